@@ -1,0 +1,115 @@
+// Package api holds the types that the provider, the domain and the nodes
+// exchange, and their validation.
+//
+// The JSON names of a spec are the names of its Terraform attributes, so a
+// Path means the same thing on both sides. Specs keep null and empty apart.
+package api
+
+import "time"
+
+// Limits on input. Anything past one is refused before work is done on it.
+const (
+	MaxRequestBytes  = 4 << 20
+	MaxBundleBytes   = 2 << 30
+	MaxBundleFiles   = 10_000
+	MaxComponents    = 1_000
+	MaxConnections   = 2_000
+	MaxArgumentBytes = 64 << 10 // one argument, variable or property
+	MaxCores         = 1_000_000
+	MaxMemoryMB      = 1 << 40
+	MaxDuration      = 24 * time.Hour
+)
+
+// Kind is one of the things a configuration can describe.
+type Kind string
+
+// The kinds of resource.
+const (
+	KindNode        Kind = "node"
+	KindReservation Kind = "reservation"
+	KindWaveform    Kind = "waveform"
+)
+
+// Valid reports whether k is a known kind.
+func (k Kind) Valid() bool {
+	return k == KindNode || k == KindReservation || k == KindWaveform
+}
+
+// Ref names one revision of one stored resource. The domain issues the ID, and
+// a later resource of the same name gets another. The zero Ref is "nothing yet".
+type Ref struct {
+	ID       string `json:"id,omitempty"`
+	Revision int    `json:"revision,omitempty"`
+}
+
+// Spec describes one resource: at most one field is set.
+type Spec struct {
+	Node        *NodeSpec        `json:"node,omitempty"`
+	Reservation *ReservationSpec `json:"reservation,omitempty"`
+	Waveform    *WaveformSpec    `json:"waveform,omitempty"`
+}
+
+// Empty reports whether s describes nothing, as in a destroy.
+func (s Spec) Empty() bool { return s == Spec{} }
+
+// Validate lists what is wrong with s, passing over what is still unknown.
+func (s Spec) Validate(unknown Paths) []Problem {
+	c := &checker{unknown: unknown}
+	if s.Node != nil {
+		s.Node.check(c)
+	}
+	if s.Reservation != nil {
+		s.Reservation.check(c)
+	}
+	if s.Waveform != nil {
+		s.Waveform.check(c)
+	}
+	return c.problems
+}
+
+// Redacted returns s without env and properties, which a viewer may not see.
+func (s Spec) Redacted() Spec {
+	if s.Node != nil {
+		s.Node = new(*s.Node)
+		s.Node.Env = nil
+	}
+	if s.Waveform != nil {
+		s.Waveform = new(s.Waveform.WithComponents(func(c Component) Component {
+			c.Env = nil
+			return c
+		}))
+		s.Waveform.Properties = nil
+	}
+	return s
+}
+
+// Placement maps each component of a waveform, or a reservation's own name, to
+// a node.
+type Placement map[string]string
+
+// Computed is what the domain works out for a resource. In a preview, what is
+// absent cannot be known yet.
+type Computed struct {
+	Placement Placement         `json:"placement,omitzero"`
+	Revisions map[string]string `json:"revisions,omitzero"`
+	Status    WaveformStatus    `json:"status,omitempty"`
+	Hardware  *Hardware         `json:"hardware,omitempty"`
+}
+
+// Resource is a stored resource as it is now.
+type Resource struct {
+	Ref
+	Spec
+	Computed
+	// Changing is set while a roll-out is under way; the rest then describes
+	// the version before it.
+	Changing bool `json:"changing,omitempty"`
+}
+
+// Value returns what p points to, or fallback where the attribute is null.
+func Value[T any](p *T, fallback T) T {
+	if p == nil {
+		return fallback
+	}
+	return *p
+}

@@ -1,0 +1,75 @@
+package api
+
+import "time"
+
+// Proposal is a create (no Prior), an update, or a destroy (no Spec).
+type Proposal struct {
+	Kind  Kind   `json:"kind"`
+	Name  string `json:"name"`
+	Prior Ref    `json:"prior,omitzero"`
+	Spec
+}
+
+// Validate lists what is wrong with p, passing over what is still unknown.
+func (p Proposal) Validate(unknown Paths) []Problem {
+	var consistent bool
+	switch p.Spec {
+	case Spec{}:
+		consistent = p.Kind.Valid() && p.Prior.ID != "" && ValidName(p.Name)
+	case Spec{Node: p.Node}:
+		consistent = p.Kind == KindNode && p.Name == p.Node.Name
+	case Spec{Reservation: p.Reservation}:
+		consistent = p.Kind == KindReservation && p.Name == p.Reservation.Name
+	case Spec{Waveform: p.Waveform}:
+		consistent = p.Kind == KindWaveform && p.Name == p.Waveform.Name
+	}
+	if !consistent || unknown.Touch(Path{"name"}) {
+		return []Problem{{Message: "a request needs a kind, a name, and either the one spec of that kind and name or the id to destroy"}}
+	}
+	return p.Spec.Validate(unknown)
+}
+
+// PreviewRequest asks what a proposal would do. It starts and reserves nothing.
+type PreviewRequest struct {
+	Proposal
+	// Run is shared by all previews of one Terraform plan or apply.
+	Run string `json:"run"`
+	// Applying tells an apply from a plan, and is nil if the provider cannot.
+	Applying *bool `json:"applying,omitempty"`
+	// Unknown lists the attributes that Terraform will know only at apply.
+	Unknown Paths `json:"unknown,omitempty"`
+	// Managed is set if the configuration's state holds a resource of this name.
+	Managed bool `json:"managed,omitempty"`
+}
+
+// Preview is what apply will do.
+type Preview struct {
+	Computed
+	Warnings []Warning `json:"warnings,omitempty"`
+}
+
+// Warning is something the user should know that stops nothing.
+type Warning struct {
+	Summary string `json:"summary"`
+	Problem
+}
+
+// Change asks the domain to carry out a proposal exactly as it was previewed.
+type Change struct {
+	Proposal
+	Placement Placement         `json:"placement,omitempty"`
+	Revisions map[string]string `json:"revisions,omitempty"`
+	// Timeout bounds the roll-out, after which the domain takes it back.
+	Timeout time.Duration `json:"timeout"`
+}
+
+// Operation is the progress of an accepted Change.
+type Operation struct {
+	// Ref is the resource as the operation leaves it.
+	Ref  Ref  `json:"ref"`
+	Done bool `json:"done"`
+	// Waiting says what an unfinished operation waits for.
+	Waiting  string    `json:"waiting,omitempty"`
+	Failure  *Problem  `json:"failure,omitempty"`
+	Warnings []Warning `json:"warnings,omitempty"`
+}

@@ -1,0 +1,140 @@
+package api
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+var (
+	namePattern       = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$`)
+	identifierPattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,62}$`)
+	variablePattern   = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,254}$`)
+	hashPattern       = regexp.MustCompile(`^[0-9a-f]{64}$`)
+)
+
+// NameRule says in words what ValidName accepts.
+const NameRule = `up to 63 letters, digits, "_", "." and "-", starting with a letter or digit`
+
+// ValidName reports whether s can name a node, reservation or waveform. Such a
+// name is also safe as a file name and in a URL.
+func ValidName(s string) bool { return namePattern.MatchString(s) }
+
+// ValidHash reports whether s is a SHA-256 in lower-case hexadecimal.
+func ValidHash(s string) bool { return hashPattern.MatchString(s) }
+
+// Sorted ranges over m in the order of its keys.
+func Sorted[M ~map[string]V, V any](m M) iter.Seq2[string, V] {
+	return func(yield func(string, V) bool) {
+		for _, key := range slices.Sorted(maps.Keys(m)) {
+			if !yield(key, m[key]) {
+				return
+			}
+		}
+	}
+}
+
+// checker collects the problems of one spec. An unknown value arrives as its
+// type's zero, so nothing is held against it.
+type checker struct {
+	unknown  Paths
+	problems []Problem
+}
+
+func (c *checker) fail(path Path, format string, args ...any) {
+	if !c.unknown.Cover(path) {
+		c.problems = append(c.problems, Problem{Path: path, Message: fmt.Sprintf(format, args...)})
+	}
+}
+
+func (c *checker) name(path Path, s string) {
+	if !ValidName(s) {
+		c.fail(path, "%.80q is not a valid name: use %s", s, NameRule)
+	}
+}
+
+func (c *checker) identifier(path Path, what, s string) {
+	if !identifierPattern.MatchString(s) {
+		c.fail(path, `%.80q is not a valid %s name: use up to 63 letters, digits, "_" and "-", starting with a letter or "_"`, s, what)
+	}
+}
+
+func (c *checker) candidates(path Path, nodes []string) {
+	if nodes != nil && len(nodes) == 0 {
+		c.fail(path, "an empty list allows no node; leave the attribute out to allow all")
+	}
+	for i, node := range nodes {
+		c.name(path.To(strconv.Itoa(i)), node)
+	}
+}
+
+func (c *checker) cores(path Path, cores *float64) {
+	if cores != nil && *cores != 0 && (*cores < 0.001 || *cores > MaxCores) {
+		c.fail(path, "%v is not a number of cores: use 0, or from 0.001 to %d", *cores, MaxCores)
+	}
+}
+
+func (c *checker) memory(path Path, mb *int64) {
+	if mb != nil && (*mb < 0 || *mb > MaxMemoryMB) {
+		c.fail(path, "%d is not an amount of memory: use from 0 to %d MB", *mb, int64(MaxMemoryMB))
+	}
+}
+
+func (c *checker) duration(path Path, s *string) {
+	if s == nil {
+		return
+	}
+	if d, err := time.ParseDuration(*s); err != nil || d <= 0 || d > MaxDuration {
+		c.fail(path, `%.80q is not a duration above zero and up to 24h, such as "500ms" or "2m"`, *s)
+	}
+}
+
+func (c *checker) oneOf(path Path, s *string, allowed []string) {
+	if s != nil && !slices.Contains(allowed, *s) {
+		c.fail(path, "%.80q is not one of %q", *s, allowed)
+	}
+}
+
+// word checks text that is matched exactly and printed in explanations.
+func (c *checker) word(path Path, s string) {
+	if s == "" || len(s) > 255 || strings.ContainsFunc(s, unicode.IsControl) {
+		c.fail(path, "%.80q must be 1 to 255 bytes of text with no control characters", s)
+	}
+}
+
+func (c *checker) pairs(path Path, pairs map[string]string) {
+	for key, value := range Sorted(pairs) {
+		c.word(path, key)
+		if value != "" {
+			c.word(path.To(key), value)
+		}
+	}
+}
+
+// argument checks text that goes to execve. It may be a secret, so it is not quoted.
+func (c *checker) argument(path Path, s string) {
+	if len(s) > MaxArgumentBytes {
+		c.fail(path, "the value is %d bytes long, and the limit is %d", len(s), MaxArgumentBytes)
+	}
+	if strings.ContainsRune(s, 0) {
+		c.fail(path, "the value holds a NUL character, which no process can be given")
+	}
+}
+
+func (c *checker) env(path Path, env map[string]string) {
+	for name, value := range Sorted(env) {
+		switch {
+		case !variablePattern.MatchString(name):
+			c.fail(path, `%.80q is not a variable name: use letters, digits and "_", not starting with a digit`, name)
+		case reservedVariable(name):
+			c.fail(path, "%s is set by the agent; choose another name", name)
+		}
+		c.argument(path.To(name), value)
+	}
+}

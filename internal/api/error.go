@@ -1,0 +1,100 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Code says what kind of failure an Error is.
+type Code string
+
+// The ways a request can fail.
+const (
+	CodeInvalid         Code = "invalid"
+	CodeUnauthenticated Code = "unauthenticated"
+	CodeForbidden       Code = "forbidden"
+	CodeNotFound        Code = "not_found"
+	CodeTooLarge        Code = "too_large"
+	CodeExists          Code = "exists"
+	CodeNoFit           Code = "no_fit"
+	CodePlanAgain       Code = "plan_again"
+	CodeNotReady        Code = "not_ready"
+	CodeInternal        Code = "internal"
+)
+
+// DestroyAdvice ends a refusal at plan, because terraform destroy makes a
+// normal plan first.
+const DestroyAdvice = "To destroy in spite of this, run: terraform destroy -refresh=false"
+
+// Error is the body of every failed request.
+type Error struct {
+	Code Code `json:"code"`
+	Problem
+	// Passing is set where the same request may succeed after a wait.
+	Passing bool `json:"passing,omitempty"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an Error that concerns no attribute in particular.
+func Errorf(code Code, format string, args ...any) *Error {
+	return &Error{Code: code, Problem: Problem{Message: fmt.Sprintf(format, args...)}}
+}
+
+// At attaches e to an attribute.
+func (e *Error) At(path ...string) *Error {
+	e.Path = path
+	return e
+}
+
+// ForNow marks e as passing.
+func (e *Error) ForNow() *Error {
+	e.Passing = true
+	return e
+}
+
+// HasCode reports whether err is an Error with that code.
+func HasCode(err error, code Code) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Code == code
+}
+
+// Problem is a message about one attribute, or about the whole resource.
+type Problem struct {
+	Path    Path   `json:"path,omitempty"`
+	Message string `json:"message"`
+}
+
+// Path leads from a resource to a value, through attribute names, map keys and
+// list indexes.
+type Path []string
+
+// To returns a longer path, and leaves p as it is.
+func (p Path) To(steps ...string) Path { return slices.Concat(p, steps) }
+
+func (p Path) String() string { return strings.Join(p, ".") }
+
+// Paths is a set of values of one resource.
+type Paths []Path
+
+// Touch reports whether any of ps is, holds or lies within the value at p. A
+// step "*" in p stands for every key.
+func (ps Paths) Touch(p Path) bool {
+	return slices.ContainsFunc(ps, func(other Path) bool {
+		for i := range min(len(p), len(other)) {
+			if p[i] != "*" && p[i] != other[i] {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// Cover reports whether any of ps is or holds the value at p.
+func (ps Paths) Cover(p Path) bool {
+	return slices.ContainsFunc(ps, func(other Path) bool {
+		return len(other) <= len(p) && slices.Equal(other, p[:len(other)])
+	})
+}

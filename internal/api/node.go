@@ -1,0 +1,78 @@
+package api
+
+// Defaults of a node, which are REDHAWK's.
+const (
+	DefaultCPUIdle           = 10.0
+	DefaultMemFreeMB         = 10
+	DefaultComponentForecast = 0.1
+)
+
+// NodeSpec admits a joined agent to placement.
+type NodeSpec struct {
+	Name                         string            `json:"name"`
+	DeployerRequires             map[string]string `json:"deployer_requires,omitzero"`
+	Labels                       map[string]string `json:"labels,omitzero"`
+	Env                          map[string]string `json:"env,omitzero"`
+	Thresholds                   *Thresholds       `json:"thresholds,omitempty"`
+	ReservedCapacityPerComponent *float64          `json:"reserved_capacity_per_component,omitempty"`
+
+	// These replace what the agent detected.
+	CPUCores      *float64 `json:"cpu_cores,omitempty"`
+	MemoryMB      *int64   `json:"memory_mb,omitempty"`
+	OSName        *string  `json:"os_name,omitempty"`
+	ProcessorName *string  `json:"processor_name,omitempty"`
+}
+
+// Thresholds say when a node is BUSY. For each, -1 is off and 0 is always BUSY.
+type Thresholds struct {
+	CPUIdle *float64 `json:"cpu_idle,omitempty"`
+	MemFree *int64   `json:"mem_free,omitempty"`
+	Ignore  *bool    `json:"ignore,omitempty"`
+}
+
+// Hardware is what placement knows of a machine.
+type Hardware struct {
+	CPUCores      float64 `json:"cpu_cores"`
+	MemoryMB      int64   `json:"memory_mb"`
+	OSName        string  `json:"os_name"`
+	ProcessorName string  `json:"processor_name"`
+}
+
+// Hardware returns what was detected, with the spec's overrides.
+func (s NodeSpec) Hardware(detected Hardware) Hardware {
+	return Hardware{
+		CPUCores:      Value(s.CPUCores, detected.CPUCores),
+		MemoryMB:      Value(s.MemoryMB, detected.MemoryMB),
+		OSName:        Value(s.OSName, detected.OSName),
+		ProcessorName: Value(s.ProcessorName, detected.ProcessorName),
+	}
+}
+
+// NodeDecidingPaths are the attributes that decide what a node can take.
+var NodeDecidingPaths = Paths{
+	{"deployer_requires"}, {"thresholds"}, {"reserved_capacity_per_component"},
+	{"cpu_cores"}, {"memory_mb"}, {"os_name"}, {"processor_name"},
+}
+
+func (s NodeSpec) check(c *checker) {
+	c.name(Path{"name"}, s.Name)
+	c.pairs(Path{"deployer_requires"}, s.DeployerRequires)
+	c.pairs(Path{"labels"}, s.Labels)
+	c.env(Path{"env"}, s.Env)
+	c.cores(Path{"reserved_capacity_per_component"}, s.ReservedCapacityPerComponent)
+	c.cores(Path{"cpu_cores"}, s.CPUCores)
+	c.memory(Path{"memory_mb"}, s.MemoryMB)
+	if s.OSName != nil {
+		c.word(Path{"os_name"}, *s.OSName)
+	}
+	if s.ProcessorName != nil {
+		c.word(Path{"processor_name"}, *s.ProcessorName)
+	}
+	thresholds := Value(s.Thresholds, Thresholds{})
+	if idle := Value(thresholds.CPUIdle, 0); idle != -1 && (idle < 0 || idle > 100) {
+		c.fail(Path{"thresholds", "cpu_idle"}, "%v is neither a percentage from 0 to 100 nor -1 for off", idle)
+	}
+	if Value(thresholds.MemFree, 0) != -1 {
+		c.memory(Path{"thresholds", "mem_free"}, thresholds.MemFree)
+	}
+}

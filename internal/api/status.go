@@ -1,0 +1,65 @@
+package api
+
+// Status is the whole domain at a glance. It holds no env or property values.
+type Status struct {
+	Nodes        []NodeStatus        `json:"nodes"`
+	Reservations []ReservationStatus `json:"reservations"`
+	Waveforms    []WaveformSummary   `json:"waveforms"`
+}
+
+// UsageState is REDHAWK's summary of a node's load.
+type UsageState string
+
+// The usage states.
+const (
+	UsageIdle   UsageState = "IDLE"
+	UsageActive UsageState = "ACTIVE"
+	UsageBusy   UsageState = "BUSY"
+)
+
+// NodeStatus describes a joined agent.
+type NodeStatus struct {
+	Name    string `json:"name"`
+	Address string `json:"address"`
+	Hardware
+	Connected bool `json:"connected"`
+	// Admitted is set if the agent has an rh_node, and Retired if that was
+	// destroyed while in use.
+	Admitted         bool              `json:"admitted"`
+	Retired          bool              `json:"retired,omitempty"`
+	DeployerRequires map[string]string `json:"deployer_requires,omitempty"`
+	Labels           map[string]string `json:"labels,omitempty"`
+	UsageState       UsageState        `json:"usage_state"`
+	BusyReason       string            `json:"busy_reason,omitempty"`
+	Subscribed       float64           `json:"subscribed"`
+	Maximum          float64           `json:"maximum"`
+	ReservedMemoryMB int64             `json:"reserved_memory_mb"`
+	// Unmanaged lists what the node runs that the domain has no record of.
+	Unmanaged []ComponentStatus `json:"unmanaged,omitempty"`
+}
+
+// ReservationStatus describes a reservation.
+type ReservationStatus struct {
+	Name     string  `json:"name"`
+	Node     string  `json:"node"`
+	CPUCores float64 `json:"cpu_cores"`
+	Retired  bool    `json:"retired,omitempty"`
+}
+
+// WaveformSummary describes a waveform and its instances.
+type WaveformSummary struct {
+	Name string `json:"name"`
+	// Status is empty until the waveform has been created.
+	Status WaveformStatus `json:"status,omitempty"`
+	// Rollout says what a change under way waits for.
+	Rollout    string            `json:"rollout,omitempty"`
+	Components []ComponentStatus `json:"components"`
+}
+
+// ComponentStatus describes an instance.
+type ComponentStatus struct {
+	Waveform string `json:"waveform"`
+	Name     string `json:"name"`
+	Node     string `json:"node"`
+	InstanceStatus
+}

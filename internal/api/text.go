@@ -1,0 +1,17 @@
+package api
+
+import (
+	"strings"
+	"unicode"
+)
+
+// Printable makes a component's output or a file name safe for a terminal, by
+// replacing control characters other than line feed and tab.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.ReplaceAll(s, "\r\n", "\n"))
+}

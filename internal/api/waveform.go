@@ -1,0 +1,172 @@
+package api
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// Defaults of a waveform.
+const (
+	DefaultSettleTime  = 2 * time.Second
+	DefaultStopTimeout = 20 * time.Second
+)
+
+// WaveformStatus sums up the components of a waveform.
+type WaveformStatus string
+
+// The statuses of a waveform.
+const (
+	StatusRunning  WaveformStatus = "running"
+	StatusStopped  WaveformStatus = "stopped"
+	StatusDegraded WaveformStatus = "degraded"
+)
+
+// When a component that has exited is launched again.
+const (
+	RestartOnFailure = "on_failure"
+	RestartAlways    = "always"
+	RestartNever     = "never"
+)
+
+// The values that an attribute can take. The first of each is its default.
+var (
+	RestartPolicies = []string{RestartOnFailure, RestartAlways, RestartNever}
+	Strategies      = []string{"together"}
+	ListeningEnds   = []string{"to", "from"}
+)
+
+// WaveformSpec is a group of connected processes.
+type WaveformSpec struct {
+	Name         string                 `json:"name"`
+	Nodes        []string               `json:"nodes,omitzero"`
+	Started      *bool                  `json:"started,omitempty"`
+	Strategy     *string                `json:"strategy,omitempty"`
+	SettleTime   *string                `json:"settle_time,omitempty"`
+	Components   map[string]Component   `json:"components,omitzero"`
+	Collocations map[string]Collocation `json:"collocations,omitzero"`
+	Connections  map[string]Connection  `json:"connections,omitzero"`
+	// Properties holds a value of any type by component and property name.
+	Properties map[string]map[string]json.RawMessage `json:"properties,omitzero"`
+	// SourceHashes holds the bundle of each component that has a source.
+	SourceHashes map[string]string `json:"source_hashes,omitempty"`
+}
+
+// Component is one process of a waveform.
+type Component struct {
+	Source      *string           `json:"source,omitempty"`
+	Command     []string          `json:"command,omitzero"`
+	Env         map[string]string `json:"env,omitzero"`
+	StartOrder  *int64            `json:"start_order,omitempty"`
+	Restart     *string           `json:"restart,omitempty"`
+	StopTimeout *string           `json:"stop_timeout,omitempty"`
+	Needs
+}
+
+// Needs are the fields of a component that decide its node.
+type Needs struct {
+	OS             *string           `json:"os,omitempty"`
+	Processors     []string          `json:"processors,omitzero"`
+	DeviceRequires map[string]string `json:"device_requires,omitzero"`
+	CPUCores       *float64          `json:"cpu_cores,omitempty"`
+	MemoryMB       *int64            `json:"memory_mb,omitempty"`
+	Collocation    *string           `json:"collocation,omitempty"`
+}
+
+// Collocation keeps its members on one node, under a floor of its own or
+// inside a reservation.
+type Collocation struct {
+	CPUCores    *float64 `json:"cpu_cores,omitempty"`
+	Reservation *string  `json:"reservation,omitempty"`
+}
+
+// Connection joins two ports, each written "component.port".
+type Connection struct {
+	From   string  `json:"from"`
+	To     string  `json:"to"`
+	Listen *string `json:"listen,omitempty"`
+}
+
+// Ends returns the component that listens and the one that dials.
+func (c Connection) Ends() (listener, dialer string) {
+	from, _, _ := strings.Cut(c.From, ".")
+	to, _, _ := strings.Cut(c.To, ".")
+	if Value(c.Listen, "to") == "from" {
+		return from, to
+	}
+	return to, from
+}
+
+// IsStarted reports whether the components are meant to run.
+func (s WaveformSpec) IsStarted() bool { return Value(s.Started, true) }
+
+// IntendedStatus is the status of the waveform when nothing is wrong.
+func (s WaveformSpec) IntendedStatus() WaveformStatus {
+	if s.IsStarted() {
+		return StatusRunning
+	}
+	return StatusStopped
+}
+
+// Policy returns how a component is supervised.
+func (s WaveformSpec) Policy(component string) Policy {
+	c := s.Components[component]
+	return Policy{
+		Restart:     Value(c.Restart, RestartOnFailure),
+		SettleTime:  validatedDuration(s.SettleTime, DefaultSettleTime),
+		StopTimeout: validatedDuration(c.StopTimeout, DefaultStopTimeout),
+	}
+}
+
+func validatedDuration(s *string, fallback time.Duration) time.Duration {
+	if s == nil {
+		return fallback
+	}
+	d, _ := time.ParseDuration(*s)
+	return d
+}
+
+// Reservation returns the reservation that a component runs in, or "".
+func (s WaveformSpec) Reservation(component string) string {
+	return Value(s.Collocations[Value(s.Components[component].Collocation, "")].Reservation, "")
+}
+
+// Uses reports whether a collocation names the reservation.
+func (s WaveformSpec) Uses(reservation string) bool {
+	for _, collocation := range s.Collocations {
+		if Value(collocation.Reservation, "") == reservation {
+			return true
+		}
+	}
+	return false
+}
+
+// WithComponents returns s with each component changed, and leaves s as it is.
+func (s WaveformSpec) WithComponents(change func(Component) Component) WaveformSpec {
+	components := make(map[string]Component, len(s.Components))
+	for name, c := range s.Components {
+		components[name] = change(c)
+	}
+	s.Components = components
+	return s
+}
+
+// Deciding returns s with only the fields that decide placement.
+func (s WaveformSpec) Deciding() WaveformSpec {
+	s = WaveformSpec{Name: s.Name, Nodes: s.Nodes, Strategy: s.Strategy, Components: s.Components, Collocations: s.Collocations}
+	return s.WithComponents(func(c Component) Component { return Component{Needs: c.Needs} })
+}
+
+// WaveformDecidingPaths are the attributes that Deciding keeps.
+var WaveformDecidingPaths = Paths{
+	{"nodes"}, {"strategy"}, {"collocations"},
+	{"components", "*", "os"}, {"components", "*", "processors"}, {"components", "*", "device_requires"},
+	{"components", "*", "cpu_cores"}, {"components", "*", "memory_mb"}, {"components", "*", "collocation"},
+}
+
+// RestartingPaths are the attributes whose change can restart the component
+// where it is.
+func RestartingPaths(component string) Paths {
+	at := Path{"components", component}
+	return Paths{at.To("source"), at.To("command"), at.To("env"), {"properties", component}, {"connections"}}
+}

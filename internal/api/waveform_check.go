@@ -1,0 +1,195 @@
+package api
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+func (s WaveformSpec) check(c *checker) {
+	c.name(Path{"name"}, s.Name)
+	if len(s.Components) > MaxComponents {
+		c.fail(Path{"components"}, "the waveform has %d components, and the limit is %d", len(s.Components), MaxComponents)
+		return
+	}
+	if len(s.Connections) > MaxConnections {
+		c.fail(Path{"connections"}, "the waveform has %d connections, and the limit is %d", len(s.Connections), MaxConnections)
+		return
+	}
+	if len(s.Components) == 0 {
+		c.fail(Path{"components"}, "a waveform needs at least one component")
+	}
+	c.candidates(Path{"nodes"}, s.Nodes)
+	c.oneOf(Path{"strategy"}, s.Strategy, Strategies)
+	c.duration(Path{"settle_time"}, s.SettleTime)
+	for name := range Sorted(s.Components) {
+		s.checkComponent(c, name)
+	}
+	s.checkCollocations(c)
+	for name := range Sorted(s.Connections) {
+		s.checkConnection(c, name)
+	}
+	for name := range Sorted(s.Properties) {
+		s.checkProperties(c, name)
+	}
+	for name, hash := range Sorted(s.SourceHashes) {
+		if _, ok := s.Components[name]; !ok || !ValidHash(hash) {
+			c.fail(Path{"source_hashes"}, "%.80q needs to be a component, and its value a SHA-256", name)
+		}
+	}
+	// With a broken connection or property, its variables would be reported too.
+	if len(c.problems) == 0 && !c.unknown.Touch(Path{"connections"}) {
+		s.checkVariables(c)
+	}
+}
+
+func (s WaveformSpec) checkComponent(c *checker, name string) {
+	component, at := s.Components[name], Path{"components", name}
+	c.identifier(Path{"components"}, "component", name)
+	if component.Source != nil && *component.Source == "" {
+		c.fail(at.To("source"), "the path is empty; leave the attribute out to ship nothing")
+	}
+	if len(component.Command) == 0 {
+		c.fail(at.To("command"), "the command needs at least a program")
+	} else if component.Command[0] == "" {
+		c.fail(at.To("command", "0"), "the program's name is empty")
+	}
+	for i, argument := range component.Command {
+		c.argument(at.To("command", strconv.Itoa(i)), argument)
+	}
+	c.env(at.To("env"), component.Env)
+	c.oneOf(at.To("restart"), component.Restart, RestartPolicies)
+	c.duration(at.To("stop_timeout"), component.StopTimeout)
+	if component.OS != nil {
+		c.word(at.To("os"), *component.OS)
+	}
+	for i, processor := range component.Processors {
+		c.word(at.To("processors", strconv.Itoa(i)), processor)
+	}
+	c.pairs(at.To("device_requires"), component.DeviceRequires)
+	c.cores(at.To("cpu_cores"), component.CPUCores)
+	c.memory(at.To("memory_mb"), component.MemoryMB)
+	if component.Collocation != nil && !c.unknown.Cover(Path{"collocations"}) {
+		if _, ok := s.Collocations[*component.Collocation]; !ok {
+			c.fail(at.To("collocation"), "collocations has no entry %.80q", *component.Collocation)
+		}
+	}
+}
+
+func (s WaveformSpec) checkCollocations(c *checker) {
+	members := map[string][]string{}
+	for name, component := range Sorted(s.Components) {
+		if component.Collocation != nil {
+			members[*component.Collocation] = append(members[*component.Collocation], name)
+		}
+	}
+	for name, collocation := range Sorted(s.Collocations) {
+		at := Path{"collocations", name}
+		c.identifier(Path{"collocations"}, "collocation", name)
+		c.cores(at.To("cpu_cores"), collocation.CPUCores)
+		if collocation.Reservation != nil {
+			c.name(at.To("reservation"), *collocation.Reservation)
+			if collocation.CPUCores != nil {
+				c.fail(at, "set cpu_cores or reservation, not both: a reservation brings its own cores")
+			}
+		}
+		if len(members[name]) == 0 && !c.unknown.Touch(Path{"components", "*", "collocation"}) {
+			c.fail(at, "no component has collocation = %.80q", name)
+		}
+		s.checkOneSet(c, name, members[name])
+	}
+}
+
+// checkOneSet refuses a collocation whose members ask for different nodes.
+func (s WaveformSpec) checkOneSet(c *checker, collocation string, members []string) {
+	first := ""
+	for _, name := range members {
+		at, set := Path{"components", name, "device_requires"}, s.Components[name].DeviceRequires
+		switch {
+		case len(set) == 0 || c.unknown.Touch(at):
+		case first == "":
+			first = name
+		case !maps.Equal(set, s.Components[first].DeviceRequires):
+			c.fail(at, "%s requires %s and %s requires %s, but collocation %s puts both on one node",
+				name, FormatPairs(set), first, FormatPairs(s.Components[first].DeviceRequires), collocation)
+		}
+	}
+}
+
+func (s WaveformSpec) checkConnection(c *checker, name string) {
+	connection, at := s.Connections[name], Path{"connections", name}
+	c.identifier(Path{"connections"}, "connection", name)
+	c.oneOf(at.To("listen"), connection.Listen, ListeningEnds)
+	for attribute, end := range Sorted(map[string]string{"from": connection.From, "to": connection.To}) {
+		component, port, _ := strings.Cut(end, ".")
+		if !identifierPattern.MatchString(port) {
+			c.fail(at.To(attribute), `%.80q is not of the form "component.port"`, end)
+		} else if !s.mayHave(c, component) {
+			c.fail(at.To(attribute), "the waveform has no component %.80q", component)
+		}
+	}
+	if connection.From == connection.To && connection.From != "" {
+		c.fail(at, "%.80q is connected to itself", connection.From)
+	}
+}
+
+func (s WaveformSpec) checkProperties(c *checker, component string) {
+	at := Path{"properties", component}
+	if !s.mayHave(c, component) {
+		c.fail(Path{"properties"}, "the waveform has no component %.80q", component)
+	}
+	seen := map[string]string{}
+	for name, value := range Sorted(s.Properties[component]) {
+		c.word(at, name)
+		c.argument(at.To(name), propertyText(value))
+		variable := variableName(propertyPrefix, name)
+		if other, ok := seen[variable]; ok {
+			c.fail(at, "properties %.80q and %.80q of %s would both be %s", other, name, component, variable)
+		}
+		seen[variable] = name
+	}
+}
+
+func (s WaveformSpec) mayHave(c *checker, component string) bool {
+	_, ok := s.Components[component]
+	return ok || c.unknown.Cover(Path{"components"})
+}
+
+// checkVariables refuses a command that names a variable it will not be given.
+func (s WaveformSpec) checkVariables(c *checker) {
+	ports := s.PortVariables()
+	for name, component := range Sorted(s.Components) {
+		given := s.PropertyVariables(name)
+		for _, port := range ports[name] {
+			if other, ok := given[port.Variable]; ok {
+				c.fail(Path{"connections", port.Connection}, "connections %s and %s would both give %s the variable %s; rename a port",
+					other, port.Connection, name, port.Variable)
+			}
+			given[port.Variable] = port.Connection
+		}
+		if c.unknown.Cover(Path{"properties", name}) || c.unknown.Cover(Path{"components", name, "env"}) {
+			continue
+		}
+		for _, variable := range slices.Concat(identityVariables, slices.Collect(maps.Keys(component.Env))) {
+			if strings.HasPrefix(variable, "RH_") {
+				given[variable] = ""
+			}
+		}
+		for i, argument := range component.Command {
+			if _, missing := Expand(argument, given); missing != "" {
+				c.fail(Path{"components", name, "command", strconv.Itoa(i)}, "%s has no variable %s; it has %s",
+					name, missing, strings.Join(slices.Sorted(maps.Keys(given)), ", "))
+			}
+		}
+	}
+}
+
+// FormatPairs writes a set of id/value pairs as "color=RED, rank=15".
+func FormatPairs(pairs map[string]string) string {
+	var parts []string
+	for key, value := range Sorted(pairs) {
+		parts = append(parts, key+"="+value)
+	}
+	return strings.Join(parts, ", ")
+}

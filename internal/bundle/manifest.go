@@ -1,0 +1,102 @@
+// Package bundle names the files of a component by their content.
+package bundle
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"io/fs"
+	"path"
+	"strings"
+	"unicode"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// File is one file of a bundle.
+type File struct {
+	// Name is relative to the bundle, with "/" between folders.
+	Name string `json:"name"`
+	Hash string `json:"hash"`
+	Size int64  `json:"size"`
+}
+
+// Hashes returns the hash of each file.
+func Hashes(files []File) []string {
+	hashes := make([]string, len(files))
+	for i, f := range files {
+		hashes[i] = f.Hash
+	}
+	return hashes
+}
+
+// Manifest lists the files of a bundle in the order of their names. It holds no
+// times, owners or modes, so every checkout on every system gives the same one.
+type Manifest struct {
+	Files []File `json:"files"`
+}
+
+// Encode returns the one spelling of m that is hashed and stored.
+func (m Manifest) Encode() []byte {
+	encoded, _ := json.Marshal(m) // strings and numbers always encode
+	return encoded
+}
+
+// Hash returns the name of the bundle.
+func (m Manifest) Hash() string {
+	sum := sha256.Sum256(m.Encode())
+	return hex.EncodeToString(sum[:])
+}
+
+// Validate refuses a manifest that is past a limit, or that could not be
+// written out within one folder.
+func (m Manifest) Validate() error {
+	var budget allowance
+	names := make(map[string]bool, len(m.Files))
+	for i, f := range m.Files {
+		if err := checkName(f.Name); err != nil {
+			return err
+		}
+		if !api.ValidHash(f.Hash) || f.Size < 0 {
+			return api.Errorf(api.CodeInvalid, "file %q needs a SHA-256 and a size", f.Name)
+		}
+		if i > 0 && f.Name <= m.Files[i-1].Name {
+			return api.Errorf(api.CodeInvalid, "file %q is out of order or listed twice", f.Name)
+		}
+		for dir := path.Dir(f.Name); dir != "."; dir = path.Dir(dir) {
+			if names[dir] {
+				return api.Errorf(api.CodeInvalid, "%q is both a file and a folder", dir)
+			}
+		}
+		names[f.Name] = true
+		if err := budget.take(f.Size); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkName(name string) error {
+	if !fs.ValidPath(name) || name == "." || len(name) > 1024 || strings.ContainsFunc(name, unicode.IsControl) {
+		return api.Errorf(api.CodeInvalid,
+			"%.200q cannot be shipped: a file name must stay inside its folder, and be at most 1024 bytes of UTF-8 with no control characters", name)
+	}
+	return nil
+}
+
+// allowance counts files against the limits of a bundle.
+type allowance struct {
+	files int
+	bytes int64
+}
+
+func (a *allowance) take(size int64) error {
+	if a.files++; a.files > api.MaxBundleFiles {
+		return api.Errorf(api.CodeTooLarge, "the source has more than the limit of %d files", api.MaxBundleFiles)
+	}
+	if size > api.MaxBundleBytes-a.bytes {
+		return api.Errorf(api.CodeTooLarge, "the source is larger than the limit of %d GiB", api.MaxBundleBytes>>30)
+	}
+	a.bytes += size
+	return nil
+}

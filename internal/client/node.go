@@ -1,0 +1,26 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// Join obtains a node certificate.
+func (c *Client) Join(ctx context.Context, request api.JoinRequest) (api.JoinResponse, error) {
+	return call[api.JoinResponse](ctx, c, http.MethodPost, "/v1/join", request)
+}
+
+// Assignments returns this node's work, once it differs from that at cursor or
+// some time has passed.
+func (c *Client) Assignments(ctx context.Context, cursor string) (api.Assignments, error) {
+	return call[api.Assignments](ctx, c, http.MethodGet, "/v1/node/assignments?cursor="+url.QueryEscape(cursor), nil)
+}
+
+// Report tells the domain what this node has.
+func (c *Client) Report(ctx context.Context, report api.Report) error {
+	_, err := call[struct{}](ctx, c, http.MethodPost, "/v1/node/report", report)
+	return err
+}

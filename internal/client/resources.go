@@ -1,0 +1,96 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// rollbackGrace is how long past its timeout Apply waits for a rollback, so
+// that it can say how things ended.
+const rollbackGrace = time.Minute
+
+// Status describes the whole domain.
+func (c *Client) Status(ctx context.Context) (api.Status, error) {
+	return call[api.Status](ctx, c, http.MethodGet, "/v1/status", nil)
+}
+
+// Read returns a resource, after a short wait for a roll-out of it to end.
+func (c *Client) Read(ctx context.Context, kind api.Kind, name string) (api.Resource, error) {
+	return call[api.Resource](ctx, c, http.MethodGet, "/v1/resources/"+string(kind)+"/"+url.PathEscape(name), nil)
+}
+
+// Preview says what a proposal would do.
+func (c *Client) Preview(ctx context.Context, request api.PreviewRequest) (api.Preview, error) {
+	return call[api.Preview](ctx, c, http.MethodPost, "/v1/previews", request)
+}
+
+// Forget frees the name of an agent that is gone for good.
+func (c *Client) Forget(ctx context.Context, name string) error {
+	_, err := call[struct{}](ctx, c, http.MethodDelete, "/v1/agents/"+url.PathEscape(name), nil)
+	return err
+}
+
+// Apply carries out a change and waits for its end. Until change.Timeout it
+// waits out passing refusals, and restarts of the domain. With an error, a Ref
+// in the Operation means that the domain accepted the change and carries on.
+func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, error) {
+	path, timeout := "/v1/operations/"+rand.Text(), change.Timeout
+	deadline := time.Now().Add(timeout)
+
+	var operation api.Operation
+	for {
+		var err error
+		change.Timeout = time.Until(deadline)
+		if operation, err = call[api.Operation](ctx, c, http.MethodPut, path, change); err == nil {
+			break
+		}
+		if !worthRepeating(err) || !pause(ctx, 100*time.Millisecond) {
+			return operation, err
+		}
+		if time.Now().After(deadline) {
+			return operation, fmt.Errorf("%w\n\nThat was still so at the timeout of %s", err, timeout)
+		}
+	}
+
+	ctx, cancel := context.WithDeadline(ctx, deadline.Add(rollbackGrace))
+	defer cancel()
+	if change.Empty() {
+		// A destroy is never taken back, so there is nothing more to wait for.
+		ctx, cancel = context.WithDeadline(ctx, deadline)
+		defer cancel()
+	}
+	for !operation.Done {
+		progress, err := call[api.Operation](ctx, c, http.MethodGet, path, nil)
+		switch {
+		case err == nil:
+			operation = progress
+		case ctx.Err() != nil:
+			return operation, unfinished(operation)
+		case !worthRepeating(err):
+			return operation, err
+		default:
+			operation.Waiting = "contact with the domain (" + err.Error() + ")"
+		}
+	}
+	return operation, nil
+}
+
+func worthRepeating(err error) bool {
+	refusal, ok := errors.AsType[*api.Error](err)
+	return ok && refusal.Passing || errors.Is(err, ErrUnreachable)
+}
+
+func unfinished(operation api.Operation) error {
+	message := "stopped waiting for " + operation.Waiting + ". The domain carries on by itself, and the next plan shows the outcome"
+	if operation.Failure != nil {
+		message = operation.Failure.Message + "\n\nThe rollback is not finished: " + message
+	}
+	return errors.New(message)
+}
