@@ -1,0 +1,51 @@
+// Command rh-agent runs waveforms on one machine, and may hold their domain.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"terraform-provider-rh/internal/client"
+)
+
+// version is set by the build.
+var version = "dev"
+
+func main() {
+	root := &cobra.Command{
+		Use:           "rh-agent",
+		Short:         "Run the waveforms that terraform-provider-rh places",
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(serveCommand(), statusCommand(), forgetCommand())
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := root.ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "rh-agent:", err)
+		os.Exit(1)
+	}
+}
+
+// calling completes a command that calls a domain.
+func calling(cmd *cobra.Command, run func(*cobra.Command, *client.Client, []string) error) *cobra.Command {
+	var settings client.Settings
+	cmd.Flags().StringVar(&settings.Endpoint, "endpoint", "", "`URL` of any agent (default $RH_ENDPOINT, then https://"+client.DefaultAddress+")")
+	cmd.Flags().StringVar(&settings.TokenFile, "token-file", "", "`FILE` with the token (default $RH_TOKEN or $RH_TOKEN_FILE, then "+client.DefaultTokenFile+")")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c, err := client.FromSettings(settings)
+		if err != nil {
+			return err
+		}
+		return run(cmd, c, args)
+	}
+	return cmd
+}

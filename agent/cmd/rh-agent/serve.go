@@ -1,0 +1,40 @@
+package main
+
+import (
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"terraform-provider-rh/agent/internal/daemon"
+	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/internal/client"
+)
+
+func serveCommand() *cobra.Command {
+	var o daemon.Options
+	cmd := &cobra.Command{
+		Use:   "serve --data-dir DIR",
+		Short: "Found a domain or join one, and run components",
+		Long: `Without --join, serve founds a domain and writes its four tokens into the data
+directory. With --join it is only a node. A later start needs no more than
+--data-dir and the flags for addresses, ports and user.
+
+Components keep running when the agent stops.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return daemon.Run(cmd.Context(), o, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&o.DataDir, "data-dir", "", "`DIR` for state, tokens, files, logs and working directories")
+	flags.StringVar(&o.Name, "name", "", "the node's `NAME` (default the host name)")
+	flags.StringVar(&o.Listen, "listen", client.DefaultAddress, "`HOST:PORT` to serve the API on")
+	flags.StringVar(&o.Advertise, "advertise", "", "`HOST:PORT` at which other nodes reach this one; connections listen on its host (default detected)")
+	flags.StringVar(&o.Join, "join", "", "`URL` of the domain to join, as https://HOST:PORT")
+	flags.StringVar(&o.TokenFile, "token-file", "", "`FILE` with the domain's join token")
+	flags.StringVar(&o.RunAs, "run-as", "", "`USER` who runs components (default "+process.DefaultUser+" if the agent is root, and otherwise its own)")
+	flags.StringVar(&o.PortRange, "port-range", "20000-21999", "TCP ports `A-B` for connections")
+	cobra.CheckErr(cmd.MarkFlagRequired("data-dir"))
+	return cmd
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
+)
+
+func statusCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "Show every joined agent, and what runs", Args: cobra.NoArgs}
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	return calling(cmd, func(cmd *cobra.Command, c *client.Client, _ []string) error {
+		status, err := c.Status(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if *asJSON {
+			encoder := json.NewEncoder(cmd.OutOrStdout())
+			encoder.SetIndent("", "  ")
+			return encoder.Encode(status)
+		}
+		return printTables(cmd.OutOrStdout(), nodeRows(status), reservationRows(status), componentRows(status))
+	})
+}
+
+func nodeRows(status api.Status) [][]string {
+	rows := [][]string{{"NODE", "STATE", "ADDRESS", "PLATFORM", "CORES", "SUBSCRIBED", "MEMORY MB", "REQUIRES", "NOTE"}}
+	for _, n := range status.Nodes {
+		state, note := string(n.UsageState), n.BusyReason
+		switch {
+		case !n.Connected:
+			state, note = "UNKNOWN", "not connected"
+		case n.Retired:
+			note = "retired"
+		case !n.Admitted:
+			note = "no rh_node"
+		}
+		rows = append(rows, []string{
+			n.Name, state, n.Address, n.OSName + "/" + n.ProcessorName, fmt.Sprint(n.CPUCores),
+			fmt.Sprintf("%s of %s", gpp.FromCores(n.Subscribed), gpp.FromCores(n.Maximum)),
+			fmt.Sprintf("%d of %d", n.ReservedMemoryMB, n.MemoryMB), cmp.Or(api.FormatPairs(n.DeployerRequires), "-"), note,
+		})
+	}
+	return rows
+}
+
+func reservationRows(status api.Status) [][]string {
+	rows := [][]string{{"RESERVATION", "NODE", "CORES", "NOTE"}}
+	for _, r := range status.Reservations {
+		note := ""
+		if r.Retired {
+			note = "retired"
+		}
+		rows = append(rows, []string{r.Name, r.Node, gpp.FromCores(r.CPUCores).String(), note})
+	}
+	return rows
+}
+
+func componentRows(status api.Status) [][]string {
+	rows := [][]string{{"WAVEFORM", "STATUS", "COMPONENT", "NODE", "STATE", "PID", "NOTE"}}
+	add := func(waveformStatus string, components []api.ComponentStatus) {
+		for _, c := range components {
+			pid, note := "-", ""
+			if c.PID != 0 {
+				pid = strconv.Itoa(c.PID)
+			}
+			if c.Cause != "" {
+				note = "last failure: " + c.Cause
+			}
+			rows = append(rows, []string{c.Waveform, waveformStatus, c.Name, c.Node, string(c.State), pid, note})
+		}
+	}
+	for _, w := range status.Waveforms {
+		if w.Rollout != "" {
+			w.Status = "changing"
+		}
+		add(string(w.Status), w.Components)
+	}
+	for _, n := range status.Nodes {
+		add("unmanaged", n.Unmanaged)
+	}
+	return rows
+}
+
+// printTables leaves out a table that is only a heading.
+func printTables(out io.Writer, tables ...[][]string) error {
+	oneCell := strings.NewReplacer("\n", " ", "\t", " ")
+	var text strings.Builder
+	for _, rows := range tables {
+		if len(rows) == 1 {
+			continue
+		}
+		if text.Len() > 0 {
+			text.WriteString("\n")
+		}
+		for _, row := range rows {
+			for i, cell := range row {
+				row[i] = oneCell.Replace(api.Printable(cell))
+			}
+			text.WriteString(strings.Join(row, "\t") + "\n")
+		}
+	}
+	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(aligned, text.String()); err != nil {
+		return err
+	}
+	return aligned.Flush()
+}

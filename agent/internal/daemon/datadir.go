@@ -1,0 +1,69 @@
+package daemon
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+	"github.com/google/renameio/v2"
+
+	"terraform-provider-rh/agent/internal/domain"
+	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/internal/token"
+)
+
+func domainDir(dataDir string) string { return filepath.Join(dataDir, "domain") }
+
+// claimDataDir makes the directory, locks it, and returns its real path.
+func claimDataDir(dir string, account process.Account) (real string, unlock func(), err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("--data-dir: %w", err)
+		}
+	}()
+	if err := os.MkdirAll(dir, 0o711); err != nil {
+		return "", nil, err
+	}
+	if real, err = filepath.Abs(dir); err != nil {
+		return "", nil, err
+	}
+	if real, err = filepath.EvalSymlinks(real); err != nil {
+		return "", nil, err
+	}
+	if !account.IsAgent() {
+		// Components pass through to their own folders. Each secret has a mode of its own.
+		info, err := os.Stat(real)
+		if err == nil {
+			err = os.Chmod(real, info.Mode()|0o011)
+		}
+		if err != nil {
+			return "", nil, err
+		}
+	}
+	lock := flock.New(filepath.Join(real, "agent.lock"))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		err = fmt.Errorf("another rh-agent is using %s", real)
+	}
+	return real, func() { _ = lock.Unlock() }, err
+}
+
+func writeSecret(path string, content []byte) error {
+	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+// writeTokens leaves a right file as it is, so that a mode or group that the
+// operator has given it stays.
+func writeTokens(dir string, credentials domain.Credentials) error {
+	for _, role := range token.Roles {
+		path, t := filepath.Join(dir, string(role)+".token"), credentials.Token(role)
+		if existing, err := token.ReadFile(path); err == nil && existing == t {
+			continue
+		}
+		if err := writeSecret(path, []byte(t.Text()+"\n")); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package domain
+
+import (
+	"context"
+	"crypto/x509"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/token"
+)
+
+const (
+	// silenceLimit is how long a node may go unheard and still get new work.
+	silenceLimit = 10 * time.Second
+	// firstReportWait is how long a domain that has just started holds its
+	// answers back for nodes that it has not heard from.
+	firstReportWait = 5 * time.Second
+)
+
+// link is what the domain has heard from an agent since it started.
+type link struct {
+	heard     time.Time
+	load      api.Load
+	cores     map[componentKey]float64
+	unmanaged []api.InstanceReport
+
+	// generation counts changes to the node's assignments, and closes changed.
+	generation int
+	changed    chan struct{}
+}
+
+type componentKey struct{ waveform, component string }
+
+func (d *Domain) link(name string) *link {
+	if d.links[name] == nil {
+		d.links[name] = &link{changed: make(chan struct{})}
+	}
+	return d.links[name]
+}
+
+func (l *link) connected() bool { return time.Since(l.heard) < silenceLimit }
+
+// notify wakes the node's long poll.
+func (d *Domain) notify(node string) {
+	l := d.link(node)
+	l.generation++
+	close(l.changed)
+	l.changed = make(chan struct{})
+}
+
+func (d *Domain) awaitFirstReports(ctx context.Context) {
+	patience := time.Until(d.started.Add(firstReportWait))
+	d.waitFor(ctx, patience, func() bool {
+		for name := range d.agents.rows {
+			if patience > 0 && d.link(name).heard.IsZero() {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// Join certifies an agent under a name that is free, or already its own.
+func (d *Domain) Join(request api.JoinRequest) (api.JoinResponse, error) {
+	if !api.ValidName(request.Name) {
+		return api.JoinResponse{}, api.Errorf(api.CodeInvalid, "%.80q is not a valid node name: use %s", request.Name, api.NameRule)
+	}
+	if err := request.Facts.Validate(); err != nil {
+		return api.JoinResponse{}, err
+	}
+	csr, err := x509.ParseCertificateRequest(request.CSR)
+	if err == nil {
+		err = csr.CheckSignature()
+	}
+	if err != nil {
+		return api.JoinResponse{}, api.Errorf(api.CodeInvalid, "the certificate request is not valid: %v", err)
+	}
+	certificate, err := d.credentials.Authority.IssueNode(request.Name, csr.PublicKey)
+	if err != nil {
+		return api.JoinResponse{}, err
+	}
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	key := token.Fingerprint(csr.RawSubjectPublicKeyInfo)
+	known := d.agents.rows[request.Name]
+	if known != nil && known.Key != key {
+		return api.JoinResponse{}, api.Errorf(api.CodeExists,
+			"another agent has joined as %[1]s. Choose another --name, or if that one is gone for good, run: rh-agent forget %[1]s", request.Name)
+	}
+	d.agents.put(request.Name, &agent{Key: key, Facts: request.Facts})
+	if known == nil {
+		d.link(request.Name).heard = time.Now()
+		d.log.Info("agent joined", "node", request.Name, "address", request.Facts.Address)
+	}
+	return api.JoinResponse{Certificate: certificate}, d.commit()
+}
+
+// Recognises reports whether a certificate of the domain's CA is still that of
+// a joined agent.
+func (d *Domain) Recognises(certificate *x509.Certificate) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	a := d.agents.rows[certificate.Subject.CommonName]
+	return a != nil && a.Key == token.Fingerprint(certificate.RawSubjectPublicKeyInfo)
+}
+
+// Forget frees an agent's name and withdraws its key. An agent that joins under
+// the name takes over its work.
+func (d *Domain) Forget(ctx context.Context, name string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.awaitFirstReports(ctx)
+	switch {
+	case d.agents.rows[name] == nil:
+		return api.Errorf(api.CodeNotFound, "no agent named %.80q has joined", name)
+	case d.link(name).connected():
+		return api.Errorf(api.CodeExists, "%s has reported within the last %s; stop its agent first", name, silenceLimit)
+	}
+	d.agents.delete(name)
+	d.link(name).unmanaged = nil
+	return d.commit()
+}

@@ -1,0 +1,156 @@
+package domain
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// retryWait is how long a passing refusal is held back in case it clears.
+const retryWait = time.Second
+
+// Submit accepts a change exactly as it was planned, or refuses it. The key
+// makes it safe to send twice.
+func (d *Domain) Submit(ctx context.Context, key string, change api.Change) (api.Operation, error) {
+	if !api.ValidName(key) {
+		return api.Operation{}, api.Errorf(api.CodeInvalid, "an operation needs a key of %s", api.NameRule)
+	}
+	if err := invalid(change.Validate(nil)); err != nil {
+		return api.Operation{}, err
+	}
+	if change.Waveform != nil {
+		if err := d.checkUploaded(*change.Waveform); err != nil {
+			return api.Operation{}, err
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.awaitFirstReports(ctx)
+
+	for deadline := time.Now().Add(retryWait); d.operations.rows[key] == nil; {
+		err := d.accept(key, change)
+		if err == nil {
+			if err := d.commit(); err != nil {
+				return api.Operation{}, err
+			}
+			d.log.Info("change accepted", "kind", change.Kind, "name", change.Name, "destroy", change.Empty())
+			break
+		}
+		if refusal, ok := errors.AsType[*api.Error](err); !ok || !refusal.Passing || !d.waitOn(ctx, d.changed, deadline) {
+			return api.Operation{}, err
+		}
+	}
+	return d.progress(d.operations.rows[key]), nil
+}
+
+// Operation returns the progress of a change, after a wait for its end.
+func (d *Domain) Operation(ctx context.Context, key string) (api.Operation, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.waitFor(ctx, retryWait, func() bool { return d.operations.rows[key] == nil || d.operations.rows[key].Done })
+	if d.operations.rows[key] == nil {
+		return api.Operation{}, api.Errorf(api.CodeNotFound, "the domain has no record of that operation")
+	}
+	return d.progress(d.operations.rows[key]), nil
+}
+
+func (d *Domain) progress(o *operation) api.Operation {
+	progress := o.Operation
+	if !o.Done {
+		r := d.waveforms.rows[o.Name].Rollout
+		progress.Waiting, progress.Failure = r.waiting, r.Failure
+	}
+	return progress
+}
+
+// accept changes no record unless it returns nil.
+func (d *Domain) accept(key string, change api.Change) error {
+	o := &operation{Name: change.Name, Accepted: time.Now()}
+	if change.Empty() {
+		d.operations.put(key, o)
+		d.destroy(key, o, change.Proposal)
+		return nil
+	}
+
+	if err := d.checkAcceptable(change); err != nil {
+		return err
+	}
+	o.Ref = api.Ref{ID: change.Prior.ID, Revision: change.Prior.Revision + 1}
+	if o.Ref.ID == "" {
+		o.Ref.ID = newID()
+	}
+	switch change.Kind {
+	case api.KindNode:
+		d.nodes.put(change.Name, &node{Ref: o.Ref, Spec: *change.Node})
+	case api.KindReservation:
+		d.reservations.put(change.Name, &reservation{Ref: o.Ref, Spec: *change.Reservation, Node: change.Placement[change.Name]})
+	case api.KindWaveform:
+		return d.beginRollout(key, o, change)
+	}
+	o.Done = true
+	d.operations.put(key, o)
+	d.dropMemos(change.Kind, change.Name, change.Prior.ID)
+	d.sweepRetired()
+	return nil
+}
+
+func newID() string { return strings.ToLower(rand.Text()[:20]) }
+
+func (d *Domain) checkAcceptable(change api.Change) error {
+	if w := d.waveforms.rows[change.Name]; change.Kind == api.KindWaveform && w != nil && w.Rollout != nil {
+		return api.Errorf(api.CodeNotReady, "Another change to waveform %s is under way, and waits for %s", w.Name, w.Rollout.waiting).ForNow()
+	}
+	if err := d.checkPrior(change.Proposal); err != nil {
+		return err
+	}
+	if change.Prior.ID == "" {
+		if err := d.checkNameFree(change.Proposal); err != nil {
+			return err
+		}
+	}
+	if change.Kind != api.KindNode {
+		return d.checkFit(change)
+	}
+	if change.Prior.ID == "" && d.agents.rows[change.Name] == nil {
+		return api.Errorf(api.CodeNotReady, "No agent named %s has joined the domain. Joined agents: %s.", change.Name, joinKeys(d.agents.rows)).At("name").ForNow()
+	}
+	return nil
+}
+
+func (d *Domain) checkNameFree(p api.Proposal) error {
+	if d.ref(p.Kind, p.Name).ID == "" {
+		if p.Kind == api.KindWaveform {
+			return d.checkNotUnmanaged(p.Name)
+		}
+		return nil
+	}
+	err := api.Errorf(api.CodeExists, "A %s named %s exists already, and a create never overwrites. "+
+		"To manage it from here, import it by its name. If it only changed its address, use a moved block.", p.Kind, p.Name).At("name")
+	err.Passing = slices.ContainsFunc(d.plannedBeside(p), func(m *memo) bool { return m.Kind == p.Kind && m.Name == p.Name && m.Empty() })
+	return err
+}
+
+func (d *Domain) checkFit(change api.Change) error {
+	if len(change.Placement) == 0 {
+		return api.Errorf(api.CodePlanAgain, "The %s %s has no placement, as a node that it may use was not ready. "+
+			"Make it depend on its rh_node resources, and run plan again.", change.Kind, change.Name)
+	}
+	if old, _ := d.replaced(change.Proposal); d.asksTheSame(change.Proposal) && maps.Equal(old.Placement, change.Placement) {
+		return nil
+	}
+	m := d.viewNow().check(change.Proposal, change.Placement)
+	if m == nil {
+		return nil
+	}
+	if d.worthWaitingFor(change.Proposal, change.Placement) {
+		return api.Errorf(api.CodeNoFit, "There is no room where the plan put it: %s", m.Message).At(m.Path...).ForNow()
+	}
+	return api.Errorf(api.CodeNoFit, "The %s no longer fits where the plan put it: %s\n\nNothing was changed. Run plan again.",
+		claimKey(change.Kind, change.Name), m.Message).At(m.Path...)
+}

@@ -1,0 +1,196 @@
+package domain
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/placement"
+	"terraform-provider-rh/internal/api"
+)
+
+// claim is a waveform or a reservation, as far as placement is concerned.
+type claim struct {
+	api.Spec
+	// Placement is nil while it is undecided.
+	Placement api.Placement
+	// Homes is where its parts are now.
+	Homes   api.Placement
+	Retired bool
+}
+
+func claimKey(kind api.Kind, name string) string { return string(kind) + " " + name }
+
+func (c claim) key() string {
+	if c.Reservation != nil {
+		return claimKey(api.KindReservation, c.Reservation.Name)
+	}
+	return claimKey(api.KindWaveform, c.Waveform.Name)
+}
+
+func (w *waveform) claim(v *version) claim {
+	c := claim{Spec: api.Spec{Waveform: &v.Spec}, Placement: v.Placement}
+	if w.Current != nil {
+		c.Homes = w.Current.Placement
+	}
+	return c
+}
+
+func (r *reservation) claim() claim {
+	at := api.Placement{r.Spec.Name: r.Node}
+	return claim{Spec: api.Spec{Reservation: &r.Spec}, Placement: at, Homes: at, Retired: r.Retired}
+}
+
+// replaced returns what p takes the place of without being ended first. A
+// reservation outlives its own replacement for as long as it is in use.
+func (d *Domain) replaced(p api.Proposal) (claim, bool) {
+	if r := d.reservations.rows[p.Name]; p.Kind == api.KindReservation && r != nil {
+		return r.claim(), true
+	}
+	if w := d.waveforms.rows[p.Name]; p.Kind == api.KindWaveform && w != nil && w.Ref.ID == p.Prior.ID && w.Current != nil {
+		return w.claim(w.Current), true
+	}
+	return claim{}, false
+}
+
+// proposed returns the claim that p makes.
+func (d *Domain) proposed(p api.Proposal, at api.Placement) claim {
+	old, _ := d.replaced(p)
+	return claim{Spec: p.Spec, Placement: at, Homes: old.Placement}
+}
+
+// asksTheSame reports whether p changes nothing that decides its placement.
+func (d *Domain) asksTheSame(p api.Proposal) bool {
+	old, ok := d.replaced(p)
+	return ok && sameJSON(deciding(old.Spec), deciding(p.Spec))
+}
+
+// deciding drops what does not decide placement.
+func deciding(spec api.Spec) api.Spec {
+	if spec.Waveform != nil {
+		return api.Spec{Waveform: new(spec.Waveform.Deciding())}
+	}
+	return spec
+}
+
+// units splits a claim into what is placed as a whole.
+func (v *view) units(c claim) []placement.Unit {
+	if r := c.Reservation; r != nil {
+		return []placement.Unit{{
+			Owner: c.key(), Label: c.key(), Members: []placement.Member{{Name: r.Name, Home: c.Homes[r.Name]}},
+			Requires: r.DeviceRequires, Candidates: r.Nodes, Floor: gpp.Optional(&r.CPUCores), Reservation: r.Name, IsReservation: true,
+		}}
+	}
+
+	spec := c.Waveform
+	var units []placement.Unit
+	collocated := map[string]int{}
+	for name, component := range api.Sorted(spec.Components) {
+		collocation := api.Value(component.Collocation, "")
+		i, ok := collocated[collocation]
+		if !ok {
+			i = len(units)
+			units = append(units, placement.Unit{
+				Owner: c.key(), Label: name, Candidates: spec.Nodes,
+				Floor: gpp.Optional(spec.Collocations[collocation].CPUCores), Reservation: spec.Reservation(name),
+			})
+			if collocation != "" {
+				collocated[collocation] = i
+			}
+		}
+		if len(component.DeviceRequires) > 0 {
+			units[i].Requires = component.DeviceRequires
+		}
+		units[i].Members = append(units[i].Members, placement.Member{
+			Name: name, OS: api.Value(component.OS, ""), Processors: component.Processors, Home: c.Homes[name],
+			Demand: gpp.Component{
+				Floor: gpp.Optional(component.CPUCores), MemoryMB: api.Value(component.MemoryMB, 0),
+				Measured: v.measured(c.Homes[name], componentKey{spec.Name, name}),
+			},
+		})
+	}
+	for collocation, i := range collocated {
+		var names []string
+		for _, member := range units[i].Members {
+			names = append(names, member.Name)
+		}
+		units[i].Label = fmt.Sprintf("collocation %s (%s)", collocation, placement.Abridge(names))
+	}
+	return units
+}
+
+// moves counts the parts that at would take away from their homes.
+func (c claim) moves(at api.Placement) int {
+	moves := 0
+	for name, node := range at {
+		if home := c.Homes[name]; home != "" && home != node {
+			moves++
+		}
+	}
+	return moves
+}
+
+// staysPut reports whether at has nothing that is new or moved.
+func (c claim) staysPut(at api.Placement) bool {
+	for name, node := range at {
+		if c.Homes[name] != node {
+			return false
+		}
+	}
+	return true
+}
+
+// faultPath returns the attribute of c to change so as to lift a refusal.
+func (c claim) faultPath(r *placement.Refusal) api.Path {
+	byCause := map[placement.Cause]string{
+		placement.CauseOS: "os", placement.CauseProcessor: "processors", placement.CauseRequires: "device_requires",
+		placement.CauseMemory: "memory_mb", placement.CauseCPU: "cpu_cores",
+	}
+	attribute := byCause[r.Cause]
+	if r.Cause <= placement.CauseClosed && r.Unit.Candidates != nil {
+		return api.Path{"nodes"}
+	}
+	if c.Reservation != nil {
+		return strings.Fields(attribute)
+	}
+
+	name := r.Member
+	for _, member := range r.Unit.Members {
+		needs := c.Waveform.Components[member.Name].Needs
+		asks := map[placement.Cause]bool{
+			placement.CauseRequires: len(needs.DeviceRequires) > 0, placement.CauseMemory: needs.MemoryMB != nil, placement.CauseCPU: needs.CPUCores != nil,
+		}
+		if name == "" && asks[r.Cause] {
+			name = member.Name
+		}
+	}
+	first := r.Unit.Members[0].Name
+	switch collocation := c.Waveform.Components[first].Collocation; {
+	case r.Cause == placement.CauseCPU && r.Unit.Floor != nil:
+		return api.Path{"collocations", *collocation, "cpu_cores"}
+	case name != "":
+		return api.Path{"components", name, attribute}
+	case collocation != nil:
+		return api.Path{"collocations", *collocation}
+	}
+	return api.Path{"components", first}
+}
+
+func encode(value any) []byte {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(err) // every value here was decoded from JSON, or is made of strings
+	}
+	return encoded
+}
+
+func sameJSON(a, b any) bool { return bytes.Equal(encode(a), encode(b)) }
+
+func hashJSON(value any) string {
+	sum := sha256.Sum256(encode(value))
+	return hex.EncodeToString(sum[:])
+}

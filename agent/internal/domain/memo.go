@@ -1,0 +1,126 @@
+package domain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+const (
+	memoLife     = 30 * 24 * time.Hour
+	memosPerName = 64
+	maxMemos     = 50_000
+)
+
+// memo is the answer that one run got for one resource. The memos of a run let
+// its later resources see the earlier ones, and let its apply, in which
+// Terraform asks again from a new process, get the same answers. A memo holds
+// no capacity.
+type memo struct {
+	Run string `json:"run"`
+	// Proposal holds, of a waveform, only what decides placement.
+	api.Proposal
+	Demand  string    `json:"demand"`
+	Unknown api.Paths `json:"unknown,omitempty"`
+	// Placement is nil if that was left to the apply.
+	Placement api.Placement `json:"placement,omitempty"`
+	// Joint is set if Placement was chosen to make room for others.
+	Joint   bool              `json:"joint,omitempty"`
+	Sources map[string]string `json:"sources,omitempty"`
+	Written time.Time         `json:"written"`
+}
+
+func (m *memo) key() string {
+	return strings.Join([]string{m.Run, string(m.Kind), m.Name, m.Prior.ID}, "/")
+}
+
+func (m *memo) expired() bool { return time.Since(m.Written) > memoLife }
+
+func demandHash(spec api.Spec) string { return hashJSON(deciding(spec)) }
+
+func newMemo(request api.PreviewRequest) *memo {
+	m := &memo{Run: request.Run, Proposal: request.Proposal, Demand: demandHash(request.Spec), Unknown: request.Unknown}
+	m.Spec = deciding(request.Spec)
+	if request.Waveform != nil {
+		m.Sources = request.Waveform.SourceHashes
+	}
+	return m
+}
+
+// remember stores m, and makes room for it by dropping the oldest.
+func (d *Domain) remember(m *memo) {
+	m.Written = time.Now()
+	d.memos.put(m.key(), m)
+	if same := d.findMemos(func(o *memo) bool { return o.Kind == m.Kind && o.Name == m.Name }); len(same) > memosPerName {
+		d.memos.delete(same[len(same)-1].key())
+	}
+	if len(d.memos.rows) > maxMemos {
+		for _, old := range d.findMemos(func(*memo) bool { return true })[maxMemos*9/10:] {
+			d.memos.delete(old.key())
+		}
+	}
+}
+
+// dropMemos forgets the plans for a change that has been made.
+func (d *Domain) dropMemos(kind api.Kind, name, priorID string) {
+	d.memos.deleteFunc(func(m *memo) bool { return m.Kind == kind && m.Name == name && m.Prior.ID == priorID })
+}
+
+// findMemos returns the newest first.
+func (d *Domain) findMemos(match func(*memo) bool) []*memo {
+	var found []*memo
+	for _, m := range d.memos.rows {
+		if match(m) {
+			found = append(found, m)
+		}
+	}
+	slices.SortFunc(found, func(a, b *memo) int {
+		return cmp.Or(b.Written.Compare(a.Written), strings.Compare(a.Run, b.Run))
+	})
+	return found
+}
+
+// earlierPlans returns the answers for the revision that p replaces, newest first.
+func (d *Domain) earlierPlans(p api.Proposal) []*memo {
+	return d.findMemos(func(m *memo) bool {
+		return m.Kind == p.Kind && m.Name == p.Name && m.Prior == p.Prior && !m.Empty() && !m.expired()
+	})
+}
+
+// planned returns what those runs have planned and is still to be done. Creates
+// come last, as one may take the name of something destroyed.
+func (d *Domain) planned(runs ...string) []*memo {
+	memos := d.findMemos(func(m *memo) bool {
+		if !slices.Contains(runs, m.Run) {
+			return false
+		}
+		current := d.ref(m.Kind, m.Name)
+		return m.Prior.ID == "" || m.Prior == current || m.Empty() && m.Prior.ID == current.ID
+	})
+	slices.Reverse(memos)
+	slices.SortStableFunc(memos, func(a, b *memo) int { return cmp.Compare(min(len(b.Prior.ID), 1), min(len(a.Prior.ID), 1)) })
+	return memos
+}
+
+// plannedBeside returns what the plans that held p mean to do to nodes, and to
+// what exists already.
+func (d *Domain) plannedBeside(p api.Proposal) []*memo {
+	var runs []string
+	for _, m := range d.earlierPlans(p) {
+		runs = append(runs, m.Run)
+	}
+	return slices.DeleteFunc(d.planned(runs...), func(m *memo) bool {
+		return m.Kind == api.KindWaveform && d.ref(m.Kind, m.Name).ID == ""
+	})
+}
+
+// worthWaitingFor reports whether a placement that does not fit now would once
+// load has passed, roll-outs have ended and the rest of its plan is applied.
+func (d *Domain) worthWaitingFor(p api.Proposal, at api.Placement) bool {
+	calm := d.viewAhead()
+	calm.calm = true
+	return calm.check(p, at) == nil || calm.overlay(d.plannedBeside(p)).check(p, at) == nil
+}

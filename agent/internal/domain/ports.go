@@ -1,0 +1,86 @@
+package domain
+
+import (
+	"slices"
+
+	"terraform-provider-rh/internal/api"
+)
+
+type machinePort struct {
+	machine string
+	port    int
+}
+
+// assignPorts gives each connection of next a port. One whose listener stays on
+// its node keeps the port it has in current. taken lists, by node, the ports of
+// other programs.
+func (d *Domain) assignPorts(next, current *version, taken map[string][]int) error {
+	if len(next.Listeners) == 0 {
+		return nil
+	}
+	facts := func(node string) api.Facts { return api.Value(d.agents.rows[node], agent{}).Facts }
+	used := map[machinePort]bool{}
+	for _, w := range d.waveforms.rows {
+		for _, v := range slices.DeleteFunc(w.versions(), func(v *version) bool { return v == next }) {
+			for _, l := range v.Listeners {
+				used[machinePort{facts(l.Node).Machine, l.Port}] = true
+			}
+		}
+	}
+	for node, ports := range taken {
+		for _, port := range ports {
+			used[machinePort{facts(node).Machine, port}] = true
+		}
+	}
+
+	for name, l := range api.Sorted(next.Listeners) {
+		if current != nil && current.Listeners[name].Node == l.Node {
+			l.Port = current.Listeners[name].Port
+			next.Listeners[name] = l
+			continue
+		}
+		host := facts(l.Node)
+		l.Port = host.Ports.First
+		for used[machinePort{host.Machine, l.Port}] {
+			l.Port++
+		}
+		if l.Port > host.Ports.Last {
+			return api.Errorf(api.CodeNoFit, "connection %s needs a port; %s has none free in its --port-range %s", name, l.Node, host.Ports).At("connections", name)
+		}
+		used[machinePort{host.Machine, l.Port}], next.Listeners[name] = true, l
+	}
+	return nil
+}
+
+// newPorts returns the ports that a component listens on in v and that no
+// component of current has.
+func (v *version) newPorts(component string, ports []api.PortVariable, current *version) []int {
+	var fresh []int
+	for _, port := range ports {
+		l := v.Listeners[port.Connection]
+		listening, _ := v.Spec.Connections[port.Connection].Ends()
+		if listening == component && (current == nil || current.Listeners[port.Connection].Node != l.Node) {
+			fresh = append(fresh, l.Port)
+		}
+	}
+	return fresh
+}
+
+// dodgeTakenPorts starts a roll-out over with other ports, if a node has found
+// one of the new ones in use. Nothing has been stopped or launched by then.
+func (d *Domain) dodgeTakenPorts(w *waveform) error {
+	r, clash := w.Rollout, false
+	for _, in := range w.Instances {
+		clash = clash || in.Goal == api.GoalFetch && slices.ContainsFunc(in.NewPorts, func(port int) bool {
+			return slices.Contains(r.TakenPorts[in.Node], port)
+		})
+	}
+	if !clash {
+		return nil
+	}
+	if err := d.assignPorts(r.Next, w.Current, r.TakenPorts); err != nil {
+		return err
+	}
+	d.staff(w, r.Next)
+	return nil
+}

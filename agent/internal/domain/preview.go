@@ -1,0 +1,136 @@
+package domain
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// Preview says what a proposal would do, after what its run has planned so far.
+// It changes nothing but memos.
+func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.Preview, error) {
+	if !api.ValidName(request.Run) {
+		return api.Preview{}, api.Errorf(api.CodeInvalid, "a preview needs a run id of %s", api.NameRule)
+	}
+	if err := invalid(request.Validate(request.Unknown)); err != nil {
+		return api.Preview{}, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.awaitFirstReports(ctx)
+	d.lastPreview[request.Run] = time.Now()
+
+	var preview api.Preview
+	var err error
+	switch {
+	case request.Empty():
+		err = d.previewDestroy(request)
+	case request.Node != nil:
+		preview, err = d.previewNode(request)
+	default:
+		preview, err = d.previewClaim(ctx, request)
+	}
+	// A refusal may have rewritten memos too.
+	if commitErr := d.commit(); commitErr != nil {
+		return api.Preview{}, commitErr
+	}
+	if err == nil && request.Prior.ID == "" && !request.Managed && d.ref(request.Kind, request.Name).ID != "" {
+		preview.Warnings = append(preview.Warnings, warning("The name is in use", api.Path{"name"},
+			"A %s named %s exists already. Unless this plan destroys it, apply will fail: a create never overwrites. To manage it from here, import it by its name.",
+			request.Kind, request.Name))
+	}
+	return preview, err
+}
+
+func invalid(problems []api.Problem) error {
+	if len(problems) == 0 {
+		return nil
+	}
+	return &api.Error{Code: api.CodeInvalid, Problem: problems[0]}
+}
+
+func warning(summary string, path api.Path, format string, args ...any) api.Warning {
+	return api.Warning{Summary: summary, Problem: api.Problem{Path: path, Message: fmt.Sprintf(format, args...)}}
+}
+
+// checkPrior refuses an update of anything but the revision that Terraform read.
+func (d *Domain) checkPrior(p api.Proposal) error {
+	switch current := d.ref(p.Kind, p.Name); {
+	case p.Prior.ID == "" || p.Prior == current:
+		return nil
+	case p.Prior.ID != current.ID:
+		return api.Errorf(api.CodePlanAgain, "The %s %s was destroyed after Terraform read it. Run plan again.", p.Kind, p.Name)
+	}
+	return api.Errorf(api.CodePlanAgain, "The %s %s was changed after Terraform read it, so this plan is stale. Run plan again.", p.Kind, p.Name)
+}
+
+func (d *Domain) previewDestroy(request api.PreviewRequest) error {
+	if d.ref(request.Kind, request.Name).ID != request.Prior.ID {
+		return nil
+	}
+	d.remember(newMemo(request))
+	if request.Kind == api.KindNode && !api.Value(request.Applying, false) {
+		return d.replanWithout(request.Run, request.Name)
+	}
+	return nil
+}
+
+func (d *Domain) previewNode(request api.PreviewRequest) (api.Preview, error) {
+	var preview api.Preview
+	if err := d.checkPrior(request.Proposal); err != nil {
+		return preview, err
+	}
+	current := d.nodes.rows[request.Name]
+	if request.Prior.ID == "" || len(request.Unknown) > 0 || !sameJSON(current.Spec, request.Node) {
+		d.remember(newMemo(request))
+	}
+	switch a := d.agents.rows[request.Name]; {
+	case a != nil:
+		preview.Hardware = new(request.Node.Hardware(a.Facts.Hardware))
+	case !api.Value(request.Applying, false):
+		preview.Warnings = append(preview.Warnings, warning("The agent has not joined", api.Path{"name"},
+			"No agent named %s has joined the domain. Apply will wait for it, and until then its cores, memory, os and processor are unknown. Joined agents: %s.",
+			request.Name, joinKeys(d.agents.rows)))
+	}
+	return preview, nil
+}
+
+// previewClaim places a reservation or a waveform.
+func (d *Domain) previewClaim(ctx context.Context, request api.PreviewRequest) (api.Preview, error) {
+	pl, err := d.planPatiently(ctx, request)
+	if err != nil {
+		return api.Preview{}, err
+	}
+	preview := api.Preview{Computed: api.Computed{Placement: pl.memo.Placement}, Warnings: pl.warnings}
+	if request.Waveform != nil {
+		if err := pl.describeWaveform(&preview); err != nil {
+			return api.Preview{}, err
+		}
+	}
+	if !d.changesNothing(request, preview.Computed) {
+		d.remember(pl.memo)
+	}
+	return preview, nil
+}
+
+// changesNothing spares the store a write for each resource of an empty plan.
+func (d *Domain) changesNothing(request api.PreviewRequest, planned api.Computed) bool {
+	now, ok := d.resource(request.Kind, request.Name)
+	return ok && request.Prior.ID != "" && len(request.Unknown) == 0 && now.Status == planned.Status &&
+		maps.Equal(now.Placement, planned.Placement) && maps.Equal(now.Revisions, planned.Revisions) &&
+		sameJSON(withoutSourcePaths(now.Spec), withoutSourcePaths(request.Spec))
+}
+
+// withoutSourcePaths drops what differs between checkouts.
+func withoutSourcePaths(spec api.Spec) api.Spec {
+	if spec.Waveform == nil {
+		return spec
+	}
+	return api.Spec{Waveform: new(spec.Waveform.WithComponents(func(c api.Component) api.Component {
+		c.Source = nil
+		return c
+	}))}
+}

@@ -1,0 +1,147 @@
+package domain
+
+import (
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// agent is a machine that has joined.
+type agent struct {
+	// Key is the fingerprint of the one key that may use the name.
+	Key   string    `json:"key"`
+	Facts api.Facts `json:"facts"`
+}
+
+// node is an rh_node. A retired one was destroyed while in use: it takes no new
+// users and goes with the last.
+type node struct {
+	Ref     api.Ref      `json:"ref"`
+	Spec    api.NodeSpec `json:"spec"`
+	Retired bool         `json:"retired,omitempty"`
+}
+
+// reservation retires as a node does.
+type reservation struct {
+	Ref     api.Ref             `json:"ref"`
+	Spec    api.ReservationSpec `json:"spec"`
+	Node    string              `json:"node"`
+	Retired bool                `json:"retired,omitempty"`
+}
+
+type waveform struct {
+	Name string  `json:"name"`
+	Ref  api.Ref `json:"ref"`
+	// Current is nil until the create has succeeded.
+	Current *version `json:"current,omitempty"`
+	Rollout *rollout `json:"rollout,omitempty"`
+	// Instances holds, by ID, those of both versions during a roll-out.
+	Instances map[string]*instance `json:"instances"`
+}
+
+// version is a waveform with everything decided, enough to launch it again.
+type version struct {
+	Spec      api.WaveformSpec  `json:"spec"`
+	Placement api.Placement     `json:"placement"`
+	Revisions map[string]string `json:"revisions"`
+	// Listeners are by connection, NodeEnv by node and Instances by component.
+	Listeners map[string]listener          `json:"listeners,omitempty"`
+	NodeEnv   map[string]map[string]string `json:"node_env,omitempty"`
+	Instances map[string]string            `json:"instances"`
+}
+
+// listener is the address of a connection.
+type listener struct {
+	Node string `json:"node"`
+	Host string `json:"host"`
+	Port int    `json:"port,omitempty"`
+}
+
+type instance struct {
+	api.Assignment
+	Node       string             `json:"node"`
+	Revision   string             `json:"revision"`
+	StartOrder int64              `json:"start_order"`
+	Status     api.InstanceStatus `json:"status"`
+	// Awaited is set while the outcome of a roll-out hangs on the instance.
+	Awaited bool `json:"awaited,omitempty"`
+	Ending  bool `json:"ending,omitempty"`
+}
+
+// rollout is a change to a waveform that is under way.
+type rollout struct {
+	// Operations all end with it. There are several if a destroy was asked for again.
+	Operations []string `json:"operations"`
+	// Next is the version to reach. Even when that has been given up, its
+	// capacity is held until the end.
+	Next     *version  `json:"next,omitempty"`
+	Deadline time.Time `json:"deadline"`
+
+	Destroy bool `json:"destroy,omitempty"`
+	// Failure, once set, turns the roll-out back to the current version.
+	Failure *api.Problem `json:"failure,omitempty"`
+	// Settled is set when it is too late to fail, and only tidying up is left.
+	Settled bool `json:"settled,omitempty"`
+
+	// TakenPorts are by node, and in use by other programs.
+	TakenPorts map[string][]int `json:"taken_ports"`
+	Ended      []endedInstance  `json:"ended,omitempty"`
+
+	waiting string
+}
+
+type endedInstance struct {
+	api.Ended
+	Component string `json:"component"`
+	Node      string `json:"node"`
+}
+
+// tombstone orders the end of the instance whose ID is its key.
+type tombstone struct {
+	Node     string `json:"node"`
+	Waveform string `json:"waveform"`
+}
+
+// operation is kept under the client's idempotency key.
+type operation struct {
+	api.Operation
+	Name     string    `json:"name"`
+	Accepted time.Time `json:"accepted"`
+}
+
+// versions returns those that hold capacity.
+func (w *waveform) versions() []*version {
+	var versions []*version
+	if w.Current != nil {
+		versions = append(versions, w.Current)
+	}
+	if w.Rollout != nil && w.Rollout.Next != nil {
+		versions = append(versions, w.Rollout.Next)
+	}
+	return versions
+}
+
+// target returns the version that the waveform is heading for, or nil for none.
+func (w *waveform) target() *version {
+	switch r := w.Rollout; {
+	case r != nil && r.Destroy:
+		return nil
+	case r != nil && r.Failure == nil:
+		return r.Next
+	}
+	return w.Current
+}
+
+// ref returns the live resource of that name, or the zero Ref.
+func (d *Domain) ref(kind api.Kind, name string) api.Ref {
+	if n := d.nodes.rows[name]; kind == api.KindNode && n != nil && !n.Retired {
+		return n.Ref
+	}
+	if r := d.reservations.rows[name]; kind == api.KindReservation && r != nil && !r.Retired {
+		return r.Ref
+	}
+	if w := d.waveforms.rows[name]; kind == api.KindWaveform && w != nil {
+		return w.Ref
+	}
+	return api.Ref{}
+}

@@ -1,0 +1,123 @@
+package domain
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// Assignments returns a node's work, once it differs from that at cursor.
+func (d *Domain) Assignments(ctx context.Context, node, cursor string) api.Assignments {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if cursor == d.cursor(node) {
+		d.waitOn(ctx, d.link(node).changed, time.Now().Add(longPoll))
+	}
+	work := api.Assignments{Cursor: d.cursor(node)}
+	for _, w := range d.waveforms.rows {
+		for _, in := range w.Instances {
+			if in.Node == node && !in.Ending {
+				work.Instances = append(work.Instances, in.Assignment)
+			}
+		}
+	}
+	for id, t := range d.tombstones.rows {
+		if t.Node == node {
+			work.Tombstones = append(work.Tombstones, id)
+		}
+	}
+	return work
+}
+
+func (d *Domain) cursor(node string) string {
+	return fmt.Sprintf("%s.%d", d.epoch, d.link(node).generation)
+}
+
+// Report takes in what a node has, and moves on the roll-outs that waited for it.
+func (d *Domain) Report(node string, report api.Report) error {
+	if err := report.Facts.Validate(); err != nil {
+		return err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if a := d.agents.rows[node]; a != nil && a.Facts != report.Facts {
+		a.Facts = report.Facts
+		d.agents.put(node, a)
+	}
+	l := d.link(node)
+	if !l.connected() {
+		d.broadcast()
+	}
+	l.heard, l.load, l.cores, l.unmanaged = time.Now(), report.Load, map[componentKey]float64{}, nil
+
+	touched := map[*waveform]bool{}
+	for _, reported := range report.Instances {
+		w, in := d.instanceOn(node, reported.Waveform, reported.ID)
+		if in == nil {
+			if d.tombstones.rows[reported.ID] == nil {
+				l.unmanaged = append(l.unmanaged, reported)
+			}
+			continue
+		}
+		if reported.Cores != nil {
+			l.cores[componentKey{w.Name, in.Component}] = min(max(*reported.Cores, 0), api.MaxCores)
+		}
+		if in.Status != reported.InstanceStatus {
+			in.Status, touched[w] = reported.InstanceStatus, true
+			if w.Rollout != nil && len(reported.TakenPorts) > 0 {
+				w.Rollout.TakenPorts[node] = append(w.Rollout.TakenPorts[node], reported.TakenPorts...)
+			}
+		}
+	}
+	for _, ended := range report.Ended {
+		if w := d.acknowledge(node, ended); w != nil {
+			touched[w] = true
+		}
+	}
+	for w := range touched {
+		d.waveforms.put(w.Name, w)
+		d.advance(w)
+	}
+	return d.commit()
+}
+
+// instanceOn finds an instance only if it is that node's, so that no node can
+// speak for another.
+func (d *Domain) instanceOn(node, waveform, id string) (*waveform, *instance) {
+	if w := d.waveforms.rows[waveform]; w != nil && w.Instances[id] != nil && w.Instances[id].Node == node {
+		return w, w.Instances[id]
+	}
+	return nil, nil
+}
+
+// acknowledge drops a tombstone, and returns the waveform that waited for that.
+func (d *Domain) acknowledge(node string, ended api.Ended) *waveform {
+	t := d.tombstones.rows[ended.ID]
+	if t == nil || t.Node != node {
+		return nil
+	}
+	d.tombstones.delete(ended.ID)
+	d.notify(node)
+	w, in := d.instanceOn(node, t.Waveform, ended.ID)
+	if in == nil {
+		return nil
+	}
+	delete(w.Instances, in.ID)
+	w.Rollout.Ended = append(w.Rollout.Ended, endedInstance{ended, in.Component, node})
+	return w
+}
+
+// checkNotUnmanaged refuses to create what a node may be running already.
+func (d *Domain) checkNotUnmanaged(waveform string) error {
+	for node, l := range api.Sorted(d.links) {
+		for _, in := range l.unmanaged {
+			if in.Waveform == waveform {
+				return api.Errorf(api.CodeExists, "%s still has component %.80q of a waveform named %s that the domain has no record of, "+
+					"and creating it would run it twice. rh-agent status lists what is there.", node, in.Component, waveform).At("name")
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package domain
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"net"
+	"strconv"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// newVersion works out all that follows from a placement, except for the ports.
+func (v *view) newVersion(spec api.WaveformSpec, at api.Placement) *version {
+	next := &version{
+		Spec: spec, Placement: at, Revisions: map[string]string{},
+		Listeners: map[string]listener{}, NodeEnv: map[string]map[string]string{}, Instances: map[string]string{},
+	}
+	for _, node := range at {
+		if env := v.nodes[node].spec.Env; len(env) > 0 {
+			next.NodeEnv[node] = env
+		}
+	}
+	for name, connection := range spec.Connections {
+		listening, dialing := connection.Ends()
+		// A connection within one node is not opened to the network.
+		l := listener{Node: at[listening], Host: "127.0.0.1"}
+		if at[dialing] != l.Node {
+			l.Host = v.facts(l.Node).Host()
+		}
+		next.Listeners[name] = l
+	}
+	ports := spec.PortVariables()
+	for component := range spec.Components {
+		next.Revisions[component] = next.revision(component, ports[component], v.d.credentials.RevisionKey)
+	}
+	return next
+}
+
+// revision hashes all whose change restarts a component. A change to this
+// encoding would restart every component at its next apply.
+func (v *version) revision(component string, ports []api.PortVariable, key string) string {
+	// A port's number is not known at plan. It changes only with the connection's
+	// name or the listener's node, so those stand in for it.
+	env := v.env(component, ports, func(connection string) string {
+		l := v.Listeners[connection]
+		listening, _ := v.Spec.Connections[connection].Ends()
+		return string(encode([]any{connection, l.Node, l.Host, listening == component}))
+	})
+	mac := hmac.New(sha256.New, []byte(key))
+	mac.Write(encode(struct {
+		Bundle  string            `json:"bundle,omitempty"`
+		Command []string          `json:"command"`
+		Env     map[string]string `json:"env"`
+	}{v.Spec.SourceHashes[component], v.Spec.Components[component].Command, env}))
+	return hex.EncodeToString(mac.Sum(nil)[:8])
+}
+
+// env returns the variables that the domain gives a component.
+func (v *version) env(component string, ports []api.PortVariable, address func(connection string) string) map[string]string {
+	node := v.Placement[component]
+	env := map[string]string{api.VarWaveform: v.Spec.Name, api.VarComponent: component, api.VarNode: node}
+	maps.Copy(env, v.NodeEnv[node])
+	maps.Copy(env, v.Spec.Components[component].Env)
+	maps.Copy(env, v.Spec.PropertyVariables(component))
+	for _, port := range ports {
+		env[port.Variable] = address(port.Connection)
+	}
+	return env
+}
+
+func (v *version) address(connection string) string {
+	l := v.Listeners[connection]
+	return net.JoinHostPort(l.Host, strconv.Itoa(l.Port))
+}

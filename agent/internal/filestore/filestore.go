@@ -1,0 +1,70 @@
+// Package filestore keeps read-only files under the SHA-256 of their content.
+// The domain holds what was uploaded in one, and each node its cache.
+package filestore
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
+)
+
+// Store is a folder of files. Its methods take only valid hashes.
+type Store struct{ dir string }
+
+// Open makes the folder if need be. Only the agent can enter it.
+func Open(dir string) (Store, error) { return Store{dir}, os.MkdirAll(dir, 0o700) }
+
+// Path is where the file with that hash is.
+func (s Store) Path(hash string) string { return filepath.Join(s.dir, hash) }
+
+// Missing returns one file of the bundle for each content that the store lacks.
+// For the others, asking counts as a use.
+func (s Store) Missing(manifest bundle.Manifest) []bundle.File {
+	var missing []bundle.File
+	seen := map[string]bool{}
+	for _, f := range manifest.Files {
+		if !seen[f.Hash] && os.Chtimes(s.Path(f.Hash), time.Time{}, time.Now()) != nil {
+			missing = append(missing, f)
+		}
+		seen[f.Hash] = true
+	}
+	return missing
+}
+
+// Put stores content, unless it turns out to have another hash.
+func (s Store) Put(hash string, content io.Reader) error {
+	// Every file is executable, because a bundle records no modes.
+	pending, err := renameio.NewPendingFile(s.Path(hash), renameio.WithTempDir(s.dir), renameio.WithStaticPermissions(0o555))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = pending.Cleanup() }()
+	sum := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(pending, sum), content); err != nil {
+		return err
+	}
+	if hex.EncodeToString(sum.Sum(nil)) != hash {
+		return api.Errorf(api.CodeInvalid, "a file changed while it was being sent: its content no longer has the hash %.12s", hash)
+	}
+	return pending.CloseAtomicallyReplace()
+}
+
+// Prune removes the files that are not to be kept and were last used before a time.
+func (s Store) Prune(keep map[string]bool, before time.Time) error {
+	entries, err := os.ReadDir(s.dir)
+	for _, entry := range entries {
+		if info, statErr := entry.Info(); statErr == nil && !keep[entry.Name()] && info.ModTime().Before(before) {
+			err = errors.Join(err, os.Remove(s.Path(entry.Name())))
+		}
+	}
+	return err
+}

@@ -1,0 +1,113 @@
+package gpp
+
+import (
+	"fmt"
+
+	"terraform-provider-rh/internal/api"
+)
+
+const (
+	off = -1
+	// unlimited is above any sum of valid charges, and can itself be summed over a fleet.
+	unlimited = 1 << 45
+	// loadStep is the grain in which other processes' load counts. Less is an
+	// idle machine's noise, which would make an exact fit a matter of luck.
+	loadStep Millicores = 100
+)
+
+// Node is the capacity of one machine.
+type Node struct {
+	Cores    Millicores
+	MemoryMB int64
+	// Forecast is the charge of a component with no floor and no measurement.
+	Forecast Millicores
+
+	cpuIdle   float64
+	memFreeMB int64
+	ignore    bool
+
+	realCores float64
+	load      api.Load
+}
+
+// NewNode combines what was configured, detected and measured.
+func NewNode(spec api.NodeSpec, detected api.Hardware, load api.Load) Node {
+	hardware, thresholds := spec.Hardware(detected), api.Value(spec.Thresholds, api.Thresholds{})
+	return Node{
+		Cores:     FromCores(hardware.CPUCores),
+		MemoryMB:  hardware.MemoryMB,
+		Forecast:  FromCores(api.Value(spec.ReservedCapacityPerComponent, api.DefaultComponentForecast)),
+		cpuIdle:   api.Value(thresholds.CPUIdle, api.DefaultCPUIdle),
+		memFreeMB: api.Value(thresholds.MemFree, api.DefaultMemFreeMB),
+		ignore:    api.Value(thresholds.Ignore, false),
+		realCores: detected.CPUCores,
+		load:      load,
+	}
+}
+
+// Maximum is the most that may be subscribed.
+func (n Node) Maximum() Millicores {
+	if n.cpuIdle == off {
+		return n.Cores
+	}
+	return FromCores(n.Cores.Cores() * (1 - n.cpuIdle/100))
+}
+
+// Subscribed is the charges plus the load of other processes.
+func (n Node) Subscribed(charged Amount) Millicores {
+	if n.cpuIdle == off {
+		return charged.CPU
+	}
+	return charged.CPU + FromCores(n.load.OtherCores)/loadStep*loadStep
+}
+
+// Free is what is left of the maximum, and negative past it.
+func (n Node) Free(charged Amount) Millicores { return n.Maximum() - n.Subscribed(charged) }
+
+// BusyReason says why the node takes no new work, or is empty.
+func (n Node) BusyReason(charged Amount) string {
+	idle := 100.0
+	if n.realCores > 0 {
+		idle = max(0, 100*(1-n.load.SystemCores/n.realCores))
+	}
+	switch {
+	case n.ignore:
+		return ""
+	case n.cpuIdle == 0:
+		return "its cpu_idle threshold is 0"
+	case n.memFreeMB == 0:
+		return "its mem_free threshold is 0"
+	case idle < n.cpuIdle:
+		return fmt.Sprintf("its CPU is %.0f%% idle, under the cpu_idle threshold of %v%%", idle, n.cpuIdle)
+	case n.load.MemFreeMB != nil && *n.load.MemFreeMB < n.memFreeMB:
+		return fmt.Sprintf("%d MB of memory is free, under the mem_free threshold of %d MB", *n.load.MemFreeMB, n.memFreeMB)
+	case n.Free(charged) < 0:
+		return fmt.Sprintf("%s cores are subscribed, over its maximum of %s", n.Subscribed(charged), n.Maximum())
+	}
+	return ""
+}
+
+// UsageState sums up the node as REDHAWK does.
+func (n Node) UsageState(charged Amount, hasComponents bool) api.UsageState {
+	switch {
+	case n.BusyReason(charged) != "":
+		return api.UsageBusy
+	case hasComponents:
+		return api.UsageActive
+	}
+	return api.UsageIdle
+}
+
+// Limit is the most that the charges on the node may come to after a change,
+// given what they are before it. It is never less than that, so a change that
+// adds no charge always passes.
+func (n Node) Limit(before Amount) Amount {
+	if n.BusyReason(before) != "" {
+		return before
+	}
+	limit := Amount{CPU: n.Free(Amount{}), MemoryMB: n.MemoryMB, Components: unlimited}
+	if n.ignore {
+		limit.CPU = unlimited
+	}
+	return limit.Max(before)
+}

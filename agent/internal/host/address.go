@@ -1,0 +1,29 @@
+package host
+
+import (
+	"context"
+	"net"
+)
+
+// AddressToward returns this machine's address on the route to HOST:PORT.
+func AddressToward(ctx context.Context, remote string) (net.IP, error) {
+	// Connecting a UDP socket picks a route and sends nothing.
+	conn, err := new(net.Dialer).DialContext(ctx, "udp", remote)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	return conn.LocalAddr().(*net.UDPAddr).IP, nil
+}
+
+// FirstAddress returns the first address that is not loopback or link-local, or
+// loopback if the machine has no other.
+func FirstAddress() (net.IP, error) {
+	addresses, err := net.InterfaceAddrs()
+	for _, address := range addresses {
+		if network, ok := address.(*net.IPNet); ok && network.IP.IsGlobalUnicast() {
+			return network.IP, nil
+		}
+	}
+	return net.IPv4(127, 0, 0, 1), err
+}

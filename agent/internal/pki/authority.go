@@ -1,0 +1,100 @@
+// Package pki is the domain's certificate authority and the keys of its nodes.
+package pki
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"time"
+
+	"terraform-provider-rh/internal/client"
+	"terraform-provider-rh/internal/token"
+)
+
+// Authority is a CA in the form in which it is stored: both parts in DER.
+type Authority struct {
+	Certificate []byte `json:"certificate"`
+	Key         []byte `json:"key"`
+}
+
+// NewAuthority founds a CA.
+func NewAuthority() (Authority, error) {
+	key, err := NewKey()
+	if err != nil {
+		return Authority{}, err
+	}
+	ca := template("rh domain CA")
+	ca.IsCA, ca.BasicConstraintsValid, ca.MaxPathLenZero, ca.KeyUsage = true, true, true, x509.KeyUsageCertSign
+	var a Authority
+	if a.Certificate, err = x509.CreateCertificate(rand.Reader, ca, ca, key.Public(), key); err != nil {
+		return Authority{}, err
+	}
+	a.Key, err = x509.MarshalECPrivateKey(key)
+	return a, err
+}
+
+// NewKey draws a key of the kind that every certificate has.
+func NewKey() (*ecdsa.PrivateKey, error) { return ecdsa.GenerateKey(elliptic.P256(), rand.Reader) }
+
+// Fingerprint is what tokens know the CA by.
+func (a Authority) Fingerprint() string { return token.Fingerprint(a.Certificate) }
+
+// IssueNode certifies a node's key. The certificate serves only a client, so no
+// node can pass for the domain.
+func (a Authority) IssueNode(name string, publicKey any) ([]byte, error) {
+	node := template(name)
+	node.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}
+	return a.issue(node, publicKey)
+}
+
+// ServerTLS returns the domain's side of TLS, with a new key.
+func (a Authority) ServerTLS() (*tls.Config, error) {
+	key, err := NewKey()
+	if err != nil {
+		return nil, err
+	}
+	server := template(client.DomainName)
+	server.DNSNames, server.ExtKeyUsage = []string{client.DomainName}, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
+	certificate, err := a.issue(server, key.Public())
+	if err != nil {
+		return nil, err
+	}
+	ca, err := x509.ParseCertificate(a.Certificate)
+	if err != nil {
+		return nil, err
+	}
+	nodes := x509.NewCertPool()
+	nodes.AddCert(ca)
+	return &tls.Config{
+		MinVersion:   tls.VersionTLS13,
+		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate, a.Certificate}, PrivateKey: key}},
+		ClientAuth:   tls.VerifyClientCertIfGiven,
+		ClientCAs:    nodes,
+	}, nil
+}
+
+func (a Authority) issue(certificate *x509.Certificate, publicKey any) ([]byte, error) {
+	ca, err := x509.ParseCertificate(a.Certificate)
+	if err != nil {
+		return nil, err
+	}
+	key, err := x509.ParseECPrivateKey(a.Key)
+	if err != nil {
+		return nil, err
+	}
+	return x509.CreateCertificate(rand.Reader, certificate, ca, publicKey, key)
+}
+
+// template is valid at any date: field machines boot with a wrong clock, and
+// the domain withdraws a node's key by forgetting it.
+func template(name string) *x509.Certificate {
+	return &x509.Certificate{
+		Subject:   pkix.Name{CommonName: name},
+		NotBefore: time.Unix(0, 0),
+		NotAfter:  time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC),
+		KeyUsage:  x509.KeyUsageDigitalSignature,
+	}
+}

@@ -1,0 +1,139 @@
+// Package placement decides which node runs what, and says why where none can.
+// It does no I/O and reads no clock: equal problems get equal answers.
+package placement
+
+import (
+	"maps"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/gpp"
+)
+
+// Problem is some units to place, and the nodes as they are without them.
+type Problem struct {
+	Nodes []Node
+	Units []Unit
+	// Budget bounds each search, in options examined. Zero means DefaultBudget.
+	Budget int
+}
+
+// DefaultBudget is a fraction of a second of backtracking.
+const DefaultBudget = 3_000_000
+
+// Node is a place to run.
+type Node struct {
+	Name      string
+	OS        string
+	Processor string
+	Requires  map[string]string
+	// Closed, as in "is not connected", says why the node keeps what it has but
+	// takes nothing else.
+	Closed string
+	GPP    gpp.Node
+	// Others is the charges of all that is not being placed, and Held those that
+	// the units' owners have now and would give up.
+	Others, Held gpp.Ledger
+}
+
+// before is what is charged on the node until the units are placed anew.
+func (n Node) before() gpp.Amount { return n.Others.Plus(n.Held).Total() }
+
+// room is what the units may add to Others.
+func (n Node) room() gpp.Amount { return n.GPP.Limit(n.before()).Minus(n.Others.Total()) }
+
+// Unit is what goes on one node as a whole: a component, a collocation or a
+// reservation.
+type Unit struct {
+	// Owner is shared by the units of one waveform, which are kept together
+	// where they can be.
+	Owner string
+	// Label names the unit in explanations.
+	Label    string
+	Members  []Member
+	Requires map[string]string
+	// Candidates are the nodes that the unit may use, or nil for all.
+	Candidates []string
+	Floor      *gpp.Millicores
+	// Reservation is the one that the unit runs in, or, with IsReservation, the
+	// one that it is. Units with the same one share a node.
+	Reservation   string
+	IsReservation bool
+	// Pin is a node that was chosen already, or "".
+	Pin string
+}
+
+// Member is a component, or the one stand-in member of a reservation.
+type Member struct {
+	Name       string
+	OS         string
+	Processors []string
+	// Home is the node that it is on now, or "".
+	Home string
+	// Demand's measurement counts only at Home.
+	Demand gpp.Component
+}
+
+// Charge returns what u costs on a node.
+func (u Unit) Charge(nodeName string, node gpp.Node) gpp.Ledger {
+	if u.IsReservation {
+		return gpp.Reserve(u.Reservation, *u.Floor)
+	}
+	group := gpp.Group{Floor: u.Floor, Reservation: u.Reservation}
+	for _, member := range u.Members {
+		if member.Home != nodeName {
+			member.Demand.Measured = nil
+		}
+		group.Members = append(group.Members, member.Demand)
+	}
+	return node.Charge(group)
+}
+
+// Moves counts the members that would leave their home for that node.
+func (u Unit) Moves(node string) int {
+	moves := 0
+	for _, member := range u.Members {
+		if member.Home != "" && member.Home != node {
+			moves++
+		}
+	}
+	return moves
+}
+
+// Cause is why a node cannot take a unit. Of two causes, the greater came
+// closer to fitting.
+type Cause int
+
+// The causes, in the order in which they are tested.
+const (
+	CauseNone Cause = iota
+	CauseNotCandidate
+	CauseClosed
+	CauseOS
+	CauseProcessor
+	CauseRequires
+	CauseBusy
+	CauseMemory
+	CauseCPU
+)
+
+// Mismatch tests all but capacity. For os and processor it also names the member.
+func (u Unit) Mismatch(n Node) (Cause, Member) {
+	if u.Pin != "" && u.Pin != n.Name || u.Candidates != nil && !slices.Contains(u.Candidates, n.Name) {
+		return CauseNotCandidate, Member{}
+	}
+	if n.Closed != "" && slices.ContainsFunc(u.Members, func(m Member) bool { return m.Home != n.Name }) {
+		return CauseClosed, Member{}
+	}
+	for _, member := range u.Members {
+		if member.OS != "" && member.OS != n.OS {
+			return CauseOS, member
+		}
+		if len(member.Processors) > 0 && !slices.Contains(member.Processors, n.Processor) {
+			return CauseProcessor, member
+		}
+	}
+	if !maps.Equal(u.Requires, n.Requires) {
+		return CauseRequires, Member{}
+	}
+	return CauseNone, Member{}
+}

@@ -1,0 +1,95 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/token"
+)
+
+var statusCodes = map[api.Code]int{
+	api.CodeInvalid:         http.StatusBadRequest,
+	api.CodeUnauthenticated: http.StatusUnauthorized,
+	api.CodeForbidden:       http.StatusForbidden,
+	api.CodeNotFound:        http.StatusNotFound,
+	api.CodeTooLarge:        http.StatusRequestEntityTooLarge,
+	api.CodeExists:          http.StatusConflict,
+	api.CodeNoFit:           http.StatusConflict,
+	api.CodePlanAgain:       http.StatusConflict,
+	api.CodeNotReady:        http.StatusConflict,
+	api.CodeInternal:        http.StatusInternalServerError,
+}
+
+// answer makes a handler of a function that returns the body or the failure.
+func answer[Out any](h *handlers, handle func(*http.Request) (Out, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		out, err := handle(r)
+		if err != nil {
+			h.fail(w, r, err)
+			return
+		}
+		writeJSON(w, http.StatusOK, out)
+	}
+}
+
+// exchange is answer for a function that also takes the request's body.
+func exchange[In, Out any](h *handlers, handle func(*http.Request, In) (Out, error)) http.HandlerFunc {
+	return answer(h, func(r *http.Request) (Out, error) {
+		in, err := readJSON[In](r)
+		if err != nil {
+			return *new(Out), err
+		}
+		return handle(r, in)
+	})
+}
+
+func readJSON[In any](r *http.Request) (In, error) {
+	var in In
+	err := withinLimit(r, api.MaxRequestBytes, func(body io.Reader) error {
+		decoder := json.NewDecoder(body)
+		// To drop an attribute of a newer provider would run something other than
+		// what was planned. A newer node only says more.
+		if role := callerOf(r).role; role != roleNode && role != token.Join {
+			decoder.DisallowUnknownFields()
+		}
+		if err := decoder.Decode(&in); err != nil {
+			return fmt.Errorf("%w: %w", api.Errorf(api.CodeInvalid, "this agent does not understand the request: %.300s", err), err)
+		}
+		return nil
+	})
+	return in, err
+}
+
+// withinLimit refuses a body that is too long: unread, if it declares its length.
+func withinLimit(r *http.Request, limit int64, read func(io.Reader) error) error {
+	tooLarge := api.Errorf(api.CodeTooLarge, "the request is larger than the limit of %d MiB", limit>>20)
+	if r.ContentLength > limit {
+		return tooLarge
+	}
+	err := read(http.MaxBytesReader(nil, r.Body, limit))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return tooLarge
+	}
+	return err
+}
+
+func (h *handlers) fail(w http.ResponseWriter, r *http.Request, err error) {
+	refusal, ok := errors.AsType[*api.Error](err)
+	if !ok {
+		refusal = api.Errorf(api.CodeInternal, "%v", err)
+		if r.Context().Err() == nil {
+			h.log.Error("request failed", "path", r.URL.Path, "error", err)
+		}
+	}
+	writeJSON(w, statusCodes[refusal.Code], refusal)
+}
+
+func writeJSON(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // fails only if the caller has gone
+}
