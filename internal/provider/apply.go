@@ -1,0 +1,116 @@
+package provider
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-rh/internal/api"
+)
+
+const defaultTimeout = 5 * time.Minute
+
+func (r *domainResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
+	diags := &resp.Diagnostics
+	change := r.plannedChange(ctx, req.Config, req.Plan, diags)
+	change.Timeout = timeout(ctx, req.Plan.GetAttribute, timeouts.Value.Create, diags)
+	operation := r.apply(ctx, "create", change, req.Plan.Raw.Type(), diags)
+	if operation.Ref.ID == "" || operation.Done && operation.Failure != nil {
+		return
+	}
+	// An interrupted create goes on in the domain, so it is recorded too, as tainted.
+	r.record(ctx, req.Plan, operation.Ref, &resp.State, resp.Private, diags)
+	diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), change.Name)...)
+}
+
+func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+	diags := &resp.Diagnostics
+	change := r.plannedChange(ctx, req.Config, req.Plan, diags)
+	change.Prior = readRef(ctx, req.Private, diags)
+	change.Timeout = timeout(ctx, req.Plan.GetAttribute, timeouts.Value.Update, diags)
+	if operation := r.apply(ctx, "update", change, req.Plan.Raw.Type(), diags); !diags.HasError() {
+		r.record(ctx, req.Plan, operation.Ref, &resp.State, resp.Private, diags)
+		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), change.Name)...)
+	}
+}
+
+func (r *domainResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	r.apply(ctx, "destroy", api.Change{
+		Proposal: api.Proposal{Kind: r.kind, Name: stringAttribute(req.State.Raw, "name"), Prior: api.Ref{ID: stringAttribute(req.State.Raw, "id")}},
+		Timeout:  timeout(ctx, req.State.GetAttribute, timeouts.Value.Delete, &resp.Diagnostics),
+	}, req.State.Raw.Type(), &resp.Diagnostics)
+}
+
+func timeout(
+	ctx context.Context,
+	get func(context.Context, path.Path, any) diag.Diagnostics,
+	pick func(timeouts.Value, context.Context, time.Duration) (time.Duration, diag.Diagnostics),
+	diags *diag.Diagnostics,
+) time.Duration {
+	var value timeouts.Value
+	diags.Append(get(ctx, path.Root("timeouts"), &value)...)
+	d, found := pick(value, ctx, defaultTimeout)
+	diags.Append(found...)
+	return d
+}
+
+// plannedChange returns what the plan shows, with its files in the domain.
+func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config, plan tfsdk.Plan, diags *diag.Diagnostics) api.Change {
+	change := api.Change{Proposal: api.Proposal{Kind: r.kind, Name: stringAttribute(plan.Raw, "name")}}
+	if change.Spec, _ = r.validSpec(r.asked(config.Raw, plan.Raw), diags); diags.HasError() {
+		return change
+	}
+	switch r.kind {
+	case api.KindReservation:
+		if node := stringAttribute(plan.Raw, "node"); node != "" {
+			change.Placement = api.Placement{change.Name: node}
+		}
+	case api.KindWaveform:
+		change.Placement, change.Revisions = stringMapAttribute(plan.Raw, "placement"), stringMapAttribute(plan.Raw, "revisions")
+		change.Waveform.SourceHashes = stringMapAttribute(plan.Raw, "source_hashes")
+		r.uploadSources(ctx, config, *change.Waveform, diags)
+	}
+	return change
+}
+
+func (r *domainResource) apply(ctx context.Context, verb string, change api.Change, typ tftypes.Type, diags *diag.Diagnostics) api.Operation {
+	if diags.HasError() {
+		return api.Operation{}
+	}
+	if r.session.domain == nil {
+		diags.AddError("The provider is not configured", "Its endpoint or token is still unknown.")
+		return api.Operation{}
+	}
+	operation, err := r.session.domain.Apply(ctx, change)
+	if err == nil && operation.Failure != nil {
+		err = &api.Error{Problem: *operation.Failure}
+	}
+	if err != nil {
+		r.addError(diags, typ, verb, change.Name, err)
+	}
+	addWarnings(diags, typ, operation.Warnings)
+	return operation
+}
+
+// record makes the plan the state, with what only the apply could know.
+func (r *domainResource) record(ctx context.Context, plan tfsdk.Plan, ref api.Ref, state *tfsdk.State, private privateState, diags *diag.Diagnostics) {
+	state.Raw = plan.Raw
+	diags.Append(state.SetAttribute(ctx, path.Root("id"), ref.ID)...)
+	writeRef(ctx, private, ref, diags)
+	if state.Raw.IsFullyKnown() {
+		return
+	}
+	name := stringAttribute(plan.Raw, "name")
+	current, err := r.session.domain.Read(ctx, r.kind, name)
+	if err != nil {
+		r.addError(diags, plan.Raw.Type(), "read", name, err)
+	}
+	planned := as[map[string]tftypes.Value](plan.Raw)
+	r.setComputed(ctx, state, current.Computed, func(attribute string) bool { return !planned[attribute].IsKnown() }, diags)
+}

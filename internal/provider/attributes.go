@@ -1,0 +1,49 @@
+package provider
+
+import (
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-rh/internal/api"
+)
+
+func nameAttribute(description string) schema.StringAttribute {
+	return schema.StringAttribute{
+		Required:            true,
+		MarkdownDescription: description + " It has " + api.NameRule + ". A change forces a replacement.",
+		PlanModifiers:       []planmodifier.String{stringplanmodifier.RequiresReplace()},
+	}
+}
+
+func candidateNodes() schema.ListAttribute {
+	return schema.ListAttribute{
+		Optional: true, ElementType: types.StringType,
+		MarkdownDescription: "The nodes that may be used; all if omitted. Write `rh_node.NAME.name`, or use `depends_on`, so that the nodes are planned first.",
+	}
+}
+
+func stringMap(description string) schema.MapAttribute {
+	return schema.MapAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: description}
+}
+
+func optionalString(description string) schema.StringAttribute {
+	return schema.StringAttribute{Optional: true, MarkdownDescription: description}
+}
+
+// choice describes an attribute by the same list that validates it.
+func choice(description string, values []string) schema.StringAttribute {
+	return optionalString(description + " One of " + codeList(values) + ". Defaults to `" + values[0] + "`.")
+}
+
+func codeList(values []string) string { return "`" + strings.Join(values, "`, `") + "`" }
+
+func knownIfSet(s string) types.String {
+	if s == "" {
+		return types.StringUnknown()
+	}
+	return types.StringValue(s)
+}

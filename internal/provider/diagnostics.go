@@ -1,0 +1,71 @@
+package provider
+
+import (
+	"errors"
+	"strconv"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
+)
+
+// addDiagnostic attaches d to the attribute at a path of a resource of that type.
+func addDiagnostic(diags *diag.Diagnostics, d diag.Diagnostic, typ tftypes.Type, at api.Path) {
+	if len(at) > 0 {
+		d = diag.WithPath(attributePath(typ, at), d)
+	}
+	diags.Append(d)
+}
+
+// attributePath follows at to an attribute and one of its elements. For a longer
+// path Terraform would quote the resource's first line and not the element.
+func attributePath(typ tftypes.Type, at api.Path) path.Path {
+	attribute := path.Root(at[0])
+	if len(at) > 1 {
+		switch typ.(tftypes.Object).AttributeTypes[at[0]].(type) {
+		case tftypes.Map:
+			return attribute.AtMapKey(at[1])
+		case tftypes.List:
+			index, _ := strconv.Atoi(at[1])
+			return attribute.AtListIndex(index)
+		}
+	}
+	return attribute
+}
+
+func addWarnings(diags *diag.Diagnostics, typ tftypes.Type, warnings []api.Warning) {
+	for _, w := range warnings {
+		addDiagnostic(diags, diag.NewWarningDiagnostic(w.Summary, w.Message), typ, w.Path)
+	}
+}
+
+// addError reports a failed call. verb is what was being done to the resource.
+func (r *domainResource) addError(diags *diag.Diagnostics, typ tftypes.Type, verb, name string, err error) {
+	var at api.Path
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		at = refusal.Path
+	}
+	subject := string(r.kind) + " " + name
+	summary := "Cannot " + verb + " " + subject
+	switch {
+	case errors.Is(err, client.ErrUnreachable):
+		summary = "The agent is unreachable"
+	case errors.Is(err, client.ErrWrongAuthority):
+		summary = "The agent has the wrong CA"
+	case api.HasCode(err, api.CodeUnauthenticated):
+		summary = "The token is wrong"
+	case api.HasCode(err, api.CodeForbidden):
+		summary = "The token does not allow this"
+	case api.HasCode(err, api.CodeNoFit):
+		summary = "Cannot place " + subject
+	case api.HasCode(err, api.CodePlanAgain):
+		summary = "Plan again for " + subject
+	}
+	if len(at) > 0 {
+		summary += " (" + api.Printable(at.String()) + ")"
+	}
+	addDiagnostic(diags, diag.NewErrorDiagnostic(summary, err.Error()), typ, at)
+}

@@ -1,0 +1,93 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// ModifyPlan asks the domain what the change would do, and plans exactly that.
+func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	diags := &resp.Diagnostics
+	oldName, name := stringAttribute(req.State.Raw, "name"), stringAttribute(req.Plan.Raw, "name")
+	ref := readRef(ctx, req.Private, diags)
+	if oldName != "" && name != oldName {
+		// A destroy, or the first of the two calls for a replacement under a new name.
+		if r.session != nil && r.session.domain != nil {
+			r.preview(ctx, api.PreviewRequest{Proposal: api.Proposal{Name: oldName, Prior: ref}}, req, resp)
+		}
+		return
+	}
+
+	request := api.PreviewRequest{Proposal: api.Proposal{Name: name}}
+	if request.Spec, request.Unknown = r.validSpec(r.asked(req.Config.Raw, req.Plan.Raw), diags); diags.HasError() {
+		return
+	}
+	if request.Waveform != nil {
+		if r.planSources(ctx, request, req, resp); diags.HasError() {
+			return
+		}
+	}
+
+	var computed api.Computed
+	if name == "" || r.session == nil || r.session.domain == nil {
+		diags.AddWarning("Placement was not checked", fmt.Sprintf(
+			"The %s's name, or the provider's endpoint or token, is not known until apply, so the domain could not be asked.", r.kind))
+	} else {
+		// Only the second call for a replacement has private state and no state.
+		replacing := oldName == "" && ref.ID != ""
+		if !replacing && r.claimName(name, resp) {
+			return
+		}
+		if oldName != "" {
+			request.Prior = ref
+		}
+		_, inState := r.session.read.Load(resourceName{r.kind, name})
+		request.Managed = inState || replacing
+		computed = r.preview(ctx, request, req, resp)
+	}
+	configured := as[map[string]tftypes.Value](req.Config.Raw)
+	for attribute, value := range r.computed(name, computed) {
+		if configured[attribute].IsNull() {
+			diags.Append(resp.Plan.SetAttribute(ctx, path.Root(attribute), value)...)
+		}
+	}
+}
+
+// asked returns the configuration with the schema's defaults. The plan has
+// those, but also what the last plan computed.
+func (r *domainResource) asked(config, plan tftypes.Value) tftypes.Value {
+	attributes, configured := map[string]tftypes.Value{}, as[map[string]tftypes.Value](config)
+	computed := r.computed("", api.Computed{})
+	for name, value := range as[map[string]tftypes.Value](plan) {
+		if attributes[name] = value; computed[name] != nil {
+			attributes[name] = configured[name]
+		}
+	}
+	return tftypes.NewValue(plan.Type(), attributes)
+}
+
+// claimName refuses the second resource of a configuration to use one name.
+func (r *domainResource) claimName(name string, resp *resource.ModifyPlanResponse) (refused bool) {
+	_, taken := r.session.planned.LoadOrStore(resourceName{r.kind, name}, true)
+	if taken {
+		resp.Diagnostics.AddAttributeError(path.Root("name"), "The name is used twice",
+			fmt.Sprintf("Another %s in this configuration is also named %s.", r.typeName, name))
+	}
+	return taken
+}
+
+func (r *domainResource) preview(ctx context.Context, request api.PreviewRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) api.Computed {
+	request.Kind, request.Run, request.Applying = r.kind, r.session.run, r.session.applying
+	preview, err := r.session.domain.Preview(ctx, request)
+	if err != nil {
+		r.addError(&resp.Diagnostics, req.Plan.Raw.Type(), "plan", request.Name, err)
+	}
+	addWarnings(&resp.Diagnostics, req.Plan.Raw.Type(), preview.Warnings)
+	return preview.Computed
+}

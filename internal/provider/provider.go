@@ -1,0 +1,88 @@
+// Package provider is the Terraform side: schemas, and the translation of plans
+// and applies into calls to the domain, which makes every decision.
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-rh/internal/client"
+)
+
+type rhProvider struct{ version string }
+
+// New returns a constructor of the provider.
+func New(version string) func() provider.Provider {
+	return func() provider.Provider { return rhProvider{version} }
+}
+
+func (p rhProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = "rh", p.version
+}
+
+func (rhProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Places and runs waveforms, groups of connected signal-processing processes, on Linux machines that run `rh-agent`.",
+		Attributes: map[string]schema.Attribute{
+			"endpoint": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "Any agent of the domain, as `https://HOST:PORT`. Defaults to `RH_ENDPOINT`, then `https://" + client.DefaultAddress + "`.",
+			},
+			"token": schema.StringAttribute{
+				Optional: true, Sensitive: true,
+				MarkdownDescription: "The operator token, or the planner token for a plan alone. Defaults to `RH_TOKEN`.",
+				Validators:          []validator.String{stringvalidator.ConflictsWith(path.MatchRoot("token_file"))},
+			},
+			"token_file": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "A file that holds the token. Defaults to `RH_TOKEN_FILE`, then `" + client.DefaultTokenFile + "`.",
+			},
+			"applying": schema.BoolAttribute{
+				Optional: true,
+				MarkdownDescription: "Set this to `terraform.applying`. An apply then keeps to its plan and waits out a passing shortage. " +
+					"Without it, an apply that finds no room at the first try is refused.",
+			},
+		},
+	}
+}
+
+func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	var config struct {
+		Endpoint  types.String `tfsdk:"endpoint"`
+		Token     types.String `tfsdk:"token"`
+		TokenFile types.String `tfsdk:"token_file"`
+		Applying  types.Bool   `tfsdk:"applying"`
+	}
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+		return
+	}
+	s := newSession()
+	resp.ResourceData = s
+	if !config.Applying.IsUnknown() {
+		s.applying = config.Applying.ValueBoolPointer()
+	}
+	if config.Endpoint.IsUnknown() || config.Token.IsUnknown() || config.TokenFile.IsUnknown() {
+		return
+	}
+	var err error
+	s.domain, err = client.FromSettings(client.Settings{
+		Endpoint: config.Endpoint.ValueString(), Token: config.Token.ValueString(), TokenFile: config.TokenFile.ValueString(),
+	})
+	if err != nil {
+		resp.Diagnostics.AddError("Cannot configure the provider", err.Error())
+	}
+}
+
+func (rhProvider) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{newNodeResource, newReservationResource, newWaveformResource}
+}
+
+func (rhProvider) DataSources(context.Context) []func() datasource.DataSource { return nil }

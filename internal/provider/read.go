@@ -1,0 +1,62 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// Read reports what is. ModifyPlan then plans what is intended, so any
+// difference shows as a change.
+func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
+	diags := &resp.Diagnostics
+	name, id := stringAttribute(req.State.Raw, "name"), stringAttribute(req.State.Raw, "id")
+	diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), name)...)
+	if r.session.domain == nil {
+		if id == "" {
+			diags.AddError("Cannot import yet", "The provider's endpoint or token is not known until apply.")
+		}
+		return
+	}
+
+	current, err := r.session.domain.Read(ctx, r.kind, name)
+	// One with another id is somebody else's, made since ours was destroyed.
+	if api.HasCode(err, api.CodeNotFound) || err == nil && id != "" && id != current.ID {
+		resp.State.RemoveResource(ctx)
+		return
+	}
+	if err != nil {
+		r.addError(diags, req.State.Raw.Type(), "read", name, err)
+		return
+	}
+	r.session.read.Store(resourceName{r.kind, name}, true)
+
+	resp.State.Raw = r.withSpec(req.State.Raw, current.Spec)
+	diags.Append(resp.State.SetAttribute(ctx, path.Root("id"), current.ID)...)
+	r.setComputed(ctx, &resp.State, current.Computed, func(string) bool { return true }, diags)
+	if current.Waveform != nil {
+		diags.Append(resp.State.SetAttribute(ctx, path.Root("source_hashes"), current.Waveform.SourceHashes)...)
+	}
+	writeRef(ctx, resp.Private, current.Ref, diags)
+}
+
+// setComputed sets the wanted attributes of a state, in which what cannot be
+// known is null.
+func (r *domainResource) setComputed(ctx context.Context, state *tfsdk.State, c api.Computed, wanted func(string) bool, diags *diag.Diagnostics) {
+	for attribute, value := range r.computed(stringAttribute(state.Raw, "name"), c) {
+		if !wanted(attribute) {
+			continue
+		}
+		if value.IsUnknown() {
+			typ := value.Type(ctx)
+			value, _ = typ.ValueFromTerraform(ctx, tftypes.NewValue(typ.TerraformType(ctx), nil))
+		}
+		diags.Append(state.SetAttribute(ctx, path.Root(attribute), value)...)
+	}
+}

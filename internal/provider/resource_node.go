@@ -1,0 +1,64 @@
+package provider
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-rh/internal/api"
+)
+
+func newNodeResource() resource.Resource {
+	return &domainResource{
+		kind: api.KindNode, typeName: "rh_node", computed: nodeComputed,
+		description: "Admits a joined agent to placement. An agent with no `rh_node` gets no work.\n\n" +
+			"A node that is destroyed while in use is retired: what runs there stays, it takes nothing new, and it goes with its last user.",
+		attributes: map[string]schema.Attribute{
+			"name": nameAttribute("The `--name` of the agent. A create waits for that agent to join."),
+			"deployer_requires": stringMap("The node takes only components whose `device_requires` is exactly this set. " +
+				"Without it, the node takes only those that have none."),
+			"labels": stringMap("Descriptive pairs, shown by `rh-agent status --json`."),
+			"env":    stringMap("Variables for every component on the node. A change restarts them, when their own waveforms are applied."),
+			"thresholds": schema.SingleNestedAttribute{
+				Optional:            true,
+				MarkdownDescription: "When the node is BUSY and takes no new work. For each, `-1` is off and `0` is always BUSY.",
+				Attributes: map[string]schema.Attribute{
+					"cpu_idle": schema.Float64Attribute{
+						Optional: true,
+						MarkdownDescription: fmt.Sprintf("The percentage of the cores to keep idle. With `-1` all cores can be subscribed, "+
+							"and other processes' load is not counted. Defaults to `%v`.", api.DefaultCPUIdle),
+					},
+					"mem_free": schema.Int64Attribute{
+						Optional: true, MarkdownDescription: fmt.Sprintf("The MB of memory to keep available. Defaults to `%v`.", api.DefaultMemFreeMB),
+					},
+					"ignore": schema.BoolAttribute{Optional: true, MarkdownDescription: "Never be BUSY, and make no CPU test."},
+				},
+			},
+			"reserved_capacity_per_component": schema.Float64Attribute{
+				Optional: true,
+				MarkdownDescription: fmt.Sprintf("The cores charged for a component that has no `cpu_cores`, until it has been started and measured. "+
+					"Defaults to `%v`.", api.DefaultComponentForecast),
+			},
+			"cpu_cores":      schema.Float64Attribute{Optional: true, Computed: true, MarkdownDescription: "The number of cores. Detected unless set."},
+			"memory_mb":      schema.Int64Attribute{Optional: true, Computed: true, MarkdownDescription: "The memory, in MB of 2²⁰ bytes. Detected unless set."},
+			"os_name":        schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "As `uname -s` prints it. Detected unless set."},
+			"processor_name": schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "As `uname -m` prints it. Detected unless set."},
+		},
+	}
+}
+
+func nodeComputed(_ string, c api.Computed) map[string]attr.Value {
+	if c.Hardware == nil {
+		return map[string]attr.Value{
+			"cpu_cores": types.Float64Unknown(), "memory_mb": types.Int64Unknown(),
+			"os_name": types.StringUnknown(), "processor_name": types.StringUnknown(),
+		}
+	}
+	return map[string]attr.Value{
+		"cpu_cores": types.Float64Value(c.Hardware.CPUCores), "memory_mb": types.Int64Value(c.Hardware.MemoryMB),
+		"os_name": types.StringValue(c.Hardware.OSName), "processor_name": types.StringValue(c.Hardware.ProcessorName),
+	}
+}

@@ -1,0 +1,119 @@
+package provider
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
+)
+
+func newWaveformResource() resource.Resource {
+	computedMap := func(description string) schema.MapAttribute {
+		return schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: description}
+	}
+	return &domainResource{
+		kind: api.KindWaveform, typeName: "rh_waveform", computed: waveformComputed,
+		description: "A group of connected processes. The plan shows the node of each component, or why there is none. " +
+			"The apply does what was shown, or leaves the waveform as it was.",
+		attributes: map[string]schema.Attribute{
+			"name":  nameAttribute("Unique among the domain's waveforms."),
+			"nodes": candidateNodes(),
+			"started": schema.BoolAttribute{
+				Optional: true, Computed: true, Default: booldefault.StaticBool(true),
+				MarkdownDescription: "With `false`, files are staged and capacity is reserved, and nothing is launched. Defaults to `true`.",
+			},
+			"strategy": choice("How nodes are chosen. `together` takes the emptiest node that holds the whole waveform, and otherwise splits it.", api.Strategies),
+			"settle_time": optionalString(fmt.Sprintf("How long a component must stay up before the next `start_order` is launched "+
+				"and the apply succeeds. Defaults to `\"%s\"`.", api.DefaultSettleTime)),
+			"components": schema.MapNestedAttribute{
+				Required: true, NestedObject: componentObject(),
+				MarkdownDescription: fmt.Sprintf("The processes, up to %d, by names that are HCL identifiers.", api.MaxComponents),
+			},
+			"collocations": schema.MapNestedAttribute{
+				Optional: true, NestedObject: collocationObject(),
+				MarkdownDescription: "Groups of components that share a node, by name.",
+			},
+			"connections": schema.MapNestedAttribute{
+				Optional: true, NestedObject: connectionObject(),
+				MarkdownDescription: "TCP connections, by name. Each end gets the address as `RH_PORT_<PORT>`, after its own port's name.",
+			},
+			"properties": schema.DynamicAttribute{
+				Optional: true,
+				MarkdownDescription: "Values by component and property, as in `{ demod = { gain = 3 } }`. Each arrives as `RH_PROP_<NAME>`: " +
+					"a string as it is, and anything else as JSON.",
+			},
+			"placement": computedMap("The node of each component, chosen at plan."),
+			"revisions": computedMap("For each component, a hash of all whose change restarts it. " +
+				"An update restarts just the components whose entry changes."),
+			"source_hashes": computedMap("The hash of the files of each component that has a `source`."),
+			"status": schema.StringAttribute{
+				Computed:            true,
+				MarkdownDescription: "`running`, `stopped`, or `degraded` if a component has failed for good. The next apply repairs that.",
+			},
+		},
+	}
+}
+
+func componentObject() schema.NestedAttributeObject {
+	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+		"source": optionalString("A file, or a folder whose content, appears read-only and executable in the working directory. " +
+			"From a folder these are left out: " + codeList(bundle.Skipped) + "."),
+		"command": schema.ListAttribute{
+			Required: true, ElementType: types.StringType,
+			MarkdownDescription: "The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself.",
+		},
+		"env": stringMap("Variables, over those of the node."),
+		"start_order": schema.Int64Attribute{
+			Optional:            true,
+			MarkdownDescription: "Lower numbers start first and stop last. Equal ones go together, and components without one start after all others.",
+		},
+		"restart": choice("When the component is launched again after an exit. Use `never` for a one-shot job.", api.RestartPolicies),
+		"stop_timeout": optionalString(fmt.Sprintf("The time from SIGINT to SIGKILL, with SIGTERM halfway. Defaults to `\"%s\"`.",
+			api.DefaultStopTimeout)),
+		"os": optionalString("The `os_name` that the node must have."),
+		"processors": schema.ListAttribute{
+			Optional: true, ElementType: types.StringType, MarkdownDescription: "The node's `processor_name` must be one of these.",
+		},
+		"device_requires": stringMap("Must equal the node's `deployer_requires`. A member of a collocation without a set takes the collocation's."),
+		"cpu_cores": schema.Float64Attribute{
+			Optional: true, MarkdownDescription: "A floor: the component is charged this or its measured load, whichever is greater. It is not a limit.",
+		},
+		"memory_mb":   schema.Int64Attribute{Optional: true, MarkdownDescription: "The memory charged to the node. It is not a limit."},
+		"collocation": optionalString("The entry of `collocations` that the component belongs to."),
+	}}
+}
+
+func collocationObject() schema.NestedAttributeObject {
+	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+		"cpu_cores":   schema.Float64Attribute{Optional: true, MarkdownDescription: "A floor for all the members together."},
+		"reservation": optionalString("In place of `cpu_cores`, the name of an `rh_hostcollocation_reservation` whose node and cores to use."),
+	}}
+}
+
+func connectionObject() schema.NestedAttributeObject {
+	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+		"from":   schema.StringAttribute{Required: true, MarkdownDescription: "The sending end, as `component.port`."},
+		"to":     schema.StringAttribute{Required: true, MarkdownDescription: "The receiving end, as `component.port`."},
+		"listen": choice("The end that listens, while the other dials.", api.ListeningEnds),
+	}}
+}
+
+func waveformComputed(_ string, c api.Computed) map[string]attr.Value {
+	values := map[string]attr.Value{
+		"status": knownIfSet(string(c.Status)), "placement": types.MapUnknown(types.StringType), "revisions": types.MapUnknown(types.StringType),
+	}
+	if c.Placement != nil {
+		nodes, revisions := map[string]attr.Value{}, map[string]attr.Value{}
+		for component, node := range c.Placement {
+			nodes[component], revisions[component] = types.StringValue(node), knownIfSet(c.Revisions[component])
+		}
+		values["placement"], values["revisions"] = types.MapValueMust(types.StringType, nodes), types.MapValueMust(types.StringType, revisions)
+	}
+	return values
+}

@@ -1,0 +1,27 @@
+package provider
+
+import (
+	"crypto/rand"
+	"sync"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
+)
+
+// session lasts for one plan or one apply.
+type session struct {
+	// domain is nil in a plan that does not know the endpoint or the token.
+	domain   *client.Client
+	run      string
+	applying *bool
+
+	// read and planned are sets of resourceName.
+	read, planned sync.Map
+}
+
+type resourceName struct {
+	kind api.Kind
+	name string
+}
+
+func newSession() *session { return &session{run: rand.Text()} }

@@ -1,0 +1,89 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
+)
+
+func componentPath(name string) path.Path { return path.Root("components").AtMapKey(name) }
+
+// scanSources reads the files of each component whose source is known.
+func scanSources(spec api.WaveformSpec, advice string, diags *diag.Diagnostics) map[string]bundle.Source {
+	byComponent, byPath := map[string]bundle.Source{}, map[string]bundle.Source{}
+	for name, component := range api.Sorted(spec.Components) {
+		if component.Source == nil {
+			continue
+		}
+		source, scanned := byPath[*component.Source]
+		if !scanned {
+			var err error
+			if source, err = bundle.Scan(*component.Source); err != nil {
+				diags.AddAttributeError(componentPath(name), "Cannot read the source of "+name, api.Printable(err.Error())+advice)
+				continue
+			}
+		}
+		byComponent[name], byPath[*component.Source] = source, source
+	}
+	return byComponent
+}
+
+// planSources puts the hashes of the files into the request and the plan.
+func (r *domainResource) planSources(ctx context.Context, request api.PreviewRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	diags := &resp.Diagnostics
+	var hashes map[string]string
+	for name, source := range scanSources(*request.Waveform, "\n\n"+api.DestroyAdvice, diags) {
+		if hashes == nil {
+			hashes = map[string]string{}
+		}
+		hashes[name] = source.Hash()
+	}
+	request.Waveform.SourceHashes = hashes
+
+	var planned any = hashes
+	if request.Unknown.Touch(api.Path{"components", "*", "source"}) {
+		planned = types.MapUnknown(types.StringType)
+	}
+	diags.Append(resp.Plan.SetAttribute(ctx, path.Root("source_hashes"), planned)...)
+
+	// The same files under another path, as in another checkout, are no change.
+	// Terraform lets a provider plan the old value where it means the same.
+	if req.State.Raw.IsNull() {
+		return
+	}
+	before, _, _ := r.decodeSpec(req.State.Raw)
+	for name, hash := range stringMapAttribute(req.State.Raw, "source_hashes") {
+		if old := before.Waveform.Components[name].Source; hashes[name] == hash && old != nil && *old != *request.Waveform.Components[name].Source {
+			diags.Append(resp.Plan.SetAttribute(ctx, componentPath(name).AtName("source"), old)...)
+		}
+	}
+}
+
+// uploadSources sends the files, if they are still those that were planned.
+func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config, planned api.WaveformSpec, diags *diag.Diagnostics) {
+	// The plan may hold the path of another checkout.
+	configured, _, _ := r.decodeSpec(config.Raw)
+	uploaded := map[string]bool{}
+	for name, source := range api.Sorted(scanSources(*configured.Waveform, "", diags)) {
+		hash := source.Hash()
+		if hash != planned.SourceHashes[name] {
+			diags.AddAttributeError(componentPath(name), "Plan again for waveform "+planned.Name,
+				fmt.Sprintf("The files of %s differ from those in the plan, so nothing was applied. Run plan again.", name))
+		}
+		if diags.HasError() || uploaded[hash] || r.session.domain == nil {
+			continue
+		}
+		uploaded[hash] = true
+		if err := r.session.domain.Upload(ctx, source); err != nil {
+			r.addError(diags, config.Raw.Type(), "upload the files of", planned.Name, err)
+		}
+	}
+}
