@@ -9,7 +9,7 @@ test: unit acceptance
 
 # Without TF_ACC, the acceptance tests skip themselves.
 unit:
-	TF_ACC= go test -race ./...
+	TF_ACC= go test -race -timeout 5m ./...
 
 # TERRAFORM=PROGRAM picks the Terraform or OpenTofu, and RUN=PATTERN the tests.
 acceptance:

@@ -16,7 +16,7 @@ import (
 func domainDir(dataDir string) string { return filepath.Join(dataDir, "domain") }
 
 // claimDataDir makes the directory, locks it, and returns its real path.
-func claimDataDir(dir string, account process.Account) (real string, unlock func(), err error) {
+func claimDataDir(dir string, account process.Account) (resolved string, unlock func(), err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("--data-dir: %w", err)
@@ -25,28 +25,28 @@ func claimDataDir(dir string, account process.Account) (real string, unlock func
 	if err := os.MkdirAll(dir, 0o711); err != nil {
 		return "", nil, err
 	}
-	if real, err = filepath.Abs(dir); err != nil {
+	if resolved, err = filepath.Abs(dir); err != nil {
 		return "", nil, err
 	}
-	if real, err = filepath.EvalSymlinks(real); err != nil {
+	if resolved, err = filepath.EvalSymlinks(resolved); err != nil {
 		return "", nil, err
 	}
 	if !account.IsAgent() {
 		// Components pass through to their own folders. Each secret has a mode of its own.
-		info, err := os.Stat(real)
+		info, err := os.Stat(resolved)
 		if err == nil {
-			err = os.Chmod(real, info.Mode()|0o011)
+			err = os.Chmod(resolved, info.Mode()|0o011)
 		}
 		if err != nil {
 			return "", nil, err
 		}
 	}
-	lock := flock.New(filepath.Join(real, "agent.lock"))
+	lock := flock.New(filepath.Join(resolved, "agent.lock"))
 	locked, err := lock.TryLock()
 	if err == nil && !locked {
-		err = fmt.Errorf("another rh-agent is using %s", real)
+		err = fmt.Errorf("another rh-agent is using %s", resolved)
 	}
-	return real, func() { _ = lock.Unlock() }, err
+	return resolved, func() { _ = lock.Unlock() }, err
 }
 
 func writeSecret(path string, content []byte) error {

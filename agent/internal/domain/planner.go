@@ -46,7 +46,7 @@ func (d *Domain) planPatiently(ctx context.Context, request api.PreviewRequest) 
 		}
 		m := pl.choose()
 		quiet := d.lastPreview[request.Run].Add(siblingQuiet)
-		if now := time.Now(); !pl.unsure || now.After(quiet) || now.After(giveUp) {
+		if now := time.Now(); !pl.unsure || !now.Before(quiet) || now.After(giveUp) {
 			return pl, pl.conclude(m)
 		}
 		if d.waitOn(ctx, d.changed, quiet); ctx.Err() != nil {

@@ -63,7 +63,7 @@ func (pl *planner) replanWithSiblings(alone *misfit) error {
 	if m != nil {
 		return nil
 	}
-	all := append(siblings, pl.memo)
+	all := slices.Concat(siblings, []*memo{pl.memo})
 	moves := 0
 	for _, m := range all {
 		moves += pl.d.proposed(m.Proposal, nil).moves(placements[claimKey(m.Kind, m.Name)])

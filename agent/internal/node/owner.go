@@ -154,11 +154,12 @@ func (o *owner) wait(ctx context.Context, state api.State) {
 	case <-exited:
 		o.handleExit(ctx)
 	case <-due:
-		if state == api.StateRestarting {
+		switch {
+		case state == api.StateRestarting:
 			o.launch(api.StateRunning)
-		} else if o.process.Alive() {
+		case o.process.Alive():
 			o.enter(api.StateRunning)
-		} else {
+		default:
 			<-exited
 			o.handleExit(ctx)
 		}

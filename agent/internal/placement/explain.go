@@ -101,6 +101,10 @@ func (p Problem) reject(it item, n int, used gpp.Amount) rejection {
 		}
 	}
 	r.cost, r.left = p.option(it, n).cost, r.node.room().Minus(used)
+	if r.unit.IsReservation && r.cost.CPU < *r.unit.Floor {
+		// What its users draw is charged already, but the user asked for the whole.
+		r.cost.CPU, r.left.CPU = *r.unit.Floor, r.left.CPU+*r.unit.Floor-r.cost.CPU
+	}
 	switch {
 	case r.node.GPP.BusyReason(r.node.before()) != "":
 		r.cause = CauseBusy

@@ -1,0 +1,219 @@
+package domain
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/agent/internal/pki"
+	"terraform-provider-rh/internal/api"
+)
+
+// world is a domain on a fake clock, with nodes that run nothing and report what
+// a real one would. It shows the orderings that real agents reach only by luck.
+type world struct {
+	*testing.T
+	d     *Domain
+	tasks sync.WaitGroup
+
+	mu    sync.Mutex
+	nodes map[string]*fakeNode
+}
+
+type fakeNode struct {
+	load api.Load
+	// silent makes the node stop reporting.
+	silent bool
+	// cores is the load of each component that it runs.
+	cores *float64
+}
+
+// Commands that a fake node knows. Any other runs.
+const (
+	crashes      = "crashes"
+	neverSettles = "never settles"
+)
+
+func inWorld(t *testing.T, cores map[string]float64, test func(*world)) {
+	synctest.Test(t, func(t *testing.T) {
+		d, err := Open(t.TempDir(), slog.New(slog.DiscardHandler))
+		require.NoError(t, err)
+		w := &world{T: t, d: d, nodes: map[string]*fakeNode{}}
+		t.Cleanup(func() {
+			w.tasks.Wait()
+			require.NoError(t, d.Close())
+		})
+		w.tasks.Go(func() { d.Run(t.Context()) })
+		for name, count := range cores {
+			w.join(name, count)
+			w.apply(w.proposal(api.Spec{Node: &api.NodeSpec{Name: name}}))
+		}
+		test(w)
+	})
+}
+
+func (w *world) joinRequest(name string, cores float64) api.JoinRequest {
+	identity, err := pki.NewIdentity()
+	require.NoError(w, err)
+	csr, err := identity.Request()
+	require.NoError(w, err)
+	return api.JoinRequest{Name: name, CSR: csr, Facts: api.Facts{
+		Hardware: api.Hardware{CPUCores: cores, MemoryMB: 1000, OSName: "Linux", ProcessorName: "x86_64"},
+		Address:  name + ":7421", Machine: name, Ports: api.PortRange{First: 100, Last: 101},
+	}}
+}
+
+func (w *world) join(name string, cores float64) {
+	request := w.joinRequest(name, cores)
+	_, err := w.d.Join(request)
+	require.NoError(w, err)
+	w.set(name, fakeNode{})
+	w.tasks.Go(func() {
+		for cursor := ""; w.Context().Err() == nil; {
+			heartbeat, cancel := context.WithTimeout(w.Context(), time.Second)
+			work := w.d.Assignments(heartbeat, name, cursor)
+			cancel()
+			cursor = work.Cursor
+			w.mu.Lock()
+			n := *w.nodes[name]
+			w.mu.Unlock()
+			if !n.silent {
+				if err := w.d.Report(name, n.report(request.Facts, work)); err != nil {
+					w.Error(err)
+				}
+			}
+		}
+	})
+}
+
+func (n fakeNode) report(facts api.Facts, work api.Assignments) api.Report {
+	report := api.Report{Facts: facts, Load: n.load}
+	for _, id := range work.Tombstones {
+		report.Ended = append(report.Ended, api.Ended{ID: id})
+	}
+	for _, a := range work.Instances {
+		instance := api.InstanceReport{ID: a.ID, Waveform: a.Waveform, Component: a.Component}
+		switch {
+		case a.Goal == api.GoalFetch:
+			instance.State = api.StateFetched
+		case a.Goal == api.GoalStage:
+			instance.State = api.StateStaged
+		case a.Command[0] == crashes:
+			instance.State, instance.Cause = api.StateFailed, "crashed"
+		case a.Command[0] == neverSettles:
+			instance.State = api.StateSettling
+		default:
+			instance.State, instance.Cores = api.StateRunning, n.cores
+		}
+		report.Instances = append(report.Instances, instance)
+	}
+	return report
+}
+
+// set changes how a node behaves, and lets it report.
+func (w *world) set(name string, n fakeNode) {
+	w.mu.Lock()
+	w.nodes[name] = &n
+	w.mu.Unlock()
+	time.Sleep(2 * time.Second)
+}
+
+// sized is a waveform with one component, c.
+func sized(name string, cores float64, nodes ...string) api.Spec {
+	return running("run", name, cores, nodes...)
+}
+
+func running(command, name string, cores float64, nodes ...string) api.Spec {
+	c := api.Component{Command: []string{command}, Needs: api.Needs{CPUCores: &cores}}
+	return api.Spec{Waveform: &api.WaveformSpec{Name: name, Nodes: nodes, Components: map[string]api.Component{"c": c}}}
+}
+
+func reserving(name string, cores float64) api.Spec {
+	return api.Spec{Reservation: &api.ReservationSpec{Name: name, CPUCores: cores}}
+}
+
+// within puts the component of a sized waveform into a reservation.
+func within(reservation string, spec api.Spec) api.Spec {
+	c := spec.Waveform.Components["c"]
+	c.Collocation = new("g")
+	spec.Waveform.Components["c"], spec.Waveform.Collocations = c, map[string]api.Collocation{"g": {Reservation: &reservation}}
+	return spec
+}
+
+// proposal creates spec, or updates what has its name.
+func (w *world) proposal(spec api.Spec) api.Proposal {
+	var p api.Proposal
+	switch {
+	case spec.Node != nil:
+		p = w.destruction(api.KindNode, spec.Node.Name)
+	case spec.Reservation != nil:
+		p = w.destruction(api.KindReservation, spec.Reservation.Name)
+	default:
+		p = w.destruction(api.KindWaveform, spec.Waveform.Name)
+	}
+	p.Spec = spec
+	return p
+}
+
+func (w *world) destruction(kind api.Kind, name string) api.Proposal {
+	w.d.mu.Lock()
+	defer w.d.mu.Unlock()
+	return api.Proposal{Kind: kind, Name: name, Prior: w.d.ref(kind, name)}
+}
+
+func (w *world) preview(run string, p api.Proposal) (api.Preview, error) {
+	return w.d.Preview(w.Context(), api.PreviewRequest{Proposal: p, Run: run, Applying: new(false)})
+}
+
+func (w *world) plan(run string, p api.Proposal) api.Change {
+	w.Helper()
+	preview, err := w.preview(run, p)
+	require.NoError(w, err)
+	return api.Change{Proposal: p, Placement: preview.Placement, Revisions: preview.Revisions, Timeout: time.Minute}
+}
+
+// begin submits a change, and returns a function that waits for its end.
+func (w *world) begin(change api.Change) func() api.Operation {
+	w.Helper()
+	key := rand.Text()
+	operation, err := w.d.Submit(w.Context(), key, change)
+	require.NoError(w, err)
+	return func() api.Operation {
+		for range 1000 {
+			if operation, err = w.d.Operation(w.Context(), key); operation.Done {
+				break
+			}
+		}
+		require.True(w, operation.Done, operation.Waiting)
+		return operation
+	}
+}
+
+func (w *world) apply(p api.Proposal) api.Change {
+	w.Helper()
+	change := w.plan(rand.Text(), p)
+	require.Nil(w, w.begin(change)().Failure)
+	return change
+}
+
+func (w *world) refused(change api.Change) *api.Error {
+	w.Helper()
+	_, err := w.d.Submit(w.Context(), rand.Text(), change)
+	var refusal *api.Error
+	require.ErrorAs(w, err, &refusal)
+	return refusal
+}
+
+func (w *world) subscribed() map[string]float64 {
+	cores := map[string]float64{}
+	for _, n := range w.d.Status(w.Context()).Nodes {
+		cores[n.Name] = n.Subscribed
+	}
+	return cores
+}

@@ -1,0 +1,1 @@
+terraform import rh_hostcollocation_reservation.front front

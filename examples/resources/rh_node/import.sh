@@ -1,0 +1,1 @@
+terraform import rh_node.red red-1

@@ -1,0 +1,1 @@
+terraform import rh_waveform.fm fm

@@ -1,0 +1,231 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/prometheus/procfs"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// fleet is real agents on loopback. The first founds the domain.
+type fleet struct {
+	t       *testing.T
+	dir     string
+	founder *agent
+	agents  map[string]*agent
+}
+
+type agent struct {
+	t             *testing.T
+	dir, address  string
+	args, environ []string
+	cmd           *exec.Cmd
+}
+
+func newFleet(t *testing.T, names ...string) *fleet {
+	t.Helper()
+	if os.Getenv("TF_ACC") == "" {
+		t.Skip("an acceptance test; run make acceptance")
+	}
+	t.Parallel()
+	return startFleet(t, names...)
+}
+
+func startFleet(t *testing.T, names ...string) *fleet {
+	t.Helper()
+	// Not t.TempDir, which user nobody could not enter.
+	dir, err := os.MkdirTemp("", "rh-e2e")
+	require.NoError(t, err)
+	require.NoError(t, os.Chmod(dir, 0o755))
+	dir, err = filepath.EvalSymlinks(dir)
+	require.NoError(t, err)
+	f := &fleet{t: t, dir: dir, agents: map[string]*agent{}}
+	t.Cleanup(f.tearDown)
+	for _, name := range names {
+		f.add(name)
+	}
+	return f
+}
+
+func (f *fleet) add(name string, flags ...string) {
+	f.t.Helper()
+	a := &agent{t: f.t, dir: filepath.Join(f.dir, name), address: quietAddress(f.t), args: append([]string{"--name", name}, flags...)}
+	if f.founder == nil {
+		f.founder = a
+	} else {
+		a.args = append(a.args, "--join", f.endpoint(), "--token-file", f.tokenFile("join"))
+	}
+	f.agents[name] = a
+	a.start()
+}
+
+// quietAddress is a free port on a loopback address that no other test uses, so
+// that it is still free after a restart.
+func quietAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", fmt.Sprintf("127.%d.%d.%d:0", 1+rand.N(250), rand.N(250), 1+rand.N(250)))
+	require.NoError(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
+}
+
+func (f *fleet) endpoint() string { return "https://" + f.founder.address }
+
+func (f *fleet) tokenFile(role string) string { return filepath.Join(f.founder.dir, role+".token") }
+
+func (f *fleet) workDir(node, waveform, component string) string {
+	return filepath.Join(f.dir, node, "work", waveform, component)
+}
+
+func (a *agent) log() string {
+	log, _ := os.ReadFile(a.dir + ".log")
+	return string(log)
+}
+
+func (a *agent) start() {
+	a.t.Helper()
+	log, err := os.OpenFile(a.dir+".log", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	require.NoError(a.t, err)
+	defer log.Close()
+	starts := strings.Count(a.log(), "msg=serving")
+	a.cmd = agentCommand(slices.Concat([]string{"serve", "--data-dir", a.dir, "--listen", a.address}, a.args)...)
+	a.cmd.Env, a.cmd.Stdout, a.cmd.Stderr = append(a.cmd.Env, a.environ...), log, log
+	require.NoError(a.t, a.cmd.Start())
+	eventually(a.t, "the agent to serve", func() bool {
+		require.NotContains(a.t, a.log(), "rh-agent: ")
+		return strings.Count(a.log(), "msg=serving") > starts
+	})
+}
+
+func (a *agent) stop(signal syscall.Signal) {
+	if a.cmd != nil {
+		require.NoError(a.t, a.cmd.Process.Signal(signal))
+		if err := a.cmd.Wait(); signal != syscall.SIGKILL {
+			assert.NoError(a.t, err)
+		}
+		a.cmd = nil
+	}
+}
+
+func (a *agent) crashAndRestart() {
+	a.stop(syscall.SIGKILL)
+	a.start()
+}
+
+func agentCommand(args ...string) *exec.Cmd {
+	cmd := exec.Command(filepath.Join(binDir, "rh-agent"), args...)
+	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "AGENT_SECRET=not for components")
+	return cmd
+}
+
+// run calls rh-agent as the operator.
+func (f *fleet) run(args ...string) (string, error) {
+	cmd := agentCommand(args...)
+	cmd.Env = append(cmd.Env, "RH_ENDPOINT="+f.endpoint(), "RH_TOKEN_FILE="+f.tokenFile("operator"))
+	output, err := cmd.CombinedOutput()
+	return string(output), err
+}
+
+func (f *fleet) status() api.Status {
+	f.t.Helper()
+	output, err := f.run("status", "--json")
+	require.NoError(f.t, err, output)
+	var status api.Status
+	require.NoError(f.t, json.Unmarshal([]byte(output), &status))
+	return status
+}
+
+func (f *fleet) subscribed() map[string]float64 {
+	cores := map[string]float64{}
+	for _, node := range f.status().Nodes {
+		cores[node.Name] = node.Subscribed
+	}
+	return cores
+}
+
+// process is a live process of a component, as the kernel tells it.
+type process struct {
+	pid    int
+	leader bool
+	// name is "waveform.component", and node that in whose directory it runs.
+	name, node string
+	env        map[string]string
+}
+
+func (f *fleet) allProcesses() []process {
+	procs, err := procfs.AllProcs()
+	require.NoError(f.t, err)
+	home := regexp.MustCompile("^" + regexp.QuoteMeta(f.dir) + "/([^/]+)/work/([^/]+)/([^/]+)$")
+	var found []process
+	for _, proc := range procs {
+		cwd, _ := proc.Cwd()
+		if where := home.FindStringSubmatch(cwd); where != nil {
+			stat, _ := proc.Stat()
+			p := process{pid: proc.PID, leader: stat.Session == proc.PID, name: where[2] + "." + where[3], node: where[1], env: map[string]string{}}
+			environ, _ := proc.Environ()
+			for _, variable := range environ {
+				name, value, _ := strings.Cut(variable, "=")
+				p.env[name] = value
+			}
+			found = append(found, p)
+		}
+	}
+	return found
+}
+
+// processes returns each component's first process, and fails if one runs twice.
+func (f *fleet) processes() map[string]process {
+	f.t.Helper()
+	byName := map[string]process{}
+	for _, p := range f.allProcesses() {
+		if p.leader {
+			require.NotContains(f.t, byName, p.name, "a component runs twice")
+			byName[p.name] = p
+		}
+	}
+	return byName
+}
+
+func (f *fleet) pids() map[string]int {
+	pids := map[string]int{}
+	for name, p := range f.processes() {
+		pids[name] = p.pid
+	}
+	return pids
+}
+
+func (f *fleet) whereRunning() map[string]string {
+	nodes := map[string]string{}
+	for name, p := range f.processes() {
+		nodes[name] = p.node
+	}
+	return nodes
+}
+
+func (f *fleet) tearDown() {
+	for name, a := range f.agents {
+		a.stop(syscall.SIGTERM)
+		assert.NotContains(f.t, a.log(), "DATA RACE")
+		assert.NotContains(f.t, a.log(), "panic")
+		if f.t.Failed() {
+			f.t.Logf("the log of %s:\n%s", name, a.log())
+		}
+	}
+	for _, p := range f.allProcesses() {
+		_ = syscall.Kill(p.pid, syscall.SIGKILL)
+	}
+	assert.NoError(f.t, os.RemoveAll(f.dir))
+}
