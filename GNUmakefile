@@ -1,6 +1,6 @@
 VERSION ?= 0.1.0
 
-.PHONY: build test unit acceptance demo lint docs clean
+.PHONY: build test unit acceptance demo bench lint docs clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/ . ./agent/cmd/rh-agent
@@ -18,6 +18,10 @@ acceptance:
 
 demo: build
 	scripts/demo
+
+# NOMAD=PROGRAM picks the Nomad to compare with; NOMAD=none leaves it out.
+bench: build
+	nomad=$$(scripts/nomad-path) && go run ./internal/bench -nomad "$$nomad"
 
 lint:
 	go vet ./...

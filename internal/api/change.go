@@ -59,6 +59,8 @@ type Change struct {
 	Proposal
 	Placement Placement         `json:"placement,omitempty"`
 	Revisions map[string]string `json:"revisions,omitempty"`
+	// Repair names the components that the plan showed as not doing their work.
+	Repair []string `json:"repair,omitempty"`
 	// Timeout bounds the roll-out, after which the domain takes it back.
 	Timeout time.Duration `json:"timeout"`
 }

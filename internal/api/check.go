@@ -26,6 +26,10 @@ const NameRule = `up to 63 letters, digits, "_", "." and "-", starting with a le
 // name is also safe as a file name and in a URL.
 func ValidName(s string) bool { return namePattern.MatchString(s) }
 
+// ValidComponentName reports whether s can name a component. Such a name is also
+// safe as a file name.
+func ValidComponentName(s string) bool { return identifierPattern.MatchString(s) }
+
 // ValidHash reports whether s is a SHA-256 in lower-case hexadecimal.
 func ValidHash(s string) bool { return hashPattern.MatchString(s) }
 

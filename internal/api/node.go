@@ -1,11 +1,7 @@
 package api
 
-// Defaults of a node, which are REDHAWK's.
-const (
-	DefaultCPUIdle           = 10.0
-	DefaultMemFreeMB         = 10
-	DefaultComponentForecast = 0.1
-)
+// DefaultComponentForecast is REDHAWK's reserved_capacity_per_component.
+const DefaultComponentForecast = 0.1
 
 // NodeSpec admits a joined agent to placement.
 type NodeSpec struct {
@@ -15,19 +11,13 @@ type NodeSpec struct {
 	Env                          map[string]string `json:"env,omitzero"`
 	Thresholds                   *Thresholds       `json:"thresholds,omitempty"`
 	ReservedCapacityPerComponent *float64          `json:"reserved_capacity_per_component,omitempty"`
+	BlacklistCPUs                *string           `json:"blacklist_cpus,omitempty"`
 
 	// These replace what the agent detected.
 	CPUCores      *float64 `json:"cpu_cores,omitempty"`
 	MemoryMB      *int64   `json:"memory_mb,omitempty"`
 	OSName        *string  `json:"os_name,omitempty"`
 	ProcessorName *string  `json:"processor_name,omitempty"`
-}
-
-// Thresholds say when a node is BUSY. For each, -1 is off and 0 is always BUSY.
-type Thresholds struct {
-	CPUIdle *float64 `json:"cpu_idle,omitempty"`
-	MemFree *int64   `json:"mem_free,omitempty"`
-	Ignore  *bool    `json:"ignore,omitempty"`
 }
 
 // Hardware is what placement knows of a machine.
@@ -50,7 +40,7 @@ func (s NodeSpec) Hardware(detected Hardware) Hardware {
 
 // NodeDecidingPaths are the attributes that decide what a node can take.
 var NodeDecidingPaths = Paths{
-	{"deployer_requires"}, {"thresholds"}, {"reserved_capacity_per_component"},
+	{"deployer_requires"}, {"thresholds"}, {"reserved_capacity_per_component"}, {"blacklist_cpus"},
 	{"cpu_cores"}, {"memory_mb"}, {"os_name"}, {"processor_name"},
 }
 
@@ -68,11 +58,6 @@ func (s NodeSpec) check(c *checker) {
 	if s.ProcessorName != nil {
 		c.word(Path{"processor_name"}, *s.ProcessorName)
 	}
-	thresholds := Value(s.Thresholds, Thresholds{})
-	if idle := Value(thresholds.CPUIdle, 0); idle != -1 && (idle < 0 || idle > 100) {
-		c.fail(Path{"thresholds", "cpu_idle"}, "%v is neither a percentage from 0 to 100 nor -1 for off", idle)
-	}
-	if Value(thresholds.MemFree, 0) != -1 {
-		c.memory(Path{"thresholds", "mem_free"}, thresholds.MemFree)
-	}
+	c.cpuList(Path{"blacklist_cpus"}, s.BlacklistCPUs)
+	Value(s.Thresholds, Thresholds{}).check(c)
 }

@@ -31,11 +31,22 @@ type NodeStatus struct {
 	Labels           map[string]string `json:"labels,omitempty"`
 	UsageState       UsageState        `json:"usage_state"`
 	BusyReason       string            `json:"busy_reason,omitempty"`
-	Subscribed       float64           `json:"subscribed"`
-	Maximum          float64           `json:"maximum"`
-	ReservedMemoryMB int64             `json:"reserved_memory_mb"`
+	Utilization      Utilization       `json:"utilization"`
+	// Measurements and MeasurementErrors are by the name of a threshold.
+	Measurements      map[string]float64 `json:"measurements,omitempty"`
+	MeasurementErrors map[string]string  `json:"measurement_errors,omitempty"`
+	ReservedMemoryMB  int64              `json:"reserved_memory_mb"`
 	// Unmanaged lists what the node runs that the domain has no record of.
 	Unmanaged []ComponentStatus `json:"unmanaged,omitempty"`
+}
+
+// Utilization is REDHAWK's structure of that name, in cores.
+type Utilization struct {
+	Description   string  `json:"description"`
+	ComponentLoad float64 `json:"component_load"`
+	SystemLoad    float64 `json:"system_load"`
+	Subscribed    float64 `json:"subscribed"`
+	Maximum       float64 `json:"maximum"`
 }
 
 // ReservationStatus describes a reservation.

@@ -32,20 +32,27 @@ func waveform(a, rest string) string {
 func TestEachProblemIsNamedAtItsAttribute(t *testing.T) {
 	const connected = `, "connections": {"c": {"from": "a.out", "to": "b.in"}`
 	for spec, want := range map[string]string{
-		`{"node": {"name": ".."}}`:                                       `name: ".." is not a valid name`,
-		`{"node": {"name": "n", "thresholds": {"mem_free": -2}}}`:        "thresholds.mem_free: -2 is not an amount of memory",
-		`{"node": {"name": "n", "labels": {"a": "\u001b[2J"}}}`:          `labels.a: "\x1b[2J" must be`,
-		`{"reservation": {"name": "r", "cpu_cores": 0}}`:                 "cpu_cores: a reservation must hold",
-		`{"waveform": {"name": "w", "components": {}}}`:                  "components: a waveform needs at least one",
-		`{"waveform": {"name": "w", "components": {"1": {}}}}`:           `components: "1" is not a valid component name`,
-		waveform(`, "command": []`, ""):                                  "components.a.command: the command needs",
-		waveform(`, "command": ["x", "\u0000"]`, ""):                     "components.a.command.1: the value holds a NUL",
-		waveform(`, "cpu_cores": 0.0001`, ""):                            "components.a.cpu_cores: 0.0001 is not a number of cores",
-		waveform(`, "env": {"A=B": ""}`, ""):                             `components.a.env: "A=B" is not a variable name`,
-		waveform(`, "env": {"RH_PORT_IN": ""}`, ""):                      "components.a.env: RH_PORT_IN is set by the agent",
-		waveform(`, "stop_timeout": "10"`, ""):                           `components.a.stop_timeout: "10" is not a duration`,
-		waveform(`, "collocation": "g"`, ""):                             `components.a.collocation: collocations has no entry "g"`,
-		waveform("", `, "collocations": {"g": {}}`):                      `collocations.g: no component has collocation = "g"`,
+		`{"node": {"name": ".."}}`:                                     `name: ".." is not a valid name`,
+		`{"node": {"name": "n", "thresholds": {"mem_free": -2}}}`:      "thresholds.mem_free: -2 is neither from 0 to",
+		`{"node": {"name": "n", "labels": {"a": "\u001b[2J"}}}`:        `labels.a: "\x1b[2J" must be`,
+		`{"reservation": {"name": "r", "cpu_cores": 0}}`:               "cpu_cores: a reservation must hold",
+		`{"waveform": {"name": "w", "components": {}}}`:                "components: a waveform needs at least one",
+		`{"waveform": {"name": "w", "components": {"1": {}}}}`:         `components: "1" is not a valid component name`,
+		waveform(`, "command": []`, ""):                                "components.a.command: the command needs",
+		waveform(`, "command": ["x", "\u0000"]`, ""):                   "components.a.command.1: the value holds a NUL",
+		waveform(`, "cpu_cores": 0.0001`, ""):                          "components.a.cpu_cores: 0.0001 is not a number of cores",
+		waveform(`, "env": {"A=B": ""}`, ""):                           `components.a.env: "A=B" is not a variable name`,
+		waveform(`, "env": {"RH_PORT_IN": ""}`, ""):                    "components.a.env: RH_PORT_IN is set by the agent",
+		waveform(`, "stop_timeout": "10"`, ""):                         `components.a.stop_timeout: "10" is not a duration`,
+		waveform(`, "collocation": "g"`, ""):                           `components.a.collocation: collocations has no entry "g"`,
+		waveform("", `, "collocations": {"g": {}}`):                    `collocations.g: no component has collocation = "g"`,
+		waveform(`, "affinity": {"class": "cpu", "value": "3-1"}`, ""): `components.a.affinity.value: "3-1" is not a list`,
+		waveform(`, "affinity": {"value": "1"}`, ""):                   `components.a.affinity.class: "" is not one of`,
+		waveform(`, "rtprio": 100`, ""):                                "components.a.rtprio: 100 is not a real-time priority",
+		waveform(`, "requires_mounts": ["data"]`, ""):                  `components.a.requires_mounts.0: "data" is not the absolute path`,
+		waveform("", `, "cpu_reservations": {"z": 1}`):                 `cpu_reservations: "z" is neither`,
+		waveform("", `, "cpu_reservations": {"": 1}`):                  `cpu_reservations: the key "" stands for the only collocation`,
+		waveform(`, "collocation": "g"`, `, "collocations": {"g": {"cpu_cores": 3}}, "cpu_reservations": {"a": 1}`): "cpu_reservations: a is in collocation g, which has a floor",
 		waveform("", `, "nodes": []`):                                    "nodes: an empty list allows no node",
 		waveform("", `, "properties": {"z": {}}`):                        `properties: the waveform has no component "z"`,
 		waveform("", `, "properties": {"a": {"x-y": 1, "X_Y": 2}}`):      `properties.a: properties "X_Y" and "x-y" of a would both be RH_PROP_X_Y`,
@@ -99,4 +106,9 @@ func TestExpand(t *testing.T) {
 		assert.Equal(t, want, got)
 		assert.Empty(t, missing)
 	}
+}
+
+func TestHideValues(t *testing.T) {
+	env := map[string]string{"PASSWORD": "hunter2", "URL": "me:hunter2@host", "RH_PROP_GAIN": "3", VarNode: "red-10", "RH_PORT_IN": "127.0.0.1:1"}
+	assert.Equal(t, "$PASSWORD $URL 3 red-10 127.0.0.1:1", HideValues("hunter2 me:hunter2@host 3 red-10 127.0.0.1:1", env))
 }

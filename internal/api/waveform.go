@@ -2,6 +2,8 @@ package api
 
 import (
 	"encoding/json"
+	"math"
+	"slices"
 	"strings"
 	"time"
 )
@@ -46,6 +48,8 @@ type WaveformSpec struct {
 	Components   map[string]Component   `json:"components,omitzero"`
 	Collocations map[string]Collocation `json:"collocations,omitzero"`
 	Connections  map[string]Connection  `json:"connections,omitzero"`
+	// CPUReservations overrides floors, by component or collocation.
+	CPUReservations map[string]float64 `json:"cpu_reservations,omitzero"`
 	// Properties holds a value of any type by component and property name.
 	Properties map[string]map[string]json.RawMessage `json:"properties,omitzero"`
 	// SourceHashes holds the bundle of each component that has a source.
@@ -61,16 +65,6 @@ type Component struct {
 	Restart     *string           `json:"restart,omitempty"`
 	StopTimeout *string           `json:"stop_timeout,omitempty"`
 	Needs
-}
-
-// Needs are the fields of a component that decide its node.
-type Needs struct {
-	OS             *string           `json:"os,omitempty"`
-	Processors     []string          `json:"processors,omitzero"`
-	DeviceRequires map[string]string `json:"device_requires,omitzero"`
-	CPUCores       *float64          `json:"cpu_cores,omitempty"`
-	MemoryMB       *int64            `json:"memory_mb,omitempty"`
-	Collocation    *string           `json:"collocation,omitempty"`
 }
 
 // Collocation keeps its members on one node, under a floor of its own or
@@ -112,9 +106,11 @@ func (s WaveformSpec) IntendedStatus() WaveformStatus {
 func (s WaveformSpec) Policy(component string) Policy {
 	c := s.Components[component]
 	return Policy{
-		Restart:     Value(c.Restart, RestartOnFailure),
-		SettleTime:  validatedDuration(s.SettleTime, DefaultSettleTime),
-		StopTimeout: validatedDuration(c.StopTimeout, DefaultStopTimeout),
+		Restart:        Value(c.Restart, RestartOnFailure),
+		SettleTime:     validatedDuration(s.SettleTime, DefaultSettleTime),
+		StopTimeout:    validatedDuration(c.StopTimeout, DefaultStopTimeout),
+		StartOrder:     Value(c.StartOrder, math.MaxInt64),
+		RequiresMounts: c.RequiresMounts,
 	}
 }
 
@@ -153,20 +149,25 @@ func (s WaveformSpec) WithComponents(change func(Component) Component) WaveformS
 
 // Deciding returns s with only the fields that decide placement.
 func (s WaveformSpec) Deciding() WaveformSpec {
-	s = WaveformSpec{Name: s.Name, Nodes: s.Nodes, Strategy: s.Strategy, Components: s.Components, Collocations: s.Collocations}
+	s = WaveformSpec{Name: s.Name, Nodes: s.Nodes, Strategy: s.Strategy, Components: s.Components, Collocations: s.Collocations, CPUReservations: s.CPUReservations}
 	return s.WithComponents(func(c Component) Component { return Component{Needs: c.Needs} })
 }
 
 // WaveformDecidingPaths are the attributes that Deciding keeps.
-var WaveformDecidingPaths = Paths{
-	{"nodes"}, {"strategy"}, {"collocations"},
-	{"components", "*", "os"}, {"components", "*", "processors"}, {"components", "*", "device_requires"},
-	{"components", "*", "cpu_cores"}, {"components", "*", "memory_mb"}, {"components", "*", "collocation"},
-}
+var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
+	Path{"nodes"}, Path{"strategy"}, Path{"collocations"}, Path{"cpu_reservations"})
 
 // RestartingPaths are the attributes whose change can restart the component
 // where it is.
 func RestartingPaths(component string) Paths {
-	at := Path{"components", component}
-	return Paths{at.To("source"), at.To("command"), at.To("env"), {"properties", component}, {"connections"}}
+	return append(componentPaths(component, "source", "command", "env"), Path{"properties", component}, Path{"connections"})
+}
+
+// componentPaths adds the attributes of Setup, which both decide and restart.
+func componentPaths(component string, attributes ...string) Paths {
+	var paths Paths
+	for _, attribute := range slices.Concat(attributes, setupAttributes) {
+		paths = append(paths, Path{"components", component, attribute})
+	}
+	return paths
 }

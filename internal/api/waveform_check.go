@@ -27,6 +27,7 @@ func (s WaveformSpec) check(c *checker) {
 		s.checkComponent(c, name)
 	}
 	s.checkCollocations(c)
+	s.checkCPUReservations(c)
 	for name := range Sorted(s.Connections) {
 		s.checkConnection(c, name)
 	}
@@ -61,15 +62,7 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 	c.env(at.To("env"), component.Env)
 	c.oneOf(at.To("restart"), component.Restart, RestartPolicies)
 	c.duration(at.To("stop_timeout"), component.StopTimeout)
-	if component.OS != nil {
-		c.word(at.To("os"), *component.OS)
-	}
-	for i, processor := range component.Processors {
-		c.word(at.To("processors", strconv.Itoa(i)), processor)
-	}
-	c.pairs(at.To("device_requires"), component.DeviceRequires)
-	c.cores(at.To("cpu_cores"), component.CPUCores)
-	c.memory(at.To("memory_mb"), component.MemoryMB)
+	component.check(c, at)
 	if component.Collocation != nil && !c.unknown.Cover(Path{"collocations"}) {
 		if _, ok := s.Collocations[*component.Collocation]; !ok {
 			c.fail(at.To("collocation"), "collocations has no entry %.80q", *component.Collocation)

@@ -24,3 +24,14 @@ func (c *Client) Report(ctx context.Context, report api.Report) error {
 	_, err := call[struct{}](ctx, c, http.MethodPost, "/v1/node/report", report)
 	return err
 }
+
+// Queries waits some time for the domain's questions to this node.
+func (c *Client) Queries(ctx context.Context) ([]api.Query, error) {
+	return call[[]api.Query](ctx, c, http.MethodGet, "/v1/node/queries", nil)
+}
+
+// Answer replies to a query.
+func (c *Client) Answer(ctx context.Context, id string, answer api.Answer) error {
+	_, err := call[struct{}](ctx, c, http.MethodPut, "/v1/node/queries/"+url.PathEscape(id), answer)
+	return err
+}

@@ -37,6 +37,13 @@ func (c *Client) Forget(ctx context.Context, name string) error {
 	return err
 }
 
+// EndUnmanaged ends the components under a waveform's name that the domain has
+// no record of.
+func (c *Client) EndUnmanaged(ctx context.Context, waveform string) error {
+	_, err := call[struct{}](ctx, c, http.MethodDelete, "/v1/unmanaged/"+url.PathEscape(waveform), nil)
+	return err
+}
+
 // Apply carries out a change and waits for its end. Until change.Timeout it
 // waits out passing refusals, and restarts of the domain. With an error, a Ref
 // in the Operation means that the domain accepted the change and carries on.
@@ -51,7 +58,7 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 		if operation, err = call[api.Operation](ctx, c, http.MethodPut, path, change); err == nil {
 			break
 		}
-		if !worthRepeating(err) || !pause(ctx, 100*time.Millisecond) {
+		if !WorthRepeating(err) || !pause(ctx, 100*time.Millisecond) {
 			return operation, err
 		}
 		if time.Now().After(deadline) {
@@ -73,7 +80,7 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 			operation = progress
 		case ctx.Err() != nil:
 			return operation, unfinished(operation)
-		case !worthRepeating(err):
+		case !WorthRepeating(err):
 			return operation, err
 		default:
 			operation.Waiting = "contact with the domain (" + err.Error() + ")"
@@ -82,7 +89,8 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 	return operation, nil
 }
 
-func worthRepeating(err error) bool {
+// WorthRepeating reports whether the same call may succeed after a wait.
+func WorthRepeating(err error) bool {
 	refusal, ok := errors.AsType[*api.Error](err)
 	return ok && refusal.Passing || errors.Is(err, ErrUnreachable)
 }

@@ -33,6 +33,7 @@ type agent struct {
 	t             *testing.T
 	dir, address  string
 	args, environ []string
+	attributes    *syscall.SysProcAttr
 	cmd           *exec.Cmd
 }
 
@@ -63,6 +64,11 @@ func startFleet(t *testing.T, names ...string) *fleet {
 
 func (f *fleet) add(name string, flags ...string) {
 	f.t.Helper()
+	f.prepare(name, flags...).start()
+}
+
+// prepare returns an agent that is yet to be started.
+func (f *fleet) prepare(name string, flags ...string) *agent {
 	a := &agent{t: f.t, dir: filepath.Join(f.dir, name), address: quietAddress(f.t), args: append([]string{"--name", name}, flags...)}
 	if f.founder == nil {
 		f.founder = a
@@ -70,7 +76,7 @@ func (f *fleet) add(name string, flags ...string) {
 		a.args = append(a.args, "--join", f.endpoint(), "--token-file", f.tokenFile("join"))
 	}
 	f.agents[name] = a
-	a.start()
+	return a
 }
 
 // quietAddress is a free port on a loopback address that no other test uses, so
@@ -103,6 +109,7 @@ func (a *agent) start() {
 	starts := strings.Count(a.log(), "msg=serving")
 	a.cmd = agentCommand(slices.Concat([]string{"serve", "--data-dir", a.dir, "--listen", a.address}, a.args)...)
 	a.cmd.Env, a.cmd.Stdout, a.cmd.Stderr = append(a.cmd.Env, a.environ...), log, log
+	a.cmd.SysProcAttr = a.attributes
 	require.NoError(a.t, a.cmd.Start())
 	eventually(a.t, "the agent to serve", func() bool {
 		require.NotContains(a.t, a.log(), "rh-agent: ")
@@ -131,27 +138,63 @@ func agentCommand(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// run calls rh-agent as the operator.
-func (f *fleet) run(args ...string) (string, error) {
+// command calls rh-agent as the operator.
+func (f *fleet) command(args ...string) *exec.Cmd {
 	cmd := agentCommand(args...)
 	cmd.Env = append(cmd.Env, "RH_ENDPOINT="+f.endpoint(), "RH_TOKEN_FILE="+f.tokenFile("operator"))
-	output, err := cmd.CombinedOutput()
+	return cmd
+}
+
+func (f *fleet) run(args ...string) (string, error) {
+	output, err := f.command(args...).CombinedOutput()
 	return string(output), err
+}
+
+func (f *fleet) must(args ...string) string {
+	f.t.Helper()
+	output, err := f.run(args...)
+	require.NoError(f.t, err, output)
+	return output
+}
+
+// follow starts a command that keeps printing, and returns a reader of all so far.
+func (f *fleet) follow(args ...string) func() string {
+	output, err := os.Create(filepath.Join(f.t.TempDir(), "output"))
+	require.NoError(f.t, err)
+	defer output.Close()
+	cmd := f.command(args...)
+	cmd.Stdout = output
+	require.NoError(f.t, cmd.Start())
+	f.t.Cleanup(func() {
+		assert.NoError(f.t, cmd.Process.Signal(os.Interrupt))
+		assert.NoError(f.t, cmd.Wait())
+	})
+	return func() string { return readFile(f.t, output.Name()) }
+}
+
+func (f *fleet) events(kind api.EventKind) []api.Event {
+	var events []api.Event
+	for line := range strings.Lines(f.must("events", "--json", "--follow=false")) {
+		var event api.Event
+		require.NoError(f.t, json.Unmarshal([]byte(line), &event))
+		if event.Kind == kind {
+			events = append(events, event)
+		}
+	}
+	return events
 }
 
 func (f *fleet) status() api.Status {
 	f.t.Helper()
-	output, err := f.run("status", "--json")
-	require.NoError(f.t, err, output)
 	var status api.Status
-	require.NoError(f.t, json.Unmarshal([]byte(output), &status))
+	require.NoError(f.t, json.Unmarshal([]byte(f.must("status", "--json")), &status))
 	return status
 }
 
 func (f *fleet) subscribed() map[string]float64 {
 	cores := map[string]float64{}
 	for _, node := range f.status().Nodes {
-		cores[node.Name] = node.Subscribed
+		cores[node.Name] = node.Utilization.Subscribed
 	}
 	return cores
 }

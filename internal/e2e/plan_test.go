@@ -52,7 +52,6 @@ func TestApplyDoesWhatTheSavedPlanShows(t *testing.T) {
 func TestPlanLaunchesAndReservesNothing(t *testing.T) {
 	f := newFleet(t, "a")
 	f.workspace().write(node("a", 4)).apply()
-	before := f.status()
 
 	w := f.workspace()
 	w.file("job", "#!/bin/sh\n")
@@ -60,7 +59,9 @@ func TestPlanLaunchesAndReservesNothing(t *testing.T) {
 		name      = "r"
 		cpu_cores = 1
 	}`).save()
-	assert.Equal(t, before, f.status())
+	assert.Empty(t, f.status().Waveforms)
+	assert.Empty(t, f.status().Reservations)
+	assert.Equal(t, map[string]float64{"a": 0}, f.subscribed())
 	assert.Empty(t, f.allProcesses())
 	uploaded, err := os.ReadDir(filepath.Join(f.founder.dir, "domain", "files"))
 	require.NoError(t, err)

@@ -92,7 +92,7 @@ func TestNode(t *testing.T) {
 				reserved_capacity_per_component = 0.1
 			}`),
 			ConfigPlanChecks: plans(plancheck.ExpectResourceAction("rh_node.a", plancheck.ResourceActionUpdate)),
-			Check:            f.check(func() { assert.InDelta(t, 600, f.status().Nodes[0].Maximum, 0) }),
+			Check:            f.check(func() { assert.InDelta(t, 600, f.status().Nodes[0].Utilization.Maximum, 0) }),
 		},
 		importStep("rh_node.a", "a"),
 		bare,
@@ -187,13 +187,42 @@ func TestInvalidConfigurationIsNamedAtValidate(t *testing.T) {
 		waveform("b", "", components(`c = { command = ["prog", "$(RH_PORT_OTU)"] }`)),
 		waveform("c", "", components(idle("c")), "properties = { gain = 3 }"),
 		waveform("d", "", components(`c = { command = ["prog", null] }`)),
+		waveform("f", "", components("c = {}"), `timeouts = { create = "-1s" }`),
 		waveform("e", "", `components = { for i in range(1001) : "c${i}" => { command = ["x"] } }`),
 	).fails("validate")
 	for _, text := range []string{
 		`"../n" is not a valid name`, "Invalid thresholds.cpu_idle", "Invalid components.c.cpu_cores", `"sometimes" is not one of`,
 		`the waveform has no component "d"`, "c has no variable RH_PORT_OTU", "by component and then by property",
-		"Invalid components.c.command.1", "the waveform has 1001 components, and the limit is 1000",
+		"Invalid components.c.command.1", "the command needs at least a program", "Invalid timeouts.create",
+		"the waveform has 1001 components, and the limit is 1000",
 	} {
 		assert.Contains(t, output, text)
 	}
+}
+
+func TestEntriesMayComeFromVariablesAndConditions(t *testing.T) {
+	f := newFleet(t, "a")
+	w := f.workspace().write(node("a", 4),
+		`variable "c" { default = { command = ["sleep", "3600"] } }`,
+		`variable "k" { default = { from = "x.out", to = "y.in" } }`,
+		`variable "on" { default = false }`,
+		waveform("w", "a", components("x = var.c", "y = merge(var.c, { cpu_cores = 1 })", "z = var.on ? var.c : null"), "connections = { k = var.k }"))
+	w.must("validate")
+	w.apply()
+	assert.Equal(t, map[string]string{"w.x": "a", "w.y": "a"}, f.whereRunning())
+	w.requireEmptyPlan()
+}
+
+func TestMovedBlocksAndImportsRestartNothing(t *testing.T) {
+	f := newFleet(t, "a")
+	w := f.workspace().write(node("a", 4), sized("w", "a", 4))
+	w.apply()
+	before := f.pids()
+	w.write(node("a", 4), strings.Replace(sized("w", "a", 4), `"w"`, `"new"`, 1), "moved {\n from = rh_waveform.w\n to = rh_waveform.new\n}").apply()
+
+	other := f.workspace().write(node("a", 4), sized("w", "a", 4))
+	other.must("import", "rh_node.a", "a")
+	other.must("import", "rh_waveform.w", "w")
+	other.requireEmptyPlan()
+	assert.Equal(t, before, f.pids())
 }

@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -226,26 +225,8 @@ func TestCreateNeverOverwritesAndDeleteGoesByID(t *testing.T) {
 
 	twin := strings.Replace(sized("w", "", 1), `"w"`, `"twin"`, 1)
 	assert.Contains(t, second.write(sized("w", "", 2), twin).fails("plan"), "The name is used twice")
-}
 
-func TestAFailedComponentIsDriftThatApplyRepairs(t *testing.T) {
-	f := newFleet(t, "a")
-	w := f.workspace().write(node("a", 4), waveform("w", "a", components(idle("once", `restart = "never"`), idle("revived"), shell("job", "true"))))
-	w.apply()
-	w.requireEmptyPlan()
-	before := f.pids()
-	require.NoError(t, syscall.Kill(before["w.once"], syscall.SIGKILL))
-	require.NoError(t, syscall.Kill(before["w.revived"], syscall.SIGKILL))
-	eventually(t, "the failure and the restart", func() bool {
-		pid := f.pids()["w.revived"]
-		return f.status().Waveforms[0].Status == "degraded" && pid != 0 && pid != before["w.revived"]
-	})
-	revived := f.pids()["w.revived"]
-
-	output := w.apply()
-	assert.Contains(t, output, `status = "degraded" -> "running"`)
-	assert.Contains(t, output, "once on a was ended by SIGKILL")
-	assert.Equal(t, revived, f.pids()["w.revived"])
-	assert.Contains(t, f.pids(), "w.once")
-	w.requireEmptyPlan()
+	second.write(sized("w", "", 2), sized("x", "", 1)).apply()
+	renamed := strings.Replace(sized("w", "", 1), `"w"`, `"x"`, 1)
+	assert.Contains(t, second.write(sized("w", "", 2), renamed).fails("plan"), "The name is used twice")
 }

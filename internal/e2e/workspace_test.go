@@ -218,3 +218,13 @@ func shell(name, script string, attributes ...string) string {
 func sized(name, on string, cores float64) string {
 	return waveform(name, on, components(idle("c", fmt.Sprint("cpu_cores = ", cores))))
 }
+
+// output applies, and decodes the value of an expression into target.
+func (w *workspace) output(expression string, target any) {
+	w.t.Helper()
+	w.file("output.tf", fmt.Sprintf("output \"it\" { value = %s }", expression))
+	w.apply()
+	encoded, err := w.command("output", "-json", "it").Output()
+	require.NoError(w.t, err)
+	require.NoError(w.t, json.Unmarshal(encoded, target))
+}

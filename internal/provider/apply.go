@@ -32,7 +32,14 @@ func (r *domainResource) Create(ctx context.Context, req resource.CreateRequest,
 func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
 	change := r.plannedChange(ctx, req.Config, req.Plan, diags)
-	change.Prior = readRef(ctx, req.Private, diags)
+	change.Prior = readSeen(ctx, req.Private, diags).Ref
+	if r.kind == api.KindWaveform {
+		for component, was := range api.Sorted(stringMapAttribute(req.State.Raw, "revisions")) {
+			if api.State(was).Degraded() {
+				change.Repair = append(change.Repair, component)
+			}
+		}
+	}
 	change.Timeout = timeout(ctx, req.Plan.GetAttribute, timeouts.Value.Update, diags)
 	if operation := r.apply(ctx, "update", change, req.Plan.Raw.Type(), diags); !diags.HasError() {
 		r.record(ctx, req.Plan, operation.Ref, &resp.State, resp.Private, diags)
@@ -92,7 +99,7 @@ func (r *domainResource) apply(ctx context.Context, verb string, change api.Chan
 		err = &api.Error{Problem: *operation.Failure}
 	}
 	if err != nil {
-		r.addError(diags, typ, verb, change.Name, err)
+		addError(diags, typ, verb, r.subject(change.Name), err)
 	}
 	addWarnings(diags, typ, operation.Warnings)
 	return operation
@@ -102,14 +109,14 @@ func (r *domainResource) apply(ctx context.Context, verb string, change api.Chan
 func (r *domainResource) record(ctx context.Context, plan tfsdk.Plan, ref api.Ref, state *tfsdk.State, private privateState, diags *diag.Diagnostics) {
 	state.Raw = plan.Raw
 	diags.Append(state.SetAttribute(ctx, path.Root("id"), ref.ID)...)
-	writeRef(ctx, private, ref, diags)
+	name := stringAttribute(plan.Raw, "name")
+	seen{ref, name}.write(ctx, private, diags)
 	if state.Raw.IsFullyKnown() {
 		return
 	}
-	name := stringAttribute(plan.Raw, "name")
 	current, err := r.session.domain.Read(ctx, r.kind, name)
 	if err != nil {
-		r.addError(diags, plan.Raw.Type(), "read", name, err)
+		addError(diags, plan.Raw.Type(), "read", r.subject(name), err)
 	}
 	planned := as[map[string]tftypes.Value](plan.Raw)
 	r.setComputed(ctx, state, current.Computed, func(attribute string) bool { return !planned[attribute].IsKnown() }, diags)

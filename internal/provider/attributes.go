@@ -11,6 +11,11 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// required begins the description of a nested attribute that api validation
+// demands. The framework would also demand it of an object that is unknown or
+// null, as one from a variable is at validate.
+const required = "**Required.** "
+
 func nameAttribute(description string) schema.StringAttribute {
 	return schema.StringAttribute{
 		Required:            true,

@@ -42,13 +42,12 @@ func addWarnings(diags *diag.Diagnostics, typ tftypes.Type, warnings []api.Warni
 	}
 }
 
-// addError reports a failed call. verb is what was being done to the resource.
-func (r *domainResource) addError(diags *diag.Diagnostics, typ tftypes.Type, verb, name string, err error) {
+// addError reports a failed call. verb is what was being done to the subject.
+func addError(diags *diag.Diagnostics, typ tftypes.Type, verb, subject string, err error) {
 	var at api.Path
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		at = refusal.Path
 	}
-	subject := string(r.kind) + " " + name
 	summary := "Cannot " + verb + " " + subject
 	switch {
 	case errors.Is(err, client.ErrUnreachable):

@@ -15,11 +15,11 @@ import (
 func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
 	oldName, name := stringAttribute(req.State.Raw, "name"), stringAttribute(req.Plan.Raw, "name")
-	ref := readRef(ctx, req.Private, diags)
+	last := readSeen(ctx, req.Private, diags)
 	if oldName != "" && name != oldName {
 		// A destroy, or the first of the two calls for a replacement under a new name.
 		if r.session != nil && r.session.domain != nil {
-			r.preview(ctx, api.PreviewRequest{Proposal: api.Proposal{Name: oldName, Prior: ref}}, req, resp)
+			r.preview(ctx, api.PreviewRequest{Proposal: api.Proposal{Name: oldName, Prior: last.Ref}}, req, resp)
 		}
 		return
 	}
@@ -40,12 +40,12 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 			"The %s's name, or the provider's endpoint or token, is not known until apply, so the domain could not be asked.", r.kind))
 	} else {
 		// Only the second call for a replacement has private state and no state.
-		replacing := oldName == "" && ref.ID != ""
+		replacing := oldName == "" && last.Name == name
 		if !replacing && r.claimName(name, resp) {
 			return
 		}
 		if oldName != "" {
-			request.Prior = ref
+			request.Prior = last.Ref
 		}
 		_, inState := r.session.read.Load(resourceName{r.kind, name})
 		request.Managed = inState || replacing
@@ -86,7 +86,7 @@ func (r *domainResource) preview(ctx context.Context, request api.PreviewRequest
 	request.Kind, request.Run, request.Applying = r.kind, r.session.run, r.session.applying
 	preview, err := r.session.domain.Preview(ctx, request)
 	if err != nil {
-		r.addError(&resp.Diagnostics, req.Plan.Raw.Type(), "plan", request.Name, err)
+		addError(&resp.Diagnostics, req.Plan.Raw.Type(), "plan", r.subject(request.Name), err)
 	}
 	addWarnings(&resp.Diagnostics, req.Plan.Raw.Type(), preview.Warnings)
 	return preview.Computed

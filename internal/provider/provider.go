@@ -65,7 +65,7 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 		return
 	}
 	s := newSession()
-	resp.ResourceData = s
+	resp.ResourceData, resp.DataSourceData = s, s
 	if !config.Applying.IsUnknown() {
 		s.applying = config.Applying.ValueBoolPointer()
 	}
@@ -85,4 +85,6 @@ func (rhProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{newNodeResource, newReservationResource, newWaveformResource}
 }
 
-func (rhProvider) DataSources(context.Context) []func() datasource.DataSource { return nil }
+func (rhProvider) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{newNodeDataSource, newNodesDataSource, newWaveformDataSource}
+}

@@ -32,7 +32,7 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 		return
 	}
 	if err != nil {
-		r.addError(diags, req.State.Raw.Type(), "read", name, err)
+		addError(diags, req.State.Raw.Type(), "read", r.subject(name), err)
 		return
 	}
 	r.session.read.Store(resourceName{r.kind, name}, true)
@@ -43,7 +43,7 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 	if current.Waveform != nil {
 		diags.Append(resp.State.SetAttribute(ctx, path.Root("source_hashes"), current.Waveform.SourceHashes)...)
 	}
-	writeRef(ctx, resp.Private, current.Ref, diags)
+	seen{current.Ref, name}.write(ctx, resp.Private, diags)
 }
 
 // setComputed sets the wanted attributes of a state, in which what cannot be

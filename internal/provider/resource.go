@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
@@ -38,6 +39,8 @@ var (
 	_ resource.ResourceWithModifyPlan     = (*domainResource)(nil)
 	_ resource.ResourceWithValidateConfig = (*domainResource)(nil)
 )
+
+func (r *domainResource) subject(name string) string { return string(r.kind) + " " + name }
 
 func (r *domainResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = r.typeName
@@ -74,29 +77,41 @@ func (r *domainResource) ImportState(ctx context.Context, req resource.ImportSta
 
 func (r *domainResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
 	r.validSpec(req.Config.Raw, &resp.Diagnostics)
+	for verb, text := range api.Sorted(stringMapAttribute(req.Config.Raw, "timeouts")) {
+		if d, err := time.ParseDuration(text); err == nil && (d <= 0 || d > api.MaxDuration) {
+			resp.Diagnostics.AddAttributeError(path.Root("timeouts"), "Invalid timeouts."+verb, "A timeout must be above zero and at most 24h.")
+		}
+	}
 }
 
-// refKey is where private state keeps the revision that Terraform last saw.
-const refKey = "ref"
+// seenKey is where private state keeps a seen.
+const seenKey = "seen"
+
+// seen is the revision that Terraform last saw. The name is for the second call
+// of a replacement, which has no other state.
+type seen struct {
+	api.Ref
+	Name string `json:"name"`
+}
 
 type privateState interface {
 	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
 	SetKey(ctx context.Context, key string, value []byte) diag.Diagnostics
 }
 
-func readRef(ctx context.Context, private privateState, diags *diag.Diagnostics) api.Ref {
-	var ref api.Ref
-	encoded, found := private.GetKey(ctx, refKey)
+func readSeen(ctx context.Context, private privateState, diags *diag.Diagnostics) seen {
+	var s seen
+	encoded, found := private.GetKey(ctx, seenKey)
 	diags.Append(found...)
 	if encoded != nil {
-		if err := json.Unmarshal(encoded, &ref); err != nil {
+		if err := json.Unmarshal(encoded, &s); err != nil {
 			diags.AddError("The private state is damaged", err.Error())
 		}
 	}
-	return ref
+	return s
 }
 
-func writeRef(ctx context.Context, private privateState, ref api.Ref, diags *diag.Diagnostics) {
-	encoded, _ := json.Marshal(ref) // a string and a number always encode
-	diags.Append(private.SetKey(ctx, refKey, encoded)...)
+func (s seen) write(ctx context.Context, private privateState, diags *diag.Diagnostics) {
+	encoded, _ := json.Marshal(s) // strings and a number always encode
+	diags.Append(private.SetKey(ctx, seenKey, encoded)...)
 }

@@ -23,20 +23,13 @@ func newNodeResource() resource.Resource {
 			"labels": stringMap("Descriptive pairs, shown by `rh-agent status --json`."),
 			"env":    stringMap("Variables for every component on the node. A change restarts them, when their own waveforms are applied."),
 			"thresholds": schema.SingleNestedAttribute{
-				Optional:            true,
-				MarkdownDescription: "When the node is BUSY and takes no new work. For each, `-1` is off and `0` is always BUSY.",
-				Attributes: map[string]schema.Attribute{
-					"cpu_idle": schema.Float64Attribute{
-						Optional: true,
-						MarkdownDescription: fmt.Sprintf("The percentage of the cores to keep idle. With `-1` all cores can be subscribed, "+
-							"and other processes' load is not counted. Defaults to `%v`.", api.DefaultCPUIdle),
-					},
-					"mem_free": schema.Int64Attribute{
-						Optional: true, MarkdownDescription: fmt.Sprintf("The MB of memory to keep available. Defaults to `%v`.", api.DefaultMemFreeMB),
-					},
-					"ignore": schema.BoolAttribute{Optional: true, MarkdownDescription: "Never be BUSY, and make no CPU test."},
-				},
+				Optional: true,
+				MarkdownDescription: "When the node is BUSY and takes no new work. For each, `-1` is off and `0` is always BUSY. " +
+					"With `cpu_idle = -1` all cores can be subscribed, and other processes' load is not counted.",
+				Attributes: thresholdAttributes(),
 			},
+			"blacklist_cpus": optionalString("CPUs that no component may use, in libnuma's syntax, as in `\"0-1\"`. " +
+				"A change restarts the node's components, when their own waveforms are applied."),
 			"reserved_capacity_per_component": schema.Float64Attribute{
 				Optional: true,
 				MarkdownDescription: fmt.Sprintf("The cores charged for a component that has no `cpu_cores`, until it has been started and measured. "+
@@ -48,6 +41,22 @@ func newNodeResource() resource.Resource {
 			"processor_name": schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "As `uname -m` prints it. Detected unless set."},
 		},
 	}
+}
+
+func thresholdAttributes() map[string]schema.Attribute {
+	attributes := map[string]schema.Attribute{
+		"ignore": schema.BoolAttribute{Optional: true, MarkdownDescription: "Never be BUSY, and make no CPU test."},
+	}
+	for _, g := range api.Gauges {
+		bound := "least"
+		if g.Ceiling {
+			bound = "most"
+		}
+		attributes[g.Name] = schema.Float64Attribute{
+			Optional: true, MarkdownDescription: fmt.Sprintf("The %s %s, in %s. Defaults to `%v`.", bound, g.Meaning, g.Unit, g.Default),
+		}
+	}
+	return attributes
 }
 
 func nodeComputed(_ string, c api.Computed) map[string]attr.Value {

@@ -33,7 +33,8 @@ func newWaveformResource() resource.Resource {
 				"and the apply succeeds. Defaults to `\"%s\"`.", api.DefaultSettleTime)),
 			"components": schema.MapNestedAttribute{
 				Required: true, NestedObject: componentObject(),
-				MarkdownDescription: fmt.Sprintf("The processes, up to %d, by names that are HCL identifiers.", api.MaxComponents),
+				MarkdownDescription: fmt.Sprintf("The processes, up to %d, by names that are HCL identifiers. "+
+					"Terraform drops a misspelt attribute inside an entry without a word, so look for yours in the plan.", api.MaxComponents),
 			},
 			"collocations": schema.MapNestedAttribute{
 				Optional: true, NestedObject: collocationObject(),
@@ -43,6 +44,11 @@ func newWaveformResource() resource.Resource {
 				Optional: true, NestedObject: connectionObject(),
 				MarkdownDescription: "TCP connections, by name. Each end gets the address as `RH_PORT_<PORT>`, after its own port's name.",
 			},
+			"cpu_reservations": schema.MapAttribute{
+				Optional: true, ElementType: types.Float64Type,
+				MarkdownDescription: "Floors by component or collocation, in place of their `cpu_cores`, as REDHAWK's `SPECIALIZED_CPU_RESERVATION`. " +
+					"The key `\"\"` is the only collocation.",
+			},
 			"properties": schema.DynamicAttribute{
 				Optional: true,
 				MarkdownDescription: "Values by component and property, as in `{ demod = { gain = 3 } }`. Each arrives as `RH_PROP_<NAME>`: " +
@@ -50,11 +56,11 @@ func newWaveformResource() resource.Resource {
 			},
 			"placement": computedMap("The node of each component, chosen at plan."),
 			"revisions": computedMap("For each component, a hash of all whose change restarts it. " +
-				"An update restarts just the components whose entry changes."),
+				"An update restarts just the components whose entry changes. One that is not doing its work has its state here, such as `failed`."),
 			"source_hashes": computedMap("The hash of the files of each component that has a `source`."),
 			"status": schema.StringAttribute{
 				Computed:            true,
-				MarkdownDescription: "`running`, `stopped`, or `degraded` if a component has failed for good. The next apply repairs that.",
+				MarkdownDescription: "`running`, `stopped`, or `degraded` if a component has failed for good, was stopped from outside or waits for a mount. The next apply repairs that.",
 			},
 		},
 	}
@@ -65,8 +71,8 @@ func componentObject() schema.NestedAttributeObject {
 		"source": optionalString("A file, or a folder whose content, appears read-only and executable in the working directory. " +
 			"From a folder these are left out: " + codeList(bundle.Skipped) + "."),
 		"command": schema.ListAttribute{
-			Required: true, ElementType: types.StringType,
-			MarkdownDescription: "The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself.",
+			Optional: true, ElementType: types.StringType,
+			MarkdownDescription: required + "The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself.",
 		},
 		"env": stringMap("Variables, over those of the node."),
 		"start_order": schema.Int64Attribute{
@@ -84,7 +90,27 @@ func componentObject() schema.NestedAttributeObject {
 		"cpu_cores": schema.Float64Attribute{
 			Optional: true, MarkdownDescription: "A floor: the component is charged this or its measured load, whichever is greater. It is not a limit.",
 		},
-		"memory_mb":   schema.Int64Attribute{Optional: true, MarkdownDescription: "The memory charged to the node. It is not a limit."},
+		"memory_mb": schema.Int64Attribute{Optional: true, MarkdownDescription: "The memory charged to the node. It is not a limit."},
+		"affinity": schema.SingleNestedAttribute{
+			Optional: true, MarkdownDescription: "The CPUs to run on. A node that lacks them is ruled out.",
+			Attributes: map[string]schema.Attribute{
+				"class": optionalString(required + "One of " + codeList(api.AffinityClasses) + ". `socket` also binds the memory."),
+				"value": optionalString(required + "A list in libnuma's syntax, as in `\"4-7\"`, or for `nic` the name of an interface."),
+			},
+		},
+		"rtprio": schema.Int64Attribute{
+			Optional: true, MarkdownDescription: "The highest real-time priority that its threads may take, as in `limits.conf`. Defaults to the agent's own limit.",
+		},
+		"memlock": schema.Int64Attribute{
+			Optional: true, MarkdownDescription: "The MB of memory that it may lock, or `-1` for no limit. Defaults to the agent's own limit.",
+		},
+		"requires_mounts": schema.ListAttribute{
+			Optional: true, ElementType: types.StringType,
+			MarkdownDescription: "Mount points that the node must have, both at placement and before every launch.",
+		},
+		"valgrind": schema.BoolAttribute{
+			Optional: true, MarkdownDescription: "Whether to run under valgrind. Defaults to whether the agent has `VALGRIND` in its environment.",
+		},
 		"collocation": optionalString("The entry of `collocations` that the component belongs to."),
 	}}
 }
@@ -98,8 +124,8 @@ func collocationObject() schema.NestedAttributeObject {
 
 func connectionObject() schema.NestedAttributeObject {
 	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-		"from":   schema.StringAttribute{Required: true, MarkdownDescription: "The sending end, as `component.port`."},
-		"to":     schema.StringAttribute{Required: true, MarkdownDescription: "The receiving end, as `component.port`."},
+		"from":   optionalString(required + "The sending end, as `component.port`."),
+		"to":     optionalString(required + "The receiving end, as `component.port`."),
 		"listen": choice("The end that listens, while the other dials.", api.ListeningEnds),
 	}}
 }

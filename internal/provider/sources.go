@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -69,12 +70,20 @@ func (r *domainResource) planSources(ctx context.Context, request api.PreviewReq
 
 // uploadSources sends the files, if they are still those that were planned.
 func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config, planned api.WaveformSpec, diags *diag.Diagnostics) {
-	// The plan may hold the path of another checkout.
+	// The plan's path may be that of another checkout, and the configuration's
+	// may be under ignore_changes. Either will do if the files are right.
+	var unread diag.Diagnostics
 	configured, _, _ := r.decodeSpec(config.Raw)
+	sources := scanSources(*configured.Waveform, "", &unread)
+	atPlannedPaths := sync.OnceValue(func() map[string]bundle.Source { return scanSources(planned, "", &unread) })
 	uploaded := map[string]bool{}
-	for name, source := range api.Sorted(scanSources(*configured.Waveform, "", diags)) {
-		hash := source.Hash()
-		if hash != planned.SourceHashes[name] {
+	for name, hash := range api.Sorted(planned.SourceHashes) {
+		source := sources[name]
+		if source.Hash() != hash {
+			source = atPlannedPaths()[name]
+		}
+		if source.Hash() != hash {
+			diags.Append(unread...)
 			diags.AddAttributeError(componentPath(name), "Plan again for waveform "+planned.Name,
 				fmt.Sprintf("The files of %s differ from those in the plan, so nothing was applied. Run plan again.", name))
 		}
@@ -83,7 +92,7 @@ func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config,
 		}
 		uploaded[hash] = true
 		if err := r.session.domain.Upload(ctx, source); err != nil {
-			r.addError(diags, config.Raw.Type(), "upload the files of", planned.Name, err)
+			addError(diags, config.Raw.Type(), "upload the files of", r.subject(planned.Name), err)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -75,12 +74,8 @@ func (r *domainResource) withSpec(state tftypes.Value, spec api.Spec) tftypes.Va
 }
 
 func (r *domainResource) attributesOf(spec api.Spec) map[string]any {
-	var byKind map[api.Kind]map[string]any
-	encoded, _ := json.Marshal(spec) // it was decoded from JSON
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	_ = decoder.Decode(&byKind)
-	return byKind[r.kind]
+	attributes, _ := plain(spec)[string(r.kind)].(map[string]any)
+	return attributes
 }
 
 // stringAttribute returns a top-level attribute, or "" if it is null or unknown.

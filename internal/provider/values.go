@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bytes"
 	"encoding/json"
 	"math/big"
 	"strconv"
@@ -69,7 +70,17 @@ func as[T any](value tftypes.Value) T {
 	return out
 }
 
-// inflate is the reverse of flatten, for a value decoded with UseNumber.
+// plain turns a struct of the api into what inflate takes.
+func plain(value any) map[string]any {
+	var fields map[string]any
+	encoded, _ := json.Marshal(value) // it was decoded from JSON
+	decoder := json.NewDecoder(bytes.NewReader(encoded))
+	decoder.UseNumber()
+	_ = decoder.Decode(&fields)
+	return fields
+}
+
+// inflate is the reverse of flatten. It passes over what typ has no place for.
 func inflate(value any, typ tftypes.Type) tftypes.Value {
 	if typ.Is(tftypes.DynamicPseudoType) {
 		typ = literalType(value)

@@ -2,12 +2,9 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -25,9 +22,7 @@ func statusCommand() *cobra.Command {
 			return err
 		}
 		if *asJSON {
-			encoder := json.NewEncoder(cmd.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			return encoder.Encode(status)
+			return printJSON(cmd.OutOrStdout(), status)
 		}
 		return printTables(cmd.OutOrStdout(), nodeRows(status), reservationRows(status), componentRows(status))
 	})
@@ -45,9 +40,12 @@ func nodeRows(status api.Status) [][]string {
 		case !n.Admitted:
 			note = "no rh_node"
 		}
+		for name := range api.Sorted(n.MeasurementErrors) {
+			note = strings.TrimPrefix(note+"; cannot measure "+name, "; ")
+		}
 		rows = append(rows, []string{
 			n.Name, state, n.Address, n.OSName + "/" + n.ProcessorName, fmt.Sprint(n.CPUCores),
-			fmt.Sprintf("%s of %s", gpp.FromCores(n.Subscribed), gpp.FromCores(n.Maximum)),
+			fmt.Sprintf("%s of %s", gpp.FromCores(n.Utilization.Subscribed), gpp.FromCores(n.Utilization.Maximum)),
 			fmt.Sprintf("%d of %d", n.ReservedMemoryMB, n.MemoryMB), cmp.Or(api.FormatPairs(n.DeployerRequires), "-"), note,
 		})
 	}
@@ -70,12 +68,13 @@ func componentRows(status api.Status) [][]string {
 	rows := [][]string{{"WAVEFORM", "STATUS", "COMPONENT", "NODE", "STATE", "PID", "NOTE"}}
 	add := func(waveformStatus string, components []api.ComponentStatus) {
 		for _, c := range components {
-			pid, note := "-", ""
+			pid := "-"
 			if c.PID != 0 {
 				pid = strconv.Itoa(c.PID)
 			}
-			if c.Cause != "" {
-				note = "last failure: " + c.Cause
+			note := c.Cause
+			if note != "" && !c.State.Degraded() {
+				note = "last failure: " + note
 			}
 			rows = append(rows, []string{c.Waveform, waveformStatus, c.Name, c.Node, string(c.State), pid, note})
 		}
@@ -90,29 +89,4 @@ func componentRows(status api.Status) [][]string {
 		add("unmanaged", n.Unmanaged)
 	}
 	return rows
-}
-
-// printTables leaves out a table that is only a heading.
-func printTables(out io.Writer, tables ...[][]string) error {
-	oneCell := strings.NewReplacer("\n", " ", "\t", " ")
-	var text strings.Builder
-	for _, rows := range tables {
-		if len(rows) == 1 {
-			continue
-		}
-		if text.Len() > 0 {
-			text.WriteString("\n")
-		}
-		for _, row := range rows {
-			for i, cell := range row {
-				row[i] = oneCell.Replace(api.Printable(cell))
-			}
-			text.WriteString(strings.Join(row, "\t") + "\n")
-		}
-	}
-	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(aligned, text.String()); err != nil {
-		return err
-	}
-	return aligned.Flush()
 }

@@ -115,26 +115,26 @@ func (d *daemon) runNode(ctx context.Context, account process.Account, domainAdd
 		return err
 	}
 	n, err := node.Open(node.Config{
-		Dir: d.DataDir, Facts: d.facts, Account: account, Log: d.log,
+		Dir: d.DataDir, Machine: host.This, Facts: d.facts, Account: account, Log: d.log,
 		Domain: client.WithCertificate(domainAddress, d.member.Authority, certificate),
 	})
 	if err != nil {
 		return err
 	}
-	d.log.Info("serving", "node", d.member.Name, "listen", d.listener.Addr(), "advertise", d.facts.Address, "domain", domainAddress, "run_as", account.Name)
-	n.Run(ctx)
-	return nil
+	d.log.Info("serving", "node", d.member.Name, "listen", d.listener.Addr(), "advertise", d.facts.Address, "domain", domainAddress, "run_as", account.Name, "cgroup", n.Cgroup())
+	return n.Run(ctx)
 }
 
 func (d *daemon) describe(ctx context.Context, ports api.PortRange) (api.Facts, error) {
 	facts := api.Facts{Ports: ports}
 	var err error
-	if facts.Hardware, err = host.Detect(); err != nil {
+	if facts.Hardware, err = host.This.Hardware(); err != nil {
 		return facts, err
 	}
-	if facts.Machine, err = host.BootID(); err != nil {
+	if facts.Machine, err = host.This.BootID(); err != nil {
 		return facts, err
 	}
+	_ = node.Survey(host.This, &facts) // the node reports what fails
 	facts.Address, err = d.advertised(ctx)
 	return facts, err
 }

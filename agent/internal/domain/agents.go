@@ -27,13 +27,15 @@ type link struct {
 	// generation counts changes to the node's assignments, and closes changed.
 	generation int
 	changed    chan struct{}
+	// queries wait here for the node to poll.
+	queries chan api.Query
 }
 
 type componentKey struct{ waveform, component string }
 
 func (d *Domain) link(name string) *link {
 	if d.links[name] == nil {
-		d.links[name] = &link{changed: make(chan struct{})}
+		d.links[name] = &link{changed: make(chan struct{}), queries: make(chan api.Query)}
 	}
 	return d.links[name]
 }
@@ -88,8 +90,8 @@ func (d *Domain) Join(request api.JoinRequest) (api.JoinResponse, error) {
 		return api.JoinResponse{}, api.Errorf(api.CodeExists,
 			"another agent has joined as %[1]s. Choose another --name, or if that one is gone for good, run: rh-agent forget %[1]s", request.Name)
 	}
-	d.agents.put(request.Name, &agent{Key: key, Facts: request.Facts})
 	if known == nil {
+		d.agents.put(request.Name, &agent{Key: key, Facts: request.Facts})
 		d.link(request.Name).heard = time.Now()
 		d.log.Info("agent joined", "node", request.Name, "address", request.Facts.Address)
 	}

@@ -39,7 +39,6 @@ func (d *Domain) Submit(ctx context.Context, key string, change api.Change) (api
 			if err := d.commit(); err != nil {
 				return api.Operation{}, err
 			}
-			d.log.Info("change accepted", "kind", change.Kind, "name", change.Name, "destroy", change.Empty())
 			break
 		}
 		if refusal, ok := errors.AsType[*api.Error](err); !ok || !refusal.Passing || !d.waitOn(ctx, d.changed, deadline) {
@@ -114,6 +113,11 @@ func (d *Domain) checkAcceptable(change api.Change) error {
 			return err
 		}
 	}
+	if change.Kind == api.KindWaveform {
+		if err := d.checkNotUnmanaged(change.Name); err != nil {
+			return err
+		}
+	}
 	if change.Kind != api.KindNode {
 		return d.checkFit(change)
 	}
@@ -125,13 +129,11 @@ func (d *Domain) checkAcceptable(change api.Change) error {
 
 func (d *Domain) checkNameFree(p api.Proposal) error {
 	if d.ref(p.Kind, p.Name).ID == "" {
-		if p.Kind == api.KindWaveform {
-			return d.checkNotUnmanaged(p.Name)
-		}
 		return nil
 	}
 	err := api.Errorf(api.CodeExists, "A %s named %s exists already, and a create never overwrites. "+
-		"To manage it from here, import it by its name. If it only changed its address, use a moved block.", p.Kind, p.Name).At("name")
+		"To manage it from here, import it by its name. If it only changed its address, use a moved block. "+
+		"With create_before_destroy, the replacement needs another name.", p.Kind, p.Name).At("name")
 	err.Passing = slices.ContainsFunc(d.plannedBeside(p), func(m *memo) bool { return m.Kind == p.Kind && m.Name == p.Name && m.Empty() })
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/placement"
@@ -96,7 +95,7 @@ func (v *view) units(c claim) []placement.Unit {
 			i = len(units)
 			units = append(units, placement.Unit{
 				Owner: c.key(), Label: name, Candidates: spec.Nodes,
-				Floor: gpp.Optional(spec.Collocations[collocation].CPUCores), Reservation: spec.Reservation(name),
+				Floor: gpp.Optional(spec.CollocationFloor(collocation)), Reservation: spec.Reservation(name),
 			})
 			if collocation != "" {
 				collocated[collocation] = i
@@ -107,8 +106,9 @@ func (v *view) units(c claim) []placement.Unit {
 		}
 		units[i].Members = append(units[i].Members, placement.Member{
 			Name: name, OS: api.Value(component.OS, ""), Processors: component.Processors, Home: c.Homes[name],
+			Mounts: component.RequiresMounts, Setup: component.Setup,
 			Demand: gpp.Component{
-				Floor: gpp.Optional(component.CPUCores), MemoryMB: api.Value(component.MemoryMB, 0),
+				Floor: gpp.Optional(spec.Floor(name)), MemoryMB: api.Value(component.MemoryMB, 0),
 				Measured: v.measured(c.Homes[name], componentKey{spec.Name, name}),
 			},
 		})
@@ -142,42 +142,6 @@ func (c claim) staysPut(at api.Placement) bool {
 		}
 	}
 	return true
-}
-
-// faultPath returns the attribute of c to change so as to lift a refusal.
-func (c claim) faultPath(r *placement.Refusal) api.Path {
-	byCause := map[placement.Cause]string{
-		placement.CauseOS: "os", placement.CauseProcessor: "processors", placement.CauseRequires: "device_requires",
-		placement.CauseMemory: "memory_mb", placement.CauseCPU: "cpu_cores",
-	}
-	attribute := byCause[r.Cause]
-	if r.Cause <= placement.CauseClosed && r.Unit.Candidates != nil {
-		return api.Path{"nodes"}
-	}
-	if c.Reservation != nil {
-		return strings.Fields(attribute)
-	}
-
-	name := r.Member
-	for _, member := range r.Unit.Members {
-		needs := c.Waveform.Components[member.Name].Needs
-		asks := map[placement.Cause]bool{
-			placement.CauseRequires: len(needs.DeviceRequires) > 0, placement.CauseMemory: needs.MemoryMB != nil, placement.CauseCPU: needs.CPUCores != nil,
-		}
-		if name == "" && asks[r.Cause] {
-			name = member.Name
-		}
-	}
-	first := r.Unit.Members[0].Name
-	switch collocation := c.Waveform.Components[first].Collocation; {
-	case r.Cause == placement.CauseCPU && r.Unit.Floor != nil:
-		return api.Path{"collocations", *collocation, "cpu_cores"}
-	case name != "":
-		return api.Path{"components", name, attribute}
-	case collocation != nil:
-		return api.Path{"collocations", *collocation}
-	}
-	return api.Path{"components", first}
 }
 
 func encode(value any) []byte {

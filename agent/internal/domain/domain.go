@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/filestore"
+	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 )
@@ -20,7 +21,7 @@ import (
 const (
 	// longPoll bounds a request that waits for something to happen.
 	longPoll       = 20 * time.Second
-	deadlineTick   = 250 * time.Millisecond
+	upkeepTick     = gpp.SamplePeriod
 	cleanUpTick    = time.Hour
 	operationLife  = 7 * 24 * time.Hour
 	unusedFileLife = 2 * api.MaxDuration // outlasts any apply that waits with its files uploaded
@@ -47,8 +48,13 @@ type Domain struct {
 	tombstones   table[tombstone]
 	operations   table[operation]
 	memos        table[memo]
+	events       table[api.Event]
+	// lastEvent is the highest sequence number among them.
+	lastEvent uint64
 
 	links map[string]*link
+	// asked holds the queries that have no answer yet, by ID.
+	asked map[string]pendingQuery
 	// lastPreview tells, by run, whether Terraform is still working through it.
 	lastPreview map[string]time.Time
 }
@@ -65,7 +71,7 @@ func Open(dir string, log *slog.Logger) (*Domain, error) {
 	}
 	d := &Domain{
 		store: st, files: files, log: log, started: time.Now(), epoch: rand.Text(),
-		changed: make(chan struct{}), links: map[string]*link{}, lastPreview: map[string]time.Time{},
+		changed: make(chan struct{}), links: map[string]*link{}, asked: map[string]pendingQuery{}, lastPreview: map[string]time.Time{},
 	}
 	if d.credentials, err = loadCredentials(st); err == nil {
 		err = d.load()
@@ -83,10 +89,10 @@ func (d *Domain) Close() error {
 	return d.store.Close()
 }
 
-// Run keeps the deadlines of roll-outs and clears out what has expired, until
-// ctx ends.
+// Run keeps the deadlines of roll-outs, watches the nodes' usage and clears out
+// what has expired, until ctx ends.
 func (d *Domain) Run(ctx context.Context) {
-	deadlines, cleanUp := time.Tick(deadlineTick), time.Tick(cleanUpTick)
+	ticks, cleanUp := time.Tick(upkeepTick), time.Tick(cleanUpTick)
 	err := d.cleanUp()
 	for {
 		if err != nil {
@@ -95,20 +101,21 @@ func (d *Domain) Run(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-deadlines:
-			err = d.advanceAll()
+		case <-ticks:
+			err = d.upkeep()
 		case <-cleanUp:
 			err = d.cleanUp()
 		}
 	}
 }
 
-func (d *Domain) advanceAll() error {
+func (d *Domain) upkeep() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, w := range d.waveforms.rows {
 		d.advance(w)
 	}
+	d.watchUsage()
 	return d.commit()
 }
 
@@ -124,7 +131,7 @@ func (d *Domain) cleanUp() error {
 func (d *Domain) tables() map[string]durable {
 	return map[string]durable{
 		"agents": &d.agents, "nodes": &d.nodes, "reservations": &d.reservations, "waveforms": &d.waveforms,
-		"tombstones": &d.tombstones, "operations": &d.operations, "memos": &d.memos,
+		"tombstones": &d.tombstones, "operations": &d.operations, "memos": &d.memos, "events": &d.events,
 	}
 }
 
@@ -133,6 +140,10 @@ func (d *Domain) load() error {
 		if err := t.load(d.store, name); err != nil {
 			return fmt.Errorf("cannot read the domain's %s: %w", name, err)
 		}
+	}
+	d.lastEvent = 0
+	for _, event := range d.events.rows {
+		d.lastEvent = max(d.lastEvent, event.Sequence)
 	}
 	return nil
 }

@@ -79,6 +79,7 @@ func (v *view) solverNode(name string, others, held gpp.Ledger) placement.Node {
 	hardware := n.spec.Hardware(v.facts(name).Hardware)
 	node := placement.Node{
 		Name: name, OS: hardware.OSName, Processor: hardware.ProcessorName, Requires: n.spec.DeployerRequires,
+		Facts: v.facts(name), Blacklist: api.Value(n.spec.BlacklistCPUs, ""),
 		GPP: v.capacity(name), Others: others, Held: held,
 	}
 	switch {
@@ -100,7 +101,7 @@ func (v *view) solverNode(name string, others, held gpp.Ledger) placement.Node {
 // it changes size in place.
 func (v *view) root(unit *placement.Unit) {
 	if home := unit.Members[0].Home; home != "" && unit.Pin == "" {
-		if cause, _ := unit.Mismatch(v.solverNode(home, gpp.Ledger{}, gpp.Ledger{})); cause == placement.CauseNone {
+		if unit.Mismatch(new(v.solverNode(home, gpp.Ledger{}, gpp.Ledger{}))).Cause == placement.CauseNone {
 			unit.Pin = home
 		}
 	}

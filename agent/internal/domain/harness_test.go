@@ -32,6 +32,8 @@ type fakeNode struct {
 	silent bool
 	// cores is the load of each component that it runs.
 	cores *float64
+	// events are repeated in every report.
+	events []api.Event
 }
 
 // Commands that a fake node knows. Any other runs.
@@ -93,7 +95,10 @@ func (w *world) join(name string, cores float64) {
 }
 
 func (n fakeNode) report(facts api.Facts, work api.Assignments) api.Report {
-	report := api.Report{Facts: facts, Load: n.load}
+	report := api.Report{Facts: &facts, Load: n.load, Events: n.events}
+	if report.Load.Gauges == nil {
+		report.Load.Gauges = map[string]float64{api.CPUIdle: 100}
+	}
 	for _, id := range work.Tombstones {
 		report.Ended = append(report.Ended, api.Ended{ID: id})
 	}
@@ -213,7 +218,7 @@ func (w *world) refused(change api.Change) *api.Error {
 func (w *world) subscribed() map[string]float64 {
 	cores := map[string]float64{}
 	for _, n := range w.d.Status(w.Context()).Nodes {
-		cores[n.Name] = n.Subscribed
+		cores[n.Name] = n.Utilization.Subscribed
 	}
 	return cores
 }

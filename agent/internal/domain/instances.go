@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"terraform-provider-rh/internal/api"
@@ -25,14 +24,14 @@ func (d *Domain) staff(w *waveform, v *version) {
 			in = &instance{
 				Assignment: api.Assignment{
 					ID: newID(), Waveform: w.Name, Component: name, Goal: api.GoalFetch,
-					Bundle: v.Spec.SourceHashes[name], Command: component.Command,
+					Bundle: v.Spec.SourceHashes[name], Command: component.Command, Setup: component.Setup, Blacklist: v.Nodes[v.Placement[name]].Blacklist,
 					Env: v.env(name, ports[name], v.address), NewPorts: v.newPorts(name, ports[name], w.Current),
 				},
 				Node: v.Placement[name], Revision: v.Revisions[name], Status: api.InstanceStatus{State: api.StatePending}, Awaited: true,
 			}
 			w.Instances[in.ID] = in
 		}
-		in.Policy, in.StartOrder = v.Spec.Policy(name), api.Value(component.StartOrder, math.MaxInt64)
+		in.Policy = v.Spec.Policy(name)
 		v.Instances[name] = in.ID
 		d.notify(in.Node)
 	}
@@ -47,8 +46,8 @@ func (w *waveform) reusable(component string, v *version) *instance {
 	switch {
 	case in == nil || in.Ending || in.Revision != v.Revisions[component]:
 	case in.Goal == api.GoalRun && !v.Spec.IsStarted():
-	// An apply repairs what has failed. A rollback leaves it as it found it.
-	case in.Status.State == api.StateFailed && (v != w.Current || in.Awaited):
+	// An apply repairs just what its plan showed. A rollback leaves the rest as it was.
+	case in.Status.State.Degraded() && (in.Awaited || v != w.Current && slices.Contains(w.Rollout.Repair, component)):
 	default:
 		return in
 	}
@@ -82,7 +81,7 @@ func (d *Domain) end(w *waveform, in *instance) {
 // inStartOrder returns the instances that belong to v, and the rest.
 func (w *waveform) inStartOrder(v *version) (wanted, obsolete []*instance) {
 	all := slices.SortedFunc(maps.Values(w.Instances), func(a, b *instance) int {
-		return cmp.Or(cmp.Compare(a.StartOrder, b.StartOrder), cmp.Compare(a.Component, b.Component), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(a.Policy.StartOrder, b.Policy.StartOrder), cmp.Compare(a.Component, b.Component), cmp.Compare(a.ID, b.ID))
 	})
 	for _, in := range all {
 		if v != nil && v.Instances[in.Component] == in.ID {
@@ -109,7 +108,7 @@ func (in *instance) reached() bool {
 
 // faulty reports whether an instance that a roll-out made has let it down.
 func (in *instance) faulty() bool {
-	return in.Awaited && (in.Status.State == api.StateFailed || in.Status.Crashes > 0)
+	return in.Awaited && (in.Status.State.Degraded() || in.Status.Crashes > 0)
 }
 
 func (in *instance) String() string { return in.Component + " on " + in.Node }
@@ -122,12 +121,37 @@ func (in *instance) failure() string {
 	return message
 }
 
-// status is that of the current version.
-func (w *waveform) status() api.WaveformStatus {
-	for _, id := range w.Current.Instances {
-		if in := w.Instances[id]; in == nil || in.Ending || in.Status.State == api.StateFailed {
-			return api.StatusDegraded
+// trouble says, for each component of the current version that is not doing its
+// work, what it is doing.
+func (w *waveform) trouble() map[string]string {
+	trouble := map[string]string{}
+	for component, id := range w.Current.Instances {
+		if in := w.Instances[id]; in == nil || in.Ending {
+			trouble[component] = "stopped"
+		} else if in.Status.State.Degraded() {
+			trouble[component] = string(in.Status.State)
 		}
 	}
+	return trouble
+}
+
+// status is that of the current version.
+func (w *waveform) status() api.WaveformStatus {
+	if w.Current == nil || len(w.trouble()) > 0 {
+		return api.StatusDegraded
+	}
 	return w.Current.Spec.IntendedStatus()
+}
+
+// foremost returns one instance of each component: during a roll-out, the one
+// that has got further.
+func (w *waveform) foremost() map[string]*instance {
+	byComponent := map[string]*instance{}
+	wanted, obsolete := w.inStartOrder(w.target())
+	for _, in := range slices.Concat(wanted, obsolete) {
+		if other := byComponent[in.Component]; other == nil || in.Goal > other.Goal {
+			byComponent[in.Component] = in
+		}
+	}
+	return byComponent
 }

@@ -2,6 +2,7 @@ package domain
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -38,6 +39,10 @@ func (m *memo) key() string {
 }
 
 func (m *memo) expired() bool { return time.Since(m.Written) > memoLife }
+
+func (m *memo) agrees(other *memo) bool {
+	return m.Demand == other.Demand && maps.Equal(m.Placement, other.Placement) && maps.Equal(m.Sources, other.Sources)
+}
 
 func demandHash(spec api.Spec) string { return hashJSON(deciding(spec)) }
 

@@ -12,15 +12,21 @@ import (
 func (d *Domain) finish(w *waveform) {
 	r, target := w.Rollout, w.target()
 	var failure *api.Problem
+	outcome := "was destroyed"
+	if target != nil {
+		outcome = "was deployed, and is " + string(target.Spec.IntendedStatus())
+	}
 	switch {
 	case r.Failure != nil:
+		outcome = "was rolled back"
 		failure = &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\n" + w.rollbackOutcome()}
 	case w.Current == nil && !r.Destroy:
 		d.dropMemos(api.KindWaveform, w.Name, "")
 	default:
 		d.dropMemos(api.KindWaveform, w.Name, w.Ref.ID)
 	}
-	d.closeOperations(r, failure, r.warnings(target))
+	d.emitDeployment(w, outcome)
+	d.closeOperations(r, failure, append(r.warnings(target), d.unmanagedWarning(w.Name)...))
 
 	if target == nil {
 		d.waveforms.delete(w.Name)

@@ -211,6 +211,11 @@ func (pl *planner) conclude(m *misfit) error {
 		pl.warn("The placement differs from an earlier plan", nil,
 			"An earlier plan put %s on %s, and now the answer is %s. If this is the apply of that plan, Terraform refuses it: run plan again. "+applyingAdvice,
 			pl.claim.key(), nodesOf(answer.Placement), nodesOf(pl.memo.Placement))
+	case pl.applying() && slices.ContainsFunc(pl.earlier, func(m *memo) bool {
+		return m.Demand == pl.memo.Demand && m.Placement != nil && !m.Joint && !pl.memo.Joint && !maps.Equal(m.Placement, pl.memo.Placement)
+	}):
+		pl.warn("There have been plans with other placements", nil,
+			"The latest plan put %s on %s. If this is the apply of an older one, Terraform refuses it: run plan again.", pl.claim.key(), nodesOf(pl.memo.Placement))
 	case pl.applying() && answer == nil && !pl.claim.staysPut(pl.memo.Placement):
 		// A plan that did not know the endpoint could leave no memo, so this is no error.
 		pl.warn("The domain has no record of this plan", nil,
@@ -236,8 +241,11 @@ func (pl *planner) refusal(m *misfit) error {
 			paragraphs = append(paragraphs, "That counts what this plan has placed already: "+placement.Abridge(siblings)+".")
 		}
 		if pl.othersExist() {
-			paragraphs = append(paragraphs, "If this plan also destroys or shrinks what holds the space, Terraform has not come to that yet. "+
-				"Apply that change first, or use a moved block if a resource only changed its address.")
+			paragraphs = append(paragraphs, "If this plan also frees the space, the domain has not been told: Terraform has not come to that yet, or replaces "+
+				"something tainted under a new name. Apply that change first, or use a moved block if a resource only changed its address.")
+		}
+		if pl.othersExist() && pl.Reservation != nil && pl.Prior.ID == "" {
+			paragraphs = append(paragraphs, "If the space is held by the waveforms that are to use this reservation, create it small, point them to it, and grow it in a second apply.")
 		}
 	}
 	if !pl.applying() {

@@ -84,18 +84,35 @@ func (d *Domain) previewNode(request api.PreviewRequest) (api.Preview, error) {
 		return preview, err
 	}
 	current := d.nodes.rows[request.Name]
-	if request.Prior.ID == "" || len(request.Unknown) > 0 || !sameJSON(current.Spec, request.Node) {
+	changed := request.Prior.ID == "" || len(request.Unknown) > 0 || !sameJSON(current.Spec, request.Node)
+	if changed {
 		d.remember(newMemo(request))
 	}
 	switch a := d.agents.rows[request.Name]; {
 	case a != nil:
 		preview.Hardware = new(request.Node.Hardware(a.Facts.Hardware))
+		if changed && !api.Value(request.Applying, false) {
+			preview.Warnings = d.warnOfOverload(request)
+		}
 	case !api.Value(request.Applying, false):
 		preview.Warnings = append(preview.Warnings, warning("The agent has not joined", api.Path{"name"},
 			"No agent named %s has joined the domain. Apply will wait for it, and until then its cores, memory, os and processor are unknown. Joined agents: %s.",
 			request.Name, joinKeys(d.agents.rows)))
 	}
 	return preview, nil
+}
+
+// warnOfOverload tells of a node that is made smaller than what it holds.
+func (d *Domain) warnOfOverload(request api.PreviewRequest) []api.Warning {
+	v := d.viewAhead().overlay(d.planned(request.Run))
+	v.calm = true
+	capacity, charged := v.capacity(request.Name), v.chargesWithout()[request.Name].Total()
+	if v.undecided(request.Name) != "" || capacity.Holds(charged) {
+		return nil
+	}
+	return []api.Warning{warning("The node holds more than it would have", nil,
+		"What is on %s is charged %s cores and %d MB, and the node would have %s cores and %d MB. Nothing is stopped or moved for that.",
+		request.Name, charged.CPU, charged.MemoryMB, capacity.Maximum(), capacity.MemoryMB)}
 }
 
 // previewClaim places a reservation or a waveform.
@@ -110,7 +127,8 @@ func (d *Domain) previewClaim(ctx context.Context, request api.PreviewRequest) (
 			return api.Preview{}, err
 		}
 	}
-	if !d.changesNothing(request, preview.Computed) {
+	// An apply goes by the newest memo, so one that says otherwise must be outdone.
+	if !d.changesNothing(request, preview.Computed) || len(pl.earlier) > 0 && !pl.earlier[0].agrees(pl.memo) {
 		d.remember(pl.memo)
 	}
 	return preview, nil

@@ -67,6 +67,31 @@ func TestWhatRunsDoesNotMoveForWhatIsOnlyPlanned(t *testing.T) {
 	})
 }
 
+func TestPlanAgainIsNotSaidForWhatNoOrderCanApply(t *testing.T) {
+	inWorld(t, twoNodes, func(w *world) {
+		// On a the reservation would fit only after its user, which comes after it.
+		w.apply(w.proposal(sized("w", 6)))
+		assert.Equal(w, "b", w.plan("run", w.proposal(reserving("r", 6))).Placement["r"])
+		assert.Equal(w, "b", w.plan("run", w.proposal(within("r", sized("w", 6)))).Placement["c"])
+	})
+}
+
+func TestAnAbandonedPlanDoesNotOutliveALaterOne(t *testing.T) {
+	inWorld(t, twoNodes, func(w *world) {
+		w.apply(w.proposal(sized("w", 1)))
+		unchanged := w.proposal(sized("w", 1))
+		w.plan("abandoned", w.proposal(api.Spec{Node: &api.NodeSpec{Name: "a", DeployerRequires: map[string]string{"color": "RED"}}}))
+		assert.Equal(w, "b", w.plan("abandoned", unchanged).Placement["c"])
+		time.Sleep(time.Second)
+		assert.Equal(w, "a", w.plan("later", unchanged).Placement["c"])
+
+		preview, err := w.d.Preview(w.Context(), api.PreviewRequest{Proposal: unchanged, Run: "apply", Applying: new(true)})
+		require.NoError(w, err)
+		assert.Equal(w, "a", preview.Placement["c"])
+		assert.Contains(w, preview.Warnings[0].Message, "If this is the apply of an older one")
+	})
+}
+
 func TestNewWorkIsKeptOffANodeThatThePlanDestroysLater(t *testing.T) {
 	inWorld(t, twoNodes, func(w *world) {
 		waveform, destroy := w.proposal(sized("w", 1)), w.destruction(api.KindNode, "a")
@@ -121,12 +146,12 @@ func TestLoadChangesAPlanButNotAnApply(t *testing.T) {
 func TestBusyMovesNothingAndLetsAShrinkPass(t *testing.T) {
 	inWorld(t, twoNodes, func(w *world) {
 		w.apply(w.proposal(sized("w", 5)))
-		w.set("a", fakeNode{load: api.Load{SystemCores: 10}, cores: new(9.5)})
+		w.set("a", fakeNode{load: api.Load{Gauges: map[string]float64{api.CPUIdle: 0}}, cores: new(9.5)})
 		assert.Equal(w, map[string]float64{"a": 9.5, "b": 0}, w.subscribed())
 		assert.Equal(w, "a", w.apply(w.proposal(running("another", "w", 5))).Placement["c"])
 		assert.Equal(w, "a", w.apply(w.proposal(sized("w", 4))).Placement["c"])
 		_, err := w.preview("run", w.proposal(sized("more", 0, "a")))
-		assert.ErrorContains(w, err, "a is BUSY, as its CPU is 0% idle")
+		assert.ErrorContains(w, err, "a is BUSY, as its cpu_idle is 0.0 %")
 	})
 }
 
@@ -146,6 +171,11 @@ func TestTheAttributeAtFault(t *testing.T) {
 			"components.c.os":              needing(api.Needs{OS: new("linux")}),
 			"components.c.processors":      needing(api.Needs{Processors: []string{"x86"}}),
 			"components.c.device_requires": needing(api.Needs{DeviceRequires: map[string]string{"color": "RED"}}),
+			"components.c.affinity":        needing(api.Needs{Setup: api.Setup{Affinity: &api.Affinity{Class: api.AffinityNIC, Value: "eth9"}}}),
+			"components.c.rtprio":          needing(api.Needs{Setup: api.Setup{RTPrio: new(int64(1))}}),
+			"components.c.memlock":         needing(api.Needs{Setup: api.Setup{Memlock: new(int64(api.Unlimited))}}),
+			"components.c.valgrind":        needing(api.Needs{Setup: api.Setup{Valgrind: new(true)}}),
+			"components.c.requires_mounts": needing(api.Needs{RequiresMounts: []string{"/mnt/data"}}),
 			"collocations.g.cpu_cores":     needing(api.Needs{Collocation: new("g")}),
 			"collocations.g.reservation":   within("missing", sized("w", 1)),
 			"nodes":                        sized("w", 1, "typo"),

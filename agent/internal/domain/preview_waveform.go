@@ -10,11 +10,11 @@ import (
 
 // describeWaveform adds to a preview what follows from the placement.
 func (pl *planner) describeWaveform(preview *api.Preview) error {
-	if pl.Prior.ID == "" {
-		if err := pl.d.checkNotUnmanaged(pl.Name); err != nil {
-			return err
-		}
+	// An existing one is refused only at apply, so that its destroy can be planned.
+	if err := pl.d.checkNotUnmanaged(pl.Name); err != nil && pl.Prior.ID == "" {
+		return err
 	}
+	pl.warnings = append(pl.warnings, pl.d.unmanagedWarning(pl.Name)...)
 	if err := pl.checkSources(); err != nil {
 		return err
 	}
@@ -111,8 +111,8 @@ func (pl *planner) warnOfTrouble() {
 	silent := map[string]bool{}
 	for component, id := range api.Sorted(w.Current.Instances) {
 		in := w.Instances[id]
-		if in != nil && in.Status.State == api.StateFailed {
-			pl.warn("A component has failed", api.Path{"components", component}, "%s", in.failure())
+		if in != nil && in.Status.State.Degraded() {
+			pl.warn("A component is not running", api.Path{"components", component}, "%s", in.failure())
 		}
 		if in != nil && !pl.view.connected(in.Node) {
 			silent[in.Node] = true

@@ -2,6 +2,7 @@ package domain
 
 import (
 	"context"
+	"maps"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -41,9 +42,10 @@ func (d *Domain) resource(kind api.Kind, name string) (api.Resource, bool) {
 		w := d.waveforms.rows[name]
 		v := w.versions()[0]
 		resource.Waveform, resource.Changing = &v.Spec, w.Rollout != nil
-		resource.Computed = api.Computed{Placement: v.Placement, Revisions: v.Revisions, Status: api.StatusDegraded}
+		resource.Computed = api.Computed{Placement: v.Placement, Revisions: maps.Clone(v.Revisions), Status: w.status()}
 		if w.Current != nil {
-			resource.Status = w.status()
+			// No revision of these is at work, so the plan shows that they will be started.
+			maps.Copy(resource.Revisions, w.trouble())
 		}
 	}
 	return resource, true
@@ -56,7 +58,6 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 	d.awaitFirstReports(ctx)
 	status := api.Status{Nodes: []api.NodeStatus{}, Reservations: []api.ReservationStatus{}, Waveforms: []api.WaveformSummary{}}
 
-	occupied := map[string]bool{}
 	for name, w := range api.Sorted(d.waveforms.rows) {
 		summary := api.WaveformSummary{Name: name}
 		if w.Current != nil {
@@ -67,7 +68,6 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 		}
 		_, all := w.inStartOrder(nil)
 		for _, in := range all {
-			occupied[in.Node] = true
 			summary.Components = append(summary.Components, componentStatus(name, in.Component, in.Node, in.Status))
 		}
 		status.Waveforms = append(status.Waveforms, summary)
@@ -76,19 +76,9 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 		status.Reservations = append(status.Reservations, api.ReservationStatus{Name: name, Node: r.Node, CPUCores: r.Spec.CPUCores, Retired: r.Retired})
 	}
 
-	v := d.viewNow()
-	charges := v.chargesWithout()
-	for name, a := range api.Sorted(d.agents.rows) {
-		n, admitted := v.nodes[name]
-		capacity, charged := v.capacity(name), charges[name].Total()
-		node := api.NodeStatus{
-			Name: name, Address: a.Facts.Address, Hardware: n.spec.Hardware(a.Facts.Hardware), Connected: v.connected(name),
-			Admitted: admitted && !n.retired, Retired: n.retired, DeployerRequires: n.spec.DeployerRequires, Labels: n.spec.Labels,
-			UsageState: capacity.UsageState(charged, occupied[name]), BusyReason: capacity.BusyReason(charged),
-			Subscribed: capacity.Subscribed(charged).Cores(), Maximum: capacity.Maximum().Cores(), ReservedMemoryMB: charged.MemoryMB,
-		}
-		for _, in := range d.link(name).unmanaged {
-			node.Unmanaged = append(node.Unmanaged, componentStatus(in.Waveform, in.Component, name, in.InstanceStatus))
+	for node := range d.usage() {
+		for _, in := range d.link(node.Name).unmanaged {
+			node.Unmanaged = append(node.Unmanaged, componentStatus(in.Waveform, in.Component, node.Name, in.InstanceStatus))
 		}
 		status.Nodes = append(status.Nodes, node)
 	}
@@ -96,6 +86,5 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 }
 
 func componentStatus(waveform, component, node string, status api.InstanceStatus) api.ComponentStatus {
-	status.Log = "" // a viewer reads the status, and output can hold a secret
-	return api.ComponentStatus{Waveform: waveform, Name: component, Node: node, InstanceStatus: status}
+	return api.ComponentStatus{Waveform: waveform, Name: component, Node: node, InstanceStatus: status.WithoutLog()}
 }

@@ -11,6 +11,9 @@ type agent struct {
 	// Key is the fingerprint of the one key that may use the name.
 	Key   string    `json:"key"`
 	Facts api.Facts `json:"facts"`
+	// UsageState and Crossed are what the events have told so far.
+	UsageState api.UsageState `json:"usage_state,omitempty"`
+	Crossed    []string       `json:"crossed,omitempty"`
 }
 
 // node is an rh_node. A retired one was destroyed while in use: it takes no new
@@ -44,10 +47,16 @@ type version struct {
 	Spec      api.WaveformSpec  `json:"spec"`
 	Placement api.Placement     `json:"placement"`
 	Revisions map[string]string `json:"revisions"`
-	// Listeners are by connection, NodeEnv by node and Instances by component.
-	Listeners map[string]listener          `json:"listeners,omitempty"`
-	NodeEnv   map[string]map[string]string `json:"node_env,omitempty"`
-	Instances map[string]string            `json:"instances"`
+	// Listeners are by connection, Nodes by name and Instances by component.
+	Listeners map[string]listener     `json:"listeners,omitempty"`
+	Nodes     map[string]nodeSettings `json:"nodes,omitempty"`
+	Instances map[string]string       `json:"instances"`
+}
+
+// nodeSettings is what an rh_node gives to each of its components.
+type nodeSettings struct {
+	Env       map[string]string `json:"env,omitempty"`
+	Blacklist string            `json:"blacklist,omitempty"`
 }
 
 // listener is the address of a connection.
@@ -59,10 +68,9 @@ type listener struct {
 
 type instance struct {
 	api.Assignment
-	Node       string             `json:"node"`
-	Revision   string             `json:"revision"`
-	StartOrder int64              `json:"start_order"`
-	Status     api.InstanceStatus `json:"status"`
+	Node     string             `json:"node"`
+	Revision string             `json:"revision"`
+	Status   api.InstanceStatus `json:"status"`
 	// Awaited is set while the outcome of a roll-out hangs on the instance.
 	Awaited bool `json:"awaited,omitempty"`
 	Ending  bool `json:"ending,omitempty"`
@@ -76,6 +84,7 @@ type rollout struct {
 	// capacity is held until the end.
 	Next     *version  `json:"next,omitempty"`
 	Deadline time.Time `json:"deadline"`
+	Repair   []string  `json:"repair,omitempty"`
 
 	Destroy bool `json:"destroy,omitempty"`
 	// Failure, once set, turns the roll-out back to the current version.

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"maps"
 	"slices"
 
 	"terraform-provider-rh/internal/api"
@@ -71,6 +72,9 @@ func (pl *planner) replanWithSiblings(alone *misfit) error {
 	if alone == nil && moves >= movesBefore+pl.claim.moves(pl.memo.Placement) {
 		return nil
 	}
+	if !pl.reservationsComeFirst(all, placements) || pl.d.triedBefore(all, placements) {
+		return nil
+	}
 	pl.d.rewrite(all, placements)
 
 	const advice = "Terraform plans resources one at a time, and what it planned first is in the way. " +
@@ -79,6 +83,40 @@ func (pl *planner) replanWithSiblings(alone *misfit) error {
 		return api.Errorf(api.CodePlanAgain, "A running part of %s would have to move.\n\n%s", pl.claim.key(), advice)
 	}
 	return api.Errorf(api.CodePlanAgain, "%s\n\n%s", alone.Message, advice).At(alone.Path...)
+}
+
+// reservationsComeFirst reports whether each reservation fits before its users
+// have changed, which is when Terraform plans and applies it.
+func (pl *planner) reservationsComeFirst(all []*memo, placements map[string]api.Placement) bool {
+	for _, r := range all {
+		if r.Reservation == nil {
+			continue
+		}
+		var before []*memo
+		for _, m := range pl.d.planned(pl.Run) {
+			if at, rewritten := placements[claimKey(m.Kind, m.Name)]; rewritten && !m.Empty() {
+				m = new(*m)
+				m.Placement = at
+			}
+			if m.Waveform == nil || !m.Waveform.Uses(r.Name) {
+				before = append(before, m)
+			}
+		}
+		if pl.d.viewAhead().overlay(before).check(r.Proposal, placements[claimKey(r.Kind, r.Name)]) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// triedBefore reports whether an earlier plan was told to plan again for this
+// very arrangement. To say so once more would never end.
+func (d *Domain) triedBefore(all []*memo, placements map[string]api.Placement) bool {
+	return !slices.ContainsFunc(all, func(m *memo) bool {
+		return !slices.ContainsFunc(d.earlierPlans(m.Proposal), func(earlier *memo) bool {
+			return earlier.Joint && earlier.Demand == m.Demand && maps.Equal(earlier.Placement, placements[claimKey(m.Kind, m.Name)])
+		})
+	})
 }
 
 // replanWithout handles the destroy of a node that comes after its run has put

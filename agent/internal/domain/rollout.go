@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"terraform-provider-rh/agent/internal/placement"
@@ -17,17 +18,18 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 	}
 	next := d.viewNow().newVersion(*change.Waveform, change.Placement)
 	if !maps.Equal(next.Revisions, change.Revisions) {
-		return api.Errorf(api.CodePlanAgain, "The env or the address of a node has changed since the plan, so waveform %s would not restart as shown. "+
+		return api.Errorf(api.CodePlanAgain, "The env, the blacklist or the address of a node has changed since the plan, so waveform %s would not restart as shown. "+
 			"Nothing was changed. Run plan again.", change.Name)
 	}
 	if err := d.assignPorts(next, w.Current, nil); err != nil {
 		return err
 	}
 	w.Rollout = &rollout{
-		Operations: []string{key}, Next: next, TakenPorts: map[string][]int{},
+		Operations: []string{key}, Next: next, Repair: change.Repair, TakenPorts: map[string][]int{},
 		Deadline: time.Now().Add(min(change.Timeout, api.MaxDuration)),
 	}
 	d.operations.put(key, o)
+	d.emitDeployment(w, "is being deployed on "+nodesOf(next.Placement))
 	d.staff(w, next)
 	d.advance(w)
 	return nil
@@ -82,7 +84,9 @@ func (d *Domain) detectFailure(w *waveform) *api.Problem {
 }
 
 func (d *Domain) turnBack(w *waveform, failure *api.Problem) {
-	d.log.Warn("roll-out failed and is taken back", "waveform", w.Name, "at", failure.Path.String())
+	// The rest of the message is a component's output, which an event may not hold.
+	cause, _, _ := strings.Cut(failure.Message, "\n")
+	d.emitDeployment(w, "is being rolled back: "+cause)
 	w.Rollout.Failure = failure
 	d.waveforms.put(w.Name, w)
 	if w.Current != nil {
@@ -135,7 +139,7 @@ func (d *Domain) step(w *waveform) string {
 func byStartOrder(sorted []*instance) [][]*instance {
 	var groups [][]*instance
 	for i, in := range sorted {
-		if i == 0 || in.StartOrder != sorted[i-1].StartOrder {
+		if i == 0 || in.Policy.StartOrder != sorted[i-1].Policy.StartOrder {
 			groups = append(groups, nil)
 		}
 		groups[len(groups)-1] = append(groups[len(groups)-1], in)

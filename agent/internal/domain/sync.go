@@ -19,7 +19,9 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) api.Assig
 	for _, w := range d.waveforms.rows {
 		for _, in := range w.Instances {
 			if in.Node == node && !in.Ending {
-				work.Instances = append(work.Instances, in.Assignment)
+				assignment := in.Assignment
+				assignment.Seen = in.Status.State
+				work.Instances = append(work.Instances, assignment)
 			}
 		}
 	}
@@ -37,20 +39,23 @@ func (d *Domain) cursor(node string) string {
 
 // Report takes in what a node has, and moves on the roll-outs that waited for it.
 func (d *Domain) Report(node string, report api.Report) error {
-	if err := report.Facts.Validate(); err != nil {
-		return err
+	if report.Facts != nil {
+		if err := report.Facts.Validate(); err != nil {
+			return err
+		}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if a := d.agents.rows[node]; a != nil && a.Facts != report.Facts {
-		a.Facts = report.Facts
+	if a := d.agents.rows[node]; a != nil && report.Facts != nil && !sameJSON(a.Facts, report.Facts) {
+		a.Facts = *report.Facts
 		d.agents.put(node, a)
 	}
+	d.takeEvents(node, report.Events)
 	l := d.link(node)
 	if !l.connected() {
 		d.broadcast()
 	}
-	l.heard, l.load, l.cores, l.unmanaged = time.Now(), report.Load, map[componentKey]float64{}, nil
+	l.heard, l.load, l.cores, l.unmanaged = time.Now(), report.Load, make(map[componentKey]float64, len(report.Instances)), nil
 
 	touched := map[*waveform]bool{}
 	for _, reported := range report.Instances {
@@ -107,17 +112,4 @@ func (d *Domain) acknowledge(node string, ended api.Ended) *waveform {
 	delete(w.Instances, in.ID)
 	w.Rollout.Ended = append(w.Rollout.Ended, endedInstance{ended, in.Component, node})
 	return w
-}
-
-// checkNotUnmanaged refuses to create what a node may be running already.
-func (d *Domain) checkNotUnmanaged(waveform string) error {
-	for node, l := range api.Sorted(d.links) {
-		for _, in := range l.unmanaged {
-			if in.Waveform == waveform {
-				return api.Errorf(api.CodeExists, "%s still has component %.80q of a waveform named %s that the domain has no record of, "+
-					"and creating it would run it twice. rh-agent status lists what is there.", node, in.Component, waveform).At("name")
-			}
-		}
-	}
-	return nil
 }

@@ -15,12 +15,11 @@ import (
 func (v *view) newVersion(spec api.WaveformSpec, at api.Placement) *version {
 	next := &version{
 		Spec: spec, Placement: at, Revisions: map[string]string{},
-		Listeners: map[string]listener{}, NodeEnv: map[string]map[string]string{}, Instances: map[string]string{},
+		Listeners: map[string]listener{}, Nodes: map[string]nodeSettings{}, Instances: map[string]string{},
 	}
 	for _, node := range at {
-		if env := v.nodes[node].spec.Env; len(env) > 0 {
-			next.NodeEnv[node] = env
-		}
+		spec := v.nodes[node].spec
+		next.Nodes[node] = nodeSettings{spec.Env, api.Value(spec.BlacklistCPUs, "")}
 	}
 	for name, connection := range spec.Connections {
 		listening, dialing := connection.Ends()
@@ -48,12 +47,15 @@ func (v *version) revision(component string, ports []api.PortVariable, key strin
 		listening, _ := v.Spec.Connections[connection].Ends()
 		return string(encode([]any{connection, l.Node, l.Host, listening == component}))
 	})
+	c := v.Spec.Components[component]
 	mac := hmac.New(sha256.New, []byte(key))
 	mac.Write(encode(struct {
-		Bundle  string            `json:"bundle,omitempty"`
-		Command []string          `json:"command"`
-		Env     map[string]string `json:"env"`
-	}{v.Spec.SourceHashes[component], v.Spec.Components[component].Command, env}))
+		Bundle    string            `json:"bundle,omitempty"`
+		Command   []string          `json:"command"`
+		Env       map[string]string `json:"env"`
+		Setup     api.Setup         `json:"setup,omitzero"`
+		Blacklist string            `json:"blacklist,omitempty"`
+	}{v.Spec.SourceHashes[component], c.Command, env, c.Setup, v.Nodes[v.Placement[component]].Blacklist}))
 	return hex.EncodeToString(mac.Sum(nil)[:8])
 }
 
@@ -61,7 +63,7 @@ func (v *version) revision(component string, ports []api.PortVariable, key strin
 func (v *version) env(component string, ports []api.PortVariable, address func(connection string) string) map[string]string {
 	node := v.Placement[component]
 	env := map[string]string{api.VarWaveform: v.Spec.Name, api.VarComponent: component, api.VarNode: node}
-	maps.Copy(env, v.NodeEnv[node])
+	maps.Copy(env, v.Nodes[node].Env)
 	maps.Copy(env, v.Spec.Components[component].Env)
 	maps.Copy(env, v.Spec.PropertyVariables(component))
 	for _, port := range ports {

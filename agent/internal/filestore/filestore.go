@@ -7,8 +7,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -60,9 +62,18 @@ func (s Store) Put(hash string, content io.Reader) error {
 
 // Prune removes the files that are not to be kept and were last used before a time.
 func (s Store) Prune(keep map[string]bool, before time.Time) error {
+	return s.removeFunc(func(info fs.FileInfo) bool { return !keep[info.Name()] && info.ModTime().Before(before) })
+}
+
+// PruneUnlinked removes the files that have no hard link elsewhere.
+func (s Store) PruneUnlinked() error {
+	return s.removeFunc(func(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink == 1 })
+}
+
+func (s Store) removeFunc(doomed func(fs.FileInfo) bool) error {
 	entries, err := os.ReadDir(s.dir)
 	for _, entry := range entries {
-		if info, statErr := entry.Info(); statErr == nil && !keep[entry.Name()] && info.ModTime().Before(before) {
+		if info, statErr := entry.Info(); statErr == nil && doomed(info) {
 			err = errors.Join(err, os.Remove(s.Path(entry.Name())))
 		}
 	}

@@ -66,13 +66,10 @@ func TestLimit(t *testing.T) {
 	}{
 		"by default a tenth stays idle":    {machine(8, api.Thresholds{}, api.Load{}), open(7200), ""},
 		"other processes count":            {machine(8, api.Thresholds{}, api.Load{OtherCores: 1.55}), open(5700), ""},
-		"not with cpu_idle off":            {machine(8, api.Thresholds{CPUIdle: new(-1.0)}, api.Load{OtherCores: 8, SystemCores: 8}), open(8000), ""},
+		"not with cpu_idle off":            {machine(8, api.Thresholds{CPUIdle: new(-1.0)}, api.Load{OtherCores: 8}), open(8000), ""},
 		"ignore makes no CPU test":         {machine(1, api.Thresholds{Ignore: new(true), CPUIdle: new(0.0)}, api.Load{}), open(unlimited), ""},
-		"cpu_idle of 0":                    {machine(8, api.Thresholds{CPUIdle: new(0.0)}, api.Load{}), before, "cpu_idle threshold is 0"},
-		"mem_free of 0":                    {machine(8, api.Thresholds{MemFree: new(int64(0))}, api.Load{}), before, "mem_free threshold is 0"},
-		"too little idle":                  {machine(8, api.Thresholds{}, api.Load{SystemCores: 7.6}), before, "5% idle"},
-		"too little memory":                {machine(8, api.Thresholds{}, api.Load{MemFreeMB: new(int64(9))}), before, "9 MB of memory is free"},
-		"mem_free off":                     {machine(8, api.Thresholds{MemFree: new(int64(-1))}, api.Load{MemFreeMB: new(int64(0))}), open(7200), ""},
+		"a threshold of 0":                 {machine(8, api.Thresholds{CPUIdle: new(0.0)}, api.Load{}), before, "cpu_idle threshold is 0"},
+		"a crossed threshold":              {machine(8, api.Thresholds{}, api.Load{Gauges: map[string]float64{api.MemFree: 9}}), before, "its mem_free is 9.0 MB, under the threshold of 10"},
 		"oversubscribed keeps what it has": {machine(2, api.Thresholds{}, api.Load{}), before, "2.0 cores are subscribed, over its maximum of 1.8"},
 	} {
 		assert.Equal(t, test.want, test.node.Limit(before), name)

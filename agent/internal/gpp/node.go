@@ -2,12 +2,12 @@ package gpp
 
 import (
 	"fmt"
+	"strings"
 
 	"terraform-provider-rh/internal/api"
 )
 
 const (
-	off = -1
 	// unlimited is above any sum of valid charges, and can itself be summed over a fleet.
 	unlimited = 1 << 45
 	// loadStep is the grain in which other processes' load counts. Less is an
@@ -22,32 +22,29 @@ type Node struct {
 	// Forecast is the charge of a component with no floor and no measurement.
 	Forecast Millicores
 
-	cpuIdle   float64
-	memFreeMB int64
-	ignore    bool
-
-	realCores float64
-	load      api.Load
+	thresholds api.Thresholds
+	cpuIdle    float64
+	ignore     bool
+	load       api.Load
 }
 
 // NewNode combines what was configured, detected and measured.
 func NewNode(spec api.NodeSpec, detected api.Hardware, load api.Load) Node {
 	hardware, thresholds := spec.Hardware(detected), api.Value(spec.Thresholds, api.Thresholds{})
 	return Node{
-		Cores:     FromCores(hardware.CPUCores),
-		MemoryMB:  hardware.MemoryMB,
-		Forecast:  FromCores(api.Value(spec.ReservedCapacityPerComponent, api.DefaultComponentForecast)),
-		cpuIdle:   api.Value(thresholds.CPUIdle, api.DefaultCPUIdle),
-		memFreeMB: api.Value(thresholds.MemFree, api.DefaultMemFreeMB),
-		ignore:    api.Value(thresholds.Ignore, false),
-		realCores: detected.CPUCores,
-		load:      load,
+		Cores:      FromCores(hardware.CPUCores),
+		MemoryMB:   hardware.MemoryMB,
+		Forecast:   FromCores(api.Value(spec.ReservedCapacityPerComponent, api.DefaultComponentForecast)),
+		thresholds: thresholds,
+		cpuIdle:    api.GaugeNamed(api.CPUIdle).Threshold(thresholds),
+		ignore:     api.Value(thresholds.Ignore, false),
+		load:       load,
 	}
 }
 
 // Maximum is the most that may be subscribed.
 func (n Node) Maximum() Millicores {
-	if n.cpuIdle == off {
+	if n.cpuIdle == api.ThresholdOff {
 		return n.Cores
 	}
 	return FromCores(n.Cores.Cores() * (1 - n.cpuIdle/100))
@@ -55,7 +52,7 @@ func (n Node) Maximum() Millicores {
 
 // Subscribed is the charges plus the load of other processes.
 func (n Node) Subscribed(charged Amount) Millicores {
-	if n.cpuIdle == off {
+	if n.cpuIdle == api.ThresholdOff {
 		return charged.CPU
 	}
 	return charged.CPU + FromCores(n.load.OtherCores)/loadStep*loadStep
@@ -66,25 +63,22 @@ func (n Node) Free(charged Amount) Millicores { return n.Maximum() - n.Subscribe
 
 // BusyReason says why the node takes no new work, or is empty.
 func (n Node) BusyReason(charged Amount) string {
-	idle := 100.0
-	if n.realCores > 0 {
-		idle = max(0, 100*(1-n.load.SystemCores/n.realCores))
+	var reasons []string
+	for _, crossing := range n.Crossings() {
+		reasons = append(reasons, crossing.Reason)
 	}
-	switch {
-	case n.ignore:
-		return ""
-	case n.cpuIdle == 0:
-		return "its cpu_idle threshold is 0"
-	case n.memFreeMB == 0:
-		return "its mem_free threshold is 0"
-	case idle < n.cpuIdle:
-		return fmt.Sprintf("its CPU is %.0f%% idle, under the cpu_idle threshold of %v%%", idle, n.cpuIdle)
-	case n.load.MemFreeMB != nil && *n.load.MemFreeMB < n.memFreeMB:
-		return fmt.Sprintf("%d MB of memory is free, under the mem_free threshold of %d MB", *n.load.MemFreeMB, n.memFreeMB)
-	case n.Free(charged) < 0:
+	if len(reasons) == 0 && !n.ignore && n.Free(charged) < 0 {
 		return fmt.Sprintf("%s cores are subscribed, over its maximum of %s", n.Subscribed(charged), n.Maximum())
 	}
-	return ""
+	return strings.Join(reasons, " and ")
+}
+
+// Utilization is REDHAWK's account of the node's cores.
+func (n Node) Utilization(charged Amount) api.Utilization {
+	return api.Utilization{
+		Description: "CPU cores", ComponentLoad: FromCores(n.load.ComponentCores).Cores(), SystemLoad: FromCores(n.load.SystemCores).Cores(),
+		Subscribed: n.Subscribed(charged).Cores(), Maximum: n.Maximum().Cores(),
+	}
 }
 
 // UsageState sums up the node as REDHAWK does.
@@ -110,4 +104,9 @@ func (n Node) Limit(before Amount) Amount {
 		limit.CPU = unlimited
 	}
 	return limit.Max(before)
+}
+
+// Holds reports whether the charges are within the node's size.
+func (n Node) Holds(charged Amount) bool {
+	return (n.ignore || n.Free(charged) >= 0) && charged.MemoryMB <= n.MemoryMB
 }

@@ -1,16 +1,16 @@
-// Package host measures the machine that the agent runs on.
+// Package host measures the machine that the agent runs on, from /proc and /sys
+// alone.
 package host
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
-	"strconv"
+	"path/filepath"
 	"strings"
-	"syscall"
 
+	"github.com/shirou/gopsutil/v3/common"
 	"github.com/shirou/gopsutil/v3/cpu"
 	"github.com/shirou/gopsutil/v3/mem"
 	"golang.org/x/sys/unix"
@@ -18,13 +18,45 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Detect returns the hardware, with os and processor spelled as uname does,
-// which is how REDHAWK's profiles spell them.
-func Detect() (api.Hardware, error) {
+// Machine is the folder that holds proc, sys and dev.
+type Machine string
+
+// This is the machine that the agent runs on.
+const This Machine = "/"
+
+func (m Machine) path(parts ...string) string {
+	return filepath.Join(string(m), filepath.Join(parts...))
+}
+
+func (m Machine) read(parts ...string) (string, error) {
+	text, err := os.ReadFile(m.path(parts...))
+	return strings.TrimSpace(string(text)), err
+}
+
+// scan reads the first values of a file.
+func (m Machine) scan(name, format string, values ...any) error {
+	text, err := m.read(name)
+	if err != nil {
+		return err
+	}
+	if _, err := fmt.Sscanf(text, format, values...); err != nil {
+		return fmt.Errorf("%s: %w", m.path(name), err)
+	}
+	return nil
+}
+
+// context points gopsutil at the machine.
+func (m Machine) context() context.Context {
+	return context.WithValue(context.Background(), common.EnvKey, common.EnvMap{common.HostProcEnvKey: m.path("proc"), common.HostSysEnvKey: m.path("sys")})
+}
+
+// Hardware has os and processor as uname spells them, which is how REDHAWK's
+// profiles do.
+func (m Machine) Hardware() (api.Hardware, error) {
 	var name unix.Utsname
 	unameErr := unix.Uname(&name)
-	cores, cpuErr := cpu.Counts(true)
-	memory, memErr := mem.VirtualMemory()
+	cores, cpuErr := cpu.CountsWithContext(m.context(), true)
+	memory, memErr := mem.VirtualMemoryWithContext(m.context())
 	if err := errors.Join(unameErr, cpuErr, memErr); err != nil {
 		return api.Hardware{}, fmt.Errorf("cannot detect the hardware: %w", err)
 	}
@@ -37,37 +69,4 @@ func Detect() (api.Hardware, error) {
 }
 
 // BootID differs between machines, and between boots of one.
-func BootID() (string, error) {
-	id, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
-	return strings.TrimSpace(string(id)), err
-}
-
-// Usage is one reading of the whole machine.
-type Usage struct {
-	// CPUSeconds is the processor time used since boot.
-	CPUSeconds float64
-	MemFreeMB  int64
-}
-
-// Measure reads the machine's usage.
-func Measure() (Usage, error) {
-	times, err := cpu.Times(false)
-	if err != nil || len(times) == 0 {
-		return Usage{}, errors.Join(errors.New("cannot read the processor times"), err)
-	}
-	memory, err := mem.VirtualMemory()
-	if err != nil {
-		return Usage{}, err
-	}
-	t := times[0]
-	return Usage{CPUSeconds: t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal, MemFreeMB: int64(memory.Available >> 20)}, nil
-}
-
-// PortTaken reports whether another program has a TCP port, on any address.
-func PortTaken(ctx context.Context, port int) bool {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", ":"+strconv.Itoa(port))
-	if err == nil {
-		_ = listener.Close()
-	}
-	return errors.Is(err, syscall.EADDRINUSE)
-}
+func (m Machine) BootID() (string, error) { return m.read("proc/sys/kernel/random/boot_id") }

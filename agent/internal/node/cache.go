@@ -8,12 +8,16 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
 
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/client"
 )
+
+// scratch is the name of a bundle that is being built or taken apart.
+const scratch = "partial"
 
 // cache holds each file once, and each bundle as a folder of hard links to them.
 type cache struct {
@@ -22,6 +26,13 @@ type cache struct {
 	domain  *client.Client
 	// turn lets one fetch run at a time, so that what bundles share comes once.
 	turn chan struct{}
+
+	// mu keeps a bundle from being pruned between being found and being used.
+	mu sync.Mutex
+	// spare holds the bundles that the last pruning found unused.
+	spare map[string]bool
+	// loose is set, by the holder of turn, if there may be files of no bundle.
+	loose bool
 }
 
 func openCache(dir string, account process.Account, domain *client.Client) (*cache, error) {
@@ -68,12 +79,15 @@ func (c *cache) fetch(ctx context.Context, hash string) error {
 		return fmt.Errorf("the domain sent another bundle than %.12s", hash)
 	}
 	if err := c.download(ctx, manifest); err != nil {
+		c.loose = !errors.Is(err, client.ErrUnreachable) // a broken transfer is taken up again
 		return err
 	}
 	return c.assemble(manifest)
 }
 
 func (c *cache) has(hash string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	_, err := os.Stat(filepath.Join(c.bundles, hash))
 	return err == nil
 }
@@ -98,7 +112,7 @@ func (c *cache) download(ctx context.Context, manifest bundle.Manifest) error {
 
 // assemble builds the folder aside, so that one under its final name is whole.
 func (c *cache) assemble(manifest bundle.Manifest) error {
-	partial := filepath.Join(c.bundles, "partial")
+	partial := filepath.Join(c.bundles, scratch)
 	if err := errors.Join(os.RemoveAll(partial), makeDir(partial, 0o755)); err != nil {
 		return err
 	}
@@ -113,4 +127,35 @@ func (c *cache) assemble(manifest bundle.Manifest) error {
 		}
 	}
 	return os.Rename(partial, filepath.Join(c.bundles, manifest.Hash()))
+}
+
+// prune removes the bundles that were unused the last time too, and the files
+// that only they had. It yields to a fetch.
+func (c *cache) prune(inUse func() map[string]bool) error {
+	select {
+	case c.turn <- struct{}{}:
+		defer func() { <-c.turn }()
+	default:
+		return nil
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	aside := filepath.Join(c.bundles, scratch)
+	err := os.RemoveAll(aside)
+	entries, listErr := os.ReadDir(c.bundles)
+	used, spare, first := inUse(), map[string]bool{}, c.spare == nil
+	for _, entry := range entries {
+		switch hash := entry.Name(); {
+		case used[hash]:
+		case !c.spare[hash]:
+			spare[hash] = true
+		default:
+			err = errors.Join(err, os.Rename(filepath.Join(c.bundles, hash), aside), os.RemoveAll(aside))
+			c.loose = true
+		}
+	}
+	if c.spare = spare; first || c.loose {
+		c.loose, err = false, errors.Join(err, c.files.PruneUnlinked())
+	}
+	return errors.Join(err, listErr)
 }

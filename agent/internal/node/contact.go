@@ -10,7 +10,8 @@ import (
 )
 
 const (
-	heartbeat     = time.Second
+	// heartbeat matters only if measuring hangs: each sample is reported.
+	heartbeat     = 2 * time.Second
 	reportTimeout = 10 * time.Second
 	retryPause    = 250 * time.Millisecond
 	// logBudget keeps a report within the request limit when many components fail.
@@ -30,9 +31,15 @@ func (n *Node) followAssignments(ctx context.Context) {
 }
 
 func (n *Node) keepReporting(ctx context.Context) {
+	var delivered *api.Facts
 	for inContact := true; ctx.Err() == nil; {
+		began, report := time.Now(), n.report()
+		facts := report.Facts
+		if facts == delivered {
+			report.Facts = nil
+		}
 		attempt, cancel := context.WithTimeout(ctx, reportTimeout)
-		err := n.Domain.Report(attempt, n.report())
+		err := n.Domain.Report(attempt, report)
 		cancel()
 		switch {
 		case err != nil && inContact && ctx.Err() == nil:
@@ -41,9 +48,16 @@ func (n *Node) keepReporting(ctx context.Context) {
 			n.Log.Info("in contact with the domain")
 		}
 		if inContact = err == nil; !inContact {
+			delivered = nil
 			pause(ctx, retryPause)
 			continue
 		}
+		delivered = facts
+		if err := n.outbox.markSent(report.Events); err != nil {
+			n.Log.Error("cannot record that events were sent", "error", err)
+		}
+		// While a thousand components start, reports must not take all the time.
+		pause(ctx, min(time.Since(began), retryPause))
 		select {
 		case <-ctx.Done():
 		case <-n.news:
@@ -55,7 +69,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 func (n *Node) report() api.Report {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	report := api.Report{Facts: n.Facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended))}
+	report := api.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Events: n.outbox.unsent()}
 	budget := logBudget
 	for _, o := range api.Sorted(n.owners) {
 		instance := o.report()

@@ -2,93 +2,89 @@ package node
 
 import (
 	"context"
-	"maps"
-	"slices"
+	"reflect"
 	"time"
 
 	"terraform-provider-rh/agent/internal/gpp"
-	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/internal/api"
 )
 
-const samplePeriod = time.Second
+const (
+	surveyPeriod = 10 * time.Second
+	// floodCheck is how often a log is looked at while it keeps passing its bound.
+	floodCheck = 10 * time.Millisecond
+)
 
-// meter turns successive readings of processor time into loads.
-type meter struct {
-	at            time.Time
-	systemSeconds float64
-	system, other gpp.Window
-	components    map[process.Identity]*componentMeter
-}
-
-type componentMeter struct {
-	seconds float64
-	window  gpp.Window
-}
-
+// keepMeasuring samples the machine and the components. Nothing that fails here
+// stops it: the failure goes into the report.
 func (n *Node) keepMeasuring(ctx context.Context) {
-	m := &meter{system: gpp.QuietWindow(), other: gpp.QuietWindow()}
-	for failing := false; ctx.Err() == nil; pause(ctx, samplePeriod) {
-		err := n.measure(m)
-		if err != nil && !failing {
-			n.Log.Error("cannot measure the load", "error", err)
+	sampler, m := n.Machine.NewSampler(n.Facts.Hardware.CPUCores), newMeter()
+	var surveyed time.Time
+	var surveyErr error
+	for ticks := time.Tick(gpp.SamplePeriod); ctx.Err() == nil; {
+		now, facts := time.Now(), n.currentFacts()
+		if now.Sub(surveyed) >= surveyPeriod {
+			surveyed, surveyErr = now, Survey(n.Machine, &facts)
+		} else if mounts, err := n.Machine.Mounts(); err == nil {
+			facts.Mounts = mounts
 		}
-		failing = err != nil
+
+		usages, usageErr := n.tracker.Measure()
+		threads := 0
+		for _, usage := range usages {
+			threads += usage.Threads
+		}
+		load, readings := m.add(now, sampler.Sample(now, threads), usages)
+		for name, err := range map[string]error{"topology": surveyErr, "processes": usageErr} {
+			if err != nil {
+				load.Errors[name] = err.Error()
+			}
+		}
+		for _, o := range n.allOwners() {
+			if o.takeReading(readings) {
+				o.boundLog(ctx)
+			}
+		}
+
+		n.mu.Lock()
+		for name, failure := range load.Errors {
+			if n.load.Errors[name] == "" {
+				n.Log.Warn("a measurement failed", "measurement", name, "error", failure)
+			}
+		}
+		if n.load = load; !reflect.DeepEqual(facts, *n.facts) {
+			n.facts = &facts
+		}
+		n.mu.Unlock()
+		n.announce()
+
+		select {
+		case <-ctx.Done():
+		case <-ticks:
+		}
 	}
 }
 
-func (n *Node) measure(m *meter) error {
-	owners := n.ownersByProcess()
-	usage, err := host.Measure()
-	var table process.Table
-	if err == nil && len(owners) > 0 {
-		table, err = process.ReadTable()
-	}
-	if err != nil {
-		return err
-	}
-	load, cores := m.add(time.Now(), usage, table.CPUSeconds(slices.Collect(maps.Keys(owners))))
-	for id, measured := range cores {
-		owners[id].setCores(id, measured)
-	}
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.load = load
-	return nil
+// takeReading reports whether the owner has a process.
+func (o *owner) takeReading(readings map[*process.Process]reading) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.reading = readings[o.process]
+	return o.process != nil
 }
 
-func (n *Node) ownersByProcess() map[process.Identity]*owner {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	owners := map[process.Identity]*owner{}
-	for _, o := range n.owners {
-		if id := o.snapshot().Process; id.PID != 0 {
-			owners[id] = o
+// boundLog trims the log, and follows a component that floods it more closely
+// than the samples do.
+func (o *owner) boundLog(ctx context.Context) {
+	if trimmed, _ := o.output.Trim(); !trimmed || o.flooding.Swap(true) {
+		return
+	}
+	o.node.running.Go(func() {
+		defer o.flooding.Store(false)
+		for last := time.Now(); ctx.Err() == nil && time.Since(last) < 2*gpp.SamplePeriod; pause(ctx, floodCheck) {
+			if trimmed, _ := o.output.Trim(); trimmed {
+				last = time.Now()
+			}
 		}
-	}
-	return owners
-}
-
-// add returns the machine's load, and that of each component read twice or more.
-func (m *meter) add(now time.Time, usage host.Usage, seconds map[process.Identity]float64) (api.Load, map[process.Identity]float64) {
-	load, cores := api.Load{MemFreeMB: &usage.MemFreeMB}, map[process.Identity]float64{}
-	elapsed, ours := now.Sub(m.at).Seconds(), 0.0
-	components := make(map[process.Identity]*componentMeter, len(seconds))
-	for id, total := range seconds {
-		c := m.components[id]
-		if c == nil {
-			c = &componentMeter{}
-		} else {
-			sample := max(0, total-c.seconds) / elapsed
-			cores[id], ours = c.window.Add(sample), ours+sample
-		}
-		c.seconds, components[id] = total, c
-	}
-	if !m.at.IsZero() {
-		system := max(0, usage.CPUSeconds-m.systemSeconds) / elapsed
-		load.SystemCores, load.OtherCores = m.system.Add(system), m.other.Add(max(0, system-ours))
-	}
-	m.at, m.systemSeconds, m.components = now, usage.CPUSeconds, components
-	return load, cores
+	})
 }

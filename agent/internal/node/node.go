@@ -4,13 +4,18 @@ package node
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
-	"os"
+	"maps"
 	"path/filepath"
 	"slices"
 	"sync"
 
+	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/logfile"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
@@ -19,6 +24,8 @@ import (
 type Config struct {
 	// Dir is the absolute path of the data directory.
 	Dir     string
+	Machine host.Machine
+	// Facts are as they were at the start.
 	Facts   api.Facts
 	Account process.Account
 	Domain  *client.Client
@@ -30,6 +37,10 @@ type Node struct {
 	Config
 	cache    *cache
 	workDirs *workDirs
+	store    *store.Store
+	outbox   *outbox
+	logs     *logfile.Dir
+	tracker  *process.Tracker
 	// news holds a signal if there is something to report.
 	news    chan struct{}
 	running sync.WaitGroup
@@ -39,55 +50,85 @@ type Node struct {
 	// ended holds the acknowledgements of the tombstones that the domain still sends.
 	ended map[string]api.Ended
 	load  api.Load
+	// facts is replaced when they change.
+	facts *api.Facts
 }
 
 // Open prepares the data directory, and reads what earlier agents left running.
 func Open(config Config) (*Node, error) {
-	n := &Node{Config: config, news: make(chan struct{}, 1), owners: map[string]*owner{}, ended: map[string]api.Ended{}}
-	var err error
+	n := &Node{
+		Config: config, facts: &config.Facts, logs: logfile.NewDir(filepath.Join(config.Dir, "logs")), tracker: process.NewTracker(config.Account),
+		news: make(chan struct{}, 1), owners: map[string]*owner{}, ended: map[string]api.Ended{},
+	}
+	_, err := valgrindFor(api.Setup{})
+	if err != nil {
+		return nil, fmt.Errorf("%s is set: %w", valgrindVariable, err)
+	}
 	if n.cache, err = openCache(filepath.Join(n.Dir, "cache"), n.Account, n.Domain); err != nil {
 		return nil, err
 	}
 	if n.workDirs, err = openWorkDirs(filepath.Join(n.Dir, "work"), n.cache.bundles, n.Account); err != nil {
 		return nil, err
 	}
-	if err := os.MkdirAll(n.recordsDir(), 0o700); err != nil {
+	if n.store, err = store.Open(filepath.Join(n.Dir, "node.db")); err != nil {
 		return nil, err
 	}
-	records, err := readRecords(n.recordsDir())
+	records, err := readAll[record](n.store, instancesTable)
+	if err == nil {
+		n.outbox, err = openOutbox(n.store)
+	}
+	if err != nil {
+		return nil, errors.Join(err, n.store.Close())
+	}
+
+	delays := bootDelays(records, n.Facts.Machine)
 	for _, r := range records {
 		n.owners[r.ID] = newOwner(n, r)
+		n.owners[r.ID].bootDelay = delays[r.ID]
 		if r.Status.WorkDir != "" {
 			n.workDirs.enter(r.Assignment)
 		}
 	}
-	return n, err
+	return n, nil
 }
 
-func (n *Node) recordsDir() string { return filepath.Join(n.Dir, "instances") }
+// Cgroup returns the cgroup below which components run, or "" if they are known
+// by their sessions.
+func (n *Node) Cgroup() string { return n.tracker.Cgroup() }
+
+func (n *Node) allOwners() []*owner {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.AppendSeq(make([]*owner, 0, len(n.owners)), maps.Values(n.owners))
+}
+
+func (n *Node) currentFacts() api.Facts {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return *n.facts
+}
 
 // Run works until ctx ends, and leaves the components running.
-func (n *Node) Run(ctx context.Context) {
-	n.mu.Lock()
-	for _, o := range n.owners {
+func (n *Node) Run(ctx context.Context) error {
+	for _, o := range n.allOwners() {
 		n.running.Go(func() { o.run(ctx) })
 	}
-	n.mu.Unlock()
-	n.running.Go(func() { n.followAssignments(ctx) })
-	n.running.Go(func() { n.keepReporting(ctx) })
-	n.running.Go(func() { n.keepMeasuring(ctx) })
+	for _, task := range []func(context.Context){n.followAssignments, n.keepReporting, n.keepMeasuring, n.answerQueries, n.keepPruning} {
+		n.running.Go(func() { task(ctx) })
+	}
 	n.running.Wait()
+	return n.store.Close()
 }
 
 // apply passes orders to the owners. An instance that is not mentioned is left alone.
 func (n *Node) apply(ctx context.Context, work api.Assignments) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for id := range n.ended {
-		if !slices.Contains(work.Tombstones, id) {
-			delete(n.ended, id)
-		}
+	standing := make(map[string]bool, len(work.Tombstones))
+	for _, id := range work.Tombstones {
+		standing[id] = true
 	}
+	maps.DeleteFunc(n.ended, func(id string, _ api.Ended) bool { return !standing[id] })
 	for _, id := range work.Tombstones {
 		if o := n.owners[id]; o != nil {
 			o.orderEnd()
@@ -101,7 +142,7 @@ func (n *Node) apply(ctx context.Context, work api.Assignments) {
 			o.order(a.Goal, a.Policy)
 			continue
 		}
-		o := newOwner(n, record{Format: recordFormat, Assignment: a, Status: api.InstanceStatus{State: api.StatePending}})
+		o := newOwner(n, newRecord(a))
 		n.owners[a.ID] = o
 		n.running.Go(func() { o.run(ctx) })
 	}

@@ -1,106 +1,184 @@
 package node
 
 import (
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"log/slog"
+	"net"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
+	"terraform-provider-rh/internal/client"
+	"terraform-provider-rh/internal/token"
 )
 
-func TestAfterExit(t *testing.T) {
-	for _, test := range []struct {
-		policy            string
-		settling, success bool
-		streak            int
-		next              api.State
-		delay             time.Duration
-	}{
-		{api.RestartOnFailure, true, true, 0, api.StateFinished, 0},
-		{api.RestartOnFailure, true, false, 0, api.StateFailed, 0},
-		{api.RestartOnFailure, false, false, 0, api.StateRestarting, 0},
-		{api.RestartOnFailure, false, false, 1, api.StateRestarting, time.Second},
-		{api.RestartOnFailure, false, false, 4, api.StateRestarting, 8 * time.Second},
-		{api.RestartOnFailure, false, false, 5, api.StateFailed, 0},
-		{api.RestartAlways, true, true, 0, api.StateFailed, 0},
-		{api.RestartAlways, false, true, 500, api.StateRestarting, 30 * time.Second},
-		{api.RestartNever, false, true, 0, api.StateFinished, 0},
-		{api.RestartNever, false, false, 0, api.StateFailed, 0},
-	} {
-		next, delay := afterExit(test.policy, test.settling, test.success, test.streak)
-		assert.Equal(t, test.next, next, "%+v", test)
-		assert.Equal(t, test.delay, delay, "%+v", test)
+// alone is a node with real processes, whose domain never answers. All that it
+// can measure of its machine is the mounts.
+type alone struct {
+	*testing.T
+	*Node
+	config Config
+	ctx    context.Context
+	stop   func()
+}
+
+func newAlone(t *testing.T) *alone {
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = silent.Close() })
+	a := &alone{T: t, config: Config{
+		Dir: t.TempDir(), Machine: host.Machine(t.TempDir()), Account: process.Account{UID: os.Geteuid(), GID: os.Getegid()},
+		Domain: client.WithCertificate(silent.Addr().String(), "", tls.Certificate{}), Log: slog.New(slog.DiscardHandler),
+	}}
+	require.NoError(t, os.MkdirAll(filepath.Join(string(a.config.Machine), "proc/self"), 0o755))
+	a.boot("first")
+	t.Cleanup(func() { a.powerOff() })
+	return a
+}
+
+func (a *alone) boot(id string) {
+	a.config.Facts.Machine = id
+	n, err := Open(a.config)
+	require.NoError(a, err)
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error)
+	go func() { done <- n.Run(ctx) }()
+	a.Node, a.ctx, a.stop = n, ctx, func() { cancel(); require.NoError(a, <-done) }
+	a.await(func() bool { return a.report().Load.Errors != nil })
+}
+
+func (a *alone) powerOff() {
+	a.stop()
+	for _, o := range a.allOwners() {
+		if o.process != nil {
+			_, _ = o.process.Stop(context.Background(), 0)
+		}
 	}
 }
 
-func TestLoadIsSplitBetweenComponentsAndOthers(t *testing.T) {
-	m, component := &meter{system: gpp.QuietWindow(), other: gpp.QuietWindow()}, process.Identity{PID: 7}
-	var load api.Load
-	var cores map[process.Identity]float64
-	for second := range gpp.WindowSize {
-		elapsed := float64(second)
-		load, cores = m.add(time.Unix(int64(second), 0), host.Usage{CPUSeconds: 100 + 3*elapsed}, map[process.Identity]float64{component: 2 * elapsed})
-		assert.Equal(t, second > 0, len(cores) == 1, "one reading is no sample")
+func (a *alone) assign(component, script string, policy api.Policy) {
+	policy.SettleTime, policy.StopTimeout = max(policy.SettleTime, time.Nanosecond), time.Minute
+	a.apply(a.ctx, api.Assignments{Instances: []api.Assignment{{
+		ID: rand.Text(), Waveform: "w", Component: component, Goal: api.GoalRun, Policy: policy, Command: []string{"sh", "-c", script},
+	}}})
+}
+
+func (a *alone) await(condition func() bool) {
+	a.Helper()
+	require.Eventually(a, condition, time.Minute, 5*time.Millisecond)
+}
+
+func (a *alone) awaitState(component string, state api.State) (found api.InstanceReport) {
+	a.Helper()
+	a.await(func() bool {
+		for _, found = range a.report().Instances {
+			if found.Component == component && found.State == state && (found.PID != 0) == (state == api.StateRunning) {
+				return true
+			}
+		}
+		return false
+	})
+	return found
+}
+
+func (a *alone) mount(table string) {
+	require.NoError(a, os.WriteFile(filepath.Join(string(a.config.Machine), "proc/self/mounts"), []byte(table), 0o644))
+}
+
+func TestComponentsComeBackAfterARebootInStartOrder(t *testing.T) {
+	a := newAlone(t)
+	journal := filepath.Join(t.TempDir(), "journal")
+	script := "echo $PWD >> " + journal + "; exec sleep 3600"
+	for component, order := range map[string]int64{"late": 9, "early": 1} {
+		a.assign(component, script, api.Policy{Restart: api.RestartOnFailure, StartOrder: order, SettleTime: time.Second})
 	}
-	assert.Equal(t, []float64{3, 1, 2}, []float64{load.SystemCores, load.OtherCores, cores[component]})
-}
-
-func shipping(t *testing.T, files ...string) (*workDirs, api.Assignment) {
-	bundles := t.TempDir()
-	for _, name := range files {
-		path := filepath.Join(bundles, "hash", name)
-		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
-		require.NoError(t, os.WriteFile(path, nil, 0o555))
+	a.assign("job", "exec sleep 3600", api.Policy{Restart: api.RestartNever, StartOrder: 1})
+	for _, component := range []string{"late", "early", "job"} {
+		a.awaitState(component, api.StateRunning)
 	}
-	w, err := openWorkDirs(t.TempDir(), bundles, process.Account{UID: os.Geteuid(), GID: os.Getegid()})
-	require.NoError(t, err)
-	return w, api.Assignment{ID: "old", Waveform: "w", Component: "c", Bundle: "hash"}
+	a.powerOff()
+	require.NoError(t, os.Remove(journal))
+
+	a.boot("second")
+	assert.Equal(t, "was lost in a reboot", a.awaitState("job", api.StateFailed).Cause)
+	var lines []string
+	a.await(func() bool {
+		text, _ := os.ReadFile(journal)
+		lines = strings.Fields(string(text))
+		return len(lines) == 2
+	})
+	assert.Equal(t, []string{"early", "late"}, []string{filepath.Base(lines[0]), filepath.Base(lines[1])})
 }
 
-func TestAComponentsLinkDoesNotLeadTheAgentOutside(t *testing.T) {
-	w, a := shipping(t, "etc/passwd")
-	dir, outside := w.enter(a), t.TempDir()
-	require.NoError(t, os.MkdirAll(dir, 0o755))
-	require.NoError(t, os.Symlink(outside, filepath.Join(dir, "etc")))
-	_, err := w.install(a)
-	require.NoError(t, err)
-	assert.NoFileExists(t, filepath.Join(outside, "passwd"))
-	assert.FileExists(t, filepath.Join(dir, "etc", "passwd"))
+func TestNothingIsLaunchedUnderAMissingMount(t *testing.T) {
+	a := newAlone(t)
+	const mounted = "nas:/iq /mnt/iq nfs rw 0 0\n"
+	a.mount(mounted)
+	a.assign("c", "exec sleep 3600", api.Policy{Restart: api.RestartOnFailure, RequiresMounts: []string{"/mnt/iq"}})
+	first := a.awaitState("c", api.StateRunning)
 
-	kept, err := w.leave(a)
-	require.NoError(t, err)
-	assert.Equal(t, dir, kept)
-	assert.FileExists(t, filepath.Join(dir, "etc.kept-1"))
+	a.mount("")
+	require.NoError(t, syscall.Kill(first.PID, syscall.SIGKILL))
+	assert.Equal(t, "is waiting for a mount at /mnt/iq", a.awaitState("c", api.StateWaiting).Cause)
+	a.mount(mounted)
+	assert.NotEqual(t, first.PID, a.awaitState("c", api.StateRunning).PID)
 }
 
-func TestAnInstanceThatEndsLateLeavesItsSuccessorsFiles(t *testing.T) {
-	w, old := shipping(t, "lib/x")
-	successor := old
-	successor.ID = "new"
-	_, err := w.install(old)
-	require.NoError(t, err)
-	dir, err := w.install(successor)
-	require.NoError(t, err)
-
-	_, err = w.leave(old)
-	require.NoError(t, err)
-	assert.FileExists(t, filepath.Join(dir, "lib", "x"))
-	kept, err := w.leave(successor)
-	require.NoError(t, err)
-	assert.Empty(t, kept)
-	assert.NoDirExists(t, dir)
+func TestUnsentEventsOutliveTheAgent(t *testing.T) {
+	a := newAlone(t)
+	a.assign("c", "exit 3", api.Policy{Restart: api.RestartNever})
+	a.awaitState("c", api.StateFailed)
+	a.stop()
+	a.boot("first")
+	events := a.report().Events
+	require.Len(t, events, 1)
+	assert.Equal(t, "exited with status 3", events[0].Cause)
 }
 
 func TestADamagedRecordStopsTheAgent(t *testing.T) {
-	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(recordPath(dir, "x"), []byte(`{"format": 1, "id"`), 0o600))
-	_, err := readRecords(dir)
-	assert.ErrorContains(t, err, "x.json")
+	config := Config{Dir: t.TempDir(), Account: process.Account{GID: os.Getegid()}}
+	st, err := store.Open(filepath.Join(config.Dir, "node.db"))
+	require.NoError(t, err)
+	require.NoError(t, st.Commit([]store.Write{{Table: instancesTable, Key: "x", Value: []byte(`{"id"`)}}))
+	require.NoError(t, st.Close())
+	_, err = Open(config)
+	assert.ErrorContains(t, err, "cannot read record x")
+}
+
+func TestTheCacheKeepsWhatIsInUse(t *testing.T) {
+	c, err := openCache(t.TempDir(), process.Account{GID: os.Getegid()}, nil)
+	require.NoError(t, err)
+	add := func(contents ...string) bundle.Manifest {
+		var m bundle.Manifest
+		for _, content := range contents {
+			m.Files = append(m.Files, bundle.File{Name: content, Hash: token.Fingerprint([]byte(content))})
+			require.NoError(t, c.files.Put(token.Fingerprint([]byte(content)), strings.NewReader(content)))
+		}
+		return m
+	}
+	old, current := add("old", "shared"), add("new", "shared")
+	require.NoError(t, c.assemble(old))
+	require.NoError(t, c.assemble(current))
+	inUse := func() map[string]bool { return map[string]bool{current.Hash(): true} }
+
+	require.NoError(t, c.prune(inUse))
+	assert.True(t, c.has(old.Hash()), "a rollback may still want it")
+	require.NoError(t, c.prune(inUse))
+	assert.False(t, c.has(old.Hash()))
+	assert.True(t, c.has(current.Hash()))
+	assert.Equal(t, old.Files[:1], c.files.Missing(old))
+	assert.Empty(t, c.files.Missing(current))
 }

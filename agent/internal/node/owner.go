@@ -2,46 +2,60 @@ package node
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"log/slog"
-	"os"
+	"reflect"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"terraform-provider-rh/agent/internal/logfile"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 )
 
 // owner is the one goroutine that launches, watches and ends an instance.
 type owner struct {
-	node *Node
-	log  *slog.Logger
-	wake chan struct{}
+	node   *Node
+	output logfile.Log
+	wake   chan struct{}
+	// flooding is set while a goroutine follows the log.
+	flooding atomic.Bool
 
 	// mu guards what the node's other goroutines write and read.
 	mu          sync.Mutex
 	record      record
 	unsaved     bool
-	cores       *float64
+	process     *process.Process
+	reading     reading
 	takenPorts  []int
 	cancelFetch context.CancelFunc
 
-	process  *process.Process
 	launched time.Time
-	// due is when the present state ends, if it is settling or restarting.
-	due    time.Time
-	streak int
+	// due is when the present state ends, if it is one that ends by itself.
+	due       time.Time
+	streak    int
+	bootDelay time.Duration
 }
 
 func newOwner(n *Node, r record) *owner {
-	return &owner{node: n, record: r, wake: make(chan struct{}, 1), log: n.Log.With("waveform", r.Waveform, "component", r.Component)}
+	return &owner{node: n, record: r, output: n.logs.Of(r.Waveform, r.Component), wake: make(chan struct{}, 1)}
+}
+
+// log writes at the level of an error if the last attribute is one.
+func (o *owner) log(message string, attributes ...any) {
+	level := slog.LevelInfo
+	if _, failed := attributes[len(attributes)-1].(error); failed {
+		level = slog.LevelError
+	}
+	r := o.snapshot()
+	o.node.Log.Log(context.Background(), level, message, append([]any{"waveform", r.Waveform, "component", r.Component}, attributes...)...)
 }
 
 func (o *owner) order(goal api.Goal, policy api.Policy) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if goal > o.record.Goal || policy != o.record.Policy {
+	if goal > o.record.Goal || !reflect.DeepEqual(policy, o.record.Policy) {
 		o.record.Goal, o.record.Policy, o.unsaved = max(goal, o.record.Goal), policy, true
 		nudge(o.wake)
 	}
@@ -66,20 +80,15 @@ func (o *owner) snapshot() record {
 	return o.record
 }
 
-func (o *owner) setCores(of process.Identity, cores float64) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.record.Process == of {
-		o.cores = &cores
-	}
-}
-
 func (o *owner) report() api.InstanceReport {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	r := o.record
-	report := api.InstanceReport{ID: r.ID, Waveform: r.Waveform, Component: r.Component, InstanceStatus: r.Status, Cores: o.cores, TakenPorts: o.takenPorts}
+	report := api.InstanceReport{ID: r.ID, Waveform: r.Waveform, Component: r.Component, InstanceStatus: r.Status, Cores: o.reading.steadyCores, TakenPorts: o.takenPorts}
 	report.PID = r.Process.PID
+	if o.reading.Paused && report.State == api.StateRunning {
+		report.State, report.Cause, report.Log = api.StatePaused, "was stopped from outside, as by SIGSTOP", ""
+	}
 	return report
 }
 
@@ -89,15 +98,12 @@ func (o *owner) update(change func(*record)) {
 	defer o.mu.Unlock()
 	change(&o.record)
 	o.unsaved = true
-	if o.record.Process.PID == 0 {
-		o.cores = nil
-	}
 }
 
 func (o *owner) enter(state api.State) { o.update(func(r *record) { r.Status.State = state }) }
 
 func (o *owner) fail(cause string) {
-	o.log.Warn("component failed", "cause", cause)
+	o.log("component failed", "cause", cause)
 	o.update(func(r *record) { r.Status.State, r.Status.Cause = api.StateFailed, cause })
 }
 
@@ -110,13 +116,13 @@ func (o *owner) save() error {
 		return nil
 	}
 	defer o.node.announce()
-	return r.write(o.node.recordsDir())
+	return o.node.store.Commit([]store.Write{put(instancesTable, r.ID, r)})
 }
 
 // saveOrLog is for changes that have happened whether they are recorded or not.
 func (o *owner) saveOrLog() {
 	if err := o.save(); err != nil {
-		o.log.Error("cannot record the component's state", "error", err)
+		o.log("cannot record the component's state", "error", err)
 	}
 }
 
@@ -145,7 +151,7 @@ func (o *owner) wait(ctx context.Context, state api.State) {
 		exited = o.process.Done()
 	}
 	var due <-chan time.Time
-	if state == api.StateSettling || state == api.StateRestarting {
+	if state == api.StateSettling || state == api.StateRestarting || state == api.StateWaiting {
 		due = time.After(time.Until(o.due))
 	}
 	select {
@@ -155,7 +161,7 @@ func (o *owner) wait(ctx context.Context, state api.State) {
 		o.handleExit(ctx)
 	case <-due:
 		switch {
-		case state == api.StateRestarting:
+		case state != api.StateSettling:
 			o.launch(api.StateRunning)
 		case o.process.Alive():
 			o.enter(api.StateRunning)
@@ -164,36 +170,4 @@ func (o *owner) wait(ctx context.Context, state api.State) {
 			o.handleExit(ctx)
 		}
 	}
-}
-
-func (o *owner) end(ctx context.Context) {
-	r := o.snapshot()
-	ended := api.Ended{ID: r.ID}
-	if o.process != nil {
-		// An agent that comes after this one must not take the exit for a crash.
-		o.saveOrLog()
-		var err error
-		if ended.Killed, err = o.process.Stop(ctx, r.Policy.StopTimeout); err != nil {
-			return
-		}
-		o.log.Info("component stopped", "killed", ended.Killed)
-	}
-	if r.Status.WorkDir != "" {
-		var err error
-		if ended.KeptDir, err = o.node.workDirs.leave(r.Assignment); err != nil {
-			o.log.Error("cannot tidy the working directory", "error", err)
-		}
-	}
-	// While the record is there, a later agent would take the instance up again.
-	for {
-		err := os.Remove(recordPath(o.node.recordsDir(), r.ID))
-		if err == nil || errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-		o.log.Error("cannot remove the component's record", "error", err)
-		if pause(ctx, maxBackoff); ctx.Err() != nil {
-			return
-		}
-	}
-	o.node.release(ended)
 }

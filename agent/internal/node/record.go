@@ -2,23 +2,21 @@ package node
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
-
-	"github.com/google/renameio/v2"
 
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 )
 
-const recordFormat = 1
+// The tables of a node's store.
+const (
+	instancesTable = "instances"
+	eventsTable    = "events"
+)
 
 // record is what a later agent needs to take over an instance.
 type record struct {
-	Format int `json:"format"`
 	api.Assignment
 	Ending bool               `json:"ending,omitempty"`
 	Status api.InstanceStatus `json:"status"`
@@ -28,52 +26,41 @@ type record struct {
 	Launched  bool             `json:"launched,omitempty"`
 	Process   process.Identity `json:"process,omitzero"`
 	Boot      string           `json:"boot,omitempty"`
+	Cgroup    string           `json:"cgroup,omitempty"`
 	LogOffset int64            `json:"log_offset,omitempty"`
 }
 
-func recordPath(dir, id string) string { return filepath.Join(dir, id+".json") }
-
-func (r record) write(dir string) error {
-	encoded, err := json.Marshal(r)
-	if err != nil {
-		return err
+// newRecord takes up an assignment. One that has run before, though this node has
+// no record of it, is not launched: it may have ended for good, or run elsewhere.
+func newRecord(a api.Assignment) record {
+	r := record{Assignment: a}
+	switch a.Seen {
+	case "", api.StatePending, api.StateFetched, api.StateStaged:
+		r.Status.State = api.StatePending
+	case api.StateFinished:
+		r.Status.State = api.StateFinished
+	default:
+		r.Status = api.InstanceStatus{State: api.StateFailed, Cause: "was lost: its node has no record of it"}
 	}
-	if err := renameio.WriteFile(recordPath(dir, r.ID), encoded, 0o600, renameio.WithTempDir(dir)); err != nil {
-		return err
-	}
-	// The rename must outlast a power cut, or a one-shot job could run twice.
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return r
 }
 
-// readRecords fails on a record that it cannot read: to skip one could start
-// its component a second time.
-func readRecords(dir string) ([]record, error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	var records []record
-	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), ".json") {
-			continue
+func put(table, key string, value any) store.Write {
+	encoded, _ := json.Marshal(value) // records and events hold only strings, numbers and times
+	return store.Write{Table: table, Key: key, Value: encoded}
+}
+
+// readAll fails on a record that it cannot read: to skip one could start its
+// component a second time.
+func readAll[T any](st *store.Store, table string) ([]T, error) {
+	var all []T
+	err := st.Each(table, func(key string, value []byte) error {
+		var one T
+		if err := json.Unmarshal(value, &one); err != nil {
+			return fmt.Errorf("cannot read record %s of the node's %s: %w", key, table, err)
 		}
-		var r record
-		path := filepath.Join(dir, entry.Name())
-		encoded, err := os.ReadFile(path)
-		if err == nil {
-			err = json.Unmarshal(encoded, &r)
-		}
-		if err == nil && r.Format != recordFormat {
-			err = fmt.Errorf("it has format %d, and this rh-agent reads format %d", r.Format, recordFormat)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("cannot read the instance record %s: %w", path, err)
-		}
-		records = append(records, r)
-	}
-	return records, nil
+		all = append(all, one)
+		return nil
+	})
+	return all, err
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"terraform-provider-rh/agent/internal/gpp"
-	"terraform-provider-rh/internal/api"
 )
 
 // listedInFull is how many nodes or neighbours are named before they are tallied.
@@ -50,19 +49,20 @@ func Abridge(parts []string) string {
 
 // rejection is why one node does not take an item.
 type rejection struct {
-	node   Node
-	unit   Unit
-	member Member
-	cause  Cause
-	cost   gpp.Amount
-	left   gpp.Amount
+	Mismatch
+	node string
+	unit Unit
+	// spare is how much the node has of what it has too little of.
+	spare int64
+	// cpu is what the item would cost there, where that is too much.
+	cpu gpp.Millicores
 }
 
 // explain tells why no node takes it, with used added to the nodes' charges.
 func (p Problem) explain(it item, used []gpp.Amount) *Refusal {
 	var rejections []rejection
 	for n := range p.Nodes {
-		if r := p.reject(it, n, used[n]); r.cause != CauseNotCandidate {
+		if r := p.reject(it, n, used[n]); r.Cause != CauseNotCandidate {
 			rejections = append(rejections, r)
 		}
 	}
@@ -71,101 +71,59 @@ func (p Problem) explain(it item, used []gpp.Amount) *Refusal {
 		return &Refusal{Unit: unit, Cause: CauseNotCandidate, Reason: unit.Label + " needs a node, and there is none that it may use"}
 	}
 	slices.SortStableFunc(rejections, func(a, b rejection) int {
-		return cmp.Or(cmp.Compare(b.cause, a.cause), cmp.Compare(b.spare(), a.spare()))
+		return cmp.Or(cmp.Compare(b.Cause, a.Cause), cmp.Compare(b.spare, a.spare))
 	})
 
 	closest := rejections[0]
 	var needs, offers []string
 	for i, r := range rejections {
-		first := i == 0 || r.cause != rejections[i-1].cause
-		if need := r.need(); need != "" && first && (i == 0 || r.cause != CauseRequires || len(r.unit.Requires) > 0) {
-			needs = append(needs, need)
+		first := i == 0 || r.Cause != rejections[i-1].Cause
+		if first && r.need != "" && (i == 0 || r.Cause != CauseRequires || len(r.unit.Requires) > 0) {
+			needs = append(needs, r.need)
 		}
-		if first || len(rejections) <= listedInFull {
-			offers = append(offers, r.node.Name+" "+r.offer(closest))
+		offer := r.node + " " + r.offer
+		if r.Cause == CauseCPU && r.cpu != closest.cpu {
+			offer += " and would charge " + r.cpu.String()
 		}
-		if first && len(rejections) > listedInFull {
-			offers[len(offers)-1] += tally(rejections[i+1:], r.cause)
+		if len(rejections) <= listedInFull {
+			offers = append(offers, offer)
+		} else if first {
+			offers = append(offers, offer+tally(rejections[i+1:], r.Cause))
 		}
 	}
 	reason := fmt.Sprintf("%s needs %s; %s", closest.unit.Label, cmp.Or(strings.Join(needs, " and "), "a node that takes new work"), strings.Join(offers, "; "))
-	return &Refusal{Unit: closest.unit, Cause: closest.cause, Member: closest.member.Name, Reason: reason}
+	return &Refusal{Unit: closest.unit, Cause: closest.Cause, Member: closest.Member, Reason: reason}
 }
 
 func (p Problem) reject(it item, n int, used gpp.Amount) rejection {
-	r := rejection{node: p.Nodes[n]}
+	node := &p.Nodes[n]
+	r := rejection{node: node.Name}
 	for _, u := range it.units {
 		r.unit = p.Units[u]
-		if r.cause, r.member = r.unit.Mismatch(r.node); r.cause != CauseNone {
+		if r.Mismatch = r.unit.Mismatch(node); r.Cause != CauseNone {
 			return r
 		}
 	}
-	r.cost, r.left = p.option(it, n).cost, r.node.room().Minus(used)
-	if r.unit.IsReservation && r.cost.CPU < *r.unit.Floor {
-		// What its users draw is charged already, but the user asked for the whole.
-		r.cost.CPU, r.left.CPU = *r.unit.Floor, r.left.CPU+*r.unit.Floor-r.cost.CPU
-	}
+	cost, left := p.option(it, n).cost, node.room().Minus(used)
+	busy := node.GPP.BusyReason(node.before())
 	switch {
-	case r.node.GPP.BusyReason(r.node.before()) != "":
-		r.cause = CauseBusy
-	case r.cost.CPU > r.left.CPU:
-		r.cause = CauseCPU
+	case busy != "":
+		r.Mismatch = Mismatch{Cause: CauseBusy, offer: "is BUSY, as " + busy}
+	case cost.CPU <= left.CPU:
+		r.spare = left.MemoryMB
+		r.Mismatch = Mismatch{Cause: CauseMemory, need: fmt.Sprintf("%d MB", cost.MemoryMB), offer: fmt.Sprintf("has %d MB free of %d", left.MemoryMB, node.GPP.MemoryMB)}
 	default:
-		r.cause = CauseMemory
+		need := " cores"
+		if r.unit.IsReservation && cost.CPU < *r.unit.Floor {
+			// What its users draw is charged already, but the user asked for the whole.
+			cost.CPU, left.CPU = *r.unit.Floor, left.CPU+*r.unit.Floor-cost.CPU
+		} else if r.unit.Reservation != "" && !r.unit.IsReservation {
+			need = " cores more than reservation " + r.unit.Reservation + " has left"
+		}
+		r.spare, r.cpu = int64(left.CPU), cost.CPU
+		r.Mismatch = Mismatch{Cause: CauseCPU, need: cost.CPU.String() + need, offer: fmt.Sprintf("has %s free of %s", left.CPU, node.GPP.Maximum())}
 	}
 	return r
-}
-
-// spare is how much the node has of what it has too little of.
-func (r rejection) spare() int64 {
-	if r.cause == CauseMemory {
-		return r.left.MemoryMB
-	}
-	return int64(r.left.CPU)
-}
-
-func (r rejection) need() string {
-	switch r.cause {
-	case CauseOS:
-		return "os " + r.member.OS
-	case CauseProcessor:
-		return "processor " + strings.Join(r.member.Processors, " or ")
-	case CauseRequires:
-		return cmp.Or(api.FormatPairs(r.unit.Requires), "a node without deployer_requires")
-	case CauseMemory:
-		return fmt.Sprintf("%d MB", r.cost.MemoryMB)
-	case CauseCPU:
-		if r.unit.Reservation != "" && !r.unit.IsReservation {
-			return fmt.Sprintf("%s cores more than reservation %s has left", r.cost.CPU, r.unit.Reservation)
-		}
-		return r.cost.CPU.String() + " cores"
-	}
-	return ""
-}
-
-func (r rejection) offer(closest rejection) string {
-	switch r.cause {
-	case CauseClosed:
-		return r.node.Closed
-	case CauseOS:
-		return "runs " + r.node.OS
-	case CauseProcessor:
-		return "has processor " + r.node.Processor
-	case CauseRequires:
-		if len(r.node.Requires) == 0 {
-			return "has no deployer_requires"
-		}
-		return "requires " + api.FormatPairs(r.node.Requires)
-	case CauseBusy:
-		return "is BUSY, as " + r.node.GPP.BusyReason(r.node.before())
-	case CauseMemory:
-		return fmt.Sprintf("has %d MB free of %d", r.left.MemoryMB, r.node.GPP.MemoryMB)
-	}
-	offer := fmt.Sprintf("has %s free of %s", r.left.CPU, r.node.GPP.Maximum())
-	if r.cost.CPU != closest.cost.CPU {
-		offer += fmt.Sprintf(" and would charge %s", r.cost.CPU)
-	}
-	return offer
 }
 
 var shortcomings = map[Cause]string{
@@ -173,6 +131,11 @@ var shortcomings = map[Cause]string{
 	CauseOS:        "with the wrong os",
 	CauseProcessor: "with the wrong processor",
 	CauseRequires:  "whose deployer_requires do not match",
+	CauseAffinity:  "without such CPUs",
+	CauseRTPrio:    "that cannot grant the rtprio",
+	CauseMemlock:   "that cannot grant the memlock",
+	CauseMount:     "without the mounts",
+	CauseValgrind:  "without valgrind",
 	CauseBusy:      "BUSY",
 	CauseMemory:    "with no more memory free",
 	CauseCPU:       "with no more cores free",
@@ -180,7 +143,7 @@ var shortcomings = map[Cause]string{
 
 func tally(others []rejection, cause Cause) string {
 	count := 0
-	for count < len(others) && others[count].cause == cause {
+	for count < len(others) && others[count].Cause == cause {
 		count++
 	}
 	switch count {

@@ -48,8 +48,7 @@ func (p Problem) items(room []gpp.Amount) []item {
 }
 
 func (p Problem) mismatched(unit, node int) bool {
-	cause, _ := p.Units[unit].Mismatch(p.Nodes[node])
-	return cause != CauseNone
+	return p.Units[unit].Mismatch(&p.Nodes[node]).Cause != CauseNone
 }
 
 func (p Problem) option(it item, n int) option {

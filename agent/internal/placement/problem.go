@@ -3,10 +3,8 @@
 package placement
 
 import (
-	"maps"
-	"slices"
-
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
 )
 
 // Problem is some units to place, and the nodes as they are without them.
@@ -26,6 +24,9 @@ type Node struct {
 	OS        string
 	Processor string
 	Requires  map[string]string
+	Facts     api.Facts
+	// Blacklist is the CPUs that no component may use, in libnuma's syntax.
+	Blacklist string
 	// Closed, as in "is not connected", says why the node keeps what it has but
 	// takes nothing else.
 	Closed string
@@ -67,6 +68,8 @@ type Member struct {
 	Name       string
 	OS         string
 	Processors []string
+	Mounts     []string
+	Setup      api.Setup
 	// Home is the node that it is on now, or "".
 	Home string
 	// Demand's measurement counts only at Home.
@@ -97,43 +100,4 @@ func (u Unit) Moves(node string) int {
 		}
 	}
 	return moves
-}
-
-// Cause is why a node cannot take a unit. Of two causes, the greater came
-// closer to fitting.
-type Cause int
-
-// The causes, in the order in which they are tested.
-const (
-	CauseNone Cause = iota
-	CauseNotCandidate
-	CauseClosed
-	CauseOS
-	CauseProcessor
-	CauseRequires
-	CauseBusy
-	CauseMemory
-	CauseCPU
-)
-
-// Mismatch tests all but capacity. For os and processor it also names the member.
-func (u Unit) Mismatch(n Node) (Cause, Member) {
-	if u.Pin != "" && u.Pin != n.Name || u.Candidates != nil && !slices.Contains(u.Candidates, n.Name) {
-		return CauseNotCandidate, Member{}
-	}
-	if n.Closed != "" && slices.ContainsFunc(u.Members, func(m Member) bool { return m.Home != n.Name }) {
-		return CauseClosed, Member{}
-	}
-	for _, member := range u.Members {
-		if member.OS != "" && member.OS != n.OS {
-			return CauseOS, member
-		}
-		if len(member.Processors) > 0 && !slices.Contains(member.Processors, n.Processor) {
-			return CauseProcessor, member
-		}
-	}
-	if !maps.Equal(u.Requires, n.Requires) {
-		return CauseRequires, Member{}
-	}
-	return CauseNone, Member{}
 }

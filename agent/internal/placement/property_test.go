@@ -35,7 +35,7 @@ func drawProblem(t *rapid.T) Problem {
 	for i := range rapid.IntRange(1, 4).Draw(t, "nodes") {
 		spec := api.NodeSpec{
 			ReservedCapacityPerComponent: rarely(t, "forecast", new(1.0)),
-			Thresholds:                   &api.Thresholds{CPUIdle: new(-1.0), MemFree: rarely(t, "busy", new(int64(0)))},
+			Thresholds:                   &api.Thresholds{CPUIdle: new(-1.0), MemFree: rarely(t, "busy", new(0.0))},
 		}
 		hardware := api.Hardware{CPUCores: float64(rapid.IntRange(4, 9).Draw(t, "cores")), MemoryMB: rapid.Int64Range(3, 6).Draw(t, "memory")}
 		p.Nodes = append(p.Nodes, Node{

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
+	"terraform-provider-rh/agent/internal/affinity"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -22,34 +24,77 @@ type Spec struct {
 	Account Account
 	// Output takes both streams. It is a file and never a pipe, so that the
 	// process does not depend on the agent.
-	Output *os.File
+	Output  *os.File
+	Binding affinity.Binding
+	// RTPrio and MemlockMB are the limits to grant, or nil for the agent's own.
+	RTPrio, MemlockMB *int64
+	// Valgrind is the program to run the command under, or "".
+	Valgrind string
 }
 
-// Launch starts a process in a session of its own.
-func Launch(spec Spec) (*Process, error) {
+// Launch starts a process in a session of its own, and in a cgroup of its own
+// where the agent may make one.
+func (t *Tracker) Launch(spec Spec) (*Process, error) {
 	program, err := findProgram(spec)
 	if err != nil {
 		return nil, err
+	}
+	arguments := spec.Command
+	if spec.Valgrind != "" {
+		program, arguments = spec.Valgrind, slices.Concat([]string{spec.Valgrind, valgrindLogOption(spec), program}, spec.Command[1:])
 	}
 	input, err := os.Open(os.DevNull)
 	if err != nil {
 		return nil, err
 	}
 	defer input.Close()
-	var env []string
-	for name, value := range api.Sorted(spec.Env) {
-		env = append(env, name+"="+value)
-	}
-	pid, err := syscall.ForkExec(program, spec.Command, &syscall.ProcAttr{
-		Dir: spec.Dir, Env: env, Files: []uintptr{input.Fd(), spec.Output.Fd(), spec.Output.Fd()},
+	attributes := &syscall.ProcAttr{
+		Dir: spec.Dir, Files: []uintptr{input.Fd(), spec.Output.Fd(), spec.Output.Fd()},
 		Sys: &syscall.SysProcAttr{Setsid: true, Credential: spec.Account.credential},
+	}
+	for name, value := range api.Sorted(spec.Env) {
+		attributes.Env = append(attributes.Env, name+"="+value)
+	}
+
+	instance := spec.Env[api.VarInstance]
+	group := cgroup(t.CgroupFor(instance))
+	if group != "" {
+		handle, err := group.create()
+		if err != nil {
+			return nil, err
+		}
+		defer handle.Close()
+		attributes.Sys.UseCgroupFD, attributes.Sys.CgroupFD = true, int(handle.Fd())
+	}
+
+	var pid int
+	err = withLimits(spec, func() error {
+		return withBinding(spec.Binding, func() (err error) {
+			if pid, err = syscall.ForkExec(program, arguments, attributes); err != nil {
+				return explainExec(spec, program, err)
+			}
+			return nil
+		})
 	})
 	if err != nil {
-		return nil, explainExec(spec, program, err)
+		group.remove()
+		return nil, err
 	}
 	// The pid cannot be reused until it is reaped, so this reads the right process.
-	stat, _ := readStat(pid)
-	return watch(Identity{PID: pid, Start: stat.Starttime}, spec.Env[api.VarInstance], true), nil
+	st, _ := readStat(pid)
+	return t.watch(Identity{PID: pid, Start: st.Start}, instance, group, true), nil
+}
+
+// valgrindLogOption puts the log beside a shipped program, and otherwise in the
+// working directory.
+func valgrindLogOption(spec Spec) string {
+	dir := spec.Dir
+	if program := spec.Command[0]; filepath.IsLocal(program) {
+		dir = filepath.Join(dir, filepath.Dir(program))
+	} else if strings.HasPrefix(program, dir+"/") {
+		dir = filepath.Dir(program)
+	}
+	return "--log-file=" + strings.ReplaceAll(dir, "%", "%%") + "/valgrind.%p.log"
 }
 
 // findProgram searches the component's PATH, where exec.LookPath would search the agent's.

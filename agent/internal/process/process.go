@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +12,10 @@ import (
 )
 
 // exitPoll is how often an adopted process is looked for on a kernel without pidfd.
-const exitPoll = 200 * time.Millisecond
+const exitPoll = 50 * time.Millisecond
+
+// reapWait is how long init is given to reap a process. In a container it may never.
+const reapWait = 3 * time.Second
 
 // Identity tells a process from a later one with the same pid, within one boot.
 type Identity struct {
@@ -22,8 +26,13 @@ type Identity struct {
 
 // Alive reports whether the process is still running.
 func (id Identity) Alive() bool {
-	stat, err := readStat(id.PID)
-	return err == nil && stat.Starttime == id.Start && running(stat)
+	st, err := readStat(id.PID)
+	return err == nil && st.Start == id.Start && st.running()
+}
+
+// compare puts a parent before its children.
+func (id Identity) compare(other Identity) int {
+	return cmp.Or(cmp.Compare(id.Start, other.Start), cmp.Compare(id.PID, other.PID))
 }
 
 // Process is the first process of a component.
@@ -32,6 +41,10 @@ type Process struct {
 	instance string
 	done     chan struct{}
 	exit     Exit
+	cgroup   cgroup
+	tracker  *Tracker
+	// members is replaced by each scan, under the tracker's lock.
+	members []stat
 }
 
 // Exit is how a process ended.
@@ -55,8 +68,11 @@ func (e Exit) String() string {
 	return fmt.Sprintf("exited with status %d", e.status.ExitStatus())
 }
 
-// Adopt watches a process that an earlier agent launched. It may be gone already.
-func Adopt(id Identity, instance string) *Process { return watch(id, instance, false) }
+// Adopt watches a process that an earlier agent launched in a cgroup, or in
+// none. It may be gone already.
+func (t *Tracker) Adopt(id Identity, instance, inCgroup string) *Process {
+	return t.watch(id, instance, cgroup(inCgroup), false)
+}
 
 // Done is closed when the process has ended. What it started may live on.
 func (p *Process) Done() <-chan struct{} { return p.done }
@@ -64,13 +80,20 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 // Exit is valid after Done.
 func (p *Process) Exit() Exit { return p.exit }
 
-func watch(id Identity, instance string, child bool) *Process {
-	p := &Process{Identity: id, instance: instance, done: make(chan struct{})}
+func (t *Tracker) watch(id Identity, instance string, group cgroup, child bool) *Process {
+	p := &Process{Identity: id, instance: instance, cgroup: group, tracker: t, done: make(chan struct{})}
+	t.add(p)
 	go func() {
 		defer close(p.done)
-		awaitPidfd(id)
+		pidfd := t.openPidfd(id)
+		if pidfd != nil {
+			defer pidfd.Close()
+			awaitExit(pidfd, id)
+		}
 		if child {
 			p.exit = reap(id.PID)
+		} else if pidfd != nil {
+			p.exit = exitOfOrphan(pidfd)
 		}
 		for id.Alive() {
 			time.Sleep(exitPoll)
@@ -79,18 +102,42 @@ func watch(id Identity, instance string, child bool) *Process {
 	return p
 }
 
-// awaitPidfd waits for the exit without holding a thread, if the kernel can.
-func awaitPidfd(id Identity) {
+// openPidfd returns nil if the process is gone, or the kernel has no pidfd.
+func (t *Tracker) openPidfd(id Identity) *os.File {
+	if t.withoutPidfd {
+		return nil
+	}
 	fd, err := unix.PidfdOpen(id.PID, 0)
 	if err != nil {
-		return
+		return nil
 	}
-	_ = unix.SetNonblock(fd, true)
-	pidfd := os.NewFile(uintptr(fd), "pidfd")
-	defer pidfd.Close()
+	if !id.Alive() || unix.SetNonblock(fd, true) != nil {
+		_ = unix.Close(fd)
+		return nil
+	}
+	return os.NewFile(uintptr(fd), "pidfd")
+}
+
+// awaitExit holds no thread while it waits.
+func awaitExit(pidfd *os.File, id Identity) {
 	if raw, err := pidfd.SyscallConn(); err == nil {
 		_ = raw.Read(func(uintptr) bool { return !id.Alive() })
 	}
+}
+
+// exitOfOrphan learns how a process ended that is not the agent's child. Linux
+// tells that since 6.15, once the process has been reaped.
+func exitOfOrphan(pidfd *os.File) Exit {
+	for deadline := time.Now().Add(reapWait); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
+		if unix.IoctlPidfdInfo(int(pidfd.Fd()), &info) != nil {
+			break
+		}
+		if info.Mask&unix.PIDFD_INFO_EXIT != 0 {
+			return Exit{new(unix.WaitStatus(info.Exit_code))}
+		}
+	}
+	return Exit{}
 }
 
 func reap(pid int) Exit {

@@ -3,13 +3,9 @@ package process
 import (
 	"context"
 	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
-
-	"github.com/prometheus/procfs"
 )
 
 const (
@@ -21,32 +17,35 @@ const (
 // half of timeout, and SIGKILL after all of it. It returns when none is left,
 // or ctx ends.
 func (p *Process) Stop(ctx context.Context, timeout time.Duration) (killed bool, err error) {
-	tree := &tree{Process: p, belongs: map[Identity]bool{}}
 	began, sent := time.Now(), syscall.Signal(0)
 	for poll := firstStopPoll; ; poll = min(2*poll, slowestStopPoll) {
-		members, err := tree.members()
+		members, err := p.tracker.members(p)
 		if err == nil && len(members) == 0 {
-			// A process can fork and exit while the table is being read.
-			members, err = tree.members()
+			// A process can fork and exit while /proc is being read.
+			members, err = p.tracker.members(p)
 		}
-		if err == nil && len(members) == 0 {
+		if err == nil && len(members) == 0 && p.cgroup.remove() {
+			p.tracker.remove(p)
 			return sent == syscall.SIGKILL, nil
 		}
 
 		due := syscall.SIGINT
 		switch elapsed := time.Since(began); {
-		case elapsed >= timeout:
+		case elapsed >= timeout && len(members) > 0:
 			due = syscall.SIGKILL
 		// A shell's background jobs ignore SIGINT, and there is nothing to wait for.
-		case elapsed >= timeout/2 || sent == syscall.SIGTERM || !slices.ContainsFunc(members, heedsInterrupt):
+		case elapsed >= timeout/2 || sent == syscall.SIGTERM || !slices.ContainsFunc(members, stat.heedsInterrupt):
 			due = syscall.SIGTERM
 		}
 		// SIGINT and SIGTERM go out once, so that what a handler starts can finish.
-		if err == nil && (due != sent || due == syscall.SIGKILL) {
-			for _, member := range members {
+		if len(members) > 0 && (due != sent || due == syscall.SIGKILL) {
+			// Parents first, or a shell would see its child die and start the next command.
+			for _, member := range slices.SortedFunc(slices.Values(members), func(a, b stat) int { return a.compare(b.Identity) }) {
 				member.signal(due)
 			}
-			sent, poll = due, firstStopPoll
+			if due != sent {
+				sent, poll = due, firstStopPoll
+			}
 		}
 		select {
 		case <-ctx.Done():
@@ -54,42 +53,6 @@ func (p *Process) Stop(ctx context.Context, timeout time.Duration) (killed bool,
 		case <-time.After(poll):
 		}
 	}
-}
-
-// tree follows the processes of one component while they end.
-type tree struct {
-	*Process
-	// belongs remembers the verdict on each, since an orphan's parent is forgotten.
-	belongs map[Identity]bool
-}
-
-func (t *tree) members() ([]Identity, error) {
-	table, err := ReadTable()
-	var members []Identity
-	for pid, stat := range table {
-		if running(stat) && table.ancestry(pid, func(ancestor procfs.ProcStat) bool { return t.owns(table, ancestor) }) {
-			id := Identity{pid, stat.Starttime}
-			t.belongs[id], members = true, append(members, id)
-		}
-	}
-	// Parents first, or a shell would see its child die and start the next command.
-	slices.SortFunc(members, func(a, b Identity) int {
-		if a.Start != b.Start {
-			return int(a.Start) - int(b.Start)
-		}
-		return a.PID - b.PID
-	})
-	return members, err
-}
-
-func (t *tree) owns(table Table, stat procfs.ProcStat) bool {
-	id := Identity{stat.PID, stat.Starttime}
-	verdict, judged := t.belongs[id]
-	if !judged {
-		verdict = table.inSession(t.Identity, stat) || stat.Starttime >= t.Start && marked(stat.PID, t.instance)
-		t.belongs[id] = verdict
-	}
-	return verdict
 }
 
 // signal never reaches a stranger: the handle is taken before the check, and is
@@ -104,16 +67,4 @@ func (id Identity) signal(signal syscall.Signal) {
 		_ = handle.Signal(signal)
 		_ = handle.Signal(syscall.SIGCONT) // a stopped process would not act on it
 	}
-}
-
-var ignoredSignals = regexp.MustCompile(`(?m)^SigIgn:\s*[0-9a-f]*([0-9a-f])$`)
-
-func heedsInterrupt(id Identity) bool {
-	status, _ := os.ReadFile(procFile(id.PID, "status"))
-	match := ignoredSignals.FindSubmatch(status)
-	if match == nil {
-		return true
-	}
-	lowest, _ := strconv.ParseUint(string(match[1]), 16, 8)
-	return lowest&(1<<(syscall.SIGINT-1)) == 0
 }

@@ -102,6 +102,12 @@ func TestEveryRouteRefusesAllButItsRoles(t *testing.T) {
 	allowed := map[string]string{
 		"GET /v1/status":                        "viewer planner operator",
 		"GET /v1/resources/{kind}/{name}":       "viewer planner operator",
+		"GET /v1/metrics/{waveform}":            "viewer planner operator",
+		"GET /v1/events":                        "viewer planner operator",
+		"POST /v1/logs":                         "planner operator",
+		"DELETE /v1/unmanaged/{waveform}":       "operator",
+		"GET /v1/node/queries":                  "node",
+		"PUT /v1/node/queries/{id}":             "node",
 		"POST /v1/previews":                     "planner operator",
 		"POST /v1/bundles":                      "operator",
 		"PUT /v1/files/{hash}":                  "operator",
@@ -124,6 +130,9 @@ func TestEveryRouteRefusesAllButItsRoles(t *testing.T) {
 		route, path := method+" "+pattern, regexp.MustCompile(`\{\w+\}`).ReplaceAllString(pattern, "x")
 		routes = append(routes, route)
 		status := func(bearer string, certificates ...tls.Certificate) int {
+			if route == "GET /v1/node/queries" && certificates != nil {
+				go func() { _, _ = s.domain.Log(t.Context(), api.LogQuery{Waveform: "w", Component: "c", Node: "a"}) }() // ends the long poll
+			}
 			code, err := s.request(method, path, bearer, strings.NewReader("{}"), certificates...)
 			require.NoError(t, err)
 			return code
@@ -210,7 +219,7 @@ func TestANodeReadsAndSpeaksOnlyForItself(t *testing.T) {
 	work, err = a.Assignments(ctx, "")
 	require.NoError(t, err)
 	failed := api.InstanceReport{ID: work.Instances[0].ID, Waveform: "w", InstanceStatus: api.InstanceStatus{State: api.StateFailed}}
-	require.NoError(t, b.Report(ctx, api.Report{Facts: facts, Instances: []api.InstanceReport{failed}}))
+	require.NoError(t, b.Report(ctx, api.Report{Instances: []api.InstanceReport{failed}}))
 	assert.Equal(t, api.StatePending, s.domain.Status(ctx).Waveforms[0].Components[0].State)
 }
 
@@ -253,6 +262,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		"a bundle too big":        {"POST", "/v1/bundles", manifest("a", "3000000000"), http.StatusRequestEntityTooLarge},
 		"a name that leaves":      {"POST", "/v1/bundles", manifest("../../agent.json", "1"), http.StatusBadRequest},
 		"a hash that leaves":      {"PUT", "/v1/files/..%2Fdomain.db", strings.NewReader("x"), http.StatusBadRequest},
+		"a log that leaves":       {"POST", "/v1/logs", strings.NewReader(`{"waveform": "..", "component": "agent", "node": "a"}`), http.StatusBadRequest},
 		"other content":           {"PUT", "/v1/files/" + content, strings.NewReader("x"), http.StatusBadRequest},
 		"an unknown attribute":    {"POST", "/v1/previews", strings.NewReader(`{"run": "r", "kind": "node", "name": "n", "node": {"name": "n", "new": 1}}`), http.StatusBadRequest},
 	} {

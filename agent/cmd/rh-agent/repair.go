@@ -18,3 +18,15 @@ that the old one runs nothing.`,
 		return c.Forget(cmd.Context(), args[0])
 	})
 }
+
+func endUnmanagedCommand() *cobra.Command {
+	return calling(&cobra.Command{
+		Use:   "end-unmanaged WAVEFORM",
+		Short: "End the components of that name that the domain has no record of",
+		Long: `Components that the domain has lost, as after an older copy of its store was put
+back, keep running and block changes to their waveform. status lists them.`,
+		Args: cobra.ExactArgs(1),
+	}, func(cmd *cobra.Command, c *client.Client, args []string) error {
+		return c.EndUnmanaged(cmd.Context(), args[0])
+	})
+}

@@ -2,7 +2,10 @@ package host
 
 import (
 	"context"
+	"errors"
 	"net"
+	"strconv"
+	"syscall"
 )
 
 // AddressToward returns this machine's address on the route to HOST:PORT.
@@ -26,4 +29,13 @@ func FirstAddress() (net.IP, error) {
 		}
 	}
 	return net.IPv4(127, 0, 0, 1), err
+}
+
+// PortTaken reports whether another program has a TCP port, on any address.
+func PortTaken(ctx context.Context, port int) bool {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", ":"+strconv.Itoa(port))
+	if err == nil {
+		_ = listener.Close()
+	}
+	return errors.Is(err, syscall.EADDRINUSE)
 }

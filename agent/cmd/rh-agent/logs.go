@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
+)
+
+func logsCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "logs WAVEFORM [COMPONENT]", Short: "Show the output of a component, or of all in a waveform", Args: cobra.RangeArgs(1, 2)}
+	var query api.LogQuery
+	cmd.Flags().BoolVarP(&query.Wait, "follow", "f", false, "wait for more")
+	cmd.Flags().IntVarP(&query.Lines, "lines", "n", -1, "begin with the last `N` lines, or with all for -1")
+	cmd.Flags().StringVar(&query.Node, "node", "", "the `NODE` to read from, for a component that is gone or has moved")
+	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
+		query.Waveform = args[0]
+		out := &lockedWriter{Writer: cmd.OutOrStdout()}
+		if len(args) == 2 {
+			query.Component = args[1]
+			return copyLog(cmd, c, query, out, "")
+		}
+		components, err := componentsOf(cmd.Context(), c, query.Waveform)
+		var copies errgroup.Group
+		if !query.Wait {
+			copies.SetLimit(1) // one after another
+		}
+		for _, component := range components {
+			own := query
+			own.Component = component
+			copies.Go(func() error { return copyLog(cmd, c, own, out, component+" | ") })
+		}
+		return errors.Join(err, copies.Wait())
+	})
+}
+
+func componentsOf(ctx context.Context, c *client.Client, waveform string) ([]string, error) {
+	metrics, err := c.Metrics(ctx, waveform, api.MetricsFilter{})
+	return slices.Sorted(maps.Keys(metrics.Components)), err
+}
+
+// copyLog writes a log with prefix before each line.
+func copyLog(cmd *cobra.Command, c *client.Client, query api.LogQuery, out io.Writer, prefix string) error {
+	f := follower{cmd: cmd, enabled: query.Wait}
+	// partial is a last line that may yet be finished.
+	partial := ""
+	for {
+		chunk, err := c.Log(cmd.Context(), query)
+		if err != nil && f.recovers(err) {
+			continue
+		}
+		last := err != nil || !chunk.More && !query.Wait
+
+		var text strings.Builder
+		lines := partial + string(chunk.Text)
+		partial = ""
+		for line := range strings.Lines(lines) {
+			if !strings.HasSuffix(line, "\n") && !last && len(chunk.Text) > 0 && len(line) < api.MaxArgumentBytes {
+				partial = line
+			} else {
+				fmt.Fprintf(&text, "%s%s\n", prefix, strings.TrimSuffix(api.Printable(line), "\n"))
+			}
+		}
+		if _, writeErr := io.WriteString(out, text.String()); writeErr != nil || last {
+			return f.outcome(errors.Join(err, writeErr))
+		}
+		query.After, f.waiting = &chunk.End, false
+	}
+}
+
+// lockedWriter keeps the lines of several logs whole.
+type lockedWriter struct {
+	io.Writer
+	mu sync.Mutex
+}
+
+func (w *lockedWriter) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.Writer.Write(p)
+}

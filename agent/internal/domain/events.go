@@ -1,0 +1,83 @@
+package domain
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// eventsPerAnswer keeps an answer small; the caller asks again for the rest.
+const eventsPerAnswer = 1_000
+
+// eventKey sorts in the store as the numbers do.
+func eventKey(sequence uint64) string { return fmt.Sprintf("%020d", sequence) }
+
+// emit adds an event to the next commit, and drops the oldest if there are too many.
+func (d *Domain) emit(event api.Event) {
+	d.lastEvent++
+	event.Sequence, event.Message = d.lastEvent, api.Printable(event.Message)
+	if event.Time.IsZero() {
+		event.Time = time.Now().UTC()
+	}
+	if n := d.nodes.rows[event.Node]; n != nil {
+		event.DeviceID = n.Ref.ID
+	}
+	d.events.put(eventKey(event.Sequence), &event)
+	if event.Sequence > api.MaxEvents {
+		d.events.delete(eventKey(event.Sequence - api.MaxEvents))
+	}
+	d.log.Info(event.Message, "event", event.Kind)
+}
+
+func (d *Domain) emitDeployment(w *waveform, news string) {
+	d.emit(api.Event{Kind: api.EventDeployment, Waveform: w.Name, ApplicationID: w.Ref.ID, Message: "waveform " + w.Name + " " + news})
+}
+
+// takeEvents keeps a node's events, each once, and only the kinds that are its to tell.
+func (d *Domain) takeEvents(node string, events []api.Event) {
+	if len(events) == 0 {
+		return
+	}
+	known := map[string]bool{}
+	for _, event := range d.events.rows {
+		if event.Node == node {
+			known[event.Key] = true
+		}
+	}
+	for _, e := range events {
+		if known[e.Key] || e.Kind != api.EventAbnormalTermination && e.Kind != api.EventForcedKill {
+			continue
+		}
+		event := api.Event{
+			Key: e.Key, Time: e.Time, Kind: e.Kind, Node: node, Waveform: e.Waveform, Component: e.Component, ComponentID: e.ComponentID,
+			Cause: fmt.Sprintf("%.500s", e.Cause), Message: fmt.Sprintf("%s of %s on %s %.500s", e.Component, e.Waveform, node, e.Cause),
+		}
+		if w, _ := d.instanceOn(node, e.Waveform, e.ComponentID); w != nil {
+			event.ApplicationID = w.Ref.ID
+		}
+		d.emit(event)
+	}
+}
+
+// Events returns those after a sequence number. With wait, it waits some time
+// for there to be one.
+func (d *Domain) Events(ctx context.Context, after uint64, wait bool) []api.Event {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if after > d.lastEvent {
+		after = 0 // the number is from a store that has been replaced
+	}
+	if wait {
+		d.waitFor(ctx, longPoll, func() bool { return d.lastEvent > after })
+	}
+	events := []api.Event{}
+	oldest := d.lastEvent - uint64(len(d.events.rows)) + 1
+	for sequence := max(after+1, oldest); sequence <= d.lastEvent && len(events) < eventsPerAnswer; sequence++ {
+		if event := d.events.rows[eventKey(sequence)]; event != nil {
+			events = append(events, *event)
+		}
+	}
+	return events
+}

@@ -1,0 +1,74 @@
+package domain
+
+import (
+	"context"
+	"fmt"
+
+	"terraform-provider-rh/agent/internal/placement"
+	"terraform-provider-rh/internal/api"
+)
+
+// unmanaged tells of the components under a waveform's name that nodes have and
+// the domain has no record of, or is empty.
+func (d *Domain) unmanaged(waveform string) string {
+	var names []string
+	for node, l := range api.Sorted(d.links) {
+		for _, in := range l.unmanaged {
+			if in.Waveform == waveform {
+				names = append(names, api.Printable(in.Component)+" on "+node)
+			}
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Waveform %s has components that the domain has no record of: %s. To end them, run: rh-agent end-unmanaged %[1]s", waveform, placement.Abridge(names))
+}
+
+// checkNotUnmanaged refuses to start what a node may be running already.
+func (d *Domain) checkNotUnmanaged(waveform string) error {
+	if message := d.unmanaged(waveform); message != "" {
+		return api.Errorf(api.CodeExists, "%s\n\nUntil then, an apply could run them twice.", message).At("name")
+	}
+	return nil
+}
+
+func (d *Domain) unmanagedWarning(waveform string) []api.Warning {
+	if message := d.unmanaged(waveform); message != "" {
+		return []api.Warning{warning("There are unmanaged components", nil, "%s", message)}
+	}
+	return nil
+}
+
+// EndUnmanaged writes tombstones for those components, and waits for their end.
+func (d *Domain) EndUnmanaged(ctx context.Context, waveform string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.awaitFirstReports(ctx)
+	for node, l := range d.links {
+		for _, in := range l.unmanaged {
+			if in.Waveform == waveform {
+				d.tombstones.put(in.ID, &tombstone{Node: node, Waveform: waveform})
+				d.notify(node)
+			}
+		}
+	}
+	ended := func() bool {
+		for _, t := range d.tombstones.rows {
+			if t.Waveform == waveform {
+				return false
+			}
+		}
+		return true
+	}
+	if ended() {
+		return api.Errorf(api.CodeNotFound, "no node reports an unmanaged component of %.80q", waveform)
+	}
+	if err := d.commit(); err != nil {
+		return err
+	}
+	if d.waitFor(ctx, 2*api.DefaultStopTimeout, ended); !ended() {
+		return api.Errorf(api.CodeNotReady, "the order stands, but not every node has confirmed it yet")
+	}
+	return nil
+}

@@ -1,0 +1,72 @@
+package domain
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+)
+
+// usage describes each joined agent, in the order of their names.
+func (d *Domain) usage() iter.Seq2[api.NodeStatus, gpp.Node] {
+	v := d.viewNow()
+	charges, occupied := v.chargesWithout(), map[string]bool{}
+	for _, w := range d.waveforms.rows {
+		for _, in := range w.Instances {
+			occupied[in.Node] = true
+		}
+	}
+	return func(yield func(api.NodeStatus, gpp.Node) bool) {
+		for name, a := range api.Sorted(d.agents.rows) {
+			n, admitted := v.nodes[name]
+			capacity, charged, load := v.capacity(name), charges[name].Total(), d.link(name).load
+			status := api.NodeStatus{
+				Name: name, Address: a.Facts.Address, Hardware: n.spec.Hardware(a.Facts.Hardware), Connected: v.connected(name),
+				Admitted: admitted && !n.retired, Retired: n.retired, DeployerRequires: n.spec.DeployerRequires, Labels: n.spec.Labels,
+				UsageState: capacity.UsageState(charged, occupied[name]), BusyReason: capacity.BusyReason(charged),
+				Utilization: capacity.Utilization(charged), ReservedMemoryMB: charged.MemoryMB,
+				Measurements: load.Gauges, MeasurementErrors: load.Errors,
+			}
+			if !yield(status, capacity) {
+				return
+			}
+		}
+	}
+}
+
+// watchUsage turns changes of thresholds and usage states into events.
+func (d *Domain) watchUsage() {
+	for node, capacity := range d.usage() {
+		// An agent that has only just started has not measured its rates yet.
+		if _, measured := node.Measurements[api.CPUIdle]; !node.Connected || !measured && node.MeasurementErrors[api.CPUIdle] == "" {
+			continue
+		}
+		a := d.agents.rows[node.Name]
+		var crossed []string
+		for _, c := range capacity.Crossings() {
+			if crossed = append(crossed, c.Name); !slices.Contains(a.Crossed, c.Name) {
+				d.emit(api.Event{Kind: api.EventThresholdCrossed, Node: node.Name, Threshold: c.Name, Message: node.Name + ": " + c.Reason})
+			}
+		}
+		for _, name := range a.Crossed {
+			if !slices.Contains(crossed, name) {
+				d.emit(api.Event{Kind: api.EventThresholdCleared, Node: node.Name, Threshold: name, Message: node.Name + ": its " + name + " is no longer past the threshold"})
+			}
+		}
+		was := cmp.Or(a.UsageState, api.UsageIdle)
+		if node.UsageState != was {
+			message := fmt.Sprintf("%s went from %s to %s", node.Name, was, node.UsageState)
+			if node.BusyReason != "" {
+				message += ", as " + node.BusyReason
+			}
+			d.emit(api.Event{Kind: api.EventUsageState, Node: node.Name, UsageState: node.UsageState, Message: message})
+		}
+		if node.UsageState != was || !slices.Equal(crossed, a.Crossed) {
+			a.UsageState, a.Crossed = node.UsageState, crossed
+			d.agents.put(node.Name, a)
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"github.com/shirou/gopsutil/v3/cpu"
+	"github.com/shirou/gopsutil/v3/mem"
+	"golang.org/x/sys/unix"
+
+	"terraform-provider-rh/internal/api"
+)
+
+const megabyte = 1 << 20
+
+// errFirstReading is no failure: a rate needs two readings.
+var errFirstReading = errors.New("first reading")
+
+// Sample is the machine at one moment.
+type Sample struct {
+	// Gauges holds the measurements by name, and Errors why one is missing.
+	Gauges map[string]float64
+	Errors map[string]string
+	// Cores is the load of all processes since the sample before.
+	Cores float64
+}
+
+// Sampler measures a machine again and again.
+type Sampler struct {
+	machine Machine
+	cores   float64
+
+	cpu       *cpu.TimesStat
+	traffic   map[string]uint64
+	trafficAt time.Time
+	limits    *procfs.ProcLimits
+}
+
+// NewSampler returns a Sampler for a machine with that many cores.
+func (m Machine) NewSampler(cores float64) *Sampler { return &Sampler{machine: m, cores: cores} }
+
+// Sample takes every measurement that it can. The components' threads count
+// against the limit of their user.
+func (s *Sampler) Sample(now time.Time, componentThreads int) Sample {
+	sample := Sample{Gauges: map[string]float64{}, Errors: map[string]string{}}
+	for name, measure := range map[string]func() (float64, error){
+		api.CPUIdle:        s.cpuIdle,
+		api.MemFree:        s.memFree,
+		api.NICUsage:       func() (float64, error) { return s.nicUsage(now) },
+		api.Threads:        func() (float64, error) { return s.threadsAvailable(componentThreads) },
+		api.FilesAvailable: s.filesAvailable,
+		api.LoadAvg:        s.loadAverage,
+		api.ShmFree:        s.shmFree,
+	} {
+		switch value, err := measure(); {
+		case errors.Is(err, errFirstReading):
+		case err != nil:
+			sample.Errors[name] = err.Error()
+		case math.IsNaN(value) || math.IsInf(value, 0):
+			sample.Errors[name] = "the kernel's figures give no number"
+		default:
+			sample.Gauges[name] = value
+		}
+	}
+	if idle, ok := sample.Gauges[api.CPUIdle]; ok {
+		sample.Cores = s.cores * (1 - idle/100)
+	}
+	return sample
+}
+
+func (s *Sampler) cpuIdle() (float64, error) {
+	times, err := cpu.TimesWithContext(s.machine.context(), false)
+	if err != nil || len(times) == 0 {
+		return 0, fmt.Errorf("cannot read the processor times from %s", s.machine.path("proc/stat"))
+	}
+	before, now := s.cpu, &times[0]
+	if s.cpu = now; before == nil {
+		return 0, errFirstReading
+	}
+	// Guest time is a part of user time.
+	busy := func(t *cpu.TimesStat) float64 { return t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal }
+	used, idle := max(0, busy(now)-busy(before)), max(0, now.Idle+now.Iowait-before.Idle-before.Iowait)
+	if used+idle == 0 {
+		return 0, errFirstReading
+	}
+	return 100 * idle / (used + idle), nil
+}
+
+func (s *Sampler) memFree() (float64, error) {
+	memory, err := mem.VirtualMemoryWithContext(s.machine.context())
+	if err != nil || memory.Total == 0 {
+		return 0, fmt.Errorf("cannot read the memory's figures from %s", s.machine.path("proc/meminfo"))
+	}
+	return float64(memory.Available) / megabyte, nil
+}
+
+// nicUsage counts both directions.
+func (s *Sampler) nicUsage(now time.Time) (float64, error) {
+	proc, err := procfs.NewFS(s.machine.path("proc"))
+	if err != nil {
+		return 0, err
+	}
+	interfaces, err := proc.NetDev()
+	if err != nil {
+		return 0, err
+	}
+	before, elapsed := s.traffic, now.Sub(s.trafficAt).Seconds()
+	s.traffic, s.trafficAt = map[string]uint64{}, now
+	var busiest uint64
+	for name, nic := range interfaces {
+		s.traffic[name] = nic.RxBytes + nic.TxBytes
+		// A counter goes back when its interface is made anew.
+		if earlier, known := before[name]; known && name != "lo" && s.traffic[name] > earlier {
+			busiest = max(busiest, s.traffic[name]-earlier)
+		}
+	}
+	if before == nil {
+		return 0, errFirstReading
+	}
+	return float64(busiest) / megabyte / elapsed, nil
+}
+
+func available(used, limit uint64) float64 { return max(0, 100*(1-float64(used)/float64(limit))) }
+
+func (s *Sampler) threadsAvailable(componentThreads int) (float64, error) {
+	var load float64
+	var runnable, threads, threadsMax, pidMax uint64
+	_, limits, err := s.self()
+	err = errors.Join(err,
+		s.machine.scan("proc/loadavg", "%f %f %f %d/%d", &load, &load, &load, &runnable, &threads),
+		s.machine.scan("proc/sys/kernel/threads-max", "%d", &threadsMax),
+		s.machine.scan("proc/sys/kernel/pid_max", "%d", &pidMax))
+	return min(available(threads, min(threadsMax, pidMax)), available(uint64(componentThreads), limits.Processes)), err
+}
+
+func (s *Sampler) filesAvailable() (float64, error) {
+	var allocated, unused, limit uint64
+	self, limits, err := s.self()
+	if err != nil {
+		return 0, err
+	}
+	own, err := self.FileDescriptorsLen()
+	err = errors.Join(err, s.machine.scan("proc/sys/fs/file-nr", "%d %d %d", &allocated, &unused, &limit))
+	return min(available(allocated-unused, limit), available(uint64(own), limits.OpenFiles)), err
+}
+
+// self returns the agent's process, and its limits as first read.
+func (s *Sampler) self() (procfs.Proc, procfs.ProcLimits, error) {
+	proc, err := procfs.NewFS(s.machine.path("proc"))
+	if err != nil {
+		return procfs.Proc{}, procfs.ProcLimits{}, err
+	}
+	self, err := proc.Self()
+	if err == nil && s.limits == nil {
+		var limits procfs.ProcLimits
+		if limits, err = self.Limits(); err == nil {
+			s.limits = &limits
+		}
+	}
+	return self, api.Value(s.limits, procfs.ProcLimits{}), err
+}
+
+func (s *Sampler) loadAverage() (float64, error) {
+	var load float64
+	err := s.machine.scan("proc/loadavg", "%f", &load)
+	return 100 * load / s.cores, err
+}
+
+func (s *Sampler) shmFree() (float64, error) {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(s.machine.path("dev/shm"), &stat); err != nil {
+		return 0, fmt.Errorf("%s: %w", s.machine.path("dev/shm"), err)
+	}
+	if stat.Blocks == 0 {
+		return s.memFree() // it has no size of its own
+	}
+	return float64(stat.Bavail) * float64(stat.Bsize) / megabyte, nil
+}

@@ -1,0 +1,87 @@
+package node
+
+import (
+	"fmt"
+	"maps"
+	"time"
+
+	"terraform-provider-rh/agent/internal/affinity"
+	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/internal/api"
+)
+
+const (
+	defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	mountPoll   = 500 * time.Millisecond
+)
+
+// launch starts the process, and enters state.
+func (o *owner) launch(state api.State) {
+	r := o.snapshot()
+	// A mount may come late, as after a reboot, so this uses up no restart.
+	if missing, err := o.node.Machine.MissingMount(r.Policy.RequiresMounts); missing != "" {
+		if o.due = time.Now().Add(mountPoll); r.Status.State != api.StateWaiting {
+			o.log("component waits for a mount", "mount", missing, "error", err)
+			o.update(func(r *record) {
+				r.Status.State, r.Status.Cause, r.Status.Log = api.StateWaiting, "is waiting for a mount at "+missing, ""
+			})
+		}
+		return
+	}
+
+	p, err := o.start(r, state)
+	if err != nil {
+		o.launched = time.Now()
+		o.conclude(false, o.noteAbnormalEnd("could not be launched: "+err.Error()), "", state == api.StateSettling)
+		return
+	}
+	o.log("component launched", "pid", p.PID)
+	o.watch(p)
+}
+
+func (o *owner) watch(p *process.Process) {
+	o.launched, o.due = time.Now(), time.Now().Add(o.snapshot().Policy.SettleTime)
+	o.update(func(r *record) { o.process, r.Process = p, p.Identity })
+}
+
+func (o *owner) start(r record, state api.State) (*process.Process, error) {
+	spec, err := o.node.processSpec(r)
+	if err != nil {
+		return nil, err
+	}
+	var offset int64
+	if spec.Output, offset, err = o.output.Open(spec.Account.UID); err != nil {
+		return nil, err
+	}
+	defer spec.Output.Close()
+	// Recorded first, so that an agent killed here is followed by one that looks
+	// for the process and does not start a second.
+	o.update(func(r *record) {
+		if r.Status.State == api.StateWaiting {
+			r.Status.Cause = ""
+		}
+		r.Status.State, r.Launched, r.Boot, r.Cgroup, r.LogOffset = state, true, o.node.Facts.Machine, o.node.tracker.CgroupFor(r.ID), offset
+	})
+	if err := o.save(); err != nil {
+		return nil, err
+	}
+	return o.node.tracker.Launch(spec)
+}
+
+func (n *Node) processSpec(r record) (process.Spec, error) {
+	spec := process.Spec{Dir: r.Status.WorkDir, Account: n.Account, RTPrio: r.Setup.RTPrio, MemlockMB: r.Setup.Memlock}
+	spec.Env = map[string]string{"PATH": defaultPath, "HOME": spec.Dir, "USER": n.Account.Name, "LOGNAME": n.Account.Name}
+	maps.Copy(spec.Env, r.Env)
+	spec.Env[api.VarInstance], spec.Env[api.VarWorkDir] = r.ID, spec.Dir
+	for _, argument := range r.Command {
+		expanded, _ := api.Expand(argument, spec.Env)
+		spec.Command = append(spec.Command, expanded)
+	}
+
+	var err error
+	if spec.Binding, err = affinity.Resolve(r.Setup.Affinity, r.Blacklist, n.currentFacts().Topology); err != nil {
+		return spec, fmt.Errorf("its affinity cannot be met, as the node %w", err)
+	}
+	spec.Valgrind, err = valgrindFor(r.Setup)
+	return spec, err
+}

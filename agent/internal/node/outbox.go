@@ -1,0 +1,64 @@
+package node
+
+import (
+	"crypto/rand"
+	"slices"
+	"sync"
+	"time"
+
+	"terraform-provider-rh/agent/internal/store"
+	"terraform-provider-rh/internal/api"
+)
+
+// maxUnsent bounds the events kept while the domain is away. The oldest go first.
+const maxUnsent = 1_000
+
+// outbox holds the node's events until the domain has them.
+type outbox struct {
+	store *store.Store
+
+	mu     sync.Mutex
+	events []api.Event
+}
+
+func openOutbox(st *store.Store) (*outbox, error) {
+	events, err := readAll[api.Event](st, eventsTable)
+	slices.SortFunc(events, func(a, b api.Event) int { return a.Time.Compare(b.Time) })
+	return &outbox{store: st, events: events}, err
+}
+
+// add calls ready as soon as the event can be sent, before it is on disk.
+func (b *outbox) add(event api.Event, ready func()) error {
+	event.Key, event.Time = rand.Text(), time.Now().UTC()
+	b.mu.Lock()
+	b.events = append(b.events, event)
+	writes := []store.Write{put(eventsTable, event.Key, event)}
+	if len(b.events) > maxUnsent {
+		writes, b.events = append(writes, store.Write{Table: eventsTable, Key: b.events[0].Key}), b.events[1:]
+	}
+	commit := b.store.Queue(writes)
+	b.mu.Unlock()
+	ready()
+	return commit()
+}
+
+func (b *outbox) unsent() []api.Event {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return slices.Clone(b.events)
+}
+
+func (b *outbox) markSent(events []api.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	sent := map[string]bool{}
+	var writes []store.Write
+	for _, event := range events {
+		sent[event.Key], writes = true, append(writes, store.Write{Table: eventsTable, Key: event.Key})
+	}
+	b.mu.Lock()
+	b.events = slices.DeleteFunc(b.events, func(event api.Event) bool { return sent[event.Key] })
+	b.mu.Unlock()
+	return b.store.Commit(writes)
+}

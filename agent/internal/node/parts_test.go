@@ -1,0 +1,126 @@
+package node
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/internal/api"
+)
+
+func TestAfterExit(t *testing.T) {
+	for _, test := range []struct {
+		policy            string
+		settling, success bool
+		streak            int
+		next              api.State
+		delay             time.Duration
+	}{
+		{api.RestartOnFailure, true, true, 0, api.StateFinished, 0},
+		{api.RestartOnFailure, true, false, 0, api.StateFailed, 0},
+		{api.RestartOnFailure, false, false, 0, api.StateRestarting, 0},
+		{api.RestartOnFailure, false, false, 1, api.StateRestarting, time.Second},
+		{api.RestartOnFailure, false, false, 4, api.StateRestarting, 8 * time.Second},
+		{api.RestartOnFailure, false, false, 5, api.StateFailed, 0},
+		{api.RestartAlways, true, true, 0, api.StateFailed, 0},
+		{api.RestartAlways, false, true, 500, api.StateRestarting, 30 * time.Second},
+		{api.RestartNever, false, true, 0, api.StateFinished, 0},
+		{api.RestartNever, false, false, 0, api.StateFailed, 0},
+	} {
+		next, delay := afterExit(test.policy, test.settling, test.success, test.streak)
+		assert.Equal(t, test.next, next, "%+v", test)
+		assert.Equal(t, test.delay, delay, "%+v", test)
+	}
+}
+
+func TestLoadIsSplitBetweenComponentsAndOthers(t *testing.T) {
+	m, component := newMeter(), &process.Process{}
+	var load api.Load
+	var readings map[*process.Process]reading
+	for second := range gpp.WindowSize {
+		usages := map[*process.Process]process.Usage{component: {CPUSeconds: 2 * float64(second)}}
+		load, readings = m.add(time.Unix(int64(second), 0), host.Sample{Cores: 3}, usages)
+		assert.Equal(t, second > 0, readings[component].steadyCores != nil, "one reading is no sample")
+	}
+	assert.Equal(t, []float64{3, 2, 1, 2}, []float64{load.SystemCores, load.ComponentCores, load.OtherCores, *readings[component].steadyCores})
+}
+
+func TestNoGaugeFollowsABurst(t *testing.T) {
+	for _, g := range api.Gauges {
+		calm, strained := 90.0, 1.0
+		if g.Ceiling {
+			calm, strained = strained, calm
+		}
+		m := newMeter()
+		after := func(value float64, samples int) (steady float64) {
+			for range samples {
+				load, _ := m.add(time.Time{}, host.Sample{Gauges: map[string]float64{g.Name: value}}, nil)
+				steady = load.Gauges[g.Name]
+			}
+			return steady
+		}
+		assert.Equal(t, []float64{calm, calm, strained, calm},
+			[]float64{after(calm, gpp.WindowSize), after(strained, gpp.WindowSize/2), after(strained, 1), after(calm, 1)}, g.Name)
+	}
+}
+
+func TestWhatHasRunIsNotLaunchedByANodeWithNoRecordOfIt(t *testing.T) {
+	for seen, want := range map[api.State]api.State{
+		api.StateStaged: api.StatePending, api.StateRunning: api.StateFailed, api.StateFinished: api.StateFinished,
+	} {
+		assert.Equal(t, want, newRecord(api.Assignment{Seen: seen}).Status.State)
+	}
+}
+
+func shipping(t *testing.T, files ...string) (*workDirs, api.Assignment) {
+	bundles := t.TempDir()
+	for _, name := range files {
+		path := filepath.Join(bundles, "hash", name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		require.NoError(t, os.WriteFile(path, nil, 0o555))
+	}
+	w, err := openWorkDirs(t.TempDir(), bundles, process.Account{UID: os.Geteuid(), GID: os.Getegid()})
+	require.NoError(t, err)
+	return w, api.Assignment{ID: "old", Waveform: "w", Component: "c", Bundle: "hash"}
+}
+
+func TestAComponentsLinkDoesNotLeadTheAgentOutside(t *testing.T) {
+	w, a := shipping(t, "etc/passwd")
+	dir, outside := w.enter(a), t.TempDir()
+	require.NoError(t, os.MkdirAll(dir, 0o755))
+	require.NoError(t, os.Symlink(outside, filepath.Join(dir, "etc")))
+	_, err := w.install(a)
+	require.NoError(t, err)
+	assert.NoFileExists(t, filepath.Join(outside, "passwd"))
+	assert.FileExists(t, filepath.Join(dir, "etc", "passwd"))
+
+	kept, err := w.leave(a)
+	require.NoError(t, err)
+	assert.Equal(t, dir, kept)
+	assert.FileExists(t, filepath.Join(dir, "etc.kept-1"))
+}
+
+func TestAnInstanceThatEndsLateLeavesItsSuccessorsFiles(t *testing.T) {
+	w, old := shipping(t, "lib/x")
+	successor := old
+	successor.ID = "new"
+	_, err := w.install(old)
+	require.NoError(t, err)
+	dir, err := w.install(successor)
+	require.NoError(t, err)
+
+	_, err = w.leave(old)
+	require.NoError(t, err)
+	assert.FileExists(t, filepath.Join(dir, "lib", "x"))
+	kept, err := w.leave(successor)
+	require.NoError(t, err)
+	assert.Empty(t, kept)
+	assert.NoDirExists(t, dir)
+}

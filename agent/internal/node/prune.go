@@ -1,0 +1,35 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"terraform-provider-rh/agent/internal/logfile"
+)
+
+// prunePeriod is also the least time that a bundle outlives its last instance,
+// which spares a rollback or a second try the download.
+const prunePeriod = 15 * time.Second
+
+func (n *Node) keepPruning(ctx context.Context) {
+	for failing := false; ctx.Err() == nil; pause(ctx, prunePeriod) {
+		logs := map[logfile.Log]bool{}
+		for _, o := range n.allOwners() {
+			logs[o.output] = true
+		}
+		err := errors.Join(n.logs.Prune(logs), n.cache.prune(n.bundlesInUse))
+		if err != nil && !failing {
+			n.Log.Error("cannot prune", "error", err)
+		}
+		failing = err != nil
+	}
+}
+
+func (n *Node) bundlesInUse() map[string]bool {
+	inUse := map[string]bool{}
+	for _, o := range n.allOwners() {
+		inUse[o.snapshot().Bundle] = true
+	}
+	return inUse
+}

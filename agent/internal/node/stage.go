@@ -1,0 +1,50 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
+)
+
+func (o *owner) fetch(ctx context.Context) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	o.mu.Lock()
+	r := o.record
+	o.cancelFetch = cancel
+	o.mu.Unlock()
+	if r.Ending {
+		return
+	}
+
+	switch err := o.node.cache.fetch(ctx, r.Bundle); {
+	case ctx.Err() != nil:
+	case errors.Is(err, client.ErrUnreachable):
+		pause(ctx, retryPause)
+	case err != nil:
+		o.fail("could not fetch its files: " + err.Error())
+	default:
+		taken := slices.DeleteFunc(slices.Clone(r.NewPorts), func(port int) bool { return r.Goal != api.GoalFetch || !host.PortTaken(ctx, port) })
+		if len(taken) == 0 {
+			o.enter(api.StateFetched)
+			return
+		}
+		o.update(func(*record) { o.takenPorts = taken })
+		o.fail(fmt.Sprintf("found another program on its ports %v", taken))
+	}
+}
+
+func (o *owner) stage() {
+	dir, err := o.node.workDirs.install(o.snapshot().Assignment)
+	o.update(func(r *record) { r.Status.WorkDir = dir })
+	if err != nil {
+		o.fail("could not be staged: " + err.Error())
+		return
+	}
+	o.enter(api.StateStaged)
+}

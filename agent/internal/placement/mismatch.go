@@ -1,0 +1,103 @@
+package placement
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"terraform-provider-rh/agent/internal/affinity"
+	"terraform-provider-rh/internal/api"
+)
+
+// Cause is why a node cannot take a unit. Of two causes, the greater came
+// closer to fitting.
+type Cause int
+
+// The causes.
+const (
+	CauseNone Cause = iota
+	CauseNotCandidate
+	CauseClosed
+	CauseOS
+	CauseProcessor
+	CauseRequires
+	CauseAffinity
+	CauseRTPrio
+	CauseMemlock
+	CauseMount
+	CauseValgrind
+	CauseBusy
+	CauseMemory
+	CauseCPU
+)
+
+// Mismatch is a cause, worded where it is found.
+type Mismatch struct {
+	Cause Cause
+	// Member is set if the cause lies with one member.
+	Member string
+	// need completes "the unit needs", and offer follows the node's name.
+	need, offer string
+}
+
+// Mismatch tests all but capacity.
+func (u Unit) Mismatch(n *Node) Mismatch {
+	if u.Pin != "" && u.Pin != n.Name || u.Candidates != nil && !slices.Contains(u.Candidates, n.Name) {
+		return Mismatch{Cause: CauseNotCandidate}
+	}
+	if n.Closed != "" && slices.ContainsFunc(u.Members, func(m Member) bool { return m.Home != n.Name }) {
+		return Mismatch{Cause: CauseClosed, offer: n.Closed}
+	}
+	for _, m := range u.Members {
+		if m.OS != "" && m.OS != n.OS {
+			return Mismatch{CauseOS, m.Name, "os " + m.OS, "runs " + n.OS}
+		}
+		if len(m.Processors) > 0 && !slices.Contains(m.Processors, n.Processor) {
+			return Mismatch{CauseProcessor, m.Name, "processor " + strings.Join(m.Processors, " or "), "has processor " + n.Processor}
+		}
+	}
+	if !maps.Equal(u.Requires, n.Requires) {
+		offer := "has no deployer_requires"
+		if len(n.Requires) > 0 {
+			offer = "requires " + api.FormatPairs(n.Requires)
+		}
+		return Mismatch{CauseRequires, "", cmp.Or(api.FormatPairs(u.Requires), "a node without deployer_requires"), offer}
+	}
+	for _, m := range u.Members {
+		if mismatch := m.lack(n); mismatch.Cause != CauseNone {
+			return mismatch
+		}
+	}
+	return Mismatch{}
+}
+
+// lack tests what the member's process needs of the machine.
+func (m Member) lack(n *Node) Mismatch {
+	grants := n.Facts.Grants
+	if _, err := affinity.Resolve(m.Setup.Affinity, n.Blacklist, n.Facts.Topology); err != nil {
+		need := "a CPU"
+		if m.Setup.Affinity != nil {
+			need = m.Setup.Affinity.String()
+		}
+		return Mismatch{CauseAffinity, m.Name, need, err.Error()}
+	}
+	if prio := api.Value(m.Setup.RTPrio, 0); prio > grants.RTPrio {
+		return Mismatch{CauseRTPrio, m.Name, fmt.Sprint("rtprio ", prio), fmt.Sprintf("can grant %d (its agent's ulimit -Hr)", grants.RTPrio)}
+	}
+	if mb := api.Value(m.Setup.Memlock, 0); !grants.CoverMemlock(mb) {
+		need := fmt.Sprintf("memlock of %d MB", mb)
+		if mb == api.Unlimited {
+			need = "unlimited memlock"
+		}
+		return Mismatch{CauseMemlock, m.Name, need, fmt.Sprintf("can grant %d MB (its agent's ulimit -Hl)", grants.MemlockMB)}
+	}
+	if mount := api.MissingMount(n.Facts.Mounts, m.Mounts); mount != "" {
+		return Mismatch{CauseMount, m.Name, "a mount at " + mount, "has nothing mounted at " + mount}
+	}
+	if api.Value(m.Setup.Valgrind, false) && !grants.Valgrind {
+		return Mismatch{CauseValgrind, m.Name, "valgrind", "has none on its agent's PATH"}
+	}
+	return Mismatch{}
+}

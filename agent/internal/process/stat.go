@@ -1,0 +1,104 @@
+package process
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+// ticksPerSecond is USER_HZ, which is 100 on every processor that the agent is built for.
+const ticksPerSecond = 100
+
+// stat is the fields of /proc/PID/stat that the agent uses. It is read for every
+// component twice a second, which procfs's parser is too slow for.
+type stat struct {
+	Identity
+	state           byte
+	parent, session int
+	// ticks includes those of the children that it has waited for.
+	ticks          uint64
+	threads        int
+	residentPages  int64
+	ignoredSignals uint64
+}
+
+func procFile(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+func readStat(pid int) (stat, error) {
+	fd, err := unix.Open(procFile(pid, "stat"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return stat{}, err
+	}
+	var buffer [1024]byte
+	n, err := unix.Read(fd, buffer[:])
+	_ = unix.Close(fd)
+	if err != nil {
+		return stat{}, err
+	}
+	return parseStat(pid, buffer[:n])
+}
+
+func parseStat(pid int, line []byte) (stat, error) {
+	// The second field is the program's name, which may hold anything.
+	rest := line[bytes.LastIndexByte(line, ')')+1:]
+	if len(rest) < 2 {
+		return stat{}, errors.New("the stat line is cut short")
+	}
+	// These are numbered as in proc(5). None of those used can be negative.
+	var field [34]uint64
+	at := 2
+	for _, c := range rest {
+		if c == ' ' {
+			if at++; at == len(field) {
+				break
+			}
+		} else {
+			field[at] = field[at]*10 + uint64(c-'0')
+		}
+	}
+	return stat{
+		Identity: Identity{PID: pid, Start: field[22]}, state: rest[1], parent: int(field[4]), session: int(field[6]),
+		ticks: field[14] + field[15] + field[16] + field[17], threads: int(field[20]), residentPages: int64(field[24]), ignoredSignals: field[33],
+	}, nil
+}
+
+// running is false for a zombie, unless only its first thread has ended.
+func (s stat) running() bool { return s.state != 'Z' && s.state != 'X' || s.threads > 1 }
+
+func (s stat) heedsInterrupt() bool { return s.ignoredSignals&(1<<(unix.SIGINT-1)) == 0 }
+
+func listNames(dir string) ([]string, error) {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Readdirnames(0)
+}
+
+func listPIDs() ([]int, error) {
+	names, err := listNames("/proc")
+	pids := make([]int, 0, len(names))
+	for _, name := range names {
+		if name[0] <= '9' {
+			if pid, err := strconv.Atoi(name); err == nil {
+				pids = append(pids, pid)
+			}
+		}
+	}
+	return pids, err
+}
+
+// variable returns the value that a process was started with, or "".
+func variable(pid int, name string) string {
+	environ, _ := os.ReadFile(procFile(pid, "environ"))
+	entries, prefix := bytes.Split(environ, []byte{0}), []byte(name+"=")
+	if i := slices.IndexFunc(entries, func(entry []byte) bool { return bytes.HasPrefix(entry, prefix) }); i >= 0 {
+		return string(entries[i][len(prefix):])
+	}
+	return ""
+}

@@ -1,0 +1,63 @@
+package server
+
+import (
+	"io"
+	"net/http"
+	"os"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
+)
+
+func (h *handlers) join(_ *http.Request, request api.JoinRequest) (api.JoinResponse, error) {
+	return h.domain.Join(request)
+}
+
+func (h *handlers) assignments(r *http.Request) (api.Assignments, error) {
+	return h.domain.Assignments(r.Context(), callerOf(r).node, r.URL.Query().Get("cursor")), nil
+}
+
+func (h *handlers) report(r *http.Request, report api.Report) (nothing, error) {
+	return nothing{}, h.domain.Report(callerOf(r).node, report)
+}
+
+func (h *handlers) queries(r *http.Request) ([]api.Query, error) {
+	return h.domain.Queries(r.Context(), callerOf(r).node), nil
+}
+
+func (h *handlers) answerQuery(r *http.Request, answer api.Answer) (nothing, error) {
+	h.domain.Answer(callerOf(r).node, r.PathValue("id"), answer)
+	return nothing{}, nil
+}
+
+func (h *handlers) manifest(r *http.Request) (bundle.Manifest, error) {
+	return h.domain.Manifest(callerOf(r).node, r.PathValue("hash"))
+}
+
+func (h *handlers) download(w http.ResponseWriter, r *http.Request) {
+	wanted, err := readJSON[api.Hashes](r)
+	var paths []string
+	if err == nil {
+		paths, err = h.domain.FilePaths(callerOf(r).node, r.PathValue("hash"), wanted.Hashes)
+	}
+	if err != nil {
+		h.fail(w, r, err)
+		return
+	}
+	w.Header().Set("Content-Type", "application/octet-stream")
+	for _, path := range paths {
+		if err := copyFile(w, path); err != nil {
+			panic(http.ErrAbortHandler) // breaks the stream, so that the node asks again
+		}
+	}
+}
+
+func copyFile(w io.Writer, path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_, err = io.Copy(w, f)
+	return err
+}

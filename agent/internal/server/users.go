@@ -1,0 +1,70 @@
+package server
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"strconv"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
+	"terraform-provider-rh/internal/token"
+)
+
+func (h *handlers) status(r *http.Request) (api.Status, error) {
+	return h.domain.Status(r.Context()), nil
+}
+
+func (h *handlers) read(r *http.Request) (api.Resource, error) {
+	resource, err := h.domain.Read(r.Context(), api.Kind(r.PathValue("kind")), r.PathValue("name"))
+	if callerOf(r).role == token.Viewer {
+		resource.Spec = resource.Redacted()
+	}
+	return resource, err
+}
+
+func (h *handlers) preview(r *http.Request, request api.PreviewRequest) (api.Preview, error) {
+	return h.domain.Preview(r.Context(), request)
+}
+
+func (h *handlers) addBundle(_ *http.Request, manifest bundle.Manifest) (api.Hashes, error) {
+	return h.domain.AddBundle(manifest)
+}
+
+func (h *handlers) addFile(r *http.Request) (nothing, error) {
+	return nothing{}, withinLimit(r, api.MaxBundleBytes, func(body io.Reader) error { return h.domain.AddFile(r.PathValue("hash"), body) })
+}
+
+func (h *handlers) submit(r *http.Request, change api.Change) (api.Operation, error) {
+	return h.domain.Submit(r.Context(), r.PathValue("key"), change)
+}
+
+func (h *handlers) operation(r *http.Request) (api.Operation, error) {
+	return h.domain.Operation(r.Context(), r.PathValue("key"))
+}
+
+func (h *handlers) forget(r *http.Request) (nothing, error) {
+	return nothing{}, h.domain.Forget(r.Context(), r.PathValue("name"))
+}
+
+func (h *handlers) endUnmanaged(r *http.Request) (nothing, error) {
+	return nothing{}, h.domain.EndUnmanaged(r.Context(), r.PathValue("waveform"))
+}
+
+func (h *handlers) metrics(r *http.Request) (api.WaveformMetrics, error) {
+	query := r.URL.Query()
+	return h.domain.Metrics(r.Context(), r.PathValue("waveform"), api.MetricsFilter{Components: query["component"], Metrics: query["metric"]})
+}
+
+func (h *handlers) events(r *http.Request) ([]api.Event, error) {
+	query := r.URL.Query()
+	after, err := strconv.ParseUint(cmp.Or(query.Get("after"), "0"), 10, 64)
+	if err != nil {
+		return nil, api.Errorf(api.CodeInvalid, "after must be the sequence number of an event")
+	}
+	return h.domain.Events(r.Context(), after, query.Get("wait") == "true"), nil
+}
+
+func (h *handlers) readLog(r *http.Request, query api.LogQuery) (api.LogChunk, error) {
+	return h.domain.Log(r.Context(), query)
+}

@@ -1,0 +1,57 @@
+package api
+
+import "time"
+
+// Assignments is all that the domain wants of one node.
+type Assignments struct {
+	// Cursor goes into the next request, which waits until it is out of date.
+	Cursor    string       `json:"cursor"`
+	Instances []Assignment `json:"instances"`
+	// Tombstones name the instances to end. Nothing else ends one.
+	Tombstones []string `json:"tombstones"`
+}
+
+// Goal is how far a node takes an instance. It only ever rises: to stop or
+// change a component, the domain ends its instance and makes another.
+type Goal int
+
+// The goals, in order.
+const (
+	GoalFetch Goal = iota + 1 // files in the cache
+	GoalStage                 // files in the working directory
+	GoalRun
+)
+
+// Assignment is one instance of a component. Only Goal and Policy change.
+type Assignment struct {
+	ID        string            `json:"id"`
+	Waveform  string            `json:"waveform"`
+	Component string            `json:"component"`
+	Goal      Goal              `json:"goal"`
+	Policy    Policy            `json:"policy"`
+	Bundle    string            `json:"bundle,omitempty"`
+	Command   []string          `json:"command"`
+	Env       map[string]string `json:"env,omitempty"`
+	Setup     Setup             `json:"setup,omitzero"`
+	// Blacklist is the node's blacklist_cpus.
+	Blacklist string `json:"blacklist,omitempty"`
+	// Seen is the state that the domain last heard of.
+	Seen State `json:"seen,omitempty"`
+	// NewPorts are the ports it will listen on that the node must find free.
+	NewPorts []int `json:"new_ports,omitempty"`
+}
+
+// Policy is how an instance is supervised.
+type Policy struct {
+	Restart     string        `json:"restart"`
+	SettleTime  time.Duration `json:"settle_time"`
+	StopTimeout time.Duration `json:"stop_timeout"`
+	// StartOrder is the greatest of all for a component without one.
+	StartOrder     int64    `json:"start_order"`
+	RequiresMounts []string `json:"requires_mounts,omitempty"`
+}
+
+// Hashes names files by content.
+type Hashes struct {
+	Hashes []string `json:"hashes"`
+}

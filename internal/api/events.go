@@ -1,0 +1,44 @@
+package api
+
+import "time"
+
+// MaxEvents is how many events a domain keeps.
+const MaxEvents = 5_000
+
+// EventKind is what happened.
+type EventKind string
+
+// The kinds of event.
+const (
+	EventAbnormalTermination EventKind = "abnormal_termination"
+	EventForcedKill          EventKind = "forced_kill"
+	EventThresholdCrossed    EventKind = "threshold_crossed"
+	EventThresholdCleared    EventKind = "threshold_cleared"
+	EventUsageState          EventKind = "usage_state"
+	EventDeployment          EventKind = "deployment"
+)
+
+// Event is something that happened. It holds no env, property or output.
+type Event struct {
+	// Sequence rises by one with each event of a domain.
+	Sequence uint64 `json:"sequence"`
+	// Key is drawn by a node for an event of its own, so that one sent twice is kept once.
+	Key     string    `json:"key,omitempty"`
+	Time    time.Time `json:"time"`
+	Kind    EventKind `json:"kind"`
+	Message string    `json:"message"`
+
+	Node      string `json:"node,omitempty"`
+	Waveform  string `json:"waveform,omitempty"`
+	Component string `json:"component,omitempty"`
+	// The ids are those of the rh_node, the rh_waveform and the instance, under
+	// REDHAWK's names for them.
+	DeviceID      string `json:"device_id,omitempty"`
+	ApplicationID string `json:"application_id,omitempty"`
+	ComponentID   string `json:"component_id,omitempty"`
+
+	// Cause is how a process ended, and Threshold the name of one.
+	Cause      string     `json:"cause,omitempty"`
+	Threshold  string     `json:"threshold,omitempty"`
+	UsageState UsageState `json:"usage_state,omitempty"`
+}

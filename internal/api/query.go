@@ -1,0 +1,55 @@
+package api
+
+import "time"
+
+// LogWait is how long a node holds a LogQuery with Wait before it answers with nothing.
+const LogWait = 10 * time.Second
+
+// Query is a question from the domain to a node. Nodes poll for these, so that
+// the domain never has to reach one.
+type Query struct {
+	ID string `json:"id"`
+	// UsageOf names a waveform.
+	UsageOf string    `json:"usage_of,omitempty"`
+	Log     *LogQuery `json:"log,omitempty"`
+}
+
+// Answer is a node's reply to a Query.
+type Answer struct {
+	// Usage is by instance, and lacks one that cannot be measured.
+	Usage map[string]Usage `json:"usage,omitempty"`
+	Log   LogChunk         `json:"log,omitzero"`
+	// NoLog is set if there is none, and Failure if it could not be read.
+	NoLog   bool   `json:"no_log,omitempty"`
+	Failure string `json:"failure,omitempty"`
+}
+
+// LogQuery asks for a part of a component's output.
+type LogQuery struct {
+	Waveform  string `json:"waveform"`
+	Component string `json:"component"`
+	// Node is needed only for a component that the domain no longer has there.
+	Node string `json:"node,omitempty"`
+	// After is the end of the last chunk. Without it the last Lines are read, or
+	// all if that is negative.
+	After *LogCursor `json:"after,omitempty"`
+	Lines int        `json:"lines"`
+	Wait  bool       `json:"wait,omitempty"`
+}
+
+// LogChunk is a part of a log.
+type LogChunk struct {
+	Text []byte    `json:"text"`
+	End  LogCursor `json:"end"`
+	// More is set if the log goes on.
+	More bool `json:"more,omitempty"`
+}
+
+// LogCursor is a place in a log that stays right when the log's start is cut off.
+type LogCursor struct {
+	Node   string `json:"node"`
+	Offset int64  `json:"offset"`
+	// Cut is how much the agent process that Epoch names had cut off by then.
+	Cut   int64  `json:"cut"`
+	Epoch string `json:"epoch"`
+}

@@ -1,0 +1,90 @@
+package api
+
+// State is where an instance is in its life.
+type State string
+
+// The states of an instance.
+const (
+	StatePending    State = "pending"
+	StateFetched    State = "fetched"
+	StateStaged     State = "staged"
+	StateSettling   State = "settling"
+	StateRunning    State = "running"
+	StateRestarting State = "restarting"
+	StateWaiting    State = "waiting"  // for a mount, before a launch
+	StatePaused     State = "paused"   // by SIGSTOP or the like, from outside
+	StateFinished   State = "finished" // exited with 0, for good
+	StateFailed     State = "failed"
+)
+
+// Over reports whether the instance has no process and will never have one again.
+func (s State) Over() bool { return s == StateFinished || s == StateFailed }
+
+// Degraded reports whether the instance is not doing its work, and may not
+// return to it without help.
+func (s State) Degraded() bool { return s == StateFailed || s == StateWaiting || s == StatePaused }
+
+// InstanceStatus is what a node knows of an instance.
+type InstanceStatus struct {
+	State   State  `json:"state"`
+	PID     int    `json:"pid,omitempty"`
+	WorkDir string `json:"work_dir,omitempty"`
+	// Crashes counts the exits other than with 0.
+	Crashes int `json:"crashes,omitempty"`
+	// Cause tells of the last failure, as in "exited with status 3".
+	Cause string `json:"cause,omitempty"`
+	// Log is the output that led up to it.
+	Log string `json:"log,omitempty"`
+}
+
+// WithoutLog returns what a viewer may see: output can hold a secret.
+func (s InstanceStatus) WithoutLog() InstanceStatus {
+	s.Log = ""
+	return s
+}
+
+// Report is all that a node has, sent on every change and as its heartbeat.
+type Report struct {
+	// Facts is nil if the domain has them already.
+	Facts     *Facts           `json:"facts,omitempty"`
+	Load      Load             `json:"load"`
+	Instances []InstanceReport `json:"instances"`
+	Ended     []Ended          `json:"ended,omitempty"`
+	// Events are repeated until a report with them has been accepted.
+	Events []Event `json:"events,omitempty"`
+}
+
+// Load is what a node measured.
+type Load struct {
+	// SystemCores and ComponentCores are the latest load of all processes, and of
+	// the node's components.
+	SystemCores    float64 `json:"system_cores"`
+	ComponentCores float64 `json:"component_cores"`
+	// OtherCores is the load of all but the components, with bursts taken out.
+	OtherCores float64 `json:"other_cores"`
+	// Gauges holds each measurement by name, with bursts taken out. One that
+	// failed is in Errors, and one that needs a second sample in neither.
+	Gauges map[string]float64 `json:"gauges,omitempty"`
+	Errors map[string]string  `json:"errors,omitempty"`
+}
+
+// InstanceReport is one instance in a Report.
+type InstanceReport struct {
+	ID        string `json:"id"`
+	Waveform  string `json:"waveform"`
+	Component string `json:"component"`
+	InstanceStatus
+	// Cores is the load of its processes, or nil until it has been sampled.
+	Cores *float64 `json:"cores,omitempty"`
+	// TakenPorts are those of NewPorts that were not free.
+	TakenPorts []int `json:"taken_ports,omitempty"`
+}
+
+// Ended acknowledges a tombstone: no process of that instance is left.
+type Ended struct {
+	ID string `json:"id"`
+	// KeptDir is the working directory, if the component left files in it.
+	KeptDir string `json:"kept_dir,omitempty"`
+	// Killed is set if it outlasted its stop_timeout.
+	Killed bool `json:"killed,omitempty"`
+}

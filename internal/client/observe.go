@@ -1,0 +1,28 @@
+package client
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"strconv"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// Metrics measures a waveform's components.
+func (c *Client) Metrics(ctx context.Context, waveform string, filter api.MetricsFilter) (api.WaveformMetrics, error) {
+	query := url.Values{"component": filter.Components, "metric": filter.Metrics}
+	return call[api.WaveformMetrics](ctx, c, http.MethodGet, "/v1/metrics/"+url.PathEscape(waveform)+"?"+query.Encode(), nil)
+}
+
+// Events returns those after a sequence number. With wait, it waits some time
+// for there to be one.
+func (c *Client) Events(ctx context.Context, after uint64, wait bool) ([]api.Event, error) {
+	query := url.Values{"after": {strconv.FormatUint(after, 10)}, "wait": {strconv.FormatBool(wait)}}
+	return call[[]api.Event](ctx, c, http.MethodGet, "/v1/events?"+query.Encode(), nil)
+}
+
+// Log reads a part of a component's output.
+func (c *Client) Log(ctx context.Context, query api.LogQuery) (api.LogChunk, error) {
+	return call[api.LogChunk](ctx, c, http.MethodPost, "/v1/logs", query)
+}

@@ -1,0 +1,80 @@
+package provider
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-rh/internal/client"
+)
+
+// domainDataSource is what all data sources share. They hold the values that
+// move too fast for a resource, whose plans would never be empty.
+type domainDataSource struct {
+	typeName    string
+	description string
+	attributes  map[string]schema.Attribute
+	// read returns the computed attributes, in the form that inflate takes.
+	read func(context.Context, *client.Client, tfsdk.Config, *diag.Diagnostics) (map[string]any, error)
+
+	session *session
+}
+
+var _ datasource.DataSourceWithConfigure = (*domainDataSource)(nil)
+
+func (d *domainDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = d.typeName
+}
+
+func (d *domainDataSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp *datasource.SchemaResponse) {
+	resp.Schema = schema.Schema{MarkdownDescription: d.description, Attributes: d.attributes}
+}
+
+func (d *domainDataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
+	d.session, _ = req.ProviderData.(*session)
+}
+
+func (d *domainDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	if d.session.domain == nil {
+		resp.Diagnostics.AddError("Cannot read "+d.typeName+" yet",
+			"The provider's endpoint or token is not known until apply. Add depends_on for what it comes from, so that this is read then.")
+		return
+	}
+	typ := req.Config.Raw.Type()
+	values, err := d.read(ctx, d.session.domain, req.Config, &resp.Diagnostics)
+	if err != nil {
+		addError(&resp.Diagnostics, typ, "read", d.typeName, err)
+	}
+	if resp.Diagnostics.HasError() {
+		return
+	}
+	attributes := maps.Clone(as[map[string]tftypes.Value](req.Config.Raw))
+	for name, value := range as[map[string]tftypes.Value](inflate(values, typ)) {
+		if d.attributes[name].IsComputed() {
+			attributes[name] = value
+		}
+	}
+	resp.State.Raw = tftypes.NewValue(typ, attributes)
+}
+
+func readString(description string) schema.Attribute {
+	return schema.StringAttribute{Computed: true, MarkdownDescription: description}
+}
+
+func readNumber(description string) schema.Attribute {
+	return schema.NumberAttribute{Computed: true, MarkdownDescription: description}
+}
+
+func readBool(description string) schema.Attribute {
+	return schema.BoolAttribute{Computed: true, MarkdownDescription: description}
+}
+
+func readStringMap(description string) schema.Attribute {
+	return schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: description}
+}

@@ -1,0 +1,99 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-rh/internal/client"
+)
+
+func newNodeDataSource() datasource.DataSource {
+	attributes := nodeReadings()
+	attributes["name"] = schema.StringAttribute{Required: true, MarkdownDescription: "The name of a joined agent, with or without an `rh_node`."}
+	return &domainDataSource{
+		typeName: "rh_node", description: "The usage state and the measurements of one node, at this moment.", attributes: attributes,
+		read: func(ctx context.Context, domain *client.Client, config tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
+			name := stringAttribute(config.Raw, "name")
+			nodes, err := readNodes(ctx, domain)
+			if node, joined := nodes[name].(map[string]any); joined || err != nil {
+				return node, err
+			}
+			return nil, fmt.Errorf("No agent named %q has joined. Joined agents: %s.", name, strings.Join(slices.Sorted(maps.Keys(nodes)), ", "))
+		},
+	}
+}
+
+func newNodesDataSource() datasource.DataSource {
+	return &domainDataSource{
+		typeName: "rh_nodes", description: "Every joined agent, with or without an `rh_node`, at this moment.",
+		attributes: map[string]schema.Attribute{
+			"names": schema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "Their names, in order."},
+			"nodes": schema.MapNestedAttribute{
+				Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: nodeReadings()}, MarkdownDescription: "The nodes by name.",
+			},
+		},
+		read: func(ctx context.Context, domain *client.Client, _ tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
+			nodes, err := readNodes(ctx, domain)
+			names := []any{}
+			for _, name := range slices.Sorted(maps.Keys(nodes)) {
+				names = append(names, name)
+			}
+			return map[string]any{"names": names, "nodes": nodes}, err
+		},
+	}
+}
+
+// readNodes gives empty values for absent ones, so that expressions need no null test.
+func readNodes(ctx context.Context, domain *client.Client) (map[string]any, error) {
+	status, err := domain.Status(ctx)
+	nodes := map[string]any{}
+	for _, node := range status.Nodes {
+		none := map[string]any{}
+		values := map[string]any{"busy_reason": "", "labels": none, "deployer_requires": none, "measurements": none, "measurement_errors": none}
+		maps.Copy(values, plain(node))
+		nodes[node.Name] = values
+	}
+	return nodes, err
+}
+
+func nodeReadings() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"name":              readString("The node's name."),
+		"address":           readString("The `HOST:PORT` that it advertises."),
+		"connected":         readBool("Whether it reports. If not, the rest is as last heard."),
+		"admitted":          readBool("Whether it has an `rh_node`."),
+		"os_name":           readString("As placement sees it."),
+		"processor_name":    readString("As placement sees it."),
+		"cpu_cores":         readNumber("As placement sees it."),
+		"memory_mb":         readNumber("As placement sees it."),
+		"deployer_requires": readStringMap("From its `rh_node`."),
+		"labels":            readStringMap("From its `rh_node`."),
+		"usage_state":       readString("`IDLE`, `ACTIVE` or `BUSY`."),
+		"busy_reason":       readString("Why it is BUSY, or empty."),
+		"utilization": schema.SingleNestedAttribute{
+			Computed: true, MarkdownDescription: "The use of its CPU, in cores.",
+			Attributes: map[string]schema.Attribute{
+				"description":    readString("`CPU cores`."),
+				"component_load": readNumber("The load of its components."),
+				"system_load":    readNumber("The load of all processes."),
+				"subscribed":     readNumber("The charges, and the load of other processes."),
+				"maximum":        readNumber("The most that may be subscribed."),
+			},
+		},
+		"reserved_memory_mb": readNumber("The sum of its components' `memory_mb`."),
+		"measurements": schema.MapAttribute{
+			Computed: true, ElementType: types.NumberType,
+			MarkdownDescription: "The value that each threshold is held against, under its name and in its unit.",
+		},
+		"measurement_errors": readStringMap("Why a measurement is missing."),
+	}
+}

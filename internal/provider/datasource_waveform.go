@@ -1,0 +1,75 @@
+package provider
+
+import (
+	"context"
+	"maps"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
+)
+
+func newWaveformDataSource() datasource.DataSource {
+	component := metricReadings()
+	maps.Copy(component, map[string]schema.Attribute{
+		"node":          readString("Where it is."),
+		"state":         readString("`running`, `staged`, `settling`, `restarting`, `waiting`, `paused`, `finished` or `failed`; early in a roll-out, `pending` or `fetched`."),
+		"pid":           readNumber("Its first process, or null."),
+		"work_dir":      readString("Its working directory on the node."),
+		"crashes":       readNumber("How often it has ended other than with status 0."),
+		"cause":         readString("What last went wrong, or null."),
+		"shared":        readBool("Whether it shares a process with other components."),
+		"componenthost": readString("The component whose process it runs in: itself, unless `shared`."),
+	})
+	return &domainDataSource{
+		typeName: "rh_waveform", description: "The state and the metrics of a waveform's components, at this moment.", read: readWaveform,
+		attributes: map[string]schema.Attribute{
+			"name": schema.StringAttribute{Required: true, MarkdownDescription: "The name of the waveform."},
+			"component_filter": schema.ListAttribute{
+				Optional: true, ElementType: types.StringType, Validators: []validator.List{listvalidator.NoNullValues()},
+				MarkdownDescription: "The components to report, with `" + api.ApplicationUtilization + "` for their sum. Empty means all.",
+			},
+			"metric_filter": schema.ListAttribute{
+				Optional: true, ElementType: types.StringType,
+				Validators:          []validator.List{listvalidator.NoNullValues(), listvalidator.ValueStringsAre(stringvalidator.OneOf(api.MetricNames...))},
+				MarkdownDescription: "The metrics to report, of " + codeList(api.MetricNames) + ". The others are null. Empty means all.",
+			},
+			"id":     readString("The `id` of the resource."),
+			"status": readString("`running`, `stopped` or `degraded`."),
+			"components": schema.MapNestedAttribute{
+				Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: component}, MarkdownDescription: "The components by name.",
+			},
+			"application_utilization": schema.SingleNestedAttribute{
+				Computed: true, Attributes: metricReadings(), MarkdownDescription: "The sum over all components. It is valid if they all are.",
+			},
+		},
+	}
+}
+
+func metricReadings() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"valid":     readBool("False if a process is missing or the node does not answer. The other metrics are then null."),
+		"cores":     readNumber("The load over the last half second."),
+		"memory":    readNumber("The resident memory, in MB."),
+		"processes": readNumber("The number of processes."),
+		"threads":   readNumber("The number of threads."),
+		"files":     readNumber("The number of open files."),
+	}
+}
+
+func readWaveform(ctx context.Context, domain *client.Client, config tfsdk.Config, diags *diag.Diagnostics) (map[string]any, error) {
+	var filter api.MetricsFilter
+	diags.Append(config.GetAttribute(ctx, path.Root("component_filter"), &filter.Components)...)
+	diags.Append(config.GetAttribute(ctx, path.Root("metric_filter"), &filter.Metrics)...)
+	metrics, err := domain.Metrics(ctx, stringAttribute(config.Raw, "name"), filter)
+	return plain(metrics), err
+}
