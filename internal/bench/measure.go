@@ -1,0 +1,183 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// calm is the wait before a reading, and window the time over which CPU is read.
+	calm     = 15 * time.Second
+	window   = 20 * time.Second
+	crashes  = 9
+	patience = 10 * time.Minute
+)
+
+var component = []string{"/bin/sleep", "86400"}
+
+// supervisor is a program that holds a fleet's state and runs its components.
+type supervisor interface {
+	// start returns once it could take work.
+	start(ctx context.Context, dir string) error
+	// deploy and remove return at once.
+	deploy(ctx context.Context, count int) error
+	remove(ctx context.Context) error
+	// crashWatch returns a function that waits until the API tells of one more crash.
+	crashWatch(ctx context.Context) (func() error, error)
+}
+
+type result struct {
+	name  string
+	count int
+	// The sizes are in MiB, and cpu is in percent of one core.
+	idleRSS, idlePSS, perComponent, cpu float64
+	start, stop, notice                 time.Duration
+}
+
+func measure(ctx context.Context, s supervisor, count int) (r result, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	dir, err := os.MkdirTemp("", "rh-bench")
+	if err != nil {
+		return r, err
+	}
+	defer func() {
+		endAll()
+		if output, _ := os.ReadFile(dir + "/output"); err != nil {
+			err = fmt.Errorf("%w\n%s", err, output[max(0, len(output)-2000):])
+		}
+		err = errors.Join(err, os.RemoveAll(dir))
+	}()
+
+	if err := s.start(ctx, dir); err != nil {
+		return r, err
+	}
+	sleep(ctx, calm)
+	r.count = count
+	r.idleRSS, r.idlePSS = memory()
+
+	if r.start, err = timeUntil(ctx, count, func() error { return s.deploy(ctx, count) }); err != nil {
+		return r, err
+	}
+	sleep(ctx, calm)
+	before := cpuTime()
+	sleep(ctx, window)
+	r.cpu = 100 * float64(cpuTime()-before) / float64(window)
+	_, loaded := memory()
+	r.perComponent = (loaded - r.idlePSS) / float64(count)
+
+	if r.notice, err = timeToNotice(ctx, s); err != nil {
+		return r, err
+	}
+	if _, err := timeUntil(ctx, count, func() error { return nil }); err != nil {
+		return r, err
+	}
+	sleep(ctx, time.Second)
+	r.stop, err = timeUntil(ctx, 0, func() error { return s.remove(ctx) })
+	return r, err
+}
+
+// timeUntil is the time from an action until the kernel has that many components.
+func timeUntil(ctx context.Context, count int, action func() error) (time.Duration, error) {
+	began := time.Now()
+	err := action()
+	for err == nil {
+		looking := time.Now()
+		if components, _ := census(); len(components) == count {
+			break
+		}
+		// Looking takes CPU from what is measured, so it gets a tenth of the time at most.
+		sleep(ctx, max(5*time.Millisecond, 9*time.Since(looking)))
+		err = ctx.Err()
+	}
+	return time.Since(began), err
+}
+
+// timeToNotice is the median over several components, each killed once.
+func timeToNotice(ctx context.Context, s supervisor) (time.Duration, error) {
+	components, _ := census()
+	var times []time.Duration
+	for i, victim := range components[:crashes] {
+		await, err := s.crashWatch(ctx)
+		if err != nil {
+			return 0, err
+		}
+		began := time.Now()
+		if err := errors.Join(unix.Kill(victim.PID, unix.SIGKILL), await()); err != nil {
+			return 0, err
+		}
+		times = append(times, time.Since(began))
+		sleep(ctx, time.Second+time.Duration(i)*37*time.Millisecond) // out of step with any timer
+	}
+	slices.Sort(times)
+	return times[crashes/2], nil
+}
+
+func listProcesses() []procfs.Proc {
+	all, _ := procfs.AllProcs()
+	return slices.DeleteFunc(all, func(p procfs.Proc) bool { return p.PID == os.Getpid() })
+}
+
+// census sorts the processes. All that is no component is the supervisor's.
+func census() (components, supervising []procfs.Proc) {
+	for _, p := range listProcesses() {
+		// A zombie has no program.
+		switch program, _ := p.Executable(); {
+		case strings.HasSuffix(program, "/supervisor"):
+			supervising = append(supervising, p)
+		case program != "":
+			components = append(components, p)
+		}
+	}
+	return components, supervising
+}
+
+// memory returns the resident size, and the proportional one, which counts a
+// shared page once.
+func memory() (rss, pss float64) {
+	_, supervising := census()
+	for _, p := range supervising {
+		sizes, _ := p.ProcSMapsRollup()
+		rss, pss = rss+float64(sizes.Rss)/(1<<20), pss+float64(sizes.Pss)/(1<<20)
+	}
+	return rss, pss
+}
+
+func cpuTime() (sum time.Duration) {
+	_, supervising := census()
+	for _, p := range supervising {
+		// The clock of a process's CPU time, as clock_getcpuclockid makes it.
+		var used unix.Timespec
+		if unix.ClockGettime(int32(^p.PID<<3|2), &used) == nil {
+			sum += time.Duration(used.Nano())
+		}
+	}
+	return sum
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
+
+// retry repeats an attempt until it succeeds or ctx ends.
+func retry(ctx context.Context, attempt func() error) error {
+	for {
+		if err := attempt(); err == nil || ctx.Err() != nil {
+			return err
+		}
+		sleep(ctx, 100*time.Millisecond)
+	}
+}
