@@ -109,7 +109,8 @@ func (a *agent) start() {
 	starts := strings.Count(a.log(), "msg=serving")
 	a.cmd = agentCommand(slices.Concat([]string{"serve", "--data-dir", a.dir, "--listen", a.address}, a.args)...)
 	a.cmd.Env, a.cmd.Stdout, a.cmd.Stderr = append(a.cmd.Env, a.environ...), log, log
-	a.cmd.SysProcAttr = a.attributes
+	// The extra file must reach no component, and TestMetrics counts theirs.
+	a.cmd.SysProcAttr, a.cmd.ExtraFiles = a.attributes, []*os.File{log}
 	require.NoError(a.t, a.cmd.Start())
 	eventually(a.t, "the agent to serve", func() bool {
 		require.NotContains(a.t, a.log(), "rh-agent: ")

@@ -11,8 +11,8 @@ func forgetCommand() *cobra.Command {
 		Use:   "forget NAME",
 		Short: "Free the name of an agent that is gone for good",
 		Long: `forget withdraws an agent's key, so that a rebuilt or replaced machine can join
-under its name. That machine then runs what was assigned to the name, so be sure
-that the old one runs nothing.`,
+under its name. The next apply starts the components there, so be sure that the
+old machine runs nothing.`,
 		Args: cobra.ExactArgs(1),
 	}, func(cmd *cobra.Command, c *client.Client, args []string) error {
 		return c.Forget(cmd.Context(), args[0])

@@ -108,7 +108,7 @@ func (d *Domain) Recognises(certificate *x509.Certificate) bool {
 }
 
 // Forget frees an agent's name and withdraws its key. An agent that joins under
-// the name takes over its work.
+// the name is given its assignments.
 func (d *Domain) Forget(ctx context.Context, name string) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -135,4 +136,15 @@ func explainExec(spec Spec, program string, err error) error {
 		return fmt.Errorf("%q: %w for user %s", program, err, spec.Account.Name)
 	}
 	return fmt.Errorf("%q: %w", program, err)
+}
+
+// keepDescriptors keeps from components the files that the agent's own parent
+// left open. Go marks only those that it opens itself.
+func keepDescriptors() {
+	names, _ := listNames("/proc/self/fd")
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {
+			syscall.CloseOnExec(fd)
+		}
+	}
 }

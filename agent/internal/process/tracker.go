@@ -44,6 +44,7 @@ type verdict struct {
 
 // NewTracker uses cgroups if the agent has been delegated one.
 func NewTracker(account Account) *Tracker {
+	keepDescriptors()
 	return &Tracker{cgroups: delegatedCgroup(), uid: account.UID, byInstance: map[string]*Process{}, bySession: map[int]*Process{}}
 }
 
