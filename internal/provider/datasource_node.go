@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
 
@@ -27,7 +27,7 @@ func newNodeDataSource() datasource.DataSource {
 			if node, joined := nodes[name].(map[string]any); joined || err != nil {
 				return node, err
 			}
-			return nil, fmt.Errorf("No agent named %q has joined. Joined agents: %s.", name, strings.Join(slices.Sorted(maps.Keys(nodes)), ", "))
+			return nil, api.Errorf(api.CodeNotFound, "No agent named %q has joined. Joined agents: %s.", name, strings.Join(slices.Sorted(maps.Keys(nodes)), ", "))
 		},
 	}
 }
