@@ -41,8 +41,10 @@ type LogQuery struct {
 type LogChunk struct {
 	Text []byte    `json:"text"`
 	End  LogCursor `json:"end"`
-	// More is set if the log goes on.
-	More bool `json:"more,omitempty"`
+	// Gap is set if something before Text was cut off unread, and Remaining is how
+	// many bytes follow it.
+	Gap       bool  `json:"gap,omitempty"`
+	Remaining int64 `json:"remaining,omitempty"`
 }
 
 // LogCursor is a place in a log that stays right when the log's start is cut off.

@@ -30,7 +30,7 @@ type InstanceStatus struct {
 	PID     int    `json:"pid,omitempty"`
 	WorkDir string `json:"work_dir,omitempty"`
 	// Crashes counts the exits other than with 0.
-	Crashes int `json:"crashes,omitempty"`
+	Crashes int `json:"crashes"`
 	// Cause tells of the last failure, as in "exited with status 3".
 	Cause string `json:"cause,omitempty"`
 	// Log is the output that led up to it.

@@ -2,6 +2,8 @@ package api
 
 // Status is the whole domain at a glance. It holds no env or property values.
 type Status struct {
+	// Problem is set while the domain itself is in trouble.
+	Problem      string              `json:"problem,omitempty"`
 	Nodes        []NodeStatus        `json:"nodes"`
 	Reservations []ReservationStatus `json:"reservations"`
 	Waveforms    []WaveformSummary   `json:"waveforms"`

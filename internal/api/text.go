@@ -25,12 +25,18 @@ const shortestSecret = 6
 // HideValues writes $NAME for the value of each variable that the user gave, as
 // a component may have printed a secret, and plans are posted for review.
 func HideValues(text string, env map[string]string) string {
-	var pairs []string
-	longestFirst := func(a, b string) int { return cmp.Or(len(env[b])-len(env[a]), strings.Compare(a, b)) }
-	for _, name := range slices.SortedFunc(maps.Keys(env), longestFirst) {
-		if len(env[name]) >= shortestSecret && !slices.Contains(identityVariables, name) && !strings.HasPrefix(name, portPrefix) {
-			pairs = append(pairs, env[name], "$"+name)
+	// A program may print a value trimmed, or line by line.
+	names := map[string]string{}
+	for name, value := range Sorted(env) {
+		for _, part := range append(strings.Split(value, "\n"), value) {
+			if part = strings.TrimSpace(part); len(part) >= shortestSecret && !slices.Contains(identityVariables, name) && !strings.HasPrefix(name, portPrefix) {
+				names[part] = "$" + name
+			}
 		}
+	}
+	var pairs []string
+	for _, part := range slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }) {
+		pairs = append(pairs, part, names[part])
 	}
 	return strings.NewReplacer(pairs...).Replace(text)
 }

@@ -92,7 +92,7 @@ func nodeReadings() map[string]schema.Attribute {
 		"reserved_memory_mb": readNumber("The sum of its components' `memory_mb`."),
 		"measurements": schema.MapAttribute{
 			Computed: true, ElementType: types.NumberType,
-			MarkdownDescription: "The value that each threshold is held against, under its name and in its unit.",
+			MarkdownDescription: "The value that each threshold is held against, under its name and in its unit. Bursts are taken out, so it lags behind `utilization`.",
 		},
 		"measurement_errors": readStringMap("Why a measurement is missing."),
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -38,7 +39,12 @@ func logsCommand() *cobra.Command {
 		for _, component := range components {
 			own := query
 			own.Component = component
-			copies.Go(func() error { return copyLog(cmd, c, own, out, component+" | ") })
+			copies.Go(func() error {
+				if err := copyLog(cmd, c, own, out, component+" | "); !api.HasCode(err, api.CodeNotFound) {
+					return err
+				}
+				return nil // it has not been launched
+			})
 		}
 		return errors.Join(err, copies.Wait())
 	})
@@ -52,22 +58,30 @@ func componentsOf(ctx context.Context, c *client.Client, waveform string) ([]str
 // copyLog writes a log with prefix before each line.
 func copyLog(cmd *cobra.Command, c *client.Client, query api.LogQuery, out io.Writer, prefix string) error {
 	f := follower{cmd: cmd, enabled: query.Wait}
-	// partial is a last line that may yet be finished.
-	partial := ""
+	// partial is a last line that may yet be finished, and left how much is to be
+	// read of a log that is not followed, however fast it grows.
+	partial, left := "", int64(math.MaxInt64)
 	for {
 		chunk, err := c.Log(cmd.Context(), query)
 		if err != nil && f.recovers(err) {
 			continue
 		}
-		last := err != nil || !chunk.More && !query.Wait
+		if chunk.Gap {
+			_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "rh-agent: a part of the log of %s was cut off before it could be read\n", query.Component)
+		}
+		left = min(left-int64(len(chunk.Text)), chunk.Remaining)
+		last := err != nil || left <= 0 && !query.Wait
 
 		var text strings.Builder
 		lines := partial + string(chunk.Text)
 		partial = ""
 		for line := range strings.Lines(lines) {
-			if !strings.HasSuffix(line, "\n") && !last && len(chunk.Text) > 0 && len(line) < api.MaxArgumentBytes {
+			switch {
+			case prefix == "":
+				text.WriteString(api.Printable(line))
+			case !strings.HasSuffix(line, "\n") && !last && len(line) < api.MaxArgumentBytes:
 				partial = line
-			} else {
+			default:
 				fmt.Fprintf(&text, "%s%s\n", prefix, strings.TrimSuffix(api.Printable(line), "\n"))
 			}
 		}

@@ -24,6 +24,9 @@ func statusCommand() *cobra.Command {
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), status)
 		}
+		if status.Problem != "" {
+			cmd.PrintErrln("rh-agent:", status.Problem)
+		}
 		return printTables(cmd.OutOrStdout(), nodeRows(status), reservationRows(status), componentRows(status))
 	})
 }

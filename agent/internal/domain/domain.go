@@ -49,8 +49,11 @@ type Domain struct {
 	operations   table[operation]
 	memos        table[memo]
 	events       table[api.Event]
-	// lastEvent is the highest sequence number among them.
-	lastEvent uint64
+	// lastEvent is the highest sequence number among them, and lastLogged that of
+	// those in the log.
+	lastEvent, lastLogged uint64
+	// storeFailure is set from a commit that failed until one succeeds.
+	storeFailure error
 
 	links map[string]*link
 	// asked holds the queries that have no answer yet, by ID.
@@ -145,6 +148,7 @@ func (d *Domain) load() error {
 	for _, event := range d.events.rows {
 		d.lastEvent = max(d.lastEvent, event.Sequence)
 	}
+	d.lastLogged = d.lastEvent
 	return nil
 }
 
@@ -164,8 +168,11 @@ func (d *Domain) commit() error {
 		err = d.store.Commit(writes)
 	}
 	if err != nil {
-		return fmt.Errorf("the domain cannot write to its store: %w", errors.Join(err, d.load()))
+		d.storeFailure = fmt.Errorf("the domain cannot write to its store: %w", errors.Join(err, d.load()))
+		return d.storeFailure
 	}
+	d.storeFailure = nil
+	d.logEvents()
 	d.broadcast()
 	return nil
 }

@@ -28,7 +28,15 @@ func (d *Domain) emit(event api.Event) {
 	if event.Sequence > api.MaxEvents {
 		d.events.delete(eventKey(event.Sequence - api.MaxEvents))
 	}
-	d.log.Info(event.Message, "event", event.Kind)
+}
+
+// logEvents is for after their commit.
+func (d *Domain) logEvents() {
+	for ; d.lastLogged < d.lastEvent; d.lastLogged++ {
+		if event := d.events.rows[eventKey(d.lastLogged+1)]; event != nil {
+			d.log.Info(event.Message, "event", event.Kind)
+		}
+	}
 }
 
 func (d *Domain) emitDeployment(w *waveform, news string) {

@@ -47,11 +47,16 @@ func (w *waveform) reusable(component string, v *version) *instance {
 	case in == nil || in.Ending || in.Revision != v.Revisions[component]:
 	case in.Goal == api.GoalRun && !v.Spec.IsStarted():
 	// An apply repairs just what its plan showed. A rollback leaves the rest as it was.
-	case in.Status.State.Degraded() && (in.Awaited || v != w.Current && slices.Contains(w.Rollout.Repair, component)):
+	case in.Status.State.Degraded() && (in.Awaited || v != w.Current && w.Rollout.repairs(in)):
 	default:
 		return in
 	}
 	return nil
+}
+
+// repairs leaves alone what waits for a mount: a new instance would wait too.
+func (r *rollout) repairs(in *instance) bool {
+	return slices.Contains(r.Repair, in.Component) && in.Status.State != api.StateWaiting
 }
 
 // raise takes an instance further.

@@ -28,7 +28,7 @@ func (d *Domain) Log(ctx context.Context, query api.LogQuery) (api.LogChunk, err
 	switch {
 	case err != nil:
 	case answer.NoLog:
-		err = api.Errorf(api.CodeNotFound, "%s of %s has not been launched on %s", query.Component, query.Waveform, query.Node).ForNow()
+		err = api.Errorf(api.CodeNotFound, "%s of %s has no log on %s", query.Component, query.Waveform, query.Node).ForNow()
 	case answer.Failure != "":
 		err = api.Errorf(api.CodeInternal, "%s cannot read the log: %s", query.Node, api.Printable(answer.Failure))
 	}

@@ -204,6 +204,11 @@ func (pl *planner) conclude(m *misfit) error {
 		return pl.refusal(m)
 	}
 
+	if !pl.applying() && pl.claim.moves(pl.memo.Placement) > 0 {
+		if _, why := pl.view.solve(subject{pl.Proposal, pl.claim.Homes}); why != nil && why.Path.String() != "nodes" {
+			pl.warn("Something has to move", why.Path, "The %s cannot stay as it is: %s", pl.claim.key(), why.Message)
+		}
+	}
 	answer, deferredIn := pl.recall()
 	switch {
 	case pl.memo.Placement == nil || deferredIn != "":

@@ -20,9 +20,12 @@ func (d *Domain) ask(ctx context.Context, node string, query api.Query, patience
 	query.ID = newID()
 	pending := pendingQuery{node, make(chan api.Answer, 1)}
 	d.mu.Lock()
-	if d.agents.rows[node] == nil || !d.link(node).connected() {
+	if joined := d.agents.rows[node] != nil; !joined || !d.link(node).connected() {
 		d.mu.Unlock()
-		return api.Answer{}, api.Errorf(api.CodeNotReady, "node %.80q is not connected", node).ForNow()
+		if !joined {
+			return api.Answer{}, api.Errorf(api.CodeInvalid, "no agent named %.80q has joined", node)
+		}
+		return api.Answer{}, api.Errorf(api.CodeNotReady, "node %s is not connected", node).ForNow()
 	}
 	d.asked[query.ID] = pending
 	queue := d.link(node).queries

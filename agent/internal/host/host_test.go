@@ -45,8 +45,15 @@ var twoSockets = files{
 	"proc/77/limits":              limits("unlimited", "1000"),
 	"proc/77/fd/0":                "",
 	"proc/77/status":              "Name:\trh-agent\nCpus_allowed_list:\t0-13\n",
-	"proc/77/mounts":              "/dev/sda1 / ext4 rw 0 0\nnas:/iq /mnt/iq\\040files nfs rw 0 0\nsystemd-1 /mnt/auto autofs rw 0 0\n",
-	"dev/shm/.keep":               "",
+	"proc/77/mountinfo": `2 1 8:1 / / rw shared:1 - ext4 /dev/sda1 rw
+3 2 0:3 / /mnt/iq\040files rw - nfs nas:/iq rw
+4 2 0:4 / /mnt/auto rw - autofs systemd-1 rw
+5 2 0:5 / /srv/hidden rw - nfs nas:/old rw
+6 2 8:2 / /srv rw - ext4 /dev/sda2 rw
+7 2 0:7 / /used rw - autofs systemd-1 rw
+8 7 0:8 / /used rw - nfs nas:/used rw
+`,
+	"dev/shm/.keep": "",
 
 	"sys/devices/system/cpu/online":         "0-15\n",
 	"sys/devices/system/node/online":        "0-1\n",
@@ -198,8 +205,8 @@ func TestMounts(t *testing.T) {
 	m := twoSockets.write(t, Machine(t.TempDir()))
 	mounts, err := m.Mounts()
 	require.NoError(t, err)
-	assert.Equal(t, []string{"/", "/mnt/auto", "/mnt/iq files"}, mounts)
-	for wanted, missing := range map[string]bool{"/mnt/iq files/": false, "/mnt/iq files/today": true, "/mnt": true, "/mnt/auto": true} {
+	assert.Equal(t, []string{"/", "/mnt/auto", "/mnt/iq files", "/srv", "/used"}, mounts)
+	for wanted, missing := range map[string]bool{"/mnt/iq files/": false, "/mnt/iq files/today": true, "/mnt": true, "/mnt/auto": true, "/used": false, "/srv/hidden": true} {
 		got, err := m.MissingMount([]string{"/", wanted})
 		require.NoError(t, err)
 		assert.Equal(t, missing, got == wanted, wanted)

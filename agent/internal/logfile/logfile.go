@@ -108,6 +108,9 @@ func extent(f *os.File) (first, size int64) {
 	return min(max(first, 0), size), size
 }
 
+// Close begins the Life of a log whose component has gone.
+func (l Log) Close() { _ = os.Chtimes(l.path, time.Time{}, time.Now()) }
+
 // Prune removes the logs that are not in use and have not been written for Life.
 func (d *Dir) Prune(inUse map[Log]bool) error {
 	d.mu.Lock()

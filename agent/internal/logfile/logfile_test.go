@@ -54,7 +54,7 @@ func TestALogStaysBoundedAndItsFollowerMissesNothing(t *testing.T) {
 					require.Equal(t, read, number)
 					read++
 				}
-				cursor, more = &chunk.End, chunk.More
+				cursor, more = &chunk.End, chunk.Remaining > 0
 			}
 			var stat unix.Stat_t
 			require.NoError(t, unix.Stat(log.path, &stat))
@@ -62,8 +62,9 @@ func TestALogStaysBoundedAndItsFollowerMissesNothing(t *testing.T) {
 		}
 		assert.Equal(t, written, read)
 		assert.Equal(t, 3, trims)
-		whole, err := log.Read(nil, -1)
+		whole, err := log.Read(&api.LogCursor{Epoch: cursor.Epoch}, -1)
 		require.NoError(t, err)
+		assert.True(t, whole.Gap)
 		assert.NotContains(t, string(whole.Text), "\x00")
 	}
 }
@@ -82,9 +83,16 @@ func TestLastLines(t *testing.T) {
 func TestTailIsOfThisRunAndBounded(t *testing.T) {
 	log, f := open(t, NewDir(t.TempDir()), "c")
 	write(t, f, "earlier\nnow\n")
-	assert.Equal(t, "now", log.Tail(8))
+	assert.Equal(t, "now", log.Tail(8, nil))
 	write(t, f, strings.Repeat("line\n", 1000))
-	assert.Equal(t, tailLines, strings.Count(log.Tail(0), "line"))
+	assert.Equal(t, tailLines, strings.Count(log.Tail(0, nil), "line"))
+}
+
+func TestTailShowsNoPartOfASecret(t *testing.T) {
+	log, f := open(t, NewDir(t.TempDir()), "c")
+	env := map[string]string{"PASSWORD": "secret-word\n", "KEY": strings.Repeat("secret-line\n", 25), "LONG": strings.Repeat("secret", 1000)}
+	write(t, f, "a "+env["LONG"]+"\n"+env["KEY"]+"bad secret-word")
+	assert.Equal(t, "a $LONG\n$KEY\nbad $PASSWORD", log.Tail(0, env))
 }
 
 func TestOnlyOldLogsOfWhatIsGoneArePruned(t *testing.T) {
@@ -92,9 +100,10 @@ func TestOnlyOldLogsOfWhatIsGoneArePruned(t *testing.T) {
 	quiet, _ := open(t, dir, "quiet")
 	gone, _ := open(t, dir, "gone")
 	recent, _ := open(t, dir, "recent")
-	for _, log := range []Log{quiet, gone} {
+	for _, log := range []Log{quiet, gone, recent} {
 		require.NoError(t, os.Chtimes(log.path, time.Time{}, time.Now().Add(-2*Life)))
 	}
+	recent.Close()
 	require.NoError(t, dir.Prune(map[Log]bool{quiet: true}))
 	assert.FileExists(t, quiet.path)
 	assert.FileExists(t, recent.path)

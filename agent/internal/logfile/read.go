@@ -15,8 +15,9 @@ const (
 	chunkBytes = 256 << 10
 )
 
-// Tail returns the last lines that were written after offset, for an error message.
-func (l Log) Tail(offset int64) string {
+// Tail returns the last lines that were written after offset, for an error
+// message. It hides the values of env first, so that none is cut in two.
+func (l Log) Tail(offset int64, env map[string]string) string {
 	f, err := os.Open(l.path)
 	if err != nil {
 		return ""
@@ -26,8 +27,10 @@ func (l Log) Tail(offset int64) string {
 	if size < offset {
 		offset = 0 // it has been cut since
 	}
-	text, _ := io.ReadAll(io.NewSectionReader(f, max(offset, size-tailBytes), tailBytes))
-	lines := strings.Split(strings.TrimRight(strings.ToValidUTF8(string(text), "\uFFFD"), "\r\n"), "\n")
+	const span = tailBytes + 2*api.MaxArgumentBytes
+	raw, _ := io.ReadAll(io.NewSectionReader(f, max(offset, size-span), span))
+	text := api.HideValues(string(raw), env)
+	lines := strings.Split(strings.TrimRight(strings.ToValidUTF8(text[max(0, len(text)-tailBytes):], "\uFFFD"), "\r\n"), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }
 
@@ -53,16 +56,18 @@ func (l Log) Read(after *api.LogCursor, lines int) (api.LogChunk, error) {
 			return api.LogChunk{}, err
 		}
 	}
-	if from < first || from > size {
+	chunk := api.LogChunk{Gap: from < first || from > size}
+	if chunk.Gap {
 		from = first
 	}
 
-	text, err := io.ReadAll(io.NewSectionReader(f, from, min(chunkBytes, size-from)))
-	more := from+int64(len(text)) < size
-	if end := bytes.LastIndexByte(text, '\n'); more && end >= 0 {
-		text = text[:end+1]
+	chunk.Text, err = io.ReadAll(io.NewSectionReader(f, from, min(chunkBytes, size-from)))
+	if end := bytes.LastIndexByte(chunk.Text, '\n'); from+int64(len(chunk.Text)) < size && end >= 0 {
+		chunk.Text = chunk.Text[:end+1]
 	}
-	return api.LogChunk{Text: text, More: more, End: api.LogCursor{Offset: from + int64(len(text)), Cut: cut, Epoch: l.dir.epoch}}, err
+	chunk.End = api.LogCursor{Offset: from + int64(len(chunk.Text)), Cut: cut, Epoch: l.dir.epoch}
+	chunk.Remaining = size - chunk.End.Offset
+	return chunk, err
 }
 
 func startOfLast(f *os.File, lines int, first, size int64) (int64, error) {

@@ -10,20 +10,24 @@ import (
 )
 
 func (o *owner) handleExit(ctx context.Context) {
-	r, exit := o.snapshot(), o.process.Exit()
-	cause, settling := exit.String(), r.Status.State == api.StateSettling
-	switch {
-	case r.Boot != o.node.Facts.Machine:
-		cause = "was lost in a reboot"
-	case exit.Success() && settling && r.Policy.Restart == api.RestartAlways:
-		cause += ` within its settle_time, though restart = "always" says that it should stay up`
-	}
-	if !exit.Success() {
-		o.noteAbnormalEnd(cause)
+	r := o.snapshot()
+	settling := r.Status.State == api.StateSettling
+	if r.Exit == nil {
+		r.Exit = &exit{o.process.Exit().Success(), o.process.Exit().String()}
+		switch {
+		case r.Boot != o.node.Facts.Machine:
+			r.Exit.Cause = "was lost in a reboot"
+		case r.Exit.Success && settling && r.Policy.Restart == api.RestartAlways:
+			r.Exit.Cause += ` within its settle_time, though restart = "always" says that it should stay up`
+		}
+		if !r.Exit.Success {
+			o.noteAbnormalEnd(r.Exit.Cause)
+		}
+		o.update(func(own *record) { own.Exit = r.Exit })
 	}
 	// What it left behind would be doubled by a restart.
-	if _, err := o.stop(ctx, r); err == nil {
-		o.conclude(exit.Success(), cause, api.HideValues(o.output.Tail(r.LogOffset), r.Env), settling)
+	if _, err := o.stop(ctx); err == nil {
+		o.conclude(r.Exit.Success, r.Exit.Cause, o.output.Tail(r.LogOffset, r.Env), settling)
 	}
 }
 
@@ -43,8 +47,17 @@ func (o *owner) emit(event api.Event) {
 }
 
 // stop returns when no process of the component is left.
-func (o *owner) stop(ctx context.Context, r record) (killed bool, err error) {
-	if killed, err = o.process.Stop(ctx, r.Policy.StopTimeout); killed {
+func (o *owner) stop(ctx context.Context) (killed bool, err error) {
+	r := o.snapshot()
+	if r.StopBegan.IsZero() {
+		// A later agent must neither take the exit for a crash nor signal again.
+		o.update(func(r *record) { r.StopBegan = time.Now() })
+		o.saveOrLog()
+		killed, err = o.process.Stop(ctx, r.Policy.StopTimeout)
+	} else {
+		killed, err = o.process.Resume(ctx, r.Policy.StopTimeout, r.StopBegan)
+	}
+	if killed {
 		o.emit(api.Event{Kind: api.EventForcedKill, Cause: "did not stop within " + r.Policy.StopTimeout.String() + ", and was killed"})
 	}
 	return killed, err
@@ -53,18 +66,24 @@ func (o *owner) stop(ctx context.Context, r record) (killed bool, err error) {
 // conclude records the end of one run, and what follows from it.
 func (o *owner) conclude(success bool, cause, output string, settling bool) {
 	if time.Since(o.launched) >= steadyRun {
-		o.streak = 0
+		o.streak = streak{}
 	}
 	next, delay := afterExit(o.snapshot().Policy.Restart, settling, success, o.streak)
-	o.streak, o.due, o.bootDelay = o.streak+1, time.Now().Add(delay+o.bootDelay), 0
+	o.streak, o.due, o.bootDelay, o.concluded = o.streak.after(success), time.Now().Add(delay+o.bootDelay), 0, time.Now()
 	o.log("component ended", "cause", cause, "next", next)
 	o.update(func(r *record) {
-		o.process, o.reading = nil, reading{}
-		r.Status.State, r.Launched, r.Process = next, false, process.Identity{}
+		o.forgetProcess(next)
 		if !success || next == api.StateFailed {
 			r.Status.Crashes, r.Status.Cause, r.Status.Log = r.Status.Crashes+1, cause, output
 		}
 	})
+}
+
+// forgetProcess is for use within update.
+func (o *owner) forgetProcess(next api.State) {
+	r := &o.record
+	o.process, o.reading = nil, reading{}
+	r.Status.State, r.Launched, r.Process, r.Exit, r.StopBegan = next, false, process.Identity{}, nil, time.Time{}
 }
 
 // end carries out a tombstone.
@@ -73,13 +92,12 @@ func (o *owner) end(ctx context.Context) {
 	ended := api.Ended{ID: r.ID}
 	var err error
 	if o.process != nil {
-		// An agent that comes after this one must not take the exit for a crash.
-		o.saveOrLog()
-		if ended.Killed, err = o.stop(ctx, r); err != nil {
+		if ended.Killed, err = o.stop(ctx); err != nil {
 			return
 		}
 		o.log("component stopped", "killed", ended.Killed)
 	}
+	o.output.Close()
 	if r.Status.WorkDir != "" {
 		if ended.KeptDir, err = o.node.workDirs.leave(r.Assignment); err != nil {
 			o.log("cannot tidy the working directory", "error", err)

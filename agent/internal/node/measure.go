@@ -76,7 +76,11 @@ func (o *owner) takeReading(readings map[*process.Process]reading) bool {
 // boundLog trims the log, and follows a component that floods it more closely
 // than the samples do.
 func (o *owner) boundLog(ctx context.Context) {
-	if trimmed, _ := o.output.Trim(); !trimmed || o.flooding.Swap(true) {
+	trimmed, err := o.output.Trim()
+	if err != nil && !o.trimFailed {
+		o.log("cannot cut the log down", "error", err)
+	}
+	if o.trimFailed = err != nil; !trimmed || o.flooding.Swap(true) {
 		return
 	}
 	o.node.running.Go(func() {

@@ -95,7 +95,7 @@ func (a *alone) awaitState(component string, state api.State) (found api.Instanc
 }
 
 func (a *alone) mount(table string) {
-	require.NoError(a, os.WriteFile(filepath.Join(string(a.config.Machine), "proc/self/mounts"), []byte(table), 0o644))
+	require.NoError(a, os.WriteFile(filepath.Join(string(a.config.Machine), "proc/self/mountinfo"), []byte(table), 0o644))
 }
 
 func TestComponentsComeBackAfterARebootInStartOrder(t *testing.T) {
@@ -123,9 +123,41 @@ func TestComponentsComeBackAfterARebootInStartOrder(t *testing.T) {
 	assert.Equal(t, []string{"early", "late"}, []string{filepath.Base(lines[0]), filepath.Base(lines[1])})
 }
 
+func TestWhatAShutdownEndedCleanlyComesBackOnlyAfterAReboot(t *testing.T) {
+	for boot, want := range map[string]api.State{"first": api.StateFinished, "second": api.StateRunning} {
+		a := newAlone(t)
+		a.assign("c", "test -e ran && exec sleep 3600; echo > ran; sleep 0.2", api.Policy{Restart: api.RestartOnFailure})
+		a.awaitState("c", api.StateFinished)
+		a.stop()
+		a.boot(boot)
+		a.awaitState("c", want)
+	}
+}
+
+func TestAnExitIsNotForgottenWhileItsLeftoversAreStopped(t *testing.T) {
+	a := newAlone(t)
+	a.assign("job", "(trap '' INT TERM; echo > ready; until test -e go; do sleep 0.05; done) & until test -e ready; do sleep 0.05; done", api.Policy{Restart: api.RestartOnFailure})
+	a.await(func() bool { return !a.allOwners()[0].snapshot().StopBegan.IsZero() })
+	a.stop()
+	a.boot("first")
+	require.NoError(t, os.WriteFile(filepath.Join(a.Dir, "work", "w", "job", "go"), nil, 0o644))
+	assert.Zero(t, a.awaitState("job", api.StateFinished).Crashes)
+}
+
+func TestALaunchThatAnAgentDidNotLiveToMakeIsNoCrash(t *testing.T) {
+	a := newAlone(t)
+	r := record{Launched: true, Boot: "first", Status: api.InstanceStatus{State: api.StateSettling, WorkDir: t.TempDir()}, Assignment: api.Assignment{
+		ID: rand.Text(), Waveform: "w", Component: "c", Goal: api.GoalRun, Command: []string{"sleep", "3600"}, Policy: api.Policy{Restart: api.RestartOnFailure},
+	}}
+	require.NoError(t, a.store.Commit([]store.Write{put(instancesTable, r.ID, r)}))
+	a.stop()
+	a.boot("first")
+	assert.Zero(t, a.awaitState("c", api.StateRunning).Crashes)
+}
+
 func TestNothingIsLaunchedUnderAMissingMount(t *testing.T) {
 	a := newAlone(t)
-	const mounted = "nas:/iq /mnt/iq nfs rw 0 0\n"
+	const mounted = "2 1 0:2 / /mnt/iq rw - nfs nas:/iq rw\n"
 	a.mount(mounted)
 	a.assign("c", "exec sleep 3600", api.Policy{Restart: api.RestartOnFailure, RequiresMounts: []string{"/mnt/iq"}})
 	first := a.awaitState("c", api.StateRunning)

@@ -21,6 +21,8 @@ type owner struct {
 	wake   chan struct{}
 	// flooding is set while a goroutine follows the log.
 	flooding atomic.Bool
+	// trimFailed belongs to the goroutine that measures.
+	trimFailed bool
 
 	// mu guards what the node's other goroutines write and read.
 	mu          sync.Mutex
@@ -31,10 +33,10 @@ type owner struct {
 	takenPorts  []int
 	cancelFetch context.CancelFunc
 
-	launched time.Time
+	launched, concluded time.Time
 	// due is when the present state ends, if it is one that ends by itself.
 	due       time.Time
-	streak    int
+	streak    streak
 	bootDelay time.Duration
 }
 
@@ -85,7 +87,9 @@ func (o *owner) report() api.InstanceReport {
 	defer o.mu.Unlock()
 	r := o.record
 	report := api.InstanceReport{ID: r.ID, Waveform: r.Waveform, Component: r.Component, InstanceStatus: r.Status, Cores: o.reading.steadyCores, TakenPorts: o.takenPorts}
-	report.PID = r.Process.PID
+	if r.Exit == nil {
+		report.PID = r.Process.PID
+	}
 	if o.reading.Paused && report.State == api.StateRunning {
 		report.State, report.Cause, report.Log = api.StatePaused, "was stopped from outside, as by SIGSTOP", ""
 	}
@@ -128,6 +132,7 @@ func (o *owner) saveOrLog() {
 
 func (o *owner) run(ctx context.Context) {
 	o.recover(ctx)
+	defer o.handOver()
 	for o.saveOrLog(); ctx.Err() == nil; o.saveOrLog() {
 		switch r := o.snapshot(); {
 		case r.Ending:

@@ -19,20 +19,21 @@ func TestAfterExit(t *testing.T) {
 	for _, test := range []struct {
 		policy            string
 		settling, success bool
-		streak            int
+		streak            streak
 		next              api.State
 		delay             time.Duration
 	}{
-		{api.RestartOnFailure, true, true, 0, api.StateFinished, 0},
-		{api.RestartOnFailure, true, false, 0, api.StateFailed, 0},
-		{api.RestartOnFailure, false, false, 0, api.StateRestarting, 0},
-		{api.RestartOnFailure, false, false, 1, api.StateRestarting, time.Second},
-		{api.RestartOnFailure, false, false, 4, api.StateRestarting, 8 * time.Second},
-		{api.RestartOnFailure, false, false, 5, api.StateFailed, 0},
-		{api.RestartAlways, true, true, 0, api.StateFailed, 0},
-		{api.RestartAlways, false, true, 500, api.StateRestarting, 30 * time.Second},
-		{api.RestartNever, false, true, 0, api.StateFinished, 0},
-		{api.RestartNever, false, false, 0, api.StateFailed, 0},
+		{api.RestartOnFailure, true, true, streak{0, 0}, api.StateFinished, 0},
+		{api.RestartOnFailure, true, false, streak{0, 0}, api.StateFailed, 0},
+		{api.RestartOnFailure, false, false, streak{0, 0}, api.StateRestarting, 0},
+		{api.RestartOnFailure, false, false, streak{1, 1}, api.StateRestarting, time.Second},
+		{api.RestartOnFailure, false, false, streak{4, 4}, api.StateRestarting, 8 * time.Second},
+		{api.RestartOnFailure, false, false, streak{5, 5}, api.StateFailed, 0},
+		{api.RestartAlways, true, true, streak{0, 0}, api.StateFailed, 0},
+		{api.RestartAlways, false, true, streak{500, 0}, api.StateRestarting, 30 * time.Second},
+		{api.RestartAlways, false, false, streak{9, 0}, api.StateRestarting, 30 * time.Second},
+		{api.RestartNever, false, true, streak{0, 0}, api.StateFinished, 0},
+		{api.RestartNever, false, false, streak{0, 0}, api.StateFailed, 0},
 	} {
 		next, delay := afterExit(test.policy, test.settling, test.success, test.streak)
 		assert.Equal(t, test.next, next, "%+v", test)

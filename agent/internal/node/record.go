@@ -3,6 +3,7 @@ package node
 import (
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/store"
@@ -28,6 +29,18 @@ type record struct {
 	Boot      string           `json:"boot,omitempty"`
 	Cgroup    string           `json:"cgroup,omitempty"`
 	LogOffset int64            `json:"log_offset,omitempty"`
+	// Exit is how the process ended, while what it left behind is being stopped,
+	// and StopBegan when the first signal was sent.
+	Exit      *exit     `json:"exit,omitempty"`
+	StopBegan time.Time `json:"stop_began,omitzero"`
+	// EndedWithAgent is set if it finished just before its agent was stopped. If a
+	// reboot follows, that was the shutdown's doing, and it has to come back.
+	EndedWithAgent bool `json:"ended_with_agent,omitempty"`
+}
+
+type exit struct {
+	Success bool   `json:"success"`
+	Cause   string `json:"cause"`
 }
 
 // newRecord takes up an assignment. One that has run before, though this node has

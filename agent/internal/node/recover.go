@@ -6,12 +6,13 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/internal/api"
 )
 
 // bootDelays says how long each instance that ran before a reboot waits, so that
 // those of a waveform come back in their start_order.
 func bootDelays(records []record, boot string) map[string]time.Duration {
-	rebooted := slices.DeleteFunc(slices.Clone(records), func(r record) bool { return !r.Launched || r.Boot == boot })
+	rebooted := slices.DeleteFunc(slices.Clone(records), func(r record) bool { return !r.Launched && !r.EndedWithAgent || r.Boot == boot })
 	orders := map[string][]int64{}
 	for _, r := range rebooted {
 		if i, known := slices.BinarySearch(orders[r.Waveform], r.Policy.StartOrder); !known {
@@ -28,6 +29,13 @@ func bootDelays(records []record, boot string) map[string]time.Duration {
 // recover takes over the process that an earlier agent launched.
 func (o *owner) recover(ctx context.Context) {
 	r := o.snapshot()
+	if r.EndedWithAgent {
+		o.update(func(r *record) {
+			if r.EndedWithAgent = false; r.Boot != o.node.Facts.Machine {
+				r.Status.State, o.due, o.bootDelay = api.StateRestarting, time.Now().Add(o.bootDelay), 0
+			}
+		})
+	}
 	if !r.Launched {
 		return
 	}
@@ -42,4 +50,28 @@ func (o *owner) recover(ctx context.Context) {
 		}
 	}
 	o.watch(o.node.tracker.Adopt(id, r.ID, r.Cgroup))
+
+	// The earlier agent ended in the midst of the launch, most likely before the
+	// fork. That is no crash, but only what may run twice is launched again.
+	if id.PID == 0 && r.Boot == o.node.Facts.Machine && r.Policy.Restart != api.RestartNever {
+		next := api.StateRestarting
+		if r.Status.State == api.StateSettling {
+			next = api.StateStaged
+		}
+		if _, err := o.stop(ctx); err == nil {
+			o.update(func(*record) { o.forgetProcess(next) })
+			o.due = time.Now()
+		}
+	}
+}
+
+// shutdownWindow is how long before its agent a shutdown may end a component.
+const shutdownWindow = 10 * time.Second
+
+// handOver is the last that an owner does for an instance that outlives the agent.
+func (o *owner) handOver() {
+	if r := o.snapshot(); !r.Ending && r.Status.State == api.StateFinished && r.Policy.Restart != api.RestartNever && time.Since(o.concluded) < shutdownWindow {
+		o.update(func(r *record) { r.EndedWithAgent = true })
+		o.saveOrLog()
+	}
 }

@@ -14,16 +14,25 @@ const (
 	maxBackoff  = 30 * time.Second
 )
 
-// afterExit decides what becomes of an instance whose process has ended. streak
-// counts the short runs in a row before this one.
-func afterExit(policy string, settling, success bool, streak int) (next api.State, delay time.Duration) {
+// streak counts the short runs in a row, and the failures in a row among them.
+type streak struct{ runs, failures int }
+
+func (s streak) after(success bool) streak {
+	if success {
+		return streak{s.runs + 1, 0}
+	}
+	return streak{s.runs + 1, s.failures + 1}
+}
+
+// afterExit decides what becomes of an instance whose process has ended.
+func afterExit(policy string, settling, success bool, before streak) (next api.State, delay time.Duration) {
 	switch {
 	case success && policy != api.RestartAlways:
 		return api.StateFinished, 0
-	case settling, policy == api.RestartNever, !success && streak >= maxRestarts:
+	case settling, policy == api.RestartNever, !success && before.failures >= maxRestarts:
 		return api.StateFailed, 0
-	case streak == 0:
+	case before.runs == 0:
 		return api.StateRestarting, 0
 	}
-	return api.StateRestarting, min(time.Second<<min(streak-1, maxRestarts), maxBackoff)
+	return api.StateRestarting, min(time.Second<<min(before.runs-1, maxRestarts), maxBackoff)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -138,9 +139,13 @@ func explainExec(spec Spec, program string, err error) error {
 	return fmt.Errorf("%q: %w", program, err)
 }
 
-// keepDescriptors keeps from components the files that the agent's own parent
-// left open. Go marks only those that it opens itself.
-func keepDescriptors() {
+// shedInheritance keeps from components what the agent got from its own parent:
+// the umask, an ignored SIGHUP, and open files, of which Go marks only its own.
+func shedInheritance() {
+	syscall.Umask(0o022)
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // a handler is reset by exec
+	}
 	names, _ := listNames("/proc/self/fd")
 	for _, name := range names {
 		if fd, _ := strconv.Atoi(name); fd > syscall.Stderr {

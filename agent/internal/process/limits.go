@@ -13,7 +13,8 @@ import (
 var ownLimits sync.RWMutex
 
 // Grants returns the highest rtprio and memlock that a component can be given.
-func Grants() (rtprio, memlockMB int64) {
+// It asks the kernel once, since that holds up every launch.
+var Grants = sync.OnceValues(func() (rtprio, memlockMB int64) {
 	ownLimits.Lock()
 	defer ownLimits.Unlock()
 	rtprio, memlockMB = int64(min(ceiling(unix.RLIMIT_RTPRIO), api.MaxRTPrio)), api.Unlimited
@@ -21,7 +22,7 @@ func Grants() (rtprio, memlockMB int64) {
 		memlockMB = int64(bytes >> 20)
 	}
 	return rtprio, memlockMB
-}
+})
 
 // ceiling tries, since a capability in a user namespace does not tell.
 func ceiling(resource int) uint64 {

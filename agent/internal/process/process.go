@@ -82,7 +82,7 @@ func (p *Process) Exit() Exit { return p.exit }
 
 func (t *Tracker) watch(id Identity, instance string, group cgroup, child bool) *Process {
 	p := &Process{Identity: id, instance: instance, cgroup: group, tracker: t, done: make(chan struct{})}
-	t.add(p)
+	t.add(p, child || id.Alive())
 	go func() {
 		defer close(p.done)
 		pidfd := t.openPidfd(id)

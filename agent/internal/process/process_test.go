@@ -177,6 +177,23 @@ func TestARecycledPidIsNotSignalled(t *testing.T) {
 	})
 }
 
+func TestASessionThatOnlyBearsADeadLeadersPidIsNotSignalled(t *testing.T) {
+	stranger := run(t, NewTracker(self), "sleep 3600 & echo $!")
+	stranger.words(1)
+	<-stranger.Done()
+	earlier := script{NewTracker(self).Adopt(Identity{stranger.PID, stranger.Start - 1}, "gone", ""), t, ""}
+	earlier.stop(0)
+	assert.Equal(t, 1, stranger.Usage().Processes)
+}
+
+func TestAStopThatIsTakenUpAgainDoesNotRepeatItsSignal(t *testing.T) {
+	s := run(t, NewTracker(self), `trap 'echo INT' INT; trap 'echo TERM; exit' TERM; echo ready; exec 2>/dev/null; while :; do sleep 0.01; done`)
+	s.words(1)
+	_, err := s.Resume(t.Context(), time.Hour, time.Now().Add(-time.Hour/2+time.Second))
+	require.NoError(t, err)
+	assert.Equal(t, []string{"ready", "TERM"}, s.words(2))
+}
+
 func TestAProgramsNameCannotShiftTheFields(t *testing.T) {
 	st, err := parseStat(7, []byte("7 (a) Z 1 1 (b) S 2 7 7 0 -1 4194560 1 2 3 4 10 20 30 40 20 0 3 0 555 9000 66 18446744073709551615 1 1 1 0 0 0 0 2 0 0\n"))
 	require.NoError(t, err)

@@ -17,7 +17,16 @@ const (
 // half of timeout, and SIGKILL after all of it. It returns when none is left,
 // or ctx ends.
 func (p *Process) Stop(ctx context.Context, timeout time.Duration) (killed bool, err error) {
-	began, sent := time.Now(), syscall.Signal(0)
+	return p.stop(ctx, timeout, time.Now(), 0)
+}
+
+// Resume carries on a Stop that an earlier agent began. To many programs a second
+// SIGINT means "abort now".
+func (p *Process) Resume(ctx context.Context, timeout time.Duration, began time.Time) (killed bool, err error) {
+	return p.stop(ctx, timeout, began, syscall.SIGINT)
+}
+
+func (p *Process) stop(ctx context.Context, timeout time.Duration, began time.Time, sent syscall.Signal) (killed bool, err error) {
 	for poll := firstStopPoll; ; poll = min(2*poll, slowestStopPoll) {
 		members, err := p.tracker.members(p)
 		if err == nil && len(members) == 0 {

@@ -25,7 +25,7 @@ type Tracker struct {
 	withoutPidfd bool
 
 	mu sync.Mutex
-	// byInstance and bySession hold the same processes.
+	// bySession lacks a process that ended unseen: its pid may have led another session since.
 	byInstance map[string]*Process
 	bySession  map[int]*Process
 	verdicts   map[int]verdict
@@ -44,18 +44,18 @@ type verdict struct {
 
 // NewTracker uses cgroups if the agent has been delegated one.
 func NewTracker(account Account) *Tracker {
-	keepDescriptors()
+	shedInheritance()
 	return &Tracker{cgroups: delegatedCgroup(), uid: account.UID, byInstance: map[string]*Process{}, bySession: map[int]*Process{}}
 }
 
 // Cgroup returns the cgroup below which components run, or "".
 func (t *Tracker) Cgroup() string { return t.cgroups }
 
-func (t *Tracker) add(p *Process) {
+func (t *Tracker) add(p *Process, leadsSession bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.byInstance[p.instance], t.doubtFrom = p, min(t.doubtFrom, p.Start)
-	if p.PID != 0 {
+	if leadsSession {
 		t.bySession[p.PID] = p
 	}
 }

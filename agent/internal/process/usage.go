@@ -11,7 +11,7 @@ type Usage struct {
 	CPUSeconds         float64
 	ResidentBytes      int64
 	Processes, Threads int
-	// Paused is set if the first process has been stopped, other than by a debugger.
+	// Paused is set if one of them has been stopped, other than by a debugger.
 	Paused bool
 }
 
@@ -41,7 +41,7 @@ func (p *Process) usageOf(members []stat) Usage {
 		u.CPUSeconds += float64(member.ticks) / ticksPerSecond
 		u.ResidentBytes += member.residentPages * int64(os.Getpagesize())
 		u.Threads += member.threads
-		u.Paused = u.Paused || member.PID == p.PID && member.state == 'T'
+		u.Paused = u.Paused || member.state == 'T'
 	}
 	// A cgroup also remembers the time of orphans that have ended.
 	if seconds, ok := p.cgroup.cpuSeconds(); ok {

@@ -81,7 +81,8 @@ func (h *handlers) fail(w http.ResponseWriter, r *http.Request, err error) {
 	refusal, ok := errors.AsType[*api.Error](err)
 	if !ok {
 		refusal = api.Errorf(api.CodeInternal, "%v", err)
-		if r.Context().Err() == nil {
+		// A node repeats its call, and logs the failure once.
+		if c, _ := r.Context().Value(callerKey{}).(caller); r.Context().Err() == nil && c.role != roleNode {
 			h.log.Error("request failed", "path", r.URL.Path, "error", err)
 		}
 	}
