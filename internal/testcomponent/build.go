@@ -1,0 +1,125 @@
+// Package testcomponent builds a stand-in for a REDHAWK component on omniORB,
+// so that tests meet an ORB that shares no code with the agent.
+//
+// The program takes a component's ID VALUE arguments, registers through
+// NAMING_CONTEXT_IOR, and exits when it is released.
+//
+// It accepts any property but "refused", and query returns each as it came, or
+// as a string if it was an argument. "started" and "received" are read-only.
+// Ports named out... use and those named in... provide. While it is started it
+// calls each connected peer every 50 ms, which "received" counts there.
+//
+// Each life-cycle call adds a line such as "NAME_BINDING connectPort out ID" to
+// standard output, and to the file named by $JOURNAL. The arguments FAIL_ON
+// OPERATION make that operation raise its error, after adding its line.
+//
+// If NAME_BINDING starts with "ComponentHost", executeLinked makes further such
+// components in the process, and terminate removes them. Those two add no line.
+package testcomponent
+
+import (
+	"crypto/sha256"
+	"embed"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+//go:embed testdata
+var sources embed.FS
+
+// One translation unit, because most of the time goes to omniORB's headers.
+const recipe = `omniidl -bcxx cf.idl &&
+g++ -std=c++17 -O0 -w -pthread -s -o component main.cc -lomniDynamic4 -lomniORB4 -lomnithread`
+
+var built = sync.OnceValues(build)
+
+// Build returns the program's path, and skips the test if omniidl is absent.
+// The program is shared with other tests and must not be changed.
+func Build(t testing.TB) string {
+	t.Helper()
+	if _, err := exec.LookPath("omniidl"); err != nil {
+		t.Skip("the test component needs the packages omniidl, libomniorb4-dev and g++")
+	}
+	program, err := built()
+	if err != nil {
+		t.Fatalf("building the test component: %v", err)
+	}
+	return program
+}
+
+func build() (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	version, err := fingerprint()
+	if err != nil {
+		return "", err
+	}
+	directory := filepath.Join(cache, "rh-testcomponent")
+	if err := os.MkdirAll(directory, 0o755); err != nil {
+		return "", err
+	}
+	// Other test processes wait here, and then find the program made.
+	lock, err := os.Open(directory)
+	if err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return "", err
+	}
+	program := filepath.Join(directory, version)
+	if _, err := os.Stat(program); err == nil {
+		return program, nil
+	}
+	return program, compile(program)
+}
+
+func fingerprint() (string, error) {
+	entries, err := sources.ReadDir("testdata")
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	fmt.Fprintln(hash, runtime.GOARCH, recipe)
+	for _, entry := range entries {
+		content, err := sources.ReadFile("testdata/" + entry.Name())
+		if err != nil {
+			return "", err
+		}
+		fmt.Fprintf(hash, "%q %q\n", entry.Name(), content)
+	}
+	return fmt.Sprintf("%.12x", hash.Sum(nil)), nil
+}
+
+func compile(program string) error {
+	work, err := os.MkdirTemp(filepath.Dir(program), "build")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(work)
+	files, err := fs.Sub(sources, "testdata")
+	if err != nil {
+		return err
+	}
+	if err := os.CopyFS(work, files); err != nil {
+		return err
+	}
+	command := exec.Command("sh", "-c", recipe)
+	command.Dir = work
+	if output, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, output)
+	}
+	if err := os.Chmod(filepath.Join(work, "component"), 0o755); err != nil {
+		return err
+	}
+	return os.Rename(filepath.Join(work, "component"), program)
+}

@@ -1,0 +1,63 @@
+// The two kinds of port. Servants are never freed, so no call can outlive one.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "cf.hh"
+#include "journal.h"
+
+using Lock = std::lock_guard<std::mutex>;
+
+class Input : public POA_Test::Input {
+ public:
+  explicit Input(std::atomic<CORBA::ULong>& received) : received(received) {}
+  void push() override { received++; }
+
+ private:
+  std::atomic<CORBA::ULong>& received;
+};
+
+class Output : public POA_Test::Output {
+ public:
+  Output(const Journal& journal, const std::string& name) : journal(journal), name(name) {}
+
+  // A known id gets the new peer.
+  void connectPort(CORBA::Object_ptr peer, const char* id) override {
+    if (!journal.record("connectPort", name + " " + id)) throw Test::BadConnection(1, toldToFail);
+    Test::Input_var input;
+    try {
+      input = Test::Input::_narrow(peer);
+    } catch (const CORBA::SystemException&) {
+    }
+    if (CORBA::is_nil(input)) throw Test::BadConnection(1, "the peer is not an input");
+    Lock lock(mutex);
+    peers[id] = input;
+  }
+
+  void disconnectPort(const char* id) override {
+    if (!journal.record("disconnectPort", name + " " + id)) throw Test::BadConnection(2, toldToFail);
+    Lock lock(mutex);
+    if (!peers.erase(id)) throw Test::BadConnection(2, "no such connection");
+  }
+
+  void send() {
+    for (auto& [id, peer] : snapshot()) {
+      try {
+        peer->push();
+      } catch (const CORBA::SystemException&) {  // a sender outlives its peers
+      }
+    }
+  }
+
+ private:
+  std::map<std::string, Test::Input_var> snapshot() {
+    Lock lock(mutex);
+    return peers;
+  }
+
+  const Journal& journal;
+  const std::string name;
+  std::mutex mutex;
+  std::map<std::string, Test::Input_var> peers;
+};
