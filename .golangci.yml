@@ -16,6 +16,8 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    misspell:
+      ignore-rules: [repid]
     staticcheck:
       # ST1005 is off because many errors are shown to users as whole sentences.
       checks: [all, -ST1005]

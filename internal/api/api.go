@@ -42,11 +42,12 @@ type Ref struct {
 	Revision int    `json:"revision,omitempty"`
 }
 
-// Spec describes one resource: at most one field is set.
+// Spec describes one resource: at most one of the first three is set.
 type Spec struct {
 	Node        *NodeSpec        `json:"node,omitempty"`
 	Reservation *ReservationSpec `json:"reservation,omitempty"`
 	Waveform    *WaveformSpec    `json:"waveform,omitempty"`
+	Origin      *Origin          `json:"origin,omitempty"`
 }
 
 // Empty reports whether s describes nothing, as in a destroy.
@@ -69,13 +70,14 @@ func (s Spec) Validate(unknown Paths) []Problem {
 
 // Redacted returns s without env and properties, which a viewer may not see.
 func (s Spec) Redacted() Spec {
+	s.Origin = nil
 	if s.Node != nil {
 		s.Node = new(*s.Node)
 		s.Node.Env = nil
 	}
 	if s.Waveform != nil {
 		s.Waveform = new(s.Waveform.WithComponents(func(c Component) Component {
-			c.Env = nil
+			c.Env, c.Program = nil, nil
 			return c
 		}))
 		s.Waveform.Properties = nil
@@ -92,8 +94,10 @@ type Placement map[string]string
 type Computed struct {
 	Placement Placement         `json:"placement,omitzero"`
 	Revisions map[string]string `json:"revisions,omitzero"`
-	Status    WaveformStatus    `json:"status,omitempty"`
-	Hardware  *Hardware         `json:"hardware,omitempty"`
+	// Implementations has the id of the one chosen for each REDHAWK component.
+	Implementations map[string]string `json:"implementations,omitzero"`
+	Status          WaveformStatus    `json:"status,omitempty"`
+	Hardware        *Hardware         `json:"hardware,omitempty"`
 }
 
 // Resource is a stored resource as it is now.
@@ -103,7 +107,8 @@ type Resource struct {
 	Computed
 	// Changing is set while a roll-out is under way; the rest then describes
 	// the version before it.
-	Changing bool `json:"changing,omitempty"`
+	Changing bool    `json:"changing,omitempty"`
+	Drift    []Drift `json:"drift,omitempty"`
 }
 
 // Value returns what p points to, or fallback where the attribute is null.

@@ -22,7 +22,7 @@ const (
 	GoalRun
 )
 
-// Assignment is one instance of a component. Only Goal and Policy change.
+// Assignment is one instance of a component. Only Goal, Policy and Control change.
 type Assignment struct {
 	ID        string            `json:"id"`
 	Waveform  string            `json:"waveform"`
@@ -33,6 +33,9 @@ type Assignment struct {
 	Command   []string          `json:"command"`
 	Env       map[string]string `json:"env,omitempty"`
 	Setup     Setup             `json:"setup,omitzero"`
+	// Launch takes the place of Command for a component of a SAD.
+	Launch  *Launch  `json:"launch,omitempty"`
+	Control *Control `json:"control,omitempty"`
 	// Blacklist is the node's blacklist_cpus.
 	Blacklist string `json:"blacklist,omitempty"`
 	// Seen is the state that the domain last heard of.
@@ -40,6 +43,15 @@ type Assignment struct {
 	// NewPorts are the ports it will listen on that the node must find free.
 	NewPorts []int `json:"new_ports,omitempty"`
 }
+
+// SpeaksCORBA reports whether the instance registers, and is then controlled.
+func (a Assignment) SpeaksCORBA() bool { return a.Launch != nil && a.Launch.Registers }
+
+// Hosted reports whether the instance is a library in a ComponentHost's process.
+func (a Assignment) Hosted() bool { return a.Launch != nil && a.Launch.Host != "" }
+
+// IsHost reports whether the instance is a ComponentHost.
+func (a Assignment) IsHost() bool { return a.Launch != nil && a.Launch.IsHost }
 
 // Policy is how an instance is supervised.
 type Policy struct {

@@ -7,21 +7,21 @@ import (
 	"strings"
 )
 
-// Code says what kind of failure an Error is.
-type Code string
+// ErrorCode says what kind of failure an Error is.
+type ErrorCode string
 
 // The ways a request can fail.
 const (
-	CodeInvalid         Code = "invalid"
-	CodeUnauthenticated Code = "unauthenticated"
-	CodeForbidden       Code = "forbidden"
-	CodeNotFound        Code = "not_found"
-	CodeTooLarge        Code = "too_large"
-	CodeExists          Code = "exists"
-	CodeNoFit           Code = "no_fit"
-	CodePlanAgain       Code = "plan_again"
-	CodeNotReady        Code = "not_ready"
-	CodeInternal        Code = "internal"
+	CodeInvalid         ErrorCode = "invalid"
+	CodeUnauthenticated ErrorCode = "unauthenticated"
+	CodeForbidden       ErrorCode = "forbidden"
+	CodeNotFound        ErrorCode = "not_found"
+	CodeTooLarge        ErrorCode = "too_large"
+	CodeExists          ErrorCode = "exists"
+	CodeNoFit           ErrorCode = "no_fit"
+	CodePlanAgain       ErrorCode = "plan_again"
+	CodeNotReady        ErrorCode = "not_ready"
+	CodeInternal        ErrorCode = "internal"
 )
 
 // DestroyAdvice ends a refusal at plan, because terraform destroy makes a
@@ -30,7 +30,7 @@ const DestroyAdvice = "To destroy in spite of this, run: terraform destroy -refr
 
 // Error is the body of every failed request.
 type Error struct {
-	Code Code `json:"code"`
+	Code ErrorCode `json:"code"`
 	Problem
 	// Passing is set where the same request may succeed after a wait.
 	Passing bool `json:"passing,omitempty"`
@@ -39,7 +39,7 @@ type Error struct {
 func (e *Error) Error() string { return e.Message }
 
 // Errorf returns an Error that concerns no attribute in particular.
-func Errorf(code Code, format string, args ...any) *Error {
+func Errorf(code ErrorCode, format string, args ...any) *Error {
 	return &Error{Code: code, Problem: Problem{Message: fmt.Sprintf(format, args...)}}
 }
 
@@ -56,7 +56,7 @@ func (e *Error) ForNow() *Error {
 }
 
 // HasCode reports whether err is an Error with that code.
-func HasCode(err error, code Code) bool {
+func HasCode(err error, code ErrorCode) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Code == code
 }

@@ -36,6 +36,17 @@ type Facts struct {
 	Grants   Grants   `json:"grants"`
 	// Mounts lists the mount points in order.
 	Mounts []string `json:"mounts,omitempty"`
+	// OSVersion is the kernel's release, and Interfaces are those that are up.
+	OSVersion  string               `json:"os_version"`
+	Interfaces map[string]Interface `json:"interfaces,omitempty"`
+}
+
+// Interface is a network interface.
+type Interface struct {
+	// MbitPerSecond is 0 if it does not tell.
+	MbitPerSecond float64 `json:"mbit_per_second,omitempty"`
+	Multicast     bool    `json:"multicast,omitempty"`
+	Loopback      bool    `json:"loopback,omitempty"`
 }
 
 // Topology is how a machine's CPUs are arranged.

@@ -41,6 +41,8 @@ type Metrics struct {
 type MetricsFilter struct {
 	Components []string
 	Metrics    []string
+	// References adds those of components and external ports. A viewer gets none.
+	References bool
 }
 
 // Wants reports whether the filter lets a component through.
@@ -50,7 +52,7 @@ func (f MetricsFilter) Wants(component string) bool {
 
 // Apply returns the wanted metrics of a usage, which is nil if it could not be
 // measured. host is the component whose process it is, or "" for a sum.
-func (f MetricsFilter) Apply(usage *Usage, host string) Metrics {
+func (f MetricsFilter) Apply(usage *Usage, host string, shared bool) Metrics {
 	m := Metrics{Valid: wanted(f, "valid", usage != nil)}
 	if usage == nil {
 		return m
@@ -58,7 +60,7 @@ func (f MetricsFilter) Apply(usage *Usage, host string) Metrics {
 	m.Cores, m.Memory = wanted(f, "cores", thousandths(usage.Cores)), wanted(f, "memory", thousandths(usage.MemoryMB))
 	m.Processes, m.Threads, m.Files = wanted(f, "processes", usage.Processes), wanted(f, "threads", usage.Threads), wanted(f, "files", usage.Files)
 	if host != "" {
-		m.Shared, m.ComponentHost = wanted(f, "shared", false), wanted(f, "componenthost", host)
+		m.Shared, m.ComponentHost = wanted(f, "shared", shared), wanted(f, "componenthost", host)
 	}
 	return m
 }
@@ -79,6 +81,8 @@ type WaveformMetrics struct {
 	Status                 WaveformStatus              `json:"status"`
 	Components             map[string]ComponentMetrics `json:"components"`
 	ApplicationUtilization *Metrics                    `json:"application_utilization,omitempty"`
+	// ExternalPorts holds references by external name.
+	ExternalPorts map[string]string `json:"external_ports,omitempty"`
 }
 
 // ComponentMetrics is a component at this moment.

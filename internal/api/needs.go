@@ -33,6 +33,8 @@ type Needs struct {
 	Collocation    *string           `json:"collocation,omitempty"`
 	RequiresMounts []string          `json:"requires_mounts,omitzero"`
 	Setup
+	// Implementations come from an SPD, in its order.
+	Implementations []Implementation `json:"implementations,omitempty"`
 }
 
 // Setup is how a component's process is set up before its first instruction.

@@ -1,5 +1,7 @@
 package api
 
+import "net"
+
 // DefaultComponentForecast is REDHAWK's reserved_capacity_per_component.
 const DefaultComponentForecast = 0.1
 
@@ -12,6 +14,11 @@ type NodeSpec struct {
 	Thresholds                   *Thresholds       `json:"thresholds,omitempty"`
 	ReservedCapacityPerComponent *float64          `json:"reserved_capacity_per_component,omitempty"`
 	BlacklistCPUs                *string           `json:"blacklist_cpus,omitempty"`
+	CORBAAddress                 *string           `json:"corba_address,omitempty"`
+
+	// The provider reads DCDFile into the other fields and into DeviceProperties.
+	DCDFile          *string                   `json:"dcd_file,omitempty"`
+	DeviceProperties map[string]DeviceProperty `json:"device_properties,omitempty"`
 
 	// These replace what the agent detected.
 	CPUCores      *float64 `json:"cpu_cores,omitempty"`
@@ -40,7 +47,7 @@ func (s NodeSpec) Hardware(detected Hardware) Hardware {
 
 // NodeDecidingPaths are the attributes that decide what a node can take.
 var NodeDecidingPaths = Paths{
-	{"deployer_requires"}, {"thresholds"}, {"reserved_capacity_per_component"}, {"blacklist_cpus"},
+	{"deployer_requires"}, {"thresholds"}, {"reserved_capacity_per_component"}, {"blacklist_cpus"}, {"corba_address"}, {"dcd_file"},
 	{"cpu_cores"}, {"memory_mb"}, {"os_name"}, {"processor_name"},
 }
 
@@ -57,6 +64,9 @@ func (s NodeSpec) check(c *checker) {
 	}
 	if s.ProcessorName != nil {
 		c.word(Path{"processor_name"}, *s.ProcessorName)
+	}
+	if address := s.CORBAAddress; address != nil && (!hostPattern.MatchString(*address) && net.ParseIP(*address) == nil || net.ParseIP(*address).IsUnspecified()) {
+		c.fail(Path{"corba_address"}, "%.80q is not a host name or an address of the node, without a port", *address)
 	}
 	c.cpuList(Path{"blacklist_cpus"}, s.BlacklistCPUs)
 	Value(s.Thresholds, Thresholds{}).check(c)

@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // LogWait is how long a node holds a LogQuery with Wait before it answers with nothing.
 const LogWait = 10 * time.Second
@@ -12,6 +15,10 @@ type Query struct {
 	// UsageOf names a waveform.
 	UsageOf string    `json:"usage_of,omitempty"`
 	Log     *LogQuery `json:"log,omitempty"`
+	// Values lists, by instance, the ids of properties to read, and Ports the
+	// names of ports to get.
+	Values map[string][]string `json:"values,omitempty"`
+	Ports  map[string][]string `json:"ports,omitempty"`
 }
 
 // Answer is a node's reply to a Query.
@@ -19,7 +26,10 @@ type Answer struct {
 	// Usage is by instance, and lacks one that cannot be measured.
 	Usage map[string]Usage `json:"usage,omitempty"`
 	Log   LogChunk         `json:"log,omitzero"`
-	// NoLog is set if there is none, and Failure if it could not be read.
+	// Values and Ports are by instance too, and lack what could not be had.
+	Values map[string]map[string]json.RawMessage `json:"values,omitempty"`
+	Ports  map[string]map[string]string          `json:"ports,omitempty"`
+	// NoLog is set if there is none. Failure says why something could not be read.
 	NoLog   bool   `json:"no_log,omitempty"`
 	Failure string `json:"failure,omitempty"`
 }

@@ -5,16 +5,18 @@ type State string
 
 // The states of an instance.
 const (
-	StatePending    State = "pending"
-	StateFetched    State = "fetched"
-	StateStaged     State = "staged"
-	StateSettling   State = "settling"
-	StateRunning    State = "running"
-	StateRestarting State = "restarting"
-	StateWaiting    State = "waiting"  // for a mount, before a launch
-	StatePaused     State = "paused"   // by SIGSTOP or the like, from outside
-	StateFinished   State = "finished" // exited with 0, for good
-	StateFailed     State = "failed"
+	StatePending     State = "pending"
+	StateFetched     State = "fetched"
+	StateStaged      State = "staged"
+	StateSettling    State = "settling"
+	StateRunning     State = "running"
+	StateRestarting  State = "restarting"
+	StateWaiting     State = "waiting"     // for a mount, before a launch
+	StatePaused      State = "paused"      // by SIGSTOP or the like, from outside
+	StateFaulted     State = "faulted"     // it runs, but could not be configured, started or stopped
+	StateUnconnected State = "unconnected" // it runs, but one of its connections could not be made
+	StateFinished    State = "finished"    // exited with 0, for good
+	StateFailed      State = "failed"
 )
 
 // Over reports whether the instance has no process and will never have one again.
@@ -22,13 +24,24 @@ func (s State) Over() bool { return s == StateFinished || s == StateFailed }
 
 // Degraded reports whether the instance is not doing its work, and may not
 // return to it without help.
-func (s State) Degraded() bool { return s == StateFailed || s == StateWaiting || s == StatePaused }
+func (s State) Degraded() bool {
+	return s == StateFailed || s == StateWaiting || s == StatePaused || s.Disobedient()
+}
+
+// Disobedient reports whether the instance answers, but is not as its Control says.
+func (s State) Disobedient() bool { return s == StateFaulted || s == StateUnconnected }
 
 // InstanceStatus is what a node knows of an instance.
 type InstanceStatus struct {
 	State   State  `json:"state"`
 	PID     int    `json:"pid,omitempty"`
 	WorkDir string `json:"work_dir,omitempty"`
+	// IOR is the reference of a REDHAWK component that has been initialized, and
+	// Applied the version of the Control that has been acted on in full.
+	IOR     string `json:"ior,omitempty"`
+	Applied string `json:"applied,omitempty"`
+	// Started is set from its start to its stop.
+	Started bool `json:"started,omitempty"`
 	// Crashes counts the exits other than with 0.
 	Crashes int `json:"crashes"`
 	// Cause tells of the last failure, as in "exited with status 3".
@@ -37,9 +50,10 @@ type InstanceStatus struct {
 	Log string `json:"log,omitempty"`
 }
 
-// WithoutLog returns what a viewer may see: output can hold a secret.
-func (s InstanceStatus) WithoutLog() InstanceStatus {
-	s.Log = ""
+// ForViewers leaves out the output, which can hold a secret, and the reference,
+// which is all that it takes to control a component.
+func (s InstanceStatus) ForViewers() InstanceStatus {
+	s.Log, s.IOR, s.Applied = "", "", ""
 	return s
 }
 

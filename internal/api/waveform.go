@@ -52,8 +52,18 @@ type WaveformSpec struct {
 	CPUReservations map[string]float64 `json:"cpu_reservations,omitzero"`
 	// Properties holds a value of any type by component and property name.
 	Properties map[string]map[string]json.RawMessage `json:"properties,omitzero"`
-	// SourceHashes holds the bundle of each component that has a source.
+	// SourceHashes holds the bundle of each component that has a source, and under
+	// a SourceKey that of each build.
 	SourceHashes map[string]string `json:"source_hashes,omitempty"`
+
+	// The provider reads SADFile, and works it and the next four into the
+	// components and the Assembly.
+	SADFile            *string                    `json:"sad_file,omitempty"`
+	Bindings           map[string]string          `json:"bindings,omitzero"`
+	Skip               []string                   `json:"skip,omitzero"`
+	ExternalProperties map[string]json.RawMessage `json:"external_properties,omitzero"`
+	OperatorProperties map[string][]string        `json:"operator_properties,omitzero"`
+	Assembly           *Assembly                  `json:"assembly,omitempty"`
 }
 
 // Component is one process of a waveform.
@@ -65,7 +75,13 @@ type Component struct {
 	Restart     *string           `json:"restart,omitempty"`
 	StopTimeout *string           `json:"stop_timeout,omitempty"`
 	Needs
+	// Program takes the place of Source and Command for a component of a SAD.
+	Program *Program `json:"program,omitempty"`
 }
+
+// SpeaksCORBA reports whether the component is set up, connected and started
+// through calls, and not by being launched.
+func (c Component) SpeaksCORBA() bool { return c.Program != nil && c.Program.Registers }
 
 // Collocation keeps its members on one node, under a floor of its own or
 // inside a reservation.
@@ -79,6 +95,10 @@ type Connection struct {
 	From   string  `json:"from"`
 	To     string  `json:"to"`
 	Listen *string `json:"listen,omitempty"`
+	// FromPort and ToPort name a port of an end that is a CORBA reference.
+	FromPort *string `json:"from_port,omitempty"`
+	ToPort   *string `json:"to_port,omitempty"`
+	ID       *string `json:"id,omitempty"`
 }
 
 // Ends returns the component that listens and the one that dials.
@@ -149,19 +169,25 @@ func (s WaveformSpec) WithComponents(change func(Component) Component) WaveformS
 
 // Deciding returns s with only the fields that decide placement.
 func (s WaveformSpec) Deciding() WaveformSpec {
-	s = WaveformSpec{Name: s.Name, Nodes: s.Nodes, Strategy: s.Strategy, Components: s.Components, Collocations: s.Collocations, CPUReservations: s.CPUReservations}
-	return s.WithComponents(func(c Component) Component { return Component{Needs: c.Needs} })
+	kept := WaveformSpec{Name: s.Name, Nodes: s.Nodes, Strategy: s.Strategy, Components: s.Components, Collocations: s.Collocations, CPUReservations: s.CPUReservations}
+	if s.Assembly != nil {
+		kept.Assembly = s.Assembly.deciding()
+	}
+	return kept.WithComponents(func(c Component) Component { return Component{Needs: c.Needs} })
 }
 
 // WaveformDecidingPaths are the attributes that Deciding keeps.
 var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
-	Path{"nodes"}, Path{"strategy"}, Path{"collocations"}, Path{"cpu_reservations"})
+	Path{"nodes"}, Path{"strategy"}, Path{"collocations"}, Path{"cpu_reservations"}, Path{"sad_file"})
 
 // RestartingPaths are the attributes whose change can restart the component
 // where it is.
 func RestartingPaths(component string) Paths {
-	return append(componentPaths(component, "source", "command", "env"), Path{"properties", component}, Path{"connections"})
+	return append(componentPaths(component, "source", "command", "env"), Path{"properties", component}, Path{"connections"}, Path{"external_properties"})
 }
+
+// SetupPaths are the attributes of a component's Setup.
+func SetupPaths(component string) Paths { return componentPaths(component) }
 
 // componentPaths adds the attributes of Setup, which both decide and restart.
 func componentPaths(component string, attributes ...string) Paths {

@@ -17,12 +17,18 @@ func (s WaveformSpec) check(c *checker) {
 		c.fail(Path{"connections"}, "the waveform has %d connections, and the limit is %d", len(s.Connections), MaxConnections)
 		return
 	}
-	if len(s.Components) == 0 {
-		c.fail(Path{"components"}, "a waveform needs at least one component")
-	}
 	c.candidates(Path{"nodes"}, s.Nodes)
 	c.oneOf(Path{"strategy"}, s.Strategy, Strategies)
 	c.duration(Path{"settle_time"}, s.SettleTime)
+	if s.unread(c) {
+		return // the rest refers to what is in the file, and is checked at plan
+	}
+	if s.checkWithoutSAD(c); s.Assembly != nil {
+		s.checkAssembly(c)
+	}
+	if len(s.Components) == 0 {
+		c.fail(Path{"components"}, "a waveform needs at least one component, or a sad_file")
+	}
 	for name := range Sorted(s.Components) {
 		s.checkComponent(c, name)
 	}
@@ -35,7 +41,7 @@ func (s WaveformSpec) check(c *checker) {
 		s.checkProperties(c, name)
 	}
 	for name, hash := range Sorted(s.SourceHashes) {
-		if _, ok := s.Components[name]; !ok || !ValidHash(hash) {
+		if _, ok := s.Components[ComponentOf(name)]; !ok && ComponentOf(name) != HostKey || !ValidHash(hash) {
 			c.fail(Path{"source_hashes"}, "%.80q needs to be a component, and its value a SHA-256", name)
 		}
 	}
@@ -51,9 +57,12 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 	if component.Source != nil && *component.Source == "" {
 		c.fail(at.To("source"), "the path is empty; leave the attribute out to ship nothing")
 	}
-	if len(component.Command) == 0 {
+	switch {
+	case component.Program != nil:
+		s.checkProgram(c, name)
+	case len(component.Command) == 0:
 		c.fail(at.To("command"), "the command needs at least a program")
-	} else if component.Command[0] == "" {
+	case component.Command[0] == "":
 		c.fail(at.To("command", "0"), "the program's name is empty")
 	}
 	for i, argument := range component.Command {
@@ -116,9 +125,12 @@ func (s WaveformSpec) checkConnection(c *checker, name string) {
 	c.oneOf(at.To("listen"), connection.Listen, ListeningEnds)
 	for attribute, end := range Sorted(map[string]string{"from": connection.From, "to": connection.To}) {
 		component, port, _ := strings.Cut(end, ".")
-		if !identifierPattern.MatchString(port) {
+		switch {
+		case IsReference(end) || strings.Contains(end, "/") || connection.FromPort != nil || connection.ToPort != nil || connection.ID != nil:
+			c.fail(at.To(attribute), "only a REDHAWK component, from a sad_file, can be connected to a CORBA port")
+		case !identifierPattern.MatchString(port):
 			c.fail(at.To(attribute), `%.80q is not of the form "component.port"`, end)
-		} else if !s.mayHave(c, component) {
+		case !s.mayHave(c, component):
 			c.fail(at.To(attribute), "the waveform has no component %.80q", component)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	"terraform-provider-rh/internal/api"
 )
 
 // Skipped matches the names that are never shipped from a folder: they differ
@@ -26,42 +27,51 @@ type Source struct {
 
 // Scan reads a file, or a folder with all that is in it.
 func Scan(source string) (Source, error) {
-	info, err := os.Stat(source)
-	if err != nil {
-		return Source{}, err
+	name := "."
+	if info, err := os.Stat(source); err == nil && !info.IsDir() {
+		name = filepath.Base(source)
 	}
-	l := &lister{dir: source}
-	if info.IsDir() {
-		err = l.addTree(info)
-	} else {
-		l.dir = filepath.Dir(source)
-		err = l.addFile(filepath.Base(source), info)
+	return ScanParts(map[string]string{name: source})
+}
+
+// ScanParts reads several files and folders, each under its name in the bundle.
+func ScanParts(parts map[string]string) (Source, error) {
+	l := &lister{locations: map[string]string{}}
+	for l.prefix, l.dir = range api.Sorted(parts) {
+		info, err := os.Stat(l.dir)
+		switch {
+		case err != nil:
+		case info.IsDir():
+			err = l.addTree(info)
+		default:
+			err = l.addFile(".", info)
+		}
+		if err != nil {
+			return Source{}, err
+		}
 	}
-	if err != nil {
-		return Source{}, err
-	}
-	if len(l.files) == 0 {
-		return Source{}, fmt.Errorf("%s holds no files", source)
+	if len(l.locations) == 0 {
+		return Source{}, fmt.Errorf("%s holds no files", l.dir)
 	}
 
 	// Nothing is read until the listing is known to be within the limits.
-	slices.SortFunc(l.files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	scanned := Source{Manifest: Manifest{Files: l.files}, Paths: map[string]string{}}
-	for i := range scanned.Files {
-		f := &scanned.Files[i]
-		location := filepath.Join(l.dir, filepath.FromSlash(f.Name))
-		if f.Hash, f.Size, err = hashFile(location); err != nil {
+	scanned := Source{Paths: map[string]string{}}
+	for name, location := range api.Sorted(l.locations) {
+		hash, size, err := hashFile(location)
+		if err != nil {
 			return Source{}, err
 		}
-		scanned.Paths[f.Hash] = location
+		scanned.Files, scanned.Paths[hash] = append(scanned.Files, File{name, hash, size}), location
 	}
 	return scanned, nil
 }
 
 type lister struct {
-	dir    string
-	files  []File
-	budget allowance
+	// dir is the part being listed, and prefix its name in the bundle.
+	dir, prefix string
+	// locations says, by name, where each file is.
+	locations map[string]string
+	budget    allowance
 }
 
 func (l *lister) addTree(info fs.FileInfo) error {
@@ -104,14 +114,15 @@ func (l *lister) addFolder(tree fs.FS, folder string, ancestors []fs.FileInfo) e
 	return nil
 }
 
-func (l *lister) addFile(name string, info fs.FileInfo) error {
+func (l *lister) addFile(within string, info fs.FileInfo) error {
+	name := path.Join(l.prefix, within)
 	if !info.Mode().IsRegular() {
 		return fmt.Errorf("%q is a device, pipe or socket, which cannot be shipped", name)
 	}
 	if err := checkName(name); err != nil {
 		return err
 	}
-	l.files = append(l.files, File{Name: name})
+	l.locations[name] = filepath.Join(l.dir, filepath.FromSlash(within))
 	return l.budget.take(info.Size())
 }
 

@@ -12,6 +12,9 @@ import (
 // Metrics measures a waveform's components.
 func (c *Client) Metrics(ctx context.Context, waveform string, filter api.MetricsFilter) (api.WaveformMetrics, error) {
 	query := url.Values{"component": filter.Components, "metric": filter.Metrics}
+	if filter.References {
+		query.Set("references", "true")
+	}
 	return call[api.WaveformMetrics](ctx, c, http.MethodGet, "/v1/metrics/"+url.PathEscape(waveform)+"?"+query.Encode(), nil)
 }
 
@@ -25,4 +28,15 @@ func (c *Client) Events(ctx context.Context, after uint64, wait bool) ([]api.Eve
 // Log reads a part of a component's output.
 func (c *Client) Log(ctx context.Context, query api.LogQuery) (api.LogChunk, error) {
 	return call[api.LogChunk](ctx, c, http.MethodPost, "/v1/logs", query)
+}
+
+// Properties reads the named properties of a running waveform, or all.
+func (c *Client) Properties(ctx context.Context, waveform string, names []string) ([]api.Reading, error) {
+	return call[[]api.Reading](ctx, c, http.MethodGet, "/v1/properties/"+url.PathEscape(waveform)+"?"+url.Values{"name": names}.Encode(), nil)
+}
+
+// Tune sets properties of a running waveform.
+func (c *Client) Tune(ctx context.Context, waveform string, tuning api.Tuning) error {
+	_, err := call[struct{}](ctx, c, http.MethodPut, "/v1/properties/"+url.PathEscape(waveform), tuning)
+	return err
 }

@@ -73,6 +73,13 @@ func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config,
 	if change.Spec, _ = r.validSpec(r.asked(config.Raw, plan.Raw), diags); diags.HasError() {
 		return change
 	}
+	expanded := r.expand(change.Spec, nil, plan.Raw.Type(), diags)
+	if change.Spec = expanded.Spec; !diags.HasError() && change.Origin != nil && change.Origin.ProfileHash != stringAttribute(plan.Raw, "profile_hash") {
+		r.refuseChangedFiles(change.Name, "Its profiles", diags)
+	}
+	if diags.HasError() {
+		return change
+	}
 	switch r.kind {
 	case api.KindReservation:
 		if node := stringAttribute(plan.Raw, "node"); node != "" {
@@ -81,7 +88,7 @@ func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config,
 	case api.KindWaveform:
 		change.Placement, change.Revisions = stringMapAttribute(plan.Raw, "placement"), stringMapAttribute(plan.Raw, "revisions")
 		change.Waveform.SourceHashes = stringMapAttribute(plan.Raw, "source_hashes")
-		r.uploadSources(ctx, config, *change.Waveform, diags)
+		r.uploadSources(ctx, config, *change.Waveform, expanded.Sources, diags)
 	}
 	return change
 }

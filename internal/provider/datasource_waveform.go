@@ -22,8 +22,9 @@ func newWaveformDataSource() datasource.DataSource {
 	component := metricReadings()
 	maps.Copy(component, map[string]schema.Attribute{
 		"node":          readString("Where it is."),
-		"state":         readString("`running`, `staged`, `settling`, `restarting`, `waiting`, `paused`, `finished` or `failed`; early in a roll-out, `pending` or `fetched`."),
+		"state":         readString("`running`, `staged`, `settling`, `restarting`, `waiting`, `paused`, `faulted`, `unconnected`, `finished` or `failed`; early in a roll-out, `pending` or `fetched`."),
 		"pid":           readNumber("Its first process, or null."),
+		"ior":           readString("The reference of a REDHAWK component, or null. It changes with every restart."),
 		"work_dir":      readString("Its working directory on the node."),
 		"crashes":       readNumber("How often it has ended other than with status 0."),
 		"cause":         readString("What last went wrong, or null."),
@@ -48,6 +49,7 @@ func newWaveformDataSource() datasource.DataSource {
 			"components": schema.MapNestedAttribute{
 				Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: component}, MarkdownDescription: "The components by name.",
 			},
+			"external_ports": readStringMap("The reference of each external port of the SAD."),
 			"application_utilization": schema.SingleNestedAttribute{
 				Computed: true, Attributes: metricReadings(), MarkdownDescription: "The sum over all components. It is valid if they all are.",
 			},
@@ -67,7 +69,7 @@ func metricReadings() map[string]schema.Attribute {
 }
 
 func readWaveform(ctx context.Context, domain *client.Client, config tfsdk.Config, diags *diag.Diagnostics) (map[string]any, error) {
-	var filter api.MetricsFilter
+	filter := api.MetricsFilter{References: true}
 	diags.Append(config.GetAttribute(ctx, path.Root("component_filter"), &filter.Components)...)
 	diags.Append(config.GetAttribute(ctx, path.Root("metric_filter"), &filter.Metrics)...)
 	metrics, err := domain.Metrics(ctx, stringAttribute(config.Raw, "name"), filter)

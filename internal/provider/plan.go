@@ -28,10 +28,11 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	if request.Spec, request.Unknown = r.validSpec(r.asked(req.Config.Raw, req.Plan.Raw), diags); diags.HasError() {
 		return
 	}
-	if request.Waveform != nil {
-		if r.planSources(ctx, request, req, resp); diags.HasError() {
-			return
-		}
+	if r.planProfiles(ctx, &request, req, resp); request.Waveform != nil && !diags.HasError() {
+		r.planSources(ctx, request, req, resp)
+	}
+	if diags.HasError() {
+		return
 	}
 
 	var computed api.Computed

@@ -3,7 +3,9 @@
 package provider
 
 import (
+	"cmp"
 	"context"
+	"os"
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
@@ -45,6 +47,10 @@ func (rhProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *prov
 				Optional:            true,
 				MarkdownDescription: "A file that holds the token. Defaults to `RH_TOKEN_FILE`, then `" + client.DefaultTokenFile + "`.",
 			},
+			"sdrroot": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "The folder on this machine under whose `dom` and `dev` a `sad_file` and a `dcd_file` are looked up. Defaults to `SDRROOT`.",
+			},
 			"applying": schema.BoolAttribute{
 				Optional: true,
 				MarkdownDescription: "Set this to `terraform.applying`. An apply then keeps to its plan and waits out a passing shortage. " +
@@ -59,6 +65,7 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 		Endpoint  types.String `tfsdk:"endpoint"`
 		Token     types.String `tfsdk:"token"`
 		TokenFile types.String `tfsdk:"token_file"`
+		SDRRoot   types.String `tfsdk:"sdrroot"`
 		Applying  types.Bool   `tfsdk:"applying"`
 	}
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
@@ -66,6 +73,7 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 	}
 	s := newSession()
 	resp.ResourceData, resp.DataSourceData = s, s
+	s.sdrroot, s.sdrrootKnown = cmp.Or(config.SDRRoot.ValueString(), os.Getenv("SDRROOT")), !config.SDRRoot.IsUnknown()
 	if !config.Applying.IsUnknown() {
 		s.applying = config.Applying.ValueBoolPointer()
 	}

@@ -37,7 +37,10 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 	}
 	r.session.read.Store(resourceName{r.kind, name}, true)
 
-	resp.State.Raw = r.withSpec(req.State.Raw, current.Spec)
+	resp.State.Raw = r.withSpec(req.State.Raw, asWritten(current))
+	if r.attributes["profile_hash"] != nil {
+		diags.Append(resp.State.SetAttribute(ctx, path.Root("profile_hash"), profileHash(current.Spec))...)
+	}
 	diags.Append(resp.State.SetAttribute(ctx, path.Root("id"), current.ID)...)
 	r.setComputed(ctx, &resp.State, current.Computed, func(string) bool { return true }, diags)
 	if current.Waveform != nil {

@@ -28,6 +28,11 @@ func newNodeResource() resource.Resource {
 					"With `cpu_idle = -1` all cores can be subscribed, and other processes' load is not counted.",
 				Attributes: thresholdAttributes(),
 			},
+			"dcd_file": optionalString("A DCD, under `$SDRROOT/dev` or at an ordinary path. Its GPP gives the node `deployerrequires`, " +
+				"overrides of thresholds and the like, and allocation properties. Attributes set here win."),
+			"profile_hash": profileHashAttribute("dcd_file"),
+			"corba_address": optionalString("The host name or address that the node's REDHAWK components listen on. Without it they listen on loopback, " +
+				"and are connected only within the node. CORBA has no authentication: whoever reaches the address controls them."),
 			"blacklist_cpus": optionalString("CPUs that no component may use, in libnuma's syntax, as in `\"0-1\"`. " +
 				"A change restarts the node's components, when their own waveforms are applied."),
 			"reserved_capacity_per_component": schema.Float64Attribute{

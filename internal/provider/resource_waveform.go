@@ -32,17 +32,19 @@ func newWaveformResource() resource.Resource {
 			"settle_time": optionalString(fmt.Sprintf("How long a component must stay up before the next `start_order` is launched "+
 				"and the apply succeeds. Defaults to `\"%s\"`.", api.DefaultSettleTime)),
 			"components": schema.MapNestedAttribute{
-				Required: true, NestedObject: componentObject(),
+				Optional: true, NestedObject: componentObject(),
 				MarkdownDescription: fmt.Sprintf("The processes, up to %d, by names that are HCL identifiers. "+
+					"Beside `sad_file`, an entry with the name of an instance adds settings to it. "+
 					"Terraform drops a misspelt attribute inside an entry without a word, so look for yours in the plan.", api.MaxComponents),
 			},
 			"collocations": schema.MapNestedAttribute{
 				Optional: true, NestedObject: collocationObject(),
-				MarkdownDescription: "Groups of components that share a node, by name.",
+				MarkdownDescription: "Groups of components that share a node, by name. Beside `sad_file`, an entry with the id of a `hostcollocation` adds settings to it.",
 			},
 			"connections": schema.MapNestedAttribute{
 				Optional: true, NestedObject: connectionObject(),
-				MarkdownDescription: "TCP connections, by name. Each end gets the address as `RH_PORT_<PORT>`, after its own port's name.",
+				MarkdownDescription: "Connections, by name. Between components with a `command` they are TCP, and each end gets the address as `RH_PORT_<PORT>`, " +
+					"after its own port's name. Those of a REDHAWK component are CORBA's.",
 			},
 			"cpu_reservations": schema.MapAttribute{
 				Optional: true, ElementType: types.Float64Type,
@@ -52,15 +54,29 @@ func newWaveformResource() resource.Resource {
 			"properties": schema.DynamicAttribute{
 				Optional: true,
 				MarkdownDescription: "Values by component and property, as in `{ demod = { gain = 3 } }`. Each arrives as `RH_PROP_<NAME>`: " +
-					"a string as it is, and anything else as JSON.",
+					"a string as it is, and anything else as JSON. For a REDHAWK component it is checked against the PRF, and changes without a restart where the property allows.",
 			},
-			"placement": computedMap("The node of each component, chosen at plan."),
+			"sad_file": optionalString("A REDHAWK waveform, under `$SDRROOT/dom` as in `/waveforms/rx/rx.sad.xml`, or at an ordinary path."),
+			"external_properties": schema.DynamicAttribute{
+				Optional: true, MarkdownDescription: "Values by the name of one of the SAD's external properties, or of a property of its assembly controller.",
+			},
+			"operator_properties": schema.MapAttribute{
+				Optional: true, ElementType: types.ListType{ElemType: types.StringType},
+				MarkdownDescription: "By instance, the properties that are left to `rh-agent set`. A value given here is only their first, and they never drift.",
+			},
+			"bindings": stringMap("A reference for each `usesdevice`, `findby` or event channel of the SAD, by its name: an IOR, a corbaname, or `WAVEFORM/PORT`."),
+			"skip": schema.ListAttribute{
+				Optional: true, ElementType: types.StringType, MarkdownDescription: "Those to do without, along with their connections.",
+			},
+			"profile_hash":    profileHashAttribute("sad_file"),
+			"implementations": computedMap("The implementation of each REDHAWK component, chosen at plan."),
+			"placement":       computedMap("The node of each component, chosen at plan."),
 			"revisions": computedMap("For each component, a hash of all whose change restarts it. " +
 				"An update restarts just the components whose entry changes. One that is not doing its work has its state here, such as `failed`."),
-			"source_hashes": computedMap("The hash of the files of each component that has a `source`."),
+			"source_hashes": computedMap("The hash of the files of each component that has a `source`, and of each implementation of a REDHAWK component."),
 			"status": schema.StringAttribute{
 				Computed:            true,
-				MarkdownDescription: "`running`, `stopped`, or `degraded` if a component has failed for good, was stopped from outside or waits for a mount. The next apply repairs that.",
+				MarkdownDescription: "`running`, `stopped`, or `degraded` if a component has failed for good, was stopped from outside, waits for a mount, or cannot be connected or configured. The next apply repairs that.",
 			},
 		},
 	}
@@ -72,7 +88,7 @@ func componentObject() schema.NestedAttributeObject {
 			"From a folder these are left out: " + codeList(bundle.Skipped) + "."),
 		"command": schema.ListAttribute{
 			Optional: true, ElementType: types.StringType,
-			MarkdownDescription: required + "The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself.",
+			MarkdownDescription: "**Required**, but for an instance of a SAD. The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself.",
 		},
 		"env": stringMap("Variables, over those of the node."),
 		"start_order": schema.Int64Attribute{
@@ -124,8 +140,13 @@ func collocationObject() schema.NestedAttributeObject {
 
 func connectionObject() schema.NestedAttributeObject {
 	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-		"from":   optionalString(required + "The sending end, as `component.port`."),
-		"to":     optionalString(required + "The receiving end, as `component.port`."),
+		"from": optionalString(required + "The sending end, as `component.port`. The peer of a REDHAWK component may also be another waveform's " +
+			"external port, as `waveform/port`, an IOR or a corbaname."),
+		"to":        optionalString(required + "The receiving end, written in the same way."),
+		"from_port": optionalString("If `from` is an IOR or a corbaname of a device or component, the port of it."),
+		"to_port":   optionalString("The same for `to`."),
+		"id": optionalString("The id of a CORBA connection, by which a tuner or a `connectionTable` routes. Defaults to the name, " +
+			"with `@` and this waveform's name after it if `from` is another waveform."),
 		"listen": choice("The end that listens, while the other dials.", api.ListeningEnds),
 	}}
 }
@@ -133,6 +154,7 @@ func connectionObject() schema.NestedAttributeObject {
 func waveformComputed(_ string, c api.Computed) map[string]attr.Value {
 	values := map[string]attr.Value{
 		"status": knownIfSet(string(c.Status)), "placement": types.MapUnknown(types.StringType), "revisions": types.MapUnknown(types.StringType),
+		"implementations": types.MapUnknown(types.StringType),
 	}
 	if c.Placement != nil {
 		nodes, revisions := map[string]attr.Value{}, map[string]attr.Value{}
@@ -140,6 +162,14 @@ func waveformComputed(_ string, c api.Computed) map[string]attr.Value {
 			nodes[component], revisions[component] = types.StringValue(node), knownIfSet(c.Revisions[component])
 		}
 		values["placement"], values["revisions"] = types.MapValueMust(types.StringType, nodes), types.MapValueMust(types.StringType, revisions)
+		values["implementations"] = types.MapNull(types.StringType)
+	}
+	if len(c.Implementations) > 0 {
+		ids := map[string]attr.Value{}
+		for component, id := range c.Implementations {
+			ids[component] = types.StringValue(id)
+		}
+		values["implementations"] = types.MapValueMust(types.StringType, ids)
 	}
 	return values
 }

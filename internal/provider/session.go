@@ -15,6 +15,9 @@ type session struct {
 	run      string
 	applying *bool
 
+	sdrroot      string
+	sdrrootKnown bool
+
 	// read and planned are sets of resourceName.
 	read, planned sync.Map
 }

@@ -2,7 +2,8 @@ package provider
 
 import (
 	"context"
-	"fmt"
+	"maps"
+	"slices"
 	"sync"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -40,7 +41,7 @@ func scanSources(spec api.WaveformSpec, advice string, diags *diag.Diagnostics) 
 // planSources puts the hashes of the files into the request and the plan.
 func (r *domainResource) planSources(ctx context.Context, request api.PreviewRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
-	var hashes map[string]string
+	hashes := request.Waveform.SourceHashes // those of a SAD
 	for name, source := range scanSources(*request.Waveform, "\n\n"+api.DestroyAdvice, diags) {
 		if hashes == nil {
 			hashes = map[string]string{}
@@ -50,7 +51,7 @@ func (r *domainResource) planSources(ctx context.Context, request api.PreviewReq
 	request.Waveform.SourceHashes = hashes
 
 	var planned any = hashes
-	if request.Unknown.Touch(api.Path{"components", "*", "source"}) {
+	if request.Unknown.Touch(api.Path{"components", "*", "source"}) || unsureOfBuilds(request) {
 		planned = types.MapUnknown(types.StringType)
 	}
 	diags.Append(resp.Plan.SetAttribute(ctx, path.Root("source_hashes"), planned)...)
@@ -68,13 +69,23 @@ func (r *domainResource) planSources(ctx context.Context, request api.PreviewReq
 	}
 }
 
+// unsureOfBuilds reports whether it is open which implementations can be used.
+func unsureOfBuilds(request api.PreviewRequest) bool {
+	return request.Unknown.Touch(api.Path{"sad_file"}) || request.Waveform.Assembly != nil && slices.ContainsFunc(api.SetupPaths("*"), request.Unknown.Touch)
+}
+
+func (r *domainResource) refuseChangedFiles(name, files string, diags *diag.Diagnostics) {
+	diags.AddError("Plan again for "+r.subject(name), files+" differ from those in the plan, so nothing was applied. Run plan again.")
+}
+
 // uploadSources sends the files, if they are still those that were planned.
-func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config, planned api.WaveformSpec, diags *diag.Diagnostics) {
+func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config, planned api.WaveformSpec, ofSAD map[string]bundle.Source, diags *diag.Diagnostics) {
 	// The plan's path may be that of another checkout, and the configuration's
 	// may be under ignore_changes. Either will do if the files are right.
 	var unread diag.Diagnostics
 	configured, _, _ := r.decodeSpec(config.Raw)
 	sources := scanSources(*configured.Waveform, "", &unread)
+	maps.Copy(sources, ofSAD)
 	atPlannedPaths := sync.OnceValue(func() map[string]bundle.Source { return scanSources(planned, "", &unread) })
 	uploaded := map[string]bool{}
 	for name, hash := range api.Sorted(planned.SourceHashes) {
@@ -84,8 +95,7 @@ func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config,
 		}
 		if source.Hash() != hash {
 			diags.Append(unread...)
-			diags.AddAttributeError(componentPath(name), "Plan again for waveform "+planned.Name,
-				fmt.Sprintf("The files of %s differ from those in the plan, so nothing was applied. Run plan again.", name))
+			r.refuseChangedFiles(planned.Name, "The files of "+name, diags)
 		}
 		if diags.HasError() || uploaded[hash] || r.session.domain == nil {
 			continue

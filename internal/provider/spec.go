@@ -27,11 +27,14 @@ func (r *domainResource) decodeSpec(raw tftypes.Value) (api.Spec, api.Paths, []a
 	if err == nil {
 		err = json.Unmarshal(encoded, &spec)
 	}
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.Contains(mismatch.Field, "properties") {
+	switch mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); {
+	case ok && strings.Contains(mismatch.Field, "external_properties"):
+		f.problems = append(f.problems, api.Problem{Path: api.Path{"external_properties"}, Message: "give the values by name, as in { gain = 3 }"})
+	case ok && strings.Contains(mismatch.Field, "properties"):
 		f.problems = append(f.problems, api.Problem{
 			Path: api.Path{"properties"}, Message: "give the values by component and then by property, as in { demod = { gain = 3 } }",
 		})
-	} else if err != nil {
+	case err != nil:
 		f.problems = append(f.problems, api.Problem{Message: err.Error()})
 	}
 	return spec, f.unknown, f.problems
@@ -49,14 +52,18 @@ func (r *domainResource) validSpec(raw tftypes.Value, diags *diag.Diagnostics) (
 	if len(problems) == 0 {
 		problems = spec.Validate(unknown)
 	}
+	r.addProblems(diags, raw.Type(), problems)
+	return spec, unknown
+}
+
+func (r *domainResource) addProblems(diags *diag.Diagnostics, typ tftypes.Type, problems []api.Problem) {
 	for _, problem := range problems {
 		summary := "Invalid " + string(r.kind)
 		if len(problem.Path) > 0 {
 			summary = "Invalid " + api.Printable(problem.Path.String())
 		}
-		addDiagnostic(diags, diag.NewErrorDiagnostic(summary, problem.Message), raw.Type(), problem.Path)
+		addDiagnostic(diags, diag.NewErrorDiagnostic(summary, problem.Message), typ, problem.Path)
 	}
-	return spec, unknown
 }
 
 // withSpec returns state changed to hold spec. An attribute that means the same

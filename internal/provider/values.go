@@ -40,7 +40,7 @@ func (f *flattener) flatten(value tftypes.Value, at api.Path) any {
 	case tftypes.List, tftypes.Set, tftypes.Tuple:
 		elements := []any{}
 		for i, element := range as[[]tftypes.Value](value) {
-			if element.IsNull() && at[0] != "properties" {
+			if element.IsNull() && at[0] != "properties" && at[0] != "external_properties" {
 				f.problems = append(f.problems, api.Problem{Path: at.To(strconv.Itoa(i)), Message: "the element is null; compact() removes such"})
 			}
 			elements = append(elements, f.flatten(element, at.To(strconv.Itoa(i))))

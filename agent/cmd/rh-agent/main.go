@@ -24,7 +24,8 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), forgetCommand(), endUnmanagedCommand())
+	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), getCommand(), setCommand(),
+		inspectCommand(), forgetCommand(), endUnmanagedCommand())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)

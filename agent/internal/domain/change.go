@@ -86,7 +86,7 @@ func (d *Domain) accept(key string, change api.Change) error {
 	}
 	switch change.Kind {
 	case api.KindNode:
-		d.nodes.put(change.Name, &node{Ref: o.Ref, Spec: *change.Node})
+		d.nodes.put(change.Name, &node{Ref: o.Ref, Spec: *change.Node, Origin: change.Origin})
 	case api.KindReservation:
 		d.reservations.put(change.Name, &reservation{Ref: o.Ref, Spec: *change.Reservation, Node: change.Placement[change.Name]})
 	case api.KindWaveform:
@@ -115,6 +115,10 @@ func (d *Domain) checkAcceptable(change api.Change) error {
 	}
 	if change.Kind == api.KindWaveform {
 		if err := d.checkNotUnmanaged(change.Name); err != nil {
+			return err
+		}
+		if err := d.viewNow().checkConnectionIDs(*change.Waveform); err != nil {
+			err.Passing = d.viewAhead().overlay(d.plannedBeside(change.Proposal)).checkConnectionIDs(*change.Waveform) == nil
 			return err
 		}
 	}

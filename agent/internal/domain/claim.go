@@ -32,7 +32,7 @@ func (c claim) key() string {
 }
 
 func (w *waveform) claim(v *version) claim {
-	c := claim{Spec: api.Spec{Waveform: &v.Spec}, Placement: v.Placement}
+	c := claim{Spec: api.Spec{Waveform: &v.Spec, Origin: v.Origin}, Placement: v.Placement}
 	if w.Current != nil {
 		c.Homes = w.Current.Placement
 	}
@@ -73,6 +73,7 @@ func deciding(spec api.Spec) api.Spec {
 	if spec.Waveform != nil {
 		return api.Spec{Waveform: new(spec.Waveform.Deciding())}
 	}
+	spec.Origin = nil
 	return spec
 }
 
@@ -87,7 +88,7 @@ func (v *view) units(c claim) []placement.Unit {
 
 	spec := c.Waveform
 	var units []placement.Unit
-	collocated := map[string]int{}
+	collocated, meshes := map[string]int{}, meshesOf(*spec)
 	for name, component := range api.Sorted(spec.Components) {
 		collocation := api.Value(component.Collocation, "")
 		i, ok := collocated[collocation]
@@ -106,7 +107,7 @@ func (v *view) units(c claim) []placement.Unit {
 		}
 		units[i].Members = append(units[i].Members, placement.Member{
 			Name: name, OS: api.Value(component.OS, ""), Processors: component.Processors, Home: c.Homes[name],
-			Mounts: component.RequiresMounts, Setup: component.Setup,
+			Mounts: component.RequiresMounts, Setup: component.Setup, Implementations: component.Implementations, Mesh: meshes[name],
 			Demand: gpp.Component{
 				Floor: gpp.Optional(spec.Floor(name)), MemoryMB: api.Value(component.MemoryMB, 0),
 				Measured: v.measured(c.Homes[name], componentKey{spec.Name, name}),

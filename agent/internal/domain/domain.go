@@ -37,6 +37,9 @@ type Domain struct {
 	// epoch keeps the cursors of this process apart from those of earlier ones.
 	epoch string
 
+	// tuning lets one Tune run at a time. It is taken before mu.
+	tuning sync.Mutex
+
 	mu sync.Mutex
 	// changed is closed and replaced whenever a waiter should look again.
 	changed chan struct{}

@@ -38,6 +38,8 @@ func (c claim) faultPath(r *placement.Refusal) api.Path {
 		}
 	}
 	switch {
+	case r.Cause == placement.CauseImplementation || r.Cause == placement.CauseCORBA:
+		return api.Path{"sad_file"}
 	case name != "":
 		return api.Path{"components", name, attribute}
 	case collocation != "":

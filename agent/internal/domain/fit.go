@@ -54,6 +54,9 @@ func (v *view) problem(subjects ...subject) (placement.Problem, *misfit) {
 					return p, m
 				}
 			}
+			if m := v.findPeers(&unit, s.Spec); m != nil {
+				return p, m
+			}
 			p.Units = append(p.Units, unit)
 		}
 	}
@@ -76,9 +79,8 @@ func (v *view) nodeNames(claims []claim) []string {
 
 func (v *view) solverNode(name string, others, held gpp.Ledger) placement.Node {
 	n, admitted := v.nodes[name]
-	hardware := n.spec.Hardware(v.facts(name).Hardware)
 	node := placement.Node{
-		Name: name, OS: hardware.OSName, Processor: hardware.ProcessorName, Requires: n.spec.DeployerRequires,
+		Name: name, Platform: v.platform(name), CORBA: n.spec.CORBAAddress != nil, Requires: n.spec.DeployerRequires,
 		Facts: v.facts(name), Blacklist: api.Value(n.spec.BlacklistCPUs, ""),
 		GPP: v.capacity(name), Others: others, Held: held,
 	}

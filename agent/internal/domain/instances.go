@@ -17,55 +17,77 @@ func (d *Domain) staff(w *waveform, v *version) {
 			d.end(w, in)
 		}
 	}
+	// Hosts come first, as their guests are told of them.
+	for name, h := range v.Hosts {
+		d.assign(w, v, name, h.Revision, v.hostAssignment(name))
+	}
 	ports := v.Spec.PortVariables()
 	for name, component := range v.Spec.Components {
-		in := w.reusable(name, v)
-		if in == nil {
-			in = &instance{
-				Assignment: api.Assignment{
-					ID: newID(), Waveform: w.Name, Component: name, Goal: api.GoalFetch,
-					Bundle: v.Spec.SourceHashes[name], Command: component.Command, Setup: component.Setup, Blacklist: v.Nodes[v.Placement[name]].Blacklist,
-					Env: v.env(name, ports[name], v.address), NewPorts: v.newPorts(name, ports[name], w.Current),
-				},
-				Node: v.Placement[name], Revision: v.Revisions[name], Status: api.InstanceStatus{State: api.StatePending}, Awaited: true,
-			}
-			w.Instances[in.ID] = in
-		}
-		in.Policy = v.Spec.Policy(name)
-		v.Instances[name] = in.ID
-		d.notify(in.Node)
+		d.assign(w, v, name, v.Revisions[name], api.Assignment{
+			Policy: v.Spec.Policy(name), Bundle: v.bundle(name), Command: component.Command, Setup: component.Setup, Launch: v.launch(name),
+			Env: v.env(name, ports[name], v.address), NewPorts: v.newPorts(name, ports[name], w.Current),
+		})
 	}
 	d.waveforms.put(w.Name, w)
 }
 
-func (w *waveform) reusable(component string, v *version) *instance {
+func (d *Domain) assign(w *waveform, v *version, name, revision string, a api.Assignment) {
+	if host := v.hostOf(name); host != "" {
+		a.Launch.Host = v.Instances[host]
+	}
+	in := w.reusable(v, name, revision, a)
+	if in == nil {
+		node := cmp.Or(v.Placement[name], v.Hosts[name].Node)
+		a.ID, a.Waveform, a.Component, a.Goal, a.Blacklist = newID(), w.Name, name, api.GoalFetch, v.Nodes[node].Blacklist
+		in = &instance{Assignment: a, Node: node, Revision: revision, Status: api.InstanceStatus{State: api.StatePending}, Awaited: true}
+		w.Instances[in.ID] = in
+	}
+	in.Policy, v.Instances[name] = a.Policy, in.ID
+	d.notify(in.Node)
+}
+
+func (w *waveform) reusable(v *version, name, revision string, a api.Assignment) *instance {
 	if w.Current == nil {
 		return nil
 	}
-	in := w.Instances[w.Current.Instances[component]]
+	in := w.Instances[w.Current.Instances[name]]
 	switch {
-	case in == nil || in.Ending || in.Revision != v.Revisions[component]:
-	case in.Goal == api.GoalRun && !v.Spec.IsStarted():
-	// An apply repairs just what its plan showed. A rollback leaves the rest as it was.
-	case in.Status.State.Degraded() && (in.Awaited || v != w.Current && w.Rollout.repairs(in)):
+	case in == nil || in.Ending || in.Revision != revision:
+	case in.Hosted() && in.Launch.Host != a.Launch.Host:
+	case in.Goal == api.GoalRun && !v.Spec.IsStarted() && !in.SpeaksCORBA():
+	// An apply repairs just what its plan showed, and a host along with its guests.
+	case v != w.Current && in.Status.State.Degraded() && (in.IsHost() || w.Rollout.repairs(in)):
+	// A rollback replaces only what this roll-out broke, and a fault it puts right in place.
+	case in.Awaited && in.Status.State.Degraded() && !in.Status.State.Disobedient():
 	default:
 		return in
 	}
 	return nil
 }
 
-// repairs leaves alone what waits for a mount: a new instance would wait too.
+// repairs leaves alone what waits for a mount or a peer: a new instance would wait too.
 func (r *rollout) repairs(in *instance) bool {
-	return slices.Contains(r.Repair, in.Component) && in.Status.State != api.StateWaiting
+	return slices.Contains(r.Repair, in.Component) && in.Status.State != api.StateWaiting && in.Status.State != api.StateUnconnected
 }
 
 // raise takes an instance further.
 func (d *Domain) raise(w *waveform, in *instance, goal api.Goal) {
 	if in.Goal < goal {
-		in.Goal, in.Awaited = goal, true
-		d.waveforms.put(w.Name, w)
-		d.notify(in.Node)
+		in.Goal = goal
+		d.expect(w, in)
 	}
+}
+
+// expect tells the node of a change, on which the roll-out now hangs.
+func (d *Domain) expect(w *waveform, in *instance) {
+	if !in.Awaited {
+		in.Awaited, in.CrashesBefore, in.FaultBefore = true, in.Status.Crashes, ""
+		if in.Status.State == api.StateUnconnected {
+			in.FaultBefore = in.Status.Cause
+		}
+	}
+	d.waveforms.put(w.Name, w)
+	d.notify(in.Node)
 }
 
 // end orders the end of an instance. It stays in w until its node confirms that,
@@ -80,6 +102,9 @@ func (d *Domain) end(w *waveform, in *instance) {
 	}
 	d.waveforms.put(w.Name, w)
 	d.tombstones.put(in.ID, &tombstone{Node: in.Node, Waveform: w.Name})
+	if in.Status.IOR != "" {
+		d.notifyWired()
+	}
 	d.notify(in.Node)
 }
 
@@ -111,9 +136,13 @@ func (in *instance) reached() bool {
 	return true
 }
 
-// faulty reports whether an instance that a roll-out made has let it down.
-func (in *instance) faulty() bool {
-	return in.Awaited && (in.Status.State.Degraded() || in.Status.Crashes > 0)
+// faulty reports whether an instance has let a roll-out down.
+func (d *Domain) faulty(w *waveform, in *instance) bool {
+	// A fault with orders that have been replaced does not count, nor one that was there before.
+	if in.Status.State.Disobedient() && (!d.underControl(w, in) || in.Status.Cause == in.FaultBefore) {
+		return false
+	}
+	return in.Awaited && (in.Status.State.Degraded() || in.Status.Crashes > in.CrashesBefore)
 }
 
 func (in *instance) String() string { return in.Component + " on " + in.Node }
@@ -130,11 +159,15 @@ func (in *instance) failure() string {
 // work, what it is doing.
 func (w *waveform) trouble() map[string]string {
 	trouble := map[string]string{}
-	for component, id := range w.Current.Instances {
-		if in := w.Instances[id]; in == nil || in.Ending {
-			trouble[component] = "stopped"
-		} else if in.Status.State.Degraded() {
-			trouble[component] = string(in.Status.State)
+	for component := range w.Current.Spec.Components {
+		for _, name := range []string{w.Current.hostOf(component), component} {
+			switch in := w.Instances[w.Current.Instances[name]]; {
+			case name == "":
+			case in == nil || in.Ending:
+				trouble[component] = "stopped"
+			case in.Status.State.Degraded():
+				trouble[component] = string(in.Status.State)
+			}
 		}
 	}
 	return trouble

@@ -2,17 +2,18 @@ package domain
 
 import (
 	"context"
+	"strings"
 
 	"terraform-provider-rh/internal/api"
 )
 
 // Log fetches a part of a component's output from its node.
 func (d *Domain) Log(ctx context.Context, query api.LogQuery) (api.LogChunk, error) {
-	if !api.ValidName(query.Waveform) || !api.ValidComponentName(query.Component) {
+	if !api.ValidName(query.Waveform) || !api.ValidComponentName(query.Component) && !api.ValidName(strings.TrimPrefix(query.Component, hostName(""))) {
 		return api.LogChunk{}, api.Errorf(api.CodeInvalid, "%.80q and %.80q are not the names of a waveform and a component", query.Waveform, query.Component)
 	}
 	if query.Node == "" {
-		if query.Node = d.nodeOf(ctx, query.Waveform, query.Component); query.Node == "" {
+		if query.Node, query.Component = d.logOf(ctx, query.Waveform, query.Component); query.Node == "" {
 			return api.LogChunk{}, api.Errorf(api.CodeNotFound,
 				"the domain has no waveform %s with a component %s. For one that is gone, name the node that it ran on with --node", query.Waveform, query.Component)
 		}
@@ -36,14 +37,15 @@ func (d *Domain) Log(ctx context.Context, query api.LogQuery) (api.LogChunk, err
 	return answer.Log, err
 }
 
-func (d *Domain) nodeOf(ctx context.Context, waveform, component string) string {
+// logOf says where a component writes: a shared library to the log of its host.
+func (d *Domain) logOf(ctx context.Context, waveform, component string) (node, log string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.awaitFirstReports(ctx)
 	if w := d.waveforms.rows[waveform]; w != nil {
 		if in := w.foremost()[component]; in != nil {
-			return in.Node
+			return in.Node, w.processOf(in).Component
 		}
 	}
-	return ""
+	return "", component
 }

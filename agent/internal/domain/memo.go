@@ -46,11 +46,24 @@ func (m *memo) agrees(other *memo) bool {
 
 func demandHash(spec api.Spec) string { return hashJSON(deciding(spec)) }
 
+// profilesKey stands among the sources for REDHAWK's XML files.
+const profilesKey = "its profiles"
+
+// sourcesOf returns the hashes of all the files that a waveform was made from.
+func sourcesOf(spec api.Spec) map[string]string {
+	sources := map[string]string{}
+	maps.Copy(sources, spec.Waveform.SourceHashes)
+	if spec.Origin != nil {
+		sources[profilesKey] = spec.Origin.ProfileHash
+	}
+	return sources
+}
+
 func newMemo(request api.PreviewRequest) *memo {
 	m := &memo{Run: request.Run, Proposal: request.Proposal, Demand: demandHash(request.Spec), Unknown: request.Unknown}
 	m.Spec = deciding(request.Spec)
 	if request.Waveform != nil {
-		m.Sources = request.Waveform.SourceHashes
+		m.Sources = sourcesOf(request.Spec)
 	}
 	return m
 }

@@ -2,9 +2,7 @@ package domain
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"sync"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -17,7 +15,7 @@ func (d *Domain) Metrics(ctx context.Context, name string, filter api.MetricsFil
 			return api.WaveformMetrics{}, api.Errorf(api.CodeInvalid, "%.80q is not one of the metrics %q", metric, api.MetricNames)
 		}
 	}
-	result, instances, err := d.instancesOf(ctx, name)
+	result, instances, ports, err := d.observe(ctx, name)
 	if err != nil {
 		return result, err
 	}
@@ -26,61 +24,75 @@ func (d *Domain) Metrics(ctx context.Context, name string, filter api.MetricsFil
 			return result, api.Errorf(api.CodeInvalid, "waveform %s has no component %.80q; it has %s", name, component, joinKeys(instances))
 		}
 	}
-	if !filter.Wants(api.ApplicationUtilization) {
-		maps.DeleteFunc(instances, func(component string, _ instance) bool { return !filter.Wants(component) })
+	if !filter.References {
+		ports = nil
 	}
 
-	usages := d.gatherUsage(ctx, name, instances)
-	sum := &api.Usage{}
+	answers := d.askAll(ctx, metricsQueries(name, instances, ports))
+	sum, counted := &api.Usage{}, map[string]bool{}
 	for component, in := range instances {
 		var usage *api.Usage
-		if u, valid := usages[in.Node][in.ID]; valid {
+		if u, valid := answers[in.Node].Usage[in.process.ID]; valid && (in.Status.IOR != "" || !in.Hosted()) {
 			usage = &u
 		}
-		if filter.Wants(component) {
-			result.Components[component] = api.ComponentMetrics{Node: in.Node, InstanceStatus: in.Status.WithoutLog(), Metrics: filter.Apply(usage, component)}
+		if status := in.Status.ForViewers(); filter.Wants(component) {
+			if status.PID = in.process.Status.PID; filter.References {
+				status.IOR = in.Status.IOR
+			}
+			result.Components[component] = api.ComponentMetrics{Node: in.Node, InstanceStatus: status, Metrics: filter.Apply(usage, in.process.Component, in.Hosted())}
 		}
-		if sum != nil && usage != nil {
-			*sum = sum.Plus(*usage)
-		} else {
+		if sum == nil || usage == nil {
 			sum = nil
+		} else if !counted[in.process.ID] {
+			*sum, counted[in.process.ID] = sum.Plus(*usage), true
 		}
 	}
 	if filter.Wants(api.ApplicationUtilization) {
-		result.ApplicationUtilization = new(filter.Apply(sum, ""))
+		result.ApplicationUtilization = new(filter.Apply(sum, "", false))
+	}
+	for external, end := range ports {
+		in := instances[end.Component]
+		if reference := answers[in.Node].Ports[in.ID][end.Port]; reference != "" {
+			result.ExternalPorts[external] = reference
+		}
 	}
 	return result, nil
 }
 
-// instancesOf returns copies, for use without the lock.
-func (d *Domain) instancesOf(ctx context.Context, name string) (api.WaveformMetrics, map[string]instance, error) {
+// observed is a copy of an instance and of the one whose process it runs in, for
+// use without the lock.
+type observed struct {
+	instance
+	process instance
+}
+
+func (d *Domain) observe(ctx context.Context, name string) (api.WaveformMetrics, map[string]observed, map[string]api.End, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.awaitFirstReports(ctx)
 	w := d.waveforms.rows[name]
 	if w == nil {
-		return api.WaveformMetrics{}, nil, api.Errorf(api.CodeNotFound, "the domain has no waveform named %.80q", name)
+		return api.WaveformMetrics{}, nil, nil, api.Errorf(api.CodeNotFound, "the domain has no waveform named %.80q", name)
 	}
-	instances := map[string]instance{}
+	instances := map[string]observed{}
 	for component, in := range w.foremost() {
-		instances[component] = *in
+		if !in.IsHost() {
+			instances[component] = observed{*in, *w.processOf(in)}
+		}
 	}
-	return api.WaveformMetrics{ID: w.Ref.ID, Name: name, Status: w.status(), Components: map[string]api.ComponentMetrics{}}, instances, nil
+	result := api.WaveformMetrics{ID: w.Ref.ID, Name: name, Status: w.status(), Components: map[string]api.ComponentMetrics{}, ExternalPorts: map[string]string{}}
+	return result, instances, api.Value(w.versions()[0].Spec.Assembly, api.Assembly{}).Ports, nil
 }
 
-// gatherUsage returns usages by node and instance.
-func (d *Domain) gatherUsage(ctx context.Context, waveform string, instances map[string]instance) map[string]map[string]api.Usage {
-	usages := map[string]map[string]api.Usage{}
+func metricsQueries(waveform string, instances map[string]observed, ports map[string]api.End) map[string]api.Query {
+	queries := map[string]api.Query{}
 	for _, in := range instances {
-		usages[in.Node] = map[string]api.Usage{}
+		queries[in.Node] = api.Query{UsageOf: waveform, Ports: map[string][]string{}}
 	}
-	var asking sync.WaitGroup
-	for node, byInstance := range usages {
-		asking.Go(func() {
-			answer, _ := d.ask(ctx, node, api.Query{UsageOf: waveform}, answerWait)
-			maps.Copy(byInstance, answer.Usage)
-		})
+	for _, end := range ports {
+		if in, exists := instances[end.Component]; exists {
+			queries[in.Node].Ports[in.ID] = append(queries[in.Node].Ports[in.ID], end.Port)
+		}
 	}
-	asking.Wait()
-	return usages
+	return queries
 }

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -19,7 +20,7 @@ func (d *Domain) finish(w *waveform) {
 	switch {
 	case r.Failure != nil:
 		outcome = "was rolled back"
-		failure = &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\n" + w.rollbackOutcome()}
+		failure = &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\n" + d.rollbackOutcome(w)}
 	case w.Current == nil && !r.Destroy:
 		d.dropMemos(api.KindWaveform, w.Name, "")
 	default:
@@ -41,6 +42,7 @@ func (d *Domain) finish(w *waveform) {
 		d.waveforms.put(w.Name, w)
 	}
 	d.sweepRetired()
+	d.notifyWired() // its external ports may have come or gone
 }
 
 func (d *Domain) closeOperations(r *rollout, failure *api.Problem, warnings []api.Warning) {
@@ -51,13 +53,12 @@ func (d *Domain) closeOperations(r *rollout, failure *api.Problem, warnings []ap
 	}
 }
 
-func (w *waveform) rollbackOutcome() string {
+func (d *Domain) rollbackOutcome(w *waveform) string {
 	if w.Current == nil {
 		return "The waveform was not created: no process is left, and nothing is reserved."
 	}
-	wanted, _ := w.inStartOrder(w.Current)
-	if i := slices.IndexFunc(wanted, (*instance).faulty); i >= 0 {
-		return "The waveform was taken back to the version before, and that has failed too: " + wanted[i].failure()
+	if in := d.firstFaulty(w, w.Current); in != nil {
+		return "The waveform was taken back to the version before, and that has failed too: " + in.failure()
 	}
 	return "The waveform was taken back to the version before."
 }
@@ -67,7 +68,7 @@ func (w *waveform) rollbackOutcome() string {
 func (r *rollout) warnings(target *version) []api.Warning {
 	kept, killed := map[string]bool{}, map[string]bool{}
 	for _, e := range r.Ended {
-		if e.KeptDir != "" && (target == nil || target.Placement[e.Component] != e.Node) {
+		if e.KeptDir != "" && (target == nil || cmp.Or(target.Placement[e.Component], target.Hosts[e.Component].Node) != e.Node) {
 			kept[e.Component+" on "+e.Node+": "+api.Printable(e.KeptDir)] = true
 		}
 		if e.Killed {

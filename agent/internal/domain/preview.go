@@ -84,7 +84,7 @@ func (d *Domain) previewNode(request api.PreviewRequest) (api.Preview, error) {
 		return preview, err
 	}
 	current := d.nodes.rows[request.Name]
-	changed := request.Prior.ID == "" || len(request.Unknown) > 0 || !sameJSON(current.Spec, request.Node)
+	changed := request.Prior.ID == "" || len(request.Unknown) > 0 || !sameJSON(api.Spec{Node: &current.Spec, Origin: current.Origin}, request.Spec)
 	if changed {
 		d.remember(newMemo(request))
 	}
@@ -147,7 +147,7 @@ func withoutSourcePaths(spec api.Spec) api.Spec {
 	if spec.Waveform == nil {
 		return spec
 	}
-	return api.Spec{Waveform: new(spec.Waveform.WithComponents(func(c api.Component) api.Component {
+	return api.Spec{Origin: spec.Origin, Waveform: new(spec.Waveform.WithComponents(func(c api.Component) api.Component {
 		c.Source = nil
 		return c
 	}))}

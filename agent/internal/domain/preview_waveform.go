@@ -15,6 +15,9 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 		return err
 	}
 	pl.warnings = append(pl.warnings, pl.d.unmanagedWarning(pl.Name)...)
+	if err := pl.view.checkConnectionIDs(*pl.Waveform); err != nil {
+		return err
+	}
 	if err := pl.checkSources(); err != nil {
 		return err
 	}
@@ -22,12 +25,15 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 		preview.Status = pl.Waveform.IntendedStatus()
 	}
 	if preview.Placement != nil {
-		next := pl.view.newVersion(*pl.Waveform, preview.Placement)
-		maps.DeleteFunc(next.Revisions, func(component, _ string) bool {
+		next := pl.view.newVersion(pl.Proposal, preview.Placement)
+		unknown := func(component string) bool {
 			return slices.ContainsFunc(api.RestartingPaths(component), pl.Unknown.Touch) ||
 				pl.view.nodes[next.Placement[component]].unknown.Touch(api.Path{"env"})
+		}
+		maps.DeleteFunc(next.Revisions, func(component, _ string) bool {
+			return unknown(component) || slices.ContainsFunc(next.Hosts[next.hostOf(component)].Guests, unknown)
 		})
-		preview.Revisions = next.Revisions
+		preview.Revisions, preview.Implementations = next.Revisions, next.implementations()
 		if !pl.applying() {
 			if err := pl.checkConnections(next); err != nil {
 				return err
@@ -43,12 +49,12 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 
 // checkSources refuses, at apply, files that no plan has seen.
 func (pl *planner) checkSources() error {
-	changed := ""
+	changed, sources := "", sourcesOf(pl.Spec)
 	for _, m := range slices.Backward(pl.earlier) {
 		changed = ""
 		for component, hash := range api.Sorted(m.Sources) {
-			if now, ok := pl.Waveform.SourceHashes[component]; ok && now != hash {
-				changed = component
+			if now, ok := sources[component]; ok && now != hash {
+				changed = api.ComponentOf(component)
 			}
 		}
 		if changed == "" {
@@ -60,8 +66,11 @@ func (pl *planner) checkSources() error {
 	}
 	// The files that run now may be those of a plan that needed no memo.
 	old, _ := pl.d.replaced(pl.Proposal)
-	running := old.Waveform != nil && maps.Equal(old.Waveform.SourceHashes, pl.Waveform.SourceHashes)
+	running := old.Waveform != nil && maps.Equal(sourcesOf(old.Spec), sources)
 	path := api.Path{"components", changed, "source"}
+	if pl.Waveform.Components[changed].Source == nil {
+		path = api.Path{"sad_file"}
+	}
 	if pl.applying() && !running {
 		return api.Errorf(api.CodePlanAgain, "The files of %s differ from those in the plan, so nothing was applied. Run plan again.", changed).At(path...)
 	}
@@ -111,7 +120,7 @@ func (pl *planner) warnOfTrouble() {
 	silent := map[string]bool{}
 	for component, id := range api.Sorted(w.Current.Instances) {
 		in := w.Instances[id]
-		if in != nil && in.Status.State.Degraded() {
+		if in != nil && in.Status.State.Degraded() && !in.IsHost() {
 			pl.warn("A component is not running", api.Path{"components", component}, "%s", in.failure())
 		}
 		if in != nil && !pl.view.connected(in.Node) {

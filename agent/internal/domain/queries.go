@@ -2,6 +2,7 @@ package domain
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -48,6 +49,26 @@ func (d *Domain) ask(ctx context.Context, node string, query api.Query, patience
 			return api.Answer{}, api.Errorf(api.CodeNotReady, "node %s did not answer within %s", node, patience).ForNow()
 		}
 	}
+}
+
+// askAll puts a query to each node at once. One that does not answer has a Failure.
+func (d *Domain) askAll(ctx context.Context, queries map[string]api.Query) map[string]api.Answer {
+	var asking sync.WaitGroup
+	var mu sync.Mutex
+	answers := map[string]api.Answer{}
+	for node, query := range queries {
+		asking.Go(func() {
+			answer, err := d.ask(ctx, node, query, answerWait)
+			if err != nil {
+				answer.Failure = err.Error()
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			answers[node] = answer
+		})
+	}
+	asking.Wait()
+	return answers
 }
 
 // Queries waits some time for questions to a node, and hands them over.

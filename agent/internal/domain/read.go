@@ -9,6 +9,14 @@ import (
 
 // Read returns a resource as it is, after a wait for a roll-out of it to end.
 func (d *Domain) Read(ctx context.Context, kind api.Kind, name string) (api.Resource, error) {
+	resource, err := d.readSettled(ctx, kind, name)
+	if err == nil && !resource.Changing && resource.Waveform != nil && resource.Waveform.Assembly != nil {
+		resource.Drift = d.drift(ctx, name)
+	}
+	return resource, err
+}
+
+func (d *Domain) readSettled(ctx context.Context, kind api.Kind, name string) (api.Resource, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.awaitFirstReports(ctx)
@@ -31,7 +39,7 @@ func (d *Domain) resource(kind api.Kind, name string) (api.Resource, bool) {
 	}
 	switch kind {
 	case api.KindNode:
-		resource.Node = &d.nodes.rows[name].Spec
+		resource.Node, resource.Origin = &d.nodes.rows[name].Spec, d.nodes.rows[name].Origin
 		if a := d.agents.rows[name]; a != nil {
 			resource.Hardware = new(resource.Node.Hardware(a.Facts.Hardware))
 		}
@@ -41,8 +49,8 @@ func (d *Domain) resource(kind api.Kind, name string) (api.Resource, bool) {
 	case api.KindWaveform:
 		w := d.waveforms.rows[name]
 		v := w.versions()[0]
-		resource.Waveform, resource.Changing = &v.Spec, w.Rollout != nil
-		resource.Computed = api.Computed{Placement: v.Placement, Revisions: maps.Clone(v.Revisions), Status: w.status()}
+		resource.Waveform, resource.Origin, resource.Changing = &v.Spec, v.Origin, w.Rollout != nil
+		resource.Computed = api.Computed{Placement: v.Placement, Revisions: maps.Clone(v.Revisions), Implementations: v.implementations(), Status: w.status()}
 		if w.Current != nil {
 			// No revision of these is at work, so the plan shows that they will be started.
 			maps.Copy(resource.Revisions, w.trouble())
@@ -89,5 +97,5 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 }
 
 func componentStatus(waveform, component, node string, status api.InstanceStatus) api.ComponentStatus {
-	return api.ComponentStatus{Waveform: waveform, Name: component, Node: node, InstanceStatus: status.WithoutLog()}
+	return api.ComponentStatus{Waveform: waveform, Name: component, Node: node, InstanceStatus: status.ForViewers()}
 }

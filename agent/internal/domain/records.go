@@ -21,6 +21,7 @@ type agent struct {
 type node struct {
 	Ref     api.Ref      `json:"ref"`
 	Spec    api.NodeSpec `json:"spec"`
+	Origin  *api.Origin  `json:"origin,omitempty"`
 	Retired bool         `json:"retired,omitempty"`
 }
 
@@ -45,18 +46,42 @@ type waveform struct {
 // version is a waveform with everything decided, enough to launch it again.
 type version struct {
 	Spec      api.WaveformSpec  `json:"spec"`
+	Origin    *api.Origin       `json:"origin,omitempty"`
 	Placement api.Placement     `json:"placement"`
 	Revisions map[string]string `json:"revisions"`
 	// Listeners are by connection, Nodes by name and Instances by component.
 	Listeners map[string]listener     `json:"listeners,omitempty"`
 	Nodes     map[string]nodeSettings `json:"nodes,omitempty"`
 	Instances map[string]string       `json:"instances"`
+
+	// Choices are by component, and Hosts by a name that is among the Instances too.
+	Choices map[string]choice `json:"choices,omitempty"`
+	Hosts   map[string]host   `json:"hosts,omitempty"`
+	// Tuned holds, by component and id, the values that an operator has set.
+	Tuned tunedValues `json:"tuned,omitempty"`
+}
+
+// choice is the build of a REDHAWK component that its node runs.
+type choice struct {
+	ID  string `json:"id"`
+	Key string `json:"key"`
+	NIC string `json:"nic,omitempty"`
+	// Resets counts the times that a value was taken away, which only a restart can do.
+	Resets int `json:"resets,omitempty"`
+}
+
+// host is a ComponentHost, which the domain adds for the shared libraries on a node.
+type host struct {
+	Node     string   `json:"node"`
+	Guests   []string `json:"guests"`
+	Revision string   `json:"revision"`
 }
 
 // nodeSettings is what an rh_node gives to each of its components.
 type nodeSettings struct {
-	Env       map[string]string `json:"env,omitempty"`
-	Blacklist string            `json:"blacklist,omitempty"`
+	Env          map[string]string `json:"env,omitempty"`
+	Blacklist    string            `json:"blacklist,omitempty"`
+	CORBAAddress string            `json:"corba_address,omitempty"`
 }
 
 // listener is the address of a connection.
@@ -73,7 +98,12 @@ type instance struct {
 	Status   api.InstanceStatus `json:"status"`
 	// Awaited is set while the outcome of a roll-out hangs on the instance.
 	Awaited bool `json:"awaited,omitempty"`
-	Ending  bool `json:"ending,omitempty"`
+	// CrashesBefore and FaultBefore were none of that roll-out's doing.
+	FaultBefore   string `json:"fault_before,omitempty"`
+	CrashesBefore int    `json:"crashes_before,omitempty"`
+	// Wanted is what its Control is made from, as its peers come and go.
+	Wanted *wanted `json:"wanted,omitempty"`
+	Ending bool    `json:"ending,omitempty"`
 }
 
 // rollout is a change to a waveform that is under way.

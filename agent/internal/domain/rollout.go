@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"terraform-provider-rh/agent/internal/placement"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -16,7 +15,7 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 	if w == nil {
 		w = &waveform{Name: change.Name, Ref: api.Ref{ID: o.Ref.ID}, Instances: map[string]*instance{}}
 	}
-	next := d.viewNow().newVersion(*change.Waveform, change.Placement)
+	next := d.viewNow().newVersion(change.Proposal, change.Placement)
 	if !maps.Equal(next.Revisions, change.Revisions) {
 		return api.Errorf(api.CodePlanAgain, "The env, the blacklist or the address of a node has changed since the plan, so waveform %s would not restart as shown. "+
 			"Nothing was changed. Run plan again.", change.Name)
@@ -24,6 +23,7 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 	if err := d.assignPorts(next, w.Current, nil); err != nil {
 		return err
 	}
+	next.inheritTuning(w.Current)
 	w.Rollout = &rollout{
 		Operations: []string{key}, Next: next, Repair: change.Repair, TakenPorts: map[string][]int{},
 		Deadline: time.Now().Add(min(change.Timeout, api.MaxDuration)),
@@ -76,9 +76,20 @@ func (d *Domain) detectFailure(w *waveform) *api.Problem {
 	if refusal, ok := errors.AsType[*api.Error](d.dodgeTakenPorts(w)); ok {
 		return &refusal.Problem
 	}
-	wanted, _ := w.inStartOrder(w.Rollout.Next)
-	if i := slices.IndexFunc(wanted, (*instance).faulty); i >= 0 {
-		return &api.Problem{Path: api.Path{"components", wanted[i].Component}, Message: wanted[i].failure()}
+	in := d.firstFaulty(w, w.Rollout.Next)
+	switch {
+	case in == nil:
+		return nil
+	case in.IsHost():
+		return &api.Problem{Path: api.Path{"sad_file"}, Message: in.failure()}
+	}
+	return &api.Problem{Path: api.Path{"components", in.Component}, Message: in.failure()}
+}
+
+func (d *Domain) firstFaulty(w *waveform, v *version) *instance {
+	wanted, _ := w.inStartOrder(v)
+	if i := slices.IndexFunc(wanted, func(in *instance) bool { return d.faulty(w, in) }); i >= 0 {
+		return wanted[i]
 	}
 	return nil
 }
@@ -92,85 +103,4 @@ func (d *Domain) turnBack(w *waveform, failure *api.Problem) {
 	if w.Current != nil {
 		d.staff(w, w.Current)
 	}
-}
-
-// step gives the next orders, and says what they wait for. Empty means done.
-func (d *Domain) step(w *waveform) string {
-	target := w.target()
-	wanted, obsolete := w.inStartOrder(target)
-
-	// Nothing is stopped for a version whose files have not all arrived.
-	if w.Rollout.mayFail() {
-		fetching := slices.DeleteFunc(slices.Clone(wanted), func(in *instance) bool { return in.Goal != api.GoalFetch })
-		if waiting := d.await(fetching, "to fetch files"); waiting != "" {
-			return waiting
-		}
-	}
-
-	// What is over has no process. It is kept to the end, so that a rollback
-	// does not run a finished job again.
-	live := slices.DeleteFunc(slices.Clone(obsolete), func(in *instance) bool { return in.Status.State.Over() })
-	for _, group := range slices.Backward(byStartOrder(live)) {
-		if waiting := d.endAll(w, group); waiting != "" {
-			return waiting
-		}
-	}
-
-	goal, verb := api.GoalRun, "to start"
-	if target != nil && !target.Spec.IsStarted() {
-		goal, verb = api.GoalStage, "to be staged"
-	}
-	for _, group := range byStartOrder(wanted) {
-		for _, in := range group {
-			d.raise(w, in, goal)
-		}
-		if waiting := d.await(group, verb); waiting != "" {
-			return waiting
-		}
-	}
-
-	if w.Rollout.mayFail() {
-		w.Rollout.Settled = true
-		d.waveforms.put(w.Name, w)
-	}
-	return d.endAll(w, obsolete)
-}
-
-func byStartOrder(sorted []*instance) [][]*instance {
-	var groups [][]*instance
-	for i, in := range sorted {
-		if i == 0 || in.Policy.StartOrder != sorted[i-1].Policy.StartOrder {
-			groups = append(groups, nil)
-		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], in)
-	}
-	return groups
-}
-
-func (d *Domain) endAll(w *waveform, group []*instance) string {
-	for _, in := range group {
-		d.end(w, in)
-	}
-	return d.describeWait(group, "to stop", func(in *instance) bool { return w.Instances[in.ID] != nil })
-}
-
-func (d *Domain) await(group []*instance, verb string) string {
-	return d.describeWait(group, verb, func(in *instance) bool { return in.Awaited && !in.reached() })
-}
-
-func (d *Domain) describeWait(group []*instance, verb string, pending func(*instance) bool) string {
-	var names []string
-	for _, in := range group {
-		switch {
-		case !pending(in):
-		case d.link(in.Node).connected():
-			names = append(names, in.String())
-		default:
-			names = append(names, in.String()+" (not connected)")
-		}
-	}
-	if len(names) == 0 {
-		return ""
-	}
-	return placement.Abridge(names) + " " + verb
 }

@@ -20,7 +20,7 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) api.Assig
 		for _, in := range w.Instances {
 			if in.Node == node && !in.Ending {
 				assignment := in.Assignment
-				assignment.Seen = in.Status.State
+				assignment.Seen, assignment.Control = in.Status.State, d.control(w, in)
 				work.Instances = append(work.Instances, assignment)
 			}
 		}
@@ -57,7 +57,7 @@ func (d *Domain) Report(node string, report api.Report) error {
 	}
 	l.heard, l.load, l.cores, l.unmanaged = time.Now(), report.Load, make(map[componentKey]float64, len(report.Instances)), nil
 
-	touched := map[*waveform]bool{}
+	touched, reborn := map[*waveform]bool{}, false
 	for _, reported := range report.Instances {
 		w, in := d.instanceOn(node, reported.Waveform, reported.ID)
 		if in == nil {
@@ -67,9 +67,14 @@ func (d *Domain) Report(node string, report api.Report) error {
 			continue
 		}
 		if reported.Cores != nil {
-			l.cores[componentKey{w.Name, in.Component}] = min(max(*reported.Cores, 0), api.MaxCores)
+			// A host's load cannot be told apart, so its guests share it evenly.
+			sharers := w.sharers(in)
+			for _, component := range sharers {
+				l.cores[componentKey{w.Name, component}] = min(max(*reported.Cores, 0), api.MaxCores) / float64(len(sharers))
+			}
 		}
 		if in.Status != reported.InstanceStatus {
+			reborn = reborn || in.Status.IOR != reported.IOR || in.SpeaksCORBA() && reported.State.Over()
 			in.Status, touched[w] = reported.InstanceStatus, true
 			if w.Rollout != nil && len(reported.TakenPorts) > 0 {
 				w.Rollout.TakenPorts[node] = append(w.Rollout.TakenPorts[node], reported.TakenPorts...)
@@ -80,6 +85,9 @@ func (d *Domain) Report(node string, report api.Report) error {
 		if w := d.acknowledge(node, ended); w != nil {
 			touched[w] = true
 		}
+	}
+	if reborn {
+		d.notifyWired()
 	}
 	for w := range touched {
 		d.waveforms.put(w.Name, w)

@@ -12,14 +12,15 @@ import (
 )
 
 // newVersion works out all that follows from a placement, except for the ports.
-func (v *view) newVersion(spec api.WaveformSpec, at api.Placement) *version {
+func (v *view) newVersion(proposed api.Proposal, at api.Placement) *version {
+	spec := *proposed.Waveform
 	next := &version{
-		Spec: spec, Placement: at, Revisions: map[string]string{},
+		Spec: spec, Origin: proposed.Origin, Placement: at, Revisions: map[string]string{},
 		Listeners: map[string]listener{}, Nodes: map[string]nodeSettings{}, Instances: map[string]string{},
 	}
 	for _, node := range at {
 		spec := v.nodes[node].spec
-		next.Nodes[node] = nodeSettings{spec.Env, api.Value(spec.BlacklistCPUs, "")}
+		next.Nodes[node] = nodeSettings{spec.Env, api.Value(spec.BlacklistCPUs, ""), api.Value(spec.CORBAAddress, "")}
 	}
 	for name, connection := range spec.Connections {
 		listening, dialing := connection.Ends()
@@ -30,10 +31,16 @@ func (v *view) newVersion(spec api.WaveformSpec, at api.Placement) *version {
 		}
 		next.Listeners[name] = l
 	}
+	var before *version
+	if w := v.d.waveforms.rows[spec.Name]; w != nil && w.Ref.ID == proposed.Prior.ID {
+		before = w.Current
+	}
+	next.choose(v, before)
 	ports := spec.PortVariables()
 	for component := range spec.Components {
 		next.Revisions[component] = next.revision(component, ports[component], v.d.credentials.RevisionKey)
 	}
+	next.addHosts(v.d.credentials.RevisionKey)
 	return next
 }
 
@@ -48,14 +55,20 @@ func (v *version) revision(component string, ports []api.PortVariable, key strin
 		return string(encode([]any{connection, l.Node, l.Host, listening == component}))
 	})
 	c := v.Spec.Components[component]
-	mac := hmac.New(sha256.New, []byte(key))
-	mac.Write(encode(struct {
+	return keyedHash(key, struct {
 		Bundle    string            `json:"bundle,omitempty"`
 		Command   []string          `json:"command"`
 		Env       map[string]string `json:"env"`
 		Setup     api.Setup         `json:"setup,omitzero"`
 		Blacklist string            `json:"blacklist,omitempty"`
-	}{v.Spec.SourceHashes[component], c.Command, env, c.Setup, v.Nodes[v.Placement[component]].Blacklist}))
+		Launch    *api.Launch       `json:"launch,omitempty"`
+		Resets    int               `json:"resets,omitempty"`
+	}{v.bundle(component), c.Command, env, c.Setup, v.Nodes[v.Placement[component]].Blacklist, withoutTunable(v.launch(component)), v.Choices[component].Resets})
+}
+
+func keyedHash(key string, value any) string {
+	mac := hmac.New(sha256.New, []byte(key))
+	mac.Write(encode(value))
 	return hex.EncodeToString(mac.Sum(nil)[:8])
 }
 

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/implementation"
+	"terraform-provider-rh/agent/internal/placement"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -13,6 +15,8 @@ type view struct {
 	nodes map[string]viewNode
 	// claims has two entries under a key where a roll-out holds two versions.
 	claims map[string][]claim
+	// deferred holds the waveforms whose placement the plan leaves to the apply.
+	deferred map[string]bool
 	// calm leaves out all that passes by itself: measured load and lost contact.
 	calm bool
 }
@@ -42,7 +46,7 @@ func (d *Domain) viewAhead() *view {
 }
 
 func (d *Domain) newView(versions func(*waveform) []*version) *view {
-	v := &view{d: d, nodes: map[string]viewNode{}, claims: map[string][]claim{}}
+	v := &view{d: d, nodes: map[string]viewNode{}, claims: map[string][]claim{}, deferred: map[string]bool{}}
 	for name, n := range d.nodes.rows {
 		v.nodes[name] = viewNode{spec: n.Spec, retired: n.Retired}
 	}
@@ -73,8 +77,12 @@ func (v *view) overlay(memos []*memo) *view {
 			v.claims[key][0].Retired = true
 		case m.Empty():
 			delete(v.claims, key)
-		case m.Placement != nil || m.Kind == api.KindReservation:
+		case m.Kind == api.KindReservation:
 			v.set(v.d.proposed(m.Proposal, m.Placement))
+		default:
+			if v.deferred[m.Name] = m.Placement == nil; m.Placement != nil {
+				v.set(v.d.proposed(m.Proposal, m.Placement))
+			}
 		}
 	}
 	return v
@@ -103,6 +111,11 @@ func (v *view) facts(node string) api.Facts {
 		return a.Facts
 	}
 	return api.Facts{}
+}
+
+func (v *view) platform(node string) implementation.Platform {
+	spec, facts := v.nodes[node].spec, v.facts(node)
+	return implementation.Platform{Hardware: spec.Hardware(facts.Hardware), OSVersion: facts.OSVersion, Properties: spec.DeviceProperties, Interfaces: facts.Interfaces}
 }
 
 func (v *view) capacity(node string) gpp.Node {
@@ -141,7 +154,7 @@ func (v *view) charges(c claim) ledgers {
 	sum := ledgers{}
 	for _, unit := range v.units(c) {
 		if node, ok := c.Placement[unit.Members[0].Name]; ok {
-			sum[node] = sum[node].Plus(unit.Charge(node, v.capacity(node)))
+			sum[node] = sum[node].Plus(unit.Charge(&placement.Node{Name: node, Platform: v.platform(node), GPP: v.capacity(node)}))
 		}
 	}
 	return sum

@@ -68,5 +68,8 @@ func (m Machine) Hardware() (api.Hardware, error) {
 	}, nil
 }
 
+// OSVersion is the kernel's release.
+func (m Machine) OSVersion() (string, error) { return m.read("proc/sys/kernel/osrelease") }
+
 // BootID differs between machines, and between boots of one.
 func (m Machine) BootID() (string, error) { return m.read("proc/sys/kernel/random/boot_id") }

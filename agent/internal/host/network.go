@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"net"
+	"os"
+	"slices"
 	"strconv"
 	"syscall"
+
+	"terraform-provider-rh/internal/api"
 )
 
 // AddressToward returns this machine's address on the route to HOST:PORT.
@@ -38,4 +42,34 @@ func PortTaken(ctx context.Context, port int) bool {
 		_ = listener.Close()
 	}
 	return errors.Is(err, syscall.EADDRINUSE)
+}
+
+// Interfaces describes the network interfaces that are up.
+func (m Machine) Interfaces() (map[string]api.Interface, error) {
+	entries, err := os.ReadDir(m.path("sys/class/net"))
+	interfaces := map[string]api.Interface{}
+	for _, entry := range entries {
+		var flags uint
+		var speed float64
+		dir := "sys/class/net/" + entry.Name()
+		if m.scan(dir+"/flags", "%v", &flags) == nil && flags&syscall.IFF_UP != 0 {
+			_ = m.scan(dir+"/speed", "%f", &speed) // a virtual one has none
+			interfaces[entry.Name()] = api.Interface{
+				MbitPerSecond: max(0, speed), Multicast: flags&syscall.IFF_MULTICAST != 0, Loopback: flags&syscall.IFF_LOOPBACK != 0,
+			}
+		}
+	}
+	return interfaces, err
+}
+
+// IsOwn reports whether a host name or address stands for this machine.
+func IsOwn(ctx context.Context, name string) bool {
+	addresses, _ := net.DefaultResolver.LookupIP(ctx, "ip", name)
+	own, _ := net.InterfaceAddrs()
+	return slices.ContainsFunc(addresses, func(ip net.IP) bool {
+		return ip.IsLoopback() || slices.ContainsFunc(own, func(a net.Addr) bool {
+			network, ok := a.(*net.IPNet)
+			return ok && network.IP.Equal(ip)
+		})
+	})
 }

@@ -17,6 +17,8 @@ func (o *owner) handleExit(ctx context.Context) {
 		switch {
 		case r.Boot != o.node.Facts.Machine:
 			r.Exit.Cause = "was lost in a reboot"
+		case r.SpeaksCORBA() && r.Status.IOR == "":
+			r.Exit.Success, r.Exit.Cause = false, r.Exit.Cause+" before it had registered"
 		case r.Exit.Success && settling && r.Policy.Restart == api.RestartAlways:
 			r.Exit.Cause += ` within its settle_time, though restart = "always" says that it should stay up`
 		}
@@ -28,6 +30,17 @@ func (o *owner) handleExit(ctx context.Context) {
 	// What it left behind would be doubled by a restart.
 	if _, err := o.stop(ctx); err == nil {
 		o.conclude(r.Exit.Success, r.Exit.Cause, o.output.Tail(r.LogOffset, r.Env), settling)
+	}
+}
+
+// abort gives up on a process that still runs. The owner's loop then ends it.
+func (o *owner) abort(cause string) {
+	// If a call failed because the process died, how it died says more.
+	select {
+	case <-o.process.Done():
+	case <-time.After(100 * time.Millisecond):
+		cause = o.noteAbnormalEnd(cause)
+		o.update(func(r *record) { r.Exit = &exit{Cause: cause} })
 	}
 }
 
@@ -57,6 +70,9 @@ func (o *owner) stop(ctx context.Context) (killed bool, err error) {
 	} else {
 		killed, err = o.process.Resume(ctx, r.Policy.StopTimeout, r.StopBegan)
 	}
+	if err == nil && r.SpeaksCORBA() {
+		o.node.removeHeap(r.Process.PID)
+	}
 	if killed {
 		o.emit(api.Event{Kind: api.EventForcedKill, Cause: "did not stop within " + r.Policy.StopTimeout.String() + ", and was killed"})
 	}
@@ -82,7 +98,8 @@ func (o *owner) conclude(success bool, cause, output string, settling bool) {
 // forgetProcess is for use within update.
 func (o *owner) forgetProcess(next api.State) {
 	r := &o.record
-	o.process, o.reading = nil, reading{}
+	o.process, o.reading, o.recheck = nil, reading{}, time.Time{}
+	r.Status.IOR, r.Status.Applied, r.Status.Started, r.Session = "", "", false, session{}
 	r.Status.State, r.Launched, r.Process, r.Exit, r.StopBegan = next, false, process.Identity{}, nil, time.Time{}
 }
 
@@ -91,6 +108,13 @@ func (o *owner) end(ctx context.Context) {
 	r := o.snapshot()
 	ended := api.Ended{ID: r.ID}
 	var err error
+	if r.SpeaksCORBA() {
+		o.saveOrLog()
+		o.release(ctx)
+	}
+	if ctx.Err() != nil {
+		return
+	}
 	if o.process != nil {
 		if ended.Killed, err = o.stop(ctx); err != nil {
 			return

@@ -1,12 +1,15 @@
 package node
 
 import (
+	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"time"
 
 	"terraform-provider-rh/agent/internal/affinity"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/sca"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -16,7 +19,9 @@ const (
 )
 
 // launch starts the process, and enters state.
-func (o *owner) launch(state api.State) {
+func (o *owner) launch(ctx context.Context, state api.State) {
+	ctx, done := o.interruptible(ctx)
+	defer done()
 	r := o.snapshot()
 	// A mount may come late, as after a reboot, so this uses up no restart.
 	if missing, err := o.node.Machine.MissingMount(r.Policy.RequiresMounts); missing != "" {
@@ -29,14 +34,34 @@ func (o *owner) launch(state api.State) {
 		return
 	}
 
-	p, err := o.start(r, state)
+	if r.Hosted() {
+		o.load(ctx, state)
+		return
+	}
+
+	var registration *sca.Registration
+	var registrar sca.Object
+	var err error
+	if r.SpeaksCORBA() {
+		if registration, err = o.node.expect(); err == nil {
+			defer registration.Cancel()
+			registrar = registration.Context()
+		}
+	}
+	if err == nil {
+		err = o.start(r, state, registrar)
+	}
 	if err != nil {
 		o.launched = time.Now()
 		o.conclude(false, o.noteAbnormalEnd("could not be launched: "+err.Error()), "", state == api.StateSettling)
 		return
 	}
-	o.log("component launched", "pid", p.PID)
-	o.watch(p)
+	if r.SpeaksCORBA() {
+		o.saveOrLog()
+		if err := o.setUp(ctx, registration); err != nil {
+			o.abort(err.Error())
+		}
+	}
 }
 
 func (o *owner) watch(p *process.Process) {
@@ -44,14 +69,14 @@ func (o *owner) watch(p *process.Process) {
 	o.update(func(r *record) { o.process, r.Process = p, p.Identity })
 }
 
-func (o *owner) start(r record, state api.State) (*process.Process, error) {
-	spec, err := o.node.processSpec(r)
+func (o *owner) start(r record, state api.State, registrar sca.Object) error {
+	spec, err := o.node.processSpec(r, registrar)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var offset int64
 	if spec.Output, offset, err = o.output.Open(spec.Account.UID); err != nil {
-		return nil, err
+		return err
 	}
 	defer spec.Output.Close()
 	// Recorded first, so that an agent killed here is followed by one that looks
@@ -63,12 +88,17 @@ func (o *owner) start(r record, state api.State) (*process.Process, error) {
 		r.Status.State, r.Launched, r.Boot, r.Cgroup, r.LogOffset = state, true, o.node.Facts.Machine, o.node.tracker.CgroupFor(r.ID), offset
 	})
 	if err := o.save(); err != nil {
-		return nil, err
+		return err
 	}
-	return o.node.tracker.Launch(spec)
+	p, err := o.node.tracker.Launch(spec)
+	if err == nil {
+		o.log("component launched", "pid", p.PID)
+		o.watch(p)
+	}
+	return err
 }
 
-func (n *Node) processSpec(r record) (process.Spec, error) {
+func (n *Node) processSpec(r record, registrar sca.Object) (process.Spec, error) {
 	spec := process.Spec{Dir: r.Status.WorkDir, Account: n.Account, RTPrio: r.Setup.RTPrio, MemlockMB: r.Setup.Memlock}
 	spec.Env = map[string]string{"PATH": defaultPath, "HOME": spec.Dir, "USER": n.Account.Name, "LOGNAME": n.Account.Name}
 	maps.Copy(spec.Env, r.Env)
@@ -76,6 +106,13 @@ func (n *Node) processSpec(r record) (process.Spec, error) {
 	for _, argument := range r.Command {
 		expanded, _ := api.Expand(argument, spec.Env)
 		spec.Command = append(spec.Command, expanded)
+	}
+	if r.Launch != nil {
+		addRedhawkEnv(spec.Env, r)
+		spec.Command = []string{filepath.Join(spec.Dir, r.Launch.Code.EntryPoint)}
+		for _, pair := range r.parameters(registrar, spec.Env["SDRROOT"]) {
+			spec.Command = append(spec.Command, pair[:]...)
+		}
 	}
 
 	var err error

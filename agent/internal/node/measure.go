@@ -6,7 +6,9 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/internal/api"
 )
 
 const (
@@ -29,21 +31,9 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 			facts.Mounts = mounts
 		}
 
-		usages, usageErr := n.tracker.Measure()
-		threads := 0
-		for _, usage := range usages {
-			threads += usage.Threads
-		}
-		load, readings := m.add(now, sampler.Sample(now, threads), usages)
-		for name, err := range map[string]error{"topology": surveyErr, "processes": usageErr} {
-			if err != nil {
-				load.Errors[name] = err.Error()
-			}
-		}
-		for _, o := range n.allOwners() {
-			if o.takeReading(readings) {
-				o.boundLog(ctx)
-			}
+		load := n.sample(ctx, now, sampler, m)
+		if surveyErr != nil {
+			load.Errors["topology"] = surveyErr.Error()
 		}
 
 		n.mu.Lock()
@@ -65,11 +55,46 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 	}
 }
 
+// sample measures once, and gives each owner its reading.
+func (n *Node) sample(ctx context.Context, now time.Time, sampler *host.Sampler, m *meter) api.Load {
+	usages, usageErr := n.tracker.Measure()
+	threads := 0
+	for _, usage := range usages {
+		threads += usage.Threads
+	}
+	owners := n.allOwners()
+	for _, o := range owners {
+		o.mu.Lock()
+		if r := &o.record; r.SpeaksCORBA() && !r.IsHost() && !r.Status.Started {
+			m.forgetRecent(o.process)
+		}
+		o.mu.Unlock()
+	}
+	load, readings := m.add(now, sampler.Sample(now, threads), usages)
+	if usageErr != nil {
+		load.Errors["processes"] = usageErr.Error()
+	}
+	paused := map[process.Identity]bool{}
+	for p, usage := range usages {
+		if usage.Paused {
+			paused[p.Identity] = true
+		}
+	}
+	for _, o := range owners {
+		if o.takeReading(readings, paused) {
+			o.boundLog(ctx)
+		}
+	}
+	return load
+}
+
 // takeReading reports whether the owner has a process.
-func (o *owner) takeReading(readings map[*process.Process]reading) bool {
+func (o *owner) takeReading(readings map[*process.Process]reading, paused map[process.Identity]bool) bool {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.reading = readings[o.process]
+	if o.reading = readings[o.process]; o.record.Hosted() {
+		o.reading.Paused = paused[o.record.HostProcess]
+	}
 	return o.process != nil
 }
 

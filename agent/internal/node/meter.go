@@ -66,6 +66,14 @@ func (m *meter) add(now time.Time, sample host.Sample, usages map[*process.Proce
 	return load, readings
 }
 
+// forgetRecent keeps the quiet of a component that is not started from hiding its
+// load once it is.
+func (m *meter) forgetRecent(p *process.Process) {
+	if c := m.components[p]; c != nil {
+		c.window = gpp.Window{}
+	}
+}
+
 // steady gives a window what rises with load, whichever way the gauge runs.
 func (m *meter) steady(g api.Gauge, value float64) float64 {
 	window := m.gauges[g.Name]

@@ -15,6 +15,7 @@ import (
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/logfile"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/sca"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
@@ -48,8 +49,9 @@ type Node struct {
 	mu     sync.Mutex
 	owners map[string]*owner
 	// ended holds the acknowledgements of the tombstones that the domain still sends.
-	ended map[string]api.Ended
-	load  api.Load
+	ended     map[string]api.Ended
+	load      api.Load
+	registrar *sca.Registrar
 	// facts is replaced when they change.
 	facts *api.Facts
 }
@@ -117,6 +119,9 @@ func (n *Node) Run(ctx context.Context) error {
 		n.running.Go(func() { task(ctx) })
 	}
 	n.running.Wait()
+	if n.registrar != nil {
+		n.registrar.Close()
+	}
 	return n.store.Close()
 }
 
@@ -139,7 +144,7 @@ func (n *Node) apply(ctx context.Context, work api.Assignments) {
 	}
 	for _, a := range work.Instances {
 		if o := n.owners[a.ID]; o != nil {
-			o.order(a.Goal, a.Policy)
+			o.order(a)
 			continue
 		}
 		o := newOwner(n, newRecord(a))

@@ -25,19 +25,23 @@ type owner struct {
 	trimFailed bool
 
 	// mu guards what the node's other goroutines write and read.
-	mu          sync.Mutex
-	record      record
-	unsaved     bool
-	process     *process.Process
-	reading     reading
-	takenPorts  []int
-	cancelFetch context.CancelFunc
+	mu         sync.Mutex
+	record     record
+	unsaved    bool
+	process    *process.Process
+	reading    reading
+	takenPorts []int
+	// interrupt cancels the work that would hold up the instance's end.
+	interrupt context.CancelFunc
 
 	launched, concluded time.Time
 	// due is when the present state ends, if it is one that ends by itself.
 	due       time.Time
 	streak    streak
 	bootDelay time.Duration
+	// wires are those last acted on, and recheck when to do so again, if ever.
+	wires   []api.Wire
+	recheck time.Time
 }
 
 func newOwner(n *Node, r record) *owner {
@@ -54,13 +58,25 @@ func (o *owner) log(message string, attributes ...any) {
 	o.node.Log.Log(context.Background(), level, message, append([]any{"waveform", r.Waveform, "component", r.Component}, attributes...)...)
 }
 
-func (o *owner) order(goal api.Goal, policy api.Policy) {
+func (o *owner) order(a api.Assignment) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if goal > o.record.Goal || !reflect.DeepEqual(policy, o.record.Policy) {
-		o.record.Goal, o.record.Policy, o.unsaved = max(goal, o.record.Goal), policy, true
+	r := &o.record
+	if a.Goal > r.Goal || !reflect.DeepEqual(a.Policy, r.Policy) || !reflect.DeepEqual(a.Control, r.Control) {
+		r.Goal, r.Policy, r.Control, o.unsaved = max(a.Goal, r.Goal), a.Policy, a.Control, true
 		nudge(o.wake)
 	}
+}
+
+// interruptible returns a context that also ends with the order to end.
+func (o *owner) interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.interrupt = cancel; o.record.Ending {
+		cancel()
+	}
+	return ctx, cancel
 }
 
 func (o *owner) orderEnd() {
@@ -70,8 +86,8 @@ func (o *owner) orderEnd() {
 		return
 	}
 	o.record.Ending, o.unsaved = true, true
-	if o.cancelFetch != nil {
-		o.cancelFetch()
+	if o.interrupt != nil {
+		o.interrupt()
 	}
 	nudge(o.wake)
 }
@@ -90,7 +106,13 @@ func (o *owner) report() api.InstanceReport {
 	if r.Exit == nil {
 		report.PID = r.Process.PID
 	}
-	if o.reading.Paused && report.State == api.StateRunning {
+	if r.Session.Fault != "" {
+		report.State, report.Cause, report.Log = api.StateFaulted, r.Session.Fault, ""
+		if r.Session.Unconnected {
+			report.State = api.StateUnconnected
+		}
+	}
+	if o.reading.Paused && r.Status.State == api.StateRunning {
 		report.State, report.Cause, report.Log = api.StatePaused, "was stopped from outside, as by SIGSTOP", ""
 	}
 	return report
@@ -143,14 +165,21 @@ func (o *owner) run(ctx context.Context) {
 		case r.Status.State == api.StateFetched && r.Goal >= api.GoalStage:
 			o.stage()
 		case r.Status.State == api.StateStaged && r.Goal == api.GoalRun:
-			o.launch(api.StateSettling)
+			o.launch(ctx, api.StateSettling)
+		case r.Exit != nil:
+			o.handleExit(ctx)
 		default:
-			o.wait(ctx, r.Status.State)
+			o.watchHost(ctx)
+			o.obey(ctx)
+			o.saveOrLog()
+			o.wait(ctx)
 		}
 	}
 }
 
-func (o *owner) wait(ctx context.Context, state api.State) {
+func (o *owner) wait(ctx context.Context) {
+	r := o.snapshot()
+	state := r.Status.State
 	var exited <-chan struct{}
 	if o.process != nil {
 		exited = o.process.Done()
@@ -159,16 +188,23 @@ func (o *owner) wait(ctx context.Context, state api.State) {
 	if state == api.StateSettling || state == api.StateRestarting || state == api.StateWaiting {
 		due = time.After(time.Until(o.due))
 	}
+	var look <-chan time.Time
+	if r.Hosted() && r.Launched {
+		look = time.After(hostPoll)
+	} else if !o.recheck.IsZero() {
+		look = time.After(time.Until(o.recheck))
+	}
 	select {
 	case <-ctx.Done():
 	case <-o.wake:
+	case <-look:
 	case <-exited:
 		o.handleExit(ctx)
 	case <-due:
 		switch {
 		case state != api.StateSettling:
-			o.launch(api.StateRunning)
-		case o.process.Alive():
+			o.launch(ctx, api.StateRunning)
+		case o.process == nil || o.process.Alive():
 			o.enter(api.StateRunning)
 		default:
 			<-exited

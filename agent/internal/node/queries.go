@@ -2,8 +2,10 @@ package node
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
+	"sync"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -26,7 +28,9 @@ func (n *Node) answerQueries(ctx context.Context) {
 
 func (n *Node) answer(ctx context.Context, q api.Query) api.Answer {
 	if q.Log == nil {
-		return api.Answer{Usage: n.usage(q.UsageOf)}
+		answer := api.Answer{Usage: n.usage(q.UsageOf)}
+		n.askComponents(ctx, q, &answer)
+		return answer
 	}
 	chunk, err := n.readLog(ctx, *q.Log)
 	switch {
@@ -36,6 +40,39 @@ func (n *Node) answer(ctx context.Context, q api.Query) api.Answer {
 		return api.Answer{Failure: err.Error()}
 	}
 	return api.Answer{Log: chunk}
+}
+
+// askComponents reads properties and ports, of all the components at once so
+// that one which hangs costs only its own.
+func (n *Node) askComponents(ctx context.Context, q api.Query, answer *api.Answer) {
+	answer.Values, answer.Ports = map[string]map[string]json.RawMessage{}, map[string]map[string]string{}
+	var asking sync.WaitGroup
+	var mu sync.Mutex
+	for _, o := range n.allOwners() {
+		r := o.snapshot()
+		if r.Status.IOR == "" || q.Values[r.ID] == nil && q.Ports[r.ID] == nil {
+			continue
+		}
+		asking.Go(func() {
+			ports := map[string]string{}
+			_ = within(ctx, releaseTimeout, func(ctx context.Context) error {
+				for _, name := range q.Ports[r.ID] {
+					reference, _ := port(ctx, api.Plug{Reference: r.Status.IOR, Port: name})
+					ports[name] = string(reference)
+				}
+				return nil
+			})
+			values, err := r.query(ctx, q.Values[r.ID])
+			mu.Lock()
+			defer mu.Unlock()
+			if answer.Ports[r.ID] = ports; err != nil {
+				answer.Failure = err.Error()
+			} else {
+				answer.Values[r.ID] = values
+			}
+		})
+	}
+	asking.Wait()
 }
 
 func (n *Node) readLog(ctx context.Context, q api.LogQuery) (api.LogChunk, error) {

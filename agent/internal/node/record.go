@@ -36,6 +36,15 @@ type record struct {
 	// EndedWithAgent is set if it finished just before its agent was stopped. If a
 	// reboot follows, that was the shutdown's doing, and it has to come back.
 	EndedWithAgent bool `json:"ended_with_agent,omitempty"`
+
+	// The rest is for REDHAWK components. Wired holds the connections that have been
+	// made, by key, and outlasts a crash, as a port outside may still have them.
+	Session session             `json:"session,omitzero"`
+	Wired   map[string]api.Wire `json:"wired,omitempty"`
+	// WasStarted tells a start after a crash from one that has yet to settle.
+	WasStarted bool `json:"was_started,omitempty"`
+	// HostProcess is the one that has loaded a shared library.
+	HostProcess process.Identity `json:"host_process,omitzero"`
 }
 
 type exit struct {

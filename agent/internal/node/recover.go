@@ -9,6 +9,9 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// interruptedSetUp is the end of a component that has no registrar to come back to.
+const interruptedSetUp = "was being set up when its agent ended"
+
 // bootDelays says how long each instance that ran before a reboot waits, so that
 // those of a waveform come back in their start_order.
 func bootDelays(records []record, boot string) map[string]time.Duration {
@@ -36,7 +39,7 @@ func (o *owner) recover(ctx context.Context) {
 			}
 		})
 	}
-	if !r.Launched {
+	if !r.Launched || r.Hosted() {
 		return
 	}
 	id := r.Process
@@ -50,6 +53,9 @@ func (o *owner) recover(ctx context.Context) {
 		}
 	}
 	o.watch(o.node.tracker.Adopt(id, r.ID, r.Cgroup))
+	if id.PID != 0 && r.SpeaksCORBA() && r.Status.IOR == "" && r.Exit == nil {
+		o.abort(interruptedSetUp)
+	}
 
 	// The earlier agent ended in the midst of the launch, most likely before the
 	// fork. That is no crash, but only what may run twice is launched again.

@@ -12,16 +12,9 @@ import (
 )
 
 func (o *owner) fetch(ctx context.Context) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	o.mu.Lock()
-	r := o.record
-	o.cancelFetch = cancel
-	o.mu.Unlock()
-	if r.Ending {
-		return
-	}
-
+	ctx, done := o.interruptible(ctx)
+	defer done()
+	r := o.snapshot()
 	switch err := o.node.cache.fetch(ctx, r.Bundle); {
 	case ctx.Err() != nil:
 	case errors.Is(err, client.ErrUnreachable):

@@ -22,6 +22,8 @@ func Survey(machine host.Machine, facts *api.Facts) error {
 		facts.Topology.CPUs, bindErr = process.Bindable(facts.Topology.CPUs)
 	}
 	facts.Mounts, mountsErr = machine.Mounts()
+	facts.Interfaces, _ = machine.Interfaces() // Topology reads the same folder, and tells if it cannot
+	facts.OSVersion, _ = machine.OSVersion()
 	facts.Grants.RTPrio, facts.Grants.MemlockMB = process.Grants()
 	_, missing := findValgrind()
 	facts.Grants.Valgrind = missing == nil

@@ -64,6 +64,15 @@ func newBounds(items []item, nodes int, movesMatter bool) bounds {
 	return b
 }
 
+// tellAllApart is for meshes, which make items and nodes differ in ways that
+// their options do not show.
+func (b bounds) tellAllApart() {
+	clear(b.twinsAfter)
+	for node := range b.class {
+		b.class[node] = node
+	}
+}
+
 // mightFit is false if the items from i on surely cannot all be placed.
 func (s *search) mightFit(i, movesLeft int) bool {
 	rest := s.bounds.rest[i]

@@ -58,16 +58,16 @@ type rejection struct {
 	cpu gpp.Millicores
 }
 
-// explain tells why no node takes it, with used added to the nodes' charges.
-func (p Problem) explain(it item, used []gpp.Amount) *Refusal {
+// explain tells why no node takes item i, after those before it have been placed.
+func (s *search) explain(i int) *Refusal {
 	var rejections []rejection
-	for n := range p.Nodes {
-		if r := p.reject(it, n, used[n]); r.Cause != CauseNotCandidate {
+	for n := range s.Nodes {
+		if r := s.reject(i, n); r.Cause != CauseNotCandidate {
 			rejections = append(rejections, r)
 		}
 	}
 	if len(rejections) == 0 {
-		unit := p.Units[it.units[0]]
+		unit := s.Units[s.items[i].units[0]]
 		return &Refusal{Unit: unit, Cause: CauseNotCandidate, Reason: unit.Label + " needs a node, and there is none that it may use"}
 	}
 	slices.SortStableFunc(rejections, func(a, b rejection) int {
@@ -95,16 +95,20 @@ func (p Problem) explain(it item, used []gpp.Amount) *Refusal {
 	return &Refusal{Unit: closest.unit, Cause: closest.Cause, Member: closest.Member, Reason: reason}
 }
 
-func (p Problem) reject(it item, n int, used gpp.Amount) rejection {
-	node := &p.Nodes[n]
+func (s *search) reject(i, n int) rejection {
+	it, node := s.items[i], &s.Nodes[n]
 	r := rejection{node: node.Name}
 	for _, u := range it.units {
-		r.unit = p.Units[u]
+		r.unit = s.Units[u]
 		if r.Mismatch = r.unit.Mismatch(node); r.Cause != CauseNone {
 			return r
 		}
 	}
-	cost, left := p.option(it, n).cost, node.room().Minus(used)
+	if peer := s.unreachablePeer(i, n); peer != nil {
+		r.Mismatch = unreachable("", node, peer)
+		return r
+	}
+	cost, left := s.option(it, n).cost, s.left(n)
 	busy := node.GPP.BusyReason(node.before())
 	switch {
 	case busy != "":
@@ -127,18 +131,20 @@ func (p Problem) reject(it item, n int, used gpp.Amount) rejection {
 }
 
 var shortcomings = map[Cause]string{
-	CauseClosed:    "taking no new work",
-	CauseOS:        "with the wrong os",
-	CauseProcessor: "with the wrong processor",
-	CauseRequires:  "whose deployer_requires do not match",
-	CauseAffinity:  "without such CPUs",
-	CauseRTPrio:    "that cannot grant the rtprio",
-	CauseMemlock:   "that cannot grant the memlock",
-	CauseMount:     "without the mounts",
-	CauseValgrind:  "without valgrind",
-	CauseBusy:      "BUSY",
-	CauseMemory:    "with no more memory free",
-	CauseCPU:       "with no more cores free",
+	CauseClosed:         "taking no new work",
+	CauseOS:             "with the wrong os",
+	CauseProcessor:      "with the wrong processor",
+	CauseRequires:       "whose deployer_requires do not match",
+	CauseAffinity:       "without such CPUs",
+	CauseRTPrio:         "that cannot grant the rtprio",
+	CauseMemlock:        "that cannot grant the memlock",
+	CauseMount:          "without the mounts",
+	CauseValgrind:       "without valgrind",
+	CauseImplementation: "that suit no implementation",
+	CauseCORBA:          "for lack of a corba_address",
+	CauseBusy:           "BUSY",
+	CauseMemory:         "with no more memory free",
+	CauseCPU:            "with no more cores free",
 }
 
 func tally(others []rejection, cause Cause) string {

@@ -8,8 +8,9 @@ import (
 
 // item is the units for which the search picks one node.
 type item struct {
-	units []int
-	owner string
+	units  []int
+	owner  string
+	meshes []string
 	// options are the nodes that could take the item if it were alone, in order.
 	options []option
 }
@@ -36,6 +37,13 @@ func (p Problem) items(room []gpp.Amount) []item {
 		items = append(items, item{units: []int{i}, owner: unit.Owner})
 	}
 	for i := range items {
+		for _, u := range items[i].units {
+			for _, member := range p.Units[u].Members {
+				if member.Mesh != "" && !slices.Contains(items[i].meshes, member.Mesh) {
+					items[i].meshes = append(items[i].meshes, member.Mesh)
+				}
+			}
+		}
 		for n := range p.Nodes {
 			if !slices.ContainsFunc(items[i].units, func(u int) bool { return p.mismatched(u, n) }) {
 				if o := p.option(items[i], n); o.cost.Within(room[n]) {
@@ -52,10 +60,10 @@ func (p Problem) mismatched(unit, node int) bool {
 }
 
 func (p Problem) option(it item, n int) option {
-	node := p.Nodes[n]
+	node := &p.Nodes[n]
 	o, after := option{node: n}, node.Others
 	for _, u := range it.units {
-		after = after.Plus(p.Units[u].Charge(node.Name, node.GPP))
+		after = after.Plus(p.Units[u].Charge(node))
 		o.moves += p.Units[u].Moves(node.Name)
 	}
 	o.cost = after.Total().Minus(node.Others.Total())
@@ -71,7 +79,7 @@ func (it item) least() option {
 	return least
 }
 
-// independent splits items into sets that share no node, so that a dead end in
+// independent splits items into sets that share no node and no mesh, so that a dead end in
 // one does not make the search try every arrangement of another.
 func independent(items []item, nodes int) [][]item {
 	parent := make([]int, nodes)
@@ -85,9 +93,13 @@ func independent(items []item, nodes int) [][]item {
 		}
 		return n
 	}
+	first := firstOfEachMesh(items)
 	for _, it := range items {
 		for _, o := range it.options {
 			parent[root(o.node)] = root(it.options[0].node)
+		}
+		for _, mesh := range it.meshes {
+			parent[root(items[first[mesh]].options[0].node)] = root(it.options[0].node)
 		}
 	}
 	sets := make([][]item, nodes)
@@ -141,7 +153,7 @@ func together(items []item, room []gpp.Amount) []item {
 }
 
 func join(a, b item, room []gpp.Amount) item {
-	both := item{units: slices.Concat(a.units, b.units), owner: a.owner}
+	both := item{units: slices.Concat(a.units, b.units), owner: a.owner, meshes: slices.Compact(slices.Concat(a.meshes, b.meshes))}
 	for _, o := range a.options {
 		at, shared := slices.BinarySearchFunc(b.options, o.node, func(o option, node int) int { return o.node - node })
 		if !shared {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"terraform-provider-rh/agent/internal/affinity"
+	"terraform-provider-rh/agent/internal/implementation"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -23,11 +24,13 @@ const (
 	CauseOS
 	CauseProcessor
 	CauseRequires
+	CauseImplementation
 	CauseAffinity
 	CauseRTPrio
 	CauseMemlock
 	CauseMount
 	CauseValgrind
+	CauseCORBA
 	CauseBusy
 	CauseMemory
 	CauseCPU
@@ -51,11 +54,11 @@ func (u Unit) Mismatch(n *Node) Mismatch {
 		return Mismatch{Cause: CauseClosed, offer: n.Closed}
 	}
 	for _, m := range u.Members {
-		if m.OS != "" && m.OS != n.OS {
-			return Mismatch{CauseOS, m.Name, "os " + m.OS, "runs " + n.OS}
+		if m.OS != "" && m.OS != n.Platform.Hardware.OSName {
+			return Mismatch{CauseOS, m.Name, "os " + m.OS, "runs " + n.Platform.Hardware.OSName}
 		}
-		if len(m.Processors) > 0 && !slices.Contains(m.Processors, n.Processor) {
-			return Mismatch{CauseProcessor, m.Name, "processor " + strings.Join(m.Processors, " or "), "has processor " + n.Processor}
+		if len(m.Processors) > 0 && !slices.Contains(m.Processors, n.Platform.Hardware.ProcessorName) {
+			return Mismatch{CauseProcessor, m.Name, "processor " + strings.Join(m.Processors, " or "), "has processor " + n.Platform.Hardware.ProcessorName}
 		}
 	}
 	if !maps.Equal(u.Requires, n.Requires) {
@@ -76,6 +79,14 @@ func (u Unit) Mismatch(n *Node) Mismatch {
 // lack tests what the member's process needs of the machine.
 func (m Member) lack(n *Node) Mismatch {
 	grants := n.Facts.Grants
+	if _, err := implementation.Choose(m.Implementations, n.Platform); err != nil {
+		return Mismatch{CauseImplementation, m.Name, "a node for an implementation of " + m.Name, "suits none, as " + err.Error()}
+	}
+	for _, peer := range m.Peers {
+		if !reaches(n, peer) {
+			return unreachable(m.Name, n, peer)
+		}
+	}
 	if _, err := affinity.Resolve(m.Setup.Affinity, n.Blacklist, n.Facts.Topology); err != nil {
 		need := "a CPU"
 		if m.Setup.Affinity != nil {

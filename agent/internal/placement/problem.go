@@ -3,7 +3,10 @@
 package placement
 
 import (
+	"cmp"
+
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/implementation"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -20,11 +23,12 @@ const DefaultBudget = 3_000_000
 
 // Node is a place to run.
 type Node struct {
-	Name      string
-	OS        string
-	Processor string
-	Requires  map[string]string
-	Facts     api.Facts
+	Name     string
+	Platform implementation.Platform
+	// CORBA is set if it has a corba_address.
+	CORBA    bool
+	Requires map[string]string
+	Facts    api.Facts
 	// Blacklist is the CPUs that no component may use, in libnuma's syntax.
 	Blacklist string
 	// Closed, as in "is not connected", says why the node keeps what it has but
@@ -65,11 +69,16 @@ type Unit struct {
 
 // Member is a component, or the one stand-in member of a reservation.
 type Member struct {
-	Name       string
-	OS         string
-	Processors []string
-	Mounts     []string
-	Setup      api.Setup
+	Name            string
+	OS              string
+	Processors      []string
+	Mounts          []string
+	Setup           api.Setup
+	Implementations []api.Implementation
+	// Mesh is shared by members that are linked, and Peers are the nodes of other
+	// waveforms' components that this one is linked to.
+	Mesh  string
+	Peers []*Node
 	// Home is the node that it is on now, or "".
 	Home string
 	// Demand's measurement counts only at Home.
@@ -77,18 +86,22 @@ type Member struct {
 }
 
 // Charge returns what u costs on a node.
-func (u Unit) Charge(nodeName string, node gpp.Node) gpp.Ledger {
+func (u Unit) Charge(node *Node) gpp.Ledger {
 	if u.IsReservation {
 		return gpp.Reserve(u.Reservation, *u.Floor)
 	}
 	group := gpp.Group{Floor: u.Floor, Reservation: u.Reservation}
 	for _, member := range u.Members {
-		if member.Home != nodeName {
+		if member.Home != node.Name {
 			member.Demand.Measured = nil
+		}
+		// The configuration's floor and memory win over the implementation's.
+		if choice, err := implementation.Choose(member.Implementations, node.Platform); err == nil {
+			member.Demand.Floor, member.Demand.MemoryMB = cmp.Or(member.Demand.Floor, gpp.Optional(choice.Cores)), cmp.Or(member.Demand.MemoryMB, choice.MemoryMB)
 		}
 		group.Members = append(group.Members, member.Demand)
 	}
-	return node.Charge(group)
+	return node.GPP.Charge(group)
 }
 
 // Moves counts the members that would leave their home for that node.

@@ -39,7 +39,8 @@ func drawProblem(t *rapid.T) Problem {
 		}
 		hardware := api.Hardware{CPUCores: float64(rapid.IntRange(4, 9).Draw(t, "cores")), MemoryMB: rapid.Int64Range(3, 6).Draw(t, "memory")}
 		p.Nodes = append(p.Nodes, Node{
-			Name: fmt.Sprint("n", i), Processor: rarely(t, "processor", "arm"), Requires: rarely(t, "deployer", red), Closed: rarely(t, "closed", "is closed"),
+			Name: fmt.Sprint("n", i), Platform: platform(rarely(t, "processor", "arm")), CORBA: rapid.Bool().Draw(t, "corba"),
+			Requires: rarely(t, "deployer", red), Closed: rarely(t, "closed", "is closed"),
 			GPP: gpp.NewNode(spec, hardware, api.Load{}), Others: gpp.Reserve("r", rarely[gpp.Millicores](t, "reserved", 1000, 3000)),
 			Held: gpp.Reserve("held", rarely[gpp.Millicores](t, "held", 2000, 10_000)),
 		})
@@ -49,6 +50,10 @@ func drawProblem(t *rapid.T) Problem {
 	if rapid.Bool().Draw(t, "update") {
 		homes = append(homes, names...)
 	}
+	meshes := []string{""}
+	if rapid.Bool().Draw(t, "linked") {
+		meshes = []string{"", "m", "m", "k"}
+	}
 	for i := range rapid.IntRange(1, 6).Draw(t, "units") {
 		unit := Unit{
 			Owner: rarely(t, "owner", "other"), Label: fmt.Sprint("u", i), Requires: rarely(t, "device", red),
@@ -57,6 +62,7 @@ func drawProblem(t *rapid.T) Problem {
 		for range 1 + rarely(t, "more members", 1) {
 			unit.Members = append(unit.Members, Member{
 				Processors: rarely(t, "processors", []string{"arm"}), Home: rapid.SampledFrom(homes).Draw(t, "home"),
+				Mesh: rapid.SampledFrom(meshes).Draw(t, "mesh"),
 				Demand: gpp.Component{
 					Floor:    rapid.SampledFrom([]*gpp.Millicores{new(gpp.Millicores(3000)), new(gpp.Millicores(2000)), new(gpp.Millicores(4000)), nil}).Draw(t, "floor"),
 					Measured: rarely(t, "measured", new(gpp.Millicores(3500))), MemoryMB: rapid.Int64Range(0, 2).Draw(t, "memory_mb"),
@@ -70,7 +76,7 @@ func drawProblem(t *rapid.T) Problem {
 
 // valid judges a whole assignment, with none of the solver's own code.
 func valid(p Problem, chosen []string) (ok bool, moves int) {
-	reservationOn := map[string]string{}
+	reservationOn, meshOn := map[string]string{}, map[string][]Node{}
 	for _, node := range p.Nodes {
 		after := node.Others
 		for i, unit := range p.Units {
@@ -85,14 +91,18 @@ func valid(p Problem, chosen []string) (ok bool, moves int) {
 			}
 			reservationOn[unit.Reservation] = node.Name
 			for _, m := range unit.Members {
-				if m.Processors != nil && m.Processors[0] != node.Processor || node.Closed != "" && m.Home != node.Name {
+				if m.Processors != nil && m.Processors[0] != node.Platform.Hardware.ProcessorName || node.Closed != "" && m.Home != node.Name {
 					return false, 0
 				}
+				if m.Mesh != "" && slices.ContainsFunc(meshOn[m.Mesh], func(peer Node) bool { return peer.Name != node.Name && (!peer.CORBA || !node.CORBA) }) {
+					return false, 0
+				}
+				meshOn[m.Mesh] = append(meshOn[m.Mesh], node)
 				if m.Home != "" && m.Home != node.Name {
 					moves++
 				}
 			}
-			after = after.Plus(unit.Charge(node.Name, node.GPP))
+			after = after.Plus(unit.Charge(&node))
 		}
 		if !after.Total().Within(node.GPP.Limit(node.Others.Plus(node.Held).Total())) {
 			return false, 0

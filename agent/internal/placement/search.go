@@ -13,10 +13,10 @@ const anyMoves = math.MaxInt
 // search is one depth-first search for a node for each item.
 type search struct {
 	*solver
-	items    []item
-	maxMoves int
-	bounds   bounds
-	budget   int
+	items       []item
+	bounds      bounds
+	budget      int
+	firstOfMesh map[string]int
 
 	chosen []option
 	used   []gpp.Amount
@@ -31,16 +31,20 @@ type ownerOnNode struct {
 	node  int
 }
 
-func (s *solver) newSearch(items []item, maxMoves, budget int) *search {
+func (s *solver) newSearch(items []item, budget int) *search {
+	items = hardestFirst(items)
 	return &search{
-		solver: s, items: hardestFirst(items), maxMoves: maxMoves, budget: budget,
+		solver: s, items: items, firstOfMesh: firstOfEachMesh(items), budget: budget,
 		chosen: make([]option, len(items)), used: make([]gpp.Amount, len(s.Nodes)), present: map[ownerOnNode]int{},
 	}
 }
 
 func (s *solver) search(items []item, maxMoves, budget int) *search {
-	search := s.newSearch(items, maxMoves, budget)
+	search := s.newSearch(items, budget)
 	search.bounds = newBounds(search.items, len(s.Nodes), maxMoves != anyMoves)
+	if len(search.firstOfMesh) > 0 {
+		search.bounds.tellAllApart()
+	}
 	search.found = search.place(0, maxMoves, nil)
 	return search
 }
@@ -92,7 +96,9 @@ func (s *search) left(node int) gpp.Amount { return s.room[node].Minus(s.used[no
 // fitting returns the options that item i still has, the best first.
 func (s *search) fitting(i int) []option {
 	it := s.items[i]
-	options := slices.DeleteFunc(slices.Clone(it.options), func(o option) bool { return !o.cost.Within(s.left(o.node)) })
+	options := slices.DeleteFunc(slices.Clone(it.options), func(o option) bool {
+		return !o.cost.Within(s.left(o.node)) || s.unreachablePeer(i, o.node) != nil
+	})
 	slices.SortStableFunc(options, func(a, b option) int {
 		return cmp.Or(
 			cmp.Compare(a.moves, b.moves),

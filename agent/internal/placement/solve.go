@@ -27,7 +27,7 @@ func Solve(p Problem) (Solution, *Refusal) {
 	items := p.items(s.room)
 	for _, it := range items {
 		if len(it.options) == 0 {
-			return Solution{}, p.explain(it, make([]gpp.Amount, len(p.Nodes)))
+			return Solution{}, s.newSearch([]item{it}, 0).explain(0)
 		}
 	}
 
@@ -83,12 +83,12 @@ func (s *solver) solve(items []item) *search {
 // explainCrowding explains items that each fit alone, by the first that is left
 // out when each in turn takes its best node.
 func (s *solver) explainCrowding(items []item, exhausted bool) *Refusal {
-	greedy := s.newSearch(items, anyMoves, 0)
+	greedy := s.newSearch(items, 0)
 	var placed []string
 	for i, it := range greedy.items {
 		options := greedy.fitting(i)
 		if len(options) == 0 {
-			refusal := s.explain(it, greedy.used)
+			refusal := greedy.explain(i)
 			refusal.Beside, refusal.OutOfBudget = placed, exhausted
 			return refusal
 		}
@@ -108,7 +108,9 @@ func hardestFirst(items []item) []item {
 	}
 	ranks := make([]ranked, len(items))
 	for i, it := range items {
-		ranks[i] = ranked{it, it.least().cost}
+		if ranks[i].item = it; len(it.options) > 0 {
+			ranks[i].cost = it.least().cost
+		}
 	}
 	slices.SortStableFunc(ranks, func(a, b ranked) int {
 		return cmp.Or(

@@ -8,12 +8,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/implementation"
 	"terraform-provider-rh/internal/api"
 )
 
+func platform(processor string) implementation.Platform {
+	return implementation.Platform{Hardware: api.Hardware{OSName: "Linux", ProcessorName: processor}}
+}
+
 func host(name string, cores float64) Node {
 	spec := api.NodeSpec{Thresholds: &api.Thresholds{CPUIdle: new(-1.0)}}
-	return Node{Name: name, OS: "Linux", Processor: "x86_64", GPP: gpp.NewNode(spec, api.Hardware{CPUCores: cores, MemoryMB: 1000}, api.Load{})}
+	return Node{Name: name, Platform: platform("x86_64"), GPP: gpp.NewNode(spec, api.Hardware{CPUCores: cores, MemoryMB: 1000}, api.Load{})}
 }
 
 func hosts(cores ...float64) []Node {
@@ -66,7 +71,7 @@ func TestPreferences(t *testing.T) {
 
 func TestWholeOnASmallerNodeBeatsSplitFromTheEmptiest(t *testing.T) {
 	p := Problem{Nodes: hosts(8, 4), Units: components(2, 1)}
-	p.Nodes[0].Processor = "aarch64"
+	p.Nodes[0].Platform = platform("aarch64")
 	p.Units[1].Members[0].Processors = []string{"x86", "x86_64"}
 	solution, _ := Solve(p)
 	assert.Equal(t, []string{"n1", "n1"}, solution.Nodes)
@@ -93,7 +98,7 @@ func TestRefusalForEveryOtherCause(t *testing.T) {
 	member := &p.Units[0].Members[0]
 	member.OS, member.Processors, member.Demand.MemoryMB = "Linux", []string{"x86", "x86_64"}, 2000
 	p.Units[0].Candidates = []string{"n0", "n1", "n2", "n3", "n4"}
-	p.Nodes[0].OS, p.Nodes[1].Processor, p.Nodes[2].Closed = "VxWorks", "ppc", "is not connected"
+	p.Nodes[0].Platform.Hardware.OSName, p.Nodes[1].Platform, p.Nodes[2].Closed = "VxWorks", platform("ppc"), "is not connected"
 	p.Nodes[3].Others = gpp.Reserve("other", 5000)
 	assert.Equal(t, "c0 needs 2000 MB and processor x86 or x86_64 and os Linux; n4 has 1000 MB free of 1000; "+
 		"n3 is BUSY, as 5.0 cores are subscribed, over its maximum of 4.0; n1 has processor ppc; n0 runs VxWorks; n2 is not connected",
@@ -116,6 +121,15 @@ func TestRefusalOfUnitsThatFitOnlyAlone(t *testing.T) {
 	assert.Equal(t, "c2 needs 2.0 cores; n0 has 1.0 free of 3.0; n1 has 1.0 free of 3.0\n\n"+
 		"It would fit alone, but no arrangement holds everything. Those figures are with c0 on n0, c1 on n1.",
 		refusalOf(t, Problem{Nodes: hosts(3, 3), Units: components(2, 2, 2)}).String())
+}
+
+func TestLinkedComponentsSplitOnlyOverNodesWithACORBAAddress(t *testing.T) {
+	p := Problem{Nodes: hosts(3, 3), Units: components(2, 2)}
+	p.Units[0].Members[0].Mesh, p.Units[1].Members[0].Mesh, p.Nodes[0].CORBA = "m", "m", true
+	assert.Equal(t, "c1 needs 2.0 cores and to reach its peers on n0; n0 has 1.0 free of 3.0; n1 has no corba_address", refusalOf(t, p).Reason)
+	p.Nodes[1].CORBA = true
+	solution, _ := Solve(p)
+	assert.Equal(t, []string{"n0", "n1"}, solution.Nodes)
 }
 
 func TestRunningOutOfBudgetIsNotCalledImpossible(t *testing.T) {

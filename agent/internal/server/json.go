@@ -11,7 +11,7 @@ import (
 	"terraform-provider-rh/internal/token"
 )
 
-var statusCodes = map[api.Code]int{
+var statusCodes = map[api.ErrorCode]int{
 	api.CodeInvalid:         http.StatusBadRequest,
 	api.CodeUnauthenticated: http.StatusUnauthorized,
 	api.CodeForbidden:       http.StatusForbidden,

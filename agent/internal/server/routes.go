@@ -28,7 +28,9 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	readers.Get("/v1/metrics/{waveform}", answer(h, h.metrics))
 	readers.Get("/v1/events", answer(h, h.events))
 
-	router.With(h.allow("read logs", token.Planner, token.Operator)).Post("/v1/logs", exchange(h, h.readLog))
+	insiders := router.With(h.allow("read logs or properties", token.Planner, token.Operator))
+	insiders.Post("/v1/logs", exchange(h, h.readLog))
+	insiders.Get("/v1/properties/{waveform}", answer(h, h.getProperties))
 
 	planners := router.With(h.allow("plan", token.Planner, token.Operator))
 	planners.Post("/v1/previews", exchange(h, h.preview))
@@ -38,6 +40,7 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	operators.Put("/v1/files/{hash}", answer(h, h.addFile))
 	operators.Put("/v1/operations/{key}", exchange(h, h.submit))
 	operators.Get("/v1/operations/{key}", answer(h, h.operation))
+	operators.Put("/v1/properties/{waveform}", exchange(h, h.setProperties))
 	operators.Delete("/v1/agents/{name}", answer(h, h.forget))
 	operators.Delete("/v1/unmanaged/{waveform}", answer(h, h.endUnmanaged))
 

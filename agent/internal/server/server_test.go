@@ -104,6 +104,8 @@ func TestEveryRouteRefusesAllButItsRoles(t *testing.T) {
 		"GET /v1/resources/{kind}/{name}":       "viewer planner operator",
 		"GET /v1/metrics/{waveform}":            "viewer planner operator",
 		"GET /v1/events":                        "viewer planner operator",
+		"GET /v1/properties/{waveform}":         "planner operator",
+		"PUT /v1/properties/{waveform}":         "operator",
 		"POST /v1/logs":                         "planner operator",
 		"DELETE /v1/unmanaged/{waveform}":       "operator",
 		"GET /v1/node/queries":                  "node",

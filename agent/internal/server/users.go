@@ -18,7 +18,7 @@ func (h *handlers) status(r *http.Request) (api.Status, error) {
 func (h *handlers) read(r *http.Request) (api.Resource, error) {
 	resource, err := h.domain.Read(r.Context(), api.Kind(r.PathValue("kind")), r.PathValue("name"))
 	if callerOf(r).role == token.Viewer {
-		resource.Spec = resource.Redacted()
+		resource.Spec, resource.Drift = resource.Redacted(), nil
 	}
 	return resource, err
 }
@@ -53,7 +53,9 @@ func (h *handlers) endUnmanaged(r *http.Request) (nothing, error) {
 
 func (h *handlers) metrics(r *http.Request) (api.WaveformMetrics, error) {
 	query := r.URL.Query()
-	return h.domain.Metrics(r.Context(), r.PathValue("waveform"), api.MetricsFilter{Components: query["component"], Metrics: query["metric"]})
+	return h.domain.Metrics(r.Context(), r.PathValue("waveform"), api.MetricsFilter{
+		Components: query["component"], Metrics: query["metric"], References: query.Has("references") && callerOf(r).role != token.Viewer,
+	})
 }
 
 func (h *handlers) events(r *http.Request) ([]api.Event, error) {
@@ -67,4 +69,12 @@ func (h *handlers) events(r *http.Request) ([]api.Event, error) {
 
 func (h *handlers) readLog(r *http.Request, query api.LogQuery) (api.LogChunk, error) {
 	return h.domain.Log(r.Context(), query)
+}
+
+func (h *handlers) getProperties(r *http.Request) ([]api.Reading, error) {
+	return h.domain.Properties(r.Context(), r.PathValue("waveform"), r.URL.Query()["name"])
+}
+
+func (h *handlers) setProperties(r *http.Request, tuning api.Tuning) (nothing, error) {
+	return nothing{}, h.domain.Tune(r.Context(), r.PathValue("waveform"), tuning)
 }

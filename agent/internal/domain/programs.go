@@ -1,0 +1,91 @@
+package domain
+
+import (
+	"slices"
+
+	"terraform-provider-rh/agent/internal/implementation"
+	"terraform-provider-rh/internal/api"
+)
+
+// choose settles which build of each REDHAWK component runs. before may be nil.
+func (v *version) choose(fleet *view, before *version) {
+	v.Choices = map[string]choice{}
+	for name, component := range v.Spec.Components {
+		if component.Program == nil {
+			continue
+		}
+		chosen, err := implementation.Choose(component.Implementations, fleet.platform(v.Placement[name]))
+		c := choice{ID: chosen.ID, Key: chosen.Key, NIC: chosen.Interface}
+		if old, ran := api.Value(before, version{}).Choices[name]; ran {
+			if c.Resets = old.Resets; err != nil {
+				c = old // it stays on a node that no longer suits it, and so stays as it is
+			}
+			if losesValue(before.Spec.Components[name].Program.PropertiesOf(old.Key), component.Program.PropertiesOf(c.Key)) {
+				c.Resets++
+			}
+		}
+		v.Choices[name] = c
+	}
+}
+
+func losesValue(was, is []api.Property) bool {
+	return slices.ContainsFunc(is, func(p api.Property) bool {
+		return p.Value == nil && slices.ContainsFunc(was, func(old api.Property) bool { return old.ID == p.ID && old.Value != nil })
+	})
+}
+
+func (v *version) implementations() map[string]string {
+	ids := map[string]string{}
+	for name, c := range v.Choices {
+		ids[name] = c.ID
+	}
+	return ids
+}
+
+func (v *version) bundle(component string) string {
+	if c, chosen := v.Choices[component]; chosen {
+		return v.Spec.SourceHashes[api.SourceKey(component, c.Key)]
+	}
+	return v.Spec.SourceHashes[component]
+}
+
+// properties returns a REDHAWK component's, with the values that operators have set.
+func (v *version) properties(component string) []api.Property {
+	properties := slices.Clone(v.Spec.Components[component].Program.PropertiesOf(v.Choices[component].Key))
+	for i, p := range properties {
+		if value, tuned := v.Tuned[component][p.ID]; tuned {
+			properties[i].Value = value
+		}
+	}
+	return properties
+}
+
+// launch is nil for a component that has a command.
+func (v *version) launch(component string) *api.Launch {
+	program, c := v.Spec.Components[component].Program, v.Choices[component]
+	if program == nil {
+		return nil
+	}
+	l := &api.Launch{Program: *program, Code: program.Builds[c.Key].Code, NIC: c.NIC, Address: v.Nodes[v.Placement[component]].CORBAAddress}
+	l.Properties, l.Builds, l.Watched, l.Operators = v.properties(component), nil, nil, nil
+	return l
+}
+
+// withoutTunable drops the values that change without a restart.
+func withoutTunable(l *api.Launch) *api.Launch {
+	if l != nil {
+		for i, p := range l.Properties {
+			if p.Tunable {
+				l.Properties[i].Value = nil
+			}
+		}
+	}
+	return l
+}
+
+// starts reports whether a REDHAWK component is to be started. As in REDHAWK, one
+// without a start order never is; the assembly controller has been given one.
+func (v *version) starts(component string) bool {
+	c := v.Spec.Components[component]
+	return v.Spec.IsStarted() && c.StartOrder != nil && c.Program.Resource
+}

@@ -1,0 +1,181 @@
+package domain
+
+import (
+	"slices"
+
+	"terraform-provider-rh/agent/internal/placement"
+	"terraform-provider-rh/internal/api"
+)
+
+// stepper gives the orders of a roll-out, phase by phase. Each phase returns
+// what it waits for, or "" when it is through, and can be run any number of times.
+type stepper struct {
+	*Domain
+	w      *waveform
+	target *version
+	// Both are in start order.
+	wanted, obsolete []*instance
+}
+
+// step gives the next orders, and says what they wait for. Empty means done.
+func (d *Domain) step(w *waveform) string {
+	s := stepper{Domain: d, w: w, target: w.target()}
+	s.wanted, s.obsolete = w.inStartOrder(s.target)
+	for _, phase := range []func() string{s.fetch, s.halt, s.endLive, s.initialize, s.connect, s.start, s.settle, s.tidy} {
+		if waiting := phase(); waiting != "" {
+			return waiting
+		}
+	}
+	return ""
+}
+
+// fetch makes sure that nothing is stopped for a version whose files have not all arrived.
+func (s stepper) fetch() string {
+	return s.await(s.wanted, "to fetch files", func(in *instance) bool { return !s.w.Rollout.mayFail() || in.Goal != api.GoalFetch || in.reached() })
+}
+
+// halt stops the REDHAWK components that are to stop or to go, all before any is released.
+func (s stepper) halt() string {
+	_, all := s.w.inStartOrder(nil)
+	halting := filter(all, func(in *instance) bool {
+		return in.Wanted != nil && !in.Ending && (!slices.Contains(s.wanted, in) || !s.target.starts(in.Component))
+	})
+	for _, group := range slices.Backward(byStartOrder(halting)) {
+		for _, in := range group {
+			s.setStarted(s.w, in, false)
+		}
+		if waiting := s.describeWait(group, "to stop", func(in *instance) bool {
+			return in.Status.Started && in.Status.State != api.StatePaused && !s.underControl(s.w, in)
+		}); waiting != "" {
+			return waiting
+		}
+	}
+	return ""
+}
+
+// endLive leaves what is over and has no process to the end, so that a rollback
+// does not run a finished job again.
+func (s stepper) endLive() string {
+	live := filter(s.obsolete, func(in *instance) bool { return !in.Status.State.Over() })
+	for _, group := range slices.Backward(slices.Insert(byStartOrder(filter(live, not((*instance).IsHost))), 0, filter(live, (*instance).IsHost))) {
+		if waiting := s.endAll(group); waiting != "" {
+			return waiting
+		}
+	}
+	return ""
+}
+
+// initialize launches the hosts and then all REDHAWK components, started or not.
+func (s stepper) initialize() string {
+	speakers := filter(s.wanted, (*instance).SpeaksCORBA)
+	// A host loads soft packages from its guests' folders when it starts.
+	guests := filter(speakers, (*instance).Hosted)
+	for _, in := range guests {
+		s.raise(s.w, in, api.GoalStage)
+	}
+	if waiting := s.await(guests, "to be staged", func(in *instance) bool { return in.Goal == api.GoalRun || in.reached() }); waiting != "" {
+		return waiting
+	}
+	for _, group := range [][]*instance{filter(speakers, (*instance).IsHost), speakers} {
+		for _, in := range group {
+			s.raise(s.w, in, api.GoalRun)
+		}
+		if waiting := s.await(group, "to register and be initialized", func(in *instance) bool { return in.Status.IOR != "" || in.beyondControl() }); waiting != "" {
+			return waiting
+		}
+	}
+	return ""
+}
+
+// connect makes the connections and configures, the assembly controller last.
+func (s stepper) connect() string {
+	isController := func(in *instance) bool { return in.Component == s.target.Spec.Assembly.Controller }
+	components := filter(s.wanted, func(in *instance) bool { return in.SpeaksCORBA() && !in.IsHost() })
+	for _, group := range [][]*instance{filter(components, not(isController)), filter(components, isController)} {
+		for _, in := range group {
+			s.want(s.w, in, s.target.wanted(in, s.w.Rollout.Operations[0]))
+		}
+		if waiting := s.await(group, "to be connected and configured", s.obeys); waiting != "" {
+			return waiting
+		}
+	}
+	return ""
+}
+
+func (s stepper) obeys(in *instance) bool { return s.underControl(s.w, in) || in.beyondControl() }
+
+// start goes by start order. A process has to settle before the next is launched.
+// A REDHAWK component is up already, and would fill its peers' queues meanwhile.
+func (s stepper) start() string {
+	for _, group := range byStartOrder(filter(s.wanted, not((*instance).IsHost))) {
+		for _, in := range group {
+			switch {
+			case in.SpeaksCORBA():
+				s.setStarted(s.w, in, s.target.starts(in.Component))
+			case s.target.Spec.IsStarted():
+				s.raise(s.w, in, api.GoalRun)
+			default:
+				s.raise(s.w, in, api.GoalStage)
+			}
+		}
+		if waiting := s.await(group, "to start", func(in *instance) bool { return in.SpeaksCORBA() && s.obeys(in) || !in.SpeaksCORBA() && in.reached() }); waiting != "" {
+			return waiting
+		}
+	}
+	return ""
+}
+
+func (s stepper) settle() string { return s.await(s.wanted, "to settle", (*instance).reached) }
+
+func (s stepper) tidy() string {
+	if s.w.Rollout.mayFail() {
+		s.w.Rollout.Settled = true
+		s.waveforms.put(s.w.Name, s.w)
+	}
+	return s.endAll(s.obsolete)
+}
+
+func (s stepper) endAll(group []*instance) string {
+	for _, in := range group {
+		s.end(s.w, in)
+	}
+	return s.describeWait(group, "to stop", func(in *instance) bool { return s.w.Instances[in.ID] != nil })
+}
+
+func (s stepper) await(group []*instance, verb string, done func(*instance) bool) string {
+	return s.describeWait(group, verb, func(in *instance) bool { return in.Awaited && !done(in) })
+}
+
+func (d *Domain) describeWait(group []*instance, verb string, pending func(*instance) bool) string {
+	var names []string
+	for _, in := range filter(group, pending) {
+		if d.link(in.Node).connected() {
+			names = append(names, in.String())
+		} else {
+			names = append(names, in.String()+" (not connected)")
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return placement.Abridge(names) + " " + verb
+}
+
+func byStartOrder(sorted []*instance) [][]*instance {
+	var groups [][]*instance
+	for i, in := range sorted {
+		if i == 0 || in.Policy.StartOrder != sorted[i-1].Policy.StartOrder {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], in)
+	}
+	return groups
+}
+
+func filter(instances []*instance, keep func(*instance) bool) []*instance {
+	return slices.DeleteFunc(slices.Clone(instances), not(keep))
+}
+
+func not(test func(*instance) bool) func(*instance) bool {
+	return func(in *instance) bool { return !test(in) }
+}

@@ -1,0 +1,90 @@
+package domain
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"terraform-provider-rh/agent/internal/placement"
+	"terraform-provider-rh/internal/api"
+)
+
+// conclude turns the last attempt into warnings or a refusal.
+func (pl *planner) conclude(m *misfit) error {
+	unchanged := pl.d.asksTheSame(pl.Proposal) && pl.Prior.ID != ""
+	if m != nil && unchanged {
+		// terraform destroy makes a plan first, and this must not stop it.
+		pl.memo.Placement = pl.claim.Homes
+		pl.warn("Stays where it no longer belongs", m.Path, "The %s stays where it is, as no node could take it now: %s", pl.claim.key(), m.Message)
+		return nil
+	}
+	if !pl.applying() && !unchanged && (m != nil || pl.claim.moves(pl.memo.Placement) > 0 && !pl.memo.Joint) {
+		if err := pl.replanWithSiblings(m); err != nil {
+			return err
+		}
+	}
+	if m != nil {
+		return pl.refusal(m)
+	}
+
+	if !pl.applying() && pl.claim.moves(pl.memo.Placement) > 0 {
+		if _, why := pl.view.solve(subject{pl.Proposal, pl.claim.Homes}); why != nil && why.Path.String() != "nodes" {
+			pl.warn("Something has to move", why.Path, "The %s cannot stay as it is: %s", pl.claim.key(), why.Message)
+		}
+	}
+	answer, deferredIn := pl.recall()
+	switch {
+	case pl.memo.Placement == nil || deferredIn != "":
+	case pl.Applying == nil && answer != nil && !maps.Equal(answer.Placement, pl.memo.Placement):
+		pl.warn("The placement differs from an earlier plan", nil,
+			"An earlier plan put %s on %s, and now the answer is %s. If this is the apply of that plan, Terraform refuses it: run plan again. "+applyingAdvice,
+			pl.claim.key(), nodesOf(answer.Placement), nodesOf(pl.memo.Placement))
+	case pl.applying() && slices.ContainsFunc(pl.earlier, func(m *memo) bool {
+		return m.Demand == pl.memo.Demand && m.Placement != nil && !m.Joint && !pl.memo.Joint && !maps.Equal(m.Placement, pl.memo.Placement)
+	}):
+		pl.warn("There have been plans with other placements", nil,
+			"The latest plan put %s on %s. If this is the apply of an older one, Terraform refuses it: run plan again.", pl.claim.key(), nodesOf(pl.memo.Placement))
+	case pl.applying() && answer == nil && !pl.claim.staysPut(pl.memo.Placement):
+		// A plan that did not know the endpoint could leave no memo, so this is no error.
+		pl.warn("The domain has no record of this plan", nil,
+			"The %s was placed afresh. If the plan showed another placement, Terraform refuses this one: run plan again.", pl.claim.key())
+	}
+	return nil
+}
+
+const applyingAdvice = "With applying = terraform.applying in the provider block, an apply keeps to its plan."
+
+func (pl *planner) refusal(m *misfit) error {
+	paragraphs := []string{m.Message}
+	if names := pl.view.unadmittedThatWouldDo(pl.Proposal); len(names) > 0 {
+		paragraphs = append(paragraphs, fmt.Sprintf("It would fit with an rh_node for %s. If this configuration has one, "+
+			"make the %s depend on it, through nodes = [rh_node.NAME.name] or depends_on.", placement.Abridge(names), pl.Kind))
+	}
+	if m.crowded {
+		var siblings []string
+		for _, sibling := range pl.siblings() {
+			siblings = append(siblings, claimKey(sibling.Kind, sibling.Name)+" on "+nodesOf(sibling.Placement))
+		}
+		if len(siblings) > 0 {
+			paragraphs = append(paragraphs, "That counts what this plan has placed already: "+placement.Abridge(siblings)+".")
+		}
+		if pl.othersExist() {
+			paragraphs = append(paragraphs, "If this plan also frees the space, the domain has not been told: Terraform has not come to that yet, or replaces "+
+				"something tainted under a new name. Apply that change first, or use a moved block if a resource only changed its address.")
+		}
+		if pl.othersExist() && pl.Reservation != nil && pl.Prior.ID == "" {
+			paragraphs = append(paragraphs, "If the space is held by the waveforms that are to use this reservation, create it small, point them to it, and grow it in a second apply.")
+		}
+	}
+	if !pl.applying() {
+		paragraphs = append(paragraphs, api.DestroyAdvice)
+	}
+	return api.Errorf(api.CodeNoFit, "%s", strings.Join(paragraphs, "\n\n")).At(m.Path...)
+}
+
+func nodesOf(at api.Placement) string {
+	return placement.Abridge(slices.Compact(slices.Sorted(maps.Values(at))))
+}
+
+func joinKeys[V any](m map[string]V) string { return placement.Abridge(slices.Sorted(maps.Keys(m))) }

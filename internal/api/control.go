@@ -1,0 +1,70 @@
+package api
+
+import "encoding/json"
+
+// Launch is a Program with one build chosen, as a node is to run it.
+type Launch struct {
+	Program
+	Code Code `json:"code"`
+	// Address is the host that its ORB listens on, or empty for loopback.
+	Address string `json:"address,omitempty"`
+	NIC     string `json:"nic,omitempty"`
+	// IsHost is set for a ComponentHost. Host is the instance of one that loads this.
+	IsHost bool   `json:"is_host,omitempty"`
+	Host   string `json:"host,omitempty"`
+}
+
+// Control is the state that a node keeps a REDHAWK component in, through
+// restarts too. Until it has one, the component is only initialized.
+type Control struct {
+	// Version changes with the rest. The node reports it when it has acted on it.
+	Version string `json:"version"`
+	Wires   []Wire `json:"wires,omitempty"`
+	// Values are those of the tunable properties, by id.
+	Values map[string]json.RawMessage `json:"values,omitempty"`
+	// Whenever Audit changes, the Audited properties are read and put right.
+	Audit   string           `json:"audit,omitempty"`
+	Audited map[string]Watch `json:"audited,omitempty"`
+	Started bool             `json:"started,omitempty"`
+}
+
+// Wire is a Link that one component's node makes.
+type Wire struct {
+	Key      string `json:"key"`
+	ID       string `json:"id"`
+	Uses     Plug   `json:"uses"`
+	Provides Plug   `json:"provides"`
+}
+
+// Plug is a port, or with no Port an object.
+type Plug struct {
+	// Instance is set for a component, and Reference is then empty while that is down.
+	Instance  string `json:"instance,omitempty"`
+	Reference string `json:"reference,omitempty"`
+	Port      string `json:"port,omitempty"`
+	// Gone is set if it was in another waveform, which no longer has it or where it has failed.
+	Gone bool `json:"gone,omitempty"`
+	// Label names the object in messages.
+	Label string `json:"label"`
+}
+
+// Tuning sets properties of a running waveform, by name. A simple is given as
+// text, and anything else as JSON.
+type Tuning struct {
+	Values map[string]string `json:"values"`
+}
+
+// Reading is the live value of a property.
+type Reading struct {
+	Component string          `json:"component"`
+	ID        string          `json:"id"`
+	Name      string          `json:"name,omitempty"`
+	Mode      string          `json:"mode"`
+	Value     json.RawMessage `json:"value"`
+}
+
+// Drift is a configured property that has another value now.
+type Drift struct {
+	Path  Path            `json:"path"`
+	Value json.RawMessage `json:"value"`
+}

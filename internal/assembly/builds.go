@@ -1,0 +1,103 @@
+package assembly
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
+	"terraform-provider-rh/internal/profile"
+)
+
+// addBuilds gives a component those of its implementations that can be run.
+func (a *assembler) addBuilds(name string, instance *profile.Component, c *api.Component) {
+	var reasons []string
+	for _, build := range instance.Builds {
+		if build.Shared && build.Missing == "" {
+			build.Missing = a.fitToHost(&build, c)
+		}
+		if build.Missing != "" {
+			reasons = append(reasons, build.ID+": "+build.Missing)
+			continue
+		}
+		if a.ship(api.SourceKey(name, build.Key), build) {
+			c.Implementations = append(c.Implementations, build.Implementation)
+			c.Program.Builds[build.Key] = api.Build{Code: build.Code, Properties: deliverable(instance, build.Properties)}
+		}
+	}
+	if len(reasons) == len(instance.Builds) {
+		a.fail(api.Path{"sad_file"}, "%s:%d: no implementation of %s can be run. %s\n\n%s", a.sad.File, instance.Line, name, strings.Join(reasons, "; "), api.DestroyAdvice)
+	}
+}
+
+// fitToHost narrows a shared library to where the ComponentHost runs, or says
+// why it cannot be used.
+func (a *assembler) fitToHost(build *profile.Build, c *api.Component) string {
+	if c.Setup != (api.Setup{}) {
+		return "a shared library has no process of its own, for affinity, rtprio, memlock or valgrind"
+	}
+	hosts := api.Value(a.sad.Host, profile.Component{}).Builds
+	i := slices.IndexFunc(hosts, func(b profile.Build) bool { return b.Missing == "" })
+	if i < 0 {
+		return "it is a shared library, and ComponentHost is not installed under dom/mgr/rh"
+	}
+	var sameOS, sameProcessor bool
+	build.OS, sameOS = common(build.OS, hosts[i].OS)
+	build.Processors, sameProcessor = common(build.Processors, hosts[i].Processors)
+	if !sameOS || !sameProcessor {
+		return "ComponentHost is built for another platform"
+	}
+	if a.spec.Assembly.Host == nil && a.ship(api.SourceKey(api.HostKey, ""), hosts[i]) {
+		a.spec.Assembly.Host = &api.Program{
+			ID: "ComponentHost_1", NameBinding: "ComponentHost_1", Profile: a.sad.Host.SPD, Registers: true, Resource: true,
+			Builds: map[string]api.Build{"": {Code: hosts[i].Code}},
+		}
+	}
+	return ""
+}
+
+// common intersects two lists, of which an empty one allows everything.
+func common(a, b []string) ([]string, bool) {
+	if len(a) == 0 || len(b) == 0 {
+		return slices.Concat(a, b), true
+	}
+	both := slices.DeleteFunc(slices.Clone(a), func(s string) bool { return !slices.Contains(b, s) })
+	return both, len(both) > 0
+}
+
+// ship reads a build's files, once for all the instances that have them.
+func (a *assembler) ship(key string, build profile.Build) bool {
+	files := fmt.Sprint(build.Files)
+	source, scanned := a.scanned[files]
+	if !scanned {
+		var err error
+		if source, err = bundle.ScanParts(build.Files); err != nil {
+			a.fail(api.Path{"sad_file"}, "cannot read the files of %s: %v", key, err)
+			return false
+		}
+	}
+	a.scanned[files], a.Sources[key], a.spec.SourceHashes[key] = source, source, source.Hash()
+	return true
+}
+
+// checkHostEnv refuses shared libraries that want different values in the one
+// environment that they may have to share.
+func (a *assembler) checkHostEnv() {
+	setBy := map[string]string{}
+	for name, c := range api.Sorted(a.spec.Components) {
+		if c.Program == nil || !slices.ContainsFunc(c.Implementations, func(i api.Implementation) bool { return c.Program.Builds[i.Key].Shared }) {
+			continue
+		}
+		for variable, value := range api.Sorted(c.Env) {
+			at := api.Path{"components", name, "env", variable}
+			if a.unknown.Cover(at) {
+				continue
+			}
+			if other, set := setBy[variable]; set && a.spec.Components[other].Env[variable] != value {
+				a.fail(at, "%s and %s are shared libraries, which run in one process, and give %s different values", other, name, variable)
+			}
+			setBy[variable] = name
+		}
+	}
+}

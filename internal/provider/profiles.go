@@ -1,0 +1,86 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/assembly"
+)
+
+// profileAttributes names, by kind, the attribute that leads to REDHAWK's files.
+var profileAttributes = map[api.Kind]string{api.KindWaveform: "sad_file", api.KindNode: "dcd_file"}
+
+func profileHashAttribute(attribute string) schema.StringAttribute {
+	return schema.StringAttribute{Computed: true, MarkdownDescription: "A hash of what was read through `" + attribute + "`, so that an edit shows in the plan."}
+}
+
+func profileHash(spec api.Spec) types.String {
+	if spec.Origin == nil {
+		return types.StringNull()
+	}
+	return types.StringValue(spec.Origin.ProfileHash)
+}
+
+// expand reads the files that a spec names into it, and checks the outcome.
+func (r *domainResource) expand(spec api.Spec, unknown api.Paths, typ tftypes.Type, diags *diag.Diagnostics) assembly.Result {
+	result := assembly.Expand(spec, unknown, r.session.sdrroot)
+	if len(result.Problems) == 0 && result.Spec.Origin != nil {
+		result.Problems = result.Spec.Validate(unknown)
+	}
+	r.addProblems(diags, typ, result.Problems)
+	return result
+}
+
+// planProfiles puts what REDHAWK's files say into the request, and their hash
+// into the plan.
+func (r *domainResource) planProfiles(ctx context.Context, request *api.PreviewRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	attribute, diags := profileAttributes[r.kind], &resp.Diagnostics
+	if attribute == "" {
+		return
+	}
+	file := as[map[string]tftypes.Value](req.Plan.Raw)[attribute]
+	hash := types.StringNull()
+	switch {
+	case file.IsNull():
+	case !file.IsKnown() || r.session == nil || !r.session.sdrrootKnown:
+		hash, request.Unknown = types.StringUnknown(), append(request.Unknown, api.Path{attribute})
+		if request.Waveform != nil {
+			request.Waveform.SADFile = nil
+		}
+	default:
+		result := r.expand(request.Spec, request.Unknown, req.Plan.Raw.Type(), diags)
+		request.Spec, hash = result.Spec, profileHash(result.Spec)
+		// Once for each version of the files is enough.
+		news := hash.ValueString() != stringAttribute(req.State.Raw, "profile_hash") && !api.Value(r.session.applying, false)
+		if news && len(result.Remarks) > 0 && !diags.HasError() {
+			diags.AddAttributeWarning(path.Root(attribute), "Remarks on the profiles of "+r.subject(request.Name), api.Printable(strings.Join(result.Remarks, "\n\n")))
+		}
+	}
+	diags.Append(resp.Plan.SetAttribute(ctx, path.Root("profile_hash"), hash)...)
+}
+
+// asWritten returns a resource's spec as the user wrote it, with the values that
+// its configured properties have now.
+func asWritten(current api.Resource) api.Spec {
+	var written api.Spec
+	if current.Origin == nil || json.Unmarshal(current.Origin.Written, &written) != nil {
+		return current.Spec
+	}
+	for _, drift := range current.Drift {
+		values := written.Waveform.ExternalProperties
+		if drift.Path[0] == "properties" {
+			values = written.Waveform.Properties[drift.Path[1]]
+		}
+		values[drift.Path[len(drift.Path)-1]] = drift.Value
+	}
+	return written
+}
