@@ -68,7 +68,7 @@ func (s Spec) Validate(unknown Paths) []Problem {
 	return c.problems
 }
 
-// Redacted returns s without env and properties, which a viewer may not see.
+// Redacted returns s without env, properties and CORBA references, which a viewer may not see.
 func (s Spec) Redacted() Spec {
 	s.Origin = nil
 	if s.Node != nil {
@@ -80,7 +80,7 @@ func (s Spec) Redacted() Spec {
 			c.Env, c.Program = nil, nil
 			return c
 		}))
-		s.Waveform.Properties = nil
+		s.Waveform.Properties, s.Waveform.Assembly = nil, nil
 	}
 	return s
 }

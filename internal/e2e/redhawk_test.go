@@ -145,10 +145,10 @@ func TestRedhawkProperties(t *testing.T) {
 	assert.Equal(t, pids, f.pids())
 
 	// A value that only a launch can give restarts its component, which keeps the operator's.
-	config(`frequency = 300, serial = "new"`, left).apply()
+	assert.Contains(t, config(`frequency = 300, serial = "sca:///new"`, left).apply(), "on the component's own node")
 	assert.NotEqual(t, pids["w.src"], f.pids()["w.src"])
 	assert.Equal(t, pids["w.sink"], f.pids()["w.sink"])
-	assert.Equal(t, []string{`"new"`, "5"}, []string{r.get("w", "serial"), r.get("w", "frequency")})
+	assert.Equal(t, []string{`"sca:///new"`, "5"}, []string{r.get("w", "serial"), r.get("w", "frequency")})
 }
 
 func TestARedhawkComponentThatFailsLeavesNothing(t *testing.T) {
@@ -163,8 +163,9 @@ func TestARedhawkComponentThatFailsLeavesNothing(t *testing.T) {
 		assert.Contains(t, r.fails("apply", "-auto-approve"), "src on a "+want)
 		assert.Empty(t, f.allProcesses())
 	}
-	r.file("sdr/dom/components/Proc/cpp/Proc", "#!/bin/sh\necho no ORB here\n")
-	assert.Contains(t, r.fails("apply", "-auto-approve"), "exited with status 0 before it had registered. Its last output: no ORB here")
+	r.file("sdr/dom/components/Proc/cpp/Proc", "#!/bin/sh\necho no ORB for $2\n")
+	r.write(r.node("a", 4), waveform("w", "a", r.sad("w", pair[:1]), `properties = { src = { FAIL_ON = "a secret" } }`))
+	assert.Contains(t, r.fails("apply", "-auto-approve"), "exited with status 0 before it had registered. Its last output: no ORB for $FAIL_ON")
 }
 
 func TestImplementationsAndSoftPackages(t *testing.T) {

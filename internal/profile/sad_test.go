@@ -82,15 +82,15 @@ func TestNothingIsDroppedSilently(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for want, changes := range map[string]tree{
-		"w.sad.xml:7: not well-formed":                   {sadFile: sad("", "<a>")},
-		"w.sad.xml:4: not well-formed":                   {sadFile: `<!DOCTYPE a [<!ENTITY e SYSTEM "w.sad.xml">]>` + sad("<usagename>&e;</usagename>", "")},
-		"w.sad.xml:7: elements are nested":               {sadFile: sad("", strings.Repeat("<a>", 40))},
-		"w.sad.xml: a profile may be at most":            {sadFile: sad("", strings.Repeat(" ", 8<<20))},
-		"w.sad.xml:1: the root element is <softpkg>":     {sadFile: spd("")},
-		"w.sad.xml:2: /components/no/amp.spd.xml does":   {sadFile: strings.Replace(sad("", ""), "/amp/", "/no/", 1)},
-		"does not stay within $SDRROOT/dom":              {spdFile: spd(needs("../../x"))},
-		`amp.prf.xml:1: "a": the value is not a whole number`:  {prfFile: `<properties><simple id="a" type="long"><value>x</value></simple></properties>`},
-		"a.spd.xml:1: the dependencies form a cycle: /c": {spdFile: spd(needs("a")), "dom/deps/a.spd.xml": "<softpkg>" + library("a", needs("a")) + "</softpkg>"},
+		"w.sad.xml:7: not well-formed":                        {sadFile: sad("", "<a>")},
+		"w.sad.xml:4: not well-formed":                        {sadFile: `<!DOCTYPE a [<!ENTITY e SYSTEM "w.sad.xml">]>` + sad("<usagename>&e;</usagename>", "")},
+		"w.sad.xml:7: elements are nested":                    {sadFile: sad("", strings.Repeat("<a>", 40))},
+		"w.sad.xml: a profile may be at most":                 {sadFile: sad("", strings.Repeat(" ", 8<<20))},
+		"w.sad.xml:1: the root element is <softpkg>":          {sadFile: spd("")},
+		"w.sad.xml:2: /components/no/amp.spd.xml does":        {sadFile: strings.Replace(sad("", ""), "/amp/", "/no/", 1)},
+		"does not stay within $SDRROOT/dom":                   {spdFile: spd(needs("../../x"))},
+		`amp.prf.xml:1: "a": the value is not a whole number`: {prfFile: `<properties><simple id="a" type="long"><value>x</value></simple></properties>`},
+		"a.spd.xml:1: the dependencies form a cycle: /c":      {spdFile: spd(needs("a")), "dom/deps/a.spd.xml": "<softpkg>" + library("a", needs("a")) + "</softpkg>"},
 	} {
 		_, err := profile.ReadSAD(install(t, changes), "waveforms/w/w.sad.xml")
 		var refusal *profile.Error

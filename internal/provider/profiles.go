@@ -59,9 +59,9 @@ func (r *domainResource) planProfiles(ctx context.Context, request *api.PreviewR
 	default:
 		result := r.expand(request.Spec, request.Unknown, req.Plan.Raw.Type(), diags)
 		request.Spec, hash = result.Spec, profileHash(result.Spec)
-		// Once for each version of the files is enough.
-		news := hash.ValueString() != stringAttribute(req.State.Raw, "profile_hash") && !api.Value(r.session.applying, false)
-		if news && len(result.Remarks) > 0 && !diags.HasError() {
+		// A plan that changes nothing need not say them again.
+		news := hash.ValueString() != stringAttribute(req.State.Raw, "profile_hash") || !req.Plan.Raw.Equal(req.State.Raw)
+		if news && !api.Value(r.session.applying, false) && len(result.Remarks) > 0 && !diags.HasError() {
 			diags.AddAttributeWarning(path.Root(attribute), "Remarks on the profiles of "+r.subject(request.Name), api.Printable(strings.Join(result.Remarks, "\n\n")))
 		}
 	}

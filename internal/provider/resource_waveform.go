@@ -76,7 +76,7 @@ func newWaveformResource() resource.Resource {
 			"source_hashes": computedMap("The hash of the files of each component that has a `source`, and of each implementation of a REDHAWK component."),
 			"status": schema.StringAttribute{
 				Computed:            true,
-				MarkdownDescription: "`running`, `stopped`, or `degraded` if a component has failed for good, was stopped from outside, waits for a mount, or cannot be connected or configured. The next apply repairs that.",
+				MarkdownDescription: "`running`, `stopped`, or `degraded` if a component has failed for good, was stopped from outside, waits for a mount, or cannot be connected or configured. The next apply repairs what it can.",
 			},
 		},
 	}

@@ -29,7 +29,7 @@ func (o *owner) handleExit(ctx context.Context) {
 	}
 	// What it left behind would be doubled by a restart.
 	if _, err := o.stop(ctx); err == nil {
-		o.conclude(r.Exit.Success, r.Exit.Cause, o.output.Tail(r.LogOffset, r.Env), settling)
+		o.conclude(r.Exit.Success, r.Exit.Cause, o.output.Tail(r.LogOffset, r.values()), settling)
 	}
 }
 
@@ -46,7 +46,7 @@ func (o *owner) abort(cause string) {
 
 // noteAbnormalEnd tells the domain at once, and returns cause as it may be shown.
 func (o *owner) noteAbnormalEnd(cause string) string {
-	cause = api.HideValues(cause, o.snapshot().Env)
+	cause = api.HideValues(cause, o.snapshot().values())
 	o.emit(api.Event{Kind: api.EventAbnormalTermination, Cause: cause})
 	return cause
 }

@@ -1,13 +1,16 @@
 package node
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"time"
 
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/property"
 )
 
 // The tables of a node's store.
@@ -65,6 +68,20 @@ func newRecord(a api.Assignment) record {
 		r.Status = api.InstanceStatus{State: api.StateFailed, Cause: "was lost: its node has no record of it"}
 	}
 	return r
+}
+
+// values returns, by name, all that the user has given the component and that it
+// might print.
+func (r record) values() map[string]string {
+	values := maps.Clone(r.Env)
+	if r.Launch != nil && values != nil {
+		for _, p := range r.properties() {
+			if p.Shape == api.ShapeSimple && p.Type == "string" && p.Value != nil {
+				values[cmp.Or(p.Name, p.ID)] = property.Text(p)
+			}
+		}
+	}
+	return values
 }
 
 func put(table, key string, value any) store.Write {
