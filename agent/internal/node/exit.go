@@ -46,7 +46,7 @@ func (o *owner) abort(cause string) {
 
 // noteAbnormalEnd tells the domain at once, and returns cause as it may be shown.
 func (o *owner) noteAbnormalEnd(cause string) string {
-	cause = api.HideValues(cause, o.snapshot().values())
+	cause = o.snapshot().showable(cause)
 	o.emit(api.Event{Kind: api.EventAbnormalTermination, Cause: cause})
 	return cause
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"terraform-provider-rh/agent/internal/process"
@@ -82,6 +83,16 @@ func (r record) values() map[string]string {
 		}
 	}
 	return values
+}
+
+// showable hides the user's values in what a cause quotes. The words before the
+// first colon are the agent's own, and stay whole even if a value is one of them.
+func (r record) showable(cause string) string {
+	own, quoted, quotes := strings.Cut(cause, ": ")
+	if !quotes {
+		return cause
+	}
+	return own + ": " + api.HideValues(quoted, r.values())
 }
 
 func put(table, key string, value any) store.Write {

@@ -46,7 +46,7 @@ func (o *owner) obey(ctx context.Context) {
 
 	next.Status.Applied, next.Session.Fault = r.Control.Version, ""
 	if err != nil {
-		next.Session.Fault = api.HideValues(err.Error(), r.values())
+		next.Session.Fault = r.showable(err.Error())
 	}
 	if ctx.Err() != nil {
 		next.Status.Applied, next.Session.Fault, next.Session.Unconnected = "", r.Session.Fault, r.Session.Unconnected
