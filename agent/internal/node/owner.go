@@ -177,13 +177,17 @@ func (o *owner) run(ctx context.Context) {
 	}
 }
 
+// exited is never ready while the owner has no process.
+func (o *owner) exited() <-chan struct{} {
+	if o.process == nil {
+		return nil
+	}
+	return o.process.Done()
+}
+
 func (o *owner) wait(ctx context.Context) {
 	r := o.snapshot()
 	state := r.Status.State
-	var exited <-chan struct{}
-	if o.process != nil {
-		exited = o.process.Done()
-	}
 	var due <-chan time.Time
 	if state == api.StateSettling || state == api.StateRestarting || state == api.StateWaiting {
 		due = time.After(time.Until(o.due))
@@ -198,7 +202,7 @@ func (o *owner) wait(ctx context.Context) {
 	case <-ctx.Done():
 	case <-o.wake:
 	case <-look:
-	case <-exited:
+	case <-o.exited():
 		o.handleExit(ctx)
 	case <-due:
 		switch {
@@ -207,7 +211,7 @@ func (o *owner) wait(ctx context.Context) {
 		case o.process == nil || o.process.Alive():
 			o.enter(api.StateRunning)
 		default:
-			<-exited
+			<-o.exited()
 			o.handleExit(ctx)
 		}
 	}

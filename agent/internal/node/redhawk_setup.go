@@ -62,14 +62,10 @@ func within(ctx context.Context, timeout time.Duration, call func(context.Contex
 // setUp waits for a launched component to register, and initializes it. If the
 // process ends first or ctx does, it leaves the rest to the owner's loop.
 func (o *owner) setUp(ctx context.Context, registration *sca.Registration) error {
-	var exited <-chan struct{}
-	if o.process != nil {
-		exited = o.process.Done()
-	}
 	var component sca.Object
 	select {
 	case component = <-registration.Done():
-	case <-exited:
+	case <-o.exited():
 		return nil
 	case <-ctx.Done():
 		return nil
