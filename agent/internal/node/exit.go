@@ -29,8 +29,22 @@ func (o *owner) handleExit(ctx context.Context) {
 	}
 	// What it left behind would be doubled by a restart.
 	if _, err := o.stop(ctx); err == nil {
-		o.conclude(r.Exit.Success, r.Exit.Cause, o.output.Tail(r.LogOffset, r.values()), settling)
+		o.conclude(r.Exit.Success, r.Exit.Cause, o.node.lastOutput(r), settling)
 	}
+}
+
+// lastOutput is the end of a process's log, without the values of any component
+// that runs in it. A host's Env holds those of its guests.
+func (n *Node) lastOutput(r record) string {
+	values := r.values()
+	if r.IsHost() {
+		for _, o := range n.allOwners() {
+			if guest := o.snapshot(); guest.Hosted() && guest.Launch.Host == r.ID {
+				guest.addStringProperties(values)
+			}
+		}
+	}
+	return n.logs.Of(r.Waveform, r.Component).Tail(r.LogOffset, values)
 }
 
 // abort gives up on a process that still runs. The owner's loop then ends it.

@@ -74,15 +74,25 @@ func newRecord(a api.Assignment) record {
 // values returns, by name, all that the user has given the component and that it
 // might print.
 func (r record) values() map[string]string {
-	values := maps.Clone(r.Env)
-	if r.Launch != nil && values != nil {
-		for _, p := range r.properties() {
-			if p.Shape == api.ShapeSimple && p.Type == "string" && p.Value != nil {
-				values[cmp.Or(p.Name, p.ID)] = property.Text(p)
+	values := map[string]string{}
+	maps.Copy(values, r.Env)
+	r.addStringProperties(values)
+	return values
+}
+
+func (r record) addStringProperties(values map[string]string) {
+	if r.Launch == nil {
+		return
+	}
+	for _, p := range r.properties() {
+		if p.Shape == api.ShapeSimple && p.Type == "string" && p.Value != nil {
+			name := cmp.Or(p.Name, p.ID)
+			if _, taken := values[name]; taken {
+				name = r.Component + "." + p.ID
 			}
+			values[name] = property.Text(p)
 		}
 	}
-	return values
 }
 
 // showable hides the user's values in what a cause quotes. The words before the

@@ -90,7 +90,7 @@ func (o *owner) concludeGuest(cause string) {
 	r := o.snapshot()
 	output := ""
 	if host, exists := o.node.snapshotOf(r.Launch.Host); exists {
-		output = o.node.logs.Of(host.Waveform, host.Component).Tail(host.LogOffset, r.values())
+		output = o.node.lastOutput(host)
 	}
 	o.conclude(false, o.noteAbnormalEnd(cause), output, r.Status.State == api.StateSettling)
 }
