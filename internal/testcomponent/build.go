@@ -15,6 +15,11 @@
 //
 // If NAME_BINDING starts with "ComponentHost", executeLinked makes further such
 // components in the process, and terminate removes them. Those two add no line.
+//
+// Reads add no line either. getPortSet lists the ports that getPort was asked
+// for. FAIL_ON getPortSet and FAIL_ON connections make those two unsupported.
+//
+// StartDomain runs such components under a stand-in for a live domain.
 package testcomponent
 
 import (

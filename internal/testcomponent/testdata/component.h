@@ -26,7 +26,7 @@ class Component : public virtual POA_Test::Component {
     if (journal.fails("query")) throw Test::NoSuchValues(asked);
     Lock lock(mutex);
     values["received"] <<= received.load();
-    values["started"] <<= CORBA::Any::from_boolean(started);
+    values["started"] <<= CORBA::Any::from_boolean(running);
     if (asked.length() == 0) {
       for (auto& [id, value] : values) append(asked, id.c_str());
     }
@@ -48,13 +48,15 @@ class Component : public virtual POA_Test::Component {
 
   void start() override {
     if (!journal.record("start")) throw Test::CannotStart(0, toldToFail);
-    started = true;
+    running = true;
   }
 
   void stop() override {
     if (!journal.record("stop")) throw Test::CannotStop(0, toldToFail);
-    started = false;
+    running = false;
   }
+
+  CORBA::Boolean started() override { return running; }
 
   void releaseObject() override {
     if (!journal.record("releaseObject")) throw Test::CannotRelease(reasons());
@@ -74,6 +76,21 @@ class Component : public virtual POA_Test::Component {
       return inputs[name]->_this();
     }
     throw Test::NoSuchPort();
+  }
+
+  Test::PortList* getPortSet() override {
+    if (journal.fails("getPortSet")) throw CORBA::BAD_OPERATION();
+    auto ports = new Test::PortList;
+    auto list = [ports](const std::string& name, CORBA::Object_ptr port, const char* direction) {
+      auto& facts = extend(*ports);
+      facts.port = port;
+      facts.name = name.c_str();
+      facts.direction = direction;
+    };
+    Lock lock(mutex);
+    for (auto& [name, port] : inputs) list(name, port->_this(), "Provides");
+    for (auto& [name, port] : outputs) list(name, port->_this(), "Uses");
+    return ports;
   }
 
   // Makes it and its ports cease to exist, in a process that goes on.
@@ -97,10 +114,7 @@ class Component : public virtual POA_Test::Component {
     poa->deactivate_object(id);
   }
 
-  static void append(Test::Pairs& pairs, const char* id) {
-    pairs.length(pairs.length() + 1);
-    pairs[pairs.length() - 1].id = id;
-  }
+  static void append(Test::Pairs& pairs, const char* id) { extend(pairs).id = id; }
 
   static Test::Strings reasons() {
     Test::Strings reasons;
@@ -134,12 +148,12 @@ class Component : public virtual POA_Test::Component {
 
   void sendWhileStarted() {
     for (; !removed; usleep(50 * 1000)) {
-      if (!started) continue;
+      if (!running) continue;
       for (auto& [name, port] : currentOutputs()) port->send();
     }
   }
 
-  std::atomic<bool> started{false}, removed{false};
+  std::atomic<bool> running{false}, removed{false};
   std::atomic<CORBA::ULong> received{0};
   std::mutex mutex;
   bool initialized = false;

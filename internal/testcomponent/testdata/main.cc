@@ -3,6 +3,7 @@
 
 #include "cfSK.cc"
 #include "component.h"
+#include "launcher.h"
 
 static CORBA::ORB_ptr orb;
 
@@ -83,6 +84,10 @@ int main(int count, char** words) {
     PortableServer::POAManager_var manager = poa->the_POAManager();
     manager->activate();
 
+    if (arguments.count("DOMAIN_NAME") && !arguments.count("NAMING_CONTEXT_IOR")) {
+      Launcher(orb, arguments).obey();
+      _exit(0);
+    }
     bool hosts = argument(arguments, "NAME_BINDING").rfind("ComponentHost", 0) == 0;
     Component* component = hosts ? new Host(arguments) : new Component(arguments);
     component->released = [] { orb->shutdown(false); };

@@ -9,6 +9,13 @@
 
 using Lock = std::lock_guard<std::mutex>;
 
+// Lengthens a CORBA sequence by one element, which it returns.
+template <class Sequence>
+decltype(auto) extend(Sequence& sequence) {
+  sequence.length(sequence.length() + 1);
+  return sequence[sequence.length() - 1];
+}
+
 class Input : public POA_Test::Input {
  public:
   explicit Input(std::atomic<CORBA::ULong>& received) : received(received) {}
@@ -39,6 +46,17 @@ class Output : public POA_Test::Output {
     if (!journal.record("disconnectPort", name + " " + id)) throw Test::BadConnection(2, toldToFail);
     Lock lock(mutex);
     if (!peers.erase(id)) throw Test::BadConnection(2, "no such connection");
+  }
+
+  Test::Links* connections() override {
+    if (journal.fails("connections")) throw CORBA::BAD_OPERATION();
+    auto links = new Test::Links;
+    for (auto& [id, peer] : snapshot()) {
+      auto& link = extend(*links);
+      link.id = id.c_str();
+      link.peer = CORBA::Object::_duplicate(peer);
+    }
+    return links;
   }
 
   void send() {
