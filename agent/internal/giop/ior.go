@@ -1,6 +1,7 @@
 package giop
 
 import (
+	"bytes"
 	"encoding/hex"
 	"errors"
 	"net"
@@ -106,6 +107,21 @@ func (r IOR) Endpoints() ([]Endpoint, error) {
 		return nil, errors.New("the reference has no TCP address")
 	}
 	return endpoints[:min(len(endpoints), MaxProfiles)], nil
+}
+
+// Same reports whether both have one key at one address. The nil reference is
+// the same as nothing.
+func (r IOR) Same(other IOR) bool {
+	ours, _ := r.Endpoints()
+	theirs, _ := other.Endpoints()
+	for _, a := range ours {
+		for _, b := range theirs {
+			if strings.EqualFold(a.Host, b.Host) && a.Port == b.Port && bytes.Equal(a.Key, b.Key) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // IOR writes a reference.

@@ -1,6 +1,6 @@
 // Package sca is the operations by which a REDHAWK domain controls its
-// components, and the registrar to which they report. Each call lasts no longer
-// than its context.
+// components, the registrar to which they report, and the questions that a live
+// domain answers about them. Each call lasts no longer than its context.
 package sca
 
 import (
@@ -50,6 +50,14 @@ func (o Object) Address() (string, error) {
 	return endpoints[0].Address(), nil
 }
 
+// Same reports whether two references name one object (endpoint and key),
+// however they are encoded. A nil or malformed reference names none.
+func (o Object) Same(other Object) bool {
+	ours, err := o.reference()
+	theirs, otherErr := other.reference()
+	return err == nil && otherErr == nil && ours.Same(theirs)
+}
+
 // call names the operation in its error. arguments and results may be nil.
 func (o Object) call(ctx context.Context, operation string, arguments func(*giop.Encoder), results func(*giop.Decoder)) error {
 	target, err := o.reference()
@@ -70,6 +78,23 @@ func (o Object) call(ctx context.Context, operation string, arguments func(*giop
 	return nil
 }
 
+// attribute reads one with the reader of its type.
+func attribute[T any](ctx context.Context, o Object, name string, read func(*giop.Decoder) T) (T, error) {
+	var value T
+	err := o.call(ctx, "_get_"+name, nil, func(d *giop.Decoder) { value = read(d) })
+	return value, err
+}
+
+// each turns the reader of an element into that of a sequence.
+func each[T any](read func(*giop.Decoder) T) func(*giop.Decoder) []T {
+	return func(d *giop.Decoder) (elements []T) {
+		d.Sequence(func() { elements = append(elements, read(d)) })
+		return elements
+	}
+}
+
+func readObject(d *giop.Decoder) Object { return objectOf(d.IOR()) }
+
 // Initialize comes after InitializeProperties, and before any connection.
 func (o Object) Initialize(ctx context.Context) error { return o.call(ctx, "initialize", nil, nil) }
 
@@ -78,6 +103,11 @@ func (o Object) Start(ctx context.Context) error { return o.call(ctx, "start", n
 
 // Stop undoes Start.
 func (o Object) Stop(ctx context.Context) error { return o.call(ctx, "stop", nil, nil) }
+
+// Started reports whether Start is in effect.
+func (o Object) Started(ctx context.Context) (bool, error) {
+	return attribute(ctx, o, "started", (*giop.Decoder).Bool)
+}
 
 // Release asks a component to end. Its process may outlive that.
 func (o Object) Release(ctx context.Context) error { return o.call(ctx, "releaseObject", nil, nil) }
