@@ -35,6 +35,14 @@ func (k Kind) Valid() bool {
 	return k == KindNode || k == KindReservation || k == KindWaveform
 }
 
+// TypeName is the type of the Terraform resource.
+func (k Kind) TypeName() string {
+	if k == KindReservation {
+		return "rh_hostcollocation_reservation"
+	}
+	return "rh_" + string(k)
+}
+
 // Ref names one revision of one stored resource. The domain issues the ID, and
 // a later resource of the same name gets another. The zero Ref is "nothing yet".
 type Ref struct {

@@ -9,6 +9,8 @@ type Assignments struct {
 	Instances []Assignment `json:"instances"`
 	// Tombstones name the instances to end. Nothing else ends one.
 	Tombstones []string `json:"tombstones"`
+	// Inherited lists the adopted environments that a restart or a rollback may need.
+	Inherited []string `json:"inherited,omitempty"`
 }
 
 // Goal is how far a node takes an instance. It only ever rises: to stop or
@@ -24,15 +26,20 @@ const (
 
 // Assignment is one instance of a component. Only Goal, Policy and Control change.
 type Assignment struct {
-	ID        string            `json:"id"`
-	Waveform  string            `json:"waveform"`
-	Component string            `json:"component"`
-	Goal      Goal              `json:"goal"`
-	Policy    Policy            `json:"policy"`
-	Bundle    string            `json:"bundle,omitempty"`
-	Command   []string          `json:"command"`
-	Env       map[string]string `json:"env,omitempty"`
-	Setup     Setup             `json:"setup,omitzero"`
+	ID         string            `json:"id"`
+	Waveform   string            `json:"waveform"`
+	Component  string            `json:"component"`
+	Goal       Goal              `json:"goal"`
+	Policy     Policy            `json:"policy"`
+	Bundle     string            `json:"bundle,omitempty"`
+	Command    []string          `json:"command"`
+	Env        map[string]string `json:"env,omitempty"`
+	Setup      Setup             `json:"setup,omitzero"`
+	WorkingDir string            `json:"working_dir,omitempty"`
+	// Adopt takes the place of the first launch. Inherits is the key under which the
+	// node keeps that process's environment, for this instance and its successors.
+	Adopt    *Adoption `json:"adopt,omitempty"`
+	Inherits string    `json:"inherits,omitempty"`
 	// Launch takes the place of Command for a component of a SAD.
 	Launch  *Launch  `json:"launch,omitempty"`
 	Control *Control `json:"control,omitempty"`

@@ -8,6 +8,7 @@ type Proposal struct {
 	Name  string `json:"name"`
 	Prior Ref    `json:"prior,omitzero"`
 	Spec
+	Takeover *Takeover `json:"takeover,omitempty"`
 }
 
 // Validate lists what is wrong with p, passing over what is still unknown.
@@ -27,6 +28,14 @@ func (p Proposal) Validate(unknown Paths) []Problem {
 	}
 	if !consistent || unknown.Touch(Path{"name"}) {
 		return []Problem{{Message: "a request needs a kind, a name, and either the one spec of that kind and name or the id to destroy"}}
+	}
+	if t := p.Takeover; t != nil {
+		if p.Waveform == nil || p.Prior.ID != "" || t.Spec.Waveform == nil || t.Seal == "" {
+			return []Problem{{Message: "only a new waveform can take over what runs, and it needs the spec and the seal of the import"}}
+		}
+		if problems := (Proposal{Kind: p.Kind, Name: t.Spec.Waveform.Name, Spec: t.Spec}).Validate(nil); problems != nil {
+			return problems
+		}
 	}
 	return p.Spec.Validate(unknown)
 }
@@ -72,6 +81,8 @@ type Operation struct {
 	// Ref is the resource as the operation leaves it.
 	Ref  Ref  `json:"ref"`
 	Done bool `json:"done"`
+	// TookOver is set once a takeover has made the processes the domain's, whatever follows.
+	TookOver bool `json:"took_over,omitempty"`
 	// Waiting says what an unfinished operation waits for.
 	Waiting  string    `json:"waiting,omitempty"`
 	Failure  *Problem  `json:"failure,omitempty"`

@@ -15,6 +15,7 @@ type Query struct {
 	// UsageOf names a waveform.
 	UsageOf string    `json:"usage_of,omitempty"`
 	Log     *LogQuery `json:"log,omitempty"`
+	Search  *Search   `json:"search,omitempty"`
 	// Values lists, by instance, the ids of properties to read, and Ports the
 	// names of ports to get.
 	Values map[string][]string `json:"values,omitempty"`
@@ -24,8 +25,9 @@ type Query struct {
 // Answer is a node's reply to a Query.
 type Answer struct {
 	// Usage is by instance, and lacks one that cannot be measured.
-	Usage map[string]Usage `json:"usage,omitempty"`
-	Log   LogChunk         `json:"log,omitzero"`
+	Usage     map[string]Usage `json:"usage,omitempty"`
+	Log       LogChunk         `json:"log,omitzero"`
+	Sightings []Sighting       `json:"sightings,omitempty"`
 	// Values and Ports are by instance too, and lack what could not be had.
 	Values map[string]map[string]json.RawMessage `json:"values,omitempty"`
 	Ports  map[string]map[string]string          `json:"ports,omitempty"`

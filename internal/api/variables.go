@@ -26,6 +26,7 @@ const (
 var (
 	identityVariables = []string{VarWaveform, VarComponent, VarNode, VarInstance, VarWorkDir}
 	referencePattern  = regexp.MustCompile(`\$?\$\((RH_[A-Za-z0-9_]*)\)`)
+	plainReference    = regexp.MustCompile(`\$\(RH_[A-Za-z0-9_]*\)`)
 	notInVariable     = regexp.MustCompile(`[^A-Za-z0-9]`)
 )
 
@@ -53,6 +54,11 @@ func Expand(argument string, env map[string]string) (expanded, missing string) {
 		return value
 	})
 	return expanded, missing
+}
+
+// Literal returns the argument that Expand turns into text.
+func Literal(text string) string {
+	return plainReference.ReplaceAllString(text, "$$$0")
 }
 
 // PortVariable is the variable through which a component learns the address of

@@ -71,6 +71,7 @@ type Component struct {
 	Source      *string           `json:"source,omitempty"`
 	Command     []string          `json:"command,omitzero"`
 	Env         map[string]string `json:"env,omitzero"`
+	WorkingDir  *string           `json:"working_dir,omitempty"`
 	StartOrder  *int64            `json:"start_order,omitempty"`
 	Restart     *string           `json:"restart,omitempty"`
 	StopTimeout *string           `json:"stop_timeout,omitempty"`
@@ -183,7 +184,7 @@ var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
 // RestartingPaths are the attributes whose change can restart the component
 // where it is.
 func RestartingPaths(component string) Paths {
-	return append(componentPaths(component, "source", "command", "env"), Path{"properties", component}, Path{"connections"}, Path{"external_properties"})
+	return append(componentPaths(component, "source", "command", "env", "working_dir"), Path{"properties", component}, Path{"connections"}, Path{"external_properties"})
 }
 
 // SetupPaths are the attributes of a component's Setup.

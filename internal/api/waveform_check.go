@@ -2,6 +2,7 @@ package api
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,6 +70,11 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 		c.argument(at.To("command", strconv.Itoa(i)), argument)
 	}
 	c.env(at.To("env"), component.Env)
+	if dir := component.WorkingDir; dir != nil {
+		if c.argument(at.To("working_dir"), *dir); !path.IsAbs(*dir) {
+			c.fail(at.To("working_dir"), "%.80q is not an absolute path", *dir)
+		}
+	}
 	c.oneOf(at.To("restart"), component.Restart, RestartPolicies)
 	c.duration(at.To("stop_timeout"), component.StopTimeout)
 	component.check(c, at)

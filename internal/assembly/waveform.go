@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -17,8 +16,6 @@ import (
 // patientStop stands in for a STOP_TIMEOUT without limit, under which one hung
 // component would hold up a destroy for ever.
 const patientStop = 2 * time.Minute
-
-var notInIdentifier = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
 // assembler builds one waveform's spec.
 type assembler struct {
@@ -43,31 +40,12 @@ func newAssembler(r *Result, sad *profile.Waveform, written api.WaveformSpec, un
 	for _, plain := range []bool{true, false} {
 		for i, c := range sad.Components {
 			if api.ValidComponentName(c.ID) == plain {
-				a.names[c.ID] = freeName(a.instances, c.ID, c.UsageName)
+				a.names[c.ID] = api.FreeName(a.instances, c.ID, c.UsageName)
 				a.instances[a.names[c.ID]] = &sad.Components[i]
 			}
 		}
 	}
 	return a
-}
-
-// freeName returns the first of the spellings that is an identifier and is not
-// taken, or else makes one of the first.
-func freeName[V any](taken map[string]V, spellings ...string) string {
-	for _, name := range spellings {
-		if _, used := taken[name]; !used && api.ValidComponentName(name) {
-			return name
-		}
-	}
-	base := fmt.Sprintf("%.56s", notInIdentifier.ReplaceAllString(cmp.Or(spellings...), "_"))
-	if !api.ValidComponentName(base) {
-		base = "_" + base
-	}
-	for name, n := base, 2; ; name, n = fmt.Sprint(base, "_", n), n+1 {
-		if _, used := taken[name]; !used {
-			return name
-		}
-	}
 }
 
 func (a *assembler) assemble() *api.WaveformSpec {
@@ -146,7 +124,7 @@ func (a *assembler) addCollocations() {
 		alias(id, name)
 	}
 	for _, c := range a.sad.Collocations {
-		name := freeName(s.Collocations, cmp.Or(c.ID, c.Name, "collocation"))
+		name := api.FreeName(s.Collocations, cmp.Or(c.ID, c.Name, "collocation"))
 		alias(c.ID, name)
 		own := a.written.Collocations[name]
 		if own.Reservation == nil {

@@ -16,9 +16,11 @@ import (
 )
 
 func (f *fleet) component(name string) api.ComponentStatus {
-	for _, c := range f.status().Waveforms[0].Components {
-		if c.Name == name {
-			return c
+	for _, w := range f.status().Waveforms {
+		for _, c := range w.Components {
+			if c.Name == name {
+				return c
+			}
 		}
 	}
 	return api.ComponentStatus{}

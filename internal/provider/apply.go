@@ -32,7 +32,13 @@ func (r *domainResource) Create(ctx context.Context, req resource.CreateRequest,
 func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
 	change := r.plannedChange(ctx, req.Config, req.Plan, diags)
-	change.Prior = readSeen(ctx, req.Private, diags).Ref
+	change.Timeout = timeout(ctx, req.Plan.GetAttribute, timeouts.Value.Update, diags)
+	last := readSeen(ctx, req.Private, diags)
+	if unmanaged(req.State.Raw) {
+		r.takeOver(ctx, change, last.Seal, req, resp)
+		return
+	}
+	change.Prior = last.Ref
 	if r.kind == api.KindWaveform {
 		for component, was := range api.Sorted(stringMapAttribute(req.State.Raw, "revisions")) {
 			if api.State(was).Degraded() {
@@ -40,7 +46,6 @@ func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest,
 			}
 		}
 	}
-	change.Timeout = timeout(ctx, req.Plan.GetAttribute, timeouts.Value.Update, diags)
 	if operation := r.apply(ctx, "update", change, req.Plan.Raw.Type(), diags); !diags.HasError() {
 		r.record(ctx, req.Plan, operation.Ref, &resp.State, resp.Private, diags)
 		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), change.Name)...)
@@ -48,6 +53,10 @@ func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest,
 }
 
 func (r *domainResource) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
+	if unmanaged(req.State.Raw) {
+		resp.Diagnostics.AddWarning("The processes run on", "They were imported but never taken over, so Terraform has only forgotten them.")
+		return
+	}
 	r.apply(ctx, "destroy", api.Change{
 		Proposal: api.Proposal{Kind: r.kind, Name: stringAttribute(req.State.Raw, "name"), Prior: api.Ref{ID: stringAttribute(req.State.Raw, "id")}},
 		Timeout:  timeout(ctx, req.State.GetAttribute, timeouts.Value.Delete, &resp.Diagnostics),
@@ -117,7 +126,7 @@ func (r *domainResource) record(ctx context.Context, plan tfsdk.Plan, ref api.Re
 	state.Raw = plan.Raw
 	diags.Append(state.SetAttribute(ctx, path.Root("id"), ref.ID)...)
 	name := stringAttribute(plan.Raw, "name")
-	seen{ref, name}.write(ctx, private, diags)
+	seen{Ref: ref, Name: name}.write(ctx, private, diags)
 	if state.Raw.IsFullyKnown() {
 		return
 	}

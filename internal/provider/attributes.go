@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"context"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -16,11 +17,16 @@ import (
 // null, as one from a variable is at validate.
 const required = "**Required.** "
 
+const replacesWhen = "A change forces a replacement."
+
 func nameAttribute(description string) schema.StringAttribute {
 	return schema.StringAttribute{
 		Required:            true,
-		MarkdownDescription: description + " It has " + api.NameRule + ". A change forces a replacement.",
-		PlanModifiers:       []planmodifier.String{stringplanmodifier.RequiresReplace()},
+		MarkdownDescription: description + " It has " + api.NameRule + ". " + replacesWhen,
+		PlanModifiers: []planmodifier.String{stringplanmodifier.RequiresReplaceIf(
+			func(_ context.Context, req planmodifier.StringRequest, resp *stringplanmodifier.RequiresReplaceIfFuncResponse) {
+				resp.RequiresReplace = !unmanaged(req.State.Raw)
+			}, replacesWhen, replacesWhen)},
 	}
 }
 

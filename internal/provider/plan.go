@@ -1,11 +1,13 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-rh/internal/api"
@@ -16,7 +18,18 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	diags := &resp.Diagnostics
 	oldName, name := stringAttribute(req.State.Raw, "name"), stringAttribute(req.Plan.Raw, "name")
 	last := readSeen(ctx, req.Private, diags)
-	if oldName != "" && name != oldName {
+	takingOver := unmanaged(req.State.Raw)
+	switch {
+	case takingOver && req.Plan.Raw.IsNull():
+		return
+	case takingOver:
+		diags.Append(resp.Plan.SetAttribute(ctx, path.Root("id"), types.StringUnknown())...)
+		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), cmp.Or(name, stringAttribute(req.State.Raw, "id")))...)
+	case last.Seal != "":
+		diags.AddError("Cannot replace what has not been taken over", "The imported processes would run on beside the new ones. Apply without -replace first, "+
+			"and if the waveform is tainted, run terraform untaint.")
+		return
+	case oldName != "" && name != oldName:
 		// A destroy, or the first of the two calls for a replacement under a new name.
 		if r.session != nil && r.session.domain != nil {
 			r.preview(ctx, api.PreviewRequest{Proposal: api.Proposal{Name: oldName, Prior: last.Ref}}, req, resp)
@@ -36,7 +49,9 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	}
 
 	var computed api.Computed
-	if name == "" || r.session == nil || r.session.domain == nil {
+	if unchecked := name == "" || r.session == nil || r.session.domain == nil; unchecked && takingOver {
+		diags.AddError("Cannot plan the takeover", "What it would restart must be known at plan, and the waveform's name, or the provider's endpoint or token, is not.")
+	} else if unchecked {
 		diags.AddWarning("Placement was not checked", fmt.Sprintf(
 			"The %s's name, or the provider's endpoint or token, is not known until apply, so the domain could not be asked.", r.kind))
 	} else {
@@ -45,8 +60,13 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		if !replacing && r.claimName(name, resp) {
 			return
 		}
-		if oldName != "" {
+		if takingOver {
+			r.planTakeover(&request, last.Seal, req, resp)
+		} else if oldName != "" {
 			request.Prior = last.Ref
+		}
+		if diags.HasError() {
+			return
 		}
 		_, inState := r.session.read.Load(resourceName{r.kind, name})
 		request.Managed = inState || replacing
@@ -78,7 +98,7 @@ func (r *domainResource) claimName(name string, resp *resource.ModifyPlanRespons
 	_, taken := r.session.planned.LoadOrStore(resourceName{r.kind, name}, true)
 	if taken {
 		resp.Diagnostics.AddAttributeError(path.Root("name"), "The name is used twice",
-			fmt.Sprintf("Another %s in this configuration is also named %s.", r.typeName, name))
+			fmt.Sprintf("Another %s in this configuration is also named %s.", r.kind.TypeName(), name))
 	}
 	return taken
 }

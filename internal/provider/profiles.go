@@ -75,6 +75,9 @@ func asWritten(current api.Resource) api.Spec {
 	if current.Origin == nil || json.Unmarshal(current.Origin.Written, &written) != nil {
 		return current.Spec
 	}
+	if written.Waveform != nil {
+		written.Waveform.Name = current.Waveform.Name // a takeover may have given it another
+	}
 	for _, drift := range current.Drift {
 		values := written.Waveform.ExternalProperties
 		if drift.Path[0] == "properties" {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
@@ -72,7 +73,7 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 		return
 	}
 	s := newSession()
-	resp.ResourceData, resp.DataSourceData = s, s
+	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = s, s, s
 	s.sdrroot, s.sdrrootKnown = cmp.Or(config.SDRRoot.ValueString(), os.Getenv("SDRROOT")), !config.SDRRoot.IsUnknown()
 	if !config.Applying.IsUnknown() {
 		s.applying = config.Applying.ValueBoolPointer()
@@ -91,6 +92,14 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 
 func (rhProvider) Resources(context.Context) []func() resource.Resource {
 	return []func() resource.Resource{newNodeResource, newReservationResource, newWaveformResource}
+}
+
+func (p rhProvider) ListResources(ctx context.Context) []func() list.ListResource {
+	var lists []func() list.ListResource
+	for _, newResource := range p.Resources(ctx) {
+		lists = append(lists, func() list.ListResource { return newResource().(list.ListResource) })
+	}
+	return lists
 }
 
 func (rhProvider) DataSources(context.Context) []func() datasource.DataSource {

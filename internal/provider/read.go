@@ -17,14 +17,22 @@ import (
 func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
 	name, id := stringAttribute(req.State.Raw, "name"), stringAttribute(req.State.Raw, "id")
-	diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), name)...)
+	identity, seal := name, readSeen(ctx, req.Private, diags).Seal
+	if unmanaged(req.State.Raw) {
+		identity = id
+	}
+	diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), identity)...)
 	if r.session.domain == nil {
-		if id == "" {
+		if id == "" || name == id {
 			diags.AddError("Cannot import yet", "The provider's endpoint or token is not known until apply.")
 		}
 		return
 	}
 
+	if unmanaged(req.State.Raw) {
+		seen{Seal: r.readFound(ctx, api.FindRequest{ID: id, Seal: seal}, &resp.State, diags)}.write(ctx, resp.Private, diags)
+		return
+	}
 	current, err := r.session.domain.Read(ctx, r.kind, name)
 	// One with another id is somebody else's, made since ours was destroyed.
 	if api.HasCode(err, api.CodeNotFound) || err == nil && id != "" && id != current.ID {
@@ -37,16 +45,21 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 	}
 	r.session.read.Store(resourceName{r.kind, name}, true)
 
-	resp.State.Raw = r.withSpec(req.State.Raw, asWritten(current))
+	r.fill(ctx, &resp.State, current, diags)
+	seen{Ref: current.Ref, Name: name}.write(ctx, resp.Private, diags)
+}
+
+// fill makes a state say what the domain has.
+func (r *domainResource) fill(ctx context.Context, state *tfsdk.State, current api.Resource, diags *diag.Diagnostics) {
+	state.Raw = r.withSpec(state.Raw, asWritten(current))
 	if r.attributes["profile_hash"] != nil {
-		diags.Append(resp.State.SetAttribute(ctx, path.Root("profile_hash"), profileHash(current.Spec))...)
+		diags.Append(state.SetAttribute(ctx, path.Root("profile_hash"), profileHash(current.Spec))...)
 	}
-	diags.Append(resp.State.SetAttribute(ctx, path.Root("id"), current.ID)...)
-	r.setComputed(ctx, &resp.State, current.Computed, func(string) bool { return true }, diags)
+	diags.Append(state.SetAttribute(ctx, path.Root("id"), current.ID)...)
+	r.setComputed(ctx, state, current.Computed, func(string) bool { return true }, diags)
 	if current.Waveform != nil {
-		diags.Append(resp.State.SetAttribute(ctx, path.Root("source_hashes"), current.Waveform.SourceHashes)...)
+		diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), current.Waveform.SourceHashes)...)
 	}
-	seen{current.Ref, name}.write(ctx, resp.Private, diags)
 }
 
 // setComputed sets the wanted attributes of a state, in which what cannot be

@@ -23,7 +23,6 @@ import (
 // its attributes, named as in its api spec, and the values that it computes.
 type domainResource struct {
 	kind        api.Kind
-	typeName    string
 	description string
 	attributes  map[string]schema.Attribute
 	// computed returns each computed attribute, unknown where c lacks it.
@@ -43,7 +42,9 @@ var (
 func (r *domainResource) subject(name string) string { return string(r.kind) + " " + name }
 
 func (r *domainResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
-	resp.TypeName = r.typeName
+	resp.TypeName = r.kind.TypeName()
+	// That of imported processes is the import id, until they are taken over.
+	resp.ResourceBehavior.MutableIdentity = r.kind == api.KindWaveform
 }
 
 func (r *domainResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
@@ -62,17 +63,17 @@ func (r *domainResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 }
 
 func (r *domainResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
+	description := "The name of the " + string(r.kind) + "."
+	if r.kind == api.KindWaveform {
+		description = "One of: " + api.ImportForms + "."
+	}
 	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
-		"name": identityschema.StringAttribute{RequiredForImport: true, Description: "The name of the " + string(r.kind) + "."},
+		"name": identityschema.StringAttribute{RequiredForImport: true, Description: description},
 	}}
 }
 
 func (r *domainResource) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
 	r.session, _ = req.ProviderData.(*session)
-}
-
-func (r *domainResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	resource.ImportStatePassthroughWithIdentity(ctx, path.Root("name"), path.Root("name"), req, resp)
 }
 
 func (r *domainResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
@@ -92,6 +93,8 @@ const seenKey = "seen"
 type seen struct {
 	api.Ref
 	Name string `json:"name"`
+	// Seal stands for the processes of an import, until they are taken over.
+	Seal string `json:"seal,omitempty"`
 }
 
 type privateState interface {

@@ -13,7 +13,7 @@ import (
 
 func newNodeResource() resource.Resource {
 	return &domainResource{
-		kind: api.KindNode, typeName: "rh_node", computed: nodeComputed,
+		kind: api.KindNode, computed: nodeComputed,
 		description: "Admits a joined agent to placement. An agent with no `rh_node` gets no work.\n\n" +
 			"A node that is destroyed while in use is retired: what runs there stays, it takes nothing new, and it goes with its last user.",
 		attributes: map[string]schema.Attribute{

@@ -10,7 +10,7 @@ import (
 
 func newReservationResource() resource.Resource {
 	return &domainResource{
-		kind: api.KindReservation, typeName: "rh_hostcollocation_reservation", computed: reservationComputed,
+		kind: api.KindReservation, computed: reservationComputed,
 		description: "Holds cores on one node, before and after any waveform uses them. A collocation that names the reservation " +
 			"runs on its node and draws on its cores, and several may share one.\n\n" +
 			"A reservation that is destroyed while in use is retired: it takes no new users, and goes with the last one.",

@@ -18,7 +18,7 @@ func newWaveformResource() resource.Resource {
 		return schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: description}
 	}
 	return &domainResource{
-		kind: api.KindWaveform, typeName: "rh_waveform", computed: waveformComputed,
+		kind: api.KindWaveform, computed: waveformComputed,
 		description: "A group of connected processes. The plan shows the node of each component, or why there is none. " +
 			"The apply does what was shown, or leaves the waveform as it was.",
 		attributes: map[string]schema.Attribute{
@@ -68,6 +68,11 @@ func newWaveformResource() resource.Resource {
 			"skip": schema.ListAttribute{
 				Optional: true, ElementType: types.StringType, MarkdownDescription: "Those to do without, along with their connections.",
 			},
+			"managed": schema.BoolAttribute{
+				Computed: true,
+				MarkdownDescription: "`false` from the import of running processes until the apply that takes them over. " +
+					"Until then no change forces a replacement, and a destroy only forgets them.",
+			},
 			"profile_hash":    profileHashAttribute("sad_file"),
 			"implementations": computedMap("The implementation of each REDHAWK component, chosen at plan."),
 			"placement":       computedMap("The node of each component, chosen at plan."),
@@ -91,6 +96,8 @@ func componentObject() schema.NestedAttributeObject {
 			MarkdownDescription: "**Required**, but for an instance of a SAD. The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself.",
 		},
 		"env": stringMap("Variables, over those of the node."),
+		"working_dir": optionalString("An existing folder on the node to run in, in place of the component's own. " +
+			"Shipped files still appear in its own, which is `$(RH_WORK_DIR)`."),
 		"start_order": schema.Int64Attribute{
 			Optional:            true,
 			MarkdownDescription: "Lower numbers start first and stop last. Equal ones go together, and components without one start after all others.",
@@ -154,7 +161,7 @@ func connectionObject() schema.NestedAttributeObject {
 func waveformComputed(_ string, c api.Computed) map[string]attr.Value {
 	values := map[string]attr.Value{
 		"status": knownIfSet(string(c.Status)), "placement": types.MapUnknown(types.StringType), "revisions": types.MapUnknown(types.StringType),
-		"implementations": types.MapUnknown(types.StringType),
+		"implementations": types.MapUnknown(types.StringType), "managed": types.BoolValue(true),
 	}
 	if c.Placement != nil {
 		nodes, revisions := map[string]attr.Value{}, map[string]attr.Value{}

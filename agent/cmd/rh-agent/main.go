@@ -25,7 +25,7 @@ func main() {
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), getCommand(), setCommand(),
-		inspectCommand(), forgetCommand(), endUnmanagedCommand())
+		inspectCommand(), discoverCommand(), forgetCommand(), endUnmanagedCommand())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)

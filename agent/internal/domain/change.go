@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -24,11 +25,10 @@ func (d *Domain) Submit(ctx context.Context, key string, change api.Change) (api
 	if err := invalid(change.Validate(nil)); err != nil {
 		return api.Operation{}, err
 	}
-	if change.Waveform != nil {
-		if err := d.checkUploaded(*change.Waveform); err != nil {
-			return api.Operation{}, err
-		}
+	if err := d.prepare(ctx, key, &change); err != nil {
+		return api.Operation{}, err
 	}
+
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.awaitFirstReports(ctx)
@@ -46,6 +46,23 @@ func (d *Domain) Submit(ctx context.Context, key string, change api.Change) (api
 		}
 	}
 	return d.progress(d.operations.rows[key]), nil
+}
+
+// prepare makes the checks that read files or ask nodes, and so take no lock.
+func (d *Domain) prepare(ctx context.Context, key string, change *api.Change) error {
+	if change.Waveform == nil {
+		return nil
+	}
+	if err := d.checkUploaded(*change.Waveform); err != nil || change.Takeover == nil {
+		return err
+	}
+	err := cmp.Or(d.checkUploaded(*change.Takeover.Spec.Waveform), d.sight(ctx, &change.Proposal))
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.operations.rows[key] != nil {
+		return nil // it is sent a second time, and the processes are managed by now
+	}
+	return err
 }
 
 // Operation returns the progress of a change, after a wait for its end.
@@ -110,6 +127,11 @@ func (d *Domain) checkAcceptable(change api.Change) error {
 	}
 	if change.Prior.ID == "" {
 		if err := d.checkNameFree(change.Proposal); err != nil {
+			return err
+		}
+	}
+	if change.Takeover != nil {
+		if err := d.checkTakeover(change); err != nil {
 			return err
 		}
 	}

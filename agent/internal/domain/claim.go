@@ -47,6 +47,10 @@ func (r *reservation) claim() claim {
 // replaced returns what p takes the place of without being ended first. A
 // reservation outlives its own replacement for as long as it is in use.
 func (d *Domain) replaced(p api.Proposal) (claim, bool) {
+	// What is taken over has its place already, whatever it is to be charged.
+	if p.Takeover != nil {
+		return claim{Spec: p.Spec, Placement: homesOf(p.Takeover), Homes: homesOf(p.Takeover)}, true
+	}
 	if r := d.reservations.rows[p.Name]; p.Kind == api.KindReservation && r != nil {
 		return r.claim(), true
 	}

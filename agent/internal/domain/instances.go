@@ -24,7 +24,8 @@ func (d *Domain) staff(w *waveform, v *version) {
 	ports := v.Spec.PortVariables()
 	for name, component := range v.Spec.Components {
 		d.assign(w, v, name, v.Revisions[name], api.Assignment{
-			Policy: v.Spec.Policy(name), Bundle: v.bundle(name), Command: component.Command, Setup: component.Setup, Launch: v.launch(name),
+			Policy: v.Spec.Policy(name), Bundle: v.bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""),
+			Setup: component.Setup, Launch: v.launch(name),
 			Env: v.env(name, ports[name], v.address), NewPorts: v.newPorts(name, ports[name], w.Current),
 		})
 	}
@@ -37,7 +38,8 @@ func (d *Domain) assign(w *waveform, v *version, name, revision string, a api.As
 	}
 	in := w.reusable(v, name, revision, a)
 	if in == nil {
-		node := cmp.Or(v.Placement[name], v.Hosts[name].Node)
+		node := v.nodeOf(name)
+		a.Inherits = v.Inherited[name].Key
 		a.ID, a.Waveform, a.Component, a.Goal, a.Blacklist = newID(), w.Name, name, api.GoalFetch, v.Nodes[node].Blacklist
 		in = &instance{Assignment: a, Node: node, Revision: revision, Status: api.InstanceStatus{State: api.StatePending}, Awaited: true}
 		w.Instances[in.ID] = in
@@ -57,6 +59,8 @@ func (w *waveform) reusable(v *version, name, revision string, a api.Assignment)
 	case in.Goal == api.GoalRun && !v.Spec.IsStarted() && !in.SpeaksCORBA():
 	// An apply repairs just what its plan showed, and a host along with its guests.
 	case v != w.Current && in.Status.State.Degraded() && (in.IsHost() || w.Rollout.repairs(in)):
+	// An adopted host has another root, from which it cannot load our files.
+	case v != w.Current && in.IsHost() && in.stillAdopted() && slices.ContainsFunc(v.Hosts[name].Guests, func(guest string) bool { return slices.Contains(w.Rollout.Repair, guest) }):
 	// A rollback replaces only what this roll-out broke, and a fault it puts right in place.
 	case in.Awaited && in.Status.State.Degraded() && !in.Status.State.Disobedient():
 	default:
@@ -145,6 +149,9 @@ func (d *Domain) faulty(w *waveform, in *instance) bool {
 	return in.Awaited && (in.Status.State.Degraded() || in.Status.Crashes > in.CrashesBefore)
 }
 
+// stillAdopted reports whether the instance has the process that it took over.
+func (in *instance) stillAdopted() bool { return in.Adopt != nil && in.Status.PID == in.Adopt.PID }
+
 func (in *instance) String() string { return in.Component + " on " + in.Node }
 
 func (in *instance) failure() string {
@@ -167,6 +174,14 @@ func (w *waveform) trouble() map[string]string {
 				trouble[component] = "stopped"
 			case in.Status.State.Degraded():
 				trouble[component] = string(in.Status.State)
+			}
+		}
+	}
+	for name, h := range w.Current.Hosts {
+		in, i := w.Instances[w.Current.Instances[name]], slices.IndexFunc(h.Guests, func(guest string) bool { return trouble[guest] != "" })
+		if i >= 0 && in != nil && in.stillAdopted() {
+			for _, guest := range h.Guests {
+				trouble[guest] = trouble[h.Guests[i]] // they are repaired together
 			}
 		}
 	}

@@ -62,6 +62,12 @@ func sourcesOf(spec api.Spec) map[string]string {
 func newMemo(request api.PreviewRequest) *memo {
 	m := &memo{Run: request.Run, Proposal: request.Proposal, Demand: demandHash(request.Spec), Unknown: request.Unknown}
 	m.Spec = deciding(request.Spec)
+	if request.Takeover != nil {
+		m.Takeover = &api.Takeover{Running: map[string]api.Sighting{}}
+		for name, s := range request.Takeover.Running {
+			m.Takeover.Running[name] = api.Sighting{Node: s.Node}
+		}
+	}
 	if request.Waveform != nil {
 		m.Sources = sourcesOf(request.Spec)
 	}

@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -21,7 +20,7 @@ func (d *Domain) finish(w *waveform) {
 	case r.Failure != nil:
 		outcome = "was rolled back"
 		failure = &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\n" + d.rollbackOutcome(w)}
-	case w.Current == nil && !r.Destroy:
+	case w.Ref.Revision == 0 && !r.Destroy:
 		d.dropMemos(api.KindWaveform, w.Name, "")
 	default:
 		d.dropMemos(api.KindWaveform, w.Name, w.Ref.ID)
@@ -54,6 +53,9 @@ func (d *Domain) closeOperations(r *rollout, failure *api.Problem, warnings []ap
 }
 
 func (d *Domain) rollbackOutcome(w *waveform) string {
+	if w.Current == nil && w.Rollout.Found != nil {
+		return "Nothing was taken over, and no process was touched."
+	}
 	if w.Current == nil {
 		return "The waveform was not created: no process is left, and nothing is reserved."
 	}
@@ -68,7 +70,7 @@ func (d *Domain) rollbackOutcome(w *waveform) string {
 func (r *rollout) warnings(target *version) []api.Warning {
 	kept, killed := map[string]bool{}, map[string]bool{}
 	for _, e := range r.Ended {
-		if e.KeptDir != "" && (target == nil || cmp.Or(target.Placement[e.Component], target.Hosts[e.Component].Node) != e.Node) {
+		if e.KeptDir != "" && (target == nil || target.nodeOf(e.Component) != e.Node) {
 			kept[e.Component+" on "+e.Node+": "+api.Printable(e.KeptDir)] = true
 		}
 		if e.Killed {

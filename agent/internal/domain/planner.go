@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -25,6 +26,8 @@ type planner struct {
 
 	memo     *memo
 	warnings []api.Warning
+	// deferredFor is why the placement cannot be known, if so.
+	deferredFor string
 	// unsure is set if a sibling that is yet to be planned could change the answer.
 	unsure bool
 }
@@ -41,6 +44,9 @@ func (d *Domain) planPatiently(ctx context.Context, request api.PreviewRequest) 
 			claim: d.proposed(request.Proposal, nil), earlier: d.earlierPlans(request.Proposal),
 		}
 		m := pl.choose()
+		if request.Takeover != nil && !pl.applying() {
+			m = cmp.Or(pl.takeoverMisfit(), m)
+		}
 		quiet := d.lastPreview[request.Run].Add(siblingQuiet)
 		if now := time.Now(); !pl.unsure || !now.Before(quiet) || now.After(giveUp) {
 			return pl, pl.conclude(m)
@@ -137,6 +143,7 @@ func (pl *planner) othersExist() bool {
 
 func (pl *planner) deferIf(reason string) bool {
 	if reason != "" {
+		pl.deferredFor = reason
 		pl.warn("Placement was not checked", nil,
 			"It is not known yet where %s will go, or whether it fits: %s. Apply will place it around what this plan promises to others.", pl.claim.key(), reason)
 	}

@@ -18,6 +18,11 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	if err := invalid(request.Validate(request.Unknown)); err != nil {
 		return api.Preview{}, err
 	}
+	if request.Takeover != nil {
+		if err := d.sight(ctx, &request.Proposal); err != nil {
+			return api.Preview{}, err
+		}
+	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.awaitFirstReports(ctx)

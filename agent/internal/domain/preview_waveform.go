@@ -38,7 +38,13 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 			if err := pl.checkConnections(next); err != nil {
 				return err
 			}
+			if pl.Takeover != nil {
+				pl.warnOfTakeover(next, preview.Revisions)
+			}
 		}
+	} else if pl.Takeover != nil && !pl.applying() {
+		// Its apply could not be held to restarts that nobody has seen.
+		return api.Errorf(api.CodeInvalid, "What a takeover would restart must be known at plan, and %s.", pl.deferredFor)
 	}
 	if !pl.applying() {
 		pl.warnOfTrouble()

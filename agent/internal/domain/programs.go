@@ -8,13 +8,17 @@ import (
 )
 
 // choose settles which build of each REDHAWK component runs. before may be nil.
-func (v *version) choose(fleet *view, before *version) {
+func (v *version) choose(fleet *view, before *version, running map[string]api.Sighting) {
 	v.Choices = map[string]choice{}
 	for name, component := range v.Spec.Components {
 		if component.Program == nil {
 			continue
 		}
-		chosen, err := implementation.Choose(component.Implementations, fleet.platform(v.Placement[name]))
+		candidates := component.Implementations
+		if s, found := running[name]; found {
+			candidates = likeliest(candidates, *component.Program, s.Member.Hosted)
+		}
+		chosen, err := implementation.Choose(candidates, fleet.platform(v.Placement[name]))
 		c := choice{ID: chosen.ID, Key: chosen.Key, NIC: chosen.Interface}
 		if old, ran := api.Value(before, version{}).Choices[name]; ran {
 			if c.Resets = old.Resets; err != nil {
@@ -26,6 +30,11 @@ func (v *version) choose(fleet *view, before *version) {
 		}
 		v.Choices[name] = c
 	}
+}
+
+// likeliest keeps the implementations that could be what runs: a library, or a program.
+func likeliest(all []api.Implementation, program api.Program, hosted bool) []api.Implementation {
+	return slices.DeleteFunc(slices.Clone(all), func(i api.Implementation) bool { return program.Builds[i.Key].Shared != hosted })
 }
 
 func losesValue(was, is []api.Property) bool {

@@ -51,6 +51,14 @@ func (d *Domain) ask(ctx context.Context, node string, query api.Query, patience
 	}
 }
 
+// patienceFor allows for a search's own calls to REDHAWK.
+func patienceFor(query api.Query) time.Duration {
+	if query.Search != nil {
+		return 3 * answerWait
+	}
+	return answerWait
+}
+
 // askAll puts a query to each node at once. One that does not answer has a Failure.
 func (d *Domain) askAll(ctx context.Context, queries map[string]api.Query) map[string]api.Answer {
 	var asking sync.WaitGroup
@@ -58,7 +66,7 @@ func (d *Domain) askAll(ctx context.Context, queries map[string]api.Query) map[s
 	answers := map[string]api.Answer{}
 	for node, query := range queries {
 		asking.Go(func() {
-			answer, err := d.ask(ctx, node, query, answerWait)
+			answer, err := d.ask(ctx, node, query, patienceFor(query))
 			if err != nil {
 				answer.Failure = err.Error()
 			}

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -59,6 +60,20 @@ type version struct {
 	Hosts   map[string]host   `json:"hosts,omitempty"`
 	// Tuned holds, by component and id, the values that an operator has set.
 	Tuned tunedValues `json:"tuned,omitempty"`
+	// Inherited is by component or host, for those that were adopted.
+	Inherited map[string]inheritance `json:"inherited,omitempty"`
+}
+
+// inheritance is what a component keeps of the process that it took over, for as
+// long as it stays on that node.
+type inheritance struct {
+	Node string `json:"node"`
+	// Key is that of the environment, which only the node has.
+	Key string `json:"key"`
+	// Revision, which the import showed, stands for AsFound. That also covers the
+	// names and the rh_node, which were not settled at the import.
+	Revision string `json:"revision,omitempty"`
+	AsFound  string `json:"as_found,omitempty"`
 }
 
 // choice is the build of a REDHAWK component that its node runs.
@@ -116,7 +131,9 @@ type rollout struct {
 	Deadline time.Time `json:"deadline"`
 	Repair   []string  `json:"repair,omitempty"`
 
-	Destroy bool `json:"destroy,omitempty"`
+	// Found is what a takeover adopts before it turns to Next.
+	Found   *version `json:"found,omitempty"`
+	Destroy bool     `json:"destroy,omitempty"`
 	// Failure, once set, turns the roll-out back to the current version.
 	Failure *api.Problem `json:"failure,omitempty"`
 	// Settled is set when it is too late to fail, and only tidying up is left.
@@ -160,13 +177,16 @@ func (w *waveform) versions() []*version {
 	return versions
 }
 
+// nodeOf returns the node of a component or a host, or "".
+func (v *version) nodeOf(name string) string { return cmp.Or(v.Placement[name], v.Hosts[name].Node) }
+
 // target returns the version that the waveform is heading for, or nil for none.
 func (w *waveform) target() *version {
 	switch r := w.Rollout; {
 	case r != nil && r.Destroy:
 		return nil
 	case r != nil && r.Failure == nil:
-		return r.Next
+		return cmp.Or(r.Found, r.Next)
 	}
 	return w.Current
 }

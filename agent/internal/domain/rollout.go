@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -23,14 +24,22 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 	if err := d.assignPorts(next, w.Current, nil); err != nil {
 		return err
 	}
-	next.inheritTuning(w.Current)
+	var found *version
+	if change.Takeover != nil {
+		found = d.viewNow().foundVersion(change.Proposal)
+	}
+	next.inheritTuning(cmp.Or(found, w.Current))
 	w.Rollout = &rollout{
-		Operations: []string{key}, Next: next, Repair: change.Repair, TakenPorts: map[string][]int{},
+		Operations: []string{key}, Next: next, Found: found, Repair: change.Repair, TakenPorts: map[string][]int{},
 		Deadline: time.Now().Add(min(change.Timeout, api.MaxDuration)),
 	}
 	d.operations.put(key, o)
 	d.emitDeployment(w, "is being deployed on "+nodesOf(next.Placement))
-	d.staff(w, next)
+	if found != nil {
+		d.staffFound(w, found, change.Takeover.Running)
+	} else {
+		d.staff(w, next)
+	}
 	d.advance(w)
 	return nil
 }
@@ -76,9 +85,10 @@ func (d *Domain) detectFailure(w *waveform) *api.Problem {
 	if refusal, ok := errors.AsType[*api.Error](d.dodgeTakenPorts(w)); ok {
 		return &refusal.Problem
 	}
-	in := d.firstFaulty(w, w.Rollout.Next)
+	in := d.firstFaulty(w, w.target())
 	switch {
-	case in == nil:
+	// What befalls a process once it is adopted is none of the takeover's doing.
+	case in == nil, w.Rollout.Found != nil && w.Current != nil:
 		return nil
 	case in.IsHost():
 		return &api.Problem{Path: api.Path{"sad_file"}, Message: in.failure()}

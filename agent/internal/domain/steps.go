@@ -21,6 +21,12 @@ type stepper struct {
 func (d *Domain) step(w *waveform) string {
 	s := stepper{Domain: d, w: w, target: w.target()}
 	s.wanted, s.obsolete = w.inStartOrder(s.target)
+	if r := w.Rollout; r.Found != nil && r.mayFail() {
+		if waiting := s.adopt(); waiting != "" {
+			return waiting
+		}
+		return d.step(w)
+	}
 	for _, phase := range []func() string{s.fetch, s.halt, s.endLive, s.initialize, s.connect, s.start, s.settle, s.tidy} {
 		if waiting := phase(); waiting != "" {
 			return waiting

@@ -17,6 +17,13 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) api.Assig
 	}
 	work := api.Assignments{Cursor: d.cursor(node)}
 	for _, w := range d.waveforms.rows {
+		for _, v := range w.versions() {
+			for _, from := range v.Inherited {
+				if from.Node == node {
+					work.Inherited = append(work.Inherited, from.Key)
+				}
+			}
+		}
 		for _, in := range w.Instances {
 			if in.Node == node && !in.Ending {
 				assignment := in.Assignment

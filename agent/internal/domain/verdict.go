@@ -19,7 +19,7 @@ func (pl *planner) conclude(m *misfit) error {
 		pl.warn("Stays where it no longer belongs", m.Path, "The %s stays where it is, as no node could take it now: %s", pl.claim.key(), m.Message)
 		return nil
 	}
-	if !pl.applying() && !unchanged && (m != nil || pl.claim.moves(pl.memo.Placement) > 0 && !pl.memo.Joint) {
+	if !pl.applying() && !unchanged && pl.Takeover == nil && (m != nil || pl.claim.moves(pl.memo.Placement) > 0 && !pl.memo.Joint) {
 		if err := pl.replanWithSiblings(m); err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ const applyingAdvice = "With applying = terraform.applying in the provider block
 
 func (pl *planner) refusal(m *misfit) error {
 	paragraphs := []string{m.Message}
-	if names := pl.view.unadmittedThatWouldDo(pl.Proposal); len(names) > 0 {
+	if names := pl.view.unadmittedThatWouldDo(pl.Proposal); len(names) > 0 && pl.Takeover == nil {
 		paragraphs = append(paragraphs, fmt.Sprintf("It would fit with an rh_node for %s. If this configuration has one, "+
 			"make the %s depend on it, through nodes = [rh_node.NAME.name] or depends_on.", placement.Abridge(names), pl.Kind))
 	}

@@ -13,6 +13,17 @@ import (
 
 // newVersion works out all that follows from a placement, except for the ports.
 func (v *view) newVersion(proposed api.Proposal, at api.Placement) *version {
+	var before *version
+	if w := v.d.waveforms.rows[proposed.Name]; proposed.Takeover != nil {
+		before = v.foundVersion(proposed)
+	} else if w != nil && w.Ref.ID == proposed.Prior.ID {
+		before = w.Current
+	}
+	return v.versionAfter(before, proposed.Spec, at, nil)
+}
+
+// versionAfter is given what runs if the version is to describe that. before may be nil.
+func (v *view) versionAfter(before *version, proposed api.Spec, at api.Placement, running map[string]api.Sighting) *version {
 	spec := *proposed.Waveform
 	next := &version{
 		Spec: spec, Origin: proposed.Origin, Placement: at, Revisions: map[string]string{},
@@ -31,16 +42,15 @@ func (v *view) newVersion(proposed api.Proposal, at api.Placement) *version {
 		}
 		next.Listeners[name] = l
 	}
-	var before *version
-	if w := v.d.waveforms.rows[spec.Name]; w != nil && w.Ref.ID == proposed.Prior.ID {
-		before = w.Current
-	}
-	next.choose(v, before)
+	next.choose(v, before, running)
 	ports := spec.PortVariables()
 	for component := range spec.Components {
 		next.Revisions[component] = next.revision(component, ports[component], v.d.credentials.RevisionKey)
 	}
 	next.addHosts(v.d.credentials.RevisionKey)
+	if before != nil {
+		next.inherit(before)
+	}
 	return next
 }
 
@@ -56,14 +66,15 @@ func (v *version) revision(component string, ports []api.PortVariable, key strin
 	})
 	c := v.Spec.Components[component]
 	return keyedHash(key, struct {
-		Bundle    string            `json:"bundle,omitempty"`
-		Command   []string          `json:"command"`
-		Env       map[string]string `json:"env"`
-		Setup     api.Setup         `json:"setup,omitzero"`
-		Blacklist string            `json:"blacklist,omitempty"`
-		Launch    *api.Launch       `json:"launch,omitempty"`
-		Resets    int               `json:"resets,omitempty"`
-	}{v.bundle(component), c.Command, env, c.Setup, v.Nodes[v.Placement[component]].Blacklist, withoutTunable(v.launch(component)), v.Choices[component].Resets})
+		Bundle     string            `json:"bundle,omitempty"`
+		Command    []string          `json:"command"`
+		WorkingDir *string           `json:"working_dir,omitempty"`
+		Env        map[string]string `json:"env"`
+		Setup      api.Setup         `json:"setup,omitzero"`
+		Blacklist  string            `json:"blacklist,omitempty"`
+		Launch     *api.Launch       `json:"launch,omitempty"`
+		Resets     int               `json:"resets,omitempty"`
+	}{v.bundle(component), c.Command, c.WorkingDir, env, c.Setup, v.Nodes[v.Placement[component]].Blacklist, withoutTunable(v.launch(component)), v.Choices[component].Resets})
 }
 
 func keyedHash(key string, value any) string {

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"terraform-provider-rh/agent/internal/process"
@@ -17,7 +18,7 @@ func (o *owner) handleExit(ctx context.Context) {
 		switch {
 		case r.Boot != o.node.Facts.Machine:
 			r.Exit.Cause = "was lost in a reboot"
-		case r.SpeaksCORBA() && r.Status.IOR == "":
+		case r.SpeaksCORBA() && r.Status.IOR == "" && !r.foreign():
 			r.Exit.Success, r.Exit.Cause = false, r.Exit.Cause+" before it had registered"
 		case r.Exit.Success && settling && r.Policy.Restart == api.RestartAlways:
 			r.Exit.Cause += ` within its settle_time, though restart = "always" says that it should stay up`
@@ -36,7 +37,8 @@ func (o *owner) handleExit(ctx context.Context) {
 // lastOutput is the end of a process's log, without the values of any component
 // that runs in it. A host's Env holds those of its guests.
 func (n *Node) lastOutput(r record) string {
-	values := r.values()
+	values := n.environments.variables(r.Inherits)
+	maps.Copy(values, r.values())
 	if r.IsHost() {
 		for _, o := range n.allOwners() {
 			if guest := o.snapshot(); guest.Hosted() && guest.Launch.Host == r.ID {

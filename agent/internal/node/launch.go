@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -99,17 +100,22 @@ func (o *owner) start(r record, state api.State, registrar sca.Object) error {
 }
 
 func (n *Node) processSpec(r record, registrar sca.Object) (process.Spec, error) {
-	spec := process.Spec{Dir: r.Status.WorkDir, Account: n.Account, RTPrio: r.Setup.RTPrio, MemlockMB: r.Setup.Memlock}
-	spec.Env = map[string]string{"PATH": defaultPath, "HOME": spec.Dir, "USER": n.Account.Name, "LOGNAME": n.Account.Name}
+	own := r.Status.WorkDir
+	spec := process.Spec{Dir: cmp.Or(r.WorkingDir, own), Account: n.Account, RTPrio: r.Setup.RTPrio, MemlockMB: r.Setup.Memlock}
+	spec.Env = map[string]string{"PATH": defaultPath, "HOME": own, "USER": n.Account.Name, "LOGNAME": n.Account.Name}
+	maps.Copy(spec.Env, n.environments.variables(r.Inherits))
 	maps.Copy(spec.Env, r.Env)
-	spec.Env[api.VarInstance], spec.Env[api.VarWorkDir] = r.ID, spec.Dir
+	spec.Env[api.VarInstance], spec.Env[api.VarWorkDir] = r.ID, own
 	for _, argument := range r.Command {
 		expanded, _ := api.Expand(argument, spec.Env)
 		spec.Command = append(spec.Command, expanded)
 	}
 	if r.Launch != nil {
+		if _, configured := r.Env["OMNIORB_CONFIG"]; !configured {
+			delete(spec.Env, "OMNIORB_CONFIG") // an inherited file could open it to the network
+		}
 		addRedhawkEnv(spec.Env, r)
-		spec.Command = []string{filepath.Join(spec.Dir, r.Launch.Code.EntryPoint)}
+		spec.Command = []string{filepath.Join(own, r.Launch.Code.EntryPoint)}
 		for _, pair := range r.parameters(registrar, spec.Env["SDRROOT"]) {
 			spec.Command = append(spec.Command, pair[:]...)
 		}

@@ -36,12 +36,13 @@ type Config struct {
 // Node converges on its assignments.
 type Node struct {
 	Config
-	cache    *cache
-	workDirs *workDirs
-	store    *store.Store
-	outbox   *outbox
-	logs     *logfile.Dir
-	tracker  *process.Tracker
+	cache        *cache
+	workDirs     *workDirs
+	store        *store.Store
+	outbox       *outbox
+	environments *environments
+	logs         *logfile.Dir
+	tracker      *process.Tracker
 	// news holds a signal if there is something to report.
 	news    chan struct{}
 	running sync.WaitGroup
@@ -78,6 +79,9 @@ func Open(config Config) (*Node, error) {
 	records, err := readAll[record](n.store, instancesTable)
 	if err == nil {
 		n.outbox, err = openOutbox(n.store)
+	}
+	if err == nil {
+		n.environments, err = openEnvironments(n.store)
 	}
 	if err != nil {
 		return nil, errors.Join(err, n.store.Close())
@@ -129,6 +133,7 @@ func (n *Node) Run(ctx context.Context) error {
 func (n *Node) apply(ctx context.Context, work api.Assignments) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	n.environments.list(work.Inherited)
 	standing := make(map[string]bool, len(work.Tombstones))
 	for _, id := range work.Tombstones {
 		standing[id] = true

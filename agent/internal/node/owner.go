@@ -164,6 +164,8 @@ func (o *owner) run(ctx context.Context) {
 			o.fetch(ctx)
 		case r.Status.State == api.StateFetched && r.Goal >= api.GoalStage:
 			o.stage()
+		case r.Status.State == api.StateStaged && r.Goal == api.GoalRun && r.Adopt != nil && r.Boot == "":
+			o.adopt()
 		case r.Status.State == api.StateStaged && r.Goal == api.GoalRun:
 			o.launch(ctx, api.StateSettling)
 		case r.Exit != nil:

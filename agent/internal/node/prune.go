@@ -14,11 +14,11 @@ const prunePeriod = 15 * time.Second
 
 func (n *Node) keepPruning(ctx context.Context) {
 	for failing := false; ctx.Err() == nil; pause(ctx, prunePeriod) {
-		logs := map[logfile.Log]bool{}
+		logs, inherited := map[logfile.Log]bool{}, map[string]bool{}
 		for _, o := range n.allOwners() {
-			logs[o.output] = true
+			logs[o.output], inherited[o.snapshot().Inherits] = true, true
 		}
-		err := errors.Join(n.logs.Prune(logs), n.cache.prune(n.bundlesInUse))
+		err := errors.Join(n.logs.Prune(logs), n.cache.prune(n.bundlesInUse), n.environments.prune(inherited))
 		if err != nil && !failing {
 			n.Log.Error("cannot prune", "error", err)
 		}

@@ -27,6 +27,13 @@ func (n *Node) answerQueries(ctx context.Context) {
 }
 
 func (n *Node) answer(ctx context.Context, q api.Query) api.Answer {
+	if q.Search != nil {
+		sightings, err := n.search(ctx, *q.Search)
+		if err != nil {
+			return api.Answer{Failure: err.Error()}
+		}
+		return api.Answer{Sightings: sightings}
+	}
 	if q.Log == nil {
 		answer := api.Answer{Usage: n.usage(q.UsageOf)}
 		n.askComponents(ctx, q, &answer)

@@ -16,8 +16,9 @@ import (
 
 // The tables of a node's store.
 const (
-	instancesTable = "instances"
-	eventsTable    = "events"
+	instancesTable    = "instances"
+	eventsTable       = "events"
+	environmentsTable = "environments"
 )
 
 // record is what a later agent needs to take over an instance.
@@ -44,11 +45,18 @@ type record struct {
 	// The rest is for REDHAWK components. Wired holds the connections that have been
 	// made, by key, and outlasts a crash, as a port outside may still have them.
 	Session session             `json:"session,omitzero"`
-	Wired   map[string]api.Wire `json:"wired,omitempty"`
+	Wired   map[string]madeWire `json:"wired,omitempty"`
 	// WasStarted tells a start after a crash from one that has yet to settle.
 	WasStarted bool `json:"was_started,omitempty"`
 	// HostProcess is the one that has loaded a shared library.
 	HostProcess process.Identity `json:"host_process,omitzero"`
+}
+
+// madeWire is a connection that exists. LiveID is set if a REDHAWK domain made it
+// under another id.
+type madeWire struct {
+	api.Wire
+	LiveID string `json:"live_id,omitempty"`
 }
 
 type exit struct {

@@ -42,6 +42,10 @@ func (o *owner) recover(ctx context.Context) {
 	if !r.Launched || r.Hosted() {
 		return
 	}
+	if r.foreign() && r.Boot == o.node.Facts.Machine {
+		o.watch(o.node.tracker.TakeOver(r.Process, r.ID))
+		return
+	}
 	id := r.Process
 	if r.Boot != o.node.Facts.Machine {
 		id = process.Identity{}

@@ -31,6 +31,10 @@ type session struct {
 	Unconnected bool   `json:"unconnected,omitempty"`
 	// StopFailed spares a component that hangs in stop the same wait again.
 	StopFailed bool `json:"stop_failed,omitempty"`
+	// Adopted is set if a REDHAWK domain set it up. Presumed are the keys of the
+	// connections which that should have made, until each has been looked for.
+	Adopted  bool     `json:"adopted,omitempty"`
+	Presumed []string `json:"presumed,omitempty"`
 	// Handle is what its host knows a shared library by.
 	Handle int32 `json:"handle,omitempty"`
 }

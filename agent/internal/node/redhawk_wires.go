@@ -37,7 +37,7 @@ func hasOutsideEnd(w api.Wire) bool {
 // breaks the rest. One with an end that is down waits for the next call.
 func (r *record) rewire(ctx context.Context, wires []api.Wire) (failure error) {
 	if r.Wired == nil {
-		r.Wired = map[string]api.Wire{}
+		r.Wired = map[string]madeWire{}
 	}
 	for key, old := range r.Wired {
 		if !slices.ContainsFunc(wires, func(w api.Wire) bool { return w.Key == key && w.Uses.Reference != "" && w.Provides.Reference != "" }) {
@@ -74,7 +74,7 @@ func (r *record) wire(ctx context.Context, wire api.Wire) error {
 			}
 		}
 	}
-	if old == wire || wire.Uses.Reference == "" || wire.Provides.Reference == "" {
+	if old.Wire == wire || wire.Uses.Reference == "" || wire.Provides.Reference == "" {
 		return nil
 	}
 	if wired {
@@ -90,13 +90,21 @@ func (r *record) wire(ctx context.Context, wire api.Wire) error {
 	if err != nil {
 		return err
 	}
+	if r.Session.Adopted && !wired {
+		if id, err := r.inheritedWire(ctx, wire, uses, provides); err != nil {
+			return err
+		} else if id != "" {
+			r.Wired[wire.Key] = madeWire{wire, id}
+			return nil
+		}
+	}
 	err = uses.ConnectPort(ctx, provides, wire.ID)
 	// The id is this connection's alone, so what has it is left from an earlier try.
 	if refusal, ok := errors.AsType[*sca.Exception](err); ok && refusal.Name == "OccupiedPort" && uses.DisconnectPort(ctx, wire.ID) == nil {
 		err = uses.ConnectPort(ctx, provides, wire.ID)
 	}
 	if err == nil {
-		r.Wired[wire.Key] = wire
+		r.Wired[wire.Key] = madeWire{Wire: wire}
 	}
 	return err
 }
@@ -122,12 +130,12 @@ func port(ctx context.Context, plug api.Plug) (sca.Object, error) {
 	return sca.Object(plug.Reference).GetPort(ctx, plug.Port)
 }
 
-func disconnect(ctx context.Context, wire api.Wire) error {
+func disconnect(ctx context.Context, wire madeWire) error {
 	return within(ctx, releaseTimeout, func(ctx context.Context) error {
 		uses, err := port(ctx, wire.Uses)
 		if err != nil {
 			return err
 		}
-		return uses.DisconnectPort(ctx, wire.ID)
+		return uses.DisconnectPort(ctx, cmp.Or(wire.LiveID, wire.ID))
 	})
 }

@@ -39,5 +39,11 @@ func (o *owner) stage() {
 		o.fail("could not be staged: " + err.Error())
 		return
 	}
+	if r := o.snapshot(); r.Adopt != nil {
+		if err := o.node.prepareAdoption(r); err != nil {
+			o.fail("cannot be taken over: " + err.Error())
+			return
+		}
+	}
 	o.enter(api.StateStaged)
 }

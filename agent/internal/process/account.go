@@ -66,6 +66,14 @@ func otherAccount(u *user.User) (Account, error) {
 	return Account{Name: u.Username, UID: int(ids[0]), GID: int(ids[1]), credential: &syscall.Credential{Uid: ids[0], Gid: ids[1], Groups: ids[2:]}}, nil
 }
 
+func userName(uid uint64) string {
+	number := strconv.FormatUint(uid, 10)
+	if u, err := user.LookupId(number); err == nil {
+		return u.Username
+	}
+	return number
+}
+
 // IsAgent reports whether components share the agent's own account.
 func (a Account) IsAgent() bool { return a.credential == nil }
 

@@ -37,8 +37,11 @@ func (m *mask) set() cpulist.Set {
 	return set
 }
 
-func threadAffinity(call uintptr, m *mask) error {
-	if _, _, errno := unix.RawSyscall(call, 0, unsafe.Sizeof(*m), uintptr(unsafe.Pointer(m))); errno != 0 {
+// thisThread stands for the caller in affinityOf.
+const thisThread = 0
+
+func affinityOf(pid int, call uintptr, m *mask) error {
+	if _, _, errno := unix.RawSyscall(call, uintptr(pid), unsafe.Sizeof(*m), uintptr(unsafe.Pointer(m))); errno != 0 {
 		return errno
 	}
 	return nil
@@ -58,7 +61,7 @@ func withBinding(binding affinity.Binding, fork func() error) error {
 		return fork()
 	}
 	return onSpareThread(func() error {
-		if err := threadAffinity(unix.SYS_SCHED_SETAFFINITY, maskOf(binding.CPUs)); err != nil {
+		if err := affinityOf(thisThread, unix.SYS_SCHED_SETAFFINITY, maskOf(binding.CPUs)); err != nil {
 			return fmt.Errorf("cannot bind it to CPUs %s: %w", binding.CPUs, err)
 		}
 		if binding.Sockets != nil {
@@ -91,6 +94,6 @@ func onSpareThread(work func() error) error {
 // Bindable returns those of the CPUs that the agent's cpuset lets it bind to.
 func Bindable(cpus cpulist.Set) (cpulist.Set, error) {
 	granted := &mask{}
-	err := withBinding(affinity.Binding{CPUs: cpus}, func() error { return threadAffinity(unix.SYS_SCHED_GETAFFINITY, granted) })
+	err := withBinding(affinity.Binding{CPUs: cpus}, func() error { return affinityOf(thisThread, unix.SYS_SCHED_GETAFFINITY, granted) })
 	return granted.set().Within(cpus), err
 }

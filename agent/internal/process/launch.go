@@ -37,6 +37,9 @@ type Spec struct {
 // Launch starts a process in a session of its own, and in a cgroup of its own
 // where the agent may make one.
 func (t *Tracker) Launch(spec Spec) (*Process, error) {
+	if _, err := os.Stat(spec.Dir + "/."); errors.Is(err, syscall.ENOENT) || errors.Is(err, syscall.ENOTDIR) {
+		return nil, fmt.Errorf("its working directory %q is not a folder on the node", spec.Dir)
+	}
 	program, err := findProgram(spec)
 	if err != nil {
 		return nil, err
@@ -84,7 +87,7 @@ func (t *Tracker) Launch(spec Spec) (*Process, error) {
 	}
 	// The pid cannot be reused until it is reaped, so this reads the right process.
 	st, _ := readStat(pid)
-	return t.watch(Identity{PID: pid, Start: st.Start}, instance, group, true), nil
+	return t.watch(Identity{PID: pid, Start: st.Start}, instance, group, ownChild), nil
 }
 
 // valgrindLogOption puts the log beside a shipped program, and otherwise in the

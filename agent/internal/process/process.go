@@ -71,8 +71,23 @@ func (e Exit) String() string {
 // Adopt watches a process that an earlier agent launched in a cgroup, or in
 // none. It may be gone already.
 func (t *Tracker) Adopt(id Identity, instance, inCgroup string) *Process {
-	return t.watch(id, instance, cgroup(inCgroup), false)
+	return t.watch(id, instance, cgroup(inCgroup), launchedEarlier)
 }
+
+// TakeOver watches a process that no agent launched. Only it and its descendants
+// are the component's: its session and its group may hold whoever started it.
+func (t *Tracker) TakeOver(id Identity, instance string) *Process {
+	return t.watch(id, instance, "", foreign)
+}
+
+// origin is who started a process.
+type origin int
+
+const (
+	ownChild origin = iota
+	launchedEarlier
+	foreign
+)
 
 // Done is closed when the process has ended. What it started may live on.
 func (p *Process) Done() <-chan struct{} { return p.done }
@@ -80,9 +95,9 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 // Exit is valid after Done.
 func (p *Process) Exit() Exit { return p.exit }
 
-func (t *Tracker) watch(id Identity, instance string, group cgroup, child bool) *Process {
+func (t *Tracker) watch(id Identity, instance string, group cgroup, from origin) *Process {
 	p := &Process{Identity: id, instance: instance, cgroup: group, tracker: t, done: make(chan struct{})}
-	t.add(p, child || id.Alive())
+	t.add(p, from == ownChild || from == launchedEarlier && id.Alive())
 	go func() {
 		defer close(p.done)
 		pidfd := t.openPidfd(id)
@@ -90,7 +105,7 @@ func (t *Tracker) watch(id Identity, instance string, group cgroup, child bool) 
 			defer pidfd.Close()
 			awaitExit(pidfd, id)
 		}
-		if child {
+		if from == ownChild {
 			p.exit = reap(id.PID)
 		} else if pidfd != nil {
 			p.exit = exitOfOrphan(pidfd)

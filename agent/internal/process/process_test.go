@@ -202,7 +202,7 @@ func TestAProgramsNameCannotShiftTheFields(t *testing.T) {
 
 func TestABindingIsTheChildsAlone(t *testing.T) {
 	var own mask
-	require.NoError(t, threadAffinity(unix.SYS_SCHED_GETAFFINITY, &own))
+	require.NoError(t, affinityOf(thisThread, unix.SYS_SCHED_GETAFFINITY, &own))
 	last := own.set()[len(own.set())-1:]
 	const show = "grep Cpus_allowed_list /proc/self/status"
 	tracker := NewTracker(self)

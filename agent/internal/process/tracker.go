@@ -28,6 +28,7 @@ type Tracker struct {
 	// bySession lacks a process that ended unseen: its pid may have led another session since.
 	byInstance map[string]*Process
 	bySession  map[int]*Process
+	byIdentity map[Identity]*Process
 	verdicts   map[int]verdict
 	// doubtFrom is the start of the oldest process that may have been taken for a
 	// stranger before its component was known.
@@ -45,7 +46,7 @@ type verdict struct {
 // NewTracker uses cgroups if the agent has been delegated one.
 func NewTracker(account Account) *Tracker {
 	shedInheritance()
-	return &Tracker{cgroups: delegatedCgroup(), uid: account.UID, byInstance: map[string]*Process{}, bySession: map[int]*Process{}}
+	return &Tracker{cgroups: delegatedCgroup(), uid: account.UID, byInstance: map[string]*Process{}, bySession: map[int]*Process{}, byIdentity: map[Identity]*Process{}}
 }
 
 // Cgroup returns the cgroup below which components run, or "".
@@ -54,7 +55,7 @@ func (t *Tracker) Cgroup() string { return t.cgroups }
 func (t *Tracker) add(p *Process, leadsSession bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.byInstance[p.instance], t.doubtFrom = p, min(t.doubtFrom, p.Start)
+	t.byInstance[p.instance], t.byIdentity[p.Identity], t.doubtFrom = p, p, min(t.doubtFrom, p.Start)
 	if leadsSession {
 		t.bySession[p.PID] = p
 	}
@@ -64,6 +65,7 @@ func (t *Tracker) remove(p *Process) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	delete(t.byInstance, p.instance)
+	delete(t.byIdentity, p.Identity)
 	if t.bySession[p.PID] == p {
 		delete(t.bySession, p.PID)
 	}
@@ -139,6 +141,9 @@ func (s scan) ownerOf(st stat) *Process {
 }
 
 func (s scan) judge(st stat) *Process {
+	if p := s.byIdentity[st.Identity]; p != nil {
+		return p
+	}
 	// The kernel reuses a pid only once no session bears it, so a stranger with the
 	// leader's pid shows that the session is over.
 	if p := s.bySession[st.session]; p != nil && st.Start >= p.Start && !s.taken(p.Identity) {

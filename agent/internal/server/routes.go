@@ -35,6 +35,10 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	planners := router.With(h.allow("plan", token.Planner, token.Operator))
 	planners.Post("/v1/previews", exchange(h, h.preview))
 
+	// Both show command lines, which can hold secrets.
+	planners.Post("/v1/imports", exchange(h, h.find))
+	planners.Get("/v1/imports", answer(h, h.discover))
+
 	operators := router.With(h.allow("change anything", token.Operator))
 	operators.Post("/v1/bundles", exchange(h, h.addBundle))
 	operators.Put("/v1/files/{hash}", answer(h, h.addFile))

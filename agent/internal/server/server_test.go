@@ -110,6 +110,8 @@ func TestEveryRouteRefusesAllButItsRoles(t *testing.T) {
 		"DELETE /v1/unmanaged/{waveform}":       "operator",
 		"GET /v1/node/queries":                  "node",
 		"PUT /v1/node/queries/{id}":             "node",
+		"GET /v1/imports":                       "planner operator",
+		"POST /v1/imports":                      "planner operator",
 		"POST /v1/previews":                     "planner operator",
 		"POST /v1/bundles":                      "operator",
 		"PUT /v1/files/{hash}":                  "operator",

@@ -27,6 +27,14 @@ func (h *handlers) preview(r *http.Request, request api.PreviewRequest) (api.Pre
 	return h.domain.Preview(r.Context(), request)
 }
 
+func (h *handlers) find(r *http.Request, request api.FindRequest) (api.Found, error) {
+	return h.domain.Find(r.Context(), request)
+}
+
+func (h *handlers) discover(r *http.Request) (api.Discovery, error) {
+	return h.domain.Discover(r.Context(), r.URL.Query().Get("search") == "true"), nil
+}
+
 func (h *handlers) addBundle(_ *http.Request, manifest bundle.Manifest) (api.Hashes, error) {
 	return h.domain.AddBundle(manifest)
 }

@@ -1,0 +1,77 @@
+package domain
+
+import (
+	"terraform-provider-rh/internal/api"
+)
+
+// A takeover is a create in two parts. First the nodes check each process, and
+// only if all are right do they adopt them, as the found version. What follows is
+// an ordinary update from that version, and can be rolled back to it.
+
+// checkTakeover is the last look, under the lock, at what sight has found.
+func (d *Domain) checkTakeover(change api.Change) error {
+	adopted := d.adopted()
+	for _, s := range api.Sorted(change.Takeover.Running) {
+		if s.Refusal = adopted[s.ProcessID]; s.Refusal != "" {
+			return refuseSighting(s)
+		}
+		if d.ref(api.KindNode, s.Node).ID == "" {
+			return api.Errorf(api.CodeNotReady, "%s", needsNode(s.Node)).ForNow()
+		}
+	}
+	return nil
+}
+
+func needsNode(node string) string {
+	return "Node " + node + " needs an rh_node before its processes can be taken over. If this configuration has one, make the waveform depend on it."
+}
+
+// staffFound has the nodes check the processes, and stage the files for a restart.
+func (d *Domain) staffFound(w *waveform, found *version, running map[string]api.Sighting) {
+	d.staff(w, found)
+	for _, in := range w.Instances {
+		s := running[in.Component]
+		in.Goal, in.Adopt = api.GoalStage, &api.Adoption{ProcessID: s.ProcessID}
+		if s.Member == nil || !in.SpeaksCORBA() {
+			continue
+		}
+		if in.Adopt.Reference = s.Member.Reference; in.IsHost() {
+			continue
+		}
+		// One without a start order is not ours to start or stop, whoever has started it.
+		in.Adopt.Started = s.Member.Started && found.starts(in.Component)
+		in.Wanted = new(found.wanted(in, ""))
+		in.Wanted.Started = in.Adopt.Started
+		for _, l := range in.Wanted.Links {
+			in.Adopt.Links = append(in.Adopt.Links, l.Key)
+		}
+	}
+}
+
+// adopt is the first part. It returns what it waits for.
+func (s stepper) adopt() string {
+	r := s.w.Rollout
+	if s.w.Current == nil {
+		if waiting := s.await(s.wanted, "to be checked", func(in *instance) bool { return in.Status.State == api.StateStaged }); waiting != "" {
+			return waiting
+		}
+		s.w.Current = r.Found
+		for _, in := range s.wanted {
+			s.raise(s.w, in, api.GoalRun)
+		}
+		for _, key := range r.Operations {
+			s.operations.rows[key].TookOver = true
+			s.operations.put(key, s.operations.rows[key])
+		}
+		s.emitDeployment(s.w, "is taking over what runs on "+nodesOf(r.Found.Placement))
+	}
+	if waiting := s.await(s.wanted, "to be adopted", func(in *instance) bool { return in.reached() && (in.Wanted == nil || s.obeys(in)) }); waiting != "" {
+		return waiting
+	}
+	for _, in := range s.wanted {
+		in.Awaited = false
+	}
+	r.Found = nil
+	s.staff(s.w, r.Next)
+	return ""
+}

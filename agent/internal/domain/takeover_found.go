@@ -1,0 +1,151 @@
+package domain
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/property"
+)
+
+// sight looks again at what a proposal is to take over, and gives that the names
+// of the configuration. The lock must not be held.
+func (d *Domain) sight(ctx context.Context, p *api.Proposal) error {
+	imported, properties := *p.Takeover.Spec.Waveform, map[string][]api.Property{}
+	for _, c := range imported.Components {
+		if c.SpeaksCORBA() {
+			properties[c.Program.ID] = slices.DeleteFunc(slices.Clone(c.Program.Properties), func(p api.Property) bool { return !p.Tunable || !p.Queryable })
+		}
+	}
+	found, err := d.find(ctx, p.Takeover.FindRequest, properties)
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		refusal.Message += ".\n\nNothing was touched. " + api.ImportAgainAdvice
+	}
+	if err != nil {
+		return err
+	}
+	t := api.Takeover{FindRequest: p.Takeover.FindRequest, Spec: p.Takeover.Spec, Running: map[string]api.Sighting{}}
+	spec := imported
+	spec.Name, spec.Components = p.Name, map[string]api.Component{}
+	for was, is := range matchNames(imported.Components, p.Waveform.Components) {
+		c, key := imported.Components[was], was
+		if c.Program != nil {
+			key = c.Program.ID
+		}
+		s, runs := found.Components[key]
+		if !runs || (s.Member != nil) != (c.Program != nil) {
+			return api.Errorf(api.CodeInvalid, "%s is not among the components of %.200s", was, t.ID)
+		}
+		if s.Member != nil && len(likeliest(c.Implementations, *c.Program, s.Member.Hosted)) == 0 {
+			return api.Errorf(api.CodeInvalid, "the SPD of %s has no usable implementation of the type that runs, library or program", was).At("sad_file")
+		}
+		if s.Member != nil {
+			c.Setup = confirmed(c.Setup, p.Waveform.Components[is].Setup, s.Setup)
+		}
+		spec.Components[is], t.Running[is] = c, s
+	}
+	for node, s := range found.Hosts {
+		t.Running[hostName(node)] = s
+	}
+	t.Spec.Waveform, p.Takeover = &spec, &t
+	return nil
+}
+
+// matchNames gives each imported component the name of the configured one that has
+// its command, so that a name of one's own restarts nothing.
+func matchNames(imported, configured map[string]api.Component) map[string]string {
+	names, free := map[string]string{}, maps.Clone(configured)
+	alike := func(a, b api.Component) bool { return a.Program == nil && slices.Equal(a.Command, b.Command) }
+	for _, matches := range []func(was, is string) bool{
+		func(was, is string) bool {
+			return was == is && (imported[was].Program != nil || alike(imported[was], free[is]))
+		},
+		func(was, is string) bool {
+			return alike(imported[was], free[is]) && sameJSON([]any{imported[was].WorkingDir, imported[was].Setup}, []any{free[is].WorkingDir, free[is].Setup})
+		},
+		func(was, is string) bool { return alike(imported[was], free[is]) },
+		func(was, is string) bool { return was == is },
+	} {
+		for was := range api.Sorted(imported) {
+			for is := range api.Sorted(free) {
+				if names[was] == "" && matches(was, is) {
+					names[was] = is
+					delete(free, is)
+				}
+			}
+		}
+	}
+	taken := maps.Clone(configured)
+	for was, c := range api.Sorted(imported) {
+		if names[was] == "" {
+			names[was] = api.FreeName(taken, was)
+			taken[names[was]] = c
+		}
+	}
+	return names
+}
+
+// confirmed adds to what a SAD says the settings that are configured and are so already.
+func confirmed(inSAD, configured, live api.Setup) api.Setup {
+	if live.Affinity != nil && sameJSON(live.Affinity, configured.Affinity) {
+		inSAD.Affinity = live.Affinity
+	}
+	if sameJSON(live.RTPrio, configured.RTPrio) {
+		inSAD.RTPrio = live.RTPrio
+	}
+	if sameJSON(live.Memlock, configured.Memlock) {
+		inSAD.Memlock = live.Memlock
+	}
+	return inSAD
+}
+
+// homesOf is where the components that are to be taken over run.
+func homesOf(t *api.Takeover) api.Placement {
+	homes := api.Placement{}
+	for name, s := range t.Running {
+		if api.ValidComponentName(name) {
+			homes[name] = s.Node
+		}
+	}
+	return homes
+}
+
+// foundVersion describes what runs as if the domain had started it.
+func (v *view) foundVersion(p api.Proposal) *version {
+	t := p.Takeover
+	found := v.versionAfter(nil, t.Spec, homesOf(t), t.Running)
+	found.Inherited, found.Tuned = map[string]inheritance{}, tunedValues{}
+	for name, s := range t.Running {
+		found.Inherited[name] = inheritance{Node: s.Node, Key: hashJSON(s.ProcessID)[:20], Revision: s.Revision, AsFound: found.Revisions[name]}
+		if s.Member == nil || s.Member.ID == "" {
+			continue
+		}
+		// What an operator has tuned stays, through restarts too.
+		found.Tuned[name] = map[string]json.RawMessage{}
+		for _, p := range found.properties(name) {
+			// A value that the PRF does not allow could not be sent again.
+			if live, err := property.Check(p, s.Member.Values[p.ID]); err == nil && (p.Value == nil || !property.Equal(p, live)) {
+				found.Tuned[name][p.ID] = live
+			}
+		}
+	}
+	found.inherit(found)
+	return found
+}
+
+// inherit keeps what before knows of adopted components that stay on their nodes.
+func (v *version) inherit(before *version) {
+	inherited := map[string]inheritance{}
+	for name, from := range before.Inherited {
+		if v.nodeOf(name) == from.Node {
+			inherited[name] = from
+		}
+		if v.Revisions[name] == from.AsFound && from.AsFound != "" {
+			v.Revisions[name] = from.Revision
+		}
+	}
+	v.Inherited = inherited
+}

@@ -1,0 +1,142 @@
+package domain
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/property"
+)
+
+// takeoverMisfit holds a takeover to where its processes run.
+func (pl *planner) takeoverMisfit() *misfit {
+	for _, node := range api.Sorted(pl.claim.Homes) {
+		if n, admitted := pl.view.nodes[node]; !admitted || n.retired {
+			pl.unsure = true
+			return &misfit{Problem: api.Problem{Message: needsNode(node)}}
+		}
+	}
+	if pl.claim.moves(pl.memo.Placement) == 0 {
+		return nil
+	}
+	m := &misfit{Problem: api.Problem{Message: "its collocations put together what runs on different nodes"}}
+	if _, why := pl.view.solve(subject{pl.Proposal, pl.claim.Homes}); why != nil {
+		m = why
+	}
+	m.Message = "A takeover moves nothing, and as it is configured the waveform cannot stay where it runs: " + m.Message
+	return m
+}
+
+// warnOfTakeover tells what the apply will disturb, and what a restart would lose.
+func (pl *planner) warnOfTakeover(next *version, planned map[string]string) {
+	found := pl.view.foundVersion(pl.Proposal)
+	next.inheritTuning(found)
+	var changes, risks []string
+	for name := range api.Sorted(found.Spec.Components) {
+		s := pl.Takeover.Running[name]
+		label := fmt.Sprintf("%s (pid %d on %s) ", name, s.PID, s.Node)
+		for _, change := range disturbances(name, s, found, next, planned) {
+			changes = append(changes, label+change)
+		}
+		if _, stays := next.Placement[name]; stays {
+			for _, risk := range slices.Concat(s.Risks, next.risksOfMember(name, s)) {
+				risks = append(risks, label+risk)
+			}
+		}
+	}
+	for name := range api.Sorted(next.Placement) {
+		if found.Placement[name] == "" {
+			changes = append(changes, name+" is none of the imported processes, and would be launched")
+		}
+	}
+	if ports := api.Value(next.Spec.Assembly, api.Assembly{}).Ports; len(ports) > 0 {
+		risks = append(risks, "whatever has been connected from outside to the external ports "+joinKeys(ports)+" would have to connect again")
+	}
+	// Of warnings with the same summary, Terraform shows only the first.
+	if changes != nil {
+		pl.warn("The configuration of "+pl.Name+" differs from what runs", nil, "Waveform %s takes over its processes, and then:\n%s", pl.Name, indent(api.Printable(strings.Join(changes, "\n"))))
+	}
+	if risks != nil {
+		pl.warn("A restart would not restore all of "+pl.Name, nil, "The takeover leaves these as they are. A component of %s that is restarted later writes to its log, "+
+			"reads nothing, and has only what is configured:\n%s", pl.Name, indent(api.Printable(strings.Join(risks, "\n"))))
+	}
+}
+
+// disturbances lists what the way from found to next does to a component.
+func disturbances(name string, s api.Sighting, found, next *version, planned map[string]string) []string {
+	was, is := found.Spec.Components[name], next.Spec.Components[name]
+	revision, known := planned[name]
+	switch {
+	case next.Placement[name] == "":
+		return []string{"would be ended, as the configuration does not have it"}
+	case !next.Spec.IsStarted() && (!was.SpeaksCORBA() || s.Member.Started && found.starts(name)):
+		return []string{"would be stopped, as started is false"}
+	case !known:
+		return []string{"may restart, as some of its settings are not known until apply"}
+	case revision != found.Revisions[name]:
+		return []string{"would restart, for a change of " + differences(name, found, next)}
+	case !was.SpeaksCORBA():
+		return nil
+	}
+	var changes []string
+	if is.SpeaksCORBA() && next.starts(name) && !s.Member.Started {
+		changes = append(changes, "would be started")
+	}
+	for _, p := range next.properties(name) {
+		if live := s.Member.Values[p.ID]; live != nil && is.Program.Watched[p.ID].Path != nil && property.Strayed(p, live, is.Program.Watched[p.ID]) {
+			changes = append(changes, "would be given the configured "+is.Program.Watched[p.ID].Path.String())
+		}
+	}
+	return changes
+}
+
+func differences(name string, found, next *version) string {
+	aspects := func(v *version) map[string]any {
+		c := v.Spec.Components[name]
+		return map[string]any{
+			"command": c.Command, "working_dir": c.WorkingDir, "env": c.Env, "affinity": c.Affinity, "rtprio": c.RTPrio, "memlock": c.Memlock, "valgrind": c.Valgrind,
+			"files": v.bundle(name), "connections": v.Spec.PortVariables()[name], "properties": []any{v.Spec.PropertyVariables(name), withoutTunable(v.launch(name))},
+		}
+	}
+	was, differing := aspects(found), map[string]bool{}
+	for aspect, is := range aspects(next) {
+		if !sameJSON(was[aspect], is) {
+			differing[aspect] = true
+		}
+	}
+	if len(differing) == 0 {
+		return "another component in its ComponentHost"
+	}
+	return joinKeys(differing)
+}
+
+// risksOfMember lists what a REDHAWK component has now that v would not give it.
+func (v *version) risksOfMember(name string, s api.Sighting) []string {
+	c := v.Spec.Components[name]
+	if s.Member == nil || !c.SpeaksCORBA() {
+		return nil
+	}
+	var risks []string
+	for port, ids := range api.Sorted(s.Member.Connections) {
+		links := slices.DeleteFunc(slices.Clone(v.Spec.Assembly.Links), func(l api.Link) bool { return l.Uses != api.End{Component: name, Port: port} })
+		// The SAD's own may be among the unknown ids, as the domain makes up those that it lacks.
+		if len(ids) > len(links) {
+			ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return slices.ContainsFunc(links, func(l api.Link) bool { return l.ID == id }) })
+			risks = append(risks, fmt.Sprintf("has a connection on port %s that is neither in the SAD nor in connections: %s", port, strings.Join(ids, " or ")))
+		}
+	}
+	if s.Member.Started && c.StartOrder == nil {
+		risks = append(risks, "is started, but has no start_order")
+	}
+	if s.Setup.Affinity != nil && c.Affinity == nil {
+		risks = append(risks, "is bound to CPUs "+s.Setup.Affinity.Value+", but has no affinity")
+	}
+	if s.Setup.RTPrio != nil && c.RTPrio == nil {
+		risks = append(risks, fmt.Sprintf("may take real-time priority %d, but has no rtprio", *s.Setup.RTPrio))
+	}
+	if s.Setup.Memlock != nil && c.Memlock == nil {
+		risks = append(risks, fmt.Sprintf("has a memlock of %d, but none is configured", *s.Setup.Memlock))
+	}
+	return risks
+}

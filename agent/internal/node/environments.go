@@ -1,0 +1,69 @@
+package node
+
+import (
+	"bytes"
+	"sync"
+
+	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/store"
+)
+
+// environments holds those of adopted processes, for their restarts. They are
+// nowhere but in the node's store.
+type environments struct {
+	store *store.Store
+
+	mu    sync.Mutex
+	byKey map[string]process.Environment
+	// listed holds the keys that the domain still has a use for, or is nil until it has said.
+	listed map[string]bool
+}
+
+func openEnvironments(st *store.Store) (*environments, error) {
+	e := &environments{store: st, byKey: map[string]process.Environment{}}
+	return e, st.Each(environmentsTable, func(key string, value []byte) error {
+		e.byKey[key] = bytes.Clone(value)
+		return nil
+	})
+}
+
+func (e *environments) keep(key string, env process.Environment) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.byKey[key] = env
+	// A nil value would be a deletion.
+	return e.store.Commit([]store.Write{{Table: environmentsTable, Key: key, Value: append([]byte{}, env...)}})
+}
+
+// variables is empty for a key that the node does not have.
+func (e *environments) variables(key string) map[string]string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.byKey[key].Variables()
+}
+
+func (e *environments) list(keys []string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.listed = map[string]bool{}
+	for _, key := range keys {
+		e.listed[key] = true
+	}
+}
+
+// prune forgets those that neither an instance nor a rollback could need.
+func (e *environments) prune(inUse map[string]bool) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var writes []store.Write
+	for key := range e.byKey {
+		if e.listed != nil && !e.listed[key] && !inUse[key] {
+			delete(e.byKey, key)
+			writes = append(writes, store.Write{Table: environmentsTable, Key: key})
+		}
+	}
+	if writes == nil {
+		return nil
+	}
+	return e.store.Commit(writes)
+}

@@ -1,0 +1,40 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/sca"
+	"terraform-provider-rh/internal/api"
+)
+
+// inheritedWire looks for a connection that the old domain has made, since to make
+// it again would break the stream. It returns the id that the port knows it by, or "".
+func (r *record) inheritedWire(ctx context.Context, wire api.Wire, uses, provides sca.Object) (string, error) {
+	live, err := uses.Connections(ctx)
+	presumed := slices.Contains(r.Session.Presumed, wire.Key)
+	if err != nil && !errors.Is(err, sca.ErrUnsupported) {
+		return "", err
+	}
+	r.Session.Presumed = slices.DeleteFunc(slices.Clone(r.Session.Presumed), func(key string) bool { return key == wire.Key })
+	if err != nil && presumed {
+		return wire.ID, nil
+	}
+	if i := slices.IndexFunc(live, func(c sca.Connection) bool { return c.ID == wire.ID }); i >= 0 {
+		if presumed || live[i].Peer.Same(provides) {
+			return wire.ID, nil
+		}
+		return "", uses.DisconnectPort(ctx, wire.ID)
+	}
+	// The domain makes up an id where the SAD has none.
+	for _, c := range live {
+		claimed := slices.ContainsFunc(r.Control.Wires, func(other api.Wire) bool {
+			return other.Uses.Port == wire.Uses.Port && (other.ID == c.ID || r.Wired[other.Key].LiveID == c.ID)
+		})
+		if !claimed && c.Peer.Same(provides) {
+			return c.ID, nil
+		}
+	}
+	return "", nil
+}

@@ -1,0 +1,122 @@
+package process
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/cpulist"
+)
+
+// deletedMark follows the path in a link of /proc whose file has been removed.
+const deletedMark = " (deleted)"
+
+// Recipe is what would start a stranger again.
+type Recipe struct {
+	Command []string
+	Dir     string
+	CPUs    cpulist.Set
+	// RTPrio and MemlockMB are set where it may have more than a component gets anyway.
+	RTPrio, MemlockMB *int64
+	// Flaws are clauses on why it might not work.
+	Flaws []string
+}
+
+// Recipe reads /proc.
+func (s Stranger) Recipe() (Recipe, error) {
+	env, err := s.Environment()
+	if err != nil {
+		return Recipe{}, err
+	}
+	r, cpus := Recipe{Command: slices.Clone(s.Arguments)}, &mask{}
+	if r.Dir, err = os.Readlink(procFile(s.PID, "cwd")); err != nil {
+		return r, err
+	}
+	if dir, removed := strings.CutSuffix(r.Dir, deletedMark); removed {
+		r.Dir, r.Flaws = dir, append(r.Flaws, "works in "+dir+", which has been removed")
+	}
+	if err := affinityOf(s.PID, unix.SYS_SCHED_GETAFFINITY, cpus); err != nil {
+		return r, err
+	}
+	r.CPUs = cpus.set()
+	r.findProgram(s.PID, env.Variables())
+	r.readLimits(s.PID)
+	return r, nil
+}
+
+// findProgram replaces a first argument that does not lead to the program, as
+// after a change of directory.
+func (r *Recipe) findProgram(pid int, env map[string]string) {
+	actual, _ := os.Readlink(procFile(pid, "exe"))
+	actual = strings.TrimSuffix(actual, deletedMark)
+	if len(r.Command) == 0 {
+		r.Command = []string{actual}
+	}
+	named, err := findProgram(Spec{Command: r.Command, Env: env, Dir: r.Dir})
+	if !filepath.IsAbs(named) {
+		named = filepath.Join(r.Dir, named)
+	}
+	if resolved, _ := filepath.EvalSymlinks(named); err == nil && resolved == actual {
+		return
+	}
+	// A title such as "worker: idle" has taken the place of the arguments.
+	if strings.Contains(r.Command[0], " ") && !strings.Contains(r.Command[0], "/") {
+		r.Flaws = append(r.Flaws, "has rewritten its command line, so its arguments are not known")
+		r.Command = r.Command[:1]
+	}
+	if r.Command[0] = actual; !isProgram("", actual) {
+		r.Flaws = append(r.Flaws, "runs "+actual+", which has been removed")
+	}
+}
+
+func (r *Recipe) readLimits(pid int) {
+	rtprio, memlockMB := Grants()
+	grants := api.Grants{RTPrio: rtprio, MemlockMB: memlockMB}
+	if limit, more := limitOver(pid, unix.RLIMIT_RTPRIO); more {
+		if prio := int64(min(limit, api.MaxRTPrio)); prio <= grants.RTPrio {
+			r.RTPrio = &prio
+		} else {
+			r.Flaws = append(r.Flaws, fmt.Sprintf("has an rtprio of %d, which the agent cannot grant", prio))
+		}
+	}
+	if limit, more := limitOver(pid, unix.RLIMIT_MEMLOCK); more {
+		mb := int64(api.Unlimited)
+		if limit != unix.RLIM_INFINITY {
+			mb = int64(limit >> 20)
+		}
+		if grants.CoverMemlock(mb) {
+			r.MemlockMB = &mb
+		} else {
+			r.Flaws = append(r.Flaws, "may lock more memory than the agent can grant")
+		}
+	}
+}
+
+// limitOver returns a process's soft limit, and whether that is above the agent's.
+func limitOver(pid, resource int) (uint64, bool) {
+	ownLimits.RLock()
+	defer ownLimits.RUnlock()
+	own := softLimit(os.Getpid(), resource)
+	limit := softLimit(pid, resource)
+	return limit, limit > own
+}
+
+// softLimit reads /proc, since prlimit on another user's process takes a capability.
+// The file has a heading, and then a line for each resource in order.
+func softLimit(pid, resource int) (limit uint64) {
+	const nameWidth = 26
+	table, _ := os.ReadFile(procFile(pid, "limits"))
+	lines := strings.Split(string(table), "\n")
+	if len(lines) <= resource+1 || len(lines[resource+1]) < nameWidth {
+		return 0
+	}
+	if _, err := fmt.Sscan(lines[resource+1][nameWidth:], &limit); err != nil {
+		return unix.RLIM_INFINITY
+	}
+	return limit
+}

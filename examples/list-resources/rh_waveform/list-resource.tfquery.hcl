@@ -1,0 +1,7 @@
+list "rh_waveform" "running" {
+  provider = rh
+
+  config {
+    managed = false
+  }
+}

@@ -1,0 +1,121 @@
+package api
+
+import "encoding/json"
+
+// Search asks a node for processes that it did not start. With neither PIDs nor
+// an Application, it asks for a short account of all that could be imported.
+type Search struct {
+	PIDs        []int  `json:"pids,omitempty"`
+	Application string `json:"application,omitempty"`
+	// Properties are those to read, by instantiation id.
+	Properties map[string][]Property `json:"properties,omitempty"`
+}
+
+// Names reports whether the search is for the member's application.
+func (s Search) Names(m Member) bool {
+	return s.Application == m.Application || s.Application == m.Context
+}
+
+// ProcessID tells a process from any other that has or had its pid.
+type ProcessID struct {
+	Boot  string `json:"boot"`
+	PID   int    `json:"pid"`
+	Start uint64 `json:"start"`
+}
+
+// Sighting is a component that no agent has started. It never holds the
+// environment, which does not leave the node.
+type Sighting struct {
+	Node string `json:"node"`
+	ProcessID
+	// Name is that of its program or script.
+	Name string `json:"name"`
+	// Command, WorkingDir and Setup would start it again.
+	Command    []string `json:"command,omitempty"`
+	WorkingDir string   `json:"working_dir,omitempty"`
+	Setup      Setup    `json:"setup,omitzero"`
+	// Refusal is why it cannot be taken over, and Risks are what a restart would not
+	// bring back. Each is a clause that follows the process's name.
+	Refusal string   `json:"refusal,omitempty"`
+	Risks   []string `json:"risks,omitempty"`
+	Member  *Member  `json:"member,omitempty"`
+	// Revision is what it has for as long as its configuration is as it was found.
+	Revision string `json:"revision,omitempty"`
+}
+
+// Member is a part of an application of a live REDHAWK domain.
+type Member struct {
+	Domain      string `json:"domain"`
+	Application string `json:"application"`
+	// Context tells apart two applications of one name.
+	Context string `json:"context"`
+	Profile string `json:"profile"`
+	// Siblings are the ids of all the application's components, wherever they run.
+	Siblings []string `json:"siblings,omitempty"`
+	// ID is the instantiation's, and empty for a ComponentHost.
+	ID        string `json:"id,omitempty"`
+	Hosted    bool   `json:"hosted,omitempty"`
+	Reference string `json:"reference,omitempty"`
+	Started   bool   `json:"started,omitempty"`
+	// Arguments are the ID VALUE pairs of its command line, and Values the live ones
+	// of the properties that were asked for.
+	Arguments map[string]string          `json:"arguments,omitempty"`
+	Values    map[string]json.RawMessage `json:"values,omitempty"`
+	// Connections has the ids of those of each uses port.
+	Connections map[string][]string `json:"connections,omitempty"`
+}
+
+// FindRequest asks what an ImportID names. With a Seal, only the same processes will do.
+type FindRequest struct {
+	ID   string `json:"id"`
+	Seal string `json:"seal,omitempty"`
+}
+
+// Found is what an ImportID names.
+type Found struct {
+	// Seal is a hash of the ProcessIDs.
+	Seal string `json:"seal"`
+	// Waveform describes it, as far as that needs no profile to be read.
+	Waveform WaveformSpec `json:"waveform"`
+	// Components are by name, or for an application by instantiation id. Hosts are by node.
+	Components map[string]Sighting `json:"components"`
+	Hosts      map[string]Sighting `json:"hosts,omitempty"`
+}
+
+// Takeover makes a create adopt what runs, and go from there to its spec.
+type Takeover struct {
+	FindRequest
+	// Spec is the waveform as it was imported.
+	Spec Spec `json:"spec"`
+	// The domain fills in Running, under the names that the configuration gives.
+	Running map[string]Sighting `json:"running,omitempty"`
+}
+
+// Adoption has a node take over a process in place of launching one.
+type Adoption struct {
+	ProcessID
+	Reference string `json:"reference,omitempty"`
+	Started   bool   `json:"started,omitempty"`
+	// Links are the keys of the connections that its old domain has made.
+	Links []string `json:"links,omitempty"`
+}
+
+// Importable is something that could be imported.
+type Importable struct {
+	Kind Kind   `json:"kind"`
+	ID   string `json:"id"`
+	// Name is the one that it has, or would get.
+	Name string `json:"name"`
+	// Managed is set if the domain has it, so that some state may hold it already.
+	Managed     bool   `json:"managed"`
+	Description string `json:"description"`
+	// Refusal is why it cannot be imported as things are.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// Discovery is all that could be imported.
+type Discovery struct {
+	Importables []Importable `json:"importables"`
+	// Unsearched says, by node, why its processes are missing.
+	Unsearched map[string]string `json:"unsearched,omitempty"`
+}
