@@ -23,6 +23,8 @@ type NodeSpec struct {
 	// These replace what the agent detected.
 	CPUCores      *float64 `json:"cpu_cores,omitempty"`
 	MemoryMB      *int64   `json:"memory_mb,omitempty"`
+	DiskMB        *int64   `json:"disk_mb,omitempty"`
+	NetworkMbps   *int64   `json:"network_mbps,omitempty"`
 	OSName        *string  `json:"os_name,omitempty"`
 	ProcessorName *string  `json:"processor_name,omitempty"`
 }
@@ -31,6 +33,8 @@ type NodeSpec struct {
 type Hardware struct {
 	CPUCores      float64 `json:"cpu_cores"`
 	MemoryMB      int64   `json:"memory_mb"`
+	DiskMB        int64   `json:"disk_mb"`
+	NetworkMbps   int64   `json:"network_mbps"`
 	OSName        string  `json:"os_name"`
 	ProcessorName string  `json:"processor_name"`
 }
@@ -40,6 +44,8 @@ func (s NodeSpec) Hardware(detected Hardware) Hardware {
 	return Hardware{
 		CPUCores:      Value(s.CPUCores, detected.CPUCores),
 		MemoryMB:      Value(s.MemoryMB, detected.MemoryMB),
+		DiskMB:        Value(s.DiskMB, detected.DiskMB),
+		NetworkMbps:   Value(s.NetworkMbps, detected.NetworkMbps),
 		OSName:        Value(s.OSName, detected.OSName),
 		ProcessorName: Value(s.ProcessorName, detected.ProcessorName),
 	}

@@ -32,35 +32,88 @@ func (m Millicores) String() string {
 	return text[:len(text)-2] + strings.TrimRight(text[len(text)-2:], "0")
 }
 
-// Amount is a quantity of each thing that a node can run out of.
+// Amount is a quantity of each thing that a node can run out of. It is too large
+// for the compiler to keep in registers, so what the solver does for every node
+// works in place.
 type Amount struct {
-	CPU      Millicores
-	MemoryMB int64
+	CPU         Millicores
+	MemoryMB    int64
+	DiskMB      int64
+	NetworkMbps int64
 	// Components counts those outside reservations. Only a BUSY node limits it.
 	Components int64
 }
 
+// Add adds b to a.
+func (a *Amount) Add(b *Amount) {
+	a.CPU += b.CPU
+	a.MemoryMB += b.MemoryMB
+	a.DiskMB += b.DiskMB
+	a.NetworkMbps += b.NetworkMbps
+	a.Components += b.Components
+}
+
+// Subtract takes b from a.
+func (a *Amount) Subtract(b *Amount) {
+	a.CPU -= b.CPU
+	a.MemoryMB -= b.MemoryMB
+	a.DiskMB -= b.DiskMB
+	a.NetworkMbps -= b.NetworkMbps
+	a.Components -= b.Components
+}
+
+// Covers reports whether cost fits into a.
+func (a *Amount) Covers(cost *Amount) bool {
+	return cost.CPU <= a.CPU && cost.MemoryMB <= a.MemoryMB && cost.DiskMB <= a.DiskMB &&
+		cost.NetworkMbps <= a.NetworkMbps && cost.Components <= a.Components
+}
+
+// Copies is how many times cost fits into a, up to most.
+func (a *Amount) Copies(cost *Amount, most int64) int64 {
+	limit := func(room, each int64) {
+		if each > 0 {
+			most = min(most, room/each)
+		}
+	}
+	limit(int64(a.CPU), int64(cost.CPU))
+	limit(a.MemoryMB, cost.MemoryMB)
+	limit(a.DiskMB, cost.DiskMB)
+	limit(a.NetworkMbps, cost.NetworkMbps)
+	limit(a.Components, cost.Components)
+	return most
+}
+
+// raise makes each quantity at least b's.
+func (a *Amount) raise(b *Amount) {
+	a.CPU = max(a.CPU, b.CPU)
+	a.MemoryMB = max(a.MemoryMB, b.MemoryMB)
+	a.DiskMB = max(a.DiskMB, b.DiskMB)
+	a.NetworkMbps = max(a.NetworkMbps, b.NetworkMbps)
+	a.Components = max(a.Components, b.Components)
+}
+
 // Plus returns a + b.
 func (a Amount) Plus(b Amount) Amount {
-	return Amount{a.CPU + b.CPU, a.MemoryMB + b.MemoryMB, a.Components + b.Components}
+	a.Add(&b)
+	return a
 }
 
 // Minus returns a − b.
 func (a Amount) Minus(b Amount) Amount {
-	return Amount{a.CPU - b.CPU, a.MemoryMB - b.MemoryMB, a.Components - b.Components}
+	a.Subtract(&b)
+	return a
 }
 
 // Max returns the greater of each quantity.
 func (a Amount) Max(b Amount) Amount {
-	return Amount{max(a.CPU, b.CPU), max(a.MemoryMB, b.MemoryMB), max(a.Components, b.Components)}
+	a.raise(&b)
+	return a
 }
 
 // Min returns the lesser of each quantity.
 func (a Amount) Min(b Amount) Amount {
-	return Amount{min(a.CPU, b.CPU), min(a.MemoryMB, b.MemoryMB), min(a.Components, b.Components)}
-}
-
-// Within reports whether a fits into room.
-func (a Amount) Within(room Amount) bool {
-	return a.CPU <= room.CPU && a.MemoryMB <= room.MemoryMB && a.Components <= room.Components
+	return Amount{
+		min(a.CPU, b.CPU), min(a.MemoryMB, b.MemoryMB), min(a.DiskMB, b.DiskMB),
+		min(a.NetworkMbps, b.NetworkMbps), min(a.Components, b.Components),
+	}
 }

@@ -10,8 +10,8 @@ import (
 
 func cores(n float64) *Millicores { return new(FromCores(n)) }
 
-func machine(count float64, thresholds api.Thresholds, load api.Load) Node {
-	return NewNode(api.NodeSpec{Thresholds: &thresholds}, api.Hardware{CPUCores: count, MemoryMB: 1000}, load)
+func machine(count float64, thresholds api.Thresholds, load api.Load) *Node {
+	return NewNode(api.NodeSpec{Thresholds: &thresholds}, api.Hardware{CPUCores: count, MemoryMB: 1000, DiskMB: 500, NetworkMbps: 100}, load)
 }
 
 func TestMillicoresPrintAsCores(t *testing.T) {
@@ -52,15 +52,15 @@ func TestEighteenTenthsFitOnePointEight(t *testing.T) {
 	for range 18 {
 		sum = sum.Plus(n.Charge(Group{Members: []Component{{}}}))
 	}
-	assert.True(t, sum.Total().Within(n.Limit(Amount{})))
-	assert.False(t, sum.Total().Plus(Amount{CPU: 1}).Within(n.Limit(Amount{})))
+	assert.True(t, n.Holds(sum.Total()))
+	assert.False(t, n.Holds(sum.Total().Plus(Amount{CPU: 1})))
 }
 
 func TestLimit(t *testing.T) {
 	before := Amount{CPU: 2000, MemoryMB: 100, Components: 2}
-	open := func(cpu Millicores) Amount { return Amount{cpu, 1000, unlimited} }
+	open := func(cpu Millicores) Amount { return Amount{cpu, 1000, 500, 100, unlimited} }
 	for name, test := range map[string]struct {
-		node Node
+		node *Node
 		want Amount
 		busy string
 	}{

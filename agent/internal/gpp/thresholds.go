@@ -13,26 +13,23 @@ type Crossing struct {
 	Reason string
 }
 
-// Crossings tests each threshold. A measurement that is missing crosses none.
-func (n Node) Crossings() []Crossing {
-	if n.ignore {
-		return nil
-	}
-	var crossings []Crossing
+// crossings tests each threshold. A measurement that is missing crosses none.
+func crossings(thresholds api.Thresholds, gauges map[string]float64) []Crossing {
+	var crossed []Crossing
 	for _, g := range api.Gauges {
-		limit := g.Threshold(n.thresholds)
-		value, measured := n.load.Gauges[g.Name]
+		limit := g.Threshold(thresholds)
+		value, measured := gauges[g.Name]
 		side := "under"
 		if g.Ceiling {
 			side = "over"
 		}
 		switch {
 		case limit == 0:
-			crossings = append(crossings, Crossing{g.Name, "its " + g.Name + " threshold is 0"})
+			crossed = append(crossed, Crossing{g.Name, "its " + g.Name + " threshold is 0"})
 		case limit == api.ThresholdOff || !measured:
 		case g.Ceiling && value > limit, !g.Ceiling && value < limit:
-			crossings = append(crossings, Crossing{g.Name, fmt.Sprintf("its %s is %.1f %s, %s the threshold of %v", g.Name, value, g.Unit, side, limit)})
+			crossed = append(crossed, Crossing{g.Name, fmt.Sprintf("its %s is %.1f %s, %s the threshold of %v", g.Name, value, g.Unit, side, limit)})
 		}
 	}
-	return crossings
+	return crossed
 }
