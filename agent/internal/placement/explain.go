@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"terraform-provider-rh/agent/internal/gpp"
 )
 
 // listedInFull is how many nodes or neighbours are named before they are tallied.
@@ -14,9 +12,10 @@ const listedInFull = 8
 
 // Refusal is why a Problem has no solution.
 type Refusal struct {
-	// Unit is the one that found no node, and Cause that of the node that came
-	// closest. Member is set if the cause lies with one member.
+	// Unit is the one that found no node, Index its place in Problem.Units, and Cause
+	// that of the node that came closest. Member is set if the cause lies with one member.
 	Unit   Unit
+	Index  int
 	Cause  Cause
 	Member string
 	// Reason says what the unit needs and what each node has.
@@ -47,28 +46,20 @@ func Abridge(parts []string) string {
 	return strings.Join(parts, ", ")
 }
 
-// rejection is why one node does not take an item.
-type rejection struct {
-	Mismatch
-	node string
-	unit Unit
-	// spare is how much the node has of what it has too little of.
-	spare int64
-	// cpu is what the item would cost there, where that is too much.
-	cpu gpp.Millicores
-}
-
-// explain tells why no node takes item i, after those before it have been placed.
-func (s *search) explain(i int) *Refusal {
+// explain tells why no node takes an item, beside those that are placed.
+func (s *solver) explain(it *item) *Refusal {
+	if it.ties != nil && it.ties.conflict != nil {
+		return s.explainConflict(it.ties.conflict)
+	}
 	var rejections []rejection
-	for n := range s.Nodes {
-		if r := s.reject(i, n); r.Cause != CauseNotCandidate {
+	for n := range s.nodes {
+		if r := s.reject(it, n); r.Cause != CauseNotCandidate {
 			rejections = append(rejections, r)
 		}
 	}
 	if len(rejections) == 0 {
-		unit := s.Units[s.items[i].units[0]]
-		return &Refusal{Unit: unit, Cause: CauseNotCandidate, Reason: unit.Label + " needs a node, and there is none that it may use"}
+		unit := s.units[it.units[0]]
+		return &Refusal{Unit: unit, Index: it.units[0], Cause: CauseNotCandidate, Reason: unit.Label + " needs a node, and there is none that it may use"}
 	}
 	slices.SortStableFunc(rejections, func(a, b rejection) int {
 		return cmp.Or(cmp.Compare(b.Cause, a.Cause), cmp.Compare(b.spare, a.spare))
@@ -78,7 +69,7 @@ func (s *search) explain(i int) *Refusal {
 	var needs, offers []string
 	for i, r := range rejections {
 		first := i == 0 || r.Cause != rejections[i-1].Cause
-		if first && r.need != "" && (i == 0 || r.Cause != CauseRequires || len(r.unit.Requires) > 0) {
+		if first && r.need != "" && (i == 0 || r.Cause != CauseRequires || len(s.units[r.unit].Requires) > 0) {
 			needs = append(needs, r.need)
 		}
 		offer := r.node + " " + r.offer
@@ -91,47 +82,53 @@ func (s *search) explain(i int) *Refusal {
 			offers = append(offers, offer+tally(rejections[i+1:], r.Cause))
 		}
 	}
-	reason := fmt.Sprintf("%s needs %s; %s", closest.unit.Label, cmp.Or(strings.Join(needs, " and "), "a node that takes new work"), strings.Join(offers, "; "))
-	return &Refusal{Unit: closest.unit, Cause: closest.Cause, Member: closest.Member, Reason: reason}
+	reason := fmt.Sprintf("%s needs %s; %s", s.units[closest.unit].Label, cmp.Or(strings.Join(needs, " and "), "a node that takes new work"), strings.Join(offers, "; "))
+	return &Refusal{Unit: s.units[closest.unit], Index: closest.unit, Cause: closest.Cause, Member: closest.Member, Reason: reason}
 }
 
-func (s *search) reject(i, n int) rejection {
-	it, node := s.items[i], &s.Nodes[n]
-	r := rejection{node: node.Name}
-	for _, u := range it.units {
-		r.unit = s.Units[u]
-		if r.Mismatch = r.unit.Mismatch(node); r.Cause != CauseNone {
-			return r
+// explainConflict words an item whose members cannot share any node.
+func (s *solver) explainConflict(c *conflict) *Refusal {
+	unit := s.units[c.unit]
+	bond := "its members share a node"
+	if unit.Reservation != "" {
+		bond = "the components in reservation " + unit.Reservation + " share a node"
+	}
+	reason := fmt.Sprintf("%s fits on no node: %s, but %s", unit.Label, bond, c.reason)
+	return &Refusal{Unit: unit, Index: c.unit, Cause: CauseConflict, Member: c.member, Reason: reason}
+}
+
+// explainCrowding explains items that each fit alone, by the first that is left
+// out when those that can stay do, and each of the others takes its best node. If
+// a search gave up where that leaves none out, they stay placed and it is nil.
+func (s *solver) explainCrowding(items []*item, outOfBudget bool) *Refusal {
+	rest := s.keepHomes(items)
+	placed := slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return !it.isPlaced() })
+	for _, it := range rest {
+		if o := s.best(it, unbounded); o.cost != nil {
+			s.take(it, o)
+			placed = append(placed, it)
+			continue
 		}
-	}
-	if peer := s.unreachablePeer(i, n); peer != nil {
-		r.Mismatch = unreachable("", node, peer)
-		return r
-	}
-	cost, left := s.option(it, n).cost, s.left(n)
-	busy := node.GPP.BusyReason(node.before())
-	switch {
-	case busy != "":
-		r.Mismatch = Mismatch{Cause: CauseBusy, offer: "is BUSY, as " + busy}
-	case cost.CPU <= left.CPU:
-		r.spare = left.MemoryMB
-		r.Mismatch = Mismatch{Cause: CauseMemory, need: fmt.Sprintf("%d MB", cost.MemoryMB), offer: fmt.Sprintf("has %d MB free of %d", left.MemoryMB, node.GPP.MemoryMB)}
-	default:
-		need := " cores"
-		if r.unit.IsReservation && cost.CPU < *r.unit.Floor {
-			// What its users draw is charged already, but the user asked for the whole.
-			cost.CPU, left.CPU = *r.unit.Floor, left.CPU+*r.unit.Floor-cost.CPU
-		} else if r.unit.Reservation != "" && !r.unit.IsReservation {
-			need = " cores more than reservation " + r.unit.Reservation + " has left"
+		refusal := s.explain(it)
+		refusal.OutOfBudget = outOfBudget
+		for _, other := range placed {
+			for _, u := range other.units {
+				refusal.Beside = append(refusal.Beside, s.units[u].Label+" on "+s.nodes[s.at[u]].Name)
+			}
 		}
-		r.spare, r.cpu = int64(left.CPU), cost.CPU
-		r.Mismatch = Mismatch{Cause: CauseCPU, need: cost.CPU.String() + need, offer: fmt.Sprintf("has %s free of %s", left.CPU, node.GPP.Maximum())}
+		return refusal
 	}
-	return r
+	return nil
 }
 
 var shortcomings = map[Cause]string{
 	CauseClosed:         "taking no new work",
+	CauseLabels:         "without the labels",
+	CauseRoleLabel:      "without the role's label",
+	CauseExclusion:      "ruled out by an exclusion",
+	CauseRole:           "with no place left in the role",
+	CauseNetwork:        "with no more bandwidth free",
+	CauseDisk:           "with no more disk free",
 	CauseOS:             "with the wrong os",
 	CauseProcessor:      "with the wrong processor",
 	CauseRequires:       "whose deployer_requires do not match",

@@ -6,163 +6,146 @@ import (
 	"terraform-provider-rh/agent/internal/gpp"
 )
 
-// item is the units for which the search picks one node.
+// item is the units for which the solver picks one node.
 type item struct {
-	units  []int
-	owner  string
-	meshes []string
-	// options are the nodes that could take the item if it were alone, in order.
-	options []option
+	*kind
+	units []int
+	// listed are the options that its kind does not describe, in order: its homes,
+	// or, if it is confined, all that it has.
+	listed   []option
+	confined bool
+	// forced is set if only one node could take it alone with the fewest moves.
+	forced bool
+	// movers counts its members that have a home, and fewest those that must leave it.
+	movers, fewest int
+	// placed has no cost while the item has no node.
+	placed option
 }
 
 type option struct {
-	node  int
-	cost  gpp.Amount
-	moves int
+	node, moves int
+	cost        *gpp.Amount
 }
 
-// items makes one item of each unit, except that units in one reservation share
-// one. The costs of different items can then simply be added.
-func (p Problem) items(room []gpp.Amount) []item {
-	var items []item
-	byReservation := map[string]int{}
-	for i, unit := range p.Units {
-		if at, ok := byReservation[unit.Reservation]; ok {
-			items[at].units = append(items[at].units, i)
+// makeItems makes one item of each unit, except that units in one reservation
+// share one. The costs of different items can then simply be added.
+func (s *solver) makeItems() []*item {
+	items := s.order[:0]
+	var byReservation map[string][]*item
+	var k *kind
+	for u := range s.units {
+		unit, it := &s.units[u], &s.items[u]
+		s.indexes[u], s.at[u] = u, nowhere
+		if u == 0 || !unit.replicates(&s.units[u-1]) {
+			k = s.newKind(s.indexes[u : u+1])
+		}
+		*it = item{kind: k, units: s.indexes[u : u+1], listed: s.homes[u : u : u+1]}
+		if unit.Reservation == "" {
+			s.list(it)
+		} else if put(&byReservation, unit.Reservation, append(byReservation[unit.Reservation], it)); len(byReservation[unit.Reservation]) > 1 {
 			continue
 		}
-		if unit.Reservation != "" {
-			byReservation[unit.Reservation] = len(items)
-		}
-		items = append(items, item{units: []int{i}, owner: unit.Owner})
+		items = append(items, it)
 	}
-	for i := range items {
-		for _, u := range items[i].units {
-			for _, member := range p.Units[u].Members {
-				if member.Mesh != "" && !slices.Contains(items[i].meshes, member.Mesh) {
-					items[i].meshes = append(items[i].meshes, member.Mesh)
-				}
-			}
-		}
-		for n := range p.Nodes {
-			if !slices.ContainsFunc(items[i].units, func(u int) bool { return p.mismatched(u, n) }) {
-				if o := p.option(items[i], n); o.cost.Within(room[n]) {
-					items[i].options = append(items[i].options, o)
-				}
-			}
-		}
+	for _, sharing := range byReservation {
+		*sharing[0] = *s.join(sharing)
 	}
 	return items
 }
 
-func (p Problem) mismatched(unit, node int) bool {
-	return p.Units[unit].Mismatch(&p.Nodes[node]).Cause != CauseNone
-}
-
-func (p Problem) option(it item, n int) option {
-	node := &p.Nodes[n]
-	o, after := option{node: n}, node.Others
-	for _, u := range it.units {
-		after = after.Plus(p.Units[u].Charge(node))
-		o.moves += p.Units[u].Moves(node.Name)
-	}
-	o.cost = after.Total().Minus(node.Others.Total())
-	return o
-}
-
-// least is the lowest cost and the fewest moves among the item's options.
-func (it item) least() option {
-	least := it.options[0]
-	for _, o := range it.options {
-		least.cost, least.moves = least.cost.Min(o.cost), min(least.moves, o.moves)
-	}
-	return least
-}
-
-// independent splits items into sets that share no node and no mesh, so that a dead end in
-// one does not make the search try every arrangement of another.
-func independent(items []item, nodes int) [][]item {
-	parent := make([]int, nodes)
-	for n := range parent {
-		parent[n] = n
-	}
-	root := func(n int) int {
-		for parent[n] != n {
-			parent[n] = parent[parent[n]]
-			n = parent[n]
-		}
-		return n
-	}
-	first := firstOfEachMesh(items)
+// join returns one item for the units of several.
+func (s *solver) join(items []*item) *item {
+	joined := &item{units: make([]int, 0, len(items))}
 	for _, it := range items {
-		for _, o := range it.options {
-			parent[root(o.node)] = root(it.options[0].node)
-		}
-		for _, mesh := range it.meshes {
-			parent[root(items[first[mesh]].options[0].node)] = root(it.options[0].node)
-		}
+		joined.units = append(joined.units, it.units...)
 	}
-	sets := make([][]item, nodes)
-	for _, it := range items {
-		r := root(it.options[0].node)
-		sets[r] = append(sets[r], it)
-	}
-	return slices.DeleteFunc(sets, func(set []item) bool { return set == nil })
-}
-
-// stayingPut keeps, of each item's options, those that move the least. It also
-// reports whether that took any away.
-func stayingPut(items []item) (narrowed []item, changed bool) {
-	narrowed = slices.Clone(items)
-	for i, it := range items {
-		fewest := it.least().moves
-		narrowed[i].options = slices.DeleteFunc(slices.Clone(it.options), func(o option) bool { return o.moves > fewest })
-		changed = changed || len(narrowed[i].options) < len(it.options)
-	}
-	return narrowed, changed
-}
-
-// together joins the items of each owner that have a choice of nodes, where
-// some node could hold them all.
-func together(items []item, room []gpp.Amount) []item {
-	var joined []item
-	var owners []string
-	free := map[string][]item{}
-	for _, it := range items {
-		if len(it.options) == 1 {
-			joined = append(joined, it)
-			continue
-		}
-		if free[it.owner] == nil {
-			owners = append(owners, it.owner)
-		}
-		free[it.owner] = append(free[it.owner], it)
-	}
-	for _, owner := range owners {
-		whole := free[owner][0]
-		for _, it := range free[owner][1:] {
-			whole = join(whole, it, room)
-		}
-		if len(whole.options) > 0 {
-			joined = append(joined, whole)
-		} else {
-			joined = append(joined, free[owner]...)
-		}
-	}
+	joined.kind = s.joinKinds(items, joined.units)
+	s.list(joined)
 	return joined
 }
 
-func join(a, b item, room []gpp.Amount) item {
-	both := item{units: slices.Concat(a.units, b.units), owner: a.owner, meshes: slices.Compact(slices.Concat(a.meshes, b.meshes))}
-	for _, o := range a.options {
-		at, shared := slices.BinarySearchFunc(b.options, o.node, func(o option, node int) int { return o.node - node })
-		if !shared {
-			continue
+// list works out the options that are the item's own.
+func (s *solver) list(it *item) {
+	pin, pooled, measured := "", false, false
+	nodes := make([]int, 0, 4)
+	for _, u := range it.units {
+		unit := &s.units[u]
+		pooled = pooled || unit.Reservation != ""
+		if unit.Pin != "" {
+			pin = unit.Pin
 		}
-		o.cost, o.moves = o.cost.Plus(b.options[at].cost), o.moves+b.options[at].moves
-		if o.cost.Within(room[o.node]) {
-			both.options = append(both.options, o)
+		for i := range unit.Members {
+			if m := &unit.Members[i]; m.Home != "" {
+				it.movers++
+				measured = measured || m.Measured != nil
+				nodes = append(nodes, s.find(m.Home))
+			}
 		}
 	}
-	return both
+	it.confined = pin != "" || pooled
+	slices.Sort(nodes)
+	homes := nodes
+	if pin != "" {
+		nodes = []int{s.find(pin)}
+	} else if pooled {
+		// What a reservation costs depends on what each node has of it already.
+		nodes = s.allNodes()
+	}
+	for i, n := range nodes {
+		if n == nowhere || i > 0 && n == nodes[i-1] || !s.lets(it, n) {
+			continue
+		}
+		o := option{n, it.movers, it.cost(s.stocks[n].class)}
+		for _, home := range homes {
+			if home == n {
+				o.moves--
+			}
+		}
+		if pooled || measured {
+			o.cost = new(s.charge(it, n))
+		}
+		it.listed = append(it.listed, o)
+	}
+}
+
+// lets tests all but capacity and ties.
+func (s *solver) lets(it *item, n int) bool {
+	h, node := &s.stocks[n], &s.nodes[n]
+	if !it.match.suits(n, h.class) {
+		return false
+	}
+	return h.open && !it.confined || !slices.ContainsFunc(it.units, func(u int) bool {
+		unit := &s.units[u]
+		return unit.Pin != "" && unit.Pin != node.Name || unit.shutOut(node) != ""
+	})
+}
+
+// charge is what the item adds to the others on a node.
+func (s *solver) charge(it *item, n int) gpp.Amount {
+	node := &s.nodes[n]
+	after := node.Others
+	for _, u := range it.units {
+		after = after.Plus(s.units[u].Charge(node))
+	}
+	return after.Total().Minus(node.Others.Total())
+}
+
+func (s *solver) allNodes() []int {
+	all := make([]int, len(s.nodes))
+	for n := range all {
+		all[n] = n
+	}
+	return all
+}
+
+// cheapest is the lowest cost among the item's options.
+func (it *item) cheapest() gpp.Amount {
+	least := it.least
+	for i, o := range it.listed {
+		if i == 0 && it.confined {
+			least = *o.cost
+		}
+		least = least.Min(*o.cost)
+	}
+	return least
 }

@@ -21,6 +21,8 @@ const (
 	CauseNone Cause = iota
 	CauseNotCandidate
 	CauseClosed
+	CauseLabels
+	CauseRoleLabel
 	CauseOS
 	CauseProcessor
 	CauseRequires
@@ -31,7 +33,14 @@ const (
 	CauseMount
 	CauseValgrind
 	CauseCORBA
+	// CauseConflict is members that must share a node and must not.
+	CauseConflict
+	// From CauseBusy on, what else is on the nodes stands in the way.
 	CauseBusy
+	CauseExclusion
+	CauseRole
+	CauseNetwork
+	CauseDisk
 	CauseMemory
 	CauseCPU
 )
@@ -45,14 +54,44 @@ type Mismatch struct {
 	need, offer string
 }
 
-// Mismatch tests all but capacity.
-func (u Unit) Mismatch(n *Node) Mismatch {
-	if u.Pin != "" && u.Pin != n.Name || u.Candidates != nil && !slices.Contains(u.Candidates, n.Name) {
+// Mismatch tests all that does not depend on what else is on the node.
+func (u *Unit) Mismatch(n *Node) Mismatch {
+	if u.Pin != "" && u.Pin != n.Name || u.Owner.Candidates != nil && !slices.Contains(u.Owner.Candidates, n.Name) {
 		return Mismatch{Cause: CauseNotCandidate}
 	}
-	if n.Closed != "" && slices.ContainsFunc(u.Members, func(m Member) bool { return m.Home != n.Name }) {
-		return Mismatch{Cause: CauseClosed, offer: n.Closed}
+	return u.candidateMismatch(n)
+}
+
+func (u *Unit) candidateMismatch(n *Node) Mismatch {
+	if reason := u.shutOut(n); reason != "" {
+		return Mismatch{Cause: CauseClosed, offer: reason}
 	}
+	for _, m := range u.Members {
+		if label, cause := m.missingLabel(n.Machine); cause != CauseNone {
+			return m.labelMismatch(cause, label, n.Machine)
+		}
+	}
+	for _, m := range u.Members {
+		if peer := m.unreachablePeer(n.Machine); peer != nil && u.classMismatch(n.Machine).Cause == CauseNone {
+			return unreachable(m.Name, n.Machine, peer)
+		}
+	}
+	return u.classMismatch(n.Machine)
+}
+
+// shutOut says why the node's state keeps the unit off it, or is empty.
+func (u *Unit) shutOut(n *Node) string {
+	switch {
+	case n.Closed == "" && n.Leaving == "":
+		return ""
+	case n.Leaving != "" && u.Pin != n.Name, slices.ContainsFunc(u.Members, func(m Member) bool { return m.Home != n.Name }):
+		return cmp.Or(n.Leaving, n.Closed)
+	}
+	return ""
+}
+
+// classMismatch tests what is the same for all the nodes of a class.
+func (u *Unit) classMismatch(n *Machine) Mismatch {
 	for _, m := range u.Members {
 		if m.OS != "" && m.OS != n.Platform.Hardware.OSName {
 			return Mismatch{CauseOS, m.Name, "os " + m.OS, "runs " + n.Platform.Hardware.OSName}
@@ -61,10 +100,10 @@ func (u Unit) Mismatch(n *Node) Mismatch {
 			return Mismatch{CauseProcessor, m.Name, "processor " + strings.Join(m.Processors, " or "), "has processor " + n.Platform.Hardware.ProcessorName}
 		}
 	}
-	if !maps.Equal(u.Requires, n.Requires) {
+	if !maps.Equal(u.Requires, n.requires) {
 		offer := "has no deployer_requires"
-		if len(n.Requires) > 0 {
-			offer = "requires " + api.FormatPairs(n.Requires)
+		if len(n.requires) > 0 {
+			offer = "requires " + api.FormatPairs(n.requires)
 		}
 		return Mismatch{CauseRequires, "", cmp.Or(api.FormatPairs(u.Requires), "a node without deployer_requires"), offer}
 	}
@@ -77,17 +116,12 @@ func (u Unit) Mismatch(n *Node) Mismatch {
 }
 
 // lack tests what the member's process needs of the machine.
-func (m Member) lack(n *Node) Mismatch {
-	grants := n.Facts.Grants
+func (m Member) lack(n *Machine) Mismatch {
+	grants := n.grants
 	if _, err := implementation.Choose(m.Implementations, n.Platform); err != nil {
 		return Mismatch{CauseImplementation, m.Name, "a node for an implementation of " + m.Name, "suits none, as " + err.Error()}
 	}
-	for _, peer := range m.Peers {
-		if !reaches(n, peer) {
-			return unreachable(m.Name, n, peer)
-		}
-	}
-	if _, err := affinity.Resolve(m.Setup.Affinity, n.Blacklist, n.Facts.Topology); err != nil {
+	if _, err := affinity.Resolve(m.Setup.Affinity, n.blacklist, n.topology); err != nil {
 		need := "a CPU"
 		if m.Setup.Affinity != nil {
 			need = m.Setup.Affinity.String()
@@ -104,7 +138,7 @@ func (m Member) lack(n *Node) Mismatch {
 		}
 		return Mismatch{CauseMemlock, m.Name, need, fmt.Sprintf("can grant %d MB (its agent's ulimit -Hl)", grants.MemlockMB)}
 	}
-	if mount := api.MissingMount(n.Facts.Mounts, m.Mounts); mount != "" {
+	if mount := api.MissingMount(n.mounts, m.Mounts); mount != "" {
 		return Mismatch{CauseMount, m.Name, "a mount at " + mount, "has nothing mounted at " + mount}
 	}
 	if api.Value(m.Setup.Valgrind, false) && !grants.Valgrind {

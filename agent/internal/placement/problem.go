@@ -12,53 +12,46 @@ import (
 
 // Problem is some units to place, and the nodes as they are without them.
 type Problem struct {
-	Nodes []Node
-	Units []Unit
+	// Nodes are best given in the order of their names, or Solve sorts a copy.
+	Nodes     []Node
+	Units     []Unit
+	Edges     []Edge
+	Residents []Resident
 	// Budget bounds each search, in options examined. Zero means DefaultBudget.
 	Budget int
 }
 
 // DefaultBudget is a fraction of a second of backtracking.
-const DefaultBudget = 3_000_000
+const DefaultBudget = 2_000_000
 
-// Node is a place to run.
-type Node struct {
-	Name     string
-	Platform implementation.Platform
-	// CORBA is set if it has a corba_address.
-	CORBA    bool
-	Requires map[string]string
-	Facts    api.Facts
-	// Blacklist is the CPUs that no component may use, in libnuma's syntax.
-	Blacklist string
-	// Closed, as in "is not connected", says why the node keeps what it has but
-	// takes nothing else.
-	Closed string
-	GPP    gpp.Node
-	// Others is the charges of all that is not being placed, and Held those that
-	// the units' owners have now and would give up.
-	Others, Held gpp.Ledger
+// Edge stands for Weight connections between two of Problem.Units, by index. It
+// counts only if both have the same owner, and its strategy is Together.
+type Edge struct{ A, B, Weight int }
+
+// Resident is a component that is not being placed, but whose key, exclusions or
+// role bear on one that is. Its Machine need not be among the problem's nodes.
+type Resident struct {
+	Machine *Machine
+	Company
 }
 
-// before is what is charged on the node until the units are placed anew.
-func (n Node) before() gpp.Amount { return n.Others.Plus(n.Held).Total() }
-
-// room is what the units may add to Others.
-func (n Node) room() gpp.Amount { return n.GPP.Limit(n.before()).Minus(n.Others.Total()) }
+// Owner is a waveform or a reservation. Its units share it by pointer.
+type Owner struct {
+	Name     string
+	Strategy Strategy
+	// Candidates are the nodes that its units may use, or nil for all.
+	Candidates []string
+}
 
 // Unit is what goes on one node as a whole: a component, a collocation or a
 // reservation.
 type Unit struct {
-	// Owner is shared by the units of one waveform, which are kept together
-	// where they can be.
-	Owner string
+	Owner *Owner
 	// Label names the unit in explanations.
 	Label    string
 	Members  []Member
 	Requires map[string]string
-	// Candidates are the nodes that the unit may use, or nil for all.
-	Candidates []string
-	Floor      *gpp.Millicores
+	Floor    *gpp.Millicores
 	// Reservation is the one that the unit runs in, or, with IsReservation, the
 	// one that it is. Units with the same one share a node.
 	Reservation   string
@@ -69,48 +62,69 @@ type Unit struct {
 
 // Member is a component, or the one stand-in member of a reservation.
 type Member struct {
-	Name            string
-	OS              string
-	Processors      []string
+	Name string
+	// Home is the node that it is on now, or "", and Measured its load there.
+	Home     string
+	Measured *gpp.Millicores
+	// Needs is never nil. Replicas that share it and are listed in a row are
+	// worked out only once.
+	*Needs
+}
+
+// Needs is what a component asks for, wherever it is now.
+type Needs struct {
+	// Demand's own measurement is not used.
+	Demand     gpp.Component
+	OS         string
+	Processors []string
+	// Labels must all be among the node's.
+	Labels          map[string]string
 	Mounts          []string
 	Setup           api.Setup
 	Implementations []api.Implementation
 	// Mesh is shared by members that are linked, and Peers are the nodes of other
 	// waveforms' components that this one is linked to.
 	Mesh  string
-	Peers []*Node
-	// Home is the node that it is on now, or "".
-	Home string
-	// Demand's measurement counts only at Home.
-	Demand gpp.Component
+	Peers []*Machine
+	Company
 }
 
-// Charge returns what u costs on a node.
-func (u Unit) Charge(node *Node) gpp.Ledger {
+// Company is who a component is to others, and whom it bears near it.
+type Company struct {
+	// Key is "WAVEFORM/COMPONENT", which its replicas share.
+	Key string
+	// Excludes lists the keys with which it never shares a node. Its own keeps
+	// its replicas apart.
+	Excludes []string
+	Role     *Role
+}
+
+// Role allows at most AtMost components of the same Group and Label on the nodes
+// that have one value of that label. Without a Label it counts on each node.
+type Role struct {
+	Group, Label string
+	AtMost       int
+}
+
+// Charge returns what u costs on a node, of which it reads Machine and GPP.
+func (u *Unit) Charge(node *Node) gpp.Ledger { return u.charge(node, true) }
+
+func (u *Unit) charge(node *Node, measured bool) gpp.Ledger {
 	if u.IsReservation {
 		return gpp.Reserve(u.Reservation, *u.Floor)
 	}
-	group := gpp.Group{Floor: u.Floor, Reservation: u.Reservation}
+	demands := make([]gpp.Component, 0, 4)
 	for _, member := range u.Members {
-		if member.Home != node.Name {
-			member.Demand.Measured = nil
+		demand := member.Demand
+		if demand.Measured = nil; measured && member.Home == node.Name {
+			demand.Measured = member.Measured
 		}
-		// The configuration's floor and memory win over the implementation's.
-		if choice, err := implementation.Choose(member.Implementations, node.Platform); err == nil {
-			member.Demand.Floor, member.Demand.MemoryMB = cmp.Or(member.Demand.Floor, gpp.Optional(choice.Cores)), cmp.Or(member.Demand.MemoryMB, choice.MemoryMB)
+		if len(member.Implementations) > 0 {
+			// The configuration's floor and memory win over the implementation's.
+			choice, _ := implementation.Choose(member.Implementations, node.Platform)
+			demand.Floor, demand.MemoryMB = cmp.Or(demand.Floor, gpp.Optional(choice.Cores)), cmp.Or(demand.MemoryMB, choice.MemoryMB)
 		}
-		group.Members = append(group.Members, member.Demand)
+		demands = append(demands, demand)
 	}
-	return node.GPP.Charge(group)
-}
-
-// Moves counts the members that would leave their home for that node.
-func (u Unit) Moves(node string) int {
-	moves := 0
-	for _, member := range u.Members {
-		if member.Home != "" && member.Home != node {
-			moves++
-		}
-	}
-	return moves
+	return node.GPP.Charge(gpp.Group{Members: demands, Floor: u.Floor, Reservation: u.Reservation})
 }

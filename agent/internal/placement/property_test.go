@@ -1,10 +1,8 @@
 package placement
 
 import (
-	"flag"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"testing"
 
@@ -12,153 +10,96 @@ import (
 	"pgregory.net/rapid"
 
 	"terraform-provider-rh/agent/internal/gpp"
-	"terraform-provider-rh/internal/api"
 )
 
-// The cases are the same in every run, unless -rapid.seed asks for others.
-func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "3000") != nil {
-		os.Exit(2)
+// agrees checks an answer against brute force, and says what kind it was.
+func agrees(t *rapid.T, p Problem) string {
+	best := bruteForce(p)
+	solution, refusal := Solve(p)
+	if best == nil {
+		require.NotNil(t, refusal)
+		require.False(t, refusal.OutOfBudget)
+		require.Equal(t, p.Units[refusal.Index].Label, refusal.Unit.Label)
+		require.Regexp(t, `^\S+ (needs|fits on no node:) `, refusal.String())
+		return fmt.Sprint("refused, fits alone: ", len(refusal.Beside) > 0)
 	}
-	m.Run()
-}
-
-// rarely draws the zero value most of the time, so that most cases are about capacity.
-func rarely[T any](t *rapid.T, label string, values ...T) T {
-	return rapid.SampledFrom(append(make([]T, 12*len(values)), values...)).Draw(t, label)
-}
-
-func drawProblem(t *rapid.T) Problem {
-	var p Problem
-	var names []string
-	red := map[string]string{"color": "RED"}
-	for i := range rapid.IntRange(1, 4).Draw(t, "nodes") {
-		spec := api.NodeSpec{
-			ReservedCapacityPerComponent: rarely(t, "forecast", new(1.0)),
-			Thresholds:                   &api.Thresholds{CPUIdle: new(-1.0), MemFree: rarely(t, "busy", new(0.0))},
-		}
-		hardware := api.Hardware{CPUCores: float64(rapid.IntRange(4, 9).Draw(t, "cores")), MemoryMB: rapid.Int64Range(3, 6).Draw(t, "memory")}
-		p.Nodes = append(p.Nodes, Node{
-			Name: fmt.Sprint("n", i), Platform: platform(rarely(t, "processor", "arm")), CORBA: rapid.Bool().Draw(t, "corba"),
-			Requires: rarely(t, "deployer", red), Closed: rarely(t, "closed", "is closed"),
-			GPP: gpp.NewNode(spec, hardware, api.Load{}), Others: gpp.Reserve("r", rarely[gpp.Millicores](t, "reserved", 1000, 3000)),
-			Held: gpp.Reserve("held", rarely[gpp.Millicores](t, "held", 2000, 10_000)),
-		})
-		names = append(names, p.Nodes[i].Name)
-	}
-	homes := []string{""}
-	if rapid.Bool().Draw(t, "update") {
-		homes = append(homes, names...)
-	}
-	meshes := []string{""}
-	if rapid.Bool().Draw(t, "linked") {
-		meshes = []string{"", "m", "m", "k"}
-	}
-	for i := range rapid.IntRange(1, 6).Draw(t, "units") {
-		unit := Unit{
-			Owner: rarely(t, "owner", "other"), Label: fmt.Sprint("u", i), Requires: rarely(t, "device", red),
-			Candidates: rarely(t, "candidates", names[:1], names[1:]), Reservation: rarely(t, "reservation", "r"),
-		}
-		for range 1 + rarely(t, "more members", 1) {
-			unit.Members = append(unit.Members, Member{
-				Processors: rarely(t, "processors", []string{"arm"}), Home: rapid.SampledFrom(homes).Draw(t, "home"),
-				Mesh: rapid.SampledFrom(meshes).Draw(t, "mesh"),
-				Demand: gpp.Component{
-					Floor:    rapid.SampledFrom([]*gpp.Millicores{new(gpp.Millicores(3000)), new(gpp.Millicores(2000)), new(gpp.Millicores(4000)), nil}).Draw(t, "floor"),
-					Measured: rarely(t, "measured", new(gpp.Millicores(3500))), MemoryMB: rapid.Int64Range(0, 2).Draw(t, "memory_mb"),
-				},
-			})
-		}
-		p.Units = append(p.Units, unit)
-	}
-	return p
-}
-
-// valid judges a whole assignment, with none of the solver's own code.
-func valid(p Problem, chosen []string) (ok bool, moves int) {
-	reservationOn, meshOn := map[string]string{}, map[string][]Node{}
-	for _, node := range p.Nodes {
-		after := node.Others
-		for i, unit := range p.Units {
-			if chosen[i] != node.Name {
-				continue
-			}
-			if !maps.Equal(unit.Requires, node.Requires) || unit.Candidates != nil && !slices.Contains(unit.Candidates, node.Name) {
-				return false, 0
-			}
-			if on, placed := reservationOn[unit.Reservation]; placed && unit.Reservation != "" && on != node.Name {
-				return false, 0
-			}
-			reservationOn[unit.Reservation] = node.Name
-			for _, m := range unit.Members {
-				if m.Processors != nil && m.Processors[0] != node.Platform.Hardware.ProcessorName || node.Closed != "" && m.Home != node.Name {
-					return false, 0
-				}
-				if m.Mesh != "" && slices.ContainsFunc(meshOn[m.Mesh], func(peer Node) bool { return peer.Name != node.Name && (!peer.CORBA || !node.CORBA) }) {
-					return false, 0
-				}
-				meshOn[m.Mesh] = append(meshOn[m.Mesh], node)
-				if m.Home != "" && m.Home != node.Name {
-					moves++
-				}
-			}
-			after = after.Plus(unit.Charge(&node))
-		}
-		if !after.Total().Within(node.GPP.Limit(node.Others.Plus(node.Held).Total())) {
-			return false, 0
-		}
-	}
-	return true, moves
-}
-
-// bruteForce returns the fewest moves of any valid assignment, or -1.
-func bruteForce(p Problem, chosen []string) int {
-	if len(chosen) == len(p.Units) {
-		if ok, moves := valid(p, chosen); ok {
-			return moves
-		}
-		return -1
-	}
-	best := -1
-	for _, node := range p.Nodes {
-		if moves := bruteForce(p, append(chosen, node.Name)); moves >= 0 && (best < 0 || moves < best) {
-			best = moves
-		}
-	}
-	return best
+	require.Nil(t, refusal)
+	require.True(t, valid(p, solution.Nodes))
+	require.Equal(t, *best, gradeOf(p, solution.Nodes))
+	require.Equal(t, best.moves, solution.Moves)
+	return fmt.Sprint("placed, with moves: ", best.moves > 0, ", with a cut: ", best.cut > 0)
 }
 
 func TestSolverAgreesWithBruteForce(t *testing.T) {
 	seen := map[string]int{}
+	rapid.Check(t, func(t *rapid.T) { seen[agrees(t, drawProblem(t, strategies...))]++ })
+	require.Len(t, seen, 6, "the cases must be of every kind")
+	t.Log(seen)
+}
+
+// Like nodes and replicas are where the search skips the most.
+func TestSolverAgreesWithBruteForceOnTightCasesOfLikeNodes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p := drawProblem(t)
-		fewestMoves := bruteForce(p, nil)
+		var p Problem
+		for i := range 3 {
+			p.Nodes = append(p.Nodes, host(fmt.Sprint("n", i), oneOf(t, "cores", 6.0, 6, 7), inPod(oneOf(t, "pod", "a", "b"))))
+		}
+		owner := &Owner{Strategy: oneOf(t, "strategy", Together, Together, Spread, Pack, FirstFit)}
+		for len(p.Units) < 5 {
+			needs := &Needs{Demand: gpp.Component{Floor: milli(1000 * oneOf[gpp.Millicores](t, "floor", 2, 3, 4, 1))}}
+			if oneOf(t, "social", false, false, true) {
+				needs.Company = drawCompany(t)
+			}
+			p.Units = append(p.Units, replicas(owner, oneOf(t, "replicas", 2, 1), needs)...)
+		}
+		for _, unit := range p.Units {
+			unit.Members[0].Home = oneOf(t, "home", "", "", "", "n0", "n1")
+		}
+		p.Edges = drawEdges(t, rapid.IntRange(0, len(p.Units)).Draw(t, "linked units"))
+		agrees(t, p)
+	})
+}
+
+func TestEqualProblemsGetEqualAnswersInAnyOrderOfNodes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := drawProblem(t, strategies...)
 		solution, refusal := Solve(p)
-		if fewestMoves < 0 {
-			require.NotNil(t, refusal)
-			require.False(t, refusal.OutOfBudget)
-			require.Contains(t, refusal.String(), refusal.Unit.Label+" needs ")
-			seen[fmt.Sprint("refused, fits alone: ", len(refusal.Beside) > 0)]++
+		p.Nodes = rapid.Permutation(p.Nodes).Draw(t, "order")
+		given := slices.Clone(p.Nodes)
+		again, refusedAgain := Solve(p)
+		require.Equal(t, solution, again)
+		require.Equal(t, refusal, refusedAgain)
+		require.Equal(t, given, p.Nodes)
+	})
+}
+
+func TestAddingANodeMovesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := drawProblem(t, strategies...)
+		for _, unit := range p.Units {
+			for m := range unit.Members {
+				unit.Members[m].Measured = nil
+			}
+		}
+		solution, refusal := Solve(p)
+		if refusal != nil {
 			return
 		}
-		require.Nil(t, refusal)
-		ok, moves := valid(p, solution.Nodes)
-		require.True(t, ok)
-		require.Equal(t, fewestMoves, moves)
-		require.Equal(t, moves, solution.Moves)
-		again, _ := Solve(p)
-		require.Equal(t, solution, again)
-		seen[fmt.Sprint("placed, with moves: ", moves > 0)]++
+		for u, unit := range p.Units {
+			for m := range unit.Members {
+				unit.Members[m].Home = solution.Nodes[u]
+			}
+		}
+		p.Nodes = append(p.Nodes, host("a-new-one", 100, corba, inPod("a")))
+		require.Equal(t, Solution{Nodes: solution.Nodes}, solved(t, p))
 	})
-	require.Len(t, seen, 4, "the cases must be of every kind")
-	t.Log(seen)
 }
 
 func TestANewWaveformIsWholeOnTheEmptiestNodeThatHoldsIt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p := drawProblem(t)
+		p := drawProblem(t, Together)
 		for i := range p.Units {
-			p.Units[i].Owner = "w"
+			p.Units[i].Owner = p.Units[0].Owner
 			for m := range p.Units[i].Members {
 				p.Units[i].Members[m].Home = ""
 			}
@@ -166,13 +107,51 @@ func TestANewWaveformIsWholeOnTheEmptiestNodeThatHoldsIt(t *testing.T) {
 		var want []string
 		mostFree := gpp.Millicores(-1 << 40)
 		for _, node := range p.Nodes {
-			whole := slices.Repeat([]string{node.Name}, len(p.Units))
-			if ok, _ := valid(p, whole); ok && node.GPP.Free(node.Others.Total()) > mostFree {
-				want, mostFree = whole, node.GPP.Free(node.Others.Total())
+			whole, free := slices.Repeat([]string{node.Name}, len(p.Units)), node.GPP.Maximum()-node.Others.Total().CPU
+			if valid(p, whole) && free > mostFree {
+				want, mostFree = whole, free
 			}
 		}
 		if solution, _ := Solve(p); want != nil {
 			require.Equal(t, want, solution.Nodes)
+		}
+	})
+}
+
+func TestSpreadOfEqualTasksOverEqualHostsDiffersByAtMostOne(t *testing.T) {
+	fleet := hosts(slices.Repeat([]float64{8}, 12)...)
+	rapid.Check(t, func(t *rapid.T) {
+		nodes := fleet[:rapid.IntRange(1, len(fleet)).Draw(t, "hosts")]
+		demand := gpp.Component{
+			Floor: oneOf(t, "floor", nil, milli(0), milli(700)), MemoryMB: oneOf[int64](t, "memory", 0, 90),
+			DiskMB: oneOf[int64](t, "disk", 0, 1), NetworkMbps: oneOf[int64](t, "network", 0, 7),
+		}
+		tasks := replicas(&Owner{Strategy: Spread}, rapid.IntRange(1, 10*len(nodes)).Draw(t, "tasks"), &Needs{Demand: demand})
+		counts := map[string]int{}
+		for _, node := range nodes {
+			counts[node.Name] = 0
+		}
+		for _, name := range solved(t, Problem{Nodes: nodes, Units: tasks}).Nodes {
+			counts[name]++
+		}
+		sorted := slices.Sorted(maps.Values(counts))
+		require.LessOrEqual(t, sorted[len(sorted)-1]-sorted[0], 1)
+	})
+}
+
+func TestTheSearchAnswersAsTheGreedyPathDoes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := newSolver(drawProblem(t, strategies...))
+		defer s.release()
+		items := s.makeItems()
+		if slices.ContainsFunc(items, func(it *item) bool { return !s.survey(it) }) {
+			return
+		}
+		if s.takeStock(items); s.descend(hardestFirst(items, 0), 0) {
+			greedy := slices.Clone(s.at)
+			s.lift(items)
+			require.Equal(t, found, s.newSearch(items, s.usable(items, 0), 0, s.budget).run(unbounded))
+			require.Equal(t, greedy, s.at)
 		}
 	})
 }

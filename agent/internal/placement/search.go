@@ -1,129 +1,134 @@
 package placement
 
-import (
-	"cmp"
-	"math"
-	"slices"
+import "slices"
 
-	"terraform-provider-rh/agent/internal/gpp"
+// outcome is how a search ended. Only found leaves the items placed.
+type outcome int
+
+const (
+	found outcome = iota
+	impossible
+	outOfBudget
 )
-
-const anyMoves = math.MaxInt
 
 // search is one depth-first search for a node for each item.
 type search struct {
 	*solver
-	items       []item
-	bounds      bounds
-	budget      int
-	firstOfMesh map[string]int
+	items []*item
+	// scope is the nodes that it tries.
+	scope []int
+	// slack is how many moves it may make beyond each item's fewest.
+	slack  int
+	budget int
+	bounds
+	// cutMatters is set while it looks for a lesser cut.
+	cutMatters bool
 
-	chosen []option
-	used   []gpp.Amount
-	// present counts, by owner and node, the items placed so far.
-	present map[ownerOnNode]int
-
-	found, exhausted bool
+	// hopeless has, for each node, the run of twins of which one has failed there.
+	// To try another there would only swap the two.
+	hopeless []int
+	trail    []mark
 }
 
-type ownerOnNode struct {
-	owner string
-	node  int
-}
+// mark is an entry of hopeless as it was before a change.
+type mark struct{ node, run int }
 
-func (s *solver) newSearch(items []item, budget int) *search {
-	items = hardestFirst(items)
+func (s *solver) newSearch(items []*item, scope []int, slack, budget int) *search {
 	return &search{
-		solver: s, items: items, firstOfMesh: firstOfEachMesh(items), budget: budget,
-		chosen: make([]option, len(items)), used: make([]gpp.Amount, len(s.Nodes)), present: map[ownerOnNode]int{},
+		solver: s, items: hardestFirst(slices.Clone(items), slack), scope: scope, slack: slack, budget: budget,
+		hopeless: make([]int, len(s.stocks)),
 	}
 }
 
-func (s *solver) search(items []item, maxMoves, budget int) *search {
-	search := s.newSearch(items, budget)
-	search.bounds = newBounds(search.items, len(s.Nodes), maxMoves != anyMoves)
-	if len(search.firstOfMesh) > 0 {
-		search.bounds.tellAllApart()
+// run places the items so that they cut edges of at most that weight.
+func (s *search) run(cut int) outcome {
+	s.cutMatters = cut != unbounded
+	s.tournaments = s.tournaments[:0]
+	s.prepareBounds()
+	switch {
+	case s.mightFitAtAll() && s.place(0, s.slack, cut):
+		return found
+	case s.budget < 0:
+		return outOfBudget
 	}
-	search.found = search.place(0, maxMoves, nil)
-	return search
+	return impossible
 }
 
-// place places the items from i on. The nodes in hopeless are those where a
-// twin of item i has failed already; to try i there would only swap the two.
-func (s *search) place(i, movesLeft int, hopeless []int) bool {
+// deadEndCost is what a dead end takes from the budget, beside its nodes.
+const deadEndCost = 8
+
+// place places the items from i on, within what is left of the slack and the cut.
+func (s *search) place(i, slack, cut int) bool {
 	if i == len(s.items) {
 		return true
 	}
-	if !s.mightFit(i, movesLeft) {
+	if !s.mightFit(i, slack) {
 		return false
 	}
-	var failed []nodeState
-	for _, o := range s.fitting(i) {
-		if o.moves > movesLeft || slices.Contains(hopeless, o.node) {
-			continue
+	it, marks := s.items[i], len(s.trail)
+	for o := s.next(i, slack, cut); o.cost != nil; o = s.next(i, slack, cut) {
+		severed := s.severs(it, o.node)
+		s.take(it, o)
+		if s.place(i+1, slack-(o.moves-it.fewest), cut-severed) {
+			return true
 		}
-		if state := (nodeState{s.bounds.class[o.node], s.left(o.node)}); !slices.Contains(failed, state) {
-			var inherited []int
-			if s.bounds.twinsAfter[i] > 0 {
-				inherited = slices.Clip(hopeless)
-			}
-			s.take(i, o)
-			if s.place(i+1, movesLeft-o.moves, inherited) {
-				return true
-			}
-			s.giveBack(i, o)
-			// Only dead ends cost budget, so a problem is never refused for its size.
-			if s.budget -= len(s.bounds.nodes) + len(failed); s.budget < 0 {
-				s.exhausted = true
-				return false
-			}
-			failed = append(failed, state)
+		s.giveBack(it)
+		// Only dead ends cost budget, so a problem is never refused for its size.
+		if s.budget -= len(s.scope) + deadEndCost; s.budget < 0 {
+			return false
 		}
-		hopeless = append(hopeless, o.node)
+		s.ruleOut(i, o.node)
 	}
+	for _, m := range slices.Backward(s.trail[marks:]) {
+		s.hopeless[m.node] = m.run
+	}
+	s.trail = s.trail[:marks]
 	return false
 }
 
-// nodeState is equal for nodes that the rest of the search cannot tell apart.
-type nodeState struct {
-	class int
-	left  gpp.Amount
-}
-
-func (s *search) left(node int) gpp.Amount { return s.room[node].Minus(s.used[node]) }
-
-// fitting returns the options that item i still has, the best first.
-func (s *search) fitting(i int) []option {
-	it := s.items[i]
-	options := slices.DeleteFunc(slices.Clone(it.options), func(o option) bool {
-		return !o.cost.Within(s.left(o.node)) || s.unreachablePeer(i, o.node) != nil
-	})
-	slices.SortStableFunc(options, func(a, b option) int {
-		return cmp.Or(
-			cmp.Compare(a.moves, b.moves),
-			cmp.Compare(s.present[ownerOnNode{it.owner, b.node}], s.present[ownerOnNode{it.owner, a.node}]),
-			cmp.Compare(s.free[b.node]-s.used[b.node].CPU, s.free[a.node]-s.used[a.node].CPU),
-		)
-	})
-	return options
-}
-
-func (s *search) take(i int, o option) {
-	s.chosen[i] = o
-	s.used[o.node] = s.used[o.node].Plus(o.cost)
-	s.present[ownerOnNode{s.items[i].owner, o.node}]++
-}
-
-func (s *search) giveBack(i int, o option) {
-	s.used[o.node] = s.used[o.node].Minus(o.cost)
-	s.present[ownerOnNode{s.items[i].owner, o.node}]--
-}
-
-func (s *search) moves() int {
-	moves := 0
-	for _, o := range s.chosen {
-		moves += o.moves
+// next returns the best option of item i that has not failed. It has no cost if
+// there is none.
+func (s *search) next(i, slack, cut int) (best option) {
+	it, run := s.items[i], s.runEnd[i]
+	for _, o := range it.listed {
+		if s.hopeless[o.node] != run && o.moves-it.fewest <= slack && s.admits(it, o) && s.severs(it, o.node) <= cut {
+			best = s.better(it, best, o)
+		}
 	}
-	return moves
+	if best.cost != nil || !it.roams(slack) {
+		return best
+	}
+	var greatest merit
+	for _, n := range s.scope {
+		if s.hopeless[n] == run || !s.stocks[n].left.Covers(&it.least) {
+			continue
+		}
+		if m := s.merit(it, n, it.movers); best.cost == nil || m.beats(greatest) {
+			if o, ok := s.offer(it, n); ok && s.severs(it, n) <= cut {
+				best, greatest = o, m
+			}
+		}
+	}
+	return best
+}
+
+func (s *search) severs(it *item, n int) (weight int) {
+	if s.cutMatters {
+		_, weight = s.weigh(it, n)
+	}
+	return weight
+}
+
+// ruleOut marks a node where item i has failed, and those like it.
+func (s *search) ruleOut(i, failed int) {
+	forbid := func(n int) {
+		s.trail = append(s.trail, mark{n, s.hopeless[n]})
+		s.hopeless[n] = s.runEnd[i]
+	}
+	forbid(failed)
+	for _, n := range s.scope {
+		if s.hopeless[n] != s.runEnd[i] && s.alike(i, failed, n) {
+			forbid(n)
+		}
+	}
 }

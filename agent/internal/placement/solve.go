@@ -1,11 +1,6 @@
 package placement
 
-import (
-	"cmp"
-	"slices"
-
-	"terraform-provider-rh/agent/internal/gpp"
-)
+import "slices"
 
 // Solution is a node for each unit of a Problem.
 type Solution struct {
@@ -14,115 +9,79 @@ type Solution struct {
 	Moves int
 }
 
-// Solve places every unit. It prefers, in this order: moving as few members as
-// it can, one node for all the units of an owner, and the node with the most
-// free cores. It refuses only what cannot fit, unless the refusal says that the
-// search ran out of budget.
+// Solve places every unit. It moves as few members as it can, and within that
+// follows each owner's strategy. It refuses only what cannot fit, unless the
+// refusal says that the search ran out of budget. It only reads p, so goroutines
+// may solve problems that share their parts.
 func Solve(p Problem) (Solution, *Refusal) {
-	s := &solver{Problem: p, budget: cmp.Or(p.Budget, DefaultBudget)}
-	for _, node := range p.Nodes {
-		s.room = append(s.room, node.room())
-		s.free = append(s.free, node.GPP.Free(node.Others.Total()))
-	}
-	items := p.items(s.room)
-	for _, it := range items {
-		if len(it.options) == 0 {
-			return Solution{}, s.newSearch([]item{it}, 0).explain(0)
-		}
-	}
+	s := newSolver(p)
+	defer s.release()
 
-	solution := Solution{Nodes: make([]string, len(p.Units))}
-	for _, set := range independent(items, len(p.Nodes)) {
-		best := s.solve(set)
-		if !best.found {
-			return Solution{}, s.explainCrowding(set, best.exhausted)
+	items := s.makeItems()
+	for _, it := range items {
+		if !s.survey(it) {
+			return Solution{}, s.explain(it)
 		}
-		for i, it := range best.items {
-			for _, u := range it.units {
-				solution.Nodes[u] = p.Nodes[best.chosen[i].node].Name
+	}
+	s.takeStock(items)
+	if !s.placeGreedily(items) {
+		for _, set := range s.independent(items) {
+			result := s.placeBySearch(set)
+			if result == found {
+				continue
+			}
+			if refusal := s.explainCrowding(set, result == outOfBudget); refusal != nil {
+				return Solution{}, refusal
 			}
 		}
-		solution.Moves += best.moves()
+	}
+	s.lessenCut(items)
+
+	solution := Solution{Nodes: make([]string, len(p.Units))}
+	for u, n := range s.at {
+		solution.Nodes[u] = s.nodes[n].Name
+	}
+	for _, it := range items {
+		solution.Moves += it.placed.moves
 	}
 	return solution, nil
 }
 
-type solver struct {
-	Problem
-	budget int
-	room   []gpp.Amount
-	// free ranks the nodes. It differs from room where CPU is not tested.
-	free []gpp.Millicores
+// placeGreedily settles most problems, with the answer that the search would give.
+func (s *solver) placeGreedily(items []*item) bool {
+	wholes := s.wholes(items)
+	if wholes == nil {
+		return s.descend(hardestFirst(items, 0), 0)
+	}
+	placed := s.descend(hardestFirst(wholes, 0), 0)
+	if placed {
+		s.takeApart(wholes, items)
+	}
+	return placed
 }
 
-// solve searches ever wider, and returns the search that settles the matter.
-func (s *solver) solve(items []item) *search {
-	staying, narrowed := stayingPut(items)
-	if whole := together(staying, s.room); len(whole) < len(staying) {
-		if best := s.search(whole, anyMoves, s.budget); best.found {
-			return best
-		}
+// placeBySearch searches ever wider: with owners whole, with everything that can
+// stay in its place, and then with moves.
+func (s *solver) placeBySearch(items []*item) outcome {
+	if wholes := s.wholes(items); wholes != nil && s.settle(wholes, 0) == found {
+		s.takeApart(wholes, items)
+		return found
 	}
-	best := s.search(staying, anyMoves, s.budget)
-	if best.found || !narrowed {
-		return best
+	staying := s.settle(items, 0)
+	if staying == found || !slices.ContainsFunc(items, func(it *item) bool { return it.fewest < it.movers && it.freedom() > 0 }) {
+		return staying
 	}
-
-	// Something that could stay has to make way. Find any answer, then better ones.
-	best = s.search(items, anyMoves, s.budget)
-	for budget := s.budget; best.found && best.moves() > 0 && budget > 0; {
-		better := s.search(items, best.moves()-1, budget)
-		if !better.found {
-			break
-		}
-		best, budget = better, better.budget
-	}
-	return best
+	return s.makeWay(items, staying == impossible)
 }
 
-// explainCrowding explains items that each fit alone, by the first that is left
-// out when each in turn takes its best node.
-func (s *solver) explainCrowding(items []item, exhausted bool) *Refusal {
-	greedy := s.newSearch(items, 0)
-	var placed []string
-	for i, it := range greedy.items {
-		options := greedy.fitting(i)
-		if len(options) == 0 {
-			refusal := greedy.explain(i)
-			refusal.Beside, refusal.OutOfBudget = placed, exhausted
-			return refusal
-		}
-		greedy.take(i, options[0])
-		for _, u := range it.units {
-			placed = append(placed, s.Units[u].Label+" on "+s.Nodes[options[0].node].Name)
-		}
+// settle places items with a slack of either 0 or unbounded.
+func (s *solver) settle(items []*item, slack int) outcome {
+	if s.descend(hardestFirst(items, slack), slack) {
+		return found
 	}
-	panic("placement: the search refused what its own first descent places")
-}
-
-// hardestFirst orders items so that dead ends show early, and twins are adjacent.
-func hardestFirst(items []item) []item {
-	type ranked struct {
-		item
-		cost gpp.Amount
+	result := s.newSearch(items, s.usable(items, slack), slack, s.budget).run(unbounded)
+	if result == outOfBudget && s.squeeze(items, slack) {
+		return found
 	}
-	ranks := make([]ranked, len(items))
-	for i, it := range items {
-		if ranks[i].item = it; len(it.options) > 0 {
-			ranks[i].cost = it.least().cost
-		}
-	}
-	slices.SortStableFunc(ranks, func(a, b ranked) int {
-		return cmp.Or(
-			cmp.Compare(min(len(a.options), 2), min(len(b.options), 2)),
-			cmp.Compare(b.cost.CPU, a.cost.CPU),
-			cmp.Compare(b.cost.MemoryMB, a.cost.MemoryMB),
-			cmp.Compare(len(a.options), len(b.options)),
-		)
-	})
-	ordered := make([]item, len(items))
-	for i, r := range ranks {
-		ordered[i] = r.item
-	}
-	return ordered
+	return result
 }

@@ -8,17 +8,60 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/gpp"
-	"terraform-provider-rh/agent/internal/implementation"
 	"terraform-provider-rh/internal/api"
 )
 
-func platform(processor string) implementation.Platform {
-	return implementation.Platform{Hardware: api.Hardware{OSName: "Linux", ProcessorName: processor}}
+var (
+	waveform = &Owner{Name: "w"}
+	server   = api.Hardware{MemoryMB: 1000, DiskMB: 500, NetworkMbps: 100, OSName: "Linux", ProcessorName: "x86_64"}
+)
+
+func nodeOf(spec api.NodeSpec) Node {
+	return Node{Machine: NewMachine(spec, api.Facts{Hardware: server}), GPP: gpp.NewNode(spec, server, api.Load{})}
 }
 
-func host(name string, cores float64) Node {
-	spec := api.NodeSpec{Thresholds: &api.Thresholds{CPUIdle: new(-1.0)}}
-	return Node{Name: name, Platform: platform("x86_64"), GPP: gpp.NewNode(spec, api.Hardware{CPUCores: cores, MemoryMB: 1000}, api.Load{})}
+func host(name string, cores float64, changes ...func(*api.NodeSpec)) Node {
+	spec := api.NodeSpec{Name: name, CPUCores: &cores, Thresholds: &api.Thresholds{CPUIdle: new(-1.0)}}
+	for _, change := range changes {
+		change(&spec)
+	}
+	return nodeOf(spec)
+}
+
+func green(s *api.NodeSpec) { s.DeployerRequires = map[string]string{"color": "GREEN"} }
+func corba(s *api.NodeSpec) { s.CORBAAddress = new(s.Name) }
+
+func inPod(pod string) func(*api.NodeSpec) {
+	return func(s *api.NodeSpec) { s.Labels = map[string]string{"pod": pod} }
+}
+
+func replicas(owner *Owner, count int, needs *Needs) []Unit {
+	units := make([]Unit, count)
+	for i := range units {
+		name := fmt.Sprintf("task[%d]", i)
+		units[i] = Unit{Owner: owner, Label: name, Members: []Member{{Name: name, Needs: needs}}}
+	}
+	return units
+}
+
+func ownedBy(owner *Owner, units []Unit) []Unit {
+	for i := range units {
+		units[i].Owner = owner
+	}
+	return units
+}
+
+func chain(units int) (edges []Edge) {
+	for u := 1; u < units; u++ {
+		edges = append(edges, Edge{u - 1, u, 1})
+	}
+	return edges
+}
+
+func solved(t require.TestingT, p Problem) Solution {
+	solution, refusal := Solve(p)
+	require.Nil(t, refusal)
+	return solution
 }
 
 func hosts(cores ...float64) []Node {
@@ -30,7 +73,8 @@ func hosts(cores ...float64) []Node {
 }
 
 func component(name string, cores float64) Unit {
-	return Unit{Owner: "w", Label: name, Members: []Member{{Name: name, Demand: gpp.Component{Floor: gpp.Optional(&cores)}}}}
+	needs := &Needs{Demand: gpp.Component{Floor: gpp.Optional(&cores)}, Company: Company{Key: "w/" + name}}
+	return Unit{Owner: waveform, Label: name, Members: []Member{{Name: name, Needs: needs}}}
 }
 
 func components(cores ...float64) []Unit {
@@ -71,7 +115,7 @@ func TestPreferences(t *testing.T) {
 
 func TestWholeOnASmallerNodeBeatsSplitFromTheEmptiest(t *testing.T) {
 	p := Problem{Nodes: hosts(8, 4), Units: components(2, 1)}
-	p.Nodes[0].Platform = platform("aarch64")
+	p.Nodes[0] = host("n0", 8, func(s *api.NodeSpec) { s.ProcessorName = new("aarch64") })
 	p.Units[1].Members[0].Processors = []string{"x86", "x86_64"}
 	solution, _ := Solve(p)
 	assert.Equal(t, []string{"n1", "n1"}, solution.Nodes)
@@ -85,10 +129,9 @@ func refusalOf(t *testing.T, p Problem) *Refusal {
 }
 
 func TestRefusalSaysWhatEachNodeHas(t *testing.T) {
-	green, red := host("green-1", 8), host("red-1", 8)
-	green.Requires = map[string]string{"color": "GREEN"}
+	other, red := host("green-1", 8, green), host("red-1", 8)
 	red.GPP, red.Others = gpp.NewNode(api.NodeSpec{}, api.Hardware{CPUCores: 8}, api.Load{}), gpp.Reserve("other", 5800)
-	refusal := refusalOf(t, Problem{Nodes: []Node{green, red}, Units: []Unit{component("demod", 3)}})
+	refusal := refusalOf(t, Problem{Nodes: []Node{other, red}, Units: []Unit{component("demod", 3)}})
 	assert.Equal(t, "demod needs 3.0 cores; red-1 has 1.4 free of 7.2; green-1 requires color=GREEN", refusal.String())
 	assert.Equal(t, CauseCPU, refusal.Cause)
 }
@@ -97,8 +140,10 @@ func TestRefusalForEveryOtherCause(t *testing.T) {
 	p := Problem{Nodes: hosts(4, 4, 4, 4, 4, 4), Units: components(1)}
 	member := &p.Units[0].Members[0]
 	member.OS, member.Processors, member.Demand.MemoryMB = "Linux", []string{"x86", "x86_64"}, 2000
-	p.Units[0].Candidates = []string{"n0", "n1", "n2", "n3", "n4"}
-	p.Nodes[0].Platform.Hardware.OSName, p.Nodes[1].Platform, p.Nodes[2].Closed = "VxWorks", platform("ppc"), "is not connected"
+	p.Units[0].Owner = &Owner{Candidates: []string{"n0", "n1", "n2", "n3", "n4"}}
+	p.Nodes[0] = host("n0", 4, func(s *api.NodeSpec) { s.OSName = new("VxWorks") })
+	p.Nodes[1] = host("n1", 4, func(s *api.NodeSpec) { s.ProcessorName = new("ppc") })
+	p.Nodes[2].Closed = "is not connected"
 	p.Nodes[3].Others = gpp.Reserve("other", 5000)
 	assert.Equal(t, "c0 needs 2000 MB and processor x86 or x86_64 and os Linux; n4 has 1000 MB free of 1000; "+
 		"n3 is BUSY, as 5.0 cores are subscribed, over its maximum of 4.0; n1 has processor ppc; n0 runs VxWorks; n2 is not connected",
@@ -110,7 +155,7 @@ func TestManyNodesAreTallied(t *testing.T) {
 	for i := range 50 {
 		p.Nodes = append(p.Nodes, host(fmt.Sprint("n", i), 1+float64(i)/100))
 		if i >= 40 {
-			p.Nodes[i].Requires = map[string]string{"color": "GREEN"}
+			p.Nodes[i] = host(p.Nodes[i].Name, 1, green)
 		}
 	}
 	assert.Equal(t, "c0 needs 3.0 cores; n39 has 1.39 free of 1.39 (and 39 other nodes with no more cores free); "+
@@ -125,9 +170,9 @@ func TestRefusalOfUnitsThatFitOnlyAlone(t *testing.T) {
 
 func TestLinkedComponentsSplitOnlyOverNodesWithACORBAAddress(t *testing.T) {
 	p := Problem{Nodes: hosts(3, 3), Units: components(2, 2)}
-	p.Units[0].Members[0].Mesh, p.Units[1].Members[0].Mesh, p.Nodes[0].CORBA = "m", "m", true
+	p.Units[0].Members[0].Mesh, p.Units[1].Members[0].Mesh, p.Nodes[0] = "m", "m", host("n0", 3, corba)
 	assert.Equal(t, "c1 needs 2.0 cores and to reach its peers on n0; n0 has 1.0 free of 3.0; n1 has no corba_address", refusalOf(t, p).Reason)
-	p.Nodes[1].CORBA = true
+	p.Nodes[1] = host("n1", 3, corba)
 	solution, _ := Solve(p)
 	assert.Equal(t, []string{"n0", "n1"}, solution.Nodes)
 }

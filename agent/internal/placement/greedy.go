@@ -1,0 +1,120 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+)
+
+// descend gives each item in turn its best node, as the search would if it met no
+// dead end. At one, it places nothing.
+func (s *solver) descend(items []*item, slack int) bool {
+	for _, it := range items {
+		o := s.best(it, slack)
+		if o.cost == nil {
+			s.lift(items)
+			return false
+		}
+		s.take(it, o)
+	}
+	return true
+}
+
+// best returns the item's option of the greatest merit. It has no cost if there is none.
+func (s *solver) best(it *item, slack int) (best option) {
+	for _, o := range it.listed {
+		if o.moves-it.fewest <= slack && s.admits(it, o) {
+			best = s.better(it, best, o)
+		}
+	}
+	if best.cost != nil || !it.roams(slack) {
+		return best
+	}
+	var greatest merit
+	for _, n := range it.owner.used {
+		if o, ok := s.offer(it, n); ok {
+			if m := s.merit(it, n, o.moves); best.cost == nil || m.beats(greatest) {
+				best, greatest = o, m
+			}
+		}
+	}
+	if best.cost != nil {
+		return best
+	}
+	return s.topRanked(it)
+}
+
+func (s *solver) better(it *item, best, o option) option {
+	if best.cost == nil || s.merit(it, o.node, o.moves).beats(s.merit(it, best.node, best.moves)) {
+		return o
+	}
+	return best
+}
+
+// hardestFirst sorts items so that dead ends show early, and twins are adjacent.
+// FirstFit keeps the order of the units, as REDHAWK does.
+func hardestFirst(items []*item, slack int) []*item {
+	// Setting the forced ones apart first leaves little to sort in most updates.
+	var free []*item
+	forced := items[:0]
+	for i, it := range items {
+		switch {
+		case it.forced && (slack == 0 || it.fewest == it.movers || it.freedom() == 0):
+			forced = append(forced, it)
+		case free == nil:
+			free = append(make([]*item, 0, len(items)-i), it)
+		default:
+			free = append(free, it)
+		}
+	}
+	if !slices.IsSortedFunc(free, harder) {
+		slices.SortFunc(free, harder)
+	}
+	return append(forced, free...)
+}
+
+func harder(a, b *item) int {
+	if a.kind != b.kind {
+		aInTurn, bInTurn := a.owner.strategy == FirstFit, b.owner.strategy == FirstFit
+		if aInTurn != bInTurn {
+			return cmp.Compare(b.owner.strategy, a.owner.strategy)
+		}
+		if order := cmp.Or(larger(a, b), a.match.size-b.match.size); order != 0 && !aInTurn {
+			return order
+		}
+	}
+	return a.units[0] - b.units[0]
+}
+
+func larger(a, b *item) int {
+	return cmp.Or(
+		cmp.Compare(b.least.CPU, a.least.CPU), cmp.Compare(b.least.MemoryMB, a.least.MemoryMB),
+		cmp.Compare(b.least.DiskMB, a.least.DiskMB), cmp.Compare(b.least.NetworkMbps, a.least.NetworkMbps),
+	)
+}
+
+// squeeze is the last resort when a search runs out of budget. It sets strategy
+// aside for what most often fits: the choosiest items first, each by best fit.
+func (s *solver) squeeze(items []*item, slack int) bool {
+	choosiness := func(it *item) int {
+		switch {
+		case !it.roams(slack):
+			return -len(it.listed)
+		case it.ties != nil:
+			return -it.match.size
+		}
+		return -it.match.size - 1
+	}
+	order := slices.Clone(items)
+	slices.SortStableFunc(order, func(a, b *item) int { return cmp.Or(choosiness(b)-choosiness(a), larger(a, b)) })
+	for _, it := range order {
+		packed := *it.kind
+		packed.owner, packed.ranking = &owner{}, ranking{strategy: Pack, by: s.askedBy(it.kind, it.units)}
+		o := s.best(&item{kind: &packed, listed: it.listed, confined: it.confined, movers: it.movers, fewest: it.fewest}, slack)
+		if o.cost == nil {
+			s.lift(items)
+			return false
+		}
+		s.take(it, o)
+	}
+	return true
+}

@@ -1,0 +1,97 @@
+package placement
+
+import (
+	"maps"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/gpp"
+)
+
+// kind is what an item is to a node where it is not at home. Replicas share one.
+type kind struct {
+	owner *owner
+	match *match
+	// costs has the charge by class of node, or one for all. least is the lowest.
+	costs []gpp.Amount
+	least gpp.Amount
+	// ties is nil for most, which care only for capacity.
+	ties    *ties
+	ranking ranking
+	// places is how many nodes could take one alone, up to 2, once counted is set.
+	places  int
+	counted bool
+}
+
+func (k *kind) cost(class int32) *gpp.Amount {
+	if len(k.costs) == 1 {
+		return &k.costs[0]
+	}
+	return &k.costs[class]
+}
+
+// replicates reports whether u differs from other only in name and whereabouts.
+func (u *Unit) replicates(other *Unit) bool {
+	if u.Owner != other.Owner || u.Floor != other.Floor || u.Reservation != "" || other.Reservation != "" || len(u.Members) != len(other.Members) {
+		return false
+	}
+	for i := range u.Members {
+		if u.Members[i].Needs != other.Members[i].Needs {
+			return false
+		}
+	}
+	return len(u.Requires)+len(other.Requires) == 0 || maps.Equal(u.Requires, other.Requires)
+}
+
+func (s *solver) newKind(units []int) *kind {
+	u := &s.units[units[0]]
+	k := &kind{owner: s.ownerOf(u), ties: s.tiesOf(units)}
+	k.match = s.matchOf(u, k.owner)
+	priced := s.classes[:min(1, len(s.classes))]
+	if slices.ContainsFunc(u.Members, func(m Member) bool { return m.Demand.Floor == nil || len(m.Implementations) > 0 }) {
+		priced = s.classes
+	}
+	k.costs = make([]gpp.Amount, len(priced))
+	for c, class := range priced {
+		if len(priced) == 1 || k.match.classes[c] {
+			k.costs[c] = u.charge(class.sample, false).Total()
+		}
+	}
+	s.finish(k, units)
+	return k
+}
+
+// joinKinds returns the kind of several items on one node.
+func (s *solver) joinKinds(items []*item, units []int) *kind {
+	k := &kind{owner: items[0].owner, ties: s.tiesOf(units), costs: make([]gpp.Amount, len(s.classes))}
+	var matches []*match
+	for _, it := range items {
+		matches = including(matches, it.match)
+		for c := range k.costs {
+			k.costs[c].Add(it.cost(int32(c)))
+		}
+	}
+	k.match = s.intersect(matches)
+	s.finish(k, units)
+	return k
+}
+
+func (s *solver) finish(k *kind, units []int) {
+	first := true
+	for c, suits := range k.match.classes {
+		if cost := k.cost(int32(c)); suits && first {
+			k.least, first = *cost, false
+		} else if suits {
+			k.least = k.least.Min(*cost)
+		}
+	}
+	k.ranking = s.rankingOf(k, units)
+}
+
+// sameAs reports whether two kinds can trade places on any nodes.
+func (k *kind) sameAs(other *kind) bool {
+	if k == other {
+		return true
+	}
+	sameNodes := k.match == other.match || slices.Equal(k.match.classes, other.match.classes) && slices.Equal(k.match.nodes, other.match.nodes)
+	return sameNodes && slices.Equal(k.costs, other.costs) && k.ties.equal(other.ties)
+}

@@ -1,0 +1,99 @@
+package placement
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// match is the nodes that suit some units, whatever their state and load.
+type match struct {
+	// sample is a unit that it was worked out for.
+	sample  *Unit
+	classes []bool
+	// nodes is nil if all the nodes of those classes suit.
+	nodes []bool
+	size  int
+}
+
+func (m *match) suits(n int, class int32) bool {
+	return m.classes[class] && (m.nodes == nil || m.nodes[n])
+}
+
+// matchOf works out each match once, for all the units that ask the same of a node.
+func (s *solver) matchOf(u *Unit, o *owner) *match {
+	for _, m := range slices.Backward(o.matches) {
+		if maps.Equal(u.Requires, m.sample.Requires) && slices.EqualFunc(u.Members, m.sample.Members, askTheSame) {
+			return m
+		}
+	}
+	m := &match{sample: u, classes: make([]bool, len(s.classes))}
+	for c, class := range s.classes {
+		m.classes[c] = u.classMismatch(class.sample.Machine).Cause == CauseNone
+	}
+	if located := slices.ContainsFunc(u.Members, func(m Member) bool { return m.located() }); located || o.position != nil {
+		m.nodes = make([]bool, len(s.nodes))
+		for n := range m.nodes {
+			m.nodes[n] = o.mayUse(n) && m.classes[s.stocks[n].class] && (!located || u.wellLocated(s.nodes[n].Machine))
+		}
+	}
+	s.measure(m)
+	o.matches = append(o.matches, m)
+	return m
+}
+
+func (u *Unit) wellLocated(machine *Machine) bool {
+	for _, m := range u.Members {
+		if _, cause := m.missingLabel(machine); cause != CauseNone || m.unreachablePeer(machine) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+func askTheSame(a, b Member) bool {
+	if a.Needs == b.Needs {
+		return true
+	}
+	return a.OS == b.OS && slices.Equal(a.Processors, b.Processors) && a.roleLabel() == b.roleLabel() &&
+		slices.Equal(a.Peers, b.Peers) && len(a.Labels) == len(b.Labels) && (len(a.Labels) == 0 || maps.Equal(a.Labels, b.Labels)) &&
+		(!a.particular() && !b.particular() ||
+			slices.Equal(a.Mounts, b.Mounts) && reflect.DeepEqual(&a.Setup, &b.Setup) && reflect.DeepEqual(a.Implementations, b.Implementations))
+}
+
+// intersect returns the nodes that are in all of the matches.
+func (s *solver) intersect(matches []*match) *match {
+	if len(matches) == 1 {
+		return matches[0]
+	}
+	all := &match{}
+	for _, m := range matches {
+		all.classes, all.nodes = both(all.classes, m.classes), both(all.nodes, m.nodes)
+	}
+	s.measure(all)
+	return all
+}
+
+// both narrows set in place. A nil set has everything.
+func both(set, other []bool) []bool {
+	if set == nil {
+		return slices.Clone(other)
+	}
+	for i, in := range other {
+		set[i] = set[i] && in
+	}
+	return set
+}
+
+func (s *solver) measure(m *match) {
+	for c, class := range s.classes {
+		if m.nodes == nil && m.classes[c] {
+			m.size += class.size
+		}
+	}
+	for n, in := range m.nodes {
+		if in && m.classes[s.stocks[n].class] {
+			m.size++
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+)
+
+// makeWay places items of which some must move although they could stay if they
+// were alone. It finds any answer, and then better ones while the budget lasts.
+func (s *solver) makeWay(items []*item, stayingRuledOut bool) outcome {
+	if !s.displaceFew(items) {
+		if result := s.settle(items, unbounded); result != found {
+			return result
+		}
+	}
+	fewest := 0
+	if stayingRuledOut {
+		fewest = 1
+	}
+	for extraMoves(items) > fewest && s.spare > 0 {
+		at, slack := slices.Clone(s.at), extraMoves(items)-1
+		s.lift(items)
+		better := s.newSearch(items, s.usable(items, slack), slack, s.spare)
+		result := better.run(unbounded)
+		s.spare = better.budget - len(items)*len(better.scope)
+		if result != found {
+			s.restore(items, at)
+			break
+		}
+	}
+	return found
+}
+
+// displaceFew is a guess at the fewest moves, which scales where the search does
+// not. What finds no node around those that stay goes before them the next time.
+func (s *solver) displaceFew(items []*item) bool {
+	const rounds = 4
+	var first []*item
+	for range rounds {
+		if !s.descend(hardestFirst(first, unbounded), unbounded) {
+			return false
+		}
+		known := len(first)
+		for _, it := range s.keepHomes(items) {
+			if o := s.best(it, unbounded); o.cost != nil {
+				s.take(it, o)
+			} else {
+				first = append(first, it)
+			}
+		}
+		if len(first) == known {
+			return true
+		}
+		s.lift(items)
+	}
+	return false
+}
+
+// keepHomes places what can stay where it is, the smallest first so that the most
+// do. It returns the rest in the order to place them, with what a node is
+// turning out last: if room runs out, the caller can pin that.
+func (s *solver) keepHomes(items []*item) (rest []*item) {
+	order := slices.Clone(items)
+	slices.SortFunc(order, func(a, b *item) int { return cmp.Or(a.freedom()-b.freedom(), larger(b, a), a.units[0]-b.units[0]) })
+	var evicted []*item
+	for _, it := range order {
+		if it.isPlaced() {
+			continue
+		}
+		if it.fewest < it.movers || it.freedom() == 0 {
+			if o := s.best(it, 0); o.cost != nil {
+				s.take(it, o)
+				continue
+			}
+		}
+		if s.isEvicted(it) {
+			evicted = append(evicted, it)
+		} else {
+			rest = append(rest, it)
+		}
+	}
+	return append(hardestFirst(rest, unbounded), hardestFirst(evicted, unbounded)...)
+}
+
+// freedom is 0 for an item that is confined to one node, and otherwise 1.
+func (it *item) freedom() int {
+	if it.confined && len(it.listed) == 1 {
+		return 0
+	}
+	return 1
+}
+
+func (s *solver) isEvicted(it *item) bool {
+	return slices.ContainsFunc(it.units, func(u int) bool {
+		return slices.ContainsFunc(s.units[u].Members, func(m Member) bool {
+			n := s.find(m.Home)
+			return n != nowhere && s.nodes[n].Leaving != ""
+		})
+	})
+}

@@ -1,0 +1,68 @@
+package placement
+
+import (
+	"fmt"
+	"unique"
+
+	"terraform-provider-rh/agent/internal/affinity"
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/implementation"
+	"terraform-provider-rh/internal/api"
+)
+
+// Node is a place to run, as it is for one problem.
+type Node struct {
+	*Machine
+	GPP *gpp.Node
+	// Closed, as in "is cordoned", says why the node keeps what it has but takes
+	// nothing else.
+	Closed string
+	// Leaving, as in "is being drained", says why it takes nothing and keeps only
+	// the units that are pinned to it and wholly at home on it.
+	Leaving string
+	// Others is the charges of all that is not being placed, and Held those that
+	// the units' owners have now and would give up.
+	Others, Held gpp.Ledger
+}
+
+// Machine is what stays the same about a node from one problem to the next. It
+// comes from NewMachine and must not be changed, so goroutines may share it.
+type Machine struct {
+	// outline is equal for machines that needs without particulars cannot tell
+	// apart, and portrait for those that no needs can, labels aside.
+	outline, portrait unique.Handle[string]
+
+	Name     string
+	Labels   map[string]string
+	Platform implementation.Platform
+
+	corba     bool
+	requires  map[string]string
+	blacklist string
+	topology  api.Topology
+	grants    api.Grants
+	mounts    []string
+}
+
+// NewMachine combines a node's rh_node and what its agent found. It keeps their
+// maps and slices. It takes microseconds, so keep the result until either changes.
+func NewMachine(spec api.NodeSpec, facts api.Facts) *Machine {
+	hardware := spec.Hardware(facts.Hardware)
+	m := &Machine{
+		Name: spec.Name, Labels: spec.Labels,
+		Platform: implementation.Platform{Hardware: hardware, OSVersion: facts.OSVersion, Properties: spec.DeviceProperties, Interfaces: facts.Interfaces},
+		corba:    spec.CORBAAddress != nil, requires: spec.DeployerRequires, blacklist: api.Value(spec.BlacklistCPUs, ""),
+		topology: facts.Topology, grants: facts.Grants, mounts: facts.Mounts,
+	}
+	_, noCPU := affinity.Resolve(nil, m.blacklist, m.topology)
+	outline := fmt.Sprintf("%q %q %q %t %t", hardware.OSName, hardware.ProcessorName, m.requires, m.corba, noCPU != nil)
+	m.outline = unique.Make(outline)
+	m.portrait = unique.Make(fmt.Sprintf("%s %v %d %q %#v %#v %q %#v %v %q", outline, hardware.CPUCores, hardware.MemoryMB,
+		facts.OSVersion, spec.DeviceProperties, facts.Interfaces, m.blacklist, m.topology, m.grants, m.mounts))
+	return m
+}
+
+// particular reports whether it takes more than a machine's outline to match n.
+func (n *Needs) particular() bool {
+	return len(n.Implementations) > 0 || len(n.Mounts) > 0 || n.Setup != api.Setup{}
+}

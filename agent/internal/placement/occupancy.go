@@ -1,0 +1,142 @@
+package placement
+
+import "slices"
+
+// occupancy is the state that ties are tested against: the residents, and the
+// items placed so far. Items may leave in any order.
+type occupancy struct {
+	fleet *fleet
+	// shunned has every key that a member or a resident excludes.
+	shunned map[string]bool
+	// occupants has the ties of what is on each node. It is nil until there are any.
+	occupants [][]*ties
+	groups    map[Role]*group
+	zonings   []*zones
+	meshes    map[string]*mesh
+}
+
+// mesh is REDHAWK components that are linked, directly or through others. It is
+// either whole on one node, or wholly on nodes that have a corba_address, so the
+// first node that it is put on decides where the rest may go.
+type mesh struct {
+	placed int
+	first  *Machine
+}
+
+func (o *occupancy) meshNamed(name string) *mesh {
+	if o.meshes[name] == nil {
+		put(&o.meshes, name, &mesh{})
+	}
+	return o.meshes[name]
+}
+
+func (m *mesh) admits(machine *Machine) bool { return m.placed == 0 || reaches(m.first, machine) }
+
+func (o *occupancy) shun(keys []string) {
+	for _, key := range keys {
+		put(&o.shunned, key, true)
+	}
+}
+
+// settle adds the residents.
+func (o *occupancy) settle(residents []Resident) {
+	for _, r := range residents {
+		o.shun(r.Excludes)
+		n := o.fleet.find(r.Machine.Name)
+		if n != nowhere {
+			o.occupy(&ties{keys: []string{r.Key}, excludes: r.Excludes, excluders: []Company{r.Company}}, n)
+		}
+		if r.Role != nil {
+			o.groupOf(r.Role).settle(r, n)
+		}
+	}
+}
+
+func (o *occupancy) occupy(t *ties, n int) {
+	if o.occupants == nil {
+		o.occupants = make([][]*ties, len(o.fleet.nodes))
+	}
+	o.occupants[n] = append(o.occupants[n], t)
+}
+
+func (o *occupancy) on(n int) []*ties {
+	if o.occupants == nil {
+		return nil
+	}
+	return o.occupants[n]
+}
+
+// admits reports whether a node can take an item, given what is placed.
+func (o *occupancy) admits(t *ties, n int) bool {
+	for _, m := range t.meshes {
+		if !m.admits(o.fleet.nodes[n].Machine) {
+			return false
+		}
+	}
+	for _, seat := range t.seats {
+		if !seat.vacant(n) {
+			return false
+		}
+	}
+	return t.conflict == nil && (len(t.keys)+len(t.excludes) == 0 || !slices.ContainsFunc(o.on(n), t.clashes))
+}
+
+func (t *ties) clashes(other *ties) bool {
+	_, excludes := firstShared(t.excludes, other.keys)
+	_, excluded := firstShared(t.keys, other.excludes)
+	return excludes || excluded
+}
+
+// objection words why a node does not admit an item. It is zero if it does.
+func (o *occupancy) objection(t *ties, n int) Mismatch {
+	machine := o.fleet.nodes[n].Machine
+	for _, m := range t.meshes {
+		if !m.admits(machine) {
+			return unreachable("", machine, m.first)
+		}
+	}
+	for _, other := range o.on(n) {
+		if key, found := firstShared(t.excludes, other.keys); found {
+			return Mismatch{Cause: CauseExclusion, need: "a node without " + key, offer: "has " + key}
+		}
+		if key, found := firstShared(t.keys, other.excludes); found {
+			offer := "has " + other.excluderOf(key) + ", which excludes it"
+			return Mismatch{Cause: CauseExclusion, need: "a node where nothing excludes " + key, offer: offer}
+		}
+	}
+	for _, seat := range t.seats {
+		if !seat.vacant(n) {
+			return seat.objection(n, machine)
+		}
+	}
+	return Mismatch{}
+}
+
+func (o *occupancy) enter(t *ties, n int) {
+	o.occupy(t, n)
+	for _, seat := range t.seats {
+		seat.take(seat.group.zones.of[n])
+	}
+	for _, m := range t.meshes {
+		if m.placed++; m.placed == 1 {
+			m.first = o.fleet.nodes[n].Machine
+		}
+	}
+}
+
+func (o *occupancy) leave(t *ties, n int) {
+	o.occupants[n] = without(o.occupants[n], t)
+	for _, seat := range t.seats {
+		seat.giveBack(seat.group.zones.of[n])
+	}
+	for _, m := range t.meshes {
+		m.placed--
+	}
+}
+
+// alike reports whether two nodes of one class answer all ties the same, and
+// would go on to if they traded what is yet to be placed on them.
+func (o *occupancy) alike(a, b int) bool {
+	return len(o.on(a))+len(o.on(b)) == 0 &&
+		!slices.ContainsFunc(o.zonings, func(z *zones) bool { return z.label != "" && z.of[a] != z.of[b] })
+}

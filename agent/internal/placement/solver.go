@@ -1,0 +1,81 @@
+package placement
+
+import (
+	"cmp"
+	"sync"
+
+	"terraform-provider-rh/agent/internal/gpp"
+)
+
+// solver is the state of one call of Solve.
+type solver struct {
+	fleet
+	perUnit
+	units  []Unit
+	owners map[*Owner]*owner
+	// links has the edges of each unit. It is nil if none count.
+	links       [][]link
+	occupancy   occupancy
+	tournaments []tournament
+	scale       scale
+	// smallest is a cost that every item's kind reaches.
+	smallest gpp.Amount
+	// budget is each search's, and spare is shared by those that only save moves.
+	budget, spare int
+}
+
+// perUnit has an entry for each unit in each slice.
+type perUnit struct {
+	// at is the unit's node.
+	at []int
+	// The rest is memory for the items, which are too many to allocate one by one.
+	items   []item
+	order   []*item
+	indexes []int
+	homes   []option
+}
+
+// idleSolvers lend their memory to the next call. For a large fleet, allocating
+// it takes longer than solving.
+var idleSolvers = sync.Pool{New: func() any { return &solver{tournaments: make([]tournament, 0, mostTournaments)} }}
+
+func newSolver(p Problem) *solver {
+	s, count := idleSolvers.Get().(*solver), len(p.Units)
+	s.perUnit = perUnit{resized(s.at, count), resized(s.items, count), resized(s.order, count), resized(s.indexes, count), resized(s.homes, count)}
+	s.units, s.budget = p.Units, cmp.Or(p.Budget, DefaultBudget)
+	s.spare, s.occupancy.fleet = s.budget, &s.fleet
+
+	particular := false
+	var last *Needs
+	for u := range p.Units {
+		for i := range p.Units[u].Members {
+			if needs := p.Units[u].Members[i].Needs; needs != last {
+				last, particular = needs, particular || needs.particular()
+				s.occupancy.shun(needs.Excludes)
+			}
+		}
+	}
+	s.load(p.Nodes, particular)
+	s.occupancy.settle(p.Residents)
+	s.link(p.Edges)
+	return s
+}
+
+func (s *solver) release() {
+	*s = solver{fleet: fleet{stocks: s.stocks}, perUnit: s.perUnit, tournaments: s.tournaments[:0]}
+	idleSolvers.Put(s)
+}
+
+// takeStock works out what ranking the nodes needs to know of all the items.
+func (s *solver) takeStock(items []*item) {
+	var total gpp.Amount
+	for i, it := range items {
+		total.Add(&it.least)
+		if i == 0 {
+			s.smallest = it.least
+		} else if it.kind != items[i-1].kind {
+			s.smallest = s.smallest.Min(it.least)
+		}
+	}
+	s.scale = scaleOf(total)
+}

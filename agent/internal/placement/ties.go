@@ -1,0 +1,106 @@
+package placement
+
+import (
+	"fmt"
+	"slices"
+)
+
+// ties is what makes a node's answer to an item depend on which other components
+// are there or nearby. A new constraint of that sort adds its demand here, and
+// its state to occupancy.
+type ties struct {
+	// keys has only those that someone excludes.
+	keys, excludes []string
+	// excluders are the members that excludes comes from.
+	excluders []Company
+	seats     []seat
+	meshes    []*mesh
+	// conflict is set if the item's own members cannot share a node.
+	conflict *conflict
+}
+
+type conflict struct {
+	unit           int
+	member, reason string
+}
+
+// tiesOf sums up the ties of units that share a node. It is nil if they have none.
+func (s *solver) tiesOf(units []int) *ties {
+	var t *ties
+	for _, u := range units {
+		for _, m := range s.units[u].Members {
+			shunned := s.occupancy.shunned[m.Key]
+			if !shunned && len(m.Excludes) == 0 && m.Role == nil && m.Mesh == "" {
+				continue
+			}
+			if t == nil {
+				t = &ties{}
+			}
+			if reason := s.tie(t, m, shunned); reason != "" && t.conflict == nil {
+				t.conflict = &conflict{u, m.Name, reason}
+			}
+		}
+	}
+	return t
+}
+
+// tie adds a member to t, and says why it cannot be with those added before.
+func (s *solver) tie(t *ties, m Member, shunned bool) (reason string) {
+	if key, found := firstShared(m.Excludes, t.keys); found {
+		reason = m.Key + " excludes " + key
+	} else if slices.Contains(t.excludes, m.Key) {
+		reason = t.excluderOf(m.Key) + " excludes " + m.Key
+	}
+	if len(m.Excludes) > 0 {
+		t.excluders = append(t.excluders, m.Company)
+	}
+	if shunned {
+		t.keys = including(t.keys, m.Key)
+	}
+	for _, key := range m.Excludes {
+		t.excludes = including(t.excludes, key)
+	}
+	if m.Mesh != "" {
+		t.meshes = including(t.meshes, s.occupancy.meshNamed(m.Mesh))
+	}
+	if m.Role != nil {
+		if seat := t.addSeat(s.occupancy.groupOf(m.Role), m.Role.AtMost); seat.count > seat.atMost {
+			reason = fmt.Sprintf("%d of them have role %s, which allows %d per %s", seat.count, m.Role.Group, seat.atMost, seat.group.zones.per())
+		}
+	}
+	return reason
+}
+
+func (t *ties) excluderOf(key string) string {
+	return t.excluders[slices.IndexFunc(t.excluders, func(c Company) bool { return slices.Contains(c.Excludes, key) })].Key
+}
+
+func (t *ties) addSeat(g *group, atMost int) seat {
+	i := slices.IndexFunc(t.seats, func(s seat) bool { return s.group == g })
+	if i < 0 {
+		i, t.seats = len(t.seats), append(t.seats, seat{group: g, atMost: atMost})
+	}
+	t.seats[i] = seat{g, t.seats[i].count + 1, min(t.seats[i].atMost, atMost)}
+	return t.seats[i]
+}
+
+func (t *ties) equal(other *ties) bool {
+	if t == nil || other == nil {
+		return t == other
+	}
+	return slices.Equal(t.keys, other.keys) && slices.Equal(t.excludes, other.excludes) &&
+		slices.Equal(t.seats, other.seats) && slices.Equal(t.meshes, other.meshes)
+}
+
+// countable reports whether filling the nodes one by one places as many items
+// with these ties as any other way would.
+func (t *ties) countable() bool { return len(t.meshes) == 0 && len(t.seats) <= 1 }
+
+func firstShared(a, b []string) (string, bool) {
+	for _, key := range a {
+		if slices.Contains(b, key) {
+			return key, true
+		}
+	}
+	return "", false
+}
