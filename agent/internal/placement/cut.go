@@ -1,9 +1,6 @@
 package placement
 
-import (
-	"cmp"
-	"slices"
-)
+import "slices"
 
 const (
 	// The least cut is searched for among at most exactItems items and about
@@ -23,44 +20,43 @@ func (s *solver) lessenCut(items []*item) {
 	})
 	s.regrow(loose)
 	s.drawTogether(loose)
-	if len(items) <= exactItems {
+	switch {
+	case s.cut() == 0:
+	case len(items) <= exactItems:
 		s.searchLeastCut(items)
-	} else if len(loose) <= exactItems {
+	case len(loose) <= exactItems:
 		s.searchLeastCut(loose)
 	}
 }
 
 func (s *solver) searchLeastCut(items []*item) {
-	var nodes []int
-	for budget := s.budget / cutBudgetShare; s.cut() > 0 && budget > 0; {
-		at, cut, slack := slices.Clone(s.at), s.cut(), extraMoves(items)
+	at, cut, slack := slices.Clone(s.at), s.cut(), extraMoves(items)
+	s.lift(items)
+	// What the other items cut among themselves stays cut.
+	fixed, nodes := s.cut(), s.shortlist(items, at, slack)
+	floor := fixed + s.cutFloor(items, nodes)
+	for budget := s.budget / cutBudgetShare; cut > floor; {
+		better := s.newSearch(s.neighboursFirst(items), nodes, slack, budget)
+		if better.run(cut-1-fixed) != found {
+			break
+		}
+		at, cut, budget = slices.Clone(s.at), s.cut(), better.budget
 		s.lift(items)
-		if nodes == nil {
-			nodes = s.shortlist(items, at, slack)
-		}
-		// What the other items cut among themselves stays cut.
-		allowed, better := cut-1-s.cut(), s.newSearch(items, nodes, slack, budget)
-		if allowed < 0 || better.run(allowed) != found {
-			s.restore(items, at)
-			return
-		}
-		budget = better.budget
 	}
+	s.restore(items, at)
 }
 
 // shortlist returns the nodes that the items and their peers were on, their homes,
 // and the emptiest of the others.
 func (s *solver) shortlist(items []*item, at []int, slack int) []int {
-	nodes := s.usable(items, slack)
-	if len(nodes) <= exactNodes {
-		return nodes
-	}
-	emptier := func(a, b int) int { return cmp.Or(cmp.Compare(s.stocks[b].cores, s.stocks[a].cores), a-b) }
-	short := make([]int, 0, exactNodes+1)
-	for _, n := range nodes {
-		if len(short) < exactNodes || emptier(n, short[exactNodes-1]) < 0 {
-			i, _ := slices.BinarySearchFunc(short, n, emptier)
-			short = slices.Insert(short, i, n)[:min(len(short)+1, exactNodes)]
+	short := make([]int, 0, 2*exactNodes)
+	for n := range s.stocks {
+		i := len(short)
+		for i > 0 && s.stocks[short[i-1]].cores < s.stocks[n].cores {
+			i--
+		}
+		if i < exactNodes && s.takesAny(n, items, slack) {
+			short = slices.Insert(short[:min(len(short), exactNodes-1)], i, n)
 		}
 	}
 	for _, it := range items {
@@ -69,12 +65,7 @@ func (s *solver) shortlist(items []*item, at []int, slack int) []int {
 				short = append(short, o.node)
 			}
 		}
-		for _, u := range it.units {
-			short = append(short, at[u])
-			for _, l := range s.links[u] {
-				short = append(short, at[l.unit])
-			}
-		}
+		short = s.peerNodes(it, append(short, at[it.units[0]]))
 	}
 	return slices.Compact(slices.Sorted(slices.Values(short)))
 }

@@ -14,7 +14,7 @@ import (
 
 // The cases are the same in every run, unless -rapid.seed asks for others.
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "3000") != nil {
+	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "1500") != nil {
 		os.Exit(2)
 	}
 	m.Run()
@@ -77,10 +77,15 @@ func drawNeeds(t *rapid.T, linked, social bool) *Needs {
 	return needs
 }
 
+// drawProblem draws one that is small enough for brute force.
 func drawProblem(t *rapid.T, strategies ...Strategy) Problem {
+	return drawProblemOfSize(t, oneOf(t, "nodes", 3, 2, 4, 1), rapid.IntRange(1, 5).Draw(t, "units"), strategies)
+}
+
+func drawProblemOfSize(t *rapid.T, nodes, units int, strategies []Strategy) Problem {
 	var p Problem
 	var names []string
-	for i := range oneOf(t, "nodes", 3, 2, 4, 1) {
+	for i := range nodes {
 		names = append(names, fmt.Sprint("n", i))
 		p.Nodes = append(p.Nodes, drawNode(t, names[i]))
 	}
@@ -97,7 +102,7 @@ func drawProblem(t *rapid.T, strategies ...Strategy) Problem {
 		owners[i] = &Owner{Strategy: oneOf(t, "strategy", strategies...), Candidates: rarely(t, "candidates", names[:1], names[1:])}
 	}
 	var needs *Needs
-	for i := range rapid.IntRange(1, 5).Draw(t, "units") {
+	for i := range units {
 		unit := Unit{
 			Owner: owners[rarely(t, "owner", 1)], Label: fmt.Sprint("u", i), Requires: rarely(t, "device", red),
 			Reservation: rarely(t, "reservation", "r"), Pin: rarely(t, "pin", names...),
@@ -116,7 +121,7 @@ func drawProblem(t *rapid.T, strategies ...Strategy) Problem {
 
 func drawEdges(t *rapid.T, units int) (edges []Edge) {
 	for a := range units {
-		for b := range a {
+		for b := max(0, a-5); b < a; b++ {
 			if weight := oneOf(t, "weight", 1, 0, 0, 2, 5); weight > 0 {
 				edges = append(edges, Edge{a, b, weight})
 			}

@@ -43,14 +43,12 @@ type classKey struct {
 // in a large fleet.
 func (f *fleet) load(nodes []Node, particular bool) {
 	*f = fleet{nodes: nodes, stocks: resized(f.stocks, len(nodes))}
-	previous := ""
 	for n := range nodes {
 		node, h := &nodes[n], &f.stocks[n]
-		if node.Name < previous {
+		if n > 0 && node.precedes(nodes[n-1].Machine) {
 			f.load(slices.SortedStableFunc(slices.Values(nodes), func(a, b Node) int { return strings.Compare(a.Name, b.Name) }), particular)
 			return
 		}
-		previous = node.Name
 		key := classKey{node.outline, node.GPP.Forecast}
 		if particular {
 			key.machine = node.portrait

@@ -2,40 +2,24 @@ package placement
 
 import "slices"
 
-// eachOption visits the nodes that could take each item alone. It skips an item
-// that has only the options of the one before, after visiting one of them.
-func (s *solver) eachOption(items []*item, slack int, visit func(i, n int)) {
-	var last *item
-	var lastNode int
-	for i, it := range items {
-		for _, o := range it.listed {
-			if o.moves-it.fewest <= slack && s.admits(it, o) {
-				visit(i, o.node)
-			}
-		}
-		if !it.roams(slack) {
-			continue
-		}
-		if last != nil && last.sameAs(it.kind) {
-			visit(i, lastNode)
-			continue
-		}
-		// Its kind may fit where a measured load does not, and that counts for the next.
-		stranger := item{kind: it.kind}
-		for n := range s.stocks {
-			if _, ok := s.offer(&stranger, n); ok {
-				visit(i, n)
-				last, lastNode = it, n
-			}
-		}
-	}
+// sameOptions is a quick test for replicas that have no options of their own.
+func sameOptions(a, b *item) bool {
+	return a.kind == b.kind && len(a.listed)+len(b.listed) == 0 && !a.confined && !b.confined
 }
 
-// usable returns the nodes that some item might take, in order.
+// usable returns the nodes that some item could take, in order.
 func (s *solver) usable(items []*item, slack int) []int {
-	used := make([]bool, len(s.stocks))
-	s.eachOption(items, slack, func(_, n int) { used[n] = true })
-	return slices.DeleteFunc(s.allNodes(), func(n int) bool { return !used[n] })
+	distinct := slices.CompactFunc(slices.Clone(items), sameOptions)
+	return slices.DeleteFunc(s.allNodes(), func(n int) bool { return !s.takesAny(n, distinct, slack) })
+}
+
+func (s *solver) takesAny(n int, items []*item, slack int) bool {
+	for _, it := range slices.Backward(items) {
+		if o, ok := s.offer(it, n); ok && o.moves-it.fewest <= slack {
+			return true
+		}
+	}
+	return false
 }
 
 // independent splits items into sets that share no node, mesh or role, so that a
@@ -53,12 +37,22 @@ func (s *solver) independent(items []*item) [][]*item {
 		return i
 	}
 	firstOnNode, firstInTie := slices.Repeat([]int{nowhere}, len(s.stocks)), map[any]int{}
-	s.eachOption(items, unbounded, func(i, n int) {
-		if firstOnNode[n] == nowhere {
-			firstOnNode[n] = i
+	for i, it := range items {
+		if i > 0 && sameOptions(it, items[i-1]) {
+			parent[i] = root(i - 1)
+			continue
 		}
-		parent[root(i)] = root(firstOnNode[n])
-	})
+		for n, first := range firstOnNode {
+			if first != nowhere && root(first) == root(i) {
+				continue
+			}
+			if _, ok := s.offer(it, n); ok && first == nowhere {
+				firstOnNode[n] = i
+			} else if ok {
+				parent[root(i)] = root(first)
+			}
+		}
+	}
 	share := func(i int, tie any) {
 		if _, known := firstInTie[tie]; !known {
 			firstInTie[tie] = i

@@ -11,7 +11,6 @@ import (
 	"terraform-provider-rh/agent/internal/gpp"
 )
 
-// largeCase is a problem of five nodes for each unit of its scale.
 type largeCase struct {
 	name     string
 	problem  Problem
@@ -29,6 +28,7 @@ func podsOfTen(count int, cores float64) []Node {
 	return nodes
 }
 
+// largeCases have about scale units each, and five times as many nodes.
 func largeCases(scale int) []largeCase {
 	nodes, spread := podsOfTen(5*scale, 10), &Owner{Strategy: Spread}
 	needs := func(cpu gpp.Millicores, c Company) *Needs {
@@ -70,7 +70,7 @@ func largeCases(scale int) []largeCase {
 	}
 	grown[0].Members[0].Needs = needs(3000, Company{})
 
-	// A tenth of the units fit only in the first pod, and fill it.
+	// The last units fit only in the first pod, and fill it.
 	choosy := replicas(&Owner{Strategy: FirstFit}, scale, needs(1000, Company{}))
 	for _, unit := range choosy[scale-100:] {
 		unit.Members[0].Needs = &Needs{Demand: gpp.Component{Floor: milli(1000)}, Labels: nodes[0].Labels}
@@ -80,7 +80,21 @@ func largeCases(scale int) []largeCase {
 	few := among(scale/2-1, Spread)
 	buried := slices.Concat(distinct(few, 1000, Company{})[:scale/2], replicas(few, scale/2, needs(1, apart)))
 
+	// Masters of all sizes are at home, and new residents leave room for one too few.
+	squeezed := on(distinct(&Owner{Strategy: Pack}, 100, masters(2)))
+	for u, unit := range squeezed.Units {
+		unit.Members[0].Home = nodes[5*u].Name
+	}
+	squeezed.Residents = []Resident{{nodes[0].Machine, masters(2)}}
+
+	selective := distinct(spread, 100, apart)
+	for u, unit := range selective {
+		unit.Members[0].Labels = nodes[5*u].Labels
+	}
+
 	return []largeCase{
+		{name: "too many masters at home", problem: squeezed},
+		{name: "each with its own labels", problem: on(selective), feasible: true},
 		{name: "replicas apart", problem: on(replicas(&Owner{Strategy: Pack}, scale, needs(100, apart))), feasible: true},
 		{name: "too many apart", problem: on(replicas(among(scale-1, Together), scale, needs(100, apart)))},
 		{name: "too many apart, after others", problem: on(buried)},

@@ -71,12 +71,15 @@ func (u *Unit) candidateMismatch(n *Node) Mismatch {
 			return m.labelMismatch(cause, label, n.Machine)
 		}
 	}
+	if mismatch := u.classMismatch(n.Machine); mismatch.Cause != CauseNone {
+		return mismatch
+	}
 	for _, m := range u.Members {
-		if peer := m.unreachablePeer(n.Machine); peer != nil && u.classMismatch(n.Machine).Cause == CauseNone {
+		if peer := m.unreachablePeer(n.Machine); peer != nil {
 			return unreachable(m.Name, n.Machine, peer)
 		}
 	}
-	return u.classMismatch(n.Machine)
+	return Mismatch{}
 }
 
 // shutOut says why the node's state keeps the unit off it, or is empty.

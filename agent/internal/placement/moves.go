@@ -20,7 +20,7 @@ func (s *solver) makeWay(items []*item, stayingRuledOut bool) outcome {
 	for extraMoves(items) > fewest && s.spare > 0 {
 		at, slack := slices.Clone(s.at), extraMoves(items)-1
 		s.lift(items)
-		better := s.newSearch(items, s.usable(items, slack), slack, s.spare)
+		better := s.newSearch(hardestFirst(items, slack), s.usable(items, slack), slack, s.spare)
 		result := better.run(unbounded)
 		s.spare = better.budget - len(items)*len(better.scope)
 		if result != found {

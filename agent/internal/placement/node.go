@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"encoding/binary"
 	"fmt"
 	"unique"
 
@@ -31,6 +32,8 @@ type Machine struct {
 	// outline is equal for machines that needs without particulars cannot tell
 	// apart, and portrait for those that no needs can, labels aside.
 	outline, portrait unique.Handle[string]
+	// prefix is the start of the name as numbers, which compare much faster.
+	prefix [2]uint64
 
 	Name     string
 	Labels   map[string]string
@@ -54,12 +57,27 @@ func NewMachine(spec api.NodeSpec, facts api.Facts) *Machine {
 		corba:    spec.CORBAAddress != nil, requires: spec.DeployerRequires, blacklist: api.Value(spec.BlacklistCPUs, ""),
 		topology: facts.Topology, grants: facts.Grants, mounts: facts.Mounts,
 	}
+	var prefix [16]byte
+	copy(prefix[:], m.Name)
+	m.prefix = [2]uint64{binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:])}
+
 	_, noCPU := affinity.Resolve(nil, m.blacklist, m.topology)
 	outline := fmt.Sprintf("%q %q %q %t %t", hardware.OSName, hardware.ProcessorName, m.requires, m.corba, noCPU != nil)
 	m.outline = unique.Make(outline)
 	m.portrait = unique.Make(fmt.Sprintf("%s %v %d %q %#v %#v %q %#v %v %q", outline, hardware.CPUCores, hardware.MemoryMB,
 		facts.OSVersion, spec.DeviceProperties, facts.Interfaces, m.blacklist, m.topology, m.grants, m.mounts))
 	return m
+}
+
+// precedes reports whether m's name is before the other's.
+func (m *Machine) precedes(other *Machine) bool {
+	switch {
+	case m.prefix[0] != other.prefix[0]:
+		return m.prefix[0] < other.prefix[0]
+	case m.prefix[1] != other.prefix[1]:
+		return m.prefix[1] < other.prefix[1]
+	}
+	return m.Name < other.Name
 }
 
 // particular reports whether it takes more than a machine's outline to match n.

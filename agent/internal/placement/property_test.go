@@ -60,6 +60,22 @@ func TestSolverAgreesWithBruteForceOnTightCasesOfLikeNodes(t *testing.T) {
 	})
 }
 
+// Small budgets and larger problems bring out the paths that only guess.
+func TestNoConstraintIsBrokenWhereTheSearchGivesUp(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		p := drawProblemOfSize(t, oneOf(t, "nodes", 6, 20), oneOf(t, "units", 10, 20), strategies)
+		p.Budget = oneOf(t, "budget", 1, 1000)
+		solution, refusal := Solve(p)
+		for ; refusal != nil; solution, refusal = Solve(p) {
+			last := len(p.Units) - 1
+			p.Units[refusal.Index] = p.Units[last]
+			p.Units, p.Edges = p.Units[:last], slices.DeleteFunc(p.Edges, func(e Edge) bool { return e.A == last })
+		}
+		require.True(t, valid(p, solution.Nodes))
+		require.Equal(t, gradeOf(p, solution.Nodes).moves, solution.Moves)
+	})
+}
+
 func TestEqualProblemsGetEqualAnswersInAnyOrderOfNodes(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := drawProblem(t, strategies...)

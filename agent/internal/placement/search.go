@@ -33,9 +33,10 @@ type search struct {
 // mark is an entry of hopeless as it was before a change.
 type mark struct{ node, run int }
 
+// newSearch takes the items in the order given.
 func (s *solver) newSearch(items []*item, scope []int, slack, budget int) *search {
 	return &search{
-		solver: s, items: hardestFirst(slices.Clone(items), slack), scope: scope, slack: slack, budget: budget,
+		solver: s, items: items, scope: scope, slack: slack, budget: budget,
 		hopeless: make([]int, len(s.stocks)),
 	}
 }
@@ -98,8 +99,13 @@ func (s *search) next(i, slack, cut int) (best option) {
 	if best.cost != nil || !it.roams(slack) {
 		return best
 	}
+	scope := s.scope
+	if s.severs(it, nowhere) > cut {
+		// Only a node of one of its peers will do.
+		scope = s.peerNodes(it, make([]int, 0, exactItems))
+	}
 	var greatest merit
-	for _, n := range s.scope {
+	for _, n := range scope {
 		if s.hopeless[n] == run || !s.stocks[n].left.Covers(&it.least) {
 			continue
 		}

@@ -39,6 +39,18 @@ func (s *solver) weigh(it *item, n int) (here, elsewhere int) {
 	return here, elsewhere
 }
 
+// peerNodes appends the nodes of the placed units that an item has edges to.
+func (s *solver) peerNodes(it *item, nodes []int) []int {
+	for _, u := range it.units {
+		for _, l := range s.links[u] {
+			if n := s.at[l.unit]; n != nowhere {
+				nodes = append(nodes, n)
+			}
+		}
+	}
+	return nodes
+}
+
 // cut is the weight of the edges between placed units on different nodes.
 func (s *solver) cut() (weight int) {
 	for u, links := range s.links {
