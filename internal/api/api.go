@@ -9,15 +9,16 @@ import "time"
 
 // Limits on input. Anything past one is refused before work is done on it.
 const (
-	MaxRequestBytes  = 4 << 20
-	MaxBundleBytes   = 2 << 30
-	MaxBundleFiles   = 10_000
-	MaxComponents    = 1_000
-	MaxConnections   = 2_000
-	MaxArgumentBytes = 64 << 10 // one argument, variable or property
-	MaxCores         = 1_000_000
-	MaxMemoryMB      = 1 << 40
-	MaxDuration      = 24 * time.Hour
+	MaxRequestBytes   = 4 << 20
+	MaxBundleBytes    = 2 << 30
+	MaxBundleFiles    = 10_000
+	MaxComponents     = 1_000
+	MaxConnections    = 2_000
+	MaxConnectedPairs = 20_000   // of replicas, over all connections
+	MaxArgumentBytes  = 64 << 10 // one argument, variable or property
+	MaxCores          = 1_000_000
+	MaxMemoryMB       = 1 << 40
+	MaxDuration       = 24 * time.Hour
 )
 
 // Kind is one of the things a configuration can describe.

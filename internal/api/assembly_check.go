@@ -53,6 +53,9 @@ func (s WaveformSpec) checkProgram(c *checker, name string) {
 		c.fail(Path{"components", name}, "a REDHAWK component needs an assembly and an implementation")
 		return
 	}
+	if component.Replicas != nil {
+		c.fail(Path{"components", name, "replicas"}, "an instance of a SAD is one component; list it several times in the SAD")
+	}
 	for _, implementation := range component.Implementations {
 		c.cores(Path{"sad_file"}, implementation.Cores)
 		c.memory(Path{"sad_file"}, &implementation.MemoryMB)

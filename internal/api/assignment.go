@@ -68,6 +68,8 @@ type Policy struct {
 	// StartOrder is the greatest of all for a component without one.
 	StartOrder     int64    `json:"start_order"`
 	RequiresMounts []string `json:"requires_mounts,omitempty"`
+	// Replaceable is set if the domain may have started it elsewhere while the node was down.
+	Replaceable bool `json:"replaceable,omitempty"`
 }
 
 // Hashes names files by content.

@@ -85,10 +85,17 @@ func (c *checker) cores(path Path, cores *float64) {
 	}
 }
 
-func (c *checker) memory(path Path, mb *int64) {
-	if mb != nil && (*mb < 0 || *mb > MaxMemoryMB) {
-		c.fail(path, "%d is not an amount of memory: use from 0 to %d MB", *mb, int64(MaxMemoryMB))
+func (c *checker) amount(path Path, n *int64, of, unit string) {
+	if n != nil && (*n < 0 || *n > MaxMemoryMB) {
+		c.fail(path, "%d is not an amount of %s: use from 0 to %d %s", *n, of, int64(MaxMemoryMB), unit)
 	}
+}
+
+func (c *checker) memory(path Path, mb *int64) { c.amount(path, mb, "memory", "MB") }
+
+func (c *checker) diskAndNetwork(at Path, mb, mbps *int64) {
+	c.amount(at.To("disk_mb"), mb, "disk", "MB")
+	c.amount(at.To("network_mbps"), mbps, "bandwidth", "Mbit/s")
 }
 
 func (c *checker) duration(path Path, s *string) {

@@ -95,6 +95,7 @@ func (f Facts) Validate() error {
 	c := &checker{}
 	c.cores(Path{"cpu_cores"}, &f.Hardware.CPUCores)
 	c.memory(Path{"memory_mb"}, &f.Hardware.MemoryMB)
+	c.diskAndNetwork(nil, &f.Hardware.DiskMB, &f.Hardware.NetworkMbps)
 	c.word(Path{"os_name"}, f.Hardware.OSName)
 	c.word(Path{"processor_name"}, f.Hardware.ProcessorName)
 	c.word(Path{"address"}, f.Host())

@@ -30,6 +30,12 @@ type Needs struct {
 	DeviceRequires map[string]string `json:"device_requires,omitzero"`
 	CPUCores       *float64          `json:"cpu_cores,omitempty"`
 	MemoryMB       *int64            `json:"memory_mb,omitempty"`
+	DiskMB         *int64            `json:"disk_mb,omitempty"`
+	NetworkMbps    *int64            `json:"network_mbps,omitempty"`
+	Replicas       *int64            `json:"replicas,omitempty"`
+	NodeLabels     map[string]string `json:"node_labels,omitzero"`
+	NotWith        []string          `json:"not_with,omitzero"`
+	Role           *Role             `json:"role,omitempty"`
 	Collocation    *string           `json:"collocation,omitempty"`
 	RequiresMounts []string          `json:"requires_mounts,omitzero"`
 	Setup
@@ -49,7 +55,9 @@ type Setup struct {
 // The attributes of Setup, and the others of Needs.
 var (
 	setupAttributes = []string{"affinity", "rtprio", "memlock", "valgrind"}
-	needsAttributes = []string{"os", "processors", "device_requires", "cpu_cores", "memory_mb", "collocation", "requires_mounts"}
+	needsAttributes = []string{
+		"os", "processors", "device_requires", "cpu_cores", "memory_mb", "disk_mb", "network_mbps", "replicas", "node_labels", "not_with", "role", "collocation", "requires_mounts",
+	}
 )
 
 // Affinity binds a component to some of its node's CPUs.
@@ -70,6 +78,8 @@ func (n Needs) check(c *checker, at Path) {
 	c.pairs(at.To("device_requires"), n.DeviceRequires)
 	c.cores(at.To("cpu_cores"), n.CPUCores)
 	c.memory(at.To("memory_mb"), n.MemoryMB)
+	c.diskAndNetwork(at, n.DiskMB, n.NetworkMbps)
+	c.pairs(at.To("node_labels"), n.NodeLabels)
 	for i, mount := range n.RequiresMounts {
 		if !path.IsAbs(mount) || mount != Printable(mount) {
 			c.fail(at.To("requires_mounts", strconv.Itoa(i)), "%.80q is not the absolute path of a mount point", mount)

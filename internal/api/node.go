@@ -16,6 +16,9 @@ type NodeSpec struct {
 	BlacklistCPUs                *string           `json:"blacklist_cpus,omitempty"`
 	CORBAAddress                 *string           `json:"corba_address,omitempty"`
 
+	Cordon *bool `json:"cordon,omitempty"`
+	Drain  *bool `json:"drain,omitempty"`
+	Fenced *bool `json:"fenced,omitempty"`
 	// The provider reads DCDFile into the other fields and into DeviceProperties.
 	DCDFile          *string                   `json:"dcd_file,omitempty"`
 	DeviceProperties map[string]DeviceProperty `json:"device_properties,omitempty"`
@@ -54,7 +57,8 @@ func (s NodeSpec) Hardware(detected Hardware) Hardware {
 // NodeDecidingPaths are the attributes that decide what a node can take.
 var NodeDecidingPaths = Paths{
 	{"deployer_requires"}, {"thresholds"}, {"reserved_capacity_per_component"}, {"blacklist_cpus"}, {"corba_address"}, {"dcd_file"},
-	{"cpu_cores"}, {"memory_mb"}, {"os_name"}, {"processor_name"},
+	{"cpu_cores"}, {"memory_mb"}, {"os_name"}, {"processor_name"}, {"disk_mb"}, {"network_mbps"},
+	{"labels"}, {"cordon"}, {"drain"}, {"fenced"},
 }
 
 func (s NodeSpec) check(c *checker) {
@@ -65,6 +69,7 @@ func (s NodeSpec) check(c *checker) {
 	c.cores(Path{"reserved_capacity_per_component"}, s.ReservedCapacityPerComponent)
 	c.cores(Path{"cpu_cores"}, s.CPUCores)
 	c.memory(Path{"memory_mb"}, s.MemoryMB)
+	c.diskAndNetwork(nil, s.DiskMB, s.NetworkMbps)
 	if s.OSName != nil {
 		c.word(Path{"os_name"}, *s.OSName)
 	}

@@ -15,6 +15,7 @@ const (
 	StatePaused      State = "paused"      // by SIGSTOP or the like, from outside
 	StateFaulted     State = "faulted"     // it runs, but could not be configured, started or stopped
 	StateUnconnected State = "unconnected" // it runs, but one of its connections could not be made
+	StateNodeDown    State = "node_down"   // said by the domain, until the node reports again
 	StateFinished    State = "finished"    // exited with 0, for good
 	StateFailed      State = "failed"
 )
@@ -25,7 +26,7 @@ func (s State) Over() bool { return s == StateFinished || s == StateFailed }
 // Degraded reports whether the instance is not doing its work, and may not
 // return to it without help.
 func (s State) Degraded() bool {
-	return s == StateFailed || s == StateWaiting || s == StatePaused || s.Disobedient()
+	return s == StateFailed || s == StateWaiting || s == StatePaused || s == StateNodeDown || s.Disobedient()
 }
 
 // Disobedient reports whether the instance answers, but is not as its Control says.

@@ -25,6 +25,11 @@ type NodeStatus struct {
 	Address string `json:"address"`
 	Hardware
 	Connected bool `json:"connected"`
+	// Down is set once its silence has been taken as the node's.
+	Down   bool `json:"down"`
+	Cordon bool `json:"cordon"`
+	Drain  bool `json:"drain"`
+	Fenced bool `json:"fenced"`
 	// Admitted is set if the agent has an rh_node, and Retired if that was
 	// destroyed while in use.
 	Admitted         bool              `json:"admitted"`
@@ -35,9 +40,11 @@ type NodeStatus struct {
 	BusyReason       string            `json:"busy_reason,omitempty"`
 	Utilization      Utilization       `json:"utilization"`
 	// Measurements and MeasurementErrors are by the name of a threshold.
-	Measurements      map[string]float64 `json:"measurements,omitempty"`
-	MeasurementErrors map[string]string  `json:"measurement_errors,omitempty"`
-	ReservedMemoryMB  int64              `json:"reserved_memory_mb"`
+	Measurements        map[string]float64 `json:"measurements,omitempty"`
+	MeasurementErrors   map[string]string  `json:"measurement_errors,omitempty"`
+	ReservedMemoryMB    int64              `json:"reserved_memory_mb"`
+	ReservedDiskMB      int64              `json:"reserved_disk_mb"`
+	ReservedNetworkMbps int64              `json:"reserved_network_mbps"`
 	// Unmanaged lists what the node runs that the domain has no record of.
 	Unmanaged []ComponentStatus `json:"unmanaged,omitempty"`
 }

@@ -59,7 +59,7 @@ func TestEachProblemIsNamedAtItsAttribute(t *testing.T) {
 		waveform("", `, "connections": {"c": {"from": "a", "to": "b"}}`): `connections.c.from: "a" is not of the form`,
 
 		waveform(`, "command": ["$(RH_PORT_IN)"]`, connected+"}"):                                         "components.a.command.0: a has no variable RH_PORT_IN; it has RH_COMPONENT, RH_INSTANCE, RH_NODE, RH_PORT_OUT,",
-		waveform("", connected+`, "d": {"from": "a.OUT", "to": "b.aux"}}`):                                "connections.c: connections d and c would both give a the variable RH_PORT_OUT",
+		waveform("", connected+`, "d": {"from": "a.OUT", "to": "b.aux"}}`):                                "connections.d: connections c and d would both give a the variable RH_PORT_OUT",
 		waveform(`, "collocation": "g"`, `, "collocations": {"g": {"cpu_cores": 1, "reservation": "r"}}`): "collocations.g: set cpu_cores or reservation, not both",
 		waveform(`, "env": {"A": "`+strings.Repeat("x", MaxArgumentBytes+1)+`"}`, ""):                     "components.a.env.A: the value is 65537 bytes long",
 	} {

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -16,6 +15,8 @@ const (
 	VarNode      = "RH_NODE"
 	VarInstance  = "RH_INSTANCE"
 	VarWorkDir   = "RH_WORK_DIR"
+	// VarReplica is given only to replicas.
+	VarReplica = "RH_REPLICA_INDEX"
 )
 
 const (
@@ -31,7 +32,7 @@ var (
 )
 
 func reservedVariable(name string) bool {
-	return slices.Contains(identityVariables, name) || strings.HasPrefix(name, portPrefix) || strings.HasPrefix(name, propertyPrefix)
+	return slices.Contains(identityVariables, name) || name == VarReplica || strings.HasPrefix(name, portPrefix) || strings.HasPrefix(name, propertyPrefix)
 }
 
 func variableName(prefix, name string) string {
@@ -59,35 +60,6 @@ func Expand(argument string, env map[string]string) (expanded, missing string) {
 // Literal returns the argument that Expand turns into text.
 func Literal(text string) string {
 	return plainReference.ReplaceAllString(text, "$$$0")
-}
-
-// PortVariable is the variable through which a component learns the address of
-// a connection.
-type PortVariable struct {
-	Variable   string
-	Connection string
-}
-
-// PortVariables returns the variables of each component. A port with several
-// connections has one for each, indexed in the order of their names.
-func (s WaveformSpec) PortVariables() map[string][]PortVariable {
-	connectionsAt := map[string][]string{}
-	for name, connection := range Sorted(s.Connections) {
-		connectionsAt[connection.From] = append(connectionsAt[connection.From], name)
-		connectionsAt[connection.To] = append(connectionsAt[connection.To], name)
-	}
-	variables := map[string][]PortVariable{}
-	for end, connections := range Sorted(connectionsAt) {
-		component, port, _ := strings.Cut(end, ".")
-		for i, connection := range connections {
-			variable := variableName(portPrefix, port)
-			if len(connections) > 1 {
-				variable += "_" + strconv.Itoa(i)
-			}
-			variables[component] = append(variables[component], PortVariable{variable, connection})
-		}
-	}
-	return variables
 }
 
 // PropertyVariables returns a component's properties as variables.

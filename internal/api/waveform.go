@@ -31,10 +31,25 @@ const (
 	RestartNever     = "never"
 )
 
+// How nodes are chosen.
+const (
+	StrategyTogether = "together"
+	StrategySpread   = "spread"
+	StrategyPack     = "pack"
+	StrategyFirstFit = "first_fit"
+)
+
+// What becomes of the components on a node that is down.
+const (
+	OnLossWait    = "wait"
+	OnLossReplace = "replace"
+)
+
 // The values that an attribute can take. The first of each is its default.
 var (
 	RestartPolicies = []string{RestartOnFailure, RestartAlways, RestartNever}
-	Strategies      = []string{"together"}
+	Strategies      = []string{StrategyTogether, StrategySpread, StrategyPack, StrategyFirstFit}
+	LossPolicies    = []string{OnLossWait, OnLossReplace}
 	ListeningEnds   = []string{"to", "from"}
 )
 
@@ -44,6 +59,8 @@ type WaveformSpec struct {
 	Nodes        []string               `json:"nodes,omitzero"`
 	Started      *bool                  `json:"started,omitempty"`
 	Strategy     *string                `json:"strategy,omitempty"`
+	NodeLabels   map[string]string      `json:"node_labels,omitzero"`
+	OnNodeLoss   *string                `json:"on_node_loss,omitempty"`
 	SettleTime   *string                `json:"settle_time,omitempty"`
 	Components   map[string]Component   `json:"components,omitzero"`
 	Collocations map[string]Collocation `json:"collocations,omitzero"`
@@ -104,12 +121,28 @@ type Connection struct {
 
 // Ends returns the component that listens and the one that dials.
 func (c Connection) Ends() (listener, dialer string) {
-	from, _, _ := strings.Cut(c.From, ".")
-	to, _, _ := strings.Cut(c.To, ".")
+	listening, dialing := c.ports()
+	listener, _, _ = strings.Cut(listening, ".")
+	dialer, _, _ = strings.Cut(dialing, ".")
+	return listener, dialer
+}
+
+func (c Connection) ports() (listening, dialing string) {
 	if Value(c.Listen, "to") == "from" {
-		return from, to
+		return c.From, c.To
 	}
-	return to, from
+	return c.To, c.From
+}
+
+// Replaces reports whether the domain starts anew what is lost with a node.
+func (s WaveformSpec) Replaces() bool { return Value(s.OnNodeLoss, OnLossWait) == OnLossReplace }
+
+// Links returns the CORBA connections.
+func (s WaveformSpec) Links() []Link {
+	if s.Assembly == nil {
+		return nil
+	}
+	return s.Assembly.Links
 }
 
 // IsStarted reports whether the components are meant to run.
@@ -132,6 +165,7 @@ func (s WaveformSpec) Policy(component string) Policy {
 		StopTimeout:    validatedDuration(c.StopTimeout, DefaultStopTimeout),
 		StartOrder:     Value(c.StartOrder, math.MaxInt64),
 		RequiresMounts: c.RequiresMounts,
+		Replaceable:    s.Replaces(),
 	}
 }
 
@@ -170,7 +204,10 @@ func (s WaveformSpec) WithComponents(change func(Component) Component) WaveformS
 
 // Deciding returns s with only the fields that decide placement.
 func (s WaveformSpec) Deciding() WaveformSpec {
-	kept := WaveformSpec{Name: s.Name, Nodes: s.Nodes, Strategy: s.Strategy, Components: s.Components, Collocations: s.Collocations, CPUReservations: s.CPUReservations}
+	kept := WaveformSpec{
+		Name: s.Name, Nodes: s.Nodes, NodeLabels: s.NodeLabels, Strategy: s.Strategy, OnNodeLoss: s.OnNodeLoss,
+		Components: s.Components, Collocations: s.Collocations, CPUReservations: s.CPUReservations,
+	}
 	if s.Assembly != nil {
 		kept.Assembly = s.Assembly.deciding()
 	}
@@ -179,7 +216,7 @@ func (s WaveformSpec) Deciding() WaveformSpec {
 
 // WaveformDecidingPaths are the attributes that Deciding keeps.
 var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
-	Path{"nodes"}, Path{"strategy"}, Path{"collocations"}, Path{"cpu_reservations"}, Path{"sad_file"})
+	Path{"nodes"}, Path{"node_labels"}, Path{"strategy"}, Path{"on_node_loss"}, Path{"collocations"}, Path{"cpu_reservations"}, Path{"sad_file"})
 
 // RestartingPaths are the attributes whose change can restart the component
 // where it is.

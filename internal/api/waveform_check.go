@@ -10,14 +10,11 @@ import (
 
 func (s WaveformSpec) check(c *checker) {
 	c.name(Path{"name"}, s.Name)
-	if len(s.Components) > MaxComponents {
-		c.fail(Path{"components"}, "the waveform has %d components, and the limit is %d", len(s.Components), MaxComponents)
+	if !s.checkSize(c) {
 		return
 	}
-	if len(s.Connections) > MaxConnections {
-		c.fail(Path{"connections"}, "the waveform has %d connections, and the limit is %d", len(s.Connections), MaxConnections)
-		return
-	}
+	c.pairs(Path{"node_labels"}, s.NodeLabels)
+	c.oneOf(Path{"on_node_loss"}, s.OnNodeLoss, LossPolicies)
 	c.candidates(Path{"nodes"}, s.Nodes)
 	c.oneOf(Path{"strategy"}, s.Strategy, Strategies)
 	c.duration(Path{"settle_time"}, s.SettleTime)
@@ -47,7 +44,7 @@ func (s WaveformSpec) check(c *checker) {
 		}
 	}
 	// With a broken connection or property, its variables would be reported too.
-	if len(c.problems) == 0 && !c.unknown.Touch(Path{"connections"}) {
+	if len(c.problems) == 0 && !c.unknown.Touch(Path{"connections"}) && !c.unknown.Touch(Path{"components", "*", "replicas"}) {
 		s.checkVariables(c)
 	}
 }
@@ -78,6 +75,7 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 	c.oneOf(at.To("restart"), component.Restart, RestartPolicies)
 	c.duration(at.To("stop_timeout"), component.StopTimeout)
 	component.check(c, at)
+	s.checkCompany(c, name)
 	if component.Collocation != nil && !c.unknown.Cover(Path{"collocations"}) {
 		if _, ok := s.Collocations[*component.Collocation]; !ok {
 			c.fail(at.To("collocation"), "collocations has no entry %.80q", *component.Collocation)
@@ -171,13 +169,19 @@ func (s WaveformSpec) mayHave(c *checker, component string) bool {
 func (s WaveformSpec) checkVariables(c *checker) {
 	ports := s.PortVariables()
 	for name, component := range Sorted(s.Components) {
-		given := s.PropertyVariables(name)
-		for _, port := range ports[name] {
+		given, parts := s.PropertyVariables(name), s.PartsOf(name)
+		if len(parts) == 0 {
+			continue
+		}
+		if component.Replicas != nil {
+			given[VarReplica] = ""
+		}
+		for _, port := range ports[parts[0]] {
+			connection := ComponentName(port.Stream)
 			if other, ok := given[port.Variable]; ok {
-				c.fail(Path{"connections", port.Connection}, "connections %s and %s would both give %s the variable %s; rename a port",
-					other, port.Connection, name, port.Variable)
+				c.fail(Path{"connections", connection}, "connections %s and %s would both give %s the variable %s; rename a port", other, connection, name, port.Variable)
 			}
-			given[port.Variable] = port.Connection
+			given[port.Variable] = connection
 		}
 		if c.unknown.Cover(Path{"properties", name}) || c.unknown.Cover(Path{"components", name, "env"}) {
 			continue

@@ -31,6 +31,11 @@ func (c *Client) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	return call[api.Preview](ctx, c, http.MethodPost, "/v1/previews", request)
 }
 
+// WhatIf says whether waveforms would fit, and where.
+func (c *Client) WhatIf(ctx context.Context, question api.Question) (api.Verdict, error) {
+	return call[api.Verdict](ctx, c, http.MethodPost, "/v1/questions", question)
+}
+
 // Forget frees the name of an agent that is gone for good.
 func (c *Client) Forget(ctx context.Context, name string) error {
 	_, err := call[struct{}](ctx, c, http.MethodDelete, "/v1/agents/"+url.PathEscape(name), nil)

@@ -27,11 +27,15 @@ type fleet struct {
 	dir     string
 	founder *agent
 	agents  map[string]*agent
+	// hub is the network namespace in which the machines meet, if they have their own.
+	hub      string
+	machines int
 }
 
 type agent struct {
 	t             *testing.T
 	dir, address  string
+	namespace     string
 	args, environ []string
 	attributes    *syscall.SysProcAttr
 	cmd           *exec.Cmd
@@ -70,6 +74,10 @@ func (f *fleet) add(name string, flags ...string) {
 // prepare returns an agent that is yet to be started.
 func (f *fleet) prepare(name string, flags ...string) *agent {
 	a := &agent{t: f.t, dir: filepath.Join(f.dir, name), address: quietAddress(f.t), args: append([]string{"--name", name}, flags...)}
+	if f.hub != "" {
+		a.namespace, a.address = f.plugIn(name)
+		a.address += ":7421"
+	}
 	if f.founder == nil {
 		f.founder = a
 	} else {
@@ -107,7 +115,7 @@ func (a *agent) start() {
 	require.NoError(a.t, err)
 	defer log.Close()
 	starts := strings.Count(a.log(), "msg=serving")
-	a.cmd = agentCommand(slices.Concat([]string{"serve", "--data-dir", a.dir, "--listen", a.address}, a.args)...)
+	a.cmd = agentCommand(a.namespace, slices.Concat([]string{"serve", "--data-dir", a.dir, "--listen", a.address}, a.args)...)
 	a.cmd.Env, a.cmd.Stdout, a.cmd.Stderr = append(a.cmd.Env, a.environ...), log, log
 	// The extra file must reach no component, and TestMetrics counts theirs.
 	a.cmd.SysProcAttr, a.cmd.ExtraFiles = a.attributes, []*os.File{log}
@@ -133,15 +141,15 @@ func (a *agent) crashAndRestart() {
 	a.start()
 }
 
-func agentCommand(args ...string) *exec.Cmd {
-	cmd := exec.Command(filepath.Join(binDir, "rh-agent"), args...)
+func agentCommand(namespace string, args ...string) *exec.Cmd {
+	cmd := commandIn(namespace, filepath.Join(binDir, "rh-agent"), args...)
 	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0", "AGENT_SECRET=not for components")
 	return cmd
 }
 
 // command calls rh-agent as the operator.
 func (f *fleet) command(args ...string) *exec.Cmd {
-	cmd := agentCommand(args...)
+	cmd := agentCommand(f.hub, args...)
 	cmd.Env = append(cmd.Env, "RH_ENDPOINT="+f.endpoint(), "RH_TOKEN_FILE="+f.tokenFile("operator"))
 	return cmd
 }

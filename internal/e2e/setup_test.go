@@ -114,7 +114,7 @@ func TestValgrind(t *testing.T) {
 	}
 	assert.Contains(t, w.write(nodes, waveform("w", "without", components(leak("c", "true")))).fails("plan"), "c needs valgrind; without has none")
 
-	broken := agentCommand("serve", "--data-dir", t.TempDir(), "--listen", "127.0.0.1:0")
+	broken := agentCommand("", "serve", "--data-dir", t.TempDir(), "--listen", "127.0.0.1:0")
 	broken.Env = append(broken.Env, "VALGRIND=/nonexistent/valgrind")
 	output, _ = broken.CombinedOutput()
 	assert.Contains(t, string(output), "VALGRIND is set: cannot find valgrind")

@@ -22,13 +22,14 @@ type workspace struct {
 	t   *testing.T
 	dir string
 	// provider is the body of the provider block.
-	provider string
-	env      []string
+	provider  string
+	env       []string
+	namespace string
 }
 
 func (f *fleet) workspace() *workspace {
 	return &workspace{
-		t: f.t, dir: f.t.TempDir(), provider: keepsToPlan,
+		t: f.t, dir: f.t.TempDir(), provider: keepsToPlan, namespace: f.hub,
 		env: []string{"RH_ENDPOINT=" + f.endpoint(), "RH_TOKEN_FILE=" + f.tokenFile("operator")},
 	}
 }
@@ -75,7 +76,7 @@ func (w *workspace) checkout() *workspace {
 }
 
 func (w *workspace) command(verb string, args ...string) *exec.Cmd {
-	cmd := exec.Command(terraformPath, append([]string{verb, "-no-color"}, args...)...)
+	cmd := commandIn(w.namespace, terraformPath, append([]string{verb, "-no-color"}, args...)...)
 	cmd.Dir, cmd.Env = w.dir, append(append(os.Environ(), "TF_INPUT=0"), w.env...)
 	return cmd
 }

@@ -10,8 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"terraform-provider-rh/internal/client"
 )
 
 // domainDataSource is what all data sources share. They hold the values that
@@ -21,7 +19,7 @@ type domainDataSource struct {
 	description string
 	attributes  map[string]schema.Attribute
 	// read returns the computed attributes, in the form that inflate takes.
-	read func(context.Context, *client.Client, tfsdk.Config, *diag.Diagnostics) (map[string]any, error)
+	read func(context.Context, *session, tfsdk.Config, *diag.Diagnostics) (map[string]any, error)
 
 	session *session
 }
@@ -47,7 +45,7 @@ func (d *domainDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 		return
 	}
 	typ := req.Config.Raw.Type()
-	values, err := d.read(ctx, d.session.domain, req.Config, &resp.Diagnostics)
+	values, err := d.read(ctx, d.session, req.Config, &resp.Diagnostics)
 	if err != nil {
 		addError(&resp.Diagnostics, typ, "read", d.typeName, err)
 	}

@@ -21,9 +21,9 @@ func newNodeDataSource() datasource.DataSource {
 	attributes["name"] = schema.StringAttribute{Required: true, MarkdownDescription: "The name of a joined agent, with or without an `rh_node`."}
 	return &domainDataSource{
 		typeName: "rh_node", description: "The usage state and the measurements of one node, at this moment.", attributes: attributes,
-		read: func(ctx context.Context, domain *client.Client, config tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
+		read: func(ctx context.Context, s *session, config tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
 			name := stringAttribute(config.Raw, "name")
-			nodes, err := readNodes(ctx, domain)
+			nodes, err := readNodes(ctx, s.domain)
 			if node, joined := nodes[name].(map[string]any); joined || err != nil {
 				return node, err
 			}
@@ -41,8 +41,8 @@ func newNodesDataSource() datasource.DataSource {
 				Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: nodeReadings()}, MarkdownDescription: "The nodes by name.",
 			},
 		},
-		read: func(ctx context.Context, domain *client.Client, _ tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
-			nodes, err := readNodes(ctx, domain)
+		read: func(ctx context.Context, s *session, _ tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
+			nodes, err := readNodes(ctx, s.domain)
 			names := []any{}
 			for _, name := range slices.Sorted(maps.Keys(nodes)) {
 				names = append(names, name)
@@ -70,11 +70,17 @@ func nodeReadings() map[string]schema.Attribute {
 		"name":              readString("The node's name."),
 		"address":           readString("The `HOST:PORT` that it advertises."),
 		"connected":         readBool("Whether it reports. If not, the rest is as last heard."),
+		"down":              readBool("Whether the domain has marked it down."),
+		"cordon":            readBool("From its `rh_node`."),
+		"drain":             readBool("From its `rh_node`."),
+		"fenced":            readBool("From its `rh_node`."),
 		"admitted":          readBool("Whether it has an `rh_node`."),
 		"os_name":           readString("As placement sees it."),
 		"processor_name":    readString("As placement sees it."),
 		"cpu_cores":         readNumber("As placement sees it."),
 		"memory_mb":         readNumber("As placement sees it."),
+		"disk_mb":           readNumber("As placement sees it."),
+		"network_mbps":      readNumber("As placement sees it."),
 		"deployer_requires": readStringMap("From its `rh_node`."),
 		"labels":            readStringMap("From its `rh_node`."),
 		"usage_state":       readString("`IDLE`, `ACTIVE` or `BUSY`."),
@@ -89,7 +95,9 @@ func nodeReadings() map[string]schema.Attribute {
 				"maximum":        readNumber("The most that may be subscribed."),
 			},
 		},
-		"reserved_memory_mb": readNumber("The sum of its components' `memory_mb`."),
+		"reserved_memory_mb":    readNumber("The sum of its components' `memory_mb`."),
+		"reserved_disk_mb":      readNumber("The sum of their `disk_mb`."),
+		"reserved_network_mbps": readNumber("The sum of their `network_mbps`."),
 		"measurements": schema.MapAttribute{
 			Computed: true, ElementType: types.NumberType,
 			MarkdownDescription: "The value that each threshold is held against, under its name and in its unit. Bursts are taken out, so it lags behind `utilization`.",

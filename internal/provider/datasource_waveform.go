@@ -15,14 +15,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/client"
 )
 
 func newWaveformDataSource() datasource.DataSource {
 	component := metricReadings()
 	maps.Copy(component, map[string]schema.Attribute{
 		"node":          readString("Where it is."),
-		"state":         readString("`running`, `staged`, `settling`, `restarting`, `waiting`, `paused`, `faulted`, `unconnected`, `finished` or `failed`; early in a roll-out, `pending` or `fetched`."),
+		"state":         readString("`running`, `staged`, `settling`, `restarting`, `waiting`, `paused`, `faulted`, `unconnected`, `node_down`, `finished` or `failed`; early in a roll-out, `pending` or `fetched`."),
 		"pid":           readNumber("Its first process, or null."),
 		"ior":           readString("The reference of a REDHAWK component, or null. It changes with every restart."),
 		"work_dir":      readString("Its working directory on the node."),
@@ -68,10 +67,10 @@ func metricReadings() map[string]schema.Attribute {
 	}
 }
 
-func readWaveform(ctx context.Context, domain *client.Client, config tfsdk.Config, diags *diag.Diagnostics) (map[string]any, error) {
+func readWaveform(ctx context.Context, s *session, config tfsdk.Config, diags *diag.Diagnostics) (map[string]any, error) {
 	filter := api.MetricsFilter{References: true}
 	diags.Append(config.GetAttribute(ctx, path.Root("component_filter"), &filter.Components)...)
 	diags.Append(config.GetAttribute(ctx, path.Root("metric_filter"), &filter.Metrics)...)
-	metrics, err := domain.Metrics(ctx, stringAttribute(config.Raw, "name"), filter)
+	metrics, err := s.domain.Metrics(ctx, stringAttribute(config.Raw, "name"), filter)
 	return plain(metrics), err
 }

@@ -103,5 +103,5 @@ func (p rhProvider) ListResources(ctx context.Context) []func() list.ListResourc
 }
 
 func (rhProvider) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{newNodeDataSource, newNodesDataSource, newWaveformDataSource}
+	return []func() datasource.DataSource{newNodeDataSource, newNodesDataSource, newWaveformDataSource, newPlacementDataSource}
 }

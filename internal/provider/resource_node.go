@@ -20,8 +20,13 @@ func newNodeResource() resource.Resource {
 			"name": nameAttribute("The `--name` of the agent. A create waits for that agent to join."),
 			"deployer_requires": stringMap("The node takes only components whose `device_requires` is exactly this set. " +
 				"Without it, the node takes only those that have none."),
-			"labels": stringMap("Descriptive pairs, shown by `rh-agent status --json`."),
-			"env":    stringMap("Variables for every component on the node. A change restarts them, when their own waveforms are applied."),
+			"labels": stringMap("Pairs by which `node_labels` selects, and `role` counts."),
+			"cordon": schema.BoolAttribute{Optional: true, MarkdownDescription: "Keeps new work off the node. What is there stays, and can be updated."},
+			"drain":  schema.BoolAttribute{Optional: true, MarkdownDescription: "As `cordon`, and the plan of each waveform and reservation also moves it off."},
+			"fenced": schema.BoolAttribute{
+				Optional: true, MarkdownDescription: "Your word that the machine is off. Plans then move its components without waiting for it to confirm their end.",
+			},
+			"env": stringMap("Variables for every component on the node. A change restarts them, when their own waveforms are applied."),
 			"thresholds": schema.SingleNestedAttribute{
 				Optional: true,
 				MarkdownDescription: "When the node is BUSY and takes no new work. For each, `-1` is off and `0` is always BUSY. " +
@@ -40,8 +45,12 @@ func newNodeResource() resource.Resource {
 				MarkdownDescription: fmt.Sprintf("The cores charged for a component that has no `cpu_cores`, until it has been started and measured. "+
 					"Defaults to `%v`.", api.DefaultComponentForecast),
 			},
-			"cpu_cores":      schema.Float64Attribute{Optional: true, Computed: true, MarkdownDescription: "The number of cores. Detected unless set."},
-			"memory_mb":      schema.Int64Attribute{Optional: true, Computed: true, MarkdownDescription: "The memory, in MB of 2²⁰ bytes. Detected unless set."},
+			"cpu_cores": schema.Float64Attribute{Optional: true, Computed: true, MarkdownDescription: "The number of cores. Detected unless set."},
+			"memory_mb": schema.Int64Attribute{Optional: true, Computed: true, MarkdownDescription: "The memory, in MB of 2²⁰ bytes. Detected unless set."},
+			"disk_mb":   schema.Int64Attribute{Optional: true, Computed: true, MarkdownDescription: "The disk space, in MB. Unless set, the size of the file system under `--data-dir`."},
+			"network_mbps": schema.Int64Attribute{
+				Optional: true, Computed: true, MarkdownDescription: "The bandwidth, in Mbit/s. Unless set, the speed of the fastest interface, or 0 if none tells.",
+			},
 			"os_name":        schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "As `uname -s` prints it. Detected unless set."},
 			"processor_name": schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "As `uname -m` prints it. Detected unless set."},
 		},
@@ -67,12 +76,13 @@ func thresholdAttributes() map[string]schema.Attribute {
 func nodeComputed(_ string, c api.Computed) map[string]attr.Value {
 	if c.Hardware == nil {
 		return map[string]attr.Value{
-			"cpu_cores": types.Float64Unknown(), "memory_mb": types.Int64Unknown(),
+			"cpu_cores": types.Float64Unknown(), "memory_mb": types.Int64Unknown(), "disk_mb": types.Int64Unknown(), "network_mbps": types.Int64Unknown(),
 			"os_name": types.StringUnknown(), "processor_name": types.StringUnknown(),
 		}
 	}
 	return map[string]attr.Value{
 		"cpu_cores": types.Float64Value(c.Hardware.CPUCores), "memory_mb": types.Int64Value(c.Hardware.MemoryMB),
+		"disk_mb": types.Int64Value(c.Hardware.DiskMB), "network_mbps": types.Int64Value(c.Hardware.NetworkMbps),
 		"os_name": types.StringValue(c.Hardware.OSName), "processor_name": types.StringValue(c.Hardware.ProcessorName),
 	}
 }

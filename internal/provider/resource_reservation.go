@@ -21,6 +21,7 @@ func newReservationResource() resource.Resource {
 				MarkdownDescription: "The cores to hold. The size changes in place, and a growth that does not fit on the node is refused.",
 			},
 			"device_requires": stringMap("Must equal the node's `deployer_requires`. Collocations in the reservation take this set."),
+			"node_labels":     stringMap("Pairs that must be among the node's `labels`."),
 			"nodes":           candidateNodes(),
 			"node":            schema.StringAttribute{Computed: true, MarkdownDescription: "The node that holds the cores, chosen at plan."},
 		},

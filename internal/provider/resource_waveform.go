@@ -28,7 +28,10 @@ func newWaveformResource() resource.Resource {
 				Optional: true, Computed: true, Default: booldefault.StaticBool(true),
 				MarkdownDescription: "With `false`, files are staged and capacity is reserved, and nothing is launched. Defaults to `true`.",
 			},
-			"strategy": choice("How nodes are chosen. `together` takes the emptiest node that holds the whole waveform, and otherwise splits it.", api.Strategies),
+			"strategy":    choice("How nodes are chosen for what is not running yet; see [Capacity and placement](../guides/capacity.md#choice).", api.Strategies),
+			"node_labels": stringMap("Pairs that must be among the `labels` of every component's node."),
+			"on_node_loss": choice("With `wait`, nothing on a node that is down is started elsewhere until that is `fenced`. With `replace` the domain does so "+
+				"by itself, which can overlap with a copy that is only cut off.", api.LossPolicies),
 			"settle_time": optionalString(fmt.Sprintf("How long a component must stay up before the next `start_order` is launched "+
 				"and the apply succeeds. Defaults to `\"%s\"`.", api.DefaultSettleTime)),
 			"components": schema.MapNestedAttribute{
@@ -75,13 +78,13 @@ func newWaveformResource() resource.Resource {
 			},
 			"profile_hash":    profileHashAttribute("sad_file"),
 			"implementations": computedMap("The implementation of each REDHAWK component, chosen at plan."),
-			"placement":       computedMap("The node of each component, chosen at plan."),
+			"placement":       computedMap("The node of each component or replica, chosen at plan."),
 			"revisions": computedMap("For each component, a hash of all whose change restarts it. " +
 				"An update restarts just the components whose entry changes. One that is not doing its work has its state here, such as `failed`."),
 			"source_hashes": computedMap("The hash of the files of each component that has a `source`, and of each implementation of a REDHAWK component."),
 			"status": schema.StringAttribute{
 				Computed:            true,
-				MarkdownDescription: "`running`, `stopped`, or `degraded` if a component has failed for good, was stopped from outside, waits for a mount, or cannot be connected or configured. The next apply repairs what it can.",
+				MarkdownDescription: "`running`, `stopped`, or `degraded` if a component has failed for good, is on a node that is down, was stopped from outside, waits for a mount, or cannot be connected or configured. The next apply repairs what it can.",
 			},
 		},
 	}
@@ -113,7 +116,25 @@ func componentObject() schema.NestedAttributeObject {
 		"cpu_cores": schema.Float64Attribute{
 			Optional: true, MarkdownDescription: "A floor: the component is charged this or its measured load, whichever is greater. It is not a limit.",
 		},
-		"memory_mb": schema.Int64Attribute{Optional: true, MarkdownDescription: "The memory charged to the node. It is not a limit."},
+		"memory_mb":    schema.Int64Attribute{Optional: true, MarkdownDescription: "The memory charged to the node. It is not a limit."},
+		"disk_mb":      schema.Int64Attribute{Optional: true, MarkdownDescription: "The disk space charged to the node. It is not a limit."},
+		"network_mbps": schema.Int64Attribute{Optional: true, MarkdownDescription: "The bandwidth charged to the node, in Mbit/s. It is not a limit."},
+		"replicas": schema.Int64Attribute{
+			Optional: true, MarkdownDescription: "Runs that many copies, named `NAME[0]` and so on. Each is placed by itself, and told `RH_REPLICA_INDEX`.",
+		},
+		"node_labels": stringMap("Pairs that must be among the node's `labels`, over those of the waveform."),
+		"not_with": schema.ListAttribute{
+			Optional: true, ElementType: types.StringType,
+			MarkdownDescription: "Components that never share its node, as `component` or `waveform/component`. It binds those too. Its own name keeps its replicas apart.",
+		},
+		"role": schema.SingleNestedAttribute{
+			Optional: true, MarkdownDescription: "Limits how many of a group share a value of a label, such as one master per pod.",
+			Attributes: map[string]schema.Attribute{
+				"group":   optionalString("A name that counts across all waveforms. Defaults to a group of just this component's replicas."),
+				"per":     optionalString("The label. A node without it is ruled out. Defaults to counting on each node."),
+				"at_most": schema.Int64Attribute{Optional: true, MarkdownDescription: "How many. Defaults to `1`."},
+			},
+		},
 		"affinity": schema.SingleNestedAttribute{
 			Optional: true, MarkdownDescription: "The CPUs to run on. A node that lacks them is ruled out.",
 			Attributes: map[string]schema.Attribute{

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"terraform-provider-rh/agent/internal/daemon"
+	"terraform-provider-rh/agent/internal/domain"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/client"
 )
@@ -35,6 +36,7 @@ Components keep running when the agent stops.`,
 	flags.StringVar(&o.TokenFile, "token-file", "", "`FILE` with the domain's join token")
 	flags.StringVar(&o.RunAs, "run-as", "", "`USER` who runs components (default "+process.DefaultUser+" if the agent is root, and otherwise its own)")
 	flags.StringVar(&o.PortRange, "port-range", "20000-21999", "TCP ports `A-B` for connections")
+	flags.DurationVar(&o.DownAfter, "down-after", domain.DefaultDownAfter, "`TIME` of silence after which the domain marks a node down")
 	cobra.CheckErr(cmd.MarkFlagRequired("data-dir"))
 	return cmd
 }

@@ -36,12 +36,20 @@ func nodeRows(status api.Status) [][]string {
 	for _, n := range status.Nodes {
 		state, note := string(n.UsageState), n.BusyReason
 		switch {
+		case n.Fenced:
+			state, note = "FENCED", ""
+		case n.Down:
+			state, note = "DOWN", ""
 		case !n.Connected:
 			state, note = "UNKNOWN", "not connected"
 		case n.Retired:
 			note = "retired"
 		case !n.Admitted:
 			note = "no rh_node"
+		case n.Drain:
+			note = "being drained"
+		case n.Cordon:
+			note = "cordoned"
 		}
 		for name := range api.Sorted(n.MeasurementErrors) {
 			note = strings.TrimPrefix(note+"; cannot measure "+name, "; ")

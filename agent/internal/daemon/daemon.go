@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,6 +30,7 @@ type Options struct {
 	TokenFile string
 	RunAs     string
 	PortRange string
+	DownAfter time.Duration
 }
 
 type daemon struct {
@@ -45,6 +47,9 @@ func Run(ctx context.Context, options Options, log *slog.Logger) error {
 	ports, err := api.ParsePortRange(options.PortRange)
 	if err != nil {
 		return fmt.Errorf("--port-range: %w", err)
+	}
+	if options.DownAfter < domain.LeastDownAfter {
+		return fmt.Errorf("--down-after: %s would take a late heartbeat for a loss; use at least %s", options.DownAfter, domain.LeastDownAfter)
 	}
 	account, err := process.LookupAccount(options.RunAs)
 	if err != nil {
@@ -82,7 +87,7 @@ func Run(ctx context.Context, options Options, log *slog.Logger) error {
 }
 
 func (d *daemon) runFounder(ctx context.Context, account process.Account) error {
-	dom, err := domain.Open(domainDir(d.DataDir), d.log)
+	dom, err := domain.Open(domainDir(d.DataDir), d.DownAfter, d.log)
 	if err != nil {
 		return err
 	}
@@ -131,10 +136,14 @@ func (d *daemon) describe(ctx context.Context, ports api.PortRange) (api.Facts, 
 	if facts.Hardware, err = host.This.Hardware(); err != nil {
 		return facts, err
 	}
+	if facts.Hardware.DiskMB, err = host.DiskMB(d.DataDir); err != nil {
+		return facts, err
+	}
 	if facts.Machine, err = host.This.BootID(); err != nil {
 		return facts, err
 	}
 	_ = node.Survey(host.This, &facts) // the node reports what fails
+	facts.Hardware.NetworkMbps = host.FastestLink(facts.Interfaces)
 	facts.Address, err = d.advertised(ctx)
 	return facts, err
 }

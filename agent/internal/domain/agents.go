@@ -3,25 +3,25 @@ package domain
 import (
 	"context"
 	"crypto/x509"
+	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
 )
 
-const (
-	// silenceLimit is how long a node may go unheard and still get new work.
-	silenceLimit = 10 * time.Second
-	// firstReportWait is how long a domain that has just started holds its
-	// answers back for nodes that it has not heard from.
-	firstReportWait = 5 * time.Second
-)
+// firstReportWait is how long a domain that has just started holds its
+// answers back for nodes that it has not heard from.
+const firstReportWait = 5 * time.Second
 
 // link is what the domain has heard from an agent since it started.
 type link struct {
-	heard     time.Time
-	load      api.Load
-	cores     map[componentKey]float64
+	heard time.Time
+	load  api.Load
+	cores map[componentKey]*gpp.Millicores
+	// reports counts the changes to load and cores.
+	reports   int
 	unmanaged []api.InstanceReport
 
 	// generation counts changes to the node's assignments, and closes changed.
@@ -40,8 +40,6 @@ func (d *Domain) link(name string) *link {
 	return d.links[name]
 }
 
-func (l *link) connected() bool { return time.Since(l.heard) < silenceLimit }
-
 // notify wakes the node's long poll.
 func (d *Domain) notify(node string) {
 	l := d.link(node)
@@ -52,13 +50,11 @@ func (d *Domain) notify(node string) {
 
 func (d *Domain) awaitFirstReports(ctx context.Context) {
 	patience := time.Until(d.started.Add(firstReportWait))
+	if patience <= 0 {
+		return
+	}
 	d.waitFor(ctx, patience, func() bool {
-		for name := range d.agents.rows {
-			if patience > 0 && d.link(name).heard.IsZero() {
-				return false
-			}
-		}
-		return true
+		return !slices.ContainsFunc(d.allSites(), func(s *site) bool { return !s.down() && s.link.heard.IsZero() })
 	})
 }
 
@@ -116,10 +112,11 @@ func (d *Domain) Forget(ctx context.Context, name string) error {
 	switch {
 	case d.agents.rows[name] == nil:
 		return api.Errorf(api.CodeNotFound, "no agent named %.80q has joined", name)
-	case d.link(name).connected():
-		return api.Errorf(api.CodeExists, "%s has reported within the last %s; stop its agent first", name, silenceLimit)
+	case d.connected(name):
+		return api.Errorf(api.CodeExists, "%s has reported within the last %s; stop its agent first", name, d.downAfter)
 	}
 	d.agents.delete(name)
 	d.link(name).unmanaged = nil
+	delete(d.strays, name)
 	return d.commit()
 }

@@ -36,16 +36,13 @@ func (d *Domain) Submit(ctx context.Context, key string, change api.Change) (api
 	for deadline := time.Now().Add(retryWait); d.operations.rows[key] == nil; {
 		err := d.accept(key, change)
 		if err == nil {
-			if err := d.commit(); err != nil {
-				return api.Operation{}, err
-			}
 			break
 		}
 		if refusal, ok := errors.AsType[*api.Error](err); !ok || !refusal.Passing || !d.waitOn(ctx, d.changed, deadline) {
 			return api.Operation{}, err
 		}
 	}
-	return d.progress(d.operations.rows[key]), nil
+	return committed(d, d.progress(d.operations.rows[key]))
 }
 
 // prepare makes the checks that read files or ask nodes, and so take no lock.
@@ -73,7 +70,7 @@ func (d *Domain) Operation(ctx context.Context, key string) (api.Operation, erro
 	if d.operations.rows[key] == nil {
 		return api.Operation{}, api.Errorf(api.CodeNotFound, "the domain has no record of that operation")
 	}
-	return d.progress(d.operations.rows[key]), nil
+	return committed(d, d.progress(d.operations.rows[key]))
 }
 
 func (d *Domain) progress(o *operation) api.Operation {
@@ -137,6 +134,9 @@ func (d *Domain) checkAcceptable(change api.Change) error {
 	}
 	if change.Kind == api.KindWaveform {
 		if err := d.checkNotUnmanaged(change.Name); err != nil {
+			return err
+		}
+		if err := d.viewNow().checkNoStaleCopy(change.Waveform); err != nil && change.Prior.ID == "" {
 			return err
 		}
 		if err := d.viewNow().checkConnectionIDs(*change.Waveform); err != nil {

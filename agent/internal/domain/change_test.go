@@ -61,7 +61,7 @@ func TestAMoveConfirmsTheStopBeforeTheStart(t *testing.T) {
 		w.set("a", fakeNode{silent: true})
 		end := w.begin(change)
 		time.Sleep(change.Timeout / 2)
-		assert.Equal(w, api.GoalFetch, w.d.Assignments(w.Context(), "b", "").Instances[0].Goal)
+		assert.Equal(w, api.GoalFetch, w.assignments("b").Instances[0].Goal)
 		assert.Equal(w, "c on a (not connected) to stop", w.d.Status(w.Context()).Waveforms[0].Rollout)
 		w.set("a", fakeNode{})
 		assert.Nil(w, end().Failure)
@@ -71,15 +71,15 @@ func TestAMoveConfirmsTheStopBeforeTheStart(t *testing.T) {
 func TestNothingStopsForANodeThatDoesNotFetch(t *testing.T) {
 	inWorld(t, twoNodes, func(w *world) {
 		w.apply(w.proposal(sized("w", 1, "a")))
-		before := w.d.Assignments(w.Context(), "a", "").Instances
+		before := w.assignments("a").Instances
 		change := w.plan("move", w.proposal(sized("w", 1, "b")))
 		w.set("b", fakeNode{silent: true})
-		assert.Contains(w, w.begin(change)().Failure.Message, "c on b (not connected) to fetch files")
-		assert.Equal(w, before, w.d.Assignments(w.Context(), "a", "").Instances)
-		assert.Len(w, w.d.Assignments(w.Context(), "b", "").Tombstones, 1, "kept until the node acknowledges it")
+		assert.Contains(w, w.begin(change)().Failure.Message, "c on b is out of reach, as its node is down")
+		assert.Equal(w, before, w.assignments("a").Instances)
+		assert.Len(w, w.assignments("b").Tombstones, 1, "kept until the node acknowledges it")
 
 		_, err := w.preview("again", change.Proposal)
-		assert.ErrorContains(w, err, "b is not connected")
+		assert.ErrorContains(w, err, "b is down")
 	})
 }
 
@@ -101,7 +101,7 @@ func TestWhatIsDestroyedInUseRetires(t *testing.T) {
 		w.apply(w.proposal(reserving("r", 3)))
 		w.apply(w.proposal(within("r", sized("w", 1))))
 		for _, p := range []api.Proposal{w.destruction(api.KindReservation, "r"), w.destruction(api.KindNode, "a")} {
-			assert.Contains(w, w.begin(api.Change{Proposal: p})().Warnings[0].Message, "is still used by waveform w")
+			assert.Contains(w, w.begin(api.Change{Proposal: p})().Warnings[0].Message, "waveform w. Nothing was stopped")
 			_, err := w.d.Read(w.Context(), p.Kind, p.Name)
 			assert.True(w, api.HasCode(err, api.CodeNotFound))
 		}
@@ -131,7 +131,7 @@ func TestPortsAreKeptAndCanRunOut(t *testing.T) {
 		}
 		w.apply(connected("one", "w", "y"))
 		w.apply(connected("two", "w", "x", "y"))
-		assert.Subset(w, w.d.Assignments(w.Context(), "a", "").Instances[0].Env, map[string]string{"RH_PORT_Y": "127.0.0.1:100", "RH_PORT_X": "127.0.0.1:101"})
+		assert.Subset(w, w.assignments("a").Instances[0].Env, map[string]string{"RH_PORT_Y": "127.0.0.1:100", "RH_PORT_X": "127.0.0.1:101"})
 		_, err := w.preview("run", connected("one", "other", "z"))
 		assert.ErrorContains(w, err, "connection z needs a port; a has none free in its --port-range 100-101")
 	})
@@ -144,7 +144,7 @@ func TestANameIsFreedOnlyOnceItsAgentIsSilent(t *testing.T) {
 		require.ErrorContains(w, err, "another agent has joined as a")
 		require.ErrorContains(w, w.d.Forget(w.Context(), "a"), "stop its agent first")
 		w.set("a", fakeNode{silent: true})
-		time.Sleep(silenceLimit)
+		time.Sleep(DefaultDownAfter)
 		require.NoError(w, w.d.Forget(w.Context(), "a"))
 		for range 2 {
 			_, err = w.d.Join(rebuilt)

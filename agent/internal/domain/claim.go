@@ -5,10 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 
-	"terraform-provider-rh/agent/internal/gpp"
-	"terraform-provider-rh/agent/internal/placement"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -24,12 +21,21 @@ type claim struct {
 
 func claimKey(kind api.Kind, name string) string { return string(kind) + " " + name }
 
-func (c claim) key() string {
+func (c claim) name() string {
 	if c.Reservation != nil {
-		return claimKey(api.KindReservation, c.Reservation.Name)
+		return c.Reservation.Name
 	}
-	return claimKey(api.KindWaveform, c.Waveform.Name)
+	return c.Waveform.Name
 }
+
+func (c claim) kind() api.Kind {
+	if c.Reservation != nil {
+		return api.KindReservation
+	}
+	return api.KindWaveform
+}
+
+func (c claim) key() string { return claimKey(c.kind(), c.name()) }
 
 func (w *waveform) claim(v *version) claim {
 	c := claim{Spec: api.Spec{Waveform: &v.Spec, Origin: v.Origin}, Placement: v.Placement}
@@ -79,53 +85,6 @@ func deciding(spec api.Spec) api.Spec {
 	}
 	spec.Origin = nil
 	return spec
-}
-
-// units splits a claim into what is placed as a whole.
-func (v *view) units(c claim) []placement.Unit {
-	if r := c.Reservation; r != nil {
-		return []placement.Unit{{
-			Owner: c.key(), Label: c.key(), Members: []placement.Member{{Name: r.Name, Home: c.Homes[r.Name]}},
-			Requires: r.DeviceRequires, Candidates: r.Nodes, Floor: gpp.Optional(&r.CPUCores), Reservation: r.Name, IsReservation: true,
-		}}
-	}
-
-	spec := c.Waveform
-	var units []placement.Unit
-	collocated, meshes := map[string]int{}, meshesOf(*spec)
-	for name, component := range api.Sorted(spec.Components) {
-		collocation := api.Value(component.Collocation, "")
-		i, ok := collocated[collocation]
-		if !ok {
-			i = len(units)
-			units = append(units, placement.Unit{
-				Owner: c.key(), Label: name, Candidates: spec.Nodes,
-				Floor: gpp.Optional(spec.CollocationFloor(collocation)), Reservation: spec.Reservation(name),
-			})
-			if collocation != "" {
-				collocated[collocation] = i
-			}
-		}
-		if len(component.DeviceRequires) > 0 {
-			units[i].Requires = component.DeviceRequires
-		}
-		units[i].Members = append(units[i].Members, placement.Member{
-			Name: name, OS: api.Value(component.OS, ""), Processors: component.Processors, Home: c.Homes[name],
-			Mounts: component.RequiresMounts, Setup: component.Setup, Implementations: component.Implementations, Mesh: meshes[name],
-			Demand: gpp.Component{
-				Floor: gpp.Optional(spec.Floor(name)), MemoryMB: api.Value(component.MemoryMB, 0),
-				Measured: v.measured(c.Homes[name], componentKey{spec.Name, name}),
-			},
-		})
-	}
-	for collocation, i := range collocated {
-		var names []string
-		for _, member := range units[i].Members {
-			names = append(names, member.Name)
-		}
-		units[i].Label = fmt.Sprintf("collocation %s (%s)", collocation, placement.Abridge(names))
-	}
-	return units
 }
 
 // moves counts the parts that at would take away from their homes.

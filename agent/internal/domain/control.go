@@ -122,8 +122,8 @@ func (in *instance) beyondControl() bool {
 // got or lost its reference.
 func (d *Domain) notifyWired() {
 	nodes := map[string]bool{}
-	for _, w := range d.waveforms.rows {
-		for _, in := range w.Instances {
+	for name := range d.withLinks {
+		for _, in := range d.waveforms.rows[name].Instances {
 			nodes[in.Node] = nodes[in.Node] || in.Wanted != nil && len(in.Wanted.Links) > 0
 		}
 	}

@@ -42,17 +42,13 @@ func (d *Domain) sweepRetired() {
 }
 
 func (d *Domain) reservationUsers(name string) []string {
-	return d.waveformsWith(func(v *version) bool { return v.Spec.Uses(name) })
+	d.book()
+	return slices.Sorted(maps.Keys(d.now.about[usesReservation+name]))
 }
 
 func (d *Domain) nodeUsers(name string) []string {
-	users := d.waveformsWith(func(v *version) bool { return slices.Contains(slices.Collect(maps.Values(v.Placement)), name) })
-	for _, r := range api.Sorted(d.reservations.rows) {
-		if r.Node == name {
-			users = append(users, r.claim().key())
-		}
-	}
-	return users
+	d.book()
+	return slices.Sorted(maps.Keys(d.now.on[name]))
 }
 
 func (d *Domain) waveformsWith(match func(*version) bool) []string {

@@ -6,14 +6,15 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"log/slog"
+	"maps"
 	"path/filepath"
 	"sync"
 	"time"
 
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/placement"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 )
@@ -34,6 +35,8 @@ type Domain struct {
 	credentials Credentials
 	log         *slog.Logger
 	started     time.Time
+	// downAfter is how long a node may go unheard.
+	downAfter time.Duration
 	// epoch keeps the cursors of this process apart from those of earlier ones.
 	epoch string
 
@@ -55,18 +58,27 @@ type Domain struct {
 	// lastEvent is the highest sequence number among them, and lastLogged that of
 	// those in the log.
 	lastEvent, lastLogged uint64
+	indexes
+	// writing is the batch that is being stored, if any, and written tells of its end.
+	writing, gathering *batch
+	written            *sync.Cond
 	// storeFailure is set from a commit that failed until one succeeds.
 	storeFailure error
 
 	links map[string]*link
 	// asked holds the queries that have no answer yet, by ID.
 	asked map[string]pendingQuery
-	// lastPreview tells, by run, whether Terraform is still working through it.
-	lastPreview map[string]time.Time
+	// The domain has listened without a gap since listeningSince, and at aloneAt last
+	// heard at most one node.
+	listeningSince, lastUpkeep, aloneAt time.Time
+	// strays holds the nodes that report unmanaged instances.
+	strays map[string]bool
+	// nodeBuffer spares each problem an allocation the size of the fleet.
+	nodeBuffer []placement.Node
 }
 
 // Open loads the domain kept in dir, or founds one there.
-func Open(dir string, log *slog.Logger) (*Domain, error) {
+func Open(dir string, downAfter time.Duration, log *slog.Logger) (*Domain, error) {
 	files, err := filestore.Open(filepath.Join(dir, "files"))
 	if err != nil {
 		return nil, err
@@ -76,9 +88,10 @@ func Open(dir string, log *slog.Logger) (*Domain, error) {
 		return nil, err
 	}
 	d := &Domain{
-		store: st, files: files, log: log, started: time.Now(), epoch: rand.Text(),
-		changed: make(chan struct{}), links: map[string]*link{}, asked: map[string]pendingQuery{}, lastPreview: map[string]time.Time{},
+		store: st, files: files, log: log, started: time.Now(), epoch: rand.Text(), downAfter: downAfter, gathering: &batch{},
+		changed: make(chan struct{}), links: map[string]*link{}, asked: map[string]pendingQuery{}, strays: map[string]bool{},
 	}
+	d.written, d.listeningSince, d.lastUpkeep = sync.NewCond(&d.mu), d.started, d.started
 	if d.credentials, err = loadCredentials(st); err == nil {
 		err = d.load()
 	}
@@ -92,6 +105,9 @@ func Open(dir string, log *slog.Logger) (*Domain, error) {
 func (d *Domain) Close() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	for d.writing != nil {
+		d.written.Wait()
+	}
 	return d.store.Close()
 }
 
@@ -118,9 +134,12 @@ func (d *Domain) Run(ctx context.Context) {
 func (d *Domain) upkeep() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.watchNodes(time.Now())
 	for _, w := range d.waveforms.rows {
 		d.advance(w)
 	}
+	d.replaceLost()
+	maps.DeleteFunc(d.runs, func(_ string, r *run) bool { return time.Since(r.lastPreview) > runLife })
 	d.watchUsage()
 	return d.commit()
 }
@@ -130,54 +149,7 @@ func (d *Domain) cleanUp() error {
 	defer d.mu.Unlock()
 	d.memos.deleteFunc(func(m *memo) bool { return m.expired() })
 	d.operations.deleteFunc(func(o *operation) bool { return o.Done && time.Since(o.Accepted) > operationLife })
-	clear(d.lastPreview)
 	return errors.Join(d.commit(), d.pruneFiles())
-}
-
-func (d *Domain) tables() map[string]durable {
-	return map[string]durable{
-		"agents": &d.agents, "nodes": &d.nodes, "reservations": &d.reservations, "waveforms": &d.waveforms,
-		"tombstones": &d.tombstones, "operations": &d.operations, "memos": &d.memos, "events": &d.events,
-	}
-}
-
-func (d *Domain) load() error {
-	for name, t := range d.tables() {
-		if err := t.load(d.store, name); err != nil {
-			return fmt.Errorf("cannot read the domain's %s: %w", name, err)
-		}
-	}
-	d.lastEvent = 0
-	for _, event := range d.events.rows {
-		d.lastEvent = max(d.lastEvent, event.Sequence)
-	}
-	d.lastLogged = d.lastEvent
-	return nil
-}
-
-// commit stores what has changed since the lock was taken. If it cannot, the
-// changes are undone, so that nobody acts on what a restart would forget.
-func (d *Domain) commit() error {
-	var writes []store.Write
-	var err error
-	for name, t := range d.tables() {
-		some, encodeErr := t.takeWrites(name)
-		writes, err = append(writes, some...), errors.Join(err, encodeErr)
-	}
-	if err == nil && len(writes) == 0 {
-		return nil
-	}
-	if err == nil {
-		err = d.store.Commit(writes)
-	}
-	if err != nil {
-		d.storeFailure = fmt.Errorf("the domain cannot write to its store: %w", errors.Join(err, d.load()))
-		return d.storeFailure
-	}
-	d.storeFailure = nil
-	d.logEvents()
-	d.broadcast()
-	return nil
 }
 
 func (d *Domain) broadcast() {

@@ -31,8 +31,8 @@ func (d *Domain) emit(event api.Event) {
 }
 
 // logEvents is for after their commit.
-func (d *Domain) logEvents() {
-	for ; d.lastLogged < d.lastEvent; d.lastLogged++ {
+func (d *Domain) logEvents(upTo uint64) {
+	for ; d.lastLogged < upTo; d.lastLogged++ {
 		if event := d.events.rows[eventKey(d.lastLogged+1)]; event != nil {
 			d.log.Info(event.Message, "event", event.Kind)
 		}
@@ -45,17 +45,8 @@ func (d *Domain) emitDeployment(w *waveform, news string) {
 
 // takeEvents keeps a node's events, each once, and only the kinds that are its to tell.
 func (d *Domain) takeEvents(node string, events []api.Event) {
-	if len(events) == 0 {
-		return
-	}
-	known := map[string]bool{}
-	for _, event := range d.events.rows {
-		if event.Node == node {
-			known[event.Key] = true
-		}
-	}
 	for _, e := range events {
-		if known[e.Key] || e.Kind != api.EventAbnormalTermination && e.Kind != api.EventForcedKill {
+		if d.eventKeys[e.Key] || e.Kind != api.EventAbnormalTermination && e.Kind != api.EventForcedKill {
 			continue
 		}
 		event := api.Event{
@@ -74,15 +65,16 @@ func (d *Domain) takeEvents(node string, events []api.Event) {
 func (d *Domain) Events(ctx context.Context, after uint64, wait bool) []api.Event {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if after > d.lastEvent {
+	// Those that have been logged have been stored.
+	if after > d.lastLogged {
 		after = 0 // the number is from a store that has been replaced
 	}
 	if wait {
-		d.waitFor(ctx, longPoll, func() bool { return d.lastEvent > after })
+		d.waitFor(ctx, longPoll, func() bool { return d.lastLogged > after })
 	}
 	events := []api.Event{}
 	oldest := d.lastEvent - uint64(len(d.events.rows)) + 1
-	for sequence := max(after+1, oldest); sequence <= d.lastEvent && len(events) < eventsPerAnswer; sequence++ {
+	for sequence := max(after+1, oldest); sequence <= d.lastLogged && len(events) < eventsPerAnswer; sequence++ {
 		if event := d.events.rows[eventKey(sequence)]; event != nil {
 			events = append(events, *event)
 		}

@@ -81,7 +81,7 @@ func (d *Domain) Manifest(node, hash string) (bundle.Manifest, error) {
 func (d *Domain) assigned(node, hash string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for _, w := range d.waveforms.rows {
+	for _, w := range d.waveformsOn(node) {
 		for _, in := range w.Instances {
 			if in.Node == node && in.Bundle == hash {
 				return hash != ""

@@ -44,7 +44,7 @@ const (
 
 func inWorld(t *testing.T, cores map[string]float64, test func(*world)) {
 	synctest.Test(t, func(t *testing.T) {
-		d, err := Open(t.TempDir(), slog.New(slog.DiscardHandler))
+		d, err := Open(t.TempDir(), DefaultDownAfter, slog.New(slog.DiscardHandler))
 		require.NoError(t, err)
 		w := &world{T: t, d: d, nodes: map[string]*fakeNode{}}
 		t.Cleanup(func() {
@@ -79,7 +79,7 @@ func (w *world) join(name string, cores float64) {
 	w.tasks.Go(func() {
 		for cursor := ""; w.Context().Err() == nil; {
 			heartbeat, cancel := context.WithTimeout(w.Context(), time.Second)
-			work := w.d.Assignments(heartbeat, name, cursor)
+			work, _ := w.d.Assignments(heartbeat, name, cursor)
 			cancel()
 			cursor = work.Cursor
 			w.mu.Lock()
@@ -221,4 +221,10 @@ func (w *world) subscribed() map[string]float64 {
 		cores[n.Name] = n.Utilization.Subscribed
 	}
 	return cores
+}
+
+func (w *world) assignments(node string) api.Assignments {
+	work, err := w.d.Assignments(w.Context(), node, "")
+	require.NoError(w, err)
+	return work
 }

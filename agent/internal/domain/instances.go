@@ -22,11 +22,11 @@ func (d *Domain) staff(w *waveform, v *version) {
 		d.assign(w, v, name, h.Revision, v.hostAssignment(name))
 	}
 	ports := v.Spec.PortVariables()
-	for name, component := range v.Spec.Components {
+	for name, component := range v.Spec.Parts() {
 		d.assign(w, v, name, v.Revisions[name], api.Assignment{
-			Policy: v.Spec.Policy(name), Bundle: v.bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""),
+			Policy: v.Spec.Policy(api.ComponentName(name)), Bundle: v.bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""),
 			Setup: component.Setup, Launch: v.launch(name),
-			Env: v.env(name, ports[name], v.address), NewPorts: v.newPorts(name, ports[name], w.Current),
+			Env: v.env(name, ports[name], v.address), NewPorts: v.newPorts(ports[name], w.Current),
 		})
 	}
 	d.waveforms.put(w.Name, w)
@@ -42,7 +42,9 @@ func (d *Domain) assign(w *waveform, v *version, name, revision string, a api.As
 		a.Inherits = v.Inherited[name].Key
 		a.ID, a.Waveform, a.Component, a.Goal, a.Blacklist = newID(), w.Name, name, api.GoalFetch, v.Nodes[node].Blacklist
 		in = &instance{Assignment: a, Node: node, Revision: revision, Status: api.InstanceStatus{State: api.StatePending}, Awaited: true}
-		w.Instances[in.ID] = in
+		if w.Instances[in.ID] = in; d.site(node).down() && d.hasListened() {
+			in.markDown()
+		}
 	}
 	in.Policy, v.Instances[name] = a.Policy, in.ID
 	d.notify(in.Node)
@@ -57,6 +59,8 @@ func (w *waveform) reusable(v *version, name, revision string, a api.Assignment)
 	case in == nil || in.Ending || in.Revision != revision:
 	case in.Hosted() && in.Launch.Host != a.Launch.Host:
 	case in.Goal == api.GoalRun && !v.Spec.IsStarted() && !in.SpeaksCORBA():
+	case in.Status.State == api.StateNodeDown:
+		return in
 	// An apply repairs just what its plan showed, and a host along with its guests.
 	case v != w.Current && in.Status.State.Degraded() && (in.IsHost() || w.Rollout.repairs(in)):
 	// An adopted host has another root, from which it cannot load our files.
@@ -166,7 +170,7 @@ func (in *instance) failure() string {
 // work, what it is doing.
 func (w *waveform) trouble() map[string]string {
 	trouble := map[string]string{}
-	for component := range w.Current.Spec.Components {
+	for component := range w.Current.Placement {
 		for _, name := range []string{w.Current.hostOf(component), component} {
 			switch in := w.Instances[w.Current.Instances[name]]; {
 			case name == "":

@@ -2,9 +2,9 @@ package domain
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
-	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/placement"
 	"terraform-provider-rh/internal/api"
 )
@@ -12,7 +12,7 @@ import (
 // meshesOf gives linked components, however indirectly, the same name.
 func meshesOf(spec api.WaveformSpec) map[string]string {
 	neighbours := map[string][]string{}
-	for _, l := range api.Value(spec.Assembly, api.Assembly{}).Links {
+	for _, l := range spec.Links() {
 		if a, b := l.Uses.Component, l.Provides.Component; a != "" && b != "" {
 			neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
 		}
@@ -39,7 +39,7 @@ func crossing(l api.Link) (own, other api.End, crosses bool) {
 // undecidedPeer returns a linked waveform whose placement is not known yet, or "".
 func (v *view) undecidedPeer(a api.Assembly) string {
 	for _, l := range a.Links {
-		if _, other, crosses := crossing(l); crosses && v.deferred[other.Waveform] {
+		if _, other, crosses := crossing(l); crosses && v.plan.deferred[other.Waveform] {
 			return other.Waveform
 		}
 	}
@@ -61,11 +61,11 @@ func (v *view) findPeers(unit *placement.Unit, spec api.Spec) *misfit {
 			if err != nil {
 				return &misfit{Problem: api.Problem{Path: api.Path{"connections"}, Message: fmt.Sprintf("connection %s of %s: %v", l.Key, own.Component, err)}}
 			}
-			unit.Members[i].Peers = append(unit.Members[i].Peers, new(v.solverNode(node, gpp.Ledger{}, gpp.Ledger{})))
+			unit.Members[i].Peers = append(unit.Members[i].Peers, v.site(node).machine)
 		}
 	}
-	for _, claims := range api.Sorted(v.claims) {
-		v.findTakers(unit, *spec.Waveform, claims[len(claims)-1])
+	for _, stakes := range api.Sorted(maps.Collect(v.about(linksToWaveform + spec.Waveform.Name))) {
+		v.findTakers(unit, *spec.Waveform, stakes[len(stakes)-1].claim)
 	}
 	return nil
 }
@@ -73,14 +73,11 @@ func (v *view) findPeers(unit *placement.Unit, spec api.Spec) *misfit {
 // findTakers adds the components of another waveform that are linked to the
 // unit's external ports.
 func (v *view) findTakers(unit *placement.Unit, spec api.WaveformSpec, other claim) {
-	if other.Waveform == nil || other.Waveform.Assembly == nil {
-		return
-	}
-	for _, l := range other.Waveform.Assembly.Links {
+	for _, l := range other.Waveform.Links() {
 		taker, end, _ := crossing(l)
 		for i := range unit.Members {
 			if member := &unit.Members[i]; end.Waveform == spec.Name && spec.Assembly.Ports[end.Port].Component == member.Name {
-				member.Peers = append(member.Peers, new(v.solverNode(other.Placement[taker.Component], gpp.Ledger{}, gpp.Ledger{})))
+				member.Peers = append(member.Peers, v.site(other.Placement[taker.Component]).machine)
 			}
 		}
 	}
@@ -89,16 +86,16 @@ func (v *view) findTakers(unit *placement.Unit, spec api.WaveformSpec, other cla
 // checkConnectionIDs refuses an id that a running waveform, which the view keeps,
 // has on the same outside port. The two would take the connection from each other.
 func (v *view) checkConnectionIDs(spec api.WaveformSpec) *api.Error {
-	for _, l := range api.Value(spec.Assembly, api.Assembly{}).Links {
+	for _, l := range spec.Links() {
 		if l.Uses.Component != "" {
 			continue
 		}
 		holders := v.d.waveformsWith(func(other *version) bool {
-			return other.Spec.Name != spec.Name && slices.ContainsFunc(api.Value(other.Spec.Assembly, api.Assembly{}).Links, func(theirs api.Link) bool {
+			return other.Spec.Name != spec.Name && slices.ContainsFunc(other.Spec.Links(), func(theirs api.Link) bool {
 				return theirs.Uses == l.Uses && theirs.ID == l.ID
 			})
 		})
-		if i := slices.IndexFunc(holders, func(key string) bool { return v.claims[key] != nil }); i >= 0 {
+		if i := slices.IndexFunc(holders, func(key string) bool { return len(v.stakes(key)) > 0 }); i >= 0 {
 			return api.Errorf(api.CodeExists, "The %s has a connection with the id %q on the same port. Give one of them another id, "+
 				"or if this one is to take its place, destroy that first.", holders[i], l.ID).At("connections")
 		}
@@ -107,11 +104,10 @@ func (v *view) checkConnectionIDs(spec api.WaveformSpec) *api.Error {
 }
 
 func (v *view) nodeOfExternal(end api.End) (string, error) {
-	claims := v.claims[claimKey(api.KindWaveform, end.Waveform)]
-	if len(claims) == 0 {
+	peer := v.latest(api.KindWaveform, end.Waveform)
+	if peer == nil {
 		return "", fmt.Errorf("there is no waveform %.80q. If it is in this configuration, refer to it as rh_waveform.NAME.name, so that it is planned first", end.Waveform)
 	}
-	peer := claims[len(claims)-1]
 	ports := api.Value(peer.Waveform.Assembly, api.Assembly{}).Ports
 	if _, exists := ports[end.Port]; !exists {
 		return "", fmt.Errorf("waveform %s has no external port %.80q; it has [%s]", end.Waveform, end.Port, joinKeys(ports))

@@ -9,13 +9,13 @@ import (
 
 // Log fetches a part of a component's output from its node.
 func (d *Domain) Log(ctx context.Context, query api.LogQuery) (api.LogChunk, error) {
-	if !api.ValidName(query.Waveform) || !api.ValidComponentName(query.Component) && !api.ValidName(strings.TrimPrefix(query.Component, hostName(""))) {
+	if !api.ValidName(query.Waveform) || !api.ValidPartName(query.Component) && !api.ValidName(strings.TrimPrefix(query.Component, hostName(""))) {
 		return api.LogChunk{}, api.Errorf(api.CodeInvalid, "%.80q and %.80q are not the names of a waveform and a component", query.Waveform, query.Component)
 	}
 	if query.Node == "" {
 		if query.Node, query.Component = d.logOf(ctx, query.Waveform, query.Component); query.Node == "" {
 			return api.LogChunk{}, api.Errorf(api.CodeNotFound,
-				"the domain has no waveform %s with a component %s. For one that is gone, name the node that it ran on with --node", query.Waveform, query.Component)
+				"the domain has no waveform %s with a component %s. Write a replica as NAME[0]. For one that is gone, name the node that it ran on with --node", query.Waveform, query.Component)
 		}
 	}
 	if query.After != nil && query.After.Node != query.Node {

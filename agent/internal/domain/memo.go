@@ -2,6 +2,7 @@ package domain
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -32,11 +33,16 @@ type memo struct {
 	Joint   bool              `json:"joint,omitempty"`
 	Sources map[string]string `json:"sources,omitempty"`
 	Written time.Time         `json:"written"`
+
+	// stake is made of Placement when it is first needed.
+	stake *stake
 }
 
-func (m *memo) key() string {
-	return strings.Join([]string{m.Run, string(m.Kind), m.Name, m.Prior.ID}, "/")
+func memoKey(run string, kind api.Kind, name, priorID string) string {
+	return strings.Join([]string{run, string(kind), name, priorID}, "/")
 }
+
+func (m *memo) key() string { return memoKey(m.Run, m.Kind, m.Name, m.Prior.ID) }
 
 func (m *memo) expired() bool { return time.Since(m.Written) > memoLife }
 
@@ -69,7 +75,8 @@ func newMemo(request api.PreviewRequest) *memo {
 		}
 	}
 	if request.Waveform != nil {
-		m.Sources = sourcesOf(request.Spec)
+		// Connections only make one placement better than another, and so are no part of the demand.
+		m.Sources, m.Waveform.Connections = sourcesOf(request.Spec), request.Waveform.Connections
 	}
 	return m
 }
@@ -78,11 +85,11 @@ func newMemo(request api.PreviewRequest) *memo {
 func (d *Domain) remember(m *memo) {
 	m.Written = time.Now()
 	d.memos.put(m.key(), m)
-	if same := d.findMemos(func(o *memo) bool { return o.Kind == m.Kind && o.Name == m.Name }); len(same) > memosPerName {
-		d.memos.delete(same[len(same)-1].key())
+	if same := d.memosByName[claimKey(m.Kind, m.Name)]; len(same) > memosPerName {
+		d.memos.delete(d.newestFirst(maps.Keys(same))[len(same)-1].key())
 	}
 	if len(d.memos.rows) > maxMemos {
-		for _, old := range d.findMemos(func(*memo) bool { return true })[maxMemos*9/10:] {
+		for _, old := range d.newestFirst(maps.Keys(d.memos.rows))[maxMemos*9/10:] {
 			d.memos.delete(old.key())
 		}
 	}
@@ -90,16 +97,17 @@ func (d *Domain) remember(m *memo) {
 
 // dropMemos forgets the plans for a change that has been made.
 func (d *Domain) dropMemos(kind api.Kind, name, priorID string) {
-	d.memos.deleteFunc(func(m *memo) bool { return m.Kind == kind && m.Name == name && m.Prior.ID == priorID })
+	for key := range d.memosByName[claimKey(kind, name)] {
+		if d.memos.rows[key].Prior.ID == priorID {
+			d.memos.delete(key)
+		}
+	}
 }
 
-// findMemos returns the newest first.
-func (d *Domain) findMemos(match func(*memo) bool) []*memo {
+func (d *Domain) newestFirst(keys iter.Seq[string]) []*memo {
 	var found []*memo
-	for _, m := range d.memos.rows {
-		if match(m) {
-			found = append(found, m)
-		}
+	for key := range keys {
+		found = append(found, d.memos.rows[key])
 	}
 	slices.SortFunc(found, func(a, b *memo) int {
 		return cmp.Or(b.Written.Compare(a.Written), strings.Compare(a.Run, b.Run))
@@ -109,24 +117,27 @@ func (d *Domain) findMemos(match func(*memo) bool) []*memo {
 
 // earlierPlans returns the answers for the revision that p replaces, newest first.
 func (d *Domain) earlierPlans(p api.Proposal) []*memo {
-	return d.findMemos(func(m *memo) bool {
-		return m.Kind == p.Kind && m.Name == p.Name && m.Prior == p.Prior && !m.Empty() && !m.expired()
+	return slices.DeleteFunc(d.newestFirst(maps.Keys(d.memosByName[claimKey(p.Kind, p.Name)])), func(m *memo) bool {
+		return m.Prior != p.Prior || m.Empty() || m.expired()
 	})
 }
 
 // planned returns what those runs have planned and is still to be done. Creates
 // come last, as one may take the name of something destroyed.
 func (d *Domain) planned(runs ...string) []*memo {
-	memos := d.findMemos(func(m *memo) bool {
-		if !slices.Contains(runs, m.Run) {
-			return false
-		}
-		current := d.ref(m.Kind, m.Name)
-		return m.Prior.ID == "" || m.Prior == current || m.Empty() && m.Prior.ID == current.ID
-	})
+	keys := map[string]bool{}
+	for _, run := range runs {
+		maps.Copy(keys, d.memosByRun[run])
+	}
+	memos := slices.DeleteFunc(d.newestFirst(maps.Keys(keys)), func(m *memo) bool { return !d.stillToDo(m) })
 	slices.Reverse(memos)
 	slices.SortStableFunc(memos, func(a, b *memo) int { return cmp.Compare(min(len(b.Prior.ID), 1), min(len(a.Prior.ID), 1)) })
 	return memos
+}
+
+func (d *Domain) stillToDo(m *memo) bool {
+	current := d.ref(m.Kind, m.Name)
+	return m.Prior.ID == "" || m.Prior == current || m.Empty() && m.Prior.ID == current.ID
 }
 
 // plannedBeside returns what the plans that held p mean to do to nodes, and to

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-rh/agent/internal/placement"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -85,6 +86,10 @@ func (r *rollout) warnings(target *version) []api.Warning {
 	if len(killed) > 0 {
 		warnings = append(warnings, warning("A component was killed", nil,
 			"SIGINT and SIGTERM did not end %s within stop_timeout, so SIGKILL was sent. Files that were being written may be incomplete.", joinKeys(killed)))
+	}
+	if len(r.Abandoned) > 0 && target == nil {
+		warnings = append(warnings, warning("A node is down", nil,
+			"The end of %s could not be confirmed. If it still runs, it is ended as soon as its node reports again.", placement.Abridge(r.Abandoned)))
 	}
 	return warnings
 }

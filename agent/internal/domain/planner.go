@@ -3,6 +3,7 @@ package domain
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -47,7 +48,7 @@ func (d *Domain) planPatiently(ctx context.Context, request api.PreviewRequest) 
 		if request.Takeover != nil && !pl.applying() {
 			m = cmp.Or(pl.takeoverMisfit(), m)
 		}
-		quiet := d.lastPreview[request.Run].Add(siblingQuiet)
+		quiet := d.run(request.Run).lastPreview.Add(siblingQuiet)
 		if now := time.Now(); !pl.unsure || !now.Before(quiet) || now.After(giveUp) {
 			return pl, pl.conclude(m)
 		}
@@ -79,8 +80,7 @@ func (pl *planner) recall() (answer *memo, deferredIn string) {
 
 // choose sets the memo's placement, or leaves it nil where that cannot be known.
 func (pl *planner) choose() *misfit {
-	own := pl.d.planned(pl.Run)
-	pl.view = pl.d.viewAhead().overlay(own)
+	pl.view = pl.d.viewOfRun(pl.Run)
 	if pl.deferIf(pl.unknownInput()) {
 		return nil
 	}
@@ -93,7 +93,7 @@ func (pl *planner) choose() *misfit {
 		// This may be that plan's apply, which must not take what it promised to others.
 		promises := slices.DeleteFunc(pl.d.planned(deferredIn), func(m *memo) bool { return m.Node != nil || m.Placement == nil && !m.Empty() })
 		ownView := pl.view
-		pl.view = pl.d.viewAhead().overlay(promises).overlay(own)
+		pl.view = pl.d.viewAhead().overlay(promises).overlay(pl.d.planned(pl.Run))
 		if m := pl.chooseInView(answer); m == nil || pl.applying() {
 			return m
 		}
@@ -113,6 +113,10 @@ func (pl *planner) chooseInView(answer *memo) *misfit {
 	}
 	if pl.deferIf(pl.undecidedCandidate()) {
 		return nil
+	}
+	// One that leaves something on a node which is being left is worked out again.
+	if answer != nil && pl.view.leavers(pl.Proposal, answer.Placement) > pl.view.leavers(pl.Proposal, solved) {
+		answer = nil
 	}
 	if answer != nil && (m != nil || answer.Joint || pl.claim.moves(answer.Placement) <= pl.claim.moves(solved)) {
 		if pl.view.check(pl.Proposal, answer.Placement) == nil {
@@ -167,30 +171,33 @@ func (pl *planner) unknownInput() string {
 			return path.String() + " is not known until apply"
 		}
 	}
-	for _, unit := range pl.view.units(pl.claim) {
-		if r, ok := pl.view.reservation(unit.Reservation); ok && !unit.IsReservation && r.Placement == nil {
-			return "the node of reservation " + unit.Reservation + " is not known until apply"
-		}
-		for _, member := range unit.Members {
-			if reason := pl.view.undecided(member.Home); reason != "" {
-				return reason
+	if pl.Waveform != nil {
+		for _, collocation := range api.Sorted(pl.Waveform.Collocations) {
+			if r := pl.view.latest(api.KindReservation, api.Value(collocation.Reservation, "")); r != nil && r.Placement == nil {
+				return "the node of reservation " + r.name() + " is not known until apply"
 			}
+		}
+	}
+	return pl.undecidedAmong(slices.Collect(maps.Values(pl.claim.Homes)), false)
+}
+
+func (pl *planner) undecidedCandidate() string {
+	if pl.Reservation != nil {
+		return pl.undecidedAmong(pl.Reservation.Nodes, pl.Reservation.Nodes == nil)
+	}
+	for name := range pl.Waveform.Components {
+		if pl.Waveform.Reservation(name) == "" {
+			return pl.undecidedAmong(pl.Waveform.Nodes, pl.Waveform.Nodes == nil)
 		}
 	}
 	return ""
 }
 
-func (pl *planner) undecidedCandidate() string {
-	for _, unit := range pl.view.units(pl.claim) {
-		if unit.Reservation != "" && !unit.IsReservation {
-			continue
+func (pl *planner) undecidedAmong(nodes []string, all bool) string {
+	for name := range api.Sorted(pl.view.plan.undecided) {
+		if all || slices.Contains(nodes, name) {
+			return pl.view.site(name).undecided()
 		}
-		for name := range api.Sorted(pl.view.nodes) {
-			if reason := pl.view.undecided(name); reason != "" && (unit.Candidates == nil || slices.Contains(unit.Candidates, name)) {
-				return reason
-			}
-		}
-		break // the units of one claim have the same candidates
 	}
 	return ""
 }

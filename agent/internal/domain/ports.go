@@ -18,15 +18,8 @@ func (d *Domain) assignPorts(next, current *version, taken map[string][]int) err
 	if len(next.Listeners) == 0 {
 		return nil
 	}
-	facts := func(node string) api.Facts { return api.Value(d.agents.rows[node], agent{}).Facts }
-	used := map[machinePort]bool{}
-	for _, w := range d.waveforms.rows {
-		for _, v := range slices.DeleteFunc(w.versions(), func(v *version) bool { return v == next }) {
-			for _, l := range v.Listeners {
-				used[machinePort{facts(l.Node).Machine, l.Port}] = true
-			}
-		}
-	}
+	facts := func(node string) api.Facts { return d.site(node).facts() }
+	used := d.portsInUse(next)
 	for node, ports := range taken {
 		for _, port := range ports {
 			used[machinePort{facts(node).Machine, port}] = true
@@ -45,21 +38,42 @@ func (d *Domain) assignPorts(next, current *version, taken map[string][]int) err
 			l.Port++
 		}
 		if l.Port > host.Ports.Last {
-			return api.Errorf(api.CodeNoFit, "connection %s needs a port; %s has none free in its --port-range %s", name, l.Node, host.Ports).At("connections", name)
+			return api.Errorf(api.CodeNoFit, "connection %s needs a port; %s has none free in its --port-range %s", name, l.Node, host.Ports).At("connections", api.ComponentName(name))
 		}
 		used[machinePort{host.Machine, l.Port}], next.Listeners[name] = true, l
 	}
 	return nil
 }
 
+// portsInUse returns those of other versions, on the machines where next listens.
+func (d *Domain) portsInUse(next *version) map[machinePort]bool {
+	machines, used := map[string]bool{}, map[machinePort]bool{}
+	for _, l := range next.Listeners {
+		machines[d.site(l.Node).facts().Machine] = true
+	}
+	for _, s := range d.allSites() {
+		if s.agent == nil || !machines[s.agent.Facts.Machine] {
+			continue
+		}
+		for _, w := range d.waveformsOn(s.name) {
+			for _, v := range w.versions() {
+				for _, l := range v.Listeners {
+					if l.Node == s.name && v != next {
+						used[machinePort{s.agent.Facts.Machine, l.Port}] = true
+					}
+				}
+			}
+		}
+	}
+	return used
+}
+
 // newPorts returns the ports that a component listens on in v and that no
 // component of current has.
-func (v *version) newPorts(component string, ports []api.PortVariable, current *version) []int {
+func (v *version) newPorts(ports []api.PortVariable, current *version) []int {
 	var fresh []int
 	for _, port := range ports {
-		l := v.Listeners[port.Connection]
-		listening, _ := v.Spec.Connections[port.Connection].Ends()
-		if listening == component && (current == nil || current.Listeners[port.Connection].Node != l.Node) {
+		if l := v.Listeners[port.Stream]; port.Listens && (current == nil || current.Listeners[port.Stream].Node != l.Node) {
 			fresh = append(fresh, l.Port)
 		}
 	}

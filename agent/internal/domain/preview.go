@@ -26,7 +26,7 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.awaitFirstReports(ctx)
-	d.lastPreview[request.Run] = time.Now()
+	d.run(request.Run).lastPreview = time.Now()
 
 	var preview api.Preview
 	var err error
@@ -38,14 +38,14 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	default:
 		preview, err = d.previewClaim(ctx, request)
 	}
-	// A refusal may have rewritten memos too.
-	if commitErr := d.commit(); commitErr != nil {
-		return api.Preview{}, commitErr
-	}
 	if err == nil && request.Prior.ID == "" && !request.Managed && d.ref(request.Kind, request.Name).ID != "" {
 		preview.Warnings = append(preview.Warnings, warning("The name is in use", api.Path{"name"},
 			"A %s named %s exists already. Unless this plan destroys it, apply will fail: a create never overwrites. To manage it from here, import it by its name.",
 			request.Kind, request.Name))
+	}
+	// A refusal may have rewritten memos too.
+	if commitErr := d.commit(); commitErr != nil {
+		return api.Preview{}, commitErr
 	}
 	return preview, err
 }
@@ -99,6 +99,9 @@ func (d *Domain) previewNode(request api.PreviewRequest) (api.Preview, error) {
 		if changed && !api.Value(request.Applying, false) {
 			preview.Warnings = d.warnOfOverload(request)
 		}
+		if !api.Value(request.Applying, false) {
+			preview.Warnings = append(preview.Warnings, d.warnOfTenants(request)...)
+		}
 	case !api.Value(request.Applying, false):
 		preview.Warnings = append(preview.Warnings, warning("The agent has not joined", api.Path{"name"},
 			"No agent named %s has joined the domain. Apply will wait for it, and until then its cores, memory, os and processor are unknown. Joined agents: %s.",
@@ -109,15 +112,18 @@ func (d *Domain) previewNode(request api.PreviewRequest) (api.Preview, error) {
 
 // warnOfOverload tells of a node that is made smaller than what it holds.
 func (d *Domain) warnOfOverload(request api.PreviewRequest) []api.Warning {
-	v := d.viewAhead().overlay(d.planned(request.Run))
+	v := d.viewOfRun(request.Run)
 	v.calm = true
-	capacity, charged := v.capacity(request.Name), v.chargesWithout()[request.Name].Total()
-	if v.undecided(request.Name) != "" || capacity.Holds(charged) {
+	s := v.site(request.Name)
+	capacity, charged := s.capacity(v.calm), v.charged(s).Total()
+	if s.undecided() != "" || capacity.Holds(charged) {
 		return nil
 	}
+	size := s.machine.Platform.Hardware
 	return []api.Warning{warning("The node holds more than it would have", nil,
-		"What is on %s is charged %s cores and %d MB, and the node would have %s cores and %d MB. Nothing is stopped or moved for that.",
-		request.Name, charged.CPU, charged.MemoryMB, capacity.Maximum(), capacity.MemoryMB)}
+		"What is on %s is charged %s cores and %d MB, and the node would have %s cores and %d MB; of disk %d and %d MB, and of bandwidth %d and %d Mbit/s. "+
+			"Nothing is stopped or moved for that.",
+		request.Name, charged.CPU, charged.MemoryMB, capacity.Maximum(), size.MemoryMB, charged.DiskMB, size.DiskMB, charged.NetworkMbps, size.NetworkMbps)}
 }
 
 // previewClaim places a reservation or a waveform.

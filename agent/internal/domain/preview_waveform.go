@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"maps"
 	"net/netip"
 	"slices"
@@ -18,6 +19,9 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	if err := pl.view.checkConnectionIDs(*pl.Waveform); err != nil {
 		return err
 	}
+	if err := pl.view.checkNoStaleCopy(pl.Waveform); err != nil && pl.Prior.ID == "" && !err.Passing {
+		return err
+	}
 	if err := pl.checkSources(); err != nil {
 		return err
 	}
@@ -27,15 +31,15 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	if preview.Placement != nil {
 		next := pl.view.newVersion(pl.Proposal, preview.Placement)
 		unknown := func(component string) bool {
-			return slices.ContainsFunc(api.RestartingPaths(component), pl.Unknown.Touch) ||
-				pl.view.nodes[next.Placement[component]].unknown.Touch(api.Path{"env"})
+			return slices.ContainsFunc(api.RestartingPaths(api.ComponentName(component)), pl.Unknown.Touch) ||
+				pl.view.site(next.Placement[component]).unknown.Touch(api.Path{"env"})
 		}
 		maps.DeleteFunc(next.Revisions, func(component, _ string) bool {
 			return unknown(component) || slices.ContainsFunc(next.Hosts[next.hostOf(component)].Guests, unknown)
 		})
 		preview.Revisions, preview.Implementations = next.Revisions, next.implementations()
 		if !pl.applying() {
-			if err := pl.checkConnections(next); err != nil {
+			if err := cmp.Or(pl.checkConnections(next), pl.checkStoppable(next, preview.Revisions)); err != nil {
 				return err
 			}
 			if pl.Takeover != nil {
@@ -48,6 +52,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	}
 	if !pl.applying() {
 		pl.warnOfTrouble()
+		pl.warnOfUnknownRivals()
 	}
 	preview.Warnings = pl.warnings
 	return nil
@@ -99,13 +104,14 @@ func (pl *planner) checkConnections(next *version) error {
 	if err := pl.d.assignPorts(next, current, nil); err != nil {
 		return err
 	}
-	for name, connection := range api.Sorted(next.Spec.Connections) {
-		_, dialer := connection.Ends()
-		l, dialerNode := next.Listeners[name], next.Placement[dialer]
-		if l.Node != dialerNode && isLoopback(l.Host) && !isLoopback(pl.view.facts(dialerNode).Host()) {
-			pl.warn("A connection may be out of reach", api.Path{"connections", name},
+	for _, stream := range next.Spec.Streams() {
+		l := next.Listeners[stream.Key]
+		if i := slices.IndexFunc(stream.Dialers, func(dialer string) bool {
+			return l.Node != next.Placement[dialer] && isLoopback(l.Host) && !isLoopback(pl.view.site(next.Placement[dialer]).facts().Host())
+		}); i >= 0 {
+			pl.warn("A connection may be out of reach", api.Path{"connections", stream.Connection},
 				"Connection %s listens on %s at %s, which %s cannot reach from another machine. Start the agent of %[2]s with --advertise.",
-				name, l.Node, l.Host, dialerNode)
+				stream.Key, l.Node, l.Host, next.Placement[stream.Dialers[i]])
 		}
 	}
 	return nil
@@ -116,25 +122,27 @@ func isLoopback(host string) bool {
 	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
-// warnOfTrouble tells what lies behind a degraded status, and where the status
-// may be out of date.
+// warnOfTrouble tells what lies behind a degraded status.
 func (pl *planner) warnOfTrouble() {
 	w := pl.d.waveforms.rows[pl.Name]
 	if w == nil || w.Current == nil || pl.Prior.ID == "" {
 		return
 	}
-	silent := map[string]bool{}
+	down := map[string]bool{}
 	for component, id := range api.Sorted(w.Current.Instances) {
 		in := w.Instances[id]
-		if in != nil && in.Status.State.Degraded() && !in.IsHost() {
-			pl.warn("A component is not running", api.Path{"components", component}, "%s", in.failure())
-		}
-		if in != nil && !pl.view.connected(in.Node) {
-			silent[in.Node] = true
+		switch {
+		case in == nil:
+		case in.Status.State == api.StateNodeDown:
+			if s := pl.view.site(in.Node); !s.safeToPass(pl.Waveform) {
+				down[in.Node] = true
+			}
+		case in.Status.State.Degraded() && !in.IsHost():
+			pl.warn("A component is not running", api.Path{"components", api.ComponentName(component)}, "%s", in.failure())
 		}
 	}
-	if len(silent) > 0 {
-		pl.warn("A node is not connected", nil, "The domain has lost contact with %s, so the status of waveform %s is as last reported. "+
-			"Its components there may still be running.", joinKeys(silent), pl.Name)
+	if len(down) > 0 {
+		pl.warn("A node is down", nil, "The components of waveform %s on %s may still be running, so none is started elsewhere. %s The plan then offers the move.",
+			pl.Name, joinKeys(down), fenceAdvice(joinKeys(down)))
 	}
 }

@@ -18,7 +18,7 @@ func (v *version) choose(fleet *view, before *version, running map[string]api.Si
 		if s, found := running[name]; found {
 			candidates = likeliest(candidates, *component.Program, s.Member.Hosted)
 		}
-		chosen, err := implementation.Choose(candidates, fleet.platform(v.Placement[name]))
+		chosen, err := implementation.Choose(candidates, fleet.site(v.Placement[name]).machine.Platform)
 		c := choice{ID: chosen.ID, Key: chosen.Key, NIC: chosen.Interface}
 		if old, ran := api.Value(before, version{}).Choices[name]; ran {
 			if c.Resets = old.Resets; err != nil {
@@ -55,7 +55,7 @@ func (v *version) bundle(component string) string {
 	if c, chosen := v.Choices[component]; chosen {
 		return v.Spec.SourceHashes[api.SourceKey(component, c.Key)]
 	}
-	return v.Spec.SourceHashes[component]
+	return v.Spec.SourceHashes[api.ComponentName(component)]
 }
 
 // properties returns a REDHAWK component's, with the values that operators have set.

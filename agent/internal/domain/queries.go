@@ -21,7 +21,7 @@ func (d *Domain) ask(ctx context.Context, node string, query api.Query, patience
 	query.ID = newID()
 	pending := pendingQuery{node, make(chan api.Answer, 1)}
 	d.mu.Lock()
-	if joined := d.agents.rows[node] != nil; !joined || !d.link(node).connected() {
+	if joined := d.agents.rows[node] != nil; !joined || !d.connected(node) {
 		d.mu.Unlock()
 		if !joined {
 			return api.Answer{}, api.Errorf(api.CodeInvalid, "no agent named %.80q has joined", node)

@@ -65,7 +65,7 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 	defer d.mu.Unlock()
 	d.awaitFirstReports(ctx)
 	status := api.Status{Nodes: []api.NodeStatus{}, Reservations: []api.ReservationStatus{}, Waveforms: []api.WaveformSummary{}}
-	if d.storeFailure != nil {
+	if status.Problem = d.doubt(); d.storeFailure != nil {
 		status.Problem = d.storeFailure.Error() + ". Components run on, but what is shown of them is out of date."
 	}
 

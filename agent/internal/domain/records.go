@@ -12,6 +12,10 @@ type agent struct {
 	// Key is the fingerprint of the one key that may use the name.
 	Key   string    `json:"key"`
 	Facts api.Facts `json:"facts"`
+	// Down is set from its silence until its next report. Doubted is set while it may be
+	// the domain that is cut off.
+	Down    bool `json:"down,omitempty"`
+	Doubted bool `json:"doubted,omitempty"`
 	// UsageState and Crossed are what the events have told so far.
 	UsageState api.UsageState `json:"usage_state,omitempty"`
 	Crossed    []string       `json:"crossed,omitempty"`
@@ -42,6 +46,9 @@ type waveform struct {
 	Rollout *rollout `json:"rollout,omitempty"`
 	// Instances holds, by ID, those of both versions during a roll-out.
 	Instances map[string]*instance `json:"instances"`
+
+	triedReplacing time.Time
+	toldStranded   bool
 }
 
 // version is a waveform with everything decided, enough to launch it again.
@@ -50,7 +57,7 @@ type version struct {
 	Origin    *api.Origin       `json:"origin,omitempty"`
 	Placement api.Placement     `json:"placement"`
 	Revisions map[string]string `json:"revisions"`
-	// Listeners are by connection, Nodes by name and Instances by component.
+	// Listeners are by stream, Nodes by name and Instances by part.
 	Listeners map[string]listener     `json:"listeners,omitempty"`
 	Nodes     map[string]nodeSettings `json:"nodes,omitempty"`
 	Instances map[string]string       `json:"instances"`
@@ -62,6 +69,10 @@ type version struct {
 	Tuned tunedValues `json:"tuned,omitempty"`
 	// Inherited is by component or host, for those that were adopted.
 	Inherited map[string]inheritance `json:"inherited,omitempty"`
+
+	// stake holds for as long as the current version is stakedBeside.
+	stake        *stake
+	stakedBeside *version
 }
 
 // inheritance is what a component keeps of the process that it took over, for as
@@ -99,11 +110,13 @@ type nodeSettings struct {
 	CORBAAddress string            `json:"corba_address,omitempty"`
 }
 
-// listener is the address of a connection.
+// listener is the address of a stream.
 type listener struct {
 	Node string `json:"node"`
 	Host string `json:"host"`
 	Port int    `json:"port,omitempty"`
+	// Open is set once it has been dialled from another node.
+	Open bool `json:"open,omitempty"`
 }
 
 type instance struct {
@@ -111,6 +124,8 @@ type instance struct {
 	Node     string             `json:"node"`
 	Revision string             `json:"revision"`
 	Status   api.InstanceStatus `json:"status"`
+	// LastHeard is its state before its node went down.
+	LastHeard api.State `json:"last_heard,omitempty"`
 	// Awaited is set while the outcome of a roll-out hangs on the instance.
 	Awaited bool `json:"awaited,omitempty"`
 	// CrashesBefore and FaultBefore were none of that roll-out's doing.
@@ -132,8 +147,10 @@ type rollout struct {
 	Repair   []string  `json:"repair,omitempty"`
 
 	// Found is what a takeover adopts before it turns to Next.
-	Found   *version `json:"found,omitempty"`
-	Destroy bool     `json:"destroy,omitempty"`
+	Found *version `json:"found,omitempty"`
+	// Automatic is set if the domain is replacing what was lost with a node.
+	Automatic bool `json:"automatic,omitempty"`
+	Destroy   bool `json:"destroy,omitempty"`
 	// Failure, once set, turns the roll-out back to the current version.
 	Failure *api.Problem `json:"failure,omitempty"`
 	// Settled is set when it is too late to fail, and only tidying up is left.
@@ -142,6 +159,8 @@ type rollout struct {
 	// TakenPorts are by node, and in use by other programs.
 	TakenPorts map[string][]int `json:"taken_ports"`
 	Ended      []endedInstance  `json:"ended,omitempty"`
+	// Abandoned names the instances whose nodes could not confirm their end.
+	Abandoned []string `json:"abandoned,omitempty"`
 
 	waiting string
 }
@@ -156,6 +175,10 @@ type endedInstance struct {
 type tombstone struct {
 	Node     string `json:"node"`
 	Waveform string `json:"waveform"`
+	// Abandoned is set if the instance may run on while its node is down, and
+	// Destroyed if nobody has said that the node is off.
+	Abandoned bool `json:"abandoned,omitempty"`
+	Destroyed bool `json:"destroyed,omitempty"`
 }
 
 // operation is kept under the client's idempotency key.
@@ -170,6 +193,8 @@ func (w *waveform) versions() []*version {
 	var versions []*version
 	if w.Current != nil {
 		versions = append(versions, w.Current)
+	} else if w.Rollout != nil && w.Rollout.Found != nil {
+		versions = append(versions, w.Rollout.Found)
 	}
 	if w.Rollout != nil && w.Rollout.Next != nil {
 		versions = append(versions, w.Rollout.Next)

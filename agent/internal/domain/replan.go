@@ -46,7 +46,7 @@ func (d *Domain) loosen(memos []*memo) (subjects []subject, moves int) {
 
 func (d *Domain) rewrite(memos []*memo, placements map[string]api.Placement) {
 	for _, m := range memos {
-		m.Placement, m.Joint = placements[claimKey(m.Kind, m.Name)], true
+		m.Placement, m.Joint, m.stake = placements[claimKey(m.Kind, m.Name)], true, nil
 		d.remember(m)
 	}
 }
@@ -96,7 +96,7 @@ func (pl *planner) reservationsComeFirst(all []*memo, placements map[string]api.
 		for _, m := range pl.d.planned(pl.Run) {
 			if at, rewritten := placements[claimKey(m.Kind, m.Name)]; rewritten && !m.Empty() {
 				m = new(*m)
-				m.Placement = at
+				m.Placement, m.stake = at, nil
 			}
 			if m.Waveform == nil || !m.Waveform.Uses(r.Name) {
 				before = append(before, m)
@@ -122,7 +122,7 @@ func (d *Domain) triedBefore(all []*memo, placements map[string]api.Placement) b
 // replanWithout handles the destroy of a node that comes after its run has put
 // new work there, which would fail at apply.
 func (d *Domain) replanWithout(run, node string) error {
-	v := d.viewAhead().overlay(d.planned(run))
+	v := d.viewOfRun(run)
 	placed := d.placedIn(run)
 	i := slices.IndexFunc(placed, func(m *memo) bool {
 		homes := d.proposed(m.Proposal, nil).Homes
@@ -133,7 +133,7 @@ func (d *Domain) replanWithout(run, node string) error {
 		}
 		return false
 	})
-	if i < 0 || !v.nodes[node].retired {
+	if i < 0 || v.site(node).admitted() {
 		return nil
 	}
 	subjects, _ := d.loosen(placed)

@@ -68,6 +68,8 @@ func (d *Domain) advance(w *waveform) {
 		if failure := d.detectFailure(w); failure != nil {
 			d.turnBack(w, failure)
 		}
+	} else if r.Automatic && !r.Destroy {
+		_ = d.dodgeTakenPorts(w) // with none to be had, the instance fails and says so
 	}
 	r.waiting = d.step(w)
 	if r.waiting != "" && r.mayFail() && time.Now().After(r.Deadline) {
@@ -79,13 +81,18 @@ func (d *Domain) advance(w *waveform) {
 	}
 }
 
-func (r *rollout) mayFail() bool { return !r.Destroy && r.Failure == nil && !r.Settled }
+func (r *rollout) mayFail() bool { return !r.Destroy && !r.Automatic && r.Failure == nil && !r.Settled }
 
 func (d *Domain) detectFailure(w *waveform) *api.Problem {
 	if refusal, ok := errors.AsType[*api.Error](d.dodgeTakenPorts(w)); ok {
 		return &refusal.Problem
 	}
-	in := d.firstFaulty(w, w.target())
+	// Nothing is stopped for a version that could not be reached.
+	target := w.target()
+	if refusal := d.viewNow().unstoppable(w, &target.Spec, func(in *instance) bool { return in.Ending || target.Instances[in.Component] == in.ID }); refusal != nil {
+		return &refusal.Problem
+	}
+	in := d.firstFaulty(w, target)
 	switch {
 	// What befalls a process once it is adopted is none of the takeover's doing.
 	case in == nil, w.Rollout.Found != nil && w.Current != nil:
@@ -93,7 +100,7 @@ func (d *Domain) detectFailure(w *waveform) *api.Problem {
 	case in.IsHost():
 		return &api.Problem{Path: api.Path{"sad_file"}, Message: in.failure()}
 	}
-	return &api.Problem{Path: api.Path{"components", in.Component}, Message: in.failure()}
+	return &api.Problem{Path: api.Path{"components", api.ComponentName(in.Component)}, Message: in.failure()}
 }
 
 func (d *Domain) firstFaulty(w *waveform, v *version) *instance {

@@ -37,7 +37,8 @@ func (d *Domain) step(w *waveform) string {
 
 // fetch makes sure that nothing is stopped for a version whose files have not all arrived.
 func (s stepper) fetch() string {
-	return s.await(s.wanted, "to fetch files", func(in *instance) bool { return !s.w.Rollout.mayFail() || in.Goal != api.GoalFetch || in.reached() })
+	careful := s.w.Rollout.mayFail() || s.w.Rollout.Automatic
+	return s.await(s.wanted, "to fetch files", func(in *instance) bool { return !careful || in.Goal != api.GoalFetch || in.reached() })
 }
 
 // halt stops the REDHAWK components that are to stop or to go, all before any is released.
@@ -51,7 +52,7 @@ func (s stepper) halt() string {
 			s.setStarted(s.w, in, false)
 		}
 		if waiting := s.describeWait(group, "to stop", func(in *instance) bool {
-			return in.Status.Started && in.Status.State != api.StatePaused && !s.underControl(s.w, in)
+			return in.Status.Started && !s.obeys(in)
 		}); waiting != "" {
 			return waiting
 		}
@@ -99,13 +100,21 @@ func (s stepper) connect() string {
 	components := filter(s.wanted, func(in *instance) bool { return in.SpeaksCORBA() && !in.IsHost() })
 	for _, group := range [][]*instance{filter(components, not(isController)), filter(components, isController)} {
 		for _, in := range group {
-			s.want(s.w, in, s.target.wanted(in, s.w.Rollout.Operations[0]))
+			s.want(s.w, in, s.target.wanted(in, s.audit(in)))
 		}
 		if waiting := s.await(group, "to be connected and configured", s.obeys); waiting != "" {
 			return waiting
 		}
 	}
 	return ""
+}
+
+// audit is new with each apply. The domain's own roll-outs leave drift as it is.
+func (s stepper) audit(in *instance) string {
+	if s.w.Rollout.Automatic {
+		return api.Value(in.Wanted, wanted{}).Audit
+	}
+	return s.w.Rollout.Operations[0]
 }
 
 func (s stepper) obeys(in *instance) bool { return s.underControl(s.w, in) || in.beyondControl() }
@@ -143,7 +152,9 @@ func (s stepper) tidy() string {
 
 func (s stepper) endAll(group []*instance) string {
 	for _, in := range group {
-		s.end(s.w, in)
+		if s.end(s.w, in); s.w.Instances[in.ID] != nil && s.mayAbandon(s.w, in) {
+			s.abandon(s.w, in)
+		}
 	}
 	return s.describeWait(group, "to stop", func(in *instance) bool { return s.w.Instances[in.ID] != nil })
 }
@@ -155,7 +166,7 @@ func (s stepper) await(group []*instance, verb string, done func(*instance) bool
 func (d *Domain) describeWait(group []*instance, verb string, pending func(*instance) bool) string {
 	var names []string
 	for _, in := range filter(group, pending) {
-		if d.link(in.Node).connected() {
+		if d.connected(in.Node) {
 			names = append(names, in.String())
 		} else {
 			names = append(names, in.String()+" (not connected)")

@@ -3,20 +3,23 @@ package domain
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 )
 
 // Assignments returns a node's work, once it differs from that at cursor.
-func (d *Domain) Assignments(ctx context.Context, node, cursor string) api.Assignments {
+func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assignments, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if cursor == d.cursor(node) {
 		d.waitOn(ctx, d.link(node).changed, time.Now().Add(longPoll))
 	}
 	work := api.Assignments{Cursor: d.cursor(node)}
-	for _, w := range d.waveforms.rows {
+	for _, w := range d.waveformsOn(node) {
 		for _, v := range w.versions() {
 			for _, from := range v.Inherited {
 				if from.Node == node {
@@ -28,16 +31,15 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) api.Assig
 			if in.Node == node && !in.Ending {
 				assignment := in.Assignment
 				assignment.Seen, assignment.Control = in.Status.State, d.control(w, in)
+				if in.Status.State == api.StateNodeDown {
+					assignment.Seen = in.LastHeard
+				}
 				work.Instances = append(work.Instances, assignment)
 			}
 		}
 	}
-	for id, t := range d.tombstones.rows {
-		if t.Node == node {
-			work.Tombstones = append(work.Tombstones, id)
-		}
-	}
-	return work
+	work.Tombstones = slices.Collect(maps.Keys(d.tombstonesOn[node]))
+	return committed(d, work)
 }
 
 func (d *Domain) cursor(node string) string {
@@ -53,18 +55,34 @@ func (d *Domain) Report(node string, report api.Report) error {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	before := d.changes()
 	if a := d.agents.rows[node]; a != nil && report.Facts != nil && !sameJSON(a.Facts, report.Facts) {
 		a.Facts = *report.Facts
 		d.agents.put(node, a)
+		d.forgetSite(node)
 	}
 	d.takeEvents(node, report.Events)
-	l := d.link(node)
-	if !l.connected() {
-		d.broadcast()
+	d.heardFrom(node)
+	d.takeInstances(node, report)
+	for _, ended := range report.Ended {
+		if w := d.acknowledge(node, ended); w != nil {
+			d.touch(w)
+		}
 	}
-	l.heard, l.load, l.cores, l.unmanaged = time.Now(), report.Load, make(map[componentKey]float64, len(report.Instances)), nil
+	// A heartbeat does not wait for others' changes.
+	if d.changes() == before && len(report.Events) == 0 {
+		return nil
+	}
+	return d.commit()
+}
 
-	touched, reborn := map[*waveform]bool{}, false
+// changes counts those that a report can make.
+func (d *Domain) changes() int { return d.agents.changes + d.waveforms.changes + d.tombstones.changes }
+
+func (d *Domain) takeInstances(node string, report api.Report) {
+	l, reborn := d.link(node), false
+	l.load, l.cores, l.unmanaged = report.Load, make(map[componentKey]*gpp.Millicores, len(report.Instances)), nil
+	l.reports++
 	for _, reported := range report.Instances {
 		w, in := d.instanceOn(node, reported.Waveform, reported.ID)
 		if in == nil {
@@ -77,30 +95,28 @@ func (d *Domain) Report(node string, report api.Report) error {
 			// A host's load cannot be told apart, so its guests share it evenly.
 			sharers := w.sharers(in)
 			for _, component := range sharers {
-				l.cores[componentKey{w.Name, component}] = min(max(*reported.Cores, 0), api.MaxCores) / float64(len(sharers))
+				l.cores[componentKey{w.Name, component}] = new(gpp.FromCores(min(max(*reported.Cores, 0), api.MaxCores) / float64(len(sharers))))
 			}
 		}
 		if in.Status != reported.InstanceStatus {
 			reborn = reborn || in.Status.IOR != reported.IOR || in.SpeaksCORBA() && reported.State.Over()
-			in.Status, touched[w] = reported.InstanceStatus, true
-			if w.Rollout != nil && len(reported.TakenPorts) > 0 {
+			if in.Status = reported.InstanceStatus; w.Rollout != nil && len(reported.TakenPorts) > 0 {
 				w.Rollout.TakenPorts[node] = append(w.Rollout.TakenPorts[node], reported.TakenPorts...)
 			}
+			d.touch(w)
 		}
 	}
-	for _, ended := range report.Ended {
-		if w := d.acknowledge(node, ended); w != nil {
-			touched[w] = true
-		}
+	if delete(d.strays, node); l.unmanaged != nil {
+		d.strays[node] = true
 	}
 	if reborn {
 		d.notifyWired()
 	}
-	for w := range touched {
-		d.waveforms.put(w.Name, w)
-		d.advance(w)
-	}
-	return d.commit()
+}
+
+func (d *Domain) touch(w *waveform) {
+	d.waveforms.put(w.Name, w)
+	d.reported[w.Name] = true
 }
 
 // instanceOn finds an instance only if it is that node's, so that no node can

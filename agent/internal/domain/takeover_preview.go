@@ -12,7 +12,7 @@ import (
 // takeoverMisfit holds a takeover to where its processes run.
 func (pl *planner) takeoverMisfit() *misfit {
 	for _, node := range api.Sorted(pl.claim.Homes) {
-		if n, admitted := pl.view.nodes[node]; !admitted || n.retired {
+		if !pl.view.site(node).admitted() {
 			pl.unsure = true
 			return &misfit{Problem: api.Problem{Message: needsNode(node)}}
 		}
@@ -65,7 +65,7 @@ func (pl *planner) warnOfTakeover(next *version, planned map[string]string) {
 
 // disturbances lists what the way from found to next does to a component.
 func disturbances(name string, s api.Sighting, found, next *version, planned map[string]string) []string {
-	was, is := found.Spec.Components[name], next.Spec.Components[name]
+	was, is := found.Spec.Components[name], next.Spec.Component(name)
 	revision, known := planned[name]
 	switch {
 	case next.Placement[name] == "":

@@ -12,8 +12,8 @@ import (
 // the domain has no record of, or is empty.
 func (d *Domain) unmanaged(waveform string) string {
 	var names []string
-	for node, l := range api.Sorted(d.links) {
-		for _, in := range l.unmanaged {
+	for node := range api.Sorted(d.strays) {
+		for _, in := range d.links[node].unmanaged {
 			if in.Waveform == waveform {
 				names = append(names, api.Printable(in.Component)+" on "+node)
 			}

@@ -11,24 +11,25 @@ import (
 )
 
 // usage describes each joined agent, in the order of their names.
-func (d *Domain) usage() iter.Seq2[api.NodeStatus, gpp.Node] {
+func (d *Domain) usage() iter.Seq2[api.NodeStatus, *gpp.Node] {
 	v := d.viewNow()
-	charges, occupied := v.chargesWithout(), map[string]bool{}
-	for _, w := range d.waveforms.rows {
-		for _, in := range w.Instances {
-			occupied[in.Node] = true
-		}
-	}
-	return func(yield func(api.NodeStatus, gpp.Node) bool) {
-		for name, a := range api.Sorted(d.agents.rows) {
-			n, admitted := v.nodes[name]
-			capacity, charged, load := v.capacity(name), charges[name].Total(), d.link(name).load
+	return func(yield func(api.NodeStatus, *gpp.Node) bool) {
+		for _, s := range d.allSites() {
+			if s.agent == nil {
+				continue
+			}
+			spec, capacity, charged := s.spec(), s.capacity(false), v.charged(s).Total()
+			occupied := false
+			for _, stakes := range v.on(s.name) {
+				occupied = occupied || stakes[0].Waveform != nil
+			}
 			status := api.NodeStatus{
-				Name: name, Address: a.Facts.Address, Hardware: n.spec.Hardware(a.Facts.Hardware), Connected: v.connected(name),
-				Admitted: admitted && !n.retired, Retired: n.retired, DeployerRequires: n.spec.DeployerRequires, Labels: n.spec.Labels,
-				UsageState: capacity.UsageState(charged, occupied[name]), BusyReason: capacity.BusyReason(charged),
-				Utilization: capacity.Utilization(charged), ReservedMemoryMB: charged.MemoryMB,
-				Measurements: load.Gauges, MeasurementErrors: load.Errors,
+				Name: s.name, Address: s.agent.Facts.Address, Hardware: s.machine.Platform.Hardware, Connected: v.connected(s), Down: s.agent.Down,
+				Admitted: s.admitted(), Retired: s.node != nil && s.node.Retired, Cordon: api.Value(spec.Cordon, false), Drain: s.draining(), Fenced: s.fenced(),
+				DeployerRequires: spec.DeployerRequires, Labels: spec.Labels,
+				UsageState: capacity.UsageState(charged, occupied), BusyReason: capacity.BusyReason(charged), Utilization: capacity.Utilization(charged),
+				ReservedMemoryMB: charged.MemoryMB, ReservedDiskMB: charged.DiskMB, ReservedNetworkMbps: charged.NetworkMbps,
+				Measurements: s.link.load.Gauges, MeasurementErrors: s.link.load.Errors,
 			}
 			if !yield(status, capacity) {
 				return

@@ -13,6 +13,9 @@ import (
 // conclude turns the last attempt into warnings or a refusal.
 func (pl *planner) conclude(m *misfit) error {
 	unchanged := pl.d.asksTheSame(pl.Proposal) && pl.Prior.ID != ""
+	if m != nil && pl.strand() {
+		return nil
+	}
 	if m != nil && unchanged {
 		// terraform destroy makes a plan first, and this must not stop it.
 		pl.memo.Placement = pl.claim.Homes

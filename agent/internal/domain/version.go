@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"maps"
 	"net"
+	"slices"
 	"strconv"
 
 	"terraform-provider-rh/internal/api"
@@ -19,32 +20,45 @@ func (v *view) newVersion(proposed api.Proposal, at api.Placement) *version {
 	} else if w != nil && w.Ref.ID == proposed.Prior.ID {
 		before = w.Current
 	}
-	return v.versionAfter(before, proposed.Spec, at, nil)
+	return v.versionAfter(before, proposed.Spec, at, basis{})
 }
 
-// versionAfter is given what runs if the version is to describe that. before may be nil.
-func (v *view) versionAfter(before *version, proposed api.Spec, at api.Placement, running map[string]api.Sighting) *version {
+// basis is what a version is made from, other than by an apply.
+type basis struct {
+	// running is what the version is to describe, for a takeover.
+	running map[string]api.Sighting
+	// keepsSettings leaves out what has changed in the rh_nodes since the version
+	// before, as no plan has shown the restarts.
+	keepsSettings bool
+}
+
+// versionAfter takes a before that may be nil.
+func (v *view) versionAfter(before *version, proposed api.Spec, at api.Placement, from basis) *version {
 	spec := *proposed.Waveform
 	next := &version{
 		Spec: spec, Origin: proposed.Origin, Placement: at, Revisions: map[string]string{},
 		Listeners: map[string]listener{}, Nodes: map[string]nodeSettings{}, Instances: map[string]string{},
 	}
+	was := api.Value(before, version{})
 	for _, node := range at {
-		spec := v.nodes[node].spec
+		spec := v.site(node).spec()
 		next.Nodes[node] = nodeSettings{spec.Env, api.Value(spec.BlacklistCPUs, ""), api.Value(spec.CORBAAddress, "")}
-	}
-	for name, connection := range spec.Connections {
-		listening, dialing := connection.Ends()
-		// A connection within one node is not opened to the network.
-		l := listener{Node: at[listening], Host: "127.0.0.1"}
-		if at[dialing] != l.Node {
-			l.Host = v.facts(l.Node).Host()
+		if settings, used := was.Nodes[node]; used && from.keepsSettings {
+			next.Nodes[node] = settings
 		}
-		next.Listeners[name] = l
 	}
-	next.choose(v, before, running)
+	for _, stream := range spec.Streams() {
+		// A stream within one node is not opened to the network. One that has been stays
+		// so, which spares the listener a restart when its peer moves in.
+		l, old := listener{Node: at[stream.Listener], Host: "127.0.0.1"}, was.Listeners[stream.Key]
+		if l.Open = old.Open && old.Node == l.Node || slices.ContainsFunc(stream.Dialers, func(dialer string) bool { return at[dialer] != l.Node }); l.Open {
+			l.Host = v.site(l.Node).facts().Host()
+		}
+		next.Listeners[stream.Key] = l
+	}
+	next.choose(v, before, from.running)
 	ports := spec.PortVariables()
-	for component := range spec.Components {
+	for component := range spec.Parts() {
 		next.Revisions[component] = next.revision(component, ports[component], v.d.credentials.RevisionKey)
 	}
 	next.addHosts(v.d.credentials.RevisionKey)
@@ -57,14 +71,13 @@ func (v *view) versionAfter(before *version, proposed api.Spec, at api.Placement
 // revision hashes all whose change restarts a component. A change to this
 // encoding would restart every component at its next apply.
 func (v *version) revision(component string, ports []api.PortVariable, key string) string {
-	// A port's number is not known at plan. It changes only with the connection's
-	// name or the listener's node, so those stand in for it.
-	env := v.env(component, ports, func(connection string) string {
-		l := v.Listeners[connection]
-		listening, _ := v.Spec.Connections[connection].Ends()
-		return string(encode([]any{connection, l.Node, l.Host, listening == component}))
+	// A port's number is not known at plan. It changes only with the stream's
+	// key or the listener's node, so those stand in for it.
+	env := v.env(component, ports, func(port api.PortVariable) string {
+		l := v.Listeners[port.Stream]
+		return string(encode([]any{port.Stream, l.Node, l.Host, port.Listens}))
 	})
-	c := v.Spec.Components[component]
+	c := v.Spec.Component(component)
 	return keyedHash(key, struct {
 		Bundle     string            `json:"bundle,omitempty"`
 		Command    []string          `json:"command"`
@@ -84,19 +97,23 @@ func keyedHash(key string, value any) string {
 }
 
 // env returns the variables that the domain gives a component.
-func (v *version) env(component string, ports []api.PortVariable, address func(connection string) string) map[string]string {
+func (v *version) env(component string, ports []api.PortVariable, address func(api.PortVariable) string) map[string]string {
 	node := v.Placement[component]
 	env := map[string]string{api.VarWaveform: v.Spec.Name, api.VarComponent: component, api.VarNode: node}
 	maps.Copy(env, v.Nodes[node].Env)
-	maps.Copy(env, v.Spec.Components[component].Env)
-	maps.Copy(env, v.Spec.PropertyVariables(component))
+	name, index := api.SplitPart(component)
+	maps.Copy(env, v.Spec.Components[name].Env)
+	maps.Copy(env, v.Spec.PropertyVariables(name))
+	if index != "" {
+		env[api.VarReplica] = index
+	}
 	for _, port := range ports {
-		env[port.Variable] = address(port.Connection)
+		env[port.Variable] = address(port)
 	}
 	return env
 }
 
-func (v *version) address(connection string) string {
-	l := v.Listeners[connection]
+func (v *version) address(port api.PortVariable) string {
+	l := v.Listeners[port.Stream]
 	return net.JoinHostPort(l.Host, strconv.Itoa(l.Port))
 }

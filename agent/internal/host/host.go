@@ -12,6 +12,7 @@ import (
 
 	"github.com/shirou/gopsutil/v3/common"
 	"github.com/shirou/gopsutil/v3/cpu"
+	"github.com/shirou/gopsutil/v3/disk"
 	"github.com/shirou/gopsutil/v3/mem"
 	"golang.org/x/sys/unix"
 
@@ -73,3 +74,12 @@ func (m Machine) OSVersion() (string, error) { return m.read("proc/sys/kernel/os
 
 // BootID differs between machines, and between boots of one.
 func (m Machine) BootID() (string, error) { return m.read("proc/sys/kernel/random/boot_id") }
+
+// DiskMB returns the size of the file system that holds dir.
+func DiskMB(dir string) (int64, error) {
+	usage, err := disk.Usage(dir)
+	if err != nil {
+		return 0, fmt.Errorf("cannot measure the disk under %s: %w", dir, err)
+	}
+	return int64(min(usage.Total>>20, api.MaxMemoryMB)), nil
+}

@@ -73,3 +73,11 @@ func IsOwn(ctx context.Context, name string) bool {
 		})
 	})
 }
+
+// FastestLink is in Mbit/s, and 0 if no interface tells its speed.
+func FastestLink(interfaces map[string]api.Interface) (mbps int64) {
+	for _, i := range interfaces {
+		mbps = max(mbps, int64(i.MbitPerSecond))
+	}
+	return mbps
+}

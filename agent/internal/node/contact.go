@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -13,13 +14,17 @@ const (
 	// heartbeat matters only if measuring hangs: each sample is reported.
 	heartbeat     = 2 * time.Second
 	reportTimeout = 10 * time.Second
-	retryPause    = 250 * time.Millisecond
+	// firstAnswerWait is how long a new agent holds its restarts back for the domain's word.
+	firstAnswerWait = 3 * time.Second
+	retryPause      = 250 * time.Millisecond
 	// logBudget keeps a report within the request limit when many components fail.
 	logBudget = 256 << 10
 )
 
 func (n *Node) followAssignments(ctx context.Context) {
-	for cursor := ""; ctx.Err() == nil; {
+	asked, told := sync.OnceFunc(func() { close(n.asked) }), sync.OnceFunc(func() { close(n.told) })
+	defer time.AfterFunc(firstAnswerWait, asked).Stop()
+	for cursor := ""; ctx.Err() == nil; asked() {
 		work, err := n.Domain.Assignments(ctx, cursor)
 		if err != nil {
 			pause(ctx, retryPause) // keepReporting logs the loss of contact
@@ -27,6 +32,7 @@ func (n *Node) followAssignments(ctx context.Context) {
 		}
 		n.apply(ctx, work)
 		cursor = work.Cursor
+		told()
 	}
 }
 

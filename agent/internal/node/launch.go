@@ -23,6 +23,9 @@ const (
 func (o *owner) launch(ctx context.Context, state api.State) {
 	ctx, done := o.interruptible(ctx)
 	defer done()
+	if !o.mayLaunch(ctx) {
+		return
+	}
 	r := o.snapshot()
 	// A mount may come late, as after a reboot, so this uses up no restart.
 	if missing, err := o.node.Machine.MissingMount(r.Policy.RequiresMounts); missing != "" {

@@ -46,6 +46,8 @@ type Node struct {
 	// news holds a signal if there is something to report.
 	news    chan struct{}
 	running sync.WaitGroup
+	// asked is closed when the first call for assignments is over, and told when one has succeeded.
+	asked, told chan struct{}
 
 	mu     sync.Mutex
 	owners map[string]*owner
@@ -61,6 +63,7 @@ type Node struct {
 func Open(config Config) (*Node, error) {
 	n := &Node{
 		Config: config, facts: &config.Facts, logs: logfile.NewDir(filepath.Join(config.Dir, "logs")), tracker: process.NewTracker(config.Account),
+		asked: make(chan struct{}), told: make(chan struct{}),
 		news: make(chan struct{}, 1), owners: map[string]*owner{}, ended: map[string]api.Ended{},
 	}
 	_, err := valgrindFor(api.Setup{})

@@ -19,7 +19,7 @@ func TestValuesAreHiddenOnlyInWhatACauseQuotes(t *testing.T) {
 }
 
 func TestAHostsOutputHidesTheValuesOfAllItsGuests(t *testing.T) {
-	n := &Node{logs: logfile.NewDir(t.TempDir()), owners: map[string]*owner{}}
+	n := &Node{environments: &environments{}, logs: logfile.NewDir(t.TempDir()), owners: map[string]*owner{}}
 	host := redhawkRecord(api.Launch{})
 	host.ID, host.Launch.IsHost, host.Env = "host", true, map[string]string{"TOKEN": "from env"}
 	for name, key := range map[string]string{"a": `"first key"`, "b": `"second key"`} {

@@ -32,6 +32,12 @@ func bootDelays(records []record, boot string) map[string]time.Duration {
 // recover takes over the process that an earlier agent launched.
 func (o *owner) recover(ctx context.Context) {
 	r := o.snapshot()
+	if r.Boot != "" && r.Boot != o.node.Facts.Machine {
+		// Before the delays begin, which keep the start order.
+		waiting, done := o.interruptible(ctx)
+		o.mayLaunch(waiting)
+		done()
+	}
 	if r.EndedWithAgent {
 		o.update(func(r *record) {
 			if r.EndedWithAgent = false; r.Boot != o.node.Facts.Machine {
@@ -84,4 +90,19 @@ func (o *owner) handOver() {
 		o.update(func(r *record) { r.EndedWithAgent = true })
 		o.saveOrLog()
 	}
+}
+
+// mayLaunch holds back an agent that has just started, since what it would launch may
+// have moved meanwhile. After a reboot, what the domain replaces by itself most
+// likely has, and waits for as long as it takes.
+func (o *owner) mayLaunch(ctx context.Context) bool {
+	gate := o.node.asked
+	if r := o.snapshot(); r.Policy.Replaceable && r.Boot != o.node.Facts.Machine {
+		gate = o.node.told
+	}
+	select {
+	case <-gate:
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }

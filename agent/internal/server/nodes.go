@@ -14,7 +14,7 @@ func (h *handlers) join(_ *http.Request, request api.JoinRequest) (api.JoinRespo
 }
 
 func (h *handlers) assignments(r *http.Request) (api.Assignments, error) {
-	return h.domain.Assignments(r.Context(), callerOf(r).node, r.URL.Query().Get("cursor")), nil
+	return h.domain.Assignments(r.Context(), callerOf(r).node, r.URL.Query().Get("cursor"))
 }
 
 func (h *handlers) report(r *http.Request, report api.Report) (nothing, error) {

@@ -35,6 +35,7 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	planners := router.With(h.allow("plan", token.Planner, token.Operator))
 	planners.Post("/v1/previews", exchange(h, h.preview))
 
+	planners.Post("/v1/questions", exchange(h, h.whatIf))
 	// Both show command lines, which can hold secrets.
 	planners.Post("/v1/imports", exchange(h, h.find))
 	planners.Get("/v1/imports", answer(h, h.discover))

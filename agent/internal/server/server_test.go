@@ -44,7 +44,7 @@ type served struct {
 }
 
 func serve(t *testing.T) served {
-	d, err := domain.Open(t.TempDir(), quiet)
+	d, err := domain.Open(t.TempDir(), domain.DefaultDownAfter, quiet)
 	require.NoError(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
@@ -112,6 +112,7 @@ func TestEveryRouteRefusesAllButItsRoles(t *testing.T) {
 		"PUT /v1/node/queries/{id}":             "node",
 		"GET /v1/imports":                       "planner operator",
 		"POST /v1/imports":                      "planner operator",
+		"POST /v1/questions":                    "planner operator",
 		"POST /v1/previews":                     "planner operator",
 		"POST /v1/bundles":                      "operator",
 		"PUT /v1/files/{hash}":                  "operator",

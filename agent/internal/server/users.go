@@ -27,6 +27,10 @@ func (h *handlers) preview(r *http.Request, request api.PreviewRequest) (api.Pre
 	return h.domain.Preview(r.Context(), request)
 }
 
+func (h *handlers) whatIf(r *http.Request, question api.Question) (api.Verdict, error) {
+	return h.domain.WhatIf(r.Context(), question)
+}
+
 func (h *handlers) find(r *http.Request, request api.FindRequest) (api.Found, error) {
 	return h.domain.Find(r.Context(), request)
 }

@@ -1,0 +1,61 @@
+package domain
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+)
+
+func (w *world) charges(run string) map[string][3]gpp.Amount {
+	charges := map[string][3]gpp.Amount{}
+	for _, s := range w.d.allSites() {
+		planned := w.d.viewOfRun(run)
+		charges[s.name] = [3]gpp.Amount{w.d.viewNow().charged(s).Total(), w.d.viewAhead().charged(s).Total(), planned.charged(planned.site(s.name)).Total()}
+	}
+	return charges
+}
+
+// What is kept up to date step by step must be what a restart would work out afresh.
+func TestTheBooksAreThoseOfTheRecords(t *testing.T) {
+	inWorld(t, threeNodes, func(w *world) {
+		random, planned := rand.New(rand.NewPCG(1, 1)), 0
+		for step := range 60 {
+			for range 8 {
+				name := fmt.Sprint("w", random.IntN(5))
+				spec := sized(name, float64(random.IntN(20))/10)
+				p := w.proposal([]api.Spec{
+					spec, spec, within("r", sized(name, 0.5)), reserving("r", float64(1+random.IntN(2))), running(crashes, name, 1),
+					{Node: &api.NodeSpec{Name: "b", Drain: new(random.IntN(2) == 0), ReservedCapacityPerComponent: new(0.2)}},
+				}[random.IntN(6)])
+				if p.Prior.ID != "" && p.Node == nil && random.IntN(4) == 0 {
+					p.Spec = api.Spec{}
+				}
+				if random.IntN(2) == 0 {
+					if _, err := w.preview(fmt.Sprint("plan", step), p); err == nil {
+						planned++
+					}
+				} else if preview, err := w.preview(fmt.Sprint("apply", random.Int()), p); err == nil {
+					_, _ = w.d.Submit(w.Context(), fmt.Sprint(random.Int()), api.Change{Proposal: p, Placement: preview.Placement, Revisions: preview.Revisions, Timeout: api.MaxDuration})
+				}
+			}
+			w.d.mu.Lock()
+			require.NoError(w, w.d.commit())
+			kept := w.charges(fmt.Sprint("plan", step))
+			for w.d.writing != nil || w.d.waveforms.changed() {
+				require.NoError(w, w.d.commit())
+				kept = w.charges(fmt.Sprint("plan", step))
+			}
+			require.NoError(w, w.d.load())
+			afresh := w.charges(fmt.Sprint("plan", step))
+			w.d.mu.Unlock()
+			require.Equal(w, afresh, kept, "step %d", step)
+			w.set("a", fakeNode{cores: new(random.Float64())})
+		}
+		require.Greater(w, planned, 100)
+	})
+}

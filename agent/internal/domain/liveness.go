@@ -1,0 +1,114 @@
+package domain
+
+import (
+	"fmt"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// The bounds of how long a node may go unheard before it is down.
+const (
+	DefaultDownAfter = 10 * time.Second
+	LeastDownAfter   = 3 * time.Second
+)
+
+// longestTick is the longest gap between upkeeps in which the domain counts as having listened.
+const longestTick = 4 * upkeepTick
+
+// watchNodes marks down the nodes that have been silent while the domain listened.
+func (d *Domain) watchNodes(now time.Time) {
+	if now.Sub(d.lastUpkeep) > longestTick {
+		d.listeningSince = now // it was stopped, or starved
+	}
+	d.lastUpkeep = now
+	if !d.hasListened() {
+		return
+	}
+	heard, fading := 0, 0
+	for _, s := range d.allSites() {
+		if now.Sub(s.link.heard) < d.downAfter/2 {
+			heard++
+		} else if s.agent != nil && (!s.agent.Down || s.agent.Doubted) {
+			fading++
+		}
+	}
+	// The one that is still heard would be the domain's own.
+	cutOff := heard <= 1 && fading >= 2
+	if heard <= 1 {
+		d.aloneAt = now
+	}
+	for _, s := range d.allSites() {
+		switch a := s.agent; {
+		case a == nil:
+		case !a.Down && now.Sub(s.link.heard) >= d.downAfter:
+			a.Down, a.Doubted = true, cutOff
+			d.agents.put(s.name, a)
+			d.emit(api.Event{Kind: api.EventNodeDown, Node: s.name, Message: fmt.Sprintf("%s is down: it has not reported for %s", s.name, d.downAfter)})
+		// Others are heard again, and this one has had the time to follow.
+		case a.Doubted && now.Sub(d.aloneAt) >= d.downAfter:
+			a.Doubted = false
+			d.agents.put(s.name, a)
+		}
+		if s.down() {
+			d.markInstancesDown(s.name)
+		}
+	}
+}
+
+// hasListened is false for a while after the domain was away, when silence says nothing of a node.
+func (d *Domain) hasListened() bool { return time.Since(d.listeningSince) >= d.downAfter }
+
+func (d *Domain) markInstancesDown(node string) {
+	for _, w := range d.waveformsOn(node) {
+		for _, in := range w.Instances {
+			if in.Node == node && in.markDown() {
+				d.waveforms.put(w.Name, w)
+			}
+		}
+	}
+}
+
+// markDown stands until the node's next report, and reports whether it is news. The
+// reference stays, as the component's peers may well reach it.
+func (in *instance) markDown() bool {
+	if in.Status.State.Over() || in.Status.State == api.StateNodeDown {
+		return false
+	}
+	in.LastHeard, in.Status.State, in.Status.Cause, in.Status.Log = in.Status.State, api.StateNodeDown, "is out of reach, as its node is down", ""
+	return true
+}
+
+// heardFrom takes note of a report.
+func (d *Domain) heardFrom(node string) {
+	l := d.link(node)
+	if !d.connected(node) {
+		d.broadcast()
+	}
+	l.heard = time.Now()
+	if a := d.agents.rows[node]; a != nil && a.Down {
+		a.Down, a.Doubted = false, false
+		d.agents.put(node, a)
+		d.emit(api.Event{Kind: api.EventNodeUp, Node: node, Message: node + " reports again"})
+	}
+}
+
+func (d *Domain) connected(node string) bool {
+	l := d.links[node]
+	return l != nil && time.Since(l.heard) < d.downAfter
+}
+
+// doubt tells of nodes whose silence is not acted on, or is empty.
+func (d *Domain) doubt() string {
+	doubted := map[string]bool{}
+	for _, s := range d.allSites() {
+		if s.down() && !s.lost() {
+			doubted[s.name] = true
+		}
+	}
+	if len(doubted) == 0 {
+		return ""
+	}
+	return "All other nodes fell silent together (" + joinKeys(doubted) + "), so it may be the domain that is cut off. " +
+		"Nothing on them is replaced until another node is heard, or they are fenced."
+}

@@ -1,0 +1,119 @@
+package domain
+
+import (
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// runLife is how long after its last preview a run's overlay is kept at hand.
+const runLife = time.Minute
+
+// overlay is the changes that a run has planned. An empty entry among its stakes
+// hides the one in the books.
+type overlay struct {
+	books
+	sites map[string]*site
+	// touched holds the nodes on which the books' own sums do not hold.
+	touched map[string]bool
+	// deferred holds the waveforms whose placement the plan leaves to the apply.
+	deferred map[string]bool
+	// undecided holds the nodes of which too little is known.
+	undecided map[string]bool
+}
+
+// overlay makes the changes that were planned, in the order given.
+func (v *view) overlay(memos []*memo) *view {
+	if v.plan.sites == nil {
+		v.plan = &overlay{books: *newBooks(), sites: map[string]*site{}, touched: map[string]bool{}, deferred: map[string]bool{}, undecided: map[string]bool{}}
+	}
+	for _, m := range memos {
+		switch key := claimKey(m.Kind, m.Name); {
+		case m.Node != nil:
+			s := v.d.newSite(m.Name, &node{Spec: *m.Node})
+			s.planned, s.unknown = true, m.Unknown
+			v.planSite(s)
+		case m.Kind == api.KindNode:
+			v.planSite(v.d.newSite(m.Name, &node{Spec: v.site(m.Name).spec(), Retired: true}))
+		case m.Empty() && m.Kind == api.KindReservation:
+			retired := *v.latest(m.Kind, m.Name)
+			retired.Retired = true
+			v.planStakes(key, &retired)
+		case m.Empty():
+			v.planStakes(key)
+		case m.Kind == api.KindReservation:
+			v.planStakes(key, newStake(v.d.proposed(m.Proposal, m.Placement)))
+		default:
+			if v.plan.deferred[m.Name] = m.Placement == nil; m.Placement != nil {
+				if m.stake == nil {
+					m.stake = newStake(v.d.proposed(m.Proposal, m.Placement))
+				}
+				v.planStakes(key, m.stake)
+			}
+		}
+	}
+	return v
+}
+
+func (v *view) planSite(s *site) {
+	v.plan.sites[s.name], v.plan.touched[s.name] = s, true
+	delete(v.plan.sums, s.name)
+	if delete(v.plan.undecided, s.name); s.undecided() != "" {
+		v.plan.undecided[s.name] = true
+	}
+}
+
+func (v *view) planStakes(key string, stakes ...*stake) {
+	for _, st := range append(stakes[:len(stakes):len(stakes)], v.books.stakes[key]...) {
+		for node := range st.byNode {
+			v.plan.touched[node] = true
+			delete(v.plan.sums, node)
+		}
+	}
+	v.plan.set(key, append([]*stake{}, stakes...))
+}
+
+// run is a plan or an apply that Terraform is working through.
+type run struct {
+	lastPreview time.Time
+	// plan grows with each memo, for as long as the domain is at that generation.
+	plan       *overlay
+	generation int
+}
+
+// viewOfRun is viewAhead with what a run has planned so far.
+func (d *Domain) viewOfRun(id string) *view {
+	v, r := d.viewAhead(), d.run(id)
+	if r.plan == nil || r.generation != d.generation {
+		r.plan, r.generation = v.overlay(d.planned(id)).plan, d.generation
+	}
+	v.plan = r.plan
+	return v
+}
+
+func (d *Domain) run(id string) *run {
+	if d.runs[id] == nil {
+		d.runs[id] = &run{}
+	}
+	return d.runs[id]
+}
+
+// updateRun follows a change of a memo.
+func (d *Domain) updateRun(was, is *memo) {
+	m := is
+	if m == nil {
+		m = was
+	}
+	if m == nil || d.runs[m.Run] == nil || d.runs[m.Run].plan == nil {
+		return
+	}
+	r, v := d.runs[m.Run], d.viewAhead()
+	// A create has to come after the destroy of its name, and a later answer may leave less.
+	inOrder := is != nil && (is.Prior.ID == "" || d.memos.rows[memoKey(is.Run, is.Kind, is.Name, "")] == nil) && (was == nil || is.Placement != nil)
+	if inOrder && r.generation == d.generation && d.stillToDo(is) {
+		v.plan = r.plan
+		v.overlay([]*memo{is})
+	} else {
+		r.plan = nil
+	}
+}

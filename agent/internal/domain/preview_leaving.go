@@ -1,0 +1,84 @@
+package domain
+
+import (
+	"maps"
+	"strings"
+
+	"terraform-provider-rh/agent/internal/placement"
+	"terraform-provider-rh/internal/api"
+)
+
+// strand takes the placement in which only what can run nowhere else stays on a node
+// that is being left, and reports whether there is one.
+func (pl *planner) strand() bool {
+	if pl.view.leavers(pl.Proposal, pl.claim.Homes) == 0 {
+		return false
+	}
+	at, stranded, m := pl.view.placeLeaving(subject{pl.Proposal, pl.view.finishedJobs(pl.Proposal)})
+	if m != nil || len(stranded) == 0 {
+		return false
+	}
+	pl.memo.Placement = at
+	var labels []string
+	for _, m := range stranded {
+		labels = append(labels, m.unit.Label+" on "+m.unit.Members[0].Home)
+	}
+	pl.warn("A part of "+pl.claim.key()+" cannot leave its node", stranded[0].Path, "This can run nowhere else, and stays: %s.\n\n%s", placement.Abridge(labels), stranded[0].Message)
+	return true
+}
+
+// checkStoppable refuses at plan what an apply could only wait for.
+func (pl *planner) checkStoppable(next *version, planned map[string]string) error {
+	w := pl.d.waveforms.rows[pl.Name]
+	if w == nil || w.Current == nil || pl.Prior.ID == "" && !pl.Managed {
+		return nil
+	}
+	err := pl.view.unstoppable(w, pl.Waveform, func(in *instance) bool {
+		_, known := planned[in.Component]
+		_, stays := next.Placement[in.Component]
+		return in.IsHost() || pl.Prior.ID != "" && stays && pl.Waveform.IsStarted() == w.Current.Spec.IsStarted() && (!known || planned[in.Component] == in.Revision)
+	})
+	switch {
+	case err == nil:
+	case pl.Prior.ID != "" && sameJSON(withoutSourcePaths(w.proposal().Spec), withoutSourcePaths(pl.Spec)):
+		pl.warn("Waveform "+pl.Name+" cannot be changed now", nil, "%s", err.Message) // terraform destroy must get past this
+	default:
+		err.Message += "\n\n" + api.DestroyAdvice
+		return err
+	}
+	return nil
+}
+
+// warnOfTenants lists what is still on a node that is to be left.
+func (d *Domain) warnOfTenants(request api.PreviewRequest) []api.Warning {
+	if !api.Value(request.Node.Drain, false) && !api.Value(request.Node.Fenced, false) {
+		return nil
+	}
+	var lines []string
+	for key, stakes := range api.Sorted(maps.Collect(d.viewAhead().on(request.Name))) {
+		parts := maps.Clone(stakes[0].Placement)
+		if maps.DeleteFunc(parts, func(_, node string) bool { return node != request.Name }); stakes[0].Waveform != nil {
+			key += ": " + joinKeys(parts)
+		}
+		lines = append(lines, key)
+	}
+	if lines == nil {
+		return nil
+	}
+	return []api.Warning{warning("Node "+request.Name+" is not empty yet", nil, "Each of these leaves with its own next apply, in whichever configuration it is:\n%s", indent(strings.Join(lines, "\n")))}
+}
+
+// warnOfUnknownRivals tells of an exclusion that can only be a slip.
+func (pl *planner) warnOfUnknownRivals() {
+	for name, c := range api.Sorted(pl.Waveform.Components) {
+		for _, other := range c.NotWith {
+			waveform, component := api.SplitQualified(pl.Waveform.Qualified(other))
+			if st := pl.view.latest(api.KindWaveform, waveform); st != nil && waveform != pl.Name {
+				if _, exists := st.Waveform.Components[component]; !exists {
+					pl.warn("An exclusion names no component", api.Path{"components", name, "not_with"},
+						"Waveform %s has no component %s; it has %s.", waveform, component, joinKeys(st.Waveform.Components))
+				}
+			}
+		}
+	}
+}

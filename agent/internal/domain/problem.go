@@ -1,0 +1,206 @@
+package domain
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/placement"
+	"terraform-provider-rh/internal/api"
+)
+
+// subject is something to place. The parts named in pins go to those nodes.
+type subject struct {
+	api.Proposal
+	pins api.Placement
+}
+
+// problem turns the placing of subjects in v into the solver's terms. Its nodes are
+// good until the next call.
+func (v *view) problem(subjects ...subject) (placement.Problem, *misfit) {
+	var p placement.Problem
+	var claims []claim
+	for _, s := range subjects {
+		c := v.d.proposed(s.Proposal, nil)
+		units := c.units()
+		for i := range units {
+			if m := v.settle(&units[i], s, subjects); m != nil {
+				return p, m
+			}
+		}
+		if s.Waveform != nil {
+			p.Edges = append(p.Edges, edges(*s.Waveform, units, len(p.Units))...)
+		}
+		claims, p.Units = append(claims, c), append(p.Units, units...)
+	}
+	p.Nodes, p.Residents = v.solverNodes(subjects, claims, p.Units), v.residents(claims, p.Units)
+	return p, nil
+}
+
+// settle adds to a unit what follows from the rest of the fleet.
+func (v *view) settle(unit *placement.Unit, s subject, subjects []subject) *misfit {
+	v.measure(unit, s.Name)
+	for _, member := range unit.Members {
+		unit.Pin = cmp.Or(unit.Pin, s.pins[member.Name])
+	}
+	if unit.IsReservation {
+		v.root(unit, subjects)
+	} else if unit.Reservation != "" {
+		if m := v.bind(unit, s, subjects); m != nil {
+			return m
+		}
+	}
+	return v.findPeers(unit, s.Spec)
+}
+
+// root keeps a reservation on its node for as long as it may be there, so that
+// it changes size in place.
+func (v *view) root(unit *placement.Unit, subjects []subject) {
+	if home := unit.Members[0].Home; home != "" && unit.Pin == "" {
+		if node := v.solverNode(v.site(home), allReplace(subjects)); unit.Mismatch(&node).Cause == placement.CauseNone {
+			unit.Pin = home
+		}
+	}
+}
+
+// bind gives a collocation the node and the device_requires of its reservation.
+func (v *view) bind(unit *placement.Unit, s subject, subjects []subject) *misfit {
+	refuse := func(format string, args ...any) *misfit {
+		collocation := *s.Waveform.Component(unit.Members[0].Name).Collocation
+		return &misfit{Problem: api.Problem{
+			Path:    api.Path{"collocations", collocation, "reservation"},
+			Message: fmt.Sprintf("%s needs reservation %s, ", unit.Label, unit.Reservation) + fmt.Sprintf(format, args...),
+		}, unit: unit}
+	}
+	var r claim
+	beside := slices.IndexFunc(subjects, func(s subject) bool { return s.Reservation != nil && s.Name == unit.Reservation })
+	if beside >= 0 {
+		r.Spec = subjects[beside].Spec
+	} else if st := v.latest(api.KindReservation, unit.Reservation); st != nil {
+		r = st.claim
+	}
+	old, _ := v.d.replaced(s.Proposal)
+	node := r.Placement[unit.Reservation]
+	switch {
+	case r.Reservation == nil:
+		return refuse("which does not exist. If it is in this configuration, refer to it as rh_hostcollocation_reservation.NAME.name, so that it is planned first")
+	case r.Retired && (old.Waveform == nil || !old.Waveform.Uses(unit.Reservation)):
+		return refuse("which is destroyed and takes no new users")
+	case len(unit.Requires) > 0 && len(r.Reservation.DeviceRequires) > 0 && !maps.Equal(unit.Requires, r.Reservation.DeviceRequires):
+		return refuse("which requires %s, while the collocation requires %s", api.FormatPairs(r.Reservation.DeviceRequires), api.FormatPairs(unit.Requires))
+	case beside >= 0:
+	case unit.Owner.Candidates != nil && !slices.Contains(unit.Owner.Candidates, node):
+		return refuse("which is on %s, and that is not among the waveform's nodes", node)
+	case unit.Pin != "" && unit.Pin != node:
+		return refuse("which is on %s and not on %s", node, unit.Pin)
+	default:
+		unit.Pin = node
+	}
+	if len(unit.Requires) == 0 {
+		unit.Requires = r.Reservation.DeviceRequires
+	}
+	return nil
+}
+
+func (v *view) solverNodes(subjects []subject, claims []claim, units []placement.Unit) []placement.Node {
+	// held is what the subjects have now and would give up.
+	held, there := map[string]gpp.Ledger{}, map[string]bool{}
+	for i, s := range subjects {
+		if old, ok := v.d.replaced(s.Proposal); ok {
+			st := newStake(old)
+			for node := range st.byNode {
+				held[node] = held[node].Plus(v.charge(st, v.site(node)))
+			}
+		}
+		for _, st := range v.stakes(claims[i].key()) {
+			for node := range st.byNode {
+				there[node] = true
+			}
+		}
+	}
+	nodes, replacing := v.d.nodeBuffer[:0], allReplace(subjects)
+	for _, s := range v.sitesFor(units) {
+		node := v.solverNode(s, replacing)
+		node.Others, node.Held = v.chargedBeside(s, claims, there[s.name]), held[s.name]
+		nodes = append(nodes, node)
+	}
+	v.d.nodeBuffer = nodes
+	return nodes
+}
+
+// sitesFor returns every node that the units could use, or an explanation mention.
+func (v *view) sitesFor(units []placement.Unit) []*site {
+	named, anywhere := map[string]bool{}, false
+	var last *placement.Owner
+	for _, unit := range units {
+		switch {
+		case unit.Pin != "":
+			named[unit.Pin] = true
+		case unit.Owner != last:
+			last, anywhere = unit.Owner, anywhere || unit.Owner.Candidates == nil
+			for _, name := range unit.Owner.Candidates {
+				named[name] = true
+			}
+		}
+	}
+	var sites []*site
+	if anywhere {
+		sites = slices.Clone(v.d.allSites())
+		for name := range v.plan.sites {
+			named[name] = true
+		}
+	}
+	for name := range api.Sorted(named) {
+		if i, listed := slices.BinarySearchFunc(sites, name, func(s *site, name string) int { return strings.Compare(s.name, name) }); listed {
+			sites[i] = v.site(name)
+		} else {
+			sites = slices.Insert(sites, i, v.site(name))
+		}
+	}
+	return sites
+}
+
+// residents returns the parts of other waveforms whose exclusions or roles bear on the units.
+func (v *view) residents(claims []claim, units []placement.Unit) []placement.Resident {
+	others, topics := map[string][]*stake{}, map[string]bool{}
+	for _, c := range claims {
+		topics[excludesWaveform+c.name()] = true
+	}
+	for _, unit := range units {
+		for _, m := range unit.Members {
+			for _, excluded := range m.Excludes {
+				waveform, _ := api.SplitQualified(excluded)
+				others[claimKey(api.KindWaveform, waveform)] = v.stakes(claimKey(api.KindWaveform, waveform))
+			}
+			if m.Role != nil {
+				topics[hasRole+m.Role.Group] = true
+			}
+		}
+	}
+	for topic := range topics {
+		maps.Insert(others, v.about(topic))
+	}
+	for _, c := range claims {
+		delete(others, c.key())
+	}
+	var residents []placement.Resident
+	for _, stakes := range api.Sorted(others) {
+		// A part that both versions of a roll-out have in the same place counts once.
+		seen := map[[2]string]bool{}
+		for _, st := range slices.Backward(stakes) {
+			for node, units := range api.Sorted(st.byNode) {
+				for _, unit := range units {
+					for _, m := range unit.Members {
+						if !seen[[2]string{node, m.Name}] {
+							seen[[2]string{node, m.Name}], residents = true, append(residents, placement.Resident{Machine: v.site(node).machine, Company: m.Company})
+						}
+					}
+				}
+			}
+		}
+	}
+	return residents
+}

@@ -1,0 +1,116 @@
+package domain
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// replaceRetry is how long a waveform that found no room waits for its next try.
+const replaceRetry = 3 * time.Second
+
+// replaceLost starts anew what has been lost with a node and is not to wait for it.
+func (d *Domain) replaceLost() {
+	if !d.hasListened() {
+		return
+	}
+	lost := map[string]*waveform{}
+	for _, s := range d.allSites() {
+		if s.lost() {
+			for _, w := range d.waveformsOn(s.name) {
+				lost[w.Name] = w
+			}
+		}
+	}
+	for _, w := range api.Sorted(lost) {
+		if s, needed := d.replacement(w); needed && time.Since(w.triedReplacing) >= replaceRetry {
+			w.triedReplacing = time.Now()
+			d.moveLostReservations(w)
+			d.replace(w, s)
+		}
+	}
+}
+
+// replacement pins all that is not lost, and reports whether that leaves anything.
+// What has ended for good, or must not run twice, is not started again.
+func (d *Domain) replacement(w *waveform) (subject, bool) {
+	if w.Rollout != nil || !w.Current.Spec.Replaces() {
+		return subject{}, false
+	}
+	s := subject{Proposal: w.proposal(), pins: api.Placement{}}
+	for part, node := range w.Current.Placement {
+		in := w.Instances[w.Current.Instances[part]]
+		if in == nil || in.Status.State != api.StateNodeDown || !d.site(node).lost() || in.Policy.Restart == api.RestartNever && in.Goal == api.GoalRun {
+			s.pins[part] = node
+		}
+	}
+	return s, len(s.pins) < len(w.Current.Placement)
+}
+
+// proposal would leave the waveform as it is.
+func (w *waveform) proposal() api.Proposal {
+	return api.Proposal{Kind: api.KindWaveform, Name: w.Name, Prior: w.Ref, Spec: api.Spec{Waveform: &w.Current.Spec, Origin: w.Current.Origin}}
+}
+
+func (r *reservation) proposal() api.Proposal {
+	return api.Proposal{Kind: api.KindReservation, Name: r.Spec.Name, Prior: r.Ref, Spec: api.Spec{Reservation: &r.Spec}}
+}
+
+// moveLostReservations takes a reservation off a lost node if all its users can follow.
+func (d *Domain) moveLostReservations(w *waveform) {
+	for _, collocation := range api.Sorted(w.Current.Spec.Collocations) {
+		r := d.reservations.rows[api.Value(collocation.Reservation, "")]
+		if r == nil || !d.site(r.Node).lost() {
+			continue
+		}
+		v, subjects, willing := d.viewNow(), []subject{{Proposal: r.proposal()}}, true
+		for _, stakes := range api.Sorted(maps.Collect(v.about(usesReservation + r.Spec.Name))) {
+			user, follows := d.replacement(d.waveforms.rows[stakes[0].name()])
+			subjects, willing = append(subjects, user), willing && follows
+		}
+		if !willing {
+			continue
+		}
+		if placements, m := v.solve(subjects...); m == nil && placements[r.claim().key()][r.Spec.Name] != r.Node {
+			r.Node = placements[r.claim().key()][r.Spec.Name]
+			r.Ref.Revision++
+			d.reservations.put(r.Spec.Name, r)
+			d.emitDeployment(w, "takes reservation "+r.Spec.Name+" to "+r.Node)
+		}
+	}
+}
+
+// replace begins a roll-out that has nothing to go back to, and so cannot fail.
+func (d *Domain) replace(w *waveform, s subject) {
+	v, current := d.viewNow(), w.Current
+	at, stranded, m := v.placeLeaving(s)
+	if m == nil && !maps.Equal(at, current.Placement) {
+		next := v.versionAfter(current, s.Spec, at, basis{keepsSettings: true})
+		next.Tuned = maps.Clone(current.Tuned)
+		if err := d.assignPorts(next, current, nil); err != nil {
+			d.tellStranded(w, err.Error())
+			return
+		}
+		w.Rollout = &rollout{Next: next, Automatic: true, TakenPorts: map[string][]int{}}
+		moved := maps.Clone(at)
+		maps.DeleteFunc(moved, func(part, node string) bool { return current.Placement[part] == node })
+		d.emitDeployment(w, "is replacing "+joinKeys(moved)+" on "+nodesOf(moved))
+		d.staff(w, next)
+		d.advance(w)
+		w.triedReplacing = time.Time{}
+	}
+	if problems := slices.DeleteFunc(append(stranded, m), func(m *misfit) bool { return m == nil }); len(problems) > 0 {
+		d.tellStranded(w, problems[0].Message)
+	} else {
+		w.toldStranded = false
+	}
+}
+
+func (d *Domain) tellStranded(w *waveform, why string) {
+	if !w.toldStranded {
+		w.toldStranded = true
+		d.emitDeployment(w, "cannot replace all that it has lost, and keeps trying: "+why)
+	}
+}

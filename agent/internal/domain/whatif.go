@@ -1,0 +1,79 @@
+package domain
+
+import (
+	"context"
+	"maps"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// WhatIf places waveforms together, as a plan would. It leaves no memo.
+func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error) {
+	asked := map[string]subject{}
+	for i, spec := range q.Waveforms {
+		p := api.Proposal{Kind: api.KindWaveform, Name: spec.Name, Spec: api.Spec{Waveform: &q.Waveforms[i]}}
+		if err := invalid(p.Validate(nil)); err != nil {
+			return api.Verdict{}, err
+		}
+		asked[claimKey(p.Kind, p.Name)] = subject{Proposal: p}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.awaitFirstReports(ctx)
+	v := d.viewAhead()
+	v.without = map[string]bool{}
+	for _, name := range q.Without {
+		if s := v.site(name); s.agent == nil && s.node == nil {
+			return api.Verdict{}, api.Errorf(api.CodeInvalid, "there is no node %.80q to take out. Joined agents: %s.", name, joinKeys(d.agents.rows)).At("without_nodes")
+		}
+		v.without[name] = true
+	}
+	for key, s := range asked {
+		s.Prior = d.ref(s.Kind, s.Name)
+		s.pins = v.finishedJobs(s.Proposal)
+		asked[key] = s
+	}
+	for node := range v.without {
+		for key, stakes := range v.on(node) {
+			if _, replaced := asked[key]; !replaced {
+				asked[key] = v.displaced(stakes[0])
+			}
+		}
+	}
+	var subjects []subject
+	for _, s := range api.Sorted(asked) {
+		subjects = append(subjects, s)
+	}
+	return v.verdict(subjects), nil
+}
+
+// displaced lets only those parts of a claim move that are on nodes which are taken out.
+func (v *view) displaced(st *stake) subject {
+	s := subject{Proposal: api.Proposal{Kind: st.kind(), Name: st.name(), Prior: v.d.ref(st.kind(), st.name()), Spec: st.Spec}, pins: maps.Clone(st.Placement)}
+	maps.DeleteFunc(s.pins, func(_, node string) bool { return v.without[node] })
+	maps.Copy(s.pins, v.finishedJobs(s.Proposal))
+	return s
+}
+
+func (v *view) verdict(subjects []subject) api.Verdict {
+	verdict := api.Verdict{Fits: true, Placements: map[string]api.Placement{}, Reservations: api.Placement{}}
+	if len(subjects) == 0 {
+		return verdict
+	}
+	placements, m := v.solve(subjects...)
+	if m != nil {
+		if verdict.Fits, verdict.Reason = false, m.Message; m.unit != nil {
+			verdict.Reason = "in " + m.unit.Owner.Name + ", " + m.Message
+		}
+		return verdict
+	}
+	for _, s := range subjects {
+		at := placements[claimKey(s.Kind, s.Name)]
+		if verdict.Moves += v.d.proposed(s.Proposal, nil).moves(at); s.Waveform != nil {
+			verdict.Placements[s.Name] = at
+		} else {
+			maps.Copy(verdict.Reservations, at)
+		}
+	}
+	return verdict
+}

@@ -1,0 +1,85 @@
+package api
+
+import (
+	"iter"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A part is what is placed and run: a component, or one replica of it, as in "worker[2]".
+
+var partPattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,62}(\[[0-9]{1,4}\])?$`)
+
+// ValidPartName reports whether s can name a part. Such a name is also safe as a file name.
+func ValidPartName(s string) bool { return partPattern.MatchString(s) }
+
+// SplitPart returns a part's component, and the index of a replica or "".
+func SplitPart(part string) (component, index string) {
+	component, index, _ = strings.Cut(part, "[")
+	return component, strings.TrimSuffix(index, "]")
+}
+
+// ComponentName returns the component that a part is, or is a replica of.
+func ComponentName(part string) string {
+	component, _ := SplitPart(part)
+	return component
+}
+
+// Component returns the component of a part.
+func (s WaveformSpec) Component(part string) Component { return s.Components[ComponentName(part)] }
+
+// PartsOf returns the parts of a component in order.
+func (s WaveformSpec) PartsOf(component string) []string {
+	replicas := s.Components[component].Replicas
+	if replicas == nil {
+		return []string{component}
+	}
+	parts := make([]string, *replicas)
+	for i := range parts {
+		parts[i] = component + "[" + strconv.Itoa(i) + "]"
+	}
+	return parts
+}
+
+// Parts ranges over all parts in order.
+func (s WaveformSpec) Parts() iter.Seq2[string, Component] {
+	return func(yield func(string, Component) bool) {
+		for name, component := range Sorted(s.Components) {
+			for _, part := range s.PartsOf(name) {
+				if !yield(part, component) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// checkSize comes before anything that lists the parts, and reports whether that is safe.
+func (s WaveformSpec) checkSize(c *checker) bool {
+	size := func(component string) int64 { return Value(s.Components[component].Replicas, 1) }
+	var parts, addresses int64
+	for name := range Sorted(s.Components) {
+		if parts += size(name); size(name) < 0 || size(name) > MaxComponents {
+			c.fail(Path{"components", name, "replicas"}, "%d is not a number of replicas from 0 to %d", size(name), MaxComponents)
+			return false
+		}
+	}
+	for _, connection := range s.Connections {
+		listener, dialer := connection.Ends()
+		addresses += size(listener) * size(dialer)
+	}
+	switch {
+	case parts > MaxComponents:
+		c.fail(Path{"components"}, "the waveform has %d components, replicas counted, and the limit is %d", parts, MaxComponents)
+	case parts == 0 && len(s.Components) > 0:
+		c.fail(Path{"components"}, "every component has 0 replicas; to keep a waveform that runs nothing, set started = false")
+	case len(s.Connections) > MaxConnections:
+		c.fail(Path{"connections"}, "the waveform has %d connections, and the limit is %d", len(s.Connections), MaxConnections)
+	case addresses > MaxConnectedPairs:
+		c.fail(Path{"connections"}, "the connections join %d pairs of replicas, and the limit is %d", addresses, MaxConnectedPairs)
+	default:
+		return true
+	}
+	return false
+}

@@ -1,0 +1,90 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/assembly"
+)
+
+// askedAttributes are those of rh_waveform that bear on where it goes.
+var askedAttributes = []string{"nodes", "node_labels", "strategy", "components", "collocations", "connections", "cpu_reservations", "sad_file", "bindings", "skip"}
+
+func newPlacementDataSource() datasource.DataSource {
+	waveform, attributes := newWaveformResource().(*domainResource), map[string]schema.Attribute{}
+	for _, name := range askedAttributes {
+		attributes[name] = waveform.attributes[name]
+	}
+	return &domainDataSource{
+		typeName: "rh_placement",
+		description: "Would these waveforms fit beside what runs now, and where? They are placed together, and nothing is reserved. " +
+			"A lack of room is an answer, and fails no plan.",
+		attributes: map[string]schema.Attribute{
+			"waveforms": schema.MapNestedAttribute{
+				Optional: true, NestedObject: schema.NestedAttributeObject{Attributes: attributes},
+				MarkdownDescription: "By name, written as in `rh_waveform`, except that a component needs no `command`. One with the name of a running waveform takes its place.",
+			},
+			"without_nodes": schema.ListAttribute{
+				Optional: true, ElementType: types.StringType, Validators: []validator.List{listvalidator.NoNullValues()},
+				MarkdownDescription: "Nodes to take out. What runs on them has to find a place too.",
+			},
+			"fits":   readBool("Whether everything has a place."),
+			"reason": readString("Why not, or empty."),
+			"placements": schema.MapAttribute{
+				Computed: true, ElementType: types.MapType{ElemType: types.StringType},
+				MarkdownDescription: "The `placement` of each waveform that was asked about or displaced. It is empty unless all fit.",
+			},
+			"reservations": readStringMap("The node of each reservation that was displaced."),
+			"moves":        readNumber("How many running components and reservations would change their node."),
+		},
+		read: func(ctx context.Context, s *session, config tfsdk.Config, diags *diag.Diagnostics) (map[string]any, error) {
+			var question api.Question
+			diags.Append(config.GetAttribute(ctx, path.Root("without_nodes"), &question.Without)...)
+			for name, value := range api.Sorted(as[map[string]tftypes.Value](as[map[string]tftypes.Value](config.Raw)["waveforms"])) {
+				spec, problems := askedWaveform(waveform, name, value, s.sdrroot)
+				for _, problem := range problems {
+					diags.AddAttributeError(path.Root("waveforms").AtMapKey(name), "Invalid "+api.Printable(api.Path{"waveforms", name}.To(problem.Path...).String()), problem.Message)
+				}
+				question.Waveforms = append(question.Waveforms, spec)
+			}
+			if diags.HasError() {
+				return nil, nil
+			}
+			verdict, err := s.domain.WhatIf(ctx, question)
+			return plain(verdict), err
+		},
+	}
+}
+
+func askedWaveform(waveform *domainResource, name string, value tftypes.Value, sdrroot string) (api.WaveformSpec, []api.Problem) {
+	spec, _, problems := waveform.decodeSpec(value)
+	if len(problems) > 0 {
+		return api.WaveformSpec{}, problems
+	}
+	spec.Waveform.Name = name
+	// What a component runs has no bearing here, and may refer to what is not given.
+	for component, c := range spec.Waveform.Components {
+		if c.Command != nil || spec.Waveform.SADFile == nil {
+			c.Command, c.Source = []string{"true"}, nil
+			spec.Waveform.Components[component] = c
+		}
+	}
+	if problems = spec.Validate(nil); len(problems) > 0 {
+		return api.WaveformSpec{}, problems
+	}
+	result := assembly.Expand(spec, nil, sdrroot)
+	if len(result.Problems) > 0 {
+		return api.WaveformSpec{}, result.Problems
+	}
+	return *result.Spec.Waveform, result.Spec.Validate(nil)
+}
