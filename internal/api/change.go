@@ -81,8 +81,6 @@ type Operation struct {
 	// Ref is the resource as the operation leaves it.
 	Ref  Ref  `json:"ref"`
 	Done bool `json:"done"`
-	// TookOver is set once a takeover has made the processes the domain's, whatever follows.
-	TookOver bool `json:"took_over,omitempty"`
 	// Waiting says what an unfinished operation waits for.
 	Waiting  string    `json:"waiting,omitempty"`
 	Failure  *Problem  `json:"failure,omitempty"`

@@ -28,6 +28,7 @@ type ProcessID struct {
 type Sighting struct {
 	Node string `json:"node"`
 	ProcessID
+	Ancestors []int `json:"ancestors,omitempty"`
 	// Name is that of its program or script.
 	Name string `json:"name"`
 	// Command, WorkingDir and Setup would start it again.
@@ -69,10 +70,14 @@ type Member struct {
 type FindRequest struct {
 	ID   string `json:"id"`
 	Seal string `json:"seal,omitempty"`
+	// Claim is drawn for each import. By it a state finds a takeover that it did not see end.
+	Claim string `json:"claim,omitempty"`
 }
 
 // Found is what an ImportID names.
 type Found struct {
+	// TakenOverAs is set alone, to the waveform that has been made of this very import.
+	TakenOverAs string `json:"taken_over_as,omitempty"`
 	// Seal is a hash of the ProcessIDs.
 	Seal string `json:"seal"`
 	// Waveform describes it, as far as that needs no profile to be read.
@@ -116,6 +121,8 @@ type Importable struct {
 // Discovery is all that could be imported.
 type Discovery struct {
 	Importables []Importable `json:"importables"`
+	// Unadmitted are the nodes that need an rh_node before their processes can be taken over.
+	Unadmitted []string `json:"unadmitted,omitempty"`
 	// Unsearched says, by node, why its processes are missing.
 	Unsearched map[string]string `json:"unsearched,omitempty"`
 }

@@ -1,12 +1,14 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -41,6 +43,12 @@ func TestARedhawkApplicationIsTakenOverWithoutACall(t *testing.T) {
 	pids := domain.PIDs()
 	r.write(node("b", 4)).apply()
 	assert.Contains(t, f.must("discover"), `id = "redhawk/`+name+`"`)
+
+	proc, err := procfs.NewProc(pids["src"])
+	require.NoError(t, err)
+	launched, err := proc.Stat()
+	require.NoError(t, err)
+	assert.Contains(t, f.workspace().write(sized("x", "", 1)).fails("import", "rh_waveform.x", fmt.Sprint("pid/b/", launched.PPID)), "Import each application")
 
 	generated := r.write(node("b", 4), importing("rh_waveform.w", "redhawk/%s", name)).generate()
 	for _, want := range []string{`sad_file = "/waveforms/w.sad.xml"`, `nodes = ["b"]`, `FAIL_ON = "nothing"`, `skip = ["tuner"]`, "started = true"} {

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/prometheus/procfs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -113,6 +114,9 @@ func TestAConfigurationOfOnesOwnRestartsJustWhatDiffers(t *testing.T) {
 	id := fmt.Sprintf("pid/a/%d,%d", same, changed)
 	w.must("import", "rh_waveform.mine", id)
 	assert.Contains(t, w.fails("plan", "-replace=rh_waveform.mine"), "has not been taken over")
+	w.must("taint", "rh_waveform.mine")
+	assert.Contains(t, w.fails("plan"), "has not been taken over")
+	w.must("untaint", "rh_waveform.mine")
 	assert.Contains(t, w.destroy(), "only forgotten")
 	require.Equal(t, []int{same, changed}, []int{s.await("sleep 7001", 0), s.await("sleep 7002", 0)})
 
@@ -132,6 +136,10 @@ func TestAConfigurationOfOnesOwnRestartsJustWhatDiffers(t *testing.T) {
 	w.requireEmptyPlan()
 	assert.Equal(t, []int{same, s.await("sleep 7003", 0)}, []int{f.component("demod").PID, f.component("sleep_2").PID})
 	assert.GreaterOrEqual(t, f.subscribed()["a"], 2.0)
+
+	output = w.write(node("a", 4), waveform("mine", "a", components(fmt.Sprintf(`renamed = { command = ["sleep", "7001"], working_dir = %q }`, s.dir)))).apply()
+	assert.Contains(t, output, "The variables that sleep_2 had")
+	assert.Contains(t, readFile(t, fmt.Sprintf("/proc/%d/environ", s.await("sleep 7001", same))), "API_KEY=")
 	w.destroy()
 	assert.Empty(t, s.pids(""))
 }
@@ -189,6 +197,45 @@ func TestAPidThatChangesAfterThePlanIsRefused(t *testing.T) {
 			assert.Equal(t, []int{stays}, s.pids("sleep 7001"))
 		})
 	}
+}
+
+func TestThePlanWarnsOfWhatARestartWouldNotBringBack(t *testing.T) {
+	f := newFleet(t, "a")
+	s := f.strangers()
+	s.start(runAs(), "sh", "-c", `umask 077; while :; do nice -n 7 sleep 7001; done & (sleep 7002; :) & sleep 7003 | cat`)
+	looped, piped := s.await("sleep 7001", 0), s.await("sleep 7003", 0)
+	proc, err := procfs.NewProc(s.await("sleep 7002", 0))
+	require.NoError(t, err)
+	child, err := proc.Stat()
+	require.NoError(t, err)
+	w := f.workspace().write(node("a", 4))
+	w.apply()
+	w.write(node("a", 4), importing("rh_waveform.w", "pid/a/%d,%d,%d", looped, child.PPID, piped)).generate()
+	_, output := w.save()
+	for _, want := range []string{"which may start another when it ends", "has a niceness of", "has the umask 0077", "as a daemon is", "has 1 descendants", "whose closing may end pid"} {
+		assert.Contains(t, output, want)
+	}
+
+	w.file("twice.tf", importing("rh_waveform.x", "pid/a/%d", child.PID)+"\n"+waveform("x", "a", components(`c = { command = ["sleep", "7002"] }`)))
+	assert.Contains(t, w.fails("plan"), "Import it once")
+}
+
+func TestAnOrphanInTheAdoptedSessionEndsWithItAndAGoneImportCanBeRemoved(t *testing.T) {
+	f := newFleet(t, "a")
+	s := f.strangers()
+	leader, gone := s.start(runAs(), "sh", "-c", "until [ -e go ]; do sleep 0.1; done; (sleep 7001 &); sleep 7002; :"), s.start(runAs(), "sleep", "7003")
+	w := f.workspace().write(node("a", 4))
+	w.apply()
+	w.write(node("a", 4), importing("rh_waveform.w", "pid/a/%d", leader)).generate()
+	w.apply()
+	require.NoError(t, os.WriteFile(filepath.Join(s.dir, "go"), nil, 0o644))
+	s.await("sleep 7001", 0)
+
+	w.write(node("a", 4), sized("gone", "a", 1)).must("import", "rh_waveform.gone", fmt.Sprint("pid/a/", gone))
+	require.NoError(t, syscall.Kill(gone, syscall.SIGKILL))
+	assert.Contains(t, w.fails("plan"), "is gone")
+	w.write(node("a", 4)).destroy()
+	assert.Empty(t, s.pids(""))
 }
 
 func TestQueryListsWhatCanBeImportedByIdentity(t *testing.T) {

@@ -35,7 +35,7 @@ func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest,
 	change.Timeout = timeout(ctx, req.Plan.GetAttribute, timeouts.Value.Update, diags)
 	last := readSeen(ctx, req.Private, diags)
 	if unmanaged(req.State.Raw) {
-		r.takeOver(ctx, change, last.Seal, req, resp)
+		r.takeOver(ctx, change, last.Import, req, resp)
 		return
 	}
 	change.Prior = last.Ref

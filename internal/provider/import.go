@@ -2,8 +2,11 @@ package provider
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -27,20 +30,38 @@ func (r *domainResource) ImportState(ctx context.Context, req resource.ImportSta
 // that the domain is yet to take over.
 func unmanaged(state tftypes.Value) bool { return api.IsImportID(stringAttribute(state, "id")) }
 
-// readFound fills a state with what an import id names, and returns the seal of that.
-func (r *domainResource) readFound(ctx context.Context, request api.FindRequest, state *tfsdk.State, diags *diag.Diagnostics) string {
-	var spec api.WaveformSpec
-	var running map[string]api.Sighting
+// readUnmanaged is Read until the takeover. If that has been made after all, as when
+// Terraform was interrupted, it returns the waveform's name.
+func (r *domainResource) readUnmanaged(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) (takenOverAs string) {
+	diags, request := &resp.Diagnostics, readSeen(ctx, req.Private, &resp.Diagnostics).Import
+	first := request.ID == ""
+	if first {
+		request = api.FindRequest{ID: stringAttribute(req.State.Raw, "id"), Claim: rand.Text()}
+	}
 	found, err := r.session.domain.Find(ctx, request)
+	if found.TakenOverAs != "" {
+		return found.TakenOverAs
+	}
 	if err == nil {
-		spec, running, err = assembly.AsFound(found, r.session.sdrroot)
+		request.Seal, err = found.Seal, r.fillFound(ctx, request.ID, found, &resp.State, diags)
 	}
-	if refusal, refused := errors.AsType[*api.Error](err); refused && request.Seal != "" {
-		err = fmt.Errorf("%s.\n\nNothing was touched. %s", refusal.Message, api.ImportAgainAdvice)
+	// A takeover will be refused, but the resource can still be removed.
+	if _, refused := errors.AsType[*api.Error](err); refused && !first {
+		diags.AddWarning("What "+api.Printable(request.ID)+" named has changed", err.Error())
+	} else if err != nil {
+		addError(diags, req.State.Raw.Type(), "import", api.Printable(request.ID), err)
 	}
+	spec, _, _ := r.decodeSpec(resp.State.Raw)
+	r.session.imported.Store(request.ID, *spec.Waveform)
+	seen{Import: request}.write(ctx, resp.Private, diags)
+	return ""
+}
+
+// fillFound makes a state say what an import id names.
+func (r *domainResource) fillFound(ctx context.Context, id string, found api.Found, state *tfsdk.State, diags *diag.Diagnostics) error {
+	spec, running, err := assembly.AsFound(found, r.session.sdrroot)
 	if err != nil {
-		addError(diags, state.Raw.Type(), "import", api.Printable(request.ID), err)
-		return request.Seal
+		return err
 	}
 	state.Raw = r.withSpec(state.Raw, api.Spec{Waveform: &spec})
 	expanded := r.expand(api.Spec{Waveform: &spec}, nil, state.Raw.Type(), diags).Spec
@@ -49,23 +70,45 @@ func (r *domainResource) readFound(ctx context.Context, request api.FindRequest,
 		computed.Placement[name], computed.Revisions[name] = s.Node, s.Revision
 	}
 	r.setComputed(ctx, state, computed, func(string) bool { return true }, diags)
-	for attribute, value := range map[string]any{"id": request.ID, "managed": false, "profile_hash": profileHash(expanded), "source_hashes": expanded.Waveform.SourceHashes} {
+	for attribute, value := range map[string]any{"id": id, "managed": false, "profile_hash": profileHash(expanded), "source_hashes": expanded.Waveform.SourceHashes} {
 		diags.Append(state.SetAttribute(ctx, path.Root(attribute), value)...)
 	}
-	return found.Seal
+	return nil
+}
+
+func refuseReplacement(id string, diags *diag.Diagnostics) {
+	diags.AddError("Cannot replace what has not been taken over", "The processes of "+api.Printable(id)+" would run on beside the new ones. "+
+		"Take them over first: apply without -replace, and if the waveform is tainted, after terraform untaint. If this is meant to be a second copy, create it afterwards.")
+}
+
+// checkNotImported catches a tainted import, which Terraform plans as if it were new.
+func (r *domainResource) checkNotImported(spec api.WaveformSpec, diags *diag.Diagnostics) {
+	for id, value := range r.session.imported.Range {
+		imported := value.(api.WaveformSpec)
+		same := imported.Name == spec.Name || imported.SADFile != nil && reflect.DeepEqual(imported.SADFile, spec.SADFile)
+		for _, theirs := range imported.Components {
+			for _, own := range spec.Components {
+				same = same || own.Command != nil && slices.Equal(own.Command, theirs.Command)
+			}
+		}
+		if same {
+			refuseReplacement(id.(string), diags)
+		}
+	}
 }
 
 // takeover returns an unmanaged state as the domain needs it, with its files.
-func (r *domainResource) takeover(state tftypes.Value, seal string, diags *diag.Diagnostics) (*api.Takeover, assembly.Result) {
+func (r *domainResource) takeover(state tftypes.Value, request api.FindRequest, diags *diag.Diagnostics) (*api.Takeover, assembly.Result) {
 	imported, _, _ := r.decodeSpec(state)
 	expanded := r.expand(imported, nil, state.Type(), diags)
-	return &api.Takeover{FindRequest: api.FindRequest{ID: stringAttribute(state, "id"), Seal: seal}, Spec: expanded.Spec}, expanded
+	return &api.Takeover{FindRequest: request, Spec: expanded.Spec}, expanded
 }
 
 // planTakeover turns the request for an unmanaged state into a takeover.
-func (r *domainResource) planTakeover(request *api.PreviewRequest, seal string, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+func (r *domainResource) planTakeover(request *api.PreviewRequest, imported api.FindRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
-	request.Takeover, _ = r.takeover(req.State.Raw, seal, diags)
+	request.Takeover, _ = r.takeover(req.State.Raw, imported, diags)
+	r.session.imported.Delete(imported.ID)
 	if written, _, _ := r.decodeSpec(req.Plan.Raw); len(written.Waveform.Skip) > 0 && !api.Value(r.session.applying, false) {
 		diags.AddAttributeWarning(path.Root("skip"), "A restart would not restore what "+request.Name+" skips", api.Printable(fmt.Sprintf(
 			"The takeover leaves the connections with %q as they are, but a component that is restarted later will lack them. "+
@@ -74,29 +117,22 @@ func (r *domainResource) planTakeover(request *api.PreviewRequest, seal string, 
 }
 
 // takeOver is the Update of an unmanaged state.
-func (r *domainResource) takeOver(ctx context.Context, change api.Change, seal string, req resource.UpdateRequest, resp *resource.UpdateResponse) {
+func (r *domainResource) takeOver(ctx context.Context, change api.Change, imported api.FindRequest, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags, typ := &resp.Diagnostics, req.Plan.Raw.Type()
-	var imported assembly.Result
-	change.Takeover, imported = r.takeover(req.State.Raw, seal, diags)
-	for _, source := range imported.Sources {
+	var files assembly.Result
+	change.Takeover, files = r.takeover(req.State.Raw, imported, diags)
+	for _, source := range files.Sources {
 		if !diags.HasError() && r.session.domain != nil {
 			if err := r.session.domain.Upload(ctx, source); err != nil {
 				addError(diags, typ, "upload the files of", r.subject(change.Name), err)
 			}
 		}
 	}
-	switch operation := r.apply(ctx, "take over", change, typ, diags); {
-	case !diags.HasError():
+	// If it fails once the processes are the domain's, the next Read finds that out.
+	name := imported.ID
+	if operation := r.apply(ctx, "take over", change, typ, diags); !diags.HasError() {
 		r.record(ctx, req.Plan, operation.Ref, &resp.State, resp.Private, diags)
-	case operation.TookOver:
-		// The processes are the domain's, though the update that followed has failed.
-		for attribute, value := range map[string]any{"id": operation.Ref.ID, "name": change.Name, "managed": true} {
-			diags.Append(resp.State.SetAttribute(ctx, path.Root(attribute), value)...)
-		}
-		seen{Ref: operation.Ref, Name: change.Name}.write(ctx, resp.Private, diags)
-	default:
-		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), change.Takeover.ID)...)
-		return
+		name = change.Name
 	}
-	diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), change.Name)...)
+	diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), name)...)
 }

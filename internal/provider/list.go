@@ -85,7 +85,13 @@ func (r *domainResource) importables(ctx context.Context, config tfsdk.Config, d
 func (r *domainResource) readImportable(ctx context.Context, importable api.Importable, state *tfsdk.State) (failure string) {
 	var diags diag.Diagnostics
 	if !importable.Managed {
-		r.readFound(ctx, api.FindRequest{ID: importable.ID}, state, &diags)
+		found, err := r.session.domain.Find(ctx, api.FindRequest{ID: importable.ID})
+		if err == nil {
+			err = r.fillFound(ctx, importable.ID, found, state, &diags)
+		}
+		if err != nil {
+			return err.Error()
+		}
 	} else if current, err := r.session.domain.Read(ctx, r.kind, importable.ID); err != nil {
 		return err.Error()
 	} else {

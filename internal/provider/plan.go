@@ -25,9 +25,8 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	case takingOver:
 		diags.Append(resp.Plan.SetAttribute(ctx, path.Root("id"), types.StringUnknown())...)
 		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), cmp.Or(name, stringAttribute(req.State.Raw, "id")))...)
-	case last.Seal != "":
-		diags.AddError("Cannot replace what has not been taken over", "The imported processes would run on beside the new ones. Apply without -replace first, "+
-			"and if the waveform is tainted, run terraform untaint.")
+	case last.Import.ID != "":
+		refuseReplacement(last.Import.ID, diags)
 		return
 	case oldName != "" && name != oldName:
 		// A destroy, or the first of the two calls for a replacement under a new name.
@@ -61,9 +60,11 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 			return
 		}
 		if takingOver {
-			r.planTakeover(&request, last.Seal, req, resp)
+			r.planTakeover(&request, last.Import, req, resp)
 		} else if oldName != "" {
 			request.Prior = last.Ref
+		} else if request.Waveform != nil {
+			r.checkNotImported(*request.Waveform, diags)
 		}
 		if diags.HasError() {
 			return

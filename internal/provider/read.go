@@ -17,7 +17,7 @@ import (
 func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	diags := &resp.Diagnostics
 	name, id := stringAttribute(req.State.Raw, "name"), stringAttribute(req.State.Raw, "id")
-	identity, seal := name, readSeen(ctx, req.Private, diags).Seal
+	identity := name
 	if unmanaged(req.State.Raw) {
 		identity = id
 	}
@@ -30,8 +30,10 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 	}
 
 	if unmanaged(req.State.Raw) {
-		seen{Seal: r.readFound(ctx, api.FindRequest{ID: id, Seal: seal}, &resp.State, diags)}.write(ctx, resp.Private, diags)
-		return
+		if name, id = r.readUnmanaged(ctx, req, resp), ""; name == "" {
+			return
+		}
+		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), name)...)
 	}
 	current, err := r.session.domain.Read(ctx, r.kind, name)
 	// One with another id is somebody else's, made since ours was destroyed.

@@ -93,8 +93,8 @@ const seenKey = "seen"
 type seen struct {
 	api.Ref
 	Name string `json:"name"`
-	// Seal stands for the processes of an import, until they are taken over.
-	Seal string `json:"seal,omitempty"`
+	// Import is set until its processes are taken over.
+	Import api.FindRequest `json:"import,omitzero"`
 }
 
 type privateState interface {

@@ -20,6 +20,8 @@ type session struct {
 
 	// read and planned are sets of resourceName.
 	read, planned sync.Map
+	// imported holds, by import id, the specs that have been read and have no takeover planned.
+	imported sync.Map
 }
 
 type resourceName struct {

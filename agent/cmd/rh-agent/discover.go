@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,11 +24,13 @@ none of them. Save the blocks that you want in a .tf file, and run:
 		Args: cobra.NoArgs,
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	unmanaged := cmd.Flags().Bool("unmanaged", false, "leave out what the domain has, as when your state holds it already")
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, _ []string) error {
 		discovery, err := c.Discover(cmd.Context(), true)
 		if err != nil {
 			return err
 		}
+		discovery.Importables = slices.DeleteFunc(discovery.Importables, func(i api.Importable) bool { return *unmanaged && i.Managed })
 		if *asJSON {
 			return printJSON(cmd.OutOrStdout(), discovery)
 		}
@@ -47,6 +50,9 @@ func importBlocks(discovery api.Discovery) string {
 	comment := func(text string) string { return "# " + inComment.Replace(api.Printable(text)) + "\n" }
 	for node, why := range api.Sorted(discovery.Unsearched) {
 		paragraphs = append(paragraphs, comment(node+" was not searched: "+why))
+	}
+	for _, node := range discovery.Unadmitted {
+		paragraphs = append(paragraphs, comment(node+" needs an rh_node before its processes can be taken over."))
 	}
 	labels := map[api.Kind]map[string]bool{}
 	for _, importable := range discovery.Importables {

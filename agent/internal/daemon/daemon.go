@@ -63,7 +63,7 @@ func Run(ctx context.Context, options Options, log *slog.Logger) error {
 	defer unlock()
 	d.DataDir = dir
 	if err := account.Barrier(dir); err != nil {
-		log.Warn("components will fail to launch", "reason", err)
+		log.Warn("components will fail to launch; move --data-dir, open that folder, or choose another --run-as", "reason", err)
 	}
 	if d.member, err = loadMembership(d.Options); err != nil {
 		return err

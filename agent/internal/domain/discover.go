@@ -19,6 +19,11 @@ func (d *Domain) Discover(ctx context.Context, search bool) api.Discovery {
 	sightings, unsearched := d.search(ctx, "", api.Search{})
 	d.mu.Lock()
 	adopted := d.adopted()
+	for _, s := range sightings {
+		if !d.site(s.Node).admitted() && !slices.Contains(discovery.Unadmitted, s.Node) {
+			discovery.Unadmitted = append(discovery.Unadmitted, s.Node)
+		}
+	}
 	d.mu.Unlock()
 	sightings = slices.DeleteFunc(sightings, func(s api.Sighting) bool { return adopted[s.ProcessID] != "" })
 

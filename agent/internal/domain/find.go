@@ -12,7 +12,28 @@ import (
 
 // Find describes what an import id names. It changes nothing, here or on a node.
 func (d *Domain) Find(ctx context.Context, request api.FindRequest) (api.Found, error) {
+	if name := d.takenOverAs(ctx, request.Claim); name != "" {
+		return api.Found{TakenOverAs: name}, nil
+	}
 	return d.find(ctx, request, nil)
+}
+
+// takenOverAs waits for a takeover under that claim to adopt its processes, or to give up.
+func (d *Domain) takenOverAs(ctx context.Context, claim string) (name string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.waitFor(ctx, longPoll, func() bool {
+		for _, w := range d.waveforms.rows {
+			if claim != "" && w.Claim == claim {
+				if w.Current == nil {
+					return false
+				}
+				name = w.Name
+			}
+		}
+		return true
+	})
+	return name
 }
 
 func (d *Domain) find(ctx context.Context, request api.FindRequest, properties map[string][]api.Property) (api.Found, error) {

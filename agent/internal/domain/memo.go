@@ -71,7 +71,7 @@ func newMemo(request api.PreviewRequest) *memo {
 	if request.Takeover != nil {
 		m.Takeover = &api.Takeover{Running: map[string]api.Sighting{}}
 		for name, s := range request.Takeover.Running {
-			m.Takeover.Running[name] = api.Sighting{Node: s.Node}
+			m.Takeover.Running[name] = api.Sighting{Node: s.Node, ProcessID: s.ProcessID, Ancestors: s.Ancestors}
 		}
 	}
 	if request.Waveform != nil {

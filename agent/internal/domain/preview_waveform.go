@@ -42,7 +42,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 			if err := cmp.Or(pl.checkConnections(next), pl.checkStoppable(next, preview.Revisions)); err != nil {
 				return err
 			}
-			if pl.Takeover != nil {
+			if pl.warnOfLostEnvironments(next); pl.Takeover != nil {
 				pl.warnOfTakeover(next, preview.Revisions)
 			}
 		}

@@ -41,6 +41,8 @@ type reservation struct {
 type waveform struct {
 	Name string  `json:"name"`
 	Ref  api.Ref `json:"ref"`
+	// Claim is that of the import from which it was made, if any.
+	Claim string `json:"claim,omitempty"`
 	// Current is nil until the create has succeeded.
 	Current *version `json:"current,omitempty"`
 	Rollout *rollout `json:"rollout,omitempty"`

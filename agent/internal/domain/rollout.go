@@ -26,7 +26,7 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 	}
 	var found *version
 	if change.Takeover != nil {
-		found = d.viewNow().foundVersion(change.Proposal)
+		found, w.Claim = d.viewNow().foundVersion(change.Proposal), change.Takeover.Claim
 	}
 	next.inheritTuning(cmp.Or(found, w.Current))
 	w.Rollout = &rollout{

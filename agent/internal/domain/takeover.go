@@ -59,10 +59,6 @@ func (s stepper) adopt() string {
 		for _, in := range s.wanted {
 			s.raise(s.w, in, api.GoalRun)
 		}
-		for _, key := range r.Operations {
-			s.operations.rows[key].TookOver = true
-			s.operations.put(key, s.operations.rows[key])
-		}
 		s.emitDeployment(s.w, "is taking over what runs on "+nodesOf(r.Found.Placement))
 	}
 	if waiting := s.await(s.wanted, "to be adopted", func(in *instance) bool { return in.reached() && (in.Wanted == nil || s.obeys(in)) }); waiting != "" {

@@ -136,15 +136,23 @@ func (v *view) foundVersion(p api.Proposal) *version {
 	return found
 }
 
-// inherit keeps what before knows of adopted components that stay on their nodes.
+// inherit keeps what before knows of adopted components that stay on their nodes,
+// under their names or with their commands.
 func (v *version) inherit(before *version) {
 	inherited := map[string]inheritance{}
+	var names map[string]string
 	for name, from := range before.Inherited {
-		if v.nodeOf(name) == from.Node {
-			inherited[name] = from
-		}
 		if v.Revisions[name] == from.AsFound && from.AsFound != "" {
 			v.Revisions[name] = from.Revision
+		}
+		if _, isComponent := before.Spec.Components[name]; isComponent && v.nodeOf(name) == "" {
+			if names == nil {
+				names = matchNames(before.Spec.Components, v.Spec.Components)
+			}
+			name = names[name]
+		}
+		if v.nodeOf(name) == from.Node {
+			inherited[name] = from
 		}
 	}
 	v.Inherited = inherited

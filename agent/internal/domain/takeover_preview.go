@@ -2,6 +2,7 @@ package domain
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,6 +18,13 @@ func (pl *planner) takeoverMisfit() *misfit {
 			return &misfit{Problem: api.Problem{Message: needsNode(node)}}
 		}
 	}
+	for _, other := range pl.d.planned(pl.Run) {
+		if other.Takeover != nil && other.Name != pl.Name {
+			if pid := overlap(pl.Takeover, other.Takeover); pid != 0 {
+				return &misfit{Problem: api.Problem{Message: fmt.Sprintf("This plan also has waveform %s take over pid %d, or its parent or child. Import it once.", other.Name, pid)}}
+			}
+		}
+	}
 	if pl.claim.moves(pl.memo.Placement) == 0 {
 		return nil
 	}
@@ -26,6 +34,37 @@ func (pl *planner) takeoverMisfit() *misfit {
 	}
 	m.Message = "A takeover moves nothing, and as it is configured the waveform cannot stay where it runs: " + m.Message
 	return m
+}
+
+// overlap returns a pid of one that belongs to the other too, or 0.
+func overlap(one, other *api.Takeover) int {
+	for _, a := range api.Sorted(one.Running) {
+		for _, b := range other.Running {
+			if a.Boot == b.Boot && (a.PID == b.PID || slices.Contains(a.Ancestors, b.PID) || slices.Contains(b.Ancestors, a.PID)) {
+				return a.PID
+			}
+		}
+	}
+	return 0
+}
+
+// warnOfLostEnvironments tells of adopted components that are to start without theirs.
+func (pl *planner) warnOfLostEnvironments(next *version) {
+	w := pl.d.waveforms.rows[pl.Name]
+	if w == nil || w.Current == nil || pl.Prior.ID == "" {
+		return
+	}
+	lost := map[string]bool{}
+	for name, from := range w.Current.Inherited {
+		kept := slices.ContainsFunc(slices.Collect(maps.Values(next.Inherited)), func(still inheritance) bool { return still.Key == from.Key })
+		if !kept && w.Current.hostOf(name) == "" {
+			lost[name] = true
+		}
+	}
+	if len(lost) > 0 {
+		pl.warn("Waveform "+pl.Name+" gives up an adopted environment", nil,
+			"The variables that %s had when it was imported stay only with that component on its node. Whatever takes its place gets just the configured env.", joinKeys(lost))
+	}
 }
 
 // warnOfTakeover tells what the apply will disturb, and what a restart would lose.

@@ -3,7 +3,10 @@ package node
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,6 +20,8 @@ import (
 
 var (
 	interpreter = regexp.MustCompile(`^(python[0-9.]*|perl|ruby|node|octave|(ba|da|z|k|c|tc|fi)?sh)$`)
+	// inlineCode is an option after which an interpreter is not given a file.
+	inlineCode = regexp.MustCompile(`^-[a-zA-Z]*[cemE]$`)
 	// scaffolding is what people run their programs from, and REDHAWK's managers.
 	scaffolding = regexp.MustCompile(`^(-.*|tmux.*|screen|SCREEN|sshd.*|systemd|\(sd-pam\)|dbus-.*|sudo|su|login|nodeBooter|DomainManager|DeviceManager|omniNames|omniEvents)$`)
 )
@@ -50,29 +55,55 @@ func (n *Node) sighting(census *process.Census, s process.Stranger) api.Sighting
 
 func (n *Node) sightPIDs(census *process.Census, pids []int) []api.Sighting {
 	var sightings []api.Sighting
+	descendants := map[int][]process.Stranger{}
+	for _, s := range census.All() {
+		for _, ancestor := range census.Ancestors(s.PID) {
+			descendants[ancestor] = append(descendants[ancestor], s)
+		}
+	}
 	for _, pid := range pids {
 		s := census.Stranger(pid)
 		sighting := n.sighting(census, s)
-		for _, ancestor := range census.Ancestors(pid) {
-			if slices.Contains(pids, ancestor) {
-				sighting.Refusal = cmp.Or(sighting.Refusal, fmt.Sprintf("was started by pid %d, and is a part of that component. List only one of the two", ancestor))
-			}
+		sighting.Ancestors = census.Ancestors(pid)
+		if i := slices.IndexFunc(sighting.Ancestors, func(ancestor int) bool { return slices.Contains(pids, ancestor) }); i >= 0 {
+			sighting.Refusal = cmp.Or(sighting.Refusal, fmt.Sprintf("was started by pid %d, and is a part of that component. List only one of the two", sighting.Ancestors[i]))
 		}
-		if sca.Arguments(s.Arguments) != nil {
-			sighting.Refusal = cmp.Or(sighting.Refusal, "is a REDHAWK component, which could not be restarted from its command line. Import redhawk/APPLICATION")
+		if isRedhawk(s) || slices.ContainsFunc(descendants[pid], isRedhawk) {
+			sighting.Refusal = cmp.Or(sighting.Refusal, "is or has started a component or device of a REDHAWK domain. Import each application as redhawk/APPLICATION")
 		}
 		if sighting.Refusal == "" {
 			sighting.Refusal = n.describe(&sighting, s)
-			sighting.Risks = append(sighting.Risks, census.Ties(pid)...)
+			sighting.Risks = slices.Concat(sighting.Risks, census.Ties(pid), kin(census.Stranger(s.Parent), descendants[pid]))
 		}
 		sightings = append(sightings, sighting)
 	}
 	return sightings
 }
 
+func isRedhawk(s process.Stranger) bool {
+	return sca.Arguments(s.Arguments) != nil || slices.Contains(s.Arguments, "DEVICE_MGR_IOR")
+}
+
+// kin tells of the processes around one that bear on its restart.
+func kin(parent process.Stranger, descendants []process.Stranger) (clauses []string) {
+	if parent.PID > 1 && len(parent.Arguments) > 0 && !isSession(parent) {
+		clauses = append(clauses, fmt.Sprintf("was started by pid %d (%s), which may start another when it ends", parent.PID, programName(parent.Arguments)))
+	}
+	if len(descendants) > 0 {
+		clauses = append(clauses, fmt.Sprintf("has %d descendants, such as pid %d (%s), which end with it", len(descendants), descendants[0].PID, programName(descendants[0].Arguments)))
+	}
+	return clauses
+}
+
+// isSession reports whether a process is one that people start their programs from.
+func isSession(s process.Stranger) bool {
+	program := filepath.Base(s.Arguments[0])
+	return scaffolding.MatchString(program) || interpreter.MatchString(program) && !slices.ContainsFunc(s.Arguments[1:], isOperand)
+}
+
 // describe adds what would start the process again, or says why it cannot.
 func (n *Node) describe(sighting *api.Sighting, s process.Stranger) (refusal string) {
-	recipe, err := s.Recipe()
+	recipe, err := s.Recipe(n.Account)
 	if err != nil {
 		return "cannot be read: " + err.Error()
 	}
@@ -83,6 +114,11 @@ func (n *Node) describe(sighting *api.Sighting, s process.Stranger) (refusal str
 		sighting.Command = append(sighting.Command, api.Literal(argument))
 	}
 	sighting.WorkingDir, sighting.Risks = recipe.Dir, recipe.Flaws
+	if script := scriptOf(s.Arguments); script != "" && !filepath.IsAbs(script) {
+		if _, err := os.Stat(filepath.Join(recipe.Dir, script)); errors.Is(err, fs.ErrNotExist) {
+			sighting.Risks = append(sighting.Risks, "runs "+script+", which is not in its working directory")
+		}
+	}
 	sighting.Setup = api.Setup{RTPrio: recipe.RTPrio, Memlock: recipe.MemlockMB}
 	topology := n.currentFacts().Topology
 	if cpus := recipe.CPUs.Within(topology.CPUs); len(cpus) > 0 && !slices.Equal(cpus, topology.UsualCPUs) && !slices.Equal(cpus, topology.CPUs) {
@@ -98,11 +134,10 @@ func (n *Node) sightPrograms(census *process.Census) []api.Sighting {
 	covered := map[int]bool{}
 	for _, s := range census.All() {
 		sighting := n.sighting(census, s)
-		switch program := filepath.Base(s.Arguments[0]); {
-		case covered[s.Parent], sca.Arguments(s.Arguments) != nil, slices.Contains(s.Arguments, "DEVICE_MGR_IOR"):
+		switch {
+		case covered[s.Parent], isRedhawk(s):
 			covered[s.PID] = true
-		case sighting.Refusal != "", scaffolding.MatchString(program):
-		case interpreter.MatchString(program) && !slices.ContainsFunc(s.Arguments[1:], isOperand): // it waits for a person
+		case sighting.Refusal != "", isSession(s):
 		default:
 			covered[s.PID], sighting.Command = true, s.Arguments
 			sightings = append(sightings, sighting)
@@ -113,14 +148,23 @@ func (n *Node) sightPrograms(census *process.Census) []api.Sighting {
 
 func isOperand(argument string) bool { return !strings.HasPrefix(argument, "-") }
 
+// scriptOf returns the file that an interpreter runs, or "".
+func scriptOf(arguments []string) string {
+	if len(arguments) == 0 || !interpreter.MatchString(filepath.Base(arguments[0])) {
+		return ""
+	}
+	i := slices.IndexFunc(arguments[1:], isOperand)
+	if i < 0 || slices.ContainsFunc(arguments[1:i+1], inlineCode.MatchString) {
+		return ""
+	}
+	return arguments[i+1]
+}
+
 // programName prefers a script's name to its interpreter's.
 func programName(arguments []string) string {
 	if len(arguments) == 0 {
 		return ""
 	}
-	name := filepath.Base(arguments[0])
-	if i := slices.IndexFunc(arguments[1:], isOperand); i >= 0 && interpreter.MatchString(name) && !slices.Contains(arguments[1:i+1], "-c") {
-		name = filepath.Base(arguments[i+1])
-	}
-	return strings.TrimSuffix(name, filepath.Ext(name))
+	first, _, _ := strings.Cut(cmp.Or(scriptOf(arguments), arguments[0]), ": ")
+	return strings.TrimSuffix(filepath.Base(first), filepath.Ext(first))
 }

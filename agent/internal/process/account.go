@@ -91,7 +91,7 @@ func (a Account) Barrier(dir string) error {
 			enter = 0o010
 		}
 		if stat.Mode&enter == 0 {
-			return fmt.Errorf("user %s cannot enter %s (mode %o); move --data-dir, open that folder, or choose another --run-as", a.Name, dir, stat.Mode&0o777)
+			return fmt.Errorf("user %s cannot enter %s (mode %o)", a.Name, dir, stat.Mode&0o777)
 		}
 	}
 	return nil

@@ -135,7 +135,7 @@ func explainExec(spec Spec, program string, err error) error {
 		return fmt.Errorf("%q: %w; it is built for another processor, or is a script without a #! line", program, err)
 	case errors.Is(err, syscall.EACCES):
 		if barrier := spec.Account.Barrier(spec.Dir); barrier != nil {
-			return barrier
+			return fmt.Errorf("%w, on the way to its working directory", barrier)
 		}
 		return fmt.Errorf("%q: %w for user %s", program, err, spec.Account.Name)
 	}

@@ -39,10 +39,12 @@ func (id Identity) compare(other Identity) int {
 type Process struct {
 	Identity
 	instance string
-	done     chan struct{}
-	exit     Exit
-	cgroup   cgroup
-	tracker  *Tracker
+	// sessionFrom is the start of the oldest process that is its own just for being in its session.
+	sessionFrom uint64
+	done        chan struct{}
+	exit        Exit
+	cgroup      cgroup
+	tracker     *Tracker
 	// members is replaced by each scan, under the tracker's lock.
 	members []stat
 }
@@ -74,8 +76,9 @@ func (t *Tracker) Adopt(id Identity, instance, inCgroup string) *Process {
 	return t.watch(id, instance, cgroup(inCgroup), launchedEarlier)
 }
 
-// TakeOver watches a process that no agent launched. Only it and its descendants
-// are the component's: its session and its group may hold whoever started it.
+// TakeOver watches a process that no agent launched. It and its descendants are
+// the component's, and if it leads a session, what starts there from now on. Any
+// other session or group may hold whoever started it.
 func (t *Tracker) TakeOver(id Identity, instance string) *Process {
 	return t.watch(id, instance, "", foreign)
 }
@@ -97,7 +100,10 @@ func (p *Process) Exit() Exit { return p.exit }
 
 func (t *Tracker) watch(id Identity, instance string, group cgroup, from origin) *Process {
 	p := &Process{Identity: id, instance: instance, cgroup: group, tracker: t, done: make(chan struct{})}
-	t.add(p, from == ownChild || from == launchedEarlier && id.Alive())
+	if p.sessionFrom = id.Start; from == foreign {
+		p.sessionFrom = ticksSinceBoot()
+	}
+	t.add(p, from == ownChild || id.Alive())
 	go func() {
 		defer close(p.done)
 		pidfd := t.openPidfd(id)

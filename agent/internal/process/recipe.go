@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
 	"terraform-provider-rh/internal/api"
@@ -15,6 +17,8 @@ import (
 
 // deletedMark follows the path in a link of /proc whose file has been removed.
 const deletedMark = " (deleted)"
+
+var umaskLine = regexp.MustCompile(`(?m)^Umask:\s*(\d+)$`)
 
 // Recipe is what would start a stranger again.
 type Recipe struct {
@@ -27,8 +31,8 @@ type Recipe struct {
 	Flaws []string
 }
 
-// Recipe reads /proc.
-func (s Stranger) Recipe() (Recipe, error) {
+// Recipe reads /proc. account is who would start it.
+func (s Stranger) Recipe(account Account) (Recipe, error) {
 	env, err := s.Environment()
 	if err != nil {
 		return Recipe{}, err
@@ -39,6 +43,8 @@ func (s Stranger) Recipe() (Recipe, error) {
 	}
 	if dir, removed := strings.CutSuffix(r.Dir, deletedMark); removed {
 		r.Dir, r.Flaws = dir, append(r.Flaws, "works in "+dir+", which has been removed")
+	} else if barrier := account.Barrier(r.Dir); barrier != nil {
+		r.Flaws = append(r.Flaws, "could not be restarted in its working directory, as "+barrier.Error())
 	}
 	if err := affinityOf(s.PID, unix.SYS_SCHED_GETAFFINITY, cpus); err != nil {
 		return r, err
@@ -46,6 +52,7 @@ func (s Stranger) Recipe() (Recipe, error) {
 	r.CPUs = cpus.set()
 	r.findProgram(s.PID, env.Variables())
 	r.readLimits(s.PID)
+	r.readManner(s.PID)
 	return r, nil
 }
 
@@ -64,13 +71,38 @@ func (r *Recipe) findProgram(pid int, env map[string]string) {
 	if resolved, _ := filepath.EvalSymlinks(named); err == nil && resolved == actual {
 		return
 	}
-	// A title such as "worker: idle" has taken the place of the arguments.
-	if strings.Contains(r.Command[0], " ") && !strings.Contains(r.Command[0], "/") {
-		r.Flaws = append(r.Flaws, "has rewritten its command line, so its arguments are not known")
-		r.Command = r.Command[:1]
+	// A title such as "worker: idle" may have taken the place of the arguments.
+	if title := r.Command[0]; filepath.Base(title) != filepath.Base(actual) {
+		r.Flaws = append(r.Flaws, fmt.Sprintf("calls itself %.80q but runs %s, so its command line may not be the one that started it", title, actual))
+		for len(r.Command) > 1 && r.Command[len(r.Command)-1] == "" {
+			r.Command = r.Command[:len(r.Command)-1] // the title's padding
+		}
 	}
 	if r.Command[0] = actual; !isProgram("", actual) {
 		r.Flaws = append(r.Flaws, "runs "+actual+", which has been removed")
+	}
+}
+
+// readManner tells of what no attribute of a component can bring back.
+func (r *Recipe) readManner(pid int) {
+	const forkedWithoutExec = 0x40 // the kernel's PF_FORKNOEXEC
+	proc, _ := procfs.NewProc(pid)
+	st, err := proc.Stat()
+	if err != nil {
+		return
+	}
+	if st.Flags&forkedWithoutExec != 0 {
+		r.Flaws = append(r.Flaws, "was forked from its command, as a daemon is. That could not be restarted: give it the option that keeps it in the foreground")
+	}
+	if own, _ := unix.Getpriority(unix.PRIO_PROCESS, 0); st.Nice != 20-own {
+		r.Flaws = append(r.Flaws, fmt.Sprintf("has a niceness of %d; to keep that, put nice before its command", st.Nice))
+	}
+	if st.Policy != unix.SCHED_NORMAL {
+		r.Flaws = append(r.Flaws, fmt.Sprintf("has scheduling policy %d with priority %d; unless it sets that itself, put chrt before its command", st.Policy, st.RTPriority))
+	}
+	status, _ := os.ReadFile(procFile(pid, "status"))
+	if umask := umaskLine.FindSubmatch(status); umask != nil && string(umask[1]) != "0022" {
+		r.Flaws = append(r.Flaws, "has the umask "+string(umask[1])+", and would get 0022")
 	}
 }
 

@@ -26,6 +26,12 @@ type stat struct {
 	ignoredSignals uint64
 }
 
+func ticksSinceBoot() uint64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_BOOTTIME, &now) // every kernel that Go runs on has it
+	return uint64(now.Nano()) / (1e9 / ticksPerSecond)
+}
+
 func procFile(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
 func readStat(pid int) (stat, error) {

@@ -76,7 +76,7 @@ func (c *Census) otherEnds(pid int, pipe string) string {
 	if len(others) > namedSharers {
 		others = append(others[:namedSharers], "...")
 	}
-	return " that it shares with pid " + strings.Join(others, ", ")
+	return " whose closing may end pid " + strings.Join(others, ", ")
 }
 
 // openFiles is by descriptor.

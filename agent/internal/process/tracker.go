@@ -146,7 +146,7 @@ func (s scan) judge(st stat) *Process {
 	}
 	// The kernel reuses a pid only once no session bears it, so a stranger with the
 	// leader's pid shows that the session is over.
-	if p := s.bySession[st.session]; p != nil && st.Start >= p.Start && !s.taken(p.Identity) {
+	if p := s.bySession[st.session]; p != nil && st.Start >= p.sessionFrom && !s.taken(p.Identity) {
 		return p
 	}
 	if parent, ok := s.stats[st.parent]; ok {
