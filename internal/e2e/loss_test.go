@@ -52,18 +52,6 @@ func (f *fleet) awaitCopies(name string, nodes ...string) {
 	eventually(f.t, fmt.Sprint(name, " to run on ", nodes), func() bool { return slices.Equal(slices.Sorted(slices.Values(f.copies(name))), nodes) })
 }
 
-func (f *fleet) awaitDown(name string) {
-	f.t.Helper()
-	eventually(f.t, name+" to be down", func() bool {
-		for _, n := range f.status().Nodes {
-			if n.Name == name {
-				return n.Down
-			}
-		}
-		return false
-	})
-}
-
 // lossy has a listener that prefers b, and a dialer that stays on a.
 func lossy(name string, attributes ...string) string {
 	return waveform(name, "b a", append(attributes, `strategy = "first_fit"`, `connections = { c = { from = "dialer.out", to = "listener.in" } }`,

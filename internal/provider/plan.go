@@ -59,11 +59,12 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		if !replacing && r.claimName(name, resp) {
 			return
 		}
-		if takingOver {
+		switch {
+		case takingOver:
 			r.planTakeover(&request, last.Import, req, resp)
-		} else if oldName != "" {
+		case oldName != "":
 			request.Prior = last.Ref
-		} else if request.Waveform != nil {
+		case request.Waveform != nil:
 			r.checkNotImported(*request.Waveform, diags)
 		}
 		if diags.HasError() {
