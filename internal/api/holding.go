@@ -1,0 +1,94 @@
+package api
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// No suffix ends in another, so two classes share a variable only if they share a stem.
+const (
+	resourcePrefix = "RH_RESOURCE_"
+	providerSuffix = "_PROVIDER"
+	unitsSuffix    = "_UNITS"
+	devicesSuffix  = "_DEVICES"
+)
+
+// Holding is what one component holds of its node's providers, in the order of
+// class and then provider. It is stored and hashed, so its JSON must not change.
+type Holding []Grant
+
+// Grant is some units of one class from one provider.
+type Grant struct {
+	Class    string `json:"class"`
+	Provider string `json:"provider"`
+	Amount   int64  `json:"amount"`
+	Units    Units  `json:"units"`
+	// Devices has the paths of Units, each once.
+	Devices []string `json:"devices,omitempty"`
+	// These are set where Provider exists only while Slot is programmed with Accelerator.
+	Slot        string `json:"slot,omitempty"`
+	Accelerator string `json:"accelerator,omitempty"`
+}
+
+// Units is a set of unit numbers, as rising ranges that do not touch.
+type Units []UnitRange
+
+// UnitRange is the units from First to Last, ends included.
+type UnitRange struct {
+	First int64 `json:"first"`
+	Last  int64 `json:"last"`
+}
+
+// Count returns the number of units.
+func (u Units) Count() int64 {
+	var count int64
+	for _, r := range u {
+		count += r.Last - r.First + 1
+	}
+	return count
+}
+
+// String writes the set as the kernel writes CPUs, as in "0-3,8".
+func (u Units) String() string {
+	parts := make([]string, len(u))
+	for i, r := range u {
+		if parts[i] = strconv.FormatInt(r.First, 10); r.Last > r.First {
+			parts[i] += "-" + strconv.FormatInt(r.Last, 10)
+		}
+	}
+	return strings.Join(parts, ",")
+}
+
+func (g Grant) String() string {
+	return fmt.Sprintf("%d %s from %s [%s]", g.Amount, g.Class, g.Provider, g.Units)
+}
+
+// String is the line that a plan shows.
+func (h Holding) String() string {
+	parts := make([]string, len(h))
+	for i, grant := range h {
+		parts[i] = grant.String()
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Variables tell a component what it holds. Where a class spans providers,
+// _PROVIDER and _UNITS have a line for each, since a name may hold any other
+// separator. _DEVICES is one list with commas, and empty without device paths.
+func (h Holding) Variables() map[string]string {
+	variables := map[string]string{}
+	add := func(name, separator, value string) {
+		if variables[name] != "" && value != "" {
+			variables[name] += separator
+		}
+		variables[name] += value
+	}
+	for _, grant := range h {
+		stem := variableName(resourcePrefix, grant.Class)
+		add(stem+providerSuffix, "\n", grant.Provider)
+		add(stem+unitsSuffix, "\n", grant.Units.String())
+		add(stem+devicesSuffix, ",", strings.Join(grant.Devices, ","))
+	}
+	return variables
+}
