@@ -27,13 +27,6 @@ func (l Ledger) Plus(other Ledger) Ledger {
 	})}
 }
 
-// Minus undoes Plus exactly.
-func (l Ledger) Minus(other Ledger) Ledger {
-	return Ledger{l.own.Minus(other.own), mergePools(l.pools, other.pools, func(a, b pool) pool {
-		return pool{a.floor - b.floor, a.drawn - b.drawn}
-	})}
-}
-
 // Max returns what must be held for two versions of a waveform, of which only
 // one runs at a time.
 func (l Ledger) Max(other Ledger) Ledger {
@@ -49,12 +42,7 @@ func mergePools(a, b map[string]pool, merge func(a, b pool) pool) map[string]poo
 	merged := make(map[string]pool, len(a))
 	maps.Copy(merged, a)
 	for name, p := range b {
-		if merged[name] = merge(a[name], p); merged[name] == (pool{}) {
-			delete(merged, name)
-		}
-	}
-	if len(merged) == 0 {
-		return nil
+		merged[name] = merge(a[name], p)
 	}
 	return merged
 }

@@ -25,14 +25,12 @@ func drawLedger(t *rapid.T) (sum Ledger) {
 	return sum
 }
 
-func TestMinusUndoesPlus(t *testing.T) {
+func TestPlusCommutesAndLeavesItsArguments(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := drawLedger(t), drawLedger(t)
-		sum := a.Plus(b)
-		before := fmt.Sprint(a, b, sum)
-		require.Equal(t, a, sum.Minus(b))
-		require.Equal(t, Ledger{}, sum.Minus(a).Minus(b))
-		require.Equal(t, before, fmt.Sprint(a, b, sum), "the arguments must not change")
+		before := fmt.Sprint(a, b)
+		require.Equal(t, a.Plus(b), b.Plus(a))
+		require.Equal(t, before, fmt.Sprint(a, b))
 	})
 }
 
