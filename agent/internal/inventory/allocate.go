@@ -28,9 +28,10 @@ type Request struct {
 // Allocation meets a list of requests.
 type Allocation struct {
 	// Holdings are in the order of the requests.
-	Holdings     []api.Holding
-	Programmings []Programming
-	Score        Score
+	Holdings []api.Holding
+	Score    Score
+	// Steps is the work that it took, and is set even if it failed.
+	Steps int
 }
 
 // Allocate meets all requests at once, or none. It finds an answer whenever
@@ -43,9 +44,9 @@ func (s *State) Allocate(requests []Request) (Allocation, error) {
 	k := newKeeper(base, requests)
 	a, err := k.arrange()
 	if err != nil {
-		return Allocation{}, err
+		return Allocation{Steps: k.spent}, err
 	}
-	result := Allocation{Holdings: make([]api.Holding, len(requests)), Score: a.score}
+	result := Allocation{Holdings: make([]api.Holding, len(requests)), Score: a.score, Steps: k.spent}
 	slices.SortStableFunc(a.picks, func(x, y pick) int { return x.request - y.request }) // low units to early requests
 	for _, p := range a.picks {
 		result.Holdings[p.request] = append(result.Holdings[p.request], a.state.grant(requests[p.request].Holder, p.pool, p.amount))
@@ -60,7 +61,6 @@ func (s *State) Allocate(requests []Request) (Allocation, error) {
 		})
 		result.Score.Changed += int(bit(len(r.Holding) > 0))
 	}
-	result.Programmings = s.tree.Programmings(result.Holdings...)
 	return result, nil
 }
 

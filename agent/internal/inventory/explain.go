@@ -28,7 +28,7 @@ func (s *State) Explain(requests []Request) *Refusal {
 	if err == nil {
 		return nil
 	}
-	solve := func(demands []demand) (*answer, error) { return base.solve(demands, new(Budget), 0) }
+	solve := func(demands []demand) (*answer, error) { return base.solve(demands, new(searchBudget), 0) }
 	refuse := func(d demand, offer string) *Refusal { return &Refusal{d.request, d.String(), offer} }
 	for _, d := range k.demands {
 		if !base.couldMeet(d) {
@@ -43,7 +43,7 @@ func (s *State) Explain(requests []Request) *Refusal {
 	d := k.demands[at]
 	before, failure := solve(k.demands[:at])
 	if failure != nil || errors.Is(err, ErrBudget) {
-		return refuse(d, fmt.Sprintf("may have room, but a search of %d steps found no way to meet all %d requests together", Budget, len(requests)))
+		return refuse(d, fmt.Sprintf("may have room, but a search of %d steps found no way to meet all %d requests together", searchBudget, len(requests)))
 	}
 	after := base.fork()
 	var rivals []string

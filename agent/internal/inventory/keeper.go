@@ -13,7 +13,8 @@ type keeper struct {
 	base     *State
 	requests []Request
 	demands  []demand
-	steps    int
+	// steps is what the present stage may still take, and spent what all have taken.
+	steps, spent int
 }
 
 // arrangement is a state with the kept holdings in it, and an answer for the rest.
@@ -25,7 +26,7 @@ type arrangement struct {
 
 func newKeeper(base *State, requests []Request) *keeper {
 	demands := slices.DeleteFunc(base.tree.demands(requests), func(d demand) bool { return requests[d.request].Fixed })
-	return &keeper{base, requests, demands, Budget}
+	return &keeper{base: base, requests: requests, demands: demands, steps: searchBudget}
 }
 
 func (k *keeper) arrange() (arrangement, error) {
@@ -59,7 +60,7 @@ func (k *keeper) arrange() (arrangement, error) {
 		}
 		best, kept = a, more
 	}
-	k.steps = Budget
+	k.steps = searchBudget
 	if improved, err := k.attempt(kept, improvementBudget); err == nil {
 		best = improved
 	}
@@ -88,7 +89,8 @@ func (k *keeper) keepAny(count int, kept, others []int) ([]int, arrangement) {
 // attempt keeps the holdings of some requests, and solves for the others.
 func (k *keeper) attempt(kept []int, improvement int) (a arrangement, err error) {
 	a = arrangement{state: k.base.fork(), kept: make([]bool, len(k.requests))}
-	k.steps -= len(k.demands) + len(k.base.free)
+	setup := len(k.demands) + len(k.base.free)
+	k.steps, k.spent = k.steps-setup, k.spent+setup
 	for _, i := range kept {
 		if a.kept[i] = true; a.state.keep(k.requests[i]) != "" {
 			return a, ErrNoRoom
@@ -96,6 +98,10 @@ func (k *keeper) attempt(kept []int, improvement int) (a arrangement, err error)
 	}
 	open := slices.DeleteFunc(slices.Clone(k.demands), func(d demand) bool { return a.kept[d.request] })
 	k.steps = max(k.steps, 0)
+	before := k.steps
 	a.answer, err = a.state.solve(open, &k.steps, improvement)
+	if k.spent += before - k.steps; err == nil {
+		k.spent += a.improving
+	}
 	return a, err
 }

@@ -28,6 +28,19 @@ func (s Score) Compare(other Score) int {
 		s.Devices-other.Devices, s.Displaced-other.Displaced, s.Parts-other.Parts, s.Splits-other.Splits)
 }
 
+// Plus is the cost of both.
+func (s Score) Plus(other Score) Score { return s.add(other, 1) }
+
+// Minus is what s costs beyond other. Its fields may be negative.
+func (s Score) Minus(other Score) Score { return s.add(other, -1) }
+
+func (s Score) add(o Score, sign int) Score {
+	return Score{
+		s.Changed + sign*o.Changed, s.Spanned + sign*o.Spanned, s.Programmed + sign*o.Programmed, s.Reprogrammed + sign*o.Reprogrammed,
+		s.Devices + sign*o.Devices, s.Displaced + sign*o.Displaced, s.Parts + sign*o.Parts, s.Splits + sign*o.Splits,
+	}
+}
+
 // charge adds to score what a grant from pool p would cost. No field ever
 // falls, so a partial answer's score bounds those of its completions.
 func (u usage) charge(score Score, p int) Score {

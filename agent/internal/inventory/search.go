@@ -5,8 +5,8 @@ import "slices"
 // A step is one look at one pool. A first pass over every demand's pools is
 // free, so that size alone does not exhaust the budget.
 const (
-	// Budget is the steps that a search may take to find an answer.
-	Budget = 200_000
+	// searchBudget is the steps that a search may take to find an answer.
+	searchBudget = 200_000
 	// improvementBudget is the steps that it then spends on finding a better one.
 	improvementBudget = 5_000
 )
@@ -20,6 +20,8 @@ type pick struct {
 type answer struct {
 	picks []pick
 	score Score
+	// improving is the steps taken after the first answer.
+	improving int
 }
 
 // search is a depth-first branch and bound over amounts. Which units they are
@@ -62,7 +64,7 @@ func (u usage) solve(demands []demand, steps *int, improvement int) (*answer, er
 	}
 	s.place(0, demands[0].amount, Score{})
 	if s.best != nil {
-		*steps = min(*steps, s.unspent)
+		*steps, s.best.improving = min(*steps, s.unspent), improvement-s.steps
 		return s.best, nil
 	}
 	if *steps = min(*steps, s.steps); s.steps <= 0 {
@@ -128,7 +130,7 @@ func (s *search) try(i int, wanted int64, m move) {
 		if s.best == nil {
 			s.steps, s.unspent = s.improvement, s.steps
 		}
-		s.best = &answer{slices.Clone(s.picks), m.score}
+		s.best = &answer{picks: slices.Clone(s.picks), score: m.score}
 	}
 	s.draw(m.pool, -m.amount, -1, false)
 	s.picks = s.picks[:len(earlier)]

@@ -17,6 +17,8 @@ type State struct {
 	usage
 	taken []api.Units // by pool
 	held  []Held
+	// likeness is not kept up in a fork, which never leaves the package.
+	likeness Likeness
 }
 
 // State counts holdings, whether they run or are only planned. They may
@@ -33,11 +35,17 @@ func (t *Tree) State(held []Held) *State {
 	for _, h := range held {
 		s.hold(h.Holder, h.Holding)
 	}
+	s.likeness = Likeness{t.likeness, s.shape()}
 	return s
 }
 
+// Provides reports whether any provider has the class, free or not.
+func (s *State) Provides(class string) bool { return len(s.tree.byClass[class]) > 0 }
+
 // fork returns a copy that hold may change.
-func (s *State) fork() *State { return &State{s.clone(), slices.Clone(s.taken), slices.Clip(s.held)} }
+func (s *State) fork() *State {
+	return &State{usage: s.clone(), taken: slices.Clone(s.taken), held: slices.Clip(s.held)}
+}
 
 func (s *State) hold(holder string, holding api.Holding) {
 	s.held = append(s.held, Held{holder, holding})

@@ -9,6 +9,7 @@ package inventory
 import (
 	"maps"
 	"slices"
+	"unique"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -25,6 +26,7 @@ type Tree struct {
 	byName    map[string]int
 	byClass   map[string][]int
 	orphans   []api.Problem
+	likeness  unique.Handle[string]
 }
 
 type provider struct {
@@ -79,6 +81,7 @@ func New(specs api.ResourceProviders, cells map[int]int64, contents map[string]a
 		}
 	}
 	grow(none, children[""])
+	t.likeness = t.shape()
 	return t
 }
 
