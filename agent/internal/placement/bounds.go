@@ -122,8 +122,8 @@ func (s *search) seatsAll(t *ties, count int, room func(n int) int) bool {
 	return count <= 0
 }
 
-// mightFitAtAll tests each run of twins and each role at the start, where the
-// search would meet their dead end only under every arrangement of what precedes them.
+// mightFitAtAll tests each run of twins, each role and each request at the start,
+// where the search would meet their dead end only under every arrangement of what precedes them.
 func (s *search) mightFitAtAll() bool {
 	for i := 0; i < len(s.items); i = s.runEnd[i] {
 		if !s.twinsFit(i, s.slack) {
@@ -150,5 +150,23 @@ func (s *search) mightFitAtAll() bool {
 			return false
 		}
 	}
-	return true
+	return s.claimsMightFit()
+}
+
+// claimsMightFit counts equal requests, of items that may differ in all else.
+func (s *search) claimsMightFit() bool {
+	var requests []*claim
+	counts := map[*claim]int{}
+	for _, it := range s.items {
+		if it.ties != nil {
+			for _, c := range it.ties.claims {
+				if counts[c.plain]++; counts[c.plain] == 2 && len(c.request.Resources) > 0 {
+					requests = append(requests, c.plain)
+				}
+			}
+		}
+	}
+	return !slices.ContainsFunc(requests, func(c *claim) bool {
+		return !s.seatsAll(&ties{claims: []*claim{c}}, counts[c], func(int) int { return counts[c] })
+	})
 }

@@ -65,25 +65,37 @@ func (s *solver) explain(it *item) *Refusal {
 		return cmp.Or(cmp.Compare(b.Cause, a.Cause), cmp.Compare(b.spare, a.spare))
 	})
 
-	closest := rejections[0]
+	closest := &rejections[0]
 	var needs, offers []string
-	for i, r := range rejections {
+	for i := range rejections {
+		r := &rejections[i]
 		first := i == 0 || r.Cause != rejections[i-1].Cause
-		if first && r.need != "" && (i == 0 || r.Cause != CauseRequires || len(s.units[r.unit].Requires) > 0) {
-			needs = append(needs, r.need)
+		if !first && len(rejections) > listedInFull {
+			continue
 		}
-		offer := r.node + " " + r.offer
+		if r.Cause == CauseResources || r.Cause == causeNoProvider {
+			s.wordClaims(r, it)
+		}
+		if first && r.need != "" && (i == 0 || r.Cause != CauseRequires || len(s.units[r.unit].Requires) > 0) {
+			needs = including(needs, r.need)
+		}
+		offer := s.nodes[r.node].Name + " " + r.offer
 		if r.Cause == CauseCPU && r.cpu != closest.cpu {
 			offer += " and would charge " + r.cpu.String()
 		}
-		if len(rejections) <= listedInFull {
-			offers = append(offers, offer)
-		} else if first {
-			offers = append(offers, offer+tally(rejections[i+1:], r.Cause))
+		if len(rejections) > listedInFull {
+			offer += tally(rejections[i+1:], r.Cause)
 		}
+		offers = append(offers, offer)
 	}
 	reason := fmt.Sprintf("%s needs %s; %s", s.units[closest.unit].Label, cmp.Or(strings.Join(needs, " and "), "a node that takes new work"), strings.Join(offers, "; "))
-	return &Refusal{Unit: s.units[closest.unit], Index: closest.unit, Cause: closest.Cause, Member: closest.Member, Reason: reason}
+	if closest.Cause == causeNoProvider {
+		closest.Cause = CauseResources
+	}
+	return &Refusal{
+		Unit: s.units[closest.unit], Index: closest.unit, Cause: closest.Cause, Member: closest.Member, Reason: reason,
+		OutOfBudget: s.claims != nil && s.occupancy.tenancies.gaveUp,
+	}
 }
 
 // explainConflict words an item whose members cannot share any node.
@@ -110,7 +122,7 @@ func (s *solver) explainCrowding(items []*item, outOfBudget bool) *Refusal {
 			continue
 		}
 		refusal := s.explain(it)
-		refusal.OutOfBudget = outOfBudget
+		refusal.OutOfBudget = refusal.OutOfBudget || outOfBudget
 		for _, other := range placed {
 			for _, u := range other.units {
 				refusal.Beside = append(refusal.Beside, s.units[u].Label+" on "+s.nodes[s.at[u]].Name)
@@ -127,6 +139,8 @@ var shortcomings = map[Cause]string{
 	CauseRoleLabel:      "without the role's label",
 	CauseExclusion:      "ruled out by an exclusion",
 	CauseRole:           "with no place left in the role",
+	causeNoProvider:     "without such a provider",
+	CauseResources:      "that cannot give the resources",
 	CauseNetwork:        "with no more bandwidth free",
 	CauseDisk:           "with no more disk free",
 	CauseOS:             "with the wrong os",

@@ -29,6 +29,9 @@ func (s *solver) best(it *item, slack int) (best option) {
 	if best.cost != nil || !it.roams(slack) {
 		return best
 	}
+	if it.hasClaims() {
+		return s.thriftiest(it)
+	}
 	var greatest merit
 	for _, n := range it.owner.used {
 		if o, ok := s.offer(it, n); ok {
@@ -44,7 +47,7 @@ func (s *solver) best(it *item, slack int) (best option) {
 }
 
 func (s *solver) better(it *item, best, o option) option {
-	if best.cost == nil || s.merit(it, o.node, o.moves).beats(s.merit(it, best.node, best.moves)) {
+	if best.cost == nil || s.priced(it, s.merit(it, o.node, o.moves)).beats(s.priced(it, s.merit(it, best.node, best.moves))) {
 		return o
 	}
 	return best
@@ -77,6 +80,13 @@ func harder(a, b *item) int {
 		aInTurn, bInTurn := a.owner.strategy == FirstFit, b.owner.strategy == FirstFit
 		if aInTurn != bInTurn {
 			return cmp.Compare(b.owner.strategy, a.owner.strategy)
+		}
+		// Few nodes have the providers, so others should not fill them first.
+		if a.hasClaims() != b.hasClaims() && !aInTurn {
+			if a.hasClaims() {
+				return -1
+			}
+			return 1
 		}
 		if order := cmp.Or(larger(a, b), a.match.size-b.match.size); order != 0 && !aInTurn {
 			return order

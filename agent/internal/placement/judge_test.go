@@ -136,14 +136,16 @@ func gradeOf(p Problem, chosen []string) (g grade) {
 }
 
 // bruteForce returns the best grade of any valid assignment, or nil.
-func bruteForce(p Problem) (best *grade) {
+func bruteForce(p Problem) *grade { return bruteForceWhere(p, func([]string) bool { return true }) }
+
+func bruteForceWhere(p Problem, also func(chosen []string) bool) (best *grade) {
 	var try func(chosen []string)
 	try = func(chosen []string) {
 		if len(chosen) < len(p.Units) {
 			for _, node := range p.Nodes {
 				try(append(chosen, node.Name))
 			}
-		} else if g := gradeOf(p, chosen); (best == nil || g.moves < best.moves || g.moves == best.moves && g.cut < best.cut) && valid(p, chosen) {
+		} else if g := gradeOf(p, chosen); (best == nil || g.moves < best.moves || g.moves == best.moves && g.cut < best.cut) && valid(p, chosen) && also(chosen) {
 			best = &g
 		}
 	}

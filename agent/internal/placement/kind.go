@@ -35,7 +35,7 @@ func (u *Unit) replicates(other *Unit) bool {
 		return false
 	}
 	for i := range u.Members {
-		if u.Members[i].Needs != other.Members[i].Needs {
+		if a, b := &u.Members[i], &other.Members[i]; a.Needs != b.Needs || a.holds() || b.holds() {
 			return false
 		}
 	}

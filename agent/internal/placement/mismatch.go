@@ -33,12 +33,16 @@ const (
 	CauseMount
 	CauseValgrind
 	CauseCORBA
+	// causeNoProvider ranks a node without a class below one that has too little
+	// of it. A Refusal gives it as CauseResources.
+	causeNoProvider
 	// CauseConflict is members that must share a node and must not.
 	CauseConflict
 	// From CauseBusy on, what else is on the nodes stands in the way.
 	CauseBusy
 	CauseExclusion
 	CauseRole
+	CauseResources
 	CauseNetwork
 	CauseDisk
 	CauseMemory

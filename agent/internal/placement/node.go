@@ -8,6 +8,7 @@ import (
 	"terraform-provider-rh/agent/internal/affinity"
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/implementation"
+	"terraform-provider-rh/agent/internal/inventory"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -24,6 +25,8 @@ type Node struct {
 	// Others is the charges of all that is not being placed, and Held those that
 	// the units' owners have now and would give up.
 	Others, Held gpp.Ledger
+	// Inventory is what others hold of its resource providers, or nil if it has none.
+	Inventory *inventory.State
 }
 
 // Machine is what stays the same about a node from one problem to the next. It

@@ -13,6 +13,8 @@ type occupancy struct {
 	groups    map[Role]*group
 	zonings   []*zones
 	meshes    map[string]*mesh
+	// tenancies is nil if no member has a claim.
+	tenancies *tenancies
 }
 
 // mesh is REDHAWK components that are linked, directly or through others. It is
@@ -78,7 +80,8 @@ func (o *occupancy) admits(t *ties, n int) bool {
 			return false
 		}
 	}
-	return t.conflict == nil && (len(t.keys)+len(t.excludes) == 0 || !slices.ContainsFunc(o.on(n), t.clashes))
+	return t.conflict == nil && (len(t.keys)+len(t.excludes) == 0 || !slices.ContainsFunc(o.on(n), t.clashes)) &&
+		(len(t.claims) == 0 || o.tenancies.admits(t, n))
 }
 
 func (t *ties) clashes(other *ties) bool {
@@ -87,7 +90,7 @@ func (t *ties) clashes(other *ties) bool {
 	return excludes || excluded
 }
 
-// objection words why a node does not admit an item. It is zero if it does.
+// objection words why a node does not admit an item, claims aside. It is zero if it does.
 func (o *occupancy) objection(t *ties, n int) Mismatch {
 	machine := o.fleet.nodes[n].Machine
 	for _, m := range t.meshes {
@@ -114,6 +117,9 @@ func (o *occupancy) objection(t *ties, n int) Mismatch {
 
 func (o *occupancy) enter(t *ties, n int) {
 	o.occupy(t, n)
+	if len(t.claims) > 0 {
+		o.tenancies.enter(t, n)
+	}
 	for _, seat := range t.seats {
 		seat.take(seat.group.zones.of[n])
 	}
@@ -126,6 +132,9 @@ func (o *occupancy) enter(t *ties, n int) {
 
 func (o *occupancy) leave(t *ties, n int) {
 	o.occupants[n] = without(o.occupants[n], t)
+	if len(t.claims) > 0 {
+		o.tenancies.leave(t, n)
+	}
 	for _, seat := range t.seats {
 		seat.giveBack(seat.group.zones.of[n])
 	}
@@ -138,5 +147,6 @@ func (o *occupancy) leave(t *ties, n int) {
 // would go on to if they traded what is yet to be placed on them.
 func (o *occupancy) alike(a, b int) bool {
 	return len(o.on(a))+len(o.on(b)) == 0 &&
+		(o.tenancies == nil || o.fleet.nodes[a].providers().Likeness() == o.fleet.nodes[b].providers().Likeness()) &&
 		!slices.ContainsFunc(o.zonings, func(z *zones) bool { return z.label != "" && z.of[a] != z.of[b] })
 }

@@ -66,6 +66,11 @@ type Member struct {
 	// Home is the node that it is on now, or "", and Measured its load there.
 	Home     string
 	Measured *gpp.Millicores
+	// Holding is what it holds at Home, and keeps there if that still meets its
+	// request. With Fixed, it is what it is to hold on the node that its unit is
+	// pinned to, and is only verified.
+	Holding api.Holding
+	Fixed   bool
 	// Needs is never nil. Replicas that share it and are listed in a row are
 	// worked out only once.
 	*Needs
@@ -82,6 +87,7 @@ type Needs struct {
 	Mounts          []string
 	Setup           api.Setup
 	Implementations []api.Implementation
+	Request         api.ResourceRequest
 	// Mesh is shared by members that are linked, and Peers are the nodes of other
 	// waveforms' components that this one is linked to.
 	Mesh  string

@@ -10,8 +10,7 @@ import (
 // rejection is why one node does not take an item.
 type rejection struct {
 	Mismatch
-	node string
-	unit int
+	node, unit int
 	// spare is how much the node has of what it has too little of.
 	spare int64
 	// cpu is what the item would cost there, where that is too much.
@@ -20,7 +19,7 @@ type rejection struct {
 
 func (s *solver) reject(it *item, n int) rejection {
 	node := &s.nodes[n]
-	r := rejection{node: node.Name}
+	r := rejection{node: n}
 	for _, r.unit = range it.units {
 		unit := &s.units[r.unit]
 		if unit.Pin != "" && unit.Pin != node.Name || !s.ownerOf(unit).mayUse(n) {
@@ -31,9 +30,20 @@ func (s *solver) reject(it *item, n int) rejection {
 			return r
 		}
 	}
+	if it.hasClaims() {
+		if class, _ := s.lacking(it, n); class != "" {
+			r.Cause = causeNoProvider
+			return r
+		}
+	}
 	if it.ties != nil {
 		if r.Mismatch = s.occupancy.objection(it.ties, n); r.Cause != CauseNone {
 			s.blame(&r, it, n)
+			return r
+		}
+	}
+	if it.hasClaims() {
+		if s.rejectClaims(&r, it); r.Cause != CauseNone {
 			return r
 		}
 	}

@@ -46,6 +46,7 @@ func (s *search) run(cut int) outcome {
 	s.cutMatters = cut != unbounded
 	s.tournaments = s.tournaments[:0]
 	s.prepareBounds()
+	s.occupancy.tenancies.spent() // not by this search
 	switch {
 	case s.mightFitAtAll() && s.place(0, s.slack, cut):
 		return found
@@ -75,7 +76,7 @@ func (s *search) place(i, slack, cut int) bool {
 		}
 		s.giveBack(it)
 		// Only dead ends cost budget, so a problem is never refused for its size.
-		if s.budget -= len(s.scope) + deadEndCost; s.budget < 0 {
+		if s.budget -= len(s.scope) + deadEndCost + s.occupancy.tenancies.spent(); s.budget < 0 {
 			return false
 		}
 		s.ruleOut(i, o.node)
@@ -109,9 +110,11 @@ func (s *search) next(i, slack, cut int) (best option) {
 		if s.hopeless[n] == run || !s.stocks[n].left.Covers(&it.least) {
 			continue
 		}
-		if m := s.merit(it, n, it.movers); best.cost == nil || m.beats(greatest) {
+		if m := s.merit(it, n, it.movers); best.cost == nil || m.beats(greatest) && s.mightBeat(it, m, greatest) {
 			if o, ok := s.offer(it, n); ok && s.severs(it, n) <= cut {
-				best, greatest = o, m
+				if m = s.priced(it, m); best.cost == nil || m.beats(greatest) {
+					best, greatest = o, m
+				}
 			}
 		}
 	}

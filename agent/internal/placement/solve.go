@@ -1,18 +1,24 @@
 package placement
 
-import "slices"
+import (
+	"slices"
+
+	"terraform-provider-rh/internal/api"
+)
 
 // Solution is a node for each unit of a Problem.
 type Solution struct {
 	Nodes []string
 	// Moves counts the members that leave their home.
 	Moves int
+	// Holdings are by unit and member. It is nil if no member has a request.
+	Holdings [][]api.Holding
 }
 
 // Solve places every unit. It moves as few members as it can, and within that
-// follows each owner's strategy. It refuses only what cannot fit, unless the
-// refusal says that the search ran out of budget. It only reads p, so goroutines
-// may solve problems that share their parts.
+// weighs the cost in resources and follows each owner's strategy. It refuses only
+// what cannot fit, unless the refusal says that the search ran out of budget. It
+// only reads p, so goroutines may solve problems that share their parts.
 func Solve(p Problem) (Solution, *Refusal) {
 	s := newSolver(p)
 	defer s.release()
@@ -35,16 +41,28 @@ func Solve(p Problem) (Solution, *Refusal) {
 			}
 		}
 	}
-	s.lessenCut(items)
+	if s.claims == nil {
+		s.lessenCut(items)
+		return s.solution(items, nil), nil
+	}
+	s.spareHoldings(items)
+	s.lessenCutThriftily(items)
+	holdings, refusal := s.holdings()
+	if refusal != nil {
+		return Solution{}, refusal
+	}
+	return s.solution(items, holdings), nil
+}
 
-	solution := Solution{Nodes: make([]string, len(p.Units))}
+func (s *solver) solution(items []*item, holdings [][]api.Holding) Solution {
+	solution := Solution{Nodes: make([]string, len(s.units)), Holdings: holdings}
 	for u, n := range s.at {
 		solution.Nodes[u] = s.nodes[n].Name
 	}
 	for _, it := range items {
 		solution.Moves += it.placed.moves
 	}
-	return solution, nil
+	return solution
 }
 
 // placeGreedily settles most problems, with the answer that the search would give.

@@ -13,6 +13,8 @@ type solver struct {
 	perUnit
 	units  []Unit
 	owners map[*Owner]*owner
+	// claims has those of each unit, by member. It is nil if there are none.
+	claims [][]*claim
 	// links has the edges of each unit. It is nil if none count.
 	links       [][]link
 	occupancy   occupancy
@@ -45,17 +47,23 @@ func newSolver(p Problem) *solver {
 	s.units, s.budget = p.Units, cmp.Or(p.Budget, DefaultBudget)
 	s.spare, s.occupancy.fleet = s.budget, &s.fleet
 
-	particular := false
+	particular, claimed := false, false
 	var last *Needs
 	for u := range p.Units {
 		for i := range p.Units[u].Members {
-			if needs := p.Units[u].Members[i].Needs; needs != last {
-				last, particular = needs, particular || needs.particular()
-				s.occupancy.shun(needs.Excludes)
+			m := &p.Units[u].Members[i]
+			if m.Needs != last {
+				last, particular, claimed = m.Needs, particular || m.particular(), claimed || m.asks()
+				s.occupancy.shun(m.Excludes)
 			}
+			claimed = claimed || m.Fixed && m.holds()
 		}
 	}
 	s.load(p.Nodes, particular)
+	if claimed {
+		s.claims = s.makeClaims()
+		s.occupancy.tenancies = newTenancies(s.nodes, s.claims)
+	}
 	s.occupancy.settle(p.Residents)
 	s.link(p.Edges)
 	return s

@@ -4,10 +4,12 @@ import (
 	"math"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/inventory"
 )
 
-// Strategy chooses among the nodes that move equally few members. Of nodes that
-// it finds equal, the first by name wins.
+// Strategy chooses among the nodes that move equally few members and change
+// equally few holdings. A better inventory.Score comes before Together and Pack,
+// and breaks the ties of Spread. Of nodes that are equal, the first by name wins.
 type Strategy int
 
 const (
@@ -140,6 +142,9 @@ func (h *stock) emptiness(of resources, per *scale) int64 {
 // merit is how much an item wants a node. The fields decide in their order.
 type merit struct {
 	moves int
+	// cost is nil if its claims cost nothing. How much it counts is up to strategy.
+	cost     *inventory.Score
+	strategy Strategy
 	// pull is the weight of its edges to the node, and present its owner's items there.
 	pull, present int32
 	score         int64
@@ -147,7 +152,7 @@ type merit struct {
 }
 
 func (s *solver) merit(it *item, n, moves int) merit {
-	m := merit{moves: moves, score: s.score(it.ranking, n), node: n}
+	m := merit{moves: moves, strategy: it.owner.strategy, score: s.score(it.ranking, n), node: n}
 	if present := it.owner.present; present != nil && present[n] > 0 {
 		pull, _ := s.weigh(it, n)
 		m.pull, m.present = int32(pull), present[n]
@@ -156,6 +161,11 @@ func (s *solver) merit(it *item, n, moves int) merit {
 }
 
 func (m merit) beats(other merit) bool {
+	if m.cost != other.cost && m.moves == other.moves {
+		if order := m.compareCost(other); order != 0 {
+			return order < 0
+		}
+	}
 	switch {
 	case m.moves != other.moves:
 		return m.moves < other.moves

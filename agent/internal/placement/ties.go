@@ -15,6 +15,7 @@ type ties struct {
 	excluders []Company
 	seats     []seat
 	meshes    []*mesh
+	claims    []*claim
 	// conflict is set if the item's own members cannot share a node.
 	conflict *conflict
 }
@@ -28,13 +29,17 @@ type conflict struct {
 func (s *solver) tiesOf(units []int) *ties {
 	var t *ties
 	for _, u := range units {
-		for _, m := range s.units[u].Members {
-			shunned := s.occupancy.shunned[m.Key]
-			if !shunned && len(m.Excludes) == 0 && m.Role == nil && m.Mesh == "" {
+		for i := range s.units[u].Members {
+			m := &s.units[u].Members[i]
+			shunned, claims := s.occupancy.shunned[m.Key], s.claims != nil && s.claims[u][i] != nil
+			if !shunned && !claims && len(m.Excludes) == 0 && m.Role == nil && m.Mesh == "" {
 				continue
 			}
 			if t == nil {
 				t = &ties{}
+			}
+			if claims {
+				t.claims = append(t.claims, s.claims[u][i])
 			}
 			if reason := s.tie(t, m, shunned); reason != "" && t.conflict == nil {
 				t.conflict = &conflict{u, m.Name, reason}
@@ -45,7 +50,7 @@ func (s *solver) tiesOf(units []int) *ties {
 }
 
 // tie adds a member to t, and says why it cannot be with those added before.
-func (s *solver) tie(t *ties, m Member, shunned bool) (reason string) {
+func (s *solver) tie(t *ties, m *Member, shunned bool) (reason string) {
 	if key, found := firstShared(m.Excludes, t.keys); found {
 		reason = m.Key + " excludes " + key
 	} else if slices.Contains(t.excludes, m.Key) {
@@ -89,11 +94,13 @@ func (t *ties) equal(other *ties) bool {
 		return t == other
 	}
 	return slices.Equal(t.keys, other.keys) && slices.Equal(t.excludes, other.excludes) &&
-		slices.Equal(t.seats, other.seats) && slices.Equal(t.meshes, other.meshes)
+		slices.Equal(t.seats, other.seats) && slices.Equal(t.meshes, other.meshes) &&
+		slices.EqualFunc(t.claims, other.claims, (*claim).fitsAs)
 }
 
 // countable reports whether filling the nodes one by one places as many items
-// with these ties as any other way would.
+// with these ties as any other way would. Claims do not change that, as they bear
+// on one node only.
 func (t *ties) countable() bool { return len(t.meshes) == 0 && len(t.seats) <= 1 }
 
 func firstShared(a, b []string) (string, bool) {

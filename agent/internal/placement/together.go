@@ -65,8 +65,12 @@ func (s *solver) cut() (weight int) {
 
 // wholes joins the items of each Together owner that have a choice of nodes and
 // none to stay on, where some node could hold them all. It is nil if it joins none.
+// Where there are claims it tries to join the forced ones too, as a better score
+// would otherwise draw the rest away from them.
 func (s *solver) wholes(items []*item) []*item {
-	joins := func(it *item) bool { return it.owner.strategy == Together && !it.forced && it.fewest == it.movers }
+	joins := func(it *item) bool {
+		return it.owner.strategy == Together && it.fewest == it.movers && (!it.forced || s.claims != nil)
+	}
 	if !slices.ContainsFunc(items, joins) {
 		return nil
 	}
@@ -84,17 +88,34 @@ func (s *solver) wholes(items []*item) []*item {
 		free[it.owner] = append(free[it.owner], it)
 	}
 	for _, o := range owners {
-		if len(free[o]) > 1 {
-			if whole := s.join(free[o]); s.survey(whole) {
-				free[o] = []*item{whole}
+		joined := s.whole(free[o])
+		if len(joined) > 1 && slices.ContainsFunc(joined, func(it *item) bool { return it.forced }) {
+			var unforced []*item
+			for _, it := range joined {
+				if it.forced {
+					result = append(result, it)
+				} else {
+					unforced = append(unforced, it)
+				}
 			}
+			joined = s.whole(unforced)
 		}
-		result = append(result, free[o]...)
+		result = append(result, joined...)
 	}
 	if len(result) == len(items) {
 		return nil
 	}
 	return result
+}
+
+// whole returns the items as one if some node could hold that, and else as they are.
+func (s *solver) whole(items []*item) []*item {
+	if len(items) > 1 {
+		if whole := s.join(items); s.survey(whole) {
+			return []*item{whole}
+		}
+	}
+	return items
 }
 
 // takeApart places items where the wholes that they are part of were placed.
