@@ -102,6 +102,7 @@ type Placement map[string]string
 // absent cannot be known yet.
 type Computed struct {
 	Placement Placement         `json:"placement,omitzero"`
+	Holdings  Holdings          `json:"holdings,omitempty"`
 	Revisions map[string]string `json:"revisions,omitzero"`
 	// Implementations has the id of the one chosen for each REDHAWK component.
 	Implementations map[string]string `json:"implementations,omitzero"`

@@ -36,6 +36,7 @@ type Assignment struct {
 	Env        map[string]string `json:"env,omitempty"`
 	Setup      Setup             `json:"setup,omitzero"`
 	WorkingDir string            `json:"working_dir,omitempty"`
+	Slots      Slots             `json:"slots,omitzero"`
 	// Adopt takes the place of the first launch. Inherits is the key under which the
 	// node keeps that process's environment, for this instance and its successors.
 	Adopt    *Adoption `json:"adopt,omitempty"`

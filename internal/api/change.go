@@ -69,6 +69,7 @@ type Warning struct {
 type Change struct {
 	Proposal
 	Placement Placement         `json:"placement,omitempty"`
+	Holdings  Holdings          `json:"holdings,omitempty"`
 	Revisions map[string]string `json:"revisions,omitempty"`
 	// Repair names the components that the plan showed as not doing their work.
 	Repair []string `json:"repair,omitempty"`

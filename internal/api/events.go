@@ -15,6 +15,7 @@ const (
 	EventThresholdCrossed    EventKind = "threshold_crossed"
 	EventThresholdCleared    EventKind = "threshold_cleared"
 	EventUsageState          EventKind = "usage_state"
+	EventProgrammed          EventKind = "programmed"
 	EventNodeDown            EventKind = "node_down"
 	EventNodeUp              EventKind = "node_up"
 	EventDeployment          EventKind = "deployment"

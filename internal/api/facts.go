@@ -36,6 +36,8 @@ type Facts struct {
 	Grants   Grants   `json:"grants"`
 	// Mounts lists the mount points in order.
 	Mounts []string `json:"mounts,omitempty"`
+	// Slots has those whose content has changed since the machine started.
+	Slots map[string]SlotContent `json:"slots,omitempty"`
 	// OSVersion is the kernel's release, and Interfaces are those that are up.
 	OSVersion  string               `json:"os_version"`
 	Interfaces map[string]Interface `json:"interfaces,omitempty"`
@@ -59,6 +61,8 @@ type Topology struct {
 	// interface's interrupts.
 	Sockets map[int]cpulist.Set    `json:"sockets"`
 	NICs    map[string]cpulist.Set `json:"nics"`
+	// MemoryMB is that of each NUMA node.
+	MemoryMB map[int]int64 `json:"memory_mb,omitempty"`
 }
 
 // Grants is the most that an agent can give a component.
@@ -99,6 +103,9 @@ func (f Facts) Validate() error {
 	c.word(Path{"os_name"}, f.Hardware.OSName)
 	c.word(Path{"processor_name"}, f.Hardware.ProcessorName)
 	c.word(Path{"address"}, f.Host())
+	for _, mb := range f.Topology.MemoryMB {
+		c.memory(Path{"topology"}, &mb)
+	}
 	if !f.Ports.valid() {
 		c.fail(Path{"ports"}, "%s is not a range of ports", f.Ports)
 	}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -17,6 +18,9 @@ const (
 // Holding is what one component holds of its node's providers, in the order of
 // class and then provider. It is stored and hashed, so its JSON must not change.
 type Holding []Grant
+
+// Holdings is by part, for those that hold anything.
+type Holdings map[string]Holding
 
 // Grant is some units of one class from one provider.
 type Grant struct {
@@ -36,8 +40,7 @@ type Units []UnitRange
 
 // UnitRange is the units from First to Last, ends included.
 type UnitRange struct {
-	First int64 `json:"first"`
-	Last  int64 `json:"last"`
+	First, Last int64
 }
 
 // Count returns the number of units.
@@ -60,11 +63,28 @@ func (u Units) String() string {
 	return strings.Join(parts, ",")
 }
 
+// MarshalText writes what String does.
+func (u Units) MarshalText() ([]byte, error) { return []byte(u.String()), nil }
+
+// UnmarshalText reads that.
+func (u *Units) UnmarshalText(text []byte) error {
+	*u = nil
+	for part := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == ',' }) {
+		from, to, _ := strings.Cut(part, "-")
+		first, firstErr := strconv.ParseInt(from, 10, 64)
+		last, lastErr := strconv.ParseInt(cmp.Or(to, from), 10, 64)
+		if firstErr != nil || lastErr != nil || last < first || last > MaxUnits*MaxAllocationRatio || len(*u) > 0 && first <= (*u)[len(*u)-1].Last+1 {
+			return fmt.Errorf("%.80q is not a list of units such as 0-3,8", text)
+		}
+		*u = append(*u, UnitRange{first, last})
+	}
+	return nil
+}
+
 func (g Grant) String() string {
 	return fmt.Sprintf("%d %s from %s [%s]", g.Amount, g.Class, g.Provider, g.Units)
 }
 
-// String is the line that a plan shows.
 func (h Holding) String() string {
 	parts := make([]string, len(h))
 	for i, grant := range h {

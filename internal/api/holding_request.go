@@ -20,7 +20,7 @@ func (r ResourceRequest) check(c *checker, at Path) {
 	seen := map[string]string{}
 	for class, amount := range Sorted(r.Resources) {
 		c.resourceName(at.To("resources"), "class", class)
-		c.amount(at.To("resources", class), amount)
+		c.units(at.To("resources", class), amount)
 		stem := variableName(resourcePrefix, class)
 		if other, ok := seen[stem]; ok {
 			c.fail(at.To("resources"), "classes %.80q and %.80q would both be told in %.80s_*", other, class, stem)

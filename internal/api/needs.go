@@ -39,6 +39,7 @@ type Needs struct {
 	Collocation    *string           `json:"collocation,omitempty"`
 	RequiresMounts []string          `json:"requires_mounts,omitzero"`
 	Setup
+	ResourceRequest
 	// Implementations come from an SPD, in its order.
 	Implementations []Implementation `json:"implementations,omitempty"`
 }
@@ -57,6 +58,7 @@ var (
 	setupAttributes = []string{"affinity", "rtprio", "memlock", "valgrind"}
 	needsAttributes = []string{
 		"os", "processors", "device_requires", "cpu_cores", "memory_mb", "disk_mb", "network_mbps", "replicas", "node_labels", "not_with", "role", "collocation", "requires_mounts",
+		"resources", "resource_traits", "resource_span",
 	}
 )
 
@@ -79,6 +81,7 @@ func (n Needs) check(c *checker, at Path) {
 	c.cores(at.To("cpu_cores"), n.CPUCores)
 	c.memory(at.To("memory_mb"), n.MemoryMB)
 	c.diskAndNetwork(at, n.DiskMB, n.NetworkMbps)
+	n.ResourceRequest.check(c, at)
 	c.pairs(at.To("node_labels"), n.NodeLabels)
 	for i, mount := range n.RequiresMounts {
 		if !path.IsAbs(mount) || mount != Printable(mount) {

@@ -16,9 +16,10 @@ type NodeSpec struct {
 	BlacklistCPUs                *string           `json:"blacklist_cpus,omitempty"`
 	CORBAAddress                 *string           `json:"corba_address,omitempty"`
 
-	Cordon *bool `json:"cordon,omitempty"`
-	Drain  *bool `json:"drain,omitempty"`
-	Fenced *bool `json:"fenced,omitempty"`
+	ResourceProviders ResourceProviders `json:"resource_providers,omitzero"`
+	Cordon            *bool             `json:"cordon,omitempty"`
+	Drain             *bool             `json:"drain,omitempty"`
+	Fenced            *bool             `json:"fenced,omitempty"`
 	// The provider reads DCDFile into the other fields and into DeviceProperties.
 	DCDFile          *string                   `json:"dcd_file,omitempty"`
 	DeviceProperties map[string]DeviceProperty `json:"device_properties,omitempty"`
@@ -58,7 +59,7 @@ func (s NodeSpec) Hardware(detected Hardware) Hardware {
 var NodeDecidingPaths = Paths{
 	{"deployer_requires"}, {"thresholds"}, {"reserved_capacity_per_component"}, {"blacklist_cpus"}, {"corba_address"}, {"dcd_file"},
 	{"cpu_cores"}, {"memory_mb"}, {"os_name"}, {"processor_name"}, {"disk_mb"}, {"network_mbps"},
-	{"labels"}, {"cordon"}, {"drain"}, {"fenced"},
+	{"labels"}, {"resource_providers"}, {"cordon"}, {"drain"}, {"fenced"},
 }
 
 func (s NodeSpec) check(c *checker) {
@@ -79,6 +80,7 @@ func (s NodeSpec) check(c *checker) {
 	if address := s.CORBAAddress; address != nil && (!hostPattern.MatchString(*address) && net.ParseIP(*address) == nil || net.ParseIP(*address).IsUnspecified()) {
 		c.fail(Path{"corba_address"}, "%.80q is not a host name or an address of the node, without a port", *address)
 	}
+	s.ResourceProviders.check(c, Path{"resource_providers"})
 	c.cpuList(Path{"blacklist_cpus"}, s.BlacklistCPUs)
 	Value(s.Thresholds, Thresholds{}).check(c)
 }

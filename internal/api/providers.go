@@ -28,6 +28,9 @@ var cellPattern = regexp.MustCompile(`^numa(0|[1-9][0-9]{0,3})$`)
 // CellProvider names the provider of a NUMA cell.
 func CellProvider(cell int) string { return "numa" + strconv.Itoa(cell) }
 
+// IsCell reports whether a provider is named as a NUMA cell is.
+func IsCell(provider string) bool { return cellPattern.MatchString(provider) }
+
 // AcceleratorProvider names the provider that a slot has beneath it once it is programmed.
 func AcceleratorProvider(slot, accelerator string) string { return slot + " " + accelerator }
 
@@ -41,7 +44,7 @@ type ResourceProvider struct {
 	Inventories map[string]Inventory `json:"inventories,omitzero"`
 	// Accelerators make the provider a slot, which holds one of them at a time.
 	Accelerators map[string]Accelerator `json:"accelerators,omitzero"`
-	// Programmed is the one that is in the slot until the domain knows better.
+	// Programmed is the one that is in the slot when the machine starts.
 	Programmed *string `json:"programmed,omitempty"`
 }
 

@@ -100,7 +100,7 @@ func (i Inventory) check(c *checker, at Path) {
 	least, most, step := Value(i.MinUnit, 1), Value(i.MaxUnit, MaxUnits), Value(i.StepSize, 1)
 	numbers := map[string]int64{"total": i.Total, "min_unit": least, "max_unit": most, "step_size": step}
 	for attribute, number := range Sorted(numbers) {
-		c.amount(at.To(attribute), number)
+		c.units(at.To(attribute), number)
 	}
 	reserved := Value(i.Reserved, 0)
 	if reserved < 0 {
@@ -157,7 +157,7 @@ func (d deviceCheck) check(c *checker, at Path, owner deviceOwner, inventories m
 	}
 }
 
-func (c *checker) amount(at Path, amount int64) {
+func (c *checker) units(at Path, amount int64) {
 	if amount < 1 || amount > MaxUnits {
 		c.fail(at, "%d is not an amount from 1 to %d", amount, int64(MaxUnits))
 	}

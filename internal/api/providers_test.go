@@ -96,9 +96,9 @@ func TestEachProblemOfARequestIsNamed(t *testing.T) {
 }
 
 func TestAHoldingIsStoredToldAndShown(t *testing.T) {
-	const stored = `[{"class":"MEMORY_MB","provider":"numa0","amount":1000000,"units":[{"first":0,"last":999999}]},` +
-		`{"class":"fpga-vf","provider":"s1 fft","amount":3,"units":[{"first":0,"last":1},{"first":5,"last":5}],"devices":["/a","/b","/f"],"slot":"s1","accelerator":"fft"},` +
-		`{"class":"fpga-vf","provider":"x","amount":1,"units":[{"first":2,"last":2}],"devices":["/x"]}]`
+	const stored = `[{"class":"MEMORY_MB","provider":"numa0","amount":1000000,"units":"0-999999"},` +
+		`{"class":"fpga-vf","provider":"s1 fft","amount":3,"units":"0-1,5","devices":["/a","/b","/f"],"slot":"s1","accelerator":"fft"},` +
+		`{"class":"fpga-vf","provider":"x","amount":1,"units":"2","devices":["/x"]}]`
 	var h Holding
 	require.NoError(t, json.Unmarshal([]byte(stored), &h))
 	again, err := json.Marshal(h)

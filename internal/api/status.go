@@ -45,6 +45,7 @@ type NodeStatus struct {
 	ReservedMemoryMB    int64              `json:"reserved_memory_mb"`
 	ReservedDiskMB      int64              `json:"reserved_disk_mb"`
 	ReservedNetworkMbps int64              `json:"reserved_network_mbps"`
+	Providers           []ProviderStatus   `json:"providers,omitempty"`
 	// Unmanaged lists what the node runs that the domain has no record of.
 	Unmanaged []ComponentStatus `json:"unmanaged,omitempty"`
 }

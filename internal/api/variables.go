@@ -32,7 +32,12 @@ var (
 )
 
 func reservedVariable(name string) bool {
-	return slices.Contains(identityVariables, name) || name == VarReplica || strings.HasPrefix(name, portPrefix) || strings.HasPrefix(name, propertyPrefix)
+	return slices.Contains(identityVariables, name) || name == VarReplica || strings.HasPrefix(name, portPrefix) || strings.HasPrefix(name, propertyPrefix) || strings.HasPrefix(name, resourcePrefix)
+}
+
+// givenByAgent reports whether a variable cannot hold a user's secret.
+func givenByAgent(name string) bool {
+	return reservedVariable(name) && !strings.HasPrefix(name, propertyPrefix) || name == VarSlot || name == VarAccelerator
 }
 
 func variableName(prefix, name string) string {

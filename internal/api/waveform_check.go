@@ -183,10 +183,10 @@ func (s WaveformSpec) checkVariables(c *checker) {
 			}
 			given[port.Variable] = connection
 		}
-		if c.unknown.Cover(Path{"properties", name}) || c.unknown.Cover(Path{"components", name, "env"}) {
+		if c.unknown.Cover(Path{"properties", name}) || c.unknown.Cover(Path{"components", name, "env"}) || c.unknown.Cover(Path{"components", name, "resources"}) {
 			continue
 		}
-		for _, variable := range slices.Concat(identityVariables, slices.Collect(maps.Keys(component.Env))) {
+		for _, variable := range slices.Concat(identityVariables, component.ResourceVariables(), slices.Collect(maps.Keys(component.Env))) {
 			if strings.HasPrefix(variable, "RH_") {
 				given[variable] = ""
 			}

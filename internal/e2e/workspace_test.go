@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"terraform-provider-rh/internal/api"
+
 	tfjson "github.com/hashicorp/terraform-json"
 	"github.com/stretchr/testify/require"
 )
@@ -108,11 +110,12 @@ func (w *workspace) requireEmptyPlan() { w.t.Helper(); w.must("plan", "-detailed
 
 // resourceValues holds the attributes that the tests look at. What is unknown is absent.
 type resourceValues struct {
-	Name      string            `json:"name"`
-	Node      string            `json:"node"`
-	Status    string            `json:"status"`
-	Placement map[string]string `json:"placement"`
-	Revisions map[string]string `json:"revisions"`
+	Name        string            `json:"name"`
+	Node        string            `json:"node"`
+	Status      string            `json:"status"`
+	Placement   map[string]string `json:"placement"`
+	Revisions   map[string]string `json:"revisions"`
+	Allocations api.Holdings      `json:"allocations"`
 }
 
 // resources is by address.

@@ -96,6 +96,7 @@ func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config,
 		}
 	case api.KindWaveform:
 		change.Placement, change.Revisions = stringMapAttribute(plan.Raw, "placement"), stringMapAttribute(plan.Raw, "revisions")
+		change.Holdings = plannedHoldings(plan.Raw)
 		change.Waveform.SourceHashes = stringMapAttribute(plan.Raw, "source_hashes")
 		r.uploadSources(ctx, config, *change.Waveform, expanded.Sources, diags)
 	}

@@ -45,6 +45,18 @@ func optionalString(description string) schema.StringAttribute {
 	return schema.StringAttribute{Optional: true, MarkdownDescription: description}
 }
 
+func optionalInt(description string) schema.Int64Attribute {
+	return schema.Int64Attribute{Optional: true, MarkdownDescription: description}
+}
+
+func stringList(description string) schema.ListAttribute {
+	return schema.ListAttribute{Optional: true, ElementType: types.StringType, MarkdownDescription: description}
+}
+
+func nestedMap(description string, attributes map[string]schema.Attribute) schema.MapNestedAttribute {
+	return schema.MapNestedAttribute{Optional: true, NestedObject: schema.NestedAttributeObject{Attributes: attributes}, MarkdownDescription: description}
+}
+
 // choice describes an attribute by the same list that validates it.
 func choice(description string, values []string) schema.StringAttribute {
 	return optionalString(description + " One of " + codeList(values) + ". Defaults to `" + values[0] + "`.")

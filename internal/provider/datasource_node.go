@@ -60,7 +60,11 @@ func readNodes(ctx context.Context, domain *client.Client) (map[string]any, erro
 		none := map[string]any{}
 		values := map[string]any{"busy_reason": "", "labels": none, "deployer_requires": none, "measurements": none, "measurement_errors": none}
 		maps.Copy(values, plain(node))
-		nodes[node.Name] = values
+		providers := map[string]any{}
+		for _, provider := range node.Providers {
+			providers[provider.Name] = plain(provider)
+		}
+		values["resource_providers"], nodes[node.Name] = providers, values
 	}
 	return nodes, err
 }
@@ -102,6 +106,7 @@ func nodeReadings() map[string]schema.Attribute {
 			Computed: true, ElementType: types.NumberType,
 			MarkdownDescription: "The value that each threshold is held against, under its name and in its unit. Bursts are taken out, so it lags behind `utilization`.",
 		},
+		"resource_providers": providerReadings(),
 		"measurement_errors": readStringMap("Why a measurement is missing."),
 	}
 }

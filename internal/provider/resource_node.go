@@ -20,9 +20,10 @@ func newNodeResource() resource.Resource {
 			"name": nameAttribute("The `--name` of the agent. A create waits for that agent to join."),
 			"deployer_requires": stringMap("The node takes only components whose `device_requires` is exactly this set. " +
 				"Without it, the node takes only those that have none."),
-			"labels": stringMap("Pairs by which `node_labels` selects, and `role` counts."),
-			"cordon": schema.BoolAttribute{Optional: true, MarkdownDescription: "Keeps new work off the node. What is there stays, and can be updated."},
-			"drain":  schema.BoolAttribute{Optional: true, MarkdownDescription: "As `cordon`, and the plan of each waveform and reservation also moves it off."},
+			"labels":             stringMap("Pairs by which `node_labels` selects, and `role` counts."),
+			"resource_providers": resourceProvidersAttribute(),
+			"cordon":             schema.BoolAttribute{Optional: true, MarkdownDescription: "Keeps new work off the node. What is there stays, and can be updated."},
+			"drain":              schema.BoolAttribute{Optional: true, MarkdownDescription: "As `cordon`, and the plan of each waveform and reservation also moves it off."},
 			"fenced": schema.BoolAttribute{
 				Optional: true, MarkdownDescription: "Your word that the machine is off. Plans then move its components without waiting for it to confirm their end.",
 			},

@@ -68,9 +68,7 @@ func newWaveformResource() resource.Resource {
 				MarkdownDescription: "By instance, the properties that are left to `rh-agent set`. A value given here is only their first, and they never drift.",
 			},
 			"bindings": stringMap("A reference for each `usesdevice`, `findby` or event channel of the SAD, by its name: an IOR, a corbaname, or `WAVEFORM/PORT`."),
-			"skip": schema.ListAttribute{
-				Optional: true, ElementType: types.StringType, MarkdownDescription: "Those to do without, along with their connections.",
-			},
+			"skip":     stringList("Those to do without, along with their connections."),
 			"managed": schema.BoolAttribute{
 				Computed: true,
 				MarkdownDescription: "`false` from the import of running processes until the apply that takes them over. " +
@@ -79,6 +77,11 @@ func newWaveformResource() resource.Resource {
 			"profile_hash":    profileHashAttribute("sad_file"),
 			"implementations": computedMap("The implementation of each REDHAWK component, chosen at plan."),
 			"placement":       computedMap("The node of each component or replica, chosen at plan."),
+			"allocations": schema.MapAttribute{
+				Computed: true, ElementType: holdingType,
+				MarkdownDescription: "What each component holds for its `resources`, chosen at plan: `class`, `provider`, `amount`, `units` as in `0-3,8`, and `devices`. " +
+					"`slot` and `accelerator` are set where the provider is programmed into a slot.",
+			},
 			"revisions": computedMap("For each component, a hash of all whose change restarts it. " +
 				"An update restarts just the components whose entry changes. One that is not doing its work has its state here, such as `failed`."),
 			"source_hashes": computedMap("The hash of the files of each component that has a `source`, and of each implementation of a REDHAWK component."),
@@ -94,47 +97,41 @@ func componentObject() schema.NestedAttributeObject {
 	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 		"source": optionalString("A file, or a folder whose content, appears read-only and executable in the working directory. " +
 			"From a folder these are left out: " + codeList(bundle.Skipped) + "."),
-		"command": schema.ListAttribute{
-			Optional: true, ElementType: types.StringType,
-			MarkdownDescription: "**Required**, but for an instance of a SAD. The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself.",
-		},
-		"env": stringMap("Variables, over those of the node."),
+		"command": stringList("**Required**, but for an instance of a SAD. The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself."),
+		"env":     stringMap("Variables, over those of the node."),
 		"working_dir": optionalString("An existing folder on the node to run in, in place of the component's own. " +
 			"Shipped files still appear in its own, which is `$(RH_WORK_DIR)`."),
-		"start_order": schema.Int64Attribute{
-			Optional:            true,
-			MarkdownDescription: "Lower numbers start first and stop last. Equal ones go together, and components without one start after all others.",
-		},
-		"restart": choice("When the component is launched again after an exit. Use `never` for a one-shot job.", api.RestartPolicies),
+		"start_order": optionalInt("Lower numbers start first and stop last. Equal ones go together, and components without one start after all others."),
+		"restart":     choice("When the component is launched again after an exit. Use `never` for a one-shot job.", api.RestartPolicies),
 		"stop_timeout": optionalString(fmt.Sprintf("The time from SIGINT to SIGKILL, with SIGTERM halfway. Defaults to `\"%s\"`.",
 			api.DefaultStopTimeout)),
-		"os": optionalString("The `os_name` that the node must have."),
-		"processors": schema.ListAttribute{
-			Optional: true, ElementType: types.StringType, MarkdownDescription: "The node's `processor_name` must be one of these.",
-		},
+		"os":              optionalString("The `os_name` that the node must have."),
+		"processors":      stringList("The node's `processor_name` must be one of these."),
 		"device_requires": stringMap("Must equal the node's `deployer_requires`. A member of a collocation without a set takes the collocation's."),
 		"cpu_cores": schema.Float64Attribute{
 			Optional: true, MarkdownDescription: "A floor: the component is charged this or its measured load, whichever is greater. It is not a limit.",
 		},
-		"memory_mb":    schema.Int64Attribute{Optional: true, MarkdownDescription: "The memory charged to the node. It is not a limit."},
-		"disk_mb":      schema.Int64Attribute{Optional: true, MarkdownDescription: "The disk space charged to the node. It is not a limit."},
-		"network_mbps": schema.Int64Attribute{Optional: true, MarkdownDescription: "The bandwidth charged to the node, in Mbit/s. It is not a limit."},
-		"replicas": schema.Int64Attribute{
-			Optional: true, MarkdownDescription: "Runs that many copies, named `NAME[0]` and so on. Each is placed by itself, and told `RH_REPLICA_INDEX`.",
-		},
-		"node_labels": stringMap("Pairs that must be among the node's `labels`, over those of the waveform."),
-		"not_with": schema.ListAttribute{
-			Optional: true, ElementType: types.StringType,
-			MarkdownDescription: "Components that never share its node, as `component` or `waveform/component`. It binds those too. Its own name keeps its replicas apart.",
-		},
+		"memory_mb":    optionalInt("The memory charged to the node. It is not a limit."),
+		"disk_mb":      optionalInt("The disk space charged to the node. It is not a limit."),
+		"network_mbps": optionalInt("The bandwidth charged to the node, in Mbit/s. It is not a limit."),
+		"replicas":     optionalInt("Runs that many copies, named `NAME[0]` and so on. Each is placed by itself, and told `RH_REPLICA_INDEX`."),
+		"node_labels":  stringMap("Pairs that must be among the node's `labels`, over those of the waveform."),
+		"not_with":     stringList("Components that never share its node, as `component` or `waveform/component`. It binds those too. Its own name keeps its replicas apart."),
 		"role": schema.SingleNestedAttribute{
 			Optional: true, MarkdownDescription: "Limits how many of a group share a value of a label, such as one master per pod.",
 			Attributes: map[string]schema.Attribute{
 				"group":   optionalString("A name that counts across all waveforms. Defaults to a group of just this component's replicas."),
 				"per":     optionalString("The label. A node without it is ruled out. Defaults to counting on each node."),
-				"at_most": schema.Int64Attribute{Optional: true, MarkdownDescription: "How many. Defaults to `1`."},
+				"at_most": optionalInt("How many. Defaults to `1`."),
 			},
 		},
+		"resources": schema.MapAttribute{
+			Optional: true, ElementType: types.Int64Type, MarkdownDescription: "Units of its node's `resource_providers`, by class. It is told which it holds.",
+		},
+		"resource_traits": schema.MapAttribute{
+			Optional: true, ElementType: types.ListType{ElemType: types.StringType}, MarkdownDescription: "By class, the traits that the provider or its ancestors must have.",
+		},
+		"resource_span": stringList("The classes whose units may come from several providers, if no one has enough."),
 		"affinity": schema.SingleNestedAttribute{
 			Optional: true, MarkdownDescription: "The CPUs to run on. A node that lacks them is ruled out.",
 			Attributes: map[string]schema.Attribute{
@@ -142,16 +139,9 @@ func componentObject() schema.NestedAttributeObject {
 				"value": optionalString(required + "A list in libnuma's syntax, as in `\"4-7\"`, or for `nic` the name of an interface."),
 			},
 		},
-		"rtprio": schema.Int64Attribute{
-			Optional: true, MarkdownDescription: "The highest real-time priority that its threads may take, as in `limits.conf`. Defaults to the agent's own limit.",
-		},
-		"memlock": schema.Int64Attribute{
-			Optional: true, MarkdownDescription: "The MB of memory that it may lock, or `-1` for no limit. Defaults to the agent's own limit.",
-		},
-		"requires_mounts": schema.ListAttribute{
-			Optional: true, ElementType: types.StringType,
-			MarkdownDescription: "Mount points that the node must have, both at placement and before every launch.",
-		},
+		"rtprio":          optionalInt("The highest real-time priority that its threads may take, as in `limits.conf`. Defaults to the agent's own limit."),
+		"memlock":         optionalInt("The MB of memory that it may lock, or `-1` for no limit. Defaults to the agent's own limit."),
+		"requires_mounts": stringList("Mount points that the node must have, both at placement and before every launch."),
 		"valgrind": schema.BoolAttribute{
 			Optional: true, MarkdownDescription: "Whether to run under valgrind. Defaults to whether the agent has `VALGRIND` in its environment.",
 		},
@@ -182,7 +172,7 @@ func connectionObject() schema.NestedAttributeObject {
 func waveformComputed(_ string, c api.Computed) map[string]attr.Value {
 	values := map[string]attr.Value{
 		"status": knownIfSet(string(c.Status)), "placement": types.MapUnknown(types.StringType), "revisions": types.MapUnknown(types.StringType),
-		"implementations": types.MapUnknown(types.StringType), "managed": types.BoolValue(true),
+		"implementations": types.MapUnknown(types.StringType), "managed": types.BoolValue(true), "allocations": allocationsValue(c),
 	}
 	if c.Placement != nil {
 		nodes, revisions := map[string]attr.Value{}, map[string]attr.Value{}

@@ -27,7 +27,7 @@ func statusCommand() *cobra.Command {
 		if status.Problem != "" {
 			cmd.PrintErrln("rh-agent:", status.Problem)
 		}
-		return printTables(cmd.OutOrStdout(), nodeRows(status), reservationRows(status), componentRows(status))
+		return printTables(cmd.OutOrStdout(), nodeRows(status), providerRows(status), reservationRows(status), componentRows(status))
 	})
 }
 

@@ -22,6 +22,8 @@ const (
 	hasRole          = "role "
 	linksToWaveform  = "links "
 	usesReservation  = "uses "
+	// holdsResources is a topic by itself.
+	holdsResources = "holds"
 )
 
 func newStake(c claim) *stake {
@@ -53,6 +55,9 @@ func newStake(c claim) *stake {
 				s.topics = append(s.topics, linksToWaveform+other.Waveform)
 			}
 		}
+	}
+	if len(c.Holdings) > 0 {
+		s.topics = append(s.topics, holdsResources)
 	}
 	slices.Sort(s.topics)
 	s.topics = slices.Compact(s.topics)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -150,6 +149,10 @@ func (d *Domain) checkAcceptable(change api.Change) error {
 	if change.Prior.ID == "" && d.agents.rows[change.Name] == nil {
 		return api.Errorf(api.CodeNotReady, "No agent named %s has joined the domain. Joined agents: %s.", change.Name, joinKeys(d.agents.rows)).At("name").ForNow()
 	}
+	if err := d.viewNow().checkProviders(*change.Node); err != nil {
+		err.Passing = d.viewAhead().overlay(d.plannedBeside(change.Proposal)).checkProviders(*change.Node) == nil
+		return err
+	}
 	return nil
 }
 
@@ -169,14 +172,14 @@ func (d *Domain) checkFit(change api.Change) error {
 		return api.Errorf(api.CodePlanAgain, "The %s %s has no placement, as a node that it may use was not ready. "+
 			"Make it depend on its rh_node resources, and run plan again.", change.Kind, change.Name)
 	}
-	if old, _ := d.replaced(change.Proposal); d.asksTheSame(change.Proposal) && maps.Equal(old.Placement, change.Placement) {
+	if old, _ := d.replaced(change.Proposal); d.asksTheSame(change.Proposal) && old.equal(layoutOf(change)) {
 		return nil
 	}
-	m := d.viewNow().check(change.Proposal, change.Placement)
+	m := d.viewNow().check(change.Proposal, layoutOf(change))
 	if m == nil {
 		return nil
 	}
-	if d.worthWaitingFor(change.Proposal, change.Placement) {
+	if d.worthWaitingFor(change.Proposal, layoutOf(change)) {
 		return api.Errorf(api.CodeNoFit, "There is no room where the plan put it: %s", m.Message).At(m.Path...).ForNow()
 	}
 	return api.Errorf(api.CodeNoFit, "The %s no longer fits where the plan put it: %s\n\nNothing was changed. Run plan again.",

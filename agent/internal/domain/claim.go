@@ -5,17 +5,30 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"maps"
 
 	"terraform-provider-rh/internal/api"
 )
 
+// layout is all that placement decides. Its Placement is nil while that is undecided.
+type layout struct {
+	Placement api.Placement `json:"placement,omitempty"`
+	Holdings  api.Holdings  `json:"holdings,omitempty"`
+}
+
+func (l layout) equal(other layout) bool {
+	return maps.Equal(l.Placement, other.Placement) && len(l.Holdings) == len(other.Holdings) && (len(l.Holdings) == 0 || sameJSON(l.Holdings, other.Holdings))
+}
+
+func layoutOf(change api.Change) layout { return layout{change.Placement, change.Holdings} }
+
 // claim is a waveform or a reservation, as far as placement is concerned.
 type claim struct {
 	api.Spec
-	// Placement is nil while it is undecided.
-	Placement api.Placement
-	// Homes is where its parts are now.
+	layout
+	// Homes is where its parts are now, and Had what they hold there.
 	Homes   api.Placement
+	Had     api.Holdings
 	Retired bool
 }
 
@@ -38,16 +51,16 @@ func (c claim) kind() api.Kind {
 func (c claim) key() string { return claimKey(c.kind(), c.name()) }
 
 func (w *waveform) claim(v *version) claim {
-	c := claim{Spec: api.Spec{Waveform: &v.Spec, Origin: v.Origin}, Placement: v.Placement}
+	c := claim{Spec: api.Spec{Waveform: &v.Spec, Origin: v.Origin}, layout: v.layout}
 	if w.Current != nil {
-		c.Homes = w.Current.Placement
+		c.Homes, c.Had = w.Current.Placement, w.Current.Holdings
 	}
 	return c
 }
 
 func (r *reservation) claim() claim {
 	at := api.Placement{r.Spec.Name: r.Node}
-	return claim{Spec: api.Spec{Reservation: &r.Spec}, Placement: at, Homes: at, Retired: r.Retired}
+	return claim{Spec: api.Spec{Reservation: &r.Spec}, layout: layout{Placement: at}, Homes: at, Retired: r.Retired}
 }
 
 // replaced returns what p takes the place of without being ended first. A
@@ -55,7 +68,7 @@ func (r *reservation) claim() claim {
 func (d *Domain) replaced(p api.Proposal) (claim, bool) {
 	// What is taken over has its place already, whatever it is to be charged.
 	if p.Takeover != nil {
-		return claim{Spec: p.Spec, Placement: homesOf(p.Takeover), Homes: homesOf(p.Takeover)}, true
+		return claim{Spec: p.Spec, layout: layout{Placement: homesOf(p.Takeover)}, Homes: homesOf(p.Takeover)}, true
 	}
 	if r := d.reservations.rows[p.Name]; p.Kind == api.KindReservation && r != nil {
 		return r.claim(), true
@@ -67,9 +80,9 @@ func (d *Domain) replaced(p api.Proposal) (claim, bool) {
 }
 
 // proposed returns the claim that p makes.
-func (d *Domain) proposed(p api.Proposal, at api.Placement) claim {
+func (d *Domain) proposed(p api.Proposal, at layout) claim {
 	old, _ := d.replaced(p)
-	return claim{Spec: p.Spec, Placement: at, Homes: old.Placement}
+	return claim{Spec: p.Spec, layout: at, Homes: old.Placement, Had: old.Holdings}
 }
 
 // asksTheSame reports whether p changes nothing that decides its placement.
@@ -99,9 +112,9 @@ func (c claim) moves(at api.Placement) int {
 }
 
 // staysPut reports whether at has nothing that is new or moved.
-func (c claim) staysPut(at api.Placement) bool {
-	for name, node := range at {
-		if c.Homes[name] != node {
+func (c claim) staysPut(at layout) bool {
+	for name, node := range at.Placement {
+		if c.Homes[name] != node || at.Holdings[name] != nil && !sameJSON(c.Had[name], at.Holdings[name]) {
 			return false
 		}
 	}

@@ -3,6 +3,7 @@ package domain
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -43,10 +44,12 @@ func (d *Domain) emitDeployment(w *waveform, news string) {
 	d.emit(api.Event{Kind: api.EventDeployment, Waveform: w.Name, ApplicationID: w.Ref.ID, Message: "waveform " + w.Name + " " + news})
 }
 
+var nodesKinds = []api.EventKind{api.EventAbnormalTermination, api.EventForcedKill, api.EventProgrammed}
+
 // takeEvents keeps a node's events, each once, and only the kinds that are its to tell.
 func (d *Domain) takeEvents(node string, events []api.Event) {
 	for _, e := range events {
-		if d.eventKeys[e.Key] || e.Kind != api.EventAbnormalTermination && e.Kind != api.EventForcedKill {
+		if d.eventKeys[e.Key] || !slices.Contains(nodesKinds, e.Kind) {
 			continue
 		}
 		event := api.Event{

@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"maps"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/placement"
@@ -17,9 +16,9 @@ type misfit struct {
 	crowded bool
 }
 
-// solve places subjects together, and returns their placements by claim key.
+// solve places subjects together, and returns their layouts by claim key.
 // A misfit is worded for the first of them.
-func (v *view) solve(subjects ...subject) (map[string]api.Placement, *misfit) {
+func (v *view) solve(subjects ...subject) (map[string]layout, *misfit) {
 	p, m := v.problem(subjects...)
 	if m != nil {
 		return nil, m
@@ -27,36 +26,38 @@ func (v *view) solve(subjects ...subject) (map[string]api.Placement, *misfit) {
 	solution, refusal := placement.Solve(p)
 	if refusal != nil {
 		m := &misfit{Problem: api.Problem{Message: refusal.String()}, unit: &refusal.Unit, crowded: refusal.Cause >= placement.CauseBusy && !refusal.OutOfBudget}
-		if first := v.d.proposed(subjects[0].Proposal, nil); refusal.Unit.Owner.Name == first.key() {
+		if first := v.d.proposed(subjects[0].Proposal, layout{}); refusal.Unit.Owner.Name == first.key() {
 			m.Path = first.faultPath(refusal)
 		}
 		return nil, m
 	}
-	placements := map[string]api.Placement{}
+	layouts := map[string]layout{}
 	for i, unit := range p.Units {
-		at := placements[unit.Owner.Name]
-		if at == nil {
-			at = api.Placement{}
-			placements[unit.Owner.Name] = at
+		at, begun := layouts[unit.Owner.Name]
+		if !begun {
+			at = layout{api.Placement{}, api.Holdings{}}
+			layouts[unit.Owner.Name] = at
 		}
-		for _, member := range unit.Members {
-			at[member.Name] = solution.Nodes[i]
+		for m, member := range unit.Members {
+			if at.Placement[member.Name] = solution.Nodes[i]; len(member.Request.Resources) > 0 {
+				at.Holdings[member.Name] = solution.Holdings[i][m]
+			}
 		}
 	}
-	return placements, nil
+	return layouts, nil
 }
 
-// place finds the best placement of one proposal.
-func (v *view) place(p api.Proposal) (api.Placement, *misfit) {
-	placements, m := v.solve(subject{p, v.finishedJobs(p)})
-	return placements[claimKey(p.Kind, p.Name)], m
+// place finds the best layout of one proposal.
+func (v *view) place(p api.Proposal) (layout, *misfit) {
+	layouts, m := v.solve(subject{p, v.finishedJobs(p)})
+	return layouts[claimKey(p.Kind, p.Name)], m
 }
 
-// check tests one placement, by the same rules that would have chosen it.
-func (v *view) check(p api.Proposal, at api.Placement) *misfit {
-	placements, m := v.solve(subject{p, at})
-	if m == nil && !maps.Equal(placements[claimKey(p.Kind, p.Name)], at) {
-		return &misfit{Problem: api.Problem{Message: "the placement does not give each component one node, and each collocation the same"}}
+// check tests one layout, by the same rules that would have chosen it.
+func (v *view) check(p api.Proposal, at layout) *misfit {
+	layouts, m := v.solve(subject{p, at})
+	if m == nil && !layouts[claimKey(p.Kind, p.Name)].equal(at) {
+		return &misfit{Problem: api.Problem{Message: "the placement does not give each component one node and what it asks for there, and each collocation the same node"}}
 	}
 	return m
 }

@@ -180,7 +180,7 @@ func (w *world) plan(run string, p api.Proposal) api.Change {
 	w.Helper()
 	preview, err := w.preview(run, p)
 	require.NoError(w, err)
-	return api.Change{Proposal: p, Placement: preview.Placement, Revisions: preview.Revisions, Timeout: time.Minute}
+	return api.Change{Proposal: p, Placement: preview.Placement, Holdings: preview.Holdings, Revisions: preview.Revisions, Timeout: time.Minute}
 }
 
 // begin submits a change, and returns a function that waits for its end.

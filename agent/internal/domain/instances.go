@@ -24,7 +24,7 @@ func (d *Domain) staff(w *waveform, v *version) {
 	ports := v.Spec.PortVariables()
 	for name, component := range v.Spec.Parts() {
 		d.assign(w, v, name, v.Revisions[name], api.Assignment{
-			Policy: v.Spec.Policy(api.ComponentName(name)), Bundle: v.bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""),
+			Policy: v.Spec.Policy(api.ComponentName(name)), Bundle: v.bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""), Slots: v.Slots[name],
 			Setup: component.Setup, Launch: v.launch(name),
 			Env: v.env(name, ports[name], v.address), NewPorts: v.newPorts(ports[name], w.Current),
 		})

@@ -27,8 +27,8 @@ type memo struct {
 	api.Proposal
 	Demand  string    `json:"demand"`
 	Unknown api.Paths `json:"unknown,omitempty"`
-	// Placement is nil if that was left to the apply.
-	Placement api.Placement `json:"placement,omitempty"`
+	// Its Placement is nil if that was left to the apply.
+	layout
 	// Joint is set if Placement was chosen to make room for others.
 	Joint   bool              `json:"joint,omitempty"`
 	Sources map[string]string `json:"sources,omitempty"`
@@ -47,7 +47,7 @@ func (m *memo) key() string { return memoKey(m.Run, m.Kind, m.Name, m.Prior.ID) 
 func (m *memo) expired() bool { return time.Since(m.Written) > memoLife }
 
 func (m *memo) agrees(other *memo) bool {
-	return m.Demand == other.Demand && maps.Equal(m.Placement, other.Placement) && maps.Equal(m.Sources, other.Sources)
+	return m.Demand == other.Demand && m.equal(other.layout) && maps.Equal(m.Sources, other.Sources)
 }
 
 func demandHash(spec api.Spec) string { return hashJSON(deciding(spec)) }
@@ -154,7 +154,7 @@ func (d *Domain) plannedBeside(p api.Proposal) []*memo {
 
 // worthWaitingFor reports whether a placement that does not fit now would once
 // load has passed, roll-outs have ended and the rest of its plan is applied.
-func (d *Domain) worthWaitingFor(p api.Proposal, at api.Placement) bool {
+func (d *Domain) worthWaitingFor(p api.Proposal, at layout) bool {
 	calm := d.viewAhead()
 	calm.calm = true
 	return calm.check(p, at) == nil || calm.overlay(d.plannedBeside(p)).check(p, at) == nil

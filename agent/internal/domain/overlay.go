@@ -42,11 +42,11 @@ func (v *view) overlay(memos []*memo) *view {
 		case m.Empty():
 			v.planStakes(key)
 		case m.Kind == api.KindReservation:
-			v.planStakes(key, newStake(v.d.proposed(m.Proposal, m.Placement)))
+			v.planStakes(key, newStake(v.d.proposed(m.Proposal, m.layout)))
 		default:
 			if v.plan.deferred[m.Name] = m.Placement == nil; m.Placement != nil {
 				if m.stake == nil {
-					m.stake = newStake(v.d.proposed(m.Proposal, m.Placement))
+					m.stake = newStake(v.d.proposed(m.Proposal, m.layout))
 				}
 				v.planStakes(key, m.stake)
 			}

@@ -42,7 +42,7 @@ func (d *Domain) planPatiently(ctx context.Context, request api.PreviewRequest) 
 		}
 		pl := &planner{
 			PreviewRequest: request, d: d, memo: newMemo(request),
-			claim: d.proposed(request.Proposal, nil), earlier: d.earlierPlans(request.Proposal),
+			claim: d.proposed(request.Proposal, layout{}), earlier: d.earlierPlans(request.Proposal),
 		}
 		m := pl.choose()
 		if request.Takeover != nil && !pl.applying() {
@@ -86,7 +86,7 @@ func (pl *planner) choose() *misfit {
 	}
 	answer, deferredIn := pl.recall()
 	if pl.applying() && answer != nil && deferredIn == "" {
-		pl.memo.Placement, pl.memo.Joint = answer.Placement, answer.Joint
+		pl.memo.layout, pl.memo.Joint = answer.layout, answer.Joint
 		return nil
 	}
 	if deferredIn != "" && deferredIn != pl.Run && api.Value(pl.Applying, true) {
@@ -108,31 +108,31 @@ func (pl *planner) chooseInView(answer *memo) *misfit {
 	solved, m := pl.view.place(pl.Proposal)
 	pl.unsure = false
 	if m == nil && pl.claim.staysPut(solved) {
-		pl.memo.Placement = solved
+		pl.memo.layout = solved
 		return nil
 	}
 	if pl.deferIf(pl.undecidedCandidate()) {
 		return nil
 	}
 	// One that leaves something on a node which is being left is worked out again.
-	if answer != nil && pl.view.leavers(pl.Proposal, answer.Placement) > pl.view.leavers(pl.Proposal, solved) {
+	if answer != nil && pl.view.leavers(pl.Proposal, answer.Placement) > pl.view.leavers(pl.Proposal, solved.Placement) {
 		answer = nil
 	}
-	if answer != nil && (m != nil || answer.Joint || pl.claim.moves(answer.Placement) <= pl.claim.moves(solved)) {
-		if pl.view.check(pl.Proposal, answer.Placement) == nil {
-			pl.memo.Placement, pl.memo.Joint = answer.Placement, answer.Joint
+	if answer != nil && (m != nil || answer.Joint || pl.claim.moves(answer.Placement) <= pl.claim.moves(solved.Placement)) {
+		if pl.view.check(pl.Proposal, answer.layout) == nil {
+			pl.memo.layout, pl.memo.Joint = answer.layout, answer.Joint
 			return nil
 		}
-		pl.unsure = pl.d.worthWaitingFor(pl.Proposal, answer.Placement)
+		pl.unsure = pl.d.worthWaitingFor(pl.Proposal, answer.layout)
 	}
-	pl.memo.Placement = solved
-	crowded := m != nil && m.crowded || pl.claim.moves(solved) > 0 && pl.couldStayButForCapacity()
+	pl.memo.layout = solved
+	crowded := m != nil && m.crowded || pl.claim.moves(solved.Placement) > 0 && pl.couldStayButForCapacity()
 	pl.unsure = pl.unsure || crowded && pl.othersExist()
 	return m
 }
 
 func (pl *planner) couldStayButForCapacity() bool {
-	_, m := pl.view.solve(subject{pl.Proposal, pl.claim.Homes})
+	_, m := pl.view.solve(subject{pl.Proposal, layout{Placement: pl.claim.Homes}})
 	return m != nil && m.crowded
 }
 

@@ -90,6 +90,12 @@ func (d *Domain) previewNode(request api.PreviewRequest) (api.Preview, error) {
 	}
 	current := d.nodes.rows[request.Name]
 	changed := request.Prior.ID == "" || len(request.Unknown) > 0 || !sameJSON(api.Spec{Node: &current.Spec, Origin: current.Origin}, request.Spec)
+	if changed && !api.Value(request.Applying, false) && !request.Unknown.Touch(api.Path{"resource_providers"}) {
+		if err := d.viewOfRun(request.Run).checkProviders(*request.Node); err != nil {
+			err.Message += " " + api.DestroyAdvice
+			return preview, err
+		}
+	}
 	if changed {
 		d.remember(newMemo(request))
 	}
@@ -132,7 +138,7 @@ func (d *Domain) previewClaim(ctx context.Context, request api.PreviewRequest) (
 	if err != nil {
 		return api.Preview{}, err
 	}
-	preview := api.Preview{Computed: api.Computed{Placement: pl.memo.Placement}, Warnings: pl.warnings}
+	preview := api.Preview{Computed: api.Computed{Placement: pl.memo.Placement, Holdings: pl.memo.Holdings}, Warnings: pl.warnings}
 	if request.Waveform != nil {
 		if err := pl.describeWaveform(&preview); err != nil {
 			return api.Preview{}, err

@@ -18,7 +18,7 @@ func (pl *planner) strand() bool {
 	if m != nil || len(stranded) == 0 {
 		return false
 	}
-	pl.memo.Placement = at
+	pl.memo.layout = at
 	var labels []string
 	for _, m := range stranded {
 		labels = append(labels, m.unit.Label+" on "+m.unit.Members[0].Home)

@@ -29,7 +29,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 		preview.Status = pl.Waveform.IntendedStatus()
 	}
 	if preview.Placement != nil {
-		next := pl.view.newVersion(pl.Proposal, preview.Placement)
+		next := pl.view.newVersion(pl.Proposal, pl.memo.layout)
 		unknown := func(component string) bool {
 			return slices.ContainsFunc(api.RestartingPaths(api.ComponentName(component)), pl.Unknown.Touch) ||
 				pl.view.site(next.Placement[component]).unknown.Touch(api.Path{"env"})
@@ -39,9 +39,10 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 		})
 		preview.Revisions, preview.Implementations = next.Revisions, next.implementations()
 		if !pl.applying() {
-			if err := cmp.Or(pl.checkConnections(next), pl.checkStoppable(next, preview.Revisions)); err != nil {
+			if err := cmp.Or(pl.checkConnections(next), next.checkHostedHoldings(), pl.checkStoppable(next, preview.Revisions)); err != nil {
 				return err
 			}
+			pl.warnOfProgramming(next)
 			if pl.warnOfLostEnvironments(next); pl.Takeover != nil {
 				pl.warnOfTakeover(next, preview.Revisions)
 			}

@@ -12,10 +12,11 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// subject is something to place. The parts named in pins go to those nodes.
+// subject is something to place. The parts that pins places go to those nodes, and hold
+// what it says, if it says anything of them.
 type subject struct {
 	api.Proposal
-	pins api.Placement
+	pins layout
 }
 
 // problem turns the placing of subjects in v into the solver's terms. Its nodes are
@@ -24,7 +25,7 @@ func (v *view) problem(subjects ...subject) (placement.Problem, *misfit) {
 	var p placement.Problem
 	var claims []claim
 	for _, s := range subjects {
-		c := v.d.proposed(s.Proposal, nil)
+		c := v.d.proposed(s.Proposal, layout{})
 		units := c.units()
 		for i := range units {
 			if m := v.settle(&units[i], s, subjects); m != nil {
@@ -37,14 +38,19 @@ func (v *view) problem(subjects ...subject) (placement.Problem, *misfit) {
 		claims, p.Units = append(claims, c), append(p.Units, units...)
 	}
 	p.Nodes, p.Residents = v.solverNodes(subjects, claims, p.Units), v.residents(claims, p.Units)
+	v.addInventories(&p, claims)
 	return p, nil
 }
 
 // settle adds to a unit what follows from the rest of the fleet.
 func (v *view) settle(unit *placement.Unit, s subject, subjects []subject) *misfit {
 	v.measure(unit, s.Name)
-	for _, member := range unit.Members {
-		unit.Pin = cmp.Or(unit.Pin, s.pins[member.Name])
+	for i := range unit.Members {
+		member := &unit.Members[i]
+		unit.Pin = cmp.Or(unit.Pin, s.pins.Placement[member.Name])
+		if holding := s.pins.Holdings[member.Name]; holding != nil && s.pins.Placement[member.Name] != "" {
+			member.Holding, member.Fixed = holding, true
+		}
 	}
 	if unit.IsReservation {
 		v.root(unit, subjects)

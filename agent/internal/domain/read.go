@@ -50,7 +50,7 @@ func (d *Domain) resource(kind api.Kind, name string) (api.Resource, bool) {
 		w := d.waveforms.rows[name]
 		v := w.versions()[0]
 		resource.Waveform, resource.Origin, resource.Changing = &v.Spec, v.Origin, w.Rollout != nil
-		resource.Computed = api.Computed{Placement: v.Placement, Revisions: maps.Clone(v.Revisions), Implementations: v.implementations(), Status: w.status()}
+		resource.Computed = api.Computed{Placement: v.Placement, Holdings: v.Holdings, Revisions: maps.Clone(v.Revisions), Implementations: v.implementations(), Status: w.status()}
 		if w.Current != nil {
 			// No revision of these is at work, so the plan shows that they will be started.
 			maps.Copy(resource.Revisions, w.trouble())
@@ -87,7 +87,9 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 		status.Reservations = append(status.Reservations, api.ReservationStatus{Name: name, Node: r.Node, CPUCores: r.Spec.CPUCores, Retired: r.Retired})
 	}
 
+	held := d.viewNow().held(nil)
 	for node := range d.usage() {
+		node.Providers = d.site(node.Name).inventory(held[node.Name]).Describe()
 		for _, in := range d.link(node.Name).unmanaged {
 			node.Unmanaged = append(node.Unmanaged, componentStatus(in.Waveform, in.Component, node.Name, in.InstanceStatus))
 		}

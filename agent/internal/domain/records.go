@@ -55,9 +55,9 @@ type waveform struct {
 
 // version is a waveform with everything decided, enough to launch it again.
 type version struct {
-	Spec      api.WaveformSpec  `json:"spec"`
-	Origin    *api.Origin       `json:"origin,omitempty"`
-	Placement api.Placement     `json:"placement"`
+	Spec   api.WaveformSpec `json:"spec"`
+	Origin *api.Origin      `json:"origin,omitempty"`
+	layout
 	Revisions map[string]string `json:"revisions"`
 	// Listeners are by stream, Nodes by name and Instances by part.
 	Listeners map[string]listener     `json:"listeners,omitempty"`
@@ -69,6 +69,8 @@ type version struct {
 	Hosts   map[string]host   `json:"hosts,omitempty"`
 	// Tuned holds, by component and id, the values that an operator has set.
 	Tuned tunedValues `json:"tuned,omitempty"`
+	// Slots is by part, for those that hold anything.
+	Slots map[string]api.Slots `json:"slots,omitempty"`
 	// Inherited is by component or host, for those that were adopted.
 	Inherited map[string]inheritance `json:"inherited,omitempty"`
 

@@ -39,14 +39,14 @@ func (d *Domain) replacement(w *waveform) (subject, bool) {
 	if w.Rollout != nil || !w.Current.Spec.Replaces() {
 		return subject{}, false
 	}
-	s := subject{Proposal: w.proposal(), pins: api.Placement{}}
+	s := subject{Proposal: w.proposal(), pins: layout{api.Placement{}, w.Current.Holdings}}
 	for part, node := range w.Current.Placement {
 		in := w.Instances[w.Current.Instances[part]]
 		if in == nil || in.Status.State != api.StateNodeDown || !d.site(node).lost() || in.Policy.Restart == api.RestartNever && in.Goal == api.GoalRun {
-			s.pins[part] = node
+			s.pins.Placement[part] = node
 		}
 	}
-	return s, len(s.pins) < len(w.Current.Placement)
+	return s, len(s.pins.Placement) < len(w.Current.Placement)
 }
 
 // proposal would leave the waveform as it is.
@@ -73,8 +73,8 @@ func (d *Domain) moveLostReservations(w *waveform) {
 		if !willing {
 			continue
 		}
-		if placements, m := v.solve(subjects...); m == nil && placements[r.claim().key()][r.Spec.Name] != r.Node {
-			r.Node = placements[r.claim().key()][r.Spec.Name]
+		if placements, m := v.solve(subjects...); m == nil && placements[r.claim().key()].Placement[r.Spec.Name] != r.Node {
+			r.Node = placements[r.claim().key()].Placement[r.Spec.Name]
 			r.Ref.Revision++
 			d.reservations.put(r.Spec.Name, r)
 			d.emitDeployment(w, "takes reservation "+r.Spec.Name+" to "+r.Node)
@@ -86,7 +86,7 @@ func (d *Domain) moveLostReservations(w *waveform) {
 func (d *Domain) replace(w *waveform, s subject) {
 	v, current := d.viewNow(), w.Current
 	at, stranded, m := v.placeLeaving(s)
-	if m == nil && !maps.Equal(at, current.Placement) {
+	if m == nil && !maps.Equal(at.Placement, current.Placement) {
 		next := v.versionAfter(current, s.Spec, at, basis{keepsSettings: true})
 		next.Tuned = maps.Clone(current.Tuned)
 		if err := d.assignPorts(next, current, nil); err != nil {
@@ -94,7 +94,7 @@ func (d *Domain) replace(w *waveform, s subject) {
 			return
 		}
 		w.Rollout = &rollout{Next: next, Automatic: true, TakenPorts: map[string][]int{}}
-		moved := maps.Clone(at)
+		moved := maps.Clone(at.Placement)
 		maps.DeleteFunc(moved, func(part, node string) bool { return current.Placement[part] == node })
 		d.emitDeployment(w, "is replacing "+joinKeys(moved)+" on "+nodesOf(moved))
 		d.staff(w, next)

@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"maps"
 	"slices"
 
 	"terraform-provider-rh/internal/api"
@@ -32,21 +31,21 @@ func (d *Domain) placedIn(run string) []*memo {
 // how many parts they move.
 func (d *Domain) loosen(memos []*memo) (subjects []subject, moves int) {
 	for _, m := range memos {
-		c := d.proposed(m.Proposal, m.Placement)
+		c := d.proposed(m.Proposal, m.layout)
 		pins := api.Placement{}
 		for name, node := range m.Placement {
 			if c.Homes[name] == node {
 				pins[name] = node
 			}
 		}
-		subjects, moves = append(subjects, subject{m.Proposal, pins}), moves+c.moves(m.Placement)
+		subjects, moves = append(subjects, subject{m.Proposal, layout{Placement: pins}}), moves+c.moves(m.Placement)
 	}
 	return subjects, moves
 }
 
-func (d *Domain) rewrite(memos []*memo, placements map[string]api.Placement) {
+func (d *Domain) rewrite(memos []*memo, placements map[string]layout) {
 	for _, m := range memos {
-		m.Placement, m.Joint, m.stake = placements[claimKey(m.Kind, m.Name)], true, nil
+		m.layout, m.Joint, m.stake = placements[claimKey(m.Kind, m.Name)], true, nil
 		d.remember(m)
 	}
 }
@@ -67,7 +66,7 @@ func (pl *planner) replanWithSiblings(alone *misfit) error {
 	all := slices.Concat(siblings, []*memo{pl.memo})
 	moves := 0
 	for _, m := range all {
-		moves += pl.d.proposed(m.Proposal, nil).moves(placements[claimKey(m.Kind, m.Name)])
+		moves += pl.d.proposed(m.Proposal, layout{}).moves(placements[claimKey(m.Kind, m.Name)].Placement)
 	}
 	if alone == nil && moves >= movesBefore+pl.claim.moves(pl.memo.Placement) {
 		return nil
@@ -87,7 +86,7 @@ func (pl *planner) replanWithSiblings(alone *misfit) error {
 
 // reservationsComeFirst reports whether each reservation fits before its users
 // have changed, which is when Terraform plans and applies it.
-func (pl *planner) reservationsComeFirst(all []*memo, placements map[string]api.Placement) bool {
+func (pl *planner) reservationsComeFirst(all []*memo, placements map[string]layout) bool {
 	for _, r := range all {
 		if r.Reservation == nil {
 			continue
@@ -96,7 +95,7 @@ func (pl *planner) reservationsComeFirst(all []*memo, placements map[string]api.
 		for _, m := range pl.d.planned(pl.Run) {
 			if at, rewritten := placements[claimKey(m.Kind, m.Name)]; rewritten && !m.Empty() {
 				m = new(*m)
-				m.Placement, m.stake = at, nil
+				m.layout, m.stake = at, nil
 			}
 			if m.Waveform == nil || !m.Waveform.Uses(r.Name) {
 				before = append(before, m)
@@ -111,10 +110,10 @@ func (pl *planner) reservationsComeFirst(all []*memo, placements map[string]api.
 
 // triedBefore reports whether an earlier plan was told to plan again for this
 // very arrangement. To say so once more would never end.
-func (d *Domain) triedBefore(all []*memo, placements map[string]api.Placement) bool {
+func (d *Domain) triedBefore(all []*memo, placements map[string]layout) bool {
 	return !slices.ContainsFunc(all, func(m *memo) bool {
 		return !slices.ContainsFunc(d.earlierPlans(m.Proposal), func(earlier *memo) bool {
-			return earlier.Joint && earlier.Demand == m.Demand && maps.Equal(earlier.Placement, placements[claimKey(m.Kind, m.Name)])
+			return earlier.Joint && earlier.Demand == m.Demand && earlier.equal(placements[claimKey(m.Kind, m.Name)])
 		})
 	})
 }
@@ -125,7 +124,7 @@ func (d *Domain) replanWithout(run, node string) error {
 	v := d.viewOfRun(run)
 	placed := d.placedIn(run)
 	i := slices.IndexFunc(placed, func(m *memo) bool {
-		homes := d.proposed(m.Proposal, nil).Homes
+		homes := d.proposed(m.Proposal, layout{}).Homes
 		for name, at := range m.Placement {
 			if at == node && homes[name] != node {
 				return true

@@ -16,7 +16,7 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 	if w == nil {
 		w = &waveform{Name: change.Name, Ref: api.Ref{ID: o.Ref.ID}, Instances: map[string]*instance{}}
 	}
-	next := d.viewNow().newVersion(change.Proposal, change.Placement)
+	next := d.viewNow().newVersion(change.Proposal, layoutOf(change))
 	if !maps.Equal(next.Revisions, change.Revisions) {
 		return api.Errorf(api.CodePlanAgain, "The env, the blacklist or the address of a node has changed since the plan, so waveform %s would not restart as shown. "+
 			"Nothing was changed. Run plan again.", change.Name)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/inventory"
 	"terraform-provider-rh/agent/internal/placement"
 	"terraform-provider-rh/internal/api"
 )
@@ -24,6 +25,8 @@ type site struct {
 	// loaded is its capacity under the load that was reported at loadedAt.
 	loaded   *gpp.Node
 	loadedAt int
+	tree     *inventory.Tree
+	unused   *inventory.State
 }
 
 func (d *Domain) newSite(name string, n *node) *site {

@@ -78,8 +78,8 @@ func (v *view) leavers(p api.Proposal, at api.Placement) int {
 
 // finishedJobs pins the parts that have finished on a node which is being left, since
 // a move would run them again. One that is to be changed would run again anyway.
-func (v *view) finishedJobs(p api.Proposal) api.Placement {
-	pins, w := api.Placement{}, v.d.waveforms.rows[p.Name]
+func (v *view) finishedJobs(p api.Proposal) layout {
+	pins, w := layout{api.Placement{}, api.Holdings{}}, v.d.waveforms.rows[p.Name]
 	if p.Waveform == nil || w == nil || w.Current == nil || w.Ref.ID != p.Prior.ID {
 		return pins
 	}
@@ -90,7 +90,7 @@ func (v *view) finishedJobs(p api.Proposal) api.Placement {
 	}
 	for part, node := range w.Current.Placement {
 		if finished(part) && w.Current.Spec.Component(part).Collocation == nil {
-			pins[part] = node
+			pins.Placement[part], pins.Holdings[part] = node, w.Current.Holdings[part]
 		}
 	}
 	return pins
@@ -98,16 +98,16 @@ func (v *view) finishedJobs(p api.Proposal) api.Placement {
 
 // placeLeaving is solve for one subject, but a unit that should leave its node and
 // can run nowhere else stays there. It also returns why, for each of those.
-func (v *view) placeLeaving(s subject) (at api.Placement, stranded []*misfit, m *misfit) {
+func (v *view) placeLeaving(s subject) (at layout, stranded []*misfit, m *misfit) {
 	replacing := allReplace([]subject{s})
 	for {
-		var placements map[string]api.Placement
+		var placements map[string]layout
 		if placements, m = v.solve(s); m == nil {
 			return placements[claimKey(s.Kind, s.Name)], stranded, nil
 		}
-		if m.unit == nil || m.unit.Members[0].Home == "" || s.pins[m.unit.Members[0].Name] != "" || v.leaving(v.site(m.unit.Members[0].Home), replacing) == "" {
-			return nil, nil, m
+		if m.unit == nil || m.unit.Members[0].Home == "" || s.pins.Placement[m.unit.Members[0].Name] != "" || v.leaving(v.site(m.unit.Members[0].Home), replacing) == "" {
+			return layout{}, nil, m
 		}
-		s.pins[m.unit.Members[0].Name], stranded = m.unit.Members[0].Home, append(stranded, m)
+		s.pins.Placement[m.unit.Members[0].Name], stranded = m.unit.Members[0].Home, append(stranded, m)
 	}
 }

@@ -116,7 +116,7 @@ func homesOf(t *api.Takeover) api.Placement {
 // foundVersion describes what runs as if the domain had started it.
 func (v *view) foundVersion(p api.Proposal) *version {
 	t := p.Takeover
-	found := v.versionAfter(nil, t.Spec, homesOf(t), basis{running: t.Running})
+	found := v.versionAfter(nil, t.Spec, layout{Placement: homesOf(t)}, basis{running: t.Running})
 	found.Inherited, found.Tuned = map[string]inheritance{}, tunedValues{}
 	for name, s := range t.Running {
 		found.Inherited[name] = inheritance{Node: s.Node, Key: hashJSON(s.ProcessID)[:20], Revision: s.Revision, AsFound: found.Revisions[name]}

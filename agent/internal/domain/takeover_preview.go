@@ -29,7 +29,7 @@ func (pl *planner) takeoverMisfit() *misfit {
 		return nil
 	}
 	m := &misfit{Problem: api.Problem{Message: "its collocations put together what runs on different nodes"}}
-	if _, why := pl.view.solve(subject{pl.Proposal, pl.claim.Homes}); why != nil {
+	if _, why := pl.view.solve(subject{pl.Proposal, layout{Placement: pl.claim.Homes}}); why != nil {
 		m = why
 	}
 	m.Message = "A takeover moves nothing, and as it is configured the waveform cannot stay where it runs: " + m.Message
@@ -135,7 +135,7 @@ func differences(name string, found, next *version) string {
 		c := v.Spec.Components[name]
 		return map[string]any{
 			"command": c.Command, "working_dir": c.WorkingDir, "env": c.Env, "affinity": c.Affinity, "rtprio": c.RTPrio, "memlock": c.Memlock, "valgrind": c.Valgrind,
-			"files": v.bundle(name), "connections": v.Spec.PortVariables()[name], "properties": []any{v.Spec.PropertyVariables(name), withoutTunable(v.launch(name))},
+			"resources": v.Holdings[name], "files": v.bundle(name), "connections": v.Spec.PortVariables()[name], "properties": []any{v.Spec.PropertyVariables(name), withoutTunable(v.launch(name))},
 		}
 	}
 	was, differing := aspects(found), map[string]bool{}

@@ -40,7 +40,7 @@ func (c claim) units() []placement.Unit {
 			if len(component.DeviceRequires) > 0 {
 				units[i].Requires = component.DeviceRequires
 			}
-			units[i].Members = append(units[i].Members, placement.Member{Name: part, Home: c.Homes[part], Needs: needs})
+			units[i].Members = append(units[i].Members, placement.Member{Name: part, Home: c.Homes[part], Holding: c.Had[part], Needs: needs})
 		}
 	}
 	for collocation, i := range collocated {
@@ -60,7 +60,7 @@ func needsOf(spec api.WaveformSpec, name string) *placement.Needs {
 			Floor: gpp.Optional(spec.Floor(name)), MemoryMB: api.Value(c.MemoryMB, 0), DiskMB: api.Value(c.DiskMB, 0), NetworkMbps: api.Value(c.NetworkMbps, 0),
 		},
 		OS: api.Value(c.OS, ""), Processors: c.Processors, Labels: spec.LabelsFor(c), Mounts: c.RequiresMounts, Setup: c.Setup, Implementations: c.Implementations,
-		Company: placement.Company{Key: spec.Qualified(name)},
+		Request: c.ResourceRequest, Company: placement.Company{Key: spec.Qualified(name)},
 	}
 	for _, other := range c.NotWith {
 		needs.Excludes = append(needs.Excludes, spec.Qualified(other))

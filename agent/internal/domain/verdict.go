@@ -18,7 +18,7 @@ func (pl *planner) conclude(m *misfit) error {
 	}
 	if m != nil && unchanged {
 		// terraform destroy makes a plan first, and this must not stop it.
-		pl.memo.Placement = pl.claim.Homes
+		pl.memo.layout = layout{pl.claim.Homes, pl.claim.Had}
 		pl.warn("Stays where it no longer belongs", m.Path, "The %s stays where it is, as no node could take it now: %s", pl.claim.key(), m.Message)
 		return nil
 	}
@@ -32,23 +32,23 @@ func (pl *planner) conclude(m *misfit) error {
 	}
 
 	if !pl.applying() && pl.claim.moves(pl.memo.Placement) > 0 {
-		if _, why := pl.view.solve(subject{pl.Proposal, pl.claim.Homes}); why != nil && why.Path.String() != "nodes" {
+		if _, why := pl.view.solve(subject{pl.Proposal, layout{Placement: pl.claim.Homes}}); why != nil && why.Path.String() != "nodes" {
 			pl.warn("Something has to move", why.Path, "The %s cannot stay as it is: %s", pl.claim.key(), why.Message)
 		}
 	}
 	answer, deferredIn := pl.recall()
 	switch {
 	case pl.memo.Placement == nil || deferredIn != "":
-	case pl.Applying == nil && answer != nil && !maps.Equal(answer.Placement, pl.memo.Placement):
+	case pl.Applying == nil && answer != nil && !answer.equal(pl.memo.layout):
 		pl.warn("The placement differs from an earlier plan", nil,
 			"An earlier plan put %s on %s, and now the answer is %s. If this is the apply of that plan, Terraform refuses it: run plan again. "+applyingAdvice,
 			pl.claim.key(), nodesOf(answer.Placement), nodesOf(pl.memo.Placement))
 	case pl.applying() && slices.ContainsFunc(pl.earlier, func(m *memo) bool {
-		return m.Demand == pl.memo.Demand && m.Placement != nil && !m.Joint && !pl.memo.Joint && !maps.Equal(m.Placement, pl.memo.Placement)
+		return m.Demand == pl.memo.Demand && m.Placement != nil && !m.Joint && !pl.memo.Joint && !m.equal(pl.memo.layout)
 	}):
 		pl.warn("There have been plans with other placements", nil,
 			"The latest plan put %s on %s. If this is the apply of an older one, Terraform refuses it: run plan again.", pl.claim.key(), nodesOf(pl.memo.Placement))
-	case pl.applying() && answer == nil && !pl.claim.staysPut(pl.memo.Placement):
+	case pl.applying() && answer == nil && !pl.claim.staysPut(pl.memo.layout):
 		// A plan that did not know the endpoint could leave no memo, so this is no error.
 		pl.warn("The domain has no record of this plan", nil,
 			"The %s was placed afresh. If the plan showed another placement, Terraform refuses this one: run plan again.", pl.claim.key())

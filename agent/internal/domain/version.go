@@ -13,7 +13,7 @@ import (
 )
 
 // newVersion works out all that follows from a placement, except for the ports.
-func (v *view) newVersion(proposed api.Proposal, at api.Placement) *version {
+func (v *view) newVersion(proposed api.Proposal, at layout) *version {
 	var before *version
 	if w := v.d.waveforms.rows[proposed.Name]; proposed.Takeover != nil {
 		before = v.foundVersion(proposed)
@@ -33,10 +33,10 @@ type basis struct {
 }
 
 // versionAfter takes a before that may be nil.
-func (v *view) versionAfter(before *version, proposed api.Spec, at api.Placement, from basis) *version {
-	spec := *proposed.Waveform
+func (v *view) versionAfter(before *version, proposed api.Spec, decided layout, from basis) *version {
+	spec, at := *proposed.Waveform, decided.Placement
 	next := &version{
-		Spec: spec, Origin: proposed.Origin, Placement: at, Revisions: map[string]string{},
+		Spec: spec, Origin: proposed.Origin, layout: decided, Slots: map[string]api.Slots{}, Revisions: map[string]string{},
 		Listeners: map[string]listener{}, Nodes: map[string]nodeSettings{}, Instances: map[string]string{},
 	}
 	was := api.Value(before, version{})
@@ -55,6 +55,9 @@ func (v *view) versionAfter(before *version, proposed api.Spec, at api.Placement
 			l.Host = v.site(l.Node).facts().Host()
 		}
 		next.Listeners[stream.Key] = l
+	}
+	for part, holding := range decided.Holdings {
+		next.Slots[part] = v.slotsFor(at[part], holding)
 	}
 	next.choose(v, before, from.running)
 	ports := spec.PortVariables()
@@ -104,6 +107,7 @@ func (v *version) env(component string, ports []api.PortVariable, address func(a
 	name, index := api.SplitPart(component)
 	maps.Copy(env, v.Spec.Components[name].Env)
 	maps.Copy(env, v.Spec.PropertyVariables(name))
+	maps.Copy(env, v.Holdings[component].Variables())
 	if index != "" {
 		env[api.VarReplica] = index
 	}

@@ -49,9 +49,9 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 
 // displaced lets only those parts of a claim move that are on nodes which are taken out.
 func (v *view) displaced(st *stake) subject {
-	s := subject{Proposal: api.Proposal{Kind: st.kind(), Name: st.name(), Prior: v.d.ref(st.kind(), st.name()), Spec: st.Spec}, pins: maps.Clone(st.Placement)}
-	maps.DeleteFunc(s.pins, func(_, node string) bool { return v.without[node] })
-	maps.Copy(s.pins, v.finishedJobs(s.Proposal))
+	s := subject{Proposal: api.Proposal{Kind: st.kind(), Name: st.name(), Prior: v.d.ref(st.kind(), st.name()), Spec: st.Spec}, pins: layout{maps.Clone(st.Placement), st.Holdings}}
+	maps.DeleteFunc(s.pins.Placement, func(_, node string) bool { return v.without[node] })
+	maps.Copy(s.pins.Placement, v.finishedJobs(s.Proposal).Placement)
 	return s
 }
 
@@ -68,8 +68,8 @@ func (v *view) verdict(subjects []subject) api.Verdict {
 		return verdict
 	}
 	for _, s := range subjects {
-		at := placements[claimKey(s.Kind, s.Name)]
-		if verdict.Moves += v.d.proposed(s.Proposal, nil).moves(at); s.Waveform != nil {
+		at := placements[claimKey(s.Kind, s.Name)].Placement
+		if verdict.Moves += v.d.proposed(s.Proposal, layout{}).moves(at); s.Waveform != nil {
 			verdict.Placements[s.Name] = at
 		} else {
 			maps.Copy(verdict.Reservations, at)

@@ -14,11 +14,14 @@ import (
 	"terraform-provider-rh/internal/cpulist"
 )
 
-var allowedCPUs = regexp.MustCompile(`(?m)^Cpus_allowed_list:\s*(\S+)`)
+var (
+	allowedCPUs = regexp.MustCompile(`(?m)^Cpus_allowed_list:\s*(\S+)`)
+	cellMemory  = regexp.MustCompile(`MemTotal:\s*(\d+) kB`)
+)
 
 // Topology reads how the CPUs are arranged. With an error, it holds what could be read.
 func (m Machine) Topology() (api.Topology, error) {
-	t := api.Topology{Sockets: map[int]cpulist.Set{}, NICs: map[string]cpulist.Set{}}
+	t := api.Topology{Sockets: map[int]cpulist.Set{}, NICs: map[string]cpulist.Set{}, MemoryMB: map[int]int64{}}
 	var onlineErr, statusErr error
 	t.CPUs, onlineErr = m.readSet("sys/devices/system/cpu/online")
 	t.UsualCPUs = t.CPUs
@@ -48,6 +51,13 @@ func (m Machine) readSockets(t *api.Topology) error {
 		var readErr error
 		t.Sockets[socket], readErr = m.readSet("sys/devices/system/node", "node"+strconv.Itoa(socket), "cpulist")
 		err = errors.Join(err, readErr)
+		// A cell may have no memory, and then provides none.
+		meminfo, _ := m.read("sys/devices/system/node", "node"+strconv.Itoa(socket), "meminfo")
+		if match := cellMemory.FindStringSubmatch(meminfo); match != nil {
+			if kb, _ := strconv.ParseInt(match[1], 10, 64); kb>>10 > 0 {
+				t.MemoryMB[socket] = kb >> 10
+			}
+		}
 	}
 	return err
 }

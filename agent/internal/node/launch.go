@@ -14,10 +14,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-const (
-	defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-	mountPoll   = 500 * time.Millisecond
-)
+const mountPoll = 500 * time.Millisecond
 
 // launch starts the process, and enters state.
 func (o *owner) launch(ctx context.Context, state api.State) {
@@ -38,15 +35,17 @@ func (o *owner) launch(ctx context.Context, state api.State) {
 		return
 	}
 
-	if r.Hosted() {
+	err := o.prepareSlots(ctx, r.Slots)
+	if ctx.Err() != nil {
+		return
+	}
+	if r.Hosted() && err == nil {
 		o.load(ctx, state)
 		return
 	}
-
 	var registration *sca.Registration
 	var registrar sca.Object
-	var err error
-	if r.SpeaksCORBA() {
+	if r.SpeaksCORBA() && err == nil {
 		if registration, err = o.node.expect(); err == nil {
 			defer registration.Cancel()
 			registrar = registration.Context()
@@ -105,7 +104,7 @@ func (o *owner) start(r record, state api.State, registrar sca.Object) error {
 func (n *Node) processSpec(r record, registrar sca.Object) (process.Spec, error) {
 	own := r.Status.WorkDir
 	spec := process.Spec{Dir: cmp.Or(r.WorkingDir, own), Account: n.Account, RTPrio: r.Setup.RTPrio, MemlockMB: r.Setup.Memlock}
-	spec.Env = map[string]string{"PATH": defaultPath, "HOME": own, "USER": n.Account.Name, "LOGNAME": n.Account.Name}
+	spec.Env = map[string]string{"PATH": process.DefaultPath, "HOME": own, "USER": n.Account.Name, "LOGNAME": n.Account.Name}
 	maps.Copy(spec.Env, n.environments.variables(r.Inherits))
 	maps.Copy(spec.Env, r.Env)
 	spec.Env[api.VarInstance], spec.Env[api.VarWorkDir] = r.ID, own

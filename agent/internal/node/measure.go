@@ -2,7 +2,6 @@ package node
 
 import (
 	"context"
-	"reflect"
 	"time"
 
 	"terraform-provider-rh/agent/internal/gpp"
@@ -42,10 +41,9 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 				n.Log.Warn("a measurement failed", "measurement", name, "error", failure)
 			}
 		}
-		if n.load = load; !reflect.DeepEqual(facts, *n.facts) {
-			n.facts = &facts
-		}
+		n.load = load
 		n.mu.Unlock()
+		n.changeFacts(func(own *api.Facts) { facts.Slots = own.Slots; *own = facts })
 		n.announce()
 
 		select {

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -41,6 +42,7 @@ type Node struct {
 	store        *store.Store
 	outbox       *outbox
 	environments *environments
+	slots        *slots
 	logs         *logfile.Dir
 	tracker      *process.Tracker
 	// news holds a signal if there is something to report.
@@ -86,9 +88,13 @@ func Open(config Config) (*Node, error) {
 	if err == nil {
 		n.environments, err = openEnvironments(n.store)
 	}
+	if err == nil {
+		n.slots, err = openSlots(n.store, n.Facts.Machine)
+	}
 	if err != nil {
 		return nil, errors.Join(err, n.store.Close())
 	}
+	n.facts.Slots = n.slots.known()
 
 	delays := bootDelays(records, n.Facts.Machine)
 	for _, r := range records {
@@ -115,6 +121,17 @@ func (n *Node) currentFacts() api.Facts {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return *n.facts
+}
+
+// changeFacts replaces them if change makes a difference, which has them reported.
+func (n *Node) changeFacts(change func(*api.Facts)) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	facts := *n.facts
+	if change(&facts); !reflect.DeepEqual(facts, *n.facts) {
+		n.facts = &facts
+		n.announce()
+	}
 }
 
 // Run works until ctx ends, and leaves the components running.

@@ -17,6 +17,7 @@ import (
 // The tables of a node's store.
 const (
 	instancesTable    = "instances"
+	slotsTable        = "slots"
 	eventsTable       = "events"
 	environmentsTable = "environments"
 )

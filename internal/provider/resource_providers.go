@@ -1,0 +1,95 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	dataschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-rh/internal/api"
+)
+
+func resourceProvidersAttribute() schema.MapNestedAttribute {
+	traits := stringList("Words that a request can require, of this provider and of all beneath it.")
+	return nestedMap("Trees of devices and their parts, by name; see [FPGAs and other devices](../guides/devices.md). "+
+		"Each NUMA cell is there as `numa0` and so on, and provides `"+api.ClassMemoryMB+"`.", map[string]schema.Attribute{
+		"parent":      optionalString("The provider that it is a part of."),
+		"traits":      traits,
+		"inventories": inventoriesAttribute(),
+		"programmed":  optionalString("The accelerator that the slot has when the machine starts."),
+		"accelerators": nestedMap("What the provider, as a slot, can be programmed with, one at a time.", map[string]schema.Attribute{
+			"traits":      traits,
+			"inventories": inventoriesAttribute(),
+			"command":     stringList(required + "The program on the node that puts it into the slot, and its arguments."),
+			"timeout":     optionalString(fmt.Sprintf("How long the command may take. Defaults to `\"%.0fm\"`.", api.DefaultProgramTimeout.Minutes())),
+		}),
+	})
+}
+
+func inventoriesAttribute() schema.MapNestedAttribute {
+	return nestedMap("What it provides, by any class name.", map[string]schema.Attribute{
+		"total":            optionalInt(required + "The number of units."),
+		"reserved":         optionalInt("How many of them, from the first, are never granted. Defaults to `0`."),
+		"min_unit":         optionalInt("The least that one request can get. Defaults to `1`."),
+		"max_unit":         optionalInt("The most that one request can get. Defaults to all."),
+		"step_size":        optionalInt("Each grant is a multiple of this. Defaults to `1`."),
+		"allocation_ratio": schema.Float64Attribute{Optional: true, MarkdownDescription: "How many times over the units are granted. Defaults to `1`."},
+		"devices":          stringList("A path for each unit, which its holder is told."),
+		"exclusive": schema.BoolAttribute{
+			Optional: true, MarkdownDescription: "Whether holding any of it and using anything beneath the provider rule each other out. Defaults to `true`, except for `" + api.ClassMemoryMB + "`.",
+		},
+	})
+}
+
+var holdingType = types.ListType{ElemType: types.ObjectType{AttrTypes: map[string]attr.Type{
+	"class": types.StringType, "provider": types.StringType, "amount": types.NumberType, "units": types.StringType,
+	"devices": types.ListType{ElemType: types.StringType}, "slot": types.StringType, "accelerator": types.StringType,
+}}}
+
+// allocationsValue is null where nothing is held.
+func allocationsValue(c api.Computed) attr.Value {
+	switch typ := (types.MapType{ElemType: holdingType}); {
+	case c.Placement == nil:
+		return types.MapUnknown(holdingType)
+	case len(c.Holdings) == 0:
+		return types.MapNull(holdingType)
+	default:
+		value, _ := typ.ValueFromTerraform(context.Background(), inflate(plain(c.Holdings), typ.TerraformType(context.Background()))) // it is of that type
+		return value
+	}
+}
+
+// plannedHoldings reads back what allocationsValue has put into a plan.
+func plannedHoldings(plan tftypes.Value) (holdings api.Holdings) {
+	encoded, _ := json.Marshal(new(flattener).flatten(as[map[string]tftypes.Value](plan)["allocations"], api.Path{"allocations"}))
+	_ = json.Unmarshal(encoded, &holdings) // the domain refuses a change that lacks them
+	return holdings
+}
+
+func providerReadings() dataschema.Attribute {
+	nested := func(description string, attributes map[string]dataschema.Attribute) dataschema.Attribute {
+		return dataschema.MapNestedAttribute{Computed: true, MarkdownDescription: description, NestedObject: dataschema.NestedAttributeObject{Attributes: attributes}}
+	}
+	return nested("Its resource providers by name, with the accelerators that are programmed or held.", map[string]dataschema.Attribute{
+		"parent":  readString("The provider that it is a part of, or null."),
+		"traits":  dataschema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "Its own traits, or null."},
+		"pending": readBool("True for an accelerator that is held but not programmed yet, and otherwise null."),
+		"content": dataschema.SingleNestedAttribute{
+			Computed: true, MarkdownDescription: "What a slot is programmed with. Both are null if it is empty.",
+			Attributes: map[string]dataschema.Attribute{"accelerator": readString("Its name."), "unknown": readBool("True if that is not known.")},
+		},
+		"inventories": nested("By class.", map[string]dataschema.Attribute{
+			"capacity":  readNumber("(`total` − `reserved`) × `allocation_ratio`."),
+			"used":      readNumber("The units that are held."),
+			"available": readNumber("The units that can still be granted."),
+			"largest":   readNumber("The most that one request can get."),
+			"excluded":  readString("Why units that nobody holds are not available, or null."),
+			"holders":   readStringMap("The units of each `WAVEFORM/COMPONENT`, or null."),
+		}),
+	})
+}
