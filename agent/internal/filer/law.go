@@ -1,0 +1,65 @@
+package filer
+
+import (
+	"fmt"
+	"math"
+
+	"terraform-provider-rh/internal/api"
+)
+
+const (
+	// The weight of the newest value in each low-pass filter.
+	latencyWeight = 0.5
+	limitWeight   = 0.5
+
+	growthShare  = 0.02
+	preemptShare = 0.05
+	releaseShare = 0.25
+
+	// After this many cycles with no data, suspended jobs stop waiting for any.
+	blindCycles = 10
+)
+
+// step is a share of a number of jobs, and at least one.
+func step(jobs int, share float64) int { return max(1, int(float64(jobs)*share)) }
+
+// steer moves Level for one fresh measurement, and says by which rule. Every aim
+// starts from what runs, so that a limit that nobody uses cannot wind up.
+func (c *Controller) steer(limits api.LatencyLimits, latest float64, running int) (rule string) {
+	jobs, before := float64(running), math.Round(c.Level)
+	slowly := jobs + max(1, jobs*growthShare)
+	var aim, least float64
+	most := 2 * before
+
+	switch {
+	// The filter lags, and doubling once too often is what sends a filer over its knee.
+	case c.State == api.FilerOpenLoop && latest <= limits.L1:
+		aim, least, rule = 2*jobs, jobs+1, "growing fast"
+	case c.State == api.FilerOpenLoop || c.State == api.FilerSteady:
+		aim, least, rule = slowly, jobs+1, "growing slowly"
+	default:
+		// The root halves the gain, since latency can rise much faster than load.
+		aim = min(slowly, jobs*math.Sqrt(limits.Target()/c.Latency))
+		rule = fmt.Sprintf("steering to %g ms", limits.Target())
+		if c.State == api.FilerPreemption {
+			most = min(before, jobs-1)
+		}
+	}
+	c.Level = min(max(c.Level+limitWeight*(aim-c.Level), least), most)
+	return fmt.Sprintf("%s, aiming at %.1f jobs", rule, aim)
+}
+
+// preempt returns how many jobs to suspend, and keeps the queue out of their slots.
+func (c *Controller) preempt(spec api.FilerSpec, latest float64, running int) int {
+	limits := spec.LatencyLimits()
+	least, _ := spec.JobRange()
+	// With the latest sample under L3, the filter is only catching up.
+	if !spec.Preempts() || min(c.Latency, latest) <= limits.L3 || running <= least {
+		c.Hold.pass(max(c.Latency, latest) <= limits.Target())
+		return 0
+	}
+	count := min(step(running, preemptShare), running-least)
+	c.Level = min(c.Level, float64(running-count))
+	c.Hold.begin()
+	return count
+}
