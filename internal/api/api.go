@@ -29,11 +29,13 @@ const (
 	KindNode        Kind = "node"
 	KindReservation Kind = "reservation"
 	KindWaveform    Kind = "waveform"
+	KindFiler       Kind = "filer"
+	KindLicense     Kind = "license"
 )
 
 // Valid reports whether k is a known kind.
 func (k Kind) Valid() bool {
-	return k == KindNode || k == KindReservation || k == KindWaveform
+	return k == KindNode || k == KindReservation || k == KindWaveform || k == KindFiler || k == KindLicense
 }
 
 // TypeName is the type of the Terraform resource.
@@ -51,11 +53,13 @@ type Ref struct {
 	Revision int    `json:"revision,omitempty"`
 }
 
-// Spec describes one resource: at most one of the first three is set.
+// Spec describes one resource: at most one is set, beside Origin.
 type Spec struct {
 	Node        *NodeSpec        `json:"node,omitempty"`
 	Reservation *ReservationSpec `json:"reservation,omitempty"`
 	Waveform    *WaveformSpec    `json:"waveform,omitempty"`
+	Filer       *FilerSpec       `json:"filer,omitempty"`
+	License     *LicenseSpec     `json:"license,omitempty"`
 	Origin      *Origin          `json:"origin,omitempty"`
 }
 
@@ -73,6 +77,12 @@ func (s Spec) Validate(unknown Paths) []Problem {
 	}
 	if s.Waveform != nil {
 		s.Waveform.check(c)
+	}
+	if s.Filer != nil {
+		s.Filer.check(c)
+	}
+	if s.License != nil {
+		s.License.check(c)
 	}
 	return c.problems
 }

@@ -56,6 +56,9 @@ func (s WaveformSpec) checkProgram(c *checker, name string) {
 	if component.Replicas != nil {
 		c.fail(Path{"components", name, "replicas"}, "an instance of a SAD is one component; list it several times in the SAD")
 	}
+	if Value(component.Throttle, false) {
+		c.fail(Path{"components", name, "throttle"}, "a REDHAWK component is counted, but cannot be queued or suspended: its peers would not wait")
+	}
 	for _, implementation := range component.Implementations {
 		c.cores(Path{"sad_file"}, implementation.Cores)
 		c.memory(Path{"sad_file"}, &implementation.MemoryMB)

@@ -8,9 +8,16 @@ type Assignments struct {
 	Cursor    string       `json:"cursor"`
 	Instances []Assignment `json:"instances"`
 	// Tombstones name the instances to end. Nothing else ends one.
-	Tombstones []string `json:"tombstones"`
+	Tombstones []string      `json:"tombstones"`
+	Filers     []Measurement `json:"filers,omitempty"`
 	// Inherited lists the adopted environments that a restart or a rollback may need.
 	Inherited []string `json:"inherited,omitempty"`
+}
+
+// Measurement asks a node for samples of a filer. Env is the node's, for a command.
+type Measurement struct {
+	FilerSpec
+	Env map[string]string `json:"env,omitempty"`
 }
 
 // Goal is how far a node takes an instance. It only ever rises: to stop or
@@ -24,7 +31,7 @@ const (
 	GoalRun
 )
 
-// Assignment is one instance of a component. Only Goal, Policy and Control change.
+// Assignment is one instance of a component. Only Goal, Policy, Control and Suspension change.
 type Assignment struct {
 	ID         string            `json:"id"`
 	Waveform   string            `json:"waveform"`
@@ -42,8 +49,9 @@ type Assignment struct {
 	Adopt    *Adoption `json:"adopt,omitempty"`
 	Inherits string    `json:"inherits,omitempty"`
 	// Launch takes the place of Command for a component of a SAD.
-	Launch  *Launch  `json:"launch,omitempty"`
-	Control *Control `json:"control,omitempty"`
+	Launch     *Launch     `json:"launch,omitempty"`
+	Control    *Control    `json:"control,omitempty"`
+	Suspension *Suspension `json:"suspension,omitempty"`
 	// Blacklist is the node's blacklist_cpus.
 	Blacklist string `json:"blacklist,omitempty"`
 	// Seen is the state that the domain last heard of.
@@ -69,6 +77,8 @@ type Policy struct {
 	// StartOrder is the greatest of all for a component without one.
 	StartOrder     int64    `json:"start_order"`
 	RequiresMounts []string `json:"requires_mounts,omitempty"`
+	// Job is set if its I/O is to be measured.
+	Job bool `json:"job,omitempty"`
 	// Replaceable is set if the domain may have started it elsewhere while the node was down.
 	Replaceable bool `json:"replaceable,omitempty"`
 }

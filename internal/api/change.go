@@ -23,6 +23,10 @@ func (p Proposal) Validate(unknown Paths) []Problem {
 		consistent = p.Kind == KindNode && p.Name == p.Node.Name
 	case Spec{Reservation: p.Reservation}:
 		consistent = p.Kind == KindReservation && p.Name == p.Reservation.Name
+	case Spec{Filer: p.Filer}:
+		consistent = p.Kind == KindFiler && p.Name == p.Filer.Name
+	case Spec{License: p.License}:
+		consistent = p.Kind == KindLicense && p.Name == p.License.Name
 	case Spec{Waveform: p.Waveform}:
 		consistent = p.Kind == KindWaveform && p.Name == p.Waveform.Name && (p.Waveform.SADFile == nil || p.Waveform.Assembly != nil)
 	}

@@ -16,6 +16,9 @@ const (
 	EventThresholdCleared    EventKind = "threshold_cleared"
 	EventUsageState          EventKind = "usage_state"
 	EventProgrammed          EventKind = "programmed"
+	EventFilerState          EventKind = "filer_state"
+	EventPreempted           EventKind = "preempted"
+	EventResumed             EventKind = "resumed"
 	EventNodeDown            EventKind = "node_down"
 	EventNodeUp              EventKind = "node_up"
 	EventDeployment          EventKind = "deployment"
@@ -34,6 +37,7 @@ type Event struct {
 	Node      string `json:"node,omitempty"`
 	Waveform  string `json:"waveform,omitempty"`
 	Component string `json:"component,omitempty"`
+	Filer     string `json:"filer,omitempty"`
 	// The ids are those of the rh_node, the rh_waveform and the instance, under
 	// REDHAWK's names for them.
 	DeviceID      string `json:"device_id,omitempty"`
@@ -44,4 +48,5 @@ type Event struct {
 	Cause      string     `json:"cause,omitempty"`
 	Threshold  string     `json:"threshold,omitempty"`
 	UsageState UsageState `json:"usage_state,omitempty"`
+	FilerState FilerState `json:"filer_state,omitempty"`
 }

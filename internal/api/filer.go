@@ -12,7 +12,7 @@ const (
 	DefaultMinJobs     = 20
 	DefaultMaxJobs     = 1000
 	DefaultFilerPeriod = 30 * time.Second
-	MinFilerPeriod     = 100 * time.Millisecond
+	MinFilerPeriod     = 500 * time.Millisecond
 	MaxFilerJobs       = 1_000_000
 	MaxLatencyMS       = 3_600_000
 )

@@ -40,6 +40,7 @@ type Needs struct {
 	RequiresMounts []string          `json:"requires_mounts,omitzero"`
 	Setup
 	ResourceRequest
+	Job
 	// Implementations come from an SPD, in its order.
 	Implementations []Implementation `json:"implementations,omitempty"`
 }
@@ -58,7 +59,7 @@ var (
 	setupAttributes = []string{"affinity", "rtprio", "memlock", "valgrind"}
 	needsAttributes = []string{
 		"os", "processors", "device_requires", "cpu_cores", "memory_mb", "disk_mb", "network_mbps", "replicas", "node_labels", "not_with", "role", "collocation", "requires_mounts",
-		"resources", "resource_traits", "resource_span",
+		"resources", "resource_traits", "resource_span", "filers", "licenses", "throttle",
 	}
 )
 
@@ -82,6 +83,7 @@ func (n Needs) check(c *checker, at Path) {
 	c.memory(at.To("memory_mb"), n.MemoryMB)
 	c.diskAndNetwork(at, n.DiskMB, n.NetworkMbps)
 	n.ResourceRequest.check(c, at)
+	n.Job.check(c, at)
 	c.pairs(at.To("node_labels"), n.NodeLabels)
 	for i, mount := range n.RequiresMounts {
 		if !path.IsAbs(mount) || mount != Printable(mount) {

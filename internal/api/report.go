@@ -15,6 +15,8 @@ const (
 	StatePaused      State = "paused"      // by SIGSTOP or the like, from outside
 	StateFaulted     State = "faulted"     // it runs, but could not be configured, started or stopped
 	StateUnconnected State = "unconnected" // it runs, but one of its connections could not be made
+	StateQueued      State = "queued"      // how the domain shows a staged job that waits for a slot
+	StateSuspended   State = "suspended"   // for a filer's sake
 	StateNodeDown    State = "node_down"   // said by the domain, until the node reports again
 	StateFinished    State = "finished"    // exited with 0, for good
 	StateFailed      State = "failed"
@@ -43,6 +45,8 @@ type InstanceStatus struct {
 	Applied string `json:"applied,omitempty"`
 	// Started is set from its start to its stop.
 	Started bool `json:"started,omitempty"`
+	// Released is set while a suspended job has given all its licences back.
+	Released bool `json:"released,omitempty"`
 	// Crashes counts the exits other than with 0.
 	Crashes int `json:"crashes"`
 	// Cause tells of the last failure, as in "exited with status 3".
@@ -65,6 +69,7 @@ type Report struct {
 	Load      Load             `json:"load"`
 	Instances []InstanceReport `json:"instances"`
 	Ended     []Ended          `json:"ended,omitempty"`
+	Samples   []LatencySample  `json:"samples,omitempty"`
 	// Events are repeated until a report with them has been accepted.
 	Events []Event `json:"events,omitempty"`
 }
@@ -91,6 +96,8 @@ type InstanceReport struct {
 	InstanceStatus
 	// Cores is the load of its processes, or nil until it has been sampled.
 	Cores *float64 `json:"cores,omitempty"`
+	// IORate is a job's recent reads and writes a second.
+	IORate float64 `json:"io_rate,omitempty"`
 	// TakenPorts are those of NewPorts that were not free.
 	TakenPorts []int `json:"taken_ports,omitempty"`
 }

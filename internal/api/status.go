@@ -7,6 +7,8 @@ type Status struct {
 	Nodes        []NodeStatus        `json:"nodes"`
 	Reservations []ReservationStatus `json:"reservations"`
 	Waveforms    []WaveformSummary   `json:"waveforms"`
+	Filers       []FilerStatus       `json:"filers,omitempty"`
+	Licenses     []LicenseStatus     `json:"licenses,omitempty"`
 }
 
 // UsageState is REDHAWK's summary of a node's load.

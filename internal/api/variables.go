@@ -37,7 +37,7 @@ func reservedVariable(name string) bool {
 
 // givenByAgent reports whether a variable cannot hold a user's secret.
 func givenByAgent(name string) bool {
-	return reservedVariable(name) && !strings.HasPrefix(name, propertyPrefix) || name == VarSlot || name == VarAccelerator
+	return reservedVariable(name) && !strings.HasPrefix(name, propertyPrefix) || slices.Contains([]string{VarSlot, VarAccelerator, VarLicense, VarPID}, name)
 }
 
 func variableName(prefix, name string) string {

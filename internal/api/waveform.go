@@ -85,13 +85,14 @@ type WaveformSpec struct {
 
 // Component is one process of a waveform.
 type Component struct {
-	Source      *string           `json:"source,omitempty"`
-	Command     []string          `json:"command,omitzero"`
-	Env         map[string]string `json:"env,omitzero"`
-	WorkingDir  *string           `json:"working_dir,omitempty"`
-	StartOrder  *int64            `json:"start_order,omitempty"`
-	Restart     *string           `json:"restart,omitempty"`
-	StopTimeout *string           `json:"stop_timeout,omitempty"`
+	Source        *string           `json:"source,omitempty"`
+	Command       []string          `json:"command,omitzero"`
+	Env           map[string]string `json:"env,omitzero"`
+	WorkingDir    *string           `json:"working_dir,omitempty"`
+	StartOrder    *int64            `json:"start_order,omitempty"`
+	QueuePriority *int64            `json:"queue_priority,omitempty"`
+	Restart       *string           `json:"restart,omitempty"`
+	StopTimeout   *string           `json:"stop_timeout,omitempty"`
 	Needs
 	// Program takes the place of Source and Command for a component of a SAD.
 	Program *Program `json:"program,omitempty"`

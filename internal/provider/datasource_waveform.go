@@ -21,7 +21,7 @@ func newWaveformDataSource() datasource.DataSource {
 	component := metricReadings()
 	maps.Copy(component, map[string]schema.Attribute{
 		"node":          readString("Where it is."),
-		"state":         readString("`running`, `staged`, `settling`, `restarting`, `waiting`, `paused`, `faulted`, `unconnected`, `node_down`, `finished` or `failed`; early in a roll-out, `pending` or `fetched`."),
+		"state":         readString("`running`, `staged`, `queued`, `suspended`, `settling`, `restarting`, `waiting`, `paused`, `faulted`, `unconnected`, `node_down`, `finished` or `failed`; early in a roll-out, `pending` or `fetched`."),
 		"pid":           readNumber("Its first process, or null."),
 		"ior":           readString("The reference of a REDHAWK component, or null. It changes with every restart."),
 		"work_dir":      readString("Its working directory on the node."),

@@ -91,7 +91,7 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 }
 
 func (rhProvider) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{newNodeResource, newReservationResource, newWaveformResource}
+	return []func() resource.Resource{newNodeResource, newReservationResource, newWaveformResource, newFilerResource, newLicenseResource}
 }
 
 func (p rhProvider) ListResources(ctx context.Context) []func() list.ListResource {
@@ -103,5 +103,5 @@ func (p rhProvider) ListResources(ctx context.Context) []func() list.ListResourc
 }
 
 func (rhProvider) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{newNodeDataSource, newNodesDataSource, newWaveformDataSource, newPlacementDataSource}
+	return []func() datasource.DataSource{newNodeDataSource, newNodesDataSource, newWaveformDataSource, newPlacementDataSource, newFilerDataSource}
 }

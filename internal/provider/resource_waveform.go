@@ -132,6 +132,14 @@ func componentObject() schema.NestedAttributeObject {
 			Optional: true, ElementType: types.ListType{ElemType: types.StringType}, MarkdownDescription: "By class, the traits that the provider or its ancestors must have.",
 		},
 		"resource_span": stringList("The classes whose units may come from several providers, if no one has enough."),
+		"filers":        stringList("The `rh_filer` resources that it loads. It is then a job, which runs once each has a slot for it."),
+		"licenses": schema.MapAttribute{
+			Optional: true, ElementType: types.Int64Type, MarkdownDescription: "How many it needs of each `rh_license`. It runs once they are free.",
+		},
+		"queue_priority": optionalInt("Higher numbers leave the queue first, and are suspended last. Defaults to `0`."),
+		"throttle": schema.BoolAttribute{
+			Optional: true, MarkdownDescription: "With `false` the job is counted, but never queued or suspended, as a live recorder needs. Defaults to `true`, except in a SAD.",
+		},
 		"affinity": schema.SingleNestedAttribute{
 			Optional: true, MarkdownDescription: "The CPUs to run on. A node that lacks them is ruled out.",
 			Attributes: map[string]schema.Attribute{

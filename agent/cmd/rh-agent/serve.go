@@ -13,6 +13,7 @@ import (
 
 func serveCommand() *cobra.Command {
 	var o daemon.Options
+	var verbosity int
 	cmd := &cobra.Command{
 		Use:   "serve --data-dir DIR",
 		Short: "Found a domain or join one, and run components",
@@ -23,7 +24,8 @@ directory. With --join it is only a node. A later start needs no more than
 Components keep running when the agent stops.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return daemon.Run(cmd.Context(), o, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil)))
+			level := []slog.Level{slog.LevelInfo, slog.LevelDebug, domain.LevelReasoning}[min(verbosity, 2)]
+			return daemon.Run(cmd.Context(), o, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level})))
 		},
 	}
 	flags := cmd.Flags()
@@ -37,6 +39,7 @@ Components keep running when the agent stops.`,
 	flags.StringVar(&o.RunAs, "run-as", "", "`USER` who runs components (default "+process.DefaultUser+" if the agent is root, and otherwise its own)")
 	flags.StringVar(&o.PortRange, "port-range", "20000-21999", "TCP ports `A-B` for connections")
 	flags.DurationVar(&o.DownAfter, "down-after", domain.DefaultDownAfter, "`TIME` of silence after which the domain marks a node down")
+	flags.CountVarP(&verbosity, "verbose", "v", "log more; twice for the reasoning of each filer cycle")
 	cobra.CheckErr(cmd.MarkFlagRequired("data-dir"))
 	return cmd
 }

@@ -27,7 +27,7 @@ func statusCommand() *cobra.Command {
 		if status.Problem != "" {
 			cmd.PrintErrln("rh-agent:", status.Problem)
 		}
-		return printTables(cmd.OutOrStdout(), nodeRows(status), providerRows(status), reservationRows(status), componentRows(status))
+		return printTables(cmd.OutOrStdout(), nodeRows(status), providerRows(status), reservationRows(status), filerRows(status), licenseRows(status), componentRows(status))
 	})
 }
 
@@ -66,11 +66,7 @@ func nodeRows(status api.Status) [][]string {
 func reservationRows(status api.Status) [][]string {
 	rows := [][]string{{"RESERVATION", "NODE", "CORES", "NOTE"}}
 	for _, r := range status.Reservations {
-		note := ""
-		if r.Retired {
-			note = "retired"
-		}
-		rows = append(rows, []string{r.Name, r.Node, gpp.FromCores(r.CPUCores).String(), note})
+		rows = append(rows, []string{r.Name, r.Node, gpp.FromCores(r.CPUCores).String(), retiredNote(r.Retired)})
 	}
 	return rows
 }
@@ -84,7 +80,7 @@ func componentRows(status api.Status) [][]string {
 				pid = strconv.Itoa(c.PID)
 			}
 			note := c.Cause
-			if note != "" && !c.State.Degraded() {
+			if note != "" && !c.State.Degraded() && c.State != api.StateSuspended {
 				note = "last failure: " + note
 			}
 			rows = append(rows, []string{c.Waveform, waveformStatus, c.Name, c.Node, string(c.State), pid, note})

@@ -120,7 +120,7 @@ func (d *daemon) runNode(ctx context.Context, account process.Account, domainAdd
 		return err
 	}
 	n, err := node.Open(node.Config{
-		Dir: d.DataDir, Machine: host.This, Facts: d.facts, Account: account, Log: d.log,
+		Name: d.member.Name, Dir: d.DataDir, Machine: host.This, Facts: d.facts, Account: account, Log: d.log,
 		Domain: client.WithCertificate(domainAddress, d.member.Authority, certificate),
 	})
 	if err != nil {

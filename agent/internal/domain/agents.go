@@ -23,6 +23,9 @@ type link struct {
 	// reports counts the changes to load and cores.
 	reports   int
 	unmanaged []api.InstanceReport
+	samples   []api.LatencySample
+	// ioRates are by instance.
+	ioRates map[string]float64
 
 	// generation counts changes to the node's assignments, and closes changed.
 	generation int
@@ -46,6 +49,12 @@ func (d *Domain) notify(node string) {
 	l.generation++
 	close(l.changed)
 	l.changed = make(chan struct{})
+}
+
+func (d *Domain) notifyAll() {
+	for name := range d.agents.rows {
+		d.notify(name)
+	}
 }
 
 func (d *Domain) awaitFirstReports(ctx context.Context) {

@@ -13,7 +13,8 @@ type stake struct {
 	claim
 	byNode map[string][]placement.Unit
 	// topics are those under which others must be able to find it.
-	topics []string
+	topics    []string
+	throttled bool
 }
 
 // The kinds of topic. Each is followed by a name.
@@ -21,10 +22,12 @@ const (
 	excludesWaveform = "excludes "
 	hasRole          = "role "
 	linksToWaveform  = "links "
-	usesReservation  = "uses "
 	// holdsResources is a topic by itself.
 	holdsResources = "holds"
 )
+
+// uses is the topic of the users of a reservation, a filer or a licence pool.
+func uses(kind api.Kind, name string) string { return "uses " + claimKey(kind, name) }
 
 func newStake(c claim) *stake {
 	s := &stake{claim: c, byNode: map[string][]placement.Unit{}}
@@ -34,7 +37,7 @@ func newStake(c claim) *stake {
 			s.byNode[node] = append(s.byNode[node], unit)
 		}
 		if unit.Reservation != "" && !unit.IsReservation {
-			s.topics = append(s.topics, usesReservation+unit.Reservation)
+			s.topics = append(s.topics, uses(api.KindReservation, unit.Reservation))
 		}
 		for _, m := range unit.Members {
 			if m.Needs == last {
@@ -50,6 +53,12 @@ func newStake(c claim) *stake {
 		}
 	}
 	if c.Waveform != nil {
+		s.throttled = hasThrottled(c.Waveform)
+		for _, component := range c.Waveform.Components {
+			for _, pool := range poolsOf(component.Job) {
+				s.topics = append(s.topics, uses(pool.kind, pool.name))
+			}
+		}
 		for _, l := range c.Waveform.Links() {
 			if _, other, crosses := crossing(l); crosses {
 				s.topics = append(s.topics, linksToWaveform+other.Waveform)

@@ -100,6 +100,11 @@ func (d *Domain) accept(key string, change api.Change) error {
 	switch change.Kind {
 	case api.KindNode:
 		d.nodes.put(change.Name, &node{Ref: o.Ref, Spec: *change.Node, Origin: change.Origin})
+		d.notify(change.Name) // it measures the filers, with its env
+	case api.KindFiler:
+		d.putFiler(o.Ref, *change.Filer)
+	case api.KindLicense:
+		d.licenses.put(change.Name, &licenseRecord{Ref: o.Ref, Spec: *change.License})
 	case api.KindReservation:
 		d.reservations.put(change.Name, &reservation{Ref: o.Ref, Spec: *change.Reservation, Node: change.Placement[change.Name]})
 	case api.KindWaveform:
@@ -143,8 +148,11 @@ func (d *Domain) checkAcceptable(change api.Change) error {
 			return err
 		}
 	}
-	if change.Kind != api.KindNode {
+	switch change.Kind {
+	case api.KindWaveform, api.KindReservation:
 		return d.checkFit(change)
+	case api.KindFiler, api.KindLicense:
+		return nil
 	}
 	if change.Prior.ID == "" && d.agents.rows[change.Name] == nil {
 		return api.Errorf(api.CodeNotReady, "No agent named %s has joined the domain. Joined agents: %s.", change.Name, joinKeys(d.agents.rows)).At("name").ForNow()

@@ -16,7 +16,7 @@ type batch struct {
 
 func (d *Domain) tables() map[string]durable {
 	return map[string]durable{
-		"agents": &d.agents, "nodes": &d.nodes, "reservations": &d.reservations, "waveforms": &d.waveforms,
+		"agents": &d.agents, "nodes": &d.nodes, "reservations": &d.reservations, "waveforms": &d.waveforms, "filers": &d.filers, "licenses": &d.licenses,
 		"tombstones": &d.tombstones, "operations": &d.operations, "memos": &d.memos, "events": &d.events,
 	}
 }
@@ -64,12 +64,16 @@ func (d *Domain) commit() error {
 
 func (d *Domain) write() {
 	// However many nodes have reported on a waveform, it takes one step.
+	slotsFreed := false
 	for name := range d.reported {
 		if w := d.waveforms.rows[name]; w != nil {
+			slotsFreed = slotsFreed || d.withJobs[name]
 			d.advance(w)
 		}
 	}
-	clear(d.reported)
+	if clear(d.reported); slotsFreed {
+		d.runQueue()
+	}
 
 	var writes []store.Write
 	var err error

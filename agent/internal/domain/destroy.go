@@ -14,18 +14,21 @@ func (d *Domain) destroy(key string, o *operation, p api.Proposal) {
 	if d.ref(p.Kind, p.Name).ID != p.Prior.ID {
 		return
 	}
-	var users []string
+	users := d.usersOf(p.Kind, p.Name)
 	switch p.Kind {
 	case api.KindWaveform:
 		o.Done = false
 		d.beginDestroy(key, d.waveforms.rows[p.Name])
 		return
 	case api.KindNode:
-		d.nodes.rows[p.Name].Retired, users = true, d.nodeUsers(p.Name)
-		d.nodes.put(p.Name, d.nodes.rows[p.Name])
+		d.nodes.change(p.Name, func(n *node) { n.Retired = true })
 	case api.KindReservation:
-		d.reservations.rows[p.Name].Retired, users = true, d.reservationUsers(p.Name)
-		d.reservations.put(p.Name, d.reservations.rows[p.Name])
+		d.reservations.change(p.Name, func(r *reservation) { r.Retired = true })
+	case api.KindFiler:
+		d.filers.change(p.Name, func(f *filerRecord) { f.Retired = true })
+		d.notifyAll()
+	case api.KindLicense:
+		d.licenses.change(p.Name, func(l *licenseRecord) { l.Retired = true })
 	}
 	if len(users) > 0 {
 		o.Warnings = append(o.Warnings, warning("Retired while in use", nil,
@@ -37,18 +40,18 @@ func (d *Domain) destroy(key string, o *operation, p api.Proposal) {
 
 // sweepRetired removes what has retired and lost its last user.
 func (d *Domain) sweepRetired() {
-	d.reservations.deleteFunc(func(r *reservation) bool { return r.Retired && len(d.reservationUsers(r.Spec.Name)) == 0 })
-	d.nodes.deleteFunc(func(n *node) bool { return n.Retired && len(d.nodeUsers(n.Spec.Name)) == 0 })
+	unused := func(kind api.Kind, name string) bool { return len(d.usersOf(kind, name)) == 0 }
+	d.reservations.deleteFunc(func(r *reservation) bool { return r.Retired && unused(api.KindReservation, r.Spec.Name) })
+	d.nodes.deleteFunc(func(n *node) bool { return n.Retired && unused(api.KindNode, n.Spec.Name) })
+	d.filers.deleteFunc(func(f *filerRecord) bool { return f.Retired && unused(api.KindFiler, f.Spec.Name) })
+	d.licenses.deleteFunc(func(l *licenseRecord) bool { return l.Retired && unused(api.KindLicense, l.Spec.Name) })
 }
 
-func (d *Domain) reservationUsers(name string) []string {
-	d.book()
-	return slices.Sorted(maps.Keys(d.now.about[usesReservation+name]))
-}
-
-func (d *Domain) nodeUsers(name string) []string {
-	d.book()
-	return slices.Sorted(maps.Keys(d.now.on[name]))
+func (d *Domain) usersOf(kind api.Kind, name string) []string {
+	if d.book(); kind == api.KindNode {
+		return slices.Sorted(maps.Keys(d.now.on[name]))
+	}
+	return slices.Sorted(maps.Keys(d.now.about[uses(kind, name)]))
 }
 
 func (d *Domain) waveformsWith(match func(*version) bool) []string {

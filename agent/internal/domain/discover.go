@@ -53,6 +53,8 @@ func (d *Domain) managedImportables() []api.Importable {
 	}
 	add(api.KindNode, slices.Sorted(maps.Keys(d.nodes.rows)))
 	add(api.KindReservation, slices.Sorted(maps.Keys(d.reservations.rows)))
+	add(api.KindFiler, slices.Sorted(maps.Keys(d.filers.rows)))
+	add(api.KindLicense, slices.Sorted(maps.Keys(d.licenses.rows)))
 	add(api.KindWaveform, slices.Sorted(maps.Keys(d.waveforms.rows)))
 	return importables
 }

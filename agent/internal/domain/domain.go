@@ -51,6 +51,8 @@ type Domain struct {
 	nodes        table[node]
 	reservations table[reservation]
 	waveforms    table[waveform]
+	filers       table[filerRecord]
+	licenses     table[licenseRecord]
 	tombstones   table[tombstone]
 	operations   table[operation]
 	memos        table[memo]
@@ -139,6 +141,8 @@ func (d *Domain) upkeep() error {
 		d.advance(w)
 	}
 	d.replaceLost()
+	d.throttleFilers(time.Now())
+	d.runQueue()
 	maps.DeleteFunc(d.runs, func(_ string, r *run) bool { return time.Since(r.lastPreview) > runLife })
 	d.watchUsage()
 	return d.commit()

@@ -49,7 +49,15 @@ func (v *view) solve(subjects ...subject) (map[string]layout, *misfit) {
 
 // place finds the best layout of one proposal.
 func (v *view) place(p api.Proposal) (layout, *misfit) {
-	layouts, m := v.solve(subject{p, v.finishedJobs(p)})
+	s := subject{p, v.finishedJobs(p)}
+	if hasThrottled(p.Waveform) {
+		hopeful := *v
+		hopeful.allRun = true
+		if layouts, m := hopeful.solve(s); m == nil && v.d.proposed(p, layout{}).moves(layouts[claimKey(p.Kind, p.Name)].Placement) == 0 {
+			return layouts[claimKey(p.Kind, p.Name)], nil
+		}
+	}
+	layouts, m := v.solve(s)
 	return layouts[claimKey(p.Kind, p.Name)], m
 }
 

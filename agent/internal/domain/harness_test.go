@@ -34,6 +34,9 @@ type fakeNode struct {
 	cores *float64
 	// events are repeated in every report.
 	events []api.Event
+	// latency is what it measures of every filer, and finished holds the jobs that have.
+	latency  *float64
+	finished map[string]bool
 }
 
 // Commands that a fake node knows. Any other runs.
@@ -99,6 +102,9 @@ func (n fakeNode) report(facts api.Facts, work api.Assignments) api.Report {
 	if report.Load.Gauges == nil {
 		report.Load.Gauges = map[string]float64{api.CPUIdle: 100}
 	}
+	for _, f := range work.Filers {
+		report.Samples = append(report.Samples, api.LatencySample{Filer: f.Name, Sequence: uint64(time.Now().Unix()), Milliseconds: n.latency})
+	}
 	for _, id := range work.Tombstones {
 		report.Ended = append(report.Ended, api.Ended{ID: id})
 	}
@@ -109,6 +115,10 @@ func (n fakeNode) report(facts api.Facts, work api.Assignments) api.Report {
 			instance.State = api.StateFetched
 		case a.Goal == api.GoalStage:
 			instance.State = api.StateStaged
+		case n.finished[a.Waveform+"."+a.Component]:
+			instance.State = api.StateFinished
+		case a.Suspension != nil:
+			instance.State, instance.Released = api.StateSuspended, len(a.Suspension.Licenses) > 0
 		case a.Command[0] == crashes:
 			instance.State, instance.Cause = api.StateFailed, "crashed"
 		case a.Command[0] == neverSettles:
@@ -159,6 +169,10 @@ func (w *world) proposal(spec api.Spec) api.Proposal {
 		p = w.destruction(api.KindNode, spec.Node.Name)
 	case spec.Reservation != nil:
 		p = w.destruction(api.KindReservation, spec.Reservation.Name)
+	case spec.Filer != nil:
+		p = w.destruction(api.KindFiler, spec.Filer.Name)
+	case spec.License != nil:
+		p = w.destruction(api.KindLicense, spec.License.Name)
 	default:
 		p = w.destruction(api.KindWaveform, spec.Waveform.Name)
 	}

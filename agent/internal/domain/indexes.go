@@ -22,8 +22,8 @@ type indexes struct {
 
 	// reported holds the waveforms that the next commit is to advance.
 	reported map[string]bool
-	// withLinks holds the waveforms that have CORBA connections.
-	withLinks map[string]bool
+	// withLinks holds the waveforms that have CORBA connections, and withJobs those with jobs.
+	withLinks, withJobs map[string]bool
 	// eventKeys holds those of the nodes' events.
 	eventKeys map[string]bool
 
@@ -41,7 +41,7 @@ type resourceName struct {
 func (d *Domain) resetIndexes() {
 	d.indexes = indexes{
 		sites: map[string]*site{}, now: newBooks(), ahead: newBooks(), unbooked: map[string]resourceName{}, generation: d.generation + 1,
-		reported: map[string]bool{}, withLinks: map[string]bool{}, eventKeys: map[string]bool{},
+		reported: map[string]bool{}, withLinks: map[string]bool{}, withJobs: map[string]bool{}, eventKeys: map[string]bool{},
 		runs: map[string]*run{}, memosByRun: groups{}, memosByName: groups{}, tombstonesOn: groups{}, abandonedOn: groups{},
 	}
 	d.agents.watch = func(name string, was, is *agent) {
@@ -57,6 +57,9 @@ func (d *Domain) resetIndexes() {
 		d.unbooked[claimKey(api.KindWaveform, name)] = resourceName{api.KindWaveform, name}
 		if delete(d.withLinks, name); w != nil && slices.ContainsFunc(w.versions(), func(v *version) bool { return len(v.Spec.Links()) > 0 }) {
 			d.withLinks[name] = true
+		}
+		if delete(d.withJobs, name); w != nil && slices.ContainsFunc(w.versions(), func(v *version) bool { return v.HasJobs }) {
+			d.withJobs[name] = true
 		}
 	}
 	d.memos.watch = func(key string, was, is *memo) {

@@ -46,7 +46,10 @@ func (d *Domain) assign(w *waveform, v *version, name, revision string, a api.As
 			in.markDown()
 		}
 	}
-	in.Policy, v.Instances[name] = a.Policy, in.ID
+	in.Policy = a.Policy
+	w.setJob(in, v)
+	v.Instances[name] = in.ID
+	d.link(in.Node).reports++ // a job's charge goes with its slot
 	d.notify(in.Node)
 }
 

@@ -35,7 +35,7 @@ func (d *Domain) Metrics(ctx context.Context, name string, filter api.MetricsFil
 		if u, valid := answers[in.Node].Usage[in.process.ID]; valid && (in.Status.IOR != "" || !in.Hosted()) {
 			usage = &u
 		}
-		if status := in.Status.ForViewers(); filter.Wants(component) {
+		if status := in.shown(); filter.Wants(component) {
 			if status.PID = in.process.Status.PID; filter.References {
 				status.IOR = in.Status.IOR
 			}
@@ -77,7 +77,11 @@ func (d *Domain) observe(ctx context.Context, name string) (api.WaveformMetrics,
 	instances := map[string]observed{}
 	for component, in := range w.foremost() {
 		if !in.IsHost() {
-			instances[component] = observed{*in, *w.processOf(in)}
+			copied := observed{*in, *w.processOf(in)}
+			if in.Job != nil {
+				copied.Job = new(*in.Job)
+			}
+			instances[component] = copied
 		}
 	}
 	result := api.WaveformMetrics{ID: w.Ref.ID, Name: name, Status: w.status(), Components: map[string]api.ComponentMetrics{}, ExternalPorts: map[string]string{}}

@@ -27,7 +27,7 @@ func (d *Domain) finish(w *waveform) {
 		d.dropMemos(api.KindWaveform, w.Name, w.Ref.ID)
 	}
 	d.emitDeployment(w, outcome)
-	d.closeOperations(r, failure, append(r.warnings(target), d.unmanagedWarning(w.Name)...))
+	d.closeOperations(r, failure, slices.Concat(r.warnings(target), d.unmanagedWarning(w.Name), w.queueWarning()))
 
 	if target == nil {
 		d.waveforms.delete(w.Name)

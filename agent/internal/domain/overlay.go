@@ -18,6 +18,9 @@ type overlay struct {
 	touched map[string]bool
 	// deferred holds the waveforms whose placement the plan leaves to the apply.
 	deferred map[string]bool
+	// pools says whether a filer or licence pool will exist, and licenses has the totals.
+	pools    map[resourceName]bool
+	licenses map[string]int64
 	// undecided holds the nodes of which too little is known.
 	undecided map[string]bool
 }
@@ -25,10 +28,17 @@ type overlay struct {
 // overlay makes the changes that were planned, in the order given.
 func (v *view) overlay(memos []*memo) *view {
 	if v.plan.sites == nil {
-		v.plan = &overlay{books: *newBooks(), sites: map[string]*site{}, touched: map[string]bool{}, deferred: map[string]bool{}, undecided: map[string]bool{}}
+		v.plan = &overlay{
+			books: *newBooks(), sites: map[string]*site{}, touched: map[string]bool{}, deferred: map[string]bool{},
+			pools: map[resourceName]bool{}, licenses: map[string]int64{}, undecided: map[string]bool{},
+		}
 	}
 	for _, m := range memos {
 		switch key := claimKey(m.Kind, m.Name); {
+		case m.Kind == api.KindFiler || m.Kind == api.KindLicense:
+			if v.plan.pools[resourceName{m.Kind, m.Name}] = !m.Empty(); m.License != nil && len(m.Unknown) == 0 {
+				v.plan.licenses[m.Name] = m.License.Total
+			}
 		case m.Node != nil:
 			s := v.d.newSite(m.Name, &node{Spec: *m.Node})
 			s.planned, s.unknown = true, m.Unknown

@@ -35,6 +35,10 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 		err = d.previewDestroy(request)
 	case request.Node != nil:
 		preview, err = d.previewNode(request)
+	case request.Filer != nil || request.License != nil:
+		if err = d.checkPrior(request.Proposal); err == nil && !d.changesNothing(request, api.Computed{}) {
+			d.remember(newMemo(request))
+		}
 	default:
 		preview, err = d.previewClaim(ctx, request)
 	}

@@ -54,6 +54,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	if !pl.applying() {
 		pl.warnOfTrouble()
 		pl.warnOfUnknownRivals()
+		pl.warnOfLicenses()
 	}
 	preview.Warnings = pl.warnings
 	return nil

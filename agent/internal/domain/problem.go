@@ -33,6 +33,12 @@ func (v *view) problem(subjects ...subject) (placement.Problem, *misfit) {
 			}
 		}
 		if s.Waveform != nil {
+			if m := v.checkPools(s); m != nil {
+				return p, m
+			}
+			if hasThrottled(s.Waveform) && !v.allRun {
+				v.relieve(units, s.Waveform)
+			}
 			p.Edges = append(p.Edges, edges(*s.Waveform, units, len(p.Units))...)
 		}
 		claims, p.Units = append(claims, c), append(p.Units, units...)

@@ -43,6 +43,10 @@ func (d *Domain) resource(kind api.Kind, name string) (api.Resource, bool) {
 		if a := d.agents.rows[name]; a != nil {
 			resource.Hardware = new(resource.Node.Hardware(a.Facts.Hardware))
 		}
+	case api.KindFiler:
+		resource.Filer = &d.filers.rows[name].Spec
+	case api.KindLicense:
+		resource.License = &d.licenses.rows[name].Spec
 	case api.KindReservation:
 		c := d.reservations.rows[name].claim()
 		resource.Spec, resource.Placement = c.Spec, c.Placement
@@ -79,7 +83,7 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 		}
 		_, all := w.inStartOrder(nil)
 		for _, in := range all {
-			summary.Components = append(summary.Components, componentStatus(name, in.Component, in.Node, in.Status))
+			summary.Components = append(summary.Components, componentStatus(name, in.Component, in.Node, in.shown()))
 		}
 		status.Waveforms = append(status.Waveforms, summary)
 	}
@@ -87,6 +91,7 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 		status.Reservations = append(status.Reservations, api.ReservationStatus{Name: name, Node: r.Node, CPUCores: r.Spec.CPUCores, Retired: r.Retired})
 	}
 
+	status.Filers, status.Licenses = d.describePools()
 	held := d.viewNow().held(nil)
 	for node := range d.usage() {
 		node.Providers = d.site(node.Name).inventory(held[node.Name]).Describe()

@@ -68,7 +68,8 @@ type version struct {
 	Choices map[string]choice `json:"choices,omitempty"`
 	Hosts   map[string]host   `json:"hosts,omitempty"`
 	// Tuned holds, by component and id, the values that an operator has set.
-	Tuned tunedValues `json:"tuned,omitempty"`
+	Tuned   tunedValues `json:"tuned,omitempty"`
+	HasJobs bool        `json:"has_jobs,omitempty"`
 	// Slots is by part, for those that hold anything.
 	Slots map[string]api.Slots `json:"slots,omitempty"`
 	// Inherited is by component or host, for those that were adopted.
@@ -128,6 +129,7 @@ type instance struct {
 	Node     string             `json:"node"`
 	Revision string             `json:"revision"`
 	Status   api.InstanceStatus `json:"status"`
+	Job      *job               `json:"job,omitempty"`
 	// LastHeard is its state before its node went down.
 	LastHeard api.State `json:"last_heard,omitempty"`
 	// Awaited is set while the outcome of a roll-out hangs on the instance.
@@ -230,6 +232,12 @@ func (d *Domain) ref(kind api.Kind, name string) api.Ref {
 	}
 	if w := d.waveforms.rows[name]; kind == api.KindWaveform && w != nil {
 		return w.Ref
+	}
+	if f := d.filers.rows[name]; kind == api.KindFiler && f != nil && !f.Retired {
+		return f.Ref
+	}
+	if l := d.licenses.rows[name]; kind == api.KindLicense && l != nil && !l.Retired {
+		return l.Ref
 	}
 	return api.Ref{}
 }

@@ -66,7 +66,7 @@ func (d *Domain) moveLostReservations(w *waveform) {
 			continue
 		}
 		v, subjects, willing := d.viewNow(), []subject{{Proposal: r.proposal()}}, true
-		for _, stakes := range api.Sorted(maps.Collect(v.about(usesReservation + r.Spec.Name))) {
+		for _, stakes := range api.Sorted(maps.Collect(v.about(uses(api.KindReservation, r.Spec.Name)))) {
 			user, follows := d.replacement(d.waveforms.rows[stakes[0].name()])
 			subjects, willing = append(subjects, user), willing && follows
 		}

@@ -123,10 +123,14 @@ func (s stepper) obeys(in *instance) bool { return s.underControl(s.w, in) || in
 // A REDHAWK component is up already, and would fill its peers' queues meanwhile.
 func (s stepper) start() string {
 	for _, group := range byStartOrder(filter(s.wanted, not((*instance).IsHost))) {
+		if s.target.Spec.IsStarted() {
+			s.enqueue(group)
+		}
 		for _, in := range group {
 			switch {
 			case in.SpeaksCORBA():
 				s.setStarted(s.w, in, s.target.starts(in.Component))
+			case in.queued():
 			case s.target.Spec.IsStarted():
 				s.raise(s.w, in, api.GoalRun)
 			default:

@@ -18,7 +18,7 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 	if cursor == d.cursor(node) {
 		d.waitOn(ctx, d.link(node).changed, time.Now().Add(longPoll))
 	}
-	work := api.Assignments{Cursor: d.cursor(node)}
+	work := api.Assignments{Cursor: d.cursor(node), Filers: d.filersFor(node)}
 	for _, w := range d.waveformsOn(node) {
 		for _, v := range w.versions() {
 			for _, from := range v.Inherited {
@@ -31,6 +31,7 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 			if in.Node == node && !in.Ending {
 				assignment := in.Assignment
 				assignment.Seen, assignment.Control = in.Status.State, d.control(w, in)
+				assignment.Suspension = d.suspension(in)
 				if in.Status.State == api.StateNodeDown {
 					assignment.Seen = in.LastHeard
 				}
@@ -82,6 +83,7 @@ func (d *Domain) changes() int { return d.agents.changes + d.waveforms.changes +
 func (d *Domain) takeInstances(node string, report api.Report) {
 	l, reborn := d.link(node), false
 	l.load, l.cores, l.unmanaged = report.Load, make(map[componentKey]*gpp.Millicores, len(report.Instances)), nil
+	l.samples, l.ioRates = report.Samples, nil
 	l.reports++
 	for _, reported := range report.Instances {
 		w, in := d.instanceOn(node, reported.Waveform, reported.ID)
@@ -90,6 +92,12 @@ func (d *Domain) takeInstances(node string, report api.Report) {
 				l.unmanaged = append(l.unmanaged, reported)
 			}
 			continue
+		}
+		if reported.IORate > 0 {
+			if l.ioRates == nil {
+				l.ioRates = map[string]float64{}
+			}
+			l.ioRates[in.ID] = reported.IORate
 		}
 		if reported.Cores != nil {
 			// A host's load cannot be told apart, so its guests share it evenly.

@@ -30,6 +30,11 @@ func (t *table[T]) put(key string, row *T) {
 	t.tell(key, was, row)
 }
 
+func (t *table[T]) change(key string, change func(*T)) {
+	change(t.rows[key])
+	t.put(key, t.rows[key])
+}
+
 func (t *table[T]) delete(key string) {
 	was := t.rows[key]
 	delete(t.rows, key)

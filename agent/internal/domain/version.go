@@ -61,7 +61,8 @@ func (v *view) versionAfter(before *version, proposed api.Spec, decided layout, 
 	}
 	next.choose(v, before, from.running)
 	ports := spec.PortVariables()
-	for component := range spec.Parts() {
+	for component, c := range spec.Parts() {
+		next.HasJobs = next.HasJobs || c.IsJob()
 		next.Revisions[component] = next.revision(component, ports[component], v.d.credentials.RevisionKey)
 	}
 	next.addHosts(v.d.credentials.RevisionKey)

@@ -19,6 +19,10 @@ type view struct {
 	now  time.Time
 	// calm leaves out all that passes by itself: measured load and lost contact.
 	calm bool
+	// allRun charges the jobs that wait as if they ran. Otherwise costless has what stands
+	// in for their needs.
+	allRun   bool
+	costless map[*placement.Needs]*placement.Needs
 	// without holds the nodes that a question takes out.
 	without map[string]bool
 }
@@ -26,7 +30,7 @@ type view struct {
 // viewNow is what is held at this moment.
 func (d *Domain) viewNow() *view {
 	d.book()
-	return &view{d: d, books: d.now, plan: &overlay{}, now: time.Now()}
+	return &view{d: d, books: d.now, plan: &overlay{}, now: time.Now(), costless: map[*placement.Needs]*placement.Needs{}}
 }
 
 // viewAhead is what will be held when the roll-outs under way have ended.
@@ -101,7 +105,11 @@ func (v *view) charge(st *stake, s *site) (ledger gpp.Ledger) {
 	node, units := placement.Node{Machine: s.machine, GPP: s.capacity(v.calm)}, st.byNode[s.name]
 	for i := range units {
 		v.measure(&units[i], st.name())
-		ledger = ledger.Plus(units[i].Charge(&node))
+		unit := units[i]
+		if st.throttled && !v.allRun {
+			unit, _ = v.relieved(unit, st.Waveform)
+		}
+		ledger = ledger.Plus(unit.Charge(&node))
 	}
 	return ledger
 }
@@ -116,7 +124,7 @@ func (v *view) chargedBeside(s *site, subjects []claim, there bool) gpp.Ledger {
 	if v.plan.touched[s.name] {
 		sums = v.plan.sums
 	}
-	keep := !there && !v.calm
+	keep := !there && !v.calm && !v.allRun
 	if kept, ok := sums[s.name]; keep && ok && kept.reports == s.link.reports {
 		return kept.Ledger
 	}
@@ -144,7 +152,7 @@ func (v *view) chargedBeside(s *site, subjects []claim, there bool) gpp.Ledger {
 }
 
 func (v *view) inUse(reservation string, subjects []claim) bool {
-	for key := range v.about(usesReservation + reservation) {
+	for key := range v.about(uses(api.KindReservation, reservation)) {
 		if !slices.ContainsFunc(subjects, func(c claim) bool { return c.key() == key }) {
 			return true
 		}

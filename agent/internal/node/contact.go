@@ -59,6 +59,9 @@ func (n *Node) keepReporting(ctx context.Context) {
 			continue
 		}
 		delivered = facts
+		n.mu.Lock()
+		n.contact = time.Now()
+		n.mu.Unlock()
 		if err := n.outbox.markSent(report.Events); err != nil {
 			n.Log.Error("cannot record that events were sent", "error", err)
 		}
@@ -75,7 +78,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 func (n *Node) report() api.Report {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	report := api.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Events: n.outbox.unsent()}
+	report := api.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Events: n.outbox.unsent(), Samples: n.samples()}
 	budget := logBudget
 	for _, o := range api.Sorted(n.owners) {
 		instance := o.report()

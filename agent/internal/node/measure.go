@@ -61,16 +61,25 @@ func (n *Node) sample(ctx context.Context, now time.Time, sampler *host.Sampler,
 		threads += usage.Threads
 	}
 	owners := n.allOwners()
+	var jobs []*process.Process
 	for _, o := range owners {
 		o.mu.Lock()
 		if r := &o.record; r.SpeaksCORBA() && !r.IsHost() && !r.Status.Started {
 			m.forgetRecent(o.process)
+		}
+		if o.record.Policy.Job && o.process != nil {
+			jobs = append(jobs, o.process)
 		}
 		o.mu.Unlock()
 	}
 	load, readings := m.add(now, sampler.Sample(now, threads), usages)
 	if usageErr != nil {
 		load.Errors["processes"] = usageErr.Error()
+	}
+	for _, p := range jobs {
+		r := readings[p]
+		r.ioRate = m.ioRate(p)
+		readings[p] = r
 	}
 	paused := map[process.Identity]bool{}
 	for p, usage := range usages {

@@ -21,6 +21,8 @@ type meter struct {
 type componentMeter struct {
 	seconds float64
 	window  gpp.Window
+	ioCalls uint64
+	ioRate  float64
 }
 
 // reading is the latest sample of a component.
@@ -29,6 +31,7 @@ type reading struct {
 	cores float64
 	// steadyCores is what it is charged by, and nil until it has been read twice.
 	steadyCores *float64
+	ioRate      float64
 }
 
 func newMeter() *meter {
@@ -64,6 +67,21 @@ func (m *meter) add(now time.Time, sample host.Sample, usages map[*process.Proce
 	load.OtherCores = m.other.Add(max(0, load.SystemCores-load.ComponentCores))
 	m.at, m.components = now, components
 	return load, readings
+}
+
+// ioRate is smoothed over some seconds, as jobs read and write in bursts.
+func (m *meter) ioRate(p *process.Process) float64 {
+	const weight = 0.1
+	c := m.components[p]
+	if c == nil {
+		return 0
+	}
+	calls := p.IOCalls()
+	if c.ioCalls > 0 && calls >= c.ioCalls {
+		c.ioRate += weight * (float64(calls-c.ioCalls)/gpp.SamplePeriod.Seconds() - c.ioRate)
+	}
+	c.ioCalls = calls
+	return c.ioRate
 }
 
 // forgetRecent keeps the quiet of a component that is not started from hiding its

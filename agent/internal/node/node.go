@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"time"
 
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/logfile"
@@ -24,6 +25,7 @@ import (
 
 // Config is what a Node needs.
 type Config struct {
+	Name string
 	// Dir is the absolute path of the data directory.
 	Dir     string
 	Machine host.Machine
@@ -54,8 +56,11 @@ type Node struct {
 	mu     sync.Mutex
 	owners map[string]*owner
 	// ended holds the acknowledgements of the tombstones that the domain still sends.
-	ended     map[string]api.Ended
-	load      api.Load
+	ended  map[string]api.Ended
+	load   api.Load
+	gauges map[string]*gauge
+	// contact is when the domain last took a report, or else the agent's start.
+	contact   time.Time
 	registrar *sca.Registrar
 	// facts is replaced when they change.
 	facts *api.Facts
@@ -65,7 +70,7 @@ type Node struct {
 func Open(config Config) (*Node, error) {
 	n := &Node{
 		Config: config, facts: &config.Facts, logs: logfile.NewDir(filepath.Join(config.Dir, "logs")), tracker: process.NewTracker(config.Account),
-		asked: make(chan struct{}), told: make(chan struct{}),
+		asked: make(chan struct{}), told: make(chan struct{}), gauges: map[string]*gauge{}, contact: time.Now(),
 		news: make(chan struct{}, 1), owners: map[string]*owner{}, ended: map[string]api.Ended{},
 	}
 	_, err := valgrindFor(api.Setup{})
@@ -167,7 +172,10 @@ func (n *Node) apply(ctx context.Context, work api.Assignments) {
 			n.announce()
 		}
 	}
+	n.measureFilers(ctx, work.Filers)
+	unlisted := maps.Clone(n.owners)
 	for _, a := range work.Instances {
+		delete(unlisted, a.ID)
 		if o := n.owners[a.ID]; o != nil {
 			o.order(a)
 			continue
@@ -176,6 +184,19 @@ func (n *Node) apply(ctx context.Context, work api.Assignments) {
 		n.owners[a.ID] = o
 		n.running.Go(func() { o.run(ctx) })
 	}
+	// Nobody would ever resume a job that the domain has forgotten.
+	for _, o := range unlisted {
+		if a := o.snapshot().Assignment; a.Suspension != nil {
+			a.Suspension = nil
+			o.order(a)
+		}
+	}
+}
+
+func (n *Node) lastContact() time.Time {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.contact
 }
 
 // release is an owner's last act.

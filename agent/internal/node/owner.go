@@ -31,6 +31,7 @@ type owner struct {
 	process    *process.Process
 	reading    reading
 	takenPorts []int
+	thawed     time.Time
 	// interrupt cancels the work that would hold up the instance's end.
 	interrupt context.CancelFunc
 
@@ -62,8 +63,8 @@ func (o *owner) order(a api.Assignment) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	r := &o.record
-	if a.Goal > r.Goal || !reflect.DeepEqual(a.Policy, r.Policy) || !reflect.DeepEqual(a.Control, r.Control) {
-		r.Goal, r.Policy, r.Control, o.unsaved = max(a.Goal, r.Goal), a.Policy, a.Control, true
+	if a.Goal > r.Goal || !reflect.DeepEqual(a.Policy, r.Policy) || !reflect.DeepEqual(a.Control, r.Control) || !reflect.DeepEqual(a.Suspension, r.Suspension) {
+		r.Goal, r.Policy, r.Control, r.Suspension, o.unsaved = max(a.Goal, r.Goal), a.Policy, a.Control, a.Suspension, true
 		nudge(o.wake)
 	}
 }
@@ -103,6 +104,7 @@ func (o *owner) report() api.InstanceReport {
 	defer o.mu.Unlock()
 	r := o.record
 	report := api.InstanceReport{ID: r.ID, Waveform: r.Waveform, Component: r.Component, InstanceStatus: r.Status, Cores: o.reading.steadyCores, TakenPorts: o.takenPorts}
+	report.IORate = o.reading.ioRate
 	if r.Exit == nil {
 		report.PID = r.Process.PID
 	}
@@ -112,7 +114,9 @@ func (o *owner) report() api.InstanceReport {
 			report.State = api.StateUnconnected
 		}
 	}
-	if o.reading.Paused && r.Status.State == api.StateRunning {
+	if r.Frost != nil && !r.Status.State.Over() {
+		report.State, report.Released, report.Cause, report.Log = api.StateSuspended, r.Frost.allReleased(), r.Frost.Trouble, ""
+	} else if o.reading.Paused && r.Status.State == api.StateRunning && time.Since(o.thawed) > thawGrace {
 		report.State, report.Cause, report.Log = api.StatePaused, "was stopped from outside, as by SIGSTOP", ""
 	}
 	return report
@@ -171,6 +175,7 @@ func (o *owner) run(ctx context.Context) {
 		case r.Exit != nil:
 			o.handleExit(ctx)
 		default:
+			o.keepSuspension(ctx)
 			o.watchHost(ctx)
 			o.obey(ctx)
 			o.saveOrLog()
@@ -191,12 +196,14 @@ func (o *owner) wait(ctx context.Context) {
 	r := o.snapshot()
 	state := r.Status.State
 	var due <-chan time.Time
-	if state == api.StateSettling || state == api.StateRestarting || state == api.StateWaiting {
+	if (state == api.StateSettling || state == api.StateRestarting || state == api.StateWaiting) && r.Frost == nil {
 		due = time.After(time.Until(o.due))
 	}
 	var look <-chan time.Time
 	if r.Hosted() && r.Launched {
 		look = time.After(hostPoll)
+	} else if r.Frost != nil || r.Suspension != nil && !state.Over() {
+		look = time.After(suspensionPoll)
 	} else if !o.recheck.IsZero() {
 		look = time.After(time.Until(o.recheck))
 	}

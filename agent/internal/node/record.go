@@ -43,6 +43,8 @@ type record struct {
 	// reboot follows, that was the shutdown's doing, and it has to come back.
 	EndedWithAgent bool `json:"ended_with_agent,omitempty"`
 
+	// Frost is set from before a job is stopped until it has been continued.
+	Frost *frost `json:"frost,omitempty"`
 	// The rest is for REDHAWK components. Wired holds the connections that have been
 	// made, by key, and outlasts a crash, as a port outside may still have them.
 	Session session             `json:"session,omitzero"`

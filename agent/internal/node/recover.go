@@ -86,6 +86,7 @@ const shutdownWindow = 10 * time.Second
 
 // handOver is the last that an owner does for an instance that outlives the agent.
 func (o *owner) handOver() {
+	o.thawForShutdown()
 	if r := o.snapshot(); !r.Ending && r.Status.State == api.StateFinished && r.Policy.Restart != api.RestartNever && time.Since(o.concluded) < shutdownWindow {
 		o.update(func(r *record) { r.EndedWithAgent = true })
 		o.saveOrLog()

@@ -49,8 +49,8 @@ func (p *Process) stop(ctx context.Context, timeout time.Duration, began time.Ti
 		// SIGINT and SIGTERM go out once, so that what a handler starts can finish.
 		if len(members) > 0 && (due != sent || due == syscall.SIGKILL) {
 			// Parents first, or a shell would see its child die and start the next command.
-			for _, member := range slices.SortedFunc(slices.Values(members), func(a, b stat) int { return a.compare(b.Identity) }) {
-				member.signal(due)
+			for _, member := range oldestFirst(members) {
+				member.send(due, syscall.SIGCONT) // a stopped process would not act on it
 			}
 			if due != sent {
 				sent, poll = due, firstStopPoll
@@ -64,16 +64,17 @@ func (p *Process) stop(ctx context.Context, timeout time.Duration, began time.Ti
 	}
 }
 
-// signal never reaches a stranger: the handle is taken before the check, and is
+// send never reaches a stranger: the handle is taken before the check, and is
 // a pidfd where the kernel has them.
-func (id Identity) signal(signal syscall.Signal) {
+func (id Identity) send(signals ...syscall.Signal) {
 	handle, err := os.FindProcess(id.PID)
 	if err != nil {
 		return
 	}
 	defer func() { _ = handle.Release() }()
 	if id.Alive() {
-		_ = handle.Signal(signal)
-		_ = handle.Signal(syscall.SIGCONT) // a stopped process would not act on it
+		for _, signal := range signals {
+			_ = handle.Signal(signal)
+		}
 	}
 }

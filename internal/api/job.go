@@ -1,0 +1,95 @@
+package api
+
+import (
+	"slices"
+	"strconv"
+	"time"
+)
+
+// Job is what makes a component wait its turn.
+type Job struct {
+	Filers   []string         `json:"filers,omitzero"`
+	Licenses map[string]int64 `json:"licenses,omitzero"`
+	Throttle *bool            `json:"throttle,omitempty"`
+}
+
+// IsJob reports whether the component is counted by any filer or licence pool.
+func (j Job) IsJob() bool { return len(j.Filers)+len(j.Licenses) > 0 }
+
+// Throttled reports whether the component can be queued and suspended. The peers of a
+// REDHAWK component would not wait for it.
+func (n Needs) Throttled() bool {
+	return n.IsJob() && Value(n.Throttle, true) && n.Implementations == nil
+}
+
+// Within reports whether what was granted for other will do for j.
+func (j Job) Within(other Job) bool {
+	for pool, count := range j.Licenses {
+		if count > other.Licenses[pool] {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(j.Filers, func(name string) bool { return !slices.Contains(other.Filers, name) })
+}
+
+func (j Job) check(c *checker, at Path) {
+	for i, name := range j.Filers {
+		if c.name(at.To("filers", strconv.Itoa(i)), name); slices.Index(j.Filers, name) < i {
+			c.fail(at.To("filers", strconv.Itoa(i)), "%.80q is listed twice", name)
+		}
+	}
+	for pool, count := range Sorted(j.Licenses) {
+		c.name(at.To("licenses"), pool)
+		c.count(at.To("licenses", pool), &count, 1, MaxLicenses)
+	}
+}
+
+// Suspension orders a node to stop a job for as long as it is assigned.
+type Suspension struct {
+	// Patience is how long a node without the domain keeps to it.
+	Patience time.Duration `json:"patience"`
+	Licenses []Loan        `json:"licenses,omitempty"`
+	// Env is the node's, for the licences' commands.
+	Env map[string]string `json:"env,omitempty"`
+}
+
+// Loan is the licences that a job has of one pool.
+type Loan struct {
+	Pool           string   `json:"pool"`
+	Count          int64    `json:"count"`
+	ReleaseCommand []string `json:"release_command,omitempty"`
+	AcquireCommand []string `json:"acquire_command,omitempty"`
+}
+
+// The variables of a licence pool's commands, beside the job's names.
+const (
+	VarLicense      = "RH_LICENSE"
+	VarLicenseCount = "RH_LICENSE_COUNT"
+	VarPID          = "RH_PID"
+)
+
+// FilerStatus is a filer at this moment.
+type FilerStatus struct {
+	Name string `json:"name"`
+	// Resource is the name of what the throttle hands out, "Filer:NAME".
+	Resource string     `json:"resource"`
+	Limits   []float64  `json:"limits"`
+	State    FilerState `json:"state,omitempty"`
+	// LatencyMS is nil until it has been measured, and Limit while nothing is held back.
+	LatencyMS *float64 `json:"latency_ms,omitempty"`
+	Limit     *int     `json:"limit,omitempty"`
+	Running   int      `json:"running"`
+	Queued    int      `json:"queued"`
+	Suspended int      `json:"suspended"`
+	Retired   bool     `json:"retired,omitempty"`
+	// Problem says why there is no fresh measurement.
+	Problem string `json:"problem,omitempty"`
+}
+
+// LicenseStatus is a licence pool at this moment.
+type LicenseStatus struct {
+	Name    string `json:"name"`
+	Total   int64  `json:"total"`
+	Used    int64  `json:"used"`
+	Retired bool   `json:"retired,omitempty"`
+}

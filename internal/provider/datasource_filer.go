@@ -1,0 +1,42 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+
+	"terraform-provider-rh/internal/api"
+)
+
+func newFilerDataSource() datasource.DataSource {
+	return &domainDataSource{
+		typeName: "rh_filer", description: "The state of a filer and the counts of its jobs, at this moment.",
+		attributes: map[string]schema.Attribute{
+			"name":       schema.StringAttribute{Required: true, MarkdownDescription: "The name of the filer."},
+			"resource":   readString("`Filer:NAME`, the resource that its jobs draw on."),
+			"state":      readString("`S1-OpenLoop`, `S2-Steady`, `S3-FeedbackLoop` or `S4-Preemption`, or null until it has been measured."),
+			"latency_ms": readNumber("The filtered latency, or null until it has been measured."),
+			"limit":      readNumber("How many jobs may run, or null while it is disabled and holds nothing back."),
+			"running":    readNumber("The jobs that have a slot."),
+			"queued":     readNumber("The jobs that wait for one."),
+			"suspended":  readNumber("The jobs that it has suspended."),
+			"problem":    readString("Why there is no fresh measurement, or null."),
+		},
+		read: func(ctx context.Context, s *session, config tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
+			name := stringAttribute(config.Raw, "name")
+			status, err := s.domain.Status(ctx)
+			for _, filer := range status.Filers {
+				if filer.Name == name {
+					return plain(filer), nil
+				}
+			}
+			if err == nil {
+				err = api.Errorf(api.CodeNotFound, "The domain has no filer named %q.", name)
+			}
+			return nil, err
+		},
+	}
+}

@@ -1,0 +1,22 @@
+package provider
+
+import (
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+
+	"terraform-provider-rh/internal/api"
+)
+
+func newLicenseResource() resource.Resource {
+	return &domainResource{
+		kind: api.KindLicense, computed: nothingComputed,
+		description: "A pool of licences, which components draw on through `licenses`. See [Filers and licences](../guides/filers.md#licences).\n\n" +
+			"A pool that is destroyed while in use takes no new users, and goes with the last one.",
+		attributes: map[string]schema.Attribute{
+			"name":            nameAttribute("Unique among the domain's licence pools."),
+			"total":           schema.Int64Attribute{Required: true, MarkdownDescription: "How many there are. Lowering it stops no job."},
+			"release_command": stringList("Runs on a job's node once the job is suspended, to tell a licence server."),
+			"acquire_command": stringList("Runs there before the job resumes."),
+		},
+	}
+}
