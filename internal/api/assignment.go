@@ -8,8 +8,10 @@ type Assignments struct {
 	Cursor    string       `json:"cursor"`
 	Instances []Assignment `json:"instances"`
 	// Tombstones name the instances to end. Nothing else ends one.
-	Tombstones []string      `json:"tombstones"`
-	Filers     []Measurement `json:"filers,omitempty"`
+	Tombstones []string `json:"tombstones"`
+	// Slots has what each slot of the rh_node holds when the machine starts. It is nil without an rh_node.
+	Slots  map[string]string `json:"slots,omitzero"`
+	Filers []Measurement     `json:"filers,omitempty"`
 	// Inherited lists the adopted environments that a restart or a rollback may need.
 	Inherited []string `json:"inherited,omitempty"`
 }
@@ -31,7 +33,7 @@ const (
 	GoalRun
 )
 
-// Assignment is one instance of a component. Only Goal, Policy, Control and Suspension change.
+// Assignment is one instance of a component. Only Goal, Policy, Control, Slots and Suspension change.
 type Assignment struct {
 	ID         string            `json:"id"`
 	Waveform   string            `json:"waveform"`

@@ -2,6 +2,7 @@ package api
 
 import (
 	"maps"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -51,8 +52,8 @@ func (s WaveformSpec) checkCompany(c *checker, name string) {
 		if role.Per != nil {
 			c.word(at.To("role", "per"), *role.Per)
 		}
-		if most := Value(role.AtMost, 1); most < 1 || most > MaxCores {
-			c.fail(at.To("role", "at_most"), "%d is not a number from 1 to %d", most, MaxCores)
+		if most := Value(role.AtMost, 1); most < 1 || most > math.MaxInt32 {
+			c.fail(at.To("role", "at_most"), "%d is not a number from 1 to %d", most, math.MaxInt32)
 		}
 	}
 }

@@ -96,6 +96,8 @@ func (i Inventory) Capacity() int64 {
 type SlotContent struct {
 	Accelerator string `json:"accelerator,omitempty"`
 	Unknown     bool   `json:"unknown,omitempty"`
+	// Failed is set if it is unknown because a command has failed.
+	Failed bool `json:"failed,omitempty"`
 }
 
 // ProviderStatus describes one provider as it is now.

@@ -19,7 +19,7 @@ func (ps ResourceProviders) check(c *checker, at Path) {
 		c.fail(at, "the node has %d providers and accelerators, and the limit is %d", count, MaxProviders)
 		return
 	}
-	devices := deviceCheck{owners: map[[2]string]deviceOwner{}, bytes: map[string]int{}}
+	devices := deviceCheck{providers: ps, owners: map[string]deviceOwner{}, bytes: map[string]int{}}
 	accelerators := map[string]string{}
 	for name, p := range Sorted(ps) {
 		here := at.To(name)
@@ -56,6 +56,9 @@ func (ps ResourceProviders) checkParent(c *checker, at Path, name string) {
 	}
 	if _, ok := ps[*parent]; !ok && !cellPattern.MatchString(*parent) {
 		c.fail(at, "unknown parent %.80q: name another entry of resource_providers, or a NUMA cell such as %q", *parent, CellProvider(0))
+	}
+	if len(ps[*parent].Accelerators) > 0 {
+		c.fail(at, "%.80q has accelerators, whose programming would overwrite this part of it. Give them to a slot beneath it", *parent)
 	}
 	// A cycle is reported once, at its first name.
 	chain := []string{name}
@@ -120,7 +123,7 @@ func (i Inventory) check(c *checker, at Path) {
 		c.fail(at.To("min_unit"), "%d is more than the max_unit of %d", least, most)
 	case smallest > most:
 		c.fail(at.To("step_size"), "no multiple of %d lies between min_unit %d and max_unit %d", step, least, most)
-	case reserved < i.Total && smallest > i.Capacity(): // reserving all is how to take a provider out of use
+	case reserved < i.Total && smallest > i.Capacity(): // one with all reserved is merely out of use
 		c.fail(at, "nothing could be granted: the smallest amount allowed is %d, and the capacity is %d", smallest, i.Capacity())
 	}
 	if i.Devices != nil && int64(len(i.Devices)) != i.Total {
@@ -132,8 +135,9 @@ type deviceOwner struct{ provider, accelerator string }
 
 // deviceCheck follows the device paths of each class across a node.
 type deviceCheck struct {
-	owners map[[2]string]deviceOwner
-	bytes  map[string]int
+	providers ResourceProviders
+	owners    map[string]deviceOwner
+	bytes     map[string]int
 }
 
 func (d deviceCheck) check(c *checker, at Path, owner deviceOwner, inventories map[string]Inventory) {
@@ -144,17 +148,31 @@ func (d deviceCheck) check(c *checker, at Path, owner deviceOwner, inventories m
 				c.fail(at.To(class, "devices"), "the node's device paths of class %.80q pass the limit of %d bytes", class, MaxArgumentBytes)
 				break
 			}
-			here, key := at.To(class, "devices", strconv.Itoa(i)), [2]string{class, device}
+			here, key := at.To(class, "devices", strconv.Itoa(i)), path.Clean(device)
 			other, seen := d.owners[key]
 			alternatives := other.provider == owner.provider && other.accelerator != "" && other.accelerator != owner.accelerator
 			if !path.IsAbs(device) || strings.Contains(device, ",") || strings.ContainsFunc(device, unicode.IsControl) {
 				c.fail(here, "%.80q is not an absolute path without commas and control characters", device)
-			} else if seen && !alternatives {
+			} else if seen && !alternatives && !d.above(owner, other) && !d.above(other, owner) {
 				c.fail(here, "%.80q is already a unit of %.80q, and could go to two holders; to share a device, set allocation_ratio", device, other.provider)
 			}
 			d.owners[key] = owner
 		}
 	}
+}
+
+// above reports whether one lies beneath the other, so that they are held one at a time.
+func (d deviceCheck) above(upper, lower deviceOwner) bool {
+	name := &lower.provider
+	if lower.accelerator == "" {
+		name = d.providers[lower.provider].Parent
+	}
+	for steps := 0; name != nil && upper.accelerator == "" && steps <= len(d.providers); name, steps = d.providers[*name].Parent, steps+1 {
+		if *name == upper.provider {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *checker) units(at Path, amount int64) {

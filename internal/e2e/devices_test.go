@@ -141,7 +141,7 @@ func TestSlotsAreProgrammedReusedAndReprogrammed(t *testing.T) {
 	output = w.write(slot, holder("one", "a", "SLOW = 1")).fails("apply", "-auto-approve")
 	assert.Contains(t, output, "in place of the idle fft")
 	assert.Contains(t, output, "it did not end within 200ms")
-	assert.Equal(t, api.SlotContent{Unknown: true}, content())
+	assert.Equal(t, api.SlotContent{Unknown: true, Failed: true}, content())
 	assert.Empty(t, f.allProcesses())
 
 	w.write(slot, holder("one", "a", "FIR = 4")).apply()
@@ -149,17 +149,42 @@ func TestSlotsAreProgrammedReusedAndReprogrammed(t *testing.T) {
 	assert.Equal(t, api.SlotContent{Accelerator: "fir"}, content())
 }
 
+func TestASlotsDefinitionChangesAndItsAgentDies(t *testing.T) {
+	f := newFleet(t, "a")
+	s := f.strangers()
+	w := f.workspace()
+	config := func(programmed, script, class string, started bool) *workspace {
+		return w.write(node("a", 4, fmt.Sprintf(`resource_providers = { slot = { programmed = %s, accelerators = {
+			for name in ["a", "b"] : name => { inventories = { (upper(name)) = { total = 4 } }, command = ["sh", "-c", "cd %s; %s"] }
+		} } }`, programmed, s.dir, script)), waveform("w", "a", fmt.Sprint("started = ", started), components(idle("c", "resources = { "+class+" = 1 }"))))
+	}
+	config(`"a"`, "false", "A", true).apply()
+	config(`"b"`, "false", "B", false).apply()
+
+	// The slot still holds a, and the command that counts is the latest.
+	applying := config(`"b"`, "test -e second || { touch second; sh -c 'sleep 7001; :'; }; echo $RH_ACCELERATOR >>journal", "B", true).command("apply", "-auto-approve")
+	require.NoError(t, applying.Start())
+	s.await("sleep 7001", 0)
+	f.founder.crashAndRestart()
+	require.NoError(t, applying.Wait())
+	assert.Empty(t, s.pids(""), "the first command is ended before the second")
+	assert.Equal(t, "b\n", readFile(t, s.dir+"/journal"))
+}
+
 func TestBrokenTreesAreRefusedAndCellsAreFound(t *testing.T) {
 	f := newFleet(t, "a")
 	w := f.workspace()
 	for providers, want := range map[string]string{
 		`x = { parent = "y" }, y = { parent = "x" }`: "cycle", `x = { parent = "z" }`: `"z"`, `x = { parent = "numa999" }`: "numa999",
+		`x = { inventories = { A = { total = 2.5 } } }`: "total takes a whole number",
+		`x = { inventories = { A = { total = 1, devices = ["/dev/a"] } } }, y = { inventories = { B = { total = 1, devices = ["/dev//a"] } } }`: "could go to two holders",
+		`x = { accelerators = { a = { command = ["true"], inventories = { A = { total = 1 } } } } }, y = { parent = "x" }`:                      "would overwrite",
 	} {
 		assert.Contains(t, w.write(node("a", 4, "resource_providers = { "+providers+" }")).fails("plan"), want)
 	}
 	if _, err := os.Stat("/sys/devices/system/node/node0/meminfo"); err != nil {
 		t.Skip("this kernel has no NUMA")
 	}
-	w.write(node("a", 4), holder("w", "a", "MEMORY_MB = 64")).apply()
+	w.write(node("a", 4, `resource_providers = { numa0 = { traits = ["NEAR"] } }`), holder("w", "a", "MEMORY_MB = 64", `resource_traits = { MEMORY_MB = ["NEAR"] }`)).apply()
 	assert.Regexp(t, `^numa\d+$`, f.processes()["w.c"].env["RH_RESOURCE_MEMORY_MB_PROVIDER"])
 }

@@ -45,8 +45,9 @@ func optionalString(description string) schema.StringAttribute {
 	return schema.StringAttribute{Optional: true, MarkdownDescription: description}
 }
 
-func optionalInt(description string) schema.Int64Attribute {
-	return schema.Int64Attribute{Optional: true, MarkdownDescription: description}
+// optionalInt leaves fractions to decodeSpec. The framework would blame them on the provider.
+func optionalInt(description string) schema.NumberAttribute {
+	return schema.NumberAttribute{Optional: true, MarkdownDescription: description}
 }
 
 func stringList(description string) schema.ListAttribute {

@@ -80,8 +80,8 @@ func providerReadings() dataschema.Attribute {
 		"traits":  dataschema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "Its own traits, or null."},
 		"pending": readBool("True for an accelerator that is held but not programmed yet, and otherwise null."),
 		"content": dataschema.SingleNestedAttribute{
-			Computed: true, MarkdownDescription: "What a slot is programmed with. Both are null if it is empty.",
-			Attributes: map[string]dataschema.Attribute{"accelerator": readString("Its name."), "unknown": readBool("True if that is not known.")},
+			Computed: true, MarkdownDescription: "What a slot is programmed with. All are null if it is empty.",
+			Attributes: map[string]dataschema.Attribute{"accelerator": readString("Its name."), "unknown": readBool("True if that is not known."), "failed": readBool("True if its last programming has failed.")},
 		},
 		"inventories": nested("By class.", map[string]dataschema.Attribute{
 			"capacity":  readNumber("(`total` − `reserved`) × `allocation_ratio`."),

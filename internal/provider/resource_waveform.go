@@ -126,7 +126,7 @@ func componentObject() schema.NestedAttributeObject {
 			},
 		},
 		"resources": schema.MapAttribute{
-			Optional: true, ElementType: types.Int64Type, MarkdownDescription: "Units of its node's `resource_providers`, by class. It is told which it holds.",
+			Optional: true, ElementType: types.NumberType, MarkdownDescription: "Units of its node's `resource_providers`, by class. It is told which it holds.",
 		},
 		"resource_traits": schema.MapAttribute{
 			Optional: true, ElementType: types.ListType{ElemType: types.StringType}, MarkdownDescription: "By class, the traits that the provider or its ancestors must have.",
@@ -134,7 +134,7 @@ func componentObject() schema.NestedAttributeObject {
 		"resource_span": stringList("The classes whose units may come from several providers, if no one has enough."),
 		"filers":        stringList("The `rh_filer` resources that it loads. It is then a job, which runs once each has a slot for it."),
 		"licenses": schema.MapAttribute{
-			Optional: true, ElementType: types.Int64Type, MarkdownDescription: "How many it needs of each `rh_license`. It runs once they are free.",
+			Optional: true, ElementType: types.NumberType, MarkdownDescription: "How many it needs of each `rh_license`. It runs once they are free.",
 		},
 		"queue_priority": optionalInt("Higher numbers leave the queue first, and are suspended last. Defaults to `0`."),
 		"throttle": schema.BoolAttribute{

@@ -3,6 +3,7 @@ package provider
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"reflect"
 	"strings"
@@ -34,6 +35,9 @@ func (r *domainResource) decodeSpec(raw tftypes.Value) (api.Spec, api.Paths, []a
 		f.problems = append(f.problems, api.Problem{
 			Path: api.Path{"properties"}, Message: "give the values by component and then by property, as in { demod = { gain = 3 } }",
 		})
+	case ok && strings.HasPrefix(mismatch.Value, "number"):
+		fields := strings.Split(mismatch.Field, ".")[1:]
+		f.problems = append(f.problems, api.Problem{Path: fields[:1], Message: fmt.Sprintf("%s takes a whole number, and not the %.80s", fields[len(fields)-1], mismatch.Value)})
 	case err != nil:
 		f.problems = append(f.problems, api.Problem{Message: err.Error()})
 	}

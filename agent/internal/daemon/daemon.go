@@ -101,7 +101,7 @@ func (d *daemon) runFounder(ctx context.Context, account process.Account) error 
 
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return server.Serve(ctx, d.listener, dom, d.log) })
-	parts.Go(func() error { dom.Run(ctx); return nil })
+	parts.Go(func() error { return dom.Run(ctx) })
 	parts.Go(func() error { return d.runNode(ctx, account, ownAddress(d.listener)) })
 	return parts.Wait()
 }

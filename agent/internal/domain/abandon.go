@@ -36,8 +36,25 @@ func (d *Domain) abandon(w *waveform, in *instance) {
 	}
 }
 
+// blockedBy returns a node that is down and whose word a roll-out waits for, or "".
+func (w *waveform) blockedBy() string {
+	for _, in := range w.Instances {
+		if in.Ending && in.Status.State == api.StateNodeDown {
+			return in.Node
+		}
+	}
+	return ""
+}
+
+// takeFence remembers the user's word for as long as it matters, which may be past the rh_node.
+func (d *Domain) takeFence(node string) {
+	for id := range api.Sorted(d.abandonedOn[node]) {
+		d.tombstones.change(id, func(t *tombstone) { t.Destroyed = false })
+	}
+}
+
 func fenceAdvice(node string) string {
-	return fmt.Sprintf("%s may only be cut off. Bring it back, or make sure that it is off and set fenced = true on its rh_node.", node)
+	return fmt.Sprintf("%s may only be cut off. Bring it back, or make sure that it is off and set fenced = true on its rh_node. If it is gone for good, run rh-agent forget.", node)
 }
 
 // checkNoStaleCopy refuses to create what was destroyed while a node was down, and may still run there.

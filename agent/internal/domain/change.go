@@ -100,6 +100,9 @@ func (d *Domain) accept(key string, change api.Change) error {
 	switch change.Kind {
 	case api.KindNode:
 		d.nodes.put(change.Name, &node{Ref: o.Ref, Spec: *change.Node, Origin: change.Origin})
+		if d.site(change.Name).fenced() {
+			d.takeFence(change.Name)
+		}
 		d.notify(change.Name) // it measures the filers, with its env
 	case api.KindFiler:
 		d.putFiler(o.Ref, *change.Filer)

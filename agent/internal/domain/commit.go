@@ -43,6 +43,9 @@ func (d *Domain) load() error {
 //
 // It gives up the lock meanwhile: records must be looked up again afterwards.
 func (d *Domain) commit() error {
+	if d.broken != nil {
+		return d.broken
+	}
 	b := d.writing
 	for _, t := range d.tables() {
 		if t.changed() {
@@ -89,7 +92,10 @@ func (d *Domain) write() {
 		d.mu.Lock()
 	}
 	if d.storeFailure = nil; err != nil {
-		d.storeFailure = fmt.Errorf("the domain cannot write to its store: %w", errors.Join(err, d.load()))
+		unread := d.load()
+		if d.storeFailure = fmt.Errorf("the domain cannot write to its store: %w", errors.Join(err, unread)); unread != nil {
+			d.broken = d.storeFailure
+		}
 		*d.gathering, d.gathering = batch{true, d.storeFailure}, &batch{}
 	} else {
 		d.logEvents(lastEvent)

@@ -66,6 +66,8 @@ type Domain struct {
 	written            *sync.Cond
 	// storeFailure is set from a commit that failed until one succeeds.
 	storeFailure error
+	// broken is set for good if the records could not be read back after that.
+	broken error
 
 	links map[string]*link
 	// asked holds the queries that have no answer yet, by ID.
@@ -114,17 +116,23 @@ func (d *Domain) Close() error {
 }
 
 // Run keeps the deadlines of roll-outs, watches the nodes' usage and clears out
-// what has expired, until ctx ends.
-func (d *Domain) Run(ctx context.Context) {
+// what has expired, until ctx ends or the store is lost.
+func (d *Domain) Run(ctx context.Context) error {
 	ticks, cleanUp := time.Tick(upkeepTick), time.Tick(cleanUpTick)
 	err := d.cleanUp()
 	for {
 		if err != nil {
+			d.mu.Lock()
+			broken := d.broken
+			d.mu.Unlock()
+			if broken != nil {
+				return broken
+			}
 			d.log.Error("upkeep failed", "error", err)
 		}
 		select {
 		case <-ctx.Done():
-			return
+			return nil
 		case <-ticks:
 			err = d.upkeep()
 		case <-cleanUp:
@@ -152,8 +160,13 @@ func (d *Domain) cleanUp() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.memos.deleteFunc(func(m *memo) bool { return m.expired() })
-	d.operations.deleteFunc(func(o *operation) bool { return o.Done && time.Since(o.Accepted) > operationLife })
-	return errors.Join(d.commit(), d.pruneFiles())
+	d.operations.deleteFunc(func(o *operation) bool {
+		return o.Done && time.Since(o.Accepted) > operationLife && api.Value(d.waveforms.rows[o.Name], waveform{}).Rollout == nil
+	})
+	if err := d.commit(); err != nil {
+		return err
+	}
+	return d.pruneFiles()
 }
 
 func (d *Domain) broadcast() {

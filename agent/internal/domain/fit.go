@@ -26,6 +26,9 @@ func (v *view) solve(subjects ...subject) (map[string]layout, *misfit) {
 	solution, refusal := placement.Solve(p)
 	if refusal != nil {
 		m := &misfit{Problem: api.Problem{Message: refusal.String()}, unit: &refusal.Unit, crowded: refusal.Cause >= placement.CauseBusy && !refusal.OutOfBudget}
+		if refusal.Cause == placement.CauseResources && len(v.held(nil)) == 0 {
+			m.crowded = false
+		}
 		if first := v.d.proposed(subjects[0].Proposal, layout{}); refusal.Unit.Owner.Name == first.key() {
 			m.Path = first.faultPath(refusal)
 		}
@@ -49,7 +52,10 @@ func (v *view) solve(subjects ...subject) (map[string]layout, *misfit) {
 
 // place finds the best layout of one proposal.
 func (v *view) place(p api.Proposal) (layout, *misfit) {
-	s := subject{p, v.finishedJobs(p)}
+	s := subject{Proposal: p, pins: v.finishedJobs(p)}
+	if at, found := v.placeWithUsers(p); found {
+		return at, nil
+	}
 	if hasThrottled(p.Waveform) {
 		hopeful := *v
 		hopeful.allRun = true
@@ -63,7 +69,7 @@ func (v *view) place(p api.Proposal) (layout, *misfit) {
 
 // check tests one layout, by the same rules that would have chosen it.
 func (v *view) check(p api.Proposal, at layout) *misfit {
-	layouts, m := v.solve(subject{p, at})
+	layouts, m := v.solve(subject{Proposal: p, pins: at})
 	if m == nil && !layouts[claimKey(p.Kind, p.Name)].equal(at) {
 		return &misfit{Problem: api.Problem{Message: "the placement does not give each component one node and what it asks for there, and each collocation the same node"}}
 	}

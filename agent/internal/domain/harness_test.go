@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/pki"
@@ -54,7 +55,7 @@ func inWorld(t *testing.T, cores map[string]float64, test func(*world)) {
 			w.tasks.Wait()
 			require.NoError(t, d.Close())
 		})
-		w.tasks.Go(func() { d.Run(t.Context()) })
+		w.tasks.Go(func() { assert.NoError(t, d.Run(t.Context())) })
 		for name, count := range cores {
 			w.join(name, count)
 			w.apply(w.proposal(api.Spec{Node: &api.NodeSpec{Name: name}}))

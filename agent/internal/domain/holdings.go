@@ -71,8 +71,10 @@ func (v *view) checkProviders(spec api.NodeSpec) *api.Error {
 }
 
 // slotsFor says what a part's node must see to before each launch.
-func (v *view) slotsFor(node string, holding api.Holding) api.Slots {
-	s := v.site(node)
+func (s *site) slotsFor(holding api.Holding) api.Slots {
+	if holding == nil {
+		return api.Slots{}
+	}
 	slots := api.Slots{Covers: s.providers().Covers(holding)}
 	for _, grant := range holding {
 		slot := s.spec().ResourceProviders[grant.Slot]
@@ -87,13 +89,25 @@ func (v *view) slotsFor(node string, holding api.Holding) api.Slots {
 	return slots
 }
 
+func (s *site) slotsAtBoot() map[string]string {
+	if s.node == nil {
+		return nil
+	}
+	slots := map[string]string{}
+	for name, provider := range s.node.Spec.ResourceProviders {
+		if len(provider.Accelerators) > 0 {
+			slots[name] = api.Value(provider.Programmed, "")
+		}
+	}
+	return slots
+}
+
 // warnOfProgramming tells of the slots whose commands the apply will run.
 func (pl *planner) warnOfProgramming(next *version) {
-	old, _ := pl.d.replaced(pl.Proposal)
 	lines := map[string]bool{}
 	for part, holding := range next.Holdings {
 		node := next.Placement[part]
-		if !pl.Waveform.IsStarted() && old.Placement[part] == node && sameJSON(old.Holdings[part], holding) {
+		if !pl.Waveform.IsStarted() && !pl.Waveform.Component(part).SpeaksCORBA() {
 			continue
 		}
 		for _, p := range pl.view.site(node).providers().Programmings(holding) {

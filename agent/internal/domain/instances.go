@@ -24,7 +24,7 @@ func (d *Domain) staff(w *waveform, v *version) {
 	ports := v.Spec.PortVariables()
 	for name, component := range v.Spec.Parts() {
 		d.assign(w, v, name, v.Revisions[name], api.Assignment{
-			Policy: v.Spec.Policy(api.ComponentName(name)), Bundle: v.bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""), Slots: v.Slots[name],
+			Policy: v.Spec.Policy(api.ComponentName(name)), Bundle: v.bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""),
 			Setup: component.Setup, Launch: v.launch(name),
 			Env: v.env(name, ports[name], v.address), NewPorts: v.newPorts(ports[name], w.Current),
 		})
@@ -41,7 +41,7 @@ func (d *Domain) assign(w *waveform, v *version, name, revision string, a api.As
 		node := v.nodeOf(name)
 		a.Inherits = v.Inherited[name].Key
 		a.ID, a.Waveform, a.Component, a.Goal, a.Blacklist = newID(), w.Name, name, api.GoalFetch, v.Nodes[node].Blacklist
-		in = &instance{Assignment: a, Node: node, Revision: revision, Status: api.InstanceStatus{State: api.StatePending}, Awaited: true}
+		in = &instance{Assignment: a, Node: node, Revision: revision, Holding: v.Holdings[name], Status: api.InstanceStatus{State: api.StatePending}, Awaited: true}
 		if w.Instances[in.ID] = in; d.site(node).down() && d.hasListened() {
 			in.markDown()
 		}

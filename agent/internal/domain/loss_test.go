@@ -132,8 +132,34 @@ func TestANodeThatGoesDownInARolloutTurnsItBack(t *testing.T) {
 		time.Sleep(time.Second)
 		w.lose("b")
 		assert.Equal(w, "c on b (not connected) to stop", w.d.Status(w.Context()).Waveforms[0].Rollout, "it may run there")
+		assert.Contains(w, end().Failure.Message, "set fenced = true")
 		w.fence("b")
-		assert.Contains(w, end().Failure.Message, "its node is down")
 		assert.Equal(w, api.StatusRunning, w.read(api.KindWaveform, "w").Status)
+	})
+}
+
+func TestAReplacementRepeatsNoJobAndIgnoresAMisplacedSurvivor(t *testing.T) {
+	inWorld(t, threeNodes, func(w *world) {
+		label := func(labels map[string]string) {
+			w.apply(w.proposal(api.Spec{Node: &api.NodeSpec{Name: "c", Labels: labels}}))
+		}
+		label(map[string]string{"k": "1"})
+		spec := replacing(sized("w", 5))
+		spec.Waveform.Components["job"] = api.Component{Command: []string{"run"}, Restart: new(api.RestartNever), Needs: api.Needs{NodeLabels: map[string]string{"k": "1"}}}
+		spec.Waveform.Connections = map[string]api.Connection{"x": {From: "job.out", To: "c.in"}}
+		w.apply(w.proposal(spec))
+		job := w.assignments("c").Instances[0].ID
+		label(nil)
+		w.lose("a")
+		assert.Equal(w, "b", w.nodeOf("w"))
+		assert.Equal(w, job, w.assignments("c").Instances[0].ID)
+	})
+}
+
+func TestADrainedReservationGoesWhereItsUsersCan(t *testing.T) {
+	inWorld(t, threeNodes, func(w *world) {
+		user := within("r", sized("w", 1, "a", "c"))
+		w.applyAll(reserving("r", 3), user, api.Spec{Node: &api.NodeSpec{Name: "a", Drain: new(true)}}, reserving("r", 3), user)
+		assert.Equal(w, map[string]float64{"a": 0, "b": 0, "c": 3}, w.subscribed())
 	})
 }

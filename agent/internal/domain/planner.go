@@ -132,7 +132,7 @@ func (pl *planner) chooseInView(answer *memo) *misfit {
 }
 
 func (pl *planner) couldStayButForCapacity() bool {
-	_, m := pl.view.solve(subject{pl.Proposal, layout{Placement: pl.claim.Homes}})
+	_, m := pl.view.solve(subject{Proposal: pl.Proposal, pins: layout{Placement: pl.claim.Homes}})
 	return m != nil && m.crowded
 }
 

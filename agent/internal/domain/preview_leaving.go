@@ -14,7 +14,7 @@ func (pl *planner) strand() bool {
 	if pl.view.leavers(pl.Proposal, pl.claim.Homes) == 0 {
 		return false
 	}
-	at, stranded, m := pl.view.placeLeaving(subject{pl.Proposal, pl.view.finishedJobs(pl.Proposal)})
+	at, stranded, m := pl.view.placeLeaving(subject{Proposal: pl.Proposal, pins: pl.view.finishedJobs(pl.Proposal)})
 	if m != nil || len(stranded) == 0 {
 		return false
 	}
@@ -47,6 +47,25 @@ func (pl *planner) checkStoppable(next *version, planned map[string]string) erro
 		return err
 	}
 	return nil
+}
+
+// promiseNoRepair keeps the plan empty, and the status degraded, where all that is amiss
+// is a node that is down and no apply could do anything about it.
+func (pl *planner) promiseNoRepair(preview *api.Preview) {
+	now, exists := pl.d.resource(pl.Kind, pl.Name)
+	if !exists || now.Status != api.StatusDegraded || pl.Prior.ID == "" || pl.d.waveforms.rows[pl.Name].Current == nil {
+		return
+	}
+	hopeless := preview.Computed
+	hopeless.Status, hopeless.Revisions = now.Status, maps.Clone(preview.Revisions)
+	for part, revision := range preview.Revisions {
+		if now.Revisions[part] == string(api.StateNodeDown) && revision == pl.d.waveforms.rows[pl.Name].Current.Revisions[part] {
+			hopeless.Revisions[part] = now.Revisions[part]
+		}
+	}
+	if pl.d.changesNothing(pl.PreviewRequest, hopeless) {
+		preview.Computed = hopeless
+	}
 }
 
 // warnOfTenants lists what is still on a node that is to be left.

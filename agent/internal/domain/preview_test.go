@@ -214,3 +214,28 @@ func TestTheRevisionOfAComponentIsFixed(t *testing.T) {
 	v := &version{Spec: *spec, layout: layout{Placement: api.Placement{"c": "a"}}, Listeners: map[string]listener{"loop": {Node: "a", Host: "127.0.0.1"}}}
 	assert.Equal(t, "a2db061c2c7c784a", v.revision("c", spec.PortVariables()["c"], "key"))
 }
+
+func TestIdleReplicasThatComeOneByOneAreStillSpread(t *testing.T) {
+	inWorld(t, map[string]float64{"a": 4, "b": 4, "c": 4}, func(w *world) {
+		for _, name := range []string{"a", "b", "c"} {
+			w.set(name, fakeNode{cores: new(0.0)})
+		}
+		for count := range int64(6) {
+			c := api.Component{Command: []string{"run"}, Needs: api.Needs{Replicas: new(count + 1)}}
+			w.applyAll(api.Spec{Waveform: &api.WaveformSpec{Name: "w", Strategy: new(api.StrategySpread), Components: map[string]api.Component{"c": c}}})
+			time.Sleep(2 * time.Second)
+		}
+		for _, name := range []string{"a", "b", "c"} {
+			assert.Len(w, w.assignments(name).Instances, 2)
+		}
+	})
+}
+
+func TestAnExclusionHoldsUntilTheRolloutThatLiftsItIsThrough(t *testing.T) {
+	inWorld(t, map[string]float64{"a": 4}, func(w *world) {
+		w.applyAll(aJob("x", 1, api.Job{}, func(c *api.Component) { c.NotWith = []string{"y/c"} }))
+		end := w.begin(w.plan("lift", w.proposal(running(neverSettles, "x", 1))))
+		assert.True(w, w.refused(w.plan("other", w.proposal(sized("y", 1)))).Passing)
+		assert.NotNil(w, end().Failure)
+	})
+}

@@ -52,6 +52,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 		return api.Errorf(api.CodeInvalid, "What a takeover would restart must be known at plan, and %s.", pl.deferredFor)
 	}
 	if !pl.applying() {
+		pl.promiseNoRepair(preview)
 		pl.warnOfTrouble()
 		pl.warnOfUnknownRivals()
 		pl.warnOfLicenses()
@@ -136,7 +137,12 @@ func (pl *planner) warnOfTrouble() {
 		switch {
 		case in == nil:
 		case in.Status.State == api.StateNodeDown:
-			if s := pl.view.site(in.Node); !s.safeToPass(pl.Waveform) {
+			if pl.memo.Placement[component] != in.Node {
+				continue
+			}
+			if pl.view.site(in.Node).safeToPass(pl.Waveform) {
+				pl.warn("A component is on a node that is down", api.Path{"components", api.ComponentName(component)}, "%s stays, as it or its reservation has no other place.", in)
+			} else {
 				down[in.Node] = true
 			}
 		case in.Status.State.Degraded() && !in.IsHost():

@@ -17,6 +17,8 @@ import (
 type subject struct {
 	api.Proposal
 	pins layout
+	// excused lets what is pinned where it runs stay, even if the node no longer suits it.
+	excused bool
 }
 
 // problem turns the placing of subjects in v into the solver's terms. Its nodes are
@@ -58,6 +60,10 @@ func (v *view) settle(unit *placement.Unit, s subject, subjects []subject) *misf
 			member.Holding, member.Fixed = holding, true
 		}
 	}
+	if s.excused && unit.Pin != "" && unit.Pin == unit.Members[0].Home {
+		v.excuse(unit)
+		return nil
+	}
 	if unit.IsReservation {
 		v.root(unit, subjects)
 	} else if unit.Reservation != "" {
@@ -66,6 +72,19 @@ func (v *view) settle(unit *placement.Unit, s subject, subjects []subject) *misf
 		}
 	}
 	return v.findPeers(unit, s.Spec)
+}
+
+// excuse keeps of a unit what bears on others.
+func (v *view) excuse(unit *placement.Unit) {
+	spec := v.site(unit.Pin).spec()
+	unit.Requires = spec.DeployerRequires
+	for i, m := range unit.Members {
+		needs := &placement.Needs{Demand: m.Demand, Implementations: m.Implementations, Request: m.Request, Mesh: m.Mesh, Company: m.Company}
+		if _, labelled := spec.Labels[api.Value(m.Role, placement.Role{}).Label]; m.Role != nil && m.Role.Label != "" && !labelled {
+			needs.Role = nil
+		}
+		unit.Members[i].Needs = needs
+	}
 }
 
 // root keeps a reservation on its node for as long as it may be there, so that
@@ -104,6 +123,8 @@ func (v *view) bind(unit *placement.Unit, s subject, subjects []subject) *misfit
 	case len(unit.Requires) > 0 && len(r.Reservation.DeviceRequires) > 0 && !maps.Equal(unit.Requires, r.Reservation.DeviceRequires):
 		return refuse("which requires %s, while the collocation requires %s", api.FormatPairs(r.Reservation.DeviceRequires), api.FormatPairs(unit.Requires))
 	case beside >= 0:
+	// It has been left behind by its reservation, and can run nowhere else.
+	case unit.Pin != "" && unit.Pin == unit.Members[0].Home && v.leaving(v.site(unit.Pin), s.Waveform.Replaces()) != "":
 	case unit.Owner.Candidates != nil && !slices.Contains(unit.Owner.Candidates, node):
 		return refuse("which is on %s, and that is not among the waveform's nodes", node)
 	case unit.Pin != "" && unit.Pin != node:
@@ -173,46 +194,4 @@ func (v *view) sitesFor(units []placement.Unit) []*site {
 		}
 	}
 	return sites
-}
-
-// residents returns the parts of other waveforms whose exclusions or roles bear on the units.
-func (v *view) residents(claims []claim, units []placement.Unit) []placement.Resident {
-	others, topics := map[string][]*stake{}, map[string]bool{}
-	for _, c := range claims {
-		topics[excludesWaveform+c.name()] = true
-	}
-	for _, unit := range units {
-		for _, m := range unit.Members {
-			for _, excluded := range m.Excludes {
-				waveform, _ := api.SplitQualified(excluded)
-				others[claimKey(api.KindWaveform, waveform)] = v.stakes(claimKey(api.KindWaveform, waveform))
-			}
-			if m.Role != nil {
-				topics[hasRole+m.Role.Group] = true
-			}
-		}
-	}
-	for topic := range topics {
-		maps.Insert(others, v.about(topic))
-	}
-	for _, c := range claims {
-		delete(others, c.key())
-	}
-	var residents []placement.Resident
-	for _, stakes := range api.Sorted(others) {
-		// A part that both versions of a roll-out have in the same place counts once.
-		seen := map[[2]string]bool{}
-		for _, st := range slices.Backward(stakes) {
-			for node, units := range api.Sorted(st.byNode) {
-				for _, unit := range units {
-					for _, m := range unit.Members {
-						if !seen[[2]string{node, m.Name}] {
-							seen[[2]string{node, m.Name}], residents = true, append(residents, placement.Resident{Machine: v.site(node).machine, Company: m.Company})
-						}
-					}
-				}
-			}
-		}
-	}
-	return residents
 }

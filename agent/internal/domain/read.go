@@ -22,9 +22,12 @@ func (d *Domain) readSettled(ctx context.Context, kind api.Kind, name string) (a
 	d.awaitFirstReports(ctx)
 	d.waitFor(ctx, longPoll, func() bool {
 		resource, _ := d.resource(kind, name)
-		return !resource.Changing
+		return !resource.Changing || d.waveforms.rows[name].blockedBy() != ""
 	})
 	resource, ok := d.resource(kind, name)
+	if err := d.commit(); err != nil {
+		return api.Resource{}, err
+	}
 	if !ok {
 		return resource, api.Errorf(api.CodeNotFound, "the domain has no %.20s named %.80q", kind, name)
 	}

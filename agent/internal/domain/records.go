@@ -70,8 +70,6 @@ type version struct {
 	// Tuned holds, by component and id, the values that an operator has set.
 	Tuned   tunedValues `json:"tuned,omitempty"`
 	HasJobs bool        `json:"has_jobs,omitempty"`
-	// Slots is by part, for those that hold anything.
-	Slots map[string]api.Slots `json:"slots,omitempty"`
 	// Inherited is by component or host, for those that were adopted.
 	Inherited map[string]inheritance `json:"inherited,omitempty"`
 
@@ -129,6 +127,7 @@ type instance struct {
 	Node     string             `json:"node"`
 	Revision string             `json:"revision"`
 	Status   api.InstanceStatus `json:"status"`
+	Holding  api.Holding        `json:"holding,omitempty"`
 	Job      *job               `json:"job,omitempty"`
 	// LastHeard is its state before its node went down.
 	LastHeard api.State `json:"last_heard,omitempty"`

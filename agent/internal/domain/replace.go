@@ -2,7 +2,6 @@ package domain
 
 import (
 	"maps"
-	"slices"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -39,14 +38,19 @@ func (d *Domain) replacement(w *waveform) (subject, bool) {
 	if w.Rollout != nil || !w.Current.Spec.Replaces() {
 		return subject{}, false
 	}
-	s := subject{Proposal: w.proposal(), pins: layout{api.Placement{}, w.Current.Holdings}}
+	s := subject{Proposal: w.proposal(), pins: layout{api.Placement{}, w.Current.Holdings}, excused: true}
 	for part, node := range w.Current.Placement {
 		in := w.Instances[w.Current.Instances[part]]
-		if in == nil || in.Status.State != api.StateNodeDown || !d.site(node).lost() || in.Policy.Restart == api.RestartNever && in.Goal == api.GoalRun {
+		if in == nil || in.Status.State != api.StateNodeDown || !d.site(node).lost() || in.runsOnce() {
 			s.pins.Placement[part] = node
 		}
 	}
 	return s, len(s.pins.Placement) < len(w.Current.Placement)
+}
+
+// runsOnce reports whether another instance would repeat what must not be repeated unasked.
+func (in *instance) runsOnce() bool {
+	return in.Status.State.Over() || in.Policy.Restart == api.RestartNever && in.Goal == api.GoalRun
 }
 
 // proposal would leave the waveform as it is.
@@ -84,11 +88,17 @@ func (d *Domain) moveLostReservations(w *waveform) {
 
 // replace begins a roll-out that has nothing to go back to, and so cannot fail.
 func (d *Domain) replace(w *waveform, s subject) {
-	v, current := d.viewNow(), w.Current
+	v, current, kept := d.viewNow(), w.Current, maps.Clone(s.pins.Placement)
 	at, stranded, m := v.placeLeaving(s)
 	if m == nil && !maps.Equal(at.Placement, current.Placement) {
 		next := v.versionAfter(current, s.Spec, at, basis{keepsSettings: true})
 		next.Tuned = maps.Clone(current.Tuned)
+		// Even for a peer's new address, that is left to a plan.
+		for part, id := range current.Instances {
+			if in := w.Instances[id]; in != nil && in.runsOnce() {
+				next.Revisions[part] = current.Revisions[part]
+			}
+		}
 		if err := d.assignPorts(next, current, nil); err != nil {
 			d.tellStranded(w, err.Error())
 			return
@@ -101,9 +111,16 @@ func (d *Domain) replace(w *waveform, s subject) {
 		d.advance(w)
 		w.triedReplacing = time.Time{}
 	}
-	if problems := slices.DeleteFunc(append(stranded, m), func(m *misfit) bool { return m == nil }); len(problems) > 0 {
-		d.tellStranded(w, problems[0].Message)
-	} else {
+	left := maps.Clone(at.Placement)
+	maps.DeleteFunc(left, func(part, node string) bool { return kept[part] != "" || !d.site(node).lost() })
+	switch {
+	case m != nil:
+		d.tellStranded(w, m.Message)
+	case len(stranded) > 0:
+		d.tellStranded(w, stranded[0].Message)
+	case len(left) > 0:
+		d.tellStranded(w, "the reservation of "+joinKeys(left)+" has no room elsewhere, or has users that wait")
+	default:
 		w.toldStranded = false
 	}
 }

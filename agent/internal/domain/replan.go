@@ -38,7 +38,7 @@ func (d *Domain) loosen(memos []*memo) (subjects []subject, moves int) {
 				pins[name] = node
 			}
 		}
-		subjects, moves = append(subjects, subject{m.Proposal, layout{Placement: pins}}), moves+c.moves(m.Placement)
+		subjects, moves = append(subjects, subject{Proposal: m.Proposal, pins: layout{Placement: pins}}), moves+c.moves(m.Placement)
 	}
 	return subjects, moves
 }

@@ -78,6 +78,8 @@ func (d *Domain) advance(w *waveform) {
 	}
 	if r.waiting == "" {
 		d.finish(w)
+	} else if node := w.blockedBy(); node != "" && r.Failure != nil && !d.operations.rows[r.Operations[0]].Done {
+		d.closeOperations(r, &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\nThe rollback waits for " + r.waiting + ". " + fenceAdvice(node)}, nil)
 	}
 }
 

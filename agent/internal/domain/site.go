@@ -100,7 +100,7 @@ func (s *site) lost() bool { return s.agent == nil || s.agent.Down && (!s.agent.
 func (s *site) undecided() string {
 	switch {
 	case !s.planned:
-	case s.agent == nil:
+	case s.agent == nil && !s.fenced():
 		return "node " + s.name + " has not joined yet"
 	case len(s.unknown) > 0 && slices.ContainsFunc(api.NodeDecidingPaths, s.unknown.Touch):
 		return "node " + s.name + " has attributes that are not known until apply"

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"maps"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/placement"
@@ -48,7 +49,9 @@ func (v *view) leaving(s *site, replacing bool) string {
 		return "is taken out"
 	case s.fenced():
 		return "is fenced"
-	case s.agent == nil && v.books.on[s.name] == nil:
+	case s.agent == nil && v.books.on[s.name] != nil:
+		return "has been forgotten"
+	case s.agent == nil: // it is yet to join
 	case replacing && s.lost():
 		return "is down"
 	// A node that is down could not confirm the stop that has to come first.
@@ -80,7 +83,7 @@ func (v *view) leavers(p api.Proposal, at api.Placement) int {
 // a move would run them again. One that is to be changed would run again anyway.
 func (v *view) finishedJobs(p api.Proposal) layout {
 	pins, w := layout{api.Placement{}, api.Holdings{}}, v.d.waveforms.rows[p.Name]
-	if p.Waveform == nil || w == nil || w.Current == nil || w.Ref.ID != p.Prior.ID {
+	if p.Waveform == nil || w == nil || w.Current == nil || w.Ref.ID != p.Prior.ID || v.leavers(p, w.Current.Placement) == 0 {
 		return pins
 	}
 	finished := func(part string) bool {
@@ -88,12 +91,27 @@ func (v *view) finishedJobs(p api.Proposal) layout {
 		return in != nil && in.Status.State == api.StateFinished && v.leaving(v.site(in.Node), p.Waveform.Replaces()) != "" &&
 			sameJSON(w.Current.Spec.Components[name], p.Waveform.Components[name]) && w.Current.Spec.SourceHashes[name] == p.Waveform.SourceHashes[name]
 	}
-	for part, node := range w.Current.Placement {
-		if finished(part) && w.Current.Spec.Component(part).Collocation == nil {
-			pins.Placement[part], pins.Holdings[part] = node, w.Current.Holdings[part]
+	for _, unit := range w.claim(w.Current).units() {
+		if !slices.ContainsFunc(unit.Members, func(m placement.Member) bool { return !finished(m.Name) }) {
+			for _, m := range unit.Members {
+				pins.Placement[m.Name], pins.Holdings[m.Name] = m.Home, m.Holding
+			}
 		}
 	}
 	return pins
+}
+
+// placeWithUsers takes a reservation that has to leave to where its users can follow.
+func (v *view) placeWithUsers(p api.Proposal) (layout, bool) {
+	if old, exists := v.d.replaced(p); p.Reservation == nil || !exists || v.leavers(p, old.Placement) == 0 {
+		return layout{}, false
+	}
+	subjects := []subject{{Proposal: p}}
+	for _, stakes := range api.Sorted(maps.Collect(v.about(uses(p.Kind, p.Name)))) {
+		subjects = append(subjects, v.displaced(stakes[0], func(part, _ string) bool { return stakes[0].Waveform.Reservation(api.ComponentName(part)) == p.Name }))
+	}
+	layouts, m := v.solve(subjects...)
+	return layouts[claimKey(p.Kind, p.Name)], m == nil
 }
 
 // placeLeaving is solve for one subject, but a unit that should leave its node and

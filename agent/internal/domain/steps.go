@@ -27,7 +27,7 @@ func (d *Domain) step(w *waveform) string {
 		}
 		return d.step(w)
 	}
-	for _, phase := range []func() string{s.fetch, s.halt, s.endLive, s.initialize, s.connect, s.start, s.settle, s.tidy} {
+	for _, phase := range []func() string{s.fetch, s.overtake, s.halt, s.endLive, s.initialize, s.connect, s.start, s.settle, s.tidy} {
 		if waiting := phase(); waiting != "" {
 			return waiting
 		}
@@ -39,6 +39,19 @@ func (d *Domain) step(w *waveform) string {
 func (s stepper) fetch() string {
 	careful := s.w.Rollout.mayFail() || s.w.Rollout.Automatic
 	return s.await(s.wanted, "to fetch files", func(in *instance) bool { return !careful || in.Goal != api.GoalFetch || in.reached() })
+}
+
+// overtake launches the replacements of what was lost without waiting for their peers to stop.
+func (s stepper) overtake() string {
+	if !s.w.Rollout.Automatic || s.target == nil {
+		return ""
+	}
+	s.endAll(filter(s.obsolete, func(in *instance) bool { return s.mayAbandon(s.w, in) }))
+	s.wanted = filter(s.wanted, func(in *instance) bool {
+		return !in.SpeaksCORBA() && s.target.Placement[in.Component] != s.w.Current.Placement[in.Component]
+	})
+	s.start()
+	return ""
 }
 
 // halt stops the REDHAWK components that are to stop or to go, all before any is released.
@@ -170,7 +183,9 @@ func (s stepper) await(group []*instance, verb string, done func(*instance) bool
 func (d *Domain) describeWait(group []*instance, verb string, pending func(*instance) bool) string {
 	var names []string
 	for _, in := range filter(group, pending) {
-		if d.connected(in.Node) {
+		if slot := slices.IndexFunc(in.Holding, func(g api.Grant) bool { return g.Slot != "" }); slot >= 0 && in.Status.State == api.StateStaged {
+			names = append(names, in.String()+" (which needs "+in.Holding[slot].Slot+" programmed)")
+		} else if d.connected(in.Node) {
 			names = append(names, in.String())
 		} else {
 			names = append(names, in.String()+" (not connected)")

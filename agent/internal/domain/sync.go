@@ -18,7 +18,7 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 	if cursor == d.cursor(node) {
 		d.waitOn(ctx, d.link(node).changed, time.Now().Add(longPoll))
 	}
-	work := api.Assignments{Cursor: d.cursor(node), Filers: d.filersFor(node)}
+	work := api.Assignments{Cursor: d.cursor(node), Filers: d.filersFor(node), Slots: d.site(node).slotsAtBoot()}
 	for _, w := range d.waveformsOn(node) {
 		for _, v := range w.versions() {
 			for _, from := range v.Inherited {
@@ -31,7 +31,7 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 			if in.Node == node && !in.Ending {
 				assignment := in.Assignment
 				assignment.Seen, assignment.Control = in.Status.State, d.control(w, in)
-				assignment.Suspension = d.suspension(in)
+				assignment.Suspension, assignment.Slots = d.suspension(in), d.site(node).slotsFor(in.Holding)
 				if in.Status.State == api.StateNodeDown {
 					assignment.Seen = in.LastHeard
 				}

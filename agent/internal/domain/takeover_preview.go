@@ -29,7 +29,7 @@ func (pl *planner) takeoverMisfit() *misfit {
 		return nil
 	}
 	m := &misfit{Problem: api.Problem{Message: "its collocations put together what runs on different nodes"}}
-	if _, why := pl.view.solve(subject{pl.Proposal, layout{Placement: pl.claim.Homes}}); why != nil {
+	if _, why := pl.view.solve(subject{Proposal: pl.Proposal, pins: layout{Placement: pl.claim.Homes}}); why != nil {
 		m = why
 	}
 	m.Message = "A takeover moves nothing, and as it is configured the waveform cannot stay where it runs: " + m.Message

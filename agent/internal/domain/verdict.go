@@ -32,7 +32,7 @@ func (pl *planner) conclude(m *misfit) error {
 	}
 
 	if !pl.applying() && pl.claim.moves(pl.memo.Placement) > 0 {
-		if _, why := pl.view.solve(subject{pl.Proposal, layout{Placement: pl.claim.Homes}}); why != nil && why.Path.String() != "nodes" {
+		if _, why := pl.view.solve(subject{Proposal: pl.Proposal, pins: layout{Placement: pl.claim.Homes}}); why != nil && why.Path.String() != "nodes" {
 			pl.warn("Something has to move", why.Path, "The %s cannot stay as it is: %s", pl.claim.key(), why.Message)
 		}
 	}

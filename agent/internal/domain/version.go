@@ -36,7 +36,7 @@ type basis struct {
 func (v *view) versionAfter(before *version, proposed api.Spec, decided layout, from basis) *version {
 	spec, at := *proposed.Waveform, decided.Placement
 	next := &version{
-		Spec: spec, Origin: proposed.Origin, layout: decided, Slots: map[string]api.Slots{}, Revisions: map[string]string{},
+		Spec: spec, Origin: proposed.Origin, layout: decided, Revisions: map[string]string{},
 		Listeners: map[string]listener{}, Nodes: map[string]nodeSettings{}, Instances: map[string]string{},
 	}
 	was := api.Value(before, version{})
@@ -55,9 +55,6 @@ func (v *view) versionAfter(before *version, proposed api.Spec, decided layout, 
 			l.Host = v.site(l.Node).facts().Host()
 		}
 		next.Listeners[stream.Key] = l
-	}
-	for part, holding := range decided.Holdings {
-		next.Slots[part] = v.slotsFor(at[part], holding)
 	}
 	next.choose(v, before, from.running)
 	ports := spec.PortVariables()

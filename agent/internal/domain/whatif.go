@@ -36,9 +36,13 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 	for node := range v.without {
 		for key, stakes := range v.on(node) {
 			if _, replaced := asked[key]; !replaced {
-				asked[key] = v.displaced(stakes[0])
+				asked[key] = v.displaced(stakes[0], func(_, node string) bool { return v.without[node] })
 			}
 		}
+	}
+	// Nothing is said to fit on a node that is down, though what runs there is not moved unasked.
+	for _, s := range d.allSites() {
+		v.without[s.name] = v.without[s.name] || s.down()
 	}
 	var subjects []subject
 	for _, s := range api.Sorted(asked) {
@@ -47,10 +51,10 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 	return v.verdict(subjects), nil
 }
 
-// displaced lets only those parts of a claim move that are on nodes which are taken out.
-func (v *view) displaced(st *stake) subject {
-	s := subject{Proposal: api.Proposal{Kind: st.kind(), Name: st.name(), Prior: v.d.ref(st.kind(), st.name()), Spec: st.Spec}, pins: layout{maps.Clone(st.Placement), st.Holdings}}
-	maps.DeleteFunc(s.pins.Placement, func(_, node string) bool { return v.without[node] })
+// displaced lets only those parts of a claim move that are to.
+func (v *view) displaced(st *stake, moves func(part, node string) bool) subject {
+	s := subject{Proposal: api.Proposal{Kind: st.kind(), Name: st.name(), Prior: v.d.ref(st.kind(), st.name()), Spec: st.Spec}, pins: layout{maps.Clone(st.Placement), st.Holdings}, excused: true}
+	maps.DeleteFunc(s.pins.Placement, moves)
 	maps.Copy(s.pins.Placement, v.finishedJobs(s.Proposal).Placement)
 	return s
 }

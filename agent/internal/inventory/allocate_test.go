@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,7 +65,7 @@ func outcome(s *State, requests ...Request) string {
 	for _, holding := range a.Holdings {
 		parts = append(parts, holding.String())
 	}
-	for _, p := range s.tree.Programmings(a.Holdings...) {
+	for _, p := range s.tree.Programmings(slices.Concat(a.Holdings...)) {
 		parts = append(parts, "program "+p.Slot+" with "+p.Accelerator)
 	}
 	return strings.Join(parts, "; ")
@@ -177,7 +178,7 @@ func TestAPlannedAcceleratorIsSharedAndFillsItsSlot(t *testing.T) {
 	a, err := s.Allocate([]Request{ask("b", "VF", 1)})
 	require.NoError(t, err)
 	assert.Zero(t, a.Score)
-	assert.Equal(t, []Programming{{Slot: "s", Accelerator: "fir", Command: []string{"load", "fir"}, Timeout: api.DefaultProgramTimeout}}, tree.Programmings(a.Holdings...))
+	assert.Equal(t, []Programming{{Slot: "s", Accelerator: "fir"}}, tree.Programmings(slices.Concat(a.Holdings...)))
 	assert.Equal(t, "b needs 1 VF with fft; node has none free, and s cannot take fft while a uses fir in it", outcome(s, ask("b", "VF", 1, "fft")))
 	assert.Equal(t, []api.ProviderStatus{
 		{Name: "s", Accelerators: []string{"fft", "fir"}, Content: &api.SlotContent{}, Inventories: map[string]api.InventoryStatus{

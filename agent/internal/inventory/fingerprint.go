@@ -31,7 +31,7 @@ func newFingerprint(u usage, demands []demand) fingerprint {
 	}
 	for n := len(t.providers) - 1; n >= 0; n-- {
 		provider, load := &t.providers[n], u.loads[n]
-		flags := bit(provider.exclusive) | bit(provider.accelerator != "")<<1 | bit(t.absent(n))<<2 | bit(provider.content.Unknown)<<3 |
+		flags := bit(provider.exclusive) | bit(provider.accelerator != "")<<1 | bit(t.absent(n))<<2 | bit(provider.content.Unknown)<<3 | bit(provider.content.Failed)<<8 |
 			bit(provider.content.Accelerator != "")<<4 | bit(load.own > 0)<<5 | bit(load.exclusive > 0)<<6 | bit(load.beneath > 0)<<7
 		f.providers[n] += hash(flags, uint64(provider.loaded))
 		for _, p := range provider.pools {

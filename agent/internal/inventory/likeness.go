@@ -18,7 +18,7 @@ func (t *Tree) shape() unique.Handle[string] {
 	var b []byte
 	for n := range t.providers {
 		p := &t.providers[n]
-		flags := bit(p.accelerator != "") | bit(t.absent(n))<<1 | bit(p.content.Unknown)<<2 | bit(p.content.Accelerator != "")<<3
+		flags := bit(p.accelerator != "") | bit(t.absent(n))<<1 | bit(p.content.Unknown)<<2 | bit(p.content.Accelerator != "")<<3 | bit(p.content.Failed)<<4
 		b = appendNumbers(b, int64(p.parent), int64(flags), int64(len(p.traits)), int64(len(p.pools)))
 		for _, trait := range p.traits {
 			b = appendText(b, trait)

@@ -11,6 +11,8 @@ type Score struct {
 	Spanned int
 	// Programmed counts the slots to program, and Reprogrammed those of them that are not empty.
 	Programmed, Reprogrammed int
+	// Retried counts those whose last programming has failed. It ranks right after Programmed.
+	Retried int
 	// Devices counts the whole devices that it breaks into or takes. A device is
 	// a provider with an exclusive inventory and no such provider above it.
 	Devices int
@@ -24,7 +26,7 @@ type Score struct {
 
 // Compare returns a negative number if s is better than other.
 func (s Score) Compare(other Score) int {
-	return cmp.Or(s.Changed-other.Changed, s.Spanned-other.Spanned, s.Programmed-other.Programmed, s.Reprogrammed-other.Reprogrammed,
+	return cmp.Or(s.Changed-other.Changed, s.Spanned-other.Spanned, s.Programmed-other.Programmed, s.Retried-other.Retried, s.Reprogrammed-other.Reprogrammed,
 		s.Devices-other.Devices, s.Displaced-other.Displaced, s.Parts-other.Parts, s.Splits-other.Splits)
 }
 
@@ -36,7 +38,7 @@ func (s Score) Minus(other Score) Score { return s.add(other, -1) }
 
 func (s Score) add(o Score, sign int) Score {
 	return Score{
-		s.Changed + sign*o.Changed, s.Spanned + sign*o.Spanned, s.Programmed + sign*o.Programmed, s.Reprogrammed + sign*o.Reprogrammed,
+		s.Changed + sign*o.Changed, s.Spanned + sign*o.Spanned, s.Programmed + sign*o.Programmed, s.Reprogrammed + sign*o.Reprogrammed, s.Retried + sign*o.Retried,
 		s.Devices + sign*o.Devices, s.Displaced + sign*o.Displaced, s.Parts + sign*o.Parts, s.Splits + sign*o.Splits,
 	}
 }
@@ -50,6 +52,9 @@ func (u usage) charge(score Score, p int) Score {
 		score.Programmed++
 		if content := t.providers[provider.parent].content; content.Unknown {
 			score.Reprogrammed++
+			if content.Failed {
+				score.Retried++
+			}
 		} else if content.Accelerator != "" {
 			score.Reprogrammed++
 			score.Displaced++

@@ -2,8 +2,6 @@ package inventory
 
 import (
 	"slices"
-	"strings"
-	"time"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -12,28 +10,19 @@ import (
 type Programming struct {
 	Slot, Accelerator string
 	// Was is what the slot holds until then.
-	Was     api.SlotContent
-	Command []string
-	Timeout time.Duration
+	Was api.SlotContent
 }
 
-// Programmings lists, by slot, the accelerators of holdings that are not known
-// to be in their slots. That includes one which another holder waits for too,
-// since either may be launched first.
-func (t *Tree) Programmings(holdings ...api.Holding) []Programming {
+// Programmings lists the accelerators of a holding that are not known to be in their
+// slots. That includes one which another holder waits for too, since either may be
+// launched first.
+func (t *Tree) Programmings(holding api.Holding) []Programming {
 	var list []Programming
-	for _, holding := range holdings {
-		for _, g := range holding {
-			n, _ := t.find(g)
-			if n == none || !t.absent(n) || slices.ContainsFunc(list, func(p Programming) bool { return p.Slot == g.Slot }) {
-				continue
-			}
-			slot := &t.providers[t.providers[n].parent]
-			a := slot.accelerators[g.Accelerator]
-			list = append(list, Programming{slot.name, g.Accelerator, slot.content, a.Command, a.ProgramTimeout()})
+	for _, g := range holding {
+		if n, _ := t.find(g); n != none && t.absent(n) && !slices.ContainsFunc(list, func(p Programming) bool { return p.Slot == g.Slot }) {
+			list = append(list, Programming{g.Slot, g.Accelerator, t.providers[t.providers[n].parent].content})
 		}
 	}
-	slices.SortFunc(list, func(a, b Programming) int { return strings.Compare(a.Slot, b.Slot) })
 	return list
 }
 

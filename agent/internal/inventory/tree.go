@@ -55,7 +55,14 @@ func New(specs api.ResourceProviders, cells map[int]int64, contents map[string]a
 	for cell, mb := range cells {
 		all[api.CellProvider(cell)] = api.ResourceProvider{Inventories: map[string]api.Inventory{api.ClassMemoryMB: {Total: mb}}}
 	}
-	maps.Copy(all, specs)
+	for name, spec := range specs {
+		// An entry for a cell adds to what was detected.
+		if detected := all[name].Inventories; detected != nil {
+			maps.Copy(detected, spec.Inventories)
+			spec.Inventories = detected
+		}
+		all[name] = spec
+	}
 
 	t := &Tree{byName: map[string]int{}, byClass: map[string][]int{}}
 	children := map[string][]string{}
@@ -121,7 +128,7 @@ func (t *Tree) addAccelerators(n int, spec api.ResourceProvider, contents map[st
 			t.providers[above].loaded++
 		}
 	} else if content != (api.SlotContent{}) {
-		content = api.SlotContent{Unknown: true}
+		content = api.SlotContent{Unknown: true, Failed: content.Failed}
 	}
 	t.providers[n].accelerators, t.providers[n].content = spec.Accelerators, content
 	for name, a := range api.Sorted(spec.Accelerators) {

@@ -30,6 +30,9 @@ func (n *Node) followAssignments(ctx context.Context) {
 			pause(ctx, retryPause) // keepReporting logs the loss of contact
 			continue
 		}
+		if err := n.noteSlots(work.Slots); err != nil {
+			n.Log.Error("cannot record what the slots hold", "error", err)
+		}
 		n.apply(ctx, work)
 		cursor = work.Cursor
 		told()

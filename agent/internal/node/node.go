@@ -94,7 +94,7 @@ func Open(config Config) (*Node, error) {
 		n.environments, err = openEnvironments(n.store)
 	}
 	if err == nil {
-		n.slots, err = openSlots(n.store, n.Facts.Machine)
+		n.slots, err = openSlots(n.store, n.Facts.Machine, n.tracker)
 	}
 	if err != nil {
 		return nil, errors.Join(err, n.store.Close())

@@ -63,8 +63,10 @@ func (o *owner) order(a api.Assignment) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	r := &o.record
-	if a.Goal > r.Goal || !reflect.DeepEqual(a.Policy, r.Policy) || !reflect.DeepEqual(a.Control, r.Control) || !reflect.DeepEqual(a.Suspension, r.Suspension) {
-		r.Goal, r.Policy, r.Control, r.Suspension, o.unsaved = max(a.Goal, r.Goal), a.Policy, a.Control, a.Suspension, true
+	next := r.Assignment
+	next.Goal, next.Policy, next.Control, next.Slots, next.Suspension = max(a.Goal, r.Goal), a.Policy, a.Control, a.Slots, a.Suspension
+	if !reflect.DeepEqual(next, r.Assignment) {
+		r.Assignment, o.unsaved = next, true
 		nudge(o.wake)
 	}
 }

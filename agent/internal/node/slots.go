@@ -2,6 +2,8 @@ package node
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,14 +30,20 @@ type slotRecord struct {
 	Slot    string          `json:"slot"`
 	Boot    string          `json:"boot"`
 	Content api.SlotContent `json:"content"`
+	// Hook marks the processes of a command that is under way.
+	Hook string `json:"hook,omitempty"`
 }
 
-func openSlots(st *store.Store, boot string) (*slots, error) {
+func openSlots(st *store.Store, boot string, tracker *process.Tracker) (*slots, error) {
 	s := &slots{store: st, boot: boot, contents: map[string]api.SlotContent{}, turns: map[string]chan struct{}{}}
 	records, err := readAll[slotRecord](st, slotsTable)
 	for _, r := range records {
 		if r.Boot == boot {
 			s.contents[r.Slot] = r.Content
+		}
+		// What is left of it could finish after the next.
+		if r.Hook != "" {
+			tracker.KillHook(r.Hook)
 		}
 	}
 	return s, err
@@ -56,8 +64,39 @@ func (s *slots) turn(slot string) chan struct{} {
 	return s.turns[slot]
 }
 
-func (n *Node) setSlot(slot string, content api.SlotContent) error {
-	if err := n.store.Commit([]store.Write{put(slotsTable, slot, slotRecord{slot, n.slots.boot, content})}); err != nil {
+// noteSlots takes the rh_node's word for a slot once in a boot, so that a later change of
+// that word changes nothing. One that it no longer lists can be anybody's to program.
+func (n *Node) noteSlots(atBoot map[string]string) (err error) {
+	known := n.slots.known()
+	for slot, accelerator := range atBoot {
+		if _, noted := known[slot]; !noted {
+			err = errors.Join(err, n.noteSlot(slot, accelerator))
+		}
+	}
+	for slot, content := range known {
+		if _, listed := atBoot[slot]; !listed && atBoot != nil && !content.Unknown {
+			err = errors.Join(err, n.setSlot(slot, api.SlotContent{Unknown: true}, ""))
+		}
+	}
+	return err
+}
+
+// noteSlot leaves a slot to whoever is at work on it.
+func (n *Node) noteSlot(slot, accelerator string) error {
+	select {
+	case n.slots.turn(slot) <- struct{}{}:
+		defer func() { <-n.slots.turn(slot) }()
+	default:
+		return nil
+	}
+	if _, noted := n.slots.known()[slot]; noted {
+		return nil
+	}
+	return n.setSlot(slot, api.SlotContent{Accelerator: accelerator}, "")
+}
+
+func (n *Node) setSlot(slot string, content api.SlotContent, hook string) error {
+	if err := n.store.Commit([]store.Write{put(slotsTable, slot, slotRecord{slot, n.slots.boot, content, hook})}); err != nil {
 		return err
 	}
 	n.slots.mu.Lock()
@@ -75,7 +114,7 @@ func (o *owner) prepareSlots(ctx context.Context, wanted api.Slots) error {
 		}
 	}
 	for _, slot := range wanted.Covers {
-		if err := o.node.setSlot(slot, api.SlotContent{Unknown: true}); err != nil {
+		if err := o.node.setSlot(slot, api.SlotContent{Unknown: true}, ""); err != nil {
 			return err
 		}
 	}
@@ -90,29 +129,34 @@ func (o *owner) program(ctx context.Context, p api.Programming) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if content, known := n.slots.known()[p.Slot]; content.Accelerator == p.Accelerator || !known && p.ThereAtBoot {
+	switch content, known := n.slots.known()[p.Slot]; {
+	case content.Accelerator == p.Accelerator:
 		return nil
+	case !known && p.ThereAtBoot:
+		return n.setSlot(p.Slot, api.SlotContent{Accelerator: p.Accelerator}, "")
 	}
 	// The domain sees to this, unless it has lost its record of the other.
 	for _, other := range n.allOwners() {
-		if r := other.snapshot(); r.Launched && (slices.Contains(r.Slots.Covers, p.Slot) || slices.ContainsFunc(r.Slots.Needs, func(theirs api.Programming) bool {
-			return theirs.Slot == p.Slot && theirs.Accelerator != p.Accelerator
+		if r := other.snapshot(); r.Launched && r.Boot == n.Facts.Machine && (slices.Contains(r.Slots.Covers, p.Slot) || slices.ContainsFunc(r.Slots.Needs, func(theirs api.Programming) bool {
+			return theirs.Slot == p.Slot
 		})) {
 			return fmt.Errorf("%s of %s is using the slot", r.Component, r.Waveform)
 		}
 	}
 	// Unknown first, so that it stays so if the command fails or the agent dies.
-	if err := n.setSlot(p.Slot, api.SlotContent{Unknown: true}); err != nil {
+	hook := rand.Text()
+	if err := n.setSlot(p.Slot, api.SlotContent{Unknown: true}, hook); err != nil {
 		return err
 	}
 	env := map[string]string{}
 	maps.Copy(env, p.Env)
-	maps.Copy(env, map[string]string{api.VarSlot: p.Slot, api.VarAccelerator: p.Accelerator})
+	maps.Copy(env, map[string]string{api.VarSlot: p.Slot, api.VarAccelerator: p.Accelerator, process.VarHook: hook})
 	ctx, cancel := context.WithTimeoutCause(ctx, p.Timeout, fmt.Errorf("it did not end within %s", p.Timeout))
 	defer cancel()
 	if _, err := process.RunHook(ctx, n.Account, p.Command, env); err != nil {
-		return err
+		n.tracker.KillHook(hook)
+		return errors.Join(err, n.setSlot(p.Slot, api.SlotContent{Unknown: true, Failed: true}, ""))
 	}
 	o.emit(api.Event{Kind: api.EventProgrammed, Cause: "had " + p.Slot + " programmed with " + p.Accelerator})
-	return n.setSlot(p.Slot, api.SlotContent{Accelerator: p.Accelerator})
+	return n.setSlot(p.Slot, api.SlotContent{Accelerator: p.Accelerator}, "")
 }

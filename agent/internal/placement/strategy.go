@@ -2,6 +2,7 @@ package placement
 
 import (
 	"math"
+	"slices"
 
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/inventory"
@@ -34,6 +35,9 @@ const (
 	memory
 	disk
 	network
+	// elbowRoom stands for cores among components that state none. An idle one is charged
+	// next to nothing, and would draw all that follow to its node.
+	elbowRoom
 )
 
 // ranking is an order of the nodes, which like items share.
@@ -46,6 +50,8 @@ type ranking struct {
 
 func (s *solver) rankingOf(k *kind, units []int) ranking {
 	switch r := (ranking{strategy: k.owner.strategy}); {
+	case r.strategy == Together && k.least.CPU > 0 && !s.haveFloor(units):
+		return ranking{strategy: Spread, by: elbowRoom}
 	case r.strategy == Together:
 		return ranking{strategy: Spread, by: cores}
 	case r.strategy != FirstFit:
@@ -69,14 +75,18 @@ func (s *solver) askedBy(k *kind, units []int) (asked resources) {
 	if k.least.NetworkMbps > 0 {
 		asked |= network
 	}
-	hasFloor := false
-	for _, u := range units {
-		hasFloor = hasFloor || s.units[u].hasFloor()
-	}
-	if k.least.CPU > 0 && (hasFloor || asked == 0) {
+	switch {
+	case k.least.CPU == 0:
+	case s.haveFloor(units):
 		asked |= cores
+	case asked == 0:
+		asked = elbowRoom
 	}
 	return asked
+}
+
+func (s *solver) haveFloor(units []int) bool {
+	return slices.ContainsFunc(units, func(u int) bool { return s.units[u].hasFloor() })
 }
 
 func (u *Unit) hasFloor() bool {
@@ -114,6 +124,9 @@ func (s *solver) score(r ranking, n int) int64 {
 	return 0
 }
 
+// crowding is the millicores that each component takes off a node's elbow room.
+const crowding = 100
+
 // emptiness grows with what is left of the scarcest of some resources. Without
 // any, it falls with the number of components.
 func (h *stock) emptiness(of resources, per *scale) int64 {
@@ -122,6 +135,9 @@ func (h *stock) emptiness(of resources, per *scale) int64 {
 		return h.left.Components
 	case cores:
 		return int64(h.cores)
+	case elbowRoom:
+		// left.Components falls by one with each, from a number that is the same on all nodes with room.
+		return int64(h.cores) + crowding*h.left.Components
 	case memory:
 		return h.left.MemoryMB
 	}

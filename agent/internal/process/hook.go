@@ -21,7 +21,8 @@ const hookOutput = 4 << 10
 const DefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
 // RunHook runs a user's command to its end as the account, and returns its standard
-// output. It is killed with its process group when ctx ends, and dies with the agent.
+// output. It is killed with its process group when ctx ends. Only its first process
+// dies with the agent; see KillHook.
 func RunHook(ctx context.Context, account Account, command []string, env map[string]string) ([]byte, error) {
 	spec := Spec{Command: command, Dir: "/", Account: account, Env: map[string]string{"PATH": DefaultPath, "USER": account.Name, "LOGNAME": account.Name}}
 	maps.Copy(spec.Env, env)
@@ -54,6 +55,19 @@ func RunHook(ctx context.Context, account Account, command []string, env map[str
 		err = fmt.Errorf("%w: %s", err, api.HideValues(api.Printable(said), env))
 	}
 	return nil, err
+}
+
+// VarHook is a variable by which a caller can mark the processes of a hook.
+const VarHook = "RH_HOOK"
+
+// KillHook ends those with that mark.
+func (t *Tracker) KillHook(mark string) {
+	pids, _ := listPIDs()
+	for _, pid := range pids {
+		if st, err := readStat(pid); err == nil && t.owns(pid) && variable(pid, VarHook) == mark {
+			st.send(syscall.SIGKILL)
+		}
+	}
 }
 
 type tail []byte

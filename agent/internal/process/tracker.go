@@ -178,11 +178,15 @@ func (s scan) taken(leader Identity) bool {
 // markOf returns the instance in a process's environment. Anybody can copy that,
 // so it counts only for the components' own user.
 func (t *Tracker) markOf(pid int) string {
-	var info unix.Stat_t
-	if unix.Stat(procFile(pid, ""), &info) != nil || int(info.Uid) != t.uid {
+	if !t.owns(pid) {
 		return ""
 	}
 	return variable(pid, api.VarInstance)
+}
+
+func (t *Tracker) owns(pid int) bool {
+	var info unix.Stat_t
+	return unix.Stat(procFile(pid, ""), &info) == nil && int(info.Uid) == t.uid
 }
 
 // Find returns the first process of an instance whose launch an agent began but
