@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -91,11 +92,14 @@ func TestPublishedFiguresAreCurrent(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("fused multiply-add rounds differently, and a run then takes another course")
 	}
-	svg := plot()
+	const guide = "../../../templates/guides/filers.md"
+	text, err := os.ReadFile(guide)
+	require.NoError(t, err)
+	svg, between := plot(), regexp.MustCompile(`(?s)<!-- figures -->.*<!-- end of figures -->`)
+	require.Regexp(t, between, string(text))
 	for path, want := range map[string]string{
-		"testdata/simulation.md":                         figures(),
+		guide: between.ReplaceAllLiteralString(string(text), "<!-- figures -->\n\n"+figures()+"\n<!-- end of figures -->"),
 		"../../../templates/guides/filer-simulation.svg": svg,
-		"../../../docs/guides/filer-simulation.svg":      svg,
 	} {
 		if *update {
 			require.NoError(t, os.WriteFile(path, []byte(want), 0o644))

@@ -1,0 +1,1 @@
+terraform import rh_filer.fs1 fs1

@@ -1,0 +1,1 @@
+terraform import rh_license.decoder decoder

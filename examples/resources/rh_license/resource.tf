@@ -1,0 +1,4 @@
+resource "rh_license" "decoder" {
+  name  = "decoder"
+  total = 12
+}
