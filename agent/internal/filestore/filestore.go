@@ -1,5 +1,6 @@
 // Package filestore keeps read-only files under the SHA-256 of their content.
-// The domain holds what was uploaded in one, and each node its cache.
+// The domain holds what was uploaded in one, and each node its cache. With a
+// Backing the files live there, and the folder is only a cache of them.
 package filestore
 
 import (
@@ -14,27 +15,73 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sync/singleflight"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 )
 
 // Store is a folder of files. Its methods take only valid hashes.
-type Store struct{ dir string }
+type Store struct {
+	dir string
+	// backing and fetching are nil in a store that is only a folder.
+	backing  Backing
+	fetching *singleflight.Group
+}
 
 // Open makes the folder if need be. Only the agent can enter it.
-func Open(dir string) (Store, error) { return Store{dir}, os.MkdirAll(dir, 0o700) }
+func Open(dir string) (Store, error) { return Store{dir: dir}, os.MkdirAll(dir, 0o700) }
 
-// Path is where the file with that hash is.
+// Path is where the file with that hash is. With a backing, use Fetch.
 func (s Store) Path(hash string) string { return filepath.Join(s.dir, hash) }
+
+// Size is the length of a file, or an error that is fs.ErrNotExist. It fetches nothing.
+func (s Store) Size(hash string) (int64, error) {
+	if s.backing != nil {
+		return s.backing.FileSize(hash)
+	}
+	info, err := os.Stat(s.Path(hash))
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
+// Open reads a file, or returns an error that is fs.ErrNotExist.
+func (s Store) Open(hash string) (*os.File, error) {
+	path, err := s.Fetch(hash)
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(path)
+}
+
+// Hashes lists all files, in order.
+func (s Store) Hashes() ([]string, error) {
+	if s.backing != nil {
+		return s.backing.FileHashes()
+	}
+	entries, err := os.ReadDir(s.dir)
+	var hashes []string
+	for _, entry := range entries {
+		if api.ValidHash(entry.Name()) {
+			hashes = append(hashes, entry.Name())
+		}
+	}
+	return hashes, err
+}
 
 // Missing returns one file of the bundle for each content that the store lacks.
 // For the others, asking counts as a use.
 func (s Store) Missing(manifest bundle.Manifest) []bundle.File {
+	use := func(hash string) bool { return os.Chtimes(s.Path(hash), time.Time{}, time.Now()) == nil }
+	if s.backing != nil {
+		use = s.useBacked(manifest)
+	}
 	var missing []bundle.File
 	seen := map[string]bool{}
 	for _, f := range manifest.Files {
-		if !seen[f.Hash] && os.Chtimes(s.Path(f.Hash), time.Time{}, time.Now()) != nil {
+		if !seen[f.Hash] && !use(f.Hash) {
 			missing = append(missing, f)
 		}
 		seen[f.Hash] = true
@@ -44,6 +91,13 @@ func (s Store) Missing(manifest bundle.Manifest) []bundle.File {
 
 // Put stores content, unless it turns out to have another hash.
 func (s Store) Put(hash string, content io.Reader) error {
+	if err := s.putInFolder(hash, content); err != nil || s.backing == nil {
+		return err
+	}
+	return s.upload(hash)
+}
+
+func (s Store) putInFolder(hash string, content io.Reader) error {
 	// Every file is executable, because a bundle records no modes.
 	pending, err := renameio.NewPendingFile(s.Path(hash), renameio.WithTempDir(s.dir), renameio.WithStaticPermissions(0o555))
 	if err != nil {
@@ -62,7 +116,11 @@ func (s Store) Put(hash string, content io.Reader) error {
 
 // Prune removes the files that are not to be kept and were last used before a time.
 func (s Store) Prune(keep map[string]bool, before time.Time) error {
-	return s.removeFunc(func(info fs.FileInfo) bool { return !keep[info.Name()] && info.ModTime().Before(before) })
+	err := s.removeFunc(func(info fs.FileInfo) bool { return !keep[info.Name()] && info.ModTime().Before(before) })
+	if s.backing != nil {
+		err = errors.Join(err, s.backing.PruneFiles(keep, before))
+	}
+	return err
 }
 
 // PruneUnlinked removes the files that have no hard link elsewhere.
