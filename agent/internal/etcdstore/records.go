@@ -1,0 +1,116 @@
+package etcdstore
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.etcd.io/etcd/api/v3/mvccpb"
+
+	"terraform-provider-rh/agent/internal/store"
+)
+
+// partBytes is the most of a record that one key holds. Three fit a transaction.
+const partBytes = 256 << 10
+
+func recordKey(table, key string) string { return recordsPrefix + table + "/" + key }
+
+// partsOf uses a digest because one record's key may be a prefix of another's.
+func partsOf(recordKey string) string {
+	digest := sha256.Sum256([]byte(recordKey))
+	return fmt.Sprintf("%s%x/", partsPrefix, digest[:16])
+}
+
+// Commit makes all the writes durable, or none. Up to 62 writes and 900 KiB are
+// one transaction. After any error but ErrTermOver, nothing was written.
+func (t *Term) Commit(writes []store.Write) error {
+	var changes []change
+	// etcd refuses a transaction that writes one key twice.
+	seen := map[string]bool{}
+	for _, w := range slices.Backward(writes) {
+		if err := w.Validate(); err != nil {
+			return err
+		}
+		if key := recordKey(w.Table, w.Key); !seen[key] {
+			seen[key], changes = true, append(changes, encodeRecord(key, w.Value)...)
+		}
+	}
+	t.committing.Lock()
+	defer t.committing.Unlock()
+	switch steps := split(changes); len(steps) {
+	case 0:
+		return t.Err()
+	case 1:
+		return t.write(steps[0]...)
+	default:
+		return t.commitThroughJournal(steps)
+	}
+}
+
+func encodeRecord(key string, value []byte) []change {
+	parts := partsOf(key)
+	if value == nil {
+		return []change{remove(key), removeAll(parts)}
+	}
+	first := min(len(value), partBytes)
+	changes := []change{put(key, append(fmt.Appendf(nil, "%d\n", len(value)), value[:first]...))}
+	for part := range slices.Chunk(value[first:], partBytes) {
+		changes = append(changes, put(numbered(parts, len(changes)), part))
+	}
+	return append(changes, removeFrom(numbered(parts, len(changes)), parts))
+}
+
+// Each visits the records of a table.
+func (t *Term) Each(table string, visit func(key string, value []byte) error) error {
+	return t.read(recordKey(table, ""), visit)
+}
+
+// Snapshot visits the records of all tables but store.MetaTable. It holds up no commit.
+func (t *Term) Snapshot(visit func(table, key string, value []byte) error) error {
+	return t.read(recordsPrefix, func(name string, value []byte) error {
+		if table, key, _ := strings.Cut(name, "/"); table != store.MetaTable {
+			return visit(table, key, value)
+		}
+		return nil
+	})
+}
+
+func (t *Term) read(prefix string, visit func(name string, value []byte) error) error {
+	// All pages are read at one revision, which lies between two commits.
+	t.committing.Lock()
+	now, err := t.cluster.get(t.lease.ctx, committedKey)
+	t.committing.Unlock()
+	if err == nil && len(now.Kvs) > 0 {
+		err = t.lease.end(errors.New("another leader is writing"))
+	}
+	if err := t.failure(err); err != nil {
+		return err
+	}
+	return t.failure(t.cluster.scan(t.lease.ctx, prefix, now.Header.Revision, func(head *mvccpb.KeyValue) error {
+		value, err := t.decodeRecord(head, now.Header.Revision)
+		if err != nil {
+			return err
+		}
+		return visit(string(head.Key[len(prefix):]), value)
+	}))
+}
+
+func (t *Term) decodeRecord(head *mvccpb.KeyValue, revision int64) ([]byte, error) {
+	length, value, _ := bytes.Cut(head.Value, []byte("\n"))
+	whole := func() bool { return string(length) == strconv.Itoa(len(value)) }
+	if whole() {
+		return value, nil
+	}
+	err := t.cluster.scan(t.lease.ctx, partsOf(string(head.Key)), revision, func(part *mvccpb.KeyValue) error {
+		value = append(value, part.Value...)
+		return nil
+	})
+	if err == nil && !whole() {
+		err = t.cluster.refuse(store.Damaged(fmt.Sprintf("%q is not whole", head.Key)))
+	}
+	return value, err
+}
