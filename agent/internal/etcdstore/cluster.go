@@ -21,6 +21,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -52,10 +53,11 @@ var ErrUnavailable = errors.New("etcd is unavailable")
 
 // Cluster is a connection to the etcd that holds one domain. It is safe for concurrent use.
 type Cluster struct {
-	config Config
-	client *clientv3.Client
-	// members has a connection of its own to each endpoint.
-	members []*grpc.ClientConn
+	config  Config
+	client  *clientv3.Client
+	members []member
+	// preferred is the index of the member that requests go to.
+	preferred atomic.Int32
 }
 
 // Connect returns once a quorum has answered. It writes nothing, and refuses a
@@ -90,12 +92,8 @@ func connect(config Config, options ...grpc.DialOption) (*Cluster, error) {
 	}
 	c.client.KV = namespace.NewKV(c.client.KV, config.Prefix)
 	c.client.Watcher = namespace.NewWatcher(c.client.Watcher, config.Prefix)
-	for _, endpoint := range config.Endpoints {
-		member, err := c.client.Dial(endpoint)
-		if err != nil {
-			return nil, errors.Join(err, c.Close())
-		}
-		c.members = append(c.members, member)
+	if err := c.dialMembers(); err != nil {
+		return nil, errors.Join(err, c.Close())
 	}
 
 	ctx, cancel := context.WithTimeout(context.Background(), connectPatience)
@@ -109,10 +107,11 @@ func connect(config Config, options ...grpc.DialOption) (*Cluster, error) {
 
 // Close drops the connection. A term that was not closed first ends without resigning.
 func (c *Cluster) Close() error {
-	for _, member := range c.members {
-		_ = member.Close()
+	err := c.client.Close()
+	for _, m := range c.members {
+		_ = m.conn.Close()
 	}
-	return c.client.Close()
+	return err
 }
 
 // checkFormat reports whether a domain has been founded under the prefix.

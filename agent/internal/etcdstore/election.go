@@ -45,7 +45,7 @@ func (c *Cluster) stand(ctx context.Context, address string) (*Term, error) {
 		return nil, err
 	}
 	t := &Term{cluster: c, lease: lease}
-	disarm := context.AfterFunc(ctx, func() { lease.end(errResigned) })
+	disarm := context.AfterFunc(ctx, func() { _ = lease.end(errResigned) })
 	if err = t.awaitTurn(address); err == nil {
 		err = t.takeOver()
 	}
@@ -73,7 +73,8 @@ func (t *Term) awaitTurn(address string) error {
 	for begun := time.Now(); ; {
 		select {
 		case err := <-outcome:
-			if refused(err) && !errors.Is(err, rpctypes.ErrCompacted) {
+			// Any other failure, of its watch or of a lease that has expired, shows in the queue.
+			if errors.Is(err, rpctypes.ErrPermissionDenied) || errors.Is(err, rpctypes.ErrNoSpace) {
 				return t.cluster.explain(err)
 			}
 		case <-time.After(pollPeriod):

@@ -43,8 +43,11 @@ func deadLeader(t *testing.T, config Config) {
 	t.Log("replaced after", time.Since(died))
 	require.ErrorIs(t, old.Err(), ErrTermOver)
 	assert.Equal(t, map[string]int{"x": 1}, values(t, term))
-	for <-leaders != "b" {
+	leader := <-leaders
+	if leader == "" {
+		leader = <-leaders
 	}
+	assert.Equal(t, "b", leader)
 }
 
 func deposedLeader(t *testing.T, config Config) {

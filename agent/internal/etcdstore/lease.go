@@ -11,8 +11,6 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"golang.org/x/sys/unix"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/connectivity"
 )
 
 const (
@@ -58,24 +56,26 @@ func safeUntil(asked time.Duration, seconds int64) time.Duration {
 
 func (c *Cluster) grantLease(ctx context.Context) (*lease, error) {
 	var asked time.Duration
-	granted, err := retry(ctx, func(ctx context.Context) (*clientv3.LeaseGrantResponse, error) {
+	granted, err := retry(ctx, c, func(ctx context.Context, m member) (*etcdserverpb.LeaseGrantResponse, error) {
 		asked = uptime()
-		return c.client.Grant(ctx, leaseSeconds)
+		return etcdserverpb.NewLeaseClient(m.conn).LeaseGrant(ctx, &etcdserverpb.LeaseGrantRequest{TTL: leaseSeconds})
 	})
 	if err != nil {
 		return nil, c.explain(err)
 	}
-	l := &lease{id: granted.ID, safeUntil: safeUntil(asked, granted.TTL)}
+	l := &lease{id: clientv3.LeaseID(granted.ID), safeUntil: safeUntil(asked, granted.TTL)}
 	l.ctx, l.cancel = context.WithCancelCause(context.Background())
 	l.revoked = sync.OnceValue(func() error { return c.revoke(l.id) })
 	// Renewing through every member means that the loss of one delays nothing.
-	for _, member := range c.members {
-		go l.renewThrough(member)
+	for _, m := range c.members {
+		go l.renewThrough(m)
 	}
 	go func() {
-		for l.err() == nil && sleep(c.client.Ctx(), leaseMargin/5) {
+		for l.err() == nil {
+			if !sleep(c.client.Ctx(), leaseMargin/5) {
+				_ = l.end(errDisconnected)
+			}
 		}
-		_ = l.end(errDisconnected)
 		_ = l.revoked()
 	}()
 	return l, nil
@@ -85,8 +85,10 @@ func (c *Cluster) grantLease(ctx context.Context) (*lease, error) {
 func (c *Cluster) revoke(id clientv3.LeaseID) error {
 	ctx, cancel := context.WithTimeout(c.client.Ctx(), revokePatience)
 	defer cancel()
-	_, err := retry(ctx, func(ctx context.Context) (*clientv3.LeaseRevokeResponse, error) { return c.client.Revoke(ctx, id) })
-	if errors.Is(err, rpctypes.ErrLeaseNotFound) {
+	_, err := retry(ctx, c, func(ctx context.Context, m member) (*etcdserverpb.LeaseRevokeResponse, error) {
+		return etcdserverpb.NewLeaseClient(m.conn).LeaseRevoke(ctx, &etcdserverpb.LeaseRevokeRequest{ID: int64(id)})
+	})
+	if errors.Is(rpctypes.Error(err), rpctypes.ErrLeaseNotFound) {
 		return nil
 	}
 	return c.explain(err)
@@ -108,21 +110,21 @@ func (l *lease) err() error {
 	return context.Cause(l.ctx)
 }
 
-func (l *lease) renewThrough(member *grpc.ClientConn) {
+func (l *lease) renewThrough(m member) {
 	for ok := true; ok; ok = sleep(l.ctx, renewPeriod/2) {
 		// Each new stream costs etcd a password check, so none is tried in vain.
-		if member.Connect(); member.GetState() == connectivity.Ready {
-			l.renewUntilFailure(member)
+		if m.ready() {
+			l.renewUntilFailure(m)
 		}
 	}
 }
 
-func (l *lease) renewUntilFailure(member *grpc.ClientConn) {
+func (l *lease) renewUntilFailure(m member) {
 	ctx, cancel := context.WithCancel(l.ctx)
 	defer cancel()
 	timeout := time.AfterFunc(firstAttempt, cancel)
 	defer timeout.Stop()
-	stream, err := etcdserverpb.NewLeaseClient(member).LeaseKeepAlive(ctx)
+	stream, err := etcdserverpb.NewLeaseClient(m.conn).LeaseKeepAlive(ctx)
 	for err == nil {
 		timeout.Reset(firstAttempt)
 		if err = l.renew(stream); err == nil {

@@ -38,8 +38,8 @@ func (t *Term) reserve(size int64) (release func(), err error) {
 		x.arriving -= size
 	}
 
-	status, err := retry(t.lease.ctx, func(ctx context.Context) (*etcdserverpb.StatusResponse, error) {
-		return etcdserverpb.NewMaintenanceClient(t.cluster.client.ActiveConnection()).Status(ctx, &etcdserverpb.StatusRequest{})
+	status, err := retry(t.lease.ctx, t.cluster, func(ctx context.Context, m member) (*etcdserverpb.StatusResponse, error) {
+		return etcdserverpb.NewMaintenanceClient(m.conn).Status(ctx, &etcdserverpb.StatusRequest{})
 	})
 	// Where only root may ask, the domain's own files are all that can be counted.
 	if err != nil && !errors.Is(rpctypes.Error(err), rpctypes.ErrPermissionDenied) {

@@ -26,18 +26,22 @@ const (
 )
 
 // retry repeats a request until etcd grants or refuses it, or patience runs out.
-func retry[T any](ctx context.Context, request func(context.Context) (T, error)) (T, error) {
+func retry[T any](ctx context.Context, c *Cluster, request func(context.Context, member) (T, error)) (T, error) {
 	// A member that is cut off from the others then says so at once.
 	ctx, cancel := context.WithTimeout(clientv3.WithRequireLeader(ctx), requestPatience)
 	defer cancel()
 	for limit := firstAttempt; ; {
 		attempt, cancel := context.WithTimeout(ctx, limit)
-		answer, err := request(attempt)
+		m, failed := c.pick()
+		answer, err := request(attempt, m)
 		if attempt.Err() != nil {
 			limit += limit / 2
 		}
 		cancel()
-		if err == nil || refused(err) || !sleep(ctx, retryPause) {
+		if err == nil || refused(err) || ctx.Err() != nil || c.client.Ctx().Err() != nil {
+			return answer, err
+		}
+		if failed(); !sleep(ctx, retryPause) {
 			return answer, err
 		}
 	}
@@ -78,7 +82,9 @@ func (c *Cluster) explain(err error) error {
 }
 
 func (c *Cluster) get(ctx context.Context, key string, options ...clientv3.OpOption) (*clientv3.GetResponse, error) {
-	found, err := retry(ctx, func(ctx context.Context) (*clientv3.GetResponse, error) { return c.client.Get(ctx, key, options...) })
+	found, err := retry(ctx, c, func(ctx context.Context, m member) (*clientv3.GetResponse, error) {
+		return m.kv.Get(ctx, key, options...)
+	})
 	return found, c.explain(err)
 }
 

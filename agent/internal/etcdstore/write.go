@@ -72,9 +72,9 @@ func (t *Term) write(changes ...change) error {
 	}
 	isNext := clientv3.Compare(clientv3.ModRevision(lastWriteKey), "=", t.lastWrite)
 	attempts := 0
-	answer, err := retry(t.lease.ctx, func(ctx context.Context) (*clientv3.TxnResponse, error) {
+	answer, err := retry(t.lease.ctx, t.cluster, func(ctx context.Context, m member) (*clientv3.TxnResponse, error) {
 		attempts++
-		return t.cluster.client.Txn(ctx).If(t.fence, isNext).Then(ops...).Commit()
+		return m.kv.Txn(ctx).If(t.fence, isNext).Then(ops...).Commit()
 	})
 	if err == nil && answer.Succeeded {
 		t.lastWrite = answer.Header.Revision
