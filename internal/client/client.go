@@ -70,6 +70,12 @@ func newClient(address string, config *tls.Config) *Client {
 	}}
 }
 
+// Submit returns once the domain has stored a change, and does not wait for its
+// roll-out. The key makes it safe to repeat.
+func (c *Client) Submit(ctx context.Context, key string, change api.Change) (api.Operation, error) {
+	return call[api.Operation](ctx, c, http.MethodPut, "/v1/operations/"+key, change)
+}
+
 // call sends in as JSON, unless it is nil, and returns the decoded answer.
 func call[Out any](ctx context.Context, c *Client, method, path string, in any) (Out, error) {
 	var out Out
