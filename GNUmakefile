@@ -19,9 +19,15 @@ acceptance:
 demo: build
 	scripts/demo
 
-# NOMAD=PROGRAM picks the Nomad to compare with; NOMAD=none leaves it out.
+# ONLY=PART runs one of supervision, solver, commit, replace, plan and soak. The soak
+# runs only so, for SOAK=DURATION. NOMAD=PROGRAM picks the Nomad to compare with, and
+# NOMAD=none leaves it out. All is fetched beforehand, as the parts have no network.
 bench: build
-	nomad=$$(scripts/nomad-path) && go run ./internal/bench -nomad "$$nomad"
+	go mod download
+	CGO_ENABLED=0 go build -o bin/null/terraform-provider-rh ./internal/bench/nullprovider
+	nomad=$(if $(filter-out supervision,$(ONLY)),,$$(scripts/nomad-path)) && \
+		terraform=$(if $(filter-out plan,$(ONLY)),,$$(scripts/terraform-path)) && \
+		go run ./internal/bench -only '$(ONLY)' -nomad "$$nomad" -terraform "$$terraform" $(if $(SOAK),-soak $(SOAK))
 
 lint:
 	go vet ./...

@@ -8,31 +8,21 @@ import (
 	"slices"
 
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/client"
 )
 
 // agent is one rh-agent that is both the domain and the node.
 type agent struct {
 	path   string
-	domain *client.Client
+	domain *domain
 	// deployed yields the end of the create.
 	deployed chan api.Operation
 }
 
-func (a *agent) start(ctx context.Context, dir string) error {
-	if err := startDaemon(dir, a.path, "serve", "--data-dir", "data", "--name", "bench"); err != nil {
+func (a *agent) start(ctx context.Context, dir string) (err error) {
+	if a.domain, err = startDomain(ctx, dir, a.path); err != nil {
 		return err
 	}
-	err := retry(ctx, func() (err error) {
-		a.domain, err = client.FromSettings(client.Settings{Endpoint: client.DefaultAddress, TokenFile: dir + "/data/operator.token"})
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	node := &api.NodeSpec{Name: "bench", Thresholds: &api.Thresholds{Ignore: new(true)}}
-	_, err = a.domain.Apply(ctx, api.Change{Proposal: api.Proposal{Kind: api.KindNode, Name: node.Name, Spec: api.Spec{Node: node}}, Timeout: patience})
-	return err
+	return a.domain.admitUnlimited(ctx, founderName)
 }
 
 func (a *agent) deploy(ctx context.Context, count int) error {

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Command bench measures rh-agent beside Nomad's raw_exec driver in one run.
+// Command bench measures rh-agent and the provider against their targets.
 // `make bench` builds and starts it.
 package main
 
@@ -10,19 +10,47 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
+	"time"
 )
 
-const compared = 100
+type options struct {
+	only                   string
+	agent, nomad           string
+	terraform              string
+	provider, nullProvider string
+	soak                   time.Duration
+}
 
-var scaled = []int{300, 1000}
+type part struct {
+	name    string
+	measure func(context.Context, options, *report) error
+	// onRequest keeps it out of a run of all parts.
+	onRequest bool
+}
+
+var parts = []part{
+	{name: "supervision", measure: benchSupervision},
+	{name: "solver", measure: benchGo},
+	{name: "commit", measure: benchCommit},
+	{name: "replace", measure: benchReplace},
+	{name: "plan", measure: benchPlan},
+	{name: "soak", measure: benchSoak, onRequest: true},
+}
 
 func main() {
-	agent := flag.String("agent", "bin/rh-agent", "the agent to measure")
-	nomad := flag.String("nomad", "", "the Nomad to measure beside it, if any")
+	var o options
+	flag.StringVar(&o.only, "only", "", "the one part to run")
+	flag.StringVar(&o.agent, "agent", "bin/rh-agent", "the agent to measure")
+	flag.StringVar(&o.nomad, "nomad", "", "the Nomad to measure beside it, if any")
+	flag.StringVar(&o.terraform, "terraform", "terraform", "the Terraform to plan with")
+	flag.StringVar(&o.provider, "provider", "bin", "the folder of the provider to measure")
+	flag.StringVar(&o.nullProvider, "null-provider", "bin/null", "the folder of the provider that does nothing")
+	flag.DurationVar(&o.soak, "soak", 10*time.Minute, "how long the soak lasts")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := isolated(ctx, func() error { return run(ctx, *agent, *nomad) })
+	err := isolated(ctx, func() error { return run(ctx, o) })
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -30,30 +58,25 @@ func main() {
 	}
 }
 
-func run(ctx context.Context, agentPath, nomadPath string) error {
-	var failure error
-	take := func(name string, s supervisor, count int) result {
-		if failure != nil {
-			return result{}
+func run(ctx context.Context, o options) error {
+	chosen := slices.DeleteFunc(slices.Clone(parts), func(p part) bool { return p.name != o.only && (o.only != "" || p.onRequest) })
+	if len(chosen) == 0 {
+		var names []string
+		for _, p := range parts {
+			names = append(names, p.name)
 		}
-		fmt.Fprintf(os.Stderr, "measuring %s with %d components\n", name, count)
-		r, err := measure(ctx, s, count)
-		if r.name = name; err != nil {
-			failure = fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%q is none of the parts %v", o.only, names)
+	}
+	for _, p := range chosen {
+		var out report
+		if err := p.measure(ctx, o, &out); err != nil {
+			return fmt.Errorf("%s: %w", p.name, err)
 		}
-		return r
+		if err := out.print(os.Stdout, p.name); err != nil {
+			return err
+		}
 	}
-
-	ours := []result{take("rh-agent", &agent{path: agentPath}, compared)}
-	var theirs []result
-	if nomadPath != "" {
-		theirs = append(theirs, take("Nomad", &nomad{path: nomadPath, logs: true}, compared), take("Nomad, logs off", &nomad{path: nomadPath}, compared))
-	}
-	for _, count := range scaled {
-		ours = append(ours, take("rh-agent", &agent{path: agentPath}, count))
-	}
-	if failure != nil {
-		return failure
-	}
-	return report(os.Stdout, ours, theirs)
+	return nil
 }
+
+func progress(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }

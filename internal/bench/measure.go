@@ -5,13 +5,8 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
 
@@ -47,17 +42,11 @@ type result struct {
 func measure(ctx context.Context, s supervisor, count int) (r result, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	dir, err := os.MkdirTemp("", "rh-bench")
+	dir, cleanUp, err := scratchDir()
 	if err != nil {
 		return r, err
 	}
-	defer func() {
-		endAll()
-		if output, _ := os.ReadFile(dir + "/output"); err != nil {
-			err = fmt.Errorf("%w\n%s", err, output[max(0, len(output)-2000):])
-		}
-		err = errors.Join(err, os.RemoveAll(dir))
-	}()
+	defer cleanUp(&err)
 
 	if err := s.start(ctx, dir); err != nil {
 		return r, err
@@ -119,50 +108,7 @@ func timeToNotice(ctx context.Context, s supervisor) (time.Duration, error) {
 		times = append(times, time.Since(began))
 		sleep(ctx, time.Second+time.Duration(i)*37*time.Millisecond) // out of step with any timer
 	}
-	slices.Sort(times)
-	return times[crashes/2], nil
-}
-
-func listProcesses() []procfs.Proc {
-	all, _ := procfs.AllProcs()
-	return slices.DeleteFunc(all, func(p procfs.Proc) bool { return p.PID == os.Getpid() })
-}
-
-// census sorts the processes. All that is no component is the supervisor's.
-func census() (components, supervising []procfs.Proc) {
-	for _, p := range listProcesses() {
-		// A zombie has no program.
-		switch program, _ := p.Executable(); {
-		case strings.HasSuffix(program, "/supervisor"):
-			supervising = append(supervising, p)
-		case program != "":
-			components = append(components, p)
-		}
-	}
-	return components, supervising
-}
-
-// memory returns the resident size, and the proportional one, which counts a
-// shared page once.
-func memory() (rss, pss float64) {
-	_, supervising := census()
-	for _, p := range supervising {
-		sizes, _ := p.ProcSMapsRollup()
-		rss, pss = rss+float64(sizes.Rss)/(1<<20), pss+float64(sizes.Pss)/(1<<20)
-	}
-	return rss, pss
-}
-
-func cpuTime() (sum time.Duration) {
-	_, supervising := census()
-	for _, p := range supervising {
-		// The clock of a process's CPU time, as clock_getcpuclockid makes it.
-		var used unix.Timespec
-		if unix.ClockGettime(int32(^p.PID<<3|2), &used) == nil {
-			sum += time.Duration(used.Nano())
-		}
-	}
-	return sum
+	return median(times), nil
 }
 
 func sleep(ctx context.Context, d time.Duration) {

@@ -81,7 +81,7 @@ func (n *nomad) start(ctx context.Context, dir string) error {
 	if err := os.WriteFile(dir+"/nomad.hcl", fmt.Appendf(nil, nomadConfig, dir), 0o644); err != nil {
 		return err
 	}
-	if err := startDaemon(dir, n.path, "agent", "-config", "nomad.hcl"); err != nil {
+	if _, err := startDaemon(dir, n.path, "agent", "-config", "nomad.hcl"); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)

@@ -1,0 +1,59 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+)
+
+func listProcesses() []procfs.Proc {
+	all, _ := procfs.AllProcs()
+	return slices.DeleteFunc(all, func(p procfs.Proc) bool { return p.PID == os.Getpid() })
+}
+
+// census sorts the processes. All that is no component is the supervisor's.
+func census() (components, supervising []procfs.Proc) {
+	for _, p := range listProcesses() {
+		// A zombie has no program.
+		switch program, _ := p.Executable(); {
+		case strings.HasSuffix(program, "/supervisor"):
+			supervising = append(supervising, p)
+		case program != "":
+			components = append(components, p)
+		}
+	}
+	return components, supervising
+}
+
+// memory returns the resident size, and the proportional one, which counts a
+// shared page once.
+func memory() (rss, pss float64) {
+	_, supervising := census()
+	for _, p := range supervising {
+		sizes, _ := p.ProcSMapsRollup()
+		rss, pss = rss+float64(sizes.Rss)/(1<<20), pss+float64(sizes.Pss)/(1<<20)
+	}
+	return rss, pss
+}
+
+// cpuTime is what the supervisor's processes have used.
+func cpuTime() (sum time.Duration) {
+	_, supervising := census()
+	for _, p := range supervising {
+		sum += cpuTimeOf(p.PID)
+	}
+	return sum
+}
+
+func cpuTimeOf(pid int) time.Duration {
+	// The clock of a process's CPU time, as clock_getcpuclockid makes it.
+	var used unix.Timespec
+	_ = unix.ClockGettime(int32(^pid<<3|2), &used) // one that has ended counts as nothing
+	return time.Duration(used.Nano())
+}

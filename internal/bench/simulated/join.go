@@ -1,0 +1,44 @@
+package simulated
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
+)
+
+// join obtains a certificate, and connects with it by a first report.
+func join(ctx context.Context, config Config, joining *client.Client, number int) (*node, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	csr, err := x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{}, key)
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("node-%05d", number)
+	joined, err := joining.Join(ctx, api.JoinRequest{Name: name, CSR: csr, Facts: facts(name)})
+	if err != nil {
+		return nil, err
+	}
+	certificate := tls.Certificate{Certificate: [][]byte{joined.Certificate}, PrivateKey: key}
+	n := &node{
+		name: name, domain: client.WithCertificate(config.Address, config.JoinToken.Authority, certificate),
+		news: make(chan struct{}, 1), instances: map[string]*api.InstanceReport{},
+	}
+	return n, n.domain.Report(ctx, n.report())
+}
+
+func facts(name string) api.Facts {
+	return api.Facts{
+		Hardware: api.Hardware{CPUCores: 64, MemoryMB: 256 << 10, DiskMB: 1 << 20, NetworkMbps: 10_000, OSName: "Linux", ProcessorName: "x86_64"},
+		Address:  name + ".invalid:" + client.DefaultPort, Ports: api.PortRange{First: 20000, Last: 21999}, Machine: name, Mounts: []string{"/"},
+	}
+}

@@ -1,0 +1,127 @@
+package simulated
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
+)
+
+// node takes each instance to its goal at once, but for its settle_time.
+type node struct {
+	name   string
+	domain *client.Client
+	// news holds a signal if there is something to report.
+	news chan struct{}
+
+	mu        sync.Mutex
+	instances map[string]*api.InstanceReport
+	ended     []api.Ended
+	unsent    []api.Event
+	lastPID   int
+}
+
+func (n *node) announce() {
+	select {
+	case n.news <- struct{}{}:
+	default:
+	}
+}
+
+func (n *node) apply(work api.Assignments) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, a := range work.Instances {
+		if n.instances[a.ID] == nil {
+			n.instances[a.ID] = &api.InstanceReport{ID: a.ID, Waveform: a.Waveform, Component: a.Component}
+		}
+		if in := n.instances[a.ID]; in.PID == 0 {
+			n.advance(in, a)
+		}
+	}
+	n.ended = nil
+	for _, id := range work.Tombstones {
+		delete(n.instances, id)
+		n.ended = append(n.ended, api.Ended{ID: id})
+		n.announce()
+	}
+}
+
+func (n *node) advance(in *api.InstanceReport, a api.Assignment) {
+	switch a.Goal {
+	case api.GoalFetch:
+		n.enter(in, api.StateFetched)
+	case api.GoalStage:
+		n.enter(in, api.StateStaged)
+	case api.GoalRun:
+		in.PID, in.WorkDir = n.newPID(), "/var/lib/rh-agent/work/"+a.Waveform+"/"+a.Component
+		n.enter(in, api.StateSettling)
+		time.AfterFunc(a.Policy.SettleTime, func() {
+			n.mu.Lock()
+			defer n.mu.Unlock()
+			n.enter(in, api.StateRunning)
+		})
+	}
+}
+
+func (n *node) enter(in *api.InstanceReport, state api.State) {
+	if in.State != state {
+		in.State = state
+		n.announce()
+	}
+}
+
+func (n *node) newPID() int {
+	n.lastPID++
+	return n.lastPID
+}
+
+func (n *node) crashOne() bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, in := range n.instances {
+		if in.State != api.StateRunning {
+			continue
+		}
+		in.PID, in.Crashes, in.Cause = n.newPID(), in.Crashes+1, "exited with status 1"
+		n.unsent = append(n.unsent, api.Event{
+			Key: fmt.Sprint(in.ID, "-", in.PID), Time: time.Now().UTC(), Kind: api.EventAbnormalTermination,
+			Waveform: in.Waveform, Component: in.Component, ComponentID: in.ID, Cause: in.Cause,
+		})
+		n.announce()
+		return true
+	}
+	return false
+}
+
+func (n *node) markSent(events int) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.unsent = n.unsent[events:]
+}
+
+// report has new measurements each time, all well within the thresholds.
+func (n *node) report() api.Report {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	report := api.Report{Instances: make([]api.InstanceReport, 0, len(n.instances)), Ended: n.ended, Events: slices.Clone(n.unsent)}
+	load := &report.Load
+	for _, in := range n.instances {
+		reported := *in
+		if in.State == api.StateRunning {
+			reported.Cores = new(0.05 * rand.Float64())
+			load.ComponentCores += *reported.Cores
+		}
+		report.Instances = append(report.Instances, reported)
+	}
+	load.OtherCores = 0.05 * rand.Float64()
+	load.SystemCores, load.Gauges = load.ComponentCores+load.OtherCores, map[string]float64{}
+	for _, gauge := range api.Gauges {
+		load.Gauges[gauge.Name] = 50 + 10*rand.Float64()
+	}
+	return report
+}
