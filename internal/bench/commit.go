@@ -58,6 +58,7 @@ func benchCommit(ctx context.Context, o options, out *report) error {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 		rate := commitPlacements / r.acknowledged.Seconds()
+		progress("  %.0f a second, with %.1f s of the agent's CPU", rate, r.agentCPU.Seconds())
 		out.row("%d\t%s\t%s\t%.0f/s\t%.0f/s\t%.1f s\t%.1f s\t%d\t%d\t%d", c.nodes, c.heartbeat, c.strategy,
 			rate, commitPlacements/r.running.Seconds(), r.agentCPU.Seconds(), r.benchCPU.Seconds(), r.replans, r.markedDown, commitPlacements)
 		out.atLeast("placements/s, "+name, 10_000, rate)

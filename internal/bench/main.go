@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -49,6 +50,8 @@ func main() {
 	flag.StringVar(&o.nullProvider, "null-provider", "bin/null", "the folder of the provider that does nothing")
 	flag.DurationVar(&o.soak, "soak", 10*time.Minute, "how long the soak lasts")
 	flag.Parse()
+	// The simulated nodes share the cores with the agent, so they trade memory for CPU.
+	debug.SetGCPercent(400)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := isolated(ctx, func() error { return run(ctx, o) })
 	stop()

@@ -11,10 +11,9 @@ import (
 )
 
 const (
-	planNodes   = 50
-	planRepeats = 3
-	smallPlan   = 100
-	largePlan   = 1000
+	planNodes = 50
+	smallPlan = 100
+	largePlan = 1000
 	// growthAllowance is for noise, as growth compares four timings.
 	growthAllowance = 1.25
 )
@@ -26,11 +25,12 @@ func (c comparison) ratio() float64 { return c.ours.wall.Seconds() / c.null.wall
 
 // benchPlan measures what the provider and the domain add to Terraform's own time.
 func benchPlan(ctx context.Context, o options, out *report) error {
-	smallFirst, smallEmpty, err := measurePlans(ctx, o, smallPlan)
+	smallFirst, smallEmpty, err := measurePlans(ctx, o, smallPlan, 3)
 	if err != nil {
 		return err
 	}
-	largeFirst, largeEmpty, err := measurePlans(ctx, o, largePlan)
+	// A long plan evens out the noise by itself.
+	largeFirst, largeEmpty, err := measurePlans(ctx, o, largePlan, 1)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func reportPlan(out *report, name string, small, large comparison) {
 	out.atMost(name+", growth against the null provider's", growthAllowance, large.ratio()/small.ratio())
 }
 
-func measurePlans(ctx context.Context, o options, waveforms int) (first, empty comparison, err error) {
+func measurePlans(ctx context.Context, o options, waveforms, repeats int) (first, empty comparison, err error) {
 	progress("planning %d waveforms", waveforms)
 	dir, cleanUp, err := scratchDir()
 	if err != nil {
@@ -78,7 +78,7 @@ func measurePlans(ctx context.Context, o options, waveforms int) (first, empty c
 		return first, empty, err
 	}
 
-	first, err = comparePlans(ctx, ours, null, fmt.Sprintf("Plan: %d to add", waveforms), func(w *workspace, repeat int) error {
+	first, err = comparePlans(ctx, ours, null, repeats, fmt.Sprintf("Plan: %d to add", waveforms), func(w *workspace, repeat int) error {
 		// Under new names, the domain has no earlier answers to recall.
 		return w.configure(fmt.Sprintf("r%d", repeat), waveforms)
 	})
@@ -90,14 +90,14 @@ func measurePlans(ctx context.Context, o options, waveforms int) (first, empty c
 		return first, empty, err
 	}
 	progress("planning %d waveforms again", waveforms)
-	empty, err = comparePlans(ctx, ours, null, "No changes", func(w *workspace, _ int) error { return w.copyStateFrom(ours) })
+	empty, err = comparePlans(ctx, ours, null, repeats, "No changes", func(w *workspace, _ int) error { return w.copyStateFrom(ours) })
 	return first, empty, err
 }
 
 // comparePlans takes turns, so that the machine's moods fall on both, and returns the medians.
-func comparePlans(ctx context.Context, ours, null *workspace, expected string, prepare func(w *workspace, repeat int) error) (comparison, error) {
+func comparePlans(ctx context.Context, ours, null *workspace, repeats int, expected string, prepare func(w *workspace, repeat int) error) (comparison, error) {
 	walls, cpus := map[*workspace][]time.Duration{}, map[*workspace][]time.Duration{}
-	for repeat := range planRepeats {
+	for repeat := range repeats {
 		for _, w := range []*workspace{ours, null} {
 			if err := prepare(w, repeat); err != nil {
 				return comparison{}, err
@@ -108,6 +108,8 @@ func comparePlans(ctx context.Context, ours, null *workspace, expected string, p
 			}
 			walls[w], cpus[w] = append(walls[w], c.wall), append(cpus[w], c.cpu)
 		}
+		progress("  %.1f s with %.1f s of CPU, and the null provider %.1f s with %.1f s",
+			walls[ours][repeat].Seconds(), cpus[ours][repeat].Seconds(), walls[null][repeat].Seconds(), cpus[null][repeat].Seconds())
 	}
 	return comparison{cost{median(walls[ours]), median(cpus[ours])}, cost{median(walls[null]), median(cpus[null])}}, nil
 }
