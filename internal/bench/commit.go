@@ -4,19 +4,12 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bench/simulated"
-	"terraform-provider-rh/internal/client"
 )
 
 const (
@@ -42,14 +35,16 @@ var commitCases = []commitCase{
 }
 
 type commitResult struct {
-	// All four count from the first preview, and the CPU times until all run.
+	// idle is the agent's CPU under heartbeats alone, in percent of one core.
+	idle float64
+	// These count from the first preview, and the CPU times until all run.
 	acknowledged, running, agentCPU, benchCPU time.Duration
 	replans, markedDown                       int
 }
 
 // benchCommit measures how fast placements are committed durably through the API.
 func benchCommit(ctx context.Context, o options, out *report) error {
-	out.row("nodes\theartbeat\tstrategy\tacknowledged\trunning\tagent CPU\tnodes' and clients' CPU\tplanned again\tmarked down\tread back")
+	out.row("nodes\theartbeat\tstrategy\tidle CPU\tacknowledged\trunning\tagent CPU\tbench CPU\tcores had\tplanned again\tmarked down\tread back")
 	for _, c := range commitCases {
 		name := fmt.Sprintf("%s on %d nodes", c.strategy, c.nodes)
 		progress("committing %d placements, %s", commitPlacements, name)
@@ -59,8 +54,9 @@ func benchCommit(ctx context.Context, o options, out *report) error {
 		}
 		rate := commitPlacements / r.acknowledged.Seconds()
 		progress("  %.0f a second, with %.1f s of the agent's CPU", rate, r.agentCPU.Seconds())
-		out.row("%d\t%s\t%s\t%.0f/s\t%.0f/s\t%.1f s\t%.1f s\t%d\t%d\t%d", c.nodes, c.heartbeat, c.strategy,
-			rate, commitPlacements/r.running.Seconds(), r.agentCPU.Seconds(), r.benchCPU.Seconds(), r.replans, r.markedDown, commitPlacements)
+		out.row("%d\t%s\t%s\t%.0f %%\t%.0f/s\t%.0f/s\t%.1f s\t%.1f s\t%.1f\t%d\t%d\t%d", c.nodes, c.heartbeat, c.strategy, r.idle,
+			rate, commitPlacements/r.running.Seconds(), r.agentCPU.Seconds(), r.benchCPU.Seconds(),
+			(r.agentCPU+r.benchCPU).Seconds()/r.running.Seconds(), r.replans, r.markedDown, commitPlacements)
 		out.atLeast("placements/s, "+name, 10_000, rate)
 	}
 	return nil
@@ -83,6 +79,7 @@ func (c commitCase) measure(ctx context.Context, program string) (r commitResult
 		return r, err
 	}
 	defer fleet.Stop()
+	r.idle = cpuPercent(ctx, d.process.Pid, c.heartbeat+time.Second)
 
 	began, agentBefore, benchBefore := time.Now(), cpuTimeOf(d.process.Pid), cpuTimeOf(os.Getpid())
 	promised, replans, err := submitAll(ctx, d, c.strategy)
@@ -108,61 +105,4 @@ func (c commitCase) measure(ctx context.Context, program string) (r commitResult
 		return r, err
 	}
 	return r, readBack(ctx, d, promised)
-}
-
-func waveformName(index int) string { return fmt.Sprintf("w%04d", index) }
-
-// submitAll returns the acknowledged placements, in the order of the waveforms' names.
-func submitAll(ctx context.Context, d *domain, strategy string) ([]api.Placement, int, error) {
-	promised := make([]api.Placement, commitWaveforms)
-	var taken, replans atomic.Int64
-	clients, ctx := errgroup.WithContext(ctx)
-	for range commitClients {
-		clients.Go(func() error {
-			operator, err := d.newClient()
-			for i := int(taken.Add(1)) - 1; err == nil && i < len(promised); i = int(taken.Add(1)) - 1 {
-				promised[i], err = submit(ctx, operator, replicated(waveformName(i), strategy, commitReplicas), &replans)
-			}
-			return err
-		})
-	}
-	err := clients.Wait()
-	return promised, int(replans.Load()), err
-}
-
-// submit plans again if another client has taken the room, which a preview does not hold.
-func submit(ctx context.Context, operator *client.Client, spec *api.WaveformSpec, replans *atomic.Int64) (api.Placement, error) {
-	for {
-		change, err := planChange(ctx, operator, spec, api.Ref{})
-		if err != nil {
-			return nil, err
-		}
-		if _, err := operator.Submit(ctx, rand.Text(), change); !api.HasCode(err, api.CodeNoFit) {
-			return change.Placement, err
-		}
-		replans.Add(1)
-	}
-}
-
-// readBack fails unless the domain has every component as running where it was promised.
-func readBack(ctx context.Context, d *domain, promised []api.Placement) error {
-	status, err := d.Status(ctx)
-	if err != nil {
-		return err
-	}
-	if len(status.Waveforms) != len(promised) {
-		return fmt.Errorf("%d of %d waveforms are there after kill -9", len(status.Waveforms), len(promised))
-	}
-	for i, w := range status.Waveforms {
-		running := api.Placement{}
-		for _, c := range w.Components {
-			if c.State == api.StateRunning {
-				running[c.Name] = c.Node
-			}
-		}
-		if len(w.Components) != commitReplicas || !maps.Equal(running, promised[i]) {
-			return errors.New("after kill -9, waveform " + w.Name + " is not running as it was acknowledged")
-		}
-	}
-	return nil
 }

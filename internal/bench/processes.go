@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -56,4 +57,11 @@ func cpuTimeOf(pid int) time.Duration {
 	var used unix.Timespec
 	_ = unix.ClockGettime(int32(^pid<<3|2), &used) // one that has ended counts as nothing
 	return time.Duration(used.Nano())
+}
+
+// cpuPercent watches a process for a time, and returns its share of one core.
+func cpuPercent(ctx context.Context, pid int, period time.Duration) float64 {
+	began, before := time.Now(), cpuTimeOf(pid)
+	sleep(ctx, period)
+	return 100 * float64(cpuTimeOf(pid)-before) / float64(time.Since(began))
 }

@@ -122,13 +122,12 @@ func (s *soak) watch(ctx context.Context, period time.Duration, out *report) (re
 	}
 	out.row("after\tRSS\tof that, anonymous\tCPU")
 	for began := time.Now(); len(resident) < soakSamples; {
-		from, before := time.Now(), cpuTimeOf(agent.PID)
-		sleep(ctx, period)
+		cpu := cpuPercent(ctx, agent.PID, period)
 		sizes, err := agent.ProcSMapsRollup()
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return nil, err
 		}
-		rss, cpu := float64(sizes.Rss)/(1<<20), 100*float64(cpuTimeOf(agent.PID)-before)/float64(time.Since(from))
+		rss := float64(sizes.Rss) / (1 << 20)
 		resident = append(resident, rss)
 		out.row("%s\t%.1f MiB\t%.1f MiB\t%.0f %%", time.Since(began).Round(time.Second), rss, float64(sizes.Anonymous)/(1<<20), cpu)
 	}
