@@ -101,7 +101,8 @@ func (c commitCase) measure(ctx context.Context, program string) (r commitResult
 	if r.markedDown, err = d.nodesMarkedDown(); err != nil {
 		return r, err
 	}
-	if d, err = startDomain(ctx, dir, program); err != nil {
+	// Their silence must not change the records before they are read.
+	if d, err = startDomain(ctx, dir, program, "--down-after", patience.String()); err != nil {
 		return r, err
 	}
 	return r, readBack(ctx, d, promised)
