@@ -23,6 +23,9 @@ type comparison struct{ ours, null cost }
 
 func (c comparison) ratio() float64 { return c.ours.wall.Seconds() / c.null.wall.Seconds() }
 
+// cpuRatio holds steadier on a machine that is shared.
+func (c comparison) cpuRatio() float64 { return c.ours.cpu.Seconds() / c.null.cpu.Seconds() }
+
 // benchPlan measures what the provider and the domain add to Terraform's own time.
 func benchPlan(ctx context.Context, o options, out *report) error {
 	smallFirst, smallEmpty, err := measurePlans(ctx, o, smallPlan, 3)
@@ -51,6 +54,7 @@ func reportPlan(out *report, name string, small, large comparison) {
 	out.row("%s\tgrowth\t%s\t%s\t%s\t%s", name, growth(small.ours.wall, large.ours.wall), growth(small.ours.cpu, large.ours.cpu),
 		growth(small.null.wall, large.null.wall), growth(small.null.cpu, large.null.cpu))
 	out.atMost(name+", growth against the null provider's", growthAllowance, large.ratio()/small.ratio())
+	out.atMost(name+", the same in CPU time", growthAllowance, large.cpuRatio()/small.cpuRatio())
 }
 
 func measurePlans(ctx context.Context, o options, waveforms, repeats int) (first, empty comparison, err error) {
