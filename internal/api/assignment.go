@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Assignments is all that the domain wants of one node.
 type Assignments struct {
@@ -12,6 +15,9 @@ type Assignments struct {
 	// Slots has what each slot of the rh_node holds when the machine starts. It is nil without an rh_node.
 	Slots  map[string]string `json:"slots,omitzero"`
 	Filers []Measurement     `json:"filers,omitempty"`
+	// Holders are the addresses of the agents that can hold the domain. Renew asks for a new key.
+	Holders []string `json:"holders,omitempty"`
+	Renew   bool     `json:"renew,omitempty"`
 	// Inherited lists the adopted environments that a restart or a rollback may need.
 	Inherited []string `json:"inherited,omitempty"`
 }
@@ -56,6 +62,8 @@ type Assignment struct {
 	Suspension *Suspension `json:"suspension,omitempty"`
 	// Blacklist is the node's blacklist_cpus.
 	Blacklist string `json:"blacklist,omitempty"`
+	// Keepsake is reported back once the domain no longer lists the instance.
+	Keepsake json.RawMessage `json:"keepsake,omitempty"`
 	// Seen is the state that the domain last heard of.
 	Seen State `json:"seen,omitempty"`
 	// NewPorts are the ports it will listen on that the node must find free.

@@ -9,6 +9,8 @@ type Proposal struct {
 	Prior Ref    `json:"prior,omitzero"`
 	Spec
 	Takeover *Takeover `json:"takeover,omitempty"`
+	// Reclaim, the claim of an import, lets a create take up what the domain has lost under its name.
+	Reclaim string `json:"reclaim,omitempty"`
 }
 
 // Validate lists what is wrong with p, passing over what is still unknown.

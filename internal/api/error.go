@@ -14,6 +14,7 @@ type ErrorCode string
 const (
 	CodeInvalid         ErrorCode = "invalid"
 	CodeUnauthenticated ErrorCode = "unauthenticated"
+	CodeExpired         ErrorCode = "expired"
 	CodeForbidden       ErrorCode = "forbidden"
 	CodeNotFound        ErrorCode = "not_found"
 	CodeTooLarge        ErrorCode = "too_large"

@@ -19,6 +19,7 @@ const (
 	EventFilerState          EventKind = "filer_state"
 	EventPreempted           EventKind = "preempted"
 	EventResumed             EventKind = "resumed"
+	EventTrust               EventKind = "trust"
 	EventNodeDown            EventKind = "node_down"
 	EventNodeUp              EventKind = "node_up"
 	EventDeployment          EventKind = "deployment"

@@ -24,12 +24,24 @@ type JoinResponse struct {
 	Certificate []byte `json:"certificate"`
 }
 
+// RenewRequest asks for a certificate for a node's next key.
+type RenewRequest struct {
+	CSR []byte `json:"csr"`
+}
+
+// Rotation gives a token a new secret.
+type Rotation struct {
+	Secret string `json:"secret"`
+}
+
 // Facts are what an agent says of itself that seldom changes.
 type Facts struct {
 	Hardware Hardware `json:"hardware"`
 	// Address is the HOST:PORT at which other nodes reach the agent.
 	Address string    `json:"address"`
 	Ports   PortRange `json:"ports"`
+	// HoldsDomain is set if it does, or may be elected to.
+	HoldsDomain bool `json:"holds_domain,omitempty"`
 	// Machine is the same for agents that share a kernel, and so its ports.
 	Machine  string   `json:"machine"`
 	Topology Topology `json:"topology"`

@@ -18,6 +18,8 @@ type ImportID struct {
 	Node                string
 	PIDs                []int
 	Domain, Application string
+	// Forgotten, in place of all that, is a waveform that the domain has lost its record of.
+	Forgotten string
 }
 
 // IsImportID tells an ImportID from a name, which has no slash.
@@ -31,6 +33,8 @@ func ParseImportID(text string) (ImportID, error) {
 	case kind == "pid" && ValidName(first):
 		pids, err := parsePIDs(second)
 		return ImportID{Node: first, PIDs: pids}, err
+	case kind == "forgotten" && ValidName(rest):
+		return ImportID{Forgotten: rest}, nil
 	case kind == "redhawk" && first != "" && !both:
 		return ImportID{Application: first}, nil
 	case kind == "redhawk" && first != "" && second != "":
@@ -58,6 +62,8 @@ func parsePIDs(list string) ([]int, error) {
 
 func (id ImportID) String() string {
 	switch {
+	case id.Forgotten != "":
+		return "forgotten/" + id.Forgotten
 	case id.Domain != "":
 		return "redhawk/" + id.Domain + "/" + id.Application
 	case id.Application != "":
@@ -68,4 +74,9 @@ func (id ImportID) String() string {
 		words[i] = strconv.Itoa(pid)
 	}
 	return "pid/" + id.Node + "/" + strings.Join(words, ",")
+}
+
+// ImportBlock is what takes a resource of that name into a state.
+func ImportBlock(kind Kind, name string) string {
+	return "  import {\n    to = " + kind.TypeName() + "." + FreeName(map[string]bool{}, name) + "\n    id = \"" + name + "\"\n  }"
 }

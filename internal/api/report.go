@@ -1,5 +1,7 @@
 package api
 
+import "encoding/json"
+
 // State is where an instance is in its life.
 type State string
 
@@ -95,7 +97,8 @@ type InstanceReport struct {
 	Component string `json:"component"`
 	InstanceStatus
 	// Cores is the load of its processes, or nil until it has been sampled.
-	Cores *float64 `json:"cores,omitempty"`
+	Cores    *float64        `json:"cores,omitempty"`
+	Keepsake json.RawMessage `json:"keepsake,omitempty"`
 	// IORate is a job's recent reads and writes a second.
 	IORate float64 `json:"io_rate,omitempty"`
 	// TakenPorts are those of NewPorts that were not free.

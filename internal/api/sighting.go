@@ -78,6 +78,8 @@ type FindRequest struct {
 type Found struct {
 	// TakenOverAs is set alone, to the waveform that has been made of this very import.
 	TakenOverAs string `json:"taken_over_as,omitempty"`
+	// FormerID is the id that a forgotten waveform had.
+	FormerID string `json:"former_id,omitempty"`
 	// Seal is a hash of the ProcessIDs.
 	Seal string `json:"seal"`
 	// Waveform describes it, as far as that needs no profile to be read.
@@ -112,7 +114,9 @@ type Importable struct {
 	// Name is the one that it has, or would get.
 	Name string `json:"name"`
 	// Managed is set if the domain has it, so that some state may hold it already.
-	Managed     bool   `json:"managed"`
+	Managed bool `json:"managed"`
+	// Forgotten is set if it had, and has lost it.
+	Forgotten   bool   `json:"forgotten,omitempty"`
 	Description string `json:"description"`
 	// Refusal is why it cannot be imported as things are.
 	Refusal string `json:"refusal,omitempty"`

@@ -8,8 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
+	"net/url"
 	"syscall"
 	"time"
 
@@ -25,41 +25,33 @@ var ErrUnreachable = errors.New("cannot reach the agent")
 
 // Client is safe for concurrent use.
 type Client struct {
-	address string
-	bearer  string
-	http    *retryablehttp.Client
+	endpoints *Endpoints
+	authority string
+	bearer    string
+	link      *link
+	http      *retryablehttp.Client
 }
 
-// WithToken returns a client for the agent at HOST:PORT.
-func WithToken(address string, t token.Token) *Client {
-	c := newClient(address, pinnedTLS(t.Authority))
-	c.bearer = t.Text()
+// failoverRetries take some 15 s, and so outlast the election of a leader.
+const failoverRetries = 10
+
+// WithToken returns a client for the agents at HOST:PORT, with commas between several.
+func WithToken(addresses string, t token.Token) *Client {
+	c := ForNode(NewEndpoints(addresses), t.Authority)
+	c.bearer, c.http.RetryMax = t.Text(), 4
+	if len(c.endpoints.list()) > 1 {
+		c.http.RetryMax = failoverRetries
+	}
 	return c
 }
 
-// WithCertificate returns the client of a node. It does not retry: a node
-// repeats its calls anyway, with fresher content.
-func WithCertificate(address, authority string, certificate tls.Certificate) *Client {
-	config := pinnedTLS(authority)
-	config.Certificates = []tls.Certificate{certificate}
-	c := newClient(address, config)
-	c.http.RetryMax = 0
-	return c
-}
-
-func newClient(address string, config *tls.Config) *Client {
-	return &Client{address: address, http: &retryablehttp.Client{
-		HTTPClient: &http.Client{Transport: &http.Transport{
-			DialContext:         (&net.Dialer{Timeout: 3 * time.Second}).DialContext,
-			TLSClientConfig:     config,
-			TLSHandshakeTimeout: 5 * time.Second,
-			ForceAttemptHTTP2:   true,
-			// Pings find a dead link under a request that is meant to wait.
-			HTTP2:                 &http.HTTP2Config{SendPingTimeout: 5 * time.Second, PingTimeout: 10 * time.Second},
-			ResponseHeaderTimeout: 2 * time.Minute,
-			IdleConnTimeout:       time.Minute,
-		}},
-		RetryMax:     4,
+// ForNode returns the client of a node, which is yet to Present its certificate.
+// It does not retry: a node repeats its calls anyway, with fresher content.
+func ForNode(endpoints *Endpoints, authority string) *Client {
+	c := &Client{endpoints: endpoints, authority: authority, link: &link{}}
+	c.link.use(endpoints, pinnedTLS(authority))
+	c.http = &retryablehttp.Client{
+		HTTPClient:   &http.Client{Transport: c.link},
 		RetryWaitMin: 200 * time.Millisecond,
 		RetryWaitMax: 2 * time.Second,
 		Backoff:      retryablehttp.DefaultBackoff,
@@ -67,13 +59,15 @@ func newClient(address string, config *tls.Config) *Client {
 		CheckRetry: func(ctx context.Context, _ *http.Response, err error) (bool, error) {
 			return err != nil && ctx.Err() == nil && !errors.Is(err, ErrWrongAuthority), nil
 		},
-	}}
+	}
+	return c
 }
 
-// Submit returns once the domain has stored a change, and does not wait for its
-// roll-out. The key makes it safe to repeat.
-func (c *Client) Submit(ctx context.Context, key string, change api.Change) (api.Operation, error) {
-	return call[api.Operation](ctx, c, http.MethodPut, "/v1/operations/"+key, change)
+// Present has later calls made with the certificate.
+func (c *Client) Present(certificate tls.Certificate) {
+	config := pinnedTLS(c.authority)
+	config.Certificates = []tls.Certificate{certificate}
+	c.link.use(c.endpoints, config)
 }
 
 // call sends in as JSON, unless it is nil, and returns the decoded answer.
@@ -105,7 +99,7 @@ func (c *Client) stream(ctx context.Context, method, path string, in any) (io.Re
 }
 
 func (c *Client) send(ctx context.Context, method, path string, body any) (io.ReadCloser, error) {
-	request, err := retryablehttp.NewRequestWithContext(ctx, method, "https://"+c.address+path, body)
+	request, err := retryablehttp.NewRequestWithContext(ctx, method, "https://domain"+path, body)
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +116,7 @@ func (c *Client) send(ctx context.Context, method, path string, body any) (io.Re
 	defer response.Body.Close()
 	refusal := &api.Error{}
 	if err := json.NewDecoder(response.Body).Decode(refusal); err != nil || refusal.Code == "" {
-		return nil, fmt.Errorf("the agent at %s answered %s", c.address, response.Status)
+		return nil, fmt.Errorf("the agent at %s answered %s", c.endpoints, response.Status)
 	}
 	return nil, refusal
 }
@@ -134,14 +128,14 @@ func (c *Client) explain(ctx context.Context, err error) error {
 		return ctx.Err()
 	case errors.Is(err, ErrWrongAuthority):
 		return fmt.Errorf("the server at %s is not trusted: %w. The token belongs to another domain, or the endpoint does",
-			c.address, ErrWrongAuthority)
+			c.endpoints, ErrWrongAuthority)
 	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
-		return fmt.Errorf("%w at %s: it closed the connection, as a node does that cannot reach its domain", ErrUnreachable, c.address)
+		return fmt.Errorf("%w at %s: it closed the connection, as a node does that cannot reach its domain", ErrUnreachable, c.endpoints)
 	}
-	if cause, ok := errors.AsType[*net.OpError](err); ok {
-		err = cause
+	if cause, ok := errors.AsType[*url.Error](err); ok {
+		err = cause.Err
 	}
-	return fmt.Errorf("%w at %s: %w. Check that rh-agent serve is running there", ErrUnreachable, c.address, err)
+	return fmt.Errorf("%w at %s: %w. Check that rh-agent serve is running there", ErrUnreachable, c.endpoints, err)
 }
 
 // pause waits for d, and reports whether ctx is still live.

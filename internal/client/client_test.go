@@ -33,8 +33,8 @@ func TestASettingWinsOverTheEnvironment(t *testing.T) {
 
 	c, err := FromSettings(Settings{})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"127.0.0.1:1", text("env")}, []string{c.address, c.bearer})
+	assert.Equal(t, []string{"127.0.0.1:1", text("env")}, []string{c.endpoints.String(), c.bearer})
 	c, err = FromSettings(Settings{Endpoint: "127.0.0.1:2", TokenFile: file})
 	require.NoError(t, err)
-	assert.Equal(t, []string{"127.0.0.1:2", text("file")}, []string{c.address, c.bearer})
+	assert.Equal(t, []string{"127.0.0.1:2", text("file")}, []string{c.endpoints.String(), c.bearer})
 }

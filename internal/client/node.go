@@ -13,6 +13,11 @@ func (c *Client) Join(ctx context.Context, request api.JoinRequest) (api.JoinRes
 	return call[api.JoinResponse](ctx, c, http.MethodPost, "/v1/join", request)
 }
 
+// Renew obtains a certificate for this node's next key.
+func (c *Client) Renew(ctx context.Context, request api.RenewRequest) (api.JoinResponse, error) {
+	return call[api.JoinResponse](ctx, c, http.MethodPost, "/v1/node/certificate", request)
+}
+
 // Assignments returns this node's work, once it differs from that at cursor or
 // some time has passed.
 func (c *Client) Assignments(ctx context.Context, cursor string) (api.Assignments, error) {

@@ -31,15 +31,15 @@ func (c *Client) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	return call[api.Preview](ctx, c, http.MethodPost, "/v1/previews", request)
 }
 
+// Submit returns once the domain has stored a change, and does not wait for its
+// roll-out. The key makes it safe to repeat.
+func (c *Client) Submit(ctx context.Context, key string, change api.Change) (api.Operation, error) {
+	return call[api.Operation](ctx, c, http.MethodPut, "/v1/operations/"+key, change)
+}
+
 // WhatIf says whether waveforms would fit, and where.
 func (c *Client) WhatIf(ctx context.Context, question api.Question) (api.Verdict, error) {
 	return call[api.Verdict](ctx, c, http.MethodPost, "/v1/questions", question)
-}
-
-// Forget frees the name of an agent that is gone for good.
-func (c *Client) Forget(ctx context.Context, name string) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, "/v1/agents/"+url.PathEscape(name), nil)
-	return err
 }
 
 // EndUnmanaged ends the components under a waveform's name that the domain has
@@ -53,14 +53,14 @@ func (c *Client) EndUnmanaged(ctx context.Context, waveform string) error {
 // waits out passing refusals, and restarts of the domain. With an error, a Ref
 // in the Operation means that the domain accepted the change and carries on.
 func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, error) {
-	path, timeout := "/v1/operations/"+rand.Text(), change.Timeout
+	key, timeout := rand.Text(), change.Timeout
 	deadline := time.Now().Add(timeout)
 
 	var operation api.Operation
 	for {
 		var err error
 		change.Timeout = time.Until(deadline)
-		if operation, err = call[api.Operation](ctx, c, http.MethodPut, path, change); err == nil {
+		if operation, err = c.Submit(ctx, key, change); err == nil {
 			break
 		}
 		if !WorthRepeating(err) || !pause(ctx, 100*time.Millisecond) {
@@ -79,7 +79,7 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 		defer cancel()
 	}
 	for !operation.Done {
-		progress, err := call[api.Operation](ctx, c, http.MethodGet, path, nil)
+		progress, err := call[api.Operation](ctx, c, http.MethodGet, "/v1/operations/"+key, nil)
 		switch {
 		case err == nil:
 			operation = progress

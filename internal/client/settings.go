@@ -30,7 +30,7 @@ type Settings struct {
 
 // FromSettings returns a client that authenticates with a token.
 func FromSettings(s Settings) (*Client, error) {
-	address, err := ParseEndpoint(cmp.Or(s.Endpoint, os.Getenv("RH_ENDPOINT"), DefaultAddress))
+	address, err := ParseEndpoints(cmp.Or(s.Endpoint, os.Getenv("RH_ENDPOINT"), DefaultAddress))
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +54,18 @@ func (s Settings) token() (token.Token, error) {
 			"from the founding agent's data directory, or RH_TOKEN to its content", DefaultTokenFile)
 	}
 	return t, err
+}
+
+// ParseEndpoints reads one endpoint or several with commas, and returns them so.
+func ParseEndpoints(list string) (string, error) {
+	addresses := strings.Split(list, ",")
+	for i, endpoint := range addresses {
+		var err error
+		if addresses[i], err = ParseEndpoint(endpoint); err != nil {
+			return "", err
+		}
+	}
+	return strings.Join(addresses, ","), nil
 }
 
 // ParseEndpoint returns the HOST:PORT of "https://HOST:PORT", in which the

@@ -42,7 +42,15 @@ func (r *domainResource) readUnmanaged(ctx context.Context, req resource.ReadReq
 	if found.TakenOverAs != "" {
 		return found.TakenOverAs
 	}
-	if err == nil {
+	if isForgotten(request.ID) {
+		if api.HasCode(err, api.CodeNotFound) {
+			resp.State.RemoveResource(ctx)
+			return ""
+		}
+		if err == nil {
+			r.fillRunning(ctx, request.ID, found.Waveform, found.Components, &resp.State, diags)
+		}
+	} else if err == nil {
 		request.Seal, err = found.Seal, r.fillFound(ctx, request.ID, found, &resp.State, diags)
 	}
 	// A takeover will be refused, but the resource can still be removed.
@@ -65,15 +73,22 @@ func (r *domainResource) fillFound(ctx context.Context, id string, found api.Fou
 	}
 	state.Raw = r.withSpec(state.Raw, api.Spec{Waveform: &spec})
 	expanded := r.expand(api.Spec{Waveform: &spec}, nil, state.Raw.Type(), diags).Spec
+	diags.Append(state.SetAttribute(ctx, path.Root("profile_hash"), profileHash(expanded))...)
+	diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), expanded.Waveform.SourceHashes)...)
+	r.fillRunning(ctx, id, spec, running, state, diags)
+	return nil
+}
+
+// fillRunning sets what is computed, and marks the state as unmanaged.
+func (r *domainResource) fillRunning(ctx context.Context, id string, spec api.WaveformSpec, running map[string]api.Sighting, state *tfsdk.State, diags *diag.Diagnostics) {
 	computed := api.Computed{Placement: api.Placement{}, Revisions: map[string]string{}, Status: spec.IntendedStatus()}
 	for name, s := range running {
 		computed.Placement[name], computed.Revisions[name] = s.Node, s.Revision
 	}
 	r.setComputed(ctx, state, computed, func(string) bool { return true }, diags)
-	for attribute, value := range map[string]any{"id": id, "managed": false, "profile_hash": profileHash(expanded), "source_hashes": expanded.Waveform.SourceHashes} {
+	for attribute, value := range map[string]any{"id": id, "name": spec.Name, "managed": false} {
 		diags.Append(state.SetAttribute(ctx, path.Root(attribute), value)...)
 	}
-	return nil
 }
 
 func refuseReplacement(id string, diags *diag.Diagnostics) {
@@ -107,8 +122,14 @@ func (r *domainResource) takeover(state tftypes.Value, request api.FindRequest, 
 // planTakeover turns the request for an unmanaged state into a takeover.
 func (r *domainResource) planTakeover(request *api.PreviewRequest, imported api.FindRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
-	request.Takeover, _ = r.takeover(req.State.Raw, imported, diags)
 	r.session.imported.Delete(imported.ID)
+	if isForgotten(imported.ID) {
+		if request.Reclaim = imported.Claim; request.Name != stringAttribute(req.State.Raw, "name") {
+			diags.AddAttributeError(path.Root("name"), "A waveform that the domain has lost keeps its name", "Its components run under it. Take them up first, and rename it afterwards.")
+		}
+		return
+	}
+	request.Takeover, _ = r.takeover(req.State.Raw, imported, diags)
 	if written, _, _ := r.decodeSpec(req.Plan.Raw); len(written.Waveform.Skip) > 0 && !api.Value(r.session.applying, false) {
 		diags.AddAttributeWarning(path.Root("skip"), "A restart would not restore what "+request.Name+" skips", api.Printable(fmt.Sprintf(
 			"The takeover leaves the connections with %q as they are, but a component that is restarted later will lack them. "+
@@ -120,7 +141,11 @@ func (r *domainResource) planTakeover(request *api.PreviewRequest, imported api.
 func (r *domainResource) takeOver(ctx context.Context, change api.Change, imported api.FindRequest, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags, typ := &resp.Diagnostics, req.Plan.Raw.Type()
 	var files assembly.Result
-	change.Takeover, files = r.takeover(req.State.Raw, imported, diags)
+	if isForgotten(imported.ID) {
+		change.Reclaim = imported.Claim
+	} else {
+		change.Takeover, files = r.takeover(req.State.Raw, imported, diags)
+	}
 	for _, source := range files.Sources {
 		if !diags.HasError() && r.session.domain != nil {
 			if err := r.session.domain.Upload(ctx, source); err != nil {

@@ -84,6 +84,9 @@ func (r *domainResource) importables(ctx context.Context, config tfsdk.Config, d
 // readImportable says why it cannot, which must not end the list: a process may just have gone.
 func (r *domainResource) readImportable(ctx context.Context, importable api.Importable, state *tfsdk.State) (failure string) {
 	var diags diag.Diagnostics
+	if importable.Forgotten {
+		return "No configuration can be generated for it."
+	}
 	if !importable.Managed {
 		found, err := r.session.domain.Find(ctx, api.FindRequest{ID: importable.ID})
 		if err == nil {

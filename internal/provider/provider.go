@@ -37,7 +37,7 @@ func (rhProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *prov
 		Attributes: map[string]schema.Attribute{
 			"endpoint": schema.StringAttribute{
 				Optional:            true,
-				MarkdownDescription: "Any agent of the domain, as `https://HOST:PORT`. Defaults to `RH_ENDPOINT`, then `https://" + client.DefaultAddress + "`.",
+				MarkdownDescription: "Any agent of the domain, as `https://HOST:PORT`, or several with commas between them to fail over. Defaults to `RH_ENDPOINT`, then `https://" + client.DefaultAddress + "`.",
 			},
 			"token": schema.StringAttribute{
 				Optional: true, Sensitive: true,

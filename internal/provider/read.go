@@ -36,6 +36,9 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), name)...)
 	}
 	current, err := r.session.domain.Read(ctx, r.kind, name)
+	if r.kind == api.KindWaveform && api.HasCode(err, api.CodeNotFound) && r.readForgotten(ctx, name, id, resp) {
+		return
+	}
 	// One with another id is somebody else's, made since ours was destroyed.
 	if api.HasCode(err, api.CodeNotFound) || err == nil && id != "" && id != current.ID {
 		resp.State.RemoveResource(ctx)

@@ -19,6 +19,10 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// stateVersion is that of the resources in Terraform's state. A change that old states
+// do not fit raises it, and brings an upgrader.
+const stateVersion = 0
+
 // domainResource is the life cycle that all resources share. Each kind brings
 // its attributes, named as in its api spec, and the values that it computes.
 type domainResource struct {
@@ -59,7 +63,7 @@ func (r *domainResource) Schema(ctx context.Context, _ resource.SchemaRequest, r
 		Update: true, UpdateDescription: "The same for an update." + byDefault,
 		Delete: true, DeleteDescription: "How long Terraform waits for a destroy. The domain carries on after that." + byDefault,
 	})
-	resp.Schema = schema.Schema{MarkdownDescription: r.description, Attributes: r.attributes}
+	resp.Schema = schema.Schema{Version: stateVersion, MarkdownDescription: r.description, Attributes: r.attributes}
 }
 
 func (r *domainResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {

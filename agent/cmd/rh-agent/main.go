@@ -25,7 +25,7 @@ func main() {
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), getCommand(), setCommand(),
-		inspectCommand(), discoverCommand(), forgetCommand(), endUnmanagedCommand())
+		inspectCommand(), discoverCommand(), backupCommand(), restoreCommand(), rotateCommand(), forgetCommand(), endUnmanagedCommand())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := root.ExecuteContext(ctx)
@@ -39,7 +39,7 @@ func main() {
 // calling completes a command that calls a domain.
 func calling(cmd *cobra.Command, run func(*cobra.Command, *client.Client, []string) error) *cobra.Command {
 	var settings client.Settings
-	cmd.Flags().StringVar(&settings.Endpoint, "endpoint", "", "`URL` of any agent (default $RH_ENDPOINT, then https://"+client.DefaultAddress+")")
+	cmd.Flags().StringVar(&settings.Endpoint, "endpoint", "", "`URLS` of any agents, with commas (default $RH_ENDPOINT, then https://"+client.DefaultAddress+")")
 	cmd.Flags().StringVar(&settings.TokenFile, "token-file", "", "`FILE` with the token (default $RH_TOKEN or $RH_TOKEN_FILE, then "+client.DefaultTokenFile+")")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := client.FromSettings(settings)

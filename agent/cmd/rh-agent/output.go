@@ -2,12 +2,34 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/spf13/cobra"
+
 	"terraform-provider-rh/internal/api"
 )
+
+// output is that of a command with the flag --json.
+type output struct {
+	cmd  *cobra.Command
+	json *bool
+}
+
+func withJSON(cmd *cobra.Command) output {
+	return output{cmd, cmd.Flags().Bool("json", false, "print JSON")}
+}
+
+// say prints a line for people, or else the value.
+func (o output) say(value any, format string, args ...any) error {
+	if *o.json {
+		return printJSON(o.cmd.OutOrStdout(), value)
+	}
+	_, err := fmt.Fprintf(o.cmd.OutOrStdout(), format+"\n", args...)
+	return err
+}
 
 func printJSON(out io.Writer, value any) error {
 	encoder := json.NewEncoder(out)

@@ -4,29 +4,60 @@ import (
 	"github.com/spf13/cobra"
 
 	"terraform-provider-rh/internal/client"
+	"terraform-provider-rh/internal/token"
 )
 
 func forgetCommand() *cobra.Command {
-	return calling(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "forget NAME",
-		Short: "Free the name of an agent that is gone for good",
-		Long: `forget withdraws an agent's key, so that a rebuilt or replaced machine can join
-under its name. The next apply starts the components there, so be sure that the
-old machine runs nothing.`,
-		Args: cobra.ExactArgs(1),
-	}, func(cmd *cobra.Command, c *client.Client, args []string) error {
-		return c.Forget(cmd.Context(), args[0])
+		Short: "Lock an agent out, and free its name",
+		Long: `forget withdraws an agent's certificate, so that a rebuilt or replaced machine can
+join under its name. The next apply starts its components there or elsewhere, so
+be sure that the old machine runs nothing. If that had the join token, rotate it.`,
+		Args: cobra.ExactArgs(1), ValidArgsFunction: completing(nodeNames),
+	}
+	out, force := withJSON(cmd), cmd.Flags().Bool("force", false, "even if it is connected")
+	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
+		if err := c.Forget(cmd.Context(), args[0], *force); err != nil {
+			return err
+		}
+		return out.say(map[string]string{"forgotten": args[0]}, "%s is forgotten.", args[0])
 	})
 }
 
 func endUnmanagedCommand() *cobra.Command {
-	return calling(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "end-unmanaged WAVEFORM",
 		Short: "End the components of that name that the domain has no record of",
-		Long: `Components that the domain has lost, as after an older copy of its store was put
-back, keep running and block changes to their waveform. status lists them.`,
+		Long: `Components that the domain has lost, as after a restore of an older backup, keep
+running, and status lists them. To keep them, import the waveform by its name.`,
 		Args: cobra.ExactArgs(1),
-	}, func(cmd *cobra.Command, c *client.Client, args []string) error {
-		return c.EndUnmanaged(cmd.Context(), args[0])
+	}
+	out := withJSON(cmd)
+	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
+		if err := c.EndUnmanaged(cmd.Context(), args[0]); err != nil {
+			return err
+		}
+		return out.say(map[string]string{"ended": args[0]}, "The unmanaged components of %s have ended.", args[0])
+	})
+}
+
+func rotateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rotate ROLE",
+		Short: "Replace a token, and print the new one",
+		Long:  "The old token stops working at once. The agents that hold the domain write the new one into their data directories.",
+		Args:  cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+	}
+	for _, role := range token.Roles {
+		cmd.ValidArgs = append(cmd.ValidArgs, string(role))
+	}
+	out := withJSON(cmd)
+	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
+		next, err := c.Rotate(cmd.Context(), token.Role(args[0]))
+		if err != nil {
+			return err
+		}
+		return out.say(map[string]string{"role": args[0], "token": next.Text()}, "%s", next.Text())
 	})
 }

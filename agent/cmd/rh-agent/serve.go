@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/daemon"
 	"terraform-provider-rh/agent/internal/domain"
+	"terraform-provider-rh/agent/internal/etcdstore"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/client"
 )
@@ -18,7 +19,8 @@ func serveCommand() *cobra.Command {
 		Use:   "serve --data-dir DIR",
 		Short: "Found a domain or join one, and run components",
 		Long: `Without --join, serve founds a domain and writes its four tokens into the data
-directory. With --join it is only a node. A later start needs no more than
+directory. With --join it is only a node. With --etcd it holds the domain in turns
+with other agents. A later start needs no more than
 --data-dir and the flags for addresses, ports and user.
 
 Components keep running when the agent stops.`,
@@ -34,12 +36,25 @@ Components keep running when the agent stops.`,
 	flags.StringVar(&o.Name, "name", "", "the node's `NAME` (default the host name)")
 	flags.StringVar(&o.Listen, "listen", client.DefaultAddress, "`HOST:PORT` to serve the API on")
 	flags.StringVar(&o.Advertise, "advertise", "", "`HOST:PORT` at which other nodes reach this one; connections listen on its host (default detected)")
-	flags.StringVar(&o.Join, "join", "", "`URL` of the domain to join, as https://HOST:PORT")
+	flags.StringVar(&o.Join, "join", "", "`URLS` of the domain to join, as https://HOST:PORT with commas")
 	flags.StringVar(&o.TokenFile, "token-file", "", "`FILE` with the domain's join token")
 	flags.StringVar(&o.RunAs, "run-as", "", "`USER` who runs components (default "+process.DefaultUser+" if the agent is root, and otherwise its own)")
 	flags.StringVar(&o.PortRange, "port-range", "20000-21999", "TCP ports `A-B` for connections")
 	flags.DurationVar(&o.DownAfter, "down-after", domain.DefaultDownAfter, "`TIME` of silence after which the domain marks a node down")
+	etcdFlags(cmd, &o.Etcd)
 	flags.CountVarP(&verbosity, "verbose", "v", "log more; twice for the reasoning of each filer cycle")
 	cobra.CheckErr(cmd.MarkFlagRequired("data-dir"))
 	return cmd
+}
+
+func etcdFlags(cmd *cobra.Command, e *daemon.Etcd) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&e.Endpoints, "etcd", nil, "`URLS` of the etcd that holds the domain, with commas")
+	flags.StringVar(&e.Prefix, "etcd-prefix", etcdstore.DefaultPrefix, "`PREFIX` of the domain's keys")
+	flags.StringVar(&e.CAFile, "etcd-ca-file", "", "`FILE` with the CA of etcd's certificates (default the system's)")
+	flags.StringVar(&e.CertFile, "etcd-cert-file", "", "`FILE` with a client certificate for etcd")
+	flags.StringVar(&e.KeyFile, "etcd-key-file", "", "`FILE` with its key")
+	flags.StringVar(&e.User, "etcd-user", "", "`NAME` of an etcd user")
+	flags.StringVar(&e.PasswordFile, "etcd-password-file", "", "`FILE` with its password")
+	flags.Int64Var(&e.QuotaMB, "etcd-quota-mb", 0, "etcd's space quota in `MB`, which one before 3.6 does not tell (default 2048)")
 }

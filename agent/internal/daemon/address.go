@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"strconv"
+	"strings"
 
 	"terraform-provider-rh/agent/internal/host"
 )
@@ -21,7 +22,7 @@ func (d *daemon) advertised(ctx context.Context) (string, error) {
 	bound := d.listener.Addr().(*net.TCPAddr)
 	ip := bound.IP
 	if d.member.Domain != "" && (ip.IsUnspecified() || ip.IsLoopback()) {
-		toward, err := host.AddressToward(ctx, d.member.Domain)
+		toward, err := host.AddressToward(ctx, strings.Split(d.member.Domain, ",")[0])
 		switch {
 		case err == nil && !toward.IsLoopback():
 			ip = toward

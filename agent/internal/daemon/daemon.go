@@ -3,10 +3,12 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"net"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -31,15 +33,24 @@ type Options struct {
 	RunAs     string
 	PortRange string
 	DownAfter time.Duration
+	Etcd      Etcd
 }
 
 type daemon struct {
 	Options
 	log      *slog.Logger
-	member   membership
+	account  process.Account
 	facts    api.Facts
 	listener net.Listener
-	tasks    *errgroup.Group
+	gate     *server.Gate
+	// endpoints lead the node to the domain.
+	endpoints *client.Endpoints
+	// rejoin is set if the agent was started with a join token that it may need again.
+	rejoin func() error
+	tasks  *errgroup.Group
+
+	mu     sync.Mutex
+	member membership
 }
 
 // Run serves until ctx ends. Components run on.
@@ -55,7 +66,7 @@ func Run(ctx context.Context, options Options, log *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	d := &daemon{Options: options, log: log}
+	d := &daemon{Options: options, log: log, account: account}
 	dir, unlock, err := claimDataDir(options.DataDir, account)
 	if err != nil {
 		return err
@@ -76,62 +87,52 @@ func Run(ctx context.Context, options Options, log *slog.Logger) error {
 		return err
 	}
 
+	if err := d.noteStart(); err != nil {
+		return err
+	}
+	d.gate, d.endpoints = server.NewGate(d.listener), client.NewEndpoints(d.firstAddresses())
+	d.endpoints.Add(d.member.Holders...)
+
+	run := d.runFounder
+	if d.member.Etcd != nil {
+		run = d.runOnEtcd
+	} else if d.member.Domain != "" {
+		run = d.runJoined
+	}
 	d.tasks, ctx = errgroup.WithContext(ctx)
-	d.tasks.Go(func() error {
-		if d.member.Domain != "" {
-			return d.runJoined(ctx, account)
-		}
-		return d.runFounder(ctx, account)
-	})
+	d.tasks.Go(func() error { d.gate.Run(ctx); return nil })
+	d.tasks.Go(func() error { return run(ctx) })
 	return d.tasks.Wait()
 }
 
-func (d *daemon) runFounder(ctx context.Context, account process.Account) error {
-	dom, err := domain.Open(domainDir(d.DataDir), d.DownAfter, d.log)
-	if err != nil {
-		return err
-	}
-	defer dom.Close()
-	if err := d.joinOwn(dom); err != nil {
-		return err
-	}
-	if err := writeTokens(d.DataDir, dom.Credentials()); err != nil {
-		return err
-	}
-
-	parts, ctx := errgroup.WithContext(ctx)
-	parts.Go(func() error { return server.Serve(ctx, d.listener, dom, d.log) })
-	parts.Go(func() error { return dom.Run(ctx) })
-	parts.Go(func() error { return d.runNode(ctx, account, ownAddress(d.listener)) })
-	return parts.Wait()
+// firstAddresses are those of the domain that the flags give: --join, or the agent's own.
+func (d *daemon) firstAddresses() string {
+	return cmp.Or(d.membership().Domain, ownAddress(d.listener))
 }
 
-func (d *daemon) runJoined(ctx context.Context, account process.Account) error {
-	if err := d.joinRemote(ctx); err != nil || ctx.Err() != nil {
-		return err
-	}
-	d.tasks.Go(func() error { server.Relay(ctx, d.listener, d.member.Domain); return nil })
-	return d.runNode(ctx, account, d.member.Domain)
-}
-
-func (d *daemon) runNode(ctx context.Context, account process.Account, domainAddress string) error {
-	certificate, err := d.member.Identity.TLS()
-	if err != nil {
+func (d *daemon) runNode(ctx context.Context) error {
+	member := d.membership()
+	domain := client.ForNode(d.endpoints, member.Authority)
+	if err := d.present(domain); err != nil {
 		return err
 	}
 	n, err := node.Open(node.Config{
-		Name: d.member.Name, Dir: d.DataDir, Machine: host.This, Facts: d.facts, Account: account, Log: d.log,
-		Domain: client.WithCertificate(domainAddress, d.member.Authority, certificate),
+		Name: member.Name, Dir: d.DataDir, Machine: host.This, Facts: d.facts, Account: d.account, Log: d.log,
+		Domain: domain, Renew: func(ctx context.Context) error { return d.renew(ctx, domain) }, Learn: d.learn,
 	})
 	if err != nil {
 		return err
 	}
-	d.log.Info("serving", "node", d.member.Name, "listen", d.listener.Addr(), "advertise", d.facts.Address, "domain", domainAddress, "run_as", account.Name, "cgroup", n.Cgroup())
+	if d.rejoin != nil {
+		d.tasks.Go(func() error { d.rejoinIfForgotten(ctx, domain); return nil })
+	}
+	d.tasks.Go(func() error { trimAfterStart(ctx); return nil })
+	d.log.Info("serving", "node", member.Name, "listen", d.listener.Addr(), "advertise", d.facts.Address, "domain", d.endpoints, "run_as", d.account.Name, "cgroup", n.Cgroup())
 	return n.Run(ctx)
 }
 
 func (d *daemon) describe(ctx context.Context, ports api.PortRange) (api.Facts, error) {
-	facts := api.Facts{Ports: ports}
+	facts := api.Facts{Ports: ports, HoldsDomain: d.member.Domain == ""}
 	var err error
 	if facts.Hardware, err = host.This.Hardware(); err != nil {
 		return facts, err

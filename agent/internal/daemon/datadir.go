@@ -13,8 +13,6 @@ import (
 	"terraform-provider-rh/internal/token"
 )
 
-func domainDir(dataDir string) string { return filepath.Join(dataDir, "domain") }
-
 // claimDataDir makes the directory, locks it, and returns its real path.
 func claimDataDir(dir string, account process.Account) (resolved string, unlock func(), err error) {
 	defer func() {
@@ -55,15 +53,14 @@ func writeSecret(path string, content []byte) error {
 
 // writeTokens leaves a right file as it is, so that a mode or group that the
 // operator has given it stays.
-func writeTokens(dir string, credentials domain.Credentials) error {
+func (d *daemon) writeTokens(credentials domain.Credentials) {
 	for _, role := range token.Roles {
-		path, t := filepath.Join(dir, string(role)+".token"), credentials.Token(role)
+		path, t := filepath.Join(d.DataDir, string(role)+".token"), credentials.Token(role)
 		if existing, err := token.ReadFile(path); err == nil && existing == t {
 			continue
 		}
-		if err := writeSecret(path, []byte(t.Text()+"\n")); err != nil {
-			return err
+		if err := renameio.WriteFile(path, []byte(t.Text()+"\n"), 0o600, renameio.WithTempDir(d.DataDir), renameio.WithExistingPermissions()); err != nil {
+			d.log.Error("cannot write a token", "error", err)
 		}
 	}
-	return nil
 }

@@ -1,12 +1,13 @@
 package daemon
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
-	"terraform-provider-rh/agent/internal/domain"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
@@ -15,44 +16,26 @@ import (
 // join obtains a certificate through ask. The key is saved first, so that the
 // name is not lost with a lost answer.
 func (d *daemon) join(authority string, ask func(api.JoinRequest) (api.JoinResponse, error)) error {
-	request, err := d.joinRequest()
+	member := d.membership()
+	csr, err := member.Identity.Request()
 	if err != nil {
 		return err
 	}
-	if err := d.member.save(d.DataDir); err != nil {
+	if err := d.changeMembership(func(*membership) {}); err != nil {
 		return err
 	}
-	response, err := ask(request)
+	response, err := ask(api.JoinRequest{Name: member.Name, CSR: csr, Facts: d.facts})
 	if err != nil {
 		return fmt.Errorf("cannot join the domain: %w", err)
 	}
-	d.member.Authority, d.member.Identity.Certificate, d.member.Address = authority, response.Certificate, d.facts.Address
-	return d.member.save(d.DataDir)
+	member.Identity.Certificate = response.Certificate
+	return d.changeMembership(func(m *membership) { m.Authority, m.Identity = authority, member.Identity })
 }
 
-func (d *daemon) joinRequest() (api.JoinRequest, error) {
-	csr, err := d.member.Identity.Request()
-	return api.JoinRequest{Name: d.member.Name, CSR: csr, Facts: d.facts}, err
-}
-
-func (d *daemon) joinOwn(dom *domain.Domain) error {
-	return d.join(dom.Credentials().Authority.Fingerprint(), dom.Join)
-}
-
-func (d *daemon) joinRemote(ctx context.Context) error {
-	joinToken, err := token.ReadFile(d.TokenFile)
-	switch {
-	// The token is needed once, and may well have been removed since.
-	case d.member.joined() && errors.Is(err, fs.ErrNotExist):
-		return d.resume()
-	case d.TokenFile == "":
-		return errors.New("--join needs --token-file, with a copy of join.token from the founding agent's data directory")
-	case err != nil:
-		return fmt.Errorf("--token-file: %w", err)
-	}
-
-	joining := client.WithToken(d.member.Domain, joinToken)
-	ask := func(request api.JoinRequest) (api.JoinResponse, error) {
+// asker joins through the API, and waits for the domain to be there.
+func (d *daemon) asker(ctx context.Context, joinToken token.Token) func(api.JoinRequest) (api.JoinResponse, error) {
+	joining := client.WithToken(d.firstAddresses(), joinToken)
+	return func(request api.JoinRequest) (api.JoinResponse, error) {
 		for {
 			response, err := joining.Join(ctx, request)
 			if !errors.Is(err, client.ErrUnreachable) {
@@ -61,28 +44,41 @@ func (d *daemon) joinRemote(ctx context.Context) error {
 			d.log.Warn("waiting for the domain", "error", err)
 		}
 	}
-	if !d.member.joined() || d.member.Authority != joinToken.Authority {
-		if err := d.join(joinToken.Authority, ask); ctx.Err() == nil {
-			return err
-		}
-		return nil
-	}
-
-	// The domain may have forgotten this agent, but its components cannot wait to hear.
-	request, err := d.joinRequest()
-	if err != nil {
-		return err
-	}
-	d.tasks.Go(func() error {
-		if _, err := ask(request); err != nil && ctx.Err() == nil {
-			d.log.Error("cannot join the domain again", "error", err)
-		}
-		return nil
-	})
-	return d.resume()
 }
 
-func (d *daemon) resume() error {
-	d.member.Address = d.facts.Address
-	return d.member.save(d.DataDir)
+func (d *daemon) runJoined(ctx context.Context) error {
+	joinToken, err := token.ReadFile(d.TokenFile)
+	switch member := d.membership(); {
+	// The token is needed once, and may well have been removed since.
+	case member.joined() && errors.Is(err, fs.ErrNotExist):
+	case d.TokenFile == "":
+		return errors.New("--join needs --token-file, with a copy of join.token from the founding agent's data directory")
+	case err != nil:
+		return fmt.Errorf("--token-file: %w", err)
+	case member.joined() && member.Authority == joinToken.Authority:
+		d.rejoin = func() error { return d.join(joinToken.Authority, d.asker(ctx, joinToken)) }
+	default:
+		if err := d.join(joinToken.Authority, d.asker(ctx, joinToken)); err != nil && ctx.Err() == nil {
+			return err
+		}
+	}
+	if ctx.Err() != nil {
+		return nil
+	}
+	d.gate.Relay(ctx, d.endpoints.DialTCP)
+	return d.runNode(ctx)
+}
+
+// rejoinIfForgotten uses the join token once, at the start. The components do not wait for it.
+func (d *daemon) rejoinIfForgotten(ctx context.Context, domain *client.Client) {
+	_, err := domain.Assignments(ctx, "")
+	for ; errors.Is(err, client.ErrUnreachable); _, err = domain.Assignments(ctx, "") {
+		pause(ctx, time.Second)
+	}
+	if !api.HasCode(err, api.CodeUnauthenticated) {
+		return
+	}
+	if err := cmp.Or(d.rejoin(), d.present(domain)); err != nil && ctx.Err() == nil {
+		d.log.Error("cannot join the domain again", "error", err)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
@@ -20,10 +21,13 @@ const membershipFormat = 1
 type membership struct {
 	Format int    `json:"format"`
 	Name   string `json:"name"`
-	// Domain is the HOST:PORT that was joined, and empty on the founding agent.
+	// Domain is what was joined, as HOST:PORT with commas, and empty on an agent that holds it.
 	Domain    string       `json:"domain,omitempty"`
 	Authority string       `json:"authority,omitempty"`
 	Identity  pki.Identity `json:"identity"`
+	// Holders are the further addresses that the domain has told of.
+	Holders []string `json:"holders,omitempty"`
+	Etcd    *Etcd    `json:"etcd,omitempty"`
 	// Address is what the agent last advertised.
 	Address string `json:"address,omitempty"`
 }
@@ -40,6 +44,34 @@ func (m membership) save(dataDir string) error {
 	return writeSecret(membershipPath(dataDir), encoded)
 }
 
+func (d *daemon) membership() membership {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.member
+}
+
+// changeMembership changes nothing unless it has been saved.
+func (d *daemon) changeMembership(change func(*membership)) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	next := d.member
+	change(&next)
+	if err := next.save(d.DataDir); err != nil {
+		return err
+	}
+	d.member = next
+	return nil
+}
+
+// noteStart saves what the flags have changed, and spares a full disk the rest.
+func (d *daemon) noteStart() error {
+	d.member.Address = d.facts.Address
+	if saved, _ := readMembership(membershipPath(d.DataDir)); !d.member.joined() || reflect.DeepEqual(saved, d.member) {
+		return nil
+	}
+	return d.member.save(d.DataDir)
+}
+
 // loadMembership combines what the data directory remembers with the flags.
 func loadMembership(o Options) (membership, error) {
 	m, err := readMembership(membershipPath(o.DataDir))
@@ -49,7 +81,9 @@ func loadMembership(o Options) (membership, error) {
 	switch {
 	case m.joined() && o.Name != "" && o.Name != m.Name:
 		return m, fmt.Errorf("--name: %s belongs to the node %s, which cannot be renamed", o.DataDir, m.Name)
-	case m.joined() && m.Domain == "" && o.Join != "":
+	case o.Join != "" && o.Etcd.Endpoints != nil:
+		return m, errors.New("an agent either holds the domain, with --etcd, or joins it, with --join")
+	case m.joined() && m.Domain == "" && m.Etcd == nil && o.Join != "":
 		return m, fmt.Errorf("--join: %s holds a domain of its own; join from another data directory", o.DataDir)
 	case o.Name != "":
 		m.Name = o.Name
@@ -61,12 +95,19 @@ func loadMembership(o Options) (membership, error) {
 	if !api.ValidName(m.Name) {
 		return m, fmt.Errorf("--name: %q is not a valid node name: use %s", m.Name, api.NameRule)
 	}
-	if o.Join != "" {
-		if m.Domain, err = client.ParseEndpoint(o.Join); err != nil {
+	switch {
+	case o.Join != "":
+		m.Etcd = nil
+		if m.Domain, err = client.ParseEndpoints(o.Join); err != nil {
 			return m, fmt.Errorf("--join: %w", err)
 		}
-	} else if !m.joined() {
+	case o.Etcd.Endpoints != nil:
 		m.Domain = ""
+		if m.Etcd, err = o.Etcd.absolute(); err != nil {
+			return m, err
+		}
+	case !m.joined():
+		m.Domain, m.Etcd = "", nil
 	}
 	if m.Domain == "" && o.TokenFile != "" {
 		return m, errors.New("--token-file is for joining a domain, and needs --join")

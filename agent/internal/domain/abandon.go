@@ -28,7 +28,7 @@ func (in *instance) mayRun() bool { return in.Goal == api.GoalRun && !in.Status.
 
 // abandon leaves an instance to its tombstone, which the node will find when it returns.
 func (d *Domain) abandon(w *waveform, in *instance) {
-	delete(w.Instances, in.ID)
+	w.remove(in)
 	d.waveforms.put(w.Name, w)
 	if in.mayRun() {
 		w.Rollout.Abandoned = append(w.Rollout.Abandoned, in.String())

@@ -140,7 +140,7 @@ func (d *Domain) checkAcceptable(change api.Change) error {
 		}
 	}
 	if change.Kind == api.KindWaveform {
-		if err := d.checkNotUnmanaged(change.Name); err != nil {
+		if err := d.checkNotUnmanaged(change.Name); err != nil && change.Prior.ID == "" && change.Reclaim == "" {
 			return err
 		}
 		if err := d.viewNow().checkNoStaleCopy(change.Waveform); err != nil && change.Prior.ID == "" {
@@ -172,8 +172,8 @@ func (d *Domain) checkNameFree(p api.Proposal) error {
 		return nil
 	}
 	err := api.Errorf(api.CodeExists, "A %s named %s exists already, and a create never overwrites. "+
-		"To manage it from here, import it by its name. If it only changed its address, use a moved block. "+
-		"With create_before_destroy, the replacement needs another name.", p.Kind, p.Name).At("name")
+		"If it only changed its address, use a moved block. With create_before_destroy, the replacement needs another name. "+
+		"To manage it from here, as when Terraform was killed before it recorded the create, add this with the resource's address:\n\n%s", p.Kind, p.Name, api.ImportBlock(p.Kind, p.Name)).At("name")
 	err.Passing = slices.ContainsFunc(d.plannedBeside(p), func(m *memo) bool { return m.Kind == p.Kind && m.Name == p.Name && m.Empty() })
 	return err
 }

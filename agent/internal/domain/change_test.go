@@ -142,10 +142,10 @@ func TestANameIsFreedOnlyOnceItsAgentIsSilent(t *testing.T) {
 		rebuilt := w.joinRequest("a", 10)
 		_, err := w.d.Join(rebuilt)
 		require.ErrorContains(w, err, "another agent has joined as a")
-		require.ErrorContains(w, w.d.Forget(w.Context(), "a"), "stop its agent first")
+		require.ErrorContains(w, w.d.Forget(w.Context(), "a", false), "stop its agent first")
 		w.set("a", fakeNode{silent: true})
 		time.Sleep(DefaultDownAfter)
-		require.NoError(w, w.d.Forget(w.Context(), "a"))
+		require.NoError(w, w.d.Forget(w.Context(), "a", false))
 		for range 2 {
 			_, err = w.d.Join(rebuilt)
 			require.NoError(w, err)

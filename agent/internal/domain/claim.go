@@ -73,8 +73,10 @@ func (d *Domain) replaced(p api.Proposal) (claim, bool) {
 	if r := d.reservations.rows[p.Name]; p.Kind == api.KindReservation && r != nil {
 		return r.claim(), true
 	}
-	if w := d.waveforms.rows[p.Name]; p.Kind == api.KindWaveform && w != nil && w.Ref.ID == p.Prior.ID && w.Current != nil {
-		return w.claim(w.Current), true
+	if p.Waveform != nil {
+		if v := d.before(p); v != nil {
+			return claim{Spec: api.Spec{Waveform: &v.Spec, Origin: v.Origin}, layout: v.layout, Homes: v.Placement, Had: v.Holdings}, true
+		}
 	}
 	return claim{}, false
 }

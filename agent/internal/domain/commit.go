@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -16,6 +17,7 @@ type batch struct {
 
 func (d *Domain) tables() map[string]durable {
 	return map[string]durable{
+		CredentialsTable: &d.credentials, "revocations": &d.revocations,
 		"agents": &d.agents, "nodes": &d.nodes, "reservations": &d.reservations, "waveforms": &d.waveforms, "filers": &d.filers, "licenses": &d.licenses,
 		"tombstones": &d.tombstones, "operations": &d.operations, "memos": &d.memos, "events": &d.events,
 	}
@@ -43,8 +45,8 @@ func (d *Domain) load() error {
 //
 // It gives up the lock meanwhile: records must be looked up again afterwards.
 func (d *Domain) commit() error {
-	if d.broken != nil {
-		return d.broken
+	if err := cmp.Or(d.broken, d.Deposed()); err != nil {
+		return err
 	}
 	b := d.writing
 	for _, t := range d.tables() {

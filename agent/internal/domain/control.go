@@ -60,7 +60,7 @@ func (d *Domain) control(w *waveform, in *instance) *api.Control {
 	for _, l := range in.Wanted.Links {
 		control.Wires = append(control.Wires, api.Wire{Key: l.Key, ID: l.ID, Uses: d.plug(w, l.Uses), Provides: d.plug(w, l.Provides)})
 	}
-	control.Version = keyedHash(d.credentials.RevisionKey, control)
+	control.Version = keyedHash(d.Credentials().RevisionKey, control)
 	return &control
 }
 

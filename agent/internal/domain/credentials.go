@@ -2,14 +2,21 @@ package domain
 
 import (
 	"crypto/rand"
-	"encoding/json"
+	"maps"
+	"slices"
 
 	"terraform-provider-rh/agent/internal/pki"
-	"terraform-provider-rh/agent/internal/store"
+	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
 )
 
-// Credentials are the secrets drawn when the domain was founded.
+// Where the store has the Credentials.
+const (
+	CredentialsTable = "credentials"
+	CredentialsKey   = "domain"
+)
+
+// Credentials are the domain's secrets.
 type Credentials struct {
 	Authority pki.Authority         `json:"authority"`
 	Tokens    map[token.Role]string `json:"tokens"`
@@ -18,32 +25,53 @@ type Credentials struct {
 	RevisionKey string `json:"revision_key"`
 }
 
-// Credentials returns the domain's secrets.
-func (d *Domain) Credentials() Credentials { return d.credentials }
+// Credentials returns those that have been stored. It takes no lock.
+func (d *Domain) Credentials() Credentials { return *d.published.Load() }
 
 // Token returns the token of a role.
 func (c Credentials) Token(role token.Role) token.Token {
 	return token.Token{Role: role, Authority: c.Authority.Fingerprint(), Secret: c.Tokens[role]}
 }
 
-func loadCredentials(st *store.Store) (Credentials, error) {
-	const tableName = "credentials"
-	var c Credentials
-	err := st.Each(tableName, func(_ string, value []byte) error { return json.Unmarshal(value, &c) })
-	if err != nil || c.Tokens != nil {
-		return c, err
+// found draws the secrets, unless the store has them.
+func (d *Domain) found() (err error) {
+	if d.credentials.rows[CredentialsKey] == nil {
+		c := &Credentials{Tokens: map[token.Role]string{}, RevisionKey: rand.Text()}
+		if c.Authority, err = pki.NewAuthority(); err != nil {
+			return err
+		}
+		for _, role := range token.Roles {
+			c.Tokens[role] = rand.Text()
+		}
+		d.credentials.put(CredentialsKey, c)
 	}
+	return d.publishCredentials()
+}
 
-	c = Credentials{Tokens: map[token.Role]string{}, RevisionKey: rand.Text()}
-	if c.Authority, err = pki.NewAuthority(); err != nil {
-		return c, err
+func (d *Domain) publishCredentials() error {
+	if err := d.commit(); err != nil {
+		return err
 	}
-	for _, role := range token.Roles {
-		c.Tokens[role] = rand.Text()
+	d.published.Store(d.credentials.rows[CredentialsKey])
+	d.config.Publish(d.Credentials())
+	return nil
+}
+
+// Rotate gives a role a new secret, and the old one stops working. The caller draws
+// it, so that it is not lost with a lost answer.
+func (d *Domain) Rotate(role token.Role, secret string) error {
+	if !slices.Contains(token.Roles, role) || !token.ValidSecret(secret) {
+		return api.Errorf(api.CodeInvalid, "a rotation needs one of the roles %q, and a secret of at least 26 letters and digits", token.Roles)
 	}
-	value, err := json.Marshal(c)
-	if err != nil {
-		return c, err
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	c := d.Credentials()
+	if stored := d.credentials.rows[CredentialsKey]; stored != nil {
+		c = *stored
 	}
-	return c, st.Commit([]store.Write{{Table: tableName, Key: "domain", Value: value}})
+	c.Tokens = maps.Clone(c.Tokens)
+	c.Tokens[role] = secret
+	d.credentials.put(CredentialsKey, &c)
+	d.emit(api.Event{Kind: api.EventTrust, Message: "the " + string(role) + " token was rotated"})
+	return d.publishCredentials()
 }

@@ -56,6 +56,19 @@ func (d *Domain) managedImportables() []api.Importable {
 	add(api.KindFiler, slices.Sorted(maps.Keys(d.filers.rows)))
 	add(api.KindLicense, slices.Sorted(maps.Keys(d.licenses.rows)))
 	add(api.KindWaveform, slices.Sorted(maps.Keys(d.waveforms.rows)))
+	forgotten := map[string]bool{}
+	for node := range d.strays {
+		for _, in := range d.links[node].unmanaged {
+			forgotten[in.Waveform] = d.waveforms.rows[in.Waveform] == nil && api.ValidName(in.Waveform)
+		}
+	}
+	for name, importable := range api.Sorted(forgotten) {
+		if importable {
+			importables = append(importables, api.Importable{
+				Kind: api.KindWaveform, ID: name, Name: name, Forgotten: true, Description: "waveform " + name + ", which the domain has lost. It needs its old configuration",
+			})
+		}
+	}
 	return importables
 }
 

@@ -6,12 +6,14 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"log/slog"
 	"maps"
-	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"terraform-provider-rh/agent/internal/backup"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/placement"
@@ -23,18 +25,32 @@ const (
 	// longPoll bounds a request that waits for something to happen.
 	longPoll       = 20 * time.Second
 	upkeepTick     = gpp.SamplePeriod
+	firstCleanUp   = time.Minute
 	cleanUpTick    = time.Hour
 	operationLife  = 7 * 24 * time.Hour
 	unusedFileLife = 2 * api.MaxDuration // outlasts any apply that waits with its files uploaded
 )
 
+// Config is what a Domain needs.
+type Config struct {
+	Records store.Records
+	Files   filestore.Store
+	// Fence, if set, returns an error once another agent may hold the domain.
+	Fence func() error
+	// Publish is told of the credentials at the start, and whenever they change.
+	Publish   func(Credentials)
+	DownAfter time.Duration
+	Log       *slog.Logger
+}
+
 // Domain is safe for concurrent use.
 type Domain struct {
-	store       *store.Store
-	files       filestore.Store
-	credentials Credentials
-	log         *slog.Logger
-	started     time.Time
+	config    Config
+	store     store.Records
+	files     filestore.Store
+	published atomic.Pointer[Credentials]
+	log       *slog.Logger
+	started   time.Time
 	// downAfter is how long a node may go unheard.
 	downAfter time.Duration
 	// epoch keeps the cursors of this process apart from those of earlier ones.
@@ -47,6 +63,8 @@ type Domain struct {
 	// changed is closed and replaced whenever a waiter should look again.
 	changed chan struct{}
 
+	credentials  table[Credentials]
+	revocations  table[revocation]
 	agents       table[agent]
 	nodes        table[node]
 	reservations table[reservation]
@@ -81,29 +99,37 @@ type Domain struct {
 	nodeBuffer []placement.Node
 }
 
-// Open loads the domain kept in dir, or founds one there.
-func Open(dir string, downAfter time.Duration, log *slog.Logger) (*Domain, error) {
-	files, err := filestore.Open(filepath.Join(dir, "files"))
-	if err != nil {
-		return nil, err
-	}
-	st, err := store.Open(filepath.Join(dir, "domain.db"))
-	if err != nil {
-		return nil, err
-	}
+// Open loads the domain that the records hold, or founds one there. It takes them over.
+func Open(config Config) (*Domain, error) {
 	d := &Domain{
-		store: st, files: files, log: log, started: time.Now(), epoch: rand.Text(), downAfter: downAfter, gathering: &batch{},
-		changed: make(chan struct{}), links: map[string]*link{}, asked: map[string]pendingQuery{}, strays: map[string]bool{},
+		config: config, store: config.Records, files: config.Files, log: config.Log, downAfter: config.DownAfter, epoch: rand.Text(),
+		gathering: &batch{}, changed: make(chan struct{}), links: map[string]*link{}, asked: map[string]pendingQuery{}, strays: map[string]bool{},
 	}
-	d.written, d.listeningSince, d.lastUpkeep = sync.NewCond(&d.mu), d.started, d.started
-	if d.credentials, err = loadCredentials(st); err == nil {
-		err = d.load()
+	d.written = sync.NewCond(&d.mu)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	err := d.load()
+	if err == nil {
+		err = d.found()
 	}
 	if err != nil {
-		return nil, errors.Join(err, st.Close())
+		return nil, errors.Join(err, d.store.Close())
 	}
+	d.started = time.Now()
+	d.listeningSince, d.lastUpkeep = d.started, d.started
 	return d, nil
 }
+
+// Deposed returns an error once this process must no longer speak for the domain.
+func (d *Domain) Deposed() error {
+	if d.config.Fence == nil {
+		return nil
+	}
+	return d.config.Fence()
+}
+
+// Backup writes all records as of one moment, and the files.
+func (d *Domain) Backup(w io.Writer) error { return backup.Write(w, d.store, d.files) }
 
 // Close releases the store. Components run on.
 func (d *Domain) Close() error {
@@ -118,8 +144,8 @@ func (d *Domain) Close() error {
 // Run keeps the deadlines of roll-outs, watches the nodes' usage and clears out
 // what has expired, until ctx ends or the store is lost.
 func (d *Domain) Run(ctx context.Context) error {
-	ticks, cleanUp := time.Tick(upkeepTick), time.Tick(cleanUpTick)
-	err := d.cleanUp()
+	ticks, cleanUp := time.Tick(upkeepTick), time.After(firstCleanUp)
+	var err error
 	for {
 		if err != nil {
 			d.mu.Lock()
@@ -136,7 +162,7 @@ func (d *Domain) Run(ctx context.Context) error {
 		case <-ticks:
 			err = d.upkeep()
 		case <-cleanUp:
-			err = d.cleanUp()
+			err, cleanUp = d.cleanUp(), time.After(cleanUpTick)
 		}
 	}
 }
@@ -158,15 +184,16 @@ func (d *Domain) upkeep() error {
 
 func (d *Domain) cleanUp() error {
 	d.mu.Lock()
-	defer d.mu.Unlock()
 	d.memos.deleteFunc(func(m *memo) bool { return m.expired() })
 	d.operations.deleteFunc(func(o *operation) bool {
 		return o.Done && time.Since(o.Accepted) > operationLife && api.Value(d.waveforms.rows[o.Name], waveform{}).Rollout == nil
 	})
-	if err := d.commit(); err != nil {
+	err, bundles := d.commit(), d.bundlesInUse()
+	d.mu.Unlock()
+	if err != nil {
 		return err
 	}
-	return d.pruneFiles()
+	return d.pruneFiles(bundles)
 }
 
 func (d *Domain) broadcast() {

@@ -30,6 +30,7 @@ func TestANodesStoryInEvents(t *testing.T) {
 		w.set("a", fakeNode{})
 
 		assert.Equal(w, []string{
+			"trust: a has joined from a:7421",
 			"deployment: waveform w is being deployed on a",
 			"deployment: waveform w was deployed, and is running",
 			"usage_state: a went from IDLE to ACTIVE",

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
+	"maps"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -34,7 +34,7 @@ func (d *Domain) AddFile(hash string, content io.Reader) error {
 
 func (d *Domain) manifest(hash string) (bundle.Manifest, error) {
 	var manifest bundle.Manifest
-	f, err := os.Open(d.files.Path(hash))
+	f, err := d.files.Open(hash)
 	if errors.Is(err, fs.ErrNotExist) {
 		return manifest, api.Errorf(api.CodeNotFound, "the domain does not have bundle %.12s", hash)
 	}
@@ -62,7 +62,7 @@ func (d *Domain) checkUploaded(spec api.WaveformSpec) error {
 			return err
 		}
 		for _, f := range manifest.Files {
-			if info, err := os.Stat(d.files.Path(f.Hash)); err != nil || info.Size() != f.Size {
+			if size, err := d.files.Size(f.Hash); err != nil || size != f.Size {
 				return api.Errorf(api.CodeInvalid, "file %q of %s has not been uploaded", f.Name, component).At("components", component, "source")
 			}
 		}
@@ -107,28 +107,34 @@ func (d *Domain) FilePaths(node, bundleHash string, files []string) ([]string, e
 		if !inBundle[hash] {
 			return nil, api.Errorf(api.CodeForbidden, "that bundle has no file %.80q", hash)
 		}
-		paths[i] = d.files.Path(hash)
-		if _, err := os.Stat(paths[i]); err != nil {
+		if paths[i], err = d.files.Fetch(hash); err != nil {
 			return nil, err
 		}
 	}
 	return paths, nil
 }
 
-func (d *Domain) pruneFiles() error {
-	keep := map[string]bool{}
+func (d *Domain) bundlesInUse() map[string]bool {
+	bundles := map[string]bool{}
 	for _, w := range d.waveforms.rows {
 		for _, v := range w.versions() {
 			for _, hash := range v.Spec.SourceHashes {
-				manifest, err := d.manifest(hash)
-				if err != nil {
-					return err
-				}
-				keep[hash] = true
-				for _, f := range manifest.Files {
-					keep[f.Hash] = true
-				}
+				bundles[hash] = true
 			}
+		}
+	}
+	return bundles
+}
+
+func (d *Domain) pruneFiles(bundles map[string]bool) error {
+	keep := maps.Clone(bundles)
+	for hash := range bundles {
+		manifest, err := d.manifest(hash)
+		if err != nil {
+			return err
+		}
+		for _, f := range manifest.Files {
+			keep[f.Hash] = true
 		}
 	}
 	return d.files.Prune(keep, time.Now().Add(-unusedFileLife))

@@ -15,6 +15,9 @@ func (d *Domain) Find(ctx context.Context, request api.FindRequest) (api.Found, 
 	if name := d.takenOverAs(ctx, request.Claim); name != "" {
 		return api.Found{TakenOverAs: name}, nil
 	}
+	if id, _ := api.ParseImportID(request.ID); id.Forgotten != "" {
+		return d.findForgotten(id.Forgotten)
+	}
 	return d.find(ctx, request, nil)
 }
 
@@ -22,6 +25,7 @@ func (d *Domain) Find(ctx context.Context, request api.FindRequest) (api.Found, 
 func (d *Domain) takenOverAs(ctx context.Context, claim string) (name string) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.awaitFirstReports(ctx)
 	d.waitFor(ctx, longPoll, func() bool {
 		for _, w := range d.waveforms.rows {
 			if claim != "" && w.Claim == claim {
@@ -155,12 +159,12 @@ func (d *Domain) complete(found *api.Found) {
 	defer d.mu.Unlock()
 	revisions, nodes := map[string]string{}, map[string]bool{}
 	for key, s := range found.Components {
-		s.Revision = keyedHash(d.credentials.RevisionKey, []any{s.ProcessID, api.Value(s.Member, api.Member{}).ID})
+		s.Revision = keyedHash(d.Credentials().RevisionKey, []any{s.ProcessID, api.Value(s.Member, api.Member{}).ID})
 		found.Components[key], revisions[key], nodes[s.Node] = s, s.Revision, true
 		if c, plain := found.Waveform.Components[key]; plain && d.nodes.rows[s.Node] != nil {
 			c.DeviceRequires = d.nodes.rows[s.Node].Spec.DeployerRequires
 			found.Waveform.Components[key] = c
 		}
 	}
-	found.Waveform.Nodes, found.Seal = slices.Sorted(maps.Keys(nodes)), keyedHash(d.credentials.RevisionKey, slices.Sorted(maps.Values(revisions)))
+	found.Waveform.Nodes, found.Seal = slices.Sorted(maps.Keys(nodes)), keyedHash(d.Credentials().RevisionKey, slices.Sorted(maps.Values(revisions)))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"log/slog"
+	"path/filepath"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -12,7 +13,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/pki"
+	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -48,8 +51,8 @@ const (
 
 func inWorld(t *testing.T, cores map[string]float64, test func(*world)) {
 	synctest.Test(t, func(t *testing.T) {
-		d, err := Open(t.TempDir(), DefaultDownAfter, slog.New(slog.DiscardHandler))
-		require.NoError(t, err)
+		records, files := emptyStore(t)
+		d := open(t, records, files)
 		w := &world{T: t, d: d, nodes: map[string]*fakeNode{}}
 		t.Cleanup(func() {
 			w.tasks.Wait()
@@ -83,8 +86,10 @@ func (w *world) join(name string, cores float64) {
 	w.tasks.Go(func() {
 		for cursor := ""; w.Context().Err() == nil; {
 			heartbeat, cancel := context.WithTimeout(w.Context(), time.Second)
-			work, _ := w.d.Assignments(heartbeat, name, cursor)
-			cancel()
+			work, err := w.d.Assignments(heartbeat, name, cursor)
+			if cancel(); err != nil {
+				return // it has been forgotten
+			}
 			cursor = work.Cursor
 			w.mu.Lock()
 			n := *w.nodes[name]
@@ -242,4 +247,18 @@ func (w *world) assignments(node string) api.Assignments {
 	work, err := w.d.Assignments(w.Context(), node, "")
 	require.NoError(w, err)
 	return work
+}
+
+func emptyStore(t *testing.T) (*store.Store, filestore.Store) {
+	files, err := filestore.Open(t.TempDir())
+	require.NoError(t, err)
+	records, err := store.Open(filepath.Join(t.TempDir(), "db"))
+	require.NoError(t, err)
+	return records, files
+}
+
+func open(t *testing.T, records store.Records, files filestore.Store) *Domain {
+	d, err := Open(Config{Records: records, Files: files, Publish: func(Credentials) {}, DownAfter: DefaultDownAfter, Log: slog.New(slog.DiscardHandler)})
+	require.NoError(t, err)
+	return d
 }

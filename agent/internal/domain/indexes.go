@@ -11,7 +11,8 @@ import (
 type indexes struct {
 	sites map[string]*site
 	// roster has the joined or admitted sites in order, or is nil if that must be redone.
-	roster []*site
+	roster     []*site
+	holderList []string
 	// now holds what is held at this moment, and ahead what will be when the
 	// roll-outs under way have ended.
 	now, ahead *books
@@ -132,4 +133,22 @@ func (d *Domain) waveformsOn(node string) []*waveform {
 		}
 	}
 	return waveforms
+}
+
+func (w *waveform) add(in *instance) { w.Instances[in.ID], w.byNode = in, nil }
+
+func (w *waveform) remove(in *instance) {
+	delete(w.Instances, in.ID)
+	w.byNode = nil
+}
+
+// instancesOn spares each node of a spread waveform a walk over all its instances.
+func (w *waveform) instancesOn(node string) []*instance {
+	if w.byNode == nil {
+		w.byNode = map[string][]*instance{}
+		for _, in := range w.Instances {
+			w.byNode[in.Node] = append(w.byNode[in.Node], in)
+		}
+	}
+	return w.byNode[node]
 }

@@ -19,11 +19,11 @@ func (d *Domain) staff(w *waveform, v *version) {
 	}
 	// Hosts come first, as their guests are told of them.
 	for name, h := range v.Hosts {
-		d.assign(w, v, name, h.Revision, v.hostAssignment(name))
+		d.assign(w, v, name, h.Revision, nil, v.hostAssignment(name))
 	}
 	ports := v.Spec.PortVariables()
 	for name, component := range v.Spec.Parts() {
-		d.assign(w, v, name, v.Revisions[name], api.Assignment{
+		d.assign(w, v, name, v.Revisions[name], ports[name], api.Assignment{
 			Policy: v.Spec.Policy(api.ComponentName(name)), Bundle: v.bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""),
 			Setup: component.Setup, Launch: v.launch(name),
 			Env: v.env(name, ports[name], v.address), NewPorts: v.newPorts(ports[name], w.Current),
@@ -32,17 +32,25 @@ func (d *Domain) staff(w *waveform, v *version) {
 	d.waveforms.put(w.Name, w)
 }
 
-func (d *Domain) assign(w *waveform, v *version, name, revision string, a api.Assignment) {
+func (d *Domain) assign(w *waveform, v *version, name, revision string, ports []api.PortVariable, a api.Assignment) {
 	if host := v.hostOf(name); host != "" {
 		a.Launch.Host = v.Instances[host]
 	}
 	in := w.reusable(v, name, revision, a)
+	node := v.nodeOf(name)
+	a.Waveform, a.Component, a.Blacklist, a.Inherits = w.Name, name, v.Nodes[node].Blacklist, v.Inherited[name].Key
+	a.Keepsake = v.keepsake(w, name, revision, ports)
+	if in != nil && in.Reclaimed {
+		a.ID, a.Goal, a.NewPorts = in.ID, in.Goal, nil
+		if in.Assignment = a; in.SpeaksCORBA() && !in.IsHost() && in.Wanted == nil {
+			in.Wanted = new(v.wanted(in, ""))
+			in.Wanted.Started = in.Status.Started
+		}
+	}
 	if in == nil {
-		node := v.nodeOf(name)
-		a.Inherits = v.Inherited[name].Key
-		a.ID, a.Waveform, a.Component, a.Goal, a.Blacklist = newID(), w.Name, name, api.GoalFetch, v.Nodes[node].Blacklist
+		a.ID, a.Goal = newID(), api.GoalFetch
 		in = &instance{Assignment: a, Node: node, Revision: revision, Holding: v.Holdings[name], Status: api.InstanceStatus{State: api.StatePending}, Awaited: true}
-		if w.Instances[in.ID] = in; d.site(node).down() && d.hasListened() {
+		if w.add(in); d.site(node).down() && d.hasListened() {
 			in.markDown()
 		}
 	}
@@ -54,14 +62,14 @@ func (d *Domain) assign(w *waveform, v *version, name, revision string, a api.As
 }
 
 func (w *waveform) reusable(v *version, name, revision string, a api.Assignment) *instance {
-	if w.Current == nil {
-		return nil
+	in := w.Instances[w.Rollout.Reclaimed[name]]
+	if in == nil && w.Current != nil {
+		in = w.Instances[w.Current.Instances[name]]
 	}
-	in := w.Instances[w.Current.Instances[name]]
 	switch {
 	case in == nil || in.Ending || in.Revision != revision:
 	case in.Hosted() && in.Launch.Host != a.Launch.Host:
-	case in.Goal == api.GoalRun && !v.Spec.IsStarted() && !in.SpeaksCORBA():
+	case in.Goal == api.GoalRun && !v.Spec.IsStarted() && !a.SpeaksCORBA():
 	case in.Status.State == api.StateNodeDown:
 		return in
 	// An apply repairs just what its plan showed, and a host along with its guests.
@@ -109,7 +117,7 @@ func (d *Domain) end(w *waveform, in *instance) {
 	}
 	in.Ending = true
 	if in.Goal == api.GoalFetch {
-		delete(w.Instances, in.ID)
+		w.remove(in)
 	}
 	d.waveforms.put(w.Name, w)
 	d.tombstones.put(in.ID, &tombstone{Node: in.Node, Waveform: w.Name})

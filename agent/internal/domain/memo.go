@@ -83,7 +83,13 @@ func newMemo(request api.PreviewRequest) *memo {
 
 // remember stores m, and makes room for it by dropping the oldest.
 func (d *Domain) remember(m *memo) {
-	m.Written = time.Now()
+	// Newer than all before it, even if the clock has been set back.
+	m.Written = time.Now().Round(0)
+	for key := range d.memosByName[claimKey(m.Kind, m.Name)] {
+		if other := d.memos.rows[key]; other != m && !m.Written.After(other.Written) {
+			m.Written = other.Written.Add(1)
+		}
+	}
 	d.memos.put(m.key(), m)
 	if same := d.memosByName[claimKey(m.Kind, m.Name)]; len(same) > memosPerName {
 		d.memos.delete(d.newestFirst(maps.Keys(same))[len(same)-1].key())

@@ -37,7 +37,7 @@ func (d *Domain) finish(w *waveform) {
 		}
 		w.Current, w.Rollout = target, nil
 		for _, in := range w.Instances {
-			in.Awaited = false
+			in.Awaited, in.Reclaimed = false, false
 		}
 		d.waveforms.put(w.Name, w)
 	}
@@ -56,6 +56,9 @@ func (d *Domain) closeOperations(r *rollout, failure *api.Problem, warnings []ap
 func (d *Domain) rollbackOutcome(w *waveform) string {
 	if w.Current == nil && w.Rollout.Found != nil {
 		return "Nothing was taken over, and no process was touched."
+	}
+	if w.Current == nil && len(w.Rollout.Reclaimed) > 0 {
+		return "The waveform was not taken up. What ran as configured runs on."
 	}
 	if w.Current == nil {
 		return "The waveform was not created: no process is left, and nothing is reserved."

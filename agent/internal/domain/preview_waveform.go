@@ -11,11 +11,9 @@ import (
 
 // describeWaveform adds to a preview what follows from the placement.
 func (pl *planner) describeWaveform(preview *api.Preview) error {
-	// An existing one is refused only at apply, so that its destroy can be planned.
-	if err := pl.d.checkNotUnmanaged(pl.Name); err != nil && pl.Prior.ID == "" {
+	if err := pl.d.checkNotUnmanaged(pl.Name); err != nil && pl.Prior.ID == "" && pl.Reclaim == "" {
 		return err
 	}
-	pl.warnings = append(pl.warnings, pl.d.unmanagedWarning(pl.Name)...)
 	if err := pl.view.checkConnectionIDs(*pl.Waveform); err != nil {
 		return err
 	}
@@ -43,6 +41,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 				return err
 			}
 			pl.warnOfProgramming(next)
+			pl.warnOfOrphans(preview.Revisions)
 			if pl.warnOfLostEnvironments(next); pl.Takeover != nil {
 				pl.warnOfTakeover(next, preview.Revisions)
 			}
@@ -100,8 +99,8 @@ func (pl *planner) checkConnections(next *version) error {
 		return nil
 	}
 	// The ports of this waveform's own replacement are free by then.
-	var current *version
-	if w := pl.d.waveforms.rows[pl.Name]; w != nil {
+	current := pl.d.before(pl.Proposal)
+	if w := pl.d.waveforms.rows[pl.Name]; w != nil && current == nil {
 		current = w.Current
 	}
 	if err := pl.d.assignPorts(next, current, nil); err != nil {

@@ -9,9 +9,11 @@ import (
 
 // agent is a machine that has joined.
 type agent struct {
-	// Key is the fingerprint of the one key that may use the name.
-	Key   string    `json:"key"`
-	Facts api.Facts `json:"facts"`
+	// These are of the one certificate that may use the name; see pki.Badge.
+	Key        string    `json:"key"`
+	Lineage    string    `json:"lineage"`
+	Generation int       `json:"generation,omitempty"`
+	Facts      api.Facts `json:"facts"`
 	// Down is set from its silence until its next report. Doubted is set while it may be
 	// the domain that is cut off.
 	Down    bool `json:"down,omitempty"`
@@ -48,6 +50,9 @@ type waveform struct {
 	Rollout *rollout `json:"rollout,omitempty"`
 	// Instances holds, by ID, those of both versions during a roll-out.
 	Instances map[string]*instance `json:"instances"`
+
+	// byNode groups the Instances, or is nil if that must be redone.
+	byNode map[string][]*instance
 
 	triedReplacing time.Time
 	toldStranded   bool
@@ -129,6 +134,8 @@ type instance struct {
 	Status   api.InstanceStatus `json:"status"`
 	Holding  api.Holding        `json:"holding,omitempty"`
 	Job      *job               `json:"job,omitempty"`
+	// Reclaimed is set, until its roll-out is through, if the domain had lost its record.
+	Reclaimed bool `json:"reclaimed,omitempty"`
 	// LastHeard is its state before its node went down.
 	LastHeard api.State `json:"last_heard,omitempty"`
 	// Awaited is set while the outcome of a roll-out hangs on the instance.
@@ -153,6 +160,8 @@ type rollout struct {
 
 	// Found is what a takeover adopts before it turns to Next.
 	Found *version `json:"found,omitempty"`
+	// Reclaimed has such instances by part.
+	Reclaimed map[string]string `json:"reclaimed,omitempty"`
 	// Automatic is set if the domain is replacing what was lost with a node.
 	Automatic bool `json:"automatic,omitempty"`
 	Destroy   bool `json:"destroy,omitempty"`

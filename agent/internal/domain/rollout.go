@@ -21,7 +21,7 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 		return api.Errorf(api.CodePlanAgain, "The env, the blacklist or the address of a node has changed since the plan, so waveform %s would not restart as shown. "+
 			"Nothing was changed. Run plan again.", change.Name)
 	}
-	if err := d.assignPorts(next, w.Current, nil); err != nil {
+	if err := d.assignPorts(next, d.before(change.Proposal), nil); err != nil {
 		return err
 	}
 	var found *version
@@ -38,6 +38,8 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 	if found != nil {
 		d.staffFound(w, found, change.Takeover.Running)
 	} else {
+		w.Claim = cmp.Or(change.Reclaim, w.Claim)
+		d.reclaim(w)
 		d.staff(w, next)
 	}
 	d.advance(w)
@@ -121,5 +123,7 @@ func (d *Domain) turnBack(w *waveform, failure *api.Problem) {
 	d.waveforms.put(w.Name, w)
 	if w.Current != nil {
 		d.staff(w, w.Current)
+	} else {
+		w.releaseReclaimed()
 	}
 }

@@ -53,7 +53,7 @@ func (d *Domain) site(name string) *site {
 // forgetSite is for when a node's rh_node or its facts have changed.
 func (d *Domain) forgetSite(name string) {
 	delete(d.sites, name)
-	d.roster = nil
+	d.roster, d.holderList = nil, nil
 	d.generation++
 	if l := d.links[name]; l != nil {
 		l.reports++ // what was charged there is worked out again

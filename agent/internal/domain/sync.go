@@ -18,7 +18,10 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 	if cursor == d.cursor(node) {
 		d.waitOn(ctx, d.link(node).changed, time.Now().Add(longPoll))
 	}
-	work := api.Assignments{Cursor: d.cursor(node), Filers: d.filersFor(node), Slots: d.site(node).slotsAtBoot()}
+	if d.agents.rows[node] == nil {
+		return api.Assignments{}, api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent")
+	}
+	work := api.Assignments{Cursor: d.cursor(node), Holders: d.holders(), Filers: d.filersFor(node), Slots: d.site(node).slotsAtBoot()}
 	for _, w := range d.waveformsOn(node) {
 		for _, v := range w.versions() {
 			for _, from := range v.Inherited {
@@ -27,8 +30,8 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 				}
 			}
 		}
-		for _, in := range w.Instances {
-			if in.Node == node && !in.Ending {
+		for _, in := range w.instancesOn(node) {
+			if !in.Ending {
 				assignment := in.Assignment
 				assignment.Seen, assignment.Control = in.Status.State, d.control(w, in)
 				assignment.Suspension, assignment.Slots = d.suspension(in), d.site(node).slotsFor(in.Holding)
@@ -57,7 +60,13 @@ func (d *Domain) Report(node string, report api.Report) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	before := d.changes()
-	if a := d.agents.rows[node]; a != nil && report.Facts != nil && !sameJSON(a.Facts, report.Facts) {
+	if a := d.agents.rows[node]; a == nil || a.Facts.Machine == "" && report.Facts == nil {
+		return api.Errorf(api.CodeNotReady, "the domain needs this agent's facts")
+	}
+	if a := d.agents.rows[node]; report.Facts != nil && !sameJSON(a.Facts, report.Facts) {
+		if a.Facts.HoldsDomain != report.Facts.HoldsDomain || a.Facts.HoldsDomain && a.Facts.Address != report.Facts.Address {
+			d.notifyAll()
+		}
 		a.Facts = *report.Facts
 		d.agents.put(node, a)
 		d.forgetSite(node)
@@ -148,7 +157,7 @@ func (d *Domain) acknowledge(node string, ended api.Ended) *waveform {
 	if in == nil {
 		return nil
 	}
-	delete(w.Instances, in.ID)
+	w.remove(in)
 	w.Rollout.Ended = append(w.Rollout.Ended, endedInstance{ended, in.Component, node})
 	return w
 }

@@ -18,7 +18,7 @@ type table[T any] struct {
 }
 
 type durable interface {
-	load(st *store.Store, name string) error
+	load(st store.Records, name string) error
 	changed() bool
 	takeWrites(name string) ([]store.Write, error)
 }
@@ -56,7 +56,7 @@ func (t *table[T]) deleteFunc(doomed func(*T) bool) {
 	}
 }
 
-func (t *table[T]) load(st *store.Store, name string) error {
+func (t *table[T]) load(st store.Records, name string) error {
 	t.rows, t.dirty = map[string]*T{}, map[string]bool{}
 	return st.Each(name, func(key string, value []byte) error {
 		row := new(T)

@@ -28,7 +28,8 @@ func (d *Domain) throttleFilers(now time.Time) {
 		// Nodes sample on the period's beat, so this comes a little after it.
 		period := f.Spec.Interval()
 		lag := min(period/4, 3*time.Second)
-		f.nextCycle = now.Add(-lag).Truncate(period).Add(period + lag)
+		// Added to now, it keeps to the clock that is never set.
+		f.nextCycle = now.Add(now.Add(-lag).Truncate(period).Add(period + lag).Sub(now))
 		d.cycle(f, d.tallyJobs())
 		d.filers.put(name, f)
 	}

@@ -12,12 +12,8 @@ import (
 // the domain has no record of, or is empty.
 func (d *Domain) unmanaged(waveform string) string {
 	var names []string
-	for node := range api.Sorted(d.strays) {
-		for _, in := range d.links[node].unmanaged {
-			if in.Waveform == waveform {
-				names = append(names, api.Printable(in.Component)+" on "+node)
-			}
-		}
+	for _, o := range d.orphans(waveform) {
+		names = append(names, api.Printable(o.Component)+" on "+o.node)
 	}
 	if len(names) == 0 {
 		return ""
@@ -28,7 +24,7 @@ func (d *Domain) unmanaged(waveform string) string {
 // checkNotUnmanaged refuses to start what a node may be running already.
 func (d *Domain) checkNotUnmanaged(waveform string) error {
 	if message := d.unmanaged(waveform); message != "" {
-		return api.Errorf(api.CodeExists, "%s\n\nUntil then, an apply could run them twice.", message).At("name")
+		return api.Errorf(api.CodeExists, "%s\n\nA create would run them twice. To keep them as they are:\n\n%s", message, api.ImportBlock(api.KindWaveform, waveform)).At("name")
 	}
 	return nil
 }

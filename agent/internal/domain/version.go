@@ -14,11 +14,9 @@ import (
 
 // newVersion works out all that follows from a placement, except for the ports.
 func (v *view) newVersion(proposed api.Proposal, at layout) *version {
-	var before *version
-	if w := v.d.waveforms.rows[proposed.Name]; proposed.Takeover != nil {
+	before := v.d.before(proposed)
+	if proposed.Takeover != nil {
 		before = v.foundVersion(proposed)
-	} else if w != nil && w.Ref.ID == proposed.Prior.ID {
-		before = w.Current
 	}
 	return v.versionAfter(before, proposed.Spec, at, basis{})
 }
@@ -60,9 +58,9 @@ func (v *view) versionAfter(before *version, proposed api.Spec, decided layout, 
 	ports := spec.PortVariables()
 	for component, c := range spec.Parts() {
 		next.HasJobs = next.HasJobs || c.IsJob()
-		next.Revisions[component] = next.revision(component, ports[component], v.d.credentials.RevisionKey)
+		next.Revisions[component] = next.revision(component, ports[component], v.d.Credentials().RevisionKey)
 	}
-	next.addHosts(v.d.credentials.RevisionKey)
+	next.addHosts(v.d.Credentials().RevisionKey)
 	if before != nil {
 		next.inherit(before)
 	}

@@ -26,10 +26,19 @@ func (n *Node) followAssignments(ctx context.Context) {
 	defer time.AfterFunc(firstAnswerWait, asked).Stop()
 	for cursor := ""; ctx.Err() == nil; asked() {
 		work, err := n.Domain.Assignments(ctx, cursor)
+		if work.Renew || api.HasCode(err, api.CodeExpired) {
+			if err := n.Renew(ctx); err != nil && ctx.Err() == nil {
+				n.Log.Error("cannot renew the node's certificate", "error", err)
+			}
+		}
 		if err != nil {
+			n.mu.Lock()
+			n.unlisted = nil
+			n.mu.Unlock()
 			pause(ctx, retryPause) // keepReporting logs the loss of contact
 			continue
 		}
+		n.Learn(work.Holders)
 		if err := n.noteSlots(work.Slots); err != nil {
 			n.Log.Error("cannot record what the slots hold", "error", err)
 		}
@@ -83,8 +92,12 @@ func (n *Node) report() api.Report {
 	defer n.mu.Unlock()
 	report := api.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Events: n.outbox.unsent(), Samples: n.samples()}
 	budget := logBudget
-	for _, o := range api.Sorted(n.owners) {
+	for id, o := range api.Sorted(n.owners) {
 		instance := o.report()
+		// Until the domain's first word, any may be one that it has lost.
+		if n.unlisted == nil || n.unlisted[id] != nil {
+			instance.Keepsake = o.snapshot().Keepsake
+		}
 		if budget -= len(instance.Log); budget < 0 {
 			instance.Log = ""
 		}

@@ -34,6 +34,9 @@ type Config struct {
 	Account process.Account
 	Domain  *client.Client
 	Log     *slog.Logger
+	// Renew gets the node a new certificate, and Learn is told where the domain may be found.
+	Renew func(context.Context) error
+	Learn func(holders []string)
 }
 
 // Node converges on its assignments.
@@ -55,6 +58,8 @@ type Node struct {
 
 	mu     sync.Mutex
 	owners map[string]*owner
+	// unlisted holds those that the domain's last word left out.
+	unlisted map[string]*owner
 	// ended holds the acknowledgements of the tombstones that the domain still sends.
 	ended  map[string]api.Ended
 	load   api.Load
@@ -184,11 +189,15 @@ func (n *Node) apply(ctx context.Context, work api.Assignments) {
 		n.owners[a.ID] = o
 		n.running.Go(func() { o.run(ctx) })
 	}
+	n.unlisted = unlisted
 	// Nobody would ever resume a job that the domain has forgotten.
-	for _, o := range unlisted {
+	for id, o := range unlisted {
 		if a := o.snapshot().Assignment; a.Suspension != nil {
 			a.Suspension = nil
 			o.order(a)
+		}
+		if standing[id] {
+			delete(unlisted, id)
 		}
 	}
 }

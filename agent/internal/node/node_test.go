@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"crypto/rand"
-	"crypto/tls"
 	"log/slog"
 	"net"
 	"os"
@@ -41,7 +40,7 @@ func newAlone(t *testing.T) *alone {
 	t.Cleanup(func() { _ = silent.Close() })
 	a := &alone{T: t, config: Config{
 		Dir: t.TempDir(), Machine: host.Machine(t.TempDir()), Account: process.Account{UID: os.Geteuid(), GID: os.Getegid()},
-		Domain: client.WithCertificate(silent.Addr().String(), "", tls.Certificate{}), Log: slog.New(slog.DiscardHandler),
+		Domain: client.ForNode(client.NewEndpoints(silent.Addr().String()), ""), Log: slog.New(slog.DiscardHandler),
 	}}
 	require.NoError(t, os.MkdirAll(filepath.Join(string(a.config.Machine), "proc/self"), 0o755))
 	a.boot("first")

@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"strconv"
 	"time"
 
 	"terraform-provider-rh/internal/client"
@@ -44,8 +45,9 @@ func (a Authority) Fingerprint() string { return token.Fingerprint(a.Certificate
 
 // IssueNode certifies a node's key. The certificate serves only a client, so no
 // node can pass for the domain.
-func (a Authority) IssueNode(name string, publicKey any) ([]byte, error) {
-	node := template(name)
+func (a Authority) IssueNode(badge Badge, publicKey any) ([]byte, error) {
+	node := template(badge.Name)
+	node.Subject.SerialNumber, node.Subject.OrganizationalUnit, node.NotAfter = badge.Lineage, []string{strconv.Itoa(badge.Generation)}, time.Now().Add(nodeLife)
 	node.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}
 	return a.issue(node, publicKey)
 }
@@ -73,6 +75,8 @@ func (a Authority) ServerTLS() (*tls.Config, error) {
 		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate, a.Certificate}, PrivateKey: key}},
 		ClientAuth:   tls.VerifyClientCertIfGiven,
 		ClientCAs:    nodes,
+		// An expired certificate gets as far as its renewal, which Badge sees to.
+		Time: func() time.Time { return time.Unix(1, 0) }, SessionTicketsDisabled: true,
 	}, nil
 }
 
@@ -88,8 +92,7 @@ func (a Authority) issue(certificate *x509.Certificate, publicKey any) ([]byte, 
 	return x509.CreateCertificate(rand.Reader, certificate, ca, publicKey, key)
 }
 
-// template is valid at any date: field machines boot with a wrong clock, and
-// the domain withdraws a node's key by forgetting it.
+// template is valid at any date: field machines boot with a wrong clock.
 func template(name string) *x509.Certificate {
 	return &x509.Certificate{
 		Subject:   pkix.Name{CommonName: name},

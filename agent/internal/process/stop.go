@@ -23,6 +23,9 @@ func (p *Process) Stop(ctx context.Context, timeout time.Duration) (killed bool,
 // Resume carries on a Stop that an earlier agent began. To many programs a second
 // SIGINT means "abort now".
 func (p *Process) Resume(ctx context.Context, timeout time.Duration, began time.Time) (killed bool, err error) {
+	if now := time.Now(); began.After(now) {
+		began = now // the clock has been set back
+	}
 	return p.stop(ctx, timeout, began, syscall.SIGINT)
 }
 

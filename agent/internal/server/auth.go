@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
 )
@@ -15,8 +16,9 @@ const roleNode token.Role = "node"
 
 type caller struct {
 	role token.Role
-	// node is the name in the certificate.
-	node string
+	// badge is that of a node's certificate, and node the name in it.
+	badge pki.Badge
+	node  string
 }
 
 type callerKey struct{}
@@ -27,6 +29,7 @@ func callerOf(r *http.Request) caller { return r.Context().Value(callerKey{}).(c
 func (h *handlers) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c, err := h.identify(r)
+		h.hangUpIfDeposed()
 		if err != nil {
 			h.fail(w, r, err)
 			return
@@ -35,13 +38,23 @@ func (h *handlers) authenticate(next http.Handler) http.Handler {
 	})
 }
 
+// hangUpIfDeposed sends the caller on to the next leader, as a broken connection would.
+func (h *handlers) hangUpIfDeposed() {
+	if h.domain.Deposed() != nil {
+		panic(http.ErrAbortHandler)
+	}
+}
+
 func (h *handlers) identify(r *http.Request) (caller, error) {
 	if r.TLS != nil && len(r.TLS.VerifiedChains) > 0 {
-		certificate := r.TLS.VerifiedChains[0][0]
-		if !h.domain.Recognises(certificate) {
+		badge := pki.BadgeOf(r.TLS.VerifiedChains[0][0])
+		if !h.domain.Recognises(badge) {
 			return caller{}, api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent; start it again with --join and --token-file")
 		}
-		return caller{role: roleNode, node: certificate.Subject.CommonName}, nil
+		if badge.Expired() && r.URL.Path != renewRoute {
+			return caller{}, api.Errorf(api.CodeExpired, "the node's certificate has expired, and is good only for its renewal")
+		}
+		return caller{role: roleNode, badge: badge, node: badge.Name}, nil
 	}
 	text, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if !ok {

@@ -14,6 +14,7 @@ import (
 var statusCodes = map[api.ErrorCode]int{
 	api.CodeInvalid:         http.StatusBadRequest,
 	api.CodeUnauthenticated: http.StatusUnauthorized,
+	api.CodeExpired:         http.StatusUnauthorized,
 	api.CodeForbidden:       http.StatusForbidden,
 	api.CodeNotFound:        http.StatusNotFound,
 	api.CodeTooLarge:        http.StatusRequestEntityTooLarge,
@@ -28,6 +29,7 @@ var statusCodes = map[api.ErrorCode]int{
 func answer[Out any](h *handlers, handle func(*http.Request) (Out, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		out, err := handle(r)
+		h.hangUpIfDeposed()
 		if err != nil {
 			h.fail(w, r, err)
 			return

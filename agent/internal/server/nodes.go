@@ -14,7 +14,13 @@ func (h *handlers) join(_ *http.Request, request api.JoinRequest) (api.JoinRespo
 }
 
 func (h *handlers) assignments(r *http.Request) (api.Assignments, error) {
-	return h.domain.Assignments(r.Context(), callerOf(r).node, r.URL.Query().Get("cursor"))
+	work, err := h.domain.Assignments(r.Context(), callerOf(r).node, r.URL.Query().Get("cursor"))
+	work.Renew = callerOf(r).badge.Due()
+	return work, err
+}
+
+func (h *handlers) renew(r *http.Request, request api.RenewRequest) (api.JoinResponse, error) {
+	return h.domain.Renew(callerOf(r).badge, request)
 }
 
 func (h *handlers) report(r *http.Request, report api.Report) (nothing, error) {

@@ -16,6 +16,8 @@ type handlers struct {
 
 type nothing struct{}
 
+const renewRoute = "/v1/node/certificate"
+
 // Routes returns the domain's API.
 func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	h := &handlers{domain: d, log: log}
@@ -46,6 +48,8 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	operators.Put("/v1/operations/{key}", exchange(h, h.submit))
 	operators.Get("/v1/operations/{key}", answer(h, h.operation))
 	operators.Put("/v1/properties/{waveform}", exchange(h, h.setProperties))
+	operators.Put("/v1/tokens/{role}", exchange(h, h.rotate))
+	operators.Get("/v1/backup", h.backup)
 	operators.Delete("/v1/agents/{name}", answer(h, h.forget))
 	operators.Delete("/v1/unmanaged/{waveform}", answer(h, h.endUnmanaged))
 
@@ -54,6 +58,7 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	nodes := router.With(h.allow("act as a node", roleNode))
 	nodes.Get("/v1/node/assignments", answer(h, h.assignments))
 	nodes.Post("/v1/node/report", exchange(h, h.report))
+	nodes.Post(renewRoute, exchange(h, h.renew))
 	nodes.Get("/v1/node/queries", answer(h, h.queries))
 	nodes.Put("/v1/node/queries/{id}", exchange(h, h.answerQuery))
 	nodes.Get("/v1/node/bundles/{hash}", answer(h, h.manifest))

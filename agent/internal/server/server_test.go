@@ -23,7 +23,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/domain"
+	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/pki"
+	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/client"
@@ -44,7 +46,11 @@ type served struct {
 }
 
 func serve(t *testing.T) served {
-	d, err := domain.Open(t.TempDir(), domain.DefaultDownAfter, quiet)
+	files, err := filestore.Open(t.TempDir())
+	require.NoError(t, err)
+	records, err := store.Open(filepath.Join(t.TempDir(), "db"))
+	require.NoError(t, err)
+	d, err := domain.Open(domain.Config{Records: records, Files: files, Publish: func(domain.Credentials) {}, DownAfter: domain.DefaultDownAfter, Log: quiet})
 	require.NoError(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
@@ -75,7 +81,9 @@ func (s served) join(name string) tls.Certificate {
 }
 
 func (s served) node(name string) *client.Client {
-	return client.WithCertificate(s.address, s.token(token.Join).Authority, s.join(name))
+	node := client.ForNode(client.NewEndpoints(s.address), s.token(token.Join).Authority)
+	node.Present(s.join(name))
+	return node
 }
 
 // request sends what the client package would not, and returns the status.
@@ -113,6 +121,9 @@ func TestEveryRouteRefusesAllButItsRoles(t *testing.T) {
 		"GET /v1/imports":                       "planner operator",
 		"POST /v1/imports":                      "planner operator",
 		"POST /v1/questions":                    "planner operator",
+		"PUT /v1/tokens/{role}":                 "operator",
+		"GET /v1/backup":                        "operator",
+		"POST /v1/node/certificate":             "node",
 		"POST /v1/previews":                     "planner operator",
 		"POST /v1/bundles":                      "operator",
 		"PUT /v1/files/{hash}":                  "operator",
@@ -224,7 +235,7 @@ func TestANodeReadsAndSpeaksOnlyForItself(t *testing.T) {
 	work, err = a.Assignments(ctx, "")
 	require.NoError(t, err)
 	failed := api.InstanceReport{ID: work.Instances[0].ID, Waveform: "w", InstanceStatus: api.InstanceStatus{State: api.StateFailed}}
-	require.NoError(t, b.Report(ctx, api.Report{Instances: []api.InstanceReport{failed}}))
+	require.NoError(t, b.Report(ctx, api.Report{Facts: &facts, Instances: []api.InstanceReport{failed}}))
 	assert.Equal(t, api.StatePending, s.domain.Status(ctx).Waveforms[0].Components[0].State)
 }
 

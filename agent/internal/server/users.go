@@ -56,7 +56,19 @@ func (h *handlers) operation(r *http.Request) (api.Operation, error) {
 }
 
 func (h *handlers) forget(r *http.Request) (nothing, error) {
-	return nothing{}, h.domain.Forget(r.Context(), r.PathValue("name"))
+	return nothing{}, h.domain.Forget(r.Context(), r.PathValue("name"), r.URL.Query().Get("force") == "true")
+}
+
+func (h *handlers) rotate(r *http.Request, rotation api.Rotation) (nothing, error) {
+	return nothing{}, h.domain.Rotate(token.Role(r.PathValue("role")), rotation.Secret)
+}
+
+func (h *handlers) backup(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "application/gzip")
+	if err := h.domain.Backup(w); err != nil {
+		h.log.Error("a backup failed", "error", err)
+		panic(http.ErrAbortHandler)
+	}
 }
 
 func (h *handlers) endUnmanaged(r *http.Request) (nothing, error) {

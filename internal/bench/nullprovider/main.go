@@ -14,6 +14,7 @@ import (
 )
 
 func main() {
+	rh.TuneProcess() // so that only the work differs
 	null := func() provider.Provider { return nullProvider{rh.New("null")()} }
 	if err := providerserver.Serve(context.Background(), null, providerserver.ServeOpts{Address: "terraform.local/local/rh"}); err != nil {
 		log.Fatal(err)

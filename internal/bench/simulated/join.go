@@ -28,11 +28,11 @@ func join(ctx context.Context, config Config, joining *client.Client, number int
 	if err != nil {
 		return nil, err
 	}
-	certificate := tls.Certificate{Certificate: [][]byte{joined.Certificate}, PrivateKey: key}
 	n := &node{
-		name: name, domain: client.WithCertificate(config.Address, config.JoinToken.Authority, certificate),
+		name: name, domain: client.ForNode(client.NewEndpoints(config.Address), config.JoinToken.Authority),
 		news: make(chan struct{}, 1), instances: map[string]*api.InstanceReport{},
 	}
+	n.domain.Present(tls.Certificate{Certificate: [][]byte{joined.Certificate}, PrivateKey: key})
 	return n, n.domain.Report(ctx, n.report())
 }
 

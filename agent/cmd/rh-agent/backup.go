@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"terraform-provider-rh/agent/internal/backup"
+	"terraform-provider-rh/agent/internal/daemon"
+	"terraform-provider-rh/internal/client"
+)
+
+func backupCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "backup FILE",
+		Short: "Save the running domain to a file",
+		Long:  "The file holds the domain's CA, its tokens and every env. Guard it as you do the operator token.",
+		Args:  cobra.ExactArgs(1),
+	}
+	out := withJSON(cmd)
+	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
+		file, err := renameio.NewPendingFile(args[0], renameio.WithTempDir(filepath.Dir(args[0])), renameio.WithStaticPermissions(0o600))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = file.Cleanup() }()
+		stream, err := c.Backup(cmd.Context())
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		// Only one that is whole takes the place of the last.
+		summary, err := backup.Verify(args[0], io.TeeReader(stream, file))
+		if err == nil {
+			_, err = io.Copy(file, stream)
+		}
+		if err == nil {
+			err = file.CloseAtomicallyReplace()
+		}
+		if err != nil {
+			return err
+		}
+		return out.say(summary, "Saved %d records and %d files to %s.", summary.Records, summary.Files, args[0])
+	})
+}
+
+func restoreCommand() *cobra.Command {
+	var dataDir string
+	var etcd daemon.Etcd
+	cmd := &cobra.Command{
+		Use:   "restore FILE (--data-dir DIR | --etcd URLS)",
+		Short: "Put a backup into an empty data directory or etcd",
+		Long: `restore needs no running agent, and never overwrites a domain. Stop every agent that
+holds the old one first: two domains would give the nodes different orders.`,
+		Args: cobra.ExactArgs(1),
+	}
+	out := withJSON(cmd)
+	cmd.Flags().StringVar(&dataDir, "data-dir", "", "`DIR` of the agent that is to hold the domain")
+	etcdFlags(cmd, &etcd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if (dataDir == "") == (etcd.Endpoints == nil) {
+			return errors.New("say where to restore to, with either --data-dir or --etcd")
+		}
+		summary, err := daemon.Restore(cmd.Context(), args[0], dataDir, etcd)
+		if err != nil {
+			return err
+		}
+		return out.say(summary, "Restored %d records and %d files from %s. Start the agent with rh-agent serve.", summary.Records, summary.Files, summary.Created.Format(time.RFC3339))
+	}
+	return cmd
+}

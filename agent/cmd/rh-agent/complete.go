@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
+)
+
+// completionWait is as long as a person waits at a tab.
+const completionWait = 2 * time.Second
+
+// completing offers, for each argument in turn, names that the domain has.
+func completing(lists ...func(api.Status, []string) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+		c, err := client.FromSettings(client.Settings{Endpoint: cmd.Flag("endpoint").Value.String(), TokenFile: cmd.Flag("token-file").Value.String()})
+		if err != nil || len(args) >= len(lists) {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		ctx, cancel := context.WithTimeout(cmd.Context(), completionWait)
+		defer cancel()
+		status, _ := c.Status(ctx)
+		return lists[len(args)](status, args), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func nodeNames(status api.Status, _ []string) (names []string) {
+	for _, n := range status.Nodes {
+		names = append(names, n.Name)
+	}
+	return names
+}
+
+func waveformNames(status api.Status, _ []string) (names []string) {
+	for _, w := range status.Waveforms {
+		names = append(names, w.Name)
+	}
+	return names
+}
+
+func componentNames(status api.Status, args []string) (names []string) {
+	for _, w := range status.Waveforms {
+		for _, c := range w.Components {
+			if w.Name == args[0] {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	return names
+}

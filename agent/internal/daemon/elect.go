@@ -1,0 +1,169 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"terraform-provider-rh/agent/internal/domain"
+	"terraform-provider-rh/agent/internal/etcdstore"
+	"terraform-provider-rh/agent/internal/filestore"
+	"terraform-provider-rh/agent/internal/server"
+	"terraform-provider-rh/internal/client"
+	"terraform-provider-rh/internal/token"
+)
+
+// etcdPause is the time between tries, and between a follower's looks at the tokens.
+const etcdPause = time.Second
+
+// runOnEtcd holds the domain in turns with other agents. The node does not wait for etcd.
+func (d *daemon) runOnEtcd(ctx context.Context) error {
+	member := d.membership()
+	if member.joined() {
+		d.tasks.Go(func() error { return d.runNode(ctx) })
+	}
+	cluster, err := d.connect(ctx, *member.Etcd)
+	if cluster == nil {
+		return err
+	}
+	defer cluster.Close()
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return d.followCredentials(ctx, cluster) })
+	parts.Go(func() error {
+		// A member must not found a new domain where its own is yet to be restored.
+		if member.joined() {
+			if _, err := d.awaitCredentials(ctx, cluster); err != nil || ctx.Err() != nil {
+				return err
+			}
+		}
+		return d.takeTurns(ctx, cluster)
+	})
+	return parts.Wait()
+}
+
+// connect returns nil when ctx ends.
+func (d *daemon) connect(ctx context.Context, settings Etcd) (*etcdstore.Cluster, error) {
+	for ctx.Err() == nil {
+		cluster, err := settings.connect()
+		if !errors.Is(err, etcdstore.ErrUnavailable) {
+			return cluster, err
+		}
+		d.log.Warn("waiting for etcd", "error", err)
+		pause(ctx, etcdPause)
+	}
+	return nil, nil
+}
+
+func (d *daemon) awaitCredentials(ctx context.Context, cluster *etcdstore.Cluster) (domain.Credentials, error) {
+	var credentials domain.Credentials
+	for told := false; ctx.Err() == nil; pause(ctx, etcdPause/4) {
+		encoded, err := cluster.Peek(ctx, domain.CredentialsTable, domain.CredentialsKey)
+		member := d.membership()
+		if encoded == nil {
+			if err == nil && member.joined() && !told {
+				d.log.Warn("etcd holds no domain, and this agent belongs to one: waiting for rh-agent restore --etcd")
+				told = true
+			}
+			continue
+		}
+		if err := json.Unmarshal(encoded, &credentials); err != nil {
+			return credentials, fmt.Errorf("cannot read the domain's credentials in etcd: %w", err)
+		}
+		if member.joined() && member.Authority != credentials.Authority.Fingerprint() {
+			return credentials, fmt.Errorf("--etcd holds another domain than the one that %s belongs to; use another --etcd-prefix or --data-dir", d.DataDir)
+		}
+		break
+	}
+	return credentials, nil
+}
+
+// followCredentials keeps the token files current, and joins with them the first time.
+func (d *daemon) followCredentials(ctx context.Context, cluster *etcdstore.Cluster) error {
+	for ; ; pause(ctx, etcdPause) {
+		credentials, err := d.awaitCredentials(ctx, cluster)
+		if err != nil || ctx.Err() != nil {
+			return err
+		}
+		if d.writeTokens(credentials); !d.membership().joined() {
+			joinToken := credentials.Token(token.Join)
+			if err := d.join(joinToken.Authority, d.asker(ctx, joinToken)); ctx.Err() == nil && err != nil {
+				return err
+			}
+			d.tasks.Go(func() error { return d.runNode(ctx) })
+		}
+	}
+}
+
+func (d *daemon) takeTurns(ctx context.Context, cluster *etcdstore.Cluster) error {
+	for ctx.Err() == nil {
+		following, stop := context.WithCancel(ctx)
+		stopped := make(chan struct{})
+		go func() {
+			defer close(stopped)
+			d.follow(following, cluster)
+		}()
+		term, err := cluster.Campaign(ctx, d.facts.Address)
+		stop()
+		if <-stopped; err == nil {
+			err = d.lead(ctx, term)
+		}
+		if err != nil && ctx.Err() == nil {
+			d.log.Warn("not leading the domain", "error", err)
+			pause(ctx, etcdPause)
+		}
+	}
+	return nil
+}
+
+// follow relays to whoever leads.
+func (d *daemon) follow(ctx context.Context, cluster *etcdstore.Cluster) {
+	cut := func() {}
+	for leader := range cluster.WatchLeader(ctx) {
+		cut()
+		// Its own address is that of an earlier run, whose lease has yet to end.
+		if leader != "" && leader != d.facts.Address {
+			relaying, cancel := context.WithCancel(ctx)
+			cut = cancel
+			d.gate.Relay(relaying, client.NewEndpoints(leader).DialTCP)
+		}
+	}
+	cut()
+}
+
+// lead serves the domain until the term is over.
+func (d *daemon) lead(ctx context.Context, term *etcdstore.Term) error {
+	files, err := filestore.OpenBacked(filepath.Join(d.DataDir, "etcd-files"), term)
+	if err != nil {
+		return errors.Join(err, term.Close())
+	}
+	dom, err := d.openDomain(domain.Config{Records: term, Files: files, Fence: term.Err})
+	if err != nil {
+		return err
+	}
+	defer dom.Close()
+	d.log.Info("leading the domain")
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return server.Serve(ctx, d.gate.Inside(), dom, d.log) })
+	parts.Go(func() error { return dom.Run(ctx) })
+	parts.Go(func() error {
+		select {
+		case <-term.Done():
+			return term.Err()
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	return parts.Wait()
+}
+
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}

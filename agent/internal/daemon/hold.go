@@ -1,0 +1,54 @@
+package daemon
+
+import (
+	"context"
+	"path/filepath"
+
+	"golang.org/x/sync/errgroup"
+
+	"terraform-provider-rh/agent/internal/domain"
+	"terraform-provider-rh/agent/internal/filestore"
+	"terraform-provider-rh/agent/internal/server"
+	"terraform-provider-rh/agent/internal/store"
+)
+
+func domainDir(dataDir string) string { return filepath.Join(dataDir, "domain") }
+
+func openOwnStore(dataDir string) (*store.Store, filestore.Store, error) {
+	files, err := filestore.Open(filepath.Join(domainDir(dataDir), "files"))
+	if err != nil {
+		return nil, files, err
+	}
+	records, err := store.Open(filepath.Join(domainDir(dataDir), "domain.db"))
+	return records, files, err
+}
+
+// runFounder holds the domain in the data directory.
+func (d *daemon) runFounder(ctx context.Context) error {
+	records, files, err := openOwnStore(d.DataDir)
+	if err != nil {
+		return err
+	}
+	dom, err := d.openDomain(domain.Config{Records: records, Files: files})
+	if err != nil {
+		return err
+	}
+	defer dom.Close()
+	// Its key may be newer than a store that was restored, which then learns of it by itself.
+	if authority := dom.Credentials().Authority.Fingerprint(); !d.member.joined() || d.member.Authority != authority {
+		if err := d.join(authority, dom.JoinOwn); err != nil {
+			return err
+		}
+	}
+	parts, ctx := errgroup.WithContext(ctx)
+	listener := d.gate.Inside()
+	parts.Go(func() error { return server.Serve(ctx, listener, dom, d.log) })
+	parts.Go(func() error { return dom.Run(ctx) })
+	parts.Go(func() error { return d.runNode(ctx) })
+	return parts.Wait()
+}
+
+func (d *daemon) openDomain(config domain.Config) (*domain.Domain, error) {
+	config.DownAfter, config.Log, config.Publish = d.DownAfter, d.log, d.writeTokens
+	return domain.Open(config)
+}

@@ -1,0 +1,53 @@
+package daemon
+
+import (
+	"context"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/pki"
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
+)
+
+// renew replaces the node's key and certificate.
+func (d *daemon) renew(ctx context.Context, domain *client.Client) error {
+	identity, err := pki.NewIdentity()
+	if err != nil {
+		return err
+	}
+	csr, err := identity.Request()
+	if err != nil {
+		return err
+	}
+	response, err := domain.Renew(ctx, api.RenewRequest{CSR: csr})
+	if err != nil {
+		return err
+	}
+	identity.Certificate = response.Certificate
+	// Saved before it is used, since its first use withdraws the old one.
+	if err := d.changeMembership(func(m *membership) { m.Identity = identity }); err != nil {
+		return err
+	}
+	d.log.Info("the node's certificate was renewed")
+	return d.present(domain)
+}
+
+// present has the client use the certificate that is saved.
+func (d *daemon) present(domain *client.Client) error {
+	certificate, err := d.membership().Identity.TLS()
+	if err == nil {
+		domain.Present(certificate)
+	}
+	return err
+}
+
+// learn remembers where else the domain may be found.
+func (d *daemon) learn(holders []string) {
+	if len(holders) < 2 || slices.Equal(holders, d.membership().Holders) {
+		return
+	}
+	d.endpoints.Add(holders...)
+	if err := d.changeMembership(func(m *membership) { m.Holders = holders }); err != nil {
+		d.log.Error("cannot record the domain's addresses", "error", err)
+	}
+}

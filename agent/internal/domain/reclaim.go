@@ -1,0 +1,160 @@
+package domain
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// keepsake goes to a node with each instance, and comes back if the domain has lost its
+// record. With it an apply takes the instance up again as it is.
+type keepsake struct {
+	WaveformID string              `json:"waveform_id"`
+	Revision   string              `json:"revision"`
+	Holding    api.Holding         `json:"holding,omitempty"`
+	Listeners  map[string]listener `json:"listeners,omitempty"`
+	Choice     *choice             `json:"choice,omitempty"`
+	Inherited  *inheritance        `json:"inherited,omitempty"`
+}
+
+func (v *version) keepsake(w *waveform, part, revision string, ports []api.PortVariable) json.RawMessage {
+	k := keepsake{WaveformID: w.Ref.ID, Revision: revision, Holding: v.Holdings[part], Listeners: map[string]listener{}}
+	for _, port := range ports {
+		if port.Listens {
+			k.Listeners[port.Stream] = v.Listeners[port.Stream]
+		}
+	}
+	if c, chosen := v.Choices[part]; chosen {
+		k.Choice = &c
+	}
+	if from, inherits := v.Inherited[part]; inherits {
+		k.Inherited = &from
+	}
+	return encode(k)
+}
+
+// orphan is an instance that a node has and the domain has no record of.
+type orphan struct {
+	api.InstanceReport
+	keepsake
+	node string
+}
+
+// orphans returns those under a waveform's name, the ones that have been launched last.
+func (d *Domain) orphans(waveform string) []orphan {
+	var waiting, launched []orphan
+	for node := range api.Sorted(d.strays) {
+		for _, reported := range d.links[node].unmanaged {
+			o := orphan{InstanceReport: reported, node: node}
+			switch _ = json.Unmarshal(reported.Keepsake, &o.keepsake); { // without one it matches nothing
+			case reported.Waveform != waveform:
+			case o.launched():
+				launched = append(launched, o)
+			default:
+				waiting = append(waiting, o)
+			}
+		}
+	}
+	return append(waiting, launched...)
+}
+
+func (o orphan) launched() bool {
+	return !slices.Contains([]api.State{api.StatePending, api.StateFetched, api.StateStaged}, o.State)
+}
+
+// before returns the version that a proposal starts from, or nil. If nodes have
+// instances of it that the domain has lost, it is one that stands for what runs.
+func (d *Domain) before(p api.Proposal) *version {
+	var current *version
+	if w := d.waveforms.rows[p.Name]; w != nil && w.Ref.ID == p.Prior.ID {
+		current = w.Current
+	}
+	orphans := d.orphans(p.Name)
+	if len(orphans) == 0 || current == nil && p.Reclaim == "" {
+		return current
+	}
+	was := api.Value(current, version{})
+	v := &version{
+		Spec: *p.Waveform, Origin: p.Origin, layout: layout{api.Placement{}, api.Holdings{}}, Nodes: was.Nodes,
+		Revisions: map[string]string{}, Listeners: map[string]listener{}, Choices: map[string]choice{}, Inherited: map[string]inheritance{},
+	}
+	maps.Copy(v.Placement, was.Placement)
+	maps.Copy(v.Holdings, was.Holdings)
+	maps.Copy(v.Revisions, was.Revisions)
+	maps.Copy(v.Listeners, was.Listeners)
+	maps.Copy(v.Inherited, was.Inherited)
+	for _, o := range orphans {
+		if api.ValidPartName(o.Component) {
+			v.Placement[o.Component], v.Revisions[o.Component] = o.node, o.Revision
+		}
+		if delete(v.Holdings, o.Component); o.Holding != nil {
+			v.Holdings[o.Component] = o.Holding
+		}
+		if o.Choice != nil && p.Waveform.Components[o.Component].Program != nil {
+			v.Choices[o.Component] = *o.Choice
+		}
+		if o.Inherited != nil {
+			v.Inherited[o.Component] = *o.Inherited
+		}
+		maps.Copy(v.Listeners, o.Listeners)
+	}
+	return v
+}
+
+// reclaim gives a roll-out the orphans. It keeps those that are as they should be.
+func (d *Domain) reclaim(w *waveform) {
+	w.Rollout.Reclaimed = map[string]string{}
+	for _, o := range d.orphans(w.Name) {
+		in := &instance{Node: o.node, Revision: o.Revision, Holding: o.Holding, Status: o.InstanceStatus, Reclaimed: true}
+		if in.ID, in.Waveform, in.Component, in.Goal = o.ID, w.Name, o.Component, api.GoalStage; o.launched() {
+			in.Goal = api.GoalRun
+		}
+		w.add(in)
+		w.Rollout.Reclaimed[in.Component] = in.ID
+		l := d.links[o.node]
+		l.unmanaged = slices.DeleteFunc(l.unmanaged, func(other api.InstanceReport) bool { return other.ID == o.ID })
+	}
+}
+
+// releaseReclaimed leaves them running, as they were found, when a create is taken back.
+func (w *waveform) releaseReclaimed() {
+	maps.DeleteFunc(w.Instances, func(_ string, in *instance) bool { return in.Reclaimed && !in.Ending })
+	w.byNode = nil
+}
+
+// findForgotten describes the orphans for an import.
+func (d *Domain) findForgotten(name string) (api.Found, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	found := api.Found{Waveform: api.WaveformSpec{Name: name, Started: new(false)}, Components: map[string]api.Sighting{}}
+	for _, o := range d.orphans(name) {
+		if found.FormerID = o.WaveformID; api.ValidPartName(o.Component) {
+			found.Components[o.Component] = api.Sighting{Node: o.node, Revision: o.Revision}
+			*found.Waveform.Started = *found.Waveform.Started || o.launched() && (o.IOR == "" || o.Started)
+		}
+	}
+	if len(found.Components) == 0 || d.waveforms.rows[name] != nil {
+		return found, api.Errorf(api.CodeNotFound, "no node has components of a waveform %.80q that the domain has lost", name)
+	}
+	return found, nil
+}
+
+// warnOfOrphans says what the apply does with them.
+func (pl *planner) warnOfOrphans(planned map[string]string) {
+	kept, ended := map[string]bool{}, map[string]bool{}
+	for _, o := range pl.d.orphans(pl.Name) {
+		if label := api.Printable(o.Component) + " on " + o.node; planned[o.Component] == o.Revision {
+			kept[label] = true
+		} else if api.ValidPartName(o.Component) {
+			ended[label] = true
+		}
+	}
+	if len(kept) > 0 {
+		pl.warn("Waveform "+pl.Name+" takes up what the domain had lost", nil, "These run as configured, and are not restarted: %s.", joinKeys(kept))
+	}
+	if len(ended) > 0 {
+		pl.warn("The configuration of "+pl.Name+" differs from what runs", nil, "The domain had lost its record of these, and the apply ends or restarts them: %s.", joinKeys(ended))
+	}
+}
