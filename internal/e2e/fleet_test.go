@@ -30,6 +30,8 @@ type fleet struct {
 	// hub is the network namespace in which the machines meet, if they have their own.
 	hub      string
 	machines int
+	// holders are the agents that take turns at the domain, if it is in etcd.
+	holders []*agent
 }
 
 type agent struct {
@@ -39,6 +41,10 @@ type agent struct {
 	args, environ []string
 	attributes    *syscall.SysProcAttr
 	cmd           *exec.Cmd
+	// logStart is where the log of its last start begins.
+	logStart int
+	// clock is set on one that was given a clock of its own.
+	clock *os.File
 }
 
 func newFleet(t *testing.T, names ...string) *fleet {
@@ -96,7 +102,15 @@ func quietAddress(t *testing.T) string {
 	return listener.Addr().String()
 }
 
-func (f *fleet) endpoint() string { return "https://" + f.founder.address }
+func (f *fleet) endpoint() string {
+	endpoints := "https://" + f.founder.address
+	for _, a := range f.holders {
+		if a != f.founder {
+			endpoints += ",https://" + a.address
+		}
+	}
+	return endpoints
+}
 
 func (f *fleet) tokenFile(role string) string { return filepath.Join(f.founder.dir, role+".token") }
 
@@ -111,18 +125,21 @@ func (a *agent) log() string {
 
 func (a *agent) start() {
 	a.t.Helper()
+	a.logStart = len(a.log())
 	log, err := os.OpenFile(a.dir+".log", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	require.NoError(a.t, err)
 	defer log.Close()
-	starts := strings.Count(a.log(), "msg=serving")
 	a.cmd = agentCommand(a.namespace, slices.Concat([]string{"serve", "--data-dir", a.dir, "--listen", a.address}, a.args)...)
+	if a.clock != nil {
+		a.useClock()
+	}
 	a.cmd.Env, a.cmd.Stdout, a.cmd.Stderr = append(a.cmd.Env, a.environ...), log, log
 	// The extra file must reach no component, and TestMetrics counts theirs.
 	a.cmd.SysProcAttr, a.cmd.ExtraFiles = a.attributes, []*os.File{log}
 	require.NoError(a.t, a.cmd.Start())
 	eventually(a.t, "the agent to serve", func() bool {
-		require.NotContains(a.t, a.log(), "rh-agent: ")
-		return strings.Count(a.log(), "msg=serving") > starts
+		require.NotContains(a.t, a.log()[a.logStart:], "rh-agent: ")
+		return strings.Contains(a.log()[a.logStart:], "msg=serving")
 	})
 }
 
@@ -278,6 +295,9 @@ func (f *fleet) tearDown() {
 	}
 	for _, p := range f.allProcesses() {
 		_ = syscall.Kill(p.pid, syscall.SIGKILL)
+	}
+	for _, a := range f.agents {
+		_ = syscall.Unmount(a.dir, syscall.MNT_DETACH) // few have a disk of their own
 	}
 	assert.NoError(f.t, os.RemoveAll(f.dir))
 }

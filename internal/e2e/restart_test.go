@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"os"
-	"path/filepath"
 	"syscall"
 	"testing"
 
@@ -79,33 +78,4 @@ func TestAnInterruptedCreateIsRecorded(t *testing.T) {
 	require.Error(t, apply.Wait())
 	w.must("destroy", "-auto-approve", "-refresh=false")
 	assert.Empty(t, f.allProcesses())
-}
-
-func TestWhatTheDomainForgotKeepsRunningAndIsNotDoubled(t *testing.T) {
-	f := newFleet(t, "a", "b")
-	version := func(n string) string { return waveform("w", "b", components(idle("c", "env = { VERSION = "+n+" }"))) }
-	w := f.workspace()
-	w.write(node("b", 4), version("1")).apply()
-	store := filepath.Join(f.founder.dir, "domain", "domain.db")
-	f.founder.stop(syscall.SIGTERM)
-	older := readFile(t, store)
-	f.founder.start()
-	w.write(node("b", 4), version("2"), sized("newer", "b", 1)).apply()
-	before := f.pids()
-
-	f.founder.stop(syscall.SIGTERM)
-	require.NoError(t, os.WriteFile(store, []byte(older), 0o600))
-	f.founder.start()
-	eventually(t, "b to report", func() bool {
-		status := f.status()
-		return len(status.Nodes[1].Unmanaged) == 2 && status.Waveforms[0].Status == "degraded"
-	})
-	assert.Contains(t, w.fails("plan"), "rh-agent end-unmanaged newer")
-	assert.Contains(t, w.write(node("b", 4), version("2")).fails("apply", "-auto-approve"), "an apply could run them twice")
-	assert.Equal(t, before, f.pids())
-
-	f.must("end-unmanaged", "w")
-	assert.Equal(t, map[string]int{"newer.c": before["newer.c"]}, f.pids())
-	w.apply()
-	assert.Equal(t, "2", f.processes()["w.c"].env["VERSION"])
 }

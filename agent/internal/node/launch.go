@@ -35,7 +35,10 @@ func (o *owner) launch(ctx context.Context, state api.State) {
 		return
 	}
 
-	err := o.prepareSlots(ctx, r.Slots)
+	err := o.restage(ctx, &r)
+	if err == nil {
+		err = o.prepareSlots(ctx, r.Slots)
+	}
 	if ctx.Err() != nil {
 		return
 	}

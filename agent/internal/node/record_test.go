@@ -3,12 +3,14 @@ package node
 import (
 	"encoding/json"
 	"os"
+	"reflect"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/logfile"
+	"terraform-provider-rh/agent/internal/store/storetest"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -33,4 +35,10 @@ func TestAHostsOutputHidesTheValuesOfAllItsGuests(t *testing.T) {
 	_, err = output.WriteString("saw from env, first key, second key\n")
 	require.NoError(t, err)
 	assert.Regexp(t, `^saw \$TOKEN, (\$key, \$b\.key|\$a\.key, \$key)\s*$`, n.lastOutput(host))
+}
+
+func TestReleasedRecordsOpenWhole(t *testing.T) {
+	storetest.ReleasedOpenWhole(t, "node.db", map[string]reflect.Type{
+		instancesTable: reflect.TypeFor[record](), slotsTable: reflect.TypeFor[slotRecord](), eventsTable: reflect.TypeFor[api.Event](),
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/host"
@@ -46,4 +47,19 @@ func (o *owner) stage() {
 		}
 	}
 	o.enter(api.StateStaged)
+}
+
+// restage makes up for a working directory or a cache that was removed, or moved with the data directory.
+func (o *owner) restage(ctx context.Context, r *record) (err error) {
+	_, missing := os.Stat(r.Status.WorkDir)
+	if missing == nil && r.Status.WorkDir == o.node.workDirs.of(r.Assignment) && (r.Bundle == "" || o.node.cache.has(r.Bundle)) {
+		return nil
+	}
+	if err := o.node.cache.fetch(ctx, r.Bundle); err != nil {
+		return err
+	}
+	if r.Status.WorkDir, err = o.node.workDirs.install(r.Assignment); err == nil {
+		o.update(func(saved *record) { saved.Status.WorkDir = r.Status.WorkDir })
+	}
+	return err
 }

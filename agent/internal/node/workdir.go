@@ -35,9 +35,11 @@ func openWorkDirs(dir, bundles string, account process.Account) (*workDirs, erro
 	return &workDirs{dir: dir, bundles: bundles, account: account, users: map[string]map[string]bool{}}, makeDir(dir, 0o755)
 }
 
+func (w *workDirs) of(a api.Assignment) string { return filepath.Join(w.dir, a.Waveform, a.Component) }
+
 // enter counts an instance among the users of its directory, and returns that.
 func (w *workDirs) enter(a api.Assignment) string {
-	dir := filepath.Join(w.dir, a.Waveform, a.Component)
+	dir := w.of(a)
 	if w.users[dir] == nil {
 		w.users[dir] = map[string]bool{}
 	}

@@ -1,0 +1,88 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/internal/testetcd"
+)
+
+func (f *fleet) backUp() string {
+	file := filepath.Join(f.t.TempDir(), "domain.backup")
+	f.must("backup", file)
+	return file
+}
+
+// restore puts a backup in the place of the founder's domain.
+func (f *fleet) restore(file string) {
+	f.founder.stop(syscall.SIGTERM)
+	output, err := f.run("restore", file, "--data-dir", f.founder.dir)
+	require.Error(f.t, err)
+	assert.Contains(f.t, output, "aside first")
+	require.NoError(f.t, os.RemoveAll(filepath.Join(f.founder.dir, "domain")))
+	f.must("restore", file, "--data-dir", f.founder.dir)
+	f.founder.start()
+}
+
+func TestABackupMovesADomainToEtcd(t *testing.T) {
+	f := newFleet(t, "a", "b")
+	etcd := testetcd.Start(t, testetcd.Options{})
+	w := f.workspace()
+	w.file("app/taps", "1 2 3")
+	shipped := func(on string) string { return waveform("shipped", on, components(idle("c", `source = "app"`))) }
+	w.write(node("a", 4), node("b", 4), sized("w", "a", 1), shipped("b")).apply()
+	before, file := f.pids(), f.backUp()
+	info, err := os.Stat(file)
+	require.NoError(t, err)
+	assert.Equal(t, os.FileMode(0o600), info.Mode())
+
+	f.founder.stop(syscall.SIGTERM)
+	f.must("restore", file, "--etcd", strings.Join(etcd.URLs, ","))
+	f.founder.args = append(f.founder.args, "--etcd", strings.Join(etcd.URLs, ","))
+	require.NoError(t, os.RemoveAll(filepath.Join(f.founder.dir, "domain")))
+	f.founder.start()
+	f.awaitContact("a", "b")
+	w.requireEmptyPlan()
+	assert.Equal(t, before, f.pids())
+
+	w.write(node("a", 4), node("b", 4), sized("w", "a", 1), shipped("a")).apply()
+	assert.Equal(t, "1 2 3", readFile(t, filepath.Join(f.workDir("a", "shipped", "c"), "taps")))
+}
+
+func TestWhatAnOlderBackupLacksKeepsRunningAndIsTakenUp(t *testing.T) {
+	f := newFleet(t, "a", "b")
+	version := func(n string) string { return waveform("w", "b", components(idle("c", "env = { VERSION = "+n+" }"))) }
+	linked := waveform("newer", "b late", components(idle("x", "cpu_cores = 3"), idle("y", "cpu_cores = 3")), `connections = { c = { from = "x.out", to = "y.in" } }`)
+	w, other := f.workspace(), f.workspace()
+	w.write(node("b", 4), version("1")).apply()
+	file := f.backUp()
+	f.add("late")
+	w.write(node("b", 4), node("late", 4), version("2"), linked).apply()
+	stateless := waveform("stateless", "", components(idle("c")), `nodes = ["b"]`)
+	other.write(stateless, waveform("unwanted", "", components(idle("c")), `nodes = ["b"]`)).apply()
+	before := f.pids()
+
+	f.restore(file)
+	f.awaitContact("a", "b", "late")
+	assert.Equal(t, before, f.pids())
+	assert.Contains(t, w.apply(), "takes up what the domain had lost")
+	w.requireEmptyPlan()
+
+	fresh := f.workspace().write(stateless)
+	assert.Contains(t, fresh.fails("apply", "-auto-approve"), "import {")
+	fresh.write(stateless, importing("rh_waveform.stateless", "stateless")).apply()
+	fresh.requireEmptyPlan()
+	assert.Equal(t, before, f.pids())
+	assert.InDelta(t, 3, f.subscribed()["late"], 0.01)
+
+	f.must("end-unmanaged", "unwanted")
+	fresh.write().destroy()
+	w.destroy()
+	assert.Empty(t, f.allProcesses())
+}
