@@ -20,6 +20,7 @@ type goBenchmark struct {
 var goBenchmarks = []goBenchmark{
 	{"./agent/internal/placement", "Reschedule", "x-bare", (*report).atMost, 5},
 	{"./agent/internal/placement", "Throughput", "placements/s", (*report).atLeast, 100_000},
+	{"./agent/internal/placement", "LikeChildren", "ns/op", (*report).atMost, 1_000_000},
 }
 
 func benchGo(ctx context.Context, _ options, out *report) error {
