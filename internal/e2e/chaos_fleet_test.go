@@ -114,13 +114,3 @@ func (c *campaign) checkUndisturbed(before map[string]process, was map[string]vi
 		}
 	}
 }
-
-func (c *campaign) checkNothingIsLeft() {
-	status := c.status()
-	require.Empty(c.t, c.allProcesses())
-	require.Empty(c.t, status.Waveforms)
-	require.Empty(c.t, status.Reservations)
-	for _, n := range status.Nodes {
-		require.Zero(c.t, n.Utilization.Subscribed, n.Name)
-	}
-}

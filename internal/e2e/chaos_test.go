@@ -57,7 +57,7 @@ func TestChaos(t *testing.T) {
 				c.round(round, kinds[round%len(kinds)])
 			}
 			c.w.destroy()
-			c.checkNothingIsLeft()
+			require.Empty(t, c.allProcesses())
 		})
 	}
 }
@@ -97,7 +97,7 @@ func (c *campaign) round(number int, f fault) {
 	c.t.Logf("fault %d: %s, %s, during %s", number, f.name, struck.what, changes)
 	time.Sleep(struck.lasts)
 	struck.end()
-	if err := c.terraform.Wait(); err != nil {
+	if err := c.terraform.Wait(); err != nil && c.terraform.ProcessState.Exited() {
 		c.t.Logf("the apply failed: %.300s", regexp.MustCompile(`Error:.*`).FindString(strings.Join(strings.Fields(output()), " ")))
 	}
 	c.awaitContact(chaosNodes...)
