@@ -32,6 +32,16 @@ func (j Job) Within(other Job) bool {
 	return !slices.ContainsFunc(j.Filers, func(name string) bool { return !slices.Contains(other.Filers, name) })
 }
 
+// Beyond returns what j has and other has not.
+func (j Job) Beyond(other Job) Job {
+	rest := Job{Licenses: map[string]int64{}}
+	rest.Filers = slices.DeleteFunc(slices.Clone(j.Filers), func(name string) bool { return slices.Contains(other.Filers, name) })
+	for pool, count := range j.Licenses {
+		rest.Licenses[pool] = max(0, count-other.Licenses[pool])
+	}
+	return rest
+}
+
 func (j Job) check(c *checker, at Path) {
 	for i, name := range j.Filers {
 		if c.name(at.To("filers", strconv.Itoa(i)), name); slices.Index(j.Filers, name) < i {
@@ -51,6 +61,8 @@ type Suspension struct {
 	Licenses []Loan        `json:"licenses,omitempty"`
 	// Env is the node's, for the licences' commands.
 	Env map[string]string `json:"env,omitempty"`
+	// Lifted is set if the job is to resume, and this only has the commands as they are now.
+	Lifted bool `json:"lifted,omitempty"`
 }
 
 // Loan is the licences that a job has of one pool.

@@ -1,6 +1,9 @@
 package api
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // State is where an instance is in its life.
 type State string
@@ -74,7 +77,17 @@ type Report struct {
 	Samples   []LatencySample  `json:"samples,omitempty"`
 	// Events are repeated until a report with them has been accepted.
 	Events []Event `json:"events,omitempty"`
+	Made   Moment  `json:"made,omitzero"`
 }
+
+// Moment orders a machine's reports, whatever becomes of its agent or its wall clock.
+type Moment struct {
+	Boot   string        `json:"boot"`
+	Uptime time.Duration `json:"uptime"`
+}
+
+// Before reports whether m is known to be the earlier.
+func (m Moment) Before(other Moment) bool { return m.Boot == other.Boot && m.Uptime < other.Uptime }
 
 // Load is what a node measured.
 type Load struct {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -47,10 +48,14 @@ func (f *fleet) leader() *agent {
 func (f *fleet) awaitContact(names ...string) {
 	f.t.Helper()
 	eventually(f.t, "contact with "+strings.Join(names, ", "), func() bool {
-		if _, err := f.run("status"); err != nil {
-			return false
+		var status api.Status
+		output, _ := f.run("status", "--json")
+		_ = json.Unmarshal([]byte(output), &status) // an error lists no nodes
+		heard := slices.DeleteFunc(status.Nodes, func(n api.NodeStatus) bool { return !n.Connected || n.Down || !slices.Contains(names, n.Name) })
+		if len(heard) < len(names) {
+			time.Sleep(200 * time.Millisecond)
 		}
-		return len(names) == len(slices.DeleteFunc(f.status().Nodes, func(n api.NodeStatus) bool { return !n.Connected || n.Down || !slices.Contains(names, n.Name) }))
+		return len(heard) == len(names)
 	})
 }
 

@@ -15,6 +15,8 @@ const firstReportWait = 5 * time.Second
 
 // link is what the domain has heard from an agent since it started.
 type link struct {
+	// made is when the node made its last report.
+	made  api.Moment
 	heard time.Time
 	load  api.Load
 	cores map[componentKey]*gpp.Millicores

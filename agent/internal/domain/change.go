@@ -108,6 +108,7 @@ func (d *Domain) accept(key string, change api.Change) error {
 		d.putFiler(o.Ref, *change.Filer)
 	case api.KindLicense:
 		d.licenses.put(change.Name, &licenseRecord{Ref: o.Ref, Spec: *change.License})
+		d.notifyAll() // suspended jobs use its commands
 	case api.KindReservation:
 		d.reservations.put(change.Name, &reservation{Ref: o.Ref, Spec: *change.Reservation, Node: change.Placement[change.Name]})
 	case api.KindWaveform:

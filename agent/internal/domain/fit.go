@@ -56,15 +56,18 @@ func (v *view) place(p api.Proposal) (layout, *misfit) {
 	if at, found := v.placeWithUsers(p); found {
 		return at, nil
 	}
+	key := claimKey(p.Kind, p.Name)
+	layouts, m := v.solve(s)
 	if hasThrottled(p.Waveform) {
+		stays := func(at layout) bool { return v.d.proposed(p, layout{}).moves(at.Placement) == 0 }
 		hopeful := *v
 		hopeful.allRun = true
-		if layouts, m := hopeful.solve(s); m == nil && v.d.proposed(p, layout{}).moves(layouts[claimKey(p.Kind, p.Name)].Placement) == 0 {
-			return layouts[claimKey(p.Kind, p.Name)], nil
+		// A queued job that has been crowded out is to move, though it could hope to stay.
+		if all, misfit := hopeful.solve(s); misfit == nil && stays(all[key]) && (m != nil || stays(layouts[key])) {
+			return all[key], nil
 		}
 	}
-	layouts, m := v.solve(s)
-	return layouts[claimKey(p.Kind, p.Name)], m
+	return layouts[key], m
 }
 
 // check tests one layout, by the same rules that would have chosen it.

@@ -123,7 +123,7 @@ func (n fakeNode) report(facts api.Facts, work api.Assignments) api.Report {
 			instance.State = api.StateStaged
 		case n.finished[a.Waveform+"."+a.Component]:
 			instance.State = api.StateFinished
-		case a.Suspension != nil:
+		case a.Suspension != nil && !a.Suspension.Lifted:
 			instance.State, instance.Released = api.StateSuspended, len(a.Suspension.Licenses) > 0
 		case a.Command[0] == crashes:
 			instance.State, instance.Cause = api.StateFailed, "crashed"

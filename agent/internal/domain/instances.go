@@ -12,6 +12,7 @@ import (
 // staff gives each component of v an instance: the one it has now where that
 // will do, and otherwise a new one, which so far only fetches its files.
 func (d *Domain) staff(w *waveform, v *version) {
+	w.keepSlots()
 	for _, in := range w.Instances {
 		if in.Goal == api.GoalFetch {
 			d.end(w, in)

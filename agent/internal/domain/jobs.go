@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"terraform-provider-rh/agent/internal/filer"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -22,6 +21,37 @@ type job struct {
 	Waiting bool `json:"waiting,omitempty"`
 	// SuspendedBy is the filer that has had it stopped.
 	SuspendedBy string `json:"suspended_by,omitempty"`
+
+	// lacks is why the queue last passed it over.
+	lacks string
+}
+
+// countRequeues changes the revision of a job that asks for more, so that it goes through the queue.
+func (v *version) countRequeues(was version) {
+	for name, c := range v.Spec.Components {
+		count := was.Requeued[name]
+		if old, existed := was.Spec.Components[name]; existed && c.Throttled() && !c.Within(old.Job) {
+			count++
+		}
+		if count > 0 {
+			if v.Requeued == nil {
+				v.Requeued = map[string]int{}
+			}
+			v.Requeued[name] = count
+		}
+	}
+}
+
+func (w *waveform) keepSlots() {
+	if w.Current == nil || !w.Current.HasJobs || w.Rollout.Slots != nil {
+		return
+	}
+	w.Rollout.Slots = map[string]job{}
+	for part, id := range w.Current.Instances {
+		if in := w.Instances[id]; in != nil && in.hasSlot() && in.Job.SuspendedBy == "" {
+			w.Rollout.Slots[part] = *in.Job
+		}
+	}
 }
 
 // setJob gives an instance of v the settings of its job, and what it or its
@@ -40,12 +70,15 @@ func (w *waveform) setJob(in *instance, v *version) {
 		j.Admitted = cmp.Or(j.Admitted, time.Now())
 		return
 	}
+	if kept, had := w.Rollout.Slots[in.Component]; had && v.Spec.IsStarted() && j.Within(kept.Job) {
+		j.Enqueued, j.Admitted = kept.Enqueued, cmp.Or(j.Admitted, kept.Admitted)
+	}
 	for _, other := range w.versions() {
 		before := w.Instances[other.Instances[in.Component]]
 		if before == nil || before == in || before.Job == nil || before.Status.State.Over() && !before.Awaited || !v.Spec.IsStarted() {
 			continue
 		}
-		if j.Enqueued = before.Job.Enqueued; before.Job.SuspendedBy == "" && j.Within(before.Job.Job) {
+		if j.Enqueued = before.Job.Enqueued; (before.Job.SuspendedBy == "" || len(j.Licenses) == 0) && j.Within(before.Job.Job) {
 			j.Admitted = cmp.Or(j.Admitted, before.Job.Admitted)
 		}
 	}
@@ -73,7 +106,7 @@ func (in *instance) lentOut() bool { return in.Job.SuspendedBy != "" && in.Statu
 func (in *instance) shown() api.InstanceStatus {
 	status := in.Status.ForViewers()
 	if in.queued() && status.State == api.StateStaged {
-		status.State = api.StateQueued
+		status.State, status.Cause = api.StateQueued, in.Job.lacks
 	}
 	return status
 }
@@ -86,77 +119,6 @@ func (w *waveform) charges(part string) bool {
 	})
 }
 
-// placedJob is an instance with its waveform.
-type placedJob struct {
-	*instance
-	w *waveform
-}
-
-// tally is the domain's jobs at one moment. The lists are in the order of their turns.
-type tally struct {
-	running, queued, suspended []placedJob
-	filers                     map[string]*filer.Jobs
-	licenses                   map[string]int64
-}
-
-func (d *Domain) tallyJobs() *tally {
-	t := &tally{filers: map[string]*filer.Jobs{}, licenses: map[string]int64{}}
-	for name := range d.filers.rows {
-		t.filers[name] = &filer.Jobs{}
-	}
-	for name := range d.withJobs {
-		// During an update a part has two instances, and one slot.
-		w, counted := d.waveforms.rows[name], map[string]*instance{}
-		for _, in := range w.Instances {
-			if other := counted[in.Component]; in.queued() {
-				t.queued = append(t.queued, placedJob{in, w})
-			} else if in.hasSlot() && (other == nil || in.Goal > other.Goal) {
-				counted[in.Component] = in
-			}
-		}
-		for _, in := range counted {
-			if in.Job.SuspendedBy != "" {
-				t.suspended = append(t.suspended, placedJob{in, w})
-			} else {
-				t.running = append(t.running, placedJob{in, w})
-			}
-		}
-	}
-	for _, list := range [][]placedJob{t.queued, t.suspended} {
-		slices.SortFunc(list, inTurn)
-	}
-	for _, j := range slices.Concat(t.running, t.queued, t.suspended) {
-		t.count(j.instance, 1)
-	}
-	return t
-}
-
-func inTurn(a, b placedJob) int {
-	return cmp.Or(cmp.Compare(b.Job.Priority, a.Job.Priority), a.Job.Enqueued.Compare(b.Job.Enqueued),
-		cmp.Compare(a.Waveform, b.Waveform), cmp.Compare(len(a.Component), len(b.Component)), cmp.Compare(a.Component, b.Component))
-}
-
-// count adds an instance as it is now, or with -1 takes it away. A suspended job
-// keeps its slots on the filers that did not suspend it.
-func (t *tally) count(in *instance, sign int) {
-	for _, name := range in.Job.Filers {
-		switch jobs := t.filers[name]; {
-		case jobs == nil:
-		case in.queued():
-			jobs.Queued += sign
-		case in.Job.SuspendedBy == name:
-			jobs.Suspended += sign
-		default:
-			jobs.Running += sign
-		}
-	}
-	if !in.queued() && !in.lentOut() {
-		for pool, count := range in.Job.Licenses {
-			t.licenses[pool] += int64(sign) * count
-		}
-	}
-}
-
 // changeJob keeps the tally, the books and the node in step with a change to a job.
 func (d *Domain) changeJob(t *tally, j placedJob, change func()) {
 	t.count(j.instance, -1)
@@ -167,12 +129,12 @@ func (d *Domain) changeJob(t *tally, j placedJob, change func()) {
 	d.notify(j.Node)
 }
 
-// suspension is nil for a job that is to run.
+// suspension is nil for a job that is to run, and does.
 func (d *Domain) suspension(in *instance) *api.Suspension {
-	if in.Job == nil || in.Job.SuspendedBy == "" {
+	if in.Job == nil || in.Job.SuspendedBy == "" && in.Status.State != api.StateSuspended {
 		return nil
 	}
-	s := &api.Suspension{Patience: 2 * d.downAfter, Env: d.site(in.Node).spec().Env}
+	s := &api.Suspension{Patience: 2 * d.downAfter, Env: d.site(in.Node).spec().Env, Lifted: in.Job.SuspendedBy == ""}
 	if f := d.filers.rows[in.Job.SuspendedBy]; f != nil {
 		s.Patience = max(s.Patience, 2*f.Spec.Interval())
 	}

@@ -163,3 +163,15 @@ func TestADrainedReservationGoesWhereItsUsersCan(t *testing.T) {
 		assert.Equal(w, map[string]float64{"a": 0, "b": 0, "c": 3}, w.subscribed())
 	})
 }
+
+func TestAReportThatWasOvertakenIsRefused(t *testing.T) {
+	inWorld(t, oneNode, func(w *world) {
+		w.set("a", fakeNode{silent: true})
+		stale := api.Report{Made: api.Moment{Boot: "b", Uptime: 1}, Instances: []api.InstanceReport{{ID: "long gone", Waveform: "w"}}}
+		require.NoError(w, w.d.Report("a", api.Report{Made: api.Moment{Boot: "b", Uptime: 2}}))
+		require.Error(w, w.d.Report("a", stale))
+		assert.Empty(w, w.d.Status(w.Context()).Nodes[0].Unmanaged)
+		stale.Made.Boot = "the next"
+		require.NoError(w, w.d.Report("a", stale))
+	})
+}

@@ -27,7 +27,7 @@ func (v *view) relieved(unit placement.Unit, spec *api.WaveformSpec) (placement.
 	w, waiting := v.d.waveforms.rows[spec.Name], 0
 	unit.Members = slices.Clone(unit.Members)
 	for i, m := range unit.Members {
-		if spec.Component(m.Name).Throttled() && !w.charges(m.Name) {
+		if spec.Component(m.Name).Throttled() && (v.noneRun || !w.charges(m.Name)) {
 			if v.costless[m.Needs] == nil {
 				needs := *m.Needs
 				needs.Demand = gpp.Component{Floor: new(gpp.Millicores(0))}
@@ -41,29 +41,50 @@ func (v *view) relieved(unit placement.Unit, spec *api.WaveformSpec) (placement.
 }
 
 // relieve lets the waiting jobs among a subject's units go to any node that could hold
-// them if it were empty. One that no node could keeps its demand, and is refused for it.
+// them once other jobs have ended. One that no node could keeps its demand, and is refused for it.
 func (v *view) relieve(units []placement.Unit, spec *api.WaveformSpec) {
 	owners := map[*placement.Needs]*placement.Owner{}
 	for i, unit := range units {
 		light, wholly := v.relieved(unit, spec)
-		if needs := unit.Members[0].Needs; wholly && len(unit.Members) == 1 && unit.Pin == "" && unit.Floor == nil {
-			if owners[needs] == nil {
-				owners[needs] = &placement.Owner{Name: unit.Owner.Name, Strategy: placement.Spread, Candidates: v.largeEnough(unit)}
+		if unit.Pin == "" && unit.Floor == nil && !slices.EqualFunc(light.Members, unit.Members, func(a, b placement.Member) bool { return a.Needs == b.Needs }) {
+			needs := unit.Members[0].Needs
+			if owners[needs] == nil || len(unit.Members) > 1 {
+				owners[needs] = &placement.Owner{Name: unit.Owner.Name, Strategy: placement.Spread, Candidates: v.largeEnough(unit, wholly)}
 			}
-			if light.Owner = owners[needs]; len(light.Owner.Candidates) == 0 {
+			if len(owners[needs].Candidates) == 0 {
 				continue
+			}
+			if wholly {
+				light.Owner = owners[needs]
 			}
 		}
 		units[i] = light
 	}
 }
 
-func (v *view) largeEnough(unit placement.Unit) []string {
-	var names []string
+// largeEnough returns the nodes that could hold the unit beside their other work, or else those
+// that could if that went.
+func (v *view) largeEnough(unit placement.Unit, beside bool) []string {
+	var now, ever []string
 	for _, s := range v.sitesFor([]placement.Unit{unit}) {
-		if capacity := s.capacity(true); capacity.Holds(unit.Charge(&placement.Node{Machine: s.machine, GPP: capacity}).Total()) {
-			names = append(names, s.name)
+		capacity := s.capacity(true)
+		charge := unit.Charge(&placement.Node{Machine: s.machine, GPP: capacity})
+		if !capacity.Holds(charge.Total()) {
+			continue
+		}
+		if ever = append(ever, s.name); beside && capacity.Holds(v.chargedWithoutJobs(s).Plus(charge).Total()) {
+			now = append(now, s.name)
 		}
 	}
-	return names
+	if len(now) > 0 {
+		return now
+	}
+	return ever
+}
+
+// chargedWithoutJobs sums the floors of what will still be on a node when all throttled jobs have ended.
+func (v *view) chargedWithoutJobs(s *site) gpp.Ledger {
+	idle := *v
+	idle.calm, idle.allRun, idle.noneRun = true, false, true
+	return idle.charged(s)
 }

@@ -5,12 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 )
-
-// triesPerNode is how many jobs may find a node too full before the rest there
-// wait too, so that small ones cannot keep a large one out for ever.
-const triesPerNode = 4
 
 // queuePass hands out what is free, once.
 type queuePass struct {
@@ -20,7 +17,9 @@ type queuePass struct {
 	// saved holds the licence pools, and the slot on each filer, that are kept for a job
 	// which is first in turn and still lacks something else.
 	saved map[resourceName]bool
-	full  map[string]int
+	// full has the nodes whose room is kept for such a job, and empty their charge without any.
+	full  map[string]bool
+	empty map[string]gpp.Ledger
 }
 
 // runQueue resumes and then admits as many jobs as may run.
@@ -28,12 +27,18 @@ func (d *Domain) runQueue() {
 	if len(d.withJobs) == 0 {
 		return
 	}
-	q := queuePass{Domain: d, tally: d.tallyJobs(), view: d.viewNow(), saved: map[resourceName]bool{}, full: map[string]int{}}
+	q := queuePass{Domain: d, tally: d.tallyJobs(), view: d.viewNow(), saved: map[resourceName]bool{}, full: map[string]bool{}, empty: map[string]gpp.Ledger{}}
 	for _, j := range q.suspended {
 		q.resume(j)
 	}
 	for _, j := range q.queued {
-		q.admit(j)
+		// What a roll-out keeps for the job is its own to take.
+		key := componentKey{j.Waveform, j.Component}
+		kept := q.keep(key, api.Job{})
+		if j.Job.lacks = q.admit(j); !j.queued() {
+			kept = kept.Beyond(j.Job.Job)
+		}
+		q.keep(key, kept)
 	}
 }
 
@@ -46,7 +51,7 @@ func (q queuePass) resume(j placedJob) {
 			return
 		}
 	}
-	if j.Ending || j.lentOut() && !q.licensesFree(j) {
+	if j.Ending || j.lentOut() && j.Job.Throttled && q.shortPool(j) != "" {
 		return
 	}
 	if bound {
@@ -63,58 +68,81 @@ func (q queuePass) preempting(name string) bool {
 	return f != nil && f.effective().Throttles() && f.Spec.Preempts() && f.Control.Blind == 0 && f.Control.State == api.FilerPreemption
 }
 
-// licensesFree saves the pools that are short for the job, unless it could never be served.
-func (q queuePass) licensesFree(j placedJob) bool {
-	free := true
+// shortPool names a pool that is short for the job, and saves those unless it could never be
+// served. One that is suspended needs no more than a whole pool, if that has shrunk.
+func (q queuePass) shortPool(j placedJob) (short string) {
 	for pool, count := range j.Job.Licenses {
 		key, total := resourceName{api.KindLicense, pool}, api.Value(q.Domain.licenses.rows[pool], licenseRecord{}).Spec.Total
+		if j.Job.SuspendedBy != "" {
+			count = min(count, total)
+		}
 		if q.saved[key] || q.tally.licenses[pool]+count > total {
-			free, q.saved[key] = false, q.saved[key] || count <= total
+			short, q.saved[key] = max(short, pool), q.saved[key] || count <= total
 		}
 	}
-	return free
+	return short
 }
 
-func (q queuePass) admit(j placedJob) {
+// admit starts the job, or says why not.
+func (q queuePass) admit(j placedJob) string {
 	if target := j.w.target(); target == nil || target.Instances[j.Component] != j.ID {
-		return // it is about to be replaced
+		return "is about to be replaced"
 	}
-	s := q.view.site(j.Node)
-	if closed := q.view.closed(s); closed != "" && s.admitted() || !q.view.connected(s) || q.full[j.Node] >= triesPerNode {
-		return
+	switch s := q.view.site(j.Node); {
+	case !q.view.connected(s) || s.down() || s.fenced() || q.abandonedOn[j.Node] != nil:
+		return "waits for its node"
+	case s.draining():
+		return "waits for an apply to move it, as its node is being drained"
+	case q.full[j.Node]:
+		return waitsForRoom
 	}
 	var roomy []string
+	crowded := ""
 	for _, name := range j.Job.Filers {
 		f := q.Domain.filers.rows[name]
 		if _, room := f.Control.Room(f.effective(), *q.tally.filers[name]); room > 1 || room == 1 && !q.saved[resourceName{api.KindFiler, name}] {
 			roomy = append(roomy, name)
+		} else {
+			crowded = name
 		}
 	}
-	if len(roomy) < len(j.Job.Filers) {
+	if crowded != "" {
 		for _, name := range roomy {
 			q.saved[resourceName{api.KindFiler, name}] = true
 		}
-		return
+		return "waits for filer " + crowded
 	}
-	if !q.licensesFree(j) {
-		return
+	if pool := q.shortPool(j); pool != "" {
+		return "waits for licence " + pool
 	}
-	if !q.fits(j, s) {
-		q.full[j.Node]++
-		return
+	if lacks := q.lacksRoom(j, q.view.site(j.Node)); lacks != "" {
+		return lacks
 	}
 	q.changeJob(q.tally, j, func() { j.Job.Admitted, j.Goal = time.Now(), api.GoalRun })
 	q.log.Debug("job admitted", "waveform", j.Waveform, "component", j.Component, "node", j.Node)
+	return ""
 }
 
-// fits tries the job's charge on its node.
-func (q queuePass) fits(j placedJob, s *site) bool {
+const waitsForRoom = "waits for room on its node"
+
+// lacksRoom tries the job's charge on its node. If it will fit once other jobs have ended,
+// none behind it may take that room.
+func (q queuePass) lacksRoom(j placedJob, s *site) string {
 	capacity, before := s.capacity(false), q.view.charged(s).Total()
 	j.Job.Admitted = time.Now()
 	after := q.view.chargedBeside(s, nil, true).Total()
 	j.Job.Admitted = time.Time{}
-	limit := capacity.Limit(before)
-	return capacity.BusyReason(before) == "" && limit.Covers(&after)
+	if limit := capacity.Limit(before); capacity.BusyReason(before) == "" && limit.Covers(&after) {
+		return ""
+	}
+	if _, known := q.empty[s.name]; !known {
+		q.empty[s.name] = q.view.chargedWithoutJobs(s)
+	}
+	if !s.capacity(true).Holds(q.empty[s.name].Total().Plus(after).Minus(before)) {
+		return "does not fit beside the other work on its node; an apply moves it if it fits elsewhere"
+	}
+	q.full[s.name] = true
+	return waitsForRoom
 }
 
 // enqueue is the launch of a job in a roll-out. One that gets no slot at once is left

@@ -17,10 +17,11 @@ type keepsake struct {
 	Listeners  map[string]listener `json:"listeners,omitempty"`
 	Choice     *choice             `json:"choice,omitempty"`
 	Inherited  *inheritance        `json:"inherited,omitempty"`
+	Requeued   int                 `json:"requeued,omitempty"`
 }
 
 func (v *version) keepsake(w *waveform, part, revision string, ports []api.PortVariable) json.RawMessage {
-	k := keepsake{WaveformID: w.Ref.ID, Revision: revision, Holding: v.Holdings[part], Listeners: map[string]listener{}}
+	k := keepsake{WaveformID: w.Ref.ID, Revision: revision, Holding: v.Holdings[part], Listeners: map[string]listener{}, Requeued: v.Requeued[api.ComponentName(part)]}
 	for _, port := range ports {
 		if port.Listens {
 			k.Listeners[port.Stream] = v.Listeners[port.Stream]
@@ -77,7 +78,7 @@ func (d *Domain) before(p api.Proposal) *version {
 	}
 	was := api.Value(current, version{})
 	v := &version{
-		Spec: *p.Waveform, Origin: p.Origin, layout: layout{api.Placement{}, api.Holdings{}}, Nodes: was.Nodes,
+		Spec: *p.Waveform, Origin: p.Origin, layout: layout{api.Placement{}, api.Holdings{}}, Nodes: was.Nodes, Requeued: map[string]int{},
 		Revisions: map[string]string{}, Listeners: map[string]listener{}, Choices: map[string]choice{}, Inherited: map[string]inheritance{},
 	}
 	maps.Copy(v.Placement, was.Placement)
@@ -85,6 +86,7 @@ func (d *Domain) before(p api.Proposal) *version {
 	maps.Copy(v.Revisions, was.Revisions)
 	maps.Copy(v.Listeners, was.Listeners)
 	maps.Copy(v.Inherited, was.Inherited)
+	maps.Copy(v.Requeued, was.Requeued)
 	for _, o := range orphans {
 		if api.ValidPartName(o.Component) {
 			v.Placement[o.Component], v.Revisions[o.Component] = o.node, o.Revision
@@ -99,6 +101,7 @@ func (d *Domain) before(p api.Proposal) *version {
 			v.Inherited[o.Component] = *o.Inherited
 		}
 		maps.Copy(v.Listeners, o.Listeners)
+		v.Requeued[api.ComponentName(o.Component)] = o.Requeued
 	}
 	return v
 }

@@ -75,6 +75,8 @@ type version struct {
 	// Tuned holds, by component and id, the values that an operator has set.
 	Tuned   tunedValues `json:"tuned,omitempty"`
 	HasJobs bool        `json:"has_jobs,omitempty"`
+	// Requeued counts, by component, the updates that asked more of its filers or licence pools.
+	Requeued map[string]int `json:"requeued,omitempty"`
 	// Inherited is by component or host, for those that were adopted.
 	Inherited map[string]inheritance `json:"inherited,omitempty"`
 
@@ -162,6 +164,8 @@ type rollout struct {
 	Found *version `json:"found,omitempty"`
 	// Reclaimed has such instances by part.
 	Reclaimed map[string]string `json:"reclaimed,omitempty"`
+	// Slots has, by part, the jobs that had one at the start. It is theirs until the end, for a rollback.
+	Slots map[string]job `json:"slots,omitempty"`
 	// Automatic is set if the domain is replacing what was lost with a node.
 	Automatic bool `json:"automatic,omitempty"`
 	Destroy   bool `json:"destroy,omitempty"`

@@ -93,6 +93,9 @@ func (s *site) fenced() bool   { return s.node != nil && api.Value(s.node.Spec.F
 // down is also true of an agent that was forgotten.
 func (s *site) down() bool { return s.agent == nil || s.agent.Down }
 
+// off is for a node that is down, of which a person has said that it runs nothing.
+func (s *site) off() bool { return s.agent == nil || s.agent.Down && s.fenced() }
+
 // lost reports whether the node is down and the fault is not taken to be the domain's.
 func (s *site) lost() bool { return s.agent == nil || s.agent.Down && (!s.agent.Doubted || s.fenced()) }
 

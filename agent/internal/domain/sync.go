@@ -63,6 +63,12 @@ func (d *Domain) Report(node string, report api.Report) error {
 	if a := d.agents.rows[node]; a == nil || a.Facts.Machine == "" && report.Facts == nil {
 		return api.Errorf(api.CodeNotReady, "the domain needs this agent's facts")
 	}
+	// When a partition heals, the kernel still delivers what the node gave up on long ago.
+	// A machine that was rolled back to a snapshot is believed once it would be down.
+	if l := d.link(node); report.Made.Before(l.made) && d.connected(node) {
+		return api.Errorf(api.CodeNotReady, "the domain has a later report")
+	}
+	d.link(node).made = report.Made
 	if a := d.agents.rows[node]; report.Facts != nil && !sameJSON(a.Facts, report.Facts) {
 		if a.Facts.HoldsDomain != report.Facts.HoldsDomain || a.Facts.HoldsDomain && a.Facts.Address != report.Facts.Address {
 			d.notifyAll()

@@ -18,7 +18,7 @@ func (v *view) newVersion(proposed api.Proposal, at layout) *version {
 	if proposed.Takeover != nil {
 		before = v.foundVersion(proposed)
 	}
-	return v.versionAfter(before, proposed.Spec, at, basis{})
+	return v.versionAfter(before, proposed.Spec, at, basis{takesOver: proposed.Takeover != nil})
 }
 
 // basis is what a version is made from, other than by an apply.
@@ -28,6 +28,8 @@ type basis struct {
 	// keepsSettings leaves out what has changed in the rh_nodes since the version
 	// before, as no plan has shown the restarts.
 	keepsSettings bool
+	// takesOver is set if the version before is what was found running, which is not queued.
+	takesOver bool
 }
 
 // versionAfter takes a before that may be nil.
@@ -55,6 +57,9 @@ func (v *view) versionAfter(before *version, proposed api.Spec, decided layout, 
 		next.Listeners[stream.Key] = l
 	}
 	next.choose(v, before, from.running)
+	if !from.takesOver {
+		next.countRequeues(was)
+	}
 	ports := spec.PortVariables()
 	for component, c := range spec.Parts() {
 		next.HasJobs = next.HasJobs || c.IsJob()
@@ -86,7 +91,11 @@ func (v *version) revision(component string, ports []api.PortVariable, key strin
 		Blacklist  string            `json:"blacklist,omitempty"`
 		Launch     *api.Launch       `json:"launch,omitempty"`
 		Resets     int               `json:"resets,omitempty"`
-	}{v.bundle(component), c.Command, c.WorkingDir, env, c.Setup, v.Nodes[v.Placement[component]].Blacklist, withoutTunable(v.launch(component)), v.Choices[component].Resets})
+		Requeued   int               `json:"requeued,omitempty"`
+	}{
+		v.bundle(component), c.Command, c.WorkingDir, env, c.Setup, v.Nodes[v.Placement[component]].Blacklist, withoutTunable(v.launch(component)),
+		v.Choices[component].Resets, v.Requeued[api.ComponentName(component)],
+	})
 }
 
 func keyedHash(key string, value any) string {

@@ -21,7 +21,9 @@ type view struct {
 	calm bool
 	// allRun charges the jobs that wait as if they ran. Otherwise costless has what stands
 	// in for their needs.
-	allRun   bool
+	allRun bool
+	// noneRun charges no job that the queue could hold back.
+	noneRun  bool
 	costless map[*placement.Needs]*placement.Needs
 	// without holds the nodes that a question takes out.
 	without map[string]bool

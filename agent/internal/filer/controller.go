@@ -12,7 +12,11 @@ import (
 
 // Jobs counts the jobs that declare a filer. Running includes those that cannot
 // be throttled, and those that hold a slot while they start or restart.
-type Jobs struct{ Running, Queued, Suspended int }
+type Jobs struct {
+	Running, Queued, Suspended int
+	// Frozen are those of Running that keep their slot while they are stopped, as for another filer.
+	Frozen int
+}
 
 // Controller is all that one filer's throttle remembers. The zero value is a
 // new filer. It is stored as JSON, and a copy is independent of the original.
@@ -99,7 +103,7 @@ func (c *Controller) throttle(spec api.FilerSpec, latest float64, jobs Jobs) (d 
 	rule = "holding the limit"
 	if c.Blind == 0 {
 		rule = c.steer(spec.LatencyLimits(), latest, jobs.Running)
-		d.Suspend = c.preempt(spec, latest, jobs.Running)
+		d.Suspend = c.preempt(spec, latest, jobs.Running-jobs.Frozen)
 		c.Level = clamp(c.Level, float64(least), float64(most))
 	}
 	if d.Suspend > 0 {

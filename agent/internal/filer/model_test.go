@@ -57,7 +57,7 @@ func simulate(m model, p policy, jobMinutes float64, seed uint64) (o outcome) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	var c Controller
 	var running, suspended []float64 // the work that each has left, in cycles at the target
-	counts := func() Jobs { return Jobs{len(running), queued, len(suspended)} }
+	counts := func() Jobs { return Jobs{Running: len(running), Queued: queued, Suspended: len(suspended)} }
 	fill := func() {
 		resume, admit := c.Room(p.spec, counts())
 		if p.fixed > 0 {

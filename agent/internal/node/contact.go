@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"terraform-provider-rh/internal/api"
 )
 
@@ -91,6 +93,10 @@ func (n *Node) report() api.Report {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	report := api.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Events: n.outbox.unsent(), Samples: n.samples()}
+	var uptime unix.Timespec
+	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) == nil {
+		report.Made = api.Moment{Boot: n.Facts.Machine, Uptime: time.Duration(uptime.Nano())}
+	}
 	budget := logBudget
 	for id, o := range api.Sorted(n.owners) {
 		instance := o.report()

@@ -204,7 +204,7 @@ func (o *owner) wait(ctx context.Context) {
 	var look <-chan time.Time
 	if r.Hosted() && r.Launched {
 		look = time.After(hostPoll)
-	} else if r.Frost != nil || r.Suspension != nil && !state.Over() {
+	} else if r.Frost != nil || r.Suspension != nil && !r.Suspension.Lifted && !state.Over() {
 		look = time.After(suspensionPoll)
 	} else if !o.recheck.IsZero() {
 		look = time.After(time.Until(o.recheck))

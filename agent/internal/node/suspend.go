@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strconv"
 	"time"
@@ -36,10 +37,24 @@ func (f *frost) allReleased() bool {
 	return f != nil && len(f.Order.Licenses) > 0 && len(f.Released) == len(f.Order.Licenses)
 }
 
+// correctedBy returns its order with the commands of a later one.
+func (f *frost) correctedBy(later api.Suspension) api.Suspension {
+	order := f.Order
+	order.Env, order.Licenses = later.Env, slices.Clone(order.Licenses)
+	for i, loan := range order.Licenses {
+		for _, now := range later.Licenses {
+			if now.Pool == loan.Pool {
+				order.Licenses[i].ReleaseCommand, order.Licenses[i].AcquireCommand = now.ReleaseCommand, now.AcquireCommand
+			}
+		}
+	}
+	return order
+}
+
 // wantsFrost lets a job go on when the domain has been away too long, unless
 // another may have its licences by now.
 func (o *owner) wantsFrost(r record) bool {
-	if r.Suspension == nil || r.Status.State.Over() {
+	if r.Suspension == nil || r.Suspension.Lifted || r.Status.State.Over() {
 		return false
 	}
 	return r.Frost.allReleased() || time.Since(o.node.lastContact()) < r.Suspension.Patience
@@ -47,6 +62,11 @@ func (o *owner) wantsFrost(r record) bool {
 
 // keepSuspension brings the job to the state that is wanted.
 func (o *owner) keepSuspension(ctx context.Context) {
+	if r := o.snapshot(); r.Frost != nil && r.Suspension != nil {
+		if order := r.Frost.correctedBy(*r.Suspension); !reflect.DeepEqual(order, r.Frost.Order) {
+			o.changeFrost(func(f *frost) { f.Order = order })
+		}
+	}
 	switch r := o.snapshot(); {
 	case o.wantsFrost(r):
 		o.freeze(ctx, r)
