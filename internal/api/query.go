@@ -8,6 +8,9 @@ import (
 // LogWait is how long a node holds a LogQuery with Wait before it answers with nothing.
 const LogWait = 10 * time.Second
 
+// EveryWaveform stands for all in UsageOf. No waveform has this name.
+const EveryWaveform = "*"
+
 // Query is a question from the domain to a node. Nodes poll for these, so that
 // the domain never has to reach one.
 type Query struct {

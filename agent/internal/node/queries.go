@@ -100,7 +100,7 @@ func (n *Node) usage(waveform string) map[string]api.Usage {
 		r, p, read := o.record, o.process, o.reading
 		o.mu.Unlock()
 		switch state := r.Status.State; {
-		case r.Waveform != waveform:
+		case r.Waveform != waveform && waveform != api.EveryWaveform:
 		case p != nil:
 			if read.Processes == 0 {
 				read.Usage = p.Usage() // it is newer than the last sample

@@ -25,7 +25,7 @@ type callerKey struct{}
 
 func callerOf(r *http.Request) caller { return r.Context().Value(callerKey{}).(caller) }
 
-// authenticate stands before every route, known or not.
+// authenticate stands before every route but that of health, known or not.
 func (h *handlers) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c, err := h.identify(r)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
@@ -25,9 +26,16 @@ var statusCodes = map[api.ErrorCode]int{
 	api.CodeInternal:        http.StatusInternalServerError,
 }
 
+// endpoint is a handler that knows the types of its JSON bodies, from which the
+// OpenAPI description takes its schemas. One is nil where there is no JSON.
+type endpoint struct {
+	http.HandlerFunc
+	in, out reflect.Type
+}
+
 // answer makes a handler of a function that returns the body or the failure.
-func answer[Out any](h *handlers, handle func(*http.Request) (Out, error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
+func answer[Out any](h *handlers, handle func(*http.Request) (Out, error)) endpoint {
+	return endpoint{out: reflect.TypeFor[Out](), HandlerFunc: func(w http.ResponseWriter, r *http.Request) {
 		out, err := handle(r)
 		h.hangUpIfDeposed()
 		if err != nil {
@@ -35,18 +43,20 @@ func answer[Out any](h *handlers, handle func(*http.Request) (Out, error)) http.
 			return
 		}
 		writeJSON(w, http.StatusOK, out)
-	}
+	}}
 }
 
 // exchange is answer for a function that also takes the request's body.
-func exchange[In, Out any](h *handlers, handle func(*http.Request, In) (Out, error)) http.HandlerFunc {
-	return answer(h, func(r *http.Request) (Out, error) {
+func exchange[In, Out any](h *handlers, handle func(*http.Request, In) (Out, error)) endpoint {
+	e := answer(h, func(r *http.Request) (Out, error) {
 		in, err := readJSON[In](r)
 		if err != nil {
 			return *new(Out), err
 		}
 		return handle(r, in)
 	})
+	e.in = reflect.TypeFor[In]()
+	return e
 }
 
 func readJSON[In any](r *http.Request) (In, error) {

@@ -12,7 +12,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -106,36 +105,8 @@ func (s served) request(method, path, bearer string, body io.Reader, certificate
 	return response.StatusCode, response.Body.Close()
 }
 
-func TestEveryRouteRefusesAllButItsRoles(t *testing.T) {
-	allowed := map[string]string{
-		"GET /v1/status":                        "viewer planner operator",
-		"GET /v1/resources/{kind}/{name}":       "viewer planner operator",
-		"GET /v1/metrics/{waveform}":            "viewer planner operator",
-		"GET /v1/events":                        "viewer planner operator",
-		"GET /v1/properties/{waveform}":         "planner operator",
-		"PUT /v1/properties/{waveform}":         "operator",
-		"POST /v1/logs":                         "planner operator",
-		"DELETE /v1/unmanaged/{waveform}":       "operator",
-		"GET /v1/node/queries":                  "node",
-		"PUT /v1/node/queries/{id}":             "node",
-		"GET /v1/imports":                       "planner operator",
-		"POST /v1/imports":                      "planner operator",
-		"POST /v1/questions":                    "planner operator",
-		"PUT /v1/tokens/{role}":                 "operator",
-		"GET /v1/backup":                        "operator",
-		"POST /v1/node/certificate":             "node",
-		"POST /v1/previews":                     "planner operator",
-		"POST /v1/bundles":                      "operator",
-		"PUT /v1/files/{hash}":                  "operator",
-		"PUT /v1/operations/{key}":              "operator",
-		"GET /v1/operations/{key}":              "operator",
-		"DELETE /v1/agents/{name}":              "operator",
-		"POST /v1/join":                         "join",
-		"GET /v1/node/assignments":              "node",
-		"POST /v1/node/report":                  "node",
-		"GET /v1/node/bundles/{hash}":           "", // to a node that has not been assigned it
-		"POST /v1/node/bundles/{hash}/download": "",
-	}
+func TestEveryRouteRefusesAllButItsDescribedRoles(t *testing.T) {
+	allowed := describedRoles(t)
 	s, other := serve(t), serve(t)
 	node, foreignNode := s.join("a"), other.join("a")
 	promoted := s.token(token.Viewer)
@@ -143,7 +114,7 @@ func TestEveryRouteRefusesAllButItsRoles(t *testing.T) {
 
 	var routes []string
 	require.NoError(t, chi.Walk(Routes(s.domain, quiet), func(method, pattern string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		route, path := method+" "+pattern, regexp.MustCompile(`\{\w+\}`).ReplaceAllString(pattern, "x")
+		route, path := method+" "+pattern, pathParameter.ReplaceAllString(pattern, "x")
 		routes = append(routes, route)
 		status := func(bearer string, certificates ...tls.Certificate) int {
 			if route == "GET /v1/node/queries" && certificates != nil {
@@ -152,6 +123,11 @@ func TestEveryRouteRefusesAllButItsRoles(t *testing.T) {
 			code, err := s.request(method, path, bearer, strings.NewReader("{}"), certificates...)
 			require.NoError(t, err)
 			return code
+		}
+		if len(allowed[route]) == 0 {
+			assert.Equal(t, "GET /healthz", route, "no other route is open")
+			assert.Equal(t, http.StatusOK, status(""))
+			return nil
 		}
 		for _, bearer := range []string{"", "x", promoted.Text(), other.token(token.Operator).Text()} {
 			assert.Equal(t, http.StatusUnauthorized, status(bearer), route)
@@ -162,7 +138,9 @@ func TestEveryRouteRefusesAllButItsRoles(t *testing.T) {
 		}
 		for role, code := range codes {
 			assert.NotEqual(t, http.StatusUnauthorized, code, "%s as %s", route, role)
-			assert.Equal(t, !strings.Contains(allowed[route], role), code == http.StatusForbidden, "%s as %s", route, role)
+			// This node has not been assigned the bundle.
+			forbidden := !slices.Contains(allowed[route], any(role)) || strings.HasPrefix(pattern, "/v1/node/bundles/")
+			assert.Equal(t, forbidden, code == http.StatusForbidden, "%s as %s", route, role)
 		}
 		_, err := s.request(method, path, "", nil, foreignNode)
 		assert.Error(t, err, route)

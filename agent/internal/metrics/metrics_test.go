@@ -1,0 +1,98 @@
+package metrics
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/agent/internal/domain"
+	"terraform-provider-rh/internal/api"
+)
+
+type sample struct{}
+
+func (sample) Healthy() bool { return true }
+
+func (sample) Status(context.Context) api.Status {
+	load := api.Utilization{SystemLoad: 1.5, ComponentLoad: 1, Subscribed: 2.5, Maximum: 3.6}
+	return api.Status{
+		Nodes: []api.NodeStatus{
+			{Name: "a", Connected: true, Admitted: true, UsageState: api.UsageBusy, Utilization: load, ReservedMemoryMB: 1},
+			{Name: "b", Down: true, Admitted: true, Cordon: true, UsageState: api.UsageActive, Utilization: load},
+		},
+		Waveforms: []api.WaveformSummary{{Name: "w", Status: api.StatusDegraded}},
+		Filers:    []api.FilerStatus{{Name: "fs", State: api.FilerSteady, LatencyMS: new(8.0), Limit: new(20), Queued: 3}, {Name: "new"}},
+		Licenses:  []api.LicenseStatus{{Name: "l", Total: 4, Used: 3}},
+	}
+}
+
+func (sample) Vitals(context.Context) []domain.Vitals {
+	on := func(name, node string, status api.InstanceStatus) api.ComponentStatus {
+		return api.ComponentStatus{Waveform: "w", Name: name, Node: node, InstanceStatus: status}
+	}
+	return []domain.Vitals{
+		{ComponentStatus: on("c[0]", "a", api.InstanceStatus{State: api.StateRunning, Crashes: 2}), Usage: &api.Usage{Cores: 0.5, MemoryMB: 0.5}},
+		{ComponentStatus: on("c[1]", "b", api.InstanceStatus{State: api.StateNodeDown})},
+	}
+}
+
+// scrapeAfter requests each path, and then returns the metrics.
+func scrapeAfter(paths ...string) string {
+	exporter, router := New(sample{}, slog.New(slog.DiscardHandler)), chi.NewRouter()
+	router.Use(exporter.Instrument)
+	router.Get("/things/{name}", func(http.ResponseWriter, *http.Request) {})
+	for _, path := range paths {
+		router.ServeHTTP(httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil))
+	}
+	response := httptest.NewRecorder()
+	exporter.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	return response.Body.String()
+}
+
+func TestAScrapeTellsTheStateInBaseUnits(t *testing.T) {
+	text := scrapeAfter()
+	assert.Subset(t, strings.Split(text, "\n"), []string{
+		`rh_domain_healthy 1`, `rh_node_up{node="a"} 1`, `rh_node_up{node="b"} 0`, `rh_node_schedulable{node="b"} 0`,
+		`rh_node_usage_state{node="a",state="BUSY"} 1`, `rh_node_usage_state{node="a",state="IDLE"} 0`,
+		`rh_node_subscribed_cores{node="a"} 2.5`, `rh_node_maximum_cores{node="a"} 3.6`, `rh_node_system_load_cores{node="a"} 1.5`,
+		`rh_node_reserved_memory_bytes{node="a"} 1.048576e+06`, `rh_waveform_status{status="degraded",waveform="w"} 1`,
+		`rh_component_state{component="c[1]",node="b",state="node_down",waveform="w"} 1`,
+		`rh_component_crashes_total{component="c[0]",node="a",waveform="w"} 2`,
+		`rh_component_memory_bytes{component="c[0]",node="a",waveform="w"} 524288`,
+		`rh_filer_latency_seconds{filer="fs"} 0.008`, `rh_filer_jobs{filer="fs",state="queued"} 3`, `rh_filer_measured{filer="new"} 0`,
+		`rh_license_used_seats{license="l"} 3`,
+	})
+	for _, unknown := range []string{`load_cores{node="b"}`, `usage_state{node="b"`, `cpu_cores{component="c[1]"`, `latency_seconds{filer="new"}`} {
+		assert.NotContains(t, text, unknown)
+	}
+}
+
+func TestCallersCannotMakeUpSeries(t *testing.T) {
+	assert.Equal(t, []string{
+		`rh_api_requests_total{code="200",method="get",route="/things/{name}"} 2`,
+		`rh_api_requests_total{code="404",method="get",route="unmatched"} 2`,
+	}, regexp.MustCompile(`(?m)^rh_api_requests_total.*`).FindAllString(scrapeAfter("/things/1", "/things/2", "/x", "/y"), -1))
+}
+
+func TestEveryMetricIsWellNamedAndInTheGuide(t *testing.T) {
+	text := scrapeAfter("/things/1")
+	problems, err := promlint.New(strings.NewReader(text)).Lint()
+	require.NoError(t, err)
+	assert.Empty(t, problems)
+
+	guide, err := os.ReadFile("../../../templates/guides/monitoring.md")
+	require.NoError(t, err)
+	for _, match := range regexp.MustCompile(`# TYPE (rh_\w+)`).FindAllStringSubmatch(text, -1) {
+		assert.True(t, strings.Contains(string(guide), "`"+match[1]+"`"), match[1])
+	}
+}
