@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,6 +29,40 @@ func completing(lists ...func(api.Status, []string) []string) cobra.CompletionFu
 	}
 }
 
+// completingFlag is completing for the value of a flag.
+func completingFlag(list func(api.Status, []string) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		return completing(func(status api.Status, _ []string) []string { return list(status, args) })(cmd, nil, typed)
+	}
+}
+
+func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, complete))
+}
+
+func oneOf(choices ...string) cobra.CompletionFunc {
+	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+}
+
+// completeNoFiles keeps the shell from offering files where none is wanted.
+func completeNoFiles(root *cobra.Command) {
+	for _, cmd := range root.Commands() {
+		if cmd.ValidArgsFunction == nil && cmd.ValidArgs == nil && !strings.Contains(cmd.Use, "FILE") {
+			cmd.ValidArgsFunction = cobra.NoFileCompletions
+		}
+	}
+}
+
+func unmanagedNames(status api.Status, _ []string) (names []string) {
+	for _, n := range status.Nodes {
+		for _, c := range n.Unmanaged {
+			names = append(names, c.Waveform)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func nodeNames(status api.Status, _ []string) (names []string) {
 	for _, n := range status.Nodes {
 		names = append(names, n.Name)
@@ -44,7 +80,7 @@ func waveformNames(status api.Status, _ []string) (names []string) {
 func componentNames(status api.Status, args []string) (names []string) {
 	for _, w := range status.Waveforms {
 		for _, c := range w.Components {
-			if w.Name == args[0] {
+			if len(args) == 0 || w.Name == args[0] {
 				names = append(names, c.Name)
 			}
 		}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -23,7 +22,7 @@ none of them. Save the blocks that you want in a .tf file, and run:
   terraform plan -generate-config-out=imported.tf`,
 		Args: cobra.NoArgs,
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	out := withJSON(cmd)
 	unmanaged := cmd.Flags().Bool("unmanaged", false, "leave out what the domain has, as when your state holds it already")
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, _ []string) error {
 		discovery, err := c.Discover(cmd.Context(), true)
@@ -31,11 +30,7 @@ none of them. Save the blocks that you want in a .tf file, and run:
 			return err
 		}
 		discovery.Importables = slices.DeleteFunc(discovery.Importables, func(i api.Importable) bool { return *unmanaged && i.Managed })
-		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), discovery)
-		}
-		_, err = io.WriteString(cmd.OutOrStdout(), importBlocks(discovery))
-		return err
+		return out.say(discovery, "%s", strings.TrimSuffix(importBlocks(discovery), "\n"))
 	})
 }
 

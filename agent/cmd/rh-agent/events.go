@@ -16,7 +16,8 @@ func eventsCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "events", Short: "Show what has happened, and then what happens", Args: cobra.NoArgs}
 	follow := cmd.Flags().BoolP("follow", "f", true, "wait for more; with --follow=false, exit after the last")
 	after := cmd.Flags().Uint64("after", 0, "begin after the event with this sequence `NUMBER`")
-	asJSON := cmd.Flags().Bool("json", false, "print a line of JSON for each")
+	out := withJSON(cmd)
+	cmd.Flag("json").Usage = "print a line of JSON for each event"
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, _ []string) error {
 		f := follower{cmd: cmd, enabled: *follow}
 		for {
@@ -28,7 +29,7 @@ func eventsCommand() *cobra.Command {
 				return f.outcome(err)
 			}
 			for _, event := range events {
-				if err := printEvent(cmd.OutOrStdout(), event, *asJSON); err != nil {
+				if err := printEvent(cmd.OutOrStdout(), event, *out.json); err != nil {
 					return err
 				}
 				*after = event.Sequence
@@ -42,6 +43,6 @@ func printEvent(out io.Writer, event api.Event, asJSON bool) error {
 	if asJSON {
 		return json.NewEncoder(out).Encode(event)
 	}
-	_, err := fmt.Fprintf(out, "%s  %-20s  %s\n", event.Time.Local().Format("2006-01-02T15:04:05.000Z07:00"), event.Kind, strings.ReplaceAll(event.Message, "\n", " "))
+	_, err := fmt.Fprintf(out, "%s  %-20s  %s\n", event.Time.Local().Format("2006-01-02T15:04:05.000Z07:00"), event.Kind, strings.ReplaceAll(api.Printable(event.Message), "\n", " "))
 	return err
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -12,27 +13,51 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"terraform-provider-rh/agent/internal/starter"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/profile"
 )
 
 func inspectCommand() *cobra.Command {
-	var sdrroot string
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "inspect FILE",
 		Short: "Show what is understood of a REDHAWK waveform (SAD) or node (DCD)",
-		Long: "Show what is understood of a REDHAWK waveform (SAD) or node (DCD).\n\n" +
-			"FILE is looked for under $SDRROOT/dom and $SDRROOT/dev, and is otherwise an ordinary path.\n" +
-			"Only a broken file fails: missing code, and what must be bound at plan, are remarks.",
-		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return inspect(cmd.OutOrStdout(), cmp.Or(sdrroot, os.Getenv("SDRROOT")), args[0], asJSON)
-		},
+		Long: `FILE is looked for under $SDRROOT/dom and $SDRROOT/dev, and is otherwise an ordinary
+path. Only a broken file fails: missing code, and what must be bound at plan, are
+remarks. No agent is needed.
+
+With --hcl it takes several files, and places the waveforms on the nodes.`,
+		Args: cobra.MinimumNArgs(1), ValidArgsFunction: cobra.FixedCompletions([]string{"xml"}, cobra.ShellCompDirectiveFilterFileExt),
 	}
-	cmd.Flags().StringVar(&sdrroot, "sdrroot", "", "`DIR` that holds dom and dev (default $SDRROOT, then the one above FILE)")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	var options starter.Options
+	out, asHCL := withJSON(cmd), cmd.Flags().Bool("hcl", false, "print a Terraform configuration to start from")
+	cmd.Flags().BoolVar(&options.ResourcesOnly, "resources-only", false, "with --hcl, leave out the terraform and provider blocks")
+	cmd.Flags().StringVar(&options.SDRRoot, "sdrroot", "", "`DIR` that holds dom and dev (default $SDRROOT, then the one above FILE)")
+	cobra.CheckErr(cmd.MarkFlagDirname("sdrroot"))
+	cmd.RunE = func(cmd *cobra.Command, files []string) error {
+		options.SDRRoot = cmp.Or(options.SDRRoot, os.Getenv("SDRROOT"))
+		switch {
+		case *asHCL && *out.json:
+			return misuse(cmd, errors.New("use either --hcl or --json"))
+		case !*asHCL && (len(files) > 1 || options.ResourcesOnly):
+			return misuse(cmd, errors.New("several files and --resources-only go with --hcl"))
+		case !*asHCL:
+			return withRootAdvice(inspect(cmd.OutOrStdout(), options.SDRRoot, files[0], *out.json), options.SDRRoot)
+		}
+		configuration, err := starter.Write(options, files...)
+		if err == nil {
+			_, err = cmd.OutOrStdout().Write(configuration)
+		}
+		return withRootAdvice(err, options.SDRRoot)
+	}
 	return cmd
+}
+
+func withRootAdvice(err error, sdrroot string) error {
+	if refusal, ok := errors.AsType[*profile.Error](err); ok && refusal.Line == 0 && sdrroot == "" {
+		return fmt.Errorf("%w\nFor a path as REDHAWK knows it, set --sdrroot or $SDRROOT", err)
+	}
+	return err
 }
 
 func inspect(out io.Writer, sdrroot, file string, asJSON bool) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -24,12 +25,16 @@ func logsCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&query.Wait, "follow", "f", false, "wait for more")
 	cmd.Flags().IntVarP(&query.Lines, "lines", "n", -1, "begin with the last `N` lines, or with all for -1")
 	cmd.Flags().StringVar(&query.Node, "node", "", "the `NODE` to read from, for a component that is gone or has moved")
+	format := withJSON(cmd)
+	cmd.Flag("json").Usage = "print a line of JSON for each line"
+	cmd.ValidArgsFunction = completing(waveformNames, componentNames)
+	completeFlag(cmd, "node", completingFlag(nodeNames))
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
 		query.Waveform = args[0]
 		out := &lockedWriter{Writer: cmd.OutOrStdout()}
 		if len(args) == 2 {
 			query.Component = args[1]
-			return copyLog(cmd, c, query, out, "")
+			return copyLog(cmd, c, query, out, lineFormat(query, *format.json, false))
 		}
 		components, err := componentsOf(cmd.Context(), c, query.Waveform)
 		var copies errgroup.Group
@@ -40,7 +45,7 @@ func logsCommand() *cobra.Command {
 			own := query
 			own.Component = component
 			copies.Go(func() error {
-				if err := copyLog(cmd, c, own, out, component+" | "); !api.HasCode(err, api.CodeNotFound) {
+				if err := copyLog(cmd, c, own, out, lineFormat(own, *format.json, true)); !api.HasCode(err, api.CodeNotFound) {
 					return err
 				}
 				return nil // it has not been launched
@@ -55,8 +60,21 @@ func componentsOf(ctx context.Context, c *client.Client, waveform string) ([]str
 	return slices.Sorted(maps.Keys(metrics.Components)), err
 }
 
-// copyLog writes a log with prefix before each line.
-func copyLog(cmd *cobra.Command, c *client.Client, query api.LogQuery, out io.Writer, prefix string) error {
+// lineFormat returns nil where text can be passed on without a wait for the end of its line.
+func lineFormat(query api.LogQuery, asJSON, amongOthers bool) func(line string) string {
+	switch {
+	case asJSON:
+		return func(line string) string {
+			encoded, _ := json.Marshal(map[string]string{"waveform": query.Waveform, "component": query.Component, "text": line})
+			return string(encoded)
+		}
+	case amongOthers:
+		return func(line string) string { return query.Component + " | " + line }
+	}
+	return nil
+}
+
+func copyLog(cmd *cobra.Command, c *client.Client, query api.LogQuery, out io.Writer, format func(line string) string) error {
 	f := follower{cmd: cmd, enabled: query.Wait}
 	// partial is a last line that may yet be finished, and left how much is to be
 	// read of a log that is not followed, however fast it grows.
@@ -77,12 +95,12 @@ func copyLog(cmd *cobra.Command, c *client.Client, query api.LogQuery, out io.Wr
 		partial = ""
 		for line := range strings.Lines(lines) {
 			switch {
-			case prefix == "":
+			case format == nil:
 				text.WriteString(api.Printable(line))
 			case !strings.HasSuffix(line, "\n") && !last && len(line) < api.MaxArgumentBytes:
 				partial = line
 			default:
-				fmt.Fprintf(&text, "%s%s\n", prefix, strings.TrimSuffix(api.Printable(line), "\n"))
+				text.WriteString(format(strings.TrimSuffix(api.Printable(line), "\n")) + "\n")
 			}
 		}
 		if _, writeErr := io.WriteString(out, text.String()); writeErr != nil || last {

@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -10,13 +11,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
 
 // version is set by the build.
 var version = "dev"
 
-func main() {
+// errLogged is a failure that the log has told already.
+var errLogged = errors.New("see the log")
+
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "rh-agent",
 		Short:         "Run the waveforms that terraform-provider-rh places",
@@ -27,11 +32,21 @@ func main() {
 	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), getCommand(), setCommand(),
 		inspectCommand(), discoverCommand(), backupCommand(), restoreCommand(), rotateCommand(), forgetCommand(), endUnmanagedCommand())
 
+	root.AddCommand(caCommand(), versionCommand())
+	arrangeHelp(root)
+	explainMisuse(root)
+	completeNoFiles(root)
+	return root
+}
+
+func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := root.ExecuteContext(ctx)
+	err := rootCommand().ExecuteContext(ctx)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "rh-agent:", err)
+		if !errors.Is(err, errLogged) {
+			fmt.Fprintln(os.Stderr, "rh-agent:", api.Printable(withAdvice(err).Error()))
+		}
 		os.Exit(1)
 	}
 }
@@ -41,6 +56,7 @@ func calling(cmd *cobra.Command, run func(*cobra.Command, *client.Client, []stri
 	var settings client.Settings
 	cmd.Flags().StringVar(&settings.Endpoint, "endpoint", "", "`URLS` of any agents, with commas (default $RH_ENDPOINT, then https://"+client.DefaultAddress+")")
 	cmd.Flags().StringVar(&settings.TokenFile, "token-file", "", "`FILE` with the token (default $RH_TOKEN or $RH_TOKEN_FILE, then "+client.DefaultTokenFile+")")
+	cobra.CheckErr(cmd.MarkFlagFilename("token-file"))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c, err := client.FromSettings(settings)
 		if err != nil {

@@ -16,7 +16,11 @@ func metricsCommand() *cobra.Command {
 	var filter api.MetricsFilter
 	cmd.Flags().StringSliceVarP(&filter.Components, "component", "c", nil, "`NAME` of a component, or \""+api.ApplicationUtilization+"\" for their sum (default all)")
 	cmd.Flags().StringSliceVarP(&filter.Metrics, "metric", "m", nil, "`NAME` of a metric: "+strings.Join(api.MetricNames, ", ")+" (default all)")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON: an object for one waveform, and a list for all")
+	out := withJSON(cmd)
+	cmd.Flag("json").Usage = "print JSON: an object for one waveform, and a list for all"
+	cmd.ValidArgsFunction = completing(waveformNames)
+	completeFlag(cmd, "component", completingFlag(componentNames))
+	completeFlag(cmd, "metric", oneOf(api.MetricNames...))
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
 		filters := map[string]api.MetricsFilter{}
 		if len(args) == 1 {
@@ -36,13 +40,11 @@ func metricsCommand() *cobra.Command {
 			}
 			all = append(all, metrics)
 		}
-		switch {
-		case *asJSON && len(args) == 1:
-			return printJSON(cmd.OutOrStdout(), all[0])
-		case *asJSON:
-			return printJSON(cmd.OutOrStdout(), all)
+		var value any = all
+		if len(args) == 1 {
+			value = all[0]
 		}
-		return printTables(cmd.OutOrStdout(), metricRows(all, filter))
+		return out.tables(value, "There is no component to measure. Run 'rh-agent status' to see what there is.", metricRows(all, filter))
 	})
 }
 

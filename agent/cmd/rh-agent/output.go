@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -31,6 +32,17 @@ func (o output) say(value any, format string, args ...any) error {
 	return err
 }
 
+// tables prints them for people, or else the value. ifEmpty goes to standard error.
+func (o output) tables(value any, ifEmpty string, tables ...[][]string) error {
+	if *o.json {
+		return printJSON(o.cmd.OutOrStdout(), value)
+	}
+	if !slices.ContainsFunc(tables, func(rows [][]string) bool { return len(rows) > 1 }) {
+		o.cmd.PrintErrln(ifEmpty)
+	}
+	return printTables(o.cmd.OutOrStdout(), tables...)
+}
+
 func printJSON(out io.Writer, value any) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")
@@ -55,9 +67,15 @@ func printTables(out io.Writer, tables ...[][]string) error {
 			text.WriteString(strings.Join(row, "\t") + "\n")
 		}
 	}
-	aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(aligned, text.String()); err != nil {
-		return err
+	var padded strings.Builder
+	aligned := tabwriter.NewWriter(&padded, 0, 0, 2, ' ', 0)
+	_, _ = io.WriteString(aligned, text.String()) // into memory
+	_ = aligned.Flush()
+	// An empty last cell leaves padding, which would wrap in a narrow terminal.
+	for line := range strings.Lines(padded.String()) {
+		if _, err := fmt.Fprintln(out, strings.TrimRight(line, " \n")); err != nil {
+			return err
+		}
 	}
-	return aligned.Flush()
+	return nil
 }

@@ -31,7 +31,7 @@ func endUnmanagedCommand() *cobra.Command {
 		Short: "End the components of that name that the domain has no record of",
 		Long: `Components that the domain has lost, as after a restore of an older backup, keep
 running, and status lists them. To keep them, import the waveform by its name.`,
-		Args: cobra.ExactArgs(1),
+		Args: cobra.ExactArgs(1), ValidArgsFunction: completing(unmanagedNames),
 	}
 	out := withJSON(cmd)
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"log/slog"
-
 	"github.com/spf13/cobra"
 
 	"terraform-provider-rh/agent/internal/daemon"
@@ -15,19 +13,27 @@ import (
 func serveCommand() *cobra.Command {
 	var o daemon.Options
 	var verbosity int
+	var logFormat string
 	cmd := &cobra.Command{
 		Use:   "serve --data-dir DIR",
 		Short: "Found a domain or join one, and run components",
 		Long: `Without --join, serve founds a domain and writes its four tokens into the data
 directory. With --join it is only a node. With --etcd it holds the domain in turns
-with other agents. A later start needs no more than
---data-dir and the flags for addresses, ports and user.
+with other agents. A later start needs no more than --data-dir and the flags for
+addresses, ports, user and log.
 
 Components keep running when the agent stops.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			level := []slog.Level{slog.LevelInfo, slog.LevelDebug, domain.LevelReasoning}[min(verbosity, 2)]
-			return daemon.Run(cmd.Context(), o, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: level})))
+			log, err := newLogger(cmd.ErrOrStderr(), logFormat, verbosity)
+			if err != nil {
+				return misuse(cmd, err)
+			}
+			if err = daemon.Run(cmd.Context(), o, log); err != nil && logFormat == jsonFormat {
+				log.Error("cannot serve", "error", err)
+				return errLogged
+			}
+			return err
 		},
 	}
 	flags := cmd.Flags()
@@ -43,6 +49,9 @@ Components keep running when the agent stops.`,
 	flags.DurationVar(&o.DownAfter, "down-after", domain.DefaultDownAfter, "`TIME` of silence after which the domain marks a node down")
 	etcdFlags(cmd, &o.Etcd)
 	flags.CountVarP(&verbosity, "verbose", "v", "log more; twice for the reasoning of each filer cycle")
+	flags.StringVar(&logFormat, "log-format", textFormat, "`FORMAT` of the log on standard error: text or json")
+	completeFlag(cmd, "log-format", oneOf(textFormat, jsonFormat))
+	cobra.CheckErr(cmd.MarkFlagDirname("data-dir"))
 	cobra.CheckErr(cmd.MarkFlagRequired("data-dir"))
 	return cmd
 }

@@ -15,24 +15,22 @@ import (
 
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "status", Short: "Show every joined agent, and what runs", Args: cobra.NoArgs}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	out := withJSON(cmd)
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, _ []string) error {
 		status, err := c.Status(cmd.Context())
 		if err != nil {
 			return err
 		}
-		if *asJSON {
-			return printJSON(cmd.OutOrStdout(), status)
-		}
-		if status.Problem != "" {
+		if status.Problem != "" && !*out.json {
 			cmd.PrintErrln("rh-agent:", status.Problem)
 		}
-		return printTables(cmd.OutOrStdout(), nodeRows(status), providerRows(status), reservationRows(status), filerRows(status), licenseRows(status), componentRows(status))
+		return out.tables(status, "No agent has joined. Start one with rh-agent serve --join.",
+			nodeRows(status), providerRows(status), reservationRows(status), filerRows(status), licenseRows(status), componentRows(status))
 	})
 }
 
 func nodeRows(status api.Status) [][]string {
-	rows := [][]string{{"NODE", "STATE", "ADDRESS", "PLATFORM", "CORES", "SUBSCRIBED", "MEMORY MB", "REQUIRES", "NOTE"}}
+	rows := [][]string{{"NODE", "STATE", "ADDRESS", "PLATFORM", "CORES", "SUBSCRIBED", "RESERVED MB", "REQUIRES", "NOTE"}}
 	for _, n := range status.Nodes {
 		state, note := string(n.UsageState), n.BusyReason
 		switch {

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestEveryCommandHasAGroupExamplesAndJSON(t *testing.T) {
+	for _, cmd := range rootCommand().Commands() {
+		if cmd.Name() != "version" {
+			assert.NotEmpty(t, cmd.GroupID, cmd.Name())
+			assert.Contains(t, cmd.Example, cmd.CommandPath())
+		}
+		if serves := slices.Contains([]string{"serve", "ui"}, cmd.Name()); !serves {
+			assert.NotNil(t, cmd.Flag("json"), cmd.Name())
+		}
+	}
+}
+
+func TestMistakesSayWhatToDoNext(t *testing.T) {
+	t.Setenv("SDRROOT", "")
+	for line, want := range map[string]string{
+		"stats":                               "Did you mean this?\n\tstatus",
+		"status --jsno":                       "Run 'rh-agent status --help'",
+		"status fm":                           "Usage: rh-agent status",
+		"logs":                                "Usage: rh-agent logs WAVEFORM [COMPONENT]",
+		"rotate admin":                        "one of: operator, planner, viewer, join",
+		"serve":                               "Usage: rh-agent serve --data-dir DIR",
+		"serve --data-dir x --log-format xml": "text or json",
+		"inspect a b":                         "go with --hcl",
+		"inspect a --hcl --json":              "either --hcl or --json",
+		"inspect /waveforms/none.sad.xml":     "set --sdrroot",
+	} {
+		root := rootCommand()
+		root.SetOut(io.Discard)
+		root.SetArgs(strings.Fields(line))
+		assert.ErrorContains(t, root.Execute(), want, line)
+	}
+}

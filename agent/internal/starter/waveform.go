@@ -1,0 +1,100 @@
+package starter
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/assembly"
+	"terraform-provider-rh/internal/profile"
+	"terraform-provider-rh/internal/property"
+)
+
+func (w *writer) addWaveform(file string) error {
+	sad, err := profile.ReadSAD(w.SDRRoot, file)
+	if err != nil {
+		return err
+	}
+	label, name := claim(w.waveforms, cmp.Or(sad.Name, "waveform"))
+	written := api.WaveformSpec{Name: name, SADFile: new(w.locate(file, "dom", sad.Path)), Skip: openEnds(sad)}
+	// As the provider will, so that names and refusals are the plan's own.
+	expanded := assembly.Expand(api.Spec{Waveform: &written}, nil, w.SDRRoot)
+
+	var refusals string
+	for _, problem := range expanded.Problems {
+		refusals += comment("Mend this before a plan: " + strings.TrimSuffix(problem.Message, api.DestroyAdvice))
+	}
+	paragraphs := []string{
+		fmt.Sprintf("name = %s\nsad_file = %s\n", quoted(name), quoted(*written.SADFile)),
+		w.candidates(), outside(written.Skip), properties(expanded.Spec.Waveform.Components),
+	}
+	paragraphs = slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" })
+	w.blocks = append(w.blocks, fmt.Sprintf("%sresource \"rh_waveform\" %q {\n%s}\n", refusals, label, strings.Join(paragraphs, "\n")))
+	return nil
+}
+
+func (w *writer) candidates() string {
+	if len(w.nodes) == 0 {
+		return comment("Without this, any agent that has an rh_node is a candidate.") + suggestion("nodes = [rh_node.NAME.name]")
+	}
+	var references []string
+	for _, label := range slices.Sorted(maps.Keys(w.nodes)) {
+		references = append(references, "rh_node."+label+".name")
+	}
+	return "nodes = [" + strings.Join(references, ", ") + "]\n"
+}
+
+// openEnds are the names that a plan wants bound or skipped.
+func openEnds(sad *profile.Waveform) (names []string) {
+	for _, device := range sad.UsesDevices {
+		names = append(names, device.ID)
+	}
+	for _, c := range sad.Connections {
+		for _, end := range []profile.End{c.Uses, c.Provides} {
+			if end.Outside != "" && end.Reference == "" {
+				names = append(names, end.Outside)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func outside(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	skipped, bindings := []any{}, map[string]any{}
+	for _, name := range names {
+		skipped, bindings[name] = append(skipped, name), "corbaname::HOST#NAME"
+	}
+	return comment("These are outside the waveform, and are left unconnected. To connect one, move it to bindings.") +
+		"skip = " + expression(skipped) + "\n" + suggestion("bindings = "+expression(bindings))
+}
+
+func properties(components map[string]api.Component) string {
+	all := map[string]any{}
+	for name, c := range components {
+		values, own := map[string]any{}, api.Value(c.Program, api.Program{}).Properties
+		for i, p := range own {
+			if p.Value == nil || p.Mode == api.ModeReadOnly || !p.OnCommandLine && !p.Initialized && !p.Configured && !p.Tunable {
+				continue
+			}
+			key := p.ID
+			if found, ok := property.Find(own, p.Name); ok && found == i && p.Name != "" {
+				key = p.Name
+			}
+			values[key] = decoded(p.Value)
+		}
+		if len(values) > 0 {
+			all[name] = values
+		}
+	}
+	if len(all) == 0 {
+		return ""
+	}
+	return comment("The values that the files give now. Take up only those that you change.") + suggestion("properties = "+expression(all))
+}
