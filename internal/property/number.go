@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 var integerRanges = map[string]struct {
@@ -26,10 +27,15 @@ var integerRanges = map[string]struct {
 
 // The forms bound the digits and the exponent, and so the cost of exact arithmetic.
 var (
-	decimalForm = regexp.MustCompile(`^[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3})?$`)
-	hexForm     = regexp.MustCompile(`^[+-]?0[xX][0-9a-fA-F]{1,400}$`)
-	octalForm   = regexp.MustCompile(`^[+-]?0\d{1,400}$`)
+	decimalForm = onFirstUse(`^[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3})?$`)
+	hexForm     = onFirstUse(`^[+-]?0[xX][0-9a-fA-F]{1,400}$`)
+	octalForm   = onFirstUse(`^[+-]?0\d{1,400}$`)
 )
+
+// onFirstUse spares an idle node the memory that such long repeats compile to.
+func onFirstUse(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // Numeric reports whether a PRF's type is an integer or a float.
 func Numeric(typ string) bool {
@@ -43,12 +49,12 @@ func (d dialect) integer(text, typ string) (json.RawMessage, error) {
 		return nil, fmt.Errorf("%.80q is not a type of number", typ)
 	}
 	var whole *big.Int
-	switch octal := octalForm.MatchString(text); {
+	switch octal := octalForm().MatchString(text); {
 	case octal && d == byUser:
 		return nil, errors.New("the value could be octal or decimal: leave out the leading zero")
-	case octal || hexForm.MatchString(text):
+	case octal || hexForm().MatchString(text):
 		whole, _ = new(big.Int).SetString(text, 0)
-	case decimalForm.MatchString(text):
+	case decimalForm().MatchString(text):
 		if exact, ok := new(big.Rat).SetString(text); ok && (exact.IsInt() || d == byProfile) {
 			whole = new(big.Int).Quo(exact.Num(), exact.Denom())
 		}
@@ -64,7 +70,7 @@ func (d dialect) integer(text, typ string) (json.RawMessage, error) {
 
 func (d dialect) float(text, typ string, bits int) (json.RawMessage, error) {
 	spelled := text
-	if hexForm.MatchString(text) {
+	if hexForm().MatchString(text) {
 		spelled += "p0"
 	}
 	number, err := strconv.ParseFloat(spelled, bits)
