@@ -22,6 +22,8 @@ func TestStarterConfigurationIsReadyToPlan(t *testing.T) {
 	w.file("sdr/dom/${w}.sad.xml", `<softwareassembly name="1 &quot;${rx}"><componentfiles><componentfile id="f"><localfile name="/c/c.spd.xml"/></componentfile></componentfiles>
 <partitioning><componentplacement><componentfileref refid="f"/><componentinstantiation id="DCE:1"><usagename>gen</usagename></componentinstantiation></componentplacement></partitioning>
 <usesdevicedependencies><usesdevice id="radio &quot;${1}"/></usesdevicedependencies></softwareassembly>`)
+	// So that the plan does not depend on the test machine's load.
+	w.file("override.tf", "resource \"rh_node\" \"a\" {\n  thresholds = { ignore = true }\n}\n")
 	sdrroot := filepath.Join(w.dir, "sdr")
 	check := func(configuration string) {
 		t.Helper()
