@@ -1,9 +1,18 @@
 VERSION ?= 0.1.0
+PREFIX ?= $(HOME)/.local
+PLATFORMS ?= linux/amd64 linux/arm64 linux/arm darwin/amd64 darwin/arm64 windows/amd64
 
-.PHONY: build test unit acceptance demo bench lint docs clean
+.PHONY: build install dist test unit acceptance chaos demo bench lint docs clean
 
 build:
 	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/ . ./agent/cmd/rh-agent
+
+install:
+	scripts/install '$(VERSION)' '$(PREFIX)'
+
+# PLATFORMS='OS/ARCH ...' picks what is built, and MAINTAINER=TEXT is named in the packages.
+dist:
+	scripts/dist '$(VERSION)' $(PLATFORMS)
 
 test: unit acceptance
 
@@ -15,6 +24,12 @@ unit:
 acceptance:
 	terraform=$$(scripts/terraform-path) && TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$terraform \
 		go test -race -count=1 -timeout 40m -parallel 4 -run '$(RUN)' ./internal/e2e
+
+# FAULTS=N and SEED=N pick the campaign.
+chaos:
+	terraform=$$(scripts/terraform-path) && TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$terraform \
+		RH_CHAOS_FAULTS=$(or $(FAULTS),500) RH_CHAOS_SEED=$(SEED) \
+		go test -count=1 -timeout 0 -parallel 8 -v -run '^TestChaos$$' ./internal/e2e
 
 demo: build
 	scripts/demo
@@ -37,4 +52,4 @@ docs: build
 	scripts/generate-docs
 
 clean:
-	rm -rf bin .tools
+	rm -rf bin dist .tools
