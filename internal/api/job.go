@@ -84,6 +84,8 @@ type FilerStatus struct {
 	Retired   bool     `json:"retired,omitempty"`
 	// Problem says why there is no fresh measurement.
 	Problem string `json:"problem,omitempty"`
+	// History is only in a detailed Status, and begins with the oldest cycle.
+	History []FilerCycle `json:"history,omitempty"`
 }
 
 // LicenseStatus is a licence pool at this moment.

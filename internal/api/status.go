@@ -77,6 +77,8 @@ type WaveformSummary struct {
 	// Rollout says what a change under way waits for.
 	Rollout    string            `json:"rollout,omitempty"`
 	Components []ComponentStatus `json:"components"`
+	// Edges is only in a detailed Status.
+	Edges []Edge `json:"edges,omitempty"`
 }
 
 // ComponentStatus describes an instance.

@@ -9,6 +9,11 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// DetailedStatus is Status with each waveform's edges and each filer's history.
+func (c *Client) DetailedStatus(ctx context.Context) (api.Status, error) {
+	return call[api.Status](ctx, c, http.MethodGet, "/v1/status?detail=true", nil)
+}
+
 // Metrics measures a waveform's components.
 func (c *Client) Metrics(ctx context.Context, waveform string, filter api.MetricsFilter) (api.WaveformMetrics, error) {
 	query := url.Values{"component": filter.Components, "metric": filter.Metrics}

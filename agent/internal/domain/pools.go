@@ -23,6 +23,8 @@ type filerRecord struct {
 	thaw int
 	// askers are the nodes that run its latency_command, or nil for all.
 	askers []string
+	// history is not stored, so it begins anew with the domain's process.
+	history []api.FilerCycle
 }
 
 type licenseRecord struct {
@@ -43,7 +45,7 @@ func (f *filerRecord) effective() api.FilerSpec {
 func (d *Domain) putFiler(ref api.Ref, spec api.FilerSpec) {
 	f := &filerRecord{Ref: ref, Spec: spec}
 	if old := d.filers.rows[spec.Name]; old != nil {
-		f.Control = old.Control
+		f.Control, f.history = old.Control, old.history
 	}
 	d.filers.put(spec.Name, f)
 	d.notifyAll()

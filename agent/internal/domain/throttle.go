@@ -54,6 +54,7 @@ func (d *Domain) cycle(f *filerRecord, t *tally) {
 	}
 	decision := f.Control.Cycle(f.effective(), samples, *t.filers[name])
 	f.thaw = decision.Resume
+	f.remember(*t.filers[name])
 	d.log.Log(context.Background(), LevelReasoning, "filer cycle", "filer", name, "reason", decision.Reason)
 	if f.Control.State != was {
 		d.emit(api.Event{Kind: api.EventFilerState, Filer: name, FilerState: f.Control.State,

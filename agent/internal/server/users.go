@@ -12,6 +12,9 @@ import (
 )
 
 func (h *handlers) status(r *http.Request) (api.Status, error) {
+	if r.URL.Query().Get("detail") == "true" {
+		return h.domain.DetailedStatus(r.Context()), nil
+	}
 	return h.domain.Status(r.Context()), nil
 }
 
