@@ -24,7 +24,7 @@ func main() {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), getCommand(), setCommand(),
+	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), uiCommand(), getCommand(), setCommand(),
 		inspectCommand(), discoverCommand(), backupCommand(), restoreCommand(), rotateCommand(), forgetCommand(), endUnmanagedCommand())
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -1,0 +1,20 @@
+// Events, the newest first.
+
+import { h } from "./dom.js";
+import { clock, matching, paged, section } from "./parts.js";
+import { eventTone } from "./states.js";
+import { store } from "./store.js";
+
+function eventRow(event) {
+  const time = new Date(event.time);
+  const isToday = time.toDateString() === new Date().toDateString();
+  return h("li", { class: eventTone(event) },
+    h("time", { datetime: event.time, title: event.time }, isToday ? clock(time) : `${time.toLocaleDateString()} ${clock(time)}`),
+    h("i"), h("code", event.kind), h("span", event.message));
+}
+
+export function eventList(events, pageSize) {
+  return paged("events", matching(events, (event) => [event.kind, event.message]).toReversed(), pageSize, (shown) => h("ol.card.events", shown.map(eventRow)));
+}
+
+export const eventsPage = () => section("Events", null, eventList(store.events, 200));

@@ -1,0 +1,61 @@
+// What the domain's states mean to someone who glances at them: each has a tone, which is a colour.
+
+const TONES = ["bad", "warn", "wait", "good", "idle"];
+
+export const worstFirst = (tone) => (a, b) => TONES.indexOf(tone(a)) - TONES.indexOf(tone(b));
+export const isTrouble = (tone) => tone === "bad" || tone === "warn";
+
+const STATES = {
+  bad: ["DOWN", "degraded", "failed", "faulted", "unconnected", "node_down", "S4-Preemption"],
+  warn: ["BUSY", "UNKNOWN", "restarting", "waiting", "paused", "suspended", "S3-FeedbackLoop"],
+  good: ["ACTIVE", "running", "S1-OpenLoop", "S2-Steady"],
+  idle: ["IDLE", "FENCED", "stopped", "finished", "staged", "unmeasured"],
+};
+const toneByState = new Map(Object.entries(STATES).flatMap(([tone, states]) => states.map((state) => [state, tone])));
+
+// Any other state is on the way to one of those.
+export const toneOf = (state) => toneByState.get(state) ?? "wait";
+
+export function nodeState(node) {
+  if (node.fenced) return "FENCED";
+  if (node.down) return "DOWN";
+  return node.connected ? node.usage_state : "UNKNOWN";
+}
+
+export function nodeNote(node) {
+  return [
+    node.connected ? node.busy_reason : "not connected",
+    node.retired ? "retired" : !node.admitted && "no rh_node",
+    node.drain ? "being drained" : node.cordon && "cordoned",
+    node.unmanaged?.length && `${node.unmanaged.length} unmanaged`,
+    ...Object.keys(node.measurement_errors ?? {}).map((name) => `cannot measure ${name}`),
+  ].filter(Boolean).join("; ");
+}
+
+export const waveformState = (waveform) => (waveform.rollout || !waveform.status ? "changing" : waveform.status);
+export const filerState = (filer) => filer.state ?? "unmeasured";
+
+export function eventTone(event) {
+  switch (event.kind) {
+    case "abnormal_termination": case "forced_kill": case "node_down": return "bad";
+    case "threshold_crossed": case "preempted": return "warn";
+    case "threshold_cleared": case "resumed": case "node_up": return "good";
+    default: return toneOf(event.usage_state ?? event.filer_state);
+  }
+}
+
+// tally returns [state, count] pairs, the worst first.
+export function tally(states) {
+  return [...Map.groupBy(states, (state) => state)].map(([state, all]) => [state, all.length]).sort(worstFirst(([state]) => toneOf(state)));
+}
+
+// componentsOf has one instance of each name: a roll-out may have two, and one with a process comes first.
+export function componentsOf(waveform) {
+  const byName = Map.groupBy(waveform.components ?? [], (component) => component.name);
+  return [...byName.values()].map((instances) => instances.find((instance) => instance.pid) ?? instances[0]).sort(byNaturalName);
+}
+
+const collator = new Intl.Collator("en", { numeric: true });
+export const byNaturalName = (a, b) => collator.compare(a.name, b.name);
+
+export const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
