@@ -9,7 +9,7 @@ const MARGIN = 4;
 const LETTER_WIDTH = 7;
 
 // The graph grows by at most `zoom` to fill its place, and scrolls where it would shrink below `least`.
-export function graph(waveform, { metrics, selected, zoom = 1, least = 0.6 } = {}) {
+export function graph(waveform, { metrics, selected, zoom = 0.9, least = 0.6 } = {}) {
   const { frames, boxes, lines, width, height } = layOut(componentsOf(waveform), waveform.edges ?? []);
   const [wide, high] = [width + 2 * MARGIN, height + 2 * MARGIN];
   return h("div.graph", h("svg",
@@ -18,19 +18,22 @@ export function graph(waveform, { metrics, selected, zoom = 1, least = 0.6 } = {
 }
 
 function drawFrame({ node, x, y, width, height }) {
-  const label = h("text", { x: x + 11, y: y + 17 }, shorten(node, Math.floor(width / LETTER_WIDTH)));
+  const label = h("text", { x: x + 11, y: y + 16 }, shorten(node, Math.floor(width / LETTER_WIDTH)));
   return h("g.frame", h("rect", { x, y, width, height, rx: 10 }), node === OUTSIDE ? label : h("a", { href: href("nodes", node) }, label));
 }
 
+// A line that passes other columns runs in the gap beneath a row, and one that goes back in that above.
+function route(x1, y1, x2, y2) {
+  const clear = BOX.height / 2 + 4;
+  const [above, beneath, middle] = [Math.min(y1, y2) - clear, Math.max(y1, y2) + clear, (x1 + x2) / 2];
+  if (x2 < x1) return `M${x1} ${y1}C${x1 + 12} ${y1} ${x1 + 12} ${above} ${x1} ${above}H${x2 + 4}C${x2 - 8} ${above} ${x2 - 8} ${y2} ${x2} ${y2}`;
+  if (x2 - x1 < BOX.width) return `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}`;
+  return `M${x1} ${y1}C${x1 + 24} ${y1} ${x1 + 16} ${beneath} ${x1 + 44} ${beneath}H${x2 - 40}C${x2 - 14} ${beneath} ${x2 - 22} ${y2} ${x2} ${y2}`;
+}
+
 function drawLine({ from, to, edge }) {
-  const [x1, y1, x2, y2] = [from.x + BOX.width, from.y + BOX.height / 2, to.x - 6, to.y + BOX.height / 2];
-  const isLong = x2 < x1 || x2 - x1 > BOX.width;
-  // A line that passes other columns runs in the gap beneath a row, and not through its boxes.
-  const lane = Math.max(y1, y2) + BOX.height / 2 + 5;
-  const middle = (x1 + x2) / 2;
-  const path = !isLong ? `M${x1} ${y1}C${middle} ${y1} ${middle} ${y2} ${x2} ${y2}`
-    : x2 > x1 ? `M${x1} ${y1}C${x1 + 24} ${y1} ${x1 + 16} ${lane} ${x1 + 44} ${lane}H${x2 - 40}C${x2 - 14} ${lane} ${x2 - 22} ${y2} ${x2} ${y2}`
-    : `M${x1} ${y1}C${x1 + 12} ${y1} ${x1 + 12} ${lane} ${x1} ${lane}H${x2 + 4}C${x2 - 8} ${lane} ${x2 - 8} ${y2} ${x2} ${y2}`;
+  const [x2, y2] = [to.x - 6, to.y + BOX.height / 2];
+  const path = route(from.x + BOX.width, from.y + BOX.height / 2, x2, y2);
   const isUp = (box) => box.members.length === 0 || box.members.some((member) => member.state === "running");
   const end = (box, { port }) => [box.name.trim(), port].filter(Boolean).join(".");
   return h("g.edge", { class: !(isUp(from) && isUp(to)) && "cut" },
