@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"path/filepath"
 	"time"
@@ -25,7 +27,7 @@ func backupCommand() *cobra.Command {
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
 		file, err := renameio.NewPendingFile(args[0], renameio.WithTempDir(filepath.Dir(args[0])), renameio.WithStaticPermissions(0o600))
 		if err != nil {
-			return err
+			return fmt.Errorf("cannot write %s: %w", args[0], cmp.Or(errors.Unwrap(err), err))
 		}
 		defer func() { _ = file.Cleanup() }()
 		stream, err := c.Backup(cmd.Context())

@@ -29,7 +29,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), getCommand(), setCommand(),
+	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), uiCommand(), getCommand(), setCommand(),
 		inspectCommand(), discoverCommand(), backupCommand(), restoreCommand(), rotateCommand(), forgetCommand(), endUnmanagedCommand())
 
 	root.AddCommand(caCommand(), versionCommand())

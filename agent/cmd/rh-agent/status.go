@@ -78,7 +78,7 @@ func componentRows(status api.Status) [][]string {
 				pid = strconv.Itoa(c.PID)
 			}
 			note := c.Cause
-			if note != "" && !c.State.Degraded() && c.State != api.StateSuspended {
+			if note != "" && !c.State.Degraded() && c.State != api.StateSuspended && c.State != api.StateQueued {
 				note = "last failure: " + note
 			}
 			rows = append(rows, []string{c.Waveform, waveformStatus, c.Name, c.Node, string(c.State), pid, note})

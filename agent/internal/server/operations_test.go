@@ -20,7 +20,7 @@ var operations = map[string]operation{
 	"GET /metrics":         {id: "scrape", roles: readers, summary: "Export the domain to Prometheus", returns: "text/plain"},
 	"GET /v1/openapi.json": {id: "getDescription", roles: readers, summary: "Get this description", returns: "application/json"},
 	"GET /v1/ca":           {id: "getAuthority", roles: readers, summary: "Get the domain's CA certificate"},
-	"GET /v1/status":       {id: "getStatus", roles: readers, summary: "List every joined agent, and what runs"},
+	"GET /v1/status":       {id: "getStatus", roles: readers, summary: "List every joined agent, and what runs", query: []parameter{{"detail", "boolean", "Add what the web page draws."}}},
 	"GET /v1/resources/{kind}/{name}": {
 		id: "getResource", roles: readers, summary: "Read a resource, after a wait for its roll-out; a viewer gets no env or properties",
 	},
