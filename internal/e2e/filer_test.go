@@ -178,28 +178,30 @@ func TestNoJobStaysFrozenByAccident(t *testing.T) {
 func TestALicenceServerIsToldAndALentLicenceKeepsAJobFrozen(t *testing.T) {
 	d := newDialledFiler(t)
 	tell := func(verb string) string {
-		return fmt.Sprintf(`["sh", "-c", "test ! -e %[1]s/refuse && echo %s $RH_LICENSE_COUNT $RH_LICENSE $RH_COMPONENT >>%[1]s/told"]`, d.dir, verb)
+		return fmt.Sprintf(`["sh", "-c", "echo %s $RH_LICENSE_COUNT $RH_LICENSE $RH_COMPONENT >>%s/told"]`, verb, d.dir)
 	}
-	d.configure("licenses = { (rh_license.cad.name) = 2 }", fmt.Sprintf(`resource "rh_license" "cad" {
-		name            = "cad"
-		total           = 2
-		release_command = %s
-		acquire_command = %s
-	}`, tell("release"), tell("acquire"))).apply()
+	acquireWith := func(command string) {
+		d.configure("licenses = { (rh_license.cad.name) = 2 }", fmt.Sprintf(`resource "rh_license" "cad" {
+			name            = "cad"
+			total           = 2
+			release_command = %s
+			acquire_command = %s
+		}`, tell("release"), command)).apply()
+	}
+	acquireWith(`["false"]`)
 	d.suspend()
 	eventually(t, "the licences to be back", func() bool { return d.status().Licenses[0].Used == 0 })
 
 	d.agents["b"].stop(syscall.SIGTERM)
 	assert.Len(t, d.stopped(), 2)
 	d.agents["b"].start()
-	require.NoError(t, os.WriteFile(d.dir+"/refuse", nil, 0o644))
 	d.dial(1)
 	eventually(t, "the refusal to show", func() bool {
 		return strings.Contains(d.component("victim").Cause, "acquire_command of licence cad failed")
 	})
 	assert.Len(t, d.stopped(), 2)
 
-	require.NoError(t, os.Remove(d.dir+"/refuse"))
+	acquireWith(tell("acquire"))
 	d.awaitStopped()
 	assert.Equal(t, "release 2 cad victim\nacquire 2 cad victim\n", readFile(t, d.dir+"/told"))
 }

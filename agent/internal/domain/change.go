@@ -192,6 +192,9 @@ func (d *Domain) checkFit(change api.Change) error {
 		return nil
 	}
 	if d.worthWaitingFor(change.Proposal, layoutOf(change)) {
+		if m.unit == nil { // it is not room that lacks, but something that it refers to
+			return api.Errorf(api.CodeNoFit, "%s", m.Message).At(m.Path...).ForNow()
+		}
 		return api.Errorf(api.CodeNoFit, "There is no room where the plan put it: %s", m.Message).At(m.Path...).ForNow()
 	}
 	return api.Errorf(api.CodeNoFit, "The %s no longer fits where the plan put it: %s\n\nNothing was changed. Run plan again.",
