@@ -72,6 +72,8 @@ type FindRequest struct {
 	Seal string `json:"seal,omitempty"`
 	// Claim is drawn for each import. By it a state finds a takeover that it did not see end.
 	Claim string `json:"claim,omitempty"`
+	// Nodes are where a state last saw a waveform that the domain does not have.
+	Nodes []string `json:"nodes,omitempty"`
 }
 
 // Found is what an ImportID names.

@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/testetcd"
 )
 
@@ -26,6 +28,8 @@ func (f *fleet) restore(file string) {
 	require.Error(f.t, err)
 	assert.Contains(f.t, output, "aside first")
 	require.NoError(f.t, os.RemoveAll(filepath.Join(f.founder.dir, "domain")))
+	output, _ = f.run("serve", "--data-dir", f.founder.dir, "--listen", f.founder.address)
+	require.Contains(f.t, output, "Put it back with rh-agent restore")
 	f.must("restore", file, "--data-dir", f.founder.dir)
 	f.founder.start()
 }
@@ -85,4 +89,55 @@ func TestWhatAnOlderBackupLacksKeepsRunningAndIsTakenUp(t *testing.T) {
 	fresh.write().destroy()
 	w.destroy()
 	assert.Empty(t, f.allProcesses())
+}
+
+func TestARestoreDoublesNothing(t *testing.T) {
+	f := newFleet(t).addImpatient("a", "b", "c", "d")
+	w, nodes := f.workspace(), node("b", 4)+"\n"+node("c", 4)
+	moved := waveform("moved", "b c", `on_node_loss = "replace"`, components(idle("x")))
+	w.write(nodes, moved).apply()
+	file, lost := f.backUp(), f.whereRunning()["moved.x"]
+	f.agents[lost].stop(syscall.SIGKILL)
+	require.NoError(t, syscall.Kill(f.pids()["moved.x"], syscall.SIGKILL))
+	eventually(t, "the replacement", func() bool { return !slices.Contains([]string{"", lost}, f.whereRunning()["moved.x"]) })
+	w.write(nodes, moved, node("d", 4), sized("hidden", "d", 1)).apply()
+	before := f.pids()
+
+	f.agents["d"].stop(syscall.SIGKILL)
+	f.restore(file)
+	eventually(t, "the losses", func() bool { return len(f.events(api.EventNodeDown)) == 2 })
+	assert.Contains(t, w.fails("plan"), "has not heard from d")
+	f.agents["d"].start()
+	f.awaitContact("d")
+	w.apply()
+	w.requireEmptyPlan()
+	assert.Equal(t, before, f.pids())
+	w.destroy()
+	eventually(t, "all to end", func() bool { return len(f.allProcesses()) == 0 })
+}
+
+func TestANodeThatARestoredDomainNeverKnewCanBeLockedOut(t *testing.T) {
+	f := newFleet(t, "a")
+	file := f.backUp()
+	f.add("late")
+	late := f.agents["late"]
+	late.stop(syscall.SIGTERM)
+	f.restore(file)
+	f.must("forget", "late", "--force")
+	late.args = nil
+	late.start()
+	eventually(t, "the refusal", func() bool { return strings.Contains(late.log(), "the domain has forgotten this agent") })
+}
+
+func TestARebuiltMachineHoldsADomainThatStillHasItsName(t *testing.T) {
+	f := newFleet(t).addImpatient("a")
+	etcd, file := strings.Join(testetcd.Start(t, testetcd.Options{}).URLs, ","), f.backUp()
+	f.founder.stop(syscall.SIGTERM)
+	require.NoError(t, os.RemoveAll(f.founder.dir))
+	f.must("restore", file, "--etcd", etcd)
+	f.founder.args = append(f.founder.args, "--etcd", etcd)
+	f.founder.launch()
+	eventually(t, "the advice", func() bool { return strings.Contains(f.founder.log(), "rh-agent forget a") })
+	eventually(t, "the name to be freed", func() bool { _, err := f.run("forget", "a"); return err == nil })
+	f.awaitContact("a")
 }

@@ -74,6 +74,7 @@ func (c *campaign) killTerraform() blow {
 		// Terraform's local backend writes in place, and keeps a copy for this case.
 		state := filepath.Join(c.w.dir, "terraform.tfstate")
 		if !json.Valid([]byte(readFile(c.t, state))) {
+			c.t.Log("Terraform tore its state file")
 			require.NoError(c.t, os.Rename(state+".backup", state))
 		}
 	}}

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-rh/internal/api"
+
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -59,12 +61,25 @@ func TestCertificatesRenewThemselves(t *testing.T) {
 	eventually(t, "the old key to be refused", func() bool { return strings.Contains(b.log(), "the domain has forgotten this agent") })
 }
 
+func TestAJumpOfTheDomainsClockLosesNoNode(t *testing.T) {
+	f := newFleet(t)
+	f.prepare("a", "--down-after", "5s").withClock().start()
+	f.add("b")
+	f.awaitContact("a", "b")
+	f.founder.skew(400 * day)
+	eventually(t, "the renewal", func() bool { return strings.Contains(f.agents["b"].log(), "certificate was renewed") })
+	assert.Empty(t, f.events(api.EventNodeDown))
+}
+
 func TestAForgottenNodeIsLockedOut(t *testing.T) {
 	f := newFleet(t, "a", "b")
 	b := f.agents["b"]
 	output, _ := f.run("forget", "b")
 	assert.Contains(t, output, "--force")
+	output, _ = f.run("forget", "a", "--force")
+	assert.Contains(t, output, "holds the domain")
 	f.must("forget", "b", "--force")
+	f.must("forget", "b")
 	eventually(t, "b to be refused", func() bool { return strings.Contains(b.log(), "the domain has forgotten this agent") })
 	f.founder.crashAndRestart()
 	joining := b.args

@@ -47,12 +47,17 @@ type agent struct {
 	clock *os.File
 }
 
-func newFleet(t *testing.T, names ...string) *fleet {
+func acceptance(t *testing.T) {
 	t.Helper()
 	if os.Getenv("TF_ACC") == "" {
 		t.Skip("an acceptance test; run make acceptance")
 	}
 	t.Parallel()
+}
+
+func newFleet(t *testing.T, names ...string) *fleet {
+	t.Helper()
+	acceptance(t)
 	return startFleet(t, names...)
 }
 
@@ -123,7 +128,7 @@ func (a *agent) log() string {
 	return string(log)
 }
 
-func (a *agent) start() {
+func (a *agent) launch() {
 	a.t.Helper()
 	a.logStart = len(a.log())
 	log, err := os.OpenFile(a.dir+".log", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
@@ -137,6 +142,11 @@ func (a *agent) start() {
 	// The extra file must reach no component, and TestMetrics counts theirs.
 	a.cmd.SysProcAttr, a.cmd.ExtraFiles = a.attributes, []*os.File{log}
 	require.NoError(a.t, a.cmd.Start())
+}
+
+func (a *agent) start() {
+	a.t.Helper()
+	a.launch()
 	eventually(a.t, "the agent to serve", func() bool {
 		require.NotContains(a.t, a.log()[a.logStart:], "rh-agent: ")
 		return strings.Contains(a.log()[a.logStart:], "msg=serving")

@@ -57,12 +57,14 @@ func TestStoreForLaterReleases(t *testing.T) {
 }
 
 func TestWhatAReleaseStoredOpens(t *testing.T) {
+	// One at a time, since their instances have the same ids.
+	acceptance(t)
 	folders, _ := filepath.Glob(filepath.Join(storedDir, "*"))
 	require.NotEmpty(t, folders)
 	for _, folder := range folders {
 		for _, from := range []string{"data", "domain.backup"} {
 			t.Run(filepath.Base(folder)+" "+from, func(t *testing.T) {
-				f := newFleet(t)
+				f := startFleet(t)
 				a := f.prepare("a")
 				if from == "data" {
 					require.NoError(t, os.CopyFS(a.dir, os.DirFS(filepath.Join(folder, from))))
@@ -120,6 +122,15 @@ func TestWhatCannotBeReadIsRefusedByNameAndLeftAlone(t *testing.T) {
 	w.requireEmptyPlan()
 	assert.Equal(t, before, f.pids())
 
+	f.founder.stop(syscall.SIGTERM)
+	require.NoError(t, os.Remove(filepath.Join(f.founder.dir, "node.db")))
+	f.founder.start()
+	w.requireEmptyPlan()
+	assert.Equal(t, before, f.pids())
+	w.destroy()
+	assert.Empty(t, f.allProcesses())
+
+	w.apply()
 	w.file("terraform.tfstate", strings.ReplaceAll(readFile(t, filepath.Join(w.dir, "terraform.tfstate")), `"schema_version": 0`, `"schema_version": 1`))
 	assert.Contains(t, w.fails("plan"), "newer provider version")
 }

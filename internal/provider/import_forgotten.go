@@ -3,6 +3,8 @@ package provider
 import (
 	"context"
 	"crypto/rand"
+	"maps"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -14,7 +16,11 @@ import (
 // still run it, the state becomes that of an import, and the next apply takes it up again.
 func (r *domainResource) readForgotten(ctx context.Context, name, id string, resp *resource.ReadResponse) (runs bool) {
 	request := api.FindRequest{ID: api.ImportID{Forgotten: name}.String(), Claim: rand.Text()}
-	found, err := r.session.domain.Find(ctx, request)
+	var placement map[string]string
+	resp.Diagnostics.Append(resp.State.GetAttribute(ctx, path.Root("placement"), &placement)...)
+	asking := request
+	asking.Nodes = slices.Compact(slices.Sorted(maps.Values(placement)))
+	found, err := r.session.domain.Find(ctx, asking)
 	if api.HasCode(err, api.CodeNotFound) || err == nil && id != "" && id != found.FormerID {
 		return false
 	}

@@ -14,6 +14,7 @@ import (
 	"terraform-provider-rh/agent/internal/etcdstore"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/server"
+	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
 )
@@ -25,6 +26,13 @@ const etcdPause = time.Second
 func (d *daemon) runOnEtcd(ctx context.Context) error {
 	member := d.membership()
 	if member.joined() {
+		d.rejoin = func() error {
+			joinToken, err := token.ReadFile(filepath.Join(d.DataDir, "join.token"))
+			if err != nil {
+				return err
+			}
+			return d.join(joinToken.Authority, d.asker(ctx, joinToken))
+		}
 		d.tasks.Go(func() error { return d.runNode(ctx) })
 	}
 	cluster, err := d.connect(ctx, *member.Etcd)
@@ -91,10 +99,16 @@ func (d *daemon) followCredentials(ctx context.Context, cluster *etcdstore.Clust
 		}
 		if d.writeTokens(credentials); !d.membership().joined() {
 			joinToken := credentials.Token(token.Join)
-			if err := d.join(joinToken.Authority, d.asker(ctx, joinToken)); ctx.Err() == nil && err != nil {
+			switch err := d.join(joinToken.Authority, d.asker(ctx, joinToken)); {
+			case err == nil:
+				d.tasks.Go(func() error { return d.runNode(ctx) })
+			// It may be the only holder, and without it nobody could free the name.
+			case api.HasCode(err, api.CodeExists):
+				d.log.Error("holding the domain, but not yet a node", "error", err)
+				pause(ctx, 4*etcdPause)
+			case ctx.Err() == nil:
 				return err
 			}
-			d.tasks.Go(func() error { return d.runNode(ctx) })
 		}
 	}
 }

@@ -2,6 +2,10 @@ package daemon
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
@@ -25,6 +29,9 @@ func openOwnStore(dataDir string) (*store.Store, filestore.Store, error) {
 
 // runFounder holds the domain in the data directory.
 func (d *daemon) runFounder(ctx context.Context) error {
+	if _, err := os.Stat(filepath.Join(domainDir(d.DataDir), "domain.db")); d.member.joined() && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s is gone, and this agent held a domain there. Put it back with rh-agent restore, or found a new one in an empty --data-dir", domainDir(d.DataDir))
+	}
 	records, files, err := openOwnStore(d.DataDir)
 	if err != nil {
 		return err

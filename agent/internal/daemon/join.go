@@ -62,7 +62,7 @@ func (d *daemon) runJoined(ctx context.Context) error {
 			return err
 		}
 	}
-	if ctx.Err() != nil {
+	if !d.membership().joined() { // it was stopped while it waited
 		return nil
 	}
 	d.gate.Relay(ctx, d.endpoints.DialTCP)

@@ -15,11 +15,12 @@ const firstReportWait = 5 * time.Second
 
 // link is what the domain has heard from an agent since it started.
 type link struct {
-	// made is when the node made its last report.
-	made  api.Moment
-	heard time.Time
-	load  api.Load
-	cores map[componentKey]*gpp.Millicores
+	// reported is set from the node's first report to this process, and made is when it made its last.
+	reported bool
+	made     api.Moment
+	heard    time.Time
+	load     api.Load
+	cores    map[componentKey]*gpp.Millicores
 	// reports counts the changes to load and cores.
 	reports   int
 	unmanaged []api.InstanceReport

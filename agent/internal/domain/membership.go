@@ -10,9 +10,20 @@ import (
 	"terraform-provider-rh/internal/token"
 )
 
-// revocation is kept under the lineage of a forgotten agent.
+// revocation is kept under the lineage of a forgotten agent, or if that is not known under banKey.
 type revocation struct {
 	Node string `json:"node"`
+}
+
+func banKey(name string) string { return "name " + name }
+
+func (d *Domain) forgotten(name string) bool {
+	for _, r := range d.revocations.rows {
+		if r.Node == name {
+			return d.agents.rows[name] == nil
+		}
+	}
+	return false
 }
 
 func parseRequest(der []byte) (*x509.CertificateRequest, error) {
@@ -57,6 +68,10 @@ func (d *Domain) join(request api.JoinRequest, own bool) (api.JoinResponse, erro
 		return api.JoinResponse{}, api.Errorf(api.CodeExists,
 			"another agent has joined as %[1]s. Choose another --name, or if that one is gone for good, run: rh-agent forget %[1]s", request.Name)
 	default:
+		if a != nil {
+			d.revocations.put(a.Lineage, &revocation{Node: request.Name})
+		}
+		d.revocations.delete(banKey(request.Name))
 		a = &agent{Key: key, Lineage: newID(), Facts: request.Facts}
 		d.agents.put(request.Name, a)
 		d.link(request.Name).heard = time.Now()
@@ -80,6 +95,17 @@ func (d *Domain) Renew(badge pki.Badge, request api.RenewRequest) (api.JoinRespo
 	return api.JoinResponse{Certificate: certificate}, err
 }
 
+// AwaitRenewal is for a node whose certificate has expired, as when the clock has jumped. It
+// is not silent, and its long poll must end so that it learns of that.
+func (d *Domain) AwaitRenewal(node string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.connected(node) {
+		d.link(node).heard = time.Now()
+	}
+	d.notify(node)
+}
+
 // Recognises reports whether a certificate of the domain's CA is that of a joined agent.
 // One that is newer than the records, as after a restore, brings them up to date.
 func (d *Domain) Recognises(badge pki.Badge) bool {
@@ -87,7 +113,7 @@ func (d *Domain) Recognises(badge pki.Badge) bool {
 	defer d.mu.Unlock()
 	a := d.agents.rows[badge.Name]
 	switch {
-	case d.revocations.rows[badge.Lineage] != nil || d.broken != nil:
+	case d.revocations.rows[badge.Lineage] != nil || d.revocations.rows[banKey(badge.Name)] != nil || d.broken != nil:
 		return false
 	case a == nil:
 		d.agents.put(badge.Name, &agent{Key: badge.Key, Lineage: badge.Lineage, Generation: badge.Generation})
@@ -107,8 +133,16 @@ func (d *Domain) Forget(ctx context.Context, name string, force bool) error {
 	d.awaitFirstReports(ctx)
 	a := d.agents.rows[name]
 	switch {
+	case a == nil && force && api.ValidName(name):
+		// It may have joined after the backup that the domain was restored from.
+		d.revocations.put(banKey(name), &revocation{Node: name})
+		return d.commit()
+	case d.forgotten(name):
+		return d.commit()
 	case a == nil:
-		return api.Errorf(api.CodeNotFound, "no agent named %.80q has joined", name)
+		return api.Errorf(api.CodeNotFound, "no agent named %.80q has joined. To lock out one that a restored domain has yet to hear of, use --force", name)
+	case d.connected(name) && a.Facts.HoldsDomain:
+		return api.Errorf(api.CodeExists, "%s holds the domain, and so cannot be locked out of it. Stop its agent, and withdraw any access that it has to etcd", name)
 	case d.connected(name) && !force:
 		return api.Errorf(api.CodeExists, "%s has reported within the last %s; stop its agent first, or lock it out with --force", name, d.downAfter)
 	}

@@ -62,6 +62,10 @@ func (d *Domain) resource(kind api.Kind, name string) (api.Resource, bool) {
 			// No revision of these is at work, so the plan shows that they will be started.
 			maps.Copy(resource.Revisions, w.trouble())
 		}
+		// It takes an apply to sort out which of them stay.
+		if w.Rollout == nil && len(d.orphans(name)) > 0 {
+			resource.Status = api.StatusDegraded
+		}
 	}
 	return resource, true
 }

@@ -128,9 +128,13 @@ func (w *waveform) releaseReclaimed() {
 }
 
 // findForgotten describes the orphans for an import.
-func (d *Domain) findForgotten(name string) (api.Found, error) {
+func (d *Domain) findForgotten(name string, lastSeenOn []string) (api.Found, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if i := slices.IndexFunc(lastSeenOn, func(node string) bool { return d.mayHide(node, name) }); i >= 0 {
+		return api.Found{}, api.Errorf(api.CodeNotReady, "The domain has no record of waveform %s, as after a restore, and has not heard from %s, where it may still run. "+
+			"Bring that node back, or make sure that it is off and run: rh-agent forget %[2]s --force", api.Printable(name), api.Printable(lastSeenOn[i]))
+	}
 	found := api.Found{Waveform: api.WaveformSpec{Name: name, Started: new(false)}, Components: map[string]api.Sighting{}}
 	for _, o := range d.orphans(name) {
 		if found.FormerID = o.WaveformID; api.ValidPartName(o.Component) {
@@ -142,6 +146,17 @@ func (d *Domain) findForgotten(name string) (api.Found, error) {
 		return found, api.Errorf(api.CodeNotFound, "no node has components of a waveform %.80q that the domain has lost", name)
 	}
 	return found, nil
+}
+
+// mayHide reports whether a node could run the waveform without the domain's knowing.
+func (d *Domain) mayHide(node, waveform string) bool {
+	for id := range d.tombstonesOn[node] {
+		if d.tombstones.rows[id].Waveform == waveform {
+			return false
+		}
+	}
+	l, n := d.links[node], d.nodes.rows[node]
+	return (l == nil || !l.reported) && !d.forgotten(node) && (n == nil || !api.Value(n.Spec.Fenced, false))
 }
 
 // warnOfOrphans says what the apply does with them.

@@ -35,7 +35,8 @@ func (d *Domain) replaceLost() {
 // replacement pins all that is not lost, and reports whether that leaves anything.
 // What has ended for good, or must not run twice, is not started again.
 func (d *Domain) replacement(w *waveform) (subject, bool) {
-	if w.Rollout != nil || !w.Current.Spec.Replaces() {
+	// After a restore, an orphan may be the replacement.
+	if w.Rollout != nil || !w.Current.Spec.Replaces() || len(d.orphans(w.Name)) > 0 {
 		return subject{}, false
 	}
 	s := subject{Proposal: w.proposal(), pins: layout{api.Placement{}, w.Current.Holdings}, excused: true}

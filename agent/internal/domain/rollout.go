@@ -48,6 +48,12 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 
 // beginDestroy takes over from any roll-out under way.
 func (d *Domain) beginDestroy(key string, w *waveform) {
+	for _, o := range d.orphans(w.Name) {
+		if o.WaveformID == w.Ref.ID {
+			d.tombstones.put(o.ID, &tombstone{Node: o.node, Waveform: w.Name})
+			d.notify(o.node)
+		}
+	}
 	if w.Rollout == nil {
 		w.Rollout = &rollout{TakenPorts: map[string][]int{}}
 	}

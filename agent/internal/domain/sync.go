@@ -68,7 +68,7 @@ func (d *Domain) Report(node string, report api.Report) error {
 	if l := d.link(node); report.Made.Before(l.made) && d.connected(node) {
 		return api.Errorf(api.CodeNotReady, "the domain has a later report")
 	}
-	d.link(node).made = report.Made
+	d.link(node).made, d.link(node).reported = report.Made, true
 	if a := d.agents.rows[node]; report.Facts != nil && !sameJSON(a.Facts, report.Facts) {
 		if a.Facts.HoldsDomain != report.Facts.HoldsDomain || a.Facts.HoldsDomain && a.Facts.Address != report.Facts.Address {
 			d.notifyAll()

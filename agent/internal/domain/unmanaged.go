@@ -51,7 +51,7 @@ func (d *Domain) EndUnmanaged(ctx context.Context, waveform string) error {
 	}
 	ended := func() bool {
 		for _, t := range d.tombstones.rows {
-			if t.Waveform == waveform {
+			if t.Waveform == waveform && !t.Abandoned {
 				return false
 			}
 		}

@@ -185,7 +185,7 @@ func (n *Node) apply(ctx context.Context, work api.Assignments) {
 			o.order(a)
 			continue
 		}
-		o := newOwner(n, newRecord(a))
+		o := newOwner(n, n.withSurvivor(newRecord(a)))
 		n.owners[a.ID] = o
 		n.running.Go(func() { o.run(ctx) })
 	}

@@ -202,11 +202,12 @@ func (o *owner) wait(ctx context.Context) {
 		due = time.After(time.Until(o.due))
 	}
 	var look <-chan time.Time
-	if r.Hosted() && r.Launched {
+	switch {
+	case r.Hosted() && r.Launched:
 		look = time.After(hostPoll)
-	} else if r.Frost != nil || r.Suspension != nil && !r.Suspension.Lifted && !state.Over() {
+	case r.Frost != nil || r.Suspension != nil && !r.Suspension.Lifted && !state.Over():
 		look = time.After(suspensionPoll)
-	} else if !o.recheck.IsZero() {
+	case !o.recheck.IsZero():
 		look = time.After(time.Until(o.recheck))
 	}
 	select {

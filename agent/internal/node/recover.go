@@ -29,6 +29,20 @@ func bootDelays(records []record, boot string) map[string]time.Duration {
 	return delays
 }
 
+// withSurvivor completes the record of an instance that runs although the node's store was lost.
+func (n *Node) withSurvivor(r record) record {
+	if r.Status.State != api.StateFailed || r.Hosted() {
+		return r
+	}
+	if id, _ := n.tracker.Find(r.ID); id.PID != 0 {
+		r.Launched, r.Boot, r.Process, r.Cgroup = true, n.Facts.Machine, id, n.tracker.CgroupFor(r.ID)
+		n.workDirs.mu.Lock()
+		defer n.workDirs.mu.Unlock()
+		r.Status = api.InstanceStatus{State: api.StateRunning, WorkDir: n.workDirs.enter(r.Assignment)}
+	}
+	return r
+}
+
 // recover takes over the process that an earlier agent launched.
 func (o *owner) recover(ctx context.Context) {
 	r := o.snapshot()

@@ -52,6 +52,7 @@ func (h *handlers) identify(r *http.Request) (caller, error) {
 			return caller{}, api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent; start it again with --join and --token-file")
 		}
 		if badge.Expired() && r.URL.Path != renewRoute {
+			h.domain.AwaitRenewal(badge.Name)
 			return caller{}, api.Errorf(api.CodeExpired, "the node's certificate has expired, and is good only for its renewal")
 		}
 		return caller{role: roleNode, badge: badge, node: badge.Name}, nil
