@@ -20,7 +20,8 @@ locals {
 }
 
 resource "rh_node" "host" {
-  name = var.node
+  name       = var.node
+  thresholds = { ignore = true } # take work, however busy the machine is
   resource_providers = {
     card0       = { inventories = { FPGA = { total = 1 } } }
     card0_slot0 = { parent = "card0", inventories = { FPGA_SLOT = { total = 1 } }, accelerators = local.accelerators }

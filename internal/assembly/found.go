@@ -34,7 +34,7 @@ func AsFound(found api.Found, sdrroot string) (api.WaveformSpec, map[string]api.
 			spec.Properties[name] = launchOverrides(instance, s.Member.Arguments)
 		}
 	}
-	spec.Skip = outsideOf(sad)
+	spec.Skip = OutsideOf(sad)
 	return spec, running, nil
 }
 
@@ -61,8 +61,8 @@ func sameArgument(p api.Property, value json.RawMessage) bool {
 	return property.Equal(p, value)
 }
 
-// outsideOf returns the names of all that a SAD leaves to its domain, or nil.
-func outsideOf(sad *profile.Waveform) []string {
+// OutsideOf returns the names of all that a SAD leaves to its domain, or nil.
+func OutsideOf(sad *profile.Waveform) []string {
 	var names []string
 	for _, device := range sad.UsesDevices {
 		names = append(names, device.ID)

@@ -1,12 +1,12 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"terraform-provider-rh/agent/internal/starter"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
@@ -30,41 +30,6 @@ none of them. Save the blocks that you want in a .tf file, and run:
 			return err
 		}
 		discovery.Importables = slices.DeleteFunc(discovery.Importables, func(i api.Importable) bool { return *unmanaged && i.Managed })
-		return out.say(discovery, "%s", strings.TrimSuffix(importBlocks(discovery), "\n"))
+		return out.say(discovery, "%s", strings.TrimSuffix(starter.Imports(discovery), "\n"))
 	})
-}
-
-var (
-	inComment = strings.NewReplacer("\n", " ", "\t", " ")
-	inString  = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "${", "$${", "%{", "%%{")
-)
-
-// importBlocks is valid HCL, whatever the processes have on their command lines.
-func importBlocks(discovery api.Discovery) string {
-	var paragraphs []string
-	comment := func(text string) string { return "# " + inComment.Replace(api.Printable(text)) + "\n" }
-	for node, why := range api.Sorted(discovery.Unsearched) {
-		paragraphs = append(paragraphs, comment(node+" was not searched: "+why))
-	}
-	for _, node := range discovery.Unadmitted {
-		paragraphs = append(paragraphs, comment(node+" needs an rh_node before its processes can be taken over."))
-	}
-	labels := map[api.Kind]map[string]bool{}
-	for _, importable := range discovery.Importables {
-		if importable.Refusal != "" {
-			paragraphs = append(paragraphs, comment(importable.Description)+comment("It cannot be imported: "+importable.Refusal))
-			continue
-		}
-		if labels[importable.Kind] == nil {
-			labels[importable.Kind] = map[string]bool{}
-		}
-		label := api.FreeName(labels[importable.Kind], importable.Name)
-		labels[importable.Kind][label] = true
-		paragraphs = append(paragraphs, comment(importable.Description)+
-			fmt.Sprintf("import {\n  to = %s.%s\n  id = \"%s\"\n}\n", importable.Kind.TypeName(), label, inString.Replace(api.Printable(importable.ID))))
-	}
-	if paragraphs == nil {
-		return comment("There is nothing to import.")
-	}
-	return strings.Join(paragraphs, "\n")
 }

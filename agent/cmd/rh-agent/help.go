@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -37,7 +36,7 @@ var topics = []struct {
 	{"Look after the domain:", map[string][]string{
 		"backup":        {"backup domain.tar.gz"},
 		"restore":       {"restore domain.tar.gz --data-dir /var/lib/rh-agent"},
-		"rotate":        {"rotate viewer > viewer.token"},
+		"rotate":        {"rotate viewer"},
 		"ca":            {"ca > /etc/prometheus/rh-ca.pem"},
 		"forget":        {"forget green-1"},
 		"end-unmanaged": {"end-unmanaged fm"},
@@ -50,7 +49,7 @@ func arrangeHelp(root *cobra.Command) {
 		for _, cmd := range root.Commands() {
 			if examples := topic.examples[cmd.Name()]; examples != nil {
 				cmd.GroupID = topic.title
-				cmd.Example = cmp.Or(cmd.Example, "  rh-agent "+strings.Join(examples, "\n  rh-agent "))
+				cmd.Example = "  rh-agent " + strings.Join(examples, "\n  rh-agent ")
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"io"
-	"slices"
 	"strings"
 	"testing"
 
@@ -15,7 +14,7 @@ func TestEveryCommandHasAGroupExamplesAndJSON(t *testing.T) {
 			assert.NotEmpty(t, cmd.GroupID, cmd.Name())
 			assert.Contains(t, cmd.Example, cmd.CommandPath())
 		}
-		if serves := slices.Contains([]string{"serve", "ui"}, cmd.Name()); !serves {
+		if cmd.Name() != "serve" {
 			assert.NotNil(t, cmd.Flag("json"), cmd.Name())
 		}
 	}

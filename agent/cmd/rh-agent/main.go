@@ -30,9 +30,8 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), uiCommand(), getCommand(), setCommand(),
-		inspectCommand(), discoverCommand(), backupCommand(), restoreCommand(), rotateCommand(), forgetCommand(), endUnmanagedCommand())
-
-	root.AddCommand(caCommand(), versionCommand())
+		inspectCommand(), discoverCommand(), backupCommand(), restoreCommand(), rotateCommand(), forgetCommand(), endUnmanagedCommand(),
+		caCommand(), versionCommand())
 	arrangeHelp(root)
 	explainMisuse(root)
 	completeNoFiles(root)

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"terraform-provider-rh/internal/client"
-	"terraform-provider-rh/internal/token"
 )
 
 func forgetCommand() *cobra.Command {
@@ -39,25 +38,5 @@ running, and status lists them. To keep them, import the waveform by its name.`,
 			return err
 		}
 		return out.say(map[string]string{"ended": args[0]}, "The unmanaged components of %s have ended.", args[0])
-	})
-}
-
-func rotateCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "rotate ROLE",
-		Short: "Replace a token, and print the new one",
-		Long:  "The old token stops working at once. The agents that hold the domain write the new one into their data directories.",
-		Args:  cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-	}
-	for _, role := range token.Roles {
-		cmd.ValidArgs = append(cmd.ValidArgs, string(role))
-	}
-	out := withJSON(cmd)
-	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
-		next, err := c.Rotate(cmd.Context(), token.Role(args[0]))
-		if err != nil {
-			return err
-		}
-		return out.say(map[string]string{"role": args[0], "token": next.Text()}, "%s", next.Text())
 	})
 }

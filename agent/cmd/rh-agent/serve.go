@@ -20,7 +20,7 @@ func serveCommand() *cobra.Command {
 		Long: `Without --join, serve founds a domain and writes its four tokens into the data
 directory. With --join it is only a node. With --etcd it holds the domain in turns
 with other agents. A later start needs no more than --data-dir and the flags for
-addresses, ports, user and log.
+addresses, ports, user, log and --down-after.
 
 Components keep running when the agent stops.`,
 		Args: cobra.NoArgs,

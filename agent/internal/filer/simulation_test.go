@@ -76,7 +76,7 @@ func figures() string {
 	}
 	out.WriteString("\n| Filer | Mean job | Above L3 | Work | Above L3, `preempt` | Work, `preempt` |\n|---|--:|--:|--:|--:|--:|\n")
 	for _, m := range models {
-		for _, minutes := range []float64{2, usualJobMinutes, 20, 30, 60} {
+		for _, minutes := range []float64{2, 20, 30, 60} {
 			fmt.Fprintf(&out, "| %s | %g min |", m.name, minutes)
 			for _, p := range []policy{throttled, preempting} {
 				overL3, work, _ := worst(m, p, minutes)

@@ -2,12 +2,14 @@ package server
 
 import (
 	"cmp"
+	"encoding/pem"
 	"io"
 	"net/http"
 	"strconv"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
+	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
 )
 
@@ -104,4 +106,9 @@ func (h *handlers) getProperties(r *http.Request) ([]api.Reading, error) {
 
 func (h *handlers) setProperties(r *http.Request, tuning api.Tuning) (nothing, error) {
 	return nothing{}, h.domain.Tune(r.Context(), r.PathValue("waveform"), tuning)
+}
+
+func (h *handlers) authority(*http.Request) (api.Authority, error) {
+	block := &pem.Block{Type: "CERTIFICATE", Bytes: h.domain.Credentials().Authority.Certificate}
+	return api.Authority{Certificate: string(pem.EncodeToMemory(block)), ServerName: client.DomainName}, nil
 }

@@ -1,5 +1,5 @@
-// Package starter writes a first Terraform configuration for REDHAWK's SAD and DCD files.
-// The files stay the source of truth: their values appear only as comments to take up.
+// Package starter writes a first Terraform configuration: import blocks, or resources for REDHAWK's
+// SAD and DCD files. The files stay the source of truth: their values appear only as comments to take up.
 package starter
 
 import (

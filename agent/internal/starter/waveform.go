@@ -19,7 +19,7 @@ func (w *writer) addWaveform(file string) error {
 		return err
 	}
 	label, name := claim(w.waveforms, cmp.Or(sad.Name, "waveform"))
-	written := api.WaveformSpec{Name: name, SADFile: new(w.locate(file, "dom", sad.Path)), Skip: openEnds(sad)}
+	written := api.WaveformSpec{Name: name, SADFile: new(w.locate(file, "dom", sad.Path)), Skip: assembly.OutsideOf(sad)}
 	// As the provider will, so that names and refusals are the plan's own.
 	expanded := assembly.Expand(api.Spec{Waveform: &written}, nil, w.SDRRoot)
 
@@ -45,22 +45,6 @@ func (w *writer) candidates() string {
 		references = append(references, "rh_node."+label+".name")
 	}
 	return "nodes = [" + strings.Join(references, ", ") + "]\n"
-}
-
-// openEnds are the names that a plan wants bound or skipped.
-func openEnds(sad *profile.Waveform) (names []string) {
-	for _, device := range sad.UsesDevices {
-		names = append(names, device.ID)
-	}
-	for _, c := range sad.Connections {
-		for _, end := range []profile.End{c.Uses, c.Provides} {
-			if end.Outside != "" && end.Reference == "" {
-				names = append(names, end.Outside)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 func outside(names []string) string {

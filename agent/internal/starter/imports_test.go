@@ -1,4 +1,4 @@
-package main
+package starter
 
 import (
 	"testing"
@@ -14,7 +14,7 @@ import (
 func TestWhatProcessesAreCalledStaysText(t *testing.T) {
 	const id = `redhawk/${file("x")} %{if} \`
 	odd := api.Importable{Kind: api.KindWaveform, ID: id, Name: "1.rx", Description: "a\n}\rresource \"x\" \"y\" {}"}
-	text := importBlocks(api.Discovery{Importables: []api.Importable{odd, odd, {Description: "b", Refusal: "c\nd"}}})
+	text := Imports(api.Discovery{Importables: []api.Importable{odd, odd, {Description: "b", Refusal: "c\nd"}}})
 	file, diags := hclsyntax.ParseConfig([]byte(text), "", hcl.InitialPos)
 	require.Empty(t, diags)
 	blocks := file.Body.(*hclsyntax.Body).Blocks
