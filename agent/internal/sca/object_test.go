@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -100,6 +101,10 @@ func TestComponentHost(t *testing.T) {
 		t.Errorf("the guest is at %q and its host at %q", address, hostAddress)
 	}
 	b.ok(host.Terminate(b.ctx, id))
+	// omniORB serves an object until the threads of its earlier calls have let go of it.
+	for tries := 0; guest.Start(b.ctx) == nil && tries < 1000; tries++ {
+		time.Sleep(10 * time.Millisecond)
+	}
 	b.refused(guest.Start(b.ctx), "start: CORBA system exception OBJECT_NOT_EXIST")
 	b.refused(host.Terminate(b.ctx, id), "terminate: InvalidProcess: no such component")
 
