@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -131,6 +132,7 @@ func TestWhatCannotBeReadIsRefusedByNameAndLeftAlone(t *testing.T) {
 	assert.Empty(t, f.allProcesses())
 
 	w.apply()
-	w.file("terraform.tfstate", strings.ReplaceAll(readFile(t, filepath.Join(w.dir, "terraform.tfstate")), `"schema_version": 0`, `"schema_version": 1`))
+	state := readFile(t, filepath.Join(w.dir, "terraform.tfstate"))
+	w.file("terraform.tfstate", regexp.MustCompile(`"schema_version": ?0`).ReplaceAllString(state, `"schema_version": 1`))
 	assert.Contains(t, w.fails("plan"), "newer provider version")
 }
