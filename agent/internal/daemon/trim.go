@@ -21,10 +21,20 @@ func trimAfterStart(ctx context.Context) {
 	if err != nil {
 		return
 	}
+	file, err := os.Open(program)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	// A program that has just been installed is cached in large folios, and one touch maps
+	// a whole one. Dropped from the cache, it comes back in small ones.
+	_ = unix.Fdatasync(int(file.Fd()))
+	defer func() { _ = unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED) }()
 	mappings, _ := self.ProcMaps()
 	for _, m := range mappings {
 		// Only code and constants, which no relocation has written to.
 		if m.Pathname == program && !m.Perms.Write && (m.Perms.Execute || !positionIndependent()) {
+			_, _, _ = unix.Syscall(unix.SYS_MADVISE, m.StartAddr, m.EndAddr-m.StartAddr, unix.MADV_RANDOM)
 			_, _, _ = unix.Syscall(unix.SYS_MADVISE, m.StartAddr, m.EndAddr-m.StartAddr, unix.MADV_DONTNEED)
 		}
 	}
