@@ -137,13 +137,3 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	}
 	return fmt.Errorf("%w at %s: %w. Check that rh-agent serve is running there", ErrUnreachable, c.endpoints, err)
 }
-
-// pause waits for d, and reports whether ctx is still live.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

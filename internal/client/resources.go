@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 // rollbackGrace is how long past its timeout Apply waits for a rollback, so
@@ -63,7 +64,7 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 		if operation, err = c.Submit(ctx, key, change); err == nil {
 			break
 		}
-		if !WorthRepeating(err) || !pause(ctx, 100*time.Millisecond) {
+		if !WorthRepeating(err) || !wait.For(ctx, 100*time.Millisecond) {
 			return operation, err
 		}
 		if time.Now().After(deadline) {

@@ -44,6 +44,17 @@ func oneOf(choices ...string) cobra.CompletionFunc {
 	return cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
 }
 
+// addCompletionCommand adds cobra's, which by itself takes an unknown shell for a call for help.
+func addCompletionCommand(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	cmd, _, err := root.Find([]string{"completion"})
+	cobra.CheckErr(err)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	for _, shell := range cmd.Commands() {
+		cmd.ValidArgs = append(cmd.ValidArgs, shell.Name())
+	}
+}
+
 // completeNoFiles keeps the shell from offering files where none is wanted.
 func completeNoFiles(root *cobra.Command) {
 	for _, cmd := range root.Commands() {

@@ -10,6 +10,9 @@ import (
 
 func TestEveryCommandHasAGroupExamplesAndJSON(t *testing.T) {
 	for _, cmd := range rootCommand().Commands() {
+		if cmd.Name() == "completion" {
+			continue
+		}
 		if cmd.Name() != "version" {
 			assert.NotEmpty(t, cmd.GroupID, cmd.Name())
 			assert.Contains(t, cmd.Example, cmd.CommandPath())
@@ -26,6 +29,7 @@ func TestMistakesSayWhatToDoNext(t *testing.T) {
 		"stats":                               "Did you mean this?\n\tstatus",
 		"status --jsno":                       "Run 'rh-agent status --help'",
 		"status fm":                           "Usage: rh-agent status",
+		"completion csh":                      "one of: bash, fish, powershell, zsh",
 		"logs":                                "Usage: rh-agent logs WAVEFORM [COMPONENT]",
 		"rotate admin":                        "one of: operator, planner, viewer, join",
 		"serve":                               "Usage: rh-agent serve --data-dir DIR",

@@ -32,6 +32,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), uiCommand(), getCommand(), setCommand(),
 		inspectCommand(), discoverCommand(), backupCommand(), restoreCommand(), rotateCommand(), forgetCommand(), endUnmanagedCommand(),
 		caCommand(), versionCommand())
+	addCompletionCommand(root)
 	arrangeHelp(root)
 	explainMisuse(root)
 	completeNoFiles(root)

@@ -17,6 +17,7 @@ import (
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
+	"terraform-provider-rh/internal/wait"
 )
 
 // etcdPause is the time between tries, and between a follower's looks at the tokens.
@@ -31,7 +32,7 @@ func (d *daemon) runOnEtcd(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			return d.join(joinToken.Authority, d.asker(ctx, joinToken))
+			return d.joinWith(ctx, joinToken)
 		}
 		d.tasks.Go(func() error { return d.runNode(ctx) })
 	}
@@ -62,14 +63,14 @@ func (d *daemon) connect(ctx context.Context, settings Etcd) (*etcdstore.Cluster
 			return cluster, err
 		}
 		d.log.Warn("waiting for etcd", "error", err)
-		pause(ctx, etcdPause)
+		wait.For(ctx, etcdPause)
 	}
 	return nil, nil
 }
 
 func (d *daemon) awaitCredentials(ctx context.Context, cluster *etcdstore.Cluster) (domain.Credentials, error) {
 	var credentials domain.Credentials
-	for told := false; ctx.Err() == nil; pause(ctx, etcdPause/4) {
+	for told := false; ctx.Err() == nil; wait.For(ctx, etcdPause/4) {
 		encoded, err := cluster.Peek(ctx, domain.CredentialsTable, domain.CredentialsKey)
 		member := d.membership()
 		if encoded == nil {
@@ -92,20 +93,20 @@ func (d *daemon) awaitCredentials(ctx context.Context, cluster *etcdstore.Cluste
 
 // followCredentials keeps the token files current, and joins with them the first time.
 func (d *daemon) followCredentials(ctx context.Context, cluster *etcdstore.Cluster) error {
-	for ; ; pause(ctx, etcdPause) {
+	for ; ; wait.For(ctx, etcdPause) {
 		credentials, err := d.awaitCredentials(ctx, cluster)
 		if err != nil || ctx.Err() != nil {
 			return err
 		}
 		if d.writeTokens(credentials); !d.membership().joined() {
 			joinToken := credentials.Token(token.Join)
-			switch err := d.join(joinToken.Authority, d.asker(ctx, joinToken)); {
+			switch err := d.joinWith(ctx, joinToken); {
 			case err == nil:
 				d.tasks.Go(func() error { return d.runNode(ctx) })
 			// It may be the only holder, and without it nobody could free the name.
 			case api.HasCode(err, api.CodeExists):
 				d.log.Error("holding the domain, but not yet a node", "error", err)
-				pause(ctx, 4*etcdPause)
+				wait.For(ctx, 4*etcdPause)
 			case ctx.Err() == nil:
 				return err
 			}
@@ -128,7 +129,7 @@ func (d *daemon) takeTurns(ctx context.Context, cluster *etcdstore.Cluster) erro
 		}
 		if err != nil && ctx.Err() == nil {
 			d.log.Warn("not leading the domain", "error", err)
-			pause(ctx, etcdPause)
+			wait.For(ctx, etcdPause)
 		}
 	}
 	return nil
@@ -173,11 +174,4 @@ func (d *daemon) lead(ctx context.Context, term *etcdstore.Term) error {
 		}
 	})
 	return parts.Wait()
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

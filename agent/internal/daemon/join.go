@@ -11,6 +11,7 @@ import (
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
+	"terraform-provider-rh/internal/wait"
 )
 
 // join obtains a certificate through ask. The key is saved first, so that the
@@ -32,10 +33,10 @@ func (d *daemon) join(authority string, ask func(api.JoinRequest) (api.JoinRespo
 	return d.changeMembership(func(m *membership) { m.Authority, m.Identity = authority, member.Identity })
 }
 
-// asker joins through the API, and waits for the domain to be there.
-func (d *daemon) asker(ctx context.Context, joinToken token.Token) func(api.JoinRequest) (api.JoinResponse, error) {
+// joinWith joins through the API, and waits for the domain to be there.
+func (d *daemon) joinWith(ctx context.Context, joinToken token.Token) error {
 	joining := client.WithToken(d.firstAddresses(), joinToken)
-	return func(request api.JoinRequest) (api.JoinResponse, error) {
+	return d.join(joinToken.Authority, func(request api.JoinRequest) (api.JoinResponse, error) {
 		for {
 			response, err := joining.Join(ctx, request)
 			if !errors.Is(err, client.ErrUnreachable) {
@@ -43,7 +44,7 @@ func (d *daemon) asker(ctx context.Context, joinToken token.Token) func(api.Join
 			}
 			d.log.Warn("waiting for the domain", "error", err)
 		}
-	}
+	})
 }
 
 func (d *daemon) runJoined(ctx context.Context) error {
@@ -56,9 +57,9 @@ func (d *daemon) runJoined(ctx context.Context) error {
 	case err != nil:
 		return fmt.Errorf("--token-file: %w", err)
 	case member.joined() && member.Authority == joinToken.Authority:
-		d.rejoin = func() error { return d.join(joinToken.Authority, d.asker(ctx, joinToken)) }
+		d.rejoin = func() error { return d.joinWith(ctx, joinToken) }
 	default:
-		if err := d.join(joinToken.Authority, d.asker(ctx, joinToken)); err != nil && ctx.Err() == nil {
+		if err := d.joinWith(ctx, joinToken); err != nil && ctx.Err() == nil {
 			return err
 		}
 	}
@@ -73,7 +74,7 @@ func (d *daemon) runJoined(ctx context.Context) error {
 func (d *daemon) rejoinIfForgotten(ctx context.Context, domain *client.Client) {
 	_, err := domain.Assignments(ctx, "")
 	for ; errors.Is(err, client.ErrUnreachable); _, err = domain.Assignments(ctx, "") {
-		pause(ctx, time.Second)
+		wait.For(ctx, time.Second)
 	}
 	if !api.HasCode(err, api.CodeUnauthenticated) {
 		return

@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"terraform-provider-rh/internal/wait"
+
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
@@ -14,7 +16,7 @@ import (
 // most agents never call, such as etcd's client, touch megabytes of the program as
 // they initialise. What is needed again is read back from the file.
 func trimAfterStart(ctx context.Context) {
-	pause(ctx, 2*time.Second)
+	wait.For(ctx, 2*time.Second)
 	debug.FreeOSMemory()
 	program, _ := os.Executable()
 	self, err := procfs.Self()

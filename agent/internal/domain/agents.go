@@ -10,7 +10,7 @@ import (
 )
 
 // firstReportWait is how long a domain that has just started holds its
-// answers back for nodes that it has not heard from.
+// answers back for nodes that have not reported to it.
 const firstReportWait = 5 * time.Second
 
 // link is what the domain has heard from an agent since it started.
@@ -23,7 +23,7 @@ type link struct {
 	cores    map[componentKey]*gpp.Millicores
 	// reports counts the changes to load and cores.
 	reports   int
-	unmanaged []api.InstanceReport
+	unmanaged []orphan
 	samples   []api.LatencySample
 	// ioRates are by instance.
 	ioRates map[string]float64
@@ -64,6 +64,6 @@ func (d *Domain) awaitFirstReports(ctx context.Context) {
 		return
 	}
 	d.waitFor(ctx, patience, func() bool {
-		return !slices.ContainsFunc(d.allSites(), func(s *site) bool { return !s.down() && s.link.heard.IsZero() })
+		return !slices.ContainsFunc(d.allSites(), func(s *site) bool { return !s.down() && !s.link.reported })
 	})
 }

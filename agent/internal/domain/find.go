@@ -16,7 +16,7 @@ func (d *Domain) Find(ctx context.Context, request api.FindRequest) (api.Found, 
 		return api.Found{TakenOverAs: name}, nil
 	}
 	if id, _ := api.ParseImportID(request.ID); id.Forgotten != "" {
-		return d.findForgotten(id.Forgotten, request.Nodes)
+		return d.findForgotten(ctx, id.Forgotten, request.Nodes)
 	}
 	return d.find(ctx, request, nil)
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -36,8 +37,9 @@ type fakeNode struct {
 	silent bool
 	// cores is the load of each component that it runs.
 	cores *float64
-	// events are repeated in every report.
-	events []api.Event
+	// These are repeated in every report.
+	events    []api.Event
+	unmanaged []api.InstanceReport
 	// latency is what it measures of every filer, and finished holds the jobs that have.
 	latency  *float64
 	finished map[string]bool
@@ -104,7 +106,7 @@ func (w *world) join(name string, cores float64) {
 }
 
 func (n fakeNode) report(facts api.Facts, work api.Assignments) api.Report {
-	report := api.Report{Facts: &facts, Load: n.load, Events: n.events}
+	report := api.Report{Facts: &facts, Load: n.load, Events: n.events, Instances: slices.Clone(n.unmanaged)}
 	if report.Load.Gauges == nil {
 		report.Load.Gauges = map[string]float64{api.CPUIdle: 100}
 	}

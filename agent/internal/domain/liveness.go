@@ -82,10 +82,10 @@ func (in *instance) markDown() bool {
 // heardFrom takes note of a report.
 func (d *Domain) heardFrom(node string) {
 	l := d.link(node)
-	if !d.connected(node) {
+	if !l.reported || !d.connected(node) {
 		d.broadcast()
 	}
-	l.heard = time.Now()
+	l.reported, l.heard = true, time.Now()
 	if a := d.agents.rows[node]; a != nil && a.Down {
 		a.Down, a.Doubted = false, false
 		d.agents.put(node, a)

@@ -57,7 +57,7 @@ func (q queuePass) resume(j placedJob) {
 	if bound {
 		by.thaw = max(0, by.thaw-1)
 	}
-	q.emit(api.Event{Kind: api.EventResumed, Filer: j.Job.SuspendedBy, Node: j.Node, Waveform: j.Waveform, Component: j.Component, Message: j.name() + " is resumed"})
+	q.emit(api.Event{Kind: api.EventResumed, Filer: j.Job.SuspendedBy, Node: j.Node, Waveform: j.Waveform, Component: j.Component, Message: j.name() + " is being resumed"})
 	q.changeJob(q.tally, j, func() { j.Job.SuspendedBy = "" })
 }
 

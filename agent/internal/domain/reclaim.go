@@ -1,9 +1,11 @@
 package domain
 
 import (
+	"context"
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -34,35 +36,6 @@ func (v *version) keepsake(w *waveform, part, revision string, ports []api.PortV
 		k.Inherited = &from
 	}
 	return encode(k)
-}
-
-// orphan is an instance that a node has and the domain has no record of.
-type orphan struct {
-	api.InstanceReport
-	keepsake
-	node string
-}
-
-// orphans returns those under a waveform's name, the ones that have been launched last.
-func (d *Domain) orphans(waveform string) []orphan {
-	var waiting, launched []orphan
-	for node := range api.Sorted(d.strays) {
-		for _, reported := range d.links[node].unmanaged {
-			o := orphan{InstanceReport: reported, node: node}
-			switch _ = json.Unmarshal(reported.Keepsake, &o.keepsake); { // without one it matches nothing
-			case reported.Waveform != waveform:
-			case o.launched():
-				launched = append(launched, o)
-			default:
-				waiting = append(waiting, o)
-			}
-		}
-	}
-	return append(waiting, launched...)
-}
-
-func (o orphan) launched() bool {
-	return !slices.Contains([]api.State{api.StatePending, api.StateFetched, api.StateStaged}, o.State)
 }
 
 // before returns the version that a proposal starts from, or nil. If nodes have
@@ -117,7 +90,7 @@ func (d *Domain) reclaim(w *waveform) {
 		w.add(in)
 		w.Rollout.Reclaimed[in.Component] = in.ID
 		l := d.links[o.node]
-		l.unmanaged = slices.DeleteFunc(l.unmanaged, func(other api.InstanceReport) bool { return other.ID == o.ID })
+		l.unmanaged = slices.DeleteFunc(l.unmanaged, func(other orphan) bool { return other.ID == o.ID })
 	}
 }
 
@@ -128,10 +101,13 @@ func (w *waveform) releaseReclaimed() {
 }
 
 // findForgotten describes the orphans for an import.
-func (d *Domain) findForgotten(name string, lastSeenOn []string) (api.Found, error) {
+func (d *Domain) findForgotten(ctx context.Context, name string, lastSeenOn []string) (api.Found, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if i := slices.IndexFunc(lastSeenOn, func(node string) bool { return d.mayHide(node, name) }); i >= 0 {
+	// A node that joined after the backup is not among those that a new domain waits for.
+	mayHide := func(node string) bool { return d.mayHide(node, name) }
+	d.waitFor(ctx, max(retryWait, time.Until(d.started.Add(firstReportWait))), func() bool { return !slices.ContainsFunc(lastSeenOn, mayHide) })
+	if i := slices.IndexFunc(lastSeenOn, mayHide); i >= 0 {
 		return api.Found{}, api.Errorf(api.CodeNotReady, "The domain has no record of waveform %s, as after a restore, and has not heard from %s, where it may still run. "+
 			"Bring that node back, or make sure that it is off and run: rh-agent forget %[2]s --force", api.Printable(name), api.Printable(lastSeenOn[i]))
 	}

@@ -68,7 +68,7 @@ func (d *Domain) Report(node string, report api.Report) error {
 	if l := d.link(node); report.Made.Before(l.made) && d.connected(node) {
 		return api.Errorf(api.CodeNotReady, "the domain has a later report")
 	}
-	d.link(node).made, d.link(node).reported = report.Made, true
+	d.link(node).made = report.Made
 	if a := d.agents.rows[node]; report.Facts != nil && !sameJSON(a.Facts, report.Facts) {
 		if a.Facts.HoldsDomain != report.Facts.HoldsDomain || a.Facts.HoldsDomain && a.Facts.Address != report.Facts.Address {
 			d.notifyAll()
@@ -101,10 +101,13 @@ func (d *Domain) takeInstances(node string, report api.Report) {
 	l.samples, l.ioRates = report.Samples, nil
 	l.reports++
 	for _, reported := range report.Instances {
+		if reported.Cores != nil {
+			*reported.Cores = min(max(*reported.Cores, 0), api.MaxCores)
+		}
 		w, in := d.instanceOn(node, reported.Waveform, reported.ID)
 		if in == nil {
 			if d.tombstones.rows[reported.ID] == nil {
-				l.unmanaged = append(l.unmanaged, reported)
+				l.unmanaged = append(l.unmanaged, newOrphan(node, reported))
 			}
 			continue
 		}
@@ -118,7 +121,7 @@ func (d *Domain) takeInstances(node string, report api.Report) {
 			// A host's load cannot be told apart, so its guests share it evenly.
 			sharers := w.sharers(in)
 			for _, component := range sharers {
-				l.cores[componentKey{w.Name, component}] = new(gpp.FromCores(min(max(*reported.Cores, 0), api.MaxCores) / float64(len(sharers))))
+				l.cores[componentKey{w.Name, component}] = new(gpp.FromCores(*reported.Cores / float64(len(sharers))))
 			}
 		}
 		if in.Status != reported.InstanceStatus {

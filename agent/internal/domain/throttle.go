@@ -85,7 +85,7 @@ func (d *Domain) preempt(f *filerRecord, t *tally, count int) {
 		j := byID[id]
 		d.changeJob(t, j, func() { j.Job.SuspendedBy = f.Spec.Name })
 		d.emit(api.Event{Kind: api.EventPreempted, Filer: f.Spec.Name, Node: j.Node, Waveform: j.Waveform, Component: j.Component,
-			Message: fmt.Sprintf("%s is suspended, as filer %s is at %.1f ms", j.name(), f.Spec.Name, f.Control.Latency)})
+			Message: fmt.Sprintf("%s is being suspended, as filer %s is at %.1f ms", j.name(), f.Spec.Name, f.Control.Latency)})
 	}
 }
 

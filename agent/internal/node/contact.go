@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 const (
@@ -37,7 +38,7 @@ func (n *Node) followAssignments(ctx context.Context) {
 			n.mu.Lock()
 			n.unlisted = nil
 			n.mu.Unlock()
-			pause(ctx, retryPause) // keepReporting logs the loss of contact
+			wait.For(ctx, retryPause) // keepReporting logs the loss of contact
 			continue
 		}
 		n.Learn(work.Holders)
@@ -69,7 +70,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 		}
 		if inContact = err == nil; !inContact {
 			delivered = nil
-			pause(ctx, retryPause)
+			wait.For(ctx, retryPause)
 			continue
 		}
 		delivered = facts
@@ -80,7 +81,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 			n.Log.Error("cannot record that events were sent", "error", err)
 		}
 		// While a thousand components start, reports must not take all the time.
-		pause(ctx, min(time.Since(began), retryPause))
+		wait.For(ctx, min(time.Since(began), retryPause))
 		select {
 		case <-ctx.Done():
 		case <-n.news:
@@ -110,11 +111,4 @@ func (n *Node) report() api.Report {
 		report.Instances = append(report.Instances, instance)
 	}
 	return report
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

@@ -8,6 +8,7 @@ import (
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 func (o *owner) handleExit(ctx context.Context) {
@@ -150,7 +151,7 @@ func (o *owner) end(ctx context.Context) {
 			return
 		}
 		o.log("cannot remove the component's record", "error", err)
-		if pause(ctx, maxBackoff); ctx.Err() != nil {
+		if !wait.For(ctx, maxBackoff) {
 			return
 		}
 	}

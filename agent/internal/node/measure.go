@@ -8,6 +8,7 @@ import (
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 const (
@@ -117,7 +118,7 @@ func (o *owner) boundLog(ctx context.Context) {
 	}
 	o.node.running.Go(func() {
 		defer o.flooding.Store(false)
-		for last := time.Now(); ctx.Err() == nil && time.Since(last) < 2*gpp.SamplePeriod; pause(ctx, floodCheck) {
+		for last := time.Now(); ctx.Err() == nil && time.Since(last) < 2*gpp.SamplePeriod; wait.For(ctx, floodCheck) {
 			if trimmed, _ := o.output.Trim(); trimmed {
 				last = time.Now()
 			}

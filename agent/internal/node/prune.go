@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/logfile"
+	"terraform-provider-rh/internal/wait"
 )
 
 // prunePeriod is also the least time that a bundle outlives its last instance,
@@ -13,7 +14,7 @@ import (
 const prunePeriod = 15 * time.Second
 
 func (n *Node) keepPruning(ctx context.Context) {
-	for failing := false; ctx.Err() == nil; pause(ctx, prunePeriod) {
+	for failing := false; ctx.Err() == nil; wait.For(ctx, prunePeriod) {
 		logs, inherited := map[logfile.Log]bool{}, map[string]bool{}
 		for _, o := range n.allOwners() {
 			logs[o.output], inherited[o.snapshot().Inherits] = true, true

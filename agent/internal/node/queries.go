@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 const logPoll = 100 * time.Millisecond
@@ -17,7 +18,7 @@ func (n *Node) answerQueries(ctx context.Context) {
 	for ctx.Err() == nil {
 		queries, err := n.Domain.Queries(ctx)
 		if err != nil {
-			pause(ctx, retryPause)
+			wait.For(ctx, retryPause)
 		}
 		for _, q := range queries {
 			// If the answer does not arrive, the domain tells its caller so.
@@ -84,7 +85,7 @@ func (n *Node) askComponents(ctx context.Context, q api.Query, answer *api.Answe
 
 func (n *Node) readLog(ctx context.Context, q api.LogQuery) (api.LogChunk, error) {
 	log := n.logs.Of(q.Waveform, q.Component)
-	for deadline := time.Now().Add(api.LogWait); ; pause(ctx, logPoll) {
+	for deadline := time.Now().Add(api.LogWait); ; wait.For(ctx, logPoll) {
 		chunk, err := log.Read(q.After, q.Lines)
 		if err != nil || len(chunk.Text) > 0 || !q.Wait || q.After == nil || time.Now().After(deadline) || ctx.Err() != nil {
 			return chunk, err

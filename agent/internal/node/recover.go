@@ -7,6 +7,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 // interruptedSetUp is the end of a component that has no registrar to come back to.
@@ -73,7 +74,7 @@ func (o *owner) recover(ctx context.Context) {
 		var err error
 		for id, err = o.node.tracker.Find(r.ID); err != nil && ctx.Err() == nil; id, err = o.node.tracker.Find(r.ID) {
 			o.log("cannot look for the component's process", "error", err)
-			pause(ctx, maxBackoff)
+			wait.For(ctx, maxBackoff)
 		}
 	}
 	o.watch(o.node.tracker.Adopt(id, r.ID, r.Cgroup))

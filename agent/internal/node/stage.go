@@ -10,6 +10,7 @@ import (
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
+	"terraform-provider-rh/internal/wait"
 )
 
 func (o *owner) fetch(ctx context.Context) {
@@ -19,7 +20,7 @@ func (o *owner) fetch(ctx context.Context) {
 	switch err := o.node.cache.fetch(ctx, r.Bundle); {
 	case ctx.Err() != nil:
 	case errors.Is(err, client.ErrUnreachable):
-		pause(ctx, retryPause)
+		wait.For(ctx, retryPause)
 	case err != nil:
 		o.fail("could not fetch its files: " + err.Error())
 	default:

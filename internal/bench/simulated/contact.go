@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 // retryPause is that of a real node.
@@ -16,7 +17,7 @@ func (n *node) followAssignments(ctx context.Context) {
 	for cursor := ""; ctx.Err() == nil; {
 		work, err := n.domain.Assignments(ctx, cursor)
 		if err != nil {
-			pause(ctx, retryPause)
+			wait.For(ctx, retryPause)
 			continue
 		}
 		n.apply(work)
@@ -28,7 +29,7 @@ func (n *node) followAssignments(ctx context.Context) {
 func (n *node) awaitQueries(ctx context.Context) {
 	for ctx.Err() == nil {
 		if _, err := n.domain.Queries(ctx); err != nil {
-			pause(ctx, retryPause)
+			wait.For(ctx, retryPause)
 		}
 	}
 }
@@ -50,7 +51,7 @@ func (n *node) keepReporting(ctx context.Context, heartbeat time.Duration, runni
 		began, report := time.Now(), n.report()
 		if err := n.domain.Report(ctx, report); err != nil {
 			n.announce()
-			pause(ctx, retryPause)
+			wait.For(ctx, retryPause)
 			continue
 		}
 		n.markSent(len(report.Events))
@@ -58,7 +59,7 @@ func (n *node) keepReporting(ctx context.Context, heartbeat time.Duration, runni
 		running.Add(now - counted)
 		counted = now
 		// A real node rests for as long as its report took.
-		pause(ctx, min(time.Since(began), retryPause))
+		wait.For(ctx, min(time.Since(began), retryPause))
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
+	"terraform-provider-rh/internal/wait"
 )
 
 // RealHeartbeat is how often a real node reports, as it does so with each sample.
@@ -78,7 +79,7 @@ func (f *Fleet) Running() int { return int(f.running.Load()) }
 // AwaitRunning waits until that many components run.
 func (f *Fleet) AwaitRunning(ctx context.Context, count int) error {
 	for f.Running() < count {
-		if pause(ctx, 10*time.Millisecond); ctx.Err() != nil {
+		if !wait.For(ctx, 10*time.Millisecond) {
 			return fmt.Errorf("%d of %d components run: %w", f.Running(), count, ctx.Err())
 		}
 	}
@@ -87,10 +88,3 @@ func (f *Fleet) AwaitRunning(ctx context.Context, count int) error {
 
 // CrashOne has a component of some node crash and be restarted, and reports whether that node had one.
 func (f *Fleet) CrashOne() bool { return f.nodes[rand.IntN(len(f.nodes))].crashOne() }
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-}
