@@ -80,6 +80,12 @@ type Report struct {
 	Made   Moment  `json:"made,omitzero"`
 }
 
+// Receipt answers a Report.
+type Receipt struct {
+	// ReportEvery lets a node report only one in so many samples. A change it reports at once.
+	ReportEvery int `json:"report_every"`
+}
+
 // Moment orders a machine's reports, whatever becomes of its agent or its wall clock.
 type Moment struct {
 	Boot   string        `json:"boot"`

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/bench/simulated"
 )
 
 const (
@@ -20,19 +19,11 @@ const (
 )
 
 type commitCase struct {
-	nodes     int
-	heartbeat time.Duration
-	strategy  string
+	nodes    int
+	strategy string
 }
 
-// The larger fleet reports as often in all as the smaller: at the real period, its
-// heartbeats alone would take all of a small machine.
-var commitCases = []commitCase{
-	{1000, simulated.RealHeartbeat, api.StrategyTogether},
-	{1000, simulated.RealHeartbeat, api.StrategySpread},
-	{5000, 5 * simulated.RealHeartbeat, api.StrategyTogether},
-	{5000, 5 * simulated.RealHeartbeat, api.StrategySpread},
-}
+var commitCases = []commitCase{{1000, api.StrategyTogether}, {1000, api.StrategySpread}, {5000, api.StrategyTogether}, {5000, api.StrategySpread}}
 
 type commitResult struct {
 	// idle is the agent's CPU under heartbeats alone, in percent of one core.
@@ -44,7 +35,7 @@ type commitResult struct {
 
 // benchCommit measures how fast placements are committed durably through the API.
 func benchCommit(ctx context.Context, o options, out *report) error {
-	out.row("nodes\theartbeat\tstrategy\tidle CPU\tacknowledged\trunning\tagent CPU\tbench CPU\tcores had\tplanned again\tmarked down\tread back")
+	out.row("nodes\tstrategy\tidle CPU\tacknowledged\trunning\tagent CPU\tbench CPU\tcores had\tplanned again\tmarked down\tread back")
 	for _, c := range commitCases {
 		name := fmt.Sprintf("%s on %d nodes", c.strategy, c.nodes)
 		progress("committing %d placements, %s", commitPlacements, name)
@@ -54,7 +45,7 @@ func benchCommit(ctx context.Context, o options, out *report) error {
 		}
 		rate := commitPlacements / r.acknowledged.Seconds()
 		progress("  %.0f a second, with %.1f s of the agent's CPU", rate, r.agentCPU.Seconds())
-		out.row("%d\t%s\t%s\t%.0f %%\t%.0f/s\t%.0f/s\t%.1f s\t%.1f s\t%.1f\t%d\t%d\t%d", c.nodes, c.heartbeat, c.strategy, r.idle,
+		out.row("%d\t%s\t%.0f %%\t%.0f/s\t%.0f/s\t%.1f s\t%.1f s\t%.1f\t%d\t%d\t%d", c.nodes, c.strategy, r.idle,
 			rate, commitPlacements/r.running.Seconds(), r.agentCPU.Seconds(), r.benchCPU.Seconds(),
 			(r.agentCPU+r.benchCPU).Seconds()/r.running.Seconds(), r.replans, r.markedDown, commitPlacements)
 		out.atLeast("placements/s, "+name, 10_000, rate)
@@ -74,12 +65,12 @@ func (c commitCase) measure(ctx context.Context, program string) (r commitResult
 	if err != nil {
 		return r, err
 	}
-	fleet, err := d.simulate(ctx, c.nodes, c.heartbeat)
+	fleet, err := d.simulate(ctx, c.nodes)
 	if err != nil {
 		return r, err
 	}
 	defer fleet.Stop()
-	r.idle = cpuPercent(ctx, d.process.Pid, c.heartbeat+time.Second)
+	r.idle = cpuPercent(ctx, d.process.Pid, 5*time.Second)
 
 	began, agentBefore, benchBefore := time.Now(), cpuTimeOf(d.process.Pid), cpuTimeOf(os.Getpid())
 	promised, replans, err := submitAll(ctx, d, c.strategy)

@@ -60,13 +60,13 @@ func (d *domain) admitUnlimited(ctx context.Context, name string) error {
 }
 
 // simulate joins and admits simulated nodes.
-func (d *domain) simulate(ctx context.Context, nodes int, heartbeat time.Duration) (*simulated.Fleet, error) {
+func (d *domain) simulate(ctx context.Context, nodes int) (*simulated.Fleet, error) {
 	joinToken, err := token.ReadFile(d.tokenFile(token.Join))
 	if err != nil {
 		return nil, err
 	}
 	return simulated.Start(ctx, simulated.Config{
-		Address: client.DefaultAddress, JoinToken: joinToken, Nodes: nodes, Heartbeat: heartbeat,
+		Address: client.DefaultAddress, JoinToken: joinToken, Nodes: nodes,
 		Admit: func(ctx context.Context, name string) error { return d.admit(ctx, api.NodeSpec{Name: name}) },
 	})
 }

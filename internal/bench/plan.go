@@ -6,8 +6,6 @@ import (
 	"context"
 	"fmt"
 	"time"
-
-	"terraform-provider-rh/internal/bench/simulated"
 )
 
 const (
@@ -68,7 +66,7 @@ func measurePlans(ctx context.Context, o options, waveforms, repeats int) (first
 	if err != nil {
 		return first, empty, err
 	}
-	fleet, err := d.simulate(ctx, planNodes, simulated.RealHeartbeat)
+	fleet, err := d.simulate(ctx, planNodes)
 	if err != nil {
 		return first, empty, err
 	}

@@ -47,7 +47,7 @@ func benchSoak(ctx context.Context, o options, out *report) (err error) {
 	if s.domain, err = startDomain(ctx, dir, o.agent); err != nil {
 		return err
 	}
-	if s.fleet, err = s.domain.simulate(ctx, soakNodes, simulated.RealHeartbeat); err != nil {
+	if s.fleet, err = s.domain.simulate(ctx, soakNodes); err != nil {
 		return err
 	}
 	defer s.fleet.Stop()

@@ -25,7 +25,7 @@ func (l *link) use(endpoints *Endpoints, config *tls.Config) {
 		DialTLSContext:    func(ctx context.Context, _, _ string) (net.Conn, error) { return endpoints.dialTLS(ctx, config) },
 		ForceAttemptHTTP2: true,
 		// Pings find a dead link under a request that is meant to wait.
-		HTTP2:                 &http.HTTP2Config{SendPingTimeout: 2 * time.Second, PingTimeout: 4 * time.Second},
+		HTTP2:                 &http.HTTP2Config{SendPingTimeout: 3500 * time.Millisecond, PingTimeout: 3 * time.Second},
 		ResponseHeaderTimeout: 2 * time.Minute,
 		IdleConnTimeout:       time.Minute,
 	})

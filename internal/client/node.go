@@ -25,9 +25,8 @@ func (c *Client) Assignments(ctx context.Context, cursor string) (api.Assignment
 }
 
 // Report tells the domain what this node has.
-func (c *Client) Report(ctx context.Context, report api.Report) error {
-	_, err := call[struct{}](ctx, c, http.MethodPost, "/v1/node/report", report)
-	return err
+func (c *Client) Report(ctx context.Context, report api.Report) (api.Receipt, error) {
+	return call[api.Receipt](ctx, c, http.MethodPost, "/v1/node/report", report)
 }
 
 // Queries waits some time for the domain's questions to this node.

@@ -250,7 +250,7 @@ func TestThePageSumsUpALargeFleet(t *testing.T) {
 	const size = 200
 	nodeName := func(i int) string { return fmt.Sprintf("node-%05d", i%size) }
 	nodes, err := simulated.Start(t.Context(), simulated.Config{
-		Address: f.founder.address, JoinToken: join, Nodes: size, Heartbeat: 10 * time.Second,
+		Address: f.founder.address, JoinToken: join, Nodes: size,
 		Admit: func(ctx context.Context, name string) error {
 			return create(ctx, api.Proposal{Kind: api.KindNode, Name: name, Spec: api.Spec{Node: &api.NodeSpec{Name: name, CPUCores: new(8.0)}}})
 		},

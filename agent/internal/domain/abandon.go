@@ -74,7 +74,7 @@ func (v *view) checkNoStaleCopy(spec *api.WaveformSpec) *api.Error {
 // unstoppable tells of an instance on a node that is down, which a change to spec would
 // have to end first and cannot.
 func (v *view) unstoppable(w *waveform, spec *api.WaveformSpec, keeps func(*instance) bool) *api.Error {
-	for _, in := range w.Instances {
+	for _, in := range w.inOrder() {
 		if in.Status.State == api.StateNodeDown && in.mayRun() && !v.site(in.Node).safeToPass(spec) && !keeps(in) {
 			return api.Errorf(api.CodeNotReady, "This change has to stop %s first, and that node is down. %s", in, fenceAdvice(in.Node))
 		}

@@ -21,16 +21,19 @@ type link struct {
 	heard    time.Time
 	load     api.Load
 	cores    map[componentKey]*gpp.Millicores
-	// reports counts the changes to load and cores.
-	reports   int
+	// reports counts the changes to its load and to what is charged there.
+	reports int
+	// watched is that count as of the last look at its usage.
+	watched   int
 	unmanaged []orphan
 	samples   []api.LatencySample
 	// ioRates are by instance.
 	ioRates map[string]float64
 
-	// generation counts changes to the node's assignments, and closes changed.
-	generation int
-	changed    chan struct{}
+	// generation counts changes to the node's assignments, and closes changed. The node last asked at fetched.
+	generation, fetched int
+	inBacklog           bool
+	changed             chan struct{}
 	// queries wait here for the node to poll.
 	queries chan api.Query
 }

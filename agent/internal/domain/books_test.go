@@ -11,11 +11,17 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-func (w *world) charges(run string) map[string][3]gpp.Amount {
-	charges := map[string][3]gpp.Amount{}
+func (w *world) charges(run string) map[string][]gpp.Amount {
+	charges := map[string][]gpp.Amount{}
 	for _, s := range w.d.allSites() {
 		planned := w.d.viewOfRun(run)
-		charges[s.name] = [3]gpp.Amount{w.d.viewNow().charged(s).Total(), w.d.viewAhead().charged(s).Total(), planned.charged(planned.site(s.name)).Total()}
+		charges[s.name] = []gpp.Amount{w.d.viewNow().charged(s).Total(), w.d.viewAhead().charged(s).Total(), planned.charged(planned.site(s.name)).Total()}
+	}
+	for _, v := range []*view{w.d.viewAhead(), w.d.viewOfRun(run)} {
+		problem, _ := v.problem(subject{Proposal: api.Proposal{Kind: api.KindWaveform, Name: "probe", Spec: sized("probe", 1)}})
+		for _, node := range problem.Nodes {
+			charges[node.Name] = append(charges[node.Name], node.Others.Total())
+		}
 	}
 	return charges
 }
@@ -46,7 +52,7 @@ func TestTheBooksAreThoseOfTheRecords(t *testing.T) {
 			w.d.mu.Lock()
 			require.NoError(w, w.d.commit())
 			kept := w.charges(fmt.Sprint("plan", step))
-			for w.d.writing != nil || w.d.waveforms.changed() {
+			for w.d.writing != nil || w.d.waveforms.changed() || w.d.statuses.changed() {
 				require.NoError(w, w.d.commit())
 				kept = w.charges(fmt.Sprint("plan", step))
 			}

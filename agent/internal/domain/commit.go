@@ -19,7 +19,7 @@ func (d *Domain) tables() map[string]durable {
 	return map[string]durable{
 		CredentialsTable: &d.credentials, "revocations": &d.revocations,
 		"agents": &d.agents, "nodes": &d.nodes, "reservations": &d.reservations, "waveforms": &d.waveforms, "filers": &d.filers, "licenses": &d.licenses,
-		"tombstones": &d.tombstones, "operations": &d.operations, "memos": &d.memos, "events": &d.events,
+		"statuses": &d.statuses, "tombstones": &d.tombstones, "operations": &d.operations, "memos": &d.memos, "events": &d.events,
 	}
 }
 
@@ -31,6 +31,7 @@ func (d *Domain) load() error {
 			failure = fmt.Errorf("cannot read the domain's %s: %w", name, err)
 		}
 	}
+	d.restoreStatuses()
 	d.lastEvent = 0
 	for _, event := range d.events.rows {
 		d.lastEvent = max(d.lastEvent, event.Sequence)

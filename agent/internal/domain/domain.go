@@ -22,8 +22,9 @@ import (
 )
 
 const (
-	// longPoll bounds a request that waits for something to happen.
+	// longPoll bounds a request that waits for something to happen, and nodePoll those that every node has open.
 	longPoll       = 20 * time.Second
+	nodePoll       = 90 * time.Second
 	upkeepTick     = gpp.SamplePeriod
 	firstCleanUp   = time.Minute
 	cleanUpTick    = time.Hour
@@ -69,6 +70,7 @@ type Domain struct {
 	nodes        table[node]
 	reservations table[reservation]
 	waveforms    table[waveform]
+	statuses     table[statuses]
 	filers       table[filerRecord]
 	licenses     table[licenseRecord]
 	tombstones   table[tombstone]
@@ -87,7 +89,8 @@ type Domain struct {
 	// broken is set for good if the records could not be read back after that.
 	broken error
 
-	links map[string]*link
+	links   map[string]*link
+	backlog backlog
 	// asked holds the queries that have no answer yet, by ID.
 	asked map[string]pendingQuery
 	// The domain has listened without a gap since listeningSince, and at aloneAt last
@@ -103,7 +106,7 @@ type Domain struct {
 func Open(config Config) (*Domain, error) {
 	d := &Domain{
 		config: config, store: config.Records, files: config.Files, log: config.Log, downAfter: config.DownAfter, epoch: rand.Text(),
-		gathering: &batch{}, changed: make(chan struct{}), links: map[string]*link{}, asked: map[string]pendingQuery{}, strays: map[string]bool{},
+		gathering: &batch{}, backlog: newBacklog(), changed: make(chan struct{}), links: map[string]*link{}, asked: map[string]pendingQuery{}, strays: map[string]bool{},
 	}
 	d.written = sync.NewCond(&d.mu)
 	d.mu.Lock()

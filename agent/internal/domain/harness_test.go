@@ -3,6 +3,7 @@ package domain
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 // world is a domain on a fake clock, with nodes that run nothing and report what
@@ -61,12 +63,32 @@ func inWorld(t *testing.T, cores map[string]float64, test func(*world)) {
 			require.NoError(t, d.Close())
 		})
 		w.tasks.Go(func() { assert.NoError(t, d.Run(t.Context())) })
+		w.tasks.Go(w.keepComparingWithTheStore)
 		for name, count := range cores {
 			w.join(name, count)
 			w.apply(w.proposal(api.Spec{Node: &api.NodeSpec{Name: name}}))
 		}
 		test(w)
 	})
+}
+
+// keepComparingWithTheStore catches a record that was changed in place and not put.
+func (w *world) keepComparingWithTheStore() {
+	for wait.For(w.Context(), 700*time.Millisecond) {
+		w.d.mu.Lock()
+		if w.d.writing == nil && !w.d.waveforms.changed() && !w.d.statuses.changed() {
+			stored := &Domain{store: w.d.store}
+			assert.NoError(w, errors.Join(stored.waveforms.load(w.d.store, "waveforms"), stored.statuses.load(w.d.store, "statuses")))
+			stored.restoreStatuses()
+			assert.Equal(w, string(encode(w.d.waveforms.rows)), string(encode(stored.waveforms.rows)))
+			for name, waveform := range stored.waveforms.rows {
+				for id, in := range waveform.Instances {
+					assert.Equal(w, w.d.waveforms.rows[name].Instances[id].Status, in.Status)
+				}
+			}
+		}
+		w.d.mu.Unlock()
+	}
 }
 
 func (w *world) joinRequest(name string, cores float64) api.JoinRequest {
@@ -97,12 +119,17 @@ func (w *world) join(name string, cores float64) {
 			n := *w.nodes[name]
 			w.mu.Unlock()
 			if !n.silent {
-				if err := w.d.Report(name, n.report(request.Facts, work)); err != nil {
+				if err := w.report(name, n.report(request.Facts, work)); err != nil {
 					w.Error(err)
 				}
 			}
 		}
 	})
+}
+
+func (w *world) report(node string, report api.Report) error {
+	_, err := w.d.Report(node, report)
+	return err
 }
 
 func (n fakeNode) report(facts api.Facts, work api.Assignments) api.Report {

@@ -1,6 +1,8 @@
 package domain
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"terraform-provider-rh/internal/api"
@@ -11,8 +13,9 @@ import (
 type indexes struct {
 	sites map[string]*site
 	// roster has the joined or admitted sites in order, or is nil if that must be redone.
-	roster     []*site
-	holderList []string
+	roster []*site
+	// holderAddresses are by agent.
+	holderAddresses map[string]string
 	// now holds what is held at this moment, and ahead what will be when the
 	// roll-outs under way have ended.
 	now, ahead *books
@@ -41,11 +44,15 @@ type resourceName struct {
 
 func (d *Domain) resetIndexes() {
 	d.indexes = indexes{
-		sites: map[string]*site{}, now: newBooks(), ahead: newBooks(), unbooked: map[string]resourceName{}, generation: d.generation + 1,
+		sites: map[string]*site{}, holderAddresses: map[string]string{},
+		now: newBooks(), ahead: newBooks(), unbooked: map[string]resourceName{}, generation: d.generation + 1,
 		reported: map[string]bool{}, withLinks: map[string]bool{}, withJobs: map[string]bool{}, eventKeys: map[string]bool{},
 		runs: map[string]*run{}, memosByRun: groups{}, memosByName: groups{}, tombstonesOn: groups{}, abandonedOn: groups{},
 	}
 	d.agents.watch = func(name string, was, is *agent) {
+		if delete(d.holderAddresses, name); is != nil && is.Facts.HoldsDomain {
+			d.holderAddresses[name] = is.Facts.Address
+		}
 		if was != is {
 			d.forgetSite(name)
 		}
@@ -98,6 +105,11 @@ func (d *Domain) book() {
 			now, ahead = w.stakes()
 		}
 		if !slices.Equal(now, d.now.stakes[key]) || !slices.Equal(ahead, d.ahead.stakes[key]) {
+			for _, st := range slices.Concat(d.now.stakes[key], now) {
+				for node := range st.byNode {
+					d.link(node).reports++
+				}
+			}
 			d.now.set(key, now)
 			d.ahead.set(key, ahead)
 			d.generation++
@@ -135,12 +147,17 @@ func (d *Domain) waveformsOn(node string) []*waveform {
 	return waveforms
 }
 
-func (w *waveform) add(in *instance) { w.Instances[in.ID], w.byNode = in, nil }
+func (w *waveform) add(in *instance) {
+	w.Instances[in.ID] = in
+	w.dropIndexes()
+}
 
 func (w *waveform) remove(in *instance) {
 	delete(w.Instances, in.ID)
-	w.byNode = nil
+	w.dropIndexes()
 }
+
+func (w *waveform) dropIndexes() { w.byNode, w.ordered = nil, nil }
 
 // instancesOn spares each node of a spread waveform a walk over all its instances.
 func (w *waveform) instancesOn(node string) []*instance {
@@ -151,4 +168,14 @@ func (w *waveform) instancesOn(node string) []*instance {
 		}
 	}
 	return w.byNode[node]
+}
+
+// inOrder returns all instances in start order. The caller must not change the list.
+func (w *waveform) inOrder() []*instance {
+	if w.ordered == nil {
+		w.ordered = slices.SortedFunc(maps.Values(w.Instances), func(a, b *instance) int {
+			return cmp.Or(cmp.Compare(a.Policy.StartOrder, b.Policy.StartOrder), cmp.Compare(a.Component, b.Component), cmp.Compare(a.ID, b.ID))
+		})
+	}
+	return w.ordered
 }

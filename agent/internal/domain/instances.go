@@ -1,9 +1,7 @@
 package domain
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"terraform-provider-rh/internal/api"
@@ -52,14 +50,15 @@ func (d *Domain) assign(w *waveform, v *version, name, revision string, ports []
 		a.ID, a.Goal = newID(), api.GoalFetch
 		in = &instance{Assignment: a, Node: node, Revision: revision, Holding: v.Holdings[name], Status: api.InstanceStatus{State: api.StatePending}, Awaited: true}
 		if w.add(in); d.site(node).down() && d.hasListened() {
-			in.markDown()
+			d.markDown(w, in)
 		}
 	}
 	in.Policy = a.Policy
+	w.dropIndexes() // its start order may have changed
 	w.setJob(in, v)
 	v.Instances[name] = in.ID
 	d.link(in.Node).reports++ // a job's charge goes with its slot
-	d.notify(in.Node)
+	d.notifyOf(w, in.Node)
 }
 
 func (w *waveform) reusable(v *version, name, revision string, a api.Assignment) *instance {
@@ -107,7 +106,7 @@ func (d *Domain) expect(w *waveform, in *instance) {
 		}
 	}
 	d.waveforms.put(w.Name, w)
-	d.notify(in.Node)
+	d.notifyOf(w, in.Node)
 }
 
 // end orders the end of an instance. It stays in w until its node confirms that,
@@ -130,10 +129,8 @@ func (d *Domain) end(w *waveform, in *instance) {
 
 // inStartOrder returns the instances that belong to v, and the rest.
 func (w *waveform) inStartOrder(v *version) (wanted, obsolete []*instance) {
-	all := slices.SortedFunc(maps.Values(w.Instances), func(a, b *instance) int {
-		return cmp.Or(cmp.Compare(a.Policy.StartOrder, b.Policy.StartOrder), cmp.Compare(a.Component, b.Component), cmp.Compare(a.ID, b.ID))
-	})
-	for _, in := range all {
+	wanted = make([]*instance, 0, len(w.Instances))
+	for _, in := range w.inOrder() {
 		if v != nil && v.Instances[in.Component] == in.ID {
 			wanted = append(wanted, in)
 		} else {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -61,22 +62,20 @@ func (d *Domain) hasListened() bool { return time.Since(d.listeningSince) >= d.d
 
 func (d *Domain) markInstancesDown(node string) {
 	for _, w := range d.waveformsOn(node) {
-		for _, in := range w.Instances {
-			if in.Node == node && in.markDown() {
-				d.waveforms.put(w.Name, w)
-			}
+		for _, in := range w.instancesOn(node) {
+			d.markDown(w, in)
 		}
 	}
 }
 
-// markDown stands until the node's next report, and reports whether it is news. The
-// reference stays, as the component's peers may well reach it.
-func (in *instance) markDown() bool {
-	if in.Status.State.Over() || in.Status.State == api.StateNodeDown {
-		return false
+// markDown stands until the node's next report. The reference stays, as the
+// component's peers may well reach it.
+func (d *Domain) markDown(w *waveform, in *instance) {
+	if status := in.Status; !status.State.Over() && status.State != api.StateNodeDown {
+		in.LastHeard, status.State, status.Cause, status.Log = status.State, api.StateNodeDown, "is out of reach, as its node is down", ""
+		d.setStatus(in, status)
+		d.waveforms.put(w.Name, w)
 	}
-	in.LastHeard, in.Status.State, in.Status.Cause, in.Status.Log = in.Status.State, api.StateNodeDown, "is out of reach, as its node is down", ""
-	return true
 }
 
 // heardFrom takes note of a report.
@@ -111,4 +110,13 @@ func (d *Domain) doubt() string {
 	}
 	return "All other nodes fell silent together (" + joinKeys(doubted) + "), so it may be the domain that is cut off. " +
 		"Nothing on them is replaced until another node is heard, or they are fenced."
+}
+
+// heartbeatsPerSecond is what a large fleet is asked to keep to, as far as downAfter allows.
+const heartbeatsPerSecond = 500
+
+// reportEvery returns the Receipt's. A node may miss two such reports before it is down.
+func (d *Domain) reportEvery() int {
+	period := min(time.Duration(len(d.agents.rows))*time.Second/heartbeatsPerSecond, d.downAfter/3)
+	return max(1, int(period/gpp.SamplePeriod))
 }

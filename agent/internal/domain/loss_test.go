@@ -2,6 +2,7 @@ package domain
 
 import (
 	"crypto/rand"
+	"strconv"
 	"testing"
 	"time"
 
@@ -168,10 +169,20 @@ func TestAReportThatWasOvertakenIsRefused(t *testing.T) {
 	inWorld(t, oneNode, func(w *world) {
 		w.set("a", fakeNode{silent: true})
 		stale := api.Report{Made: api.Moment{Boot: "b", Uptime: 1}, Instances: []api.InstanceReport{{ID: "long gone", Waveform: "w"}}}
-		require.NoError(w, w.d.Report("a", api.Report{Made: api.Moment{Boot: "b", Uptime: 2}}))
-		require.Error(w, w.d.Report("a", stale))
+		require.NoError(w, w.report("a", api.Report{Made: api.Moment{Boot: "b", Uptime: 2}}))
+		require.Error(w, w.report("a", stale))
 		assert.Empty(w, w.d.Status(w.Context()).Nodes[0].Unmanaged)
 		stale.Made.Boot = "the next"
-		require.NoError(w, w.d.Report("a", stale))
+		require.NoError(w, w.report("a", stale))
 	})
+}
+
+func TestALargeFleetReportsLessOftenButInTime(t *testing.T) {
+	for nodes, want := range map[int]int{1: 1, 499: 1, 500: 2, 1000: 4, 10_000: 6} {
+		d := &Domain{downAfter: DefaultDownAfter, agents: table[agent]{rows: map[string]*agent{}}}
+		for i := range nodes {
+			d.agents.rows[strconv.Itoa(i)] = nil
+		}
+		assert.Equal(t, want, d.reportEvery(), "%d nodes", nodes)
+	}
 }

@@ -157,14 +157,9 @@ func (d *Domain) Forget(ctx context.Context, name string, force bool) error {
 }
 
 // holders returns the addresses of the agents that can hold the domain.
-func (d *Domain) holders() []string {
-	if d.holderList == nil {
-		d.holderList = []string{}
-		for _, s := range d.allSites() {
-			if s.agent != nil && s.agent.Facts.HoldsDomain {
-				d.holderList = append(d.holderList, s.agent.Facts.Address)
-			}
-		}
+func (d *Domain) holders() (addresses []string) {
+	for _, address := range api.Sorted(d.holderAddresses) {
+		addresses = append(addresses, address)
 	}
-	return d.holderList
+	return addresses
 }

@@ -25,7 +25,7 @@ func TestARestoredDomainWaitsForANodeThatJoinedAfterTheBackup(t *testing.T) {
 			time.Sleep(2 * time.Second)
 			assert.True(w, w.d.Recognises(pki.Badge{Name: "late", Lineage: "l", Key: "k"}))
 			time.Sleep(time.Second)
-			assert.NoError(w, w.d.Report("late", api.Report{Facts: new(w.joinRequest("late", 4).Facts), Instances: []api.InstanceReport{lost(1, nil)}}))
+			assert.NoError(w, w.report("late", api.Report{Facts: new(w.joinRequest("late", 4).Facts), Instances: []api.InstanceReport{lost(1, nil)}}))
 		})
 		found, err := w.d.Find(w.Context(), api.FindRequest{ID: "forgotten/lost", Nodes: []string{"late"}})
 		require.NoError(w, err)

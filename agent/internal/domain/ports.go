@@ -84,6 +84,9 @@ func (v *version) newPorts(ports []api.PortVariable, current *version) []int {
 // one of the new ones in use. Nothing has been stopped or launched by then.
 func (d *Domain) dodgeTakenPorts(w *waveform) error {
 	r, clash := w.Rollout, false
+	if len(r.TakenPorts) == 0 {
+		return nil
+	}
 	for _, in := range w.Instances {
 		clash = clash || in.Goal == api.GoalFetch && slices.ContainsFunc(in.NewPorts, func(port int) bool {
 			return slices.Contains(r.TakenPorts[in.Node], port)

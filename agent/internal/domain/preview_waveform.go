@@ -29,7 +29,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	if preview.Placement != nil {
 		next := pl.view.newVersion(pl.Proposal, pl.memo.layout)
 		unknown := func(component string) bool {
-			return slices.ContainsFunc(api.RestartingPaths(api.ComponentName(component)), pl.Unknown.Touch) ||
+			return len(pl.Unknown) > 0 && slices.ContainsFunc(api.RestartingPaths(api.ComponentName(component)), pl.Unknown.Touch) ||
 				pl.view.site(next.Placement[component]).unknown.Touch(api.Path{"env"})
 		}
 		maps.DeleteFunc(next.Revisions, func(component, _ string) bool {

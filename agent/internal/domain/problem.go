@@ -146,6 +146,7 @@ func (v *view) solverNodes(subjects []subject, claims []claim, units []placement
 			st := newStake(old)
 			for node := range st.byNode {
 				held[node] = held[node].Plus(v.charge(st, v.site(node)))
+				there[node] = true
 			}
 		}
 		for _, st := range v.stakes(claims[i].key()) {
@@ -155,9 +156,19 @@ func (v *view) solverNodes(subjects []subject, claims []claim, units []placement
 		}
 	}
 	nodes, replacing := v.d.nodeBuffer[:0], allReplace(subjects)
+	usual := v.books == v.d.ahead && !v.calm && !v.allRun && len(v.without) == 0
 	for _, s := range v.sitesFor(units) {
+		// Most nodes of a large fleet are as they were for the last plan.
+		shared := usual && !there[s.name] && !v.plan.touched[s.name]
+		if shared && s.offer.Machine != nil && s.offeredAt == s.link.reports && v.connected(s) {
+			nodes = append(nodes, s.offer)
+			continue
+		}
 		node := v.solverNode(s, replacing)
 		node.Others, node.Held = v.chargedBeside(s, claims, there[s.name]), held[s.name]
+		if sum, kept := v.books.sums[s.name]; shared && kept && sum.reports == s.link.reports && node.Closed == "" && node.Leaving == "" {
+			s.offer, s.offeredAt = node, s.link.reports
+		}
 		nodes = append(nodes, node)
 	}
 	v.d.nodeBuffer = nodes

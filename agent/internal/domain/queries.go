@@ -88,7 +88,7 @@ func (d *Domain) Queries(ctx context.Context, node string) []api.Query {
 	select {
 	case query := <-queue:
 		queries = append(queries, query)
-	case <-time.After(longPoll):
+	case <-time.After(nodePoll):
 	case <-ctx.Done():
 	}
 	for len(queries) > 0 {

@@ -160,16 +160,17 @@ func (s stepper) enqueue(group []*instance) {
 		s.runQueue()
 	}
 	for _, in := range jobs {
-		if in.queued() && in.Status.State == api.StateStaged {
+		if in.Awaited && in.queued() && in.Status.State == api.StateStaged {
 			in.Awaited = false
+			s.waveforms.put(s.w.Name, s.w)
 		}
 	}
 }
 
 func (w *waveform) queueWarning() []api.Warning {
-	if _, all := w.inStartOrder(nil); len(filter(all, (*instance).queued)) > 0 {
+	if queued := len(filter(w.inOrder(), (*instance).queued)); queued > 0 {
 		return []api.Warning{warning("Jobs of "+w.Name+" are queued", nil,
-			"%d of its jobs wait for a filer, a licence or room on their node, and start by themselves. See rh-agent status.", len(filter(all, (*instance).queued)))}
+			"%d of its jobs wait for a filer, a licence or room on their node, and start by themselves. See rh-agent status.", queued)}
 	}
 	return nil
 }

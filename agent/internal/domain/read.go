@@ -88,8 +88,7 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 		if w.Rollout != nil {
 			summary.Rollout = w.Rollout.waiting
 		}
-		_, all := w.inStartOrder(nil)
-		for _, in := range all {
+		for _, in := range w.inOrder() {
 			summary.Components = append(summary.Components, componentStatus(name, in.Component, in.Node, in.shown()))
 		}
 		status.Waveforms = append(status.Waveforms, summary)
@@ -99,10 +98,15 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 	}
 
 	status.Filers, status.Licenses = d.describePools()
-	held := d.viewNow().held(nil)
-	for node := range d.usage() {
-		node.Providers = d.site(node.Name).inventory(held[node.Name]).Describe()
-		for _, in := range d.link(node.Name).unmanaged {
+	v := d.viewNow()
+	held := v.held(nil)
+	for _, s := range d.allSites() {
+		if s.agent == nil {
+			continue
+		}
+		node := v.usage(s)
+		node.Providers = s.inventory(held[node.Name]).Describe()
+		for _, in := range s.link.unmanaged {
 			node.Unmanaged = append(node.Unmanaged, componentStatus(in.Waveform, in.Component, node.Name, in.InstanceStatus))
 		}
 		status.Nodes = append(status.Nodes, node)

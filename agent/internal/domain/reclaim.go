@@ -83,11 +83,12 @@ func (d *Domain) before(p api.Proposal) *version {
 func (d *Domain) reclaim(w *waveform) {
 	w.Rollout.Reclaimed = map[string]string{}
 	for _, o := range d.orphans(w.Name) {
-		in := &instance{Node: o.node, Revision: o.Revision, Holding: o.Holding, Status: o.InstanceStatus, Reclaimed: true}
+		in := &instance{Node: o.node, Revision: o.Revision, Holding: o.Holding, Reclaimed: true}
 		if in.ID, in.Waveform, in.Component, in.Goal = o.ID, w.Name, o.Component, api.GoalStage; o.launched() {
 			in.Goal = api.GoalRun
 		}
 		w.add(in)
+		d.setStatus(in, o.InstanceStatus)
 		w.Rollout.Reclaimed[in.Component] = in.ID
 		l := d.links[o.node]
 		l.unmanaged = slices.DeleteFunc(l.unmanaged, func(other orphan) bool { return other.ID == o.ID })
@@ -97,7 +98,7 @@ func (d *Domain) reclaim(w *waveform) {
 // releaseReclaimed leaves them running, as they were found, when a create is taken back.
 func (w *waveform) releaseReclaimed() {
 	maps.DeleteFunc(w.Instances, func(_ string, in *instance) bool { return in.Reclaimed && !in.Ending })
-	w.byNode = nil
+	w.dropIndexes()
 }
 
 // findForgotten describes the orphans for an import.

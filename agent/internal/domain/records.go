@@ -51,8 +51,9 @@ type waveform struct {
 	// Instances holds, by ID, those of both versions during a roll-out.
 	Instances map[string]*instance `json:"instances"`
 
-	// byNode groups the Instances, or is nil if that must be redone.
-	byNode map[string][]*instance
+	// byNode groups the Instances, and ordered sorts them. Each is nil if that must be redone.
+	byNode  map[string][]*instance
+	ordered []*instance
 
 	triedReplacing time.Time
 	toldStranded   bool
@@ -133,7 +134,7 @@ type instance struct {
 	api.Assignment
 	Node     string             `json:"node"`
 	Revision string             `json:"revision"`
-	Status   api.InstanceStatus `json:"status"`
+	Status   api.InstanceStatus `json:"-"` // see statuses
 	Holding  api.Holding        `json:"holding,omitempty"`
 	Job      *job               `json:"job,omitempty"`
 	// Reclaimed is set, until its roll-out is through, if the domain had lost its record.

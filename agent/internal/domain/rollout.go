@@ -15,6 +15,7 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 	w := d.waveforms.rows[change.Name]
 	if w == nil {
 		w = &waveform{Name: change.Name, Ref: api.Ref{ID: o.Ref.ID}, Instances: map[string]*instance{}}
+		d.backlog.quiet = 0
 	}
 	next := d.viewNow().newVersion(change.Proposal, layoutOf(change))
 	if !maps.Equal(next.Revisions, change.Revisions) {

@@ -25,8 +25,11 @@ type site struct {
 	// loaded is its capacity under the load that was reported at loadedAt.
 	loaded   *gpp.Node
 	loadedAt int
-	tree     *inventory.Tree
-	unused   *inventory.State
+	// offer is what it had for new work, by the books ahead, at offeredAt.
+	offer     placement.Node
+	offeredAt int
+	tree      *inventory.Tree
+	unused    *inventory.State
 }
 
 func (d *Domain) newSite(name string, n *node) *site {
@@ -53,7 +56,7 @@ func (d *Domain) site(name string) *site {
 // forgetSite is for when a node's rh_node or its facts have changed.
 func (d *Domain) forgetSite(name string) {
 	delete(d.sites, name)
-	d.roster, d.holderList = nil, nil
+	d.roster = nil
 	d.generation++
 	if l := d.links[name]; l != nil {
 		l.reports++ // what was charged there is worked out again

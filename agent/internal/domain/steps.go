@@ -56,8 +56,7 @@ func (s stepper) overtake() string {
 
 // halt stops the REDHAWK components that are to stop or to go, all before any is released.
 func (s stepper) halt() string {
-	_, all := s.w.inStartOrder(nil)
-	halting := filter(all, func(in *instance) bool {
+	halting := filter(s.w.inOrder(), func(in *instance) bool {
 		return in.Wanted != nil && !in.Ending && (!slices.Contains(s.wanted, in) || !s.target.starts(in.Component))
 	})
 	for _, group := range slices.Backward(byStartOrder(halting)) {
@@ -181,20 +180,17 @@ func (s stepper) await(group []*instance, verb string, done func(*instance) bool
 }
 
 func (d *Domain) describeWait(group []*instance, verb string, pending func(*instance) bool) string {
-	var names []string
-	for _, in := range filter(group, pending) {
-		if slot := slices.IndexFunc(in.Holding, func(g api.Grant) bool { return g.Slot != "" }); slot >= 0 && in.Status.State == api.StateStaged {
-			names = append(names, in.String()+" (which needs "+in.Holding[slot].Slot+" programmed)")
-		} else if d.connected(in.Node) {
-			names = append(names, in.String())
-		} else {
-			names = append(names, in.String()+" (not connected)")
-		}
-	}
-	if len(names) == 0 {
+	if !slices.ContainsFunc(group, pending) {
 		return ""
 	}
-	return placement.Abridge(names) + " " + verb
+	return placement.AbridgeFunc(filter(group, pending), func(in *instance) string {
+		if slot := slices.IndexFunc(in.Holding, func(g api.Grant) bool { return g.Slot != "" }); slot >= 0 && in.Status.State == api.StateStaged {
+			return in.String() + " (which needs " + in.Holding[slot].Slot + " programmed)"
+		} else if !d.connected(in.Node) {
+			return in.String() + " (not connected)"
+		}
+		return in.String()
+	}) + " " + verb
 }
 
 func byStartOrder(sorted []*instance) [][]*instance {
@@ -209,7 +205,13 @@ func byStartOrder(sorted []*instance) [][]*instance {
 }
 
 func filter(instances []*instance, keep func(*instance) bool) []*instance {
-	return slices.DeleteFunc(slices.Clone(instances), not(keep))
+	var kept []*instance
+	for _, in := range instances {
+		if keep(in) {
+			kept = append(kept, in)
+		}
+	}
+	return kept
 }
 
 func not(test func(*instance) bool) func(*instance) bool {

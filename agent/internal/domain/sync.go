@@ -16,11 +16,12 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if cursor == d.cursor(node) {
-		d.waitOn(ctx, d.link(node).changed, time.Now().Add(longPoll))
+		d.waitOn(ctx, d.link(node).changed, time.Now().Add(nodePoll))
 	}
 	if d.agents.rows[node] == nil {
 		return api.Assignments{}, api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent")
 	}
+	d.link(node).fetched = d.link(node).generation
 	work := api.Assignments{Cursor: d.cursor(node), Holders: d.holders(), Filers: d.filersFor(node), Slots: d.site(node).slotsAtBoot()}
 	for _, w := range d.waveformsOn(node) {
 		for _, v := range w.versions() {
@@ -42,6 +43,7 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 			}
 		}
 	}
+	d.backlog.sent(len(work.Instances))
 	work.Tombstones = slices.Collect(maps.Keys(d.tombstonesOn[node]))
 	return committed(d, work)
 }
@@ -51,14 +53,18 @@ func (d *Domain) cursor(node string) string {
 }
 
 // Report takes in what a node has, and moves on the roll-outs that waited for it.
-func (d *Domain) Report(node string, report api.Report) error {
+func (d *Domain) Report(node string, report api.Report) (api.Receipt, error) {
 	if report.Facts != nil {
 		if err := report.Facts.Validate(); err != nil {
-			return err
+			return api.Receipt{}, err
 		}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	return api.Receipt{ReportEvery: d.reportEvery()}, d.takeReport(node, report)
+}
+
+func (d *Domain) takeReport(node string, report api.Report) error {
 	before := d.changes()
 	if a := d.agents.rows[node]; a == nil || a.Facts.Machine == "" && report.Facts == nil {
 		return api.Errorf(api.CodeNotReady, "the domain needs this agent's facts")
@@ -81,9 +87,7 @@ func (d *Domain) Report(node string, report api.Report) error {
 	d.heardFrom(node)
 	d.takeInstances(node, report)
 	for _, ended := range report.Ended {
-		if w := d.acknowledge(node, ended); w != nil {
-			d.touch(w)
-		}
+		d.acknowledge(node, ended)
 	}
 	// A heartbeat does not wait for others' changes.
 	if d.changes() == before && len(report.Events) == 0 {
@@ -93,7 +97,7 @@ func (d *Domain) Report(node string, report api.Report) error {
 }
 
 // changes counts those that a report can make.
-func (d *Domain) changes() int { return d.agents.changes + d.waveforms.changes + d.tombstones.changes }
+func (d *Domain) changes() int { return d.agents.changes + d.statuses.changes + d.tombstones.changes }
 
 func (d *Domain) takeInstances(node string, report api.Report) {
 	l, reborn := d.link(node), false
@@ -126,10 +130,10 @@ func (d *Domain) takeInstances(node string, report api.Report) {
 		}
 		if in.Status != reported.InstanceStatus {
 			reborn = reborn || in.Status.IOR != reported.IOR || in.SpeaksCORBA() && reported.State.Over()
-			if in.Status = reported.InstanceStatus; w.Rollout != nil && len(reported.TakenPorts) > 0 {
+			if d.setStatus(in, reported.InstanceStatus); w.Rollout != nil && len(reported.TakenPorts) > 0 {
 				w.Rollout.TakenPorts[node] = append(w.Rollout.TakenPorts[node], reported.TakenPorts...)
+				d.waveforms.put(w.Name, w)
 			}
-			d.touch(w)
 		}
 	}
 	if delete(d.strays, node); l.unmanaged != nil {
@@ -138,11 +142,6 @@ func (d *Domain) takeInstances(node string, report api.Report) {
 	if reborn {
 		d.notifyWired()
 	}
-}
-
-func (d *Domain) touch(w *waveform) {
-	d.waveforms.put(w.Name, w)
-	d.reported[w.Name] = true
 }
 
 // instanceOn finds an instance only if it is that node's, so that no node can
@@ -154,19 +153,19 @@ func (d *Domain) instanceOn(node, waveform, id string) (*waveform, *instance) {
 	return nil, nil
 }
 
-// acknowledge drops a tombstone, and returns the waveform that waited for that.
-func (d *Domain) acknowledge(node string, ended api.Ended) *waveform {
+// acknowledge drops a tombstone, and has the next commit advance the waveform that waited for that.
+func (d *Domain) acknowledge(node string, ended api.Ended) {
 	t := d.tombstones.rows[ended.ID]
 	if t == nil || t.Node != node {
-		return nil
+		return
 	}
 	d.tombstones.delete(ended.ID)
+	d.dropStatus(node, ended.ID)
 	d.notify(node)
-	w, in := d.instanceOn(node, t.Waveform, ended.ID)
-	if in == nil {
-		return nil
+	if w, in := d.instanceOn(node, t.Waveform, ended.ID); in != nil {
+		w.remove(in)
+		w.Rollout.Ended = append(w.Rollout.Ended, endedInstance{ended, in.Component, node})
+		d.waveforms.put(w.Name, w)
+		d.reported[w.Name] = true
 	}
-	w.remove(in)
-	w.Rollout.Ended = append(w.Rollout.Ended, endedInstance{ended, in.Component, node})
-	return w
 }

@@ -3,51 +3,44 @@ package domain
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 
-	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 )
 
-// usage describes each joined agent, in the order of their names.
-func (d *Domain) usage() iter.Seq2[api.NodeStatus, *gpp.Node] {
-	v := d.viewNow()
-	return func(yield func(api.NodeStatus, *gpp.Node) bool) {
-		for _, s := range d.allSites() {
-			if s.agent == nil {
-				continue
-			}
-			spec, capacity, charged := s.spec(), s.capacity(false), v.charged(s).Total()
-			occupied := false
-			for _, stakes := range v.on(s.name) {
-				occupied = occupied || stakes[0].Waveform != nil
-			}
-			status := api.NodeStatus{
-				Name: s.name, Address: s.agent.Facts.Address, Hardware: s.machine.Platform.Hardware, Connected: v.connected(s), Down: s.agent.Down,
-				Admitted: s.admitted(), Retired: s.node != nil && s.node.Retired, Cordon: api.Value(spec.Cordon, false), Drain: s.draining(), Fenced: s.fenced(),
-				DeployerRequires: spec.DeployerRequires, Labels: spec.Labels,
-				UsageState: capacity.UsageState(charged, occupied), BusyReason: capacity.BusyReason(charged), Utilization: capacity.Utilization(charged),
-				ReservedMemoryMB: charged.MemoryMB, ReservedDiskMB: charged.DiskMB, ReservedNetworkMbps: charged.NetworkMbps,
-				Measurements: s.link.load.Gauges, MeasurementErrors: s.link.load.Errors,
-			}
-			if !yield(status, capacity) {
-				return
-			}
-		}
+// usage describes a joined agent.
+func (v *view) usage(s *site) api.NodeStatus {
+	spec, capacity, charged := s.spec(), s.capacity(false), v.charged(s).Total()
+	occupied := false
+	for _, stakes := range v.on(s.name) {
+		occupied = occupied || stakes[0].Waveform != nil
+	}
+	return api.NodeStatus{
+		Name: s.name, Address: s.agent.Facts.Address, Hardware: s.machine.Platform.Hardware, Connected: v.connected(s), Down: s.agent.Down,
+		Admitted: s.admitted(), Retired: s.node != nil && s.node.Retired, Cordon: api.Value(spec.Cordon, false), Drain: s.draining(), Fenced: s.fenced(),
+		DeployerRequires: spec.DeployerRequires, Labels: spec.Labels,
+		UsageState: capacity.UsageState(charged, occupied), BusyReason: capacity.BusyReason(charged), Utilization: capacity.Utilization(charged),
+		ReservedMemoryMB: charged.MemoryMB, ReservedDiskMB: charged.DiskMB, ReservedNetworkMbps: charged.NetworkMbps,
+		Measurements: s.link.load.Gauges, MeasurementErrors: s.link.load.Errors,
 	}
 }
 
 // watchUsage turns changes of thresholds and usage states into events.
 func (d *Domain) watchUsage() {
-	for node, capacity := range d.usage() {
+	v := d.viewNow()
+	for _, s := range d.allSites() {
+		if s.agent == nil || s.link.watched == s.link.reports {
+			continue
+		}
+		s.link.watched = s.link.reports
+		node := v.usage(s)
 		// An agent that has only just started has not measured its rates yet.
 		if _, measured := node.Measurements[api.CPUIdle]; !node.Connected || !measured && node.MeasurementErrors[api.CPUIdle] == "" {
 			continue
 		}
-		a := d.agents.rows[node.Name]
+		a := s.agent
 		var crossed []string
-		for _, c := range capacity.Crossings() {
+		for _, c := range s.capacity(false).Crossings() {
 			if crossed = append(crossed, c.Name); !slices.Contains(a.Crossed, c.Name) {
 				d.emit(api.Event{Kind: api.EventThresholdCrossed, Node: node.Name, Threshold: c.Name, Message: node.Name + ": " + c.Reason})
 			}

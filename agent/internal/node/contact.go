@@ -9,13 +9,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
 
 const (
-	// heartbeat matters only if measuring hangs: each sample is reported.
-	heartbeat     = 2 * time.Second
+	// overdue is how long a report waits for a sample that is due. It matters only if measuring hangs.
+	overdue       = time.Second
 	reportTimeout = 10 * time.Second
 	// firstAnswerWait is how long a new agent holds its restarts back for the domain's word.
 	firstAnswerWait = 3 * time.Second
@@ -60,7 +61,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 			report.Facts = nil
 		}
 		attempt, cancel := context.WithTimeout(ctx, reportTimeout)
-		err := n.Domain.Report(attempt, report)
+		receipt, err := n.Domain.Report(attempt, report)
 		cancel()
 		switch {
 		case err != nil && inContact && ctx.Err() == nil:
@@ -75,7 +76,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 		}
 		delivered = facts
 		n.mu.Lock()
-		n.contact = time.Now()
+		n.contact, n.reportEvery = time.Now(), max(1, receipt.ReportEvery)
 		n.mu.Unlock()
 		if err := n.outbox.markSent(report.Events); err != nil {
 			n.Log.Error("cannot record that events were sent", "error", err)
@@ -85,7 +86,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-n.news:
-		case <-time.After(heartbeat):
+		case <-time.After(time.Duration(receipt.ReportEvery)*gpp.SamplePeriod + overdue):
 		}
 	}
 }

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"math/rand/v2"
 	"time"
 
 	"terraform-provider-rh/agent/internal/gpp"
@@ -23,7 +24,8 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 	sampler, m := n.Machine.NewSampler(n.Facts.Hardware.CPUCores), newMeter()
 	var surveyed time.Time
 	var surveyErr error
-	for ticks := time.Tick(gpp.SamplePeriod); ctx.Err() == nil; {
+	// Counting from anywhere keeps nodes that start together out of step.
+	for ticks, count := time.Tick(gpp.SamplePeriod), rand.N(1000); ctx.Err() == nil; count++ {
 		now, facts := time.Now(), n.currentFacts()
 		if now.Sub(surveyed) >= surveyPeriod {
 			surveyed, surveyErr = now, Survey(n.Machine, &facts)
@@ -42,10 +44,11 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 				n.Log.Warn("a measurement failed", "measurement", name, "error", failure)
 			}
 		}
-		n.load = load
+		if n.load = load; count%n.reportEvery == 0 {
+			n.announce()
+		}
 		n.mu.Unlock()
 		n.changeFacts(func(own *api.Facts) { facts.Slots = own.Slots; *own = facts })
-		n.announce()
 
 		select {
 		case <-ctx.Done():

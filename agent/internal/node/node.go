@@ -64,9 +64,10 @@ type Node struct {
 	ended  map[string]api.Ended
 	load   api.Load
 	gauges map[string]*gauge
-	// contact is when the domain last took a report, or else the agent's start.
-	contact   time.Time
-	registrar *sca.Registrar
+	// contact is when the domain last took a report, or else the agent's start. reportEvery is from its receipt.
+	contact     time.Time
+	reportEvery int
+	registrar   *sca.Registrar
 	// facts is replaced when they change.
 	facts *api.Facts
 }
@@ -75,7 +76,7 @@ type Node struct {
 func Open(config Config) (*Node, error) {
 	n := &Node{
 		Config: config, facts: &config.Facts, logs: logfile.NewDir(filepath.Join(config.Dir, "logs")), tracker: process.NewTracker(config.Account),
-		asked: make(chan struct{}), told: make(chan struct{}), gauges: map[string]*gauge{}, contact: time.Now(),
+		asked: make(chan struct{}), told: make(chan struct{}), gauges: map[string]*gauge{}, contact: time.Now(), reportEvery: 1,
 		news: make(chan struct{}, 1), owners: map[string]*owner{}, ended: map[string]api.Ended{},
 	}
 	_, err := valgrindFor(api.Setup{})

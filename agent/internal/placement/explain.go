@@ -40,8 +40,17 @@ func (r *Refusal) String() string {
 
 // Abridge joins a list, and counts the end of a long one.
 func Abridge(parts []string) string {
-	if len(parts) > listedInFull {
-		return fmt.Sprintf("%s and %d more", strings.Join(parts[:listedInFull], ", "), len(parts)-listedInFull)
+	return AbridgeFunc(parts, func(part string) string { return part })
+}
+
+// AbridgeFunc is Abridge for items that are worded only if they are listed.
+func AbridgeFunc[T any](items []T, word func(T) string) string {
+	var parts []string
+	for _, item := range items[:min(len(items), listedInFull)] {
+		parts = append(parts, word(item))
+	}
+	if len(items) > len(parts) {
+		return fmt.Sprintf("%s and %d more", strings.Join(parts, ", "), len(items)-len(parts))
 	}
 	return strings.Join(parts, ", ")
 }

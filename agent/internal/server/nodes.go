@@ -23,8 +23,8 @@ func (h *handlers) renew(r *http.Request, request api.RenewRequest) (api.JoinRes
 	return h.domain.Renew(callerOf(r).badge, request)
 }
 
-func (h *handlers) report(r *http.Request, report api.Report) (nothing, error) {
-	return nothing{}, h.domain.Report(callerOf(r).node, report)
+func (h *handlers) report(r *http.Request, report api.Report) (api.Receipt, error) {
+	return h.domain.Report(callerOf(r).node, report)
 }
 
 func (h *handlers) queries(r *http.Request) ([]api.Query, error) {

@@ -103,7 +103,8 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	work, err := node.Assignments(ctx, "")
 	require.NoError(t, err)
 	running := api.InstanceReport{ID: work.Instances[0].ID, Waveform: "w", Component: "c", InstanceStatus: api.InstanceStatus{State: api.StateFetched}}
-	require.NoError(t, node.Report(ctx, api.Report{Facts: &facts, Instances: []api.InstanceReport{running}}))
+	_, err = node.Report(ctx, api.Report{Facts: &facts, Instances: []api.InstanceReport{running}})
+	require.NoError(t, err)
 	stream, err := node.Download(ctx, source.Hash(), bundle.Hashes(source.Files))
 	require.NoError(t, err)
 	require.NoError(t, stream.Close())

@@ -73,6 +73,8 @@ func (s served) join(name string) tls.Certificate {
 	require.NoError(s.t, err)
 	response, err := s.as(token.Join).Join(s.t.Context(), api.JoinRequest{Name: name, CSR: csr, Facts: facts})
 	require.NoError(s.t, err)
+	_, err = s.domain.Report(name, api.Report{Facts: &facts}) // a new domain would wait for that
+	require.NoError(s.t, err)
 	identity.Certificate = response.Certificate
 	certificate, err := identity.TLS()
 	require.NoError(s.t, err)
@@ -213,7 +215,8 @@ func TestANodeReadsAndSpeaksOnlyForItself(t *testing.T) {
 	work, err = a.Assignments(ctx, "")
 	require.NoError(t, err)
 	failed := api.InstanceReport{ID: work.Instances[0].ID, Waveform: "w", InstanceStatus: api.InstanceStatus{State: api.StateFailed}}
-	require.NoError(t, b.Report(ctx, api.Report{Facts: &facts, Instances: []api.InstanceReport{failed}}))
+	_, err = b.Report(ctx, api.Report{Facts: &facts, Instances: []api.InstanceReport{failed}})
+	require.NoError(t, err)
 	assert.Equal(t, api.StatePending, s.domain.Status(ctx).Waveforms[0].Components[0].State)
 }
 

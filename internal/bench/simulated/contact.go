@@ -10,8 +10,11 @@ import (
 	"terraform-provider-rh/internal/wait"
 )
 
-// retryPause is that of a real node.
-const retryPause = 250 * time.Millisecond
+// These are a real node's.
+const (
+	retryPause   = 250 * time.Millisecond
+	samplePeriod = 500 * time.Millisecond
+)
 
 func (n *node) followAssignments(ctx context.Context) {
 	for cursor := ""; ctx.Err() == nil; {
@@ -35,9 +38,10 @@ func (n *node) awaitQueries(ctx context.Context) {
 }
 
 // keepReporting keeps this node's share of running up to date.
-func (n *node) keepReporting(ctx context.Context, heartbeat time.Duration, running *atomic.Int64) {
+func (n *node) keepReporting(ctx context.Context, running *atomic.Int64) {
 	// Nodes that joined together must not stay in step.
-	beat := time.NewTimer(rand.N(heartbeat))
+	origin := time.Now().Add(-rand.N(time.Hour))
+	beat := time.NewTimer(rand.N(samplePeriod))
 	defer beat.Stop()
 	var counted int64
 	for {
@@ -46,14 +50,16 @@ func (n *node) keepReporting(ctx context.Context, heartbeat time.Duration, runni
 			return
 		case <-n.news:
 		case <-beat.C:
-			beat.Reset(heartbeat)
 		}
 		began, report := time.Now(), n.report()
-		if err := n.domain.Report(ctx, report); err != nil {
+		receipt, err := n.domain.Report(ctx, report)
+		if err != nil {
 			n.announce()
 			wait.For(ctx, retryPause)
 			continue
 		}
+		period := time.Duration(receipt.ReportEvery) * samplePeriod
+		beat.Reset(period - time.Since(origin)%period)
 		n.markSent(len(report.Events))
 		now := countRunning(report)
 		running.Add(now - counted)

@@ -17,9 +17,6 @@ import (
 	"terraform-provider-rh/internal/wait"
 )
 
-// RealHeartbeat is how often a real node reports, as it does so with each sample.
-const RealHeartbeat = 500 * time.Millisecond
-
 const parallelJoins = 64
 
 // Config describes a fleet.
@@ -27,7 +24,6 @@ type Config struct {
 	Address   string
 	JoinToken token.Token
 	Nodes     int
-	Heartbeat time.Duration
 	// Admit is called for each node once it has joined.
 	Admit func(ctx context.Context, name string) error
 }
@@ -56,7 +52,7 @@ func Start(ctx context.Context, config Config) (*Fleet, error) {
 			f.nodes[i] = n
 			f.loops.Go(func() { n.followAssignments(ctx) })
 			f.loops.Go(func() { n.awaitQueries(ctx) })
-			f.loops.Go(func() { n.keepReporting(ctx, config.Heartbeat, &f.running) })
+			f.loops.Go(func() { n.keepReporting(ctx, &f.running) })
 			return config.Admit(joinCtx, n.name)
 		})
 	}

@@ -33,7 +33,8 @@ func join(ctx context.Context, config Config, joining *client.Client, number int
 		news: make(chan struct{}, 1), instances: map[string]*api.InstanceReport{},
 	}
 	n.domain.Present(tls.Certificate{Certificate: [][]byte{joined.Certificate}, PrivateKey: key})
-	return n, n.domain.Report(ctx, n.report())
+	_, err = n.domain.Report(ctx, n.report())
+	return n, err
 }
 
 func facts(name string) api.Facts {

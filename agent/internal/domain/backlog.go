@@ -1,0 +1,65 @@
+package domain
+
+import (
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+const (
+	// While creates pour in, nodes are told of them at rushRate a second, after a first
+	// rushBurst. A node counts once, and once more for each instancesPerToken that it is sent.
+	rushRate          = 100
+	rushBurst         = 256
+	instancesPerToken = 5
+	// After quietTicks with no create, backlogStep nodes are told at each tick. Ticks, unlike
+	// the clock, stand still while the domain is too busy to take a create.
+	quietTicks  = 8
+	backlogStep = 64
+	backlogTick = 10 * time.Millisecond
+)
+
+// backlog holds the nodes that are yet to be told of a create. That leaves the domain to its
+// callers, and a node that has waited hears of many at once, for little more than the cost of one.
+type backlog struct {
+	nodes   []string
+	limiter *rate.Limiter
+	quiet   int
+}
+
+func newBacklog() backlog { return backlog{limiter: rate.NewLimiter(rushRate, rushBurst)} }
+
+// notifyOf tells a node of a roll-out's order. Only a create can wait, as it has stopped nothing.
+func (d *Domain) notifyOf(w *waveform, node string) {
+	switch l, b := d.link(node), &d.backlog; {
+	case w.Current != nil || !w.Rollout.mayFail():
+		d.notify(node)
+	case l.inBacklog || l.fetched != l.generation: // it will hear of this too
+	case len(b.nodes) == 0 && b.limiter.Allow():
+		d.notify(node)
+	default:
+		if l.inBacklog, b.nodes = true, append(b.nodes, node); len(b.nodes) == 1 {
+			time.AfterFunc(backlogTick, d.workOffBacklog)
+		}
+	}
+}
+
+// sent charges for an answer, with a debt of at most a second.
+func (b *backlog) sent(instances int) {
+	b.limiter.ReserveN(time.Now(), min(instances/instancesPerToken, max(0, rushRate+int(b.limiter.Tokens()))))
+}
+
+func (d *Domain) workOffBacklog() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	b := &d.backlog
+	b.quiet++
+	for told := 0; told < backlogStep && len(b.nodes) > 0 && (b.quiet > quietTicks || b.limiter.Allow()); told++ {
+		d.link(b.nodes[0]).inBacklog = false
+		d.notify(b.nodes[0])
+		b.nodes = b.nodes[1:]
+	}
+	if len(b.nodes) > 0 {
+		time.AfterFunc(backlogTick, d.workOffBacklog)
+	}
+}
