@@ -56,7 +56,7 @@ func (d *Domain) notify(node string) {
 }
 
 func (d *Domain) notifyAll() {
-	for name := range d.agents.rows {
+	for name := range d.links {
 		d.notify(name)
 	}
 }

@@ -103,7 +103,6 @@ func (d *Domain) accept(key string, change api.Change) error {
 		if d.site(change.Name).fenced() {
 			d.takeFence(change.Name)
 		}
-		d.notify(change.Name) // it measures the filers, with its env
 	case api.KindFiler:
 		d.putFiler(o.Ref, *change.Filer)
 	case api.KindLicense:

@@ -175,3 +175,15 @@ func TestOnlyUnusedFilesArePruned(t *testing.T) {
 		assert.Len(w, w.d.files.Missing(unused), 1)
 	})
 }
+
+func TestNodesHearAtOnceOfAnotherHolder(t *testing.T) {
+	inWorld(t, oneNode, func(w *world) {
+		cursor, request := w.assignments("a").Cursor, w.joinRequest("h", 1)
+		request.Facts.HoldsDomain = true
+		_, err := w.d.Join(request)
+		require.NoError(w, err)
+		work := w.assignments("a")
+		assert.NotEqual(w, cursor, work.Cursor)
+		assert.Equal(w, []string{"h:7421"}, work.Holders)
+	})
+}

@@ -108,13 +108,15 @@ func (w *world) join(name string, cores float64) {
 	require.NoError(w, err)
 	w.set(name, fakeNode{})
 	w.tasks.Go(func() {
-		for cursor := ""; w.Context().Err() == nil; {
+		var last api.Assignments
+		for w.Context().Err() == nil {
 			heartbeat, cancel := context.WithTimeout(w.Context(), time.Second)
-			work, err := w.d.Assignments(heartbeat, name, cursor)
+			work, err := w.d.Assignments(heartbeat, name, last.Cursor)
 			if cancel(); err != nil {
 				return // it has been forgotten
 			}
-			cursor = work.Cursor
+			w.checkNotified(name, last, work)
+			last = work
 			w.mu.Lock()
 			n := *w.nodes[name]
 			w.mu.Unlock()
@@ -125,6 +127,23 @@ func (w *world) join(name string, cores float64) {
 			}
 		}
 	})
+}
+
+// checkNotified catches orders that have changed, and would wait for a long poll to run out.
+func (w *world) checkNotified(node string, last, work api.Assignments) {
+	orders := func(work api.Assignments) string {
+		byID := map[string]api.Assignment{}
+		for _, a := range work.Instances {
+			a.Seen = ""
+			byID[a.ID] = a
+		}
+		return string(encode([]any{byID, work.Holders, work.Filers, work.Slots, slices.Sorted(slices.Values(work.Tombstones))}))
+	}
+	w.d.mu.Lock()
+	defer w.d.mu.Unlock()
+	if last.Cursor == w.d.cursor(node) && !w.d.link(node).inBacklog {
+		assert.JSONEq(w, orders(last), orders(work), "%s was not notified", node)
+	}
 }
 
 func (w *world) report(node string, report api.Report) error {

@@ -50,14 +50,15 @@ func (d *Domain) resetIndexes() {
 		runs: map[string]*run{}, memosByRun: groups{}, memosByName: groups{}, tombstonesOn: groups{}, abandonedOn: groups{},
 	}
 	d.agents.watch = func(name string, was, is *agent) {
-		if delete(d.holderAddresses, name); is != nil && is.Facts.HoldsDomain {
-			d.holderAddresses[name] = is.Facts.Address
-		}
+		d.noteHolder(name, is)
 		if was != is {
 			d.forgetSite(name)
 		}
 	}
-	d.nodes.watch = func(name string, _, _ *node) { d.forgetSite(name) }
+	d.nodes.watch = func(name string, _, _ *node) {
+		d.forgetSite(name)
+		d.notify(name) // it measures the filers, with its env
+	}
 	d.reservations.watch = func(name string, _, _ *reservation) {
 		d.unbooked[claimKey(api.KindReservation, name)] = resourceName{api.KindReservation, name}
 	}

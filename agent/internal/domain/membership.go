@@ -156,6 +156,17 @@ func (d *Domain) Forget(ctx context.Context, name string, force bool) error {
 	return d.commit()
 }
 
+// noteHolder tells all nodes if where the domain may be found has changed. a is nil for one that has gone.
+func (d *Domain) noteHolder(name string, a *agent) {
+	was := d.holderAddresses[name]
+	if delete(d.holderAddresses, name); a != nil && a.Facts.HoldsDomain {
+		d.holderAddresses[name] = a.Facts.Address
+	}
+	if d.holderAddresses[name] != was {
+		d.notifyAll()
+	}
+}
+
 // holders returns the addresses of the agents that can hold the domain.
 func (d *Domain) holders() (addresses []string) {
 	for _, address := range api.Sorted(d.holderAddresses) {

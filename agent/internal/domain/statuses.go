@@ -8,6 +8,9 @@ type statuses map[string]*api.InstanceStatus
 
 // setStatus also has the next commit advance the waveform.
 func (d *Domain) setStatus(in *instance, status api.InstanceStatus) {
+	if (in.Status.State == api.StateSuspended) != (status.State == api.StateSuspended) {
+		d.notify(in.Node) // its Suspension goes by that
+	}
 	in.Status, d.reported[in.Waveform] = status, true
 	row := d.statuses.rows[in.Node]
 	if row == nil {

@@ -76,9 +76,6 @@ func (d *Domain) takeReport(node string, report api.Report) error {
 	}
 	d.link(node).made = report.Made
 	if a := d.agents.rows[node]; report.Facts != nil && !sameJSON(a.Facts, report.Facts) {
-		if a.Facts.HoldsDomain != report.Facts.HoldsDomain || a.Facts.HoldsDomain && a.Facts.Address != report.Facts.Address {
-			d.notifyAll()
-		}
 		a.Facts = *report.Facts
 		d.agents.put(node, a)
 		d.forgetSite(node)
