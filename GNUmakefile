@@ -21,9 +21,10 @@ unit:
 	TF_ACC= go test -race -timeout 5m ./...
 
 # TERRAFORM=PROGRAM picks the Terraform or OpenTofu, and RUN=PATTERN the tests.
+# SHORT=1 leaves out the slow ones that do not depend on its version.
 acceptance:
 	terraform=$$(scripts/terraform-path) && TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$terraform \
-		go test -race -count=1 -timeout 40m -parallel 4 -run '$(RUN)' ./internal/e2e
+		go test -race -count=1 -timeout 40m -parallel 4 $(if $(SHORT),-short) -run '$(RUN)' ./internal/e2e
 
 # FAULTS=N and SEED=N pick the campaign.
 chaos:

@@ -35,6 +35,7 @@ func (f *fleet) restore(file string) {
 }
 
 func TestABackupMovesADomainToEtcd(t *testing.T) {
+	skipIfShort(t)
 	f := newFleet(t, "a", "b")
 	etcd := testetcd.Start(t, testetcd.Options{})
 	w := f.workspace()
@@ -130,6 +131,7 @@ func TestANodeThatARestoredDomainNeverKnewCanBeLockedOut(t *testing.T) {
 }
 
 func TestARebuiltMachineHoldsADomainThatStillHasItsName(t *testing.T) {
+	skipIfShort(t)
 	f := newFleet(t).addImpatient("a")
 	etcd, file := strings.Join(testetcd.Start(t, testetcd.Options{}).URLs, ","), f.backUp()
 	f.founder.stop(syscall.SIGTERM)

@@ -90,6 +90,7 @@ func (c placementCase) config() []string {
 }
 
 func TestCorpusPlacements(t *testing.T) {
+	skipIfShort(t)
 	root := corpusRoot(t)
 	f := newFleet(t, "n0", "n1", "n2")
 	var cases []placementCase

@@ -108,6 +108,7 @@ func TestTheDomainOutlivesItsLeadersMachine(t *testing.T) {
 }
 
 func TestALeaderThatWakesUpDeposedPassesCallsOn(t *testing.T) {
+	skipIfShort(t)
 	f := newFleet(t)
 	etcd := testetcd.Start(t, testetcd.Options{})
 	first, second := f.holder("first", etcd), f.holder("second", etcd)

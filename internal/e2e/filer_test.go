@@ -43,6 +43,7 @@ func (f *fleet) awaitFiler(what string, condition func(api.FilerStatus) bool) {
 }
 
 func TestWritersOnASlowFileSystemPassThroughAllStates(t *testing.T) {
+	skipIfShort(t)
 	f := newFleet(t)
 	f.add("a", "-v", "-v")
 	f.add("b")
@@ -147,6 +148,7 @@ func (d dialledFiler) suspend() {
 }
 
 func TestNoJobStaysFrozenByAccident(t *testing.T) {
+	skipIfShort(t)
 	d := newDialledFiler(t)
 	d.configure("").apply()
 	d.suspend()

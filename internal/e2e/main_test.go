@@ -63,6 +63,14 @@ func build(cgo string, args ...string) error {
 	return cmd.Run()
 }
 
+// skipIfShort is for a slow test that asks nothing of Terraform that the others do not.
+func skipIfShort(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("one version of Terraform is enough for it")
+	}
+}
+
 // eventually waits for something that must happen, however slow the machine.
 func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()

@@ -44,6 +44,7 @@ func TestTwentyStoppedInstancesAndTheOneThatWouldOversubscribe(t *testing.T) {
 
 // This test takes every core, so it runs before the others and not beside them.
 func TestABurnerDrivesANodeBusyAndBack(t *testing.T) {
+	skipIfShort(t)
 	if os.Getenv("TF_ACC") == "" {
 		t.Skip("an acceptance test; run make acceptance")
 	}

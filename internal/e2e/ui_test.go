@@ -86,6 +86,7 @@ func station(latencies string) []string {
 }
 
 func TestThePageShowsAFleetLive(t *testing.T) {
+	skipIfShort(t)
 	f := newFleet(t)
 	b := newBrowser(t)
 	for _, name := range []string{"dsp-1", "mast-1", "fpga-1", "store-1"} {
@@ -167,6 +168,7 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 }
 
 func TestThePageKeepsTextAsTextAndOutlastsTheDomain(t *testing.T) {
+	skipIfShort(t)
 	f := newFleet(t)
 	b := newBrowser(t)
 	f.add("a", "--down-after", "3s")
@@ -230,6 +232,7 @@ func tangled(name string, nodes ...string) *api.WaveformSpec {
 
 // It runs alone, as its fleet would take the processor from other tests.
 func TestThePageSumsUpALargeFleet(t *testing.T) {
+	skipIfShort(t)
 	if os.Getenv("TF_ACC") == "" {
 		t.Skip("an acceptance test; run make acceptance")
 	}
