@@ -39,7 +39,7 @@ const (
 	GoalRun
 )
 
-// Assignment is one instance of a component. Only Goal, Policy, Control, Slots and Suspension change.
+// Assignment is one instance of a component. Only Goal, Policy, Control, Slots, Suspension and Keepsake change.
 type Assignment struct {
 	ID         string            `json:"id"`
 	Waveform   string            `json:"waveform"`

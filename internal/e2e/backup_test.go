@@ -92,6 +92,25 @@ func TestWhatAnOlderBackupLacksKeepsRunningAndIsTakenUp(t *testing.T) {
 	assert.Empty(t, f.allProcesses())
 }
 
+func TestAWaveformIsTakenUpAfterEachRestoreAndStoppedGently(t *testing.T) {
+	f := newFleet(t, "a", "b")
+	recorder := func(n string) string {
+		return waveform("w", "b", components(`c = {
+			command = ["sh", "-c", "trap 'sleep 1; echo $VERSION >>flushed; exit' INT TERM; while :; do sleep 0.1; done"]
+			env     = { VERSION = `+n+` }
+		}`))
+	}
+	w := f.workspace()
+	w.write(node("b", 4)).apply()
+	file := f.backUp()
+	w.write(node("b", 4), recorder("1")).apply()
+	f.restore(file)
+	assert.Contains(t, w.apply(), "takes up what the domain had lost")
+	f.restore(file)
+	assert.Contains(t, w.write(node("b", 4), recorder("2")).apply(), "differs from what runs")
+	assert.Equal(t, "1\n", readFile(t, filepath.Join(f.workDir("b", "w", "c"), "flushed")))
+}
+
 func TestARestoreDoublesNothing(t *testing.T) {
 	f := newFleet(t).addImpatient("a", "b", "c", "d")
 	w, nodes := f.workspace(), node("b", 4)+"\n"+node("c", 4)

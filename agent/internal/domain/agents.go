@@ -24,9 +24,9 @@ type link struct {
 	// reports counts the changes to its load and to what is charged there.
 	reports int
 	// watched is that count as of the last look at its usage.
-	watched   int
-	unmanaged []orphan
-	samples   []api.LatencySample
+	watched int
+	orphans []orphan
+	samples []api.LatencySample
 	// ioRates are by instance.
 	ioRates map[string]float64
 

@@ -94,9 +94,10 @@ func (d *Domain) accept(key string, change api.Change) error {
 		return err
 	}
 	o.Ref = api.Ref{ID: change.Prior.ID, Revision: change.Prior.Revision + 1}
-	if o.Ref.ID == "" {
-		o.Ref.ID = newID()
+	if change.Reclaim != "" { // the nodes and Terraform's state know it by that ID
+		o.Ref.ID = cmp.Or(o.Ref.ID, formerID(d.orphans(change.Name)))
 	}
+	o.Ref.ID = cmp.Or(o.Ref.ID, newID())
 	switch change.Kind {
 	case api.KindNode:
 		d.nodes.put(change.Name, &node{Ref: o.Ref, Spec: *change.Node, Origin: change.Origin})
@@ -140,6 +141,9 @@ func (d *Domain) checkAcceptable(change api.Change) error {
 		}
 	}
 	if change.Kind == api.KindWaveform {
+		if err := d.checkNotEnding(change.Name); err != nil {
+			return err
+		}
 		if err := d.checkNotUnmanaged(change.Name); err != nil && change.Prior.ID == "" && change.Reclaim == "" {
 			return err
 		}

@@ -58,7 +58,7 @@ func (d *Domain) managedImportables() []api.Importable {
 	add(api.KindWaveform, slices.Sorted(maps.Keys(d.waveforms.rows)))
 	forgotten := map[string]bool{}
 	for node := range d.strays {
-		for _, in := range d.links[node].unmanaged {
+		for _, in := range d.unmanagedOn(node) {
 			forgotten[in.Waveform] = d.waveforms.rows[in.Waveform] == nil && api.ValidName(in.Waveform)
 		}
 	}

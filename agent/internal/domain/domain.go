@@ -96,7 +96,7 @@ type Domain struct {
 	// The domain has listened without a gap since listeningSince, and at aloneAt last
 	// heard at most one node.
 	listeningSince, lastUpkeep, aloneAt time.Time
-	// strays holds the nodes that report unmanaged instances.
+	// strays holds the nodes that report orphans.
 	strays map[string]bool
 	// nodeBuffer spares each problem an allocation the size of the fleet.
 	nodeBuffer []placement.Node

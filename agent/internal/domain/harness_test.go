@@ -39,9 +39,8 @@ type fakeNode struct {
 	silent bool
 	// cores is the load of each component that it runs.
 	cores *float64
-	// These are repeated in every report.
-	events    []api.Event
-	unmanaged []api.InstanceReport
+	// events are repeated in every report.
+	events []api.Event
 	// latency is what it measures of every filer, and finished holds the jobs that have.
 	latency  *float64
 	finished map[string]bool
@@ -152,7 +151,7 @@ func (w *world) report(node string, report api.Report) error {
 }
 
 func (n fakeNode) report(facts api.Facts, work api.Assignments) api.Report {
-	report := api.Report{Facts: &facts, Load: n.load, Events: n.events, Instances: slices.Clone(n.unmanaged)}
+	report := api.Report{Facts: &facts, Load: n.load, Events: n.events}
 	if report.Load.Gauges == nil {
 		report.Load.Gauges = map[string]float64{api.CPUIdle: 100}
 	}

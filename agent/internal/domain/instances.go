@@ -40,7 +40,7 @@ func (d *Domain) assign(w *waveform, v *version, name, revision string, ports []
 	a.Waveform, a.Component, a.Blacklist, a.Inherits = w.Name, name, v.Nodes[node].Blacklist, v.Inherited[name].Key
 	a.Keepsake = v.keepsake(w, name, revision, ports)
 	if in != nil && in.Reclaimed {
-		a.ID, a.Goal, a.NewPorts = in.ID, in.Goal, nil
+		a.ID, a.Goal, a.NewPorts, in.Unassigned = in.ID, in.Goal, nil, false
 		if in.Assignment = a; in.SpeaksCORBA() && !in.IsHost() && in.Wanted == nil {
 			in.Wanted = new(v.wanted(in, ""))
 			in.Wanted.Started = in.Status.Started

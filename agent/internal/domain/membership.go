@@ -149,7 +149,7 @@ func (d *Domain) Forget(ctx context.Context, name string, force bool) error {
 	d.revocations.put(a.Lineage, &revocation{Node: name})
 	d.agents.delete(name)
 	l := d.link(name)
-	l.unmanaged, l.heard = nil, time.Time{}
+	l.orphans, l.heard = nil, time.Time{}
 	delete(d.strays, name)
 	d.notify(name)
 	d.emit(api.Event{Kind: api.EventTrust, Node: name, Message: name + " was forgotten, and is locked out"})

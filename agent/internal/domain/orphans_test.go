@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"crypto/rand"
 	"testing"
 	"time"
 
@@ -11,21 +12,13 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// lost is an instance as a node reports it to a domain that was restored from an older backup.
-func lost(cores float64, holding api.Holding) api.InstanceReport {
-	return api.InstanceReport{
-		ID: "i", Waveform: "lost", Component: "c", InstanceStatus: api.InstanceStatus{State: api.StateRunning}, Cores: &cores,
-		Keepsake: encode(keepsake{WaveformID: "id", Revision: "r", Holding: holding}),
-	}
-}
-
 func TestARestoredDomainWaitsForANodeThatJoinedAfterTheBackup(t *testing.T) {
 	inWorld(t, nil, func(w *world) {
 		w.tasks.Go(func() {
 			time.Sleep(2 * time.Second)
 			assert.True(w, w.d.Recognises(pki.Badge{Name: "late", Lineage: "l", Key: "k"}))
 			time.Sleep(time.Second)
-			assert.NoError(w, w.report("late", api.Report{Facts: new(w.joinRequest("late", 4).Facts), Instances: []api.InstanceReport{lost(1, nil)}}))
+			assert.NoError(w, w.report("late", api.Report{Facts: new(w.joinRequest("late", 4).Facts), Instances: []api.InstanceReport{{ID: "i", Waveform: "lost", Component: "c"}}}))
 		})
 		found, err := w.d.Find(w.Context(), api.FindRequest{ID: "forgotten/lost", Nodes: []string{"late"}})
 		require.NoError(w, err)
@@ -34,30 +27,111 @@ func TestARestoredDomainWaitsForANodeThatJoinedAfterTheBackup(t *testing.T) {
 	})
 }
 
-func TestAnUnmanagedComponentKeepsItsDevicesAndItsLoad(t *testing.T) {
-	inWorld(t, map[string]float64{"a": 4}, func(w *world) {
-		w.apply(w.proposal(api.Spec{Node: &api.NodeSpec{Name: "a", ResourceProviders: map[string]api.ResourceProvider{
-			"card": {Inventories: map[string]api.Inventory{"VF": {Total: 2}}},
-		}}}))
-		asking := func(name string, count int64) api.Proposal {
-			spec := sized(name, 0.1)
-			c := spec.Waveform.Components["c"]
-			c.Resources = map[string]int64{"VF": count}
-			spec.Waveform.Components["c"] = c
-			return w.proposal(spec)
+// onVF is a waveform whose one component holds a VF.
+func onVF(command, name string) api.Spec {
+	spec := running(command, name, 0.1)
+	c := spec.Waveform.Components["c"]
+	c.Resources = map[string]int64{"VF": 1}
+	spec.Waveform.Components["c"] = c
+	return spec
+}
+
+// backUp returns a function that puts a waveform's record back as it is now.
+func (w *world) backUp(name string) (restore func()) {
+	var stored table[waveform]
+	require.NoError(w, stored.load(w.d.store, "waveforms"))
+	return func() {
+		w.d.mu.Lock()
+		if w.d.waveforms.delete(name); stored.rows[name] != nil {
+			w.d.waveforms.put(name, stored.rows[name])
+			w.d.restoreStatuses()
 		}
-		first := api.Holding{{Class: "VF", Provider: "card", Amount: 1, Units: api.Units{{First: 0, Last: 0}}}}
-		w.set("a", fakeNode{unmanaged: []api.InstanceReport{lost(3, first)}})
+		w.d.notifyAll()
+		assert.NoError(w, w.d.commit())
+		w.d.mu.Unlock()
+		time.Sleep(time.Second)
+	}
+}
 
-		assert.InDelta(w, 3, w.subscribed()["a"], 0.001)
-		_, err := w.preview("large", w.proposal(sized("new", 1)))
-		assert.True(w, api.HasCode(err, api.CodeNoFit), err)
-		_, err = w.preview("both", asking("new", 2))
-		assert.True(w, api.HasCode(err, api.CodeNoFit), err)
-		assert.Equal(w, api.Units{{First: 1, Last: 1}}, w.plan("one", asking("new", 1)).Holdings["c"][0].Units)
+// withOrphan runs "lost" on the one VF of node a, and restores a backup from before.
+func withOrphan(t *testing.T, test func(*world, *stubbornNode)) {
+	inWorld(t, nil, func(w *world) {
+		a, restore := w.joinStubborn("a"), w.backUp("lost")
+		w.apply(w.proposal(onVF("first", "lost")))
+		restore()
+		test(w, a)
+	})
+}
 
-		again := asking("lost", 1)
-		again.Reclaim = "claim"
-		assert.Equal(w, first, w.plan("again", again).Holdings["c"])
+func (w *world) reclaiming(spec api.Spec) api.Proposal {
+	p := w.proposal(spec)
+	p.Reclaim = "claim"
+	return p
+}
+
+func (w *world) assertNoFit(spec api.Spec) {
+	w.Helper()
+	_, err := w.preview(rand.Text(), w.proposal(spec))
+	assert.True(w, api.HasCode(err, api.CodeNoFit), err)
+}
+
+func TestAnOrphanKeepsItsDeviceItsLoadAndItsID(t *testing.T) {
+	withOrphan(t, func(w *world, a *stubbornNode) {
+		assert.InDelta(w, 1, w.subscribed()["a"], 0.001)
+		w.assertNoFit(sized("large", 3))
+		w.assertNoFit(onVF("run", "other"))
+
+		found, err := w.d.Find(w.Context(), api.FindRequest{ID: "forgotten/lost"})
+		require.NoError(w, err)
+		w.apply(w.reclaiming(onVF("first", "lost")))
+		assert.Equal(w, found.FormerID, w.read(api.KindWaveform, "lost").Ref.ID)
+		assert.Equal(w, []string{"first"}, a.running())
+		assert.InDelta(w, 1, w.subscribed()["a"], 0.001)
+	})
+}
+
+func TestAnOrphanIsAsItWasAfterAFailedReclaim(t *testing.T) {
+	withOrphan(t, func(w *world, _ *stubbornNode) {
+		spec := onVF("first", "lost")
+		spec.Waveform.Components["bad"] = api.Component{Command: []string{crashes}}
+		require.NotNil(w, w.begin(w.plan("r", w.reclaiming(spec)))().Failure)
+		w.assertNoFit(onVF("run", "other"))
+		preview, err := w.preview("again", w.reclaiming(onVF("first", "lost")))
+		require.NoError(w, err)
+		require.Len(w, preview.Warnings, 1)
+		assert.Contains(w, preview.Warnings[0].Summary, "takes up")
+	})
+}
+
+func TestAnOrphansDeviceAndNameAreFreeOnlyOnceItHasStopped(t *testing.T) {
+	withOrphan(t, func(w *world, a *stubbornNode) {
+		without, taker := w.plan("r", w.reclaiming(running("second", "lost", 0.1))), w.plan("r", w.proposal(onVF("taker", "other")))
+		done := w.begin(without)
+		assert.True(w, w.refused(taker).Passing)
+		assert.Equal(w, []string{"first"}, a.running(), "it keeps its own orders")
+		require.Nil(w, done().Failure)
+		require.Nil(w, w.begin(taker)().Failure)
+	})
+	withOrphan(t, func(w *world, _ *stubbornNode) {
+		w.tasks.Go(func() { assert.NoError(w, w.d.EndUnmanaged(w.Context(), "lost")) })
+		time.Sleep(time.Second)
+		taker := w.plan("device", w.proposal(onVF("taker", "other")))
+		assert.True(w, w.refused(taker).Passing)
+		assert.True(w, w.refused(w.plan("name", w.proposal(sized("lost", 0.1)))).Passing)
+		time.Sleep(stubbornStop)
+		require.Nil(w, w.begin(taker)().Failure)
+	})
+}
+
+func TestADestroyWaitsForTheSuccessorsOfWhatTheDomainKnows(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		a := w.joinStubborn("a")
+		w.apply(w.proposal(onVF("first", "w")))
+		restore := w.backUp("w")
+		w.apply(w.proposal(onVF("second", "w")))
+		restore()
+		assert.InDelta(w, 1, w.subscribed()["a"], 0.001)
+		w.apply(w.destruction(api.KindWaveform, "w"))
+		assert.Empty(w, a.running())
 	})
 }

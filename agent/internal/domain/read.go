@@ -106,7 +106,7 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 		}
 		node := v.usage(s)
 		node.Providers = s.inventory(held[node.Name]).Describe()
-		for _, in := range s.link.unmanaged {
+		for _, in := range d.unmanagedOn(s.name) {
 			node.Unmanaged = append(node.Unmanaged, componentStatus(in.Waveform, in.Component, node.Name, in.InstanceStatus))
 		}
 		status.Nodes = append(status.Nodes, node)

@@ -80,25 +80,28 @@ func (d *Domain) before(p api.Proposal) *version {
 }
 
 // reclaim gives a roll-out the orphans. It keeps those that are as they should be.
-func (d *Domain) reclaim(w *waveform) {
+func (d *Domain) reclaim(w *waveform, orphans []orphan) {
 	w.Rollout.Reclaimed = map[string]string{}
-	for _, o := range d.orphans(w.Name) {
-		in := &instance{Node: o.node, Revision: o.Revision, Holding: o.Holding, Reclaimed: true}
+	for _, o := range orphans {
+		in := &instance{Node: o.node, Revision: o.Revision, Holding: o.Holding, Reclaimed: true, Unassigned: true}
 		if in.ID, in.Waveform, in.Component, in.Goal = o.ID, w.Name, o.Component, api.GoalStage; o.launched() {
 			in.Goal = api.GoalRun
 		}
 		w.add(in)
 		d.setStatus(in, o.InstanceStatus)
 		w.Rollout.Reclaimed[in.Component] = in.ID
-		l := d.links[o.node]
-		l.unmanaged = slices.DeleteFunc(l.unmanaged, func(other orphan) bool { return other.ID == o.ID })
 	}
 }
 
 // releaseReclaimed leaves them running, as they were found, when a create is taken back.
-func (w *waveform) releaseReclaimed() {
-	maps.DeleteFunc(w.Instances, func(_ string, in *instance) bool { return in.Reclaimed && !in.Ending })
-	w.dropIndexes()
+func (d *Domain) releaseReclaimed(w *waveform) {
+	for _, in := range w.inOrder() {
+		if in.Reclaimed && !in.Ending {
+			w.remove(in)
+			d.dropStatus(in.Node, in.ID)
+			d.notify(in.Node)
+		}
+	}
 }
 
 // findForgotten describes the orphans for an import.
@@ -113,8 +116,10 @@ func (d *Domain) findForgotten(ctx context.Context, name string, lastSeenOn []st
 			"Bring that node back, or make sure that it is off and run: rh-agent forget %[2]s --force", api.Printable(name), api.Printable(lastSeenOn[i]))
 	}
 	found := api.Found{Waveform: api.WaveformSpec{Name: name, Started: new(false)}, Components: map[string]api.Sighting{}}
-	for _, o := range d.orphans(name) {
-		if found.FormerID = o.WaveformID; api.ValidPartName(o.Component) {
+	orphans := d.orphans(name)
+	found.FormerID = formerID(orphans)
+	for _, o := range orphans {
+		if api.ValidPartName(o.Component) {
 			found.Components[o.Component] = api.Sighting{Node: o.node, Revision: o.Revision}
 			*found.Waveform.Started = *found.Waveform.Started || o.launched() && (o.IOR == "" || o.Started)
 		}

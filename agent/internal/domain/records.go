@@ -138,7 +138,9 @@ type instance struct {
 	Holding  api.Holding        `json:"holding,omitempty"`
 	Job      *job               `json:"job,omitempty"`
 	// Reclaimed is set, until its roll-out is through, if the domain had lost its record.
-	Reclaimed bool `json:"reclaimed,omitempty"`
+	// While it is Unassigned, only its node has its orders.
+	Reclaimed  bool `json:"reclaimed,omitempty"`
+	Unassigned bool `json:"unassigned,omitempty"`
 	// LastHeard is its state before its node went down.
 	LastHeard api.State `json:"last_heard,omitempty"`
 	// Awaited is set while the outcome of a roll-out hangs on the instance.

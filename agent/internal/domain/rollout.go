@@ -40,7 +40,7 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 		d.staffFound(w, found, change.Takeover.Running)
 	} else {
 		w.Claim = cmp.Or(change.Reclaim, w.Claim)
-		d.reclaim(w)
+		d.reclaim(w, d.orphans(w.Name))
 		d.staff(w, next)
 	}
 	d.advance(w)
@@ -49,12 +49,6 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 
 // beginDestroy takes over from any roll-out under way.
 func (d *Domain) beginDestroy(key string, w *waveform) {
-	for _, o := range d.orphans(w.Name) {
-		if o.WaveformID == w.Ref.ID {
-			d.tombstones.put(o.ID, &tombstone{Node: o.node, Waveform: w.Name})
-			d.notify(o.node)
-		}
-	}
 	if w.Rollout == nil {
 		w.Rollout = &rollout{TakenPorts: map[string][]int{}}
 	}
@@ -62,6 +56,7 @@ func (d *Domain) beginDestroy(key string, w *waveform) {
 		d.closeOperations(r, &api.Problem{Message: "The waveform was destroyed before this change was through."}, nil)
 		r.Destroy, r.Failure, r.Operations = true, nil, nil
 	}
+	d.reclaim(w, slices.DeleteFunc(d.orphans(w.Name), func(o orphan) bool { return o.WaveformID != w.Ref.ID }))
 	w.Rollout.Operations = append(w.Rollout.Operations, key)
 	d.waveforms.put(w.Name, w)
 	d.advance(w)
@@ -131,6 +126,6 @@ func (d *Domain) turnBack(w *waveform, failure *api.Problem) {
 	if w.Current != nil {
 		d.staff(w, w.Current)
 	} else {
-		w.releaseReclaimed()
+		d.releaseReclaimed(w)
 	}
 }

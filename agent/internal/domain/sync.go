@@ -32,7 +32,7 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 			}
 		}
 		for _, in := range w.instancesOn(node) {
-			if !in.Ending {
+			if !in.Ending && !in.Unassigned {
 				assignment := in.Assignment
 				assignment.Seen, assignment.Control = in.Status.State, d.control(w, in)
 				assignment.Suspension, assignment.Slots = d.suspension(in), d.site(node).slotsFor(in.Holding)
@@ -97,34 +97,23 @@ func (d *Domain) takeReport(node string, report api.Report) error {
 func (d *Domain) changes() int { return d.agents.changes + d.statuses.changes + d.tombstones.changes }
 
 func (d *Domain) takeInstances(node string, report api.Report) {
-	l, reborn := d.link(node), false
-	l.load, l.cores, l.unmanaged = report.Load, make(map[componentKey]*gpp.Millicores, len(report.Instances)), nil
+	l, reborn, earlier := d.link(node), false, d.link(node).orphans
+	l.load, l.cores, l.orphans = report.Load, make(map[componentKey]*gpp.Millicores, len(report.Instances)), nil
 	l.samples, l.ioRates = report.Samples, nil
 	l.reports++
 	for _, reported := range report.Instances {
-		if reported.Cores != nil {
-			*reported.Cores = min(max(*reported.Cores, 0), api.MaxCores)
-		}
 		w, in := d.instanceOn(node, reported.Waveform, reported.ID)
-		if in == nil {
-			if d.tombstones.rows[reported.ID] == nil {
-				l.unmanaged = append(l.unmanaged, newOrphan(node, reported))
+		if in == nil || in.Reclaimed {
+			// No roll-out waits for the end of what has no process, so that must hold nothing.
+			if o := newOrphan(node, reported, in, earlier); d.tombstones.rows[o.ID] == nil || o.launched() && !o.State.Over() {
+				l.orphans = append(l.orphans, o)
 			}
+		}
+		if in == nil {
+			l.takeUsage(reported, []string{reported.Component})
 			continue
 		}
-		if reported.IORate > 0 {
-			if l.ioRates == nil {
-				l.ioRates = map[string]float64{}
-			}
-			l.ioRates[in.ID] = reported.IORate
-		}
-		if reported.Cores != nil {
-			// A host's load cannot be told apart, so its guests share it evenly.
-			sharers := w.sharers(in)
-			for _, component := range sharers {
-				l.cores[componentKey{w.Name, component}] = new(gpp.FromCores(*reported.Cores / float64(len(sharers))))
-			}
-		}
+		l.takeUsage(reported, w.sharers(in))
 		if in.Status != reported.InstanceStatus {
 			reborn = reborn || in.Status.IOR != reported.IOR || in.SpeaksCORBA() && reported.State.Over()
 			if d.setStatus(in, reported.InstanceStatus); w.Rollout != nil && len(reported.TakenPorts) > 0 {
@@ -133,11 +122,26 @@ func (d *Domain) takeInstances(node string, report api.Report) {
 			}
 		}
 	}
-	if delete(d.strays, node); l.unmanaged != nil {
+	if delete(d.strays, node); l.orphans != nil {
 		d.strays[node] = true
 	}
 	if reborn {
 		d.notifyWired()
+	}
+}
+
+// takeUsage shares the load evenly, as that of a host's guests cannot be told apart.
+func (l *link) takeUsage(reported api.InstanceReport, sharers []string) {
+	if reported.IORate > 0 {
+		if l.ioRates == nil {
+			l.ioRates = map[string]float64{}
+		}
+		l.ioRates[reported.ID] = reported.IORate
+	}
+	if reported.Cores != nil {
+		for _, component := range sharers {
+			l.cores[componentKey{reported.Waveform, component}] = new(gpp.FromCores(min(max(*reported.Cores, 0), api.MaxCores) / float64(len(sharers))))
+		}
 	}
 }
 

@@ -29,6 +29,18 @@ func (d *Domain) checkNotUnmanaged(waveform string) error {
 	return nil
 }
 
+// checkNotEnding holds a change back while EndUnmanaged is at work under its name.
+func (d *Domain) checkNotEnding(waveform string) error {
+	for node := range d.strays {
+		for _, o := range d.links[node].orphans {
+			if t := d.tombstones.rows[o.ID]; t != nil && !t.Abandoned && o.Waveform == waveform && d.connected(node) {
+				return api.Errorf(api.CodeNotReady, "The unmanaged %s of waveform %s on %s has yet to stop.", api.Printable(o.Component), waveform, node).ForNow()
+			}
+		}
+	}
+	return nil
+}
+
 func (d *Domain) unmanagedWarning(waveform string) []api.Warning {
 	if message := d.unmanaged(waveform); message != "" {
 		return []api.Warning{warning("There are unmanaged components", nil, "%s", message)}
@@ -41,13 +53,9 @@ func (d *Domain) EndUnmanaged(ctx context.Context, waveform string) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.awaitFirstReports(ctx)
-	for node, l := range d.links {
-		for _, in := range l.unmanaged {
-			if in.Waveform == waveform {
-				d.tombstones.put(in.ID, &tombstone{Node: node, Waveform: waveform})
-				d.notify(node)
-			}
-		}
+	for _, o := range d.orphans(waveform) {
+		d.tombstones.put(o.ID, &tombstone{Node: o.node, Waveform: waveform})
+		d.notify(o.node)
 	}
 	ended := func() bool {
 		for _, t := range d.tombstones.rows {

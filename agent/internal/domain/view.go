@@ -126,7 +126,7 @@ func (v *view) chargedBeside(s *site, subjects []claim, there bool) gpp.Ledger {
 	if v.plan.touched[s.name] {
 		sums = v.plan.sums
 	}
-	keep := !there && len(s.link.unmanaged) == 0 && !v.calm && !v.allRun
+	keep := !there && len(s.link.orphans) == 0 && !v.calm && !v.allRun
 	if kept, ok := sums[s.name]; keep && ok && kept.reports == s.link.reports {
 		return kept.Ledger
 	}
@@ -148,7 +148,7 @@ func (v *view) chargedBeside(s *site, subjects []claim, there bool) gpp.Ledger {
 		total = total.Plus(held)
 	}
 	for _, o := range v.orphansBeside(s, subjects) {
-		total = total.Plus(o.charge(s.capacity(v.calm)))
+		total = total.Plus(v.chargeOrphan(o, s))
 	}
 	if keep && (s.agent != nil || s.node != nil) {
 		sums[s.name] = sum{total, s.link.reports}

@@ -28,7 +28,7 @@ const (
 func (n *Node) followAssignments(ctx context.Context) {
 	asked, told := sync.OnceFunc(func() { close(n.asked) }), sync.OnceFunc(func() { close(n.told) })
 	defer time.AfterFunc(firstAnswerWait, asked).Stop()
-	for cursor := ""; ctx.Err() == nil; asked() {
+	for cursor, lost := "", false; ctx.Err() == nil; asked() {
 		work, err := n.Domain.Assignments(ctx, cursor)
 		if work.Renew || api.HasCode(err, api.CodeExpired) {
 			if err := n.Renew(ctx); err != nil && ctx.Err() == nil {
@@ -39,6 +39,7 @@ func (n *Node) followAssignments(ctx context.Context) {
 			n.mu.Lock()
 			n.unlisted = nil
 			n.mu.Unlock()
+			lost = true
 			wait.For(ctx, retryPause) // keepReporting logs the loss of contact
 			continue
 		}
@@ -47,7 +48,10 @@ func (n *Node) followAssignments(ctx context.Context) {
 			n.Log.Error("cannot record what the slots hold", "error", err)
 		}
 		n.apply(ctx, work)
-		cursor = work.Cursor
+		if lost { // a new leader waits only briefly for its first reports
+			n.announce()
+		}
+		cursor, lost = work.Cursor, false
 		told()
 	}
 }

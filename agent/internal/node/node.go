@@ -192,13 +192,10 @@ func (n *Node) apply(ctx context.Context, work api.Assignments) {
 	}
 	n.unlisted = unlisted
 	// Nobody would ever resume a job that the domain has forgotten.
-	for id, o := range unlisted {
+	for _, o := range unlisted {
 		if a := o.snapshot().Assignment; a.Suspension != nil {
 			a.Suspension = nil
 			o.order(a)
-		}
-		if standing[id] {
-			delete(unlisted, id)
 		}
 	}
 }

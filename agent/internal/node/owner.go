@@ -65,6 +65,7 @@ func (o *owner) order(a api.Assignment) {
 	r := &o.record
 	next := r.Assignment
 	next.Goal, next.Policy, next.Control, next.Slots, next.Suspension = max(a.Goal, r.Goal), a.Policy, a.Control, a.Slots, a.Suspension
+	next.Keepsake = a.Keepsake
 	if !reflect.DeepEqual(next, r.Assignment) {
 		r.Assignment, o.unsaved = next, true
 		nudge(o.wake)
