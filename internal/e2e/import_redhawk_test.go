@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -82,6 +83,54 @@ func TestARedhawkApplicationIsTakenOverWithoutACall(t *testing.T) {
 	assertInOrder(t, r.calls(), "sink stop", "src stop", "src releaseObject")
 	assert.Empty(t, f.allProcesses())
 	assert.Empty(t, strangers{t, filepath.Join(f.dir, "strangers")}.pids(""))
+}
+
+// overlook keeps a process from an agent with its own mounts, as if it were on another machine.
+func (a *agent) overlook(pid int) {
+	output, err := exec.Command("nsenter", "--mount", "--target", fmt.Sprint(a.cmd.Process.Pid), "mount", "-t", "tmpfs", "none", fmt.Sprint("/proc/", pid)).CombinedOutput()
+	require.NoError(a.t, err, string(output))
+}
+
+func TestARedhawkApplicationIsTakenOverAcrossNodes(t *testing.T) {
+	f := newFleet(t)
+	if os.Geteuid() != 0 {
+		t.Skip("it needs root, for mount namespaces")
+	}
+	for _, name := range []string{"a", "b"} {
+		a := f.prepare(name)
+		a.attributes = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
+		a.start()
+	}
+	r := f.redhawk()
+	r.sad("w", []string{"src Proc", "sink Proc 1"}, pairLinked())
+	name, domain := r.launch([]testcomponent.Instance{{ID: "src", Started: true}, {ID: "sink", Started: true}},
+		testcomponent.Link{ID: "c", From: "src", FromPort: "out", To: "sink", ToPort: "in"})
+	pids := domain.PIDs()
+	f.agents["a"].overlook(pids["sink"])
+	f.agents["b"].overlook(pids["src"])
+	nodes := node("a", 4, `corba_address = "127.0.0.2"`) + "\n" + node("b", 4, `corba_address = "127.0.0.3"`)
+	r.write(nodes).apply()
+
+	r.write(nodes, importing("rh_waveform.w", "redhawk/%s", name)).generate()
+	_, output := r.save()
+	assert.NotContains(t, output, "would restart")
+	r.applySaved()
+	domain.Kill()
+	r.requireEmptyPlan()
+	assert.Empty(t, r.calls())
+	for id, node := range map[string]string{"src": "a", "sink": "b"} {
+		assert.Equal(t, node, f.component(id).Node)
+		assert.Equal(t, pids[id], f.component(id).PID)
+	}
+
+	for _, id := range []string{"sink", "src"} {
+		require.NoError(t, syscall.Kill(pids[id], syscall.SIGKILL))
+		eventually(t, "the restart", func() bool { c := f.component(id); return c.Started && c.PID != pids[id] })
+		r.awaitFlow(name, "sink")
+	}
+	r.requireEmptyPlan()
+	r.destroy()
+	assert.Empty(t, f.allProcesses())
 }
 
 func TestHostedComponentsAreTakenOverAndConfiguredInPlace(t *testing.T) {

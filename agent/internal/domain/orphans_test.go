@@ -84,7 +84,7 @@ func TestAnOrphanKeepsItsDeviceItsLoadAndItsID(t *testing.T) {
 		found, err := w.d.Find(w.Context(), api.FindRequest{ID: "forgotten/lost"})
 		require.NoError(w, err)
 		w.apply(w.reclaiming(onVF("first", "lost")))
-		assert.Equal(w, found.FormerID, w.read(api.KindWaveform, "lost").Ref.ID)
+		assert.Equal(w, found.FormerID, w.read(api.KindWaveform, "lost").ID)
 		assert.Equal(w, []string{"first"}, a.running())
 		assert.InDelta(w, 1, w.subscribed()["a"], 0.001)
 	})
