@@ -21,8 +21,8 @@ type link struct {
 	heard    time.Time
 	load     api.Load
 	cores    map[componentKey]*gpp.Millicores
-	// reports counts the changes to its load and to what is charged there.
-	reports int
+	// changes counts those to its load and to what is charged there.
+	changes int
 	// watched is that count as of the last look at its usage.
 	watched int
 	orphans []orphan

@@ -81,10 +81,10 @@ type books struct {
 	sums      map[string]sum
 }
 
-// sum is what was charged on a node as of one of its reports.
+// sum is what was charged on a node as of so many of its link's changes.
 type sum struct {
 	gpp.Ledger
-	reports int
+	changes int
 }
 
 func newBooks() *books {

@@ -14,6 +14,8 @@ type indexes struct {
 	sites map[string]*site
 	// roster has the joined or admitted sites in order, or is nil if that must be redone.
 	roster []*site
+	// offers go with the roster.
+	offers []offer
 	// holderAddresses are by agent.
 	holderAddresses map[string]string
 	// now holds what is held at this moment, and ahead what will be when the
@@ -108,7 +110,7 @@ func (d *Domain) book() {
 		if !slices.Equal(now, d.now.stakes[key]) || !slices.Equal(ahead, d.ahead.stakes[key]) {
 			for _, st := range slices.Concat(d.now.stakes[key], now) {
 				for node := range st.byNode {
-					d.link(node).reports++
+					d.unsettle(node)
 				}
 			}
 			d.now.set(key, now)

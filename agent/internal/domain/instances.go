@@ -57,7 +57,7 @@ func (d *Domain) assign(w *waveform, v *version, name, revision string, ports []
 	w.dropIndexes() // its start order may have changed
 	w.setJob(in, v)
 	v.Instances[name] = in.ID
-	d.link(in.Node).reports++ // a job's charge goes with its slot
+	d.unsettle(in.Node) // a job's charge goes with its slot
 	d.notifyOf(w, in.Node)
 }
 

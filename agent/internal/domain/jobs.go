@@ -124,7 +124,7 @@ func (d *Domain) changeJob(t *tally, j placedJob, change func()) {
 	t.count(j.instance, -1)
 	change()
 	t.count(j.instance, 1)
-	d.link(j.Node).reports++
+	d.unsettle(j.Node)
 	d.waveforms.put(j.w.Name, j.w)
 	d.notify(j.Node)
 }

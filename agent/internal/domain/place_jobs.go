@@ -66,7 +66,8 @@ func (v *view) relieve(units []placement.Unit, spec *api.WaveformSpec) {
 // that could if that went.
 func (v *view) largeEnough(unit placement.Unit, beside bool) []string {
 	var now, ever []string
-	for _, s := range v.sitesFor([]placement.Unit{unit}) {
+	sites, _ := v.sitesFor([]placement.Unit{unit})
+	for _, s := range sites {
 		capacity := s.capacity(true)
 		charge := unit.Charge(&placement.Node{Machine: s.machine, GPP: capacity})
 		if !capacity.Holds(charge.Total()) {

@@ -156,28 +156,27 @@ func (v *view) solverNodes(subjects []subject, claims []claim, units []placement
 		}
 	}
 	nodes, replacing := v.d.nodeBuffer[:0], allReplace(subjects)
-	usual := v.books == v.d.ahead && !v.calm && !v.allRun && len(v.without) == 0
-	for _, s := range v.sitesFor(units) {
-		// Most nodes of a large fleet are as they were for the last plan.
-		shared := usual && !there[s.name] && !v.plan.touched[s.name]
-		if shared && s.offer.Machine != nil && s.offeredAt == s.link.reports && v.connected(s) {
-			nodes = append(nodes, s.offer)
+	sites, wholeFleet := v.sitesFor(units)
+	offers, allShared := v.offersFor(sites, wholeFleet), len(there)+len(v.plan.touched) == 0
+	for i, s := range sites {
+		shared := offers != nil && (allShared || !there[s.name] && !v.plan.touched[s.name])
+		if shared && v.now.Before(offers[i].until) {
+			nodes = append(nodes, offers[i].Node)
 			continue
 		}
 		node := v.solverNode(s, replacing)
 		node.Others, node.Held = v.chargedBeside(s, claims, there[s.name]), held[s.name]
-		if sum, kept := v.books.sums[s.name]; shared && kept && sum.reports == s.link.reports && node.Closed == "" && node.Leaving == "" {
-			s.offer, s.offeredAt = node, s.link.reports
+		if nodes = append(nodes, node); shared {
+			offers[i] = v.offer(s, node)
 		}
-		nodes = append(nodes, node)
 	}
 	v.d.nodeBuffer = nodes
 	return nodes
 }
 
 // sitesFor returns every node that the units could use, or an explanation mention.
-func (v *view) sitesFor(units []placement.Unit) []*site {
-	named, anywhere := map[string]bool{}, false
+func (v *view) sitesFor(units []placement.Unit) (sites []*site, anywhere bool) {
+	named := map[string]bool{}
 	var last *placement.Owner
 	for _, unit := range units {
 		switch {
@@ -190,7 +189,6 @@ func (v *view) sitesFor(units []placement.Unit) []*site {
 			}
 		}
 	}
-	var sites []*site
 	if anywhere {
 		sites = slices.Clone(v.d.allSites())
 		for name := range v.plan.sites {
@@ -204,5 +202,5 @@ func (v *view) sitesFor(units []placement.Unit) []*site {
 			sites = slices.Insert(sites, i, v.site(name))
 		}
 	}
-	return sites
+	return sites, anywhere
 }

@@ -25,11 +25,10 @@ type site struct {
 	// loaded is its capacity under the load that was reported at loadedAt.
 	loaded   *gpp.Node
 	loadedAt int
-	// offer is what it had for new work, by the books ahead, at offeredAt.
-	offer     placement.Node
-	offeredAt int
-	tree      *inventory.Tree
-	unused    *inventory.State
+	// rank is its place in the roster.
+	rank   int
+	tree   *inventory.Tree
+	unused *inventory.State
 }
 
 func (d *Domain) newSite(name string, n *node) *site {
@@ -58,9 +57,7 @@ func (d *Domain) forgetSite(name string) {
 	delete(d.sites, name)
 	d.roster = nil
 	d.generation++
-	if l := d.links[name]; l != nil {
-		l.reports++ // what was charged there is worked out again
-	}
+	d.unsettle(name)
 }
 
 // allSites returns the joined and the admitted, in the order of their names.
@@ -68,9 +65,11 @@ func (d *Domain) allSites() []*site {
 	if d.roster == nil {
 		names := slices.AppendSeq(slices.Collect(maps.Keys(d.agents.rows)), maps.Keys(d.nodes.rows))
 		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
+		for rank, name := range slices.Compact(names) {
 			d.roster = append(d.roster, d.site(name))
+			d.roster[rank].rank = rank
 		}
+		d.offers = make([]offer, len(d.roster))
 	}
 	return d.roster
 }
@@ -119,8 +118,8 @@ func (s *site) capacity(calm bool) *gpp.Node {
 	if calm {
 		return gpp.NewNode(s.spec(), s.facts().Hardware, api.Load{})
 	}
-	if s.loaded == nil || s.loadedAt != s.link.reports {
-		s.loaded, s.loadedAt = gpp.NewNode(s.spec(), s.facts().Hardware, s.link.load), s.link.reports
+	if s.loaded == nil || s.loadedAt != s.link.changes {
+		s.loaded, s.loadedAt = gpp.NewNode(s.spec(), s.facts().Hardware, s.link.load), s.link.changes
 	}
 	return s.loaded
 }

@@ -100,7 +100,7 @@ func (d *Domain) takeInstances(node string, report api.Report) {
 	l, reborn, earlier := d.link(node), false, d.link(node).orphans
 	l.load, l.cores, l.orphans = report.Load, make(map[componentKey]*gpp.Millicores, len(report.Instances)), nil
 	l.samples, l.ioRates = report.Samples, nil
-	l.reports++
+	d.unsettle(node)
 	for _, reported := range report.Instances {
 		w, in := d.instanceOn(node, reported.Waveform, reported.ID)
 		if in == nil || in.Reclaimed {

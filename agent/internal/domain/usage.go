@@ -29,10 +29,10 @@ func (v *view) usage(s *site) api.NodeStatus {
 func (d *Domain) watchUsage() {
 	v := d.viewNow()
 	for _, s := range d.allSites() {
-		if s.agent == nil || s.link.watched == s.link.reports {
+		if s.agent == nil || s.link.watched == s.link.changes {
 			continue
 		}
-		s.link.watched = s.link.reports
+		s.link.watched = s.link.changes
 		node := v.usage(s)
 		// An agent that has only just started has not measured its rates yet.
 		if _, measured := node.Measurements[api.CPUIdle]; !node.Connected || !measured && node.MeasurementErrors[api.CPUIdle] == "" {

@@ -127,7 +127,7 @@ func (v *view) chargedBeside(s *site, subjects []claim, there bool) gpp.Ledger {
 		sums = v.plan.sums
 	}
 	keep := !there && len(s.link.orphans) == 0 && !v.calm && !v.allRun
-	if kept, ok := sums[s.name]; keep && ok && kept.reports == s.link.reports {
+	if kept, ok := sums[s.name]; keep && ok && kept.changes == s.link.changes {
 		return kept.Ledger
 	}
 	var total gpp.Ledger
@@ -151,7 +151,7 @@ func (v *view) chargedBeside(s *site, subjects []claim, there bool) gpp.Ledger {
 		total = total.Plus(v.chargeOrphan(o, s))
 	}
 	if keep && (s.agent != nil || s.node != nil) {
-		sums[s.name] = sum{total, s.link.reports}
+		sums[s.name] = sum{total, s.link.changes}
 	}
 	return total
 }

@@ -42,13 +42,16 @@ type classKey struct {
 // load reads the nodes in one pass, which is most of the cost of a small problem
 // in a large fleet.
 func (f *fleet) load(nodes []Node, particular bool) {
+	// On its own, this loop also draws the machines into the cache many at a time.
+	for n := 1; n < len(nodes); n++ {
+		if nodes[n].precedes(nodes[n-1].Machine) {
+			nodes = slices.SortedStableFunc(slices.Values(nodes), func(a, b Node) int { return strings.Compare(a.Name, b.Name) })
+			break
+		}
+	}
 	*f = fleet{nodes: nodes, stocks: resized(f.stocks, len(nodes))}
 	for n := range nodes {
 		node, h := &nodes[n], &f.stocks[n]
-		if n > 0 && node.precedes(nodes[n-1].Machine) {
-			f.load(slices.SortedStableFunc(slices.Values(nodes), func(a, b Node) int { return strings.Compare(a.Name, b.Name) }), particular)
-			return
-		}
 		key := classKey{node.outline, node.GPP.Forecast}
 		if particular {
 			key.machine = node.portrait
