@@ -14,7 +14,7 @@ const (
 	instancesPerToken = 5
 	// After quietTicks with no create, backlogStep nodes are told at each tick. Ticks, unlike
 	// the clock, stand still while the domain is too busy to take a create.
-	quietTicks  = 8
+	quietTicks  = 20
 	backlogStep = 64
 	backlogTick = 10 * time.Millisecond
 )
@@ -32,7 +32,7 @@ func newBacklog() backlog { return backlog{limiter: rate.NewLimiter(rushRate, ru
 // notifyOf tells a node of a roll-out's order. Only a create can wait, as it has stopped nothing.
 func (d *Domain) notifyOf(w *waveform, node string) {
 	switch l, b := d.link(node), &d.backlog; {
-	case w.Current != nil || !w.Rollout.mayFail():
+	case !w.beingCreated():
 		d.notify(node)
 	case l.inBacklog || l.fetched != l.generation: // it will hear of this too
 	case len(b.nodes) == 0 && b.limiter.Allow():
@@ -42,6 +42,13 @@ func (d *Domain) notifyOf(w *waveform, node string) {
 			time.AfterFunc(backlogTick, d.workOffBacklog)
 		}
 	}
+}
+
+func (w *waveform) beingCreated() bool { return w.Current == nil && w.Rollout.mayFail() }
+
+// holdsUp reports whether only a report can move the waveform on.
+func (b *backlog) holdsUp(w *waveform) bool {
+	return len(b.nodes) > 0 && w.beingCreated() && time.Now().Before(w.Rollout.Deadline)
 }
 
 // sent charges for an answer, with a debt of at most a second.

@@ -175,7 +175,9 @@ func (d *Domain) upkeep() error {
 	defer d.mu.Unlock()
 	d.watchNodes(time.Now())
 	for _, w := range d.waveforms.rows {
-		d.advance(w)
+		if !d.backlog.holdsUp(w) {
+			d.advance(w)
+		}
 	}
 	d.replaceLost()
 	d.throttleFilers(time.Now())
