@@ -7,6 +7,8 @@ import (
 	"errors"
 	"time"
 
+	"terraform-provider-rh/internal/wait"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -51,16 +53,16 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 	if err := s.start(ctx, dir); err != nil {
 		return r, err
 	}
-	sleep(ctx, calm)
+	wait.For(ctx, calm)
 	r.count = count
 	r.idleRSS, r.idlePSS = memory()
 
 	if r.start, err = timeUntil(ctx, count, func() error { return s.deploy(ctx, count) }); err != nil {
 		return r, err
 	}
-	sleep(ctx, calm)
+	wait.For(ctx, calm)
 	before := cpuTime()
-	sleep(ctx, window)
+	wait.For(ctx, window)
 	r.cpu = 100 * float64(cpuTime()-before) / float64(window)
 	_, loaded := memory()
 	r.perComponent = (loaded - r.idlePSS) / float64(count)
@@ -71,7 +73,7 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 	if _, err := timeUntil(ctx, count, func() error { return nil }); err != nil {
 		return r, err
 	}
-	sleep(ctx, time.Second)
+	wait.For(ctx, time.Second)
 	r.stop, err = timeUntil(ctx, 0, func() error { return s.remove(ctx) })
 	return r, err
 }
@@ -86,7 +88,7 @@ func timeUntil(ctx context.Context, count int, action func() error) (time.Durati
 			break
 		}
 		// Looking takes CPU from what is measured, so it gets a tenth of the time at most.
-		sleep(ctx, max(5*time.Millisecond, 9*time.Since(looking)))
+		wait.For(ctx, max(5*time.Millisecond, 9*time.Since(looking)))
 		err = ctx.Err()
 	}
 	return time.Since(began), err
@@ -106,16 +108,9 @@ func timeToNotice(ctx context.Context, s supervisor) (time.Duration, error) {
 			return 0, err
 		}
 		times = append(times, time.Since(began))
-		sleep(ctx, time.Second+time.Duration(i)*37*time.Millisecond) // out of step with any timer
+		wait.For(ctx, time.Second+time.Duration(i)*37*time.Millisecond) // out of step with any timer
 	}
 	return median(times), nil
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }
 
 // retry repeats an attempt until it succeeds or ctx ends.
@@ -124,6 +119,6 @@ func retry(ctx context.Context, attempt func() error) error {
 		if err := attempt(); err == nil || ctx.Err() != nil {
 			return err
 		}
-		sleep(ctx, 100*time.Millisecond)
+		wait.For(ctx, 100*time.Millisecond)
 	}
 }

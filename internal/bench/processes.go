@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"terraform-provider-rh/internal/wait"
+
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 )
@@ -62,6 +64,6 @@ func cpuTimeOf(pid int) time.Duration {
 // cpuPercent watches a process for a time, and returns its share of one core.
 func cpuPercent(ctx context.Context, pid int, period time.Duration) float64 {
 	began, before := time.Now(), cpuTimeOf(pid)
-	sleep(ctx, period)
+	wait.For(ctx, period)
 	return 100 * float64(cpuTimeOf(pid)-before) / float64(time.Since(began))
 }

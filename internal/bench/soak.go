@@ -13,6 +13,7 @@ import (
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bench/simulated"
+	"terraform-provider-rh/internal/wait"
 )
 
 const (
@@ -92,7 +93,7 @@ func (s *soak) restart(ctx context.Context, index int) (err error) {
 }
 
 func (s *soak) keepCrashing(ctx context.Context, end time.Time) {
-	for ; ctx.Err() == nil && time.Now().Before(end); sleep(ctx, crashPeriod) {
+	for ; ctx.Err() == nil && time.Now().Before(end); wait.For(ctx, crashPeriod) {
 		if s.fleet.CrashOne() {
 			s.crashes++
 		}
@@ -109,7 +110,7 @@ func (s *soak) keepUpdating(ctx context.Context, end time.Time) error {
 		default:
 			s.updates++
 		}
-		sleep(ctx, updatePeriod)
+		wait.For(ctx, updatePeriod)
 	}
 	return nil
 }
