@@ -2,6 +2,7 @@ package domain
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -65,32 +66,40 @@ func (r *reservation) claim() claim {
 
 // replaced returns what p takes the place of without being ended first. A
 // reservation outlives its own replacement for as long as it is in use.
+//
+// Its spec and layout are those that the domain has accepted, or that an import found.
+// Homes and Had say where its parts really are, which may differ after a restore.
 func (d *Domain) replaced(p api.Proposal) (claim, bool) {
-	// What is taken over has its place already, whatever it is to be charged.
 	if p.Takeover != nil {
-		return claim{Spec: p.Spec, layout: layout{Placement: homesOf(p.Takeover)}, Homes: homesOf(p.Takeover)}, true
+		homes := homesOf(p.Takeover)
+		found := cmp.Or(p.Takeover.Spec.Waveform, &api.WaveformSpec{Name: p.Name})
+		return claim{Spec: api.Spec{Waveform: found}, layout: layout{Placement: homes}, Homes: homes}, true
 	}
 	if r := d.reservations.rows[p.Name]; p.Kind == api.KindReservation && r != nil {
 		return r.claim(), true
 	}
-	if p.Waveform != nil {
-		if v := d.before(p); v != nil {
-			return claim{Spec: api.Spec{Waveform: &v.Spec, Origin: v.Origin}, layout: v.layout, Homes: v.Placement, Had: v.Holdings}, true
-		}
+	if p.Waveform == nil {
+		return claim{}, false
 	}
-	return claim{}, false
+	running := d.before(p)
+	if running == nil {
+		return claim{}, false
+	}
+	recorded := cmp.Or(d.recorded(p), &version{Spec: api.WaveformSpec{Name: p.Name}})
+	return claim{Spec: api.Spec{Waveform: &recorded.Spec, Origin: recorded.Origin}, layout: recorded.layout, Homes: running.Placement, Had: running.Holdings}, true
 }
 
 // proposed returns the claim that p makes.
 func (d *Domain) proposed(p api.Proposal, at layout) claim {
 	old, _ := d.replaced(p)
-	return claim{Spec: p.Spec, layout: at, Homes: old.Placement, Had: old.Holdings}
+	return claim{Spec: p.Spec, layout: at, Homes: old.Homes, Had: old.Had}
 }
 
-// asksTheSame reports whether p changes nothing that decides its placement.
+// asksTheSame reports whether p changes nothing that decides its placement, and runs
+// where the domain has accepted it. Such a proposal needs no new check.
 func (d *Domain) asksTheSame(p api.Proposal) bool {
 	old, ok := d.replaced(p)
-	return ok && sameJSON(deciding(old.Spec), deciding(p.Spec))
+	return ok && p.Takeover == nil && old.equal(layout{old.Homes, old.Had}) && sameJSON(deciding(old.Spec), deciding(p.Spec))
 }
 
 // deciding drops what does not decide placement.

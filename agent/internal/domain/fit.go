@@ -29,6 +29,9 @@ func (v *view) solve(subjects ...subject) (map[string]layout, *misfit) {
 		if refusal.Cause == placement.CauseResources && len(v.held(nil)) == 0 {
 			m.crowded = false
 		}
+		if holders := v.describeHolders(refusal, subjects); holders != "" {
+			m.Message += "\n\n" + holders
+		}
 		if first := v.d.proposed(subjects[0].Proposal, layout{}); refusal.Unit.Owner.Name == first.key() {
 			m.Path = first.faultPath(refusal)
 		}

@@ -36,7 +36,7 @@ func (v *view) held(subjects []claim) map[string][]inventory.Held {
 	for node := range v.d.strays {
 		for _, o := range v.orphansBeside(v.site(node), subjects) {
 			if o.Holding != nil {
-				held[node] = append(held[node], inventory.Held{Holder: api.Printable("the unmanaged " + o.Waveform + "/" + o.Component), Holding: o.Holding})
+				held[node] = append(held[node], inventory.Held{Holder: o.holderName(), Holding: o.Holding})
 			}
 		}
 	}

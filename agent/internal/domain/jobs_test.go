@@ -46,7 +46,7 @@ func TestAJobThatAsksForMoreGoesThroughTheQueue(t *testing.T) {
 		time.Sleep(time.Second)
 		assert.NotEqual(w, first.Revisions, more.Revisions)
 		assert.Equal(w, map[string]int{"w@a running": 1, "w@a queued": 7}, w.census())
-		assert.Equal(w, "waits for licence l", w.d.Status(w.Context()).Waveforms[0].Components[7].Cause)
+		assert.Equal(w, "waits for licence l, held by w/c[0] (1)", w.d.Status(w.Context()).Waveforms[0].Components[7].Cause)
 
 		less := w.apply(w.proposal(aJob("w", 0.1, on("f"), replicated(8))))
 		time.Sleep(time.Second)

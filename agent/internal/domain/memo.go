@@ -69,7 +69,7 @@ func newMemo(request api.PreviewRequest) *memo {
 	m := &memo{Run: request.Run, Proposal: request.Proposal, Demand: demandHash(request.Spec), Unknown: request.Unknown}
 	m.Spec = deciding(request.Spec)
 	if request.Takeover != nil {
-		m.Takeover = &api.Takeover{Running: map[string]api.Sighting{}}
+		m.Takeover = &api.Takeover{Spec: deciding(request.Takeover.Spec), Running: map[string]api.Sighting{}}
 		for name, s := range request.Takeover.Running {
 			m.Takeover.Running[name] = api.Sighting{Node: s.Node, ProcessID: s.ProcessID, Ancestors: s.Ancestors}
 		}

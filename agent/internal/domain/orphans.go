@@ -32,6 +32,27 @@ func (o orphan) launched() bool {
 	return !slices.Contains([]api.State{api.StatePending, api.StateFetched, api.StateStaged}, o.State)
 }
 
+func (o orphan) holderName() string {
+	return api.Printable("the unmanaged " + o.Waveform + "/" + o.Component)
+}
+
+// runs reports whether the orphan has a process, or will be given one again.
+func (o orphan) runs() bool { return o.launched() && !o.State.Over() }
+
+// unmanagedJobs returns the orphans that use filers or licences now, and that no assignment accounts for.
+func (d *Domain) unmanagedJobs() []orphan {
+	var jobs []orphan
+	for node := range d.strays {
+		for _, o := range d.links[node].orphans {
+			_, in := d.instanceOn(node, o.Waveform, o.ID)
+			if (in == nil || in.Unassigned) && o.runs() && o.Job != nil && o.Job.IsJob() {
+				jobs = append(jobs, o)
+			}
+		}
+	}
+	return jobs
+}
+
 func (d *Domain) isUnmanaged(o orphan) bool {
 	_, in := d.instanceOn(o.node, o.Waveform, o.ID)
 	return in == nil && d.tombstones.rows[o.ID] == nil

@@ -83,17 +83,29 @@ func (v *view) checkPools(s subject) *misfit {
 	return nil
 }
 
+// licenseTotal returns the size that a pool will have, and whether that is known.
+func (v *view) licenseTotal(pool string) (int64, bool) {
+	if total, planned := v.plan.licenses[pool]; planned {
+		return total, true
+	}
+	if l := v.d.licenses.rows[pool]; l != nil {
+		return l.Spec.Total, true
+	}
+	return 0, false
+}
+
 // warnOfLicenses tells of a job that its pool cannot serve as it is.
 func (pl *planner) warnOfLicenses() {
 	for name, c := range api.Sorted(pl.Waveform.Components) {
 		for pool, count := range api.Sorted(c.Licenses) {
-			total, known := pl.view.plan.licenses[pool]
-			if l := pl.d.licenses.rows[pool]; !known && l != nil {
-				total, known = l.Spec.Total, true
+			total, known := pl.view.licenseTotal(pool)
+			outcome := "It stays queued until that is raised."
+			if !c.Throttled() {
+				outcome = "As it is not throttled, it overdraws the pool."
 			}
 			if known && count > total {
 				pl.warn("Too few licences for "+name+" of "+pl.Name, api.Path{"components", name, "licenses"},
-					"%s needs %d of %s, whose total is %d. It stays queued until that is raised, or with throttle = false overdraws the pool.", name, count, pool, total)
+					"%s needs %d of %s, whose total is %d. %s", name, count, pool, total, outcome)
 			}
 		}
 	}

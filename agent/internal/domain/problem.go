@@ -35,7 +35,7 @@ func (v *view) problem(subjects ...subject) (placement.Problem, *misfit) {
 			}
 		}
 		if s.Waveform != nil {
-			if m := v.checkPools(s); m != nil {
+			if m := cmp.Or(v.checkPools(s), v.checkLicensesOfRunning(s.Proposal)); m != nil {
 				return p, m
 			}
 			if hasThrottled(s.Waveform) && !v.allRun {
@@ -149,11 +149,18 @@ func (v *view) solverNodes(subjects []subject, claims []claim, units []placement
 				there[node] = true
 			}
 		}
+		for _, o := range v.d.reclaimable(s.Proposal) {
+			held[o.node] = held[o.node].Plus(v.chargeOrphan(o, v.site(o.node)))
+			there[o.node] = true
+		}
 		for _, st := range v.stakes(claims[i].key()) {
 			for node := range st.byNode {
 				there[node] = true
 			}
 		}
+	}
+	for i, s := range subjects {
+		v.countAsHeld(held, s.Proposal, claims[i], claims)
 	}
 	nodes, replacing := v.d.nodeBuffer[:0], allReplace(subjects)
 	sites, wholeFleet := v.sitesFor(units)

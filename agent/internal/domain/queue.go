@@ -17,9 +17,12 @@ type queuePass struct {
 	// saved holds the licence pools, and the slot on each filer, that are kept for a job
 	// which is first in turn and still lacks something else.
 	saved map[resourceName]bool
-	// full has the nodes whose room is kept for such a job, and empty their charge without any.
-	full  map[string]bool
+	// full has the nodes whose room is kept for such a job, with what to say to those that
+	// wait for it, and empty has their charge without any job.
+	full  map[string]string
 	empty map[string]gpp.Ledger
+	// lacking has what to say to the jobs that wait for a licence pool.
+	lacking map[string]string
 }
 
 // runQueue resumes and then admits as many jobs as may run.
@@ -27,7 +30,10 @@ func (d *Domain) runQueue() {
 	if len(d.withJobs) == 0 {
 		return
 	}
-	q := queuePass{Domain: d, tally: d.tallyJobs(), view: d.viewNow(), saved: map[resourceName]bool{}, full: map[string]bool{}, empty: map[string]gpp.Ledger{}}
+	q := queuePass{
+		Domain: d, tally: d.tallyJobs(), view: d.viewNow(),
+		saved: map[resourceName]bool{}, full: map[string]string{}, empty: map[string]gpp.Ledger{}, lacking: map[string]string{},
+	}
 	for _, j := range q.suspended {
 		q.resume(j)
 	}
@@ -93,13 +99,16 @@ func (q queuePass) admit(j placedJob) string {
 		return "waits for its node"
 	case s.draining():
 		return "waits for an apply to move it, as its node is being drained"
-	case q.full[j.Node]:
-		return waitsForRoom
+	case q.full[j.Node] != "":
+		return q.full[j.Node]
 	}
 	var roomy []string
 	crowded := ""
 	for _, name := range j.Job.Filers {
 		f := q.Domain.filers.rows[name]
+		if f == nil { // Release 0.1.0 could accept such a job after a restore.
+			return "waits for filer " + name + ", which does not exist"
+		}
 		if _, room := f.Control.Room(f.effective(), *q.tally.filers[name]); room > 1 || room == 1 && !q.saved[resourceName{api.KindFiler, name}] {
 			roomy = append(roomy, name)
 		} else {
@@ -113,7 +122,10 @@ func (q queuePass) admit(j placedJob) string {
 		return "waits for filer " + crowded
 	}
 	if pool := q.shortPool(j); pool != "" {
-		return "waits for licence " + pool
+		if q.lacking[pool] == "" {
+			q.lacking[pool] = "waits for licence " + pool + heldBy(q.licenseHolders(pool, ""))
+		}
+		return q.lacking[pool]
 	}
 	if lacks := q.lacksRoom(j, q.view.site(j.Node)); lacks != "" {
 		return lacks
@@ -123,8 +135,6 @@ func (q queuePass) admit(j placedJob) string {
 	return ""
 }
 
-const waitsForRoom = "waits for room on its node"
-
 // lacksRoom tries the job's charge on its node. If it will fit once other jobs have ended,
 // none behind it may take that room.
 func (q queuePass) lacksRoom(j placedJob, s *site) string {
@@ -132,7 +142,8 @@ func (q queuePass) lacksRoom(j placedJob, s *site) string {
 	j.Job.Admitted = time.Now()
 	after := q.view.chargedBeside(s, nil, true).Total()
 	j.Job.Admitted = time.Time{}
-	if limit := capacity.Limit(before); capacity.BusyReason(before) == "" && limit.Covers(&after) {
+	limit := capacity.Limit(before)
+	if capacity.BusyReason(before) == "" && limit.Covers(&after) {
 		return ""
 	}
 	if _, known := q.empty[s.name]; !known {
@@ -141,8 +152,14 @@ func (q queuePass) lacksRoom(j placedJob, s *site) string {
 	if !s.capacity(true).Holds(q.empty[s.name].Total().Plus(after).Minus(before)) {
 		return "does not fit beside the other work on its node; an apply moves it if it fits elsewhere"
 	}
-	q.full[s.name] = true
-	return waitsForRoom
+	q.full[s.name] = "waits for room on its node"
+	for _, m := range measures {
+		if m.of(after) > m.of(limit) {
+			q.full[s.name] += heldBy(q.view.roomHolders(s, m, nil))
+			break
+		}
+	}
+	return q.full[s.name]
 }
 
 // enqueue is the launch of a job in a roll-out. One that gets no slot at once is left
@@ -168,9 +185,10 @@ func (s stepper) enqueue(group []*instance) {
 }
 
 func (w *waveform) queueWarning() []api.Warning {
-	if queued := len(filter(w.inOrder(), (*instance).queued)); queued > 0 {
-		return []api.Warning{warning("Jobs of "+w.Name+" are queued", nil,
-			"%d of its jobs wait for a filer, a licence or room on their node, and start by themselves. See rh-agent status.", queued)}
+	queued := filter(w.inOrder(), (*instance).queued)
+	if len(queued) == 0 {
+		return nil
 	}
-	return nil
+	return []api.Warning{warning("Jobs of "+w.Name+" are queued", nil, "%d of its jobs wait in the queue, and rh-agent status follows them. %s %s.",
+		len(queued), queued[0], cmp.Or(queued[0].Job.lacks, "waits for its turn"))}
 }

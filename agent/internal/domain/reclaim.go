@@ -20,10 +20,13 @@ type keepsake struct {
 	Choice     *choice             `json:"choice,omitempty"`
 	Inherited  *inheritance        `json:"inherited,omitempty"`
 	Requeued   int                 `json:"requeued,omitempty"`
+	// Job is what it was granted of filers and licence pools. Release 0.1.0 did not record that.
+	Job *api.Job `json:"job,omitempty"`
 }
 
 func (v *version) keepsake(w *waveform, part, revision string, ports []api.PortVariable) json.RawMessage {
 	k := keepsake{WaveformID: w.Ref.ID, Revision: revision, Holding: v.Holdings[part], Listeners: map[string]listener{}, Requeued: v.Requeued[api.ComponentName(part)]}
+	k.Job = new(v.Spec.Component(part).Job)
 	for _, port := range ports {
 		if port.Listens {
 			k.Listeners[port.Stream] = v.Listeners[port.Stream]
@@ -38,15 +41,30 @@ func (v *version) keepsake(w *waveform, part, revision string, ports []api.PortV
 	return encode(k)
 }
 
+// recorded returns the version that the domain has of what p updates, or nil.
+func (d *Domain) recorded(p api.Proposal) *version {
+	if w := d.waveforms.rows[p.Name]; w != nil && w.Ref.ID == p.Prior.ID {
+		return w.Current
+	}
+	return nil
+}
+
+// reclaimable returns the orphans that an apply of p takes up or ends.
+func (d *Domain) reclaimable(p api.Proposal) []orphan {
+	if p.Waveform == nil || p.Reclaim == "" && d.recorded(p) == nil {
+		return nil
+	}
+	return d.orphans(p.Name)
+}
+
 // before returns the version that a proposal starts from, or nil. If nodes have
 // instances of it that the domain has lost, it is one that stands for what runs.
+//
+// The spec of a lost instance is unknown, so the proposed one fills the gap. That will do
+// to tell what restarts, but not to tell what fits: use replaced for that.
 func (d *Domain) before(p api.Proposal) *version {
-	var current *version
-	if w := d.waveforms.rows[p.Name]; w != nil && w.Ref.ID == p.Prior.ID {
-		current = w.Current
-	}
-	orphans := d.orphans(p.Name)
-	if len(orphans) == 0 || current == nil && p.Reclaim == "" {
+	current, orphans := d.recorded(p), d.reclaimable(p)
+	if len(orphans) == 0 {
 		return current
 	}
 	was := api.Value(current, version{})
@@ -54,6 +72,9 @@ func (d *Domain) before(p api.Proposal) *version {
 		Spec: *p.Waveform, Origin: p.Origin, layout: layout{api.Placement{}, api.Holdings{}}, Nodes: was.Nodes, Requeued: map[string]int{},
 		Revisions: map[string]string{}, Listeners: map[string]listener{}, Choices: map[string]choice{}, Inherited: map[string]inheritance{},
 	}
+	v.Spec.Components = maps.Clone(p.Waveform.Components)
+	maps.Copy(v.Spec.Components, was.Spec.Components)
+	maps.Copy(v.Choices, was.Choices)
 	maps.Copy(v.Placement, was.Placement)
 	maps.Copy(v.Holdings, was.Holdings)
 	maps.Copy(v.Revisions, was.Revisions)
@@ -67,6 +88,12 @@ func (d *Domain) before(p api.Proposal) *version {
 		if delete(v.Holdings, o.Component); o.Holding != nil {
 			v.Holdings[o.Component] = o.Holding
 		}
+		name := api.ComponentName(o.Component)
+		if c, configured := p.Waveform.Components[name]; configured {
+			c.Job = api.Value(o.Job, c.Job)
+			v.Spec.Components[name] = c
+		}
+		delete(v.Choices, o.Component)
 		if o.Choice != nil && p.Waveform.Components[o.Component].Program != nil {
 			v.Choices[o.Component] = *o.Choice
 		}
@@ -74,7 +101,7 @@ func (d *Domain) before(p api.Proposal) *version {
 			v.Inherited[o.Component] = *o.Inherited
 		}
 		maps.Copy(v.Listeners, o.Listeners)
-		v.Requeued[api.ComponentName(o.Component)] = o.Requeued
+		v.Requeued[name] = o.Requeued
 	}
 	return v
 }

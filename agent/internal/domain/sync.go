@@ -105,7 +105,7 @@ func (d *Domain) takeInstances(node string, report api.Report) {
 		w, in := d.instanceOn(node, reported.Waveform, reported.ID)
 		if in == nil || in.Reclaimed {
 			// No roll-out waits for the end of what has no process, so that must hold nothing.
-			if o := newOrphan(node, reported, in, earlier); d.tombstones.rows[o.ID] == nil || o.launched() && !o.State.Over() {
+			if o := newOrphan(node, reported, in, earlier); d.tombstones.rows[o.ID] == nil || o.runs() {
 				l.orphans = append(l.orphans, o)
 			}
 		}

@@ -19,6 +19,9 @@ func (d *Domain) checkTakeover(change api.Change) error {
 			return api.Errorf(api.CodeNotReady, "%s", needsNode(s.Node)).ForNow()
 		}
 	}
+	if d.proposed(change.Proposal, layout{}).moves(change.Placement) > 0 {
+		return api.Errorf(api.CodePlanAgain, "A takeover moves nothing, and the plan puts waveform %s elsewhere than it runs. Nothing was changed. Run plan again.", change.Name)
+	}
 	return nil
 }
 

@@ -58,6 +58,9 @@ func (d *Domain) tallyJobs() *tally {
 	for _, j := range slices.Concat(t.running, t.queued, t.suspended) {
 		t.count(j.instance, 1)
 	}
+	for _, o := range d.unmanagedJobs() {
+		t.add(*o.Job, 1)
+	}
 	return t
 }
 
@@ -92,16 +95,20 @@ func (t *tally) count(in *instance, sign int) {
 // keep replaces what is kept for a part, and returns what was.
 func (t *tally) keep(key componentKey, grants api.Job) api.Job {
 	was := t.kept[key]
-	for sign, j := range map[int]api.Job{-1: was, 1: grants} {
-		for _, name := range j.Filers {
-			if jobs := t.filers[name]; jobs != nil {
-				jobs.Running += sign
-			}
-		}
-		for pool, count := range j.Licenses {
-			t.licenses[pool] += int64(sign) * count
-		}
-	}
+	t.add(was, -1)
+	t.add(grants, 1)
 	t.kept[key] = grants
 	return was
+}
+
+// add counts grants that no instance stands for, or with -1 takes them away.
+func (t *tally) add(grants api.Job, sign int) {
+	for _, name := range grants.Filers {
+		if jobs := t.filers[name]; jobs != nil {
+			jobs.Running += sign
+		}
+	}
+	for pool, count := range grants.Licenses {
+		t.licenses[pool] += int64(sign) * count
+	}
 }

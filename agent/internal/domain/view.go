@@ -104,16 +104,18 @@ func (v *view) measure(unit *placement.Unit, waveform string) {
 
 // charge returns what one stake costs on a node.
 func (v *view) charge(st *stake, s *site) (ledger gpp.Ledger) {
-	node, units := placement.Node{Machine: s.machine, GPP: s.capacity(v.calm)}, st.byNode[s.name]
-	for i := range units {
-		v.measure(&units[i], st.name())
-		unit := units[i]
-		if st.throttled && !v.allRun {
-			unit, _ = v.relieved(unit, st.Waveform)
-		}
-		ledger = ledger.Plus(unit.Charge(&node))
+	for _, unit := range st.byNode[s.name] {
+		ledger = ledger.Plus(v.chargeUnit(st, unit, s))
 	}
 	return ledger
+}
+
+func (v *view) chargeUnit(st *stake, unit placement.Unit, s *site) gpp.Ledger {
+	v.measure(&unit, st.name())
+	if st.throttled && !v.allRun {
+		unit, _ = v.relieved(unit, st.Waveform)
+	}
+	return unit.Charge(&placement.Node{Machine: s.machine, GPP: s.capacity(v.calm)})
 }
 
 // charged sums all that is on a node.

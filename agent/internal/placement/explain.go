@@ -20,10 +20,18 @@ type Refusal struct {
 	Member string
 	// Reason says what the unit needs and what each node has.
 	Reason string
+	// Shortages are those of the nodes that Reason names, the closest first.
+	Shortages []Shortage
 	// Beside, where the unit would fit alone, lists what was placed before it.
 	Beside []string
 	// OutOfBudget means that the search gave up, and a solution may exist.
 	OutOfBudget bool
+}
+
+// Shortage is a node that has too little left of something, which Cause names.
+type Shortage struct {
+	Node  string
+	Cause Cause
 }
 
 func (r *Refusal) String() string {
@@ -76,6 +84,7 @@ func (s *solver) explain(it *item) *Refusal {
 
 	closest := &rejections[0]
 	var needs, offers []string
+	var shortages []Shortage
 	for i := range rejections {
 		r := &rejections[i]
 		first := i == 0 || r.Cause != rejections[i-1].Cause
@@ -96,13 +105,16 @@ func (s *solver) explain(it *item) *Refusal {
 			offer += tally(rejections[i+1:], r.Cause)
 		}
 		offers = append(offers, offer)
+		if r.Cause == CauseBusy || r.Cause >= CauseResources {
+			shortages = append(shortages, Shortage{s.nodes[r.node].Name, r.Cause})
+		}
 	}
 	reason := fmt.Sprintf("%s needs %s; %s", s.units[closest.unit].Label, cmp.Or(strings.Join(needs, " and "), "a node that takes new work"), strings.Join(offers, "; "))
 	if closest.Cause == causeNoProvider {
 		closest.Cause = CauseResources
 	}
 	return &Refusal{
-		Unit: s.units[closest.unit], Index: closest.unit, Cause: closest.Cause, Member: closest.Member, Reason: reason,
+		Unit: s.units[closest.unit], Index: closest.unit, Cause: closest.Cause, Member: closest.Member, Reason: reason, Shortages: shortages,
 		OutOfBudget: s.claims != nil && s.occupancy.tenancies.gaveUp,
 	}
 }

@@ -1,0 +1,77 @@
+package domain
+
+import (
+	"fmt"
+
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+)
+
+// A takeover, and an apply after a restore, take up processes that run already. They get
+// the checks of any other change. This file has the two places where those need adjusting.
+
+// countAsHeld lets what a proposal takes up stay on a BUSY node, provided that the node is
+// large enough for what it asks. It adds no load, and may well be the cause of the load.
+// held is by node, and subjects are the claims that are being placed.
+func (v *view) countAsHeld(held map[string]gpp.Ledger, p api.Proposal, c claim, subjects []claim) {
+	nodes := map[string]bool{}
+	for _, o := range v.d.reclaimable(p) {
+		nodes[o.node] = true
+	}
+	if p.Takeover != nil {
+		for _, node := range c.Homes {
+			nodes[node] = true
+		}
+	}
+	if len(nodes) == 0 {
+		return
+	}
+	c.Placement = c.Homes
+	atHome := newStake(c)
+	for node := range nodes {
+		s := v.site(node)
+		asked := v.charge(atHome, s)
+		// Until a process is adopted it counts among the other processes, and would count twice.
+		capacity := s.capacity(v.calm || p.Takeover != nil)
+		if capacity.Holds(v.chargedBeside(s, subjects, true).Plus(asked).Total()) {
+			held[node] = held[node].Max(asked)
+		}
+	}
+}
+
+// checkLicensesOfRunning refuses to take up jobs whose pools have too little left. The queue
+// keeps other jobs from overdrawing a pool, but it cannot hold back one that runs.
+func (v *view) checkLicensesOfRunning(p api.Proposal) *misfit {
+	running := map[string]bool{}
+	for _, o := range v.d.reclaimable(p) {
+		// One whose grants are known is counted already, and is queued again if it asks for more.
+		running[o.Component] = o.runs() && o.Job == nil
+	}
+	if p.Takeover != nil {
+		for part := range p.Takeover.Running {
+			running[part] = true
+		}
+	}
+	asked, askers := map[string]int64{}, map[string]string{}
+	for part, runs := range api.Sorted(running) {
+		if c := p.Waveform.Component(part); runs && c.Throttled() {
+			for pool, count := range c.Licenses {
+				asked[pool] += count
+				askers[pool] = api.ComponentName(part)
+			}
+		}
+	}
+	for pool, count := range api.Sorted(asked) {
+		total, known := v.licenseTotal(pool)
+		holders, free := v.d.licenseHolders(pool, p.Name), total
+		for _, h := range holders {
+			free -= h.amount
+		}
+		if known && count > free {
+			return &misfit{Problem: api.Problem{Path: api.Path{"components", askers[pool], "licenses"}, Message: fmt.Sprintf(
+				"What runs already cannot be queued, and needs %d of licence %s; that has %d free of %d%s. Raise its total, or set throttle = false to overdraw it.",
+				count, pool, max(free, 0), total, heldBy(holders))}}
+		}
+	}
+	return nil
+}
