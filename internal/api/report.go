@@ -16,7 +16,7 @@ const (
 	StateSettling    State = "settling"
 	StateRunning     State = "running"
 	StateRestarting  State = "restarting"
-	StateWaiting     State = "waiting"     // for a mount, before a launch
+	StateWaiting     State = "waiting"     // before a launch, for a mount, its files or room for its record
 	StatePaused      State = "paused"      // by SIGSTOP or the like, from outside
 	StateFaulted     State = "faulted"     // it runs, but could not be configured, started or stopped
 	StateUnconnected State = "unconnected" // it runs, but one of its connections could not be made

@@ -68,21 +68,27 @@ func (c *cache) fetch(ctx context.Context, hash string) error {
 	if c.has(hash) {
 		return nil
 	}
-	manifest, err := c.domain.Manifest(ctx, hash)
+	manifest, err := c.manifest(ctx, hash)
 	if err != nil {
 		return err
-	}
-	if err := manifest.Validate(); err != nil {
-		return err
-	}
-	if manifest.Hash() != hash {
-		return fmt.Errorf("the domain sent another bundle than %.12s", hash)
 	}
 	if err := c.download(ctx, manifest); err != nil {
 		c.loose = !errors.Is(err, client.ErrUnreachable) // a broken transfer is taken up again
 		return err
 	}
 	return c.assemble(manifest)
+}
+
+// manifest asks the domain for a bundle's list of files.
+func (c *cache) manifest(ctx context.Context, hash string) (bundle.Manifest, error) {
+	manifest, err := c.domain.Manifest(ctx, hash)
+	if err != nil {
+		return manifest, err
+	}
+	if manifest.Hash() != hash {
+		return manifest, fmt.Errorf("the domain sent another bundle than %.12s", hash)
+	}
+	return manifest, manifest.Validate()
 }
 
 func (c *cache) has(hash string) bool {

@@ -57,8 +57,14 @@ func (n *Node) followAssignments(ctx context.Context) {
 }
 
 func (n *Node) keepReporting(ctx context.Context) {
+	// The records may be behind what the domain was told, which a report would overwrite. See recallFinish.
+	select {
+	case <-n.asked:
+	case <-ctx.Done():
+	}
 	var delivered *api.Facts
 	for inContact := true; ctx.Err() == nil; {
+		n.outbox.retry()
 		began, report := time.Now(), n.report()
 		facts := report.Facts
 		if facts == delivered {

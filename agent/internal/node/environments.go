@@ -58,12 +58,18 @@ func (e *environments) prune(inUse map[string]bool) error {
 	var writes []store.Write
 	for key := range e.byKey {
 		if e.listed != nil && !e.listed[key] && !inUse[key] {
-			delete(e.byKey, key)
 			writes = append(writes, store.Write{Table: environmentsTable, Key: key})
 		}
 	}
 	if writes == nil {
 		return nil
 	}
-	return e.store.Commit(writes)
+	// They stay in memory until they are off the disk, so that the next pruning tries again.
+	if err := e.store.Commit(writes); err != nil {
+		return err
+	}
+	for _, write := range writes {
+		delete(e.byKey, write.Key)
+	}
+	return nil
 }

@@ -82,7 +82,7 @@ func (o *owner) stop(ctx context.Context) (killed bool, err error) {
 	if r.StopBegan.IsZero() {
 		// A later agent must neither take the exit for a crash nor signal again.
 		o.update(func(r *record) { r.StopBegan = time.Now() })
-		o.saveOrLog()
+		o.save()
 		killed, err = o.process.Stop(ctx, r.Policy.StopTimeout)
 	} else {
 		killed, err = o.process.Resume(ctx, r.Policy.StopTimeout, r.StopBegan)
@@ -126,7 +126,7 @@ func (o *owner) end(ctx context.Context) {
 	ended := api.Ended{ID: r.ID}
 	var err error
 	if r.SpeaksCORBA() {
-		o.saveOrLog()
+		o.save()
 		o.release(ctx)
 	}
 	if ctx.Err() != nil {
@@ -145,14 +145,15 @@ func (o *owner) end(ctx context.Context) {
 		}
 	}
 	// While the record is there, a later agent would take the instance up again.
-	for {
-		if err = o.node.store.Commit([]store.Write{{Table: instancesTable, Key: r.ID}}); err == nil {
+	for failing := false; ctx.Err() == nil; failing = true {
+		err := o.node.commit(store.Write{Table: instancesTable, Key: r.ID})
+		if err == nil {
 			o.node.release(ended)
 			return
 		}
-		o.log("cannot remove the component's record", "error", err)
-		if !wait.For(ctx, maxBackoff) {
-			return
+		if !failing {
+			o.log("cannot remove the component's record, and keeps trying", "error", err)
 		}
+		wait.For(ctx, saveRetry)
 	}
 }

@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -12,9 +13,11 @@ import (
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/sca"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
 )
 
-const mountPoll = 500 * time.Millisecond
+// launchRetry is how often a launch that has been postponed is tried again.
+const launchRetry = 500 * time.Millisecond
 
 // launch starts the process, and enters state.
 func (o *owner) launch(ctx context.Context, state api.State) {
@@ -24,18 +27,16 @@ func (o *owner) launch(ctx context.Context, state api.State) {
 		return
 	}
 	r := o.snapshot()
-	// A mount may come late, as after a reboot, so this uses up no restart.
 	if missing, err := o.node.Machine.MissingMount(r.Policy.RequiresMounts); missing != "" {
-		if o.due = time.Now().Add(mountPoll); r.Status.State != api.StateWaiting {
-			o.log("component waits for a mount", "mount", missing, "error", err)
-			o.update(func(r *record) {
-				r.Status.State, r.Status.Cause, r.Status.Log = api.StateWaiting, "is waiting for a mount at "+missing, ""
-			})
-		}
+		o.postpone("is waiting for a mount at "+missing, err)
 		return
 	}
 
 	err := o.restage(ctx, &r)
+	if errors.Is(err, client.ErrUnreachable) {
+		o.postpone("is waiting for the domain to send its files again, as they were changed or removed on the node", err)
+		return
+	}
 	if err == nil {
 		err = o.prepareSlots(ctx, r.Slots)
 	}
@@ -43,8 +44,9 @@ func (o *owner) launch(ctx context.Context, state api.State) {
 		return
 	}
 	if r.Hosted() && err == nil {
-		o.load(ctx, state)
-		return
+		if err = o.load(ctx, state); err == nil {
+			return
+		}
 	}
 	var registration *sca.Registration
 	var registrar sca.Object
@@ -57,17 +59,39 @@ func (o *owner) launch(ctx context.Context, state api.State) {
 	if err == nil {
 		err = o.start(r, state, registrar)
 	}
+	if errors.Is(err, errNotRecorded) {
+		o.postpone("is waiting to be launched, as "+err.Error(), err)
+		return
+	}
 	if err != nil {
 		o.launched = time.Now()
 		o.conclude(false, o.noteAbnormalEnd("could not be launched: "+err.Error()), "", state == api.StateSettling)
 		return
 	}
 	if r.SpeaksCORBA() {
-		o.saveOrLog()
+		o.save()
 		if err := o.setUp(ctx, registration); err != nil {
 			o.abort(err.Error())
 		}
 	}
+}
+
+// postpone is for what passes by itself, such as a mount that comes late after a reboot.
+// It uses up no restart.
+func (o *owner) postpone(cause string, err error) {
+	o.due = time.Now().Add(launchRetry)
+	if status := o.snapshot().Status; status.State != api.StateWaiting || status.Cause != cause {
+		o.log("launch postponed", "cause", cause, "error", err)
+		o.update(func(r *record) { r.Status.State, r.Status.Cause, r.Status.Log = api.StateWaiting, cause, "" })
+	}
+}
+
+// markLaunched enters state, in which the cause of a postponement no longer holds.
+func (r *record) markLaunched(state api.State, boot string) {
+	if r.Status.State == api.StateWaiting {
+		r.Status.Cause = ""
+	}
+	r.Status.State, r.Launched, r.Boot = state, true, boot
 }
 
 func (o *owner) watch(p *process.Process) {
@@ -87,13 +111,11 @@ func (o *owner) start(r record, state api.State, registrar sca.Object) error {
 	defer spec.Output.Close()
 	// Recorded first, so that an agent killed here is followed by one that looks
 	// for the process and does not start a second.
-	o.update(func(r *record) {
-		if r.Status.State == api.StateWaiting {
-			r.Status.Cause = ""
-		}
-		r.Status.State, r.Launched, r.Boot, r.Cgroup, r.LogOffset = state, true, o.node.Facts.Machine, o.node.tracker.CgroupFor(r.ID), offset
+	err = o.saveFirst(func(r *record) {
+		r.markLaunched(state, o.node.Facts.Machine)
+		r.Cgroup, r.LogOffset = o.node.tracker.CgroupFor(r.ID), offset
 	})
-	if err := o.save(); err != nil {
+	if err != nil {
 		return err
 	}
 	p, err := o.node.tracker.Launch(spec)

@@ -43,6 +43,7 @@ type Config struct {
 type Node struct {
 	Config
 	cache        *cache
+	checker      *cacheChecker
 	workDirs     *workDirs
 	store        *store.Store
 	outbox       *outbox
@@ -86,6 +87,7 @@ func Open(config Config) (*Node, error) {
 	if n.cache, err = openCache(filepath.Join(n.Dir, "cache"), n.Account, n.Domain); err != nil {
 		return nil, err
 	}
+	n.checker = &cacheChecker{cache: n.cache, bundles: map[string]*checkedBundle{}}
 	if n.workDirs, err = openWorkDirs(filepath.Join(n.Dir, "work"), n.cache.bundles, n.Account); err != nil {
 		return nil, err
 	}

@@ -38,9 +38,26 @@ func newAlone(t *testing.T) *alone {
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = silent.Close() })
+	return newAloneWith(t, silent.Addr().String())
+}
+
+// newRefused is like newAlone, but its domain hangs up, so that no launch waits for an answer.
+func newRefused(t *testing.T) *alone {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			_ = conn.Close()
+		}
+	}()
+	return newAloneWith(t, listener.Addr().String())
+}
+
+func newAloneWith(t *testing.T, domain string) *alone {
 	a := &alone{T: t, config: Config{
 		Dir: t.TempDir(), Machine: host.Machine(t.TempDir()), Account: process.Account{UID: os.Geteuid(), GID: os.Getegid()},
-		Domain: client.ForNode(client.NewEndpoints(silent.Addr().String()), ""), Log: slog.New(slog.DiscardHandler),
+		Domain: client.ForNode(client.NewEndpoints(domain), ""), Log: slog.New(slog.DiscardHandler),
 	}}
 	require.NoError(t, os.MkdirAll(filepath.Join(string(a.config.Machine), "proc/self"), 0o755))
 	a.boot("first")

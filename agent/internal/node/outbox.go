@@ -19,12 +19,14 @@ type outbox struct {
 
 	mu     sync.Mutex
 	events []api.Event
+	// unwritten holds the keys of the events whose addition or removal the store has yet to take.
+	unwritten map[string]bool
 }
 
 func openOutbox(st *store.Store) (*outbox, error) {
 	events, err := readAll[api.Event](st, eventsTable)
 	slices.SortFunc(events, func(a, b api.Event) int { return a.Time.Compare(b.Time) })
-	return &outbox{store: st, events: events}, err
+	return &outbox{store: st, events: events, unwritten: map[string]bool{}}, err
 }
 
 // add calls ready as soon as the event can be sent, before it is on disk.
@@ -39,7 +41,43 @@ func (b *outbox) add(event api.Event, ready func()) error {
 	commit := b.store.Queue(writes)
 	b.mu.Unlock()
 	ready()
-	return commit()
+	return b.finish(commit, writes)
+}
+
+// finish commits writes, and remembers those that fail for retry.
+func (b *outbox) finish(commit func() error, writes []store.Write) error {
+	err := commit()
+	if err != nil {
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		for _, write := range writes {
+			b.unwritten[write.Key] = true
+		}
+	}
+	return err
+}
+
+// retry brings the store up to date with the events that it failed to take.
+func (b *outbox) retry() {
+	b.mu.Lock()
+	if len(b.unwritten) == 0 {
+		b.mu.Unlock()
+		return
+	}
+	var writes []store.Write
+	for _, event := range b.events {
+		if b.unwritten[event.Key] {
+			writes = append(writes, put(eventsTable, event.Key, event))
+			delete(b.unwritten, event.Key)
+		}
+	}
+	for key := range b.unwritten {
+		writes = append(writes, store.Write{Table: eventsTable, Key: key})
+	}
+	clear(b.unwritten)
+	commit := b.store.Queue(writes)
+	b.mu.Unlock()
+	_ = b.finish(commit, writes) // The first failure has been logged.
 }
 
 func (b *outbox) unsent() []api.Event {
@@ -60,5 +98,5 @@ func (b *outbox) markSent(events []api.Event) error {
 	b.mu.Lock()
 	b.events = slices.DeleteFunc(b.events, func(event api.Event) bool { return sent[event.Key] })
 	b.mu.Unlock()
-	return b.store.Commit(writes)
+	return b.finish(b.store.Queue(writes), writes)
 }

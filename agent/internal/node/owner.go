@@ -10,7 +10,6 @@ import (
 
 	"terraform-provider-rh/agent/internal/logfile"
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -32,10 +31,14 @@ type owner struct {
 	reading    reading
 	takenPorts []int
 	thawed     time.Time
+	// seenFinished is set if the domain's record says that the instance has finished.
+	seenFinished bool
 	// interrupt cancels the work that would hold up the instance's end.
 	interrupt context.CancelFunc
 
 	launched, concluded time.Time
+	// saveFailed is set while the store is behind the record.
+	saveFailed bool
 	// due is when the present state ends, if it is one that ends by itself.
 	due       time.Time
 	streak    streak
@@ -62,6 +65,7 @@ func (o *owner) log(message string, attributes ...any) {
 func (o *owner) order(a api.Assignment) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.seenFinished = a.Seen == api.StateFinished
 	r := &o.record
 	next := r.Assignment
 	next.Goal, next.Policy, next.Control, next.Slots, next.Suspension = max(a.Goal, r.Goal), a.Policy, a.Control, a.Slots, a.Suspension
@@ -140,29 +144,10 @@ func (o *owner) fail(cause string) {
 	o.update(func(r *record) { r.Status.State, r.Status.Cause = api.StateFailed, cause })
 }
 
-func (o *owner) save() error {
-	o.mu.Lock()
-	r, unsaved := o.record, o.unsaved
-	o.unsaved = false
-	o.mu.Unlock()
-	if !unsaved {
-		return nil
-	}
-	defer o.node.announce()
-	return o.node.store.Commit([]store.Write{put(instancesTable, r.ID, r)})
-}
-
-// saveOrLog is for changes that have happened whether they are recorded or not.
-func (o *owner) saveOrLog() {
-	if err := o.save(); err != nil {
-		o.log("cannot record the component's state", "error", err)
-	}
-}
-
 func (o *owner) run(ctx context.Context) {
 	o.recover(ctx)
 	defer o.handOver()
-	for o.saveOrLog(); ctx.Err() == nil; o.saveOrLog() {
+	for o.save(); ctx.Err() == nil; o.save() {
 		switch r := o.snapshot(); {
 		case r.Ending:
 			o.end(ctx)
@@ -170,7 +155,7 @@ func (o *owner) run(ctx context.Context) {
 		case r.Status.State == api.StatePending:
 			o.fetch(ctx)
 		case r.Status.State == api.StateFetched && r.Goal >= api.GoalStage:
-			o.stage()
+			o.stage(ctx)
 		case r.Status.State == api.StateStaged && r.Goal == api.GoalRun && r.Adopt != nil && r.Boot == "":
 			o.adopt()
 		case r.Status.State == api.StateStaged && r.Goal == api.GoalRun:
@@ -181,7 +166,7 @@ func (o *owner) run(ctx context.Context) {
 			o.keepSuspension(ctx)
 			o.watchHost(ctx)
 			o.obey(ctx)
-			o.saveOrLog()
+			o.save()
 			o.wait(ctx)
 		}
 	}
@@ -211,9 +196,14 @@ func (o *owner) wait(ctx context.Context) {
 	case !o.recheck.IsZero():
 		look = time.After(time.Until(o.recheck))
 	}
+	var retry <-chan time.Time
+	if o.saveFailed {
+		retry = time.After(saveRetry)
+	}
 	select {
 	case <-ctx.Done():
 	case <-o.wake:
+	case <-retry:
 	case <-look:
 	case <-o.exited():
 		o.handleExit(ctx)

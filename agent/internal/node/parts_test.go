@@ -13,6 +13,7 @@ import (
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
 )
 
 func TestAfterExit(t *testing.T) {
@@ -97,7 +98,7 @@ func TestAComponentsLinkDoesNotLeadTheAgentOutside(t *testing.T) {
 	dir, outside := w.enter(a), t.TempDir()
 	require.NoError(t, os.MkdirAll(dir, 0o755))
 	require.NoError(t, os.Symlink(outside, filepath.Join(dir, "etc")))
-	_, err := w.install(a)
+	_, err := w.install(a, []bundle.File{{Name: "etc/passwd"}})
 	require.NoError(t, err)
 	assert.NoFileExists(t, filepath.Join(outside, "passwd"))
 	assert.FileExists(t, filepath.Join(dir, "etc", "passwd"))
@@ -110,11 +111,11 @@ func TestAComponentsLinkDoesNotLeadTheAgentOutside(t *testing.T) {
 
 func TestAnInstanceThatEndsLateLeavesItsSuccessorsFiles(t *testing.T) {
 	w, old := shipping(t, "lib/x")
-	successor := old
+	successor, files := old, []bundle.File{{Name: "lib/x"}}
 	successor.ID = "new"
-	_, err := w.install(old)
+	_, err := w.install(old, files)
 	require.NoError(t, err)
-	dir, err := w.install(successor)
+	dir, err := w.install(successor, files)
 	require.NoError(t, err)
 
 	_, err = w.leave(old)

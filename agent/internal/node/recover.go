@@ -63,6 +63,7 @@ func (o *owner) recover(ctx context.Context) {
 	if !r.Launched || r.Hosted() {
 		return
 	}
+	o.recallFinish(ctx, r)
 	if r.foreign() && r.Boot == o.node.Facts.Machine {
 		o.watch(o.node.tracker.TakeOver(r.Process, r.ID))
 		return
@@ -84,7 +85,7 @@ func (o *owner) recover(ctx context.Context) {
 
 	// The earlier agent ended in the midst of the launch, most likely before the
 	// fork. That is no crash, but only what may run twice is launched again.
-	if id.PID == 0 && r.Boot == o.node.Facts.Machine && r.Policy.Restart != api.RestartNever {
+	if id.PID == 0 && r.Boot == o.node.Facts.Machine && o.snapshot().Exit == nil && r.Policy.Restart != api.RestartNever {
 		next := api.StateRestarting
 		if r.Status.State == api.StateSettling {
 			next = api.StateStaged
@@ -96,6 +97,23 @@ func (o *owner) recover(ctx context.Context) {
 	}
 }
 
+// recallFinish is for a job that finished while the earlier agent could not write that down,
+// but could tell the domain. Without the domain's word it would count as lost, and run again.
+func (o *owner) recallFinish(ctx context.Context, r record) {
+	if r.Exit != nil || r.Boot == o.node.Facts.Machine && r.Process.Alive() {
+		return
+	}
+	select {
+	case <-o.node.asked:
+	case <-ctx.Done():
+	}
+	o.update(func(r *record) {
+		if o.seenFinished {
+			r.Exit = &exit{Success: true, Cause: "finished under an earlier agent"}
+		}
+	})
+}
+
 // shutdownWindow is how long before its agent a shutdown may end a component.
 const shutdownWindow = 10 * time.Second
 
@@ -104,7 +122,9 @@ func (o *owner) handOver() {
 	o.thawForShutdown()
 	if r := o.snapshot(); !r.Ending && r.Status.State == api.StateFinished && r.Policy.Restart != api.RestartNever && time.Since(o.concluded) < shutdownWindow {
 		o.update(func(r *record) { r.EndedWithAgent = true })
-		o.saveOrLog()
+	}
+	if !o.snapshot().Ending {
+		o.save()
 	}
 }
 

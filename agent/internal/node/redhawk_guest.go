@@ -15,31 +15,36 @@ import (
 // hostPoll is how often a shared library looks whether its host is there.
 const hostPoll = 100 * time.Millisecond
 
-// load has the ComponentHost run a shared library, and enters state.
-func (o *owner) load(ctx context.Context, state api.State) {
+// load has the ComponentHost run a shared library, and enters state. It deals with every
+// failure itself, except that of recording the launch.
+func (o *owner) load(ctx context.Context, state api.State) error {
 	r := o.snapshot()
 	host, exists := o.node.snapshotOf(r.Launch.Host)
 	switch {
 	case !exists || host.Status.State.Over():
 		o.fail("has no ComponentHost: that " + cmp.Or(host.Status.Cause, "is gone"))
-		return
+		return nil
 	case host.Status.IOR == "" || !host.Process.Alive():
 		o.due = time.Now().Add(hostPoll)
 		if r.Status.State != api.StateRestarting {
 			o.enter(api.StateRestarting)
 		}
-		return
+		return nil
 	}
 
-	o.launched = time.Now()
-	o.update(func(r *record) {
-		r.Status.State, r.Launched, r.Boot, r.HostProcess = state, true, o.node.Facts.Machine, host.Process
+	err := o.saveFirst(func(r *record) {
+		r.markLaunched(state, o.node.Facts.Machine)
+		r.HostProcess = host.Process
 	})
-	o.saveOrLog()
+	if err != nil {
+		return err
+	}
+	o.launched = time.Now()
 	if err := o.loadInto(ctx, r, sca.Object(host.Status.IOR)); err != nil && ctx.Err() == nil {
 		o.unload(ctx, o.snapshot())
 		o.concludeGuest(err.Error())
 	}
+	return nil
 }
 
 func (o *owner) loadInto(ctx context.Context, r record, host sca.Object) error {

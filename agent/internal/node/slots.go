@@ -96,7 +96,7 @@ func (n *Node) noteSlot(slot, accelerator string) error {
 }
 
 func (n *Node) setSlot(slot string, content api.SlotContent, hook string) error {
-	if err := n.store.Commit([]store.Write{put(slotsTable, slot, slotRecord{slot, n.slots.boot, content, hook})}); err != nil {
+	if err := n.commit(put(slotsTable, slot, slotRecord{slot, n.slots.boot, content, hook})); err != nil {
 		return err
 	}
 	n.slots.mu.Lock()

@@ -123,7 +123,7 @@ func (o *owner) changeFrost(change func(*frost)) {
 		r.Frost = new(api.Value(r.Frost, frost{}))
 		change(r.Frost)
 	})
-	o.saveOrLog()
+	o.save()
 }
 
 func without(pools []string, pool string) []string {
@@ -159,6 +159,6 @@ func (o *owner) tellLicenseServer(ctx context.Context, attribute string, command
 func (o *owner) thawForShutdown() {
 	if r := o.snapshot(); r.Frost != nil && len(r.Frost.Told) == 0 && !r.Ending {
 		o.thaw(context.Background(), r) // no command is left to run
-		o.saveOrLog()
+		o.save()
 	}
 }

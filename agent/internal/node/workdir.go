@@ -3,6 +3,7 @@ package node
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -13,6 +14,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
 )
 
 // workDirs keeps a working directory for each component, in which shipped files
@@ -47,44 +49,123 @@ func (w *workDirs) enter(a api.Assignment) string {
 	return dir
 }
 
+// open makes an instance's directory if need be.
+func (w *workDirs) open(a api.Assignment) (*os.Root, error) {
+	dir := w.of(a)
+	if err := errors.Join(makeDir(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o750), os.Chown(dir, w.account.UID, w.account.GID)); err != nil {
+		return nil, err
+	}
+	return os.OpenRoot(dir)
+}
+
 // install makes the files of an instance appear, in place of any shipped before.
-func (w *workDirs) install(a api.Assignment) (string, error) {
+func (w *workDirs) install(a api.Assignment, files []bundle.File) (string, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	dir := w.enter(a)
-	if err := errors.Join(makeDir(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o750), os.Chown(dir, w.account.UID, w.account.GID)); err != nil {
-		return dir, err
-	}
-	root, err := os.OpenRoot(dir)
+	root, err := w.open(a)
 	if err != nil {
 		return dir, err
 	}
 	defer root.Close()
-	if err := w.unlink(root); err != nil || a.Bundle == "" {
+	if err := w.unlink(root); err != nil {
 		return dir, err
 	}
-	shipped := filepath.Join(w.bundles, a.Bundle)
-	return dir, fs.WalkDir(os.DirFS(shipped), ".", func(name string, entry fs.DirEntry, err error) error {
+	return dir, w.link(root, a.Bundle, files)
+}
+
+// restore puts back the links and folders that have been removed or replaced. Unlike install it
+// looks only at the shipped names, however much the component has written beside them.
+func (w *workDirs) restore(a api.Assignment, files []bundle.File) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	root, err := w.open(a)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return w.link(root, a.Bundle, files)
+}
+
+func (w *workDirs) link(root *os.Root, hash string, files []bundle.File) error {
+	folders := map[string]bool{}
+	for _, f := range files {
+		for end, character := range f.Name {
+			if folder := f.Name[:end]; character == '/' && !folders[folder] {
+				folders[folder] = true
+				if err := w.placeFolder(root, folder); err != nil {
+					return err
+				}
+			}
+		}
+		if err := w.placeLink(root, f.Name, filepath.Join(w.bundles, hash, f.Name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *workDirs) placeFolder(root *os.Root, name string) error {
+	if existing, err := root.Lstat(name); err == nil && existing.IsDir() {
+		return nil
+	}
+	return w.place(root, name, func() error { return root.Mkdir(name, 0o750) })
+}
+
+func (w *workDirs) placeLink(root *os.Root, name, target string) error {
+	if existing, _ := root.Readlink(name); existing == target {
+		return nil
+	}
+	return w.place(root, name, func() error { return root.Symlink(target, name) })
+}
+
+// place frees a name, has create use it, and gives the result to the components' user.
+func (w *workDirs) place(root *os.Root, name string, create func() error) error {
+	_, err := root.Lstat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		err = nil
+	case w.isShipped(root, name):
+		err = root.Remove(name)
+	case err == nil:
+		err = setAside(root, name)
+	}
+	if err != nil {
+		return err
+	}
+	if err := create(); err != nil {
+		return err
+	}
+	return root.Lchown(name, w.account.UID, w.account.GID)
+}
+
+// keepEdited saves what was written to a shipped file through its link, before the cache is
+// repaired. A copy takes the place of the link, and is then set aside like any other file.
+func (w *workDirs) keepEdited(a api.Assignment, name string) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	root, err := w.open(a)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	path := filepath.Join(w.bundles, a.Bundle, name)
+	target, _ := root.Readlink(name)
+	if info, _ := os.Lstat(path); target != path || info == nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	edited, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer edited.Close()
+	return w.place(root, name, func() error {
+		kept, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o750)
 		if err != nil {
 			return err
 		}
-		if existing, err := root.Lstat(name); err == nil {
-			if existing.IsDir() && entry.IsDir() {
-				return nil
-			}
-			if err := setAside(root, name); err != nil {
-				return err
-			}
-		}
-		if entry.IsDir() {
-			err = root.Mkdir(name, 0o750)
-		} else {
-			err = root.Symlink(filepath.Join(shipped, name), name)
-		}
-		if err != nil {
-			return err
-		}
-		return root.Lchown(name, w.account.UID, w.account.GID)
+		_, err = io.Copy(kept, edited)
+		return errors.Join(err, kept.Close())
 	})
 }
 
@@ -100,16 +181,20 @@ func setAside(root *os.Root, name string) error {
 	}
 }
 
+// isShipped reports whether name is a link to the file of that name in some bundle.
+func (w *workDirs) isShipped(root *os.Root, name string) bool {
+	target, _ := root.Readlink(name)
+	inCache, ok := strings.CutPrefix(target, w.bundles+"/")
+	return ok && strings.HasSuffix(inCache, "/"+name)
+}
+
 // unlink removes the links to shipped files.
 func (w *workDirs) unlink(root *os.Root) error {
 	var links []string
 	err := fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		// A folder that the agent cannot read is the component's own.
-		if err == nil && entry.Type()&fs.ModeSymlink != 0 {
-			target, _ := root.Readlink(name)
-			if inCache, ok := strings.CutPrefix(target, w.bundles+"/"); ok && strings.HasSuffix(inCache, "/"+name) {
-				links = append(links, name)
-			}
+		if err == nil && entry.Type()&fs.ModeSymlink != 0 && w.isShipped(root, name) {
+			links = append(links, name)
 		}
 		return nil
 	})

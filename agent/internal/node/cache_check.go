@@ -1,0 +1,184 @@
+package node
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"terraform-provider-rh/internal/bundle"
+)
+
+const (
+	// shippedMode is that of every file in the cache.
+	shippedMode = 0o555
+	// clockTick is longer than the steps of the clock that the kernel stamps files with.
+	clockTick = 20 * time.Millisecond
+)
+
+// cacheChecker finds and repairs changes to the cache. A component that runs as root, or as
+// the agent's user, can write to a shipped file through the link in its working directory.
+type cacheChecker struct {
+	cache *cache
+
+	mu      sync.Mutex
+	bundles map[string]*checkedBundle
+}
+
+// checkedBundle is what has been learnt of one bundle's folder since the agent started.
+type checkedBundle struct {
+	hash, dir string
+
+	mu sync.Mutex
+	// manifest is nil until the first check.
+	manifest *bundle.Manifest
+	// hashes spare a launch the reading of files that have not changed.
+	hashes map[fileVersion]string
+}
+
+// fileVersion changes with every write to a file. Unlike the time of modification, that of
+// the last change cannot be set back.
+type fileVersion struct {
+	inode   uint64
+	size    int64
+	changed syscall.Timespec
+}
+
+// check makes sure that the cache has a bundle as it was uploaded, and returns its files. It
+// needs the domain only if something is amiss. Before it replaces a file whose content was
+// changed, it calls rescue with that file's name in the bundle.
+func (c *cacheChecker) check(ctx context.Context, hash string, rescue func(name string) error) ([]bundle.File, error) {
+	if hash == "" {
+		return nil, nil
+	}
+	if err := c.cache.fetch(ctx, hash); err != nil {
+		return nil, err
+	}
+	b := c.bundle(hash)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.manifest == nil {
+		manifest, err := c.manifestOf(ctx, b)
+		if err != nil {
+			return nil, err
+		}
+		b.manifest = &manifest
+	}
+	var damaged []bundle.File
+	for _, f := range b.manifest.Files {
+		if b.hashOf(filepath.Join(b.dir, f.Name)) != f.Hash {
+			damaged = append(damaged, f)
+		}
+	}
+	if len(damaged) == 0 {
+		return b.manifest.Files, nil
+	}
+	return b.manifest.Files, c.repair(ctx, b, damaged, rescue)
+}
+
+// bundle also forgets those that have been pruned.
+func (c *cacheChecker) bundle(hash string) *checkedBundle {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.bundles[hash] == nil {
+		maps.DeleteFunc(c.bundles, func(other string, _ *checkedBundle) bool { return !c.cache.has(other) })
+		c.bundles[hash] = &checkedBundle{hash: hash, dir: filepath.Join(c.cache.bundles, hash), hashes: map[fileVersion]string{}}
+	}
+	return c.bundles[hash]
+}
+
+// manifestOf asks the domain only if the folder is not whole. A bundle is named by the hash
+// of its manifest, so a list of the folder that has this hash is the manifest.
+func (c *cacheChecker) manifestOf(ctx context.Context, b *checkedBundle) (bundle.Manifest, error) {
+	var found bundle.Manifest
+	err := fs.WalkDir(os.DirFS(b.dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		// Shipped files are hard links. Others have been added, as Python adds __pycache__.
+		info, err := entry.Info()
+		if err == nil && info.Sys().(*syscall.Stat_t).Nlink > 1 {
+			found.Files = append(found.Files, bundle.File{Name: name, Hash: b.hashOf(filepath.Join(b.dir, name)), Size: info.Size()})
+		}
+		return err
+	})
+	slices.SortFunc(found.Files, func(a, b bundle.File) int { return strings.Compare(a.Name, b.Name) })
+	if err == nil && found.Hash() == b.hash {
+		return found, nil
+	}
+	return c.cache.manifest(ctx, b.hash)
+}
+
+// hashOf returns the SHA-256 of a file, or "" unless it is a readable file with the shipped mode.
+func (b *checkedBundle) hashOf(path string) string {
+	info, err := os.Lstat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	if info.Mode() != shippedMode && os.Chmod(path, shippedMode) != nil {
+		return ""
+	}
+	stat := info.Sys().(*syscall.Stat_t)
+	version := fileVersion{stat.Ino, stat.Size, stat.Ctim}
+	if hash, known := b.hashes[version]; known {
+		return hash
+	}
+	// A second write within the same tick would leave the version as it is.
+	settled := time.Since(time.Unix(stat.Ctim.Unix())).Abs() > clockTick
+	f, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	sum := sha256.New()
+	if _, err := io.Copy(sum, f); err != nil {
+		return ""
+	}
+	hash := hex.EncodeToString(sum.Sum(nil))
+	if settled {
+		b.hashes[version] = hash
+	}
+	return hash
+}
+
+// repair replaces only the damaged files, as other components may be running from the folder.
+func (c *cacheChecker) repair(ctx context.Context, b *checkedBundle, damaged []bundle.File, rescue func(name string) error) error {
+	select {
+	case c.cache.turn <- struct{}{}:
+		defer func() { <-c.cache.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	for _, f := range damaged {
+		// A write to the bundle's file has changed this one too, as they are hard links.
+		if stored := c.cache.files.Path(f.Hash); b.hashOf(stored) != f.Hash {
+			if err := os.RemoveAll(stored); err != nil {
+				return err
+			}
+		}
+	}
+	if err := c.cache.download(ctx, *b.manifest); err != nil {
+		return err
+	}
+	clear(b.hashes)
+	for _, f := range damaged {
+		if err := rescue(f.Name); err != nil {
+			return err
+		}
+		path := filepath.Join(b.dir, f.Name)
+		if err := errors.Join(os.RemoveAll(path), makeDir(filepath.Dir(path), 0o755), os.Link(c.cache.files.Path(f.Hash), path)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
