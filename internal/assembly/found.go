@@ -43,7 +43,7 @@ func AsFound(found api.Found, sdrroot string) (api.WaveformSpec, map[string]api.
 func launchOverrides(instance *profile.Component, arguments map[string]string) map[string]json.RawMessage {
 	overrides := map[string]json.RawMessage{}
 	for _, p := range deliverable(instance, instance.Properties) {
-		if text, given := arguments[p.ID]; given && p.OnCommandLine && !p.Tunable && text != "" {
+		if text, given := arguments[p.ID]; given && p.OnCommandLine && !p.Tunable && (text != "" || p.Value != nil) {
 			if value, err := property.Parse(p, text); err == nil && (p.Value == nil || !sameArgument(p, value)) {
 				overrides[p.ID] = value
 			}

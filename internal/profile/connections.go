@@ -89,7 +89,7 @@ func (a *assembly) readTarget(e *element) (end End, err error) {
 		end.Kind, err = e.required("type")
 		end.Outside = cmp.Or(e.attr("name"), end.Kind)
 	case "stringifiedobjectref":
-		end.Outside, end.Reference = "object_"+digest(e.text), e.text
+		end.Outside, end.Reference = "object_"+digest(e.content()), e.content()
 	case "devicethatloadedthiscomponentref":
 		end.Outside, err = e.required("refid")
 		end.Outside = "device_of_" + end.Outside

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // all returns the children with any of the names, in document order.
@@ -35,15 +36,23 @@ func (e *element) child(names ...string) *element {
 	return nil
 }
 
+// content returns a name or a path, without the white space around it.
 func (e *element) content() string {
 	if e == nil {
 		return ""
 	}
-	return e.text
+	return strings.TrimSpace(e.text)
 }
 
+// attr returns a name, a path or a number, without the white space around it.
 func (e *element) attr(name string) string {
 	value, _ := e.lookUp(name)
+	return strings.TrimSpace(value)
+}
+
+// value returns the value attribute, in which white space counts.
+func (e *element) value() string {
+	value, _ := e.lookUp("value")
 	return value
 }
 

@@ -12,12 +12,12 @@ func (a *assembly) readExternalPorts(root *element) error {
 			return e.errorf("the external port has no identifier")
 		}
 		port := ExternalPort{
-			Name:      cmp.Or(e.attr("externalname"), identifier.text),
+			Name:      cmp.Or(e.attr("externalname"), identifier.content()),
 			Component: e.child("componentinstantiationref").attr("refid"),
 			Uses:      identifier.name == "usesidentifier",
 		}
 		if identifier.name != "supportedidentifier" {
-			port.Port = identifier.text
+			port.Port = identifier.content()
 		}
 		if slices.ContainsFunc(a.ExternalPorts, func(other ExternalPort) bool { return other.Name == port.Name }) {
 			return e.errorf("there are two external ports named %q", port.Name)

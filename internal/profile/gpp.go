@@ -5,7 +5,6 @@ import (
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/cpulist"
-	"terraform-provider-rh/internal/property"
 )
 
 // The ids are known here so that a DCD can be read without the GPP's PRF.
@@ -52,9 +51,9 @@ func (r *reader) overrideThresholds(spec *api.NodeSpec, ref *element) error {
 		name := strings.TrimPrefix(field.attr("refid"), "thresholds::")
 		switch {
 		case name == "ignore":
-			value, err := property.Parse(api.Property{Type: "boolean"}, field.attr("value"))
+			value, err := r.simpleValue(api.Property{ID: name, Type: "boolean"}, field, field.value())
 			if err != nil {
-				return field.errorf("%q: %v", name, err)
+				return err
 			}
 			t.Ignore = new(string(value) == "true")
 		case limits[name] == nil:

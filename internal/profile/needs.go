@@ -57,7 +57,7 @@ func addNeed(impl *api.Implementation, need *element, props []api.Property) erro
 		impl.Matches = append(impl.Matches, api.Match{ID: id, Value: value})
 		return nil
 	}
-	size, err := amount(need, value)
+	size, err := amount(need, strings.TrimSpace(value))
 	if id == memCapacityID {
 		impl.MemoryMB += int64(size)
 	} else {
@@ -73,6 +73,7 @@ func addNIC(impl *api.Implementation, need *element, props []api.Property) error
 		if err != nil {
 			return err
 		}
+		value = strings.TrimSpace(value)
 		if value == "" {
 			continue
 		}
@@ -109,7 +110,7 @@ func evaluate(ref *element, props []api.Property) (string, error) {
 	text := ref.attr("value")
 	call, isMath := strings.CutPrefix(text, "__MATH__")
 	if !isMath {
-		return text, nil
+		return ref.value(), nil
 	}
 	result, err := calculate(strings.TrimSpace(call), props)
 	if err != nil {
@@ -132,7 +133,7 @@ func calculate(call string, props []api.Property) (string, error) {
 		return matchText(operand), nil
 	}
 	left, leftOK := finite(strings.TrimSpace(args[0]))
-	right, rightOK := finite(property.Text(operand))
+	right, rightOK := finite(strings.TrimSpace(property.Text(operand)))
 	result, known := map[string]float64{"+": left + right, "-": left - right, "*": left * right, "/": left / right}[operator]
 	if !known {
 		return "", fmt.Errorf("%q is none of + - * / =", operator)

@@ -115,7 +115,8 @@ func (r *reader) readProperty(e *element) (p api.Property, err error) {
 	}
 	switch p.Shape {
 	case api.ShapeStruct:
-		if p.Fields, err = r.readFields(e); err == nil && slices.ContainsFunc(e.children, statesValue) {
+		p.Fields, err = r.readFields(e)
+		if err == nil && statesValue(e, p.Fields) {
 			p.Value = property.Encode(property.Defaults(p.Fields))
 		}
 		return p, err
@@ -135,17 +136,18 @@ func (r *reader) readProperty(e *element) (p api.Property, err error) {
 	r.readRange(&p, e.child("range"))
 	if p.Shape == api.ShapeSequence {
 		if e.child("values") != nil {
-			p.Value, err = sequenceValue(p, e)
+			p.Value, err = r.sequenceValue(p, e)
 		}
 	} else if value := e.child("value"); value != nil {
-		p.Value, err = simpleValue(p, value, value.text)
+		p.Value, err = r.simpleValue(p, value, value.text)
 	}
 	return p, err
 }
 
-func statesValue(field *element) bool {
-	value := field.child("value")
-	return field.child("values") != nil || value != nil && (value.text != "" || field.attr("type") == "string")
+// statesValue reports whether the PRF gives any field of a struct a value.
+func statesValue(e *element, fields []api.Property) bool {
+	return slices.ContainsFunc(e.children, func(field *element) bool { return field.child("values") != nil }) ||
+		slices.ContainsFunc(fields, func(field api.Property) bool { return field.Shape == api.ShapeSimple && field.Value != nil })
 }
 
 func (r *reader) readFields(e *element) ([]api.Property, error) {

@@ -71,7 +71,7 @@ func (r *reader) readImplementation(e *element, chain []string) (impl implementa
 		return impl, err
 	}
 	if entry := code.child("entrypoint"); entry.content() != "" {
-		if impl.entryPoint, err = r.resolve(entry, spd, entry.text); err != nil {
+		if impl.entryPoint, err = r.resolve(entry, spd, entry.content()); err != nil {
 			return impl, err
 		}
 	}

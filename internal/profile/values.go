@@ -1,8 +1,11 @@
 package profile
 
 import (
+	"bytes"
 	"encoding/json"
+	"regexp"
 	"slices"
+	"strings"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
@@ -11,28 +14,49 @@ import (
 // referenceElements are those that give a property a value.
 var referenceElements = []string{"simpleref", "simplesequenceref", "structref", "structsequenceref"}
 
-// simpleValue takes empty text for no value, unless it is a string.
-func simpleValue(p api.Property, at *element, text string) (json.RawMessage, error) {
-	if text == "" && p.Type != "string" {
+// simpleValue takes blank text for no value, if the type has no value for it.
+func (r *reader) simpleValue(p api.Property, at *element, text string) (json.RawMessage, error) {
+	value, err := property.Convert(p, text)
+	switch {
+	case strings.TrimSpace(text) == "" && (err != nil || p.Type == "objref"):
 		return nil, nil
-	}
-	value, err := property.Parse(p, text)
-	if err != nil {
+	case err != nil:
 		return nil, at.errorf("%q: %v", p.ID, err)
 	}
+	r.remarkOnLiteral(p, at, text, value)
 	return value, nil
 }
 
-func sequenceValue(p api.Property, holder *element) (json.RawMessage, error) {
-	items := []json.RawMessage{}
+func (r *reader) sequenceValue(p api.Property, holder *element) (json.RawMessage, error) {
+	items, remarked := []json.RawMessage{}, false
 	for _, e := range holder.child("values").all("value") {
-		item, err := property.Parse(p, e.text)
+		item, err := property.Convert(p, e.text)
 		if err != nil {
 			return nil, e.errorf("%q: %v", p.ID, err)
 		}
+		remarked = remarked || r.remarkOnLiteral(p, e, e.text, item)
 		items = append(items, item)
 	}
 	return property.Encode(items), nil
+}
+
+// idiom matches the usual ways to write all bits set, a bit pattern, and false.
+var idiom = regexp.MustCompile(`^(?i:-1|0x[0-9a-f]+|no|off|false)$`)
+
+// remarkOnLiteral tells of a value that is not what its literal says, and reports
+// whether a plan will show that.
+func (r *reader) remarkOnLiteral(p api.Property, at *element, text string, value json.RawMessage) bool {
+	const format = "%q: REDHAWK reads %.80q as %s, so that is its value here too"
+	said, err := property.Parse(p, text)
+	switch {
+	case bytes.Equal(said, value) || p.Type == "objref":
+		return false
+	case err != nil && idiom.MatchString(text):
+		r.remarkRoutinely(at, format, p.ID, text, value)
+		return false
+	}
+	r.remark(at, format, p.ID, text, value)
+	return true
 }
 
 // structValue takes the fields that holder leaves out from their own values.
@@ -71,7 +95,7 @@ func (r *reader) referencedValue(p api.Property, ref *element) (json.RawMessage,
 	}
 	switch p.Shape {
 	case api.ShapeSequence:
-		return sequenceValue(p, ref)
+		return r.sequenceValue(p, ref)
 	case api.ShapeStruct:
 		return r.structValue(p, ref)
 	case api.ShapeStructSequence:
@@ -81,7 +105,7 @@ func (r *reader) referencedValue(p api.Property, ref *element) (json.RawMessage,
 	if !given {
 		return nil, ref.errorf("the <simpleref> of %q has no value", p.ID)
 	}
-	return simpleValue(p, ref, text)
+	return r.simpleValue(p, ref, text)
 }
 
 // readRequires reads <devicerequires> or <deployerrequires>, in the schema's
@@ -97,13 +121,13 @@ func readRequires(holder *element) (map[string]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		if earlier, twice := pairs[key]; twice && earlier != e.attr("value") {
+		if earlier, twice := pairs[key]; twice && earlier != e.value() {
 			return nil, e.errorf("%q is required with two values", key)
 		}
 		if pairs == nil {
 			pairs = map[string]string{}
 		}
-		pairs[key] = e.attr("value")
+		pairs[key] = e.value()
 	}
 	return pairs, nil
 }

@@ -1,16 +1,12 @@
 package profile
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // The limits on one file. REDHAWK's own profiles are far below them.
@@ -22,7 +18,9 @@ const (
 // element is a node of a document. Its methods accept nil, which is an element
 // that is absent, and note what was asked for, so that the rest can be remarked on.
 type element struct {
-	name, text string
+	name string
+	// text is as it was written, with its white space, as is an attribute's value.
+	text       string
 	attributes []attribute
 	children   []*element
 	file       string
@@ -38,18 +36,24 @@ type attribute struct {
 
 // parseXML returns the root. The decoder never resolves a DTD or an entity.
 func parseXML(file string, content []byte) (*element, error) {
-	decoder := xml.NewDecoder(transform.NewReader(bytes.NewReader(content), unicode.BOMOverride(transform.Nop)))
-	decoder.CharsetReader = decodeDeclared
+	text, err := decodeText(content)
+	if err != nil {
+		return nil, &Error{file, 1, err.Error()}
+	}
+	decoder := xml.NewDecoder(strings.NewReader(text))
+	// The text is UTF-8 by now, whatever it declares.
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	document := &element{}
 	open, texts := []*element{document}, [][]byte{nil}
 	for {
 		line, _ := decoder.InputPos()
+		offset := decoder.InputOffset()
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-			return nil, &Error{file, syntax.Line, "not well-formed XML: " + syntax.Msg}
+			return nil, &Error{file, syntax.Line, syntaxCause(syntax)}
 		} else if err != nil {
 			return nil, &Error{file, line, err.Error()}
 		}
@@ -60,17 +64,13 @@ func parseXML(file string, content []byte) (*element, error) {
 			if top == maxDepth {
 				return nil, e.errorf("elements are nested more than %d deep", maxDepth)
 			}
-			for _, a := range token.Attr {
-				if a.Name.Space == "" {
-					e.attributes = append(e.attributes, attribute{name: a.Name.Local, value: strings.TrimSpace(a.Value)})
-				}
-			}
+			e.attributes = attributesOf(token, text[offset:decoder.InputOffset()])
 			open[top].children = append(open[top].children, e)
 			open, texts = append(open, e), append(texts, nil)
 		case xml.CharData:
 			texts[top] = append(texts[top], token...)
 		case xml.EndElement:
-			open[top].text = string(bytes.TrimSpace(texts[top]))
+			open[top].text = string(texts[top])
 			open, texts = open[:top], texts[:top]
 		}
 	}
@@ -83,16 +83,32 @@ func parseXML(file string, content []byte) (*element, error) {
 	return document.children[0], nil
 }
 
-func decodeDeclared(label string, input io.Reader) (io.Reader, error) {
-	if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-		// The declaration was legible, so the byte order mark has done the work.
-		return input, nil
+func syntaxCause(syntax *xml.SyntaxError) string {
+	if syntax.Msg == "invalid UTF-8" {
+		return "the text is not UTF-8; save the file as UTF-8, or name its encoding in the XML declaration"
 	}
-	declared, err := htmlindex.Get(label)
-	if err != nil {
-		return nil, err
+	return "not well-formed XML: " + syntax.Msg
+}
+
+var toSpaces = strings.NewReplacer("\n", " ", "\t", " ")
+
+// attributesOf returns the attributes of a start tag, whose source is given too.
+// In XML a line end or a tab in a value is a space, unless it is written as a
+// reference such as &#10;. The decoder does not tell the two apart, so a tag that has
+// either is decoded again with spaces for the literal ones.
+func attributesOf(tag xml.StartElement, source string) []attribute {
+	if slices.ContainsFunc(tag.Attr, func(a xml.Attr) bool { return strings.ContainsAny(a.Value, "\n\t") }) {
+		// This cannot fail, as the tag has been decoded once.
+		token, _ := xml.NewDecoder(strings.NewReader(toSpaces.Replace(source))).RawToken()
+		tag, _ = token.(xml.StartElement)
 	}
-	return declared.NewDecoder().Reader(input), nil
+	var attributes []attribute
+	for _, a := range tag.Attr {
+		if a.Name.Space == "" {
+			attributes = append(attributes, attribute{name: a.Name.Local, value: a.Value})
+		}
+	}
+	return attributes
 }
 
 func (e *element) errorf(format string, args ...any) error {

@@ -25,6 +25,11 @@ var integerRanges = map[string]struct {
 	"ulonglong": {0, math.MaxUint64},
 }
 
+// bitsOf has the width of each type of number.
+var bitsOf = map[string]int{
+	"octet": 8, "short": 16, "ushort": 16, "long": 32, "ulong": 32, "longlong": 64, "ulonglong": 64, "float": 32, "double": 64,
+}
+
 // The forms bound the digits and the exponent, and so the cost of exact arithmetic.
 var (
 	decimalForm = onFirstUse(`^[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})([eE][+-]?\d{1,3})?$`)
@@ -38,10 +43,9 @@ func onFirstUse(pattern string) func() *regexp.Regexp {
 }
 
 // Numeric reports whether a PRF's type is an integer or a float.
-func Numeric(typ string) bool {
-	_, integer := integerRanges[typ]
-	return integer || typ == "float" || typ == "double"
-}
+func Numeric(typ string) bool { return bitsOf[typ] > 0 }
+
+func isFloat(typ string) bool { return typ == "float" || typ == "double" }
 
 func (d dialect) integer(text, typ string) (json.RawMessage, error) {
 	limits, known := integerRanges[typ]
@@ -68,28 +72,35 @@ func (d dialect) integer(text, typ string) (json.RawMessage, error) {
 	return json.RawMessage(whole.String()), nil
 }
 
-func (d dialect) float(text, typ string, bits int) (json.RawMessage, error) {
+func (d dialect) float(text, typ string) (json.RawMessage, error) {
 	spelled := text
 	if hexForm().MatchString(text) {
 		spelled += "p0"
 	}
-	number, err := strconv.ParseFloat(spelled, bits)
+	number, err := strconv.ParseFloat(spelled, bitsOf[typ])
 	switch {
 	case errors.Is(err, strconv.ErrSyntax) || strings.Contains(text, "_"):
 		return nil, errors.New("the value is not a number")
 	case err != nil && d == byUser:
 		return nil, fmt.Errorf("the value does not fit the type %s", typ)
+	}
+	return floatOf(typ, number), nil
+}
+
+// floatOf spells a float or a double.
+func floatOf(typ string, number float64) json.RawMessage {
+	switch {
 	case math.IsNaN(number):
-		return marshal("nan"), nil
+		return marshal("nan")
 	case math.IsInf(number, 1):
-		return marshal("inf"), nil
+		return marshal("inf")
 	case math.IsInf(number, -1):
-		return marshal("-inf"), nil
+		return marshal("-inf")
 	case number == 0:
 		// Negative zero would be a second spelling.
-		return marshal(0), nil
-	case bits == 32:
-		return marshal(float32(number)), nil
+		return marshal(0)
+	case typ == "float":
+		return marshal(float32(number))
 	}
-	return marshal(number), nil
+	return marshal(number)
 }

@@ -12,8 +12,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// dialect is who wrote a value. Profiles are read as REDHAWK reads them, while a
-// user is told of anything that would not arrive as it was written.
+// dialect is who wrote a value. A profile may use C's notation, while a user is
+// told of anything that would not arrive as it was written.
 type dialect int
 
 const (
@@ -21,9 +21,10 @@ const (
 	byProfile
 )
 
-// Parse reads a simple, or one element of a sequence, as a profile spells it.
-// As in REDHAWK a leading zero means octal, an integer loses its fraction, and a
+// Parse returns what a literal says, such as the bound of a range or an argument on
+// a command line. A leading zero means octal, an integer loses its fraction, and a
 // float that is too large is infinite. Min and Max are not checked.
+// For the value that REDHAWK gives a property, see Convert.
 func Parse(p api.Property, text string) (json.RawMessage, error) {
 	return byProfile.simple(p, text)
 }
@@ -49,9 +50,6 @@ func (d dialect) simple(p api.Property, text string) (json.RawMessage, error) {
 		}
 		return marshal(text), nil
 	case "char":
-		if d == byProfile && text != "" {
-			text = text[:1]
-		}
 		if len(text) != 1 || text[0] >= utf8.RuneSelf {
 			return nil, errors.New("the value is not one ASCII character")
 		}
@@ -68,10 +66,8 @@ func (d dialect) quantity(typ, text string) (json.RawMessage, error) {
 	switch typ {
 	case "boolean":
 		return boolean(text)
-	case "float":
-		return d.float(text, typ, 32)
-	case "double":
-		return d.float(text, typ, 64)
+	case "float", "double":
+		return d.float(text, typ)
 	}
 	return d.integer(text, typ)
 }
@@ -119,6 +115,8 @@ func (d dialect) complexOf(typ, re, im string) (json.RawMessage, error) {
 	return Encode(map[string]json.RawMessage{"real": realPart, "imag": imagPart}), nil
 }
 
+const utcLayout = "2006:1:2::15:4:5"
+
 // utcForm holds apart the fraction, which may be finer than a time.Time's.
 var utcForm = regexp.MustCompile(`^(\d{4}:\d\d?:\d\d?::\d\d?:\d\d?:\d\d?)(\.\d*)?$`)
 
@@ -127,7 +125,7 @@ func utcTime(text string) (json.RawMessage, error) {
 		return marshal(text), nil
 	}
 	if parts := utcForm.FindStringSubmatch(text); parts != nil {
-		if t, err := time.Parse("2006:1:2::15:4:5", parts[1]); err == nil {
+		if t, err := time.Parse(utcLayout, parts[1]); err == nil {
 			fraction := strings.TrimSuffix(strings.TrimRight(parts[2], "0"), ".")
 			return marshal(fmt.Sprintf("%04d:%d:%d::%d:%d:%d%s", t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), fraction)), nil
 		}

@@ -60,5 +60,6 @@ func argument(value json.RawMessage) string {
 	case "false":
 		return "0"
 	}
-	return unquoted(value)
+	// An argument cannot hold the NUL that an empty char is.
+	return strings.TrimSuffix(unquoted(value), "\x00")
 }

@@ -43,6 +43,10 @@ var checks = []struct {
 	{simple("float"), `1e99`, "", "does not fit the type float"},
 	{simple("double"), `"-Inf"`, `"-inf"`, ""},
 	{simple("double"), `-0.0`, `0`, ""},
+	{simple("ulong"), `-1`, "", "does not fit the type ulong"},
+	{simple("long"), `"0xFFFFFFFF"`, "", "does not fit the type long"},
+	{simple("string"), `" a,\r\n"`, `" a,\r\n"`, ""},
+	{simple("char"), `" "`, `" "`, ""},
 	{simple("string"), `5`, `"5"`, ""},
 	{simple("string"), `"a\u0000"`, "", "NUL"},
 	{simple("char"), `"ab"`, "", "one ASCII character"},
@@ -94,10 +98,10 @@ func FuzzCheckIsIdempotent(f *testing.F) {
 	})
 }
 
-func TestParseReadsAsREDHAWKDoes(t *testing.T) {
+func TestParseTakesALiteralAtItsWord(t *testing.T) {
 	for _, c := range [][3]string{
-		{"long", "010", "8"}, {"long", "-2.9", "-2"}, {"octet", "0xFF", "255"}, {"float", "1e99", `"inf"`},
-		{"double", ".1e-8", "1e-9"}, {"boolean", "FALSE", "false"}, {"char", "abc", `"a"`},
+		{"long", "010", "8"}, {"long", "-2.9", "-2"}, {"long", "1e3", "1000"}, {"octet", "0xFF", "255"}, {"float", "1e99", `"inf"`},
+		{"double", ".1e-8", "1e-9"}, {"boolean", "FALSE", "false"},
 	} {
 		got, err := property.Parse(simple(c[0]), c[1])
 		require.NoError(t, err)
@@ -106,7 +110,7 @@ func TestParseReadsAsREDHAWKDoes(t *testing.T) {
 }
 
 func TestText(t *testing.T) {
-	for value, want := range map[string]string{`true`: "1", `"true"`: "true", `"a b"`: "a b", `2.5`: "2.5", `{"imag":-1,"real":0}`: "0-j1"} {
+	for value, want := range map[string]string{`true`: "1", `"true"`: "true", `"a b"`: "a b", `2.5`: "2.5", `"\u0000"`: "", `{"imag":-1,"real":0}`: "0-j1"} {
 		assert.Equal(t, want, property.Text(api.Property{Complex: value[0] == '{', Value: json.RawMessage(value)}))
 	}
 }

@@ -11,10 +11,14 @@ import (
 const (
 	timeLayout = "2006:1:2::15:4:5" // parsing also takes a fraction
 	validTime  = int16(1)
+	unsetTime  = int16(0)
 )
 
 func toTime(value json.RawMessage) ([]any, error) {
 	text, err := parse[string](value, "a utctime")
+	if err == nil && text == "" {
+		return []any{unsetTime, 0.0, 0.0}, nil
+	}
 	moment := time.Now()
 	if err == nil && text != "now" {
 		moment, err = time.Parse(timeLayout, text)
