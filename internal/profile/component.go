@@ -99,6 +99,7 @@ func (r *reader) readInstance(c *Component, e *element) (err error) {
 	c.Affinity = r.readAffinity(e.child("affinity"))
 	logging := e.child("loggingconfig")
 	c.LoggingURI, c.LoggingLevel = logging.content(), logging.attr("level")
+	r.remarkOnLevel(logging, c.LoggingLevel)
 	for _, ref := range e.child("componentproperties").all(referenceElements...) {
 		r.override(c, ref)
 	}
@@ -106,6 +107,12 @@ func (r *reader) readInstance(c *Component, e *element) (err error) {
 		r.remark(cmp.Or(logging, e), "the logging configuration of %q: %s", c.ID, localDisk)
 	}
 	return nil
+}
+
+func (r *reader) remarkOnLevel(at *element, level string) {
+	if level != "" && property.DebugLevel(level) == property.NoDebugLevel {
+		r.remark(at, "the logging level %.80q has no effect, as in REDHAWK; the levels are FATAL, ERROR, WARN, INFO, DEBUG, TRACE and ALL", level)
+	}
 }
 
 func (r *reader) readAffinity(e *element) *api.Affinity {
@@ -149,12 +156,18 @@ func (c *Component) defines(id string) bool {
 
 func (r *reader) override(c *Component, ref *element) {
 	id := ref.attr("refid")
+	if id == property.LogLevelID {
+		r.remarkOnLevel(ref, ref.attr("value"))
+	}
 	// REDHAWK passes on these two although the PRF lacks them.
 	switch {
 	case c.defines(id):
-	case id == "LOGGING_CONFIG_URI" && c.LoggingURI == "":
-		c.LoggingURI = ref.attr("value")
-	case id == "LOG_LEVEL":
+	case id == property.LoggingURIID:
+		if c.LoggingURI != "" || c.LoggingLevel != "" {
+			r.remark(ref, "as in REDHAWK, this replaces the <loggingconfig> of %q, with its level", c.ID)
+		}
+		c.LoggingURI, c.LoggingLevel = ref.attr("value"), ""
+	case id == property.LogLevelID:
 		level := api.Property{ID: id, Shape: api.ShapeSimple, Type: "string", Mode: api.ModeReadWrite}
 		for _, list := range c.propertyLists() {
 			*list = append(*list, definition{Property: level, kinds: []string{"execparam"}})

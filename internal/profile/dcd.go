@@ -110,7 +110,9 @@ func (r *reader) readExecutable(n *Node, d device, instance *element) (err error
 	if err != nil {
 		return err
 	}
-	definitions = slices.DeleteFunc(definitions, func(d definition) bool { return !d.is("allocation") || d.Shape != api.ShapeSimple })
+	definitions = withMulticastSettings(slices.DeleteFunc(definitions, func(d definition) bool {
+		return d.Shape != api.ShapeSimple || !d.is("allocation") && !isMulticastSetting(d)
+	}))
 	for _, ref := range instance.child("componentproperties").all(referenceElements...) {
 		id := ref.attr("refid")
 		applied, err := r.overrideSpec(&n.Spec, ref)
@@ -131,9 +133,10 @@ func (r *reader) readExecutable(n *Node, d device, instance *element) (err error
 	}
 	n.Properties = map[string]api.DeviceProperty{}
 	for _, d := range definitions {
-		if d.Value != nil {
+		if d.Value != nil && d.is("allocation") {
 			n.Properties[d.ID] = api.DeviceProperty{Name: d.Name, Value: matchText(d.Property), Action: d.action, Numeric: property.Numeric(d.Type) && !d.Complex}
 		}
 	}
+	r.deriveMulticastCapacities(n, instance, definitions)
 	return nil
 }

@@ -7,7 +7,9 @@
 // It accepts any property but "refused", and query returns each as it came, or
 // as a string if it was an argument. "started" and "received" are read-only.
 // Ports named out... use and those named in... provide. While it is started it
-// calls each connected peer every 50 ms, which "received" counts there.
+// calls each connected peer every 50 ms, which "received" counts there. Each
+// call carries $PACKET_BYTES bytes. If $REQUIRED_REFERENCE is set, it exits at
+// once unless its ORB has an initial reference of that name.
 //
 // Each life-cycle call adds a line such as "NAME_BINDING connectPort out ID" to
 // standard output, and to the file named by $JOURNAL. The arguments FAIL_ON

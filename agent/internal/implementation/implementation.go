@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/property"
 )
 
 // The ids of the GPP's allocation properties that every node has.
@@ -72,12 +73,12 @@ func (p Platform) try(i api.Implementation) (Choice, error) {
 		return Choice{}, fmt.Errorf("needs a loadCapacity of %v cores, of %v in all", *i.Cores, h.CPUCores)
 	}
 	for _, match := range i.Matches {
-		property, known := p.property(match.ID)
+		offered, known := p.property(match.ID)
 		if !known {
-			return Choice{}, fmt.Errorf("depends on property %q, which the node lacks", match.ID)
+			return Choice{}, lacks(match.ID)
 		}
-		if !satisfies(property, match.Value) {
-			return Choice{}, fmt.Errorf("needs %s %s %q, and it is %q", cmp.Or(property.Name, match.ID), property.Action, match.Value, property.Value)
+		if !satisfies(offered, match.Value) {
+			return Choice{}, fmt.Errorf("needs %s %s %q, and it is %q", cmp.Or(offered.Name, match.ID), offered.Action, match.Value, offered.Value)
 		}
 	}
 	choice := Choice{Implementation: i}
@@ -87,6 +88,14 @@ func (p Platform) try(i api.Implementation) (Choice, error) {
 		}
 	}
 	return choice, nil
+}
+
+func lacks(id string) error {
+	direction, multicast := map[string]string{property.IngressCapacityID: "Ingress", property.EgressCapacityID: "Egress"}[id]
+	if multicast {
+		return fmt.Errorf("needs mcastnic%sCapacity, for which the node's DCD must set mcastnicInterface and mcastnic%[1]sTotal", direction)
+	}
+	return fmt.Errorf("depends on property %q, which the node lacks", id)
 }
 
 func (p Platform) property(id string) (api.DeviceProperty, bool) {
@@ -109,10 +118,16 @@ func (p Platform) property(id string) (api.DeviceProperty, bool) {
 	return property, known
 }
 
-func satisfies(property api.DeviceProperty, wanted string) bool {
-	order := strings.Compare(property.Value, wanted)
-	if property.Numeric {
-		has, hasErr := strconv.ParseFloat(property.Value, 64)
+func satisfies(offered api.DeviceProperty, wanted string) bool {
+	switch {
+	case offered.Numeric:
+		wanted = respelled("double", wanted)
+	case offered.Value == "true" || offered.Value == "false":
+		wanted = respelled("boolean", wanted)
+	}
+	order := strings.Compare(offered.Value, wanted)
+	if offered.Numeric {
+		has, hasErr := strconv.ParseFloat(offered.Value, 64)
 		wants, wantsErr := strconv.ParseFloat(wanted, 64)
 		if hasErr != nil || wantsErr != nil {
 			return false
@@ -121,7 +136,16 @@ func satisfies(property api.DeviceProperty, wanted string) bool {
 	}
 	return map[string]bool{
 		"eq": order == 0, "ne": order != 0, "gt": order > 0, "ge": order >= 0, "lt": order < 0, "le": order <= 0, "external": order >= 0,
-	}[property.Action]
+	}[offered.Action]
+}
+
+// respelled writes a literal such as 0x10 or True as a node's properties are written.
+func respelled(typ, literal string) string {
+	value, err := property.Parse(api.Property{Type: typ}, literal)
+	if err != nil {
+		return literal
+	}
+	return strings.Trim(string(value), `"`)
 }
 
 // nic returns the first interface that will do. Loopback does only by name, and

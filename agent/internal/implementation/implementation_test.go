@@ -6,12 +6,14 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/property"
 )
 
 var server = Platform{
 	Hardware: api.Hardware{OSName: "Linux", ProcessorName: "x86_64", CPUCores: 4, MemoryMB: 1000},
 	Properties: map[string]api.DeviceProperty{
 		"rank": {Value: "10", Action: "ge", Numeric: true}, "site": {Name: "site", Value: "north", Action: "ne"}, "slots": {Value: "2", Action: "external", Numeric: true},
+		"gps": {Value: "true", Action: "eq"},
 	},
 	Interfaces: map[string]api.Interface{"eth0": {MbitPerSecond: 1000}, "eth1": {MbitPerSecond: 10_000, Multicast: true}, "a-lo": {Loopback: true}},
 }
@@ -29,6 +31,10 @@ func TestWhatRulesAnImplementationOut(t *testing.T) {
 		{api.Implementation{Processors: []string{"x86"}}, "is for x86 and not x86_64"},
 		{api.Implementation{Cores: new(4.5)}, "needs a loadCapacity of 4.5 cores"},
 		{matching("rank", "9"), ""},
+		{matching("rank", " 0xA "), ""},
+		{matching("gps", "True"), ""},
+		{matching("gps", "0"), `needs gps eq "0", and it is "true"`},
+		{matching(property.EgressCapacityID, "1"), "needs mcastnicEgressCapacity, for which the node's DCD must set mcastnicInterface and mcastnicEgressTotal"},
 		{matching("rank", "11"), `needs rank ge "11", and it is "10"`},
 		{matching("site", "north"), `needs site ne "north"`},
 		{matching("slots", "3"), `needs slots external "3"`},

@@ -138,8 +138,9 @@ func (n *Node) processSpec(r record, registrar sca.Object) (process.Spec, error)
 		spec.Command = append(spec.Command, expanded)
 	}
 	if r.Launch != nil {
-		if _, configured := r.Env["OMNIORB_CONFIG"]; !configured {
-			delete(spec.Env, "OMNIORB_CONFIG") // an inherited file could open it to the network
+		err := n.configureORB(spec, r)
+		if err != nil {
+			return spec, err
 		}
 		addRedhawkEnv(spec.Env, r)
 		spec.Command = []string{filepath.Join(own, r.Launch.Code.EntryPoint)}

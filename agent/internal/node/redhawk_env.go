@@ -2,7 +2,6 @@ package node
 
 import (
 	"cmp"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,9 +18,6 @@ import (
 var redhawkSearchPaths = map[string][]string{
 	"LD_LIBRARY_PATH": {"lib64", "lib"}, "PYTHONPATH": {"lib64/python", "lib/python"}, "CLASSPATH": nil, "OCTAVE_PATH": nil,
 }
-
-// debugLevels are in the order of the numbers that DEBUG_LEVEL takes.
-var debugLevels = []string{"FATAL", "ERROR", "WARN", "INFO", "DEBUG", "TRACE"}
 
 // addRedhawkEnv gives a component its installation of REDHAWK: that of env, or
 // else the agent's own.
@@ -47,12 +43,6 @@ func addRedhawkEnv(env map[string]string, r record) {
 			env[name] = strings.Join(dirs, ":")
 		}
 	}
-
-	address := cmp.Or(r.Launch.Address, "127.0.0.1")
-	env["ORBendPoint"] = "giop:tcp:" + net.JoinHostPort(address, "")
-	// An endPoint in the machine's configuration file would be listened on too.
-	env["OMNIORB_CONFIG"] = cmp.Or(env["OMNIORB_CONFIG"], os.DevNull)
-	env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(env["JAVA_TOOL_OPTIONS"] + " -Dcom.sun.CORBA.ORBServerHost=" + address + " -DOAIAddr=" + address)
 }
 
 // properties returns the component's, with the latest values that the domain has sent.
@@ -66,6 +56,25 @@ func (r record) properties() []api.Property {
 	return properties
 }
 
+// property returns the one with that id, or one without a value.
+func (r record) property(id string) api.Property {
+	for _, p := range r.properties() {
+		if p.ID == id {
+			return p
+		}
+	}
+	return api.Property{}
+}
+
+// argument returns a property's value if it goes on the command line, or else "".
+func (r record) argument(id string) string {
+	p := r.property(id)
+	if !p.OnCommandLine {
+		return ""
+	}
+	return property.Text(p)
+}
+
 // parameters are the ID VALUE pairs that REDHAWK gives a component.
 func (r record) parameters(registrar sca.Object, sdrroot string) [][2]string {
 	var pairs [][2]string
@@ -75,7 +84,8 @@ func (r record) parameters(registrar sca.Object, sdrroot string) [][2]string {
 		}
 	}
 	for _, p := range r.properties() {
-		if p.OnCommandLine && p.Value != nil {
+		addedBelow := p.ID == property.LoggingURIID || p.ID == property.DebugLevelID
+		if p.OnCommandLine && p.Value != nil && !addedBelow && !opensORB(p.ID) {
 			add(p.ID, property.Text(p))
 		}
 	}
@@ -90,16 +100,9 @@ func (r record) parameters(registrar sca.Object, sdrroot string) [][2]string {
 	add("NAMING_CONTEXT_IOR", string(registrar))
 	add("RH::DEPLOYMENT_ROOT", root)
 	add("NIC", l.NIC)
-	if path, onDomain := strings.CutPrefix(l.LoggingURI, "sca:"); onDomain {
-		add("LOGGING_CONFIG_URI", "file://"+filepath.Join(sdrroot, "dom", path))
-	} else {
-		add("LOGGING_CONFIG_URI", l.LoggingURI)
-	}
-	if level := slices.Index(debugLevels, strings.ToUpper(l.LoggingLevel)); level >= 0 {
-		add("DEBUG_LEVEL", strconv.Itoa(level))
-	} else {
-		add("DEBUG_LEVEL", l.LoggingLevel)
-	}
+	uri, level := r.logging(sdrroot)
+	add(property.LoggingURIID, uri)
+	add(property.DebugLevelID, level)
 	return pairs
 }
 

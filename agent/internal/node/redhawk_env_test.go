@@ -29,14 +29,14 @@ func TestARedhawkComponentsArguments(t *testing.T) {
 	}, r.parameters("IOR:00", "/sdr"))
 }
 
-func TestTheNodesEnvWinsOverTheAgentsAndTheORBStaysOnLoopback(t *testing.T) {
+func TestTheNodesEnvWinsOverTheAgents(t *testing.T) {
 	t.Setenv("OSSIEHOME", "/agent/core")
 	t.Setenv("SDRROOT", "/agent/sdr")
 	t.Setenv("PYTHONPATH", ":/agent/python")
-	env := map[string]string{"OSSIEHOME": "/core", "ORBendPoint": "giop:tcp::"}
+	env := map[string]string{"OSSIEHOME": "/core"}
 	addRedhawkEnv(env, redhawkRecord(api.Launch{Code: api.Code{Paths: map[string][]string{"PYTHONPATH": {"deps/p"}}}}))
 	assert.Subset(t, env, map[string]string{
-		"OSSIEHOME": "/core", "SDRROOT": "/agent/sdr", "ORBendPoint": "giop:tcp:127.0.0.1:", "OMNIORB_CONFIG": "/dev/null",
+		"OSSIEHOME": "/core", "SDRROOT": "/agent/sdr",
 		"PYTHONPATH": "/work/rx/c/deps/p:/agent/python:/core/lib64/python:/core/lib/python",
 	})
 }

@@ -14,11 +14,6 @@ import (
 	"syscall"
 )
 
-const (
-	defaultORBConfig = "/etc/omniORB.cfg"
-	maxORBConfigSize = 1 << 20
-)
-
 var (
 	// omniORB lets a line that starts with "=" repeat the option above it.
 	initRef        = regexp.MustCompile(`(?m)^[ \t]*(?:InitRef[ \t]*=|=|ORBInitRef)[ \t]*NameService[ \t]*=[ \t]*(\S+)`)
@@ -46,7 +41,7 @@ func nameService(env map[string]string) (string, error) {
 	if reference := lastMatch(initRef, "InitRef="+env["ORBInitRef"]); reference != "" {
 		return reference, nil
 	}
-	config, err := readORBConfig(cmp.Or(env["OMNIORB_CONFIG"], defaultORBConfig))
+	config, err := readORBConfig(cmp.Or(env["OMNIORB_CONFIG"], DefaultORBConfig))
 	if err != nil {
 		return "", fmt.Errorf("reading omniORB's configuration: %w", err)
 	}
@@ -81,6 +76,6 @@ func readORBConfig(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxORBConfigSize))
+	content, err := io.ReadAll(io.LimitReader(file, MaxORBConfigSize))
 	return string(content), err
 }

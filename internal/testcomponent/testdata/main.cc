@@ -84,6 +84,8 @@ int main(int count, char** words) {
     PortableServer::POAManager_var manager = poa->the_POAManager();
     manager->activate();
 
+    if (const char* name = getenv("REQUIRED_REFERENCE")) CORBA::release(orb->resolve_initial_references(name));
+
     if (arguments.count("DOMAIN_NAME") && !arguments.count("NAMING_CONTEXT_IOR")) {
       Launcher(orb, arguments).obey();
       _exit(0);

@@ -19,7 +19,7 @@ decltype(auto) extend(Sequence& sequence) {
 class Input : public POA_Test::Input {
  public:
   explicit Input(std::atomic<CORBA::ULong>& received) : received(received) {}
-  void push() override { received++; }
+  void push(const char*) override { received++; }
 
  private:
   std::atomic<CORBA::ULong>& received;
@@ -62,7 +62,7 @@ class Output : public POA_Test::Output {
   void send() {
     for (auto& [id, peer] : snapshot()) {
       try {
-        peer->push();
+        peer->push(packet.c_str());
       } catch (const CORBA::SystemException&) {  // a sender outlives its peers
       }
     }
@@ -76,6 +76,7 @@ class Output : public POA_Test::Output {
 
   const Journal& journal;
   const std::string name;
+  const std::string packet = std::string(getenv("PACKET_BYTES") ? atol(getenv("PACKET_BYTES")) : 0, 'x');
   std::mutex mutex;
   std::map<std::string, Test::Input_var> peers;
 };
