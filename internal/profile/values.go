@@ -17,8 +17,9 @@ var referenceElements = []string{"simpleref", "simplesequenceref", "structref", 
 // simpleValue takes blank text for no value, if the type has no value for it.
 func (r *reader) simpleValue(p api.Property, at *element, text string) (json.RawMessage, error) {
 	value, err := property.Convert(p, text)
+	hasValue := err == nil && p.Type != "objref"
 	switch {
-	case strings.TrimSpace(text) == "" && (err != nil || p.Type == "objref"):
+	case !hasValue && strings.TrimSpace(text) == "":
 		return nil, nil
 	case err != nil:
 		return nil, at.errorf("%q: %v", p.ID, err)
