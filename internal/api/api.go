@@ -68,7 +68,10 @@ func (s Spec) Empty() bool { return s == Spec{} }
 
 // Validate lists what is wrong with s, passing over what is still unknown.
 func (s Spec) Validate(unknown Paths) []Problem {
-	c := &checker{unknown: unknown}
+	c := newChecker(unknown)
+	if !c.atMost(nil, len(unknown), MaxUnknownValues, "values that are not known until apply") {
+		return c.problems
+	}
 	if s.Node != nil {
 		s.Node.check(c)
 	}

@@ -53,9 +53,6 @@ func (s WaveformSpec) checkProgram(c *checker, name string) {
 		c.fail(Path{"components", name}, "a REDHAWK component needs an assembly and an implementation")
 		return
 	}
-	if component.Replicas != nil {
-		c.fail(Path{"components", name, "replicas"}, "an instance of a SAD is one component; list it several times in the SAD")
-	}
 	if Value(component.Throttle, false) {
 		c.fail(Path{"components", name, "throttle"}, "a REDHAWK component is counted, but cannot be queued or suspended: its peers would not wait")
 	}

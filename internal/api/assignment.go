@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 )
 
@@ -20,6 +21,10 @@ type Assignments struct {
 	Renew   bool     `json:"renew,omitempty"`
 	// Inherited lists the adopted environments that a restart or a rollback may need.
 	Inherited []string `json:"inherited,omitempty"`
+	// A node that asks for it gets each large value only once. SharedValues has
+	// them by hash, and SharedFields the hash for each field that was left empty.
+	SharedFields map[string]string          `json:"shared_fields,omitempty"`
+	SharedValues map[string]json.RawMessage `json:"shared_values,omitempty"`
 }
 
 // Measurement asks a node for samples of a filer. Env is the node's, for a command.
@@ -52,6 +57,9 @@ type Assignment struct {
 	Setup      Setup             `json:"setup,omitzero"`
 	WorkingDir string            `json:"working_dir,omitempty"`
 	Slots      Slots             `json:"slots,omitzero"`
+	// BaseEnv has large sets of variables that other instances have too. Each
+	// overrides those before it, and Env overrides them all.
+	BaseEnv []map[string]string `json:"base_env,omitempty"`
 	// Adopt takes the place of the first launch. Inherits is the key under which the
 	// node keeps that process's environment, for this instance and its successors.
 	Adopt    *Adoption `json:"adopt,omitempty"`
@@ -68,6 +76,23 @@ type Assignment struct {
 	Seen State `json:"seen,omitempty"`
 	// NewPorts are the ports it will listen on that the node must find free.
 	NewPorts []int `json:"new_ports,omitempty"`
+}
+
+// Flattened returns a with all its variables in Env.
+func (a Assignment) Flattened() Assignment {
+	if a.BaseEnv != nil {
+		a.Env, a.BaseEnv = MergeEnv(append(slices.Clip(a.BaseEnv), a.Env)...), nil
+	}
+	return a
+}
+
+// Variable returns the value of one of the instance's variables, or "".
+func (a Assignment) Variable(name string) string {
+	value, found := a.Env[name]
+	for i := len(a.BaseEnv) - 1; i >= 0 && !found; i-- {
+		value, found = a.BaseEnv[i][name]
+	}
+	return value
 }
 
 // SpeaksCORBA reports whether the instance registers, and is then controlled.

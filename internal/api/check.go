@@ -48,12 +48,24 @@ func Sorted[M ~map[string]V, V any](m M) iter.Seq2[string, V] {
 // checker collects the problems of one spec. An unknown value arrives as its
 // type's zero, so nothing is held against it.
 type checker struct {
-	unknown  Paths
+	unknown  SortedPaths
 	problems []Problem
 }
 
+func newChecker(unknown Paths) *checker { return &checker{unknown: SortPaths(unknown)} }
+
+// maxProblems keeps the answer to a spec that is wrong throughout short.
+const maxProblems = 100
+
 func (c *checker) fail(path Path, format string, args ...any) {
 	if !c.unknown.Cover(path) {
+		c.refuse(path, format, args...)
+	}
+}
+
+// refuse is fail for a problem that an unknown value cannot have.
+func (c *checker) refuse(path Path, format string, args ...any) {
+	if len(c.problems) < maxProblems {
 		c.problems = append(c.problems, Problem{Path: path, Message: fmt.Sprintf(format, args...)})
 	}
 }
@@ -73,6 +85,9 @@ func (c *checker) identifier(path Path, what, s string) {
 func (c *checker) candidates(path Path, nodes []string) {
 	if nodes != nil && len(nodes) == 0 {
 		c.fail(path, "an empty list allows no node; leave the attribute out to allow all")
+	}
+	if !c.atMost(path, len(nodes), MaxCandidateNodes, "nodes") {
+		return
 	}
 	for i, node := range nodes {
 		c.name(path.To(strconv.Itoa(i)), node)
@@ -115,12 +130,15 @@ func (c *checker) oneOf(path Path, s *string, allowed []string) {
 
 // word checks text that is matched exactly and printed in explanations.
 func (c *checker) word(path Path, s string) {
-	if s == "" || len(s) > 255 || strings.ContainsFunc(s, unicode.IsControl) {
+	if s == "" || len(s) > maxWordBytes || strings.ContainsFunc(s, unicode.IsControl) {
 		c.fail(path, "%.80q must be 1 to 255 bytes of text with no control characters", s)
 	}
 }
 
 func (c *checker) pairs(path Path, pairs map[string]string) {
+	if !c.atMost(path, len(pairs), MaxEntries, "entries") {
+		return
+	}
 	for key, value := range Sorted(pairs) {
 		c.word(path, key)
 		if value != "" {
@@ -132,7 +150,7 @@ func (c *checker) pairs(path Path, pairs map[string]string) {
 // argument checks text that goes to execve. It may be a secret, so it is not quoted.
 func (c *checker) argument(path Path, s string) {
 	if len(s) > MaxArgumentBytes {
-		c.fail(path, "the value is %d bytes long, and the limit is %d", len(s), MaxArgumentBytes)
+		c.refuse(path, "the value is %d bytes long, and the limit is %d", len(s), MaxArgumentBytes)
 	}
 	if strings.ContainsRune(s, 0) {
 		c.fail(path, "the value holds a NUL character, which no process can be given")

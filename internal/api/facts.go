@@ -46,6 +46,10 @@ type Facts struct {
 	Machine  string   `json:"machine"`
 	Topology Topology `json:"topology"`
 	Grants   Grants   `json:"grants"`
+	// ExecBytes is the ExecLimit of the programs that it starts, and WorkRoot the
+	// folder of their working directories. An agent of release 0.1.0 tells neither.
+	ExecBytes int64  `json:"exec_bytes,omitempty"`
+	WorkRoot  string `json:"work_root,omitempty"`
 	// Mounts lists the mount points in order.
 	Mounts []string `json:"mounts,omitempty"`
 	// Slots has those whose content has changed since the machine started.

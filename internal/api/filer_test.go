@@ -15,7 +15,7 @@ func faultyPaths[S interface{ check(*checker) }](t *testing.T, attributes, unkno
 	t.Helper()
 	var spec S
 	require.NoError(t, json.Unmarshal([]byte(`{"name":"a",`+attributes+`}`), &spec))
-	c := &checker{unknown: Paths{strings.Split(unknown, ".")}}
+	c := newChecker(Paths{strings.Split(unknown, ".")})
 	spec.check(c)
 	var paths []string
 	for _, problem := range c.problems {

@@ -86,7 +86,7 @@ func (n Needs) check(c *checker, at Path) {
 	n.Job.check(c, at)
 	c.pairs(at.To("node_labels"), n.NodeLabels)
 	for i, mount := range n.RequiresMounts {
-		if !path.IsAbs(mount) || mount != Printable(mount) {
+		if !path.IsAbs(mount) || len(mount) > MaxPathBytes || mount != Printable(mount) {
 			c.fail(at.To("requires_mounts", strconv.Itoa(i)), "%.80q is not the absolute path of a mount point", mount)
 		}
 	}
@@ -106,7 +106,7 @@ func (n Needs) check(c *checker, at Path) {
 }
 
 func (c *checker) cpuList(at Path, list *string) {
-	if list != nil {
+	if list != nil && c.atMost(at, len(*list), MaxCPUListBytes, "bytes in the list") {
 		if _, err := cpulist.Parse(*list); err != nil {
 			c.fail(at, "%v", err)
 		}

@@ -16,7 +16,7 @@ func (ps ResourceProviders) check(c *checker, at Path) {
 		count += len(p.Accelerators)
 	}
 	if count > MaxProviders {
-		c.fail(at, "the node has %d providers and accelerators, and the limit is %d", count, MaxProviders)
+		c.refuse(at, "the node has %d providers and accelerators, and the limit is %d", count, MaxProviders)
 		return
 	}
 	devices := deviceCheck{providers: ps, owners: map[string]deviceOwner{}, bytes: map[string]int{}}

@@ -18,7 +18,7 @@ func checked[T interface{ check(*checker, Path) }](t *testing.T, text string, un
 	require.NoError(t, json.Unmarshal([]byte(text), &value))
 	c := &checker{}
 	for _, path := range unknown {
-		c.unknown = append(c.unknown, strings.Split(path, "."))
+		c.unknown = SortPaths(append(c.unknown.Paths, strings.Split(path, ".")))
 	}
 	value.check(c, nil)
 	var lines []string

@@ -54,32 +54,3 @@ func (s WaveformSpec) Parts() iter.Seq2[string, Component] {
 		}
 	}
 }
-
-// checkSize comes before anything that lists the parts, and reports whether that is safe.
-func (s WaveformSpec) checkSize(c *checker) bool {
-	size := func(component string) int64 { return Value(s.Components[component].Replicas, 1) }
-	var parts, addresses int64
-	for name := range Sorted(s.Components) {
-		if parts += size(name); size(name) < 0 || size(name) > MaxComponents {
-			c.fail(Path{"components", name, "replicas"}, "%d is not a number of replicas from 0 to %d", size(name), MaxComponents)
-			return false
-		}
-	}
-	for _, connection := range s.Connections {
-		listener, dialer := connection.Ends()
-		addresses += size(listener) * size(dialer)
-	}
-	switch {
-	case parts > MaxComponents:
-		c.fail(Path{"components"}, "the waveform has %d components, replicas counted, and the limit is %d", parts, MaxComponents)
-	case parts == 0 && len(s.Components) > 0:
-		c.fail(Path{"components"}, "every component has 0 replicas; to keep a waveform that runs nothing, set started = false")
-	case len(s.Connections) > MaxConnections:
-		c.fail(Path{"connections"}, "the waveform has %d connections, and the limit is %d", len(s.Connections), MaxConnections)
-	case addresses > MaxConnectedPairs:
-		c.fail(Path{"connections"}, "the connections join %d pairs of replicas, and the limit is %d", addresses, MaxConnectedPairs)
-	default:
-		return true
-	}
-	return false
-}

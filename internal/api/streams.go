@@ -20,6 +20,9 @@ func (s WaveformSpec) Streams() []Stream {
 	var streams []Stream
 	for name, connection := range Sorted(s.Connections) {
 		listener, dialer := connection.Ends()
+		if s.size(listener) == 0 {
+			continue
+		}
 		dialers := s.PartsOf(dialer)
 		for _, part := range s.PartsOf(listener) {
 			streams = append(streams, Stream{name + strings.TrimPrefix(part, listener), name, part, dialers})

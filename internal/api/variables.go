@@ -3,6 +3,8 @@ package api
 import (
 	"bytes"
 	"encoding/json"
+	"iter"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,7 +28,6 @@ const (
 
 var (
 	identityVariables = []string{VarWaveform, VarComponent, VarNode, VarInstance, VarWorkDir}
-	referencePattern  = regexp.MustCompile(`\$?\$\((RH_[A-Za-z0-9_]*)\)`)
 	plainReference    = regexp.MustCompile(`\$\(RH_[A-Za-z0-9_]*\)`)
 	notInVariable     = regexp.MustCompile(`[^A-Za-z0-9]`)
 )
@@ -44,22 +45,67 @@ func variableName(prefix, name string) string {
 	return prefix + strings.ToUpper(notInVariable.ReplaceAllString(name, "_"))
 }
 
+// pieces splits an argument at its references. Each piece is literal text, and
+// the name of the variable that follows it or "".
+func pieces(argument string) iter.Seq2[string, string] {
+	const opening = "$(RH_"
+	return func(yield func(text, name string) bool) {
+		// The text from start on has not been yielded, and has no reference before from.
+		start, from := 0, 0
+		for {
+			found := strings.Index(argument[from:], opening)
+			if found < 0 {
+				yield(argument[start:], "")
+				return
+			}
+			dollar := from + found
+			rest := strings.TrimLeftFunc(argument[dollar+len(opening):], inVariableName)
+			from = len(argument) - len(rest)
+			if !strings.HasPrefix(rest, ")") {
+				continue
+			}
+			text, name, next := argument[start:dollar], argument[dollar+len("$("):from], from+1
+			if strings.HasSuffix(text, "$") { // it is escaped, and stays with one "$"
+				name, next = "", dollar+1
+			}
+			if !yield(text, name) {
+				return
+			}
+			start = next
+		}
+	}
+}
+
+func inVariableName(r rune) bool {
+	return r == '_' || '0' <= r && r <= '9' || 'A' <= r && r <= 'Z' || 'a' <= r && r <= 'z'
+}
+
 // Expand replaces each $(RH_NAME) in argument, and turns $$(RH_NAME) into the
 // literal text. Values are not expanded again. It also returns a variable that
-// env lacks, if there is one.
+// env lacks, if there is one. MeasureCommand tells how long the result will be.
 func Expand(argument string, env map[string]string) (expanded, missing string) {
-	expanded = referencePattern.ReplaceAllStringFunc(argument, func(reference string) string {
-		if strings.HasPrefix(reference, "$$") {
-			return reference[1:]
+	var result strings.Builder
+	for text, name := range pieces(argument) {
+		result.WriteString(text)
+		if name == "" {
+			continue
 		}
-		name := reference[2 : len(reference)-1]
-		value, ok := env[name]
-		if !ok {
+		value, found := env[name]
+		if !found {
 			missing = name
 		}
-		return value
-	})
-	return expanded, missing
+		result.WriteString(value)
+	}
+	return result.String(), missing
+}
+
+// MergeEnv returns the variables of all the layers. Each overrides those before it.
+func MergeEnv(layers ...map[string]string) map[string]string {
+	merged := map[string]string{}
+	for _, layer := range layers {
+		maps.Copy(merged, layer)
+	}
+	return merged
 }
 
 // Literal returns the argument that Expand turns into text.

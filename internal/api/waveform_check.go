@@ -176,27 +176,45 @@ func (s WaveformSpec) checkVariables(c *checker) {
 		if component.Replicas != nil {
 			given[VarReplica] = ""
 		}
+		connections := map[string]string{}
 		for _, port := range ports[parts[0]] {
 			connection := ComponentName(port.Stream)
-			if other, ok := given[port.Variable]; ok {
+			if other, ok := connections[port.Variable]; ok {
 				c.fail(Path{"connections", connection}, "connections %s and %s would both give %s the variable %s; rename a port", other, connection, name, port.Variable)
 			}
-			given[port.Variable] = connection
+			connections[port.Variable], given[port.Variable] = connection, ""
 		}
 		if c.unknown.Cover(Path{"properties", name}) || c.unknown.Cover(Path{"components", name, "env"}) || c.unknown.Cover(Path{"components", name, "resources"}) {
 			continue
 		}
-		for _, variable := range slices.Concat(identityVariables, component.ResourceVariables(), slices.Collect(maps.Keys(component.Env))) {
+		for _, variable := range slices.Concat(identityVariables, component.ResourceVariables()) {
+			given[variable] = ""
+		}
+		for variable, value := range component.Env {
 			if strings.HasPrefix(variable, "RH_") {
-				given[variable] = ""
+				given[variable] = value
 			}
 		}
-		for i, argument := range component.Command {
-			if _, missing := Expand(argument, given); missing != "" {
-				c.fail(Path{"components", name, "command", strconv.Itoa(i)}, "%s has no variable %s; it has %s",
-					name, missing, strings.Join(slices.Sorted(maps.Keys(given)), ", "))
+		checkCommand(c, name, component.Command, given)
+	}
+}
+
+// checkCommand never expands the command, which could be thousands of times
+// the size of the request. A value in given is empty if it is not known yet.
+func checkCommand(c *checker, component string, command []string, given map[string]string) {
+	for i, argument := range command {
+		for _, variable := range pieces(argument) {
+			_, found := given[variable]
+			if variable != "" && !found {
+				c.fail(Path{"components", component, "command", strconv.Itoa(i)}, "%s has no variable %.300s; it has %.2000s",
+					component, variable, strings.Join(slices.Sorted(maps.Keys(given)), ", "))
+				return
 			}
 		}
+	}
+	_, tooLong := MeasureCommand(component, command, func(variable string) int { return len(given[variable]) })
+	if tooLong != nil {
+		c.fail(tooLong.Path, "%s", tooLong.Message)
 	}
 }
 

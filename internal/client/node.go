@@ -19,9 +19,9 @@ func (c *Client) Renew(ctx context.Context, request api.RenewRequest) (api.JoinR
 }
 
 // Assignments returns this node's work, once it differs from that at cursor or
-// some time has passed.
+// some time has passed. Its large values are in its SharedValues.
 func (c *Client) Assignments(ctx context.Context, cursor string) (api.Assignments, error) {
-	return call[api.Assignments](ctx, c, http.MethodGet, "/v1/node/assignments?cursor="+url.QueryEscape(cursor), nil)
+	return call[api.Assignments](ctx, c, http.MethodGet, "/v1/node/assignments?shared=true&cursor="+url.QueryEscape(cursor), nil)
 }
 
 // Report tells the domain what this node has.

@@ -135,6 +135,9 @@ func (d *Domain) checkAcceptable(change api.Change) error {
 			return err
 		}
 	}
+	if err := checkHooks(change.Proposal, d.viewNow); err != nil {
+		return err
+	}
 	if change.Takeover != nil {
 		if err := d.checkTakeover(change); err != nil {
 			return err

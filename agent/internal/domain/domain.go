@@ -184,6 +184,7 @@ func (d *Domain) upkeep() error {
 	d.runQueue()
 	maps.DeleteFunc(d.runs, func(_ string, r *run) bool { return time.Since(r.lastPreview) > runLife })
 	d.watchUsage()
+	d.waveforms.shared.Trim()
 	return d.commit()
 }
 

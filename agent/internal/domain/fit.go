@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"fmt"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/placement"
@@ -48,6 +49,12 @@ func (v *view) solve(subjects ...subject) (map[string]layout, *misfit) {
 			if at.Placement[member.Name] = solution.Nodes[i]; len(member.Request.Resources) > 0 {
 				at.Holdings[member.Name] = solution.Holdings[i][m]
 			}
+		}
+	}
+	for key, at := range api.Sorted(layouts) {
+		if !holdingsFit(at.Holdings) {
+			return nil, &misfit{Problem: api.Problem{Path: api.Path{"components"}, Message: fmt.Sprintf(
+				"the list of the resources and devices that %s would hold is longer than the limit of %d MiB on a request", key, api.MaxRequestBytes>>20)}}
 		}
 	}
 	return layouts, nil

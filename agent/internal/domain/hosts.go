@@ -43,26 +43,30 @@ func (v *version) hostOf(component string) string {
 }
 
 // hostAssignment gives a host the variables and search paths of all its guests.
-func (v *version) hostAssignment(name string) api.Assignment {
+func (v variables) hostAssignment(name string) api.Assignment {
 	h, program := v.Hosts[name], *v.Spec.Assembly.Host
 	a := api.Assignment{
-		Bundle: v.Spec.SourceHashes[api.SourceKey(api.HostKey, "")], Env: map[string]string{},
+		Bundle: v.Spec.SourceHashes[api.SourceKey(api.HostKey, "")],
 		Launch: &api.Launch{Program: program, Code: program.Builds[""].Code, IsHost: true, Address: v.Nodes[h.Node].CORBAAddress},
 		Policy: api.Policy{Restart: api.RestartAlways, StartOrder: math.MinInt64},
 	}
-	paths := map[string][]string{}
-	maps.Copy(paths, a.Launch.Code.Paths)
+	paths, env := map[string][]string{}, map[string]string{}
+	for variable, dirs := range a.Launch.Code.Paths {
+		paths[variable] = slices.Clone(dirs)
+	}
 	for _, guest := range h.Guests {
-		maps.Copy(a.Env, v.env(guest, nil, nil))
+		maps.Copy(env, v.componentLayer(guest).env)
+		maps.Copy(env, v.own(guest, v.address))
 		policy := v.Spec.Policy(guest)
 		a.Policy.SettleTime, a.Policy.StopTimeout = policy.SettleTime, max(a.Policy.StopTimeout, policy.StopTimeout)
 		for variable, dirs := range v.launch(guest).Code.Paths {
 			for _, dir := range dirs {
-				paths[variable] = append(slices.Clip(paths[variable]), path.Join("..", guest, dir))
+				paths[variable] = append(paths[variable], path.Join("..", guest, dir))
 			}
 		}
 	}
-	a.Env[api.VarComponent], a.Launch.Code.Paths, a.Launch.Builds = name, paths, nil
+	env[api.VarComponent], a.Launch.Code.Paths, a.Launch.Builds = name, paths, nil
+	setEnv(&a, env, v.Nodes[h.Node].Env)
 	return a
 }
 

@@ -16,17 +16,18 @@ func (d *Domain) staff(w *waveform, v *version) {
 			d.end(w, in)
 		}
 	}
+	vars := v.variables()
 	// Hosts come first, as their guests are told of them.
 	for name, h := range v.Hosts {
-		d.assign(w, v, name, h.Revision, nil, v.hostAssignment(name))
+		d.assign(w, v, name, h.Revision, nil, vars.hostAssignment(name))
 	}
-	ports := v.Spec.PortVariables()
 	for name, component := range v.Spec.Parts() {
-		d.assign(w, v, name, v.Revisions[name], ports[name], api.Assignment{
+		a := api.Assignment{
 			Policy: v.Spec.Policy(api.ComponentName(name)), Bundle: v.bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""),
-			Setup: component.Setup, Launch: v.launch(name),
-			Env: v.env(name, ports[name], v.address), NewPorts: v.newPorts(ports[name], w.Current),
-		})
+			Setup: component.Setup, Launch: v.launch(name), NewPorts: v.newPorts(vars.ports[name], w.Current),
+		}
+		vars.give(&a, name)
+		d.assign(w, v, name, v.Revisions[name], vars.ports[name], a)
 	}
 	d.waveforms.put(w.Name, w)
 }

@@ -21,6 +21,8 @@ type overlay struct {
 	// pools says whether a filer or licence pool will exist, and licenses has the totals.
 	pools    map[resourceName]bool
 	licenses map[string]int64
+	// poolSpecs is empty for one that is destroyed.
+	poolSpecs map[string]api.Spec
 	// undecided holds the nodes of which too little is known.
 	undecided map[string]bool
 }
@@ -30,12 +32,13 @@ func (v *view) overlay(memos []*memo) *view {
 	if v.plan.sites == nil {
 		v.plan = &overlay{
 			books: *newBooks(), sites: map[string]*site{}, touched: map[string]bool{}, deferred: map[string]bool{},
-			pools: map[resourceName]bool{}, licenses: map[string]int64{}, undecided: map[string]bool{},
+			pools: map[resourceName]bool{}, licenses: map[string]int64{}, poolSpecs: map[string]api.Spec{}, undecided: map[string]bool{},
 		}
 	}
 	for _, m := range memos {
 		switch key := claimKey(m.Kind, m.Name); {
 		case m.Kind == api.KindFiler || m.Kind == api.KindLicense:
+			v.plan.poolSpecs[key] = m.Spec
 			if v.plan.pools[resourceName{m.Kind, m.Name}] = !m.Empty(); m.License != nil && len(m.Unknown) == 0 {
 				v.plan.licenses[m.Name] = m.License.Total
 			}

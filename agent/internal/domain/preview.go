@@ -29,8 +29,9 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	d.run(request.Run).lastPreview = time.Now()
 
 	var preview api.Preview
-	var err error
+	err := checkHooks(request.Proposal, func() *view { return d.viewOfRun(request.Run) })
 	switch {
+	case err != nil:
 	case request.Empty():
 		err = d.previewDestroy(request)
 	case request.Node != nil:
@@ -148,8 +149,14 @@ func (d *Domain) previewClaim(ctx context.Context, request api.PreviewRequest) (
 			return api.Preview{}, err
 		}
 	}
+	changes := !d.changesNothing(request, preview.Computed)
+	if changes {
+		if err := checkChangeSize(request.Proposal, preview.Computed); err != nil {
+			return api.Preview{}, err
+		}
+	}
 	// An apply goes by the newest memo, so one that says otherwise must be outdone.
-	if !d.changesNothing(request, preview.Computed) || len(pl.earlier) > 0 && !pl.earlier[0].agrees(pl.memo) {
+	if changes || len(pl.earlier) > 0 && !pl.earlier[0].agrees(pl.memo) {
 		d.remember(pl.memo)
 	}
 	return preview, nil

@@ -212,7 +212,7 @@ func TestTheRevisionOfAComponentIsFixed(t *testing.T) {
 	spec := sized("w", 1).Waveform
 	spec.Connections, spec.SourceHashes = map[string]api.Connection{"loop": {From: "c.out", To: "c.in"}}, map[string]string{"c": "files"}
 	v := &version{Spec: *spec, layout: layout{Placement: api.Placement{"c": "a"}}, Listeners: map[string]listener{"loop": {Node: "a", Host: "127.0.0.1"}}}
-	assert.Equal(t, "a2db061c2c7c784a", v.revision("c", spec.PortVariables()["c"], "key"))
+	assert.Equal(t, "a2db061c2c7c784a", newHasher(v.variables(), "key").fullHash("c"))
 }
 
 func TestIdleReplicasThatComeOneByOneAreStillSpread(t *testing.T) {

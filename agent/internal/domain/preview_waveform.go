@@ -28,8 +28,12 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	}
 	if preview.Placement != nil {
 		next := pl.view.newVersion(pl.Proposal, pl.memo.layout)
+		if err := pl.view.checkLaunches(next); err != nil {
+			return err
+		}
+		unknownPaths := api.SortPaths(pl.Unknown)
 		unknown := func(component string) bool {
-			return len(pl.Unknown) > 0 && slices.ContainsFunc(api.RestartingPaths(api.ComponentName(component)), pl.Unknown.Touch) ||
+			return len(pl.Unknown) > 0 && slices.ContainsFunc(api.RestartingPaths(api.ComponentName(component)), unknownPaths.Touch) ||
 				pl.view.site(next.Placement[component]).unknown.Touch(api.Path{"env"})
 		}
 		maps.DeleteFunc(next.Revisions, func(component, _ string) bool {
@@ -49,6 +53,8 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	} else if pl.Takeover != nil && !pl.applying() {
 		// Its apply could not be held to restarts that nobody has seen.
 		return api.Errorf(api.CodeInvalid, "What a takeover would restart must be known at plan, and %s.", pl.deferredFor)
+	} else if err := pl.view.checkUnplaced(*pl.Waveform); err != nil {
+		return err
 	}
 	if !pl.applying() {
 		pl.promiseNoRepair(preview)

@@ -38,9 +38,11 @@ func likeliest(all []api.Implementation, program api.Program, hosted bool) []api
 }
 
 func losesValue(was, is []api.Property) bool {
-	return slices.ContainsFunc(is, func(p api.Property) bool {
-		return p.Value == nil && slices.ContainsFunc(was, func(old api.Property) bool { return old.ID == p.ID && old.Value != nil })
-	})
+	hadValue := map[string]bool{}
+	for _, old := range was {
+		hadValue[old.ID] = hadValue[old.ID] || old.Value != nil
+	}
+	return slices.ContainsFunc(is, func(p api.Property) bool { return p.Value == nil && hadValue[p.ID] })
 }
 
 func (v *version) implementations() map[string]string {

@@ -22,11 +22,14 @@ type keepsake struct {
 	Requeued   int                 `json:"requeued,omitempty"`
 	// Job is what it was granted of filers and licence pools. Release 0.1.0 did not record that.
 	Job *api.Job `json:"job,omitempty"`
+	// Summarized is set if Revision is a summary hash; see revision.go.
+	Summarized bool `json:"summarized,omitempty"`
 }
 
 func (v *version) keepsake(w *waveform, part, revision string, ports []api.PortVariable) json.RawMessage {
 	k := keepsake{WaveformID: w.Ref.ID, Revision: revision, Holding: v.Holdings[part], Listeners: map[string]listener{}, Requeued: v.Requeued[api.ComponentName(part)]}
 	k.Job = new(v.Spec.Component(part).Job)
+	k.Summarized = v.isSummarized(part)
 	for _, port := range ports {
 		if port.Listens {
 			k.Listeners[port.Stream] = v.Listeners[port.Stream]

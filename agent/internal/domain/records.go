@@ -65,6 +65,10 @@ type version struct {
 	Origin *api.Origin      `json:"origin,omitempty"`
 	layout
 	Revisions map[string]string `json:"revisions"`
+	// Summarized is set if it has large parts, unless 0.1.0 made it. KeptHashes has
+	// those of them that are still hashed as 0.1.0 did; see revision.go.
+	Summarized bool                `json:"summarized,omitempty"`
+	KeptHashes map[string]keptHash `json:"kept_hashes,omitempty"`
 	// Listeners are by stream, Nodes by name and Instances by part.
 	Listeners map[string]listener     `json:"listeners,omitempty"`
 	Nodes     map[string]nodeSettings `json:"nodes,omitempty"`

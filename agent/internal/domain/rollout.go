@@ -22,7 +22,7 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 		return api.Errorf(api.CodePlanAgain, "The env, the blacklist or the address of a node has changed since the plan, so waveform %s would not restart as shown. "+
 			"Nothing was changed. Run plan again.", change.Name)
 	}
-	if err := d.assignPorts(next, d.before(change.Proposal), nil); err != nil {
+	if err := cmp.Or(d.viewNow().checkLaunches(next), d.assignPorts(next, d.before(change.Proposal), nil)); err != nil {
 		return err
 	}
 	var found *version

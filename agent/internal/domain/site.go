@@ -29,6 +29,7 @@ type site struct {
 	rank   int
 	tree   *inventory.Tree
 	unused *inventory.State
+	env    *layer
 }
 
 func (d *Domain) newSite(name string, n *node) *site {

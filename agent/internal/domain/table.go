@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"terraform-provider-rh/agent/internal/dedup"
 	"terraform-provider-rh/agent/internal/store"
 )
 
@@ -15,6 +16,8 @@ type table[T any] struct {
 	changes int
 	// watch, if set, is told of each change. What a record was or is may be nil.
 	watch func(key string, was, is *T)
+	// shared has the large values of a table whose records are sharing.
+	shared *dedup.Table
 }
 
 type durable interface {
@@ -58,9 +61,17 @@ func (t *table[T]) deleteFunc(doomed func(*T) bool) {
 
 func (t *table[T]) load(st store.Records, name string) error {
 	t.rows, t.dirty = map[string]*T{}, map[string]bool{}
+	_, shares := any(new(T)).(sharing)
+	if shares {
+		var err error
+		t.shared, err = dedup.Open(st)
+		if err != nil {
+			return err
+		}
+	}
 	return st.Each(name, func(key string, value []byte) error {
-		row := new(T)
-		if err := json.Unmarshal(value, row); err != nil {
+		row, err := t.decode(key, value)
+		if err != nil {
 			return fmt.Errorf("record %q: %w", key, err)
 		}
 		t.rows[key] = row
@@ -69,18 +80,43 @@ func (t *table[T]) load(st store.Records, name string) error {
 	})
 }
 
+func (t *table[T]) decode(key string, value []byte) (*T, error) {
+	row := new(T)
+	if t.shared == nil {
+		return row, json.Unmarshal(value, row)
+	}
+	return row, t.shared.Decode(key, value, row, any(row).(sharing).largeFields)
+}
+
+// encode returns nil for a record that has been deleted.
+func (t *table[T]) encode(key string) ([]byte, error) {
+	row := t.rows[key]
+	switch {
+	case row == nil && t.shared != nil:
+		t.shared.Release(key)
+		return nil, nil
+	case row == nil:
+		return nil, nil
+	case t.shared != nil:
+		row = new(*row)
+		return t.shared.Encode(key, row, any(row).(sharing).largeFields)
+	}
+	return json.Marshal(row)
+}
+
 func (t *table[T]) changed() bool { return len(t.dirty) > 0 }
 
 func (t *table[T]) takeWrites(name string) (writes []store.Write, err error) {
 	defer clear(t.dirty)
 	for key := range t.dirty {
-		write := store.Write{Table: name, Key: key}
-		if row, ok := t.rows[key]; ok {
-			if write.Value, err = json.Marshal(row); err != nil {
-				return nil, err
-			}
+		value, err := t.encode(key)
+		if err != nil {
+			return nil, err
 		}
-		writes = append(writes, write)
+		writes = append(writes, store.Write{Table: name, Key: key, Value: value})
+	}
+	if t.shared != nil {
+		writes = append(writes, t.shared.TakeWrites()...)
 	}
 	return writes, nil
 }

@@ -142,7 +142,7 @@ func (v *version) inheritTuning(before *version) {
 				if watched || slices.Contains(program.Operators, p.ID) {
 					old.Value = p.Value
 				}
-				return sameJSON(old, p)
+				return old.ID == p.ID && sameJSON(old, p)
 			})
 			switch value, tuned := values[p.ID]; {
 			case !tuned || !stands:

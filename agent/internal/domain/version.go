@@ -1,10 +1,6 @@
 package domain
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
-	"maps"
 	"net"
 	"slices"
 	"strconv"
@@ -60,11 +56,19 @@ func (v *view) versionAfter(before *version, proposed api.Spec, decided layout, 
 	if !from.takesOver {
 		next.countRequeues(was)
 	}
-	ports := spec.PortVariables()
-	for component, c := range spec.Parts() {
+	for _, c := range spec.Parts() {
 		next.HasJobs = next.HasJobs || c.IsJob()
-		next.Revisions[component] = next.revision(component, ports[component], v.d.Credentials().RevisionKey)
 	}
+	vars := v.variablesOf(next)
+	if from.keepsSettings {
+		clear(vars.nodes)
+	}
+	var kept map[string]keptHash
+	var inFull map[string]bool
+	if before != nil {
+		kept, inFull = v.d.fullHashesOf(spec.Name)
+	}
+	newHasher(vars, v.d.Credentials().RevisionKey).setRevisions(kept, inFull)
 	next.addHosts(v.d.Credentials().RevisionKey)
 	if before != nil {
 		next.inherit(before)
@@ -72,54 +76,13 @@ func (v *view) versionAfter(before *version, proposed api.Spec, decided layout, 
 	return next
 }
 
-// revision hashes all whose change restarts a component. A change to this
-// encoding would restart every component at its next apply.
-func (v *version) revision(component string, ports []api.PortVariable, key string) string {
-	// A port's number is not known at plan. It changes only with the stream's
-	// key or the listener's node, so those stand in for it.
-	env := v.env(component, ports, func(port api.PortVariable) string {
-		l := v.Listeners[port.Stream]
-		return string(encode([]any{port.Stream, l.Node, l.Host, port.Listens}))
-	})
-	c := v.Spec.Component(component)
-	return keyedHash(key, struct {
-		Bundle     string            `json:"bundle,omitempty"`
-		Command    []string          `json:"command"`
-		WorkingDir *string           `json:"working_dir,omitempty"`
-		Env        map[string]string `json:"env"`
-		Setup      api.Setup         `json:"setup,omitzero"`
-		Blacklist  string            `json:"blacklist,omitempty"`
-		Launch     *api.Launch       `json:"launch,omitempty"`
-		Resets     int               `json:"resets,omitempty"`
-		Requeued   int               `json:"requeued,omitempty"`
-	}{
-		v.bundle(component), c.Command, c.WorkingDir, env, c.Setup, v.Nodes[v.Placement[component]].Blacklist, withoutTunable(v.launch(component)),
-		v.Choices[component].Resets, v.Requeued[api.ComponentName(component)],
-	})
-}
-
-func keyedHash(key string, value any) string {
-	mac := hmac.New(sha256.New, []byte(key))
-	mac.Write(encode(value))
-	return hex.EncodeToString(mac.Sum(nil)[:8])
-}
-
-// env returns the variables that the domain gives a component.
-func (v *version) env(component string, ports []api.PortVariable, address func(api.PortVariable) string) map[string]string {
-	node := v.Placement[component]
-	env := map[string]string{api.VarWaveform: v.Spec.Name, api.VarComponent: component, api.VarNode: node}
-	maps.Copy(env, v.Nodes[node].Env)
-	name, index := api.SplitPart(component)
-	maps.Copy(env, v.Spec.Components[name].Env)
-	maps.Copy(env, v.Spec.PropertyVariables(name))
-	maps.Copy(env, v.Holdings[component].Variables())
-	if index != "" {
-		env[api.VarReplica] = index
+// variablesOf is for a version that has its nodes' settings as they are in the view.
+func (v *view) variablesOf(next *version) variables {
+	vars := next.variables()
+	for node := range next.Nodes {
+		vars.nodes[node] = v.site(node).envLayer()
 	}
-	for _, port := range ports {
-		env[port.Variable] = address(port)
-	}
-	return env
+	return vars
 }
 
 func (v *version) address(port api.PortVariable) string {

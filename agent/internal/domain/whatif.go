@@ -9,12 +9,12 @@ import (
 
 // WhatIf places waveforms together, as a plan would. It leaves no memo.
 func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error) {
+	if err := invalid(q.Validate()); err != nil {
+		return api.Verdict{}, err
+	}
 	asked := map[string]subject{}
 	for i, spec := range q.Waveforms {
 		p := api.Proposal{Kind: api.KindWaveform, Name: spec.Name, Spec: api.Spec{Waveform: &q.Waveforms[i]}}
-		if err := invalid(p.Validate(nil)); err != nil {
-			return api.Verdict{}, err
-		}
 		asked[claimKey(p.Kind, p.Name)] = subject{Proposal: p}
 	}
 	d.mu.Lock()

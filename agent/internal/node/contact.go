@@ -35,6 +35,9 @@ func (n *Node) followAssignments(ctx context.Context) {
 				n.Log.Error("cannot renew the node's certificate", "error", err)
 			}
 		}
+		if err == nil {
+			err = n.shared.Unpack(&work)
+		}
 		if err != nil {
 			n.mu.Lock()
 			n.unlisted = nil

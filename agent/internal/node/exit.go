@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
@@ -38,6 +37,8 @@ func (o *owner) handleExit(ctx context.Context) {
 // lastOutput is the end of a process's log, without the values of any component
 // that runs in it. A host's Env holds those of its guests.
 func (n *Node) lastOutput(r record) string {
+	release := awaitCopyBudget(r.Assignment)
+	defer release()
 	values := n.environments.variables(r.Inherits)
 	maps.Copy(values, r.values())
 	if r.IsHost() {
@@ -146,7 +147,7 @@ func (o *owner) end(ctx context.Context) {
 	}
 	// While the record is there, a later agent would take the instance up again.
 	for failing := false; ctx.Err() == nil; failing = true {
-		err := o.node.commit(store.Write{Table: instancesTable, Key: r.ID})
+		err := o.node.deleteRecord(r.ID)
 		if err == nil {
 			o.node.release(ended)
 			return

@@ -100,6 +100,9 @@ func (o *owner) watch(p *process.Process) {
 }
 
 func (o *owner) start(r record, state api.State, registrar sca.Object) error {
+	release := awaitCopyBudget(r.Assignment)
+	defer release()
+	r.Assignment = r.Flattened()
 	spec, err := o.node.processSpec(r, registrar)
 	if err != nil {
 		return err

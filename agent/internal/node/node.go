@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"terraform-provider-rh/agent/internal/dedup"
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/logfile"
 	"terraform-provider-rh/agent/internal/process"
@@ -46,6 +47,7 @@ type Node struct {
 	checker      *cacheChecker
 	workDirs     *workDirs
 	store        *store.Store
+	shared       *dedup.Table
 	outbox       *outbox
 	environments *environments
 	slots        *slots
@@ -94,7 +96,7 @@ func Open(config Config) (*Node, error) {
 	if n.store, err = store.Open(filepath.Join(n.Dir, "node.db")); err != nil {
 		return nil, err
 	}
-	records, err := readAll[record](n.store, instancesTable)
+	records, err := n.readRecords()
 	if err == nil {
 		n.outbox, err = openOutbox(n.store)
 	}
@@ -107,7 +109,7 @@ func Open(config Config) (*Node, error) {
 	if err != nil {
 		return nil, errors.Join(err, n.store.Close())
 	}
-	n.facts.Slots = n.slots.known()
+	n.facts.Slots, n.facts.WorkRoot = n.slots.known(), n.workDirs.dir
 
 	delays := bootDelays(records, n.Facts.Machine)
 	for _, r := range records {

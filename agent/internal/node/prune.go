@@ -19,7 +19,7 @@ func (n *Node) keepPruning(ctx context.Context) {
 		for _, o := range n.allOwners() {
 			logs[o.output], inherited[o.snapshot().Inherits] = true, true
 		}
-		err := errors.Join(n.logs.Prune(logs), n.cache.prune(n.bundlesInUse), n.environments.prune(inherited))
+		err := errors.Join(n.logs.Prune(logs), n.cache.prune(n.bundlesInUse), n.environments.prune(inherited), n.shared.Prune(n.store))
 		if err != nil && !failing {
 			n.Log.Error("cannot prune", "error", err)
 		}

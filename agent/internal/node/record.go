@@ -85,7 +85,7 @@ func newRecord(a api.Assignment) record {
 // values returns, by name, all that the user has given the component and that it
 // might print.
 func (r record) values() map[string]string {
-	values := map[string]string{}
+	values := api.MergeEnv(r.BaseEnv...)
 	maps.Copy(values, r.Env)
 	r.addStringProperties(values)
 	return values

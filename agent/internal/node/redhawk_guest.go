@@ -59,7 +59,7 @@ func (o *owner) loadInto(ctx context.Context, r record, host sca.Object) error {
 	for _, library := range r.Launch.Code.Libraries {
 		libraries = append(libraries, inRoot(library))
 	}
-	parameters := r.parameters(registration.Context(), cmp.Or(r.Env["SDRROOT"], os.Getenv("SDRROOT")))
+	parameters := r.parameters(registration.Context(), cmp.Or(r.Variable("SDRROOT"), os.Getenv("SDRROOT")))
 	err = within(ctx, registerTimeout, func(ctx context.Context) error {
 		handle, err := host.ExecuteLinked(ctx, inRoot(r.Launch.Code.EntryPoint), parameters, libraries)
 		o.update(func(r *record) { r.Session.Handle = handle })

@@ -15,7 +15,11 @@ const saveRetry = 500 * time.Millisecond
 var errNotRecorded = errors.New("its node cannot write its records")
 
 func (n *Node) commit(write store.Write) error {
-	if err := n.store.Commit([]store.Write{write}); err != nil {
+	return markNotRecorded(n.store.Commit([]store.Write{write}))
+}
+
+func markNotRecorded(err error) error {
+	if err != nil {
 		return fmt.Errorf("%w: %w", errNotRecorded, err)
 	}
 	return nil
@@ -31,7 +35,7 @@ func (o *owner) save() {
 	if !unsaved {
 		return
 	}
-	err := o.node.commit(put(instancesTable, r.ID, r))
+	err := o.node.writeRecord(r)
 	o.node.announce()
 	if err != nil && !o.saveFailed {
 		o.log("cannot record the component's state, and keeps trying", "error", err)
@@ -49,7 +53,7 @@ func (o *owner) save() {
 func (o *owner) saveFirst(change func(*record)) error {
 	r := o.snapshot()
 	change(&r)
-	if err := o.node.commit(put(instancesTable, r.ID, r)); err != nil {
+	if err := o.node.writeRecord(r); err != nil {
 		return err
 	}
 	o.update(change)

@@ -25,6 +25,7 @@ func Survey(machine host.Machine, facts *api.Facts) error {
 	facts.Interfaces, _ = machine.Interfaces() // Topology reads the same folder, and tells if it cannot
 	facts.OSVersion, _ = machine.OSVersion()
 	facts.Grants.RTPrio, facts.Grants.MemlockMB = process.Grants()
+	facts.ExecBytes = process.ExecLimit()
 	_, missing := findValgrind()
 	facts.Grants.Valgrind = missing == nil
 	return errors.Join(topologyErr, bindErr, mountsErr)

@@ -131,6 +131,9 @@ func explainExec(spec Spec, program string, err error) error {
 	switch {
 	case errors.Is(err, syscall.ENOENT) && isProgram(spec.Dir, program):
 		return fmt.Errorf("%q is there, but its interpreter or loader is not; a script saved with CRLF line ends fails in this way", program)
+	case errors.Is(err, syscall.E2BIG):
+		return fmt.Errorf("its arguments and variables take %d bytes, and the kernel allows %d in all and %d for one",
+			api.CommandBytes(spec.Command)+api.EnvBytes(spec.Env), ExecLimit(), api.MaxExecStringBytes)
 	case errors.Is(err, syscall.ENOEXEC):
 		return fmt.Errorf("%q: %w; it is built for another processor, or is a script without a #! line", program, err)
 	case errors.Is(err, syscall.EACCES):

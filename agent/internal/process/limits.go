@@ -24,6 +24,14 @@ var Grants = sync.OnceValues(func() (rtprio, memlockMB int64) {
 	return rtprio, memlockMB
 })
 
+// ExecLimit returns the bytes that the arguments and variables of a component or
+// a hook may take. They inherit the agent's limit on the stack, which decides that.
+func ExecLimit() int64 {
+	var stack unix.Rlimit
+	_ = unix.Getrlimit(unix.RLIMIT_STACK, &stack) // fails only for an unknown resource
+	return api.ExecLimit(stack.Cur)
+}
+
 // ceiling tries, since a capability in a user namespace does not tell.
 func ceiling(resource int) uint64 {
 	if restore, err := setLimit(resource, unix.RLIM_INFINITY); err == nil {

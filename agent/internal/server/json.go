@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -62,7 +63,16 @@ func exchange[In, Out any](h *handlers, handle func(*http.Request, In) (Out, err
 func readJSON[In any](r *http.Request) (In, error) {
 	var in In
 	err := withinLimit(r, api.MaxRequestBytes, func(body io.Reader) error {
-		decoder := json.NewDecoder(body)
+		encoded, err := io.ReadAll(body)
+		if err != nil {
+			return fmt.Errorf("%w: %w", api.Errorf(api.CodeInvalid, "this agent cannot read the request: %.300s", err), err)
+		}
+		values := api.CountValues(encoded)
+		// The report of a node grows with what it runs, and must never be refused for that.
+		if values > api.MaxRequestValues && callerOf(r).role != roleNode {
+			return api.Errorf(api.CodeTooLarge, "the request has %d values in its lists and maps, and the limit is %d", values, api.MaxRequestValues)
+		}
+		decoder := json.NewDecoder(bytes.NewReader(encoded))
 		// To drop an attribute of a newer provider would run something other than
 		// what was planned. A newer node only says more.
 		if role := callerOf(r).role; role != roleNode && role != token.Join {

@@ -13,12 +13,6 @@ func (h *handlers) join(_ *http.Request, request api.JoinRequest) (api.JoinRespo
 	return h.domain.Join(request)
 }
 
-func (h *handlers) assignments(r *http.Request) (api.Assignments, error) {
-	work, err := h.domain.Assignments(r.Context(), callerOf(r).node, r.URL.Query().Get("cursor"))
-	work.Renew = callerOf(r).badge.Due()
-	return work, err
-}
-
 func (h *handlers) renew(r *http.Request, request api.RenewRequest) (api.JoinResponse, error) {
 	return h.domain.Renew(callerOf(r).badge, request)
 }

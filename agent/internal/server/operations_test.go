@@ -60,6 +60,7 @@ var operations = map[string]operation{
 	"POST /v1/join": {id: "join", roles: "join", summary: "Obtain a node certificate"},
 	"GET /v1/node/assignments": {id: "getAssignments", roles: "node", summary: "Wait some time for new work", query: []parameter{
 		{"cursor", "string", "That of the assignments that the node has."},
+		{"shared", "boolean", "Whether to send each large value only once, in shared_values."},
 	}},
 	"POST /v1/node/report":        {id: "report", roles: "node", summary: "Report all that the node has"},
 	"POST /v1/node/certificate":   {id: "renewCertificate", roles: "node", summary: "Renew the node's certificate"},

@@ -69,7 +69,7 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	known.With(h.allow("join", token.Join)).Method(http.MethodPost, "/v1/join", exchange(h, h.join))
 
 	nodes := known.With(h.allow("act as a node", roleNode))
-	nodes.Method(http.MethodGet, "/v1/node/assignments", answer(h, h.assignments))
+	nodes.Method(http.MethodGet, "/v1/node/assignments", h.assignmentsEndpoint())
 	nodes.Method(http.MethodPost, "/v1/node/report", exchange(h, h.report))
 	nodes.Method(http.MethodPost, renewRoute, exchange(h, h.renew))
 	nodes.Method(http.MethodGet, "/v1/node/queries", answer(h, h.queries))

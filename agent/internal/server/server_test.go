@@ -41,6 +41,7 @@ var (
 type served struct {
 	t       *testing.T
 	domain  *domain.Domain
+	records store.Records
 	address string
 }
 
@@ -59,7 +60,7 @@ func serve(t *testing.T) served {
 		assert.NoError(t, <-done)
 		assert.NoError(t, d.Close())
 	})
-	return served{t, d, listener.Addr().String()}
+	return served{t, d, records, listener.Addr().String()}
 }
 
 func (s served) token(role token.Role) token.Token { return s.domain.Credentials().Token(role) }
