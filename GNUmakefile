@@ -49,7 +49,7 @@ lint:
 	go vet ./...
 	golangci-lint run ./...
 
-docs: build
+docs:
 	scripts/generate-docs
 
 clean:

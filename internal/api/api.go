@@ -80,6 +80,7 @@ func (s Spec) Validate(unknown Paths) []Problem {
 	}
 	if s.Waveform != nil {
 		s.Waveform.check(c)
+		s.Waveform.checkEffects(c)
 	}
 	if s.Filer != nil {
 		s.Filer.check(c)

@@ -57,13 +57,21 @@ type PreviewRequest struct {
 	Unknown Paths `json:"unknown,omitempty"`
 	// Managed is set if the configuration's state holds a resource of this name.
 	Managed bool `json:"managed,omitempty"`
+	// Listings has the files of the waveform's bundles, by the bundles' hashes. With them an
+	// apply that is refused can name the files that have changed. They may be left out.
+	Listings map[string]Listing `json:"listings,omitempty"`
 }
 
 // Preview is what apply will do.
 type Preview struct {
 	Computed
 	Warnings []Warning `json:"warnings,omitempty"`
+	// UnknownAtPlan tells an apply which attributes its plan did not know.
+	UnknownAtPlan Paths `json:"unknown_at_plan,omitempty"`
 }
+
+// Listing has the start of the hash of each file of a bundle, by the file's name.
+type Listing map[string]string
 
 // Warning is something the user should know that stops nothing.
 type Warning struct {

@@ -86,6 +86,7 @@ type WaveformSpec struct {
 // Component is one process of a waveform.
 type Component struct {
 	Source        *string           `json:"source,omitempty"`
+	SourceExclude []string          `json:"source_exclude,omitzero"`
 	Command       []string          `json:"command,omitzero"`
 	Env           map[string]string `json:"env,omitzero"`
 	WorkingDir    *string           `json:"working_dir,omitempty"`
@@ -222,7 +223,7 @@ var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
 // RestartingPaths are the attributes whose change can restart the component
 // where it is.
 func RestartingPaths(component string) Paths {
-	return append(componentPaths(component, "source", "command", "env", "working_dir"), Path{"properties", component}, Path{"connections"}, Path{"external_properties"})
+	return append(componentPaths(component, "source", "source_exclude", "command", "env", "working_dir"), Path{"properties", component}, Path{"connections"}, Path{"external_properties"})
 }
 
 // SetupPaths are the attributes of a component's Setup.

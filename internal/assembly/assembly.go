@@ -32,7 +32,7 @@ func Expand(written api.Spec, unknown api.Paths, sdrroot string) Result {
 	case written.Waveform != nil && written.Waveform.SADFile != nil:
 		sad, err := profile.ReadSAD(sdrroot, *written.Waveform.SADFile)
 		if err != nil {
-			r.fail(api.Path{"sad_file"}, "%v\n\n%s", err, api.DestroyAdvice)
+			r.fail(api.Path{"sad_file"}, "%v", err)
 			break
 		}
 		r.Spec.Origin = origin(written, essence(*sad))
@@ -41,7 +41,7 @@ func Expand(written api.Spec, unknown api.Paths, sdrroot string) Result {
 	case written.Node != nil && written.Node.DCDFile != nil:
 		dcd, err := profile.ReadDCD(sdrroot, *written.Node.DCDFile)
 		if err != nil {
-			r.fail(api.Path{"dcd_file"}, "%v\n\n%s", err, api.DestroyAdvice)
+			r.fail(api.Path{"dcd_file"}, "%v", err)
 			break
 		}
 		r.Spec = api.Spec{Node: over(*written.Node, dcd), Origin: origin(written, []any{dcd.Spec, dcd.Properties})}

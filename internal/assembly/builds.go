@@ -1,12 +1,10 @@
 package assembly
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/profile"
 )
 
@@ -27,7 +25,7 @@ func (a *assembler) addBuilds(name string, instance *profile.Component, c *api.C
 		}
 	}
 	if len(reasons) == len(instance.Builds) {
-		a.fail(api.Path{"sad_file"}, "%s:%d: no implementation of %s can be run. %s\n\n%s", a.sad.File, instance.Line, name, strings.Join(reasons, "; "), api.DestroyAdvice)
+		a.fail(api.Path{"sad_file"}, "%s:%d: no implementation of %s can be run. %s", a.sad.File, instance.Line, name, strings.Join(reasons, "; "))
 	}
 }
 
@@ -68,16 +66,12 @@ func common(a, b []string) ([]string, bool) {
 
 // ship reads a build's files, once for all the instances that have them.
 func (a *assembler) ship(key string, build profile.Build) bool {
-	files := fmt.Sprint(build.Files)
-	source, scanned := a.scanned[files]
-	if !scanned {
-		var err error
-		if source, err = bundle.ScanParts(build.Files); err != nil {
-			a.fail(api.Path{"sad_file"}, "cannot read the files of %s: %v", key, err)
-			return false
-		}
+	source, err := a.scanner.ScanParts(build.Files, a.written.Components[api.ComponentOf(key)].SourceExclude)
+	if err != nil {
+		a.fail(api.Path{"sad_file"}, "cannot read the files of %s: %v", key, err)
+		return false
 	}
-	a.scanned[files], a.Sources[key], a.spec.SourceHashes[key] = source, source, source.Hash()
+	a.Sources[key], a.spec.SourceHashes[key] = source, source.Hash()
 	return true
 }
 

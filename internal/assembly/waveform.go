@@ -28,13 +28,13 @@ type assembler struct {
 	// names has the name in HCL of each instantiation id, and instances the reverse.
 	names     map[string]string
 	instances map[string]*profile.Component
-	scanned   map[string]bundle.Source
+	scanner   bundle.Scanner
 }
 
 func newAssembler(r *Result, sad *profile.Waveform, written api.WaveformSpec, unknown api.Paths) *assembler {
 	a := &assembler{
 		Result: r, sad: sad, written: written, unknown: unknown, spec: written,
-		names: map[string]string{}, instances: map[string]*profile.Component{}, scanned: map[string]bundle.Source{},
+		names: map[string]string{}, instances: map[string]*profile.Component{},
 	}
 	// An id that is an identifier keeps its name, whatever comes before it.
 	for _, plain := range []bool{true, false} {

@@ -30,7 +30,7 @@ func folder(t *testing.T, files map[string]string) string {
 }
 
 func hash(t *testing.T, source string) string {
-	scanned, err := Scan(source)
+	scanned, err := new(Scanner).Scan(source, nil)
 	require.NoError(t, err)
 	require.NoError(t, scanned.Validate())
 	return scanned.Hash()
@@ -69,7 +69,7 @@ func TestScanRefuses(t *testing.T) {
 		"holds no files":                   {"__pycache__/x": ""},
 		"no control characters":            {"a\nb": ""},
 	} {
-		_, err := Scan(folder(t, files))
+		_, err := new(Scanner).Scan(folder(t, files), nil)
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -14,10 +14,6 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Skipped matches the names that are never shipped from a folder: they differ
-// between checkouts, and Terraform's own may hold secrets.
-var Skipped = []string{"__pycache__", ".git", ".DS_Store", ".terraform", ".terraform.*", "*.tfstate", "*.tfstate.*", "*.tfvars", "*.tfvars.json"}
-
 // Source is a bundle on the machine that runs Terraform.
 type Source struct {
 	Manifest
@@ -25,18 +21,45 @@ type Source struct {
 	Paths map[string]string
 }
 
-// Scan reads a file, or a folder with all that is in it.
-func Scan(source string) (Source, error) {
+// Scanner reads bundles, and each only once however many components have it.
+// Its zero value is ready to use.
+type Scanner struct{ scanned map[string]Source }
+
+// Scan reads a file, or a folder with all in it that is not left out by default or by exclude.
+func (s *Scanner) Scan(source string, exclude []string) (Source, error) {
 	name := "."
 	if info, err := os.Stat(source); err == nil && !info.IsDir() {
+		if len(exclude) > 0 {
+			return Source{}, fmt.Errorf("%s is a single file, so source_exclude can have no effect", source)
+		}
 		name = filepath.Base(source)
 	}
-	return ScanParts(map[string]string{name: source})
+	return s.ScanParts(map[string]string{name: source}, exclude)
 }
 
 // ScanParts reads several files and folders, each under its name in the bundle.
-func ScanParts(parts map[string]string) (Source, error) {
-	l := &lister{locations: map[string]string{}}
+func (s *Scanner) ScanParts(parts map[string]string, exclude []string) (Source, error) {
+	key := fmt.Sprintf("%q %q", parts, exclude)
+	if source, ok := s.scanned[key]; ok {
+		return source, nil
+	}
+	source, err := scan(parts, exclude)
+	if err != nil {
+		return Source{}, err
+	}
+	if s.scanned == nil {
+		s.scanned = map[string]Source{}
+	}
+	s.scanned[key] = source
+	return source, nil
+}
+
+func scan(parts map[string]string, exclude []string) (Source, error) {
+	rules, err := parseRules(exclude)
+	if err != nil {
+		return Source{}, err
+	}
+	l := &lister{rules: rules, locations: map[string]string{}}
 	for l.prefix, l.dir = range api.Sorted(parts) {
 		info, err := os.Stat(l.dir)
 		switch {
@@ -51,7 +74,7 @@ func ScanParts(parts map[string]string) (Source, error) {
 		}
 	}
 	if len(l.locations) == 0 {
-		return Source{}, fmt.Errorf("%s holds no files", l.dir)
+		return Source{}, fmt.Errorf("%s holds no files, or only such as are left out", l.dir)
 	}
 
 	// Nothing is read until the listing is known to be within the limits.
@@ -69,6 +92,7 @@ func ScanParts(parts map[string]string) (Source, error) {
 type lister struct {
 	// dir is the part being listed, and prefix its name in the bundle.
 	dir, prefix string
+	rules       rules
 	// locations says, by name, where each file is.
 	locations map[string]string
 	budget    allowance
@@ -91,14 +115,15 @@ func (l *lister) addFolder(tree fs.FS, folder string, ancestors []fs.FileInfo) e
 		return err
 	}
 	for _, entry := range entries {
-		if skipped(entry.Name()) {
+		name := path.Join(folder, entry.Name())
+		location := filepath.Join(l.dir, filepath.FromSlash(name))
+		if l.rules.leaveOut(path.Join(l.prefix, name), location) {
 			continue
 		}
-		name := path.Join(folder, entry.Name())
 		info, err := fs.Stat(tree, name)
 		switch {
 		case err != nil && entry.Type()&fs.ModeSymlink != 0:
-			return fmt.Errorf("the link %q must be relative and lead to something inside %s: %w", name, l.dir, err)
+			return fmt.Errorf("the link %q must be relative and lead to something inside %s, or be left out with source_exclude: %w", name, l.dir, err)
 		case err != nil:
 		case !info.IsDir():
 			err = l.addFile(name, info)
@@ -124,13 +149,6 @@ func (l *lister) addFile(within string, info fs.FileInfo) error {
 	}
 	l.locations[name] = filepath.Join(l.dir, filepath.FromSlash(within))
 	return l.budget.take(info.Size())
-}
-
-func skipped(name string) bool {
-	return slices.ContainsFunc(Skipped, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name)
-		return matched
-	})
 }
 
 func hashFile(location string) (hash string, size int64, err error) {

@@ -133,6 +133,6 @@ func TestWhatCannotBeReadIsRefusedByNameAndLeftAlone(t *testing.T) {
 
 	w.apply()
 	state := readFile(t, filepath.Join(w.dir, "terraform.tfstate"))
-	w.file("terraform.tfstate", regexp.MustCompile(`"schema_version": ?0`).ReplaceAllString(state, `"schema_version": 1`))
+	w.file("terraform.tfstate", regexp.MustCompile(`"schema_version": ?\d+`).ReplaceAllString(state, `"schema_version": 99`))
 	assert.Contains(t, w.fails("plan"), "newer provider version")
 }

@@ -2,9 +2,7 @@ package provider
 
 import (
 	"context"
-	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -14,13 +12,11 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-const defaultTimeout = 5 * time.Minute
-
 func (r *domainResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	diags := &resp.Diagnostics
 	change := r.plannedChange(ctx, req.Config, req.Plan, diags)
-	change.Timeout = timeout(ctx, req.Plan.GetAttribute, timeouts.Value.Create, diags)
-	operation := r.apply(ctx, "create", change, req.Plan.Raw.Type(), diags)
+	change.Timeout = r.timeout(req.Plan.Raw, "create")
+	operation := r.apply(ctx, "create", change, diags)
 	if operation.Ref.ID == "" || operation.Done && operation.Failure != nil {
 		return
 	}
@@ -32,7 +28,7 @@ func (r *domainResource) Create(ctx context.Context, req resource.CreateRequest,
 func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
 	change := r.plannedChange(ctx, req.Config, req.Plan, diags)
-	change.Timeout = timeout(ctx, req.Plan.GetAttribute, timeouts.Value.Update, diags)
+	change.Timeout = r.timeout(req.Plan.Raw, "update")
 	last := readSeen(ctx, req.Private, diags)
 	if unmanaged(req.State.Raw) {
 		r.takeOver(ctx, change, last.Import, req, resp)
@@ -46,7 +42,7 @@ func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest,
 			}
 		}
 	}
-	if operation := r.apply(ctx, "update", change, req.Plan.Raw.Type(), diags); !diags.HasError() {
+	if operation := r.apply(ctx, "update", change, diags); !diags.HasError() {
 		r.record(ctx, req.Plan, operation.Ref, &resp.State, resp.Private, diags)
 		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), change.Name)...)
 	}
@@ -59,30 +55,17 @@ func (r *domainResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	}
 	r.apply(ctx, "destroy", api.Change{
 		Proposal: api.Proposal{Kind: r.kind, Name: stringAttribute(req.State.Raw, "name"), Prior: api.Ref{ID: stringAttribute(req.State.Raw, "id")}},
-		Timeout:  timeout(ctx, req.State.GetAttribute, timeouts.Value.Delete, &resp.Diagnostics),
-	}, req.State.Raw.Type(), &resp.Diagnostics)
-}
-
-func timeout(
-	ctx context.Context,
-	get func(context.Context, path.Path, any) diag.Diagnostics,
-	pick func(timeouts.Value, context.Context, time.Duration) (time.Duration, diag.Diagnostics),
-	diags *diag.Diagnostics,
-) time.Duration {
-	var value timeouts.Value
-	diags.Append(get(ctx, path.Root("timeouts"), &value)...)
-	d, found := pick(value, ctx, defaultTimeout)
-	diags.Append(found...)
-	return d
+		Timeout:  r.timeout(req.State.Raw, "delete"),
+	}, &resp.Diagnostics)
 }
 
 // plannedChange returns what the plan shows, with its files in the domain.
 func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config, plan tfsdk.Plan, diags *diag.Diagnostics) api.Change {
 	change := api.Change{Proposal: api.Proposal{Kind: r.kind, Name: stringAttribute(plan.Raw, "name")}}
-	if change.Spec, _ = r.validSpec(r.asked(config.Raw, plan.Raw), diags); diags.HasError() {
+	if change.Spec, _ = r.validSpec(new(decoder), r.asked(config.Raw, plan.Raw), diags); diags.HasError() {
 		return change
 	}
-	expanded := r.expand(change.Spec, nil, plan.Raw.Type(), diags)
+	expanded := r.expand(change.Spec, nil, diags)
 	if change.Spec = expanded.Spec; !diags.HasError() && change.Origin != nil && change.Origin.ProfileHash != stringAttribute(plan.Raw, "profile_hash") {
 		r.refuseChangedFiles(change.Name, "Its profiles", diags)
 	}
@@ -103,7 +86,7 @@ func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config,
 	return change
 }
 
-func (r *domainResource) apply(ctx context.Context, verb string, change api.Change, typ tftypes.Type, diags *diag.Diagnostics) api.Operation {
+func (r *domainResource) apply(ctx context.Context, verb string, change api.Change, diags *diag.Diagnostics) api.Operation {
 	if diags.HasError() {
 		return api.Operation{}
 	}
@@ -116,9 +99,9 @@ func (r *domainResource) apply(ctx context.Context, verb string, change api.Chan
 		err = &api.Error{Problem: *operation.Failure}
 	}
 	if err != nil {
-		addError(diags, typ, verb, r.subject(change.Name), err)
+		addError(diags, r.described, verb, r.subject(change.Name), err)
 	}
-	addWarnings(diags, typ, operation.Warnings)
+	addWarnings(diags, r.described, operation.Warnings)
 	return operation
 }
 
@@ -133,7 +116,7 @@ func (r *domainResource) record(ctx context.Context, plan tfsdk.Plan, ref api.Re
 	}
 	current, err := r.session.domain.Read(ctx, r.kind, name)
 	if err != nil {
-		addError(diags, plan.Raw.Type(), "read", r.subject(name), err)
+		addError(diags, r.described, "read", r.subject(name), err)
 	}
 	planned := as[map[string]tftypes.Value](plan.Raw)
 	r.setComputed(ctx, state, current.Computed, func(attribute string) bool { return !planned[attribute].IsKnown() }, diags)

@@ -12,11 +12,6 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// required begins the description of a nested attribute that api validation
-// demands. The framework would also demand it of an object that is unknown or
-// null, as one from a variable is at validate.
-const required = "**Required.** "
-
 const replacesWhen = "A change forces a replacement."
 
 func nameAttribute(description string) schema.StringAttribute {
@@ -45,6 +40,10 @@ func optionalString(description string) schema.StringAttribute {
 	return schema.StringAttribute{Optional: true, MarkdownDescription: description}
 }
 
+func requiredString(description string) schema.StringAttribute {
+	return schema.StringAttribute{Required: true, MarkdownDescription: description}
+}
+
 // optionalInt leaves fractions to decodeSpec. The framework would blame them on the provider.
 func optionalInt(description string) schema.NumberAttribute {
 	return schema.NumberAttribute{Optional: true, MarkdownDescription: description}
@@ -56,6 +55,10 @@ func stringList(description string) schema.ListAttribute {
 
 func nestedMap(description string, attributes map[string]schema.Attribute) schema.MapNestedAttribute {
 	return schema.MapNestedAttribute{Optional: true, NestedObject: schema.NestedAttributeObject{Attributes: attributes}, MarkdownDescription: description}
+}
+
+func nestedObject(description string, attributes map[string]schema.Attribute) schema.SingleNestedAttribute {
+	return schema.SingleNestedAttribute{Optional: true, Attributes: attributes, MarkdownDescription: description}
 }
 
 // choice describes an attribute by the same list that validates it.

@@ -10,6 +10,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
+
+	"terraform-provider-rh/internal/api"
 )
 
 // domainDataSource is what all data sources share. They hold the values that
@@ -18,13 +20,18 @@ type domainDataSource struct {
 	typeName    string
 	description string
 	attributes  map[string]schema.Attribute
+	// dynamic has the type that each dynamic attribute is held to.
+	dynamic map[string]tftypes.Type
 	// read returns the computed attributes, in the form that inflate takes.
 	read func(context.Context, *session, tfsdk.Config, *diag.Diagnostics) (map[string]any, error)
 
 	session *session
 }
 
-var _ datasource.DataSourceWithConfigure = (*domainDataSource)(nil)
+var (
+	_ datasource.DataSourceWithConfigure      = (*domainDataSource)(nil)
+	_ datasource.DataSourceWithValidateConfig = (*domainDataSource)(nil)
+)
 
 func (d *domainDataSource) Metadata(_ context.Context, _ datasource.MetadataRequest, resp *datasource.MetadataResponse) {
 	resp.TypeName = d.typeName
@@ -36,6 +43,14 @@ func (d *domainDataSource) Schema(_ context.Context, _ datasource.SchemaRequest,
 
 func (d *domainDataSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
 	d.session, _ = req.ProviderData.(*session)
+}
+
+func (d *domainDataSource) ValidateConfig(_ context.Context, req datasource.ValidateConfigRequest, resp *datasource.ValidateConfigResponse) {
+	var checked decoder
+	for name, typ := range api.Sorted(d.dynamic) {
+		checked.decode(as[map[string]tftypes.Value](req.Config.Raw)[name], typ, api.Path{name})
+	}
+	addProblems(&resp.Diagnostics, tftypes.Object{AttributeTypes: d.dynamic}, d.typeName, checked.problems)
 }
 
 func (d *domainDataSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {

@@ -17,22 +17,20 @@ import (
 	"terraform-provider-rh/internal/assembly"
 )
 
-// askedAttributes are those of rh_waveform that bear on where it goes.
-var askedAttributes = []string{"nodes", "node_labels", "strategy", "components", "collocations", "connections", "cpu_reservations", "sad_file", "bindings", "skip"}
-
 func newPlacementDataSource() datasource.DataSource {
-	waveform, attributes := newWaveformResource().(*domainResource), map[string]schema.Attribute{}
-	for _, name := range askedAttributes {
-		attributes[name] = waveform.attributes[name]
-	}
+	waveform := new(waveformResource())
+	// The key of the entry gives the name.
+	waveform.described.OptionalAttributes["name"] = struct{}{}
 	return &domainDataSource{
 		typeName: "rh_placement",
 		description: "Would these waveforms fit beside what runs now, and where? They are placed together, and nothing is reserved. " +
 			"A lack of room is an answer, and fails no plan.",
+		dynamic: map[string]tftypes.Type{"waveforms": tftypes.Map{ElementType: waveform.described}},
 		attributes: map[string]schema.Attribute{
-			"waveforms": schema.MapNestedAttribute{
-				Optional: true, NestedObject: schema.NestedAttributeObject{Attributes: attributes},
-				MarkdownDescription: "By name, written as in `rh_waveform`, except that a component needs no `command`. One with the name of a running waveform takes its place.",
+			"waveforms": schema.DynamicAttribute{
+				Optional: true,
+				MarkdownDescription: "By name, objects with the attributes of [`rh_waveform`](../resources/waveform.md), except that a component needs no `command`. " +
+					"One with the name of a running waveform takes its place.",
 			},
 			"without_nodes": schema.ListAttribute{
 				Optional: true, ElementType: types.StringType, Validators: []validator.List{listvalidator.NoNullValues()},
@@ -51,6 +49,9 @@ func newPlacementDataSource() datasource.DataSource {
 			var question api.Question
 			diags.Append(config.GetAttribute(ctx, path.Root("without_nodes"), &question.Without)...)
 			for name, value := range api.Sorted(as[map[string]tftypes.Value](as[map[string]tftypes.Value](config.Raw)["waveforms"])) {
+				if value.IsNull() {
+					continue
+				}
 				spec, problems := askedWaveform(waveform, name, value, s.sdrroot)
 				for _, problem := range problems {
 					diags.AddAttributeError(path.Root("waveforms").AtMapKey(name), "Invalid "+api.Printable(api.Path{"waveforms", name}.To(problem.Path...).String()), problem.Message)
@@ -67,19 +68,23 @@ func newPlacementDataSource() datasource.DataSource {
 }
 
 func askedWaveform(waveform *domainResource, name string, value tftypes.Value, sdrroot string) (api.WaveformSpec, []api.Problem) {
-	spec, _, problems := waveform.decodeSpec(value)
-	if len(problems) > 0 {
-		return api.WaveformSpec{}, problems
+	var d decoder
+	spec := waveform.decodeSpec(&d, value)
+	if given := spec.Waveform.Name; given != "" && given != name {
+		d.fail(api.Path{"name"}, "The entry's key is the waveform's name, so make that %.80q, or leave name out.", given)
+	}
+	if len(d.problems) > 0 {
+		return api.WaveformSpec{}, d.problems
 	}
 	spec.Waveform.Name = name
 	// What a component runs has no bearing here, and may refer to what is not given.
 	for component, c := range spec.Waveform.Components {
 		if c.Command != nil || spec.Waveform.SADFile == nil {
-			c.Command, c.Source = []string{"true"}, nil
+			c.Command, c.Source, c.SourceExclude = []string{"true"}, nil, nil
 			spec.Waveform.Components[component] = c
 		}
 	}
-	if problems = spec.Validate(nil); len(problems) > 0 {
+	if problems := spec.Validate(nil); len(problems) > 0 {
 		return api.WaveformSpec{}, problems
 	}
 	result := assembly.Expand(spec, nil, sdrroot)

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"errors"
 	"strconv"
 
@@ -26,7 +27,7 @@ func attributePath(typ tftypes.Type, at api.Path) path.Path {
 	attribute := path.Root(at[0])
 	if len(at) > 1 {
 		switch typ.(tftypes.Object).AttributeTypes[at[0]].(type) {
-		case tftypes.Map:
+		case tftypes.Map, tftypes.Object:
 			return attribute.AtMapKey(at[1])
 		case tftypes.List:
 			index, _ := strconv.Atoi(at[1])
@@ -34,6 +35,27 @@ func attributePath(typ tftypes.Type, at api.Path) path.Path {
 		}
 	}
 	return attribute
+}
+
+// addProblems reports what is wrong with a subject, such as "waveform", of that type.
+func addProblems(diags *diag.Diagnostics, typ tftypes.Type, subject string, problems []api.Problem) {
+	for _, problem := range problems {
+		summary := "Invalid " + cmp.Or(api.Printable(problem.Path.String()), subject)
+		addDiagnostic(diags, diag.NewErrorDiagnostic(summary, problem.Message), typ, problem.Path)
+	}
+}
+
+// withDestroyAdvice ends each error with the way to destroy a resource that can no longer be planned.
+func withDestroyAdvice(diags diag.Diagnostics) diag.Diagnostics {
+	advised := diags.Warnings()
+	for _, failure := range diags.Errors() {
+		var d diag.Diagnostic = diag.NewErrorDiagnostic(failure.Summary(), failure.Detail()+"\n\n"+api.DestroyAdvice)
+		if located, ok := failure.(diag.DiagnosticWithPath); ok {
+			d = diag.WithPath(located.Path(), d)
+		}
+		advised.Append(d)
+	}
+	return advised
 }
 
 func addWarnings(diags *diag.Diagnostics, typ tftypes.Type, warnings []api.Warning) {

@@ -57,9 +57,9 @@ func (r *domainResource) readUnmanaged(ctx context.Context, req resource.ReadReq
 	if _, refused := errors.AsType[*api.Error](err); refused && !first {
 		diags.AddWarning("What "+api.Printable(request.ID)+" named has changed", err.Error())
 	} else if err != nil {
-		addError(diags, req.State.Raw.Type(), "import", api.Printable(request.ID), err)
+		addError(diags, r.described, "import", api.Printable(request.ID), err)
 	}
-	spec, _, _ := r.decodeSpec(resp.State.Raw)
+	spec := r.storedSpec(resp.State.Raw)
 	r.session.imported.Store(request.ID, *spec.Waveform)
 	seen{Import: request}.write(ctx, resp.Private, diags)
 	return ""
@@ -72,7 +72,7 @@ func (r *domainResource) fillFound(ctx context.Context, id string, found api.Fou
 		return err
 	}
 	state.Raw = r.withSpec(state.Raw, api.Spec{Waveform: &spec})
-	expanded := r.expand(api.Spec{Waveform: &spec}, nil, state.Raw.Type(), diags).Spec
+	expanded := r.expand(api.Spec{Waveform: &spec}, nil, diags).Spec
 	diags.Append(state.SetAttribute(ctx, path.Root("profile_hash"), profileHash(expanded))...)
 	diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), expanded.Waveform.SourceHashes)...)
 	r.fillRunning(ctx, id, spec, running, state, diags)
@@ -114,8 +114,8 @@ func (r *domainResource) checkNotImported(spec api.WaveformSpec, diags *diag.Dia
 
 // takeover returns an unmanaged state as the domain needs it, with its files.
 func (r *domainResource) takeover(state tftypes.Value, request api.FindRequest, diags *diag.Diagnostics) (*api.Takeover, assembly.Result) {
-	imported, _, _ := r.decodeSpec(state)
-	expanded := r.expand(imported, nil, state.Type(), diags)
+	imported := r.storedSpec(state)
+	expanded := r.expand(imported, nil, diags)
 	return &api.Takeover{FindRequest: request, Spec: expanded.Spec}, expanded
 }
 
@@ -130,7 +130,7 @@ func (r *domainResource) planTakeover(request *api.PreviewRequest, imported api.
 		return
 	}
 	request.Takeover, _ = r.takeover(req.State.Raw, imported, diags)
-	if written, _, _ := r.decodeSpec(req.Plan.Raw); len(written.Waveform.Skip) > 0 && !api.Value(r.session.applying, false) {
+	if written := r.storedSpec(req.Plan.Raw); len(written.Waveform.Skip) > 0 && !r.session.isApplying() {
 		diags.AddAttributeWarning(path.Root("skip"), "A restart would not restore what "+request.Name+" skips", api.Printable(fmt.Sprintf(
 			"The takeover leaves the connections with %q as they are, but a component that is restarted later will lack them. "+
 				"To have them restored, move each from skip to bindings.", written.Waveform.Skip)))
@@ -139,7 +139,7 @@ func (r *domainResource) planTakeover(request *api.PreviewRequest, imported api.
 
 // takeOver is the Update of an unmanaged state.
 func (r *domainResource) takeOver(ctx context.Context, change api.Change, imported api.FindRequest, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	diags, typ := &resp.Diagnostics, req.Plan.Raw.Type()
+	diags := &resp.Diagnostics
 	var files assembly.Result
 	if isForgotten(imported.ID) {
 		change.Reclaim = imported.Claim
@@ -149,13 +149,13 @@ func (r *domainResource) takeOver(ctx context.Context, change api.Change, import
 	for _, source := range files.Sources {
 		if !diags.HasError() && r.session.domain != nil {
 			if err := r.session.domain.Upload(ctx, source); err != nil {
-				addError(diags, typ, "upload the files of", r.subject(change.Name), err)
+				addError(diags, r.described, "upload the files of", r.subject(change.Name), err)
 			}
 		}
 	}
 	// If it fails once the processes are the domain's, the next Read finds that out.
 	name := imported.ID
-	if operation := r.apply(ctx, "take over", change, typ, diags); !diags.HasError() {
+	if operation := r.apply(ctx, "take over", change, diags); !diags.HasError() {
 		r.record(ctx, req.Plan, operation.Ref, &resp.State, resp.Private, diags)
 		name = change.Name
 	}

@@ -25,7 +25,7 @@ func (r *domainResource) readForgotten(ctx context.Context, name, id string, res
 		return false
 	}
 	if err != nil {
-		addError(&resp.Diagnostics, resp.State.Raw.Type(), "read", r.subject(name), err)
+		addError(&resp.Diagnostics, r.described, "read", r.subject(name), err)
 		return true
 	}
 	r.fillRunning(ctx, request.ID, found.Waveform, found.Components, &resp.State, &resp.Diagnostics)

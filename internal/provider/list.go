@@ -63,7 +63,7 @@ func (r *domainResource) importables(ctx context.Context, config tfsdk.Config, d
 	}
 	discovery, err := r.session.domain.Discover(ctx, !api.Value(managed, false))
 	if err != nil {
-		addError(diags, config.Raw.Type(), "list", r.kind.TypeName(), err)
+		addError(diags, r.described, "list", r.kind.TypeName(), err)
 	}
 	for node, why := range api.Sorted(discovery.Unsearched) {
 		diags.AddWarning("Not searched: node "+node, why)

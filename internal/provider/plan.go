@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -31,23 +32,30 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	case oldName != "" && name != oldName:
 		// A destroy, or the first of the two calls for a replacement under a new name.
 		if r.session != nil && r.session.domain != nil {
-			r.preview(ctx, api.PreviewRequest{Proposal: api.Proposal{Name: oldName, Prior: last.Ref}}, req, resp)
+			r.preview(ctx, api.PreviewRequest{Proposal: api.Proposal{Name: oldName, Prior: last.Ref}}, resp)
 		}
 		return
 	}
 
 	request := api.PreviewRequest{Proposal: api.Proposal{Name: name}}
-	if request.Spec, request.Unknown = r.validSpec(r.asked(req.Config.Raw, req.Plan.Raw), diags); diags.HasError() {
+	request.Spec, request.Unknown = r.validSpec(new(decoder), r.asked(req.Config.Raw, req.Plan.Raw), diags)
+	if diags.HasError() {
 		return
 	}
-	if r.planProfiles(ctx, &request, req, resp); request.Waveform != nil && !diags.HasError() {
-		r.planSources(ctx, request, req, resp)
+	var unread diag.Diagnostics
+	files := r.planProfiles(ctx, &request, req, resp, &unread)
+	if request.Waveform != nil && !unread.HasError() {
+		planSources(ctx, &request, files, &resp.Plan, &unread)
 	}
+	if oldName != "" && !r.session.isApplying() {
+		unread = withDestroyAdvice(unread)
+	}
+	diags.Append(unread...)
 	if diags.HasError() {
 		return
 	}
 
-	var computed api.Computed
+	var preview api.Preview
 	if unchecked := name == "" || r.session == nil || r.session.domain == nil; unchecked && takingOver {
 		diags.AddError("Cannot plan the takeover", "What it would restart must be known at plan, and the waveform's name, or the provider's endpoint or token, is not.")
 	} else if unchecked {
@@ -72,10 +80,11 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		}
 		_, inState := r.session.read.Load(resourceName{r.kind, name})
 		request.Managed = inState || replacing
-		computed = r.preview(ctx, request, req, resp)
+		preview = r.preview(ctx, request, resp)
 	}
+	resp.Plan.Raw = r.keepPrior(resp.Plan.Raw, req.State.Raw, preview.UnknownAtPlan)
 	configured := as[map[string]tftypes.Value](req.Config.Raw)
-	for attribute, value := range r.computed(name, computed) {
+	for attribute, value := range r.computed(name, preview.Computed) {
 		if configured[attribute].IsNull() {
 			diags.Append(resp.Plan.SetAttribute(ctx, path.Root(attribute), value)...)
 		}
@@ -105,12 +114,17 @@ func (r *domainResource) claimName(name string, resp *resource.ModifyPlanRespons
 	return taken
 }
 
-func (r *domainResource) preview(ctx context.Context, request api.PreviewRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) api.Computed {
+func (r *domainResource) preview(ctx context.Context, request api.PreviewRequest, resp *resource.ModifyPlanResponse) api.Preview {
 	request.Kind, request.Run, request.Applying = r.kind, r.session.run, r.session.applying
 	preview, err := r.session.domain.Preview(ctx, request)
-	if err != nil {
-		addError(&resp.Diagnostics, req.Plan.Raw.Type(), "plan", r.subject(request.Name), err)
+	if api.HasCode(err, api.CodeTooLarge) && len(request.Listings) > 0 {
+		// They only improve a message, and must not take a waveform past the limit of a request.
+		request.Listings = nil
+		preview, err = r.session.domain.Preview(ctx, request)
 	}
-	addWarnings(&resp.Diagnostics, req.Plan.Raw.Type(), preview.Warnings)
-	return preview.Computed
+	if err != nil {
+		addError(&resp.Diagnostics, r.described, "plan", r.subject(request.Name), err)
+	}
+	addWarnings(&resp.Diagnostics, r.described, preview.Warnings)
+	return preview
 }

@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"encoding/json"
+	"reflect"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -14,6 +15,7 @@ import (
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/assembly"
+	"terraform-provider-rh/internal/bundle"
 )
 
 // profileAttributes names, by kind, the attribute that leads to REDHAWK's files.
@@ -31,21 +33,23 @@ func profileHash(spec api.Spec) types.String {
 }
 
 // expand reads the files that a spec names into it, and checks the outcome.
-func (r *domainResource) expand(spec api.Spec, unknown api.Paths, typ tftypes.Type, diags *diag.Diagnostics) assembly.Result {
+func (r *domainResource) expand(spec api.Spec, unknown api.Paths, diags *diag.Diagnostics) assembly.Result {
 	result := assembly.Expand(spec, unknown, r.session.sdrroot)
 	if len(result.Problems) == 0 && result.Spec.Origin != nil {
 		result.Problems = result.Spec.Validate(unknown)
 	}
-	r.addProblems(diags, typ, result.Problems)
+	addProblems(diags, r.described, string(r.kind), result.Problems)
 	return result
 }
 
 // planProfiles puts what REDHAWK's files say into the request, and their hash
-// into the plan.
-func (r *domainResource) planProfiles(ctx context.Context, request *api.PreviewRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	attribute, diags := profileAttributes[r.kind], &resp.Diagnostics
+// into the plan. It returns the bundles of a SAD's components.
+func (r *domainResource) planProfiles(
+	ctx context.Context, request *api.PreviewRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, diags *diag.Diagnostics,
+) (files map[string]bundle.Source) {
+	attribute := profileAttributes[r.kind]
 	if attribute == "" {
-		return
+		return nil
 	}
 	file := as[map[string]tftypes.Value](req.Plan.Raw)[attribute]
 	hash := types.StringNull()
@@ -57,15 +61,30 @@ func (r *domainResource) planProfiles(ctx context.Context, request *api.PreviewR
 			request.Waveform.SADFile = nil
 		}
 	default:
-		result := r.expand(request.Spec, request.Unknown, req.Plan.Raw.Type(), diags)
-		request.Spec, hash = result.Spec, profileHash(result.Spec)
+		result := r.expand(request.Spec, request.Unknown, diags)
+		request.Spec, hash, files = result.Spec, profileHash(result.Spec), result.Sources
 		// A plan that changes nothing need not say them again.
-		news := hash.ValueString() != stringAttribute(req.State.Raw, "profile_hash") || !req.Plan.Raw.Equal(req.State.Raw)
-		if news && !api.Value(r.session.applying, false) && len(result.Remarks) > 0 && !diags.HasError() {
+		news := hash.ValueString() != stringAttribute(req.State.Raw, "profile_hash") || r.changesArguments(req)
+		if news && !r.session.isApplying() && len(result.Remarks) > 0 && !diags.HasError() {
 			diags.AddAttributeWarning(path.Root(attribute), "Remarks on the profiles of "+r.subject(request.Name), api.Printable(strings.Join(result.Remarks, "\n\n")))
 		}
 	}
 	diags.Append(resp.Plan.SetAttribute(ctx, path.Root("profile_hash"), hash)...)
+	return files
+}
+
+// changesArguments reports whether the configuration says anything that the state does not.
+func (r *domainResource) changesArguments(req resource.ModifyPlanRequest) bool {
+	if req.State.Raw.IsNull() {
+		return true
+	}
+	for name, value := range as[map[string]tftypes.Value](req.Config.Raw) {
+		leftToProvider := value.IsNull() && r.attributes[name].IsComputed()
+		if !leftToProvider && !reflect.DeepEqual(r.meaning(req.Config.Raw, name), r.meaning(req.State.Raw, name)) {
+			return true
+		}
+	}
+	return false
 }
 
 // asWritten returns a resource's spec as the user wrote it, with the values that

@@ -20,12 +20,19 @@ import (
 	"terraform-provider-rh/internal/client"
 )
 
-type rhProvider struct{ version string }
+type rhProvider struct {
+	version string
+	forDocs bool
+}
 
 // New returns a constructor of the provider.
 func New(version string) func() provider.Provider {
-	return func() provider.Provider { return rhProvider{version} }
+	return func() provider.Provider { return rhProvider{version: version} }
 }
+
+// NewForDocs returns a provider whose schemas show the nested attributes that
+// are dynamic in the real one. It serves only to generate the reference docs.
+func NewForDocs() provider.Provider { return rhProvider{forDocs: true} }
 
 func (p rhProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "rh", p.version
@@ -90,8 +97,14 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 	}
 }
 
-func (rhProvider) Resources(context.Context) []func() resource.Resource {
-	return []func() resource.Resource{newNodeResource, newReservationResource, newWaveformResource, newFilerResource, newLicenseResource}
+func (p rhProvider) Resources(context.Context) []func() resource.Resource {
+	var constructors []func() resource.Resource
+	for _, r := range []domainResource{nodeResource(), reservationResource(), waveformResource(), filerResource(), licenseResource()} {
+		r.forDocs = p.forDocs
+		// The framework asks for a new resource in every call, and these share one description.
+		constructors = append(constructors, func() resource.Resource { return new(r) })
+	}
+	return constructors
 }
 
 func (p rhProvider) ListResources(ctx context.Context) []func() list.ListResource {

@@ -45,7 +45,7 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 		return
 	}
 	if err != nil {
-		addError(diags, req.State.Raw.Type(), "read", r.subject(name), err)
+		addError(diags, r.described, "read", r.subject(name), err)
 		return
 	}
 	r.session.read.Store(resourceName{r.kind, name}, true)

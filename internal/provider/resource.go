@@ -3,25 +3,18 @@ package provider
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-rh/internal/api"
 )
-
-// stateVersion is that of the resources in Terraform's state. A change that old states
-// do not fit raises it, and brings an upgrader.
-const stateVersion = 0
 
 // domainResource is the life cycle that all resources share. Each kind brings
 // its attributes, named as in its api spec, and the values that it computes.
@@ -32,7 +25,23 @@ type domainResource struct {
 	// computed returns each computed attribute, unknown where c lacks it.
 	computed func(name string, c api.Computed) map[string]attr.Value
 
+	// described is the type of the attributes, nested ones included.
+	described tftypes.Object
+	// forDocs has Schema show the nested attributes, and not make them dynamic.
+	forDocs bool
 	session *session
+}
+
+// define adds to a kind's own attributes what all resources have.
+func define(r domainResource) domainResource {
+	r.attributes["id"] = schema.StringAttribute{
+		Computed:            true,
+		MarkdownDescription: "Issued by the domain. A later " + string(r.kind) + " of the same name gets another.",
+		PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
+	}
+	r.attributes["timeouts"] = timeoutsAttribute()
+	r.described = describedType(r.attributes)
+	return r
 }
 
 var (
@@ -40,6 +49,7 @@ var (
 	_ resource.ResourceWithIdentity       = (*domainResource)(nil)
 	_ resource.ResourceWithImportState    = (*domainResource)(nil)
 	_ resource.ResourceWithModifyPlan     = (*domainResource)(nil)
+	_ resource.ResourceWithUpgradeState   = (*domainResource)(nil)
 	_ resource.ResourceWithValidateConfig = (*domainResource)(nil)
 )
 
@@ -51,19 +61,11 @@ func (r *domainResource) Metadata(_ context.Context, _ resource.MetadataRequest,
 	resp.ResourceBehavior.MutableIdentity = r.kind == api.KindWaveform
 }
 
-func (r *domainResource) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	r.attributes["id"] = schema.StringAttribute{
-		Computed:            true,
-		MarkdownDescription: "Issued by the domain. A later " + string(r.kind) + " of the same name gets another.",
-		PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
-	}
-	byDefault := fmt.Sprintf(" Defaults to `\"%.0fm\"`.", defaultTimeout.Minutes())
-	r.attributes["timeouts"] = timeouts.Attributes(ctx, timeouts.Opts{
-		Create: true, CreateDescription: "How long a create may take, with all waiting, before it is given up and taken back." + byDefault,
-		Update: true, UpdateDescription: "The same for an update." + byDefault,
-		Delete: true, DeleteDescription: "How long Terraform waits for a destroy. The domain carries on after that." + byDefault,
-	})
+func (r *domainResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{Version: stateVersion, MarkdownDescription: r.description, Attributes: r.attributes}
+	if !r.forDocs {
+		resp.Schema.Attributes = withDynamicObjects(r.attributes)
+	}
 }
 
 func (r *domainResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
@@ -81,12 +83,10 @@ func (r *domainResource) Configure(_ context.Context, req resource.ConfigureRequ
 }
 
 func (r *domainResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	r.validSpec(req.Config.Raw, &resp.Diagnostics)
-	for verb, text := range api.Sorted(stringMapAttribute(req.Config.Raw, "timeouts")) {
-		if d, err := time.ParseDuration(text); err == nil && (d <= 0 || d > api.MaxDuration) {
-			resp.Diagnostics.AddAttributeError(path.Root("timeouts"), "Invalid timeouts."+verb, "A timeout must be above zero and at most 24h.")
-		}
-	}
+	var d decoder
+	r.decodeTimeouts(&d, req.Config.Raw)
+	r.validSpec(&d, req.Config.Raw, &resp.Diagnostics)
+	addProblems(&resp.Diagnostics, r.described, string(r.kind), refuseCRLFHeredocs(d.crlf))
 }
 
 // seenKey is where private state keeps a seen.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -13,8 +12,8 @@ import (
 
 func nothingComputed(string, api.Computed) map[string]attr.Value { return nil }
 
-func newFilerResource() resource.Resource {
-	return &domainResource{
+func filerResource() domainResource {
+	return define(domainResource{
 		kind: api.KindFiler, computed: nothingComputed,
 		description: "Holds shared storage at its latency target, by limiting how many of the components that name it in `filers` run. " +
 			"See [Filers and licences](../guides/filers.md).\n\n" +
@@ -34,5 +33,5 @@ func newFilerResource() resource.Resource {
 			"preempt":  schema.BoolAttribute{Optional: true, MarkdownDescription: "Whether jobs are suspended while the latency is over L3. Defaults to `false`."},
 			"enabled":  schema.BoolAttribute{Optional: true, MarkdownDescription: "With `false` it is still measured, and its queue is released gradually. Defaults to `true`."},
 		},
-	}
+	})
 }

@@ -1,14 +1,13 @@
 package provider
 
 import (
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"terraform-provider-rh/internal/api"
 )
 
-func newLicenseResource() resource.Resource {
-	return &domainResource{
+func licenseResource() domainResource {
+	return define(domainResource{
 		kind: api.KindLicense, computed: nothingComputed,
 		description: "A pool of licences, which components draw on through `licenses`. See [Filers and licences](../guides/filers.md#licences).\n\n" +
 			"A pool that is destroyed while in use takes no new users, and goes with the last one.",
@@ -18,5 +17,5 @@ func newLicenseResource() resource.Resource {
 			"release_command": stringList("Runs on a job's node once the job is suspended, to tell a licence server."),
 			"acquire_command": stringList("Runs there before the job resumes."),
 		},
-	}
+	})
 }

@@ -4,15 +4,14 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-rh/internal/api"
 )
 
-func newNodeResource() resource.Resource {
-	return &domainResource{
+func nodeResource() domainResource {
+	return define(domainResource{
 		kind: api.KindNode, computed: nodeComputed,
 		description: "Admits a joined agent to placement. An agent with no `rh_node` gets no work.\n\n" +
 			"A node that is destroyed while in use is retired: what runs there stays, it takes nothing new, and it goes with its last user.",
@@ -55,7 +54,7 @@ func newNodeResource() resource.Resource {
 			"os_name":        schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "As `uname -s` prints it. Detected unless set."},
 			"processor_name": schema.StringAttribute{Optional: true, Computed: true, MarkdownDescription: "As `uname -m` prints it. Detected unless set."},
 		},
-	}
+	})
 }
 
 func thresholdAttributes() map[string]schema.Attribute {

@@ -25,15 +25,17 @@ func resourceProvidersAttribute() schema.MapNestedAttribute {
 		"accelerators": nestedMap("What the provider, as a slot, can be programmed with, one at a time.", map[string]schema.Attribute{
 			"traits":      traits,
 			"inventories": inventoriesAttribute(),
-			"command":     stringList(required + "The program on the node that puts it into the slot, and its arguments."),
-			"timeout":     optionalString(fmt.Sprintf("How long the command may take. Defaults to `\"%.0fm\"`.", api.DefaultProgramTimeout.Minutes())),
+			"command": schema.ListAttribute{
+				Required: true, ElementType: types.StringType, MarkdownDescription: "The program on the node that puts it into the slot, and its arguments.",
+			},
+			"timeout": optionalString(fmt.Sprintf("How long the command may take. Defaults to `\"%.0fm\"`.", api.DefaultProgramTimeout.Minutes())),
 		}),
 	})
 }
 
 func inventoriesAttribute() schema.MapNestedAttribute {
 	return nestedMap("What it provides, by any class name.", map[string]schema.Attribute{
-		"total":            optionalInt(required + "The number of units."),
+		"total":            schema.NumberAttribute{Required: true, MarkdownDescription: "The number of units."},
 		"reserved":         optionalInt("How many of them, from the first, are never granted. Defaults to `0`."),
 		"min_unit":         optionalInt("The least that one request can get. Defaults to `1`."),
 		"max_unit":         optionalInt("The most that one request can get. Defaults to all."),
@@ -66,7 +68,7 @@ func allocationsValue(c api.Computed) attr.Value {
 
 // plannedHoldings reads back what allocationsValue has put into a plan.
 func plannedHoldings(plan tftypes.Value) (holdings api.Holdings) {
-	encoded, _ := json.Marshal(new(flattener).flatten(as[map[string]tftypes.Value](plan)["allocations"], api.Path{"allocations"}))
+	encoded, _ := json.Marshal(new(decoder).decode(as[map[string]tftypes.Value](plan)["allocations"], tftypes.DynamicPseudoType, nil))
 	_ = json.Unmarshal(encoded, &holdings) // the domain refuses a change that lacks them
 	return holdings
 }

@@ -2,14 +2,13 @@ package provider
 
 import (
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 	"terraform-provider-rh/internal/api"
 )
 
-func newReservationResource() resource.Resource {
-	return &domainResource{
+func reservationResource() domainResource {
+	return define(domainResource{
 		kind: api.KindReservation, computed: reservationComputed,
 		description: "Holds cores on one node, before and after any waveform uses them. A collocation that names the reservation " +
 			"runs on its node and draws on its cores, and several may share one.\n\n" +
@@ -25,7 +24,7 @@ func newReservationResource() resource.Resource {
 			"nodes":           candidateNodes(),
 			"node":            schema.StringAttribute{Computed: true, MarkdownDescription: "The node that holds the cores, chosen at plan."},
 		},
-	}
+	})
 }
 
 func reservationComputed(name string, c api.Computed) map[string]attr.Value {

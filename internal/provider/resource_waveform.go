@@ -4,20 +4,18 @@ import (
 	"fmt"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/bundle"
 )
 
-func newWaveformResource() resource.Resource {
+func waveformResource() domainResource {
 	computedMap := func(description string) schema.MapAttribute {
 		return schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: description}
 	}
-	return &domainResource{
+	return define(domainResource{
 		kind: api.KindWaveform, computed: waveformComputed,
 		description: "A group of connected processes. The plan shows the node of each component, or why there is none. " +
 			"The apply does what was shown, or leaves the waveform as it was.",
@@ -37,8 +35,7 @@ func newWaveformResource() resource.Resource {
 			"components": schema.MapNestedAttribute{
 				Optional: true, NestedObject: componentObject(),
 				MarkdownDescription: fmt.Sprintf("The processes, up to %d, by names that are HCL identifiers. "+
-					"Beside `sad_file`, an entry with the name of an instance adds settings to it. "+
-					"Terraform drops a misspelt attribute inside an entry without a word, so look for yours in the plan.", api.MaxComponents),
+					"Beside `sad_file`, an entry with the name of an instance adds settings to it.", api.MaxComponents),
 			},
 			"collocations": schema.MapNestedAttribute{
 				Optional: true, NestedObject: collocationObject(),
@@ -68,7 +65,7 @@ func newWaveformResource() resource.Resource {
 				MarkdownDescription: "By instance, the properties that are left to `rh-agent set`. A value given here is only their first, and they never drift.",
 			},
 			"bindings": stringMap("A reference for each `usesdevice`, `findby` or event channel of the SAD, by its name: an IOR, a corbaname, or `WAVEFORM/PORT`."),
-			"skip":     stringList("Those to do without, along with their connections."),
+			"skip":     stringList("The names of the SAD's `usesdevice`, `findby` and event channels that the waveform is to run without. Their connections are left out too."),
 			"managed": schema.BoolAttribute{
 				Computed: true,
 				MarkdownDescription: "`false` from the import of running processes until the apply that takes them over. " +
@@ -82,7 +79,7 @@ func newWaveformResource() resource.Resource {
 				MarkdownDescription: "What each component holds for its `resources`, chosen at plan: `class`, `provider`, `amount`, `units` as in `0-3,8`, and `devices`. " +
 					"`slot` and `accelerator` are set where the provider is programmed into a slot.",
 			},
-			"revisions": computedMap("For each component, a hash of all whose change restarts it. " +
+			"revisions": computedMap("For each component, a hash of everything that restarts it when it changes. " +
 				"An update restarts just the components whose entry changes. One that is not doing its work has its state here, such as `failed`."),
 			"source_hashes": computedMap("The hash of the files of each component that has a `source`, and of each implementation of a REDHAWK component."),
 			"status": schema.StringAttribute{
@@ -90,13 +87,15 @@ func newWaveformResource() resource.Resource {
 				MarkdownDescription: "`running`, `stopped`, or `degraded` if a component has failed for good, is on a node that is down, was stopped from outside, waits for a mount, or cannot be connected or configured. The next apply repairs what it can.",
 			},
 		},
-	}
+	})
 }
 
 func componentObject() schema.NestedAttributeObject {
 	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-		"source": optionalString("A file, or a folder whose content, appears read-only and executable in the working directory. " +
-			"From a folder these are left out: " + codeList(bundle.Skipped) + "."),
+		"source": optionalString("A file, or a folder whose content appears read-only and executable in the working directory. " +
+			"Secrets, saved plans and editors' files are [left out](../guides/components.md#files-that-are-left-out) of a folder."),
+		"source_exclude": stringList("More files to leave out of `source`, written as the lines of a `.gitignore`. " +
+			"A pattern that begins with `!` brings a file back, as in `[\"*.log\", \"!.env\"]`."),
 		"command": stringList("**Required**, but for an instance of a SAD. The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself."),
 		"env":     stringMap("Variables, over those of the node."),
 		"working_dir": optionalString("An existing folder on the node to run in, in place of the component's own. " +
@@ -143,8 +142,8 @@ func componentObject() schema.NestedAttributeObject {
 		"affinity": schema.SingleNestedAttribute{
 			Optional: true, MarkdownDescription: "The CPUs to run on. A node that lacks them is ruled out.",
 			Attributes: map[string]schema.Attribute{
-				"class": optionalString(required + "One of " + codeList(api.AffinityClasses) + ". `socket` also binds the memory."),
-				"value": optionalString(required + "A list in libnuma's syntax, as in `\"4-7\"`, or for `nic` the name of an interface."),
+				"class": requiredString("One of " + codeList(api.AffinityClasses) + ". `socket` also binds the memory."),
+				"value": requiredString("A list in libnuma's syntax, as in `\"4-7\"`, or for `nic` the name of an interface."),
 			},
 		},
 		"rtprio":          optionalInt("The highest real-time priority that its threads may take, as in `limits.conf`. Defaults to the agent's own limit."),
@@ -166,9 +165,9 @@ func collocationObject() schema.NestedAttributeObject {
 
 func connectionObject() schema.NestedAttributeObject {
 	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-		"from": optionalString(required + "The sending end, as `component.port`. The peer of a REDHAWK component may also be another waveform's " +
+		"from": requiredString("The sending end, as `component.port`. The peer of a REDHAWK component may also be another waveform's " +
 			"external port, as `waveform/port`, an IOR or a corbaname."),
-		"to":        optionalString(required + "The receiving end, written in the same way."),
+		"to":        requiredString("The receiving end, written in the same way."),
 		"from_port": optionalString("If `from` is an IOR or a corbaname of a device or component, the port of it."),
 		"to_port":   optionalString("The same for `to`."),
 		"id": optionalString("The id of a CORBA connection, by which a tuner or a `connectionTable` routes. Defaults to the name, " +

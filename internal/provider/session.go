@@ -29,4 +29,6 @@ type resourceName struct {
 	name string
 }
 
+func (s *session) isApplying() bool { return s != nil && api.Value(s.applying, false) }
+
 func newSession() *session { return &session{run: rand.Text()} }

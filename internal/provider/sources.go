@@ -8,7 +8,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
@@ -16,57 +15,43 @@ import (
 	"terraform-provider-rh/internal/bundle"
 )
 
-func componentPath(name string) path.Path { return path.Root("components").AtMapKey(name) }
-
-// scanSources reads the files of each component whose source is known.
-func scanSources(spec api.WaveformSpec, advice string, diags *diag.Diagnostics) map[string]bundle.Source {
-	byComponent, byPath := map[string]bundle.Source{}, map[string]bundle.Source{}
+// scanSources reads the files of each component for which it is known which they are.
+func scanSources(spec api.WaveformSpec, unknown api.Paths, diags *diag.Diagnostics) map[string]bundle.Source {
+	var scanner bundle.Scanner
+	sources := map[string]bundle.Source{}
 	for name, component := range api.Sorted(spec.Components) {
-		if component.Source == nil {
+		if component.Source == nil || unknown.Touch(api.Path{"components", name, "source_exclude"}) {
 			continue
 		}
-		source, scanned := byPath[*component.Source]
-		if !scanned {
-			var err error
-			if source, err = bundle.Scan(*component.Source); err != nil {
-				diags.AddAttributeError(componentPath(name), "Cannot read the source of "+name, api.Printable(err.Error())+advice)
-				continue
-			}
+		source, err := scanner.Scan(*component.Source, component.SourceExclude)
+		if err != nil {
+			diags.AddAttributeError(path.Root("components").AtMapKey(name), "Cannot read the source of "+name, api.Printable(err.Error()))
+			continue
 		}
-		byComponent[name], byPath[*component.Source] = source, source
+		sources[name] = source
 	}
-	return byComponent
+	return sources
 }
 
 // planSources puts the hashes of the files into the request and the plan.
-func (r *domainResource) planSources(ctx context.Context, request api.PreviewRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	diags := &resp.Diagnostics
-	hashes := request.Waveform.SourceHashes // those of a SAD
-	for name, source := range scanSources(*request.Waveform, "\n\n"+api.DestroyAdvice, diags) {
-		if hashes == nil {
-			hashes = map[string]string{}
-		}
-		hashes[name] = source.Hash()
+func planSources(ctx context.Context, request *api.PreviewRequest, ofSAD map[string]bundle.Source, plan *tfsdk.Plan, diags *diag.Diagnostics) {
+	sources := scanSources(*request.Waveform, request.Unknown, diags)
+	maps.Copy(sources, ofSAD)
+	if len(sources) > 0 {
+		request.Waveform.SourceHashes = map[string]string{}
 	}
-	request.Waveform.SourceHashes = hashes
+	manifests := map[string]bundle.Manifest{}
+	for name, source := range sources {
+		hash := source.Hash()
+		request.Waveform.SourceHashes[name], manifests[hash] = hash, source.Manifest
+	}
+	request.Listings = bundle.Listings(manifests)
 
-	var planned any = hashes
-	if request.Unknown.Touch(api.Path{"components", "*", "source"}) || unsureOfBuilds(request) {
+	var planned any = request.Waveform.SourceHashes
+	if request.Unknown.Touch(api.Path{"components", "*", "source"}) || request.Unknown.Touch(api.Path{"components", "*", "source_exclude"}) || unsureOfBuilds(*request) {
 		planned = types.MapUnknown(types.StringType)
 	}
-	diags.Append(resp.Plan.SetAttribute(ctx, path.Root("source_hashes"), planned)...)
-
-	// The same files under another path, as in another checkout, are no change.
-	// Terraform lets a provider plan the old value where it means the same.
-	if req.State.Raw.IsNull() {
-		return
-	}
-	before, _, _ := r.decodeSpec(req.State.Raw)
-	for name, hash := range stringMapAttribute(req.State.Raw, "source_hashes") {
-		if old := before.Waveform.Components[name].Source; hashes[name] == hash && old != nil && *old != *request.Waveform.Components[name].Source {
-			diags.Append(resp.Plan.SetAttribute(ctx, componentPath(name).AtName("source"), old)...)
-		}
-	}
+	diags.Append(plan.SetAttribute(ctx, path.Root("source_hashes"), planned)...)
 }
 
 // unsureOfBuilds reports whether it is open which implementations can be used.
@@ -83,10 +68,10 @@ func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config,
 	// The plan's path may be that of another checkout, and the configuration's
 	// may be under ignore_changes. Either will do if the files are right.
 	var unread diag.Diagnostics
-	configured, _, _ := r.decodeSpec(config.Raw)
-	sources := scanSources(*configured.Waveform, "", &unread)
+	configured := r.storedSpec(config.Raw)
+	sources := scanSources(*configured.Waveform, nil, &unread)
 	maps.Copy(sources, ofSAD)
-	atPlannedPaths := sync.OnceValue(func() map[string]bundle.Source { return scanSources(planned, "", &unread) })
+	atPlannedPaths := sync.OnceValue(func() map[string]bundle.Source { return scanSources(planned, nil, &unread) })
 	uploaded := map[string]bool{}
 	for name, hash := range api.Sorted(planned.SourceHashes) {
 		source := sources[name]
@@ -102,7 +87,7 @@ func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config,
 		}
 		uploaded[hash] = true
 		if err := r.session.domain.Upload(ctx, source); err != nil {
-			addError(diags, config.Raw.Type(), "upload the files of", r.subject(planned.Name), err)
+			addError(diags, r.described, "upload the files of", r.subject(planned.Name), err)
 		}
 	}
 }

@@ -3,7 +3,6 @@ package provider
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"strings"
@@ -14,13 +13,22 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// decodeSpec reads the api spec out of a configuration, plan or state.
-func (r *domainResource) decodeSpec(raw tftypes.Value) (api.Spec, api.Paths, []api.Problem) {
-	f := &flattener{}
+// decodeAttribute reads one top-level attribute of a configuration, plan or state.
+func (r *domainResource) decodeAttribute(d *decoder, raw tftypes.Value, name string) any {
+	return d.decode(as[map[string]tftypes.Value](raw)[name], r.described.AttributeTypes[name], api.Path{name})
+}
+
+// storedSpec reads the api spec out of a plan or state, which has been checked before.
+func (r *domainResource) storedSpec(raw tftypes.Value) api.Spec {
+	return r.decodeSpec(new(decoder), raw)
+}
+
+// decodeSpec reads the api spec, and leaves in d what is unknown or wrong.
+func (r *domainResource) decodeSpec(d *decoder, raw tftypes.Value) api.Spec {
 	attributes := map[string]any{}
-	for name, value := range api.Sorted(as[map[string]tftypes.Value](raw)) {
+	for name := range api.Sorted(as[map[string]tftypes.Value](raw)) {
 		if r.inSpec(name) {
-			attributes[name] = f.flatten(value, api.Path{name})
+			attributes[name] = r.decodeAttribute(d, raw, name)
 		}
 	}
 	var spec api.Spec
@@ -30,18 +38,16 @@ func (r *domainResource) decodeSpec(raw tftypes.Value) (api.Spec, api.Paths, []a
 	}
 	switch mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); {
 	case ok && strings.Contains(mismatch.Field, "external_properties"):
-		f.problems = append(f.problems, api.Problem{Path: api.Path{"external_properties"}, Message: "give the values by name, as in { gain = 3 }"})
+		d.fail(api.Path{"external_properties"}, "give the values by name, as in { gain = 3 }")
 	case ok && strings.Contains(mismatch.Field, "properties"):
-		f.problems = append(f.problems, api.Problem{
-			Path: api.Path{"properties"}, Message: "give the values by component and then by property, as in { demod = { gain = 3 } }",
-		})
+		d.fail(api.Path{"properties"}, "give the values by component and then by property, as in { demod = { gain = 3 } }")
 	case ok && strings.HasPrefix(mismatch.Value, "number"):
 		fields := strings.Split(mismatch.Field, ".")[1:]
-		f.problems = append(f.problems, api.Problem{Path: fields[:1], Message: fmt.Sprintf("%s takes a whole number, and not the %.80s", fields[len(fields)-1], mismatch.Value)})
+		d.fail(fields[:1], "%s takes a whole number, and not the %.80s", fields[len(fields)-1], mismatch.Value)
 	case err != nil:
-		f.problems = append(f.problems, api.Problem{Message: err.Error()})
+		d.fail(nil, "%v", err)
 	}
-	return spec, f.unknown, f.problems
+	return spec
 }
 
 // inSpec reports whether an attribute is one that the user writes for the domain.
@@ -50,34 +56,28 @@ func (r *domainResource) inSpec(name string) bool {
 	return ok && name != "timeouts" && (attribute.IsOptional() || attribute.IsRequired())
 }
 
-// validSpec is decodeSpec with the checks that the domain will make too.
-func (r *domainResource) validSpec(raw tftypes.Value, diags *diag.Diagnostics) (api.Spec, api.Paths) {
-	spec, unknown, problems := r.decodeSpec(raw)
+// validSpec is decodeSpec with the checks that the domain will make too. It returns what is unknown.
+func (r *domainResource) validSpec(d *decoder, raw tftypes.Value, diags *diag.Diagnostics) (api.Spec, api.Paths) {
+	spec := r.decodeSpec(d, raw)
+	problems := d.problems
 	if len(problems) == 0 {
-		problems = spec.Validate(unknown)
+		problems = spec.Validate(d.unknown)
 	}
-	r.addProblems(diags, raw.Type(), problems)
-	return spec, unknown
-}
-
-func (r *domainResource) addProblems(diags *diag.Diagnostics, typ tftypes.Type, problems []api.Problem) {
-	for _, problem := range problems {
-		summary := "Invalid " + string(r.kind)
-		if len(problem.Path) > 0 {
-			summary = "Invalid " + api.Printable(problem.Path.String())
-		}
-		addDiagnostic(diags, diag.NewErrorDiagnostic(summary, problem.Message), typ, problem.Path)
-	}
+	addProblems(diags, r.described, string(r.kind), problems)
+	return spec, d.unknown
 }
 
 // withSpec returns state changed to hold spec. An attribute that means the same
 // already is kept as it was written, so that its spelling is no drift.
 func (r *domainResource) withSpec(state tftypes.Value, spec api.Spec) tftypes.Value {
-	known, _, _ := r.decodeSpec(state)
-	was, is := r.attributesOf(known), r.attributesOf(spec)
+	was, is := r.attributesOf(r.storedSpec(state)), r.attributesOf(spec)
 	attributes := maps.Clone(as[map[string]tftypes.Value](state))
 	for name, typ := range state.Type().(tftypes.Object).AttributeTypes {
-		if r.inSpec(name) && !reflect.DeepEqual(was[name], is[name]) {
+		switch {
+		case !r.inSpec(name) || reflect.DeepEqual(was[name], is[name]):
+		case isDynamic(typ):
+			attributes[name] = patch(attributes[name], was[name], is[name])
+		default:
 			attributes[name] = inflate(is[name], typ)
 		}
 	}
@@ -103,7 +103,7 @@ func stringAttribute(raw tftypes.Value, name string) string {
 // stringMapAttribute returns the known entries of a top-level map of strings.
 func stringMapAttribute(raw tftypes.Value, name string) map[string]string {
 	entries := map[string]string{}
-	flat, _ := new(flattener).flatten(as[map[string]tftypes.Value](raw)[name], api.Path{name}).(map[string]any)
+	flat, _ := new(decoder).decode(as[map[string]tftypes.Value](raw)[name], tftypes.DynamicPseudoType, nil).(map[string]any)
 	for key, entry := range flat {
 		if text, ok := entry.(string); ok {
 			entries[key] = text

@@ -4,62 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"math/big"
-	"strconv"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
-
-	"terraform-provider-rh/internal/api"
 )
-
-// flattener turns a Terraform value into what encoding/json writes. Unlike the
-// framework's models, it copes with an unknown value at any depth.
-type flattener struct {
-	unknown  api.Paths
-	problems []api.Problem
-}
-
-// flatten gives nil for null and for unknown. A null entry of a map is left out,
-// so that `cond ? x : null` works there as it does for an attribute.
-func (f *flattener) flatten(value tftypes.Value, at api.Path) any {
-	if !value.IsKnown() {
-		f.unknown = append(f.unknown, at)
-		return nil
-	}
-	if value.IsNull() {
-		return nil
-	}
-	switch value.Type().(type) {
-	case tftypes.Object, tftypes.Map:
-		entries := map[string]any{}
-		for key, entry := range api.Sorted(as[map[string]tftypes.Value](value)) {
-			if !entry.IsNull() {
-				entries[key] = f.flatten(entry, at.To(key))
-			}
-		}
-		return entries
-	case tftypes.List, tftypes.Set, tftypes.Tuple:
-		elements := []any{}
-		for i, element := range as[[]tftypes.Value](value) {
-			if element.IsNull() && at[0] != "properties" && at[0] != "external_properties" {
-				f.problems = append(f.problems, api.Problem{Path: at.To(strconv.Itoa(i)), Message: "the element is null; compact() removes such"})
-			}
-			elements = append(elements, f.flatten(element, at.To(strconv.Itoa(i))))
-		}
-		return elements
-	}
-	switch {
-	case value.Type().Is(tftypes.Number):
-		number := as[big.Float](value)
-		if number.IsInf() {
-			f.problems = append(f.problems, api.Problem{Path: at, Message: "the number is infinite"})
-			return nil
-		}
-		return json.Number(number.Text('f', -1))
-	case value.Type().Is(tftypes.Bool):
-		return as[bool](value)
-	}
-	return as[string](value)
-}
 
 // as converts a known value whose type the caller has looked at.
 func as[T any](value tftypes.Value) T {
@@ -80,9 +27,9 @@ func plain(value any) map[string]any {
 	return fields
 }
 
-// inflate is the reverse of flatten. It passes over what typ has no place for.
+// inflate is the reverse of decoding. It passes over what typ has no place for.
 func inflate(value any, typ tftypes.Type) tftypes.Value {
-	if typ.Is(tftypes.DynamicPseudoType) {
+	if isDynamic(typ) {
 		typ = literalType(value)
 	}
 	switch value := value.(type) {
@@ -109,10 +56,16 @@ func inflate(value any, typ tftypes.Type) tftypes.Value {
 		}
 		return tftypes.NewValue(typ, elements)
 	case json.Number:
-		number, _, _ := big.ParseFloat(string(value), 10, 512, big.ToNearestEven) // as Terraform parses them
+		number, _ := parseNumber(string(value)) // it was written by encoding/json
 		return tftypes.NewValue(typ, number)
 	}
 	return tftypes.NewValue(typ, value)
+}
+
+// parseNumber reads a number with the precision that Terraform gives it.
+func parseNumber(text string) (*big.Float, error) {
+	number, _, err := big.ParseFloat(text, 10, 512, big.ToNearestEven)
+	return number, err
 }
 
 // literalType is the type that value would have if it were written out in HCL.

@@ -32,7 +32,9 @@ type memo struct {
 	// Joint is set if Placement was chosen to make room for others.
 	Joint   bool              `json:"joint,omitempty"`
 	Sources map[string]string `json:"sources,omitempty"`
-	Written time.Time         `json:"written"`
+	// Listings are kept only in the newest memo of a name, as they can be large.
+	Listings map[string]api.Listing `json:"listings,omitempty"`
+	Written  time.Time              `json:"written"`
 
 	// stake is made of Placement when it is first needed.
 	stake *stake
@@ -66,7 +68,7 @@ func sourcesOf(spec api.Spec) map[string]string {
 }
 
 func newMemo(request api.PreviewRequest) *memo {
-	m := &memo{Run: request.Run, Proposal: request.Proposal, Demand: demandHash(request.Spec), Unknown: request.Unknown}
+	m := &memo{Run: request.Run, Proposal: request.Proposal, Demand: demandHash(request.Spec), Unknown: request.Unknown, Listings: request.Listings}
 	m.Spec = deciding(request.Spec)
 	if request.Takeover != nil {
 		m.Takeover = &api.Takeover{Spec: deciding(request.Takeover.Spec), Running: map[string]api.Sighting{}}
@@ -90,6 +92,7 @@ func (d *Domain) remember(m *memo) {
 			m.Written = other.Written.Add(1)
 		}
 	}
+	d.dropOlderListings(m)
 	d.memos.put(m.key(), m)
 	if same := d.memosByName[claimKey(m.Kind, m.Name)]; len(same) > memosPerName {
 		d.memos.delete(d.newestFirst(maps.Keys(same))[len(same)-1].key())

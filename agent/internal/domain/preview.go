@@ -28,6 +28,7 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	d.awaitFirstReports(ctx)
 	d.run(request.Run).lastPreview = time.Now()
 
+	unknownAtPlan := d.unknownAtPlan(request)
 	var preview api.Preview
 	err := checkHooks(request.Proposal, func() *view { return d.viewOfRun(request.Run) })
 	switch {
@@ -48,6 +49,7 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 			"A %s named %s exists already. Unless this plan destroys it, apply will fail: a create never overwrites. To manage it from here, import it by its name.",
 			request.Kind, request.Name))
 	}
+	preview.UnknownAtPlan = unknownAtPlan
 	// A refusal may have rewritten memos too.
 	if commitErr := d.commit(); commitErr != nil {
 		return api.Preview{}, commitErr

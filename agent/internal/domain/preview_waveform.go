@@ -68,12 +68,12 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 
 // checkSources refuses, at apply, files that no plan has seen.
 func (pl *planner) checkSources() error {
-	changed, sources := "", sourcesOf(pl.Spec)
+	changed, which, sources := "", "", sourcesOf(pl.Spec)
 	for _, m := range slices.Backward(pl.earlier) {
 		changed = ""
 		for component, hash := range api.Sorted(m.Sources) {
 			if now, ok := sources[component]; ok && now != hash {
-				changed = api.ComponentOf(component)
+				changed, which = api.ComponentOf(component), changedFiles(m.Listings[hash], pl.Listings[now])
 			}
 		}
 		if changed == "" {
@@ -91,11 +91,11 @@ func (pl *planner) checkSources() error {
 		path = api.Path{"sad_file"}
 	}
 	if pl.applying() && !running {
-		return api.Errorf(api.CodePlanAgain, "The files of %s differ from those in the plan, so nothing was applied. Run plan again.", changed).At(path...)
+		return api.Errorf(api.CodePlanAgain, "The files of %s differ from those in the plan%s. Nothing was applied. Run plan again.", changed, which).At(path...)
 	}
 	if pl.applying() || !running {
 		pl.warn("The files differ from an earlier plan", path,
-			"The files of %s have changed since a plan that was not applied. If this is the apply of that plan, Terraform refuses it: run plan again.", changed)
+			"The files of %s have changed since a plan that was not applied%s. If this is the apply of that plan, Terraform refuses it: run plan again.", changed, which)
 	}
 	return nil
 }

@@ -187,7 +187,7 @@ func (s served) deploy() bundle.Source {
 func (s served) upload(content string) bundle.Source {
 	path := filepath.Join(s.t.TempDir(), "file")
 	require.NoError(s.t, os.WriteFile(path, []byte(content), 0o600))
-	source, err := bundle.Scan(path)
+	source, err := new(bundle.Scanner).Scan(path, nil)
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.as(token.Operator).Upload(s.t.Context(), source))
 	return source

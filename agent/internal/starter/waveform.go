@@ -25,7 +25,7 @@ func (w *writer) addWaveform(file string) error {
 
 	var refusals string
 	for _, problem := range expanded.Problems {
-		refusals += comment("Mend this before a plan: " + strings.TrimSuffix(problem.Message, api.DestroyAdvice))
+		refusals += comment("Mend this before a plan: " + problem.Message)
 	}
 	paragraphs := []string{
 		fmt.Sprintf("name = %s\nsad_file = %s\n", quoted(name), quoted(*written.SADFile)),

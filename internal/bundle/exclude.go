@@ -1,0 +1,109 @@
+package bundle
+
+import (
+	"archive/zip"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// defaultExcludes match the names that are left out of a folder unless the user brings them
+// back. They either hold secrets, or come and go while the program stays the same, and each
+// change of a shipped file restarts its component. docs/guides/components.md lists them.
+var defaultExcludes = []string{
+	".env", ".env.*", ".envrc", "operator.token", "planner.token", "viewer.token", "join.token",
+	".terraform", ".terraform.*", ".terraformrc", ".terragrunt-cache", "*.tfstate", "*.tfstate.*", "*.tfvars", "*.tfvars.json", "*.tfplan", "*.tfplan.*", "tfplan",
+	".git", ".hg", ".svn",
+	"*~", ".*.sw[a-p]", ".sw[a-p]", ".#*", "#*#", ".*.kate-swp", ".idea", ".vscode",
+	".DS_Store", "._*", "Thumbs.db", "desktop.ini",
+	"__pycache__", ".venv", ".direnv", ".tox", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".ipynb_checkpoints",
+}
+
+// rule is one pattern of source_exclude.
+type rule struct {
+	// glob matches whole names in the bundle.
+	glob        string
+	foldersOnly bool
+	bringsBack  bool
+}
+
+type rules []rule
+
+// parseRules reads patterns that are written as the lines of a .gitignore.
+func parseRules(patterns []string) (rules, error) {
+	parsed := make(rules, len(patterns))
+	for i, pattern := range patterns {
+		r := &parsed[i]
+		r.glob, r.bringsBack = strings.CutPrefix(pattern, "!")
+		r.glob, r.foldersOnly = strings.CutSuffix(r.glob, "/")
+		if r.glob == "" || !doublestar.ValidatePattern(r.glob) || slices.Contains(strings.Split(r.glob, "/"), "..") {
+			return nil, fmt.Errorf(`%.80q in source_exclude is not a pattern for files within the source, such as "*.log", "build/" or "!.env"`, pattern)
+		}
+		if !strings.Contains(r.glob, "/") {
+			r.glob = "**/" + r.glob
+		}
+		r.glob = strings.TrimPrefix(path.Clean(r.glob), "/")
+		// In a .gitignore, "lib/**" is what lib holds and not lib itself, so a file in it can be brought back.
+		if strings.HasSuffix(r.glob, "/**") {
+			r.glob += "/*"
+		}
+	}
+	return parsed, nil
+}
+
+// leaveOut decides on the file or folder that has that name in the bundle and is at that
+// location. The last rule that matches it has the say, and the defaults where none does.
+func (rs rules) leaveOut(name, location string) bool {
+	for _, r := range slices.Backward(rs) {
+		if doublestar.MatchUnvalidated(r.glob, name) && (!r.foldersOnly || isFolder(location)) {
+			return !r.bringsBack
+		}
+	}
+	base := path.Base(name)
+	if slices.ContainsFunc(defaultExcludes, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, base) }) {
+		return true
+	}
+	// Users name these two as they like.
+	switch info, err := os.Stat(location); {
+	case err != nil:
+		return false
+	case info.IsDir():
+		return isVirtualEnvironment(location)
+	default:
+		return info.Mode().IsRegular() && isSavedPlan(location, info.Size())
+	}
+}
+
+func isFolder(location string) bool {
+	info, err := os.Stat(location)
+	return err == nil && info.IsDir()
+}
+
+// isVirtualEnvironment reports whether a folder is one of Python's, which works only where it was made.
+func isVirtualEnvironment(location string) bool {
+	_, err := os.Stat(filepath.Join(location, "pyvenv.cfg"))
+	return err == nil
+}
+
+// isSavedPlan reports whether a file is what `terraform plan -out` writes: a zip archive
+// with an entry named tfplan. It holds the values of all variables.
+func isSavedPlan(location string, size int64) bool {
+	f, err := os.Open(location)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	// Most files are told apart by their first bytes, which spares them a search for the archive's end.
+	magic := make([]byte, 2)
+	if _, err := io.ReadFull(f, magic); err != nil || string(magic) != "PK" {
+		return false
+	}
+	archive, err := zip.NewReader(f, size)
+	return err == nil && slices.ContainsFunc(archive.File, func(entry *zip.File) bool { return entry.Name == "tfplan" })
+}

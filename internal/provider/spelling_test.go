@@ -1,0 +1,43 @@
+package provider
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"terraform-provider-rh/internal/api"
+)
+
+func TestThePriorValueIsPlannedWhereItMeansTheSame(t *testing.T) {
+	r := waveformResource()
+	prior := configured(t, &r, component(`env = { N = "3" }, node_labels = {}`))
+	for written, kept := range map[string]bool{
+		component(`env = { N = 3, M = null }, node_labels = tomap({}), restart = null`):           true,
+		`components = { rx = { command = tolist(["rx"]), env = { N = "3" }, node_labels = {} } }`: true,
+		component(`env = { N = 4 }, node_labels = {}`):                                            false,
+		component(`env = { N = 3 }`):                                                              false,
+		component(`env = { N = 3 }, node_labels = {}, restart = unknown`):                         false,
+		// A sensitive N would no longer be hidden.
+		component(`env = tomap({ N = "3" }), node_labels = {}`): false,
+	} {
+		plan := configured(t, &r, written)
+		want := plan
+		if kept {
+			want = prior
+		}
+		assert.True(t, want.Equal(r.keepPrior(plan, prior, nil)), written)
+		assert.True(t, plan.Equal(r.keepPrior(plan, prior, api.Paths{{"components", "rx", "env", "N"}})), "the apply must keep the types of its plan")
+	}
+}
+
+func TestDriftChangesOnlyWhatDrifted(t *testing.T) {
+	r := waveformResource()
+	state := configured(t, &r, component(`env = tomap({ A = "1", B = "2" }), cpu_cores = "1", restart = null, os = "Linux"`))
+	spec := r.storedSpec(state)
+	rx := spec.Waveform.Components["rx"]
+	rx.Env["B"], rx.OS, rx.Replicas = "3", nil, new(int64(2))
+	spec.Waveform.Components["rx"] = rx
+
+	want := configured(t, &r, component(`env = tomap({ A = "1", B = "3" }), cpu_cores = "1", restart = null, replicas = 2`))
+	assert.Equal(t, want.String(), r.withSpec(state, spec).String())
+}
