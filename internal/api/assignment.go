@@ -25,6 +25,8 @@ type Assignments struct {
 	// them by hash, and SharedFields the hash for each field that was left empty.
 	SharedFields map[string]string          `json:"shared_fields,omitempty"`
 	SharedValues map[string]json.RawMessage `json:"shared_values,omitempty"`
+	// RollbackBundles lists the bundles that the node keeps because a rollback may need them.
+	RollbackBundles []string `json:"rollback_bundles,omitempty"`
 }
 
 // Measurement asks a node for samples of a filer. Env is the node's, for a command.

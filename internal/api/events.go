@@ -23,6 +23,7 @@ const (
 	EventNodeDown            EventKind = "node_down"
 	EventNodeUp              EventKind = "node_up"
 	EventDeployment          EventKind = "deployment"
+	EventStorageState        EventKind = "storage_state"
 )
 
 // Event is something that happened. It holds no env, property or output.
@@ -50,4 +51,6 @@ type Event struct {
 	Threshold  string     `json:"threshold,omitempty"`
 	UsageState UsageState `json:"usage_state,omitempty"`
 	FilerState FilerState `json:"filer_state,omitempty"`
+	// StorageState is that of the node's disk, or without a node that of the domain's storage.
+	StorageState StorageState `json:"storage_state,omitempty"`
 }

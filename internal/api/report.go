@@ -107,6 +107,8 @@ type Load struct {
 	// failed is in Errors, and one that needs a second sample in neither.
 	Gauges map[string]float64 `json:"gauges,omitempty"`
 	Errors map[string]string  `json:"errors,omitempty"`
+	// Disk is that of the data directory.
+	Disk *Storage `json:"disk,omitempty"`
 }
 
 // InstanceReport is one instance in a Report.

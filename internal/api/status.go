@@ -3,7 +3,9 @@ package api
 // Status is the whole domain at a glance. It holds no env or property values.
 type Status struct {
 	// Problem is set while the domain itself is in trouble.
-	Problem      string              `json:"problem,omitempty"`
+	Problem string `json:"problem,omitempty"`
+	// Storage is where the domain keeps its records and files.
+	Storage      Storage             `json:"storage,omitzero"`
 	Nodes        []NodeStatus        `json:"nodes"`
 	Reservations []ReservationStatus `json:"reservations"`
 	Waveforms    []WaveformSummary   `json:"waveforms"`
@@ -48,6 +50,8 @@ type NodeStatus struct {
 	ReservedDiskMB      int64              `json:"reserved_disk_mb"`
 	ReservedNetworkMbps int64              `json:"reserved_network_mbps"`
 	Providers           []ProviderStatus   `json:"providers,omitempty"`
+	// Storage is the disk of its data directory, as last reported.
+	Storage *Storage `json:"storage,omitempty"`
 	// Unmanaged lists what the node runs that the domain has no record of.
 	Unmanaged []ComponentStatus `json:"unmanaged,omitempty"`
 }

@@ -84,6 +84,12 @@ func TestANameCannotLeaveTheBundle(t *testing.T) {
 	assert.ErrorContains(t, Manifest{[]File{{"a", content, 0}, {"a.b", content, 0}, {"a/b", content, 0}}}.Validate(), "both a file and a folder")
 }
 
+func TestEachPartOfANameMustFitAFileSystem(t *testing.T) {
+	part := strings.Repeat("é", 127) + "x"
+	assert.NoError(t, checkName(part+"/"+part))
+	assert.ErrorContains(t, checkName("a/"+part+"x/b"), "one part of its name is 256 bytes long")
+}
+
 func TestLimits(t *testing.T) {
 	content := strings.Repeat("0", 64)
 	var m Manifest

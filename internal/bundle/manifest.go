@@ -6,11 +6,19 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io/fs"
-	"path"
 	"strings"
 	"unicode"
 
 	"terraform-provider-rh/internal/api"
+)
+
+const (
+	maxNameBytes = 1024
+	// maxPartBytes is the longest name of one file or folder that Linux's file systems take.
+	maxPartBytes = 255
+	// MaxManifestBytes bounds the JSON of any valid manifest. JSON spells a character
+	// such as "&" in six bytes, and the rest of an entry takes less than 128.
+	MaxManifestBytes = api.MaxBundleFiles * (6*maxNameBytes + 128)
 )
 
 // File is one file of a bundle.
@@ -63,9 +71,9 @@ func (m Manifest) Validate() error {
 		if i > 0 && f.Name <= m.Files[i-1].Name {
 			return api.Errorf(api.CodeInvalid, "file %q is out of order or listed twice", f.Name)
 		}
-		for dir := path.Dir(f.Name); dir != "."; dir = path.Dir(dir) {
-			if names[dir] {
-				return api.Errorf(api.CodeInvalid, "%q is both a file and a folder", dir)
+		for end, character := range f.Name {
+			if character == '/' && names[f.Name[:end]] {
+				return api.Errorf(api.CodeInvalid, "%q is both a file and a folder", f.Name[:end])
 			}
 		}
 		names[f.Name] = true
@@ -77,9 +85,15 @@ func (m Manifest) Validate() error {
 }
 
 func checkName(name string) error {
-	if !fs.ValidPath(name) || name == "." || len(name) > 1024 || strings.ContainsFunc(name, unicode.IsControl) {
+	if !fs.ValidPath(name) || name == "." || len(name) > maxNameBytes || strings.ContainsFunc(name, unicode.IsControl) {
 		return api.Errorf(api.CodeInvalid,
-			"%.200q cannot be shipped: a file name must stay inside its folder, and be at most 1024 bytes of UTF-8 with no control characters", name)
+			"%.200q cannot be shipped: a file name must stay inside its folder, and be at most %d bytes of UTF-8 with no control characters", name, maxNameBytes)
+	}
+	for part := range strings.SplitSeq(name, "/") {
+		if len(part) > maxPartBytes {
+			return api.Errorf(api.CodeInvalid,
+				"%.200q cannot be shipped: one part of its name is %d bytes long, and a node's file system takes at most %d", name, len(part), maxPartBytes)
+		}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"sync"
 	"syscall"
 	"time"
 
@@ -30,6 +31,8 @@ type Client struct {
 	bearer    string
 	link      *link
 	http      *retryablehttp.Client
+	// uploads holds a *sync.Mutex for the hash of each bundle.
+	uploads *sync.Map
 }
 
 // failoverRetries take some 15 s, and so outlast the election of a leader.
@@ -48,7 +51,7 @@ func WithToken(addresses string, t token.Token) *Client {
 // ForNode returns the client of a node, which is yet to Present its certificate.
 // It does not retry: a node repeats its calls anyway, with fresher content.
 func ForNode(endpoints *Endpoints, authority string) *Client {
-	c := &Client{endpoints: endpoints, authority: authority, link: &link{}}
+	c := &Client{endpoints: endpoints, authority: authority, link: &link{}, uploads: &sync.Map{}}
 	c.link.use(endpoints, pinnedTLS(authority))
 	c.http = &retryablehttp.Client{
 		HTTPClient:   &http.Client{Transport: c.link},
@@ -72,11 +75,16 @@ func (c *Client) Present(certificate tls.Certificate) {
 
 // call sends in as JSON, unless it is nil, and returns the decoded answer.
 func call[Out any](ctx context.Context, c *Client, method, path string, in any) (Out, error) {
-	var out Out
 	answer, err := c.stream(ctx, method, path, in)
 	if err != nil {
-		return out, err
+		return *new(Out), err
 	}
+	return decode[Out](ctx, c, answer)
+}
+
+// decode reads an answer as JSON, and closes it.
+func decode[Out any](ctx context.Context, c *Client, answer io.ReadCloser) (Out, error) {
+	var out Out
 	defer answer.Close()
 	if err := json.NewDecoder(answer).Decode(&out); err != nil {
 		return out, c.explain(ctx, err)

@@ -102,3 +102,12 @@ func (e *Endpoints) dialTLS(ctx context.Context, config *tls.Config) (net.Conn, 
 	}
 	return nil, failure
 }
+
+// Answers reports whether the domain with that authority can be reached through the agent at HOST:PORT.
+func Answers(ctx context.Context, address, authority string) bool {
+	conn, err := NewEndpoints(address).dialTLS(ctx, pinnedTLS(authority))
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
+}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"sync"
 
 	"github.com/hashicorp/go-retryablehttp"
 	"golang.org/x/sync/errgroup"
@@ -19,7 +20,12 @@ const parallelUploads = 8
 
 // Upload sends the domain those files of source that it lacks.
 func (c *Client) Upload(ctx context.Context, source bundle.Source) error {
-	missing, err := call[api.Hashes](ctx, c, http.MethodPost, "/v1/bundles", source.Manifest)
+	// Waveforms that share a source take turns, so that the domain needs room for it only once.
+	turn, _ := c.uploads.LoadOrStore(source.Hash(), &sync.Mutex{})
+	turn.(*sync.Mutex).Lock()
+	defer turn.(*sync.Mutex).Unlock()
+
+	missing, err := c.declare(ctx, source.Manifest)
 	if err != nil {
 		return err
 	}
@@ -36,6 +42,16 @@ func (c *Client) Upload(ctx context.Context, source bundle.Source) error {
 		})
 	}
 	return group.Wait()
+}
+
+// declare returns the files that the domain lacks. It does not use call, because a
+// manifest may be longer than other requests.
+func (c *Client) declare(ctx context.Context, manifest bundle.Manifest) (api.Hashes, error) {
+	answer, err := c.send(ctx, http.MethodPost, "/v1/bundles", manifest.Encode())
+	if err != nil {
+		return api.Hashes{}, err
+	}
+	return decode[api.Hashes](ctx, c, answer)
 }
 
 // Manifest returns a bundle that is assigned to this node.

@@ -81,6 +81,10 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 	}
 	for !operation.Done {
 		progress, err := call[api.Operation](ctx, c, http.MethodGet, "/v1/operations/"+key, nil)
+		// While etcd is full the operation is only in memory, so a new leader lacks it.
+		if change.Empty() && api.HasCode(err, api.CodeNotFound) {
+			progress, err = c.Submit(ctx, key, change)
+		}
 		switch {
 		case err == nil:
 			operation = progress

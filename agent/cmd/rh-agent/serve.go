@@ -65,5 +65,5 @@ func etcdFlags(cmd *cobra.Command, e *daemon.Etcd) {
 	flags.StringVar(&e.KeyFile, "etcd-key-file", "", "`FILE` with its key")
 	flags.StringVar(&e.User, "etcd-user", "", "`NAME` of an etcd user")
 	flags.StringVar(&e.PasswordFile, "etcd-password-file", "", "`FILE` with its password")
-	flags.Int64Var(&e.QuotaMB, "etcd-quota-mb", 0, "etcd's space quota in `MB`, which one before 3.6 does not tell (default 2048)")
+	flags.Int64Var(&e.QuotaMB, "etcd-quota-mb", 0, "etcd's space quota in `MB`, if neither its status nor its metrics tell it (default 2048)")
 }

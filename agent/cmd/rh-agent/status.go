@@ -25,7 +25,7 @@ func statusCommand() *cobra.Command {
 			cmd.PrintErrln("rh-agent:", status.Problem)
 		}
 		return out.tables(status, "No agent has joined. Start one with rh-agent serve --join.",
-			nodeRows(status), providerRows(status), reservationRows(status), filerRows(status), licenseRows(status), componentRows(status))
+			nodeRows(status), storageRows(status), providerRows(status), reservationRows(status), filerRows(status), licenseRows(status), componentRows(status))
 	})
 }
 
@@ -57,6 +57,20 @@ func nodeRows(status api.Status) [][]string {
 			fmt.Sprintf("%s of %s", gpp.FromCores(n.Utilization.Subscribed), gpp.FromCores(n.Utilization.Maximum)),
 			fmt.Sprintf("%d of %d", n.ReservedMemoryMB, n.MemoryMB), cmp.Or(api.FormatPairs(n.DeployerRequires), "-"), note,
 		})
+	}
+	return rows
+}
+
+// storageRows lists only the storage that is short of room.
+func storageRows(status api.Status) [][]string {
+	rows := [][]string{{"STORAGE OF", "NOTE"}}
+	if status.Storage.Short() {
+		rows = append(rows, []string{"the domain", status.Storage.String()})
+	}
+	for _, n := range status.Nodes {
+		if n.Storage != nil && n.Storage.Short() {
+			rows = append(rows, []string{n.Name, n.Storage.String()})
+		}
 	}
 	return rows
 }

@@ -110,14 +110,14 @@ func (w writer) add(name string, size int64, content io.Reader) error {
 // addFile checks the content, since a damaged file would spoil the whole backup
 // and nobody would know until it was needed.
 func (w writer) addFile(files filestore.Store, hash string) error {
-	f, err := files.Open(hash)
+	size, err := files.Size(hash)
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	info, err := f.Stat()
+	content, err := files.Open(hash)
 	if err != nil {
 		return err
 	}
-	return w.add(filesPrefix+hash, info.Size(), newChecked(f, f.Name(), hash))
+	defer content.Close()
+	return w.add(filesPrefix+hash, size, newChecked(content, files.Path(hash), hash))
 }

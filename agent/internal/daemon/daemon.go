@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -48,6 +49,9 @@ type daemon struct {
 	// rejoin is set if the agent was started with a join token that it may need again.
 	rejoin func() error
 	tasks  *errgroup.Group
+	// The domain, while this agent holds it, and the node share a disk. Each asks the other for room.
+	domain atomic.Pointer[domain.Domain]
+	node   atomic.Pointer[node.Node]
 
 	mu     sync.Mutex
 	member membership
@@ -118,11 +122,12 @@ func (d *daemon) runNode(ctx context.Context) error {
 	}
 	n, err := node.Open(node.Config{
 		Name: member.Name, Dir: d.DataDir, Machine: host.This, Facts: d.facts, Account: d.account, Log: d.log,
-		Domain: domain, Renew: func(ctx context.Context) error { return d.renew(ctx, domain) }, Learn: d.learn,
+		Domain: domain, Renew: func(ctx context.Context) error { return d.renew(ctx, domain) }, Learn: d.learn, FreeDomainSpace: d.freeDomainSpace,
 	})
 	if err != nil {
 		return err
 	}
+	d.node.Store(n)
 	if d.rejoin != nil {
 		d.tasks.Go(func() error { d.rejoinIfForgotten(ctx, domain); return nil })
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"terraform-provider-rh/agent/internal/etcdstore"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/server"
+	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
@@ -116,6 +118,10 @@ func (d *daemon) followCredentials(ctx context.Context, cluster *etcdstore.Clust
 
 func (d *daemon) takeTurns(ctx context.Context, cluster *etcdstore.Cluster) error {
 	for ctx.Err() == nil {
+		// Only a leader prunes these copies, so none are kept from one term to the next.
+		if err := os.RemoveAll(d.etcdFilesDir()); err != nil {
+			d.log.Warn("cannot remove the copies of etcd's files", "error", err)
+		}
 		following, stop := context.WithCancel(ctx)
 		stopped := make(chan struct{})
 		go func() {
@@ -124,8 +130,12 @@ func (d *daemon) takeTurns(ctx context.Context, cluster *etcdstore.Cluster) erro
 		}()
 		term, err := cluster.Campaign(ctx, d.facts.Address)
 		stop()
-		if <-stopped; err == nil {
+		<-stopped
+		switch {
+		case err == nil:
 			err = d.lead(ctx, term)
+		case errors.Is(err, store.ErrOnlyDeletes):
+			err = d.serveUnderAlarm(ctx, cluster)
 		}
 		if err != nil && ctx.Err() == nil {
 			d.log.Warn("not leading the domain", "error", err)
@@ -140,19 +150,26 @@ func (d *daemon) follow(ctx context.Context, cluster *etcdstore.Cluster) {
 	cut := func() {}
 	for leader := range cluster.WatchLeader(ctx) {
 		cut()
-		// Its own address is that of an earlier run, whose lease has yet to end.
-		if leader != "" && leader != d.facts.Address {
-			relaying, cancel := context.WithCancel(ctx)
-			cut = cancel
-			d.gate.Relay(relaying, client.NewEndpoints(leader).DialTCP)
-		}
+		relaying, cancel := context.WithCancel(ctx)
+		cut = cancel
+		d.relayTo(relaying, leader)
 	}
 	cut()
 }
 
+// relayTo passes calls on to the leader, if there is one, until ctx ends.
+func (d *daemon) relayTo(ctx context.Context, leader string) {
+	// Its own address is that of an earlier run, whose lease has yet to end.
+	if leader != "" && leader != d.facts.Address {
+		d.gate.Relay(ctx, client.NewEndpoints(leader).DialTCP)
+	}
+}
+
+func (d *daemon) etcdFilesDir() string { return filepath.Join(d.DataDir, "etcd-files") }
+
 // lead serves the domain until the term is over.
 func (d *daemon) lead(ctx context.Context, term *etcdstore.Term) error {
-	files, err := filestore.OpenBacked(filepath.Join(d.DataDir, "etcd-files"), term)
+	files, err := filestore.OpenBacked(d.etcdFilesDir(), term)
 	if err != nil {
 		return errors.Join(err, term.Close())
 	}
@@ -161,6 +178,7 @@ func (d *daemon) lead(ctx context.Context, term *etcdstore.Term) error {
 		return err
 	}
 	defer dom.Close()
+	defer d.domain.Store(nil)
 	d.log.Info("leading the domain")
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return server.Serve(ctx, d.gate.Inside(), dom, d.log) })

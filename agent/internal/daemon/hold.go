@@ -57,5 +57,20 @@ func (d *daemon) runFounder(ctx context.Context) error {
 
 func (d *daemon) openDomain(config domain.Config) (*domain.Domain, error) {
 	config.DownAfter, config.Log, config.Publish = d.DownAfter, d.log, d.writeTokens
-	return domain.Open(config)
+	config.FreeSpace = d.freeNodeSpace
+	dom, err := domain.Open(config)
+	d.domain.Store(dom)
+	return dom, err
+}
+
+func (d *daemon) freeDomainSpace() {
+	if dom := d.domain.Load(); dom != nil {
+		dom.FreeSpace()
+	}
+}
+
+func (d *daemon) freeNodeSpace() {
+	if n := d.node.Load(); n != nil {
+		n.FreeSpace()
+	}
 }

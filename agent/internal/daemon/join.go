@@ -39,10 +39,11 @@ func (d *daemon) joinWith(ctx context.Context, joinToken token.Token) error {
 	return d.join(joinToken.Authority, func(request api.JoinRequest) (api.JoinResponse, error) {
 		for {
 			response, err := joining.Join(ctx, request)
-			if !errors.Is(err, client.ErrUnreachable) {
+			if !client.WorthRepeating(err) {
 				return response, err
 			}
 			d.log.Warn("waiting for the domain", "error", err)
+			wait.For(ctx, time.Second)
 		}
 	})
 }

@@ -17,13 +17,15 @@ const retryWait = time.Second
 
 // Submit accepts a change exactly as it was planned, or refuses it. The key
 // makes it safe to send twice.
-func (d *Domain) Submit(ctx context.Context, key string, change api.Change) (api.Operation, error) {
+func (d *Domain) Submit(ctx context.Context, key string, change api.Change) (_ api.Operation, err error) {
 	if !api.ValidName(key) {
 		return api.Operation{}, api.Errorf(api.CodeInvalid, "an operation needs a key of %s", api.NameRule)
 	}
 	if err := invalid(change.Validate(nil)); err != nil {
 		return api.Operation{}, err
 	}
+	release := d.holdBundles(key, change)
+	defer func() { release(err) }()
 	if err := d.prepare(ctx, key, &change); err != nil {
 		return api.Operation{}, err
 	}
@@ -83,6 +85,9 @@ func (d *Domain) progress(o *operation) api.Operation {
 
 // accept changes no record unless it returns nil.
 func (d *Domain) accept(key string, change api.Change) error {
+	if err := d.checkUnderAlarm(change); err != nil {
+		return err
+	}
 	o := &operation{Name: change.Name, Accepted: time.Now()}
 	if change.Empty() {
 		d.operations.put(key, o)

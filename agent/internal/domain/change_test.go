@@ -170,6 +170,7 @@ func TestOnlyUnusedFilesArePruned(t *testing.T) {
 			require.NoError(w, os.Chtimes(w.d.files.Path(m.Files[0].Hash), time.Time{}, time.Now().Add(-2*unusedFileLife)))
 		}
 		w.apply(w.proposal(spec))
+		time.Sleep(2 * uploadPatience)
 		require.NoError(w, w.d.cleanUp())
 		assert.Empty(w, w.d.files.Missing(used))
 		assert.Len(w, w.d.files.Missing(unused), 1)

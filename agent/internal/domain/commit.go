@@ -20,11 +20,13 @@ func (d *Domain) tables() map[string]durable {
 		CredentialsTable: &d.credentials, "revocations": &d.revocations,
 		"agents": &d.agents, "nodes": &d.nodes, "reservations": &d.reservations, "waveforms": &d.waveforms, "filers": &d.filers, "licenses": &d.licenses,
 		"statuses": &d.statuses, "tombstones": &d.tombstones, "operations": &d.operations, "memos": &d.memos, "events": &d.events,
+		"uploads": &d.uploads,
 	}
 }
 
 func (d *Domain) load() error {
 	d.resetIndexes()
+	d.heldWrites = map[recordName]store.Write{}
 	var failure error
 	for name, t := range d.tables() {
 		if err := t.load(d.store, name); err != nil {
@@ -90,11 +92,13 @@ func (d *Domain) write() {
 	b, lastEvent := d.gathering, d.lastEvent
 	d.writing, d.gathering = b, &batch{}
 	if err == nil {
+		writes = d.storable(writes)
 		d.mu.Unlock()
 		err = d.store.Commit(writes)
 		d.mu.Lock()
 	}
 	if d.storeFailure = nil; err != nil {
+		d.alarm = d.alarm || errors.Is(err, store.ErrOnlyDeletes)
 		unread := d.load()
 		if d.storeFailure = fmt.Errorf("the domain cannot write to its store: %w", errors.Join(err, unread)); unread != nil {
 			d.broken = d.storeFailure

@@ -65,6 +65,9 @@ func (d *Domain) Rotate(role token.Role, secret string) error {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if err := d.refuseUnderAlarm(); err != nil {
+		return err
+	}
 	c := d.Credentials()
 	if stored := d.credentials.rows[CredentialsKey]; stored != nil {
 		c = *stored

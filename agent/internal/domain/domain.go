@@ -6,14 +6,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io"
 	"log/slog"
 	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"terraform-provider-rh/agent/internal/backup"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/placement"
@@ -29,7 +27,7 @@ const (
 	firstCleanUp   = time.Minute
 	cleanUpTick    = time.Hour
 	operationLife  = 7 * 24 * time.Hour
-	unusedFileLife = 2 * api.MaxDuration // outlasts any apply that waits with its files uploaded
+	unusedFileLife = 48 * time.Hour // while there is room, so that going back to an earlier version needs no upload
 )
 
 // Config is what a Domain needs.
@@ -38,6 +36,8 @@ type Config struct {
 	Files   filestore.Store
 	// Fence, if set, returns an error once another agent may hold the domain.
 	Fence func() error
+	// FreeSpace, if set, removes what the node that shares the domain's disk does not need.
+	FreeSpace func()
 	// Publish is told of the credentials at the start, and whenever they change.
 	Publish   func(Credentials)
 	DownAfter time.Duration
@@ -59,6 +59,10 @@ type Domain struct {
 
 	// tuning lets one Tune run at a time. It is taken before mu.
 	tuning sync.Mutex
+	// pruning is held from the choice of the files to remove until they are gone. It is taken before mu.
+	pruning sync.Mutex
+	// backups counts those under way.
+	backups atomic.Int32
 
 	mu sync.Mutex
 	// changed is closed and replaced whenever a waiter should look again.
@@ -76,6 +80,7 @@ type Domain struct {
 	tombstones   table[tombstone]
 	operations   table[operation]
 	memos        table[memo]
+	uploads      table[upload]
 	events       table[api.Event]
 	// lastEvent is the highest sequence number among them, and lastLogged that of
 	// those in the log.
@@ -88,6 +93,17 @@ type Domain struct {
 	storeFailure error
 	// broken is set for good if the records could not be read back after that.
 	broken error
+	// storage is as it was last measured.
+	storage api.Storage
+	// alarm is set while the store takes only deletions, and heldWrites has the other writes meanwhile.
+	alarm      bool
+	heldWrites map[recordName]store.Write
+
+	// transfers counts the files that are arriving, and lastTransfer is when one last did.
+	transfers    int
+	lastTransfer time.Time
+	// submitted holds the bundles of the changes that are being checked.
+	submitted map[*api.Change][]string
 
 	links   map[string]*link
 	backlog backlog
@@ -105,9 +121,16 @@ type Domain struct {
 // Open loads the domain that the records hold, or founds one there. It takes them over.
 func Open(config Config) (*Domain, error) {
 	d := &Domain{
-		config: config, store: config.Records, files: config.Files, log: config.Log, downAfter: config.DownAfter, epoch: rand.Text(),
+		config: config, store: config.Records, log: config.Log, downAfter: config.DownAfter, epoch: rand.Text(),
 		gathering: &batch{}, backlog: newBacklog(), changed: make(chan struct{}), links: map[string]*link{}, asked: map[string]pendingQuery{}, strays: map[string]bool{},
+		submitted: map[*api.Change][]string{},
 	}
+	d.files = config.Files.WithReserve(func() {
+		d.FreeSpace()
+		if config.FreeSpace != nil {
+			config.FreeSpace()
+		}
+	})
 	d.written = sync.NewCond(&d.mu)
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -118,6 +141,8 @@ func Open(config Config) (*Domain, error) {
 	if err != nil {
 		return nil, errors.Join(err, d.store.Close())
 	}
+	d.storage, _ = d.files.Storage() // watchStorage tries again
+	d.alarm = d.storage.Alarm
 	d.started = time.Now()
 	d.listeningSince, d.lastUpkeep = d.started, d.started
 	return d, nil
@@ -130,9 +155,6 @@ func (d *Domain) Deposed() error {
 	}
 	return d.config.Fence()
 }
-
-// Backup writes all records as of one moment, and the files.
-func (d *Domain) Backup(w io.Writer) error { return backup.Write(w, d.store, d.files) }
 
 // Close releases the store. Components run on.
 func (d *Domain) Close() error {
@@ -147,6 +169,12 @@ func (d *Domain) Close() error {
 // Run keeps the deadlines of roll-outs, watches the nodes' usage and clears out
 // what has expired, until ctx ends or the store is lost.
 func (d *Domain) Run(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer cancel()
+	watcher.Go(func() { d.watchStorage(ctx) })
+
 	ticks, cleanUp := time.Tick(upkeepTick), time.After(firstCleanUp)
 	var err error
 	for {
@@ -194,12 +222,12 @@ func (d *Domain) cleanUp() error {
 	d.operations.deleteFunc(func(o *operation) bool {
 		return o.Done && time.Since(o.Accepted) > operationLife && api.Value(d.waveforms.rows[o.Name], waveform{}).Rollout == nil
 	})
-	err, bundles := d.commit(), d.bundlesInUse()
+	err := d.commit()
 	d.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	return d.pruneFiles(bundles)
+	return d.pruneFiles(unusedFileLife)
 }
 
 func (d *Domain) broadcast() {

@@ -6,28 +6,55 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
-	"time"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 )
 
 // AddBundle stores a manifest, and returns the files that are still to be uploaded.
+// It refuses a bundle that has no room before any of them is sent.
 func (d *Domain) AddBundle(manifest bundle.Manifest) (api.Hashes, error) {
 	if err := manifest.Validate(); err != nil {
 		return api.Hashes{}, err
 	}
-	if err := d.files.Put(manifest.Hash(), bytes.NewReader(manifest.Encode())); err != nil {
+	hash := manifest.Hash()
+	if err := d.beginUpload(hash); err != nil {
 		return api.Hashes{}, err
 	}
-	return api.Hashes{Hashes: bundle.Hashes(d.files.Missing(manifest))}, nil
+	missing, err := d.storeManifest(hash, manifest)
+	if err != nil {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.endUpload(hash)
+		return api.Hashes{}, err
+	}
+	return api.Hashes{Hashes: bundle.Hashes(missing)}, nil
+}
+
+func (d *Domain) storeManifest(hash string, manifest bundle.Manifest) (missing []bundle.File, err error) {
+	// A bundle that the domain has already needs no room, so it can be applied to a full store.
+	if _, err := d.manifest(hash); err != nil {
+		if err := d.files.Put(hash, bytes.NewReader(manifest.Encode())); err != nil {
+			return nil, err
+		}
+	}
+	// A pruning that began before the manifest was stored does not know of its files, and has to end first.
+	d.pruning.Lock()
+	missing = d.files.Missing(manifest)
+	d.pruning.Unlock()
+	return missing, d.files.MakeRoom(missing, 0)
 }
 
 // AddFile stores one file of a bundle.
 func (d *Domain) AddFile(hash string, content io.Reader) error {
 	if !api.ValidHash(hash) {
 		return api.Errorf(api.CodeInvalid, "%.80q is not a SHA-256", hash)
+	}
+	defer d.noteTransfer()()
+	// Another apply may have been quicker, and a second copy would need room.
+	if _, err := d.files.Size(hash); err == nil {
+		_, err = io.Copy(io.Discard, content)
+		return err
 	}
 	return d.files.Put(hash, content)
 }
@@ -43,7 +70,7 @@ func (d *Domain) manifest(hash string) (bundle.Manifest, error) {
 	}
 	defer f.Close()
 	// Any uploaded file can be named as a bundle, so this one is checked again.
-	if err := json.NewDecoder(io.LimitReader(f, api.MaxRequestBytes)).Decode(&manifest); err != nil {
+	if err := json.NewDecoder(io.LimitReader(f, bundle.MaxManifestBytes)).Decode(&manifest); err != nil {
 		return manifest, api.Errorf(api.CodeInvalid, "%.12s is not a bundle", hash)
 	}
 	return manifest, manifest.Validate()
@@ -112,30 +139,4 @@ func (d *Domain) FilePaths(node, bundleHash string, files []string) ([]string, e
 		}
 	}
 	return paths, nil
-}
-
-func (d *Domain) bundlesInUse() map[string]bool {
-	bundles := map[string]bool{}
-	for _, w := range d.waveforms.rows {
-		for _, v := range w.versions() {
-			for _, hash := range v.Spec.SourceHashes {
-				bundles[hash] = true
-			}
-		}
-	}
-	return bundles
-}
-
-func (d *Domain) pruneFiles(bundles map[string]bool) error {
-	keep := maps.Clone(bundles)
-	for hash := range bundles {
-		manifest, err := d.manifest(hash)
-		if err != nil {
-			return err
-		}
-		for _, f := range manifest.Files {
-			keep[f.Hash] = true
-		}
-	}
-	return d.files.Prune(keep, time.Now().Add(-unusedFileLife))
 }

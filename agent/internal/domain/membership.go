@@ -64,6 +64,8 @@ func (d *Domain) join(request api.JoinRequest, own bool) (api.JoinResponse, erro
 	key, a := token.Fingerprint(csr.RawSubjectPublicKeyInfo), d.agents.rows[request.Name]
 	switch {
 	case a != nil && a.Key == key:
+	case d.alarm:
+		return api.JoinResponse{}, api.Errorf(api.CodeNotReady, alarmProblem).ForNow()
 	case a != nil && (!own || !a.Facts.HoldsDomain):
 		return api.JoinResponse{}, api.Errorf(api.CodeExists,
 			"another agent has joined as %[1]s. Choose another --name, or if that one is gone for good, run: rh-agent forget %[1]s", request.Name)
@@ -131,6 +133,9 @@ func (d *Domain) Forget(ctx context.Context, name string, force bool) error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.awaitFirstReports(ctx)
+	if err := d.refuseUnderAlarm(); err != nil {
+		return err
+	}
 	a := d.agents.rows[name]
 	switch {
 	case a == nil && force && api.ValidName(name):

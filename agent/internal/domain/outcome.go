@@ -29,6 +29,10 @@ func (d *Domain) finish(w *waveform) {
 	d.emitDeployment(w, outcome)
 	d.closeOperations(r, failure, slices.Concat(r.warnings(target), d.unmanagedWarning(w.Name), w.queueWarning()))
 
+	for node := range w.rollbackBundles() {
+		d.notify(node) // it need no longer keep them
+	}
+
 	if target == nil {
 		d.waveforms.delete(w.Name)
 	} else {

@@ -27,7 +27,7 @@ type queuePass struct {
 
 // runQueue resumes and then admits as many jobs as may run.
 func (d *Domain) runQueue() {
-	if len(d.withJobs) == 0 {
+	if len(d.withJobs) == 0 || d.alarm {
 		return
 	}
 	q := queuePass{

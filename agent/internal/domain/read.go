@@ -79,6 +79,10 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 	if status.Problem = d.doubt(); d.storeFailure != nil {
 		status.Problem = d.storeFailure.Error() + ". Components run on, but what is shown of them is out of date."
 	}
+	if d.alarm {
+		status.Problem = alarmProblem + "."
+	}
+	status.Storage = d.storage
 
 	for name, w := range api.Sorted(d.waveforms.rows) {
 		summary := api.WaveformSummary{Name: name}

@@ -12,7 +12,7 @@ const replaceRetry = 3 * time.Second
 
 // replaceLost starts anew what has been lost with a node and is not to wait for it.
 func (d *Domain) replaceLost() {
-	if !d.hasListened() {
+	if !d.hasListened() || d.alarm {
 		return
 	}
 	lost := map[string]*waveform{}

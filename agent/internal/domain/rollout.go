@@ -65,7 +65,7 @@ func (d *Domain) beginDestroy(key string, w *waveform) {
 // advance takes a roll-out as far as the nodes' reports allow.
 func (d *Domain) advance(w *waveform) {
 	r := w.Rollout
-	if r == nil {
+	if r == nil || d.alarm && !r.Destroy {
 		return
 	}
 	if r.mayFail() {

@@ -24,6 +24,7 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 	d.link(node).fetched = d.link(node).generation
 	work := api.Assignments{Cursor: d.cursor(node), Holders: d.holders(), Filers: d.filersFor(node), Slots: d.site(node).slotsAtBoot()}
 	for _, w := range d.waveformsOn(node) {
+		work.RollbackBundles = slices.AppendSeq(work.RollbackBundles, maps.Keys(w.rollbackBundles()[node]))
 		for _, v := range w.versions() {
 			for _, from := range v.Inherited {
 				if from.Node == node {

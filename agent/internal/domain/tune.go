@@ -23,6 +23,9 @@ func (d *Domain) Tune(ctx context.Context, name string, tuning api.Tuning) error
 	if err != nil {
 		return err
 	}
+	if err := d.refuseUnderAlarm(); err != nil {
+		return err
+	}
 	if w.Rollout != nil {
 		return api.Errorf(api.CodeNotReady, "a change to waveform %s is under way", name)
 	}

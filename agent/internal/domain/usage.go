@@ -21,7 +21,7 @@ func (v *view) usage(s *site) api.NodeStatus {
 		DeployerRequires: spec.DeployerRequires, Labels: spec.Labels,
 		UsageState: capacity.UsageState(charged, occupied), BusyReason: capacity.BusyReason(charged), Utilization: capacity.Utilization(charged),
 		ReservedMemoryMB: charged.MemoryMB, ReservedDiskMB: charged.DiskMB, ReservedNetworkMbps: charged.NetworkMbps,
-		Measurements: s.link.load.Gauges, MeasurementErrors: s.link.load.Errors,
+		Measurements: s.link.load.Gauges, MeasurementErrors: s.link.load.Errors, Storage: s.link.load.Disk,
 	}
 }
 

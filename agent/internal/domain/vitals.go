@@ -10,7 +10,7 @@ import (
 func (d *Domain) Healthy() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.storeFailure == nil
+	return d.storeFailure == nil && !d.alarm
 }
 
 // Vitals is a component with what it uses. Usage is nil if it could not be measured,

@@ -11,8 +11,8 @@
 //	chunks/UPLOAD/N     the content of a file
 //	uploads/UPLOAD      marks chunks that are no file yet
 //
-// It never compacts, because that would discard the history of every user of the
-// cluster. Run etcd with --auto-compaction-retention.
+// A compaction discards the history of every user of the cluster, so it compacts only
+// when room is short and etcd has no other keys. Run etcd with --auto-compaction-retention.
 package etcdstore
 
 import (
@@ -20,6 +20,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -43,6 +44,8 @@ const (
 	filesPrefix   = "files/"
 	chunksPrefix  = "chunks/"
 	uploadsPrefix = "uploads/"
+	// probeKey is never stored.
+	probeKey = "probe"
 
 	connectPatience = 5 * time.Second
 )
@@ -56,6 +59,8 @@ type Cluster struct {
 	config  Config
 	client  *clientv3.Client
 	members []member
+	// http reads the members' metrics.
+	http *http.Transport
 	// preferred is the index of the member that requests go to.
 	preferred atomic.Int32
 }
@@ -80,7 +85,7 @@ func connect(config Config, options ...grpc.DialOption) (*Cluster, error) {
 	// By default gRPC would come to wait two minutes for a member that has returned.
 	reconnect := backoff.DefaultConfig
 	reconnect.BaseDelay, reconnect.MaxDelay = 100*time.Millisecond, time.Second
-	c := &Cluster{config: config}
+	c := &Cluster{config: config, http: &http.Transport{TLSClientConfig: tlsConfig.Clone()}}
 	c.client, err = clientv3.New(clientv3.Config{
 		Endpoints: config.Endpoints, TLS: tlsConfig, Username: config.Username, Password: config.Password,
 		Logger: zap.NewNop(), DialTimeout: connectPatience,
@@ -107,6 +112,7 @@ func connect(config Config, options ...grpc.DialOption) (*Cluster, error) {
 
 // Close drops the connection. A term that was not closed first ends without resigning.
 func (c *Cluster) Close() error {
+	c.http.CloseIdleConnections()
 	err := c.client.Close()
 	for _, m := range c.members {
 		_ = m.conn.Close()

@@ -23,8 +23,8 @@ type Config struct {
 	// for each connection, so they can be renewed in place.
 	CAFile, CertFile, KeyFile string
 	Username, Password        string
-	// QuotaBytes is etcd's --quota-backend-bytes, for a cluster that does not tell
-	// it (before 3.6). Zero means etcd's default.
+	// QuotaBytes is etcd's --quota-backend-bytes, for a cluster that tells it neither
+	// in its status nor in its metrics. Zero means etcd's default.
 	QuotaBytes int64
 }
 

@@ -7,6 +7,8 @@ import (
 	"hash"
 	"io"
 
+	clientv3 "go.etcd.io/etcd/client/v3"
+
 	"terraform-provider-rh/agent/internal/store"
 )
 
@@ -44,15 +46,19 @@ func (d *download) fetch() error {
 		}
 		return io.EOF
 	}
-	found, err := cluster.get(d.term.lease.ctx, numbered(d.file.chunks(), d.next))
+	// Chunks are asked for by number and not by length, as earlier releases wrote longer ones.
+	chunks := d.file.chunks()
+	found, err := cluster.get(d.term.lease.ctx, numbered(chunks, d.next), clientv3.WithRange(numbered(chunks, d.next+chunksPerBatch)))
 	if err != nil {
 		return d.term.failure(err)
 	}
 	if len(found.Kvs) == 0 {
 		return fmt.Errorf("file %.12s in etcd lacks chunk %d", d.hash, d.next)
 	}
-	d.unread = found.Kvs[0].Value
+	for _, chunk := range found.Kvs {
+		d.unread = append(d.unread, chunk.Value...)
+	}
 	d.sum.Write(d.unread)
-	d.next, d.left = d.next+1, d.left-int64(len(d.unread))
+	d.next, d.left = d.next+chunksPerBatch, d.left-int64(len(d.unread))
 	return nil
 }

@@ -35,8 +35,8 @@ type fileIndex struct {
 	// It is taken before mu, which is never held during a request.
 	changing, mu sync.Mutex
 	byHash       map[string]file
-	// arriving is the size of the uploads under way.
-	arriving int64
+	// total is the sum of their sizes.
+	total int64
 }
 
 func (x *fileIndex) get(hash string) (file, bool) {
@@ -49,13 +49,21 @@ func (x *fileIndex) get(hash string) (file, bool) {
 func (x *fileIndex) set(hash string, f file) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	x.total += f.Size - x.byHash[hash].Size
 	x.byHash[hash] = f
 }
 
 func (x *fileIndex) delete(hash string) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	x.total -= x.byHash[hash].Size
 	delete(x.byHash, hash)
+}
+
+func (x *fileIndex) totalSize() int64 {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.total
 }
 
 func (x *fileIndex) hashes() []string {
@@ -143,7 +151,7 @@ func (t *Term) PruneFiles(keep map[string]bool, before time.Time) error {
 			f, _ := t.files.get(hash)
 			changes = append(changes, remove(filesPrefix+hash), removeAll(f.chunks()))
 		}
-		if err := t.write(changes...); err != nil {
+		if err := t.writeOrDelete(changes...); err != nil {
 			return err
 		}
 		for _, hash := range some {

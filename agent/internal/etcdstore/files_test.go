@@ -60,7 +60,7 @@ func newLeaderServes(t *testing.T, config Config) {
 	term := a.lead("a")
 	files := backedBy(t, term, oldDir)
 	var manifest bundle.Manifest
-	for _, size := range []int{0, 1, chunkBytes, 3<<20 + 1} {
+	for _, size := range []int{0, 1, batchBytes, 3<<20 + 1} {
 		content := storetest.Noise(size)
 		manifest.Files = append(manifest.Files, bundle.File{Hash: hashOf(content), Size: int64(size)})
 		require.Len(t, files.Missing(manifest), 1)
@@ -93,7 +93,7 @@ func newLeaderServes(t *testing.T, config Config) {
 
 func onlyWholeFiles(t *testing.T, config Config) {
 	a := newAgent(t, config)
-	term, content := a.lead("a"), storetest.Noise(3*chunkBytes)
+	term, content := a.lead("a"), storetest.Noise(3*batchBytes)
 	hash, size := hashOf(content), int64(len(content))
 	require.ErrorContains(t, term.PutFile(hashOf(nil), size, bytes.NewReader(content)), "does not have the hash")
 	require.ErrorIs(t, term.PutFile(hash, size, bytes.NewReader(content[:size-1])), io.ErrUnexpectedEOF)
@@ -101,7 +101,7 @@ func onlyWholeFiles(t *testing.T, config Config) {
 
 	a.stopAfter(term, 2)
 	require.ErrorIs(t, tryPutFile(term, content), ErrTermOver)
-	require.Equal(t, 2, a.count(chunksPrefix))
+	require.Equal(t, 2*chunksPerBatch, a.count(chunksPrefix))
 	_, err := a.lead("a").OpenFile(hash)
 	assert.ErrorIs(t, err, fs.ErrNotExist)
 	assert.Zero(t, a.count(chunksPrefix)+a.count(uploadsPrefix)+a.count(filesPrefix))
@@ -109,13 +109,13 @@ func onlyWholeFiles(t *testing.T, config Config) {
 
 func racingUploads(t *testing.T, config Config) {
 	a := newAgent(t, config)
-	term, content := a.lead("a"), storetest.Noise(2*chunkBytes)
+	term, content := a.lead("a"), storetest.Noise(2*batchBytes)
 	var uploads errgroup.Group
 	for range 4 {
 		uploads.Go(func() error { return tryPutFile(term, content) })
 	}
 	require.NoError(t, uploads.Wait())
-	assert.Equal(t, 2, a.count(chunksPrefix)+a.count(uploadsPrefix))
+	assert.Equal(t, 2*chunksPerBatch, a.count(chunksPrefix)+a.count(uploadsPrefix))
 	assert.True(t, bytes.Equal(content, readFile(t, term, hashOf(content))))
 }
 
@@ -124,7 +124,7 @@ func pruning(t *testing.T, config Config) {
 	term := a.lead("a")
 	var hashes []string
 	for size := range 130 {
-		hashes = append(hashes, putFile(t, term, storetest.Noise(size)))
+		hashes = append(hashes, putFile(t, term, storetest.Noise(size+1)))
 	}
 	require.NoError(t, term.TouchFiles(hashes))
 	before := time.Now()
@@ -153,13 +153,11 @@ func TestFilesStopShortOfTheQuota(t *testing.T) {
 	t.Parallel()
 	const quota = 16 << 20
 	etcd := testetcd.Start(t, testetcd.Options{Members: 1, Flags: []string{fmt.Sprint("--quota-backend-bytes=", quota)}})
-	config := newDomain(etcd)
-	config.QuotaBytes = quota
-	a := newAgent(t, config)
+	a := newAgent(t, newDomain(etcd))
 	term := a.lead("a")
 	putFile(t, term, storetest.Noise(4<<20))
-	require.ErrorContains(t, tryPutFile(term, storetest.Noise(6<<20)), "etcd has no room for a file of 6.0 MiB")
-	assert.Equal(t, 8, a.count(chunksPrefix))
+	require.ErrorContains(t, tryPutFile(term, storetest.Noise(6<<20)), "etcd has no room for 6.0 MiB more")
+	assert.Equal(t, 4<<20/chunkBytes+1, a.count(chunksPrefix))
 
 	// History fills it all the same, and then each commit must say truly how it ended.
 	var stored []byte

@@ -2,7 +2,9 @@ package etcdstore
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
@@ -67,9 +69,15 @@ func (t *Term) recoverJournal() error {
 	case err != nil || len(mark.Kvs)+len(steps) == 0:
 		return err
 	case len(mark.Kvs) == 0:
-		return t.write(removeAll(journalPrefix))
+		return t.writeOrDelete(removeAll(journalPrefix))
 	case string(mark.Kvs[0].Value) != strconv.Itoa(len(steps)):
 		return t.cluster.refuse(store.Damaged("its journal lacks a step"))
 	}
-	return t.apply(steps)
+	err = t.apply(steps)
+	if errors.Is(err, store.ErrOnlyDeletes) {
+		t.unapplied = slices.Concat(steps...)
+		go t.awaitRoom()
+		return nil
+	}
+	return err
 }

@@ -70,15 +70,18 @@ func (c *Cluster) grantLease(ctx context.Context) (*lease, error) {
 	for _, m := range c.members {
 		go l.renewThrough(m)
 	}
-	go func() {
-		for l.err() == nil {
-			if !sleep(c.client.Ctx(), leaseMargin/5) {
-				_ = l.end(errDisconnected)
-			}
-		}
-		_ = l.revoked()
-	}()
+	go l.watch(c)
 	return l, nil
+}
+
+// watch ends the lease when its time is up or the connection is closed.
+func (l *lease) watch(c *Cluster) {
+	for l.err() == nil {
+		if !sleep(c.client.Ctx(), leaseMargin/5) {
+			_ = l.end(errDisconnected)
+		}
+	}
+	_ = l.revoked()
 }
 
 // revoke deletes the lease's key in the election with it.
@@ -146,8 +149,12 @@ func (l *lease) renew(stream etcdserverpb.Lease_LeaseKeepAliveClient) error {
 	if answer.TTL <= 0 {
 		return l.end(errExpired)
 	}
+	l.extend(asked, answer.TTL)
+	return nil
+}
+
+func (l *lease) extend(asked time.Duration, seconds int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.safeUntil = max(l.safeUntil, safeUntil(asked, answer.TTL))
-	return nil
+	l.safeUntil = max(l.safeUntil, safeUntil(asked, seconds))
 }

@@ -11,8 +11,10 @@ import (
 // member is a connection to one endpoint. The client's own takes them in turn, so
 // while one is silent every third request would wait out its timeout.
 type member struct {
-	conn *grpc.ClientConn
-	kv   clientv3.KV
+	endpoint string
+	conn     *grpc.ClientConn
+	// kv sees the keys under the prefix, and allKeys those of every user.
+	kv, allKeys clientv3.KV
 }
 
 func (c *Cluster) dialMembers() error {
@@ -23,7 +25,7 @@ func (c *Cluster) dialMembers() error {
 		}
 		conn.Connect()
 		kv := clientv3.NewKVFromKVClient(etcdserverpb.NewKVClient(conn), c.client)
-		c.members = append(c.members, member{conn, namespace.NewKV(kv, c.config.Prefix)})
+		c.members = append(c.members, member{endpoint, conn, namespace.NewKV(kv, c.config.Prefix), kv})
 	}
 	return nil
 }

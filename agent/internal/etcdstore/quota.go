@@ -1,61 +1,108 @@
 package etcdstore
 
 import (
-	"cmp"
-	"context"
-	"errors"
-
-	"go.etcd.io/etcd/api/v3/etcdserverpb"
-	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	"fmt"
+	"sync"
+	"time"
 
 	"terraform-provider-rh/internal/api"
 )
 
 const (
-	defaultQuota = 2 << 30
-	// At its quota etcd refuses the writes of all its users until an operator steps
-	// in. So files stop at a share of it, and leave the rest to records and history.
-	maxPercentInUse = 60
-	// The quota applies to etcd's file, which also has free pages that may be too
-	// scattered to take a chunk.
-	maxPercentOnDisk = 90
+	// At its quota etcd refuses the writes of all its users. So files stop at a share of
+	// it, and leave the rest to records, to history and to compaction.
+	maxPercentForFiles = 60
+	// A compaction copies the pages that it changes, a thousand keys at a time, before it
+	// frees the old ones. With small quotas that takes more than the share above leaves.
+	compactionBytes    = 24 << 20
+	minPercentForFiles = 45
+
+	// measurementLife spares etcd a question for each of many small files.
+	measurementLife = time.Second
 )
 
-// reserve refuses a file that would bring etcd near its quota. Until release is
-// called, the size counts against other uploads.
-func (t *Term) reserve(size int64) (release func(), err error) {
-	x := &t.files
-	x.mu.Lock()
-	x.arriving += size
-	arriving, stored := x.arriving, int64(0)
-	for _, f := range x.byHash {
-		stored += f.Size
-	}
-	x.mu.Unlock()
-	release = func() {
-		x.mu.Lock()
-		defer x.mu.Unlock()
-		x.arriving -= size
-	}
-
-	status, err := retry(t.lease.ctx, t.cluster, func(ctx context.Context, m member) (*etcdserverpb.StatusResponse, error) {
-		return etcdserverpb.NewMaintenanceClient(m.conn).Status(ctx, &etcdserverpb.StatusRequest{})
-	})
-	// Where only root may ask, the domain's own files are all that can be counted.
-	if err != nil && !errors.Is(rpctypes.Error(err), rpctypes.ErrPermissionDenied) {
-		release()
-		return nil, t.failure(t.cluster.explain(err))
-	}
-	quota := cmp.Or(max(status.GetDbSizeQuota(), 0), t.cluster.config.QuotaBytes, defaultQuota)
-	inUse := max(status.GetDbSizeInUse(), stored)
-	room := min(quota/100*maxPercentInUse-inUse, quota/100*maxPercentOnDisk-status.GetDbSize())
-	if arriving > room {
-		release()
-		return nil, api.Errorf(api.CodeTooLarge, "etcd has no room for a file of %.1f MiB: files may fill it to %d%% of its quota of %d MiB, "+
-			"which leaves %.1f MiB. Install large programs on the nodes, or %s",
-			mebibytes(size), maxPercentInUse, quota>>20, mebibytes(max(room-arriving+size, 0)), spaceAdvice)
-	}
-	return release, nil
+// usage is what a term knows of the space in etcd.
+type usage struct {
+	mu       sync.Mutex
+	size     databaseSize
+	measured time.Time
+	// arriving is the size of the uploads under way.
+	arriving int64
 }
 
-func mebibytes(n int64) float64 { return float64(n) / (1 << 20) }
+// storage counts the uploads under way as stored. The caller holds t.usage.mu.
+func (t *Term) storage() (api.Storage, error) {
+	u := &t.usage
+	if time.Since(u.measured) > measurementLife {
+		size, err := retry(t.lease.ctx, t.cluster, t.cluster.sizeOf)
+		if err != nil {
+			return api.Storage{}, t.failure(t.cluster.explain(err))
+		}
+		u.size, u.measured = size, time.Now()
+	}
+	quota := u.size.quota
+	forFiles := min(quota*maxPercentForFiles/100, max(quota-compactionBytes, quota*minPercentForFiles/100))
+	// Where etcd tells no size, the domain's own files are all that can be counted.
+	inUse := max(u.size.inUse, t.files.totalSize()) + u.arriving
+	return api.NewStorage(api.StorageEtcd, quota, max(quota-inUse, 0), quota-forFiles), nil
+}
+
+// Storage measures etcd against its quota.
+func (t *Term) Storage() (api.Storage, error) {
+	alarm, err := t.cluster.Alarmed(t.lease.ctx)
+	if err != nil {
+		return api.Storage{}, t.failure(err)
+	}
+	t.usage.mu.Lock()
+	defer t.usage.mu.Unlock()
+	storage, err := t.storage()
+	if alarm || t.caretaker || t.unapplied != nil {
+		storage.State, storage.Alarm = api.StorageFull, true
+	}
+	return storage, err
+}
+
+// CheckRoom returns an error if files of that size would bring etcd too near its quota.
+func (t *Term) CheckRoom(size int64) error {
+	t.usage.mu.Lock()
+	defer t.usage.mu.Unlock()
+	return t.checkRoom(size)
+}
+
+func (t *Term) checkRoom(size int64) error {
+	storage, err := t.storage()
+	if err != nil || size <= storage.RoomForFiles() {
+		return err
+	}
+	advice := "Install large programs on the nodes, or raise etcd's --quota-backend-bytes"
+	if other := storage.SizeBytes - storage.FreeBytes - t.files.totalSize() - t.usage.arriving; size <= storage.RoomForFiles()+other {
+		advice = fmt.Sprintf("%s of it are records, history and other users' keys. In an etcd that it shares, the domain leaves compaction to you: "+
+			"run etcdctl compact, or wait for etcd's --auto-compaction-retention", api.Mebibytes(other))
+	}
+	return api.Errorf(api.CodeTooLarge, "etcd has no room for %s more of shipped files: they may fill it to %s of its quota of %s, which leaves %s. %s",
+		api.Mebibytes(size), api.Mebibytes(storage.SizeBytes-storage.ReservedBytes), api.Mebibytes(storage.SizeBytes), api.Mebibytes(storage.RoomForFiles()), advice)
+}
+
+// reserve counts a file against other uploads until release is called.
+func (t *Term) reserve(size int64) (release func(), err error) {
+	u := &t.usage
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	if err := t.checkRoom(size); err != nil {
+		return nil, err
+	}
+	u.arriving += size
+	return func() {
+		u.mu.Lock()
+		defer u.mu.Unlock()
+		u.arriving -= size
+		u.size.inUse += size
+	}, nil
+}
+
+// forgetMeasurement is for when the space in use has shrunk.
+func (t *Term) forgetMeasurement() {
+	t.usage.mu.Lock()
+	defer t.usage.mu.Unlock()
+	t.usage.measured = time.Time{}
+}

@@ -27,6 +27,8 @@ func partsOf(recordKey string) string {
 
 // Commit makes all the writes durable, or none. Up to 62 writes and 900 KiB are
 // one transaction. After any error but ErrTermOver, nothing was written.
+//
+// While etcd is full it takes only commits of deletions, which a crash can cut short.
 func (t *Term) Commit(writes []store.Write) error {
 	var changes []change
 	// etcd refuses a transaction that writes one key twice.
@@ -45,9 +47,9 @@ func (t *Term) Commit(writes []store.Write) error {
 	case 0:
 		return t.Err()
 	case 1:
-		return t.write(steps[0]...)
+		return t.writeOrDelete(changes...)
 	default:
-		return t.commitThroughJournal(steps)
+		return t.deleteIfRefused(t.commitThroughJournal(steps), changes)
 	}
 }
 
@@ -80,17 +82,19 @@ func (t *Term) Snapshot(visit func(table, key string, value []byte) error) error
 }
 
 func (t *Term) read(prefix string, visit func(name string, value []byte) error) error {
+	t.reading.RLock()
+	defer t.reading.RUnlock()
 	// All pages are read at one revision, which lies between two commits.
 	t.committing.Lock()
 	now, err := t.cluster.get(t.lease.ctx, committedKey)
 	t.committing.Unlock()
-	if err == nil && len(now.Kvs) > 0 {
+	if err == nil && len(now.Kvs) > 0 && t.unapplied == nil {
 		err = t.lease.end(errors.New("another leader is writing"))
 	}
 	if err := t.failure(err); err != nil {
 		return err
 	}
-	return t.failure(t.cluster.scan(t.lease.ctx, prefix, now.Header.Revision, func(head *mvccpb.KeyValue) error {
+	return t.failure(t.scanRecords(prefix, now.Header.Revision, func(head *mvccpb.KeyValue) error {
 		value, err := t.decodeRecord(head, now.Header.Revision)
 		if err != nil {
 			return err
@@ -105,7 +109,7 @@ func (t *Term) decodeRecord(head *mvccpb.KeyValue, revision int64) ([]byte, erro
 	if whole() {
 		return value, nil
 	}
-	err := t.cluster.scan(t.lease.ctx, partsOf(string(head.Key)), revision, func(part *mvccpb.KeyValue) error {
+	err := t.scanRecords(partsOf(string(head.Key)), revision, func(part *mvccpb.KeyValue) error {
 		value = append(value, part.Value...)
 		return nil
 	})

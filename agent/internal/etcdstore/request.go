@@ -11,6 +11,8 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
+
+	"terraform-provider-rh/agent/internal/store"
 )
 
 const (
@@ -24,6 +26,8 @@ const (
 	spaceAdvice = "run etcd with --auto-compaction-retention=10m and a large enough --quota-backend-bytes; " +
 		"to free space now, use etcdctl compact, defrag and alarm disarm"
 )
+
+var errFull = fmt.Errorf("etcd is full, and %w (%s)", store.ErrOnlyDeletes, spaceAdvice)
 
 // retry repeats a request until etcd grants or refuses it, or patience runs out.
 func retry[T any](ctx context.Context, c *Cluster, request func(context.Context, member) (T, error)) (T, error) {
@@ -74,7 +78,7 @@ func (c *Cluster) explain(err error) error {
 	case errors.Is(err, rpctypes.ErrPermissionDenied):
 		return fmt.Errorf("etcd's user needs a role with readwrite on the prefix %s: %w", c.config.Prefix, err)
 	case errors.Is(err, rpctypes.ErrNoSpace):
-		return fmt.Errorf("etcd is full (%s): %w", spaceAdvice, err)
+		return fmt.Errorf("%w: %w", errFull, err)
 	case refused(err):
 		return fmt.Errorf("etcd refused a request: %w", err)
 	}

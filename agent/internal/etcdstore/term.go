@@ -21,6 +21,10 @@ type Term struct {
 	lease   *lease
 	// fence holds in etcd for as long as this term's key is in the election.
 	fence clientv3.Cmp
+	// caretaker is set on a term that was not elected, and so has no fence.
+	caretaker bool
+	// unapplied holds the changes of a journal that etcd had no room to apply.
+	unapplied []change
 
 	// committing is held while the records may be between two states.
 	committing sync.Mutex
@@ -28,7 +32,11 @@ type Term struct {
 	writing   sync.Mutex
 	lastWrite int64
 
+	// reading keeps a compaction from taking away the revision that is being read.
+	reading sync.RWMutex
+
 	files fileIndex
+	usage usage
 }
 
 // Done is closed when leadership is lost or can no longer be confirmed, which is

@@ -6,13 +6,22 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
 )
 
-// chunkBytes bounds how long a commit waits behind an upload.
-const chunkBytes = 512 << 10
+const (
+	// batchBytes is what one transaction stores, and bounds how long a commit waits behind an upload.
+	batchBytes = chunksPerBatch * chunkBytes
+	// etcd keeps neighbouring writes in one page of its file, however large they are. Every
+	// transaction also writes keys that the next one replaces, and a compaction that drops
+	// those copies their pages. With many chunks to a transaction it copies few of them; with
+	// one it would copy all, and double the file. Two chunks of this size just fill 32 KiB.
+	chunkBytes     = 16_000
+	chunksPerBatch = 32
+)
 
 // PutFile stores the first size bytes of content, if they have that SHA-256 and
 // etcd has room. The file is invisible until it is whole.
@@ -36,26 +45,31 @@ func (t *Term) PutFile(hash string, size int64, content io.Reader) error {
 	if err == nil {
 		published, err = t.publish(hash, f, last)
 	}
-	if !published && size > chunkBytes {
+	if !published && size > batchBytes {
 		_ = t.discard(f) // or else the next term will
 	}
 	return err
 }
 
-// writeChunks holds back the last chunk, so that a small file is one transaction.
-func (t *Term) writeChunks(hash string, f file, content io.Reader) (last change, err error) {
-	sum, buffer := sha256.New(), make([]byte, min(f.Size, chunkBytes))
-	for n, left := 0, f.Size; ; n++ {
-		chunk := buffer[:min(left, chunkBytes)]
-		if _, err := io.ReadFull(io.TeeReader(content, sum), chunk); err != nil {
-			return last, fmt.Errorf("cannot read file %.12s: %w", hash, err)
+// writeChunks holds back the last batch, so that a small file is one transaction.
+func (t *Term) writeChunks(hash string, f file, content io.Reader) (last []change, err error) {
+	sum, buffer := sha256.New(), make([]byte, min(f.Size, batchBytes))
+	for n, left := 0, f.Size; left > 0; {
+		batch := buffer[:min(left, batchBytes)]
+		if _, err := io.ReadFull(io.TeeReader(content, sum), batch); err != nil {
+			return nil, fmt.Errorf("cannot read file %.12s: %w", hash, err)
 		}
-		last = put(numbered(f.chunks(), n), chunk)
-		if left -= int64(len(chunk)); left == 0 {
+		last = nil
+		for chunk := range slices.Chunk(batch, chunkBytes) {
+			last = append(last, put(numbered(f.chunks(), n), chunk))
+			n++
+		}
+		left -= int64(len(batch))
+		if left == 0 {
 			break
 		}
-		if err := t.write(last, put(uploadsPrefix+f.Upload, []byte(hash))); err != nil {
-			return last, err
+		if err := t.write(append(last, put(uploadsPrefix+f.Upload, []byte(hash)))...); err != nil {
+			return nil, err
 		}
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != hash {
@@ -65,14 +79,14 @@ func (t *Term) writeChunks(hash string, f file, content io.Reader) (last change,
 }
 
 // publish reports false if another upload of the same file was quicker.
-func (t *Term) publish(hash string, f file, last change) (bool, error) {
+func (t *Term) publish(hash string, f file, last []change) (bool, error) {
 	t.files.changing.Lock()
 	defer t.files.changing.Unlock()
 	if _, stored := t.files.get(hash); stored {
 		return false, nil
 	}
 	f.Used = time.Now()
-	if err := t.write(last, f.entry(hash), remove(uploadsPrefix+f.Upload)); err != nil {
+	if err := t.write(append(last, f.entry(hash), remove(uploadsPrefix+f.Upload))...); err != nil {
 		return false, err
 	}
 	t.files.set(hash, f)
@@ -80,7 +94,7 @@ func (t *Term) publish(hash string, f file, last change) (bool, error) {
 }
 
 func (t *Term) discard(f file) error {
-	return t.write(removeAll(f.chunks()), remove(uploadsPrefix+f.Upload))
+	return t.writeOrDelete(removeAll(f.chunks()), remove(uploadsPrefix+f.Upload))
 }
 
 // discardUploads removes the chunks that earlier terms never published.

@@ -65,6 +65,9 @@ func (t *Term) write(changes ...change) error {
 	if err := t.Err(); err != nil {
 		return err
 	}
+	if t.caretaker || t.unapplied != nil {
+		return errFull
+	}
 	id := rand.Text()
 	ops := []clientv3.Op{clientv3.OpPut(lastWriteKey, id)}
 	for _, c := range changes {

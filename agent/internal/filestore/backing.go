@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 )
 
@@ -21,6 +22,11 @@ type Backing interface {
 	// TouchFiles counts as a use of those of the files that it has.
 	TouchFiles(hashes []string) error
 	PruneFiles(keep map[string]bool, before time.Time) error
+	// CheckRoom and PutFile refuse what does not fit with api.CodeTooLarge.
+	CheckRoom(size int64) error
+	Storage() (api.Storage, error)
+	// Compact makes the space of pruned files usable again.
+	Compact() error
 }
 
 // OpenBacked returns a store that has exactly the files of backing, and caches them in dir.
@@ -39,7 +45,7 @@ func (s Store) Fetch(hash string) (string, error) {
 	}
 	// After a change of leader many nodes may ask for the same file.
 	_, err, _ = s.fetching.Do(hash, func() (any, error) {
-		if info, err := os.Stat(s.Path(hash)); err == nil && info.Size() == size {
+		if s.cached(hash, size) {
 			return nil, nil
 		}
 		content, err := s.backing.OpenFile(hash)
@@ -52,6 +58,11 @@ func (s Store) Fetch(hash string) (string, error) {
 		return "", fmt.Errorf("cannot fetch file %.12s: %w", hash, err)
 	}
 	return s.Path(hash), nil
+}
+
+func (s Store) cached(hash string, size int64) bool {
+	info, err := os.Stat(s.Path(hash))
+	return err == nil && info.Size() == size
 }
 
 func (s Store) upload(hash string) error {

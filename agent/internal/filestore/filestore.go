@@ -27,10 +27,24 @@ type Store struct {
 	// backing and fetching are nil in a store that is only a folder.
 	backing  Backing
 	fetching *singleflight.Group
+	// freeSpace is nil in a store that keeps no reserve.
+	freeSpace func()
 }
 
-// Open makes the folder if need be. Only the agent can enter it.
-func Open(dir string) (Store, error) { return Store{dir: dir}, os.MkdirAll(dir, 0o700) }
+// Open makes the folder if need be, and removes what a crash left half written.
+// Only the agent can enter it.
+func Open(dir string) (Store, error) {
+	s := Store{dir: dir}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return s, err
+	}
+	// These are the names that renameio gives to its temporary files.
+	partial, err := fs.Glob(os.DirFS(dir), ".*")
+	for _, name := range partial {
+		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	}
+	return s, err
+}
 
 // Path is where the file with that hash is. With a backing, use Fetch.
 func (s Store) Path(hash string) string { return filepath.Join(s.dir, hash) }
@@ -47,13 +61,18 @@ func (s Store) Size(hash string) (int64, error) {
 	return info.Size(), nil
 }
 
-// Open reads a file, or returns an error that is fs.ErrNotExist.
-func (s Store) Open(hash string) (*os.File, error) {
-	path, err := s.Fetch(hash)
+// Open reads a file, or returns an error that is fs.ErrNotExist. It writes nothing
+// to the folder, so it works on a full disk.
+func (s Store) Open(hash string) (io.ReadCloser, error) {
+	size, err := s.Size(hash)
 	if err != nil {
 		return nil, err
 	}
-	return os.Open(path)
+	if s.backing == nil || s.cached(hash, size) {
+		return os.Open(s.Path(hash))
+	}
+	content, err := s.backing.OpenFile(hash)
+	return io.NopCloser(content), err
 }
 
 // Hashes lists all files, in order.
@@ -94,7 +113,7 @@ func (s Store) Put(hash string, content io.Reader) error {
 	if err := s.putInFolder(hash, content); err != nil || s.backing == nil {
 		return err
 	}
-	return s.upload(hash)
+	return s.retryWithMoreSpace(func() error { return s.upload(hash) })
 }
 
 func (s Store) putInFolder(hash string, content io.Reader) error {
@@ -105,7 +124,7 @@ func (s Store) putInFolder(hash string, content io.Reader) error {
 	}
 	defer func() { _ = pending.Cleanup() }()
 	sum := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(pending, sum), content); err != nil {
+	if _, err := io.Copy(io.MultiWriter(reserveKeeper{s, pending}, sum), content); err != nil {
 		return err
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != hash {
@@ -123,17 +142,42 @@ func (s Store) Prune(keep map[string]bool, before time.Time) error {
 	return err
 }
 
-// PruneUnlinked removes the files that have no hard link elsewhere.
-func (s Store) PruneUnlinked() error {
-	return s.removeFunc(func(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink == 1 })
+// PruneAllBut removes the files that are not to be kept, whatever a clock said at their last use.
+func (s Store) PruneAllBut(keep map[string]bool) error {
+	return s.Prune(keep, time.Now().AddDate(100, 0, 0))
 }
 
+// PruneUnlinked removes the files that are not to be kept and have no hard link elsewhere.
+func (s Store) PruneUnlinked(keep map[string]bool) error {
+	return s.removeFunc(func(info fs.FileInfo) bool { return !keep[info.Name()] && info.Sys().(*syscall.Stat_t).Nlink == 1 })
+}
+
+// removeFunc passes over the files that are still being written.
 func (s Store) removeFunc(doomed func(fs.FileInfo) bool) error {
 	entries, err := os.ReadDir(s.dir)
 	for _, entry := range entries {
-		if info, statErr := entry.Info(); statErr == nil && doomed(info) {
+		if info, statErr := entry.Info(); statErr == nil && api.ValidHash(entry.Name()) && doomed(info) {
 			err = errors.Join(err, os.Remove(s.Path(entry.Name())))
 		}
 	}
 	return err
+}
+
+// Link gives a file in the folder another name.
+func (s Store) Link(hash, name string) error {
+	err := os.Link(s.Path(hash), name)
+	if !errors.Is(err, syscall.EMLINK) {
+		return err
+	}
+	// ext4 allows a file 65,000 names, which a few bundles of empty files use up.
+	// Further names go to a fresh copy.
+	content, err := os.Open(s.Path(hash))
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if err := s.putInFolder(hash, content); err != nil {
+		return err
+	}
+	return os.Link(s.Path(hash), name)
 }

@@ -28,6 +28,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	s, status := scrape(out), c.source.Status(ctx)
 	s.add(domainHealthy, oneIf(c.source.Healthy()))
 	s.add(domainProblem, oneIf(status.Problem != ""))
+	s.storage(domainStorage, status.Storage, string(status.Storage.Kind))
 	for _, node := range status.Nodes {
 		s.node(node)
 	}

@@ -26,8 +26,9 @@ func (sample) Healthy() bool { return true }
 func (sample) Status(context.Context) api.Status {
 	load := api.Utilization{SystemLoad: 1.5, ComponentLoad: 1, Subscribed: 2.5, Maximum: 3.6}
 	return api.Status{
+		Storage: api.NewStorage(api.StorageEtcd, 100, 45, 40),
 		Nodes: []api.NodeStatus{
-			{Name: "a", Connected: true, Admitted: true, UsageState: api.UsageBusy, Utilization: load, ReservedMemoryMB: 1},
+			{Name: "a", Connected: true, Admitted: true, UsageState: api.UsageBusy, Utilization: load, ReservedMemoryMB: 1, Storage: new(api.NewStorage(api.StorageDisk, 80, 9, 10))},
 			{Name: "b", Down: true, Admitted: true, Cordon: true, UsageState: api.UsageActive, Utilization: load},
 		},
 		Waveforms: []api.WaveformSummary{{Name: "w", Status: api.StatusDegraded}},
@@ -70,6 +71,8 @@ func TestAScrapeTellsTheStateInBaseUnits(t *testing.T) {
 		`rh_component_crashes_total{component="c[0]",node="a",waveform="w"} 2`,
 		`rh_component_memory_bytes{component="c[0]",node="a",waveform="w"} 524288`,
 		`rh_filer_latency_seconds{filer="fs"} 0.008`, `rh_filer_jobs{filer="fs",state="queued"} 3`, `rh_filer_measured{filer="new"} 0`,
+		`rh_domain_storage_state{kind="etcd",state="nearly_full"} 1`, `rh_domain_storage_size_bytes{kind="etcd"} 100`,
+		`rh_node_storage_state{node="a",state="full"} 1`, `rh_node_storage_state{node="a",state="ok"} 0`, `rh_node_storage_free_bytes{node="a"} 9`,
 		`rh_license_used_seats{license="l"} 3`,
 	})
 	for _, unknown := range []string{`load_cores{node="b"}`, `usage_state{node="b"`, `cpu_cores{component="c[1]"`, `latency_seconds{filer="new"}`} {

@@ -29,5 +29,6 @@ func (s scrape) node(n api.NodeStatus) {
 		oneOf(s, nodeUsageState, n.Name, n.UsageState, api.UsageIdle, api.UsageActive, api.UsageBusy)
 		s.add(nodeSystemLoad, n.Utilization.SystemLoad, n.Name)
 		s.add(nodeComponentLoad, n.Utilization.ComponentLoad, n.Name)
+		s.storage(nodeStorage, api.Value(n.Storage, api.Storage{}), n.Name)
 	}
 }

@@ -16,8 +16,11 @@ import (
 	"terraform-provider-rh/internal/client"
 )
 
-// scratch is the name of a bundle that is being built or taken apart.
-const scratch = "partial"
+// The names of a bundle while it is being built, and while it is being removed.
+const (
+	building = "partial"
+	removing = "removed"
+)
 
 // cache holds each file once, and each bundle as a folder of hard links to them.
 type cache struct {
@@ -31,14 +34,16 @@ type cache struct {
 	mu sync.Mutex
 	// spare holds the bundles that the last pruning found unused.
 	spare map[string]bool
-	// loose is set, by the holder of turn, if there may be files of no bundle.
+	// arriving holds the files of the bundle that is being fetched.
+	arriving map[string]bool
+	// loose is set if there may be files of no bundle.
 	loose bool
 }
 
 func openCache(dir string, account process.Account, domain *client.Client) (*cache, error) {
 	c := &cache{bundles: filepath.Join(dir, "bundles"), domain: domain, turn: make(chan struct{}, 1)}
 	// Of the machine's users, only the components' may read what was shipped.
-	if err := errors.Join(makeDir(dir, 0o710), os.Chown(dir, -1, account.GID), makeDir(c.bundles, 0o755)); err != nil {
+	if err := errors.Join(makeDir(dir, 0o710), os.Chown(dir, -1, account.GID), makeDir(c.bundles, 0o755), os.RemoveAll(filepath.Join(c.bundles, building))); err != nil {
 		return nil, err
 	}
 	var err error
@@ -72,11 +77,30 @@ func (c *cache) fetch(ctx context.Context, hash string) error {
 	if err != nil {
 		return err
 	}
-	if err := c.download(ctx, manifest); err != nil {
-		c.loose = !errors.Is(err, client.ErrUnreachable) // a broken transfer is taken up again
-		return err
+	c.beginFetch(manifest)
+	err = c.download(ctx, manifest)
+	if err == nil {
+		err = c.assemble(manifest)
 	}
-	return c.assemble(manifest)
+	c.endFetch(err)
+	return err
+}
+
+func (c *cache) beginFetch(manifest bundle.Manifest) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.arriving = map[string]bool{}
+	for _, f := range manifest.Files {
+		c.arriving[f.Hash] = true
+	}
+}
+
+func (c *cache) endFetch(outcome error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.arriving = nil
+	// The files of a broken transfer stay, because it is taken up again.
+	c.loose = c.loose || outcome != nil && !errors.Is(outcome, client.ErrUnreachable)
 }
 
 // manifest asks the domain for a bundle's list of files.
@@ -100,8 +124,9 @@ func (c *cache) has(hash string) bool {
 
 func (c *cache) download(ctx context.Context, manifest bundle.Manifest) error {
 	missing := c.files.Missing(manifest)
-	if len(missing) == 0 {
-		return nil
+	// Each file also takes a link in the component's working directory.
+	if err := c.files.MakeRoom(missing, int64(len(manifest.Files))*filestore.BlockBytes); err != nil || len(missing) == 0 {
+		return err
 	}
 	stream, err := c.domain.Download(ctx, manifest.Hash(), bundle.Hashes(missing))
 	if err != nil {
@@ -118,50 +143,48 @@ func (c *cache) download(ctx context.Context, manifest bundle.Manifest) error {
 
 // assemble builds the folder aside, so that one under its final name is whole.
 func (c *cache) assemble(manifest bundle.Manifest) error {
-	partial := filepath.Join(c.bundles, scratch)
-	if err := errors.Join(os.RemoveAll(partial), makeDir(partial, 0o755)); err != nil {
+	partial := filepath.Join(c.bundles, building)
+	defer os.RemoveAll(partial)
+	if err := makeDir(partial, 0o755); err != nil {
 		return err
 	}
+	made := map[string]bool{".": true}
 	for _, f := range manifest.Files {
-		for dir := path.Dir(f.Name); dir != "."; dir = path.Dir(dir) {
+		for dir := path.Dir(f.Name); !made[dir]; dir = path.Dir(dir) {
+			made[dir] = true
 			if err := makeDir(filepath.Join(partial, dir), 0o755); err != nil {
 				return err
 			}
 		}
-		if err := os.Link(c.files.Path(f.Hash), filepath.Join(partial, f.Name)); err != nil {
+		if err := c.files.Link(f.Hash, filepath.Join(partial, f.Name)); err != nil {
 			return err
 		}
 	}
 	return os.Rename(partial, filepath.Join(c.bundles, manifest.Hash()))
 }
 
-// prune removes the bundles that were unused the last time too, and the files
-// that only they had. It yields to a fetch.
-func (c *cache) prune(inUse func() map[string]bool) error {
-	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
-	default:
-		return nil
-	}
+// prune removes the bundles that were unused the last time too, and the files that
+// only they had. If room is short, it removes all that is unused now.
+func (c *cache) prune(inUse func() map[string]bool, short bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	aside := filepath.Join(c.bundles, scratch)
+	aside := filepath.Join(c.bundles, removing)
 	err := os.RemoveAll(aside)
 	entries, listErr := os.ReadDir(c.bundles)
 	used, spare, first := inUse(), map[string]bool{}, c.spare == nil
 	for _, entry := range entries {
 		switch hash := entry.Name(); {
-		case used[hash]:
-		case !c.spare[hash]:
+		case used[hash] || hash == building:
+		case !c.spare[hash] && !short:
 			spare[hash] = true
 		default:
 			err = errors.Join(err, os.Rename(filepath.Join(c.bundles, hash), aside), os.RemoveAll(aside))
 			c.loose = true
 		}
 	}
-	if c.spare = spare; first || c.loose {
-		c.loose, err = false, errors.Join(err, c.files.PruneUnlinked())
+	c.spare = spare
+	if first || short || c.loose {
+		c.loose, err = false, errors.Join(err, c.files.PruneUnlinked(c.arriving))
 	}
 	return errors.Join(err, listErr)
 }

@@ -34,6 +34,11 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 		}
 
 		load := n.sample(ctx, now, sampler, m)
+		if disk, err := n.cache.files.Disk(); err != nil {
+			load.Errors["disk"] = err.Error()
+		} else {
+			load.Disk = &disk
+		}
 		if surveyErr != nil {
 			load.Errors["topology"] = surveyErr.Error()
 		}

@@ -38,6 +38,8 @@ type Config struct {
 	// Renew gets the node a new certificate, and Learn is told where the domain may be found.
 	Renew func(context.Context) error
 	Learn func(holders []string)
+	// FreeDomainSpace, if set, removes what a domain that shares the node's disk does not need.
+	FreeDomainSpace func()
 }
 
 // Node converges on its assignments.
@@ -71,6 +73,8 @@ type Node struct {
 	contact     time.Time
 	reportEvery int
 	registrar   *sca.Registrar
+	// rollbackBundles are kept in the cache although no instance may have them.
+	rollbackBundles []string
 	// facts is replaced when they change.
 	facts *api.Facts
 }
@@ -90,6 +94,12 @@ func Open(config Config) (*Node, error) {
 		return nil, err
 	}
 	n.checker = &cacheChecker{cache: n.cache, bundles: map[string]*checkedBundle{}}
+	n.cache.files = n.cache.files.WithReserve(func() {
+		n.FreeSpace()
+		if n.FreeDomainSpace != nil {
+			n.FreeDomainSpace()
+		}
+	})
 	if n.workDirs, err = openWorkDirs(filepath.Join(n.Dir, "work"), n.cache.bundles, n.Account); err != nil {
 		return nil, err
 	}
@@ -169,6 +179,7 @@ func (n *Node) apply(ctx context.Context, work api.Assignments) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.environments.list(work.Inherited)
+	n.rollbackBundles = work.RollbackBundles
 	standing := make(map[string]bool, len(work.Tombstones))
 	for _, id := range work.Tombstones {
 		standing[id] = true

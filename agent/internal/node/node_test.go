@@ -222,11 +222,19 @@ func TestTheCacheKeepsWhatIsInUse(t *testing.T) {
 	require.NoError(t, c.assemble(current))
 	inUse := func() map[string]bool { return map[string]bool{current.Hash(): true} }
 
-	require.NoError(t, c.prune(inUse))
-	assert.True(t, c.has(old.Hash()), "a rollback may still want it")
-	require.NoError(t, c.prune(inUse))
+	require.NoError(t, c.prune(inUse, false))
+	assert.True(t, c.has(old.Hash()), "a second try may still want it")
+	require.NoError(t, c.prune(inUse, false))
 	assert.False(t, c.has(old.Hash()))
 	assert.True(t, c.has(current.Hash()))
 	assert.Equal(t, old.Files[:1], c.files.Missing(old))
 	assert.Empty(t, c.files.Missing(current))
+
+	superseded, arriving := add("superseded"), add("arriving")
+	require.NoError(t, c.assemble(superseded))
+	c.beginFetch(arriving)
+	require.NoError(t, c.prune(inUse, true))
+	assert.Len(t, c.files.Missing(superseded), 1, "it goes at once when room is short")
+	assert.Empty(t, c.files.Missing(arriving))
+	assert.True(t, c.has(current.Hash()))
 }

@@ -9,8 +9,8 @@ import (
 	"terraform-provider-rh/internal/wait"
 )
 
-// prunePeriod is also the least time that a bundle outlives its last instance,
-// which spares a rollback or a second try the download.
+// prunePeriod is also the least time that a bundle outlives its last instance
+// while there is room, which spares a second try the download.
 const prunePeriod = 15 * time.Second
 
 func (n *Node) keepPruning(ctx context.Context) {
@@ -19,7 +19,7 @@ func (n *Node) keepPruning(ctx context.Context) {
 		for _, o := range n.allOwners() {
 			logs[o.output], inherited[o.snapshot().Inherits] = true, true
 		}
-		err := errors.Join(n.logs.Prune(logs), n.cache.prune(n.bundlesInUse), n.environments.prune(inherited), n.shared.Prune(n.store))
+		err := errors.Join(n.logs.Prune(logs), n.cache.prune(n.bundlesInUse, false), n.environments.prune(inherited), n.shared.Prune(n.store))
 		if err != nil && !failing {
 			n.Log.Error("cannot prune", "error", err)
 		}
@@ -27,8 +27,20 @@ func (n *Node) keepPruning(ctx context.Context) {
 	}
 }
 
+// FreeSpace removes from the cache all that no instance and no rollback needs.
+func (n *Node) FreeSpace() {
+	if err := n.cache.prune(n.bundlesInUse, true); err != nil {
+		n.Log.Error("cannot free space in the cache", "error", err)
+	}
+}
+
 func (n *Node) bundlesInUse() map[string]bool {
 	inUse := map[string]bool{}
+	n.mu.Lock()
+	for _, hash := range n.rollbackBundles {
+		inUse[hash] = true
+	}
+	n.mu.Unlock()
 	for _, o := range n.allOwners() {
 		inUse[o.snapshot().Bundle] = true
 	}

@@ -49,8 +49,13 @@ func answer[Out any](h *handlers, handle func(*http.Request) (Out, error)) endpo
 
 // exchange is answer for a function that also takes the request's body.
 func exchange[In, Out any](h *handlers, handle func(*http.Request, In) (Out, error)) endpoint {
+	return exchangeUpTo(api.MaxRequestBytes, h, handle)
+}
+
+// exchangeUpTo is exchange with another limit on the length of the body.
+func exchangeUpTo[In, Out any](limit int64, h *handlers, handle func(*http.Request, In) (Out, error)) endpoint {
 	e := answer(h, func(r *http.Request) (Out, error) {
-		in, err := readJSON[In](r)
+		in, err := readJSON[In](r, limit)
 		if err != nil {
 			return *new(Out), err
 		}
@@ -60,9 +65,9 @@ func exchange[In, Out any](h *handlers, handle func(*http.Request, In) (Out, err
 	return e
 }
 
-func readJSON[In any](r *http.Request) (In, error) {
+func readJSON[In any](r *http.Request, limit int64) (In, error) {
 	var in In
-	err := withinLimit(r, api.MaxRequestBytes, func(body io.Reader) error {
+	err := withinLimit(r, limit, func(body io.Reader) error {
 		encoded, err := io.ReadAll(body)
 		if err != nil {
 			return fmt.Errorf("%w: %w", api.Errorf(api.CodeInvalid, "this agent cannot read the request: %.300s", err), err)

@@ -35,7 +35,7 @@ func (h *handlers) manifest(r *http.Request) (bundle.Manifest, error) {
 }
 
 func (h *handlers) download(w http.ResponseWriter, r *http.Request) {
-	wanted, err := readJSON[api.Hashes](r)
+	wanted, err := readJSON[api.Hashes](r, api.MaxRequestBytes)
 	var paths []string
 	if err == nil {
 		paths, err = h.domain.FilePaths(callerOf(r).node, r.PathValue("hash"), wanted.Hashes)

@@ -10,6 +10,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain"
 	"terraform-provider-rh/agent/internal/metrics"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/token"
 )
 
@@ -56,7 +57,7 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	planners.Method(http.MethodGet, "/v1/imports", answer(h, h.discover))
 
 	operators := known.With(h.allow("change anything", token.Operator))
-	operators.Method(http.MethodPost, "/v1/bundles", exchange(h, h.addBundle))
+	operators.Method(http.MethodPost, "/v1/bundles", exchangeUpTo(bundle.MaxManifestBytes, h, h.addBundle))
 	operators.Method(http.MethodPut, "/v1/files/{hash}", answer(h, h.addFile))
 	operators.Method(http.MethodPut, "/v1/operations/{key}", exchange(h, h.submit))
 	operators.Method(http.MethodGet, "/v1/operations/{key}", answer(h, h.operation))

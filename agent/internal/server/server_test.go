@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"io"
 	"log/slog"
 	"maps"
@@ -191,6 +192,19 @@ func (s served) upload(content string) bundle.Source {
 	require.NoError(s.t, err)
 	require.NoError(s.t, s.as(token.Operator).Upload(s.t.Context(), source))
 	return source
+}
+
+func TestAManifestMayBeLongerThanOtherRequests(t *testing.T) {
+	s := serve(t)
+	source := s.upload("program")
+	file := source.Files[0]
+	source.Files = nil
+	for i := range api.MaxBundleFiles {
+		file.Name = fmt.Sprintf("%0200d/%0199d", 0, i)
+		source.Files = append(source.Files, file)
+	}
+	require.Greater(t, len(source.Encode()), api.MaxRequestBytes)
+	assert.NoError(t, s.as(token.Operator).Upload(t.Context(), source))
 }
 
 func TestANodeReadsAndSpeaksOnlyForItself(t *testing.T) {

@@ -3,6 +3,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -16,6 +17,9 @@ const (
 	MetaTable = "meta"
 	FormatKey = "format"
 )
+
+// ErrOnlyDeletes marks the failure of a commit to a store that is so full that it takes only deletions.
+var ErrOnlyDeletes = errors.New("it takes only deletions")
 
 // Records is tables of records, safe for concurrent use. Visits come in the order
 // of the keys and see one state. A visit must not commit or keep its value.

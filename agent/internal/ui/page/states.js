@@ -28,6 +28,7 @@ export function nodeNote(node) {
     node.retired ? "retired" : !node.admitted && "no rh_node",
     node.drain ? "being drained" : node.cordon && "cordoned",
     node.unmanaged?.length && `${node.unmanaged.length} unmanaged`,
+    node.storage && node.storage.state !== "ok" && `disk ${node.storage.state.replace("_", " ")}`,
     ...Object.keys(node.measurement_errors ?? {}).map((name) => `cannot measure ${name}`),
   ].filter(Boolean).join("; ");
 }
@@ -40,6 +41,7 @@ export function eventTone(event) {
     case "abnormal_termination": case "forced_kill": case "node_down": return "bad";
     case "threshold_crossed": case "preempted": return "warn";
     case "threshold_cleared": case "resumed": case "node_up": return "good";
+    case "storage_state": return { ok: "good", nearly_full: "warn", full: "bad" }[event.storage_state];
     default: return toneOf(event.usage_state ?? event.filer_state);
   }
 }
