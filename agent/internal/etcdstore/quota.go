@@ -26,7 +26,7 @@ type usage struct {
 	mu       sync.Mutex
 	size     databaseSize
 	measured time.Time
-	// arriving is the size of the uploads under way.
+	// arriving is what the uploads under way have yet to write.
 	arriving int64
 }
 
@@ -83,21 +83,30 @@ func (t *Term) checkRoom(size int64) error {
 		api.Mebibytes(size), api.Mebibytes(storage.SizeBytes-storage.ReservedBytes), api.Mebibytes(storage.SizeBytes), api.Mebibytes(storage.RoomForFiles()), advice)
 }
 
-// reserve counts a file against other uploads until release is called.
-func (t *Term) reserve(size int64) (release func(), err error) {
-	u := &t.usage
-	u.mu.Lock()
-	defer u.mu.Unlock()
+// reservation is the part of an upload that is counted before it is written.
+type reservation struct {
+	usage *usage
+	left  int64
+}
+
+// reserve counts a file against other uploads, if it has room.
+func (t *Term) reserve(size int64) (*reservation, error) {
+	t.usage.mu.Lock()
+	defer t.usage.mu.Unlock()
 	if err := t.checkRoom(size); err != nil {
 		return nil, err
 	}
-	u.arriving += size
-	return func() {
-		u.mu.Lock()
-		defer u.mu.Unlock()
-		u.arriving -= size
-		u.size.inUse += size
-	}, nil
+	t.usage.arriving += size
+	return &reservation{&t.usage, size}, nil
+}
+
+// spend counts bytes as in use, which the next measurement confirms or corrects.
+func (r *reservation) spend(bytes int64) {
+	r.usage.mu.Lock()
+	defer r.usage.mu.Unlock()
+	r.left -= bytes
+	r.usage.arriving -= bytes
+	r.usage.size.inUse += bytes
 }
 
 // forgetMeasurement is for when the space in use has shrunk.

@@ -32,16 +32,16 @@ func (t *Term) PutFile(hash string, size int64, content io.Reader) error {
 	if _, stored := t.files.get(hash); stored {
 		return nil
 	}
-	release, err := t.reserve(size)
+	room, err := t.reserve(size)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer func() { room.spend(room.left) }()
 
 	// Each upload has keys of its own, so that a bad one cannot spoil a good one.
 	f := file{Size: size, Upload: rand.Text()}
 	published := false
-	last, err := t.writeChunks(hash, f, content)
+	last, err := t.writeChunks(hash, f, content, room)
 	if err == nil {
 		published, err = t.publish(hash, f, last)
 	}
@@ -52,7 +52,7 @@ func (t *Term) PutFile(hash string, size int64, content io.Reader) error {
 }
 
 // writeChunks holds back the last batch, so that a small file is one transaction.
-func (t *Term) writeChunks(hash string, f file, content io.Reader) (last []change, err error) {
+func (t *Term) writeChunks(hash string, f file, content io.Reader, room *reservation) (last []change, err error) {
 	sum, buffer := sha256.New(), make([]byte, min(f.Size, batchBytes))
 	for n, left := 0, f.Size; left > 0; {
 		batch := buffer[:min(left, batchBytes)]
@@ -71,6 +71,7 @@ func (t *Term) writeChunks(hash string, f file, content io.Reader) (last []chang
 		if err := t.write(append(last, put(uploadsPrefix+f.Upload, []byte(hash)))...); err != nil {
 			return nil, err
 		}
+		room.spend(batchBytes)
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != hash {
 		return last, fmt.Errorf("the content does not have the hash %.12s", hash)

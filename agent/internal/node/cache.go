@@ -78,7 +78,11 @@ func (c *cache) fetch(ctx context.Context, hash string) error {
 		return err
 	}
 	c.beginFetch(manifest)
-	err = c.download(ctx, manifest)
+	// Each file also takes a link in the component's working directory.
+	err = c.files.MakeRoom(c.files.Missing(manifest), int64(len(manifest.Files))*filestore.BlockBytes)
+	if err == nil {
+		err = c.download(ctx, manifest)
+	}
 	if err == nil {
 		err = c.assemble(manifest)
 	}
@@ -86,6 +90,7 @@ func (c *cache) fetch(ctx context.Context, hash string) error {
 	return err
 }
 
+// beginFetch keeps a bundle's files from being pruned before they are linked. The caller holds the turn.
 func (c *cache) beginFetch(manifest bundle.Manifest) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -124,9 +129,8 @@ func (c *cache) has(hash string) bool {
 
 func (c *cache) download(ctx context.Context, manifest bundle.Manifest) error {
 	missing := c.files.Missing(manifest)
-	// Each file also takes a link in the component's working directory.
-	if err := c.files.MakeRoom(missing, int64(len(manifest.Files))*filestore.BlockBytes); err != nil || len(missing) == 0 {
-		return err
+	if len(missing) == 0 {
+		return nil
 	}
 	stream, err := c.domain.Download(ctx, manifest.Hash(), bundle.Hashes(missing))
 	if err != nil {

@@ -159,6 +159,8 @@ func (c *cacheChecker) repair(ctx context.Context, b *checkedBundle, damaged []b
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	c.cache.beginFetch(*b.manifest)
+	defer c.cache.endFetch(nil)
 	for _, f := range damaged {
 		// A write to the bundle's file has changed this one too, as they are hard links.
 		if stored := c.cache.files.Path(f.Hash); b.hashOf(stored) != f.Hash {
@@ -176,7 +178,7 @@ func (c *cacheChecker) repair(ctx context.Context, b *checkedBundle, damaged []b
 			return err
 		}
 		path := filepath.Join(b.dir, f.Name)
-		if err := errors.Join(os.RemoveAll(path), makeDir(filepath.Dir(path), 0o755), os.Link(c.cache.files.Path(f.Hash), path)); err != nil {
+		if err := errors.Join(os.RemoveAll(path), makeDir(filepath.Dir(path), 0o755), c.cache.files.Link(f.Hash, path)); err != nil {
 			return err
 		}
 	}
