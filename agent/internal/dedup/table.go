@@ -45,12 +45,8 @@ func Open(records store.Records) (*Table, error) {
 
 // Decode reads a stored record, whose large fields are those that fields visits.
 func (t *Table) Decode(key string, stored []byte, record any, fields Fields) error {
-	if !bytes.HasPrefix(stored, []byte("[")) {
-		return json.Unmarshal(stored, record)
-	}
-	var taken refs
-	err := json.Unmarshal(stored, &[]any{&taken, record})
-	if err != nil {
+	taken, err := DecodeSmallFields(stored, record)
+	if err != nil || taken == nil {
 		return err
 	}
 	t.mu.Lock()
@@ -61,6 +57,16 @@ func (t *Table) Decode(key string, stored []byte, record any, fields Fields) err
 	}
 	t.refer(key, values)
 	return t.unpack(fields, taken, values)
+}
+
+// DecodeSmallFields reads a stored record and leaves its large fields empty. It
+// returns the hashes of their values, by path.
+func DecodeSmallFields(stored []byte, record any) (taken map[string]string, err error) {
+	if !bytes.HasPrefix(stored, []byte("[")) {
+		return nil, json.Unmarshal(stored, record)
+	}
+	err = json.Unmarshal(stored, &[]any{&taken, record})
+	return taken, err
 }
 
 // encode empties the large fields of record, which therefore has to be a copy.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/backup"
+	"terraform-provider-rh/agent/internal/dedup"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -50,12 +51,10 @@ func (d *Domain) pruneFiles(age time.Duration) error {
 // be rolled back to, and of every apply that has yet to make its change.
 func (d *Domain) neededBundles() (map[string]bool, error) {
 	needed := map[string]bool{}
-	addVersions := func(waveforms table[waveform]) {
-		for _, w := range waveforms.rows {
-			for _, v := range w.versions() {
-				for _, hash := range v.Spec.SourceHashes {
-					needed[hash] = true
-				}
+	addVersions := func(w *waveform) {
+		for _, v := range w.versions() {
+			for _, hash := range v.Spec.SourceHashes {
+				needed[hash] = true
 			}
 		}
 	}
@@ -70,13 +69,18 @@ func (d *Domain) neededBundles() (map[string]bool, error) {
 			needed[hash] = true
 		}
 	}
-	addVersions(d.waveforms)
+	for _, w := range d.waveforms.rows {
+		addVersions(w)
+	}
 	d.mu.Unlock()
 
 	// A version that has gone from memory comes back if its removal cannot be stored.
-	var stored table[waveform]
-	err := stored.load(d.store, "waveforms")
-	addVersions(stored)
+	err := d.store.Each("waveforms", func(_ string, value []byte) error {
+		var stored waveform
+		_, err := dedup.DecodeSmallFields(value, &stored)
+		addVersions(&stored)
+		return err
+	})
 	return needed, err
 }
 
