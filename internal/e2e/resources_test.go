@@ -194,7 +194,7 @@ func TestInvalidConfigurationIsNamedAtValidate(t *testing.T) {
 		`"../n" is not a valid name`, "Invalid thresholds.cpu_idle", "Invalid components.c.cpu_cores", `"sometimes" is not one of`,
 		`the waveform has no component "d"`, "c has no variable RH_PORT_OTU", "by component and then by property",
 		"Invalid components.c.command.1", "the command needs at least a program", "Invalid timeouts.create",
-		"the waveform has 1001 components, replicas counted, and the limit is 1000",
+		"there are 1001 components, and the limit is 1000",
 	} {
 		assert.Contains(t, output, text)
 	}

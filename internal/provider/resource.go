@@ -83,10 +83,10 @@ func (r *domainResource) Configure(_ context.Context, req resource.ConfigureRequ
 }
 
 func (r *domainResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	var d decoder
-	r.decodeTimeouts(&d, req.Config.Raw)
-	r.validSpec(&d, req.Config.Raw, &resp.Diagnostics)
-	addProblems(&resp.Diagnostics, r.described, string(r.kind), refuseCRLFHeredocs(d.crlf))
+	var spec, timeouts decoder
+	r.validSpec(&spec, req.Config.Raw, &resp.Diagnostics)
+	r.decodeTimeouts(&timeouts, req.Config.Raw)
+	addProblems(&resp.Diagnostics, r.described, string(r.kind), append(timeouts.problems, refuseCRLFHeredocs(spec.crlf)...))
 }
 
 // seenKey is where private state keeps a seen.
