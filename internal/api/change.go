@@ -51,6 +51,8 @@ type PreviewRequest struct {
 	Proposal
 	// Run is shared by all previews of one Terraform plan or apply.
 	Run string `json:"run"`
+	// Invocation is shared by the plan and the apply of one Terraform command. It may be empty.
+	Invocation string `json:"invocation,omitempty"`
 	// Applying tells an apply from a plan, and is nil if the provider cannot.
 	Applying *bool `json:"applying,omitempty"`
 	// Unknown lists the attributes that Terraform will know only at apply.

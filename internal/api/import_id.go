@@ -10,7 +10,7 @@ import (
 const ImportForms = "the name of a waveform, pid/NODE/PID[,PID...], redhawk/APPLICATION or redhawk/DOMAIN/APPLICATION"
 
 // ImportAgainAdvice ends the refusal of processes that have changed since their import.
-const ImportAgainAdvice = "Import what runs now. If the waveform is in the state already, first remove it with terraform state rm, which ends nothing.\n\n" + DestroyAdvice
+const ImportAgainAdvice = "Import what runs now. If the waveform is in the state already, first remove it with terraform state rm, which ends nothing."
 
 // ImportID names processes that no agent has started: PIDs on a Node, or an
 // Application of any REDHAWK domain or of one.

@@ -18,4 +18,6 @@ type Verdict struct {
 	Reservations Placement            `json:"reservations"`
 	// Moves counts the components and reservations that would leave their nodes.
 	Moves int `json:"moves"`
+	// Warnings have paths that begin with "waveforms".
+	Warnings []Warning `json:"warnings,omitempty"`
 }

@@ -62,6 +62,7 @@ func newPlacementDataSource() datasource.DataSource {
 				return nil, nil
 			}
 			verdict, err := s.domain.WhatIf(ctx, question)
+			addWarnings(diags, config.Raw.Type(), verdict.Warnings)
 			return plain(verdict), err
 		},
 	}

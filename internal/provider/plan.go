@@ -116,6 +116,7 @@ func (r *domainResource) claimName(name string, resp *resource.ModifyPlanRespons
 
 func (r *domainResource) preview(ctx context.Context, request api.PreviewRequest, resp *resource.ModifyPlanResponse) api.Preview {
 	request.Kind, request.Run, request.Applying = r.kind, r.session.run, r.session.applying
+	request.Invocation = invocation()
 	preview, err := r.session.domain.Preview(ctx, request)
 	if api.HasCode(err, api.CodeTooLarge) && len(request.Listings) > 0 {
 		// They only improve a message, and must not take a waveform past the limit of a request.

@@ -62,7 +62,11 @@ func (v *view) checkNoStaleCopy(spec *api.WaveformSpec) *api.Error {
 	for node, ids := range api.Sorted(v.d.abandonedOn) {
 		for id := range ids {
 			if t, s := v.d.tombstones.rows[id], v.site(node); t.Waveform == spec.Name && t.Destroyed && !s.safeToPass(spec) {
-				err := api.Errorf(api.CodeExists, "Waveform %s was destroyed while %s was down, and may still run there. %s", spec.Name, node, fenceAdvice(node)).At("name")
+				outlook := "That node is back, and is ending it."
+				if s.down() {
+					outlook = fenceAdvice(node)
+				}
+				err := api.Errorf(api.CodeExists, "Waveform %s was destroyed while %s was down, and may still run there. %s", spec.Name, node, outlook).At("name")
 				err.Passing = !s.down()
 				return err
 			}

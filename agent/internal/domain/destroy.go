@@ -14,7 +14,7 @@ func (d *Domain) destroy(key string, o *operation, p api.Proposal) {
 	if d.ref(p.Kind, p.Name).ID != p.Prior.ID {
 		return
 	}
-	users := d.usersOf(p.Kind, p.Name)
+	users := d.lastingUsers(p)
 	switch p.Kind {
 	case api.KindWaveform:
 		o.Done = false
@@ -36,6 +36,28 @@ func (d *Domain) destroy(key string, o *operation, p api.Proposal) {
 	}
 	d.dropMemos(p.Kind, p.Name, p.Prior.ID)
 	d.sweepRetired()
+}
+
+// lastingUsers returns the users of what p destroys, except those that the same plan takes off it.
+// Terraform destroys a dependency before it updates its former dependents.
+func (d *Domain) lastingUsers(p api.Proposal) []string {
+	present := d.usersOf(p.Kind, p.Name)
+	if len(present) == 0 {
+		return nil
+	}
+	after := d.viewAhead()
+	for _, m := range d.newestFirst(maps.Keys(d.memosByName[claimKey(p.Kind, p.Name)])) {
+		if m.Empty() && m.Prior.ID == p.Prior.ID {
+			after.overlay(d.planned(m.Run))
+			break
+		}
+	}
+	users := after.about(uses(p.Kind, p.Name))
+	if p.Kind == api.KindNode {
+		users = after.on(p.Name)
+	}
+	lasting := maps.Collect(users)
+	return slices.DeleteFunc(present, func(key string) bool { return lasting[key] == nil || lasting[key][0].Retired })
 }
 
 // sweepRetired removes what has retired and lost its last user.

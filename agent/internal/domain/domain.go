@@ -219,6 +219,7 @@ func (d *Domain) upkeep() error {
 func (d *Domain) cleanUp() error {
 	d.mu.Lock()
 	d.memos.deleteFunc(func(m *memo) bool { return m.expired() })
+	d.forgetPlannedTogether()
 	d.operations.deleteFunc(func(o *operation) bool {
 		return o.Done && time.Since(o.Accepted) > operationLife && api.Value(d.waveforms.rows[o.Name], waveform{}).Rollout == nil
 	})

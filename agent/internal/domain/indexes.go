@@ -33,6 +33,8 @@ type indexes struct {
 
 	runs                    map[string]*run
 	memosByRun, memosByName groups
+	// plannedWith has, by claim, the nodes that were in the same plan. It may have an empty set.
+	plannedWith map[string]map[string]bool
 	// Both are by node.
 	tombstonesOn, abandonedOn groups
 }
@@ -48,6 +50,7 @@ func (d *Domain) resetIndexes() {
 		now: newBooks(), ahead: newBooks(), unbooked: map[string]resourceName{}, generation: d.generation + 1,
 		reported: map[string]bool{}, withLinks: map[string]bool{}, withJobs: map[string]bool{}, eventKeys: map[string]bool{},
 		runs: map[string]*run{}, memosByRun: groups{}, memosByName: groups{}, tombstonesOn: groups{}, abandonedOn: groups{},
+		plannedWith: map[string]map[string]bool{},
 	}
 	d.agents.watch = func(name string, was, is *agent) {
 		d.noteHolder(name, is)

@@ -22,7 +22,8 @@ const (
 // Terraform asks again from a new process, get the same answers. A memo holds
 // no capacity.
 type memo struct {
-	Run string `json:"run"`
+	Run        string `json:"run"`
+	Invocation string `json:"invocation,omitempty"`
 	// Proposal holds, of a waveform, only what decides placement.
 	api.Proposal
 	Demand  string    `json:"demand"`
@@ -68,7 +69,7 @@ func sourcesOf(spec api.Spec) map[string]string {
 }
 
 func newMemo(request api.PreviewRequest) *memo {
-	m := &memo{Run: request.Run, Proposal: request.Proposal, Demand: demandHash(request.Spec), Unknown: request.Unknown, Listings: request.Listings}
+	m := &memo{Run: request.Run, Invocation: request.Invocation, Proposal: request.Proposal, Demand: demandHash(request.Spec), Unknown: request.Unknown, Listings: request.Listings}
 	m.Spec = deciding(request.Spec)
 	if request.Takeover != nil {
 		m.Takeover = &api.Takeover{Spec: deciding(request.Takeover.Spec), Running: map[string]api.Sighting{}}

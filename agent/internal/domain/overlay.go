@@ -89,6 +89,10 @@ func (v *view) planStakes(key string, stakes ...*stake) {
 // run is a plan or an apply that Terraform is working through.
 type run struct {
 	lastPreview time.Time
+	// nodes holds the names of those that it has asked about, and claims the keys of those that it has placed.
+	nodes, claims map[string]bool
+	// refreshed is set once it has shown that it read the state's resources first.
+	refreshed bool
 	// plan grows with each memo, for as long as the domain is at that generation.
 	plan       *overlay
 	generation int
@@ -106,7 +110,7 @@ func (d *Domain) viewOfRun(id string) *view {
 
 func (d *Domain) run(id string) *run {
 	if d.runs[id] == nil {
-		d.runs[id] = &run{}
+		d.runs[id] = &run{nodes: map[string]bool{}, claims: map[string]bool{}}
 	}
 	return d.runs[id]
 }

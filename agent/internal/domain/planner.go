@@ -48,6 +48,11 @@ func (d *Domain) planPatiently(ctx context.Context, request api.PreviewRequest) 
 		if request.Takeover != nil && !pl.applying() {
 			m = cmp.Or(pl.takeoverMisfit(), m)
 		}
+		// An rh_node that is named without a reference may be planned after its users.
+		unknownNodes := pl.view.describeUnknownNodes(pl.namedNodes())
+		if unknownNodes != "" && !pl.applying() {
+			pl.unsure, pl.warnings = true, append(pl.warnings, unknownNodeWarning(pl.claim.key(), unknownNodes, api.Path{"nodes"}))
+		}
 		quiet := d.run(request.Run).lastPreview.Add(siblingQuiet)
 		if now := time.Now(); !pl.unsure || !now.Before(quiet) || now.After(giveUp) {
 			return pl, pl.conclude(m)
@@ -59,6 +64,11 @@ func (d *Domain) planPatiently(ctx context.Context, request api.PreviewRequest) 
 }
 
 func (pl *planner) applying() bool { return api.Value(pl.Applying, false) }
+
+// mayBeApplying is for a provider that cannot tell. Only a plan refreshes the state first.
+func (pl *planner) mayBeApplying() bool {
+	return api.Value(pl.Applying, !pl.d.run(pl.Run).refreshed)
+}
 
 func (pl *planner) warn(summary string, path api.Path, format string, args ...any) {
 	pl.warnings = append(pl.warnings, warning(summary, path, format, args...))

@@ -4,8 +4,11 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/placement"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -14,6 +17,9 @@ import (
 func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.Preview, error) {
 	if !api.ValidName(request.Run) {
 		return api.Preview{}, api.Errorf(api.CodeInvalid, "a preview needs a run id of %s", api.NameRule)
+	}
+	if request.Invocation != "" && !api.ValidName(request.Invocation) {
+		return api.Preview{}, api.Errorf(api.CodeInvalid, "the invocation of a preview must be %s", api.NameRule)
 	}
 	if err := invalid(request.Validate(request.Unknown)); err != nil {
 		return api.Preview{}, err
@@ -26,7 +32,8 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.awaitFirstReports(ctx)
-	d.run(request.Run).lastPreview = time.Now()
+	r := d.run(request.Run)
+	r.lastPreview, r.refreshed = time.Now(), r.refreshed || request.Managed && request.Prior.ID != ""
 
 	unknownAtPlan := d.unknownAtPlan(request)
 	var preview api.Preview
@@ -44,7 +51,8 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	default:
 		preview, err = d.previewClaim(ctx, request)
 	}
-	if err == nil && request.Prior.ID == "" && !request.Managed && d.ref(request.Kind, request.Name).ID != "" {
+	adviseOnDestroy(request, err)
+	if err == nil && d.nameStaysInUse(request) {
 		preview.Warnings = append(preview.Warnings, warning("The name is in use", api.Path{"name"},
 			"A %s named %s exists already. Unless this plan destroys it, apply will fail: a create never overwrites. To manage it from here, import it by its name.",
 			request.Kind, request.Name))
@@ -55,6 +63,13 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 		return api.Preview{}, commitErr
 	}
 	return preview, err
+}
+
+// nameStaysInUse reports whether a plan creates what exists already and, as far as is known, stays.
+func (d *Domain) nameStaysInUse(request api.PreviewRequest) bool {
+	id := d.ref(request.Kind, request.Name).ID
+	destroy := d.memos.rows[memoKey(request.Run, request.Kind, request.Name, id)]
+	return id != "" && request.Prior.ID == "" && !request.Managed && !api.Value(request.Applying, false) && (destroy == nil || !destroy.Empty())
 }
 
 func invalid(problems []api.Problem) error {
@@ -95,11 +110,11 @@ func (d *Domain) previewNode(request api.PreviewRequest) (api.Preview, error) {
 	if err := d.checkPrior(request.Proposal); err != nil {
 		return preview, err
 	}
+	d.run(request.Run).nodes[request.Name] = true
 	current := d.nodes.rows[request.Name]
 	changed := request.Prior.ID == "" || len(request.Unknown) > 0 || !sameJSON(api.Spec{Node: &current.Spec, Origin: current.Origin}, request.Spec)
 	if changed && !api.Value(request.Applying, false) && !request.Unknown.Touch(api.Path{"resource_providers"}) {
 		if err := d.viewOfRun(request.Run).checkProviders(*request.Node); err != nil {
-			err.Message += " " + api.DestroyAdvice
 			return preview, err
 		}
 	}
@@ -115,7 +130,11 @@ func (d *Domain) previewNode(request api.PreviewRequest) (api.Preview, error) {
 		if !api.Value(request.Applying, false) {
 			preview.Warnings = append(preview.Warnings, d.warnOfTenants(request)...)
 		}
-	case !api.Value(request.Applying, false):
+	case api.Value(request.Applying, false):
+	case request.Prior.ID != "":
+		preview.Warnings = append(preview.Warnings, warning("The agent has been forgotten", api.Path{"name"},
+			"Node %s takes no work until an agent joins under that name. If the machine is gone for good, remove its rh_node.", request.Name))
+	default:
 		preview.Warnings = append(preview.Warnings, warning("The agent has not joined", api.Path{"name"},
 			"No agent named %s has joined the domain. Apply will wait for it, and until then its cores, memory, os and processor are unknown. Joined agents: %s.",
 			request.Name, joinKeys(d.agents.rows)))
@@ -133,10 +152,16 @@ func (d *Domain) warnOfOverload(request api.PreviewRequest) []api.Warning {
 		return nil
 	}
 	size := s.machine.Platform.Hardware
+	limit := gpp.Amount{CPU: capacity.Maximum(), MemoryMB: size.MemoryMB, DiskMB: size.DiskMB, NetworkMbps: size.NetworkMbps}
+	var lines []string
+	for _, m := range measures {
+		// A node that ignores its thresholds has no limit on cores.
+		if m.of(charged) > m.of(limit) && (m.cause != placement.CauseCPU || !capacity.Holds(gpp.Amount{CPU: charged.CPU})) {
+			lines = append(lines, fmt.Sprintf("%s would have %s, and is charged %s%s.", request.Name, m.show(m.of(limit)), m.show(m.of(charged)), heldBy(v.roomHolders(s, m, nil))))
+		}
+	}
 	return []api.Warning{warning("The node holds more than it would have", nil,
-		"What is on %s is charged %s cores and %d MB, and the node would have %s cores and %d MB; of disk %d and %d MB, and of bandwidth %d and %d Mbit/s. "+
-			"Nothing is stopped or moved for that.",
-		request.Name, charged.CPU, charged.MemoryMB, capacity.Maximum(), size.MemoryMB, charged.DiskMB, size.DiskMB, charged.NetworkMbps, size.NetworkMbps)}
+		"%s\nThat is before this plan's changes to waveforms and reservations. Nothing is stopped or moved to make room.", strings.Join(lines, "\n"))}
 }
 
 // previewClaim places a reservation or a waveform.
@@ -145,6 +170,8 @@ func (d *Domain) previewClaim(ctx context.Context, request api.PreviewRequest) (
 	if err != nil {
 		return api.Preview{}, err
 	}
+	pl.notePlannedTogether()
+	d.run(request.Run).claims[pl.claim.key()] = true
 	preview := api.Preview{Computed: api.Computed{Placement: pl.memo.Placement, Holdings: pl.memo.Holdings}, Warnings: pl.warnings}
 	if request.Waveform != nil {
 		if err := pl.describeWaveform(&preview); err != nil {

@@ -2,7 +2,6 @@ package domain
 
 import (
 	"maps"
-	"strings"
 
 	"terraform-provider-rh/agent/internal/placement"
 	"terraform-provider-rh/internal/api"
@@ -43,7 +42,6 @@ func (pl *planner) checkStoppable(next *version, planned map[string]string) erro
 	case pl.Prior.ID != "" && sameJSON(withoutSourcePaths(w.proposal().Spec), withoutSourcePaths(pl.Spec)):
 		pl.warn("Waveform "+pl.Name+" cannot be changed now", nil, "%s", err.Message) // terraform destroy must get past this
 	default:
-		err.Message += "\n\n" + api.DestroyAdvice
 		return err
 	}
 	return nil
@@ -66,25 +64,6 @@ func (pl *planner) promiseNoRepair(preview *api.Preview) {
 	if pl.d.changesNothing(pl.PreviewRequest, hopeless) {
 		preview.Computed = hopeless
 	}
-}
-
-// warnOfTenants lists what is still on a node that is to be left.
-func (d *Domain) warnOfTenants(request api.PreviewRequest) []api.Warning {
-	if !api.Value(request.Node.Drain, false) && !api.Value(request.Node.Fenced, false) {
-		return nil
-	}
-	var lines []string
-	for key, stakes := range api.Sorted(maps.Collect(d.viewAhead().on(request.Name))) {
-		parts := maps.Clone(stakes[0].Placement)
-		if maps.DeleteFunc(parts, func(_, node string) bool { return node != request.Name }); stakes[0].Waveform != nil {
-			key += ": " + joinKeys(parts)
-		}
-		lines = append(lines, key)
-	}
-	if lines == nil {
-		return nil
-	}
-	return []api.Warning{warning("Node "+request.Name+" is not empty yet", nil, "Each of these leaves with its own next apply, in whichever configuration it is:\n%s", indent(strings.Join(lines, "\n")))}
 }
 
 // warnOfUnknownRivals tells of an exclusion that can only be a slip.

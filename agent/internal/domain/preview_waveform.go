@@ -80,7 +80,7 @@ func (pl *planner) checkSources() error {
 			return nil
 		}
 	}
-	if changed == "" || !api.Value(pl.Applying, true) {
+	if changed == "" || !pl.mayBeApplying() {
 		return nil
 	}
 	// The files that run now may be those of a plan that needed no memo.
@@ -151,7 +151,7 @@ func (pl *planner) warnOfTrouble() {
 				down[in.Node] = true
 			}
 		case in.Status.State.Degraded() && !in.IsHost():
-			pl.warn("A component is not running", api.Path{"components", api.ComponentName(component)}, "%s", in.failure())
+			pl.warn("A component is not running", api.Path{"components", api.ComponentName(component)}, "When this plan was made, %s", in.failure())
 		}
 	}
 	if len(down) > 0 {

@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -39,10 +38,12 @@ func (pl *planner) conclude(m *misfit) error {
 	answer, deferredIn := pl.recall()
 	switch {
 	case pl.memo.Placement == nil || deferredIn != "":
-	case pl.Applying == nil && answer != nil && !answer.equal(pl.memo.layout):
+	case pl.mayBeApplying() && pl.Applying == nil && answer != nil && !answer.equal(pl.memo.layout):
 		pl.warn("The placement differs from an earlier plan", nil,
 			"An earlier plan put %s on %s, and now the answer is %s. If this is the apply of that plan, Terraform refuses it: run plan again. "+applyingAdvice,
 			pl.claim.key(), nodesOf(answer.Placement), nodesOf(pl.memo.Placement))
+	// An apply that has made the latest plan itself is not that of an older one.
+	case pl.applying() && answer != nil && pl.Invocation != "" && answer.Invocation == pl.Invocation:
 	case pl.applying() && slices.ContainsFunc(pl.earlier, func(m *memo) bool {
 		return m.Demand == pl.memo.Demand && m.Placement != nil && !m.Joint && !pl.memo.Joint && !m.equal(pl.memo.layout)
 	}):
@@ -59,30 +60,7 @@ func (pl *planner) conclude(m *misfit) error {
 const applyingAdvice = "With applying = terraform.applying in the provider block, an apply keeps to its plan."
 
 func (pl *planner) refusal(m *misfit) error {
-	paragraphs := []string{m.Message}
-	if names := pl.view.unadmittedThatWouldDo(pl.Proposal); len(names) > 0 && pl.Takeover == nil {
-		paragraphs = append(paragraphs, fmt.Sprintf("It would fit with an rh_node for %s. If this configuration has one, "+
-			"make the %s depend on it, through nodes = [rh_node.NAME.name] or depends_on.", placement.Abridge(names), pl.Kind))
-	}
-	if m.crowded {
-		var siblings []string
-		for _, sibling := range pl.siblings() {
-			siblings = append(siblings, claimKey(sibling.Kind, sibling.Name)+" on "+nodesOf(sibling.Placement))
-		}
-		if len(siblings) > 0 {
-			paragraphs = append(paragraphs, "That counts what this plan has placed already: "+placement.Abridge(siblings)+".")
-		}
-		if pl.othersExist() {
-			paragraphs = append(paragraphs, "If this plan also frees the space, the domain has not been told: Terraform has not come to that yet, or replaces "+
-				"something tainted under a new name. Apply that change first, or use a moved block if a resource only changed its address.")
-		}
-		if pl.othersExist() && pl.Reservation != nil && pl.Prior.ID == "" {
-			paragraphs = append(paragraphs, "If the space is held by the waveforms that are to use this reservation, create it small, point them to it, and grow it in a second apply.")
-		}
-	}
-	if !pl.applying() {
-		paragraphs = append(paragraphs, api.DestroyAdvice)
-	}
+	paragraphs := append([]string{m.Message}, pl.advice(m)...)
 	return api.Errorf(api.CodeNoFit, "%s", strings.Join(paragraphs, "\n\n")).At(m.Path...)
 }
 

@@ -23,8 +23,8 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 	v := d.viewAhead()
 	v.without = map[string]bool{}
 	for _, name := range q.Without {
-		if s := v.site(name); s.agent == nil && s.node == nil {
-			return api.Verdict{}, api.Errorf(api.CodeInvalid, "there is no node %.80q to take out. Joined agents: %s.", name, joinKeys(d.agents.rows)).At("without_nodes")
+		if !v.knows(name) {
+			return api.Verdict{}, api.Errorf(api.CodeInvalid, "%s Joined agents: %s.", v.describeUnknownNodes([]string{name}), joinKeys(d.agents.rows)).At("without_nodes")
 		}
 		v.without[name] = true
 	}
@@ -48,7 +48,13 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 	for _, s := range api.Sorted(asked) {
 		subjects = append(subjects, s)
 	}
-	return v.verdict(subjects), nil
+	verdict := v.verdict(subjects)
+	for _, spec := range q.Waveforms {
+		if unknown := v.describeUnknownNodes(spec.Nodes); unknown != "" {
+			verdict.Warnings = append(verdict.Warnings, unknownNodeWarning(claimKey(api.KindWaveform, spec.Name), unknown, api.Path{"waveforms", spec.Name, "nodes"}))
+		}
+	}
+	return verdict, nil
 }
 
 // displaced lets only those parts of a claim move that are to.
