@@ -136,6 +136,11 @@ func (pl *planner) warnOfTrouble() {
 	if w == nil || w.Current == nil || pl.Prior.ID == "" {
 		return
 	}
+	// After a restore, what runs may have taken the place of the instance on record.
+	superseded := map[string]bool{}
+	for _, o := range pl.d.orphans(pl.Name) {
+		superseded[o.Component] = true
+	}
 	down := map[string]bool{}
 	for component, id := range api.Sorted(w.Current.Instances) {
 		in := w.Instances[id]
@@ -150,7 +155,7 @@ func (pl *planner) warnOfTrouble() {
 			} else {
 				down[in.Node] = true
 			}
-		case in.Status.State.Degraded() && !in.IsHost():
+		case in.Status.State.Degraded() && !in.IsHost() && !superseded[component]:
 			pl.warn("A component is not running", api.Path{"components", api.ComponentName(component)}, "When this plan was made, %s", in.failure())
 		}
 	}

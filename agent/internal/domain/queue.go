@@ -189,6 +189,6 @@ func (w *waveform) queueWarning() []api.Warning {
 	if len(queued) == 0 {
 		return nil
 	}
-	return []api.Warning{warning("Jobs of "+w.Name+" are queued", nil, "%d of its jobs wait in the queue, and rh-agent status follows them. %s %s.",
+	return []api.Warning{warning("Jobs of "+w.Name+" are queued", nil, "%d of its jobs wait in the queue: %s %s. See rh-agent status.",
 		len(queued), queued[0], cmp.Or(queued[0].Job.lacks, "waits for its turn"))}
 }
