@@ -139,7 +139,7 @@ func TestANameThatNoNodeHasDrawsAWarning(t *testing.T) {
 		}
 		assert.Contains(w, w.refusalOf(sized("w", 1, "rde-1")), hint)
 		_, err = w.d.WhatIf(w.Context(), api.Question{Without: []string{"rde-1"}})
-		assert.ErrorContains(w, err, hint)
+		assert.ErrorContains(w, err, `no node "rde-1" to take out. Did you mean "red-1"?`)
 
 		w.tasks.Go(func() {
 			time.Sleep(time.Second)

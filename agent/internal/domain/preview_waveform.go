@@ -59,6 +59,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	if !pl.applying() {
 		pl.promiseNoRepair(preview)
 		pl.warnOfTrouble()
+		pl.warnOfStaying()
 		pl.warnOfUnknownRivals()
 		pl.warnOfLicenses()
 	}

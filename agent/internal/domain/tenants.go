@@ -2,6 +2,7 @@ package domain
 
 import (
 	"maps"
+	"slices"
 	"strings"
 
 	"terraform-provider-rh/internal/api"
@@ -50,29 +51,31 @@ func (d *Domain) warnOfTenants(request api.PreviewRequest) []api.Warning {
 		if nodes[request.Name] || !seen && !s.draining() && !s.fenced() {
 			continue
 		}
-		if stakes[0].Waveform == nil {
-			lines = append(lines, key)
-		} else if parts := d.unfinishedParts(stakes[0], request.Name); len(parts) > 0 {
-			lines = append(lines, key+": "+joinKeys(parts))
+		if stakes[0].Waveform != nil {
+			key += ": " + partsOn(stakes[0].Placement, request.Name)
 		}
+		lines = append(lines, key)
 	}
 	if lines == nil {
 		return nil
 	}
-	return []api.Warning{warning("Node "+request.Name+" is not empty yet", nil,
-		"These are still on it, and each leaves with the next apply of its own configuration:\n%s", indent(strings.Join(lines, "\n")))}
+	return []api.Warning{warning(notEmpty(request.Name), nil,
+		"These are still on it. Only an apply of their own configuration moves them:\n%s", indent(strings.Join(lines, "\n")))}
 }
 
-// unfinishedParts leaves out the jobs that have finished, as those are never moved.
-func (d *Domain) unfinishedParts(st *stake, node string) api.Placement {
-	parts := maps.Clone(st.Placement)
-	maps.DeleteFunc(parts, func(_, at string) bool { return at != node })
-	if w := d.waveforms.rows[st.name()]; w != nil {
-		for _, in := range w.instancesOn(node) {
-			if in.Status.State == api.StateFinished {
-				delete(parts, in.Component)
-			}
+// warnOfStaying tells of the parts of a waveform that its plan leaves on a node which is to be left.
+func (pl *planner) warnOfStaying() {
+	for _, node := range slices.Compact(slices.Sorted(maps.Values(pl.memo.Placement))) {
+		if s := pl.view.site(node); s.draining() || s.fenced() {
+			pl.warn(notEmpty(node), nil, "It holds waveform %s: %s. This plan leaves %s there.", pl.Name, partsOn(pl.claim.Homes, node), partsOn(pl.memo.Placement, node))
 		}
 	}
-	return parts
+}
+
+func notEmpty(node string) string { return "Node " + node + " is not empty yet" }
+
+func partsOn(at api.Placement, node string) string {
+	parts := maps.Clone(at)
+	maps.DeleteFunc(parts, func(_, where string) bool { return where != node })
+	return joinKeys(parts)
 }

@@ -24,22 +24,26 @@ func (v *view) describeUnknownNodes(names []string) string {
 	if len(unknown) == 0 {
 		return ""
 	}
-	known := slices.Sorted(maps.Keys(v.plan.sites))
-	for _, s := range v.d.allSites() {
-		known = append(known, s.name)
-	}
 	var lines []string
 	for _, name := range unknown[:min(len(unknown), unknownNodesNamed)] {
-		line := fmt.Sprintf("No node is named %.80q.", name)
-		if nearest := api.Nearest(name, known); nearest != "" {
-			line += fmt.Sprintf(" Did you mean %q?", nearest)
-		}
-		lines = append(lines, line)
+		lines = append(lines, fmt.Sprintf("No node is named %.80q.%s", name, v.suggestNode(name)))
 	}
 	if others := len(unknown) - len(lines); others > 0 {
 		lines = append(lines, fmt.Sprintf("Nor has any node %d more of these names.", others))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// suggestNode returns a sentence to append, with the nearest name that a node has, or "".
+func (v *view) suggestNode(name string) string {
+	known := slices.Sorted(maps.Keys(v.plan.sites))
+	for _, s := range v.d.allSites() {
+		known = append(known, s.name)
+	}
+	if nearest := api.Nearest(name, known); nearest != "" {
+		return fmt.Sprintf(" Did you mean %q?", nearest)
+	}
+	return ""
 }
 
 // unknownNodeWarning is for the nodes of a waveform or a reservation.

@@ -24,7 +24,7 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 	v.without = map[string]bool{}
 	for _, name := range q.Without {
 		if !v.knows(name) {
-			return api.Verdict{}, api.Errorf(api.CodeInvalid, "%s Joined agents: %s.", v.describeUnknownNodes([]string{name}), joinKeys(d.agents.rows)).At("without_nodes")
+			return api.Verdict{}, api.Errorf(api.CodeInvalid, "there is no node %.80q to take out.%s Joined agents: %s.", name, v.suggestNode(name), joinKeys(d.agents.rows)).At("without_nodes")
 		}
 		v.without[name] = true
 	}
