@@ -39,6 +39,8 @@ type Pool struct {
 	mu        sync.Mutex
 	byHash    map[string]*value
 	byAddress map[address]*value
+	// recent has the addresses that were asked for since forget was last called.
+	recent map[address]bool
 }
 
 type value struct {
@@ -111,13 +113,14 @@ func (p *Pool) find(content reflect.Value) *value {
 		v = p.add(hex.EncodeToString(sum[:]), encoded)
 		p.byAddress[addressOf(content)] = v
 	}
+	p.recent[addressOf(content)] = true
 	return v
 }
 
 // add is called with the lock held.
 func (p *Pool) add(hash string, encoded json.RawMessage) *value {
 	if p.byHash == nil {
-		p.byHash, p.byAddress = map[string]*value{}, map[address]*value{}
+		p.byHash, p.byAddress, p.recent = map[string]*value{}, map[address]*value{}, map[address]bool{}
 	}
 	if p.byHash[hash] == nil {
 		p.byHash[hash] = &value{hash: hash, encoded: encoded}
@@ -160,13 +163,15 @@ func (p *Pool) fill(field any, hash string, encoded json.RawMessage) error {
 	return nil
 }
 
-// forget drops the values that are not to be kept, and the addresses of all
-// copies but the pool's own.
+// forget drops the values that are not to be kept. Of the others it drops the
+// addresses of copies that are neither the pool's own nor recent, as those may be garbage.
 func (p *Pool) forget(keep func(hash string) bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	maps.DeleteFunc(p.byHash, func(hash string, _ *value) bool { return !keep(hash) })
 	maps.DeleteFunc(p.byAddress, func(at address, v *value) bool {
-		return !keep(v.hash) || !v.decoded.IsValid() || at != addressOf(v.decoded)
+		own := v.decoded.IsValid() && at == addressOf(v.decoded)
+		return !keep(v.hash) || !own && !p.recent[at]
 	})
+	clear(p.recent)
 }

@@ -26,6 +26,8 @@ func (d *Domain) assignPorts(next, current *version, taken map[string][]int) err
 		}
 	}
 
+	// lastGiven is by node. All ports below it are in use, so the next search starts there.
+	lastGiven := map[string]int{}
 	for name, l := range api.Sorted(next.Listeners) {
 		if current != nil && current.Listeners[name].Node == l.Node {
 			l.Port = current.Listeners[name].Port
@@ -33,14 +35,14 @@ func (d *Domain) assignPorts(next, current *version, taken map[string][]int) err
 			continue
 		}
 		host := facts(l.Node)
-		l.Port = host.Ports.First
+		l.Port = max(host.Ports.First, lastGiven[l.Node])
 		for used[machinePort{host.Machine, l.Port}] {
 			l.Port++
 		}
 		if l.Port > host.Ports.Last {
 			return api.Errorf(api.CodeNoFit, "connection %s needs a port; %s has none free in its --port-range %s", name, l.Node, host.Ports).At("connections", api.ComponentName(name))
 		}
-		used[machinePort{host.Machine, l.Port}], next.Listeners[name] = true, l
+		used[machinePort{host.Machine, l.Port}], next.Listeners[name], lastGiven[l.Node] = true, l, l.Port
 	}
 	return nil
 }

@@ -13,8 +13,13 @@ func (v *view) residents(claims []claim, units []placement.Unit) []placement.Res
 	for _, c := range claims {
 		topics[excludesWaveform+c.name()] = true
 	}
+	var last *placement.Needs
 	for _, unit := range units {
 		for _, m := range unit.Members {
+			if m.Needs == last {
+				continue // it is a replica of the one before
+			}
+			last = m.Needs
 			for _, excluded := range m.Excludes {
 				waveform, _ := api.SplitQualified(excluded)
 				others[claimKey(api.KindWaveform, waveform)] = v.stakes(claimKey(api.KindWaveform, waveform))

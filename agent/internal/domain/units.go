@@ -2,6 +2,7 @@ package domain
 
 import (
 	"fmt"
+	"slices"
 
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/placement"
@@ -65,6 +66,7 @@ func needsOf(spec api.WaveformSpec, name string) *placement.Needs {
 	for _, other := range c.NotWith {
 		needs.Excludes = append(needs.Excludes, spec.Qualified(other))
 	}
+	slices.Sort(needs.Excludes) // spares the solver a sorted copy for each replica
 	if role := c.Role; role != nil {
 		needs.Role = &placement.Role{Group: api.Value(role.Group, needs.Key), Label: api.Value(role.Per, ""), AtMost: int(api.Value(role.AtMost, 1))}
 	}

@@ -32,7 +32,14 @@ type Allocation struct {
 	Score    Score
 	// Steps is the work that it took, and is set even if it failed.
 	Steps int
+	// Size estimates all that it took, with the first look at each pool, which Steps leaves out.
+	Size int
+	// After is the state with the holdings in it. It serves only to Allocate more.
+	After *State
 }
+
+// demandSize is what a demand costs beside its pools, in looks at a pool.
+const demandSize = 20
 
 // Allocate meets all requests at once, or none. It finds an answer whenever
 // there is one, unless it returns ErrBudget. The same input gives the same answer.
@@ -43,10 +50,17 @@ func (s *State) Allocate(requests []Request) (Allocation, error) {
 	}
 	k := newKeeper(base, requests)
 	a, err := k.arrange()
-	if err != nil {
-		return Allocation{Steps: k.spent}, err
+	size := k.spent
+	for _, d := range k.demands {
+		size += len(d.pools)
 	}
-	result := Allocation{Holdings: make([]api.Holding, len(requests)), Score: a.score, Steps: k.spent}
+	for _, r := range requests {
+		size += demandSize * len(r.Resources)
+	}
+	if err != nil {
+		return Allocation{Steps: k.spent, Size: size}, err
+	}
+	result := Allocation{Holdings: make([]api.Holding, len(requests)), Score: a.score, Steps: k.spent, Size: size, After: a.state}
 	slices.SortStableFunc(a.picks, func(x, y pick) int { return x.request - y.request }) // low units to early requests
 	for _, p := range a.picks {
 		result.Holdings[p.request] = append(result.Holdings[p.request], a.state.grant(requests[p.request].Holder, p.pool, p.amount))

@@ -2,6 +2,7 @@ package inventory
 
 import (
 	"fmt"
+	"slices"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -16,6 +17,8 @@ type pool struct {
 	least, most, step  int64
 	// devices leaves out those of the reserved units.
 	devices []string
+	// ring has them twice over, so that any range of units has its paths side by side.
+	ring []string
 }
 
 func newPool(provider int, class string, i api.Inventory) pool {
@@ -26,6 +29,7 @@ func newPool(provider int, class string, i api.Inventory) pool {
 	}
 	if len(i.Devices) > 0 {
 		p.devices = i.Devices[p.reserved:]
+		p.ring = slices.Concat(p.devices, p.devices)
 	}
 	return p
 }
@@ -57,8 +61,13 @@ func (p *pool) brokenRule(amount int64) string {
 // paths returns the devices of units, each once. Under an allocation_ratio
 // above 1 there are more units than devices, and they go round the devices.
 func (p *pool) paths(units api.Units) []string {
+	count := int64(len(p.devices))
+	if len(units) == 1 && count > 0 { // the usual case, in which replicas need no copy each
+		first := (units[0].First - p.reserved) % count
+		return slices.Clip(p.ring[first : first+min(units.Count(), count)])
+	}
 	var paths []string
-	count, seen := int64(len(p.devices)), make([]bool, len(p.devices))
+	seen := make([]bool, count)
 	for _, r := range units {
 		for unit := r.First; unit <= min(r.Last, r.First+count-1); unit++ {
 			if i := (unit - p.reserved) % count; !seen[i] {

@@ -11,6 +11,9 @@ const (
 	improvementBudget = 5_000
 )
 
+// longList is the number of moves above which a search does not keep them while it goes deeper.
+const longList = 16
+
 // pick gives an amount from a pool to a request.
 type pick struct {
 	request, pool int
@@ -88,7 +91,21 @@ func (s *search) place(i int, wanted int64, score Score) {
 	}
 	base := len(s.moves)
 	moves := s.listMoves(d, wanted, score)
-	for _, m := range moves {
+	untried := moves
+	if len(moves) > longList {
+		// The first move is mostly the right one. A long list on every level would take
+		// the demands times the pools in memory, so it is made again if it is needed.
+		first := moves[0]
+		s.moves = s.moves[:base]
+		s.try(i, wanted, first)
+		if s.steps <= 0 {
+			return
+		}
+		s.steps += len(d.pools) // the list has been paid for
+		moves = s.listMoves(d, wanted, score)
+		untried = moves[1:]
+	}
+	for _, m := range untried {
 		s.try(i, wanted, m)
 	}
 	// Taking less than a pool can give helps only to leave room for a later

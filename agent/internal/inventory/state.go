@@ -17,7 +17,7 @@ type State struct {
 	usage
 	taken []api.Units // by pool
 	held  []Held
-	// likeness is not kept up in a fork, which never leaves the package.
+	// likeness is not kept up in a fork, which leaves the package only as Allocation.After.
 	likeness Likeness
 }
 

@@ -10,6 +10,8 @@ import (
 
 // tenancies has the claims on each node. They are allocated together and afresh
 // with each that joins them, so an early choice of provider never shuts one out.
+// That takes the square of their number, so once they are many, a new one is
+// first tried beside the others as they are.
 type tenancies struct {
 	nodes []Node
 	// now is nil for a node that nobody has asked about.
@@ -19,6 +21,8 @@ type tenancies struct {
 	known  map[string]*tenancy
 	// steps counts the work of allocating, for a search to charge to its budget.
 	steps int
+	// size sums the sizes of all allocations so far.
+	size int
 	// gaveUp is set once an allocation has run out of steps.
 	gaveUp bool
 	// key and claims are scratch memory.
@@ -35,6 +39,10 @@ type tenancy struct {
 	tried bool
 	score inventory.Score
 	err   error
+	// A large one has the state with its claims allocated, for as long as it is
+	// on offer for a node or some nodes have it.
+	state *inventory.State
+	nodes int
 	// These are the last asked for, and serve the many nodes that an item asks in a row.
 	last  arrival
 	floor floor
@@ -50,6 +58,14 @@ type arrival struct {
 
 // allocationCost is what an allocation takes from a budget, beside its steps.
 const allocationCost = 100
+
+const (
+	// A tenancy is large from manyClaims on, if the size of its allocation is above largeAllocation.
+	manyClaims      = 8
+	largeAllocation = 4_000
+	// allocationLimit bounds the sizes of all allocations for one problem, to a few seconds.
+	allocationLimit = 100_000_000
+)
 
 var noProviders = inventory.New(nil, nil, nil).State(nil)
 
@@ -94,7 +110,11 @@ func (ts *tenancies) arrive(t *ties, n int) *arrival {
 		}
 		slices.SortFunc(ts.claims, func(a, b *claim) int { return a.id - b.id })
 		to := ts.intern(from.sample, ts.claims)
+		if from.last.to != nil && from.last.to != to {
+			from.last.to.dropIfUnused()
+		}
 		from.last = arrival{ties: t, to: to}
+		ts.extend(from, to, t, n)
 		if cost := ts.try(to).Minus(ts.try(from)); cost.Compare(inventory.Score{}) > 0 {
 			from.last.cost = new(cost)
 		}
@@ -102,14 +122,46 @@ func (ts *tenancies) arrive(t *ties, n int) *arrival {
 	return &from.last
 }
 
-func (ts *tenancies) enter(t *ties, n int) { ts.now[n] = ts.arrive(t, n).to }
+// extend settles a large tenancy without allocating its earlier claims again, if
+// the new ones fit beside them and keep what they hold.
+func (ts *tenancies) extend(from, to *tenancy, t *ties, n int) {
+	if from.state == nil || to.tried {
+		return
+	}
+	added := make([]*claim, len(t.claims))
+	for i, c := range t.claims {
+		added[i] = c.on(n)
+	}
+	allocation, err := ts.allocate(from.state, added)
+	if err == nil && allocation.Score.Changed == 0 {
+		to.tried, to.score, to.state = true, from.score.Plus(allocation.Score), allocation.After
+	}
+}
+
+func (t *tenancy) dropIfUnused() {
+	if t.nodes == 0 {
+		t.state = nil
+	}
+}
+
+func (ts *tenancies) move(n int, to *tenancy) {
+	from := ts.now[n]
+	ts.now[n] = to
+	to.nodes++
+	if len(from.claims) > 0 {
+		from.nodes--
+		from.dropIfUnused()
+	}
+}
+
+func (ts *tenancies) enter(t *ties, n int) { ts.move(n, ts.arrive(t, n).to) }
 
 func (ts *tenancies) leave(t *ties, n int) {
 	ts.claims = append(ts.claims[:0], ts.now[n].claims...)
 	for _, c := range t.claims {
 		ts.claims = without(ts.claims, c.on(n))
 	}
-	ts.now[n] = ts.intern(ts.now[n].sample, ts.claims)
+	ts.move(n, ts.intern(ts.now[n].sample, ts.claims))
 }
 
 func (ts *tenancies) intern(sample int, claims []*claim) *tenancy {
@@ -128,16 +180,28 @@ func (ts *tenancies) intern(sample int, claims []*claim) *tenancy {
 // try allocates a tenancy's claims, unless that has been done, and returns its score.
 func (ts *tenancies) try(t *tenancy) inventory.Score {
 	if !t.tried {
-		requests := make([]inventory.Request, len(t.claims))
-		for i, c := range t.claims {
-			requests[i] = c.request
-		}
-		allocation, err := ts.nodes[t.sample].providers().Allocate(requests)
+		allocation, err := ts.allocate(ts.nodes[t.sample].providers(), t.claims)
 		t.tried, t.score, t.err = true, allocation.Score, err
-		ts.steps += allocation.Steps + allocationCost
 		ts.gaveUp = ts.gaveUp || errors.Is(err, inventory.ErrBudget)
+		if len(t.claims) >= manyClaims && allocation.Size > largeAllocation {
+			t.state = allocation.After
+		}
 	}
 	return t.score
+}
+
+func (ts *tenancies) allocate(state *inventory.State, claims []*claim) (inventory.Allocation, error) {
+	if ts.size > allocationLimit {
+		ts.steps += allocationCost
+		return inventory.Allocation{}, inventory.ErrBudget
+	}
+	requests := make([]inventory.Request, len(claims))
+	for i, c := range claims {
+		requests[i] = c.request
+	}
+	allocation, err := state.Allocate(requests)
+	ts.steps, ts.size = ts.steps+allocation.Steps+allocationCost, ts.size+allocation.Size
+	return allocation, err
 }
 
 // score sums up the scores of all nodes.

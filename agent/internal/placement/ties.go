@@ -9,7 +9,7 @@ import (
 // are there or nearby. A new constraint of that sort adds its demand here, and
 // its state to occupancy.
 type ties struct {
-	// keys has only those that someone excludes.
+	// Both are sorted. keys has only those that someone excludes.
 	keys, excludes []string
 	// excluders are the members that excludes comes from.
 	excluders []Company
@@ -51,20 +51,19 @@ func (s *solver) tiesOf(units []int) *ties {
 
 // tie adds a member to t, and says why it cannot be with those added before.
 func (s *solver) tie(t *ties, m *Member, shunned bool) (reason string) {
-	if key, found := firstShared(m.Excludes, t.keys); found {
+	excludes := sorted(m.Excludes)
+	if key, found := firstShared(excludes, t.keys); found {
 		reason = m.Key + " excludes " + key
-	} else if slices.Contains(t.excludes, m.Key) {
+	} else if _, found := slices.BinarySearch(t.excludes, m.Key); found {
 		reason = t.excluderOf(m.Key) + " excludes " + m.Key
 	}
 	if len(m.Excludes) > 0 {
 		t.excluders = append(t.excluders, m.Company)
 	}
 	if shunned {
-		t.keys = including(t.keys, m.Key)
+		t.keys = union(t.keys, []string{m.Key})
 	}
-	for _, key := range m.Excludes {
-		t.excludes = including(t.excludes, key)
-	}
+	t.excludes = union(t.excludes, excludes)
 	if m.Mesh != "" {
 		t.meshes = including(t.meshes, s.occupancy.meshNamed(m.Mesh))
 	}
@@ -103,9 +102,37 @@ func (t *ties) equal(other *ties) bool {
 // on one node only.
 func (t *ties) countable() bool { return len(t.meshes) == 0 && len(t.seats) <= 1 }
 
+// sorted returns the keys themselves if they are in order, and otherwise a sorted copy.
+func sorted(keys []string) []string {
+	if slices.IsSorted(keys) {
+		return keys
+	}
+	return slices.Sorted(slices.Values(keys))
+}
+
+// union takes two sorted lists, and may change the first.
+func union(set, more []string) []string {
+	before := len(set)
+	for _, key := range more {
+		_, found := slices.BinarySearch(set[:before], key)
+		if !found {
+			set = append(set, key)
+		}
+	}
+	if len(set) > before {
+		slices.Sort(set)
+	}
+	return set
+}
+
+// firstShared takes two sorted lists, and reads the whole of only the shorter.
 func firstShared(a, b []string) (string, bool) {
+	if len(b) < len(a) {
+		a, b = b, a
+	}
 	for _, key := range a {
-		if slices.Contains(b, key) {
+		_, found := slices.BinarySearch(b, key)
+		if found {
 			return key, true
 		}
 	}
