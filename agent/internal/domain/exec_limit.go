@@ -3,7 +3,6 @@ package domain
 import (
 	"cmp"
 	"path"
-	"strings"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
@@ -63,9 +62,8 @@ func (v *view) checkLaunches(next *version) error {
 		if runs(name, h.Revision) {
 			continue
 		}
-		a, s := vars.hostAssignment(name).Flattened(), v.site(h.Node)
-		bytes := api.EnvBytes(a.Env) + launchBytes(a.Launch, s.workDir(next.Spec.Name, name))
-		err := s.checkExecBytes("the ComponentHost of "+strings.Join(h.Guests[:min(len(h.Guests), 3)], ", "), bytes, "sad_file")
+		a, s := vars.hostAssignment(name), v.site(h.Node)
+		err := s.checkProcess(next.Spec.Name, name, newBaseEnv(s.envLayer(), newLayer(a.Env)).bytes(), a.Launch, "sad_file")
 		if err != nil {
 			return err
 		}
@@ -106,8 +104,7 @@ func (v *view) checkParts(vars variables, component string, parts []string) erro
 		for name, value := range own {
 			longest[name] = max(longest[name], len(value))
 			if len(name)+1+len(value) > api.MaxExecStringBytes {
-				return api.Errorf(api.CodeInvalid, "The variable %s of %s is %d bytes long, and the kernel's limit is %d.",
-					name, part, len(name)+1+len(value), api.MaxExecStringBytes).At("components", component)
+				return stringTooLong("variable "+name, part, len(name)+1+len(value)).At("components", component)
 			}
 		}
 	}
@@ -117,9 +114,8 @@ func (v *view) checkParts(vars variables, component string, parts []string) erro
 		return &api.Error{Code: api.CodeInvalid, Problem: *tooLong}
 	}
 	for _, part := range parts {
-		s, launch := v.site(vars.Placement[part]), vars.launch(part)
-		bytes := vars.base(part).bytes() + ownBytes[part] + commandBytes + launchBytes(launch, s.workDir(vars.Spec.Name, part))
-		err := cmp.Or(checkParameters(part, launch), s.checkExecBytes(part, bytes, "components", component))
+		bytes := vars.base(part).bytes() + ownBytes[part] + commandBytes
+		err := v.site(vars.Placement[part]).checkProcess(vars.Spec.Name, part, bytes, vars.launch(part), "components", component)
 		if err != nil {
 			return err
 		}
@@ -131,40 +127,35 @@ func (s *site) workDir(waveform, part string) string {
 	return path.Join(cmp.Or(s.facts().WorkRoot, defaultWorkRoot), waveform, part)
 }
 
-// parameters returns the properties that a REDHAWK component gets on its command line, by id.
-func parameters(launch *api.Launch) map[string]string {
-	texts := map[string]string{}
-	for _, p := range api.Value(launch, api.Launch{}).Properties {
-		if p.OnCommandLine && p.Value != nil {
-			texts[p.ID] = property.Text(p)
-		}
-	}
-	return texts
-}
-
-func checkParameters(component string, launch *api.Launch) error {
-	for id, text := range api.Sorted(parameters(launch)) {
-		if len(text) > api.MaxExecStringBytes {
-			return api.Errorf(api.CodeInvalid, "The property %.80q of %s goes on its command line. It is %d bytes long, and the kernel's limit is %d.",
-				id, component, len(text), api.MaxExecStringBytes).At("properties", component)
-		}
-	}
-	return nil
-}
-
-// launchBytes is what a node adds for a REDHAWK component, or 0 for any other.
-func launchBytes(launch *api.Launch, workDir string) int64 {
+// checkProcess adds to bytes what the node makes of a REDHAWK component's launch, which may be nil.
+func (s *site) checkProcess(waveform, name string, bytes int64, launch *api.Launch, at ...string) error {
 	if launch == nil {
-		return 0
+		return s.checkExecBytes(name, bytes, at...)
 	}
-	total := redhawkBytes + api.CommandBytes([]string{launch.ID, launch.NameBinding, launch.Profile, launch.LoggingURI})
-	for id, text := range parameters(launch) {
-		total += api.CommandBytes([]string{id, text})
-	}
-	for _, dirs := range launch.Code.Paths {
-		for _, dir := range dirs {
-			total += int64(len(workDir + "/" + dir + ":"))
+	bytes += redhawkBytes + api.CommandBytes([]string{launch.ID, launch.NameBinding, launch.Profile, launch.LoggingURI})
+	lengths := map[string]int{}
+	for _, p := range launch.Properties {
+		if p.OnCommandLine && p.Value != nil {
+			lengths["property "+p.ID] = len(property.Text(p))
 		}
 	}
-	return total
+	workDir := s.workDir(waveform, name)
+	for variable, dirs := range launch.Code.Paths {
+		for _, dir := range dirs {
+			lengths["variable "+variable] += len(workDir) + len(dir) + len("/:")
+		}
+	}
+	for what, length := range api.Sorted(lengths) {
+		if length > api.MaxExecStringBytes {
+			return stringTooLong(what, name, length).At(at...)
+		}
+		// The key stands in for the id or the name that goes with the value.
+		bytes += api.ArgumentBytes(int64(len(what))) + api.ArgumentBytes(int64(length))
+	}
+	return s.checkExecBytes(name, bytes, at...)
+}
+
+func stringTooLong(what, part string, length int) *api.Error {
+	return api.Errorf(api.CodeInvalid, "The %.300s of %s is %d bytes long, and the kernel's limit for one argument or variable is %d.",
+		api.Printable(what), part, length, api.MaxExecStringBytes)
 }

@@ -369,3 +369,43 @@ func TestANodeOfTheFirstReleaseGetsItsAssignmentsInFull(t *testing.T) {
 	work.Instances = slices.Repeat([]api.Assignment{{BaseEnv: []map[string]string{shared}}}, 1000)
 	assert.Less(t, allocatedBy(func() { writeInFull(io.Discard, work) }), 30*mib, "the answer of 62 MiB is never held whole")
 }
+
+func TestTheCostOfAWaveformOnManyNodesFollowsItsRequest(t *testing.T) {
+	f, env := newFleet(t, api.NodeSpec{}, nil), largeEnv(2)
+	labels := mapOf(numbered("label%d", api.MaxEntries), "v")
+	for _, name := range numbered("n%d", 200) {
+		f.join(name)
+		spec := api.NodeSpec{Name: name, Env: env, Labels: labels, Thresholds: &api.Thresholds{Ignore: new(true)}}
+		_, err := f.domain.Submit(t.Context(), rand.Text(), api.Change{Proposal: api.Proposal{Kind: api.KindNode, Name: name, Spec: api.Spec{Node: &spec}}})
+		require.NoError(t, err)
+	}
+	words := numbered(strings.Repeat("w", 250)+"%d", api.MaxEntries)
+	for name, c := range api.Sorted(map[string]product{
+		"nodes x env": {waveform: replicated(api.Component{Env: mapOf(numbered("W%d", 25), longValue)})},
+		"nodes x labels": {waveform: with(ofComponents(api.MaxComponents, func(i int) api.Component {
+			return api.Component{Needs: api.Needs{NodeLabels: map[string]string{"label0": "v"}, Role: &api.Role{Per: new(fmt.Sprint("label", i%api.MaxEntries))}}}
+		}), func(s *api.WaveformSpec) { s.NodeLabels = labels })},
+		"nodes x not_with": {
+			waveform: replicated(api.Component{Needs: api.Needs{NotWith: append(numbered("other%d/c", api.MaxComponents-1), "c")}}), refusal: "a node without w/c",
+		},
+		"nodes x processors":      {waveform: replicated(api.Component{Needs: api.Needs{Processors: words}}), refusal: "needs processor"},
+		"nodes x device_requires": {waveform: replicated(api.Component{Needs: api.Needs{DeviceRequires: mapOf(words, words[0])}}), refusal: "deployer_requires"},
+		"nodes x absent nodes": {
+			waveform: with(replicated(api.Component{}), func(s *api.WaveformSpec) { s.Nodes = numbered("absent%d", api.MaxCandidateNodes) }), refusal: "has not joined",
+		},
+	}) {
+		t.Run(name, func(t *testing.T) {
+			c.waveform.Strategy = new(api.StrategySpread)
+			var err error
+			allocated := allocatedBy(func() { _, err = f.preview(proposalOf("w", c.waveform), nil) })
+			t.Logf("the preview allocated %d MiB", allocated/mib)
+			assert.Less(t, allocated, previewAllocation)
+			if c.refusal == "" {
+				require.NoError(t, err)
+			} else {
+				require.ErrorContains(t, err, c.refusal)
+				assert.Less(t, len(err.Error()), mib)
+			}
+		})
+	}
+}
