@@ -19,6 +19,7 @@ test: unit acceptance
 # Without TF_ACC, the acceptance tests skip themselves.
 unit:
 	TF_ACC= go test -race -timeout 5m ./...
+	go test -run TheCostOf ./agent/internal/server
 
 # TERRAFORM=PROGRAM picks the Terraform or OpenTofu, and RUN=PATTERN the tests.
 # SHORT=1 leaves out the slow ones that do not depend on its version.

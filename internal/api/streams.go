@@ -48,10 +48,14 @@ func (s WaveformSpec) PortVariables() map[string][]PortVariable {
 		connectionsAt[connection.To]++
 	}
 	variables, counts := map[string][]PortVariable{}, map[partPort]int{}
+	stems := map[string]string{}
 	for _, stream := range s.Streams() {
 		add := func(part, end string, listens bool) {
 			_, port, _ := strings.Cut(end, ".")
-			variable := variableName(portPrefix, port)
+			if stems[port] == "" {
+				stems[port] = variableName(portPrefix, port)
+			}
+			variable := stems[port]
 			if connectionsAt[end] > 1 || !listens && stream.Key != stream.Connection {
 				variable += "_" + strconv.Itoa(counts[partPort{part, port}])
 				counts[partPort{part, port}]++

@@ -96,12 +96,16 @@ func (v *view) unadmittedThatWouldDo(p api.Proposal) []string {
 	if m != nil {
 		return nil
 	}
-	// Their rh_nodes are yet to be written, so each is tried as every unit would have it.
-	specs := map[string]api.NodeSpec{}
-	for _, unit := range problem.Units {
-		labels := unit.Members[0].Labels
-		specs[api.FormatPairs(unit.Requires)+";"+api.FormatPairs(labels)] = api.NodeSpec{DeployerRequires: unit.Requires, Labels: labels}
+	unadmitted := 0
+	for _, node := range problem.Nodes {
+		if node.Closed == notAdmitted {
+			unadmitted++
+		}
 	}
+	if unadmitted == 0 {
+		return nil
+	}
+	specs := imaginedSpecs(problem.Units, unadmitted)
 	admitted := len(problem.Nodes)
 	for _, node := range problem.Nodes[:admitted] {
 		if node.Closed == notAdmitted {
@@ -121,4 +125,29 @@ func (v *view) unadmittedThatWouldDo(p api.Proposal) []string {
 	names := slices.DeleteFunc(solution.Nodes, func(name string) bool { return v.site(name).node != nil })
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// imaginedSpecs returns each rh_node that one of the units would want. Every agent
+// without one is tried with each, so it returns none if that would cost too much:
+// the result only adds advice to a refusal.
+func imaginedSpecs(units []placement.Unit, agents int) map[string]api.NodeSpec {
+	const nodeBytes, budget = 1 << 10, 8 << 20
+	specs, bytes := map[string]api.NodeSpec{}, 0
+	for i, unit := range units {
+		if i > 0 && unit.Members[0].Needs == units[i-1].Members[0].Needs {
+			continue // it is a replica of the one before
+		}
+		labels := unit.Members[0].Labels
+		key := api.FormatPairs(unit.Requires) + ";" + api.FormatPairs(labels)
+		bytes += len(key)
+		_, known := specs[key]
+		if !known {
+			specs[key] = api.NodeSpec{DeployerRequires: unit.Requires, Labels: labels}
+			bytes += agents * (nodeBytes + len(key))
+		}
+		if bytes > budget {
+			return nil
+		}
+	}
+	return specs
 }

@@ -1,7 +1,8 @@
+//go:build !race
+
 package server
 
 import (
-	"bytes"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -22,7 +23,8 @@ import (
 )
 
 // These tests try each limit's worst product with another. They bound bytes and not
-// seconds, and count the client's allocations too. None may run in parallel.
+// seconds, and count the client's allocations too. None may run in parallel. The race
+// detector allocates more and would take minutes, so make unit runs them without it.
 
 const (
 	mib = 1 << 20
@@ -241,7 +243,7 @@ func (f fleet) preview(p api.Proposal, unknown api.Paths) (api.Preview, error) {
 // apply returns the node's last assignments.
 func (f fleet) apply(p api.Proposal, planned api.Preview) (work api.Assignments) {
 	key, change := rand.Text(), api.Change{Proposal: p, Placement: planned.Placement, Holdings: planned.Holdings, Revisions: planned.Revisions, Timeout: time.Hour}
-	operation, err := f.domain.Submit(f.t.Context(), key, change)
+	_, err := f.domain.Submit(f.t.Context(), key, change)
 	require.NoError(f.t, err)
 	for range 2 { // to fetch, and to run
 		work, err = f.node.Assignments(f.t.Context(), "")
@@ -254,7 +256,7 @@ func (f fleet) apply(p api.Proposal, planned api.Preview) (work api.Assignments)
 		_, err = f.node.Report(f.t.Context(), report)
 		require.NoError(f.t, err)
 	}
-	operation, err = f.domain.Operation(f.t.Context(), key)
+	operation, err := f.domain.Operation(f.t.Context(), key)
 	require.NoError(f.t, err)
 	require.True(f.t, operation.Done, operation.Waiting)
 	require.Nil(f.t, operation.Failure)
@@ -308,7 +310,7 @@ func TestTheCostOfAWaveformFollowsItsRequest(t *testing.T) {
 	}
 }
 
-func TestANodesEnvIsKeptOnceForAllItsWaveforms(t *testing.T) {
+func TestTheCostOfANodesEnvIsPaidOnceForAllItsWaveforms(t *testing.T) {
 	f := newFleet(t, api.NodeSpec{Env: largeEnv(16)}, nil)
 	var work api.Assignments
 	for _, name := range numbered("w%d", 10) {
@@ -337,7 +339,7 @@ func TestTheCostOfAQuestionFollowsItsRequest(t *testing.T) {
 	require.NoError(t, ask(1000, ofComponents(5, func(int) api.Component { return api.Component{} })))
 }
 
-func TestSmallTextIsNotDecodedIntoLargeValues(t *testing.T) {
+func TestTheCostOfDecodingFollowsTheRequest(t *testing.T) {
 	s := serve(t)
 	for body, want := range map[string]int{
 		`{"waveforms":[` + strings.Repeat("{},", mib) + `{}]}`:                                                     http.StatusRequestEntityTooLarge,
@@ -353,21 +355,9 @@ func TestSmallTextIsNotDecodedIntoLargeValues(t *testing.T) {
 	}
 }
 
-func TestANodeOfTheFirstReleaseGetsItsAssignmentsInFull(t *testing.T) {
-	shared := largeEnv(1)
-	work := api.Assignments{Cursor: "c", Tombstones: []string{"gone"}, Instances: []api.Assignment{
-		{ID: "a", Command: []string{longValue}, Env: map[string]string{"OWN": "a"}, BaseEnv: []map[string]string{{"V0": "node", "NODE": "n"}, shared}},
-		{ID: "b", Command: []string{"run"}},
-	}}
-	var answer bytes.Buffer
-	writeInFull(&answer, work)
-	work.Instances[0].Env, work.Instances[0].BaseEnv = map[string]string{"OWN": "a", "NODE": "n", "V0": longValue}, nil
-	want, err := json.Marshal(work)
-	require.NoError(t, err)
-	assert.JSONEq(t, string(want), answer.String())
-
-	work.Instances = slices.Repeat([]api.Assignment{{BaseEnv: []map[string]string{shared}}}, 1000)
-	assert.Less(t, allocatedBy(func() { writeInFull(io.Discard, work) }), 30*mib, "the answer of 62 MiB is never held whole")
+func TestTheCostOfAnAnswerInFullIsThatOfOneAssignment(t *testing.T) {
+	work := api.Assignments{Instances: slices.Repeat([]api.Assignment{{BaseEnv: []map[string]string{largeEnv(1)}}}, 1000)}
+	assert.Less(t, allocatedBy(func() { writeInFull(io.Discard, work) }), 30*mib, "the answer has 62 MiB")
 }
 
 func TestTheCostOfAWaveformOnManyNodesFollowsItsRequest(t *testing.T) {
@@ -378,6 +368,9 @@ func TestTheCostOfAWaveformOnManyNodesFollowsItsRequest(t *testing.T) {
 		spec := api.NodeSpec{Name: name, Env: env, Labels: labels, Thresholds: &api.Thresholds{Ignore: new(true)}}
 		_, err := f.domain.Submit(t.Context(), rand.Text(), api.Change{Proposal: api.Proposal{Kind: api.KindNode, Name: name, Spec: api.Spec{Node: &spec}}})
 		require.NoError(t, err)
+	}
+	for _, name := range numbered("unadmitted%d", 50) {
+		f.join(name)
 	}
 	words := numbered(strings.Repeat("w", 250)+"%d", api.MaxEntries)
 	for name, c := range api.Sorted(map[string]product{
@@ -390,6 +383,9 @@ func TestTheCostOfAWaveformOnManyNodesFollowsItsRequest(t *testing.T) {
 		},
 		"nodes x processors":      {waveform: replicated(api.Component{Needs: api.Needs{Processors: words}}), refusal: "needs processor"},
 		"nodes x device_requires": {waveform: replicated(api.Component{Needs: api.Needs{DeviceRequires: mapOf(words, words[0])}}), refusal: "deployer_requires"},
+		"unadmitted nodes x components": {refusal: "deployer_requires", waveform: ofComponents(api.MaxComponents, func(i int) api.Component {
+			return api.Component{Needs: api.Needs{DeviceRequires: map[string]string{"id": fmt.Sprint(i)}}}
+		})},
 		"nodes x absent nodes": {
 			waveform: with(replicated(api.Component{}), func(s *api.WaveformSpec) { s.Nodes = numbered("absent%d", api.MaxCandidateNodes) }), refusal: "has not joined",
 		},

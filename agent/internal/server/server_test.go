@@ -51,7 +51,7 @@ func serve(t *testing.T) served {
 	require.NoError(t, err)
 	records, err := store.Open(filepath.Join(t.TempDir(), "db"))
 	require.NoError(t, err)
-	d, err := domain.Open(domain.Config{Records: records, Files: files, Publish: func(domain.Credentials) {}, DownAfter: domain.DefaultDownAfter, Log: quiet})
+	d, err := domain.Open(domain.Config{Records: records, Files: files, Publish: func(domain.Credentials) {}, DownAfter: time.Hour, Log: quiet})
 	require.NoError(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
