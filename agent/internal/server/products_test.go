@@ -306,6 +306,19 @@ func TestTheCostOfAWaveformFollowsItsRequest(t *testing.T) {
 			assert.Less(t, allocated, applyAllocation+slack)
 			assert.Less(t, f.stored(), storedBytes)
 			assert.Less(t, encodedSize(t, work), assignmentBytes)
+
+			applied, err := f.domain.Read(t.Context(), p.Kind, p.Name)
+			require.NoError(t, err)
+			p.Prior = applied.Ref
+			var again api.Preview
+			allocated = allocatedBy(func() {
+				again, err = f.preview(p, nil)
+				f.domain.Status(t.Context())
+			})
+			t.Logf("the next preview and the status allocated %d MiB", allocated/mib)
+			require.NoError(t, err)
+			assert.Less(t, allocated, previewAllocation+slack)
+			assert.Equal(t, planned.Computed, again.Computed)
 		})
 	}
 }
