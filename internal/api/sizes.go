@@ -19,10 +19,11 @@ const (
 	// MaxRequestValues bounds the list elements and object members in the JSON of a
 	// request, as each can take a hundred times more memory than text.
 	MaxRequestValues = 300_000
-	// A Question may have MaxComponents waveforms, with this many components and
-	// connected pairs in all.
+	// A Question may have MaxComponents waveforms, with this many components,
+	// connected pairs and entries of nodes in all.
 	MaxQuestionComponents = 5_000
 	MaxQuestionPairs      = 100_000
+	MaxQuestionNodes      = 20_000
 	maxWordBytes          = 255
 )
 
@@ -136,7 +137,7 @@ func (q Question) Validate() []Problem {
 	if !c.atMost(Path{"waveforms"}, len(q.Waveforms), MaxComponents, "waveforms") {
 		return c.problems
 	}
-	var parts, pairs, requests int
+	var parts, pairs, requests, nodes int
 	for i := range q.Waveforms {
 		spec := &q.Waveforms[i]
 		problems := Proposal{Kind: KindWaveform, Name: spec.Name, Spec: Spec{Waveform: spec}}.Validate(nil)
@@ -145,9 +146,11 @@ func (q Question) Validate() []Problem {
 		}
 		ownParts, ownPairs := spec.counts()
 		parts, pairs, requests = parts+int(ownParts), pairs+int(ownPairs), requests+spec.resourceRequests()
+		nodes += len(spec.Nodes)
 	}
 	c.atMost(Path{"waveforms"}, parts, MaxQuestionComponents, "components in all, replicas counted")
 	c.atMost(Path{"waveforms"}, pairs, MaxQuestionPairs, "connected pairs of replicas in all")
+	c.atMost(Path{"waveforms"}, nodes, MaxQuestionNodes, "entries of nodes in all")
 	c.atMost(Path{"waveforms"}, requests, MaxResourceRequests, "entries of resources in all, replicas counted")
 	return c.problems
 }

@@ -348,6 +348,11 @@ func TestTheCostOfAQuestionFollowsItsRequest(t *testing.T) {
 	}
 	require.ErrorContains(t, ask(1000, replicated(api.Component{})), "limit is 5000")
 	require.ErrorContains(t, ask(20_000, replicated(api.Component{})), "limit is 1000")
+	naming := func(count int) api.WaveformSpec {
+		return with(ofComponents(1, func(int) api.Component { return api.Component{} }), func(s *api.WaveformSpec) { s.Nodes = numbered("absent%d", count) })
+	}
+	require.ErrorContains(t, ask(25, naming(api.MaxCandidateNodes)), "limit is 20000")
+	require.NoError(t, ask(1000, naming(20)))
 	require.NoError(t, ask(5, replicated(api.Component{Env: largeEnv(10)})))
 	require.NoError(t, ask(1000, ofComponents(5, func(int) api.Component { return api.Component{} })))
 }
