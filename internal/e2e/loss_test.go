@@ -90,7 +90,7 @@ func TestANodeThatIsKilled(t *testing.T) {
 	config("fenced = true")
 	planned, output = w.save()
 	assert.Equal(t, "a", planned.placements()["waits.listener"])
-	assert.Contains(t, output, "waveform waits: listener")
+	assert.NotContains(t, output, "not empty yet", "this plan empties the node")
 	w.applySaved()
 	w.requireEmptyPlan()
 

@@ -43,12 +43,11 @@ func (o *owner) stage(ctx context.Context) {
 		wait.For(ctx, retryPause)
 		return
 	}
-	if err != nil {
-		o.fail("could not be staged: " + err.Error())
-		return
+	if err == nil {
+		var dir string
+		dir, err = o.node.workDirs.install(a, files)
+		o.update(func(r *record) { r.Status.WorkDir = dir })
 	}
-	dir, err := o.node.workDirs.install(a, files)
-	o.update(func(r *record) { r.Status.WorkDir = dir })
 	if err != nil {
 		o.fail("could not be staged: " + err.Error())
 		return

@@ -49,42 +49,37 @@ func (w *workDirs) enter(a api.Assignment) string {
 	return dir
 }
 
-// open makes an instance's directory if need be.
-func (w *workDirs) open(a api.Assignment) (*os.Root, error) {
+// change runs work on an instance's directory, which it makes if need be.
+func (w *workDirs) change(a api.Assignment, work func(*os.Root) error) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	dir := w.of(a)
 	if err := errors.Join(makeDir(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o750), os.Chown(dir, w.account.UID, w.account.GID)); err != nil {
-		return nil, err
+		return err
 	}
-	return os.OpenRoot(dir)
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return work(root)
 }
 
 // install makes the files of an instance appear, in place of any shipped before.
 func (w *workDirs) install(a api.Assignment, files []bundle.File) (string, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	dir := w.enter(a)
-	root, err := w.open(a)
-	if err != nil {
-		return dir, err
-	}
-	defer root.Close()
-	if err := w.unlink(root); err != nil {
-		return dir, err
-	}
-	return dir, w.link(root, a.Bundle, files)
+	return w.of(a), w.change(a, func(root *os.Root) error {
+		w.enter(a)
+		if err := w.unlink(root); err != nil {
+			return err
+		}
+		return w.link(root, a.Bundle, files)
+	})
 }
 
 // restore puts back the links and folders that have been removed or replaced. Unlike install it
 // looks only at the shipped names, however much the component has written beside them.
 func (w *workDirs) restore(a api.Assignment, files []bundle.File) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	root, err := w.open(a)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return w.link(root, a.Bundle, files)
+	return w.change(a, func(root *os.Root) error { return w.link(root, a.Bundle, files) })
 }
 
 func (w *workDirs) link(root *os.Root, hash string, files []bundle.File) error {
@@ -142,31 +137,28 @@ func (w *workDirs) place(root *os.Root, name string, create func() error) error 
 // keepEdited saves what was written to a shipped file through its link, before the cache is
 // repaired. A copy takes the place of the link, and is then set aside like any other file.
 func (w *workDirs) keepEdited(a api.Assignment, name string) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	root, err := w.open(a)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
 	path := filepath.Join(w.bundles, a.Bundle, name)
-	target, _ := root.Readlink(name)
-	if info, _ := os.Lstat(path); target != path || info == nil || !info.Mode().IsRegular() {
-		return nil
-	}
-	edited, err := os.Open(path)
+	return w.change(a, func(root *os.Root) error {
+		target, _ := root.Readlink(name)
+		if info, _ := os.Lstat(path); target != path || info == nil || !info.Mode().IsRegular() {
+			return nil
+		}
+		return w.place(root, name, func() error { return copyInto(root, name, path) })
+	})
+}
+
+func copyInto(root *os.Root, name, source string) error {
+	from, err := os.Open(source)
 	if err != nil {
 		return err
 	}
-	defer edited.Close()
-	return w.place(root, name, func() error {
-		kept, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o750)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(kept, edited)
-		return errors.Join(err, kept.Close())
-	})
+	defer from.Close()
+	to, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o750)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
 }
 
 // setAside renames something that the component wrote where a shipped file must go.
