@@ -90,9 +90,9 @@ func TestTheDomainCopesWithAFullEtcd(t *testing.T) {
 
 	// The elected leader carries on under the alarm.
 	empty := etcd.Fill()
-	f.awaitStorageEvent("", api.StorageFull)
-	assert.Contains(t, w.edit(4, 2).fails("apply", "-auto-approve"), "NOSPACE alarm")
 	w.must("destroy", "-auto-approve", "-target=rh_waveform.near")
+	assert.Contains(t, w.edit(4, 2).fails("apply", "-auto-approve"), "NOSPACE alarm")
+	f.awaitStorageEvent("", api.StorageFull)
 
 	// So do agents that start under it, although neither can be elected.
 	before := f.pids()

@@ -33,7 +33,7 @@ func (s Store) Disk() (api.Storage, error) {
 	if err := unix.Statfs(s.dir, &stat); err != nil {
 		return api.Storage{}, fmt.Errorf("cannot measure the disk under %s: %w", s.dir, err)
 	}
-	size, free := int64(stat.Blocks)*int64(stat.Frsize), int64(stat.Bavail)*int64(stat.Frsize)
+	size, free := int64(stat.Blocks*uint64(stat.Frsize)), int64(stat.Bavail*uint64(stat.Frsize))
 	// Free blocks are of no use without inodes.
 	if stat.Ffree < min(stat.Files/8, maxReservedInodes) {
 		free = 0

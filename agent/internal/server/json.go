@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"reflect"
 
+	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
 )
@@ -38,6 +39,9 @@ type endpoint struct {
 func answer[Out any](h *handlers, handle func(*http.Request) (Out, error)) endpoint {
 	return endpoint{out: reflect.TypeFor[Out](), HandlerFunc: func(w http.ResponseWriter, r *http.Request) {
 		out, err := handle(r)
+		if r.Method == http.MethodGet && metTheAlarm(err) {
+			out, err = handle(r)
+		}
 		h.hangUpIfDeposed()
 		if err != nil {
 			h.fail(w, r, err)
@@ -59,11 +63,19 @@ func exchangeUpTo[In, Out any](limit int64, h *handlers, handle func(*http.Reque
 		if err != nil {
 			return *new(Out), err
 		}
-		return handle(r, in)
+		out, err := handle(r, in)
+		if metTheAlarm(err) {
+			return handle(r, in)
+		}
+		return out, err
 	})
 	e.in = reflect.TypeFor[In]()
 	return e
 }
+
+// metTheAlarm reports whether a request failed with the write by which the domain
+// learnt that etcd is full. That write was undone, and a second try may well succeed.
+func metTheAlarm(err error) bool { return errors.Is(err, store.ErrOnlyDeletes) }
 
 func readJSON[In any](r *http.Request, limit int64) (In, error) {
 	var in In
