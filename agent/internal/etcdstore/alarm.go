@@ -33,7 +33,7 @@ func (c *Cluster) Alarmed(ctx context.Context) (bool, error) {
 // if the domain has etcd to itself, defragments one member after another, and disarms
 // the alarm of each member that then has room. It is no error if the alarm stays.
 func (c *Cluster) EndAlarm(ctx context.Context) error {
-	_, failure := c.compactIfAlone(ctx)
+	failure := c.compactIfAlone(ctx)
 	for _, m := range c.members {
 		if m.ready() {
 			failure = errors.Join(failure, c.explainUnlessDenied(c.endAlarmOf(ctx, m)))

@@ -30,11 +30,10 @@ func (t *Term) Compact() error {
 	if alarm {
 		return t.cluster.EndAlarm(t.lease.ctx)
 	}
-	compacted, err := t.cluster.compactIfAlone(t.lease.ctx)
-	if !compacted {
+	if err := t.cluster.compactIfAlone(t.lease.ctx); err != nil {
 		return t.failure(err)
 	}
-	// etcd counts pages as free only once later writes have reached its file.
+	// Whoever compacted it, etcd counts pages as free only once later writes have reached its file.
 	for range 3 {
 		if err := t.write(); err != nil {
 			return err
@@ -46,23 +45,23 @@ func (t *Term) Compact() error {
 
 // compactIfAlone discards etcd's history. That cannot be done for one prefix, and
 // other users may watch or read old revisions, so it does nothing if there may be any.
-func (c *Cluster) compactIfAlone(ctx context.Context) (compacted bool, err error) {
+func (c *Cluster) compactIfAlone(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, maintenancePatience)
 	defer cancel()
 	m, _ := c.pick()
 	before, err := m.allKeys.Get(ctx, "\x00", clientv3.WithRange(c.config.Prefix), clientv3.WithCountOnly())
 	if err != nil {
-		return false, c.explainUnlessDenied(err)
+		return c.explainUnlessDenied(err)
 	}
 	after, err := m.allKeys.Get(ctx, clientv3.GetPrefixRangeEnd(c.config.Prefix), clientv3.WithFromKey(), clientv3.WithCountOnly())
 	if err != nil || before.Count+after.Count > 0 {
-		return false, c.explainUnlessDenied(err)
+		return c.explainUnlessDenied(err)
 	}
 	_, err = m.allKeys.Compact(ctx, after.Header.Revision, clientv3.WithCompactPhysical())
 	if errors.Is(err, rpctypes.ErrCompacted) {
-		return true, nil
+		return nil
 	}
-	return err == nil, c.explainUnlessDenied(err)
+	return c.explainUnlessDenied(err)
 }
 
 // explainUnlessDenied is for maintenance, which a user who is not root must leave to the operator.
