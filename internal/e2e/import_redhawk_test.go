@@ -141,17 +141,13 @@ func TestHostedComponentsAreTakenOverAndConfiguredInPlace(t *testing.T) {
 		testcomponent.Link{ID: "c", From: "src", FromPort: "out", To: "sink", ToPort: "in"})
 	host := domain.PIDs()["src"]
 
-	takeover := func(nodeCores float64) *workspace {
-		return r.write(node("a", nodeCores), waveform("w", "a", sad, "properties = { src = { gain = 3 } }", components("src = { cpu_cores = 5 }")), importing("rh_waveform.w", "redhawk/%s", name))
-	}
-	assert.Contains(t, takeover(4).fails("plan"), "src needs 5.0 cores")
-	takeover(8)
+	r.write(node("a", 4), waveform("w", "a", sad, "properties = { src = { gain = 3 } }", components("src = { cpu_cores = 5 }")), importing("rh_waveform.w", "redhawk/%s", name))
 	_, output := r.save()
 	assert.Regexp(t, `sink \(pid \d+ on a\) would be started`, output)
 	assert.NotContains(t, output, "would restart")
 	r.applySaved()
 	assert.Equal(t, []string{"src configure gain", "sink start"}, r.calls())
-	assert.GreaterOrEqual(t, f.subscribed()["a"], 5.0)
+	assert.GreaterOrEqual(t, f.subscribed()["a"], 5.0, "what runs is charged, even past the maximum")
 	assert.Equal(t, host, f.component("ComponentHost.a").PID)
 	r.requireEmptyPlan()
 

@@ -91,7 +91,7 @@ func TestAnUnknownKeyIsRefusedWithItsPathAndTheNearestName(t *testing.T) {
 		{waveformResource(), component(`cpu_core = unknown`), "components.rx.cpu_core", "cpu_cores"},
 		{waveformResource(), component(`replica = null`), "components.rx.replica", "replicas"},
 		{waveformResource(), component(`role = tomap({ atmost = 1 })`), "components.rx.role.atmost", "at_most"},
-		{waveformResource(), component(`affinity = { clas = "cpu", value = 1 }`), "components.rx.affinity.clas", "class"},
+		{waveformResource(), component(`affinity = { klass = "cpu", value = 1 }`), "components.rx.affinity.klass", "class"},
 		{waveformResource(), `components = typed_variable`, "components.*.replica", "replicas"},
 		{waveformResource(), `collocations = { g = { reservations = "r" } }`, "collocations.g.reservations", "reservation"},
 		{waveformResource(), `connections = { c = { form = "a.b", to = "c.d" } }`, "connections.c.form", "from"},

@@ -67,13 +67,13 @@ func (r *reservation) claim() claim {
 // replaced returns what p takes the place of without being ended first. A
 // reservation outlives its own replacement for as long as it is in use.
 //
-// Its spec and layout are those that the domain has accepted, or that an import found.
+// Its spec and layout are those that the domain has accepted.
 // Homes and Had say where its parts really are, which may differ after a restore.
 func (d *Domain) replaced(p api.Proposal) (claim, bool) {
 	if p.Takeover != nil {
+		// Processes that are taken over run already, so they have room whatever they are to be charged.
 		homes := homesOf(p.Takeover)
-		found := cmp.Or(p.Takeover.Spec.Waveform, &api.WaveformSpec{Name: p.Name})
-		return claim{Spec: api.Spec{Waveform: found}, layout: layout{Placement: homes}, Homes: homes}, true
+		return claim{Spec: p.Spec, layout: layout{Placement: homes}, Homes: homes}, true
 	}
 	if r := d.reservations.rows[p.Name]; p.Kind == api.KindReservation && r != nil {
 		return r.claim(), true

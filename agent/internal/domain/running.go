@@ -7,8 +7,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// A takeover, and an apply after a restore, take up processes that run already. They get
-// the checks of any other change. This file has the two places where those need adjusting.
+// An apply after a restore takes up processes that run already. It gets the checks of
+// any other change, and this file has the two places where those need adjusting.
 
 // countAsHeld lets what a proposal takes up stay on a BUSY node, provided that the node is
 // large enough for what it asks. It adds no load, and may well be the cause of the load.
@@ -18,11 +18,6 @@ func (v *view) countAsHeld(held map[string]gpp.Ledger, p api.Proposal, c claim, 
 	for _, o := range v.d.reclaimable(p) {
 		nodes[o.node] = true
 	}
-	if p.Takeover != nil {
-		for _, node := range c.Homes {
-			nodes[node] = true
-		}
-	}
 	if len(nodes) == 0 {
 		return
 	}
@@ -31,9 +26,7 @@ func (v *view) countAsHeld(held map[string]gpp.Ledger, p api.Proposal, c claim, 
 	for node := range nodes {
 		s := v.site(node)
 		asked := v.charge(atHome, s)
-		// Until a process is adopted it counts among the other processes, and would count twice.
-		capacity := s.capacity(v.calm || p.Takeover != nil)
-		if capacity.Holds(v.chargedBeside(s, subjects, true).Plus(asked).Total()) {
+		if s.capacity(v.calm).Holds(v.chargedBeside(s, subjects, true).Plus(asked).Total()) {
 			held[node] = held[node].Max(asked)
 		}
 	}
@@ -46,11 +39,6 @@ func (v *view) checkLicensesOfRunning(p api.Proposal) *misfit {
 	for _, o := range v.d.reclaimable(p) {
 		// One whose grants are known is counted already, and is queued again if it asks for more.
 		running[o.Component] = o.runs() && o.Job == nil
-	}
-	if p.Takeover != nil {
-		for part := range p.Takeover.Running {
-			running[part] = true
-		}
 	}
 	asked, askers := map[string]int64{}, map[string]string{}
 	for part, runs := range api.Sorted(running) {

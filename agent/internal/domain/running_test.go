@@ -91,7 +91,7 @@ func TestALostJobKeepsItsLicencesAndIsQueuedForMore(t *testing.T) {
 	})
 }
 
-func TestATakeoverIsCheckedLikeAnyOtherChange(t *testing.T) {
+func TestATakeoverHasRoomButNeedsItsPools(t *testing.T) {
 	inWorld(t, map[string]float64{"a": 4}, func(w *world) {
 		w.applyAll(aPool("l", 2), aJob("other", 1, licensed(1)))
 		w.set("a", fakeNode{load: api.Load{OtherCores: 2.5}}) // That is the process to be taken over.
@@ -104,9 +104,8 @@ func TestATakeoverIsCheckedLikeAnyOtherChange(t *testing.T) {
 			return w.d.checkAcceptable(api.Change{Proposal: p, Placement: api.Placement{"c": "a"}})
 		}
 		assert.NoError(w, check(aJob("w", 2.5, licensed(1))))
-		assert.ErrorContains(w, check(sized("w", 100)), "c needs 100.0 cores")
+		assert.NoError(w, check(sized("w", 100)))
 		assert.ErrorContains(w, check(aJob("w", 1, on("nas"))), "c needs filer nas, which does not exist")
-		assert.ErrorContains(w, check(aJob("w", 1, licensed(2))), "needs 2 of licence l; that has 1 free of 2, held by other/c (1).")
 	})
 }
 
