@@ -98,7 +98,7 @@ func TestAnUnknownKeyIsRefusedWithItsPathAndTheNearestName(t *testing.T) {
 		{nodeResource(), `thresholds = { cpu_idel = 1 }`, "thresholds.cpu_idel", "cpu_idle"},
 		{nodeResource(), `resource_providers = { p = { accelerators = { a = { command = ["x"], inventories = { VF = { total = 1, device = [] } } } } } }`,
 			"resource_providers.p.accelerators.a.inventories.VF.device", "devices"},
-		{filerResource(), `timeouts = { creat = "1m" }`, "timeouts.creat", "create"},
+		{nodeResource(), `timeouts = { creat = "1m" }`, "timeouts.creat", "create"},
 	} {
 		key := c.path[strings.LastIndex(c.path, ".")+1:]
 		assert.Equal(t, "Invalid "+c.path+`: There is no attribute named "`+key+`" here. Did you mean "`+c.nearest+`"?`, validate(t, c.resource, c.written))
@@ -110,18 +110,18 @@ func TestAnUnknownKeyIsRefusedWithItsPathAndTheNearestName(t *testing.T) {
 
 func TestAValueOfTheWrongShapeIsRefusedAndNotQuoted(t *testing.T) {
 	for written, want := range map[string]string{
-		`components = [{ command = ["rx"] }]`:      "Invalid components: this takes entries in { }, and was given a list in [ ]",
-		`components = { rx = { command = "rx" } }`: "Invalid components.rx.command: this takes a list in [ ], and was given a string",
-		component(`env = { A = ["secret"] }`):      "Invalid components.rx.env.A: this takes a string, and was given a list in [ ]",
-		component(`cpu_cores = "secret"`):          "Invalid components.rx.cpu_cores: this takes a number, and was given a string",
-		component(`cpu_cores = true`):              "Invalid components.rx.cpu_cores: this takes a number, and was given true or false",
-		component(`valgrind = 1`):                  "Invalid components.rx.valgrind: this takes true or false, and was given a number",
-		component(`valgrind = "yes"`):              "Invalid components.rx.valgrind: this takes true or false, and was given a string",
-		component(`replicas = 1.5`):                "Invalid components: replicas takes a whole number, and not the number 1.5",
-		component(`memory_mb = "1e99999999"`):      "Invalid components.rx.memory_mb: the number is infinite, or too large or too small to be used",
-		component(`not_with = [null]`):             "Invalid components.rx.not_with.0: the element is null; compact() removes such",
-		component(`affinity = { class = "cpu" }`):  `Invalid components.rx.affinity: the attribute "value" is required`,
-		`timeouts = { update = "soon" }`:           `Invalid timeouts.update: A timeout must be above zero and at most 24h, such as "30s" or "5m", and "soon" is not.`,
+		`components = [{ command = ["rx"] }]`:              "Invalid components: this takes entries in { }, and was given a list in [ ]",
+		`components = { rx = { command = "rx" } }`:         "Invalid components.rx.command: this takes a list in [ ], and was given a string",
+		component(`env = { A = ["secret"] }`):              "Invalid components.rx.env.A: this takes a string, and was given a list in [ ]",
+		component(`cpu_cores = "secret"`):                  "Invalid components.rx.cpu_cores: this takes a number, and was given a string",
+		component(`cpu_cores = true`):                      "Invalid components.rx.cpu_cores: this takes a number, and was given true or false",
+		component(`valgrind = 1`):                          "Invalid components.rx.valgrind: this takes true or false, and was given a number",
+		component(`valgrind = "yes"`):                      "Invalid components.rx.valgrind: this takes true or false, and was given a string",
+		component(`replicas = 1.5`):                        "Invalid components: replicas takes a whole number, and not the number 1.5",
+		component(`memory_mb = "1e99999999"`):              "Invalid components.rx.memory_mb: the number is infinite, or too large or too small to be used",
+		component(`not_with = [null]`):                     "Invalid components.rx.not_with.0: the element is null; compact() removes such",
+		component(`affinity = { class = "cpu" }`):          `Invalid components.rx.affinity: the attribute "value" is required`,
+		component("") + `, timeouts = { update = "soon" }`: `Invalid timeouts.update: A timeout must be above zero and at most 24h, such as "30s" or "5m", and "soon" is not.`,
 	} {
 		assert.Equal(t, want, validate(t, waveformResource(), written))
 	}
