@@ -68,6 +68,7 @@ func TestScanRefuses(t *testing.T) {
 		"leads to a folder that holds it":  {"a/loop": "-> .."},
 		"holds no files":                   {"__pycache__/x": ""},
 		"no control characters":            {"a\nb": ""},
+		"its name is 769 bytes long":       {strings.Repeat("folders/", 96) + "x": ""},
 	} {
 		_, err := new(Scanner).Scan(folder(t, files), nil)
 		assert.ErrorContains(t, err, want)

@@ -14,6 +14,10 @@ import (
 
 const (
 	maxNameBytes = 1024
+	// maxScannedNameBytes is the lower limit on new sources. A node links to each file in its cache,
+	// and XFS takes link targets of 1,023 bytes. This leaves 175 of them to the data directory.
+	// Stored manifests may have longer names, up to maxNameBytes.
+	maxScannedNameBytes = 768
 	// maxPartBytes is the longest name of one file or folder that Linux's file systems take.
 	maxPartBytes = 255
 	// MaxManifestBytes bounds the JSON of any valid manifest. JSON spells a character

@@ -144,6 +144,9 @@ func (l *lister) addFile(within string, info fs.FileInfo) error {
 	if !info.Mode().IsRegular() {
 		return fmt.Errorf("%q is a device, pipe or socket, which cannot be shipped", name)
 	}
+	if len(name) > maxScannedNameBytes {
+		return fmt.Errorf("%.200q cannot be shipped: its name is %d bytes long with its folders, and the limit is %d", name, len(name), maxScannedNameBytes)
+	}
 	if err := checkName(name); err != nil {
 		return err
 	}
