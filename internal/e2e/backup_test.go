@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,6 +59,47 @@ func TestABackupMovesADomainToEtcd(t *testing.T) {
 
 	w.write(node("a", 4), node("b", 4), sized("w", "a", 1), shipped("a")).apply()
 	assert.Equal(t, "1 2 3", readFile(t, filepath.Join(f.workDir("a", "shipped", "c"), "taps")))
+}
+
+// Values above 1 KiB are stored apart from their waveform, and this env also takes several keys of etcd.
+func TestLargeValuesOutlastARestoreAndEtcd(t *testing.T) {
+	skipIfShort(t)
+	f := newFleet(t, "a")
+	etcd := testetcd.Start(t, testetcd.Options{Members: 1})
+	w := f.workspace()
+	apply := func(letter string) map[string]int {
+		w.file("long", strings.Repeat(letter, 60_000))
+		env := `env = { for i in range(20) : "V${i}" => sensitive(file("long")) }`
+		w.write(node("a", 4, env), waveform("w", "a", components(idle("c", "replicas = 2", env)))).apply()
+		return f.pids()
+	}
+	requireWhole := func(letter string, pids map[string]int) {
+		f.awaitContact("a")
+		w.requireEmptyPlan()
+		require.Equal(t, pids, f.pids())
+		require.Len(t, pids, 2)
+		for _, pid := range pids {
+			assert.Equal(t, 20, strings.Count(readFile(t, fmt.Sprintf("/proc/%d/environ", pid)), strings.Repeat(letter, 60_000)))
+		}
+	}
+	pids, file := apply("x"), f.backUp()
+
+	onDisk := f.founder.args
+	f.founder.stop(syscall.SIGTERM)
+	f.must("restore", file, "--etcd", etcd.URLs[0])
+	require.NoError(t, os.RemoveAll(filepath.Join(f.founder.dir, "domain")))
+	f.founder.args = slices.Concat(onDisk, []string{"--etcd", etcd.URLs[0]})
+	f.founder.start()
+	requireWhole("x", pids)
+
+	pids = apply("y")
+	file = f.backUp()
+	f.founder.stop(syscall.SIGTERM)
+	second := testetcd.Start(t, testetcd.Options{Members: 1})
+	f.must("restore", file, "--etcd", second.URLs[0])
+	f.founder.args = slices.Concat(onDisk, []string{"--etcd", second.URLs[0]})
+	f.founder.start()
+	requireWhole("y", pids)
 }
 
 func TestWhatAnOlderBackupLacksKeepsRunningAndIsTakenUp(t *testing.T) {
