@@ -2,6 +2,7 @@ package domain
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,6 +19,8 @@ func (w *world) messages(after uint64) (messages []string) {
 
 func TestANodesStoryInEvents(t *testing.T) {
 	inWorld(t, map[string]float64{"a": 10}, func(w *world) {
+		// The upkeep emits the usage events. Changes made at the instant of its tick would race with it.
+		time.Sleep(upkeepTick / 2)
 		w.apply(w.proposal(sized("w", 1)))
 		w.set("a", fakeNode{})
 		w.set("a", fakeNode{load: api.Load{Gauges: map[string]float64{api.CPUIdle: 100, api.MemFree: 5}}})
