@@ -33,6 +33,8 @@ type indexes struct {
 
 	runs                    map[string]*run
 	memosByRun, memosByName groups
+	// memoBytes is the sum of the memos' sizes.
+	memoBytes int64
 	// plannedWith has, by claim, the nodes that were in the same plan. It may have an empty set.
 	plannedWith map[string]map[string]bool
 	// Both are by node.
@@ -77,6 +79,7 @@ func (d *Domain) resetIndexes() {
 	d.memos.watch = func(key string, was, is *memo) {
 		regroup(d.memosByRun, key, was, is, func(m *memo) string { return m.Run })
 		regroup(d.memosByName, key, was, is, func(m *memo) string { return claimKey(m.Kind, m.Name) })
+		d.countMemoBytes(was, is)
 		d.updateRun(was, is)
 	}
 	d.tombstones.watch = func(id string, was, is *tombstone) {

@@ -39,6 +39,8 @@ type memo struct {
 
 	// stake is made of Placement when it is first needed.
 	stake *stake
+	// size is what it counts against the memos' budget.
+	size int64
 }
 
 func memoKey(run string, kind api.Kind, name, priorID string) string {
@@ -93,6 +95,10 @@ func (d *Domain) remember(m *memo) {
 			m.Written = other.Written.Add(1)
 		}
 	}
+	// etcd keeps what was deleted until it is compacted, and listings only make a message more exact.
+	if d.storage.Kind == api.StorageEtcd && d.storage.Short() {
+		m.Listings = nil
+	}
 	d.dropOlderListings(m)
 	d.memos.put(m.key(), m)
 	if same := d.memosByName[claimKey(m.Kind, m.Name)]; len(same) > memosPerName {
@@ -103,6 +109,7 @@ func (d *Domain) remember(m *memo) {
 			d.memos.delete(old.key())
 		}
 	}
+	d.trimMemos(m)
 }
 
 // dropMemos forgets the plans for a change that has been made.

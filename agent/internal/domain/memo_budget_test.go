@@ -1,0 +1,68 @@
+package domain
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// setStorage lasts until the next measurement, which the fake clock reaches only if the test sleeps.
+func (w *world) setStorage(storage api.Storage) {
+	time.Sleep(storagePeriod / 4)
+	w.d.mu.Lock()
+	defer w.d.mu.Unlock()
+	w.d.storage = storage
+}
+
+func (w *world) previewWithListing(name string, bytes int) {
+	_, err := w.d.Preview(w.Context(), api.PreviewRequest{
+		Proposal: w.proposal(sized(name, 0.1)), Run: name, Applying: new(false),
+		Listings: map[string]api.Listing{"bundle": {strings.Repeat("n", bytes): "hash"}},
+	})
+	require.NoError(w, err)
+}
+
+func (w *world) storedMemoBytes() (total int) {
+	require.NoError(w, w.d.store.Each("memos", func(_ string, value []byte) error {
+		total += len(value)
+		return nil
+	}))
+	return total
+}
+
+func TestAFloodOfLargePreviewsIsBoundedAndSparesOtherPlans(t *testing.T) {
+	const budget, listing = 1 << 20, 100 << 10
+	inWorld(t, map[string]float64{"a": 10}, func(w *world) {
+		w.setStorage(api.Storage{State: api.StorageOK, SizeBytes: budget * memoStorageDivisor})
+		w.plan("ordinary", w.proposal(sized("w", 1)))
+		for i := range 40 {
+			time.Sleep(time.Millisecond)
+			w.previewWithListing(fmt.Sprintf("flood%02d", i), listing)
+			require.Less(w, w.storedMemoBytes(), budget+listing)
+		}
+		w.d.mu.Lock()
+		defer w.d.mu.Unlock()
+		assert.Contains(w, w.d.memosByRun, "ordinary")
+		assert.Contains(w, w.d.memosByRun, "flood39")
+		assert.NotContains(w, w.d.memosByRun, "flood00")
+
+		counted := w.d.memoBytes
+		require.NoError(w, w.d.load())
+		assert.Equal(w, counted, w.d.memoBytes)
+	})
+}
+
+func TestListingsAreNotKeptWhileEtcdIsShortOfRoom(t *testing.T) {
+	inWorld(t, map[string]float64{"a": 10}, func(w *world) {
+		w.setStorage(api.Storage{Kind: api.StorageEtcd, State: api.StorageFull})
+		w.previewWithListing("w", 100<<10)
+		assert.Positive(w, w.storedMemoBytes())
+		assert.Less(w, w.storedMemoBytes(), 1<<10)
+	})
+}
