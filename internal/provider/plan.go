@@ -38,7 +38,10 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	}
 
 	request := api.PreviewRequest{Proposal: api.Proposal{Name: name}}
-	request.Spec, request.Unknown = r.validSpec(new(decoder), r.asked(req.Config.Raw, req.Plan.Raw), diags)
+	// The domain has no use for the timeouts, but keepPrior must learn at apply if they were unknown.
+	var d decoder
+	r.decodeTimeouts(&d, req.Plan.Raw)
+	request.Spec, request.Unknown = r.validSpec(&d, r.asked(req.Config.Raw, req.Plan.Raw), diags)
 	if diags.HasError() {
 		return
 	}

@@ -66,8 +66,8 @@ func (d *Domain) planPatiently(ctx context.Context, request api.PreviewRequest) 
 func (pl *planner) applying() bool { return api.Value(pl.Applying, false) }
 
 // mayBeApplying is for a provider that cannot tell. Only a plan refreshes the state first.
-func (pl *planner) mayBeApplying() bool {
-	return api.Value(pl.Applying, !pl.d.run(pl.Run).refreshed)
+func (d *Domain) mayBeApplying(request api.PreviewRequest) bool {
+	return api.Value(request.Applying, !d.run(request.Run).refreshed)
 }
 
 func (pl *planner) warn(summary string, path api.Path, format string, args ...any) {

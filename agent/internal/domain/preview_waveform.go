@@ -81,7 +81,7 @@ func (pl *planner) checkSources() error {
 			return nil
 		}
 	}
-	if changed == "" || !pl.mayBeApplying() {
+	if changed == "" || !pl.d.mayBeApplying(pl.PreviewRequest) {
 		return nil
 	}
 	// The files that run now may be those of a plan that needed no memo.

@@ -11,7 +11,7 @@ import (
 
 // unknownAtPlan returns, for an apply, the attributes that the newest plan did not know.
 func (d *Domain) unknownAtPlan(request api.PreviewRequest) api.Paths {
-	if !api.Value(request.Applying, false) {
+	if !d.mayBeApplying(request) {
 		return nil
 	}
 	if plans := d.earlierPlans(request.Proposal); len(plans) > 0 {

@@ -38,7 +38,7 @@ func (pl *planner) conclude(m *misfit) error {
 	answer, deferredIn := pl.recall()
 	switch {
 	case pl.memo.Placement == nil || deferredIn != "":
-	case pl.mayBeApplying() && pl.Applying == nil && answer != nil && !answer.equal(pl.memo.layout):
+	case pl.d.mayBeApplying(pl.PreviewRequest) && pl.Applying == nil && answer != nil && !answer.equal(pl.memo.layout):
 		pl.warn("The placement differs from an earlier plan", nil,
 			"An earlier plan put %s on %s, and now the answer is %s. If this is the apply of that plan, Terraform refuses it: run plan again. "+applyingAdvice,
 			pl.claim.key(), nodesOf(answer.Placement), nodesOf(pl.memo.Placement))
