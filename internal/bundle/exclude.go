@@ -31,15 +31,22 @@ type rule struct {
 	glob        string
 	foldersOnly bool
 	bringsBack  bool
+	// sweeping is set for a pattern such as "!*.py" or "!lib/**". Whoever writes one does
+	// not mean .#rx.py or lib/.env, so it does not override the defaults.
+	sweeping bool
 }
 
 type rules []rule
 
 // parseRules reads patterns that are written as the lines of a .gitignore.
 func parseRules(patterns []string) (rules, error) {
-	parsed := make(rules, len(patterns))
-	for i, pattern := range patterns {
-		r := &parsed[i]
+	var parsed rules
+	for _, pattern := range patterns {
+		pattern = strings.TrimRight(pattern, " \r")
+		if pattern == "" || strings.HasPrefix(pattern, "#") {
+			continue
+		}
+		var r rule
 		r.glob, r.bringsBack = strings.CutPrefix(pattern, "!")
 		r.glob, r.foldersOnly = strings.CutSuffix(r.glob, "/")
 		if r.glob == "" || !doublestar.ValidatePattern(r.glob) || slices.Contains(strings.Split(r.glob, "/"), "..") {
@@ -53,6 +60,9 @@ func parseRules(patterns []string) (rules, error) {
 		if strings.HasSuffix(r.glob, "/**") {
 			r.glob += "/*"
 		}
+		last := path.Base(r.glob)
+		r.sweeping = strings.HasPrefix(last, "*") && !matchesDefault(last)
+		parsed = append(parsed, r)
 	}
 	return parsed, nil
 }
@@ -62,11 +72,18 @@ func parseRules(patterns []string) (rules, error) {
 func (rs rules) leaveOut(name, location string) bool {
 	for _, r := range slices.Backward(rs) {
 		if doublestar.MatchUnvalidated(r.glob, name) && (!r.foldersOnly || isFolder(location)) {
-			return !r.bringsBack
+			return !r.bringsBack || r.sweeping && leftOutByDefault(name, location)
 		}
 	}
-	base := path.Base(name)
-	if slices.ContainsFunc(defaultExcludes, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, base) }) {
+	return leftOutByDefault(name, location)
+}
+
+func matchesDefault(base string) bool {
+	return slices.ContainsFunc(defaultExcludes, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, base) })
+}
+
+func leftOutByDefault(name, location string) bool {
+	if matchesDefault(path.Base(name)) {
 		return true
 	}
 	// Users name these two as they like.

@@ -41,6 +41,9 @@ func TestSecretsAndLitterAreLeftOutByDefault(t *testing.T) {
 	})
 	assert.Equal(t, "PK.txt lib/code.zip lib/taps.swp rx.py", shipped(t, dir))
 	assert.Equal(t, ".env PK.txt lib/code.zip lib/taps.swp review rx.py", shipped(t, dir, "!.env", "!review"))
+	assert.Equal(t, "rx.py", shipped(t, dir, "*", "!*/", "!*.py"), "a wildcard brings back no litter")
+	assert.Equal(t, "lib/code.zip lib/taps.swp", shipped(t, dir, "*", "!lib/", "!lib/**"), "nor a secret")
+	assert.Equal(t, ".env lib/.env.local rh.tfplan", shipped(t, dir, "*", "!lib/", "!.env*", "!*.tfplan"))
 	assert.Equal(t, ".env", shipped(t, filepath.Join(dir, ".env")), "a file that is named is shipped")
 }
 
@@ -58,7 +61,8 @@ func TestPatternsAreThoseOfAGitignore(t *testing.T) {
 	} {
 		assert.Equal(t, want, shipped(t, dir, strings.Fields(patterns)...), patterns)
 	}
-	for _, pattern := range []string{"", "!", "/", "[", "../x"} {
+	assert.Equal(t, "lib/build rx", shipped(t, dir, strings.Split("# logs [all\r\n*.log \r\n\r\nbuild/\r\n", "\n")...))
+	for _, pattern := range []string{"!", "/", "[", "../x"} {
 		_, err := new(Scanner).Scan(dir, []string{pattern})
 		assert.ErrorContains(t, err, "in source_exclude is not a pattern", pattern)
 	}
