@@ -61,6 +61,31 @@ func TestSpellingIsNoChangeAndSecretsStayHidden(t *testing.T) {
 	assert.NotContains(t, w.destroy(), "hunter2")
 }
 
+func TestAnUnknownValueKeepsItsSpellingWithoutApplying(t *testing.T) {
+	w := newFleet(t, "a").workspace()
+	w.provider = ""
+	config := func(trigger, n, timeouts string) {
+		w.write(node("a", 4), `resource "terraform_data" "late" {
+			input            = { n = 3, timeout = "1m" }
+			triggers_replace = `+trigger+`
+		}`, waveform("w", "a", components(idle("c", "env = { N = "+n+" }")), "timeouts = "+timeouts))
+	}
+	config("1", `"3"`, `{ create = "1m" }`)
+	w.apply()
+	config("2", "terraform_data.late.output.n", `{ create = terraform_data.late.output.timeout, update = null }`)
+	w.apply()
+	w.requireEmptyPlan()
+}
+
+func TestAWholeWaveformCanBeAskedAbout(t *testing.T) {
+	w := newFleet(t, "a").workspace()
+	w.write(node("a", 4, `resource_providers = { card = { inventories = { DSP = { total = 8 } } } }`),
+		waveform("w", "a", components(idle("c", "resources = { DSP = 8 }"))),
+		`data "rh_placement" "p" { waveforms = { w = rh_waveform.w } }`,
+		`output "fits" { value = data.rh_placement.p.fits }`)
+	assert.Contains(t, w.apply(), "fits = true")
+}
+
 func TestAHeredocSavedWithCRLFIsRefused(t *testing.T) {
 	f := newFleet(t, "a")
 	w := f.workspace()

@@ -24,7 +24,7 @@ const maxExponent = 1100
 type decoder struct {
 	// unknown lists the values that Terraform does not know yet.
 	unknown api.Paths
-	// crlf lists the strings that hold a CR LF.
+	// crlf lists the strings that hold a carriage return. Its line feed may be gone, as after split("\n", …).
 	crlf     api.Paths
 	problems []api.Problem
 }
@@ -157,7 +157,7 @@ func (d *decoder) decodePrimitive(value tftypes.Value, want tftypes.Type, at api
 
 	switch {
 	case want.Is(tftypes.String):
-		if strings.Contains(text, "\r\n") {
+		if strings.Contains(text, "\r") {
 			d.crlf = append(d.crlf, at)
 		}
 		return text

@@ -31,6 +31,11 @@ func describedType(attributes map[string]schema.Attribute) tftypes.Object {
 		if !attribute.IsRequired() {
 			object.OptionalAttributes[name] = struct{}{}
 		}
+		// rh_placement can be given a whole rh_waveform, and passes over what that has computed.
+		if !attribute.IsRequired() && !attribute.IsOptional() {
+			object.AttributeTypes[name] = tftypes.DynamicPseudoType
+			continue
+		}
 		switch attribute := attribute.(type) {
 		case schema.SingleNestedAttribute:
 			object.AttributeTypes[name] = describedType(attribute.Attributes)

@@ -15,7 +15,7 @@ import (
 // crlfHeredoc matches the line that opens a heredoc in a file that was saved with CR LF.
 var crlfHeredoc = regexp.MustCompile(`<<-?[\pL_][\pL\pN_-]*\r\n`)
 
-// refuseCRLFHeredocs returns a problem for each of these strings, which hold a CR LF, if the
+// refuseCRLFHeredocs returns a problem for each of these strings, which hold a CR, if the
 // configuration has a heredoc that was saved with such line ends. Terraform keeps them in the
 // string, where a shell takes the CR for a part of the line's last word.
 //

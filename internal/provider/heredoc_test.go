@@ -20,5 +20,6 @@ func TestCRLFIsRefusedOnlyWhereAHeredocWasSavedWithIt(t *testing.T) {
 	require.NoError(t, os.WriteFile(".terraform/modules/rx/rx.tf", []byte("locals {\r\n  c = <<-END\r\n  ATD\r\n  END\r\n}\r\n"), 0o644))
 	assert.Contains(t, validate(t, waveformResource(), written),
 		"Invalid components.rx.env.DIAL: The text has Windows line ends (CRLF), as does the heredoc at .terraform/modules/rx/rx.tf:2.")
+	assert.Contains(t, validate(t, waveformResource(), component(`env = { LINE = "take.iq\r" }`)), "Windows line ends", "as split leaves a line")
 	assert.Empty(t, validate(t, waveformResource(), component(`env = { DIAL = "ATD\n" }`)))
 }

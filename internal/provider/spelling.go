@@ -52,8 +52,8 @@ func (r *domainResource) meaning(raw tftypes.Value, name string) any {
 
 // samePaths reports whether Terraform finds each part of the configured value under the same
 // path in the prior one, which means the same. It does not where one has a map and the other an
-// object. The prior value cannot be planned then, as Terraform marks sensitive parts by their
-// paths, and would no longer hide them.
+// object, or where a list was a set. The prior value cannot be planned then, as Terraform marks
+// sensitive parts by their paths, and would no longer hide them.
 func samePaths(configured, prior tftypes.Value) bool {
 	if configured.IsNull() {
 		return true
@@ -67,6 +67,9 @@ func samePaths(configured, prior tftypes.Value) bool {
 			}
 		}
 	case tftypes.List, tftypes.Tuple:
+		if _, isSet := prior.Type().(tftypes.Set); isSet {
+			return false
+		}
 		before := as[[]tftypes.Value](prior)
 		for i, element := range as[[]tftypes.Value](configured) {
 			if !samePaths(element, before[i]) {

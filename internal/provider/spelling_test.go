@@ -30,6 +30,13 @@ func TestThePriorValueIsPlannedWhereItMeansTheSame(t *testing.T) {
 	}
 }
 
+func TestAListDoesNotStayASet(t *testing.T) {
+	r := waveformResource()
+	plan := configured(t, &r, component(`processors = ["arm"]`))
+	prior := configured(t, &r, component(`processors = toset(["arm"])`))
+	assert.True(t, plan.Equal(r.keepPrior(plan, prior, nil)), "a sensitive element would no longer be hidden")
+}
+
 func TestDriftChangesOnlyWhatDrifted(t *testing.T) {
 	r := waveformResource()
 	state := configured(t, &r, component(`env = tomap({ A = "1", B = "2" }), cpu_cores = "1", restart = null, os = "Linux"`))
