@@ -11,7 +11,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/affinity"
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/agent/internal/sca"
+	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )

@@ -18,7 +18,7 @@ import (
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/logfile"
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/agent/internal/sca"
+	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"

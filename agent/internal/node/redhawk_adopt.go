@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"terraform-provider-rh/agent/internal/sca"
+	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
 )
 

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"terraform-provider-rh/agent/internal/sca"
+	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
 )

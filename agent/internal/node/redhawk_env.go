@@ -9,7 +9,7 @@ import (
 	"strings"
 	"syscall"
 
-	"terraform-provider-rh/agent/internal/sca"
+	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
 )

@@ -8,7 +8,7 @@ import (
 	"path"
 	"time"
 
-	"terraform-provider-rh/agent/internal/sca"
+	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
 )
 

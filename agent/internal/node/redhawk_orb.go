@@ -15,7 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/agent/internal/sca"
+	"terraform-provider-rh/agent/internal/redhawk/sca"
 )
 
 // Each of these names omniORB's configuration file.

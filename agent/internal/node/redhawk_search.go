@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/agent/internal/sca"
+	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
 )
 

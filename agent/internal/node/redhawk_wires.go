@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"terraform-provider-rh/agent/internal/host"
-	"terraform-provider-rh/agent/internal/sca"
+	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
 )
 

@@ -14,7 +14,7 @@ import (
 	"unicode/utf8"
 
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/agent/internal/sca"
+	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 	"terraform-provider-rh/internal/api"
 )
 

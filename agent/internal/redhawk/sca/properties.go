@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 	"terraform-provider-rh/internal/api"
 )
 

@@ -3,7 +3,7 @@ package sca
 import (
 	"testing"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 )
 
 func TestRegistrarIsANamingContext(t *testing.T) {

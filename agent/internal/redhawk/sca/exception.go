@@ -3,7 +3,7 @@ package sca
 import (
 	"strings"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 )
 
 // maxExceptionText keeps a component's complaint fit for a status or a log.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 )
 
 const (

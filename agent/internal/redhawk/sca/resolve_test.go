@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 )
 
 func TestResolveThroughOmniNames(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 )
 
 func TestConnections(t *testing.T) {

@@ -3,7 +3,7 @@ package sca
 import (
 	"fmt"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 	"terraform-provider-rh/internal/api"
 )
 

@@ -3,7 +3,7 @@ package sca
 import (
 	"context"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 )
 
 // Connection is one that a uses port has.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 )
 
 // hostLookUpTime keeps a silent naming service from using up the caller's time

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"net/url"
 	"strings"
 
-	"terraform-provider-rh/agent/internal/giop"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 )
 
 // Resolve turns "IOR:...", "corbaloc::HOST[:PORT]/KEY" or
