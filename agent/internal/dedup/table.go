@@ -30,9 +30,14 @@ type Table struct {
 	pending map[string]json.RawMessage
 }
 
+// Reader is the part of a store that Open needs.
+type Reader interface {
+	Each(table string, visit func(key string, value []byte) error) error
+}
+
 // Open reads the values that a store has. Those that no record turns out to refer
 // to are deleted with the next writes, so Decode all records first.
-func Open(records store.Records) (*Table, error) {
+func Open(records Reader) (*Table, error) {
 	t := &Table{
 		byRecord: map[string]map[string]json.RawMessage{}, users: map[string]int{},
 		stored: map[string]json.RawMessage{}, pending: map[string]json.RawMessage{},

@@ -13,7 +13,7 @@ func (s *site) safeToPass(spec *api.WaveformSpec) bool {
 }
 
 // mayAbandon reports whether a roll-out goes on without word of an instance's end.
-func (d *Domain) mayAbandon(w *waveform, in *instance) bool {
+func (d *Core) mayAbandon(w *waveform, in *instance) bool {
 	s := d.site(in.Node)
 	if !s.down() || !d.hasListened() {
 		return false
@@ -27,18 +27,18 @@ func (d *Domain) mayAbandon(w *waveform, in *instance) bool {
 func (in *instance) mayRun() bool { return in.Goal == api.GoalRun && !in.Status.State.Over() }
 
 // abandon leaves an instance to its tombstone, which the node will find when it returns.
-func (d *Domain) abandon(w *waveform, in *instance) {
+func (d *Core) abandon(w *waveform, in *instance) {
 	w.remove(in)
 	d.waveforms.put(w.Name, w)
 	if in.mayRun() {
 		w.Rollout.Abandoned = append(w.Rollout.Abandoned, in.String())
-		d.tombstones.put(in.ID, &tombstone{Node: in.Node, Waveform: w.Name, Abandoned: true, Destroyed: w.Rollout.Destroy && !d.site(in.Node).fenced()})
+		d.tombstones.put(in.ID, &tombstone{Node: in.Node, Waveform: w.Name, Abandoned: true, Destroyed: w.Rollout.Phase == Destroying && !d.site(in.Node).fenced()})
 	}
 }
 
 // blockedBy returns a node that is down and whose word a roll-out waits for, or "".
 func (w *waveform) blockedBy() string {
-	for _, in := range w.Instances {
+	for _, in := range w.inOrder() {
 		if in.Ending && in.Status.State == api.StateNodeDown {
 			return in.Node
 		}
@@ -47,7 +47,7 @@ func (w *waveform) blockedBy() string {
 }
 
 // takeFence remembers the user's word for as long as it matters, which may be past the rh_node.
-func (d *Domain) takeFence(node string) {
+func (d *Core) takeFence(node string) {
 	for id := range api.Sorted(d.abandonedOn[node]) {
 		d.tombstones.change(id, func(t *tombstone) { t.Destroyed = false })
 	}

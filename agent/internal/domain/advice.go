@@ -85,6 +85,6 @@ func (v *view) fitsWithoutOthers(p api.Proposal) bool {
 	for i, node := range problem.Nodes {
 		problem.Nodes[i].Others, problem.Nodes[i].Inventory = gpp.Ledger{}, v.site(node.Name).inventory(nil)
 	}
-	_, refusal := placement.Solve(problem)
-	return refusal == nil
+	_, refusal, ok := v.runSolver(problem)
+	return ok && refusal == nil
 }

@@ -23,7 +23,7 @@ var resourceTables = []string{"waveforms", "nodes", "reservations", "filers", "l
 
 type recordName struct{ table, key string }
 
-func (d *Domain) refuseUnderAlarm() error {
+func (d *Core) refuseUnderAlarm() error {
 	if d.alarm {
 		return api.Errorf(api.CodeNotReady, alarmProblem)
 	}
@@ -32,7 +32,7 @@ func (d *Domain) refuseUnderAlarm() error {
 
 // checkUnderAlarm lets only a destroy pass that ends in a deletion. A resource that is
 // in use would be marked as retired, and the mark could be lost.
-func (d *Domain) checkUnderAlarm(change api.Change) error {
+func (d *Core) checkUnderAlarm(change api.Change) error {
 	if !d.alarm || change.Empty() && (change.Kind == api.KindWaveform || len(d.usersOf(change.Kind, change.Name)) == 0) {
 		return nil
 	}
@@ -41,9 +41,9 @@ func (d *Domain) checkUnderAlarm(change api.Change) error {
 
 // storable returns the writes to commit now. Under the alarm it holds the others back,
 // and afterwards it adds those that it held.
-func (d *Domain) storable(writes []store.Write) []store.Write {
+func (d *Core) storable(writes []store.Write) []store.Write {
 	if !d.alarm {
-		held := slices.Collect(maps.Values(d.heldWrites))
+		held := slices.SortedFunc(maps.Values(d.heldWrites), compareWrites)
 		clear(d.heldWrites)
 		return append(held, writes...)
 	}

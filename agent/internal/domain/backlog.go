@@ -29,26 +29,18 @@ type backlog struct {
 
 func newBacklog() backlog { return backlog{limiter: rate.NewLimiter(rushRate, rushBurst)} }
 
-// notifyOf tells a node of a roll-out's order. Only a create can wait, as it has stopped nothing.
-func (d *Domain) notifyOf(w *waveform, node string) {
-	switch l, b := d.link(node), &d.backlog; {
-	case !w.beingCreated():
-		d.notify(node)
-	case l.inBacklog || l.fetched != l.generation: // it will hear of this too
+// wakeInTurn is for a wake-up that is not urgent.
+func (d *Domain) wakeInTurn(node string) {
+	switch p, b := d.poll(node), &d.backlog; {
+	case p.inBacklog || p.fetched != p.generation: // It will hear of this too.
 	case len(b.nodes) == 0 && b.limiter.Allow():
-		d.notify(node)
+		p.wake()
 	default:
-		if l.inBacklog, b.nodes = true, append(b.nodes, node); len(b.nodes) == 1 {
+		p.inBacklog, b.nodes = true, append(b.nodes, node)
+		if len(b.nodes) == 1 {
 			time.AfterFunc(backlogTick, d.workOffBacklog)
 		}
 	}
-}
-
-func (w *waveform) beingCreated() bool { return w.Current == nil && w.Rollout.mayFail() }
-
-// holdsUp reports whether only a report can move the waveform on.
-func (b *backlog) holdsUp(w *waveform) bool {
-	return len(b.nodes) > 0 && w.beingCreated() && time.Now().Before(w.Rollout.Deadline)
 }
 
 // sent charges for an answer, with a debt of at most a second.
@@ -57,13 +49,14 @@ func (b *backlog) sent(instances int) {
 }
 
 func (d *Domain) workOffBacklog() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	d.lock()
+	defer d.unlock()
 	b := &d.backlog
 	b.quiet++
 	for told := 0; told < backlogStep && len(b.nodes) > 0 && (b.quiet > quietTicks || b.limiter.Allow()); told++ {
-		d.link(b.nodes[0]).inBacklog = false
-		d.notify(b.nodes[0])
+		p := d.poll(b.nodes[0])
+		p.inBacklog = false
+		p.wake()
 		b.nodes = b.nodes[1:]
 	}
 	if len(b.nodes) > 0 {

@@ -15,9 +15,9 @@ import (
 func TestOnlyCreatesWaitForARushToPass(t *testing.T) {
 	inWorld(t, threeNodes, func(w *world) {
 		w.apply(w.proposal(sized("old", 1, "a")))
-		w.d.mu.Lock()
+		w.d.lock()
 		w.d.backlog.limiter.SetBurst(0)
-		w.d.mu.Unlock()
+		w.d.unlock()
 
 		var creates []func() api.Operation
 		var update func() api.Operation
@@ -31,9 +31,9 @@ func TestOnlyCreatesWaitForARushToPass(t *testing.T) {
 		ended := time.Now()
 		assert.Nil(w, update().Failure)
 		assert.Equal(w, ended, time.Now(), "the update was through already")
-		w.d.mu.Lock()
+		w.d.lock()
 		assert.Equal(w, []string{"b"}, w.d.backlog.nodes)
-		w.d.mu.Unlock()
+		w.d.unlock()
 
 		for _, create := range creates {
 			require.Nil(w, create().Failure)

@@ -13,11 +13,11 @@ import (
 
 func (w *world) charges(run string) map[string][]gpp.Amount {
 	charges := map[string][]gpp.Amount{}
-	for _, s := range w.d.allSites() {
-		planned := w.d.viewOfRun(run)
-		charges[s.name] = []gpp.Amount{w.d.viewNow().charged(s).Total(), w.d.viewAhead().charged(s).Total(), planned.charged(planned.site(s.name)).Total()}
+	for _, s := range w.d.core.allSites() {
+		planned := w.d.core.viewOfRun(run)
+		charges[s.name] = []gpp.Amount{w.d.core.viewNow().charged(s).Total(), w.d.core.viewAhead().charged(s).Total(), planned.charged(planned.site(s.name)).Total()}
 	}
-	for _, v := range []*view{w.d.viewAhead(), w.d.viewOfRun(run)} {
+	for _, v := range []*view{w.d.core.viewAhead(), w.d.core.viewOfRun(run)} {
 		problem, _ := v.problem(subject{Proposal: api.Proposal{Kind: api.KindWaveform, Name: "probe", Spec: sized("probe", 1)}})
 		for _, node := range problem.Nodes {
 			charges[node.Name] = append(charges[node.Name], node.Others.Total())
@@ -49,16 +49,16 @@ func TestTheBooksAreThoseOfTheRecords(t *testing.T) {
 					_, _ = w.d.Submit(w.Context(), fmt.Sprint(random.Int()), api.Change{Proposal: p, Placement: preview.Placement, Revisions: preview.Revisions, Timeout: api.MaxDuration})
 				}
 			}
-			w.d.mu.Lock()
+			w.d.lock()
 			require.NoError(w, w.d.commit())
 			kept := w.charges(fmt.Sprint("plan", step))
-			for w.d.writing != nil || w.d.waveforms.changed() || w.d.statuses.changed() {
+			for w.d.writing != nil || w.d.core.Dirty() {
 				require.NoError(w, w.d.commit())
 				kept = w.charges(fmt.Sprint("plan", step))
 			}
-			require.NoError(w, w.d.load())
+			require.NoError(w, w.d.core.Reload(w.d.config.Records))
 			afresh := w.charges(fmt.Sprint("plan", step))
-			w.d.mu.Unlock()
+			w.d.unlock()
 			require.Equal(w, afresh, kept, "step %d", step)
 			w.set("a", fakeNode{cores: new(random.Float64())})
 		}

@@ -2,93 +2,41 @@ package domain
 
 import (
 	"cmp"
-	"context"
-	"crypto/rand"
-	"errors"
 	"slices"
-	"strings"
-	"time"
 
 	"terraform-provider-rh/internal/api"
 )
 
-// retryWait is how long a passing refusal is held back in case it clears.
-const retryWait = time.Second
-
-// Submit accepts a change exactly as it was planned, or refuses it. The key
-// makes it safe to send twice.
-func (d *Domain) Submit(ctx context.Context, key string, change api.Change) (_ api.Operation, err error) {
-	if !api.ValidName(key) {
-		return api.Operation{}, api.Errorf(api.CodeInvalid, "an operation needs a key of %s", api.NameRule)
+// Operation returns the progress of the change with a key, and whether there is one.
+func (d *Core) Operation(key string) (api.Operation, bool) {
+	o := d.operations.rows[key]
+	if o == nil {
+		return api.Operation{}, false
 	}
-	if err := invalid(change.Validate(nil)); err != nil {
-		return api.Operation{}, err
-	}
-	release := d.holdBundles(key, change)
-	defer func() { release(err) }()
-	if err := d.prepare(ctx, key, &change); err != nil {
-		return api.Operation{}, err
-	}
-
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.awaitFirstReports(ctx)
-
-	for deadline := time.Now().Add(retryWait); d.operations.rows[key] == nil; {
-		err := d.accept(key, change)
-		if err == nil {
-			break
-		}
-		if refusal, ok := errors.AsType[*api.Error](err); !ok || !refusal.Passing || !d.waitOn(ctx, d.changed, deadline) {
-			return api.Operation{}, err
-		}
-	}
-	return committed(d, d.progress(d.operations.rows[key]))
-}
-
-// prepare makes the checks that read files or ask nodes, and so take no lock.
-func (d *Domain) prepare(ctx context.Context, key string, change *api.Change) error {
-	if change.Waveform == nil {
-		return nil
-	}
-	if err := d.checkUploaded(*change.Waveform); err != nil || change.Takeover == nil {
-		return err
-	}
-	err := cmp.Or(d.checkUploaded(*change.Takeover.Spec.Waveform), d.sight(ctx, &change.Proposal))
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.operations.rows[key] != nil {
-		return nil // it is sent a second time, and the processes are managed by now
-	}
-	return err
-}
-
-// Operation returns the progress of a change, after a wait for its end.
-func (d *Domain) Operation(ctx context.Context, key string) (api.Operation, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.waitFor(ctx, retryWait, func() bool { return d.operations.rows[key] == nil || d.operations.rows[key].Done })
-	if d.operations.rows[key] == nil {
-		return api.Operation{}, api.Errorf(api.CodeNotFound, "the domain has no record of that operation")
-	}
-	return committed(d, d.progress(d.operations.rows[key]))
-}
-
-func (d *Domain) progress(o *operation) api.Operation {
 	progress := o.Operation
 	if !o.Done {
 		r := d.waveforms.rows[o.Name].Rollout
-		progress.Waiting, progress.Failure = r.waiting, r.Failure
+		progress.Waiting, progress.Failure = d.describeWait(r.Waiting), r.Failure
 	}
-	return progress
+	return progress, true
 }
 
-// accept changes no record unless it returns nil.
-func (d *Domain) accept(key string, change api.Change) error {
+// IsUnderWay reports whether the change with a key has been accepted and has not ended.
+func (d *Core) IsUnderWay(key string) bool {
+	o := d.operations.rows[key]
+	return o != nil && !o.Done
+}
+
+// Submit accepts a valid change exactly as it was planned, or refuses it and changes no record.
+// A second change with the same key does nothing.
+func (d *Core) Submit(key string, change api.Change) error {
+	if d.operations.rows[key] != nil {
+		return nil
+	}
 	if err := d.checkUnderAlarm(change); err != nil {
 		return err
 	}
-	o := &operation{Name: change.Name, Accepted: time.Now()}
+	o := &operation{Name: change.Name, Accepted: d.Now}
 	if change.Empty() {
 		d.operations.put(key, o)
 		d.destroy(key, o, change.Proposal)
@@ -102,7 +50,7 @@ func (d *Domain) accept(key string, change api.Change) error {
 	if change.Reclaim != "" { // the nodes and Terraform's state know it by that ID
 		o.Ref.ID = cmp.Or(o.Ref.ID, formerID(d.orphans(change.Name)))
 	}
-	o.Ref.ID = cmp.Or(o.Ref.ID, newID())
+	o.Ref.ID = cmp.Or(o.Ref.ID, d.newID())
 	switch change.Kind {
 	case api.KindNode:
 		d.nodes.put(change.Name, &node{Ref: o.Ref, Spec: *change.Node, Origin: change.Origin})
@@ -113,7 +61,6 @@ func (d *Domain) accept(key string, change api.Change) error {
 		d.putFiler(o.Ref, *change.Filer)
 	case api.KindLicense:
 		d.licenses.put(change.Name, &licenseRecord{Ref: o.Ref, Spec: *change.License})
-		d.notifyAll() // suspended jobs use its commands
 	case api.KindReservation:
 		d.reservations.put(change.Name, &reservation{Ref: o.Ref, Spec: *change.Reservation, Node: change.Placement[change.Name]})
 	case api.KindWaveform:
@@ -126,11 +73,9 @@ func (d *Domain) accept(key string, change api.Change) error {
 	return nil
 }
 
-func newID() string { return strings.ToLower(rand.Text()[:20]) }
-
-func (d *Domain) checkAcceptable(change api.Change) error {
+func (d *Core) checkAcceptable(change api.Change) error {
 	if w := d.waveforms.rows[change.Name]; change.Kind == api.KindWaveform && w != nil && w.Rollout != nil {
-		return api.Errorf(api.CodeNotReady, "Another change to waveform %s is under way, and waits for %s", w.Name, w.Rollout.waiting).ForNow()
+		return api.Errorf(api.CodeNotReady, "Another change to waveform %s is under way, and waits for %s", w.Name, d.describeWait(w.Rollout.Waiting)).ForNow()
 	}
 	if err := d.checkPrior(change.Proposal); err != nil {
 		return err
@@ -179,7 +124,7 @@ func (d *Domain) checkAcceptable(change api.Change) error {
 	return nil
 }
 
-func (d *Domain) checkNameFree(p api.Proposal) error {
+func (d *Core) checkNameFree(p api.Proposal) error {
 	if d.ref(p.Kind, p.Name).ID == "" {
 		return nil
 	}
@@ -190,7 +135,7 @@ func (d *Domain) checkNameFree(p api.Proposal) error {
 	return err
 }
 
-func (d *Domain) checkFit(change api.Change) error {
+func (d *Core) checkFit(change api.Change) error {
 	if len(change.Placement) == 0 {
 		return api.Errorf(api.CodePlanAgain, "The %s %s has no placement, as a node that it may use was not ready. "+
 			"Make it depend on its rh_node resources, and run plan again.", change.Kind, change.Name)

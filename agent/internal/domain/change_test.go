@@ -167,13 +167,13 @@ func TestOnlyUnusedFilesArePruned(t *testing.T) {
 		assert.Contains(w, w.refused(w.plan("run", w.proposal(spec))).Message, "has not been uploaded")
 		for content, m := range map[string]bundle.Manifest{"used": used, "unused": unused} {
 			require.NoError(w, w.d.AddFile(m.Files[0].Hash, strings.NewReader(content)))
-			require.NoError(w, os.Chtimes(w.d.files.Path(m.Files[0].Hash), time.Time{}, time.Now().Add(-2*unusedFileLife)))
+			require.NoError(w, os.Chtimes(w.d.config.Files.Path(m.Files[0].Hash), time.Time{}, time.Now().Add(-2*unusedFileLife)))
 		}
 		w.apply(w.proposal(spec))
-		time.Sleep(2 * uploadPatience)
+		time.Sleep(2 * UploadPatience)
 		require.NoError(w, w.d.cleanUp())
-		assert.Empty(w, w.d.files.Missing(used))
-		assert.Len(w, w.d.files.Missing(unused), 1)
+		assert.Empty(w, w.d.config.Files.Missing(used))
+		assert.Len(w, w.d.config.Files.Missing(unused), 1)
 	})
 }
 

@@ -69,7 +69,7 @@ func (r *reservation) claim() claim {
 //
 // Its spec and layout are those that the domain has accepted.
 // Homes and Had say where its parts really are, which may differ after a restore.
-func (d *Domain) replaced(p api.Proposal) (claim, bool) {
+func (d *Core) replaced(p api.Proposal) (claim, bool) {
 	if p.Takeover != nil {
 		// Processes that are taken over run already, so they have room whatever they are to be charged.
 		homes := homesOf(p.Takeover)
@@ -90,14 +90,14 @@ func (d *Domain) replaced(p api.Proposal) (claim, bool) {
 }
 
 // proposed returns the claim that p makes.
-func (d *Domain) proposed(p api.Proposal, at layout) claim {
+func (d *Core) proposed(p api.Proposal, at layout) claim {
 	old, _ := d.replaced(p)
 	return claim{Spec: p.Spec, layout: at, Homes: old.Homes, Had: old.Had}
 }
 
 // asksTheSame reports whether p changes nothing that decides its placement, and runs
 // where the domain has accepted it. Such a proposal needs no new check.
-func (d *Domain) asksTheSame(p api.Proposal) bool {
+func (d *Core) asksTheSame(p api.Proposal) bool {
 	old, ok := d.replaced(p)
 	return ok && p.Takeover == nil && old.equal(layout{old.Homes, old.Had}) && sameJSON(deciding(old.Spec), deciding(p.Spec))
 }

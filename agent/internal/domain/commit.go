@@ -1,121 +1,75 @@
 package domain
 
-import (
-	"cmp"
-	"errors"
-	"fmt"
-
-	"terraform-provider-rh/agent/internal/store"
-)
+import "cmp"
 
 // batch is the changes that one transaction stores. Those made while it is being
 // written gather in the next, so a busy domain makes few and large ones.
 type batch struct {
-	done bool
+	// done is closed when err has been set.
+	done chan struct{}
 	err  error
 }
 
-func (d *Domain) tables() map[string]durable {
-	return map[string]durable{
-		CredentialsTable: &d.credentials, "revocations": &d.revocations,
-		"agents": &d.agents, "nodes": &d.nodes, "reservations": &d.reservations, "waveforms": &d.waveforms, "filers": &d.filers, "licenses": &d.licenses,
-		"statuses": &d.statuses, "tombstones": &d.tombstones, "operations": &d.operations, "memos": &d.memos, "events": &d.events,
-		"uploads": &d.uploads,
-	}
-}
+func newBatch() *batch { return &batch{done: make(chan struct{})} }
 
-func (d *Domain) load() error {
-	d.resetIndexes()
-	d.heldWrites = map[recordName]store.Write{}
-	var failure error
-	for name, t := range d.tables() {
-		if err := t.load(d.store, name); err != nil {
-			failure = fmt.Errorf("cannot read the domain's %s: %w", name, err)
-		}
-	}
-	d.restoreStatuses()
-	d.lastEvent = 0
-	for _, event := range d.events.rows {
-		d.lastEvent = max(d.lastEvent, event.Sequence)
-	}
-	d.lastLogged = d.lastEvent
-	return failure
+func (b *batch) finish(err error) {
+	b.err = err
+	close(b.done)
 }
 
 // commit returns when all that has changed so far is stored. If it cannot be, the
 // changes are undone. So whoever tells of a record calls it before answering, and
-// nobody acts on what a restart would forget.
-//
-// It gives up the lock meanwhile: records must be looked up again afterwards.
+// nobody acts on what a restart would forget. It gives up the lock meanwhile.
 func (d *Domain) commit() error {
-	if err := cmp.Or(d.broken, d.Deposed()); err != nil {
+	if err := cmp.Or(d.core.Broken(), d.Deposed()); err != nil {
 		return err
 	}
 	b := d.writing
-	for _, t := range d.tables() {
-		if t.changed() {
-			b = d.gathering
-		}
+	if d.core.Dirty() {
+		b = d.gathering
 	}
 	if b == nil {
 		return nil
 	}
-	for !b.done {
+	for b == d.writing || b == d.gathering {
 		if d.writing == nil {
 			d.write()
 		} else {
-			d.written.Wait()
+			d.awaitBatch(d.writing)
 		}
 	}
 	return b.err
 }
 
-func (d *Domain) write() {
-	// However many nodes have reported on a waveform, it takes one step.
-	slotsFreed := false
-	for name := range d.reported {
-		if w := d.waveforms.rows[name]; w != nil {
-			slotsFreed = slotsFreed || d.withJobs[name]
-			d.advance(w)
-		}
-	}
-	if clear(d.reported); slotsFreed {
-		d.runQueue()
-	}
+func (d *Domain) awaitBatch(b *batch) {
+	d.unlock()
+	defer d.lock()
+	<-b.done
+}
 
-	var writes []store.Write
-	var err error
-	for name, t := range d.tables() {
-		some, encodeErr := t.takeWrites(name)
-		writes, err = append(writes, some...), errors.Join(err, encodeErr)
-	}
-	b, lastEvent := d.gathering, d.lastEvent
-	d.writing, d.gathering = b, &batch{}
+// write stores the batch that has gathered.
+func (d *Domain) write() {
+	writes, err := d.core.BeginCommit()
+	d.writing, d.gathering = d.gathering, newBatch()
 	if err == nil {
-		writes = d.storable(writes)
-		d.mu.Unlock()
-		err = d.store.Commit(writes)
-		d.mu.Lock()
+		d.unlock()
+		err = d.config.Records.Commit(writes)
+		d.lock()
 	}
-	if d.storeFailure = nil; err != nil {
-		d.alarm = d.alarm || errors.Is(err, store.ErrOnlyDeletes)
-		unread := d.load()
-		if d.storeFailure = fmt.Errorf("the domain cannot write to its store: %w", errors.Join(err, unread)); unread != nil {
-			d.broken = d.storeFailure
-		}
-		*d.gathering, d.gathering = batch{true, d.storeFailure}, &batch{}
-	} else {
-		d.logEvents(lastEvent)
+	err = d.core.EndCommit(err, d.config.Records)
+	if err != nil { // The changes that gathered meanwhile have been undone too.
+		d.gathering.finish(err)
+		d.gathering = newBatch()
 	}
-	*b, d.writing = batch{true, d.storeFailure}, nil
-	d.written.Broadcast()
+	d.writing.finish(err)
+	d.writing = nil
 	d.broadcast()
 }
 
-// committed returns an answer once what it tells of is stored.
-func committed[T any](d *Domain, answer T) (T, error) {
+// committed returns the outcome of a step once all that it tells of is stored.
+func committed[T any](d *Domain, answer T, refusal error) (T, error) {
 	if err := d.commit(); err != nil {
 		return *new(T), err
 	}
-	return answer, nil
+	return answer, refusal
 }

@@ -49,8 +49,6 @@ func TestAReportThatCouldNotBeStoredIsStoredWhenItIsRepeated(t *testing.T) {
 		failing.full.Store(false)
 		require.NoError(t, report(finished, work))
 
-		var stored table[statuses]
-		require.NoError(t, stored.load(records, "statuses"))
-		assert.Equal(t, api.StateFinished, (*stored.rows["a"])[work.Instances[0].ID].State)
+		assert.Equal(t, api.StateFinished, (*w.reloaded().statuses.rows["a"])[work.Instances[0].ID].State)
 	})
 }

@@ -36,7 +36,7 @@ func (v *version) wanted(in *instance, audit string) wanted {
 	return next
 }
 
-func (d *Domain) want(w *waveform, in *instance, next wanted) {
+func (d *Core) want(w *waveform, in *instance, next wanted) {
 	// One whose peer has been replaced has the same orders, and yet has work to do.
 	if in.Wanted == nil || !sameJSON(in.Wanted, next) || !in.Awaited && !d.underControl(w, in) {
 		in.Wanted = &next
@@ -44,7 +44,7 @@ func (d *Domain) want(w *waveform, in *instance, next wanted) {
 	}
 }
 
-func (d *Domain) setStarted(w *waveform, in *instance, started bool) {
+func (d *Core) setStarted(w *waveform, in *instance, started bool) {
 	if in.Wanted.Started != started {
 		in.Wanted.Started = started
 		d.expect(w, in)
@@ -52,7 +52,7 @@ func (d *Domain) setStarted(w *waveform, in *instance, started bool) {
 }
 
 // control fills in the references that the instance's peers have now.
-func (d *Domain) control(w *waveform, in *instance) *api.Control {
+func (d *Core) control(w *waveform, in *instance) *api.Control {
 	if in.Wanted == nil {
 		return nil
 	}
@@ -60,11 +60,11 @@ func (d *Domain) control(w *waveform, in *instance) *api.Control {
 	for _, l := range in.Wanted.Links {
 		control.Wires = append(control.Wires, api.Wire{Key: l.Key, ID: l.ID, Uses: d.plug(w, l.Uses), Provides: d.plug(w, l.Provides)})
 	}
-	control.Version = keyedHash(d.Credentials().RevisionKey, control)
+	control.Version = keyedHash(d.revisionKey(), control)
 	return &control
 }
 
-func (d *Domain) plug(w *waveform, end api.End) api.Plug {
+func (d *Core) plug(w *waveform, end api.End) api.Plug {
 	if end.Reference != "" {
 		label := end.Reference
 		if strings.HasPrefix(label, "IOR:") {
@@ -108,7 +108,7 @@ func (w *waveform) live(component string) (found *instance) {
 
 // underControl reports whether the node has acted on the latest orders, with or
 // without success.
-func (d *Domain) underControl(w *waveform, in *instance) bool {
+func (d *Core) underControl(w *waveform, in *instance) bool {
 	control := d.control(w, in)
 	return control != nil && in.Status.Applied == control.Version
 }
@@ -116,20 +116,4 @@ func (d *Domain) underControl(w *waveform, in *instance) bool {
 // beyondControl reports whether there is no use in waiting for the instance to obey.
 func (in *instance) beyondControl() bool {
 	return in.Status.State.Over() || in.Status.State.Degraded() && !in.Status.State.Disobedient()
-}
-
-// notifyWired tells the nodes that may have to connect anew, as a component has
-// got or lost its reference.
-func (d *Domain) notifyWired() {
-	nodes := map[string]bool{}
-	for name := range d.withLinks {
-		for _, in := range d.waveforms.rows[name].Instances {
-			nodes[in.Node] = nodes[in.Node] || in.Wanted != nil && len(in.Wanted.Links) > 0
-		}
-	}
-	for node, wired := range nodes {
-		if wired {
-			d.notify(node)
-		}
-	}
 }

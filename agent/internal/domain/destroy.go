@@ -9,7 +9,7 @@ import (
 )
 
 // destroy goes by the ID. A resource that has taken the name since is left alone.
-func (d *Domain) destroy(key string, o *operation, p api.Proposal) {
+func (d *Core) destroy(key string, o *operation, p api.Proposal) {
 	o.Ref, o.Done = p.Prior, true
 	if d.ref(p.Kind, p.Name).ID != p.Prior.ID {
 		return
@@ -26,7 +26,6 @@ func (d *Domain) destroy(key string, o *operation, p api.Proposal) {
 		d.reservations.change(p.Name, func(r *reservation) { r.Retired = true })
 	case api.KindFiler:
 		d.filers.change(p.Name, func(f *filerRecord) { f.Retired = true })
-		d.notifyAll()
 	case api.KindLicense:
 		d.licenses.change(p.Name, func(l *licenseRecord) { l.Retired = true })
 	}
@@ -40,7 +39,7 @@ func (d *Domain) destroy(key string, o *operation, p api.Proposal) {
 
 // lastingUsers returns the users of what p destroys, except those that the same plan takes off it.
 // Terraform destroys a dependency before it updates its former dependents.
-func (d *Domain) lastingUsers(p api.Proposal) []string {
+func (d *Core) lastingUsers(p api.Proposal) []string {
 	present := d.usersOf(p.Kind, p.Name)
 	if len(present) == 0 {
 		return nil
@@ -61,7 +60,7 @@ func (d *Domain) lastingUsers(p api.Proposal) []string {
 }
 
 // sweepRetired removes what has retired and lost its last user.
-func (d *Domain) sweepRetired() {
+func (d *Core) sweepRetired() {
 	unused := func(kind api.Kind, name string) bool { return len(d.usersOf(kind, name)) == 0 }
 	d.reservations.deleteFunc(func(r *reservation) bool { return r.Retired && unused(api.KindReservation, r.Spec.Name) })
 	d.nodes.deleteFunc(func(n *node) bool { return n.Retired && unused(api.KindNode, n.Spec.Name) })
@@ -69,14 +68,14 @@ func (d *Domain) sweepRetired() {
 	d.licenses.deleteFunc(func(l *licenseRecord) bool { return l.Retired && unused(api.KindLicense, l.Spec.Name) })
 }
 
-func (d *Domain) usersOf(kind api.Kind, name string) []string {
+func (d *Core) usersOf(kind api.Kind, name string) []string {
 	if d.book(); kind == api.KindNode {
 		return slices.Sorted(maps.Keys(d.now.on[name]))
 	}
 	return slices.Sorted(maps.Keys(d.now.about[uses(kind, name)]))
 }
 
-func (d *Domain) waveformsWith(match func(*version) bool) []string {
+func (d *Core) waveformsWith(match func(*version) bool) []string {
 	var keys []string
 	for name, w := range api.Sorted(d.waveforms.rows) {
 		if slices.ContainsFunc(w.versions(), match) {

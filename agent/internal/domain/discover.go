@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,21 +9,15 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Discover lists what the domain has, and with search what its nodes could take over.
-func (d *Domain) Discover(ctx context.Context, search bool) api.Discovery {
-	discovery := api.Discovery{Importables: d.managedImportables()}
-	if !search {
-		return discovery
-	}
-	sightings, unsearched := d.search(ctx, "", api.Search{})
-	d.mu.Lock()
+// addSightings adds to a discovery what the nodes could take over.
+func (d *Core) addSightings(discovery *api.Discovery, answers map[string]api.Answer) {
+	sightings, unsearched := d.sightings(answers)
 	adopted := d.adopted()
 	for _, s := range sightings {
 		if !d.site(s.Node).admitted() && !slices.Contains(discovery.Unadmitted, s.Node) {
 			discovery.Unadmitted = append(discovery.Unadmitted, s.Node)
 		}
 	}
-	d.mu.Unlock()
 	sightings = slices.DeleteFunc(sightings, func(s api.Sighting) bool { return adopted[s.ProcessID] != "" })
 
 	discovery.Unsearched = unsearched
@@ -37,12 +30,10 @@ func (d *Domain) Discover(ctx context.Context, search bool) api.Discovery {
 			})
 		}
 	}
-	return discovery
 }
 
-func (d *Domain) managedImportables() []api.Importable {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+// managedImportables lists the resources that the domain has, and the waveforms that it has lost.
+func (d *Core) managedImportables() []api.Importable {
 	importables := []api.Importable{}
 	add := func(kind api.Kind, names []string) {
 		for _, name := range names {

@@ -1,10 +1,9 @@
 package domain
 
 import (
-	"context"
 	"fmt"
+	"log/slog"
 	"slices"
-	"time"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -16,11 +15,11 @@ const eventsPerAnswer = 1_000
 func eventKey(sequence uint64) string { return fmt.Sprintf("%020d", sequence) }
 
 // emit adds an event to the next commit, and drops the oldest if there are too many.
-func (d *Domain) emit(event api.Event) {
+func (d *Core) emit(event api.Event) {
 	d.lastEvent++
 	event.Sequence, event.Message = d.lastEvent, api.Printable(event.Message)
 	if event.Time.IsZero() {
-		event.Time = time.Now().UTC()
+		event.Time = d.Now.UTC()
 	}
 	if n := d.nodes.rows[event.Node]; n != nil {
 		event.DeviceID = n.Ref.ID
@@ -32,22 +31,22 @@ func (d *Domain) emit(event api.Event) {
 }
 
 // logEvents is for after their commit.
-func (d *Domain) logEvents(upTo uint64) {
+func (d *Core) logEvents(upTo uint64) {
 	for ; d.lastLogged < upTo; d.lastLogged++ {
 		if event := d.events.rows[eventKey(d.lastLogged+1)]; event != nil {
-			d.log.Info(event.Message, "event", event.Kind)
+			d.log(slog.LevelInfo, event.Message, "event", event.Kind)
 		}
 	}
 }
 
-func (d *Domain) emitDeployment(w *waveform, news string) {
+func (d *Core) emitDeployment(w *waveform, news string) {
 	d.emit(api.Event{Kind: api.EventDeployment, Waveform: w.Name, ApplicationID: w.Ref.ID, Message: "waveform " + w.Name + " " + news})
 }
 
 var nodesKinds = []api.EventKind{api.EventAbnormalTermination, api.EventForcedKill, api.EventProgrammed}
 
 // takeEvents keeps a node's events, each once, and only the kinds that are its to tell.
-func (d *Domain) takeEvents(node string, events []api.Event) {
+func (d *Core) takeEvents(node string, events []api.Event) {
 	for _, e := range events {
 		if d.eventKeys[e.Key] || !slices.Contains(nodesKinds, e.Kind) {
 			continue
@@ -63,18 +62,11 @@ func (d *Domain) takeEvents(node string, events []api.Event) {
 	}
 }
 
-// Events returns those after a sequence number. With wait, it waits some time
-// for there to be one.
-func (d *Domain) Events(ctx context.Context, after uint64, wait bool) []api.Event {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	// Those that have been logged have been stored.
-	if after > d.lastLogged {
-		after = 0 // the number is from a store that has been replaced
-	}
-	if wait {
-		d.waitFor(ctx, longPoll, func() bool { return d.lastLogged > after })
-	}
+// LastEvent returns the sequence number of the newest event that is stored.
+func (d *Core) LastEvent() uint64 { return d.lastLogged }
+
+// Events returns the first of the stored events after a sequence number.
+func (d *Core) Events(after uint64) []api.Event {
 	events := []api.Event{}
 	oldest := d.lastEvent - uint64(len(d.events.rows)) + 1
 	for sequence := max(after+1, oldest); sequence <= d.lastLogged && len(events) < eventsPerAnswer; sequence++ {

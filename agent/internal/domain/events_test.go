@@ -53,14 +53,14 @@ func TestANodesStoryInEvents(t *testing.T) {
 
 func TestOnlyTheNewestEventsAreKept(t *testing.T) {
 	inWorld(t, nil, func(w *world) {
-		w.d.mu.Lock()
+		w.d.lock()
 		for range api.MaxEvents + 10 {
-			w.d.emit(api.Event{})
+			w.d.core.emit(api.Event{})
 		}
 		require.NoError(w, w.d.commit())
-		require.NoError(w, w.d.load())
-		assert.Len(w, w.d.events.rows, api.MaxEvents)
-		w.d.mu.Unlock()
+		require.NoError(w, w.d.core.Reload(w.d.config.Records))
+		assert.Len(w, w.d.core.events.rows, api.MaxEvents)
+		w.d.unlock()
 		assert.EqualValues(w, 11, w.d.Events(w.Context(), 0, false)[0].Sequence)
 		assert.Len(w, w.messages(api.MaxEvents), 10)
 	})

@@ -3,6 +3,7 @@ package domain
 import (
 	"cmp"
 	"path"
+	"strings"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
@@ -99,7 +100,7 @@ func (v *view) checkParts(vars variables, component string, parts []string) erro
 	longest, ownBytes := map[string]int{}, map[string]int64{}
 	for _, part := range parts {
 		own := vars.own(part, func(port api.PortVariable) string { return "[" + vars.Listeners[port.Stream].Host + "]:65535" })
-		own[api.VarInstance], own[api.VarWorkDir] = newID(), v.site(vars.Placement[part]).workDir(vars.Spec.Name, part)
+		own[api.VarInstance], own[api.VarWorkDir] = strings.Repeat("i", idLength), v.site(vars.Placement[part]).workDir(vars.Spec.Name, part)
 		ownBytes[part] = api.EnvBytes(own)
 		for name, value := range own {
 			longest[name] = max(longest[name], len(value))

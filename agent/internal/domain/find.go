@@ -2,7 +2,6 @@ package domain
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,43 +9,10 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Find describes what an import id names. It changes nothing, here or on a node.
-func (d *Domain) Find(ctx context.Context, request api.FindRequest) (api.Found, error) {
-	if name := d.takenOverAs(ctx, request.Claim); name != "" {
-		return api.Found{TakenOverAs: name}, nil
-	}
-	if id, _ := api.ParseImportID(request.ID); id.Forgotten != "" {
-		return d.findForgotten(ctx, id.Forgotten, request.Nodes)
-	}
-	return d.find(ctx, request, nil)
-}
-
-// takenOverAs waits for a takeover under that claim to adopt its processes, or to give up.
-func (d *Domain) takenOverAs(ctx context.Context, claim string) (name string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.awaitFirstReports(ctx)
-	d.waitFor(ctx, longPoll, func() bool {
-		for _, w := range d.waveforms.rows {
-			if claim != "" && w.Claim == claim {
-				if w.Current == nil {
-					return false
-				}
-				name = w.Name
-			}
-		}
-		return true
-	})
-	return name
-}
-
-func (d *Domain) find(ctx context.Context, request api.FindRequest, properties map[string][]api.Property) (api.Found, error) {
-	id, err := api.ParseImportID(request.ID)
-	if err != nil {
-		return api.Found{}, err
-	}
-	sightings, unsearched := d.search(ctx, id.Node, api.Search{PIDs: id.PIDs, Application: id.Application, Properties: properties})
-	var found api.Found
+// identify describes what an import id names among the nodes' answers. If the request has
+// a seal, they must be the same processes as when it was given out.
+func (d *Core) identify(request api.FindRequest, id api.ImportID, answers map[string]api.Answer) (found api.Found, err error) {
+	sightings, unsearched := d.sightings(answers)
 	switch {
 	case id.Node == "":
 		found, err = foundApplication(id, sightings, unsearched)
@@ -66,31 +32,27 @@ func (d *Domain) find(ctx context.Context, request api.FindRequest, properties m
 	return found, nil
 }
 
-// search asks one node, or with "" all. It also says why any did not answer.
-func (d *Domain) search(ctx context.Context, node string, search api.Search) (sightings []api.Sighting, unsearched map[string]string) {
-	d.mu.Lock()
-	d.awaitFirstReports(ctx)
-	queries := map[string]api.Query{node: {Search: &search}}
-	if node == "" {
-		clear(queries)
-		for name := range d.agents.rows {
-			queries[name] = api.Query{Search: &search}
-		}
+// searchQueries asks one node, or with "" all.
+func (d *Core) searchQueries(node string, search api.Search) map[string]api.Query {
+	if node != "" {
+		return map[string]api.Query{node: {Search: &search}}
 	}
-	d.mu.Unlock()
-	answers := d.askAll(ctx, queries)
+	queries := map[string]api.Query{}
+	for name := range d.agents.rows {
+		queries[name] = api.Query{Search: &search}
+	}
+	return queries
+}
 
-	d.mu.Lock()
-	defer d.mu.Unlock()
+// sightings returns what the nodes have found, and why any of them did not answer.
+func (d *Core) sightings(answers map[string]api.Answer) (sightings []api.Sighting, unsearched map[string]string) {
 	unsearched, adopted := map[string]string{}, d.adopted()
 	for name, answer := range api.Sorted(answers) {
 		if answer.Failure != "" {
 			unsearched[name] = api.Printable(answer.Failure)
 		}
 		for _, s := range answer.Sightings {
-			if s.Node = name; adopted[s.ProcessID] != "" {
-				s.Refusal = adopted[s.ProcessID]
-			}
+			s.Node, s.Refusal = name, cmp.Or(adopted[s.ProcessID], s.Refusal)
 			sightings = append(sightings, s)
 		}
 	}
@@ -99,7 +61,7 @@ func (d *Domain) search(ctx context.Context, node string, search api.Search) (si
 
 // adopted has a refusal for each process that is or is being taken over. Another
 // agent on the same machine would not know.
-func (d *Domain) adopted() map[api.ProcessID]string {
+func (d *Core) adopted() map[api.ProcessID]string {
 	refusals := map[api.ProcessID]string{}
 	for _, w := range d.waveforms.rows {
 		for _, in := range w.Instances {
@@ -112,7 +74,7 @@ func (d *Domain) adopted() map[api.ProcessID]string {
 }
 
 // oncePerMachine gives a process that several agents see to the first that can take it.
-func (d *Domain) oncePerMachine(sightings []api.Sighting) []api.Sighting {
+func (d *Core) oncePerMachine(sightings []api.Sighting) []api.Sighting {
 	rank := func(s api.Sighting) int {
 		if s.Refusal != "" {
 			return 2
@@ -154,17 +116,15 @@ func foundProcesses(sightings []api.Sighting) (api.Found, error) {
 func nameOfProcess(s api.Sighting) string { return api.AsName(fmt.Sprintf("%.50s-%d", s.Name, s.PID)) }
 
 // complete adds what keeps the components where they are, their revisions and the seal.
-func (d *Domain) complete(found *api.Found) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (d *Core) complete(found *api.Found) {
 	revisions, nodes := map[string]string{}, map[string]bool{}
 	for key, s := range found.Components {
-		s.Revision = keyedHash(d.Credentials().RevisionKey, []any{s.ProcessID, api.Value(s.Member, api.Member{}).ID})
+		s.Revision = keyedHash(d.revisionKey(), []any{s.ProcessID, api.Value(s.Member, api.Member{}).ID})
 		found.Components[key], revisions[key], nodes[s.Node] = s, s.Revision, true
 		if c, plain := found.Waveform.Components[key]; plain && d.nodes.rows[s.Node] != nil {
 			c.DeviceRequires = d.nodes.rows[s.Node].Spec.DeployerRequires
 			found.Waveform.Components[key] = c
 		}
 	}
-	found.Waveform.Nodes, found.Seal = slices.Sorted(maps.Keys(nodes)), keyedHash(d.Credentials().RevisionKey, slices.Sorted(maps.Values(revisions)))
+	found.Waveform.Nodes, found.Seal = slices.Sorted(maps.Keys(nodes)), keyedHash(d.revisionKey(), slices.Sorted(maps.Values(revisions)))
 }

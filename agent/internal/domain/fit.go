@@ -24,7 +24,10 @@ func (v *view) solve(subjects ...subject) (map[string]layout, *misfit) {
 	if m != nil {
 		return nil, m
 	}
-	solution, refusal := placement.Solve(p)
+	solution, refusal, ok := v.runSolver(p)
+	if !ok {
+		return nil, &misfit{}
+	}
 	if refusal != nil {
 		m := &misfit{Problem: api.Problem{Message: refusal.String()}, unit: &refusal.Unit, crowded: refusal.Cause >= placement.CauseBusy && !refusal.OutOfBudget}
 		if refusal.Cause == placement.CauseResources && len(v.held(nil)) == 0 {
@@ -121,8 +124,8 @@ func (v *view) unadmittedThatWouldDo(p api.Proposal) []string {
 		return nil
 	}
 	problem.Nodes = slices.DeleteFunc(problem.Nodes, func(n placement.Node) bool { return n.Closed == notAdmitted })
-	solution, _ := placement.Solve(problem)
-	names := slices.DeleteFunc(solution.Nodes, func(name string) bool { return v.site(name).node != nil })
+	solution, _, _ := v.runSolver(problem)
+	names := slices.DeleteFunc(slices.Clone(solution.Nodes), func(name string) bool { return v.site(name).node != nil })
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -3,7 +3,6 @@ package domain
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -74,19 +73,34 @@ func inWorld(t *testing.T, cores map[string]float64, test func(*world)) {
 // keepComparingWithTheStore catches a record that was changed in place and not put.
 func (w *world) keepComparingWithTheStore() {
 	for wait.For(w.Context(), 700*time.Millisecond) {
-		w.d.mu.Lock()
-		if w.d.writing == nil && !w.d.waveforms.changed() && !w.d.statuses.changed() {
-			stored := &Domain{store: w.d.store}
-			assert.NoError(w, errors.Join(stored.waveforms.load(w.d.store, "waveforms"), stored.statuses.load(w.d.store, "statuses")))
-			stored.restoreStatuses()
-			assert.Equal(w, string(encode(w.d.waveforms.rows)), string(encode(stored.waveforms.rows)))
+		w.d.lock()
+		if w.d.writing == nil && !w.d.core.Dirty() {
+			stored := w.reloaded()
+			assert.Equal(w, string(encode(w.d.core.waveforms.rows)), string(encode(stored.waveforms.rows)))
 			for name, waveform := range stored.waveforms.rows {
+				if r := waveform.Rollout; r != nil {
+					assert.Equal(w, w.d.core.waveforms.rows[name].Rollout.Phase, r.Phase)
+				}
 				for id, in := range waveform.Instances {
-					assert.Equal(w, w.d.waveforms.rows[name].Instances[id].Status, in.Status)
+					assert.Equal(w, w.d.core.waveforms.rows[name].Instances[id].Status, in.Status)
 				}
 			}
 		}
-		w.d.mu.Unlock()
+		w.d.unlock()
+	}
+}
+
+// reloaded returns a second core, with the records as they are stored.
+func (w *world) reloaded() *Core {
+	stored, err := New(Options{}, w.d.config.Records, time.Now())
+	assert.NoError(w, err)
+	return stored
+}
+
+// wakeAll is for a test that has changed records behind the core's back. The lock must be held.
+func (w *world) wakeAll() {
+	for _, p := range w.d.polls {
+		p.wake()
 	}
 }
 
@@ -138,9 +152,9 @@ func (w *world) checkNotified(node string, last, work api.Assignments) {
 		}
 		return string(encode([]any{byID, work.Holders, work.Filers, work.Slots, slices.Sorted(slices.Values(work.Tombstones))}))
 	}
-	w.d.mu.Lock()
-	defer w.d.mu.Unlock()
-	if last.Cursor == w.d.cursor(node) && !w.d.link(node).inBacklog {
+	w.d.lock()
+	defer w.d.unlock()
+	if last.Cursor == w.d.cursor(node) && !w.d.poll(node).inBacklog {
 		assert.JSONEq(w, orders(last), orders(work), "%s was not notified", node)
 	}
 }
@@ -234,9 +248,9 @@ func (w *world) proposal(spec api.Spec) api.Proposal {
 }
 
 func (w *world) destruction(kind api.Kind, name string) api.Proposal {
-	w.d.mu.Lock()
-	defer w.d.mu.Unlock()
-	return api.Proposal{Kind: kind, Name: name, Prior: w.d.ref(kind, name)}
+	w.d.lock()
+	defer w.d.unlock()
+	return api.Proposal{Kind: kind, Name: name, Prior: w.d.core.ref(kind, name)}
 }
 
 func (w *world) preview(run string, p api.Proposal) (api.Preview, error) {

@@ -145,7 +145,7 @@ func (v *view) deviceHolders(s *site, unit placement.Unit, subjects []claim) []h
 }
 
 // licenseHolders returns the jobs that have licences of a pool now, except those of one waveform.
-func (d *Domain) licenseHolders(pool, except string) []holder {
+func (d *Core) licenseHolders(pool, except string) []holder {
 	amounts := map[string]int64{}
 	for name := range d.withJobs {
 		for _, in := range d.waveforms.rows[name].Instances {

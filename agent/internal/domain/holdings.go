@@ -52,9 +52,7 @@ func (s *site) inventory(held []inventory.Held) *inventory.State {
 
 // addInventories is only for a problem that asks for something.
 func (v *view) addInventories(p *placement.Problem, claims []claim) {
-	if !slices.ContainsFunc(p.Units, func(u placement.Unit) bool {
-		return slices.ContainsFunc(u.Members, func(m placement.Member) bool { return len(m.Request.Resources) > 0 })
-	}) {
+	if !p.AsksForResources() {
 		return
 	}
 	held := v.held(claims)

@@ -92,3 +92,23 @@ func (w *waveform) sharers(in *instance) []string {
 	}
 	return guests
 }
+
+// bundlesByNode returns the bundles that each node needs for v, which may be nil.
+func (v *version) bundlesByNode() groups {
+	byNode := groups{}
+	if v == nil {
+		return byNode
+	}
+	add := func(node, hash string) {
+		if hash != "" {
+			byNode.add(node, hash)
+		}
+	}
+	for name, node := range v.Placement {
+		add(node, v.bundle(name))
+	}
+	for _, h := range v.Hosts {
+		add(h.Node, v.Spec.SourceHashes[api.SourceKey(api.HostKey, "")])
+	}
+	return byNode
+}

@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"slices"
 
 	"terraform-provider-rh/internal/api"
@@ -26,17 +27,16 @@ type indexes struct {
 
 	// reported holds the waveforms that the next commit is to advance.
 	reported map[string]bool
+	// rollingFrom holds the waveforms with a roll-out, each with the version that it started from, or nil.
+	rollingFrom map[string]*version
 	// withLinks holds the waveforms that have CORBA connections, and withJobs those with jobs.
 	withLinks, withJobs map[string]bool
 	// eventKeys holds those of the nodes' events.
 	eventKeys map[string]bool
 
-	runs                    map[string]*run
 	memosByRun, memosByName groups
 	// memoBytes is the sum of the memos' sizes.
 	memoBytes int64
-	// plannedWith has, by claim, the nodes that were in the same plan. It may have an empty set.
-	plannedWith map[string]map[string]bool
 	// Both are by node.
 	tombstonesOn, abandonedOn groups
 }
@@ -46,23 +46,34 @@ type resourceName struct {
 	name string
 }
 
-func (d *Domain) resetIndexes() {
+func (d *Core) resetIndexes() {
 	d.indexes = indexes{
 		sites: map[string]*site{}, holderAddresses: map[string]string{},
 		now: newBooks(), ahead: newBooks(), unbooked: map[string]resourceName{}, generation: d.generation + 1,
 		reported: map[string]bool{}, withLinks: map[string]bool{}, withJobs: map[string]bool{}, eventKeys: map[string]bool{},
-		runs: map[string]*run{}, memosByRun: groups{}, memosByName: groups{}, tombstonesOn: groups{}, abandonedOn: groups{},
-		plannedWith: map[string]map[string]bool{},
+		memosByRun: groups{}, memosByName: groups{}, tombstonesOn: groups{}, abandonedOn: groups{},
+		rollingFrom: map[string]*version{},
 	}
 	d.agents.watch = func(name string, was, is *agent) {
 		d.noteHolder(name, is)
 		if was != is {
 			d.forgetSite(name)
 		}
+		if is == nil {
+			d.wake(name) // Its next request is refused.
+		}
+	}
+	d.filers.watch = func(_ string, was, is *filerRecord) {
+		if was != is { // A cycle of the throttle changes the record in place, and concerns no node.
+			d.wakeAll()
+		}
+	}
+	d.licenses.watch = func(string, *licenseRecord, *licenseRecord) {
+		d.wakeAll() // Suspended jobs use its commands.
 	}
 	d.nodes.watch = func(name string, _, _ *node) {
 		d.forgetSite(name)
-		d.notify(name) // it measures the filers, with its env
+		d.wake(name) // It measures the filers, with its env.
 	}
 	d.reservations.watch = func(name string, _, _ *reservation) {
 		d.unbooked[claimKey(api.KindReservation, name)] = resourceName{api.KindReservation, name}
@@ -75,14 +86,18 @@ func (d *Domain) resetIndexes() {
 		if delete(d.withJobs, name); w != nil && slices.ContainsFunc(w.versions(), func(v *version) bool { return v.HasJobs }) {
 			d.withJobs[name] = true
 		}
+		d.trackRollout(name, w)
 	}
 	d.memos.watch = func(key string, was, is *memo) {
 		regroup(d.memosByRun, key, was, is, func(m *memo) string { return m.Run })
 		regroup(d.memosByName, key, was, is, func(m *memo) string { return claimKey(m.Kind, m.Name) })
 		d.countMemoBytes(was, is)
-		d.updateRun(was, is)
+		d.memoChanged(was, is)
 	}
 	d.tombstones.watch = func(id string, was, is *tombstone) {
+		if t := cmp.Or(is, was); t != nil {
+			d.wake(t.Node)
+		}
 		regroup(d.tombstonesOn, id, was, is, func(t *tombstone) string { return t.Node })
 		regroup(d.abandonedOn, id, was, is, func(t *tombstone) string {
 			if !t.Abandoned {
@@ -102,7 +117,7 @@ func (d *Domain) resetIndexes() {
 }
 
 // book brings the books up to date with the records.
-func (d *Domain) book() {
+func (d *Core) book() {
 	for key, changed := range d.unbooked {
 		var now, ahead []*stake
 		if r := d.reservations.rows[changed.name]; changed.kind == api.KindReservation && r != nil {
@@ -143,13 +158,59 @@ func (w *waveform) stakes() (now, ahead []*stake) {
 }
 
 // waveformsOn returns those with a version, and so perhaps instances, on a node.
-func (d *Domain) waveformsOn(node string) []*waveform {
+func (d *Core) waveformsOn(node string) []*waveform {
 	d.book()
 	var waveforms []*waveform
-	for key := range d.now.on[node] {
+	for key := range api.Sorted(d.now.on[node]) {
 		if spec := d.now.stakes[key][0].Waveform; spec != nil {
 			waveforms = append(waveforms, d.waveforms.rows[spec.Name])
 		}
 	}
 	return waveforms
 }
+
+// trackRollout follows a change of a waveform, which is nil if it has been deleted.
+func (d *Core) trackRollout(name string, w *waveform) {
+	if w != nil && w.Rollout != nil {
+		d.rollingFrom[name] = w.Current
+		return
+	}
+	from, ended := d.rollingFrom[name]
+	if !ended {
+		return
+	}
+	delete(d.rollingFrom, name)
+	for node := range from.bundlesByNode() {
+		d.wake(node) // It need no longer keep them for a rollback.
+	}
+	d.referencesChanged = true // External ports may have come or gone.
+}
+
+// noteHolder tells all nodes if where the domain may be found has changed. a is nil for one that has gone.
+func (d *Core) noteHolder(name string, a *agent) {
+	was := d.holderAddresses[name]
+	if delete(d.holderAddresses, name); a != nil && a.Facts.HoldsDomain {
+		d.holderAddresses[name] = a.Facts.Address
+	}
+	if d.holderAddresses[name] != was {
+		d.wakeAll()
+	}
+}
+
+// countMemoBytes follows a change of a memo. was and is may be the same one.
+func (d *Core) countMemoBytes(was, is *memo) {
+	if was != nil {
+		d.memoBytes -= was.size
+	}
+	if is != nil {
+		encoded := encode(is)
+		is.size = int64(len(encoded) + memoValueBytes*api.CountValues(encoded) + memoPartBytes*len(is.Placement))
+		d.memoBytes += is.size
+	}
+}
+
+const (
+	// A value in a list or a map, and still more a placed part, takes far more memory than its JSON.
+	memoValueBytes = 32
+	memoPartBytes  = 512
+)

@@ -18,7 +18,7 @@ func (w *waveform) remove(in *instance) {
 
 func (w *waveform) dropIndexes() { w.byNode, w.ordered = nil, nil }
 
-// instancesOn spares each node of a spread waveform a walk over all its instances.
+// instancesOn returns those on a node, in the order of their IDs. It spares each node of a spread waveform a walk over all its instances.
 func (w *waveform) instancesOn(node string) []*instance {
 	if w.byNode == nil {
 		w.byNode = map[string][]*instance{}
@@ -26,6 +26,7 @@ func (w *waveform) instancesOn(node string) []*instance {
 			w.byNode[in.Node] = append(w.byNode[in.Node], in)
 		}
 	}
+	slices.SortFunc(w.byNode[node], func(a, b *instance) int { return cmp.Compare(a.ID, b.ID) })
 	return w.byNode[node]
 }
 

@@ -9,7 +9,7 @@ import (
 
 // staff gives each component of v an instance: the one it has now where that
 // will do, and otherwise a new one, which so far only fetches its files.
-func (d *Domain) staff(w *waveform, v *version) {
+func (d *Core) staff(w *waveform, v *version) {
 	w.keepSlots()
 	for _, in := range w.Instances {
 		if in.Goal == api.GoalFetch {
@@ -18,7 +18,7 @@ func (d *Domain) staff(w *waveform, v *version) {
 	}
 	vars := v.variables()
 	// Hosts come first, as their guests are told of them.
-	for name, h := range v.Hosts {
+	for name, h := range api.Sorted(v.Hosts) {
 		d.assign(w, v, name, h.Revision, nil, vars.hostAssignment(name))
 	}
 	for name, component := range v.Spec.Parts() {
@@ -32,7 +32,7 @@ func (d *Domain) staff(w *waveform, v *version) {
 	d.waveforms.put(w.Name, w)
 }
 
-func (d *Domain) assign(w *waveform, v *version, name, revision string, ports []api.PortVariable, a api.Assignment) {
+func (d *Core) assign(w *waveform, v *version, name, revision string, ports []api.PortVariable, a api.Assignment) {
 	if host := v.hostOf(name); host != "" {
 		a.Launch.Host = v.Instances[host]
 	}
@@ -48,7 +48,7 @@ func (d *Domain) assign(w *waveform, v *version, name, revision string, ports []
 		}
 	}
 	if in == nil {
-		a.ID, a.Goal = newID(), api.GoalFetch
+		a.ID, a.Goal = d.newID(), api.GoalFetch
 		in = &instance{Assignment: a, Node: node, Revision: revision, Holding: v.Holdings[name], Status: api.InstanceStatus{State: api.StatePending}, Awaited: true}
 		if w.add(in); d.site(node).down() && d.hasListened() {
 			d.markDown(w, in)
@@ -56,10 +56,9 @@ func (d *Domain) assign(w *waveform, v *version, name, revision string, ports []
 	}
 	in.Policy = a.Policy
 	w.dropIndexes() // its start order may have changed
-	w.setJob(in, v)
+	w.setJob(in, v, d.Now)
 	v.Instances[name] = in.ID
-	d.unsettle(in.Node) // a job's charge goes with its slot
-	d.notifyOf(w, in.Node)
+	d.putInstance(w, in)
 }
 
 func (w *waveform) reusable(v *version, name, revision string, a api.Assignment) *instance {
@@ -91,7 +90,7 @@ func (r *rollout) repairs(in *instance) bool {
 }
 
 // raise takes an instance further.
-func (d *Domain) raise(w *waveform, in *instance, goal api.Goal) {
+func (d *Core) raise(w *waveform, in *instance, goal api.Goal) {
 	if in.Goal < goal {
 		in.Goal = goal
 		d.expect(w, in)
@@ -99,20 +98,19 @@ func (d *Domain) raise(w *waveform, in *instance, goal api.Goal) {
 }
 
 // expect tells the node of a change, on which the roll-out now hangs.
-func (d *Domain) expect(w *waveform, in *instance) {
+func (d *Core) expect(w *waveform, in *instance) {
 	if !in.Awaited {
 		in.Awaited, in.CrashesBefore, in.FaultBefore = true, in.Status.Crashes, ""
 		if in.Status.State == api.StateUnconnected {
 			in.FaultBefore = in.Status.Cause
 		}
 	}
-	d.waveforms.put(w.Name, w)
-	d.notifyOf(w, in.Node)
+	d.putInstance(w, in)
 }
 
 // end orders the end of an instance. It stays in w until its node confirms that,
 // unless it has never been more than files in a cache.
-func (d *Domain) end(w *waveform, in *instance) {
+func (d *Core) end(w *waveform, in *instance) {
 	if in.Ending {
 		return
 	}
@@ -120,12 +118,8 @@ func (d *Domain) end(w *waveform, in *instance) {
 	if in.Goal == api.GoalFetch {
 		w.remove(in)
 	}
-	d.waveforms.put(w.Name, w)
+	d.putInstance(w, in)
 	d.tombstones.put(in.ID, &tombstone{Node: in.Node, Waveform: w.Name})
-	if in.Status.IOR != "" {
-		d.notifyWired()
-	}
-	d.notify(in.Node)
 }
 
 // inStartOrder returns the instances that belong to v, and the rest.
@@ -155,7 +149,7 @@ func (in *instance) reached() bool {
 }
 
 // faulty reports whether an instance has let a roll-out down.
-func (d *Domain) faulty(w *waveform, in *instance) bool {
+func (d *Core) faulty(w *waveform, in *instance) bool {
 	// A fault with orders that have been replaced does not count, nor one that was there before.
 	if in.Status.State.Disobedient() && (!d.underControl(w, in) || in.Status.Cause == in.FaultBefore) {
 		return false

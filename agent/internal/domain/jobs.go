@@ -56,7 +56,7 @@ func (w *waveform) keepSlots() {
 
 // setJob gives an instance of v the settings of its job, and what it or its
 // predecessor has been granted.
-func (w *waveform) setJob(in *instance, v *version) {
+func (w *waveform) setJob(in *instance, v *version, now time.Time) {
 	c, own := v.Spec.Component(in.Component), in.Job
 	if in.Job, in.Policy.Job = nil, c.IsJob(); !c.IsJob() {
 		return
@@ -67,7 +67,7 @@ func (w *waveform) setJob(in *instance, v *version) {
 		j.Enqueued, j.Admitted, j.Waiting, j.SuspendedBy = own.Enqueued, own.Admitted, own.Waiting && v.Spec.IsStarted(), own.SuspendedBy
 	}
 	if in.Goal == api.GoalRun { // what runs cannot be queued
-		j.Admitted = cmp.Or(j.Admitted, time.Now())
+		j.Admitted = cmp.Or(j.Admitted, now)
 		return
 	}
 	if kept, had := w.Rollout.Slots[in.Component]; had && v.Spec.IsStarted() && j.Within(kept.Job) {
@@ -119,18 +119,16 @@ func (w *waveform) charges(part string) bool {
 	})
 }
 
-// changeJob keeps the tally, the books and the node in step with a change to a job.
-func (d *Domain) changeJob(t *tally, j placedJob, change func()) {
+// changeJob stores a change to a job, and keeps the tally in step with it.
+func (d *Core) changeJob(t *tally, j placedJob, change func()) {
 	t.count(j.instance, -1)
 	change()
 	t.count(j.instance, 1)
-	d.unsettle(j.Node)
-	d.waveforms.put(j.w.Name, j.w)
-	d.notify(j.Node)
+	d.putInstance(j.w, j.instance)
 }
 
 // suspension is nil for a job that is to run, and does.
-func (d *Domain) suspension(in *instance) *api.Suspension {
+func (d *Core) suspension(in *instance) *api.Suspension {
 	if in.Job == nil || in.Job.SuspendedBy == "" && in.Status.State != api.StateSuspended {
 		return nil
 	}

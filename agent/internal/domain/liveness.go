@@ -15,10 +15,11 @@ const (
 )
 
 // longestTick is the longest gap between upkeeps in which the domain counts as having listened.
-const longestTick = 4 * upkeepTick
+const longestTick = 4 * gpp.SamplePeriod
 
 // watchNodes marks down the nodes that have been silent while the domain listened.
-func (d *Domain) watchNodes(now time.Time) {
+func (d *Core) watchNodes() {
+	now := d.Now
 	if now.Sub(d.lastUpkeep) > longestTick {
 		d.listeningSince = now // it was stopped, or starved
 	}
@@ -58,9 +59,9 @@ func (d *Domain) watchNodes(now time.Time) {
 }
 
 // hasListened is false for a while after the domain was away, when silence says nothing of a node.
-func (d *Domain) hasListened() bool { return time.Since(d.listeningSince) >= d.downAfter }
+func (d *Core) hasListened() bool { return d.Now.Sub(d.listeningSince) >= d.downAfter }
 
-func (d *Domain) markInstancesDown(node string) {
+func (d *Core) markInstancesDown(node string) {
 	for _, w := range d.waveformsOn(node) {
 		for _, in := range w.instancesOn(node) {
 			d.markDown(w, in)
@@ -70,7 +71,7 @@ func (d *Domain) markInstancesDown(node string) {
 
 // markDown stands until the node's next report. The reference stays, as the
 // component's peers may well reach it.
-func (d *Domain) markDown(w *waveform, in *instance) {
+func (d *Core) markDown(w *waveform, in *instance) {
 	if status := in.Status; !status.State.Over() && status.State != api.StateNodeDown {
 		in.LastHeard, status.State, status.Cause, status.Log = status.State, api.StateNodeDown, "is out of reach, as its node is down", ""
 		d.setStatus(in, status)
@@ -79,12 +80,12 @@ func (d *Domain) markDown(w *waveform, in *instance) {
 }
 
 // heardFrom takes note of a report.
-func (d *Domain) heardFrom(node string) {
+func (d *Core) heardFrom(node string) {
 	l := d.link(node)
 	if !l.reported || !d.connected(node) {
-		d.broadcast()
+		d.effects.NodeReturned = true
 	}
-	l.reported, l.heard = true, time.Now()
+	l.reported, l.heard = true, d.Now
 	if a := d.agents.rows[node]; a != nil && a.Down {
 		a.Down, a.Doubted = false, false
 		d.agents.put(node, a)
@@ -92,13 +93,13 @@ func (d *Domain) heardFrom(node string) {
 	}
 }
 
-func (d *Domain) connected(node string) bool {
+func (d *Core) connected(node string) bool {
 	l := d.links[node]
-	return l != nil && time.Since(l.heard) < d.downAfter
+	return l != nil && d.Now.Sub(l.heard) < d.downAfter
 }
 
 // doubt tells of nodes whose silence is not acted on, or is empty.
-func (d *Domain) doubt() string {
+func (d *Core) doubt() string {
 	doubted := map[string]bool{}
 	for _, s := range d.allSites() {
 		if s.down() && !s.lost() {
@@ -115,8 +116,11 @@ func (d *Domain) doubt() string {
 // heartbeatsPerSecond is what a large fleet is asked to keep to, as far as downAfter allows.
 const heartbeatsPerSecond = 500
 
-// reportEvery returns the Receipt's. A node may miss two such reports before it is down.
-func (d *Domain) reportEvery() int {
-	period := min(time.Duration(len(d.agents.rows))*time.Second/heartbeatsPerSecond, d.downAfter/3)
+// reportEvery returns after how many samples a node is to report. A node may miss two such reports before it is down.
+func reportEvery(nodes int, downAfter time.Duration) int {
+	period := min(time.Duration(nodes)*time.Second/heartbeatsPerSecond, downAfter/3)
 	return max(1, int(period/gpp.SamplePeriod))
 }
+
+// startListening is for when the domain begins to take reports.
+func (d *Core) startListening() { d.listeningSince, d.lastUpkeep = d.Now, d.Now }

@@ -2,7 +2,6 @@ package domain
 
 import (
 	"crypto/rand"
-	"strconv"
 	"testing"
 	"time"
 
@@ -179,10 +178,6 @@ func TestAReportThatWasOvertakenIsRefused(t *testing.T) {
 
 func TestALargeFleetReportsLessOftenButInTime(t *testing.T) {
 	for nodes, want := range map[int]int{1: 1, 499: 1, 500: 2, 1000: 4, 10_000: 6} {
-		d := &Domain{downAfter: DefaultDownAfter, agents: table[agent]{rows: map[string]*agent{}}}
-		for i := range nodes {
-			d.agents.rows[strconv.Itoa(i)] = nil
-		}
-		assert.Equal(t, want, d.reportEvery(), "%d nodes", nodes)
+		assert.Equal(t, want, reportEvery(nodes, DefaultDownAfter), "%d nodes", nodes)
 	}
 }

@@ -49,7 +49,7 @@ func memoKey(run string, kind api.Kind, name, priorID string) string {
 
 func (m *memo) key() string { return memoKey(m.Run, m.Kind, m.Name, m.Prior.ID) }
 
-func (m *memo) expired() bool { return time.Since(m.Written) > memoLife }
+func (m *memo) expired(now time.Time) bool { return now.Sub(m.Written) > memoLife }
 
 func (m *memo) agrees(other *memo) bool {
 	return m.Demand == other.Demand && m.equal(other.layout) && maps.Equal(m.Sources, other.Sources)
@@ -87,9 +87,9 @@ func newMemo(request api.PreviewRequest) *memo {
 }
 
 // remember stores m, and makes room for it by dropping the oldest.
-func (d *Domain) remember(m *memo) {
+func (d *Core) remember(m *memo) {
 	// Newer than all before it, even if the clock has been set back.
-	m.Written = time.Now().Round(0)
+	m.Written = d.Now.Round(0)
 	for key := range d.memosByName[claimKey(m.Kind, m.Name)] {
 		if other := d.memos.rows[key]; other != m && !m.Written.After(other.Written) {
 			m.Written = other.Written.Add(1)
@@ -113,7 +113,7 @@ func (d *Domain) remember(m *memo) {
 }
 
 // dropMemos forgets the plans for a change that has been made.
-func (d *Domain) dropMemos(kind api.Kind, name, priorID string) {
+func (d *Core) dropMemos(kind api.Kind, name, priorID string) {
 	for key := range d.memosByName[claimKey(kind, name)] {
 		if d.memos.rows[key].Prior.ID == priorID {
 			d.memos.delete(key)
@@ -121,27 +121,28 @@ func (d *Domain) dropMemos(kind api.Kind, name, priorID string) {
 	}
 }
 
-func (d *Domain) newestFirst(keys iter.Seq[string]) []*memo {
+func (d *Core) newestFirst(keys iter.Seq[string]) []*memo {
 	var found []*memo
 	for key := range keys {
 		found = append(found, d.memos.rows[key])
 	}
 	slices.SortFunc(found, func(a, b *memo) int {
-		return cmp.Or(b.Written.Compare(a.Written), strings.Compare(a.Run, b.Run))
+		return cmp.Or(b.Written.Compare(a.Written), strings.Compare(a.Run, b.Run), strings.Compare(a.Name, b.Name),
+			cmp.Compare(a.Kind, b.Kind), strings.Compare(a.Prior.ID, b.Prior.ID))
 	})
 	return found
 }
 
 // earlierPlans returns the answers for the revision that p replaces, newest first.
-func (d *Domain) earlierPlans(p api.Proposal) []*memo {
+func (d *Core) earlierPlans(p api.Proposal) []*memo {
 	return slices.DeleteFunc(d.newestFirst(maps.Keys(d.memosByName[claimKey(p.Kind, p.Name)])), func(m *memo) bool {
-		return m.Prior != p.Prior || m.Empty() || m.expired()
+		return m.Prior != p.Prior || m.Empty() || m.expired(d.Now)
 	})
 }
 
 // planned returns what those runs have planned and is still to be done. Creates
 // come last, as one may take the name of something destroyed.
-func (d *Domain) planned(runs ...string) []*memo {
+func (d *Core) planned(runs ...string) []*memo {
 	keys := map[string]bool{}
 	for _, run := range runs {
 		maps.Copy(keys, d.memosByRun[run])
@@ -152,14 +153,14 @@ func (d *Domain) planned(runs ...string) []*memo {
 	return memos
 }
 
-func (d *Domain) stillToDo(m *memo) bool {
+func (d *Core) stillToDo(m *memo) bool {
 	current := d.ref(m.Kind, m.Name)
 	return m.Prior.ID == "" || m.Prior == current || m.Empty() && m.Prior.ID == current.ID
 }
 
 // plannedBeside returns what the plans that held p mean to do to nodes, and to
 // what exists already.
-func (d *Domain) plannedBeside(p api.Proposal) []*memo {
+func (d *Core) plannedBeside(p api.Proposal) []*memo {
 	var runs []string
 	for _, m := range d.earlierPlans(p) {
 		runs = append(runs, m.Run)
@@ -171,7 +172,7 @@ func (d *Domain) plannedBeside(p api.Proposal) []*memo {
 
 // worthWaitingFor reports whether a placement that does not fit now would once
 // load has passed, roll-outs have ended and the rest of its plan is applied.
-func (d *Domain) worthWaitingFor(p api.Proposal, at layout) bool {
+func (d *Core) worthWaitingFor(p api.Proposal, at layout) bool {
 	calm := d.viewAhead()
 	calm.calm = true
 	return calm.check(p, at) == nil || calm.overlay(d.plannedBeside(p)).check(p, at) == nil

@@ -4,32 +4,15 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
-
-	"terraform-provider-rh/internal/api"
 )
 
 const (
 	maxMemoBytes = 128 << 20
 	// memoStorageDivisor limits the memos to that part of a small disk or etcd quota.
 	memoStorageDivisor = 16
-	// A value in a list or a map, and still more a placed part, takes far more memory than its JSON.
-	memoValueBytes = 32
-	memoPartBytes  = 512
 )
 
-// countMemoBytes follows a change of a memo. was and is may be the same one.
-func (d *Domain) countMemoBytes(was, is *memo) {
-	if was != nil {
-		d.memoBytes -= was.size
-	}
-	if is != nil {
-		encoded := encode(is)
-		is.size = int64(len(encoded) + memoValueBytes*api.CountValues(encoded) + memoPartBytes*len(is.Placement))
-		d.memoBytes += is.size
-	}
-}
-
-func (d *Domain) memoBudget() int64 {
+func (d *Core) memoBudget() int64 {
 	if d.storage.SizeBytes == 0 {
 		return maxMemoBytes
 	}
@@ -41,7 +24,7 @@ func (d *Domain) memoBudget() int64 {
 //
 // It sorts them into classes by size, and takes the oldest from the class that holds the
 // most bytes. So a flood of previews pushes out its own memos, and few of any other size.
-func (d *Domain) trimMemos(newest *memo) {
+func (d *Core) trimMemos(newest *memo) {
 	budget := d.memoBudget()
 	if d.memoBytes-newest.size <= budget {
 		return

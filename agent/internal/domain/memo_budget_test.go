@@ -15,9 +15,9 @@ import (
 // setStorage lasts until the next measurement, which the fake clock reaches only if the test sleeps.
 func (w *world) setStorage(storage api.Storage) {
 	time.Sleep(storagePeriod / 4)
-	w.d.mu.Lock()
-	defer w.d.mu.Unlock()
-	w.d.storage = storage
+	w.d.lock()
+	defer w.d.unlock()
+	w.d.core.storage = storage
 }
 
 func (w *world) previewWithListing(name string, bytes int) {
@@ -29,7 +29,7 @@ func (w *world) previewWithListing(name string, bytes int) {
 }
 
 func (w *world) storedMemoBytes() (total int) {
-	require.NoError(w, w.d.store.Each("memos", func(_ string, value []byte) error {
+	require.NoError(w, w.d.config.Records.Each("memos", func(_ string, value []byte) error {
 		total += len(value)
 		return nil
 	}))
@@ -46,15 +46,15 @@ func TestAFloodOfLargePreviewsIsBoundedAndSparesOtherPlans(t *testing.T) {
 			w.previewWithListing(fmt.Sprintf("flood%02d", i), listing)
 			require.Less(w, w.storedMemoBytes(), budget+listing)
 		}
-		w.d.mu.Lock()
-		defer w.d.mu.Unlock()
-		assert.Contains(w, w.d.memosByRun, "ordinary")
-		assert.Contains(w, w.d.memosByRun, "flood39")
-		assert.NotContains(w, w.d.memosByRun, "flood00")
+		w.d.lock()
+		defer w.d.unlock()
+		assert.Contains(w, w.d.core.memosByRun, "ordinary")
+		assert.Contains(w, w.d.core.memosByRun, "flood39")
+		assert.NotContains(w, w.d.core.memosByRun, "flood00")
 
-		counted := w.d.memoBytes
-		require.NoError(w, w.d.load())
-		assert.Equal(w, counted, w.d.memoBytes)
+		counted := w.d.core.memoBytes
+		require.NoError(w, w.d.core.Reload(w.d.config.Records))
+		assert.Equal(w, counted, w.d.core.memoBytes)
 	})
 }
 

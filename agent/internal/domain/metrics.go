@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"context"
 	"slices"
 
 	"terraform-provider-rh/internal/api"
@@ -9,28 +8,44 @@ import (
 
 // Metrics asks the nodes what a waveform's components use. Those of a node that
 // does not answer are not valid, and then neither is the sum.
-func (d *Domain) Metrics(ctx context.Context, name string, filter api.MetricsFilter) (api.WaveformMetrics, error) {
+func (d *Core) Metrics(name string, filter api.MetricsFilter) (inquiry Inquiry[api.WaveformMetrics], err error) {
 	for _, metric := range filter.Metrics {
 		if !slices.Contains(api.MetricNames, metric) {
-			return api.WaveformMetrics{}, api.Errorf(api.CodeInvalid, "%.80q is not one of the metrics %q", metric, api.MetricNames)
+			return inquiry, api.Errorf(api.CodeInvalid, "%.80q is not one of the metrics %q", metric, api.MetricNames)
 		}
 	}
-	result, instances, ports, err := d.observe(ctx, name)
-	if err != nil {
-		return result, err
+	w := d.waveforms.rows[name]
+	if w == nil {
+		return inquiry, api.Errorf(api.CodeNotFound, "the domain has no waveform named %.80q", name)
 	}
+	instances := observe(w)
 	for _, component := range filter.Components {
 		if _, ok := instances[component]; !ok && component != api.ApplicationUtilization {
-			return result, api.Errorf(api.CodeInvalid, "waveform %s has no component %.80q; it has %s", name, component, joinKeys(instances))
+			return inquiry, api.Errorf(api.CodeInvalid, "waveform %s has no component %.80q; it has %s", name, component, joinKeys(instances))
 		}
 	}
-	if !filter.References {
-		ports = nil
+	var ports map[string]api.End
+	if filter.References {
+		ports = api.Value(w.versions()[0].Spec.Assembly, api.Assembly{}).Ports
 	}
+	result := api.WaveformMetrics{ID: w.Ref.ID, Name: name, Status: w.status(), Components: map[string]api.ComponentMetrics{}, ExternalPorts: map[string]string{}}
+	inquiry.Queries = metricsQueries(name, instances, ports)
+	inquiry.Conclude = func(answers map[string]api.Answer) (api.WaveformMetrics, error) {
+		addUsage(&result, instances, filter, answers)
+		for external, end := range ports {
+			in := instances[end.Component]
+			if reference := answers[in.Node].Ports[in.ID][end.Port]; reference != "" {
+				result.ExternalPorts[external] = reference
+			}
+		}
+		return result, nil
+	}
+	return inquiry, nil
+}
 
-	answers := d.askAll(ctx, metricsQueries(name, instances, ports))
+func addUsage(result *api.WaveformMetrics, instances map[string]observed, filter api.MetricsFilter, answers map[string]api.Answer) {
 	sum, counted := &api.Usage{}, map[string]bool{}
-	for component, in := range instances {
+	for component, in := range api.Sorted(instances) {
 		var usage *api.Usage
 		if u, valid := answers[in.Node].Usage[in.process.ID]; valid && (in.Status.IOR != "" || !in.Hosted()) {
 			usage = &u
@@ -50,30 +65,16 @@ func (d *Domain) Metrics(ctx context.Context, name string, filter api.MetricsFil
 	if filter.Wants(api.ApplicationUtilization) {
 		result.ApplicationUtilization = new(filter.Apply(sum, "", false))
 	}
-	for external, end := range ports {
-		in := instances[end.Component]
-		if reference := answers[in.Node].Ports[in.ID][end.Port]; reference != "" {
-			result.ExternalPorts[external] = reference
-		}
-	}
-	return result, nil
 }
 
-// observed is a copy of an instance and of the one whose process it runs in, for
-// use without the lock.
+// observed is a copy of an instance and of the one whose process it runs in. It stays
+// as it is while the nodes are asked.
 type observed struct {
 	instance
 	process instance
 }
 
-func (d *Domain) observe(ctx context.Context, name string) (api.WaveformMetrics, map[string]observed, map[string]api.End, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.awaitFirstReports(ctx)
-	w := d.waveforms.rows[name]
-	if w == nil {
-		return api.WaveformMetrics{}, nil, nil, api.Errorf(api.CodeNotFound, "the domain has no waveform named %.80q", name)
-	}
+func observe(w *waveform) map[string]observed {
 	instances := map[string]observed{}
 	for component, in := range w.foremost() {
 		if !in.IsHost() {
@@ -84,8 +85,7 @@ func (d *Domain) observe(ctx context.Context, name string) (api.WaveformMetrics,
 			instances[component] = copied
 		}
 	}
-	result := api.WaveformMetrics{ID: w.Ref.ID, Name: name, Status: w.status(), Components: map[string]api.ComponentMetrics{}, ExternalPorts: map[string]string{}}
-	return result, instances, api.Value(w.versions()[0].Spec.Assembly, api.Assembly{}).Ports, nil
+	return instances
 }
 
 func metricsQueries(waveform string, instances map[string]observed, ports map[string]api.End) map[string]api.Query {
@@ -93,7 +93,7 @@ func metricsQueries(waveform string, instances map[string]observed, ports map[st
 	for _, in := range instances {
 		queries[in.Node] = api.Query{UsageOf: waveform, Ports: map[string][]string{}}
 	}
-	for _, end := range ports {
+	for _, end := range api.Sorted(ports) {
 		if in, exists := instances[end.Component]; exists {
 			queries[in.Node].Ports[in.ID] = append(queries[in.Node].Ports[in.ID], end.Port)
 		}

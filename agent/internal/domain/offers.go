@@ -15,7 +15,7 @@ type offer struct {
 }
 
 // unsettle is for when a node's load, or what is charged there, has changed.
-func (d *Domain) unsettle(node string) {
+func (d *Core) unsettle(node string) {
 	d.link(node).changes++
 	if s := d.sites[node]; s != nil && d.roster != nil {
 		d.offers[s.rank].until = time.Time{}

@@ -40,7 +40,7 @@ func (o orphan) holderName() string {
 func (o orphan) runs() bool { return o.launched() && !o.State.Over() }
 
 // unmanagedJobs returns the orphans that use filers or licences now, and that no assignment accounts for.
-func (d *Domain) unmanagedJobs() []orphan {
+func (d *Core) unmanagedJobs() []orphan {
 	var jobs []orphan
 	for node := range d.strays {
 		for _, o := range d.links[node].orphans {
@@ -53,17 +53,17 @@ func (d *Domain) unmanagedJobs() []orphan {
 	return jobs
 }
 
-func (d *Domain) isUnmanaged(o orphan) bool {
+func (d *Core) isUnmanaged(o orphan) bool {
 	_, in := d.instanceOn(o.node, o.Waveform, o.ID)
 	return in == nil && d.tombstones.rows[o.ID] == nil
 }
 
-func (d *Domain) unmanagedOn(node string) []orphan {
+func (d *Core) unmanagedOn(node string) []orphan {
 	return slices.DeleteFunc(slices.Clone(d.link(node).orphans), func(o orphan) bool { return !d.isUnmanaged(o) })
 }
 
 // orphans returns the unmanaged under a waveform's name, the ones that have been launched last.
-func (d *Domain) orphans(waveform string) []orphan {
+func (d *Core) orphans(waveform string) []orphan {
 	var waiting, launched []orphan
 	for node := range api.Sorted(d.strays) {
 		for _, o := range d.links[node].orphans {

@@ -38,17 +38,16 @@ func onVF(command, name string) api.Spec {
 
 // backUp returns a function that puts a waveform's record back as it is now.
 func (w *world) backUp(name string) (restore func()) {
-	var stored table[waveform]
-	require.NoError(w, stored.load(w.d.store, "waveforms"))
+	stored := w.reloaded().waveforms
 	return func() {
-		w.d.mu.Lock()
-		if w.d.waveforms.delete(name); stored.rows[name] != nil {
-			w.d.waveforms.put(name, stored.rows[name])
-			w.d.restoreStatuses()
+		w.d.lock()
+		if w.d.core.waveforms.delete(name); stored.rows[name] != nil {
+			w.d.core.waveforms.put(name, stored.rows[name])
+			w.d.core.restoreStatuses()
 		}
-		w.d.notifyAll()
+		w.wakeAll()
 		assert.NoError(w, w.d.commit())
-		w.d.mu.Unlock()
+		w.d.unlock()
 		time.Sleep(time.Second)
 	}
 }

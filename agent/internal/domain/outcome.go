@@ -10,7 +10,7 @@ import (
 )
 
 // finish ends a roll-out that has nothing left to wait for.
-func (d *Domain) finish(w *waveform) {
+func (d *Core) finish(w *waveform) {
 	r, target := w.Rollout, w.target()
 	var failure *api.Problem
 	outcome := "was destroyed"
@@ -18,20 +18,16 @@ func (d *Domain) finish(w *waveform) {
 		outcome = "was deployed, and is " + string(target.Spec.IntendedStatus())
 	}
 	switch {
-	case r.Failure != nil:
+	case r.Phase == RollingBack:
 		outcome = "was rolled back"
 		failure = &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\n" + d.rollbackOutcome(w)}
-	case w.Ref.Revision == 0 && !r.Destroy:
+	case w.Ref.Revision == 0 && r.Phase != Destroying:
 		d.dropMemos(api.KindWaveform, w.Name, "")
 	default:
 		d.dropMemos(api.KindWaveform, w.Name, w.Ref.ID)
 	}
 	d.emitDeployment(w, outcome)
 	d.closeOperations(r, failure, slices.Concat(r.warnings(target), d.unmanagedWarning(w.Name), w.queueWarning()))
-
-	for node := range w.rollbackBundles() {
-		d.notify(node) // it need no longer keep them
-	}
 
 	if target == nil {
 		d.waveforms.delete(w.Name)
@@ -46,10 +42,9 @@ func (d *Domain) finish(w *waveform) {
 		d.waveforms.put(w.Name, w)
 	}
 	d.sweepRetired()
-	d.notifyWired() // its external ports may have come or gone
 }
 
-func (d *Domain) closeOperations(r *rollout, failure *api.Problem, warnings []api.Warning) {
+func (d *Core) closeOperations(r *rollout, failure *api.Problem, warnings []api.Warning) {
 	for _, key := range r.Operations {
 		o := d.operations.rows[key]
 		o.Done, o.Failure, o.Warnings = true, failure, warnings
@@ -57,7 +52,7 @@ func (d *Domain) closeOperations(r *rollout, failure *api.Problem, warnings []ap
 	}
 }
 
-func (d *Domain) rollbackOutcome(w *waveform) string {
+func (d *Core) rollbackOutcome(w *waveform) string {
 	if w.Current == nil && w.Rollout.Found != nil {
 		return "Nothing was taken over, and no process was touched."
 	}

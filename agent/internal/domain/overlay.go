@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"maps"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -99,7 +100,7 @@ type run struct {
 }
 
 // viewOfRun is viewAhead with what a run has planned so far.
-func (d *Domain) viewOfRun(id string) *view {
+func (d *Core) viewOfRun(id string) *view {
 	v, r := d.viewAhead(), d.run(id)
 	if r.plan == nil || r.generation != d.generation {
 		r.plan, r.generation = v.overlay(d.planned(id)).plan, d.generation
@@ -108,7 +109,7 @@ func (d *Domain) viewOfRun(id string) *view {
 	return v
 }
 
-func (d *Domain) run(id string) *run {
+func (d *Core) run(id string) *run {
 	if d.runs[id] == nil {
 		d.runs[id] = &run{nodes: map[string]bool{}, claims: map[string]bool{}}
 	}
@@ -116,7 +117,7 @@ func (d *Domain) run(id string) *run {
 }
 
 // updateRun follows a change of a memo.
-func (d *Domain) updateRun(was, is *memo) {
+func (d *Core) updateRun(was, is *memo) {
 	m := is
 	if m == nil {
 		m = was
@@ -133,4 +134,14 @@ func (d *Domain) updateRun(was, is *memo) {
 	} else {
 		r.plan = nil
 	}
+}
+
+// forgetRuns drops all that was worked out from the memos, before they are loaded anew.
+func (d *Core) forgetRuns() {
+	d.runs, d.plannedWith = map[string]*run{}, map[string]map[string]bool{}
+}
+
+// expireRuns drops the runs that have been quiet for long. Their memos stay.
+func (d *Core) expireRuns() {
+	maps.DeleteFunc(d.runs, func(_ string, r *run) bool { return d.Now.Sub(r.lastPreview) > runLife })
 }

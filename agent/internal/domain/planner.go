@@ -2,7 +2,6 @@ package domain
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"time"
@@ -17,10 +16,11 @@ const (
 	siblingPatience = 10 * time.Second
 )
 
-// planner is one attempt to place one proposal within its run.
+// planner places one proposal within its run.
 type planner struct {
 	api.PreviewRequest
-	d       *Domain
+	d       *Core
+	attempt *Attempt
 	view    *view
 	claim   claim
 	earlier []*memo
@@ -33,40 +33,44 @@ type planner struct {
 	unsure bool
 }
 
-// planPatiently plans again for as long as siblings may still improve the answer.
-func (d *Domain) planPatiently(ctx context.Context, request api.PreviewRequest) (*planner, error) {
-	giveUp := time.Now().Add(siblingPatience)
-	for {
-		if err := d.checkPrior(request.Proposal); err != nil {
-			return nil, err
-		}
-		pl := &planner{
-			PreviewRequest: request, d: d, memo: newMemo(request),
-			claim: d.proposed(request.Proposal, layout{}), earlier: d.earlierPlans(request.Proposal),
-		}
-		m := pl.choose()
-		if request.Takeover != nil && !pl.applying() {
-			m = cmp.Or(pl.takeoverMisfit(), m)
-		}
-		// An rh_node that is named without a reference may be planned after its users.
-		unknownNodes := pl.view.describeUnknownNodes(pl.namedNodes())
-		if unknownNodes != "" && !pl.applying() {
-			pl.unsure, pl.warnings = true, append(pl.warnings, unknownNodeWarning(pl.claim.key(), unknownNodes, api.Path{"nodes"}))
-		}
-		quiet := d.run(request.Run).lastPreview.Add(siblingQuiet)
-		if now := time.Now(); !pl.unsure || !now.Before(quiet) || now.After(giveUp) {
-			return pl, pl.conclude(m)
-		}
-		if d.waitOn(ctx, d.changed, quiet); ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
+// plan places a waveform or a reservation. It returns ErrUnfinished for as long as other
+// resources of the run may still improve the answer.
+func (d *Core) plan(request api.PreviewRequest, attempt *Attempt) (*planner, error) {
+	if err := d.checkPrior(request.Proposal); err != nil {
+		return nil, err
 	}
+	pl := &planner{
+		PreviewRequest: request, d: d, attempt: attempt, memo: newMemo(request),
+		claim: d.proposed(request.Proposal, layout{}), earlier: d.earlierPlans(request.Proposal),
+	}
+	m := pl.choose()
+	if request.Takeover != nil && !pl.applying() {
+		m = cmp.Or(pl.takeoverMisfit(), m)
+	}
+	if attempt.NeedsSolve() {
+		return nil, ErrUnfinished
+	}
+	// An rh_node that is named without a reference may be planned after its users.
+	unknownNodes := pl.view.describeUnknownNodes(pl.namedNodes())
+	if unknownNodes != "" && !pl.applying() {
+		pl.unsure, pl.warnings = true, append(pl.warnings, unknownNodeWarning(pl.claim.key(), unknownNodes, api.Path{"nodes"}))
+	}
+	quiet := d.run(request.Run).lastPreview.Add(siblingQuiet)
+	if pl.unsure && d.Now.Before(quiet) && d.Now.Sub(attempt.begun) <= siblingPatience {
+		attempt.waitUntil(quiet)
+		return nil, ErrUnfinished
+	}
+	err := pl.conclude(m)
+	if attempt.NeedsSolve() {
+		return nil, ErrUnfinished
+	}
+	return pl, err
 }
 
 func (pl *planner) applying() bool { return api.Value(pl.Applying, false) }
 
 // mayBeApplying is for a provider that cannot tell. Only a plan refreshes the state first.
-func (d *Domain) mayBeApplying(request api.PreviewRequest) bool {
+func (d *Core) mayBeApplying(request api.PreviewRequest) bool {
 	return api.Value(request.Applying, !d.run(request.Run).refreshed)
 }
 
@@ -91,6 +95,7 @@ func (pl *planner) recall() (answer *memo, deferredIn string) {
 // choose sets the memo's placement, or leaves it nil where that cannot be known.
 func (pl *planner) choose() *misfit {
 	pl.view = pl.d.viewOfRun(pl.Run)
+	pl.view.attempt = pl.attempt
 	if pl.deferIf(pl.unknownInput()) {
 		return nil
 	}
@@ -104,6 +109,7 @@ func (pl *planner) choose() *misfit {
 		promises := slices.DeleteFunc(pl.d.planned(deferredIn), func(m *memo) bool { return m.Node != nil || m.Placement == nil && !m.Empty() })
 		ownView := pl.view
 		pl.view = pl.d.viewAhead().overlay(promises).overlay(pl.d.planned(pl.Run))
+		pl.view.attempt = pl.attempt
 		if m := pl.chooseInView(answer); m == nil || pl.applying() {
 			return m
 		}

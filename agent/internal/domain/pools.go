@@ -42,13 +42,12 @@ func (f *filerRecord) effective() api.FilerSpec {
 	return spec
 }
 
-func (d *Domain) putFiler(ref api.Ref, spec api.FilerSpec) {
+func (d *Core) putFiler(ref api.Ref, spec api.FilerSpec) {
 	f := &filerRecord{Ref: ref, Spec: spec}
 	if old := d.filers.rows[spec.Name]; old != nil {
 		f.Control, f.history = old.Control, old.history
 	}
 	d.filers.put(spec.Name, f)
-	d.notifyAll()
 }
 
 // poolsOf returns the keys of those that a job names.

@@ -14,7 +14,7 @@ type machinePort struct {
 // assignPorts gives each connection of next a port. One whose listener stays on
 // its node keeps the port it has in current. taken lists, by node, the ports of
 // other programs.
-func (d *Domain) assignPorts(next, current *version, taken map[string][]int) error {
+func (d *Core) assignPorts(next, current *version, taken map[string][]int) error {
 	if len(next.Listeners) == 0 {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (d *Domain) assignPorts(next, current *version, taken map[string][]int) err
 }
 
 // portsInUse returns those of other versions, on the machines where next listens.
-func (d *Domain) portsInUse(next *version) map[machinePort]bool {
+func (d *Core) portsInUse(next *version) map[machinePort]bool {
 	machines, used := map[string]bool{}, map[machinePort]bool{}
 	for _, l := range next.Listeners {
 		machines[d.site(l.Node).facts().Machine] = true
@@ -84,7 +84,7 @@ func (v *version) newPorts(ports []api.PortVariable, current *version) []int {
 
 // dodgeTakenPorts starts a roll-out over with other ports, if a node has found
 // one of the new ones in use. Nothing has been stopped or launched by then.
-func (d *Domain) dodgeTakenPorts(w *waveform) error {
+func (d *Core) dodgeTakenPorts(w *waveform) error {
 	r, clash := w.Rollout, false
 	if len(r.TakenPorts) == 0 {
 		return nil

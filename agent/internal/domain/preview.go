@@ -1,47 +1,30 @@
 package domain
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"strings"
-	"time"
 
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/placement"
 	"terraform-provider-rh/internal/api"
 )
 
-// Preview says what a proposal would do, after what its run has planned so far.
+// preview says what a valid proposal would do, after what its run has planned so far.
 // It changes nothing but memos.
-func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.Preview, error) {
-	if !api.ValidName(request.Run) {
-		return api.Preview{}, api.Errorf(api.CodeInvalid, "a preview needs a run id of %s", api.NameRule)
+func (d *Core) preview(request api.PreviewRequest, attempt *Attempt) (api.Preview, error) {
+	if attempt.begun.IsZero() {
+		r := d.run(request.Run)
+		r.lastPreview, r.refreshed = d.Now, r.refreshed || request.Managed && request.Prior.ID != ""
+		attempt.begun, attempt.unknownAtPlan = d.Now, d.unknownAtPlan(request)
 	}
-	if request.Invocation != "" && !api.ValidName(request.Invocation) {
-		return api.Preview{}, api.Errorf(api.CodeInvalid, "the invocation of a preview must be %s", api.NameRule)
-	}
-	if err := invalid(request.Validate(request.Unknown)); err != nil {
-		return api.Preview{}, err
-	}
-	if request.Takeover != nil {
-		if err := d.sight(ctx, &request.Proposal); err != nil {
-			return api.Preview{}, err
-		}
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.awaitFirstReports(ctx)
-	r := d.run(request.Run)
-	r.lastPreview, r.refreshed = time.Now(), r.refreshed || request.Managed && request.Prior.ID != ""
-
-	unknownAtPlan := d.unknownAtPlan(request)
+	attempt.problems = 0
 	var preview api.Preview
 	err := checkHooks(request.Proposal, func() *view { return d.viewOfRun(request.Run) })
 	switch {
 	case err != nil:
 	case request.Empty():
-		err = d.previewDestroy(request)
+		err = d.previewDestroy(request, attempt)
 	case request.Node != nil:
 		preview, err = d.previewNode(request)
 	case request.Filer != nil || request.License != nil:
@@ -49,7 +32,7 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 			d.remember(newMemo(request))
 		}
 	default:
-		preview, err = d.previewClaim(ctx, request)
+		preview, err = d.previewClaim(request, attempt)
 	}
 	adviseOnDestroy(request, err)
 	if err == nil && d.nameStaysInUse(request) {
@@ -57,26 +40,15 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 			"A %s named %s exists already. Unless this plan destroys it, apply will fail: a create never overwrites. To manage it from here, import it by its name.",
 			request.Kind, request.Name))
 	}
-	preview.UnknownAtPlan = unknownAtPlan
-	// A refusal may have rewritten memos too.
-	if commitErr := d.commit(); commitErr != nil {
-		return api.Preview{}, commitErr
-	}
+	preview.UnknownAtPlan = attempt.unknownAtPlan
 	return preview, err
 }
 
 // nameStaysInUse reports whether a plan creates what exists already and, as far as is known, stays.
-func (d *Domain) nameStaysInUse(request api.PreviewRequest) bool {
+func (d *Core) nameStaysInUse(request api.PreviewRequest) bool {
 	id := d.ref(request.Kind, request.Name).ID
 	destroy := d.memos.rows[memoKey(request.Run, request.Kind, request.Name, id)]
 	return id != "" && request.Prior.ID == "" && !request.Managed && !api.Value(request.Applying, false) && (destroy == nil || !destroy.Empty())
-}
-
-func invalid(problems []api.Problem) error {
-	if len(problems) == 0 {
-		return nil
-	}
-	return &api.Error{Code: api.CodeInvalid, Problem: problems[0]}
 }
 
 func warning(summary string, path api.Path, format string, args ...any) api.Warning {
@@ -84,7 +56,7 @@ func warning(summary string, path api.Path, format string, args ...any) api.Warn
 }
 
 // checkPrior refuses an update of anything but the revision that Terraform read.
-func (d *Domain) checkPrior(p api.Proposal) error {
+func (d *Core) checkPrior(p api.Proposal) error {
 	switch current := d.ref(p.Kind, p.Name); {
 	case p.Prior.ID == "" || p.Prior == current:
 		return nil
@@ -94,18 +66,18 @@ func (d *Domain) checkPrior(p api.Proposal) error {
 	return api.Errorf(api.CodePlanAgain, "The %s %s was changed after Terraform read it, so this plan is stale. Run plan again.", p.Kind, p.Name)
 }
 
-func (d *Domain) previewDestroy(request api.PreviewRequest) error {
+func (d *Core) previewDestroy(request api.PreviewRequest, attempt *Attempt) error {
 	if d.ref(request.Kind, request.Name).ID != request.Prior.ID {
 		return nil
 	}
 	d.remember(newMemo(request))
 	if request.Kind == api.KindNode && !api.Value(request.Applying, false) {
-		return d.replanWithout(request.Run, request.Name)
+		return d.replanWithout(request.Run, request.Name, attempt)
 	}
 	return nil
 }
 
-func (d *Domain) previewNode(request api.PreviewRequest) (api.Preview, error) {
+func (d *Core) previewNode(request api.PreviewRequest) (api.Preview, error) {
 	var preview api.Preview
 	if err := d.checkPrior(request.Proposal); err != nil {
 		return preview, err
@@ -143,7 +115,7 @@ func (d *Domain) previewNode(request api.PreviewRequest) (api.Preview, error) {
 }
 
 // warnOfOverload tells of a node that is made smaller than what it holds.
-func (d *Domain) warnOfOverload(request api.PreviewRequest) []api.Warning {
+func (d *Core) warnOfOverload(request api.PreviewRequest) []api.Warning {
 	v := d.viewOfRun(request.Run)
 	v.calm = true
 	s := v.site(request.Name)
@@ -165,8 +137,8 @@ func (d *Domain) warnOfOverload(request api.PreviewRequest) []api.Warning {
 }
 
 // previewClaim places a reservation or a waveform.
-func (d *Domain) previewClaim(ctx context.Context, request api.PreviewRequest) (api.Preview, error) {
-	pl, err := d.planPatiently(ctx, request)
+func (d *Core) previewClaim(request api.PreviewRequest, attempt *Attempt) (api.Preview, error) {
+	pl, err := d.plan(request, attempt)
 	if err != nil {
 		return api.Preview{}, err
 	}
@@ -192,7 +164,7 @@ func (d *Domain) previewClaim(ctx context.Context, request api.PreviewRequest) (
 }
 
 // changesNothing spares the store a write for each resource of an empty plan.
-func (d *Domain) changesNothing(request api.PreviewRequest, planned api.Computed) bool {
+func (d *Core) changesNothing(request api.PreviewRequest, planned api.Computed) bool {
 	now, ok := d.resource(request.Kind, request.Name)
 	return ok && request.Prior.ID != "" && len(request.Unknown) == 0 && now.Status == planned.Status &&
 		maps.Equal(now.Placement, planned.Placement) && maps.Equal(now.Revisions, planned.Revisions) &&

@@ -194,16 +194,16 @@ func TestMemosAreBoundedAndExpire(t *testing.T) {
 		for run := range memosPerName + 10 {
 			w.plan(fmt.Sprint("run", run), w.proposal(api.Spec{Node: &api.NodeSpec{Name: "n"}}))
 		}
-		w.d.mu.Lock()
-		assert.Len(w, w.d.memos.rows, memosPerName)
-		for _, m := range w.d.memos.rows {
+		w.d.lock()
+		assert.Len(w, w.d.core.memos.rows, memosPerName)
+		for _, m := range w.d.core.memos.rows {
 			m.Written = m.Written.Add(-memoLife)
 		}
-		w.d.mu.Unlock()
+		w.d.unlock()
 		time.Sleep(cleanUpTick + time.Second)
-		w.d.mu.Lock()
-		defer w.d.mu.Unlock()
-		assert.Empty(w, w.d.memos.rows)
+		w.d.lock()
+		defer w.d.unlock()
+		assert.Empty(w, w.d.core.memos.rows)
 	})
 }
 

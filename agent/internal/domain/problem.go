@@ -167,7 +167,7 @@ func (v *view) solverNodes(subjects []subject, claims []claim, units []placement
 	offers, allShared := v.offersFor(sites, wholeFleet), len(there)+len(v.plan.touched) == 0
 	for i, s := range sites {
 		shared := offers != nil && (allShared || !there[s.name] && !v.plan.touched[s.name])
-		if shared && v.now.Before(offers[i].until) {
+		if shared && v.d.Now.Before(offers[i].until) {
 			nodes = append(nodes, offers[i].Node)
 			continue
 		}

@@ -2,7 +2,6 @@ package domain
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -45,8 +44,7 @@ func (w *waveform) locate(name string) ([]located, error) {
 }
 
 // withAssembly returns a waveform that has REDHAWK components and has been created.
-func (d *Domain) withAssembly(ctx context.Context, name string) (*waveform, error) {
-	d.awaitFirstReports(ctx)
+func (d *Core) withAssembly(name string) (*waveform, error) {
 	w := d.waveforms.rows[name]
 	switch {
 	case w == nil || w.Current == nil:
@@ -58,26 +56,23 @@ func (d *Domain) withAssembly(ctx context.Context, name string) (*waveform, erro
 }
 
 // Properties reads the named properties from the running components, or all.
-func (d *Domain) Properties(ctx context.Context, waveform string, names []string) ([]api.Reading, error) {
-	wanted, err := d.readable(ctx, waveform, names)
-	if err != nil {
-		return nil, err
-	}
-	answers, readings := d.askValues(ctx, wanted), []api.Reading{}
-	for _, p := range wanted {
-		values, answered := answers[p.node].Values[p.instance]
-		if !answered {
-			return nil, api.Errorf(api.CodeNotReady, "cannot read the properties of %s: %s", p.component, api.Printable(cmp.Or(answers[p.node].Failure, "it is not running")))
+func (d *Core) Properties(waveform string, names []string) (Inquiry[[]api.Reading], error) {
+	wanted, err := d.readable(waveform, names)
+	return Inquiry[[]api.Reading]{Queries: valueQueries(wanted), Conclude: func(answers map[string]api.Answer) ([]api.Reading, error) {
+		readings := []api.Reading{}
+		for _, p := range wanted {
+			values, answered := answers[p.node].Values[p.instance]
+			if !answered {
+				return nil, api.Errorf(api.CodeNotReady, "cannot read the properties of %s: %s", p.component, api.Printable(cmp.Or(answers[p.node].Failure, "it is not running")))
+			}
+			readings = append(readings, api.Reading{Component: p.component, ID: p.ID, Name: p.Name, Mode: p.Mode, Value: values[p.ID]})
 		}
-		readings = append(readings, api.Reading{Component: p.component, ID: p.ID, Name: p.Name, Mode: p.Mode, Value: values[p.ID]})
-	}
-	return readings, nil
+		return readings, nil
+	}}, err
 }
 
-func (d *Domain) readable(ctx context.Context, waveform string, names []string) ([]located, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	w, err := d.withAssembly(ctx, waveform)
+func (d *Core) readable(waveform string, names []string) ([]located, error) {
+	w, err := d.withAssembly(waveform)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +93,7 @@ func (d *Domain) readable(ctx context.Context, waveform string, names []string) 
 	return all, nil
 }
 
-func (d *Domain) askValues(ctx context.Context, properties []located) map[string]api.Answer {
+func valueQueries(properties []located) map[string]api.Query {
 	queries := map[string]api.Query{}
 	for _, p := range properties {
 		if queries[p.node].Values == nil {
@@ -106,16 +101,15 @@ func (d *Domain) askValues(ctx context.Context, properties []located) map[string
 		}
 		queries[p.node].Values[p.instance] = append(queries[p.node].Values[p.instance], p.ID)
 	}
-	return d.askAll(ctx, queries)
+	return queries
 }
 
-// drift returns the configured properties that have another value now. One that
+// Drift finds the configured properties that have another value now. One that
 // cannot be read has none: its component's state tells of that.
-func (d *Domain) drift(ctx context.Context, waveform string) []api.Drift {
+func (d *Core) Drift(waveform string) Inquiry[[]api.Drift] {
 	var watched []located
 	var written []api.Watch
-	d.mu.Lock()
-	if w, err := d.withAssembly(ctx, waveform); err == nil {
+	if w, err := d.withAssembly(waveform); err == nil {
 		v := w.Current
 		for name, c := range api.Sorted(v.Choices) {
 			program := v.Spec.Components[name].Program
@@ -126,14 +120,12 @@ func (d *Domain) drift(ctx context.Context, waveform string) []api.Drift {
 			}
 		}
 	}
-	d.mu.Unlock()
-
-	var drift []api.Drift
-	answers := d.askValues(ctx, watched)
-	for i, p := range watched {
-		if live := answers[p.node].Values[p.instance][p.ID]; live != nil && property.Strayed(p.Property, live, written[i]) {
-			drift = append(drift, api.Drift{Path: written[i].Path, Value: property.AsWritten(p.Property, live, written[i])})
+	return Inquiry[[]api.Drift]{Queries: valueQueries(watched), Conclude: func(answers map[string]api.Answer) (drift []api.Drift, _ error) {
+		for i, p := range watched {
+			if live := answers[p.node].Values[p.instance][p.ID]; live != nil && property.Strayed(p.Property, live, written[i]) {
+				drift = append(drift, api.Drift{Path: written[i].Path, Value: property.AsWritten(p.Property, live, written[i])})
+			}
 		}
-	}
-	return drift
+		return drift, nil
+	}}
 }

@@ -34,7 +34,7 @@ func (w *world) upload(content string, spec api.Spec) api.Proposal {
 // survives reports whether a file is still there after space has been freed.
 func (w *world) survives(content string) bool {
 	w.d.FreeSpace()
-	_, err := w.d.files.Size(bundleOf(content).Files[0].Hash)
+	_, err := w.d.config.Files.Size(bundleOf(content).Files[0].Hash)
 	return err == nil
 }
 
@@ -67,14 +67,14 @@ func TestAnUploadIsKeptUntilEachApplyHasMadeItsChange(t *testing.T) {
 		w.apply(w.destruction(api.KindWaveform, "quick"))
 		require.True(w, w.survives("shared"))
 
-		next := open(w.T, w.d.store, w.d.files)
+		next := open(w.T, w.d.config.Records, w.d.config.Files)
 		next.FreeSpace()
 		require.True(w, w.survives("shared"), "the next leader knows of the upload too")
 
 		// The slow apply sends a file of its next bundle.
 		content, sender := io.Pipe()
 		w.tasks.Go(func() { assert.NoError(w, w.d.AddFile(token.Fingerprint(nil), content)) })
-		time.Sleep(2 * uploadPatience)
+		time.Sleep(2 * UploadPatience)
 		require.True(w, w.survives("shared"))
 		require.NoError(w, sender.Close())
 		w.apply(slow)
@@ -88,7 +88,7 @@ func TestTheUploadOfAnApplyThatEndedIsFreed(t *testing.T) {
 		require.False(w, w.refused(unplaced).Passing)
 		assert.False(w, w.survives("refused"))
 		assert.True(w, w.survives("interrupted"))
-		time.Sleep(uploadPatience + time.Second)
+		time.Sleep(UploadPatience + time.Second)
 		assert.False(w, w.survives("interrupted"))
 	})
 }
@@ -113,7 +113,7 @@ func TestTheLongestManifestIsStoredAndBackedUp(t *testing.T) {
 	require.NoError(t, err)
 	restored := open(t, records, files)
 	defer restored.Close()
-	manifest, err := restored.manifest(longest.Hash())
+	manifest, err := restored.bundles.Manifest(longest.Hash())
 	require.NoError(t, err)
 	assert.Len(t, manifest.Files, api.MaxBundleFiles)
 }

@@ -2,6 +2,7 @@ package domain
 
 import (
 	"cmp"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -11,7 +12,7 @@ import (
 
 // queuePass hands out what is free, once.
 type queuePass struct {
-	*Domain
+	*Core
 	*tally
 	view *view
 	// saved holds the licence pools, and the slot on each filer, that are kept for a job
@@ -26,12 +27,12 @@ type queuePass struct {
 }
 
 // runQueue resumes and then admits as many jobs as may run.
-func (d *Domain) runQueue() {
+func (d *Core) runQueue() {
 	if len(d.withJobs) == 0 || d.alarm {
 		return
 	}
 	q := queuePass{
-		Domain: d, tally: d.tallyJobs(), view: d.viewNow(),
+		Core: d, tally: d.tallyJobs(), view: d.viewNow(),
 		saved: map[resourceName]bool{}, full: map[string]string{}, empty: map[string]gpp.Ledger{}, lacking: map[string]string{},
 	}
 	for _, j := range q.suspended {
@@ -49,7 +50,7 @@ func (d *Domain) runQueue() {
 }
 
 func (q queuePass) resume(j placedJob) {
-	by := q.Domain.filers.rows[j.Job.SuspendedBy]
+	by := q.Core.filers.rows[j.Job.SuspendedBy]
 	bound := by != nil && j.Job.Throttled && slices.Contains(j.Job.Filers, by.Spec.Name)
 	if bound {
 		room, _ := by.Control.Room(by.effective(), *q.tally.filers[by.Spec.Name])
@@ -70,7 +71,7 @@ func (q queuePass) resume(j placedJob) {
 func (j placedJob) name() string { return j.Component + " of " + j.Waveform + " on " + j.Node }
 
 func (q queuePass) preempting(name string) bool {
-	f := q.Domain.filers.rows[name]
+	f := q.Core.filers.rows[name]
 	return f != nil && f.effective().Throttles() && f.Spec.Preempts() && f.Control.Blind == 0 && f.Control.State == api.FilerPreemption
 }
 
@@ -78,7 +79,7 @@ func (q queuePass) preempting(name string) bool {
 // served. One that is suspended needs no more than a whole pool, if that has shrunk.
 func (q queuePass) shortPool(j placedJob) (short string) {
 	for pool, count := range j.Job.Licenses {
-		key, total := resourceName{api.KindLicense, pool}, api.Value(q.Domain.licenses.rows[pool], licenseRecord{}).Spec.Total
+		key, total := resourceName{api.KindLicense, pool}, api.Value(q.Core.licenses.rows[pool], licenseRecord{}).Spec.Total
 		if j.Job.SuspendedBy != "" {
 			count = min(count, total)
 		}
@@ -105,7 +106,7 @@ func (q queuePass) admit(j placedJob) string {
 	var roomy []string
 	crowded := ""
 	for _, name := range j.Job.Filers {
-		f := q.Domain.filers.rows[name]
+		f := q.Core.filers.rows[name]
 		if f == nil { // Release 0.1.0 could accept such a job after a restore.
 			return "waits for filer " + name + ", which does not exist"
 		}
@@ -130,8 +131,8 @@ func (q queuePass) admit(j placedJob) string {
 	if lacks := q.lacksRoom(j, q.view.site(j.Node)); lacks != "" {
 		return lacks
 	}
-	q.changeJob(q.tally, j, func() { j.Job.Admitted, j.Goal = time.Now(), api.GoalRun })
-	q.log.Debug("job admitted", "waveform", j.Waveform, "component", j.Component, "node", j.Node)
+	q.changeJob(q.tally, j, func() { j.Job.Admitted, j.Goal = q.Now, api.GoalRun })
+	q.log(slog.LevelDebug, "job admitted", "waveform", j.Waveform, "component", j.Component, "node", j.Node)
 	return ""
 }
 
@@ -139,7 +140,7 @@ func (q queuePass) admit(j placedJob) string {
 // none behind it may take that room.
 func (q queuePass) lacksRoom(j placedJob, s *site) string {
 	capacity, before := s.capacity(false), q.view.charged(s).Total()
-	j.Job.Admitted = time.Now()
+	j.Job.Admitted = q.Now
 	after := q.view.chargedBeside(s, nil, true).Total()
 	j.Job.Admitted = time.Time{}
 	limit := capacity.Limit(before)
@@ -167,7 +168,7 @@ func (q queuePass) lacksRoom(j placedJob, s *site) string {
 func (s stepper) enqueue(group []*instance) {
 	jobs := filter(group, func(in *instance) bool { return in.Job != nil && in.Job.Throttled && in.Job.Admitted.IsZero() })
 	fresh := filter(jobs, func(in *instance) bool { return !in.Job.Waiting })
-	now := time.Now()
+	now := s.Now
 	for _, in := range fresh {
 		in.Job.Waiting, in.Job.Enqueued = true, cmp.Or(in.Job.Enqueued, now)
 		s.raise(s.w, in, api.GoalStage)

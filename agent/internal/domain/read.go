@@ -1,41 +1,30 @@
 package domain
 
 import (
-	"context"
 	"maps"
+	"slices"
 
 	"terraform-provider-rh/internal/api"
 )
 
-// Read returns a resource as it is, after a wait for a roll-out of it to end.
-func (d *Domain) Read(ctx context.Context, kind api.Kind, name string) (api.Resource, error) {
-	resource, err := d.readSettled(ctx, kind, name)
-	if err == nil && !resource.Changing && resource.Waveform != nil && resource.Waveform.Assembly != nil {
-		resource.Drift = d.drift(ctx, name)
-	}
-	return resource, err
-}
-
-func (d *Domain) readSettled(ctx context.Context, kind api.Kind, name string) (api.Resource, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.awaitFirstReports(ctx)
-	d.waitFor(ctx, longPoll, func() bool {
-		resource, _ := d.resource(kind, name)
-		return !resource.Changing || d.waveforms.rows[name].blockedBy() != ""
-	})
+// Read returns a resource as it is.
+func (d *Core) Read(kind api.Kind, name string) (api.Resource, error) {
 	resource, ok := d.resource(kind, name)
-	if err := d.commit(); err != nil {
-		return api.Resource{}, err
-	}
 	if !ok {
 		return resource, api.Errorf(api.CodeNotFound, "the domain has no %.20s named %.80q", kind, name)
 	}
 	return resource, nil
 }
 
+// IsChanging reports whether a resource is in a roll-out that is worth waiting for.
+// One that waits for a node which is down is not.
+func (d *Core) IsChanging(kind api.Kind, name string) bool {
+	w := d.waveforms.rows[name]
+	return kind == api.KindWaveform && w != nil && w.Rollout != nil && w.blockedBy() == ""
+}
+
 // resource shares memory with records. Those parts are never changed in place.
-func (d *Domain) resource(kind api.Kind, name string) (api.Resource, bool) {
+func (d *Core) resource(kind api.Kind, name string) (api.Resource, bool) {
 	resource := api.Resource{Ref: d.ref(kind, name)}
 	if resource.ID == "" {
 		return resource, false
@@ -71,10 +60,7 @@ func (d *Domain) resource(kind api.Kind, name string) (api.Resource, bool) {
 }
 
 // Status describes the whole domain.
-func (d *Domain) Status(ctx context.Context) api.Status {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.awaitFirstReports(ctx)
+func (d *Core) Status() api.Status {
 	status := api.Status{Nodes: []api.NodeStatus{}, Reservations: []api.ReservationStatus{}, Waveforms: []api.WaveformSummary{}}
 	if status.Problem = d.doubt(); d.storeFailure != nil {
 		status.Problem = d.storeFailure.Error() + ". Components run on, but what is shown of them is out of date."
@@ -90,7 +76,7 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 			summary.Status = w.status()
 		}
 		if w.Rollout != nil {
-			summary.Rollout = w.Rollout.waiting
+			summary.Rollout = d.describeWait(w.Rollout.Waiting)
 		}
 		for _, in := range w.inOrder() {
 			summary.Components = append(summary.Components, componentStatus(name, in.Component, in.Node, in.shown()))
@@ -120,4 +106,20 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 
 func componentStatus(waveform, component, node string, status api.InstanceStatus) api.ComponentStatus {
 	return api.ComponentStatus{Waveform: waveform, Name: component, Node: node, InstanceStatus: status.ForViewers()}
+}
+
+// DetailedStatus adds to Status what only a drawing needs, and a plan should not pay for.
+func (d *Core) DetailedStatus() api.Status {
+	status := d.Status()
+	for i, summary := range status.Waveforms {
+		if w := d.waveforms.rows[summary.Name]; w != nil && len(w.versions()) > 0 {
+			status.Waveforms[i].Edges = w.versions()[0].Spec.Edges()
+		}
+	}
+	for i, summary := range status.Filers {
+		if f := d.filers.rows[summary.Name]; f != nil {
+			status.Filers[i].History = slices.Clone(f.history)
+		}
+	}
+	return status
 }

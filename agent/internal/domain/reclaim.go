@@ -1,11 +1,8 @@
 package domain
 
 import (
-	"context"
 	"encoding/json"
 	"maps"
-	"slices"
-	"time"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -45,7 +42,7 @@ func (v *version) keepsake(w *waveform, part, revision string, ports []api.PortV
 }
 
 // recorded returns the version that the domain has of what p updates, or nil.
-func (d *Domain) recorded(p api.Proposal) *version {
+func (d *Core) recorded(p api.Proposal) *version {
 	if w := d.waveforms.rows[p.Name]; w != nil && w.Ref.ID == p.Prior.ID {
 		return w.Current
 	}
@@ -53,7 +50,7 @@ func (d *Domain) recorded(p api.Proposal) *version {
 }
 
 // reclaimable returns the orphans that an apply of p takes up or ends.
-func (d *Domain) reclaimable(p api.Proposal) []orphan {
+func (d *Core) reclaimable(p api.Proposal) []orphan {
 	if p.Waveform == nil || p.Reclaim == "" && d.recorded(p) == nil {
 		return nil
 	}
@@ -65,7 +62,7 @@ func (d *Domain) reclaimable(p api.Proposal) []orphan {
 //
 // The spec of a lost instance is unknown, so the proposed one fills the gap. That will do
 // to tell what restarts, but not to tell what fits: use replaced for that.
-func (d *Domain) before(p api.Proposal) *version {
+func (d *Core) before(p api.Proposal) *version {
 	current, orphans := d.recorded(p), d.reclaimable(p)
 	if len(orphans) == 0 {
 		return current
@@ -110,7 +107,7 @@ func (d *Domain) before(p api.Proposal) *version {
 }
 
 // reclaim gives a roll-out the orphans. It keeps those that are as they should be.
-func (d *Domain) reclaim(w *waveform, orphans []orphan) {
+func (d *Core) reclaim(w *waveform, orphans []orphan) {
 	w.Rollout.Reclaimed = map[string]string{}
 	for _, o := range orphans {
 		in := &instance{Node: o.node, Revision: o.Revision, Holding: o.Holding, Reclaimed: true, Unassigned: true}
@@ -124,44 +121,17 @@ func (d *Domain) reclaim(w *waveform, orphans []orphan) {
 }
 
 // releaseReclaimed leaves them running, as they were found, when a create is taken back.
-func (d *Domain) releaseReclaimed(w *waveform) {
+func (d *Core) releaseReclaimed(w *waveform) {
 	for _, in := range w.inOrder() {
 		if in.Reclaimed && !in.Ending {
 			w.remove(in)
 			d.dropStatus(in.Node, in.ID)
-			d.notify(in.Node)
 		}
 	}
-}
-
-// findForgotten describes the orphans for an import.
-func (d *Domain) findForgotten(ctx context.Context, name string, lastSeenOn []string) (api.Found, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	// A node that joined after the backup is not among those that a new domain waits for.
-	mayHide := func(node string) bool { return d.mayHide(node, name) }
-	d.waitFor(ctx, max(retryWait, time.Until(d.started.Add(firstReportWait))), func() bool { return !slices.ContainsFunc(lastSeenOn, mayHide) })
-	if i := slices.IndexFunc(lastSeenOn, mayHide); i >= 0 {
-		return api.Found{}, api.Errorf(api.CodeNotReady, "The domain has no record of waveform %s, as after a restore, and has not heard from %s, where it may still run. "+
-			"Bring that node back, or make sure that it is off and run: rh-agent forget %[2]s --force", api.Printable(name), api.Printable(lastSeenOn[i]))
-	}
-	found := api.Found{Waveform: api.WaveformSpec{Name: name, Started: new(false)}, Components: map[string]api.Sighting{}}
-	orphans := d.orphans(name)
-	found.FormerID = formerID(orphans)
-	for _, o := range orphans {
-		if api.ValidPartName(o.Component) {
-			found.Components[o.Component] = api.Sighting{Node: o.node, Revision: o.Revision}
-			*found.Waveform.Started = *found.Waveform.Started || o.launched() && (o.IOR == "" || o.Started)
-		}
-	}
-	if len(found.Components) == 0 || d.waveforms.rows[name] != nil {
-		return found, api.Errorf(api.CodeNotFound, "no node has components of a waveform %.80q that the domain has lost", name)
-	}
-	return found, nil
 }
 
 // mayHide reports whether a node could run the waveform without the domain's knowing.
-func (d *Domain) mayHide(node, waveform string) bool {
+func (d *Core) mayHide(node, waveform string) bool {
 	for id := range d.tombstonesOn[node] {
 		if d.tombstones.rows[id].Waveform == waveform {
 			return false

@@ -159,6 +159,8 @@ type instance struct {
 
 // rollout is a change to a waveform that is under way.
 type rollout struct {
+	// Phase is stored as flags; see storedRollout.
+	Phase Phase `json:"-"`
 	// Operations all end with it. There are several if a destroy was asked for again.
 	Operations []string `json:"operations"`
 	// Next is the version to reach. Even when that has been given up, its
@@ -173,21 +175,16 @@ type rollout struct {
 	Reclaimed map[string]string `json:"reclaimed,omitempty"`
 	// Slots has, by part, the jobs that had one at the start. It is theirs until the end, for a rollback.
 	Slots map[string]job `json:"slots,omitempty"`
-	// Automatic is set if the domain is replacing what was lost with a node.
-	Automatic bool `json:"automatic,omitempty"`
-	Destroy   bool `json:"destroy,omitempty"`
-	// Failure, once set, turns the roll-out back to the current version.
+	// Failure is why it is RollingBack.
 	Failure *api.Problem `json:"failure,omitempty"`
-	// Settled is set when it is too late to fail, and only tidying up is left.
-	Settled bool `json:"settled,omitempty"`
-
 	// TakenPorts are by node, and in use by other programs.
 	TakenPorts map[string][]int `json:"taken_ports"`
 	Ended      []endedInstance  `json:"ended,omitempty"`
 	// Abandoned names the instances whose nodes could not confirm their end.
 	Abandoned []string `json:"abandoned,omitempty"`
 
-	waiting string
+	// Waiting is what its last step waited for. It is nil from a restart until the next step.
+	Waiting *Wait `json:"-"`
 }
 
 type endedInstance struct {
@@ -232,17 +229,22 @@ func (v *version) nodeOf(name string) string { return cmp.Or(v.Placement[name], 
 
 // target returns the version that the waveform is heading for, or nil for none.
 func (w *waveform) target() *version {
-	switch r := w.Rollout; {
-	case r != nil && r.Destroy:
-		return nil
-	case r != nil && r.Failure == nil:
-		return cmp.Or(r.Found, r.Next)
+	if w.Rollout == nil {
+		return w.Current
 	}
-	return w.Current
+	switch w.Rollout.Phase {
+	case Adopting:
+		return w.Rollout.Found
+	case RollingBack:
+		return w.Current
+	case Destroying:
+		return nil
+	}
+	return w.Rollout.Next
 }
 
 // ref returns the live resource of that name, or the zero Ref.
-func (d *Domain) ref(kind api.Kind, name string) api.Ref {
+func (d *Core) ref(kind api.Kind, name string) api.Ref {
 	if n := d.nodes.rows[name]; kind == api.KindNode && n != nil && !n.Retired {
 		return n.Ref
 	}

@@ -11,7 +11,7 @@ import (
 const replaceRetry = 3 * time.Second
 
 // replaceLost starts anew what has been lost with a node and is not to wait for it.
-func (d *Domain) replaceLost() {
+func (d *Core) replaceLost() {
 	if !d.hasListened() || d.alarm {
 		return
 	}
@@ -24,8 +24,8 @@ func (d *Domain) replaceLost() {
 		}
 	}
 	for _, w := range api.Sorted(lost) {
-		if s, needed := d.replacement(w); needed && time.Since(w.triedReplacing) >= replaceRetry {
-			w.triedReplacing = time.Now()
+		if s, needed := d.replacement(w); needed && d.Now.Sub(w.triedReplacing) >= replaceRetry {
+			w.triedReplacing = d.Now
 			d.moveLostReservations(w)
 			d.replace(w, s)
 		}
@@ -34,7 +34,7 @@ func (d *Domain) replaceLost() {
 
 // replacement pins all that is not lost, and reports whether that leaves anything.
 // What has ended for good, or must not run twice, is not started again.
-func (d *Domain) replacement(w *waveform) (subject, bool) {
+func (d *Core) replacement(w *waveform) (subject, bool) {
 	// After a restore, an orphan may be the replacement.
 	if w.Rollout != nil || !w.Current.Spec.Replaces() || len(d.orphans(w.Name)) > 0 {
 		return subject{}, false
@@ -64,7 +64,7 @@ func (r *reservation) proposal() api.Proposal {
 }
 
 // moveLostReservations takes a reservation off a lost node if all its users can follow.
-func (d *Domain) moveLostReservations(w *waveform) {
+func (d *Core) moveLostReservations(w *waveform) {
 	for _, collocation := range api.Sorted(w.Current.Spec.Collocations) {
 		r := d.reservations.rows[api.Value(collocation.Reservation, "")]
 		if r == nil || !d.site(r.Node).lost() {
@@ -88,7 +88,7 @@ func (d *Domain) moveLostReservations(w *waveform) {
 }
 
 // replace begins a roll-out that has nothing to go back to, and so cannot fail.
-func (d *Domain) replace(w *waveform, s subject) {
+func (d *Core) replace(w *waveform, s subject) {
 	v, current, kept := d.viewNow(), w.Current, maps.Clone(s.pins.Placement)
 	at, stranded, m := v.placeLeaving(s)
 	if m == nil && !maps.Equal(at.Placement, current.Placement) {
@@ -104,7 +104,7 @@ func (d *Domain) replace(w *waveform, s subject) {
 			d.tellStranded(w, err.Error())
 			return
 		}
-		w.Rollout = &rollout{Next: next, Automatic: true, TakenPorts: map[string][]int{}}
+		w.Rollout = &rollout{Phase: Replacing, Next: next, TakenPorts: map[string][]int{}}
 		moved := maps.Clone(at.Placement)
 		maps.DeleteFunc(moved, func(part, node string) bool { return current.Placement[part] == node })
 		d.emitDeployment(w, "is replacing "+joinKeys(moved)+" on "+nodesOf(moved))
@@ -126,7 +126,7 @@ func (d *Domain) replace(w *waveform, s subject) {
 	}
 }
 
-func (d *Domain) tellStranded(w *waveform, why string) {
+func (d *Core) tellStranded(w *waveform, why string) {
 	if !w.toldStranded {
 		w.toldStranded = true
 		d.emitDeployment(w, "cannot replace all that it has lost, and keeps trying: "+why)

@@ -13,7 +13,7 @@ func (pl *planner) siblings() []*memo {
 
 // placedIn returns the placements of a run that could still be changed: the
 // last for each name, unless it is being applied.
-func (d *Domain) placedIn(run string) []*memo {
+func (d *Core) placedIn(run string) []*memo {
 	latest := map[string]*memo{}
 	for _, m := range d.planned(run) {
 		latest[claimKey(m.Kind, m.Name)] = m
@@ -29,7 +29,7 @@ func (d *Domain) placedIn(run string) []*memo {
 
 // loosen returns the memos' subjects, pinned only where they run already, and
 // how many parts they move.
-func (d *Domain) loosen(memos []*memo) (subjects []subject, moves int) {
+func (d *Core) loosen(memos []*memo) (subjects []subject, moves int) {
 	for _, m := range memos {
 		c := d.proposed(m.Proposal, m.layout)
 		pins := api.Placement{}
@@ -43,7 +43,7 @@ func (d *Domain) loosen(memos []*memo) (subjects []subject, moves int) {
 	return subjects, moves
 }
 
-func (d *Domain) rewrite(memos []*memo, placements map[string]layout) {
+func (d *Core) rewrite(memos []*memo, placements map[string]layout) {
 	for _, m := range memos {
 		m.layout, m.Joint, m.stake = placements[claimKey(m.Kind, m.Name)], true, nil
 		d.remember(m)
@@ -110,7 +110,7 @@ func (pl *planner) reservationsComeFirst(all []*memo, placements map[string]layo
 
 // triedBefore reports whether an earlier plan was told to plan again for this
 // very arrangement. To say so once more would never end.
-func (d *Domain) triedBefore(all []*memo, placements map[string]layout) bool {
+func (d *Core) triedBefore(all []*memo, placements map[string]layout) bool {
 	return !slices.ContainsFunc(all, func(m *memo) bool {
 		return !slices.ContainsFunc(d.earlierPlans(m.Proposal), func(earlier *memo) bool {
 			return earlier.Joint && earlier.Demand == m.Demand && earlier.equal(placements[claimKey(m.Kind, m.Name)])
@@ -120,8 +120,9 @@ func (d *Domain) triedBefore(all []*memo, placements map[string]layout) bool {
 
 // replanWithout handles the destroy of a node that comes after its run has put
 // new work there, which would fail at apply.
-func (d *Domain) replanWithout(run, node string) error {
+func (d *Core) replanWithout(run, node string, attempt *Attempt) error {
 	v := d.viewOfRun(run)
+	v.attempt = attempt
 	placed := d.placedIn(run)
 	i := slices.IndexFunc(placed, func(m *memo) bool {
 		homes := d.proposed(m.Proposal, layout{}).Homes
@@ -137,6 +138,9 @@ func (d *Domain) replanWithout(run, node string) error {
 	}
 	subjects, _ := d.loosen(placed)
 	placements, m := v.solve(subjects...)
+	if attempt.NeedsSolve() {
+		return ErrUnfinished
+	}
 	if m != nil {
 		return api.Errorf(api.CodeNoFit, "This plan destroys node %s, and without it there is no room: %s", node, m.Message)
 	}

@@ -135,10 +135,10 @@ func (v *version) isSummarized(part string) bool {
 }
 
 // fullHashesOf returns what setRevisions needs to know of a waveform as it runs now.
-func (d *Domain) fullHashesOf(waveform string) (kept map[string]keptHash, inFull map[string]bool) {
+func (d *Core) fullHashesOf(waveform string) (kept map[string]keptHash, inFull map[string]bool) {
 	w := d.waveforms.rows[waveform]
 	if w != nil && w.Current != nil {
-		kept = w.Current.keptHashes(d.Credentials().RevisionKey)
+		kept = w.Current.keptHashes(d.revisionKey())
 	}
 	inFull = map[string]bool{}
 	for _, o := range d.orphans(waveform) {

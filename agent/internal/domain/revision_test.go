@@ -48,19 +48,19 @@ func TestALargeComponentRestartsOnlyIfItsVariablesChange(t *testing.T) {
 
 // storeAsFirstRelease rewrites a waveform as 0.1.0 would have stored it, and reads all records anew.
 func (w *world) storeAsFirstRelease(name string) map[string]string {
-	w.d.mu.Lock()
-	defer w.d.mu.Unlock()
-	stored := w.d.waveforms.rows[name]
+	w.d.lock()
+	defer w.d.unlock()
+	stored := w.d.core.waveforms.rows[name]
 	h := newHasher(stored.Current.variables(), w.d.Credentials().RevisionKey)
 	stored.Current.Summarized = false
 	for _, in := range stored.Instances {
 		in.Assignment, in.Revision = in.Flattened(), h.fullHash(in.Component)
 		in.Keepsake, stored.Current.Revisions[in.Component] = stored.Current.keepsake(stored, in.Component, in.Revision, nil), in.Revision
 	}
-	w.d.waveforms.put(name, stored)
+	w.d.core.waveforms.put(name, stored)
 	require.NoError(w, w.d.commit())
-	require.NoError(w, w.d.load())
-	w.d.notifyAll()
+	require.NoError(w, w.d.core.Reload(w.d.config.Records))
+	w.wakeAll()
 	return stored.Current.Revisions
 }
 
@@ -93,10 +93,10 @@ func TestALargeComponentThatTheDomainHasLostIsTakenUpWithEitherRevision(t *testi
 				})
 			}
 			w.set("a", fakeNode{silent: true})
-			w.d.mu.Lock()
-			w.d.waveforms.delete("w")
-			w.d.notifyAll()
-			w.d.mu.Unlock()
+			w.d.lock()
+			w.d.core.waveforms.delete("w")
+			w.wakeAll()
+			w.d.unlock()
 			require.NoError(w, w.report("a", report))
 			p := w.proposal(spec)
 			p.Reclaim = "claim"
@@ -108,7 +108,7 @@ func TestALargeComponentThatTheDomainHasLostIsTakenUpWithEitherRevision(t *testi
 func TestSharedValuesGoWithTheirLastWaveform(t *testing.T) {
 	inWorld(t, map[string]float64{"a": 4}, func(w *world) {
 		shared := func() (count int) {
-			require.NoError(w, w.d.store.Each(dedup.TableName, func(string, []byte) error { count++; return nil }))
+			require.NoError(w, w.d.config.Records.Each(dedup.TableName, func(string, []byte) error { count++; return nil }))
 			return count
 		}
 		for _, name := range []string{"x", "y"} {

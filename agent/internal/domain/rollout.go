@@ -6,16 +6,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"terraform-provider-rh/internal/api"
 )
 
-func (d *Domain) beginRollout(key string, o *operation, change api.Change) error {
+func (d *Core) beginRollout(key string, o *operation, change api.Change) error {
 	w := d.waveforms.rows[change.Name]
 	if w == nil {
 		w = &waveform{Name: change.Name, Ref: api.Ref{ID: o.Ref.ID}, Instances: map[string]*instance{}}
-		d.backlog.quiet = 0
 	}
 	next := d.viewNow().newVersion(change.Proposal, layoutOf(change))
 	if !maps.Equal(next.Revisions, change.Revisions) {
@@ -31,12 +29,13 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 	}
 	next.inheritTuning(cmp.Or(found, w.Current))
 	w.Rollout = &rollout{
-		Operations: []string{key}, Next: next, Found: found, Repair: change.Repair, TakenPorts: map[string][]int{},
-		Deadline: time.Now().Add(min(change.Timeout, api.MaxDuration)),
+		Phase: Deploying, Operations: []string{key}, Next: next, Found: found, Repair: change.Repair, TakenPorts: map[string][]int{},
+		Deadline: d.Now.Add(min(change.Timeout, api.MaxDuration)),
 	}
 	d.operations.put(key, o)
 	d.emitDeployment(w, "is being deployed on "+nodesOf(next.Placement))
 	if found != nil {
+		w.Rollout.Phase = Adopting
 		d.staffFound(w, found, change.Takeover.Running)
 	} else {
 		w.Claim = cmp.Or(change.Reclaim, w.Claim)
@@ -48,13 +47,13 @@ func (d *Domain) beginRollout(key string, o *operation, change api.Change) error
 }
 
 // beginDestroy takes over from any roll-out under way.
-func (d *Domain) beginDestroy(key string, w *waveform) {
+func (d *Core) beginDestroy(key string, w *waveform) {
 	if w.Rollout == nil {
 		w.Rollout = &rollout{TakenPorts: map[string][]int{}}
 	}
-	if r := w.Rollout; !r.Destroy {
+	if r := w.Rollout; r.Phase != Destroying {
 		d.closeOperations(r, &api.Problem{Message: "The waveform was destroyed before this change was through."}, nil)
-		r.Destroy, r.Failure, r.Operations = true, nil, nil
+		r.Phase, r.Failure, r.Operations = Destroying, nil, nil
 	}
 	d.reclaim(w, slices.DeleteFunc(d.orphans(w.Name), func(o orphan) bool { return o.WaveformID != w.Ref.ID }))
 	w.Rollout.Operations = append(w.Rollout.Operations, key)
@@ -63,33 +62,31 @@ func (d *Domain) beginDestroy(key string, w *waveform) {
 }
 
 // advance takes a roll-out as far as the nodes' reports allow.
-func (d *Domain) advance(w *waveform) {
+func (d *Core) advance(w *waveform) {
 	r := w.Rollout
-	if r == nil || d.alarm && !r.Destroy {
+	if r == nil || d.alarm && r.Phase != Destroying {
 		return
 	}
 	if r.mayFail() {
 		if failure := d.detectFailure(w); failure != nil {
 			d.turnBack(w, failure)
 		}
-	} else if r.Automatic && !r.Destroy {
+	} else if r.Phase == Replacing {
 		_ = d.dodgeTakenPorts(w) // with none to be had, the instance fails and says so
 	}
-	r.waiting = d.step(w)
-	if r.waiting != "" && r.mayFail() && time.Now().After(r.Deadline) {
-		d.turnBack(w, &api.Problem{Message: "The timeout passed while waiting for " + r.waiting + "."})
-		r.waiting = d.step(w)
+	r.Waiting = d.step(w)
+	if r.Waiting != nil && r.mayFail() && d.Now.After(r.Deadline) {
+		d.turnBack(w, &api.Problem{Message: "The timeout passed while waiting for " + d.describeWait(r.Waiting) + "."})
+		r.Waiting = d.step(w)
 	}
-	if r.waiting == "" {
+	if r.Waiting == nil {
 		d.finish(w)
-	} else if node := w.blockedBy(); node != "" && r.Failure != nil && !d.operations.rows[r.Operations[0]].Done {
-		d.closeOperations(r, &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\nThe rollback waits for " + r.waiting + ". " + fenceAdvice(node)}, nil)
+	} else if node := w.blockedBy(); node != "" && r.Phase == RollingBack && !d.operations.rows[r.Operations[0]].Done {
+		d.closeOperations(r, &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\nThe rollback waits for " + d.describeWait(r.Waiting) + ". " + fenceAdvice(node)}, nil)
 	}
 }
 
-func (r *rollout) mayFail() bool { return !r.Destroy && !r.Automatic && r.Failure == nil && !r.Settled }
-
-func (d *Domain) detectFailure(w *waveform) *api.Problem {
+func (d *Core) detectFailure(w *waveform) *api.Problem {
 	if refusal, ok := errors.AsType[*api.Error](d.dodgeTakenPorts(w)); ok {
 		return &refusal.Problem
 	}
@@ -101,7 +98,7 @@ func (d *Domain) detectFailure(w *waveform) *api.Problem {
 	in := d.firstFaulty(w, target)
 	switch {
 	// What befalls a process once it is adopted is none of the takeover's doing.
-	case in == nil, w.Rollout.Found != nil && w.Current != nil:
+	case in == nil, w.Rollout.Phase == Adopting && w.Current != nil:
 		return nil
 	case in.IsHost():
 		return &api.Problem{Path: api.Path{"sad_file"}, Message: in.failure()}
@@ -109,7 +106,7 @@ func (d *Domain) detectFailure(w *waveform) *api.Problem {
 	return &api.Problem{Path: api.Path{"components", api.ComponentName(in.Component)}, Message: in.failure()}
 }
 
-func (d *Domain) firstFaulty(w *waveform, v *version) *instance {
+func (d *Core) firstFaulty(w *waveform, v *version) *instance {
 	wanted, _ := w.inStartOrder(v)
 	if i := slices.IndexFunc(wanted, func(in *instance) bool { return d.faulty(w, in) }); i >= 0 {
 		return wanted[i]
@@ -117,11 +114,11 @@ func (d *Domain) firstFaulty(w *waveform, v *version) *instance {
 	return nil
 }
 
-func (d *Domain) turnBack(w *waveform, failure *api.Problem) {
+func (d *Core) turnBack(w *waveform, failure *api.Problem) {
 	// The rest of the message is a component's output, which an event may not hold.
 	cause, _, _ := strings.Cut(failure.Message, "\n")
 	d.emitDeployment(w, "is being rolled back: "+cause)
-	w.Rollout.Failure = failure
+	w.Rollout.Phase, w.Rollout.Failure = RollingBack, failure
 	d.waveforms.put(w.Name, w)
 	if w.Current != nil {
 		d.staff(w, w.Current)

@@ -34,10 +34,10 @@ func afterRestore(t *testing.T, lost api.Spec, test func(w *world, a *stubbornNo
 
 // unchecked is the change that a plan would make of p, had it checked nothing.
 func (w *world) unchecked(p api.Proposal, node string) api.Change {
-	w.d.mu.Lock()
-	defer w.d.mu.Unlock()
+	w.d.lock()
+	defer w.d.unlock()
 	at := layout{Placement: api.Placement{"c": node}}
-	return api.Change{Proposal: p, Placement: at.Placement, Revisions: w.d.viewNow().newVersion(p, at).Revisions, Timeout: time.Minute}
+	return api.Change{Proposal: p, Placement: at.Placement, Revisions: w.d.core.viewNow().newVersion(p, at).Revisions, Timeout: time.Minute}
 }
 
 func TestAnApplyAfterARestoreIsCheckedLikeAnyOther(t *testing.T) {
@@ -99,9 +99,9 @@ func TestATakeoverHasRoomButNeedsItsPools(t *testing.T) {
 			found := api.Spec{Waveform: &api.WaveformSpec{Name: "w", Components: map[string]api.Component{"c": {Command: []string{"run"}}}}}
 			p := w.proposal(spec)
 			p.Takeover = &api.Takeover{Spec: found, Running: map[string]api.Sighting{"c": {Node: "a"}}}
-			w.d.mu.Lock()
-			defer w.d.mu.Unlock()
-			return w.d.checkAcceptable(api.Change{Proposal: p, Placement: api.Placement{"c": "a"}})
+			w.d.lock()
+			defer w.d.unlock()
+			return w.d.core.checkAcceptable(api.Change{Proposal: p, Placement: api.Placement{"c": "a"}})
 		}
 		assert.NoError(w, check(aJob("w", 2.5, licensed(1))))
 		assert.NoError(w, check(sized("w", 100)))
@@ -112,10 +112,10 @@ func TestATakeoverHasRoomButNeedsItsPools(t *testing.T) {
 func TestAStoredJobWhoseFilerDoesNotExistWaits(t *testing.T) {
 	inWorld(t, oneNode, func(w *world) {
 		w.applyAll(aFiler("f", 1, 1, false), aJob("w", 0.1, on("f"), replicated(2)))
-		w.d.mu.Lock()
-		w.d.filers.delete("f")
-		w.d.notifyAll()
-		w.d.mu.Unlock()
+		w.d.lock()
+		w.d.core.filers.delete("f")
+		w.wakeAll()
+		w.d.unlock()
 		time.Sleep(time.Second)
 		assert.Equal(w, "waits for filer f, which does not exist", w.d.Status(w.Context()).Waveforms[0].Components[1].Cause)
 	})

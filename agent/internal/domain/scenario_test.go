@@ -35,6 +35,15 @@ func TestScenarios(t *testing.T) {
 	})
 }
 
+func TestTheSameInputsGiveTheSameOutputsByteForByte(t *testing.T) {
+	forEachScenario(t, func(t *testing.T, _, script string) {
+		first := play(t, script).trace.String()
+		for range 8 { // Each run walks the maps in another order.
+			require.Equal(t, first, play(t, script).trace.String())
+		}
+	})
+}
+
 func forEachScenario(t *testing.T, test func(t *testing.T, path, recorded string)) {
 	paths, err := filepath.Glob("testdata/*.txt")
 	require.NoError(t, err)
@@ -148,7 +157,8 @@ func (s *scenario) decode(text string, value any) {
 func (s *scenario) proposal(text string) api.Proposal {
 	kind, text := cut(text)
 	name, spec := cut(text)
-	p := api.Proposal{Kind: api.Kind(kind), Name: name, Prior: s.ref(api.Kind(kind), name)}
+	existing, _ := s.core.Read(api.Kind(kind), name) // One that does not exist has the zero Ref.
+	p := api.Proposal{Kind: api.Kind(kind), Name: name, Prior: existing.Ref}
 	if spec != "" {
 		s.decode(fmt.Sprintf(`{%q: {"name": %q}, %[1]q: %[3]s}`, kind, name, spec), &p.Spec)
 	}
@@ -208,7 +218,7 @@ func (s *scenario) exchange() {
 			if woken {
 				n.obey(work)
 			}
-			report, news := n.report(s.now(), s.finished, s.latency)
+			report, news := n.report(s.clock, s.finished, s.latency)
 			for _, line := range news {
 				s.print("%s: %s", name, line)
 			}
@@ -220,7 +230,7 @@ func (s *scenario) exchange() {
 		s.print("event: %s", event)
 	}
 	s.unfinished = slices.DeleteFunc(s.unfinished, func(key string) bool {
-		o := s.operation(key)
+		o, _ := s.core.Operation(key)
 		if o.Done && o.Failure != nil {
 			s.print("%s failed: %s", key, o.Failure.Message)
 		} else if o.Done {
@@ -232,14 +242,14 @@ func (s *scenario) exchange() {
 }
 
 func (s *scenario) newEvents() (messages []string) {
-	for _, event := range s.events(s.lastEvent) {
+	for _, event := range s.core.Events(s.lastEvent) {
 		messages, s.lastEvent = append(messages, event.Message), event.Sequence
 	}
 	return messages
 }
 
 func (s *scenario) printStatus() {
-	status := s.status()
+	status := s.core.Status()
 	s.print("%s", status.Problem)
 	for _, n := range status.Nodes {
 		s.print("node %s: %s, %.1f cores subscribed, down=%t retired=%t unmanaged=%d", n.Name, n.UsageState, n.Utilization.Subscribed, n.Down, n.Retired, len(n.Unmanaged))

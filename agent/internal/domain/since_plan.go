@@ -10,7 +10,7 @@ import (
 // apply needs to know of its plan beyond the placement is read from the memos here.
 
 // unknownAtPlan returns, for an apply, the attributes that the newest plan did not know.
-func (d *Domain) unknownAtPlan(request api.PreviewRequest) api.Paths {
+func (d *Core) unknownAtPlan(request api.PreviewRequest) api.Paths {
 	if !d.mayBeApplying(request) {
 		return nil
 	}
@@ -32,7 +32,7 @@ func changedFiles(planned, now api.Listing) string {
 
 // dropOlderListings leaves listings only to the newest memo of a name, which is the one
 // that an apply is compared with.
-func (d *Domain) dropOlderListings(newest *memo) {
+func (d *Core) dropOlderListings(newest *memo) {
 	for key := range d.memosByName[claimKey(newest.Kind, newest.Name)] {
 		if older := d.memos.rows[key]; older != newest && older.Listings != nil {
 			older.Listings = nil

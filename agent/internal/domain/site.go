@@ -32,7 +32,7 @@ type site struct {
 	env    *layer
 }
 
-func (d *Domain) newSite(name string, n *node) *site {
+func (d *Core) newSite(name string, n *node) *site {
 	s := &site{name: name, agent: d.agents.rows[name], node: n, link: d.links[name]}
 	if s.agent != nil || s.link == nil && d.nodes.rows[name] != nil {
 		s.link = d.link(name)
@@ -43,7 +43,7 @@ func (d *Domain) newSite(name string, n *node) *site {
 	return s
 }
 
-func (d *Domain) site(name string) *site {
+func (d *Core) site(name string) *site {
 	s := d.sites[name]
 	if s == nil {
 		if s = d.newSite(name, d.nodes.rows[name]); s.agent != nil || s.node != nil {
@@ -54,7 +54,7 @@ func (d *Domain) site(name string) *site {
 }
 
 // forgetSite is for when a node's rh_node or its facts have changed.
-func (d *Domain) forgetSite(name string) {
+func (d *Core) forgetSite(name string) {
 	delete(d.sites, name)
 	d.roster = nil
 	d.generation++
@@ -62,7 +62,7 @@ func (d *Domain) forgetSite(name string) {
 }
 
 // allSites returns the joined and the admitted, in the order of their names.
-func (d *Domain) allSites() []*site {
+func (d *Core) allSites() []*site {
 	if d.roster == nil {
 		names := slices.AppendSeq(slices.Collect(maps.Keys(d.agents.rows)), maps.Keys(d.nodes.rows))
 		slices.Sort(names)

@@ -6,10 +6,16 @@ import "terraform-provider-rh/internal/api"
 // waveforms, so that a report rewrites one small record and not many large ones.
 type statuses map[string]*api.InstanceStatus
 
-// setStatus also has the next commit advance the waveform.
-func (d *Domain) setStatus(in *instance, status api.InstanceStatus) {
+// setStatus records what is known of an instance, and has the next commit advance its waveform.
+func (d *Core) setStatus(in *instance, status api.InstanceStatus) {
 	if (in.Status.State == api.StateSuspended) != (status.State == api.StateSuspended) {
-		d.notify(in.Node) // its Suspension goes by that
+		d.wake(in.Node) // Its Suspension depends on that.
+	}
+	if in.Status.IOR != status.IOR || in.SpeaksCORBA() && status.State.Over() {
+		d.referencesChanged = true
+	}
+	if in.Job != nil {
+		d.unsettle(in.Node) // A job that is over is no longer charged.
 	}
 	in.Status, d.reported[in.Waveform] = status, true
 	row := d.statuses.rows[in.Node]
@@ -20,7 +26,9 @@ func (d *Domain) setStatus(in *instance, status api.InstanceStatus) {
 	d.statuses.put(in.Node, row)
 }
 
-func (d *Domain) dropStatus(node, id string) {
+// dropStatus forgets an instance that has ended or has been released.
+func (d *Core) dropStatus(node, id string) {
+	d.wake(node)
 	if row := d.statuses.rows[node]; row != nil {
 		if delete(*row, id); len(*row) > 0 {
 			d.statuses.put(node, row)
@@ -31,7 +39,7 @@ func (d *Domain) dropStatus(node, id string) {
 }
 
 // restoreStatuses is for after the records have been read.
-func (d *Domain) restoreStatuses() {
+func (d *Core) restoreStatuses() {
 	for _, w := range d.waveforms.rows {
 		for _, in := range w.Instances {
 			in.Status = api.Value(api.Value(d.statuses.rows[in.Node], nil)[in.ID], api.InstanceStatus{State: api.StatePending})

@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"time"
@@ -26,12 +25,12 @@ func (d *Domain) watchStorage(ctx context.Context) {
 	var nextFreeing time.Time
 	told := map[string]api.Storage{}
 	for wait.For(ctx, storagePeriod) {
-		storage, err := d.files.Storage()
+		storage, err := d.config.Files.Storage()
 		if err != nil {
 			continue // the store is out of reach, which its next write reports
 		}
-		d.takeStorage(storage, told)
-		if storage.Short() && (!sameState(storage, previous) || time.Now().After(nextFreeing)) {
+		d.reportStorage(storage, told)
+		if storage.Short() && (!SameState(storage, previous) || time.Now().After(nextFreeing)) {
 			began := time.Now()
 			d.FreeSpace()
 			nextFreeing = time.Now().Add(max(leastFreeingPause, freeingPauseRatio*time.Since(began)))
@@ -40,37 +39,14 @@ func (d *Domain) watchStorage(ctx context.Context) {
 	}
 }
 
-// takeStorage emits an event for each state that is not yet in told. That is by
-// node, with the domain under "".
-func (d *Domain) takeStorage(own api.Storage, told map[string]api.Storage) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.storage = own
-	if !own.Alarm {
-		d.alarm = false
-	}
+// reportStorage keeps told up to date with the states that events have told of.
+func (d *Domain) reportStorage(own api.Storage, told map[string]api.Storage) {
+	d.lock()
+	defer d.unlock()
 	d.expireUploads()
-
-	news := map[string]api.Storage{}
-	tell := func(node string, storage api.Storage) {
-		if !sameState(storage, told[node]) {
-			news[node] = storage
-			d.emit(api.Event{Kind: api.EventStorageState, Node: node, StorageState: storage.State, Message: cmp.Or(node, "the domain") + "'s " + storage.String()})
-		}
-	}
-	tell("", own)
-	for node, l := range d.links {
-		if l.load.Disk != nil {
-			tell(node, *l.load.Disk)
-		}
-	}
+	news := d.core.ReportStorage(own, told)
 	// An event that cannot be stored is emitted again the next time.
 	if len(news) > 0 && d.commit() == nil {
 		maps.Copy(told, news)
 	}
-}
-
-// sameState takes storage that has not been measured for one with room.
-func sameState(a, b api.Storage) bool {
-	return cmp.Or(a.State, api.StorageOK) == cmp.Or(b.State, api.StorageOK) && a.Alarm == b.Alarm
 }

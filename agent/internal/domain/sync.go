@@ -1,30 +1,21 @@
 package domain
 
 import (
-	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 )
 
-// Assignments returns a node's work, once it differs from that at cursor.
-func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assignments, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if cursor == d.cursor(node) {
-		d.waitOn(ctx, d.link(node).changed, time.Now().Add(nodePoll))
-	}
+// Assignments returns a node's work, without a cursor.
+func (d *Core) Assignments(node string) (api.Assignments, error) {
 	if d.agents.rows[node] == nil {
 		return api.Assignments{}, api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent")
 	}
-	d.link(node).fetched = d.link(node).generation
-	work := api.Assignments{Cursor: d.cursor(node), Holders: d.holders(), Filers: d.filersFor(node), Slots: d.site(node).slotsAtBoot()}
+	work := api.Assignments{Holders: d.holders(), Filers: d.filersFor(node), Slots: d.site(node).slotsAtBoot()}
 	for _, w := range d.waveformsOn(node) {
-		work.RollbackBundles = slices.AppendSeq(work.RollbackBundles, maps.Keys(w.rollbackBundles()[node]))
+		work.RollbackBundles = slices.AppendSeq(work.RollbackBundles, maps.Keys(d.rollingFrom[w.Name].bundlesByNode()[node]))
 		for _, v := range w.versions() {
 			for _, from := range v.Inherited {
 				if from.Node == node {
@@ -44,42 +35,28 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 			}
 		}
 	}
-	d.backlog.sent(len(work.Instances))
-	work.Tombstones = slices.Collect(maps.Keys(d.tombstonesOn[node]))
-	return committed(d, work)
+	slices.Sort(work.RollbackBundles)
+	slices.Sort(work.Inherited)
+	work.Tombstones = slices.Sorted(maps.Keys(d.tombstonesOn[node]))
+	return work, nil
 }
 
-func (d *Domain) cursor(node string) string {
-	return fmt.Sprintf("%s.%d", d.epoch, d.link(node).generation)
-}
-
-// Report takes in what a node has, and moves on the roll-outs that waited for it.
-func (d *Domain) Report(node string, report api.Report) (api.Receipt, error) {
-	if report.Facts != nil {
-		if err := report.Facts.Validate(); err != nil {
-			return api.Receipt{}, err
-		}
-	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return api.Receipt{ReportEvery: d.reportEvery()}, d.takeReport(node, report)
-}
-
-func (d *Domain) takeReport(node string, report api.Report) error {
+// Report takes in a valid report of a node. The next commit moves on the roll-outs that waited
+// for it. If changed is false it was a mere heartbeat, whose receipt need wait for no commit.
+func (d *Core) Report(node string, report api.Report) (receipt api.Receipt, changed bool, err error) {
+	receipt.ReportEvery = reportEvery(len(d.agents.rows), d.downAfter)
 	before := d.changes()
 	if a := d.agents.rows[node]; a == nil || a.Facts.Machine == "" && report.Facts == nil {
-		return api.Errorf(api.CodeNotReady, "the domain needs this agent's facts")
+		return receipt, false, api.Errorf(api.CodeNotReady, "the domain needs this agent's facts")
 	}
 	// When a partition heals, the kernel still delivers what the node gave up on long ago.
 	// A machine that was rolled back to a snapshot is believed once it would be down.
 	if l := d.link(node); report.Made.Before(l.made) && d.connected(node) {
-		return api.Errorf(api.CodeNotReady, "the domain has a later report")
+		return receipt, false, api.Errorf(api.CodeNotReady, "the domain has a later report")
 	}
 	d.link(node).made = report.Made
 	if a := d.agents.rows[node]; report.Facts != nil && !sameJSON(a.Facts, report.Facts) {
-		a.Facts = *report.Facts
-		d.agents.put(node, a)
-		d.forgetSite(node)
+		d.agents.change(node, func(a *agent) { a.Facts = *report.Facts })
 	}
 	d.takeEvents(node, report.Events)
 	d.heardFrom(node)
@@ -87,21 +64,17 @@ func (d *Domain) takeReport(node string, report api.Report) error {
 	for _, ended := range report.Ended {
 		d.acknowledge(node, ended)
 	}
-	// A heartbeat does not wait for others' changes.
-	if d.changes() == before && len(report.Events) == 0 {
-		return nil
-	}
-	return d.commit()
+	return receipt, d.changes() != before || len(report.Events) > 0, nil
 }
 
 // changes counts those that a report can make.
-func (d *Domain) changes() int { return d.agents.changes + d.statuses.changes + d.tombstones.changes }
+func (d *Core) changes() int { return d.agents.changes + d.statuses.changes + d.tombstones.changes }
 
-func (d *Domain) takeInstances(node string, report api.Report) {
-	l, reborn, earlier := d.link(node), false, d.link(node).orphans
-	l.load, l.cores, l.orphans = report.Load, make(map[componentKey]*gpp.Millicores, len(report.Instances)), nil
+func (d *Core) takeInstances(node string, report api.Report) {
+	l, earlier := d.link(node), d.link(node).orphans
+	d.setLoad(node, report.Load)
+	l.cores, l.orphans = make(map[componentKey]*gpp.Millicores, len(report.Instances)), nil
 	l.samples, l.ioRates = report.Samples, nil
-	d.unsettle(node)
 	for _, reported := range report.Instances {
 		w, in := d.instanceOn(node, reported.Waveform, reported.ID)
 		if in == nil || in.Reclaimed {
@@ -116,7 +89,6 @@ func (d *Domain) takeInstances(node string, report api.Report) {
 		}
 		l.takeUsage(reported, w.sharers(in))
 		if in.Status != reported.InstanceStatus {
-			reborn = reborn || in.Status.IOR != reported.IOR || in.SpeaksCORBA() && reported.State.Over()
 			if d.setStatus(in, reported.InstanceStatus); w.Rollout != nil && len(reported.TakenPorts) > 0 {
 				w.Rollout.TakenPorts[node] = append(w.Rollout.TakenPorts[node], reported.TakenPorts...)
 				d.waveforms.put(w.Name, w)
@@ -125,9 +97,6 @@ func (d *Domain) takeInstances(node string, report api.Report) {
 	}
 	if delete(d.strays, node); l.orphans != nil {
 		d.strays[node] = true
-	}
-	if reborn {
-		d.notifyWired()
 	}
 }
 
@@ -148,7 +117,7 @@ func (l *link) takeUsage(reported api.InstanceReport, sharers []string) {
 
 // instanceOn finds an instance only if it is that node's, so that no node can
 // speak for another.
-func (d *Domain) instanceOn(node, waveform, id string) (*waveform, *instance) {
+func (d *Core) instanceOn(node, waveform, id string) (*waveform, *instance) {
 	if w := d.waveforms.rows[waveform]; w != nil && w.Instances[id] != nil && w.Instances[id].Node == node {
 		return w, w.Instances[id]
 	}
@@ -156,14 +125,13 @@ func (d *Domain) instanceOn(node, waveform, id string) (*waveform, *instance) {
 }
 
 // acknowledge drops a tombstone, and has the next commit advance the waveform that waited for that.
-func (d *Domain) acknowledge(node string, ended api.Ended) {
+func (d *Core) acknowledge(node string, ended api.Ended) {
 	t := d.tombstones.rows[ended.ID]
 	if t == nil || t.Node != node {
 		return
 	}
 	d.tombstones.delete(ended.ID)
 	d.dropStatus(node, ended.ID)
-	d.notify(node)
 	if w, in := d.instanceOn(node, t.Waveform, ended.ID); in != nil {
 		w.remove(in)
 		w.Rollout.Ended = append(w.Rollout.Ended, endedInstance{ended, in.Component, node})

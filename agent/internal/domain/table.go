@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"terraform-provider-rh/agent/internal/dedup"
 	"terraform-provider-rh/agent/internal/store"
 )
 
@@ -16,12 +15,23 @@ type table[T any] struct {
 	changes int
 	// watch, if set, is told of each change. What a record was or is may be nil.
 	watch func(key string, was, is *T)
-	// shared has the large values of a table whose records are sharing.
-	shared *dedup.Table
+	// codec is set if a record is not stored as its own JSON.
+	codec codec[T]
 }
 
+// codec converts between the records of a table and their stored form.
+type codec[T any] interface {
+	open(Reader) error
+	decode(key string, value []byte) (*T, error)
+	// encode takes and returns nil for a record that has been deleted.
+	encode(key string, row *T) ([]byte, error)
+	// takeWrites returns the writes to other tables that the encoded records need.
+	takeWrites() []store.Write
+}
+
+// durable is a table of any kind of record.
 type durable interface {
-	load(st store.Records, name string) error
+	load(st Reader, name string) error
 	changed() bool
 	takeWrites(name string) ([]store.Write, error)
 }
@@ -33,9 +43,11 @@ func (t *table[T]) put(key string, row *T) {
 	t.tell(key, was, row)
 }
 
+// change replaces a record with a changed copy.
 func (t *table[T]) change(key string, change func(*T)) {
-	change(t.rows[key])
-	t.put(key, t.rows[key])
+	row := new(*t.rows[key])
+	change(row)
+	t.put(key, row)
 }
 
 func (t *table[T]) delete(key string) {
@@ -59,13 +71,10 @@ func (t *table[T]) deleteFunc(doomed func(*T) bool) {
 	}
 }
 
-func (t *table[T]) load(st store.Records, name string) error {
+func (t *table[T]) load(st Reader, name string) error {
 	t.rows, t.dirty = map[string]*T{}, map[string]bool{}
-	_, shares := any(new(T)).(sharing)
-	if shares {
-		var err error
-		t.shared, err = dedup.Open(st)
-		if err != nil {
+	if t.codec != nil {
+		if err := t.codec.open(st); err != nil {
 			return err
 		}
 	}
@@ -81,25 +90,21 @@ func (t *table[T]) load(st store.Records, name string) error {
 }
 
 func (t *table[T]) decode(key string, value []byte) (*T, error) {
-	row := new(T)
-	if t.shared == nil {
-		return row, json.Unmarshal(value, row)
+	if t.codec != nil {
+		return t.codec.decode(key, value)
 	}
-	return row, t.shared.Decode(key, value, row, any(row).(sharing).largeFields)
+	row := new(T)
+	return row, json.Unmarshal(value, row)
 }
 
 // encode returns nil for a record that has been deleted.
 func (t *table[T]) encode(key string) ([]byte, error) {
 	row := t.rows[key]
 	switch {
-	case row == nil && t.shared != nil:
-		t.shared.Release(key)
-		return nil, nil
+	case t.codec != nil:
+		return t.codec.encode(key, row)
 	case row == nil:
 		return nil, nil
-	case t.shared != nil:
-		row = new(*row)
-		return t.shared.Encode(key, row, any(row).(sharing).largeFields)
 	}
 	return json.Marshal(row)
 }
@@ -115,8 +120,8 @@ func (t *table[T]) takeWrites(name string) (writes []store.Write, err error) {
 		}
 		writes = append(writes, store.Write{Table: name, Key: key, Value: value})
 	}
-	if t.shared != nil {
-		writes = append(writes, t.shared.TakeWrites()...)
+	if t.codec != nil {
+		writes = append(writes, t.codec.takeWrites()...)
 	}
 	return writes, nil
 }

@@ -8,8 +8,8 @@ import (
 // only if all are right do they adopt them, as the found version. What follows is
 // an ordinary update from that version, and can be rolled back to it.
 
-// checkTakeover is the last look, under the lock, at what sight has found.
-func (d *Domain) checkTakeover(change api.Change) error {
+// checkTakeover checks again at commit what the nodes have found.
+func (d *Core) checkTakeover(change api.Change) error {
 	adopted := d.adopted()
 	for _, s := range api.Sorted(change.Takeover.Running) {
 		if s.Refusal = adopted[s.ProcessID]; s.Refusal != "" {
@@ -30,7 +30,7 @@ func needsNode(node string) string {
 }
 
 // staffFound has the nodes check the processes, and stage the files for a restart.
-func (d *Domain) staffFound(w *waveform, found *version, running map[string]api.Sighting) {
+func (d *Core) staffFound(w *waveform, found *version, running map[string]api.Sighting) {
 	d.staff(w, found)
 	for _, in := range w.Instances {
 		s := running[in.Component]
@@ -52,10 +52,10 @@ func (d *Domain) staffFound(w *waveform, found *version, running map[string]api.
 }
 
 // adopt is the first part. It returns what it waits for.
-func (s stepper) adopt() string {
+func (s stepper) adopt() *Wait {
 	r := s.w.Rollout
 	if s.w.Current == nil {
-		if waiting := s.await(s.wanted, "to be checked", func(in *instance) bool { return in.Status.State == api.StateStaged }); waiting != "" {
+		if waiting := s.await(s.wanted, Checked, func(in *instance) bool { return in.Status.State == api.StateStaged }); waiting != nil {
 			return waiting
 		}
 		s.w.Current = r.Found
@@ -64,13 +64,13 @@ func (s stepper) adopt() string {
 		}
 		s.emitDeployment(s.w, "is taking over what runs on "+nodesOf(r.Found.Placement))
 	}
-	if waiting := s.await(s.wanted, "to be adopted", func(in *instance) bool { return in.reached() && (in.Wanted == nil || s.obeys(in)) }); waiting != "" {
+	if waiting := s.await(s.wanted, Adopted, func(in *instance) bool { return in.reached() && (in.Wanted == nil || s.obeys(in)) }); waiting != nil {
 		return waiting
 	}
 	for _, in := range s.wanted {
 		in.Awaited = false
 	}
-	r.Found = nil
+	r.Phase, r.Found = Deploying, nil
 	s.staff(s.w, r.Next)
-	return ""
+	return nil
 }

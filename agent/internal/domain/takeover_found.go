@@ -1,9 +1,7 @@
 package domain
 
 import (
-	"context"
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 
@@ -11,36 +9,34 @@ import (
 	"terraform-provider-rh/internal/property"
 )
 
-// sight looks again at what a proposal is to take over, and gives that the names
-// of the configuration. The lock must not be held.
-func (d *Domain) sight(ctx context.Context, p *api.Proposal) error {
-	imported, properties := *p.Takeover.Spec.Waveform, map[string][]api.Property{}
-	for _, c := range imported.Components {
+// takeoverProperties returns, by component id, the properties whose live values a takeover keeps.
+func takeoverProperties(t *api.Takeover) map[string][]api.Property {
+	properties := map[string][]api.Property{}
+	for _, c := range t.Spec.Waveform.Components {
 		if c.SpeaksCORBA() {
 			properties[c.Program.ID] = slices.DeleteFunc(slices.Clone(c.Program.Properties), func(p api.Property) bool { return !p.Tunable || !p.Queryable })
 		}
 	}
-	found, err := d.find(ctx, p.Takeover.FindRequest, properties)
-	if refusal, ok := errors.AsType[*api.Error](err); ok {
-		refusal.Message += ".\n\nNothing was touched. " + api.ImportAgainAdvice
-	}
-	if err != nil {
-		return err
-	}
+	return properties
+}
+
+// matchTakeover returns p's takeover with the processes that were found, under the names of the configuration.
+func matchTakeover(p api.Proposal, found api.Found) (*api.Takeover, error) {
+	imported := *p.Takeover.Spec.Waveform
 	t := api.Takeover{FindRequest: p.Takeover.FindRequest, Spec: p.Takeover.Spec, Running: map[string]api.Sighting{}}
 	spec := imported
 	spec.Name, spec.Components = p.Name, map[string]api.Component{}
-	for was, is := range matchNames(imported.Components, p.Waveform.Components) {
+	for was, is := range api.Sorted(matchNames(imported.Components, p.Waveform.Components)) {
 		c, key := imported.Components[was], was
 		if c.Program != nil {
 			key = c.Program.ID
 		}
 		s, runs := found.Components[key]
 		if !runs || (s.Member != nil) != (c.Program != nil) {
-			return api.Errorf(api.CodeInvalid, "%s is not among the components of %.200s", was, t.ID)
+			return nil, api.Errorf(api.CodeInvalid, "%s is not among the components of %.200s", was, t.ID)
 		}
 		if s.Member != nil && len(likeliest(c.Implementations, *c.Program, s.Member.Hosted)) == 0 {
-			return api.Errorf(api.CodeInvalid, "the SPD of %s has no usable implementation of the type that runs, library or program", was).At("sad_file")
+			return nil, api.Errorf(api.CodeInvalid, "the SPD of %s has no usable implementation of the type that runs, library or program", was).At("sad_file")
 		}
 		if s.Member != nil {
 			c.Setup = confirmed(c.Setup, p.Waveform.Components[is].Setup, s.Setup)
@@ -50,8 +46,8 @@ func (d *Domain) sight(ctx context.Context, p *api.Proposal) error {
 	for node, s := range found.Hosts {
 		t.Running[hostName(node)] = s
 	}
-	t.Spec.Waveform, p.Takeover = &spec, &t
-	return nil
+	t.Spec.Waveform = &spec
+	return &t, nil
 }
 
 // matchNames gives each imported component the name of the configured one that has
@@ -141,7 +137,7 @@ func (v *view) foundVersion(p api.Proposal) *version {
 func (v *version) inherit(before *version) {
 	inherited := map[string]inheritance{}
 	var names map[string]string
-	for name, from := range before.Inherited {
+	for name, from := range api.Sorted(before.Inherited) {
 		if v.Revisions[name] == from.AsFound && from.AsFound != "" {
 			v.Revisions[name] = from.Revision
 		}

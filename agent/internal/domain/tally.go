@@ -14,7 +14,7 @@ type placedJob struct {
 	w *waveform
 }
 
-// tally is the domain's jobs at one moment. The lists are in the order of their turns.
+// tally is the domain's jobs at one moment. The queued and the suspended are in the order of their turns.
 type tally struct {
 	running, queued, suspended []placedJob
 	filers                     map[string]*filer.Jobs
@@ -23,7 +23,7 @@ type tally struct {
 	kept map[componentKey]api.Job
 }
 
-func (d *Domain) tallyJobs() *tally {
+func (d *Core) tallyJobs() *tally {
 	t := &tally{filers: map[string]*filer.Jobs{}, licenses: map[string]int64{}, kept: map[componentKey]api.Job{}}
 	for name := range d.filers.rows {
 		t.filers[name] = &filer.Jobs{}
@@ -31,7 +31,7 @@ func (d *Domain) tallyJobs() *tally {
 	for name := range d.withJobs {
 		// During an update a part has two instances, and one slot.
 		w, counted := d.waveforms.rows[name], map[string]*instance{}
-		for _, in := range w.Instances {
+		for _, in := range w.inOrder() {
 			if other := counted[in.Component]; in.queued() {
 				t.queued = append(t.queued, placedJob{in, w})
 			} else if in.hasSlot() && (other == nil || in.Goal > other.Goal) && !d.site(in.Node).off() {
@@ -66,7 +66,7 @@ func (d *Domain) tallyJobs() *tally {
 
 func inTurn(a, b placedJob) int {
 	return cmp.Or(cmp.Compare(b.Job.Priority, a.Job.Priority), a.Job.Enqueued.Compare(b.Job.Enqueued),
-		cmp.Compare(a.Waveform, b.Waveform), cmp.Compare(len(a.Component), len(b.Component)), cmp.Compare(a.Component, b.Component))
+		cmp.Compare(a.Waveform, b.Waveform), cmp.Compare(len(a.Component), len(b.Component)), cmp.Compare(a.Component, b.Component), cmp.Compare(a.ID, b.ID))
 }
 
 // count adds an instance as it is now, or with -1 takes it away. A suspended job

@@ -32,14 +32,14 @@ func (pl *planner) notePlannedTogether() {
 }
 
 // forgetPlannedTogether drops the claims that neither exist nor are planned.
-func (d *Domain) forgetPlannedTogether() {
+func (d *Core) forgetPlannedTogether() {
 	d.book()
 	maps.DeleteFunc(d.plannedWith, func(key string, _ map[string]bool) bool { return d.now.stakes[key] == nil && d.memosByName[key] == nil })
 }
 
 // warnOfTenants lists what stays on a node that is to be left, because another configuration
 // holds it. What this one holds is moved by the same plan, or draws a warning of its own.
-func (d *Domain) warnOfTenants(request api.PreviewRequest) []api.Warning {
+func (d *Core) warnOfTenants(request api.PreviewRequest) []api.Warning {
 	if !api.Value(request.Node.Drain, false) && !api.Value(request.Node.Fenced, false) {
 		return nil
 	}

@@ -2,7 +2,6 @@ package domain
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -20,7 +19,8 @@ const LevelReasoning = slog.LevelDebug - 4
 const commandAskers = 3
 
 // throttleFilers runs the cycles that are due.
-func (d *Domain) throttleFilers(now time.Time) {
+func (d *Core) throttleFilers() {
+	now := d.Now
 	for name, f := range api.Sorted(d.filers.rows) {
 		if now.Before(f.nextCycle) {
 			continue
@@ -30,12 +30,12 @@ func (d *Domain) throttleFilers(now time.Time) {
 		lag := min(period/4, 3*time.Second)
 		// Added to now, it keeps to the clock that is never set.
 		f.nextCycle = now.Add(now.Add(-lag).Truncate(period).Add(period + lag).Sub(now))
-		d.cycle(f, d.tallyJobs())
 		d.filers.put(name, f)
+		d.cycle(f, d.tallyJobs())
 	}
 }
 
-func (d *Domain) samples(name string) map[string]api.LatencySample {
+func (d *Core) samples(name string) map[string]api.LatencySample {
 	samples := map[string]api.LatencySample{}
 	for _, s := range d.allSites() {
 		if i := slices.IndexFunc(s.link.samples, func(sample api.LatencySample) bool { return sample.Filer == name }); i >= 0 && d.connected(s.name) {
@@ -45,7 +45,7 @@ func (d *Domain) samples(name string) map[string]api.LatencySample {
 	return samples
 }
 
-func (d *Domain) cycle(f *filerRecord, t *tally) {
+func (d *Core) cycle(f *filerRecord, t *tally) {
 	name, samples, was := f.Spec.Name, d.samples(f.Spec.Name), f.Control.State
 	for node := range f.Control.Nodes {
 		if d.agents.rows[node] == nil {
@@ -54,8 +54,8 @@ func (d *Domain) cycle(f *filerRecord, t *tally) {
 	}
 	decision := f.Control.Cycle(f.effective(), samples, *t.filers[name])
 	f.thaw = decision.Resume
-	f.remember(*t.filers[name])
-	d.log.Log(context.Background(), LevelReasoning, "filer cycle", "filer", name, "reason", decision.Reason)
+	f.remember(*t.filers[name], d.Now)
+	d.log(LevelReasoning, "filer cycle", "filer", name, "reason", decision.Reason)
 	if f.Control.State != was {
 		d.emit(api.Event{Kind: api.EventFilerState, Filer: name, FilerState: f.Control.State,
 			Message: fmt.Sprintf("filer %s is in %s at %.1f ms, with a limit of %d", name, f.Control.State, f.Control.Latency, decision.Limit)})
@@ -68,14 +68,14 @@ func (d *Domain) cycle(f *filerRecord, t *tally) {
 	}
 }
 
-func (d *Domain) preempt(f *filerRecord, t *tally, count int) {
+func (d *Core) preempt(f *filerRecord, t *tally, count int) {
 	var candidates []filer.Job
 	byID := map[string]placedJob{}
 	for _, j := range t.running {
 		if slices.Contains(j.Job.Filers, f.Spec.Name) {
 			byID[j.ID] = j
 			candidates = append(candidates, filer.Job{
-				ID: j.ID, Node: j.Node, Age: time.Since(cmp.Or(j.Job.Admitted, time.Now())), Priority: j.Job.Priority,
+				ID: j.ID, Node: j.Node, Age: d.Now.Sub(cmp.Or(j.Job.Admitted, d.Now)), Priority: j.Job.Priority,
 				Directory: cmp.Or(j.WorkingDir, j.Node+":"+j.Status.WorkDir), IORate: d.link(j.Node).ioRates[j.ID],
 				Exempt: !j.Job.Throttled || j.Status.State != api.StateRunning || j.Ending || !d.connected(j.Node),
 			})
@@ -90,18 +90,17 @@ func (d *Domain) preempt(f *filerRecord, t *tally, count int) {
 }
 
 // chooseAskers keeps a few of the nodes on which the command works, and tries all if there is none.
-func (d *Domain) chooseAskers(f *filerRecord, samples map[string]api.LatencySample) {
+func (d *Core) chooseAskers(f *filerRecord, samples map[string]api.LatencySample) {
 	working := maps.Clone(samples)
 	maps.DeleteFunc(working, func(_ string, s api.LatencySample) bool { return s.Milliseconds == nil })
 	askers := slices.Sorted(maps.Keys(working))
 	if askers = askers[:min(len(askers), commandAskers)]; !slices.Equal(askers, f.askers) {
-		f.askers = askers
-		d.notifyAll()
+		d.filers.change(f.Spec.Name, func(f *filerRecord) { f.askers = askers })
 	}
 }
 
 // filersFor returns those that a node is to measure.
-func (d *Domain) filersFor(node string) []api.Measurement {
+func (d *Core) filersFor(node string) []api.Measurement {
 	var all []api.Measurement
 	for _, f := range api.Sorted(d.filers.rows) {
 		if s := d.site(node); s.node != nil && !f.Retired && (len(f.askers) == 0 || slices.Contains(f.askers, node)) {
@@ -111,7 +110,7 @@ func (d *Domain) filersFor(node string) []api.Measurement {
 	return all
 }
 
-func (d *Domain) describePools() (filers []api.FilerStatus, licenses []api.LicenseStatus) {
+func (d *Core) describePools() (filers []api.FilerStatus, licenses []api.LicenseStatus) {
 	t := d.tallyJobs()
 	for name, f := range api.Sorted(d.filers.rows) {
 		limits, jobs := f.Spec.LatencyLimits(), t.filers[name]
@@ -150,4 +149,20 @@ func whyBlind(samples map[string]api.LatencySample) string {
 		return "no node has its path"
 	}
 	return "there is no fresh measurement"
+}
+
+// remember adds the cycle that has just run to the history.
+func (f *filerRecord) remember(jobs filer.Jobs, now time.Time) {
+	cycle := api.FilerCycle{Time: now.UTC().Truncate(time.Millisecond), Running: jobs.Running}
+	// As in the status, one late sample is no gap.
+	if f.Control.State != "" && f.Control.Blind <= 1 {
+		cycle.LatencyMS = new(f.Control.Latency)
+	}
+	if !f.Control.Open(f.effective()) {
+		cycle.Limit = new(f.Control.Limit(f.effective()))
+	}
+	if len(f.history) == api.MaxFilerHistory {
+		f.history = slices.Delete(f.history, 0, 1)
+	}
+	f.history = append(f.history, cycle)
 }

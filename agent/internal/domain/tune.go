@@ -1,8 +1,6 @@
 package domain
 
 import (
-	"cmp"
-	"context"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -11,29 +9,33 @@ import (
 	"terraform-provider-rh/internal/property"
 )
 
-// Tune sets properties of running components. The values become part of the
-// waveform's record, so they outlast a crash. If a component refuses its own,
-// all are taken back.
-func (d *Domain) Tune(ctx context.Context, name string, tuning api.Tuning) error {
-	d.tuning.Lock()
-	defer d.tuning.Unlock()
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	w, err := d.withAssembly(ctx, name)
+// Tuning is a change of properties that the components have yet to confirm.
+type Tuning struct {
+	waveform string
+	ref      api.Ref
+	// before has the values to go back to, and instances the IDs of those that must confirm.
+	before    tunedValues
+	instances []string
+}
+
+// Tune orders running components to set properties. The values become part of the
+// waveform's record, so they outlast a crash. A waveform must have one Tuning at a time.
+func (d *Core) Tune(name string, tuning api.Tuning) (*Tuning, error) {
+	w, err := d.withAssembly(name)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := d.refuseUnderAlarm(); err != nil {
-		return err
+		return nil, err
 	}
 	if w.Rollout != nil {
-		return api.Errorf(api.CodeNotReady, "a change to waveform %s is under way", name)
+		return nil, api.Errorf(api.CodeNotReady, "a change to waveform %s is under way", name)
 	}
 	values, audited, err := w.checkTuning(tuning)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	ref, before := w.Ref, tunedValues{}
+	before := tunedValues{}
 	for component := range values {
 		before[component] = maps.Clone(w.Current.Tuned[component])
 		tuned := map[string]json.RawMessage{}
@@ -41,12 +43,34 @@ func (d *Domain) Tune(ctx context.Context, name string, tuning api.Tuning) error
 		maps.Copy(tuned, values[component])
 		values[component] = tuned
 	}
-	failure, err := d.retune(ctx, w, values, audited)
-	if w = d.waveforms.rows[name]; failure == nil || err != nil || w == nil || w.Ref != ref || w.Rollout != nil {
-		return cmp.Or(err, failure)
+	return &Tuning{waveform: name, ref: w.Ref, before: before, instances: d.retune(w, values, audited)}, nil
+}
+
+// TuningOutcome reports whether the components have all answered, and what has gone wrong so far.
+func (d *Core) TuningOutcome(t *Tuning) (answered bool, failure error) {
+	w := d.waveforms.rows[t.waveform]
+	for _, id := range t.instances {
+		switch in := api.Value(w, waveform{}).Instances[id]; {
+		case in == nil:
+			failure = api.Errorf(api.CodeNotReady, "a component was replaced meanwhile")
+		case !d.underControl(w, in):
+			return false, api.Errorf(api.CodeNotReady, "%s did not confirm the change in time", in)
+		case in.Status.State == api.StateFaulted:
+			failure = api.Errorf(api.CodeInvalid, "%s", in.failure())
+		}
 	}
-	_, err = d.retune(ctx, w, before, nil)
-	return cmp.Or(err, failure)
+	return true, failure
+}
+
+// UndoTuning orders the values from before t, and reports whether it did.
+// It does not if the waveform has changed since.
+func (d *Core) UndoTuning(t *Tuning) bool {
+	w := d.waveforms.rows[t.waveform]
+	if w == nil || w.Ref != t.ref || w.Rollout != nil {
+		return false
+	}
+	t.instances = d.retune(w, t.before, nil)
+	return true
 }
 
 // Both are by component and property id.
@@ -89,43 +113,21 @@ func (w *waveform) checkTuning(tuning api.Tuning) (tunedValues, watches, error) 
 	return values, audited, nil
 }
 
-// retune replaces the tuned values of some components, and waits for them to obey.
-func (d *Domain) retune(ctx context.Context, w *waveform, tuned tunedValues, audited watches) (failure, err error) {
+// retune replaces the tuned values of some components, and returns the IDs of their instances.
+func (d *Core) retune(w *waveform, tuned tunedValues, audited watches) (ids []string) {
 	if w.Current.Tuned == nil {
 		w.Current.Tuned = tunedValues{}
 	}
-	var ids []string
-	for component, values := range tuned {
+	for component, values := range api.Sorted(tuned) {
 		in := w.Instances[w.Current.Instances[component]]
 		w.Current.Tuned[component], ids = values, append(ids, in.ID)
 		// The component may have left a value that is set again, so those are audited.
 		next := w.Current.wanted(in, "")
-		next.Audit, next.Audited = newID(), audited[component]
+		next.Audit, next.Audited = d.newID(), audited[component]
 		in.Wanted = &next
-		d.notify(in.Node)
+		d.putInstance(w, in)
 	}
-	d.waveforms.put(w.Name, w)
-	if err := d.commit(); err != nil {
-		return nil, err
-	}
-
-	name := w.Name
-	d.waitFor(ctx, longPoll, func() bool {
-		w, failure = d.waveforms.rows[name], nil
-		for _, id := range ids {
-			switch in := api.Value(w, waveform{}).Instances[id]; {
-			case in == nil:
-				failure = api.Errorf(api.CodeNotReady, "a component was replaced meanwhile")
-			case !d.underControl(w, in):
-				failure = api.Errorf(api.CodeNotReady, "%s did not confirm the change in time", in)
-				return false
-			case in.Status.State == api.StateFaulted:
-				failure = api.Errorf(api.CodeInvalid, "%s", in.failure())
-			}
-		}
-		return true
-	})
-	return failure, nil
+	return ids
 }
 
 // inheritTuning keeps what operators have set, except where the configuration

@@ -1,7 +1,6 @@
 package domain
 
 import (
-	"context"
 	"fmt"
 
 	"terraform-provider-rh/agent/internal/placement"
@@ -10,7 +9,7 @@ import (
 
 // unmanaged tells of the components under a waveform's name that nodes have and
 // the domain has no record of, or is empty.
-func (d *Domain) unmanaged(waveform string) string {
+func (d *Core) unmanaged(waveform string) string {
 	var names []string
 	for _, o := range d.orphans(waveform) {
 		names = append(names, api.Printable(o.Component)+" on "+o.node)
@@ -22,7 +21,7 @@ func (d *Domain) unmanaged(waveform string) string {
 }
 
 // checkNotUnmanaged refuses to start what a node may be running already.
-func (d *Domain) checkNotUnmanaged(waveform string) error {
+func (d *Core) checkNotUnmanaged(waveform string) error {
 	if message := d.unmanaged(waveform); message != "" {
 		return api.Errorf(api.CodeExists, "%s\n\nA create would run them twice. To keep them as they are:\n\n%s", message, api.ImportBlock(api.KindWaveform, waveform)).At("name")
 	}
@@ -30,8 +29,8 @@ func (d *Domain) checkNotUnmanaged(waveform string) error {
 }
 
 // checkNotEnding holds a change back while EndUnmanaged is at work under its name.
-func (d *Domain) checkNotEnding(waveform string) error {
-	for node := range d.strays {
+func (d *Core) checkNotEnding(waveform string) error {
+	for node := range api.Sorted(d.strays) {
 		for _, o := range d.links[node].orphans {
 			if t := d.tombstones.rows[o.ID]; t != nil && !t.Abandoned && o.Waveform == waveform && d.connected(node) {
 				return api.Errorf(api.CodeNotReady, "The unmanaged %s of waveform %s on %s has yet to stop.", api.Printable(o.Component), waveform, node).ForNow()
@@ -41,38 +40,30 @@ func (d *Domain) checkNotEnding(waveform string) error {
 	return nil
 }
 
-func (d *Domain) unmanagedWarning(waveform string) []api.Warning {
+func (d *Core) unmanagedWarning(waveform string) []api.Warning {
 	if message := d.unmanaged(waveform); message != "" {
 		return []api.Warning{warning("There are unmanaged components", nil, "%s", message)}
 	}
 	return nil
 }
 
-// EndUnmanaged writes tombstones for those components, and waits for their end.
-func (d *Domain) EndUnmanaged(ctx context.Context, waveform string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.awaitFirstReports(ctx)
+// EndUnmanaged orders the end of the unmanaged components under a waveform's name.
+func (d *Core) EndUnmanaged(waveform string) error {
 	for _, o := range d.orphans(waveform) {
 		d.tombstones.put(o.ID, &tombstone{Node: o.node, Waveform: waveform})
-		d.notify(o.node)
 	}
-	ended := func() bool {
-		for _, t := range d.tombstones.rows {
-			if t.Waveform == waveform && !t.Abandoned {
-				return false
-			}
-		}
-		return true
-	}
-	if ended() {
+	if !d.IsEnding(waveform) {
 		return api.Errorf(api.CodeNotFound, "no node reports an unmanaged component of %.80q", waveform)
 	}
-	if err := d.commit(); err != nil {
-		return err
-	}
-	if d.waitFor(ctx, 2*api.DefaultStopTimeout, ended); !ended() {
-		return api.Errorf(api.CodeNotReady, "the order stands, but not every node has confirmed it yet")
-	}
 	return nil
+}
+
+// IsEnding reports whether a node has yet to confirm the end of one of a waveform's components.
+func (d *Core) IsEnding(waveform string) bool {
+	for _, t := range d.tombstones.rows {
+		if t.Waveform == waveform && !t.Abandoned {
+			return true
+		}
+	}
+	return false
 }

@@ -26,7 +26,7 @@ func (v *view) usage(s *site) api.NodeStatus {
 }
 
 // watchUsage turns changes of thresholds and usage states into events.
-func (d *Domain) watchUsage() {
+func (d *Core) watchUsage() {
 	v := d.viewNow()
 	for _, s := range d.allSites() {
 		if s.agent == nil || s.link.watched == s.link.changes {

@@ -68,8 +68,8 @@ func (v *view) versionAfter(before *version, proposed api.Spec, decided layout, 
 	if before != nil {
 		kept, inFull = v.d.fullHashesOf(spec.Name)
 	}
-	newHasher(vars, v.d.Credentials().RevisionKey).setRevisions(kept, inFull)
-	next.addHosts(v.d.Credentials().RevisionKey)
+	newHasher(vars, v.d.revisionKey()).setRevisions(kept, inFull)
+	next.addHosts(v.d.revisionKey())
 	if before != nil {
 		next.inherit(before)
 	}

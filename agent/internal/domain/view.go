@@ -3,20 +3,20 @@ package domain
 import (
 	"iter"
 	"slices"
-	"time"
 
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/placement"
 	"terraform-provider-rh/internal/api"
 )
 
-// view is the fleet as it is, or as it will be. It lives only while the lock is held.
+// view is the fleet as it is, or as it will be. It lasts for one step of the core.
 type view struct {
-	d     *Domain
+	d     *Core
 	books *books
 	// plan lies over the books and the sites, and may be empty.
 	plan *overlay
-	now  time.Time
+	// attempt is set if slow problems are to be solved outside the core.
+	attempt *Attempt
 	// calm leaves out all that passes by itself: measured load and lost contact.
 	calm bool
 	// allRun charges the jobs that wait as if they ran. Otherwise costless has what stands
@@ -30,13 +30,13 @@ type view struct {
 }
 
 // viewNow is what is held at this moment.
-func (d *Domain) viewNow() *view {
+func (d *Core) viewNow() *view {
 	d.book()
-	return &view{d: d, books: d.now, plan: &overlay{}, now: time.Now(), costless: map[*placement.Needs]*placement.Needs{}}
+	return &view{d: d, books: d.now, plan: &overlay{}, costless: map[*placement.Needs]*placement.Needs{}}
 }
 
 // viewAhead is what will be held when the roll-outs under way have ended.
-func (d *Domain) viewAhead() *view {
+func (d *Core) viewAhead() *view {
 	v := d.viewNow()
 	v.books = d.ahead
 	return v
@@ -88,7 +88,7 @@ func (v *view) among(booked, planned map[string]bool) iter.Seq2[string, []*stake
 	}
 }
 
-func (v *view) connected(s *site) bool { return v.now.Sub(s.link.heard) < v.d.downAfter }
+func (v *view) connected(s *site) bool { return v.d.Now.Sub(s.link.heard) < v.d.downAfter }
 
 // measure gives the members of a unit their load at home.
 func (v *view) measure(unit *placement.Unit, waveform string) {

@@ -1,17 +1,8 @@
 package domain
 
 import (
-	"context"
-
 	"terraform-provider-rh/internal/api"
 )
-
-// Healthy reports whether the last write to the store succeeded.
-func (d *Domain) Healthy() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.storeFailure == nil && !d.alarm
-}
 
 // Vitals is a component with what it uses. Usage is nil if it could not be measured,
 // or if the process is a ComponentHost's, which has Vitals of its own.
@@ -21,26 +12,36 @@ type Vitals struct {
 }
 
 // Vitals lists each component once, also during a roll-out, with one query to each node.
-func (d *Domain) Vitals(ctx context.Context) []Vitals {
+func (d *Core) Vitals() Inquiry[[]Vitals] {
 	var all []Vitals
 	indexByInstance, queries := map[string]int{}, map[string]api.Query{}
-	d.mu.Lock()
-	for name, w := range d.waveforms.rows {
-		for component, in := range w.foremost() {
+	for name, w := range api.Sorted(d.waveforms.rows) {
+		for component, in := range api.Sorted(w.foremost()) {
 			if !in.Hosted() && in.Node != "" {
 				indexByInstance[in.ID], queries[in.Node] = len(all), api.Query{UsageOf: api.EveryWaveform}
 			}
 			all = append(all, Vitals{ComponentStatus: componentStatus(name, component, in.Node, in.shown())})
 		}
 	}
-	d.mu.Unlock()
-
-	for node, answer := range d.askAll(ctx, queries) {
-		for id, usage := range answer.Usage {
-			if i, ok := indexByInstance[id]; ok && all[i].Node == node {
-				all[i].Usage = &usage
+	return Inquiry[[]Vitals]{Queries: queries, Conclude: func(answers map[string]api.Answer) ([]Vitals, error) {
+		for node, answer := range answers {
+			for id, usage := range answer.Usage {
+				if i, ok := indexByInstance[id]; ok && all[i].Node == node {
+					all[i].Usage = &usage
+				}
 			}
 		}
+		return all, nil
+	}}
+}
+
+// LogOf says where a component writes: a shared library to the log of its host.
+// The node is "" if the domain has no such component.
+func (d *Core) LogOf(waveform, component string) (node, log string) {
+	if w := d.waveforms.rows[waveform]; w != nil {
+		if in := w.foremost()[component]; in != nil {
+			return in.Node, w.processOf(in).Component
+		}
 	}
-	return all
+	return "", component
 }

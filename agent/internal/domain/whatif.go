@@ -1,27 +1,21 @@
 package domain
 
 import (
-	"context"
 	"maps"
 
 	"terraform-provider-rh/internal/api"
 )
 
-// WhatIf places waveforms together, as a plan would. It leaves no memo.
-func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error) {
-	if err := invalid(q.Validate()); err != nil {
-		return api.Verdict{}, err
-	}
+// whatIf places the waveforms of a valid question together, as a plan would. It leaves no memo.
+func (d *Core) whatIf(q api.Question, attempt *Attempt) (api.Verdict, error) {
+	attempt.problems = 0
 	asked := map[string]subject{}
 	for i, spec := range q.Waveforms {
 		p := api.Proposal{Kind: api.KindWaveform, Name: spec.Name, Spec: api.Spec{Waveform: &q.Waveforms[i]}}
 		asked[claimKey(p.Kind, p.Name)] = subject{Proposal: p}
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.awaitFirstReports(ctx)
 	v := d.viewAhead()
-	v.without = map[string]bool{}
+	v.attempt, v.without = attempt, map[string]bool{}
 	for _, name := range q.Without {
 		if !v.knows(name) {
 			return api.Verdict{}, api.Errorf(api.CodeInvalid, "there is no node %.80q to take out.%s Joined agents: %s.", name, v.suggestNode(name), joinKeys(d.agents.rows)).At("without_nodes")
@@ -49,6 +43,9 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 		subjects = append(subjects, s)
 	}
 	verdict := v.verdict(subjects)
+	if attempt.NeedsSolve() {
+		return api.Verdict{}, ErrUnfinished
+	}
 	for _, spec := range q.Waveforms {
 		if unknown := v.describeUnknownNodes(spec.Nodes); unknown != "" {
 			verdict.Warnings = append(verdict.Warnings, unknownNodeWarning(claimKey(api.KindWaveform, spec.Name), unknown, api.Path{"waveforms", spec.Name, "nodes"}))

@@ -20,38 +20,66 @@ type Solution struct {
 // what cannot fit, unless the refusal says that the search ran out of budget. It
 // only reads p, so goroutines may solve problems that share their parts.
 func Solve(p Problem) (Solution, *Refusal) {
+	solution, refusal, _ := solve(p, true)
+	return solution, refusal
+}
+
+// maxQuickUnits is the size of the largest problem that SolveQuickly takes.
+const maxQuickUnits = 256
+
+// SolveQuickly returns the same answer as Solve, or false if the problem is large or needs
+// a search. Choosing among resource providers counts as a search.
+func SolveQuickly(p Problem) (_ Solution, _ *Refusal, ok bool) {
+	if len(p.Units) > maxQuickUnits || p.AsksForResources() {
+		return Solution{}, nil, false
+	}
+	return solve(p, false)
+}
+
+// AsksForResources reports whether any member needs something of a resource provider.
+func (p Problem) AsksForResources() bool {
+	return slices.ContainsFunc(p.Units, func(u Unit) bool {
+		return slices.ContainsFunc(u.Members, func(m Member) bool { return len(m.Request.Resources) > 0 })
+	})
+}
+
+func solve(p Problem, maySearch bool) (_ Solution, _ *Refusal, ok bool) {
 	s := newSolver(p)
 	defer s.release()
 
 	items := s.makeItems()
 	for _, it := range items {
 		if !s.survey(it) {
-			return Solution{}, s.explain(it)
+			return Solution{}, s.explain(it), true
 		}
 	}
 	s.takeStock(items)
-	if !s.placeGreedily(items) {
+	placed := s.placeGreedily(items)
+	if !maySearch && (!placed || s.cut() > 0) {
+		return Solution{}, nil, false
+	}
+	if !placed {
 		for _, set := range s.independent(items) {
 			result := s.placeBySearch(set)
 			if result == found {
 				continue
 			}
 			if refusal := s.explainCrowding(set, result == outOfBudget); refusal != nil {
-				return Solution{}, refusal
+				return Solution{}, refusal, true
 			}
 		}
 	}
 	if s.claims == nil {
 		s.lessenCut(items)
-		return s.solution(items, nil), nil
+		return s.solution(items, nil), nil, true
 	}
 	s.spareHoldings(items)
 	s.lessenCutThriftily(items)
 	holdings, refusal := s.holdings()
 	if refusal != nil {
-		return Solution{}, refusal
+		return Solution{}, refusal, true
 	}
-	return s.solution(items, holdings), nil
+	return s.solution(items, holdings), nil, true
 }
 
 func (s *solver) solution(items []*item, holdings [][]api.Holding) Solution {

@@ -1,0 +1,82 @@
+package domain
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// poll is the state of a node's long poll for its assignments.
+type poll struct {
+	// generation counts the wake-ups, and fetched is that count as of the node's last request.
+	generation, fetched int
+	inBacklog           bool
+	// changed is closed and replaced at each wake-up.
+	changed chan struct{}
+}
+
+func (d *Domain) poll(node string) *poll {
+	if d.polls[node] == nil {
+		d.polls[node] = &poll{changed: make(chan struct{})}
+	}
+	return d.polls[node]
+}
+
+func (p *poll) wake() {
+	p.generation++
+	close(p.changed)
+	p.changed = make(chan struct{})
+}
+
+func (d *Domain) cursor(node string) string {
+	return fmt.Sprintf("%s.%d", d.epoch, d.poll(node).generation)
+}
+
+// Assignments returns a node's work, once it differs from that at cursor.
+func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assignments, error) {
+	d.lock()
+	defer d.unlock()
+	p := d.poll(node)
+	if cursor == d.cursor(node) {
+		d.waitOn(ctx, p.changed, time.Now().Add(nodePoll))
+	}
+	work, err := d.core.Assignments(node)
+	if err != nil {
+		return work, err
+	}
+	work.Cursor, p.fetched = d.cursor(node), p.generation
+	d.backlog.sent(len(work.Instances))
+	return committed(d, work, nil)
+}
+
+// Report takes in what a node has, and moves on the roll-outs that waited for it.
+func (d *Domain) Report(node string, report api.Report) (api.Receipt, error) {
+	if report.Facts != nil {
+		if err := report.Facts.Validate(); err != nil {
+			return api.Receipt{}, err
+		}
+	}
+	d.lock()
+	defer d.unlock()
+	receipt, changed, err := d.core.Report(node, report)
+	if changed {
+		err = d.commit()
+	}
+	return receipt, err
+}
+
+// Queries waits some time for questions to a node, and hands them over.
+func (d *Domain) Queries(ctx context.Context, node string) []api.Query {
+	return d.relay.Queries(ctx, node, nodePoll)
+}
+
+// Answer delivers a node's reply, if it is still awaited from that node.
+func (d *Domain) Answer(node, id string, answer api.Answer) { d.relay.Answer(node, id, answer) }
+
+func (d *Domain) checkReachable(node string) error {
+	d.lock()
+	defer d.unlock()
+	return d.core.CheckReachable(node)
+}

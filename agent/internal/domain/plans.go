@@ -1,0 +1,87 @@
+package domain
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+func invalid(problems []api.Problem) error {
+	if len(problems) == 0 {
+		return nil
+	}
+	return &api.Error{Code: api.CodeInvalid, Problem: problems[0]}
+}
+
+// Preview says what a proposal would do, after what its run has planned so far.
+// It changes nothing but memos.
+func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.Preview, error) {
+	if !api.ValidName(request.Run) {
+		return api.Preview{}, api.Errorf(api.CodeInvalid, "a preview needs a run id of %s", api.NameRule)
+	}
+	if request.Invocation != "" && !api.ValidName(request.Invocation) {
+		return api.Preview{}, api.Errorf(api.CodeInvalid, "the invocation of a preview must be %s", api.NameRule)
+	}
+	if err := invalid(request.Validate(request.Unknown)); err != nil {
+		return api.Preview{}, err
+	}
+	if err := d.inspectTakeover(ctx, &request.Proposal); err != nil {
+		return api.Preview{}, err
+	}
+	d.lockWhenReady(ctx)
+	defer d.unlock()
+	var attempt Attempt
+	for {
+		// Each resource of a run must see where those before it went.
+		if err := d.awaitTurn(ctx, turn{run: request.Run}); err != nil {
+			return api.Preview{}, err
+		}
+		preview, err := d.core.Preview(request, &attempt)
+		switch {
+		case !errors.Is(err, ErrUnfinished):
+			return committed(d, preview, err)
+		case attempt.NeedsSolve():
+			end := d.takeTurn(turn{run: request.Run})
+			d.solveUnlocked(&attempt)
+			end()
+		default:
+			d.waitOn(ctx, d.changed, attempt.RetryAt)
+			d.core.SetTime(time.Now())
+		}
+		if ctx.Err() != nil {
+			return api.Preview{}, ctx.Err()
+		}
+	}
+}
+
+// WhatIf places waveforms together, as a plan would. It leaves no memo.
+func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error) {
+	if err := invalid(q.Validate()); err != nil {
+		return api.Verdict{}, err
+	}
+	d.lockWhenReady(ctx)
+	defer d.unlock()
+	var attempt Attempt
+	for {
+		verdict, err := d.core.WhatIf(q, &attempt)
+		if !errors.Is(err, ErrUnfinished) {
+			return verdict, err
+		}
+		d.solveUnlocked(&attempt)
+		if ctx.Err() != nil {
+			return api.Verdict{}, ctx.Err()
+		}
+	}
+}
+
+// solveUnlocked lets other requests in while a slow problem is solved. Only so many are
+// solved at once, since each takes a processor and memory in the size of the fleet.
+func (d *Domain) solveUnlocked(attempt *Attempt) {
+	d.unlock()
+	defer d.lock()
+	d.solvers <- struct{}{}
+	defer func() { <-d.solvers }()
+	d.solve(attempt)
+}

@@ -1,0 +1,135 @@
+// Package relay passes questions to nodes. The domain never calls a node, so each
+// question waits for the node to poll, and its answer comes in a request of its own.
+package relay
+
+import (
+	"context"
+	"crypto/rand"
+	"strings"
+	"sync"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// AnswerWait is how long a node has for a query that need not wait.
+const AnswerWait = 5 * time.Second
+
+type pendingQuery struct {
+	node   string
+	answer chan api.Answer
+}
+
+// Relay is safe for concurrent use.
+type Relay struct {
+	checkReachable func(node string) error
+
+	mu sync.Mutex
+	// queues are where queries wait for each node to poll.
+	queues map[string]chan api.Query
+	// asked holds the queries that have no answer yet, by ID.
+	asked map[string]pendingQuery
+}
+
+// New returns a relay that asks only the nodes for which checkReachable returns nil.
+func New(checkReachable func(node string) error) *Relay {
+	return &Relay{checkReachable: checkReachable, queues: map[string]chan api.Query{}, asked: map[string]pendingQuery{}}
+}
+
+func (r *Relay) queue(node string) chan api.Query {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.queues[node] == nil {
+		r.queues[node] = make(chan api.Query)
+	}
+	return r.queues[node]
+}
+
+// Ask puts a query to a node, and waits for at most patience.
+func (r *Relay) Ask(ctx context.Context, node string, query api.Query, patience time.Duration) (api.Answer, error) {
+	if err := r.checkReachable(node); err != nil {
+		return api.Answer{}, err
+	}
+	query.ID = strings.ToLower(rand.Text()[:20])
+	pending, queue := pendingQuery{node, make(chan api.Answer, 1)}, r.queue(node)
+	r.mu.Lock()
+	r.asked[query.ID] = pending
+	r.mu.Unlock()
+	defer func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		delete(r.asked, query.ID)
+	}()
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		select {
+		case queue <- query:
+			queue = nil
+		case answer := <-pending.answer:
+			return answer, nil
+		case <-ctx.Done():
+			return api.Answer{}, api.Errorf(api.CodeNotReady, "node %s did not answer within %s", node, patience).ForNow()
+		}
+	}
+}
+
+// patienceFor allows for a search's own calls to REDHAWK.
+func patienceFor(query api.Query) time.Duration {
+	if query.Search != nil {
+		return 3 * AnswerWait
+	}
+	return AnswerWait
+}
+
+// AskAll puts a query to each node at once. One that does not answer has a Failure.
+func (r *Relay) AskAll(ctx context.Context, queries map[string]api.Query) map[string]api.Answer {
+	var asking sync.WaitGroup
+	var mu sync.Mutex
+	answers := map[string]api.Answer{}
+	for node, query := range queries {
+		asking.Go(func() {
+			answer, err := r.Ask(ctx, node, query, patienceFor(query))
+			if err != nil {
+				answer.Failure = err.Error()
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			answers[node] = answer
+		})
+	}
+	asking.Wait()
+	return answers
+}
+
+// Queries waits for at most patience for questions to a node, and hands them over.
+func (r *Relay) Queries(ctx context.Context, node string, patience time.Duration) []api.Query {
+	queue := r.queue(node)
+	queries := []api.Query{}
+	select {
+	case query := <-queue:
+		queries = append(queries, query)
+	case <-time.After(patience):
+	case <-ctx.Done():
+	}
+	for len(queries) > 0 {
+		select {
+		case query := <-queue:
+			queries = append(queries, query)
+		default:
+			return queries
+		}
+	}
+	return queries
+}
+
+// Answer delivers a node's reply, if it is still awaited from that node.
+func (r *Relay) Answer(node, id string, answer api.Answer) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if pending := r.asked[id]; pending.node == node {
+		delete(r.asked, id)
+		pending.answer <- answer
+	}
+}
