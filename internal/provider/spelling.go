@@ -3,6 +3,7 @@ package provider
 import (
 	"maps"
 	"reflect"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
@@ -96,19 +97,46 @@ func patch(old tftypes.Value, was, is any) tftypes.Value {
 	if !wasObject || !isObject {
 		return inflate(is, tftypes.DynamicPseudoType)
 	}
+	// A map stays one if it can, so that sensitive marks and ignore_changes still find their paths.
+	if isMap(old) && fits(is, old.Type()) {
+		return inflate(is, old.Type())
+	}
 	before := as[map[string]tftypes.Value](old)
 	entries := maps.Clone(before)
 	maps.DeleteFunc(entries, func(_ string, entry tftypes.Value) bool { return !entry.IsNull() })
 	for key, entry := range isEntries {
 		entries[key] = patch(before[key], wasEntries[key], entry)
 	}
-	// A map stays one if it can, as samePaths explains.
-	if isMap(old) && tftypes.ValidateValue(old.Type(), entries) == nil && !isDynamic(old.Type().(tftypes.Map).ElementType) {
-		return tftypes.NewValue(old.Type(), entries)
-	}
 	object := tftypes.Object{AttributeTypes: map[string]tftypes.Type{}}
 	for key, entry := range entries {
 		object.AttributeTypes[key] = entry.Type()
 	}
 	return tftypes.NewValue(object, entries)
+}
+
+// fits reports whether inflate can give a value that type, and lose nothing of it.
+func fits(value any, typ tftypes.Type) bool {
+	if value == nil || typ == nil {
+		return value == nil
+	}
+	entries, hasEntries := value.(map[string]any)
+	elements, hasElements := value.([]any)
+	switch typ := typ.(type) {
+	case tftypes.Object:
+		for key, entry := range entries {
+			if !fits(entry, typ.AttributeTypes[key]) {
+				return false
+			}
+		}
+		return hasEntries
+	case tftypes.Map:
+		return hasEntries && allFit(slices.Collect(maps.Values(entries)), typ.ElementType)
+	case tftypes.List:
+		return hasElements && allFit(elements, typ.ElementType)
+	}
+	return literalType(value).Equal(typ)
+}
+
+func allFit(values []any, typ tftypes.Type) bool {
+	return !slices.ContainsFunc(values, func(value any) bool { return !fits(value, typ) })
 }

@@ -3,6 +3,7 @@ package provider
 import (
 	"testing"
 
+	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/stretchr/testify/assert"
 
 	"terraform-provider-rh/internal/api"
@@ -47,4 +48,22 @@ func TestDriftChangesOnlyWhatDrifted(t *testing.T) {
 
 	want := configured(t, &r, component(`env = tomap({ A = "1", B = "3" }), cpu_cores = "1", restart = null, replicas = 2`))
 	assert.Equal(t, want.String(), r.withSpec(state, spec).String())
+}
+
+func TestAMapOfObjectsStaysOneThroughDrift(t *testing.T) {
+	r := waveformResource()
+	state := configured(t, &r, `components = tomap({ rx = { command = tolist(["rx"]), os = "Linux" } })`)
+	spec := r.storedSpec(state)
+	rx := spec.Waveform.Components["rx"]
+	rx.Command, rx.OS = []string{"rx", "-v"}, nil
+	spec.Waveform.Components["rx"], spec.Waveform.Components["tx"] = rx, rx
+
+	drifted := r.withSpec(state, spec)
+	assert.Equal(t, spec, r.storedSpec(drifted))
+	typeOfComponents := func(raw tftypes.Value) string { return as[map[string]tftypes.Value](raw)["components"].Type().String() }
+	assert.Equal(t, typeOfComponents(state), typeOfComponents(drifted))
+
+	rx.Replicas = new(int64(2))
+	spec.Waveform.Components["rx"] = rx
+	assert.Equal(t, spec, r.storedSpec(r.withSpec(state, spec)), "what the type has no place for is not lost")
 }
