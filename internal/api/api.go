@@ -74,10 +74,6 @@ func (s Spec) Validate(unknown Paths) []Problem {
 	}
 	if s.Node != nil {
 		s.Node.check(c)
-		// A DCD may hold what it likes. The provider checks the node as it was written too.
-		if s.Origin == nil {
-			s.Node.checkEffects(c)
-		}
 	}
 	if s.Reservation != nil {
 		s.Reservation.check(c)

@@ -39,17 +39,3 @@ func (s WaveformSpec) checkEffects(c *checker) {
 		}
 	}
 }
-
-// checkEffects refuses the thresholds that ignore switches off. It passes over
-// cpu_idle, which still decides the node's maximum.
-func (s NodeSpec) checkEffects(c *checker) {
-	thresholds := Value(s.Thresholds, Thresholds{})
-	if !Value(thresholds.Ignore, false) {
-		return
-	}
-	for _, g := range Gauges {
-		if g.Name != CPUIdle && g.Threshold(thresholds) != g.Default && g.Threshold(thresholds) != ThresholdOff {
-			c.fail(Path{"thresholds", g.Name}, "%s can have no effect: with ignore = true the node is never BUSY", g.Name)
-		}
-	}
-}

@@ -198,10 +198,3 @@ func TestASettingThatCanHaveNoEffectIsRefused(t *testing.T) {
 		assert.Empty(t, validate(t, waveformResource(), component(written)), written)
 	}
 }
-
-func TestAThresholdThatIsIgnoredIsRefused(t *testing.T) {
-	assert.Contains(t, validate(t, nodeResource(), `thresholds = { ignore = true, mem_free = 500 }`), "mem_free can have no effect")
-	for _, written := range []string{`ignore = false, mem_free = 500`, `ignore = unknown, mem_free = 500`, `ignore = true, cpu_idle = 20, mem_free = -1`} {
-		assert.Empty(t, validate(t, nodeResource(), "thresholds = { "+written+" }"), written)
-	}
-}
