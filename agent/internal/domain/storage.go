@@ -13,9 +13,11 @@ import (
 const (
 	storagePeriod = 2 * time.Second
 	// While room stays short, space is freed at most this often, and for at most
-	// a hundredth of the time.
+	// a hundredth of the time. Under etcd's alarm it is for a tenth, since nothing
+	// can be changed until that succeeds.
 	leastFreeingPause = 10 * time.Second
 	freeingPauseRatio = 100
+	alarmPauseRatio   = 10
 )
 
 // watchStorage measures the domain's storage, tells of changes to it and to the
@@ -32,9 +34,12 @@ func (d *Domain) watchStorage(ctx context.Context) {
 		}
 		d.takeStorage(storage, told)
 		if storage.Short() && (!sameState(storage, previous) || time.Now().After(nextFreeing)) {
-			began := time.Now()
+			began, ratio := time.Now(), time.Duration(freeingPauseRatio)
+			if storage.Alarm {
+				ratio = alarmPauseRatio
+			}
 			d.FreeSpace()
-			nextFreeing = time.Now().Add(max(leastFreeingPause, freeingPauseRatio*time.Since(began)))
+			nextFreeing = time.Now().Add(max(leastFreeingPause, ratio*time.Since(began)))
 		}
 		previous = storage
 	}
