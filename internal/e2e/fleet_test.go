@@ -2,9 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/testnet"
 )
 
 // fleet is real agents on loopback. The first founds the domain.
@@ -84,7 +82,7 @@ func (f *fleet) add(name string, flags ...string) {
 
 // prepare returns an agent that is yet to be started.
 func (f *fleet) prepare(name string, flags ...string) *agent {
-	a := &agent{t: f.t, dir: filepath.Join(f.dir, name), address: quietAddress(f.t), args: append([]string{"--name", name}, flags...)}
+	a := &agent{t: f.t, dir: filepath.Join(f.dir, name), address: testnet.FreeAddress(f.t), args: append([]string{"--name", name}, flags...)}
 	if f.hub != "" {
 		a.namespace, a.address = f.plugIn(name)
 		a.address += ":7421"
@@ -96,15 +94,6 @@ func (f *fleet) prepare(name string, flags ...string) *agent {
 	}
 	f.agents[name] = a
 	return a
-}
-
-// quietAddress is a free port on a loopback address that no other test uses, so
-// that it is still free after a restart.
-func quietAddress(t *testing.T) string {
-	listener, err := net.Listen("tcp", fmt.Sprintf("127.%d.%d.%d:0", 1+rand.N(250), rand.N(250), 1+rand.N(250)))
-	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func (f *fleet) endpoint() string {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/internal/testnet"
 )
 
 func TestAStockClientScrapesAndProbesThroughANode(t *testing.T) {
@@ -84,7 +86,7 @@ func TestCommandsCompleteAdviseAndSpeakJSON(t *testing.T) {
 	output, _ = f.run("logs", "w", "--token-file", f.tokenFile("viewer"), "c")
 	assert.Contains(t, output, "needs the planner token\nGive that token with --token-file")
 
-	output, err := f.run("serve", "--data-dir", f.founder.dir, "--listen", quietAddress(t), "--log-format", "json")
+	output, err := f.run("serve", "--data-dir", f.founder.dir, "--listen", testnet.FreeAddress(t), "--log-format", "json")
 	require.Error(t, err)
 	var line struct{ Level, Error string }
 	require.NoError(t, json.Unmarshal([]byte(output), &line), output)

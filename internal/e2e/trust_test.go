@@ -10,6 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/internal/testnet"
 )
 
 func TestEachWayOfNotGettingThroughHasItsOwnMessage(t *testing.T) {
@@ -22,7 +24,7 @@ func TestEachWayOfNotGettingThroughHasItsOwnMessage(t *testing.T) {
 		return w.try("plan")
 	}
 	for setting, expected := range map[string]string{
-		"RH_ENDPOINT=https://" + quietAddress(t):       "Error: The agent is unreachable",
+		"RH_ENDPOINT=https://" + testnet.FreeAddress(t):       "Error: The agent is unreachable",
 		"RH_TOKEN=" + operator + "X":                   "Error: The token is wrong",
 		"RH_TOKEN_FILE=" + other.tokenFile("operator"): "Error: The agent has the wrong CA",
 		"RH_TOKEN_FILE=" + f.tokenFile("viewer"):       "the viewer role may not plan; that needs the planner token",

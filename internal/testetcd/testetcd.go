@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +20,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/internal/testnet"
 )
 
 const patience = time.Minute
@@ -54,6 +57,8 @@ type member struct {
 	logFile string
 	// process is nil while the member is down.
 	process *exec.Cmd
+	// ended is closed once that process has gone.
+	ended chan struct{}
 }
 
 // Start returns a cluster that is ready to serve. It skips the test if etcd is not on PATH.
@@ -66,7 +71,7 @@ func Start(t testing.TB, options Options) *Cluster {
 	c, dir := &Cluster{t: t}, t.TempDir()
 	hosts := slices.Clone(options.Hosts)
 	for len(hosts) < cmp.Or(options.Members, len(options.Hosts), 3) {
-		hosts = append(hosts, fmt.Sprintf("127.%d.%d.%d", 1+rand.N(250), rand.N(250), 1+rand.N(250)))
+		hosts = append(hosts, testnet.Host())
 	}
 	scheme, flags := "http://", options.Flags
 	if options.TLS {
@@ -116,7 +121,7 @@ func freePorts(t testing.TB, count int) (ports []string) {
 func (c *Cluster) Kill(i int) {
 	if m := c.members[i]; m.process != nil {
 		_ = m.process.Process.Kill()
-		_ = m.process.Wait()
+		<-m.ended
 		m.process = nil
 	}
 }
@@ -134,8 +139,17 @@ func (c *Cluster) Restart(i int) {
 	process.Stdout, process.Stderr = log, log
 	// A test that times out runs no clean-up.
 	process.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	require.NoError(c.t, process.Start())
-	m.process = process
+	started, ended := make(chan error), make(chan struct{})
+	go func() {
+		// The kernel sends that signal when the starting thread ends, and Go ends a thread
+		// with any goroutine that has locked it. So this goroutine keeps the thread to itself.
+		runtime.LockOSThread()
+		started <- process.Start()
+		_ = process.Wait()
+		close(ended)
+	}()
+	require.NoError(c.t, <-started)
+	m.process, m.ended = process, ended
 }
 
 // Signal sends a signal to a running member, such as SIGSTOP to freeze it.
