@@ -30,16 +30,18 @@ func (d *Core) forgotten(name string) bool {
 func (d *Core) Credentials() *Credentials { return d.credentials.rows[CredentialsKey] }
 
 // SetCredentials founds a domain.
-func (d *Core) SetCredentials(c Credentials) { d.credentials.put(CredentialsKey, &c) }
+func (d *Core) SetCredentials(credentials Credentials) {
+	d.credentials.put(CredentialsKey, &credentials)
+}
 
 // Rotate gives a role a new secret.
 func (d *Core) Rotate(role token.Role, secret string) error {
 	if err := d.refuseUnderAlarm(); err != nil {
 		return err
 	}
-	d.credentials.change(CredentialsKey, func(c *Credentials) {
-		c.Tokens = maps.Clone(c.Tokens)
-		c.Tokens[role] = secret
+	d.credentials.change(CredentialsKey, func(next *Credentials) {
+		next.Tokens = maps.Clone(next.Tokens)
+		next.Tokens[role] = secret
 	})
 	d.emit(api.Event{Kind: api.EventTrust, Message: "the " + string(role) + " token was rotated"})
 	return nil

@@ -111,9 +111,9 @@ func (d *Core) Drift(waveform string) Inquiry[[]api.Drift] {
 	var written []api.Watch
 	if w, err := d.withAssembly(waveform); err == nil {
 		v := w.Current
-		for name, c := range api.Sorted(v.Choices) {
+		for name, build := range api.Sorted(v.Choices) {
 			program := v.Spec.Components[name].Program
-			for _, p := range program.PropertiesOf(c.Key) {
+			for _, p := range program.PropertiesOf(build.Key) {
 				if watch, set := program.Watched[p.ID]; set {
 					watched, written = append(watched, located{p, name, v.Placement[name], v.Instances[name]}), append(written, watch)
 				}
