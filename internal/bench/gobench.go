@@ -18,9 +18,9 @@ type goBenchmark struct {
 }
 
 var goBenchmarks = []goBenchmark{
-	{"./agent/internal/placement", "Reschedule", "x-bare", (*report).atMost, 5},
-	{"./agent/internal/placement", "Throughput", "placements/s", (*report).atLeast, 100_000},
-	{"./agent/internal/placement", "LikeChildren", "ns/op", (*report).atMost, 1_000_000},
+	{"./agent/internal/domain/schedule/placement", "Reschedule", "x-bare", (*report).atMost, 5},
+	{"./agent/internal/domain/schedule/placement", "Throughput", "placements/s", (*report).atLeast, 100_000},
+	{"./agent/internal/domain/schedule/placement", "LikeChildren", "ns/op", (*report).atMost, 1_000_000},
 }
 
 func benchGo(ctx context.Context, _ options, out *report) error {

@@ -7,18 +7,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 )
 
 func (w *world) charges(run string) map[string][]gpp.Amount {
 	charges := map[string][]gpp.Amount{}
-	for _, s := range w.d.core.allSites() {
-		planned := w.d.core.viewOfRun(run)
-		charges[s.name] = []gpp.Amount{w.d.core.viewNow().charged(s).Total(), w.d.core.viewAhead().charged(s).Total(), planned.charged(planned.site(s.name)).Total()}
+	for _, s := range w.d.core.State.AllNodes() {
+		planned := w.d.core.Scheduler.ViewOfRun(run)
+		charges[s.Name] = []gpp.Amount{w.d.core.Scheduler.CurrentView().Charged(s).Total(), w.d.core.Scheduler.ProjectedView().Charged(s).Total(), planned.Charged(planned.NodeInfo(s.Name)).Total()}
 	}
-	for _, v := range []*view{w.d.core.viewAhead(), w.d.core.viewOfRun(run)} {
-		problem, _ := v.problem(subject{Proposal: api.Proposal{Kind: api.KindWaveform, Name: "probe", Spec: sized("probe", 1)}})
+	for _, v := range []*schedule.View{w.d.core.Scheduler.ProjectedView(), w.d.core.Scheduler.ViewOfRun(run)} {
+		problem, _ := v.Problem(schedule.Subject{Proposal: api.Proposal{Kind: api.KindWaveform, Name: "probe", Spec: sized("probe", 1)}})
 		for _, node := range problem.Nodes {
 			charges[node.Name] = append(charges[node.Name], node.Others.Total())
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/token"
@@ -170,7 +171,7 @@ func TestOnlyUnusedFilesArePruned(t *testing.T) {
 			require.NoError(w, os.Chtimes(w.d.config.Files.Path(m.Files[0].Hash), time.Time{}, time.Now().Add(-2*unusedFileLife)))
 		}
 		w.apply(w.proposal(spec))
-		time.Sleep(2 * UploadPatience)
+		time.Sleep(2 * core.UploadPatience)
 		require.NoError(w, w.d.cleanUp())
 		assert.Empty(w, w.d.config.Files.Missing(used))
 		assert.Len(w, w.d.config.Files.Missing(unused), 1)

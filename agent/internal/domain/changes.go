@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -119,7 +120,7 @@ func (d *Domain) Tune(ctx context.Context, name string, values api.Tuning) error
 }
 
 // awaitTuning returns what the components have to say against it, or the store's error.
-func (d *Domain) awaitTuning(ctx context.Context, tuning *Tuning) (failure, err error) {
+func (d *Domain) awaitTuning(ctx context.Context, tuning *core.Tuning) (failure, err error) {
 	if err := d.commit(); err != nil {
 		return nil, err
 	}

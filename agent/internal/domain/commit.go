@@ -1,6 +1,8 @@
 package domain
 
-import "cmp"
+import (
+	"cmp"
+)
 
 // batch is the changes that one transaction stores. Those made while it is being
 // written gather in the next, so a busy domain makes few and large ones.

@@ -49,6 +49,6 @@ func TestAReportThatCouldNotBeStoredIsStoredWhenItIsRepeated(t *testing.T) {
 		failing.full.Store(false)
 		require.NoError(t, report(finished, work))
 
-		assert.Equal(t, api.StateFinished, (*w.reloaded().statuses.rows["a"])[work.Instances[0].ID].State)
+		assert.Equal(t, api.StateFinished, (*w.reloaded().State.Statuses.Rows["a"])[work.Instances[0].ID].State)
 	})
 }

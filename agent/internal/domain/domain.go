@@ -13,8 +13,15 @@ import (
 	"sync/atomic"
 	"time"
 
+	"terraform-provider-rh/agent/internal/domain/liveness"
+	"terraform-provider-rh/agent/internal/domain/queue"
+
+	"terraform-provider-rh/agent/internal/domain/auth"
 	"terraform-provider-rh/agent/internal/domain/bundles"
+	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/agent/internal/domain/relay"
+	"terraform-provider-rh/agent/internal/domain/schedule"
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/store"
@@ -29,6 +36,22 @@ const (
 	cleanUpTick  = time.Hour
 	// unusedFileLife applies while there is room, so that going back to an earlier version needs no upload.
 	unusedFileLife = 48 * time.Hour
+)
+
+// These are named here, so that the rest of the agent need import only this package.
+const (
+	CredentialsTable = state.CredentialsTable
+	CredentialsKey   = state.CredentialsKey
+	DefaultDownAfter = liveness.DefaultDownAfter
+	LeastDownAfter   = liveness.LeastDownAfter
+	LevelReasoning   = queue.LevelReasoning
+)
+
+type (
+	// Credentials are the domain's secrets.
+	Credentials = state.Credentials
+	// Vitals is a component with what it uses.
+	Vitals = core.Vitals
 )
 
 // Config is what a Domain needs.
@@ -51,20 +74,20 @@ type Domain struct {
 	started time.Time
 	// epoch keeps the cursors of this process apart from those of earlier ones.
 	epoch   string
-	keyring Keyring
+	keyring auth.Keyring
 	bundles *bundles.Store
 	relay   *relay.Relay
 	// healthy copies the core's answer, so that a health check waits for no step.
 	healthy atomic.Bool
 	// solve is Attempt.Solve, but for tests that have to hold a solve up.
-	solve func(*Attempt)
+	solve func(*schedule.Attempt)
 
 	// solvers has an element for each slow problem that is being solved.
 	solvers chan struct{}
 
 	// mu guards all below. Take it with lock and unlock.
 	mu   sync.Mutex
-	core *Core
+	core *core.Core
 	// changed is closed and replaced whenever a waiter should look again.
 	changed chan struct{}
 	// writing is the batch that is being stored, if any, and gathering the one after it.
@@ -79,7 +102,7 @@ type Domain struct {
 // Open loads the domain that the records hold, or founds one there. It takes them over.
 func Open(config Config) (*Domain, error) {
 	d := &Domain{
-		config: config, epoch: rand.Text(), solve: (*Attempt).Solve, changed: make(chan struct{}), gathering: newBatch(),
+		config: config, epoch: rand.Text(), solve: (*schedule.Attempt).Solve, changed: make(chan struct{}), gathering: newBatch(),
 		polls: map[string]*poll{}, backlog: newBacklog(), turns: map[turn]chan struct{}{}, solvers: make(chan struct{}, max(2, runtime.GOMAXPROCS(0))),
 	}
 	d.relay = relay.New(d.checkReachable)
@@ -97,14 +120,14 @@ func Open(config Config) (*Domain, error) {
 }
 
 func (d *Domain) load() (err error) {
-	d.core, err = New(Options{DownAfter: d.config.DownAfter, Seed: rand.Text()}, d.config.Records, time.Now())
+	d.core, err = core.New(core.Options{DownAfter: d.config.DownAfter, Seed: rand.Text()}, d.config.Records)
 	if err != nil {
 		return err
 	}
 	d.lock()
 	defer d.unlock()
 	if d.core.Credentials() == nil {
-		credentials, err := NewCredentials()
+		credentials, err := auth.NewCredentials()
 		if err != nil {
 			return err
 		}

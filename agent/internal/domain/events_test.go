@@ -55,11 +55,11 @@ func TestOnlyTheNewestEventsAreKept(t *testing.T) {
 	inWorld(t, nil, func(w *world) {
 		w.d.lock()
 		for range api.MaxEvents + 10 {
-			w.d.core.emit(api.Event{})
+			w.d.core.State.Emit(api.Event{})
 		}
 		require.NoError(w, w.d.commit())
 		require.NoError(w, w.d.core.Reload(w.d.config.Records))
-		assert.Len(w, w.d.core.events.rows, api.MaxEvents)
+		assert.Len(w, w.d.core.State.Events.Rows, api.MaxEvents)
 		w.d.unlock()
 		assert.EqualValues(w, 11, w.d.Events(w.Context(), 0, false)[0].Sequence)
 		assert.Len(w, w.messages(api.MaxEvents), 10)

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -58,7 +59,7 @@ func TestWhatTheKernelWouldNotLaunchIsRefusedAtPlan(t *testing.T) {
 		expands := func(arguments ...string) api.Spec {
 			spec := sized("w", 1)
 			spec.Waveform.Components["c"] = api.Component{Command: append([]string{"run"}, arguments...)}
-			spec.Waveform.Properties = map[string]map[string]json.RawMessage{"c": {"p": encode(longValue)}}
+			spec.Waveform.Properties = map[string]map[string]json.RawMessage{"c": {"p": state.Encode(longValue)}}
 			return spec
 		}
 		w.plan("run", w.proposal(expands("$(RH_PROP_P)$(RH_PROP_P)", strings.Repeat("$$(RH_PROP_P)", 100))))
@@ -110,23 +111,7 @@ func TestAPlanWhoseApplyWouldBeTooLargeARequestIsRefused(t *testing.T) {
 		for i := range 4 {
 			spec.Waveform.Components[fmt.Sprint("large", i)] = api.Component{Command: []string{"run"}, Env: longVariables("V", 16)}
 		}
-		require.Less(w, len(encode(spec)), api.MaxRequestBytes)
+		require.Less(w, len(state.Encode(spec)), api.MaxRequestBytes)
 		w.refusesAsTooLong(spec, "the request to apply waveform w")
 	})
-}
-
-func TestTheCommandLineOfAREDHAWKComponentIsMeasured(t *testing.T) {
-	check := func(count, length int, dirs ...string) error {
-		launch := &api.Launch{Code: api.Code{Paths: map[string][]string{"PYTHONPATH": dirs}}}
-		for i := range count {
-			launch.Properties = append(launch.Properties, api.Property{
-				ID: fmt.Sprint("p", i), Shape: api.ShapeSimple, Type: "string", OnCommandLine: true, Value: encode(strings.Repeat("s", length)),
-			})
-		}
-		return (&site{name: "a"}).checkProcess("w", "c", 0, launch)
-	}
-	require.NoError(t, check(30, 65_000, "lib"))
-	require.ErrorContains(t, check(40, 65_000), "limit on a is 2097152")
-	require.ErrorContains(t, check(1, 140_000), "property p0 of c is 140000 bytes")
-	require.ErrorContains(t, check(0, 0, slices.Repeat([]string{"lib"}, 5000)...), "variable PYTHONPATH of c")
 }

@@ -3,6 +3,8 @@ package domain
 import (
 	"io"
 
+	"terraform-provider-rh/agent/internal/domain/core"
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 )
@@ -46,7 +48,7 @@ func (d *Domain) AddFile(hash string, content io.Reader) error {
 
 // expireUploads spares them all while any file arrives, since an apply uploads its bundles one after another.
 func (d *Domain) expireUploads() {
-	if d.bundles.IdleFor() > UploadPatience {
+	if d.bundles.IdleFor() > core.UploadPatience {
 		d.core.ExpireUploads()
 	}
 }
@@ -84,7 +86,7 @@ func (d *Domain) neededBundles() (map[string]bool, error) {
 	d.expireUploads()
 	needed := d.core.NeededBundles()
 	d.unlock()
-	return needed, StoredBundles(d.config.Records, needed)
+	return needed, state.StoredBundles(d.config.Records, needed)
 }
 
 // FreeSpace removes all files that nothing needs, however recently they were used.

@@ -14,6 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/domain/core"
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/agent/internal/store"
@@ -76,13 +78,13 @@ func (w *world) keepComparingWithTheStore() {
 		w.d.lock()
 		if w.d.writing == nil && !w.d.core.Dirty() {
 			stored := w.reloaded()
-			assert.Equal(w, string(encode(w.d.core.waveforms.rows)), string(encode(stored.waveforms.rows)))
-			for name, waveform := range stored.waveforms.rows {
+			assert.Equal(w, string(state.Encode(w.d.core.State.Waveforms.Rows)), string(state.Encode(stored.State.Waveforms.Rows)))
+			for name, waveform := range stored.State.Waveforms.Rows {
 				if r := waveform.Rollout; r != nil {
-					assert.Equal(w, w.d.core.waveforms.rows[name].Rollout.Phase, r.Phase)
+					assert.Equal(w, w.d.core.State.Waveforms.Rows[name].Rollout.Phase, r.Phase)
 				}
 				for id, in := range waveform.Instances {
-					assert.Equal(w, w.d.core.waveforms.rows[name].Instances[id].Status, in.Status)
+					assert.Equal(w, w.d.core.State.Waveforms.Rows[name].Instances[id].Status, in.Status)
 				}
 			}
 		}
@@ -91,8 +93,8 @@ func (w *world) keepComparingWithTheStore() {
 }
 
 // reloaded returns a second core, with the records as they are stored.
-func (w *world) reloaded() *Core {
-	stored, err := New(Options{}, w.d.config.Records, time.Now())
+func (w *world) reloaded() *core.Core {
+	stored, err := core.New(core.Options{}, w.d.config.Records)
 	assert.NoError(w, err)
 	return stored
 }
@@ -125,7 +127,8 @@ func (w *world) join(name string, cores float64) {
 		for w.Context().Err() == nil {
 			heartbeat, cancel := context.WithTimeout(w.Context(), time.Second)
 			work, err := w.d.Assignments(heartbeat, name, last.Cursor)
-			if cancel(); err != nil {
+			cancel()
+			if err != nil {
 				return // it has been forgotten
 			}
 			w.checkNotified(name, last, work)
@@ -150,7 +153,7 @@ func (w *world) checkNotified(node string, last, work api.Assignments) {
 			a.Seen = ""
 			byID[a.ID] = a
 		}
-		return string(encode([]any{byID, work.Holders, work.Filers, work.Slots, slices.Sorted(slices.Values(work.Tombstones))}))
+		return string(state.Encode([]any{byID, work.Holders, work.Filers, work.Slots, slices.Sorted(slices.Values(work.Tombstones))}))
 	}
 	w.d.lock()
 	defer w.d.unlock()
@@ -250,7 +253,7 @@ func (w *world) proposal(spec api.Spec) api.Proposal {
 func (w *world) destruction(kind api.Kind, name string) api.Proposal {
 	w.d.lock()
 	defer w.d.unlock()
-	return api.Proposal{Kind: kind, Name: name, Prior: w.d.core.ref(kind, name)}
+	return api.Proposal{Kind: kind, Name: name, Prior: w.d.core.State.Ref(kind, name)}
 }
 
 func (w *world) preview(run string, p api.Proposal) (api.Preview, error) {
@@ -272,7 +275,8 @@ func (w *world) begin(change api.Change) func() api.Operation {
 	require.NoError(w, err)
 	return func() api.Operation {
 		for range 1000 {
-			if operation, err = w.d.Operation(w.Context(), key); operation.Done {
+			operation, err = w.d.Operation(w.Context(), key)
+			if operation.Done {
 				break
 			}
 		}

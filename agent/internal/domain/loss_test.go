@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/domain/liveness"
+	"terraform-provider-rh/agent/internal/domain/rollout"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -90,7 +92,7 @@ func TestWhatIsLostIsReplacedAsRoomAppears(t *testing.T) {
 		assert.Equal(w, "a", w.nodeOf("big"))
 
 		w.apply(w.destruction(api.KindWaveform, "blocker"))
-		time.Sleep(2 * replaceRetry)
+		time.Sleep(2 * rollout.ReplaceRetry)
 		assert.Equal(w, []string{"b", "a"}, []string{w.nodeOf("big"), w.nodeOf("once")}, "a job that must not run twice is left")
 		assert.Equal(w, api.StatusRunning, w.read(api.KindWaveform, "big").Status)
 		assert.Equal(w, api.CodePlanAgain, w.refused(stale).Code)
@@ -178,6 +180,6 @@ func TestAReportThatWasOvertakenIsRefused(t *testing.T) {
 
 func TestALargeFleetReportsLessOftenButInTime(t *testing.T) {
 	for nodes, want := range map[int]int{1: 1, 499: 1, 500: 2, 1000: 4, 10_000: 6} {
-		assert.Equal(t, want, reportEvery(nodes, DefaultDownAfter), "%d nodes", nodes)
+		assert.Equal(t, want, liveness.ReportEvery(nodes, DefaultDownAfter), "%d nodes", nodes)
 	}
 }

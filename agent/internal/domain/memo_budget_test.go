@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -17,7 +18,7 @@ func (w *world) setStorage(storage api.Storage) {
 	time.Sleep(storagePeriod / 4)
 	w.d.lock()
 	defer w.d.unlock()
-	w.d.core.storage = storage
+	w.d.core.State.Storage = storage
 }
 
 func (w *world) previewWithListing(name string, bytes int) {
@@ -39,7 +40,7 @@ func (w *world) storedMemoBytes() (total int) {
 func TestAFloodOfLargePreviewsIsBoundedAndSparesOtherPlans(t *testing.T) {
 	const budget, listing = 1 << 20, 100 << 10
 	inWorld(t, map[string]float64{"a": 10}, func(w *world) {
-		w.setStorage(api.Storage{State: api.StorageOK, SizeBytes: budget * memoStorageDivisor})
+		w.setStorage(api.Storage{State: api.StorageOK, SizeBytes: budget * schedule.MemoStorageDivisor})
 		w.plan("ordinary", w.proposal(sized("w", 1)))
 		for i := range 40 {
 			time.Sleep(time.Millisecond)
@@ -48,13 +49,13 @@ func TestAFloodOfLargePreviewsIsBoundedAndSparesOtherPlans(t *testing.T) {
 		}
 		w.d.lock()
 		defer w.d.unlock()
-		assert.Contains(w, w.d.core.memosByRun, "ordinary")
-		assert.Contains(w, w.d.core.memosByRun, "flood39")
-		assert.NotContains(w, w.d.core.memosByRun, "flood00")
+		assert.Contains(w, w.d.core.State.MemosByRun, "ordinary")
+		assert.Contains(w, w.d.core.State.MemosByRun, "flood39")
+		assert.NotContains(w, w.d.core.State.MemosByRun, "flood00")
 
-		counted := w.d.core.memoBytes
+		counted := w.d.core.State.MemoBytes
 		require.NoError(w, w.d.core.Reload(w.d.config.Records))
-		assert.Equal(w, counted, w.d.core.memoBytes)
+		assert.Equal(w, counted, w.d.core.State.MemoBytes)
 	})
 }
 

@@ -38,12 +38,13 @@ func onVF(command, name string) api.Spec {
 
 // backUp returns a function that puts a waveform's record back as it is now.
 func (w *world) backUp(name string) (restore func()) {
-	stored := w.reloaded().waveforms
+	stored := w.reloaded().State.Waveforms
 	return func() {
 		w.d.lock()
-		if w.d.core.waveforms.delete(name); stored.rows[name] != nil {
-			w.d.core.waveforms.put(name, stored.rows[name])
-			w.d.core.restoreStatuses()
+		w.d.core.State.Waveforms.Delete(name)
+		if stored.Rows[name] != nil {
+			w.d.core.State.Waveforms.Put(name, stored.Rows[name])
+			w.d.core.State.RestoreStatuses()
 		}
 		w.wakeAll()
 		assert.NoError(w, w.d.commit())

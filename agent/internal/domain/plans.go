@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -32,7 +33,7 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	}
 	d.lockWhenReady(ctx)
 	defer d.unlock()
-	var attempt Attempt
+	var attempt schedule.Attempt
 	for {
 		// Each resource of a run must see where those before it went.
 		if err := d.awaitTurn(ctx, turn{run: request.Run}); err != nil {
@@ -40,7 +41,7 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 		}
 		preview, err := d.core.Preview(request, &attempt)
 		switch {
-		case !errors.Is(err, ErrUnfinished):
+		case !errors.Is(err, schedule.ErrUnfinished):
 			return committed(d, preview, err)
 		case attempt.NeedsSolve():
 			end := d.takeTurn(turn{run: request.Run})
@@ -63,10 +64,10 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 	}
 	d.lockWhenReady(ctx)
 	defer d.unlock()
-	var attempt Attempt
+	var attempt schedule.Attempt
 	for {
 		verdict, err := d.core.WhatIf(q, &attempt)
-		if !errors.Is(err, ErrUnfinished) {
+		if !errors.Is(err, schedule.ErrUnfinished) {
 			return verdict, err
 		}
 		d.solveUnlocked(&attempt)
@@ -78,7 +79,7 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 
 // solveUnlocked lets other requests in while a slow problem is solved. Only so many are
 // solved at once, since each takes a processor and memory in the size of the fleet.
-func (d *Domain) solveUnlocked(attempt *Attempt) {
+func (d *Domain) solveUnlocked(attempt *schedule.Attempt) {
 	d.unlock()
 	defer d.lock()
 	d.solvers <- struct{}{}

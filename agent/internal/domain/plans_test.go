@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -22,7 +23,7 @@ func tooMany(name string) api.Spec {
 // holdSolves makes each slow solve announce itself, and wait until release is called.
 func (w *world) holdSolves() (begun chan struct{}, release func()) {
 	begun, released := make(chan struct{}, 100), make(chan struct{})
-	w.d.solve = func(attempt *Attempt) {
+	w.d.solve = func(attempt *schedule.Attempt) {
 		begun <- struct{}{}
 		<-released
 		attempt.Solve()

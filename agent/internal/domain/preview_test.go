@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/domain/schedule"
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -191,19 +193,19 @@ func TestTheAttributeAtFault(t *testing.T) {
 
 func TestMemosAreBoundedAndExpire(t *testing.T) {
 	inWorld(t, nil, func(w *world) {
-		for run := range memosPerName + 10 {
+		for run := range state.MemosPerName + 10 {
 			w.plan(fmt.Sprint("run", run), w.proposal(api.Spec{Node: &api.NodeSpec{Name: "n"}}))
 		}
 		w.d.lock()
-		assert.Len(w, w.d.core.memos.rows, memosPerName)
-		for _, m := range w.d.core.memos.rows {
-			m.Written = m.Written.Add(-memoLife)
+		assert.Len(w, w.d.core.State.Memos.Rows, state.MemosPerName)
+		for _, m := range w.d.core.State.Memos.Rows {
+			m.Written = m.Written.Add(-state.MemoLife)
 		}
 		w.d.unlock()
 		time.Sleep(cleanUpTick + time.Second)
 		w.d.lock()
 		defer w.d.unlock()
-		assert.Empty(w, w.d.core.memos.rows)
+		assert.Empty(w, w.d.core.State.Memos.Rows)
 	})
 }
 
@@ -211,8 +213,8 @@ func TestMemosAreBoundedAndExpire(t *testing.T) {
 func TestTheRevisionOfAComponentIsFixed(t *testing.T) {
 	spec := sized("w", 1).Waveform
 	spec.Connections, spec.SourceHashes = map[string]api.Connection{"loop": {From: "c.out", To: "c.in"}}, map[string]string{"c": "files"}
-	v := &version{Spec: *spec, layout: layout{Placement: api.Placement{"c": "a"}}, Listeners: map[string]listener{"loop": {Node: "a", Host: "127.0.0.1"}}}
-	assert.Equal(t, "a2db061c2c7c784a", newHasher(v.variables(), "key").fullHash("c"))
+	v := &state.Version{Spec: *spec, Layout: state.Layout{Placement: api.Placement{"c": "a"}}, Listeners: map[string]state.Listener{"loop": {Node: "a", Host: "127.0.0.1"}}}
+	assert.Equal(t, "a2db061c2c7c784a", schedule.NewHasher(v.Variables(), "key").FullHash("c"))
 }
 
 func TestIdleReplicasThatComeOneByOneAreStillSpread(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/backup"
+	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/token"
@@ -74,7 +75,7 @@ func TestAnUploadIsKeptUntilEachApplyHasMadeItsChange(t *testing.T) {
 		// The slow apply sends a file of its next bundle.
 		content, sender := io.Pipe()
 		w.tasks.Go(func() { assert.NoError(w, w.d.AddFile(token.Fingerprint(nil), content)) })
-		time.Sleep(2 * UploadPatience)
+		time.Sleep(2 * core.UploadPatience)
 		require.True(w, w.survives("shared"))
 		require.NoError(w, sender.Close())
 		w.apply(slow)
@@ -88,7 +89,7 @@ func TestTheUploadOfAnApplyThatEndedIsFreed(t *testing.T) {
 		require.False(w, w.refused(unplaced).Passing)
 		assert.False(w, w.survives("refused"))
 		assert.True(w, w.survives("interrupted"))
-		time.Sleep(UploadPatience + time.Second)
+		time.Sleep(core.UploadPatience + time.Second)
 		assert.False(w, w.survives("interrupted"))
 	})
 }

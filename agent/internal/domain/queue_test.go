@@ -31,9 +31,12 @@ func aJob(name string, cores float64, job api.Job, changes ...func(*api.Componen
 	return spec
 }
 
-func on(filers ...string) api.Job             { return api.Job{Filers: filers} }
-func priority(n int64) func(*api.Component)   { return func(c *api.Component) { c.QueuePriority = &n } }
+func on(filers ...string) api.Job { return api.Job{Filers: filers} }
+
+func priority(n int64) func(*api.Component) { return func(c *api.Component) { c.QueuePriority = &n } }
+
 func replicated(n int64) func(*api.Component) { return func(c *api.Component) { c.Replicas = &n } }
+
 func (w *world) applyAll(specs ...api.Spec) {
 	for _, spec := range specs {
 		w.apply(w.proposal(spec))

@@ -5,7 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/agent/internal/domain/relay"
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -13,7 +15,7 @@ import (
 func (d *Domain) Read(ctx context.Context, kind api.Kind, name string) (api.Resource, error) {
 	resource, err := d.readAfterRollout(ctx, kind, name)
 	if err == nil && !resource.Changing && resource.Waveform != nil && resource.Waveform.Assembly != nil {
-		resource.Drift, err = inquire(ctx, d, func() (Inquiry[[]api.Drift], error) { return d.core.Drift(name), nil })
+		resource.Drift, err = inquire(ctx, d, func() (core.Inquiry[[]api.Drift], error) { return d.core.Drift(name), nil })
 	}
 	return resource, err
 }
@@ -55,8 +57,8 @@ func (d *Domain) Events(ctx context.Context, after uint64, wait bool) []api.Even
 }
 
 // inquire takes the two steps of an inquiry, and asks the nodes between them.
-func inquire[T any](ctx context.Context, d *Domain, begin func() (Inquiry[T], error)) (T, error) {
-	inquiry, err := func() (Inquiry[T], error) {
+func inquire[T any](ctx context.Context, d *Domain, begin func() (core.Inquiry[T], error)) (T, error) {
+	inquiry, err := func() (core.Inquiry[T], error) {
 		d.lockWhenReady(ctx)
 		defer d.unlock()
 		return begin()
@@ -72,23 +74,23 @@ func inquire[T any](ctx context.Context, d *Domain, begin func() (Inquiry[T], er
 
 // Metrics asks the nodes what a waveform's components use.
 func (d *Domain) Metrics(ctx context.Context, name string, filter api.MetricsFilter) (api.WaveformMetrics, error) {
-	return inquire(ctx, d, func() (Inquiry[api.WaveformMetrics], error) { return d.core.Metrics(name, filter) })
+	return inquire(ctx, d, func() (core.Inquiry[api.WaveformMetrics], error) { return d.core.Metrics(name, filter) })
 }
 
 // Vitals lists each component with what it uses.
 func (d *Domain) Vitals(ctx context.Context) []Vitals {
-	vitals, _ := inquire(ctx, d, func() (Inquiry[[]Vitals], error) { return d.core.Vitals(), nil }) // Neither step can fail.
+	vitals, _ := inquire(ctx, d, func() (core.Inquiry[[]Vitals], error) { return d.core.Vitals(), nil }) // Neither step can fail.
 	return vitals
 }
 
 // Properties reads the named properties from the running components, or all.
 func (d *Domain) Properties(ctx context.Context, waveform string, names []string) ([]api.Reading, error) {
-	return inquire(ctx, d, func() (Inquiry[[]api.Reading], error) { return d.core.Properties(waveform, names) })
+	return inquire(ctx, d, func() (core.Inquiry[[]api.Reading], error) { return d.core.Properties(waveform, names) })
 }
 
 // Discover lists what the domain has, and with search what its nodes could take over.
 func (d *Domain) Discover(ctx context.Context, search bool) api.Discovery {
-	discovery, _ := inquire(ctx, d, func() (Inquiry[api.Discovery], error) { return d.core.Discover(search), nil }) // Neither step can fail.
+	discovery, _ := inquire(ctx, d, func() (core.Inquiry[api.Discovery], error) { return d.core.Discover(search), nil }) // Neither step can fail.
 	return discovery
 }
 
@@ -100,15 +102,15 @@ func (d *Domain) Find(ctx context.Context, request api.FindRequest) (api.Found, 
 	if id, _ := api.ParseImportID(request.ID); id.Forgotten != "" {
 		return d.findForgotten(ctx, id.Forgotten, request.Nodes)
 	}
-	return inquire(ctx, d, func() (Inquiry[api.Found], error) { return d.core.Find(request) })
+	return inquire(ctx, d, func() (core.Inquiry[api.Found], error) { return d.core.Find(request) })
 }
 
 // takenOverAs waits for a takeover under that claim to adopt its processes, or to give up.
-func (d *Domain) takenOverAs(ctx context.Context, claim string) (name string) {
+func (d *Domain) takenOverAs(ctx context.Context, workload string) (name string) {
 	d.lockWhenReady(ctx)
 	defer d.unlock()
 	d.waitFor(ctx, longPoll, func() (decided bool) {
-		name, decided = d.core.TakenOverAs(claim)
+		name, decided = d.core.TakenOverAs(workload)
 		return decided
 	})
 	return name
@@ -128,7 +130,7 @@ func (d *Domain) inspectTakeover(ctx context.Context, p *api.Proposal) error {
 	if p.Takeover == nil {
 		return nil
 	}
-	takeover, err := inquire(ctx, d, func() (Inquiry[*api.Takeover], error) { return d.core.InspectTakeover(*p) })
+	takeover, err := inquire(ctx, d, func() (core.Inquiry[*api.Takeover], error) { return d.core.InspectTakeover(*p) })
 	if err == nil {
 		p.Takeover = takeover
 	}
@@ -137,7 +139,7 @@ func (d *Domain) inspectTakeover(ctx context.Context, p *api.Proposal) error {
 
 // Log fetches a part of a component's output from its node.
 func (d *Domain) Log(ctx context.Context, query api.LogQuery) (api.LogChunk, error) {
-	if !api.ValidName(query.Waveform) || !api.ValidPartName(query.Component) && !api.ValidName(strings.TrimPrefix(query.Component, hostName(""))) {
+	if !api.ValidName(query.Waveform) || !api.ValidPartName(query.Component) && !api.ValidName(strings.TrimPrefix(query.Component, state.HostName(""))) {
 		return api.LogChunk{}, api.Errorf(api.CodeInvalid, "%.80q and %.80q are not the names of a waveform and a component", query.Waveform, query.Component)
 	}
 	if query.Node == "" {

@@ -9,6 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/dedup"
+	"terraform-provider-rh/agent/internal/domain/rollout"
+	"terraform-provider-rh/agent/internal/domain/schedule"
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -25,10 +28,10 @@ func withEnv(spec api.Spec, replicas int64, env map[string]string) api.Spec {
 func TestTheRevisionOfALargeComponentIsFixed(t *testing.T) {
 	spec := withEnv(sized("w", 1), 1, map[string]string{"BOTH": "<own>", "LONG": longValue}).Waveform
 	spec.Properties = map[string]map[string]json.RawMessage{"c": {"gain": json.RawMessage("[1, 2]")}}
-	v := &version{Spec: *spec, layout: layout{Placement: api.Placement{"c[0]": "a"}}, Nodes: map[string]nodeSettings{"a": {Env: map[string]string{"BOTH": "node", "NODE": "n"}}}}
-	h := newHasher(v.variables(), "key")
-	assert.Equal(t, "086e180036f62b38", h.fullHash("c[0]"), "as release 0.1.0 has it")
-	assert.Equal(t, "1af7bf8e66d248b8", h.summaryHash("c[0]"))
+	v := &state.Version{Spec: *spec, Layout: state.Layout{Placement: api.Placement{"c[0]": "a"}}, Nodes: map[string]state.NodeSettings{"a": {Env: map[string]string{"BOTH": "node", "NODE": "n"}}}}
+	h := schedule.NewHasher(v.Variables(), "key")
+	assert.Equal(t, "086e180036f62b38", h.FullHash("c[0]"), "as release 0.1.0 has it")
+	assert.Equal(t, "1af7bf8e66d248b8", h.SummaryHash("c[0]"))
 }
 
 func TestALargeComponentRestartsOnlyIfItsVariablesChange(t *testing.T) {
@@ -50,14 +53,14 @@ func TestALargeComponentRestartsOnlyIfItsVariablesChange(t *testing.T) {
 func (w *world) storeAsFirstRelease(name string) map[string]string {
 	w.d.lock()
 	defer w.d.unlock()
-	stored := w.d.core.waveforms.rows[name]
-	h := newHasher(stored.Current.variables(), w.d.Credentials().RevisionKey)
+	stored := w.d.core.State.Waveforms.Rows[name]
+	h := schedule.NewHasher(stored.Current.Variables(), w.d.Credentials().RevisionKey)
 	stored.Current.Summarized = false
 	for _, in := range stored.Instances {
-		in.Assignment, in.Revision = in.Flattened(), h.fullHash(in.Component)
-		in.Keepsake, stored.Current.Revisions[in.Component] = stored.Current.keepsake(stored, in.Component, in.Revision, nil), in.Revision
+		in.Assignment, in.Revision = in.Flattened(), h.FullHash(in.Component)
+		in.Keepsake, stored.Current.Revisions[in.Component] = rollout.EncodeRecoveryInfo(stored.Current, stored, in.Component, in.Revision, nil), in.Revision
 	}
-	w.d.core.waveforms.put(name, stored)
+	w.d.core.State.Waveforms.Put(name, stored)
 	require.NoError(w, w.d.commit())
 	require.NoError(w, w.d.core.Reload(w.d.config.Records))
 	w.wakeAll()
@@ -94,7 +97,7 @@ func TestALargeComponentThatTheDomainHasLostIsTakenUpWithEitherRevision(t *testi
 			}
 			w.set("a", fakeNode{silent: true})
 			w.d.lock()
-			w.d.core.waveforms.delete("w")
+			w.d.core.State.Waveforms.Delete("w")
 			w.wakeAll()
 			w.d.unlock()
 			require.NoError(w, w.report("a", report))

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -36,8 +37,8 @@ func afterRestore(t *testing.T, lost api.Spec, test func(w *world, a *stubbornNo
 func (w *world) unchecked(p api.Proposal, node string) api.Change {
 	w.d.lock()
 	defer w.d.unlock()
-	at := layout{Placement: api.Placement{"c": node}}
-	return api.Change{Proposal: p, Placement: at.Placement, Revisions: w.d.core.viewNow().newVersion(p, at).Revisions, Timeout: time.Minute}
+	at := state.Layout{Placement: api.Placement{"c": node}}
+	return api.Change{Proposal: p, Placement: at.Placement, Revisions: w.d.core.Scheduler.CurrentView().NewVersion(p, at).Revisions, Timeout: time.Minute}
 }
 
 func TestAnApplyAfterARestoreIsCheckedLikeAnyOther(t *testing.T) {
@@ -101,7 +102,7 @@ func TestATakeoverHasRoomButNeedsItsPools(t *testing.T) {
 			p.Takeover = &api.Takeover{Spec: found, Running: map[string]api.Sighting{"c": {Node: "a"}}}
 			w.d.lock()
 			defer w.d.unlock()
-			return w.d.core.checkAcceptable(api.Change{Proposal: p, Placement: api.Placement{"c": "a"}})
+			return w.d.core.Scheduler.CheckAcceptable(api.Change{Proposal: p, Placement: api.Placement{"c": "a"}})
 		}
 		assert.NoError(w, check(aJob("w", 2.5, licensed(1))))
 		assert.NoError(w, check(sized("w", 100)))
@@ -113,7 +114,7 @@ func TestAStoredJobWhoseFilerDoesNotExistWaits(t *testing.T) {
 	inWorld(t, oneNode, func(w *world) {
 		w.applyAll(aFiler("f", 1, 1, false), aJob("w", 0.1, on("f"), replicated(2)))
 		w.d.lock()
-		w.d.core.filers.delete("f")
+		w.d.core.State.Filers.Delete("f")
 		w.wakeAll()
 		w.d.unlock()
 		time.Sleep(time.Second)

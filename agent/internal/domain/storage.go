@@ -5,6 +5,7 @@ import (
 	"maps"
 	"time"
 
+	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
@@ -32,7 +33,7 @@ func (d *Domain) watchStorage(ctx context.Context) {
 			continue // the store is out of reach, which its next write reports
 		}
 		d.reportStorage(storage, told)
-		if storage.Short() && (!SameState(storage, previous) || time.Now().After(nextFreeing)) {
+		if storage.Short() && (!core.SameState(storage, previous) || time.Now().After(nextFreeing)) {
 			began, ratio := time.Now(), time.Duration(freeingPauseRatio)
 			if storage.Alarm {
 				ratio = alarmPauseRatio

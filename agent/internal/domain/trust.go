@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"terraform-provider-rh/agent/internal/domain/auth"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
@@ -53,7 +54,7 @@ func (d *Domain) join(request api.JoinRequest, own bool) (api.JoinResponse, erro
 	if err := request.Facts.Validate(); err != nil {
 		return api.JoinResponse{}, err
 	}
-	csr, err := ParseRequest(request.CSR)
+	csr, err := auth.ParseRequest(request.CSR)
 	if err != nil {
 		return api.JoinResponse{}, err
 	}
@@ -71,7 +72,7 @@ func (d *Domain) join(request api.JoinRequest, own bool) (api.JoinResponse, erro
 
 // Renew certifies a node's new key. The old one works until the new one is first used.
 func (d *Domain) Renew(badge pki.Badge, request api.RenewRequest) (api.JoinResponse, error) {
-	csr, err := ParseRequest(request.CSR)
+	csr, err := auth.ParseRequest(request.CSR)
 	if err != nil {
 		return api.JoinResponse{}, err
 	}

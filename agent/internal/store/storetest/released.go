@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,9 +16,10 @@ import (
 )
 
 // ReleasedOpenWhole checks that today's types, by table, have a place for all that each release
-// left at a path in its data directory. It is for a package directly in agent/internal.
+// left at a path in its data directory.
 func ReleasedOpenWhole(t *testing.T, path string, types map[string]reflect.Type) {
-	files, _ := filepath.Glob(filepath.Join("../../../internal/e2e/testdata/stored/*/data", path))
+	_, source, _, _ := runtime.Caller(0)
+	files, _ := filepath.Glob(filepath.Join(filepath.Dir(source), "../../../../internal/e2e/testdata/stored/*/data", path))
 	require.NotEmpty(t, files)
 	for _, file := range files {
 		content, err := os.ReadFile(file)

@@ -1,0 +1,62 @@
+package core
+
+import (
+	"maps"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/store"
+	"terraform-provider-rh/internal/api"
+)
+
+// Under its NOSPACE alarm etcd reads and deletes, but stores nothing. The domain then
+// still answers, plans and destroys. It deletes the record of each resource that is
+// gone, and holds all other writes in memory until the alarm is over.
+//
+// A restart loses those writes. So nothing is begun that must not be forgotten: no
+// create, update, roll-out, replacement or job, and no change of trust.
+
+const alarmProblem = "etcd is full, and has raised its NOSPACE alarm. Components run on, and status and destroy work, but nothing else can be changed. " +
+	"The domain ends the alarm by itself if it can. If the alarm stays, delete what etcd does not need, and run etcdctl compact, defrag and alarm disarm"
+
+// resourceTables hold what Terraform destroys.
+var resourceTables = []string{"waveforms", "nodes", "reservations", "filers", "licenses"}
+
+type recordName struct{ table, key string }
+
+func (c *Core) refuseUnderAlarm() error {
+	if c.State.Alarm {
+		return api.Errorf(api.CodeNotReady, alarmProblem)
+	}
+	return nil
+}
+
+// checkUnderAlarm lets only a destroy pass that ends in a deletion. A resource that is
+// in use would be marked as retired, and the mark could be lost.
+func (c *Core) checkUnderAlarm(change api.Change) error {
+	if !c.State.Alarm || change.Empty() && (change.Kind == api.KindWaveform || len(c.State.UsersOf(change.Kind, change.Name)) == 0) {
+		return nil
+	}
+	return c.refuseUnderAlarm()
+}
+
+// storable returns the writes to commit now. Under the alarm it holds the others back,
+// and afterwards it adds those that it held.
+func (c *Core) storable(writes []store.Write) []store.Write {
+	if !c.State.Alarm {
+		held := slices.SortedFunc(maps.Values(c.heldWrites), state.CompareWrites)
+		clear(c.heldWrites)
+		return append(held, writes...)
+	}
+	var deletions []store.Write
+	for _, w := range writes {
+		name := recordName{w.Table, w.Key}
+		if w.Value == nil && slices.Contains(resourceTables, w.Table) {
+			deletions = append(deletions, w)
+			delete(c.heldWrites, name)
+		} else {
+			c.heldWrites[name] = w
+		}
+	}
+	return deletions
+}

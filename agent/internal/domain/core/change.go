@@ -1,0 +1,74 @@
+package core
+
+import (
+	"cmp"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// Operation returns the progress of the change with a key, and whether there is one.
+func (c *Core) Operation(key string) (api.Operation, bool) {
+	o := c.State.Operations.Rows[key]
+	if o == nil {
+		return api.Operation{}, false
+	}
+	progress := o.Operation
+	if !o.Done {
+		r := c.State.Waveforms.Rows[o.Name].Rollout
+		progress.Waiting, progress.Failure = c.State.DescribeWait(r.Waiting), r.Failure
+	}
+	return progress, true
+}
+
+// IsUnderWay reports whether the change with a key has been accepted and has not ended.
+func (c *Core) IsUnderWay(key string) bool {
+	o := c.State.Operations.Rows[key]
+	return o != nil && !o.Done
+}
+
+// Submit accepts a valid change exactly as it was planned, or refuses it and changes no record.
+// A second change with the same key does nothing.
+func (c *Core) Submit(key string, change api.Change) error {
+	if c.State.Operations.Rows[key] != nil {
+		return nil
+	}
+	if err := c.checkUnderAlarm(change); err != nil {
+		return err
+	}
+	o := &state.Operation{Name: change.Name, Accepted: c.State.Now}
+	if change.Empty() {
+		c.State.Operations.Put(key, o)
+		c.destroy(key, o, change.Proposal)
+		return nil
+	}
+
+	if err := c.Scheduler.CheckAcceptable(change); err != nil {
+		return err
+	}
+	o.Ref = api.Ref{ID: change.Prior.ID, Revision: change.Prior.Revision + 1}
+	if change.Reclaim != "" { // the nodes and Terraform's state know it by that ID
+		o.Ref.ID = cmp.Or(o.Ref.ID, state.FormerID(c.State.OrphansOf(change.Name)))
+	}
+	o.Ref.ID = cmp.Or(o.Ref.ID, c.State.NewID())
+	switch change.Kind {
+	case api.KindNode:
+		c.State.Nodes.Put(change.Name, &state.Node{Ref: o.Ref, Spec: *change.Node, Origin: change.Origin})
+		if c.State.NodeInfo(change.Name).Fenced() {
+			c.Rollouts.TakeFence(change.Name)
+		}
+	case api.KindFiler:
+		c.State.PutFiler(o.Ref, *change.Filer)
+	case api.KindLicense:
+		c.State.Licenses.Put(change.Name, &state.License{Ref: o.Ref, Spec: *change.License})
+	case api.KindReservation:
+		c.State.Reservations.Put(change.Name, &state.Reservation{Ref: o.Ref, Spec: *change.Reservation, Node: change.Placement[change.Name]})
+	case api.KindWaveform:
+		return c.Rollouts.Begin(key, o, change)
+	}
+	o.Done = true
+	c.State.Operations.Put(key, o)
+	c.Scheduler.DropMemos(change.Kind, change.Name, change.Prior.ID)
+	c.State.SweepRetired()
+	return nil
+}

@@ -1,0 +1,89 @@
+package core
+
+import (
+	"slices"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// Read returns a resource as it is.
+func (c *Core) Read(kind api.Kind, name string) (api.Resource, error) {
+	resource, ok := c.State.Resource(kind, name)
+	if !ok {
+		return resource, api.Errorf(api.CodeNotFound, "the domain has no %.20s named %.80q", kind, name)
+	}
+	return resource, nil
+}
+
+// IsChanging reports whether a resource is in a roll-out that is worth waiting for.
+// One that waits for a node which is down is not.
+func (c *Core) IsChanging(kind api.Kind, name string) bool {
+	w := c.State.Waveforms.Rows[name]
+	return kind == api.KindWaveform && w != nil && w.Rollout != nil && w.BlockedBy() == ""
+}
+
+// Status describes the whole domain.
+func (c *Core) Status() api.Status {
+	status := api.Status{Nodes: []api.NodeStatus{}, Reservations: []api.ReservationStatus{}, Waveforms: []api.WaveformSummary{}}
+	status.Problem = c.Liveness.DescribeDoubt()
+	if c.storeFailure != nil {
+		status.Problem = c.storeFailure.Error() + ". Components run on, but what is shown of them is out of date."
+	}
+	if c.State.Alarm {
+		status.Problem = alarmProblem + "."
+	}
+	status.Storage = c.State.Storage
+
+	for name, w := range api.Sorted(c.State.Waveforms.Rows) {
+		summary := api.WaveformSummary{Name: name}
+		if w.Current != nil {
+			summary.Status = w.Status()
+		}
+		if w.Rollout != nil {
+			summary.Rollout = c.State.DescribeWait(w.Rollout.Waiting)
+		}
+		for _, in := range w.InOrder() {
+			summary.Components = append(summary.Components, componentStatus(name, in.Component, in.Node, in.ShownStatus()))
+		}
+		status.Waveforms = append(status.Waveforms, summary)
+	}
+	for name, r := range api.Sorted(c.State.Reservations.Rows) {
+		status.Reservations = append(status.Reservations, api.ReservationStatus{Name: name, Node: r.Node, CPUCores: r.Spec.CPUCores, Retired: r.Retired})
+	}
+
+	status.Filers, status.Licenses = c.Queue.DescribePools()
+	v := c.Scheduler.CurrentView()
+	held := v.Held(nil)
+	for _, s := range c.State.AllNodes() {
+		if s.Agent == nil {
+			continue
+		}
+		node := v.Usage(s)
+		node.Providers = s.Inventory(held[node.Name]).Describe()
+		for _, in := range c.State.UnmanagedOn(s.Name) {
+			node.Unmanaged = append(node.Unmanaged, componentStatus(in.Waveform, in.Component, node.Name, in.InstanceStatus))
+		}
+		status.Nodes = append(status.Nodes, node)
+	}
+	return status
+}
+
+func componentStatus(waveform, component, node string, status api.InstanceStatus) api.ComponentStatus {
+	return api.ComponentStatus{Waveform: waveform, Name: component, Node: node, InstanceStatus: status.ForViewers()}
+}
+
+// DetailedStatus adds to Status what only a drawing needs, and a plan should not pay for.
+func (c *Core) DetailedStatus() api.Status {
+	status := c.Status()
+	for i, summary := range status.Waveforms {
+		if w := c.State.Waveforms.Rows[summary.Name]; w != nil && len(w.Versions()) > 0 {
+			status.Waveforms[i].Edges = w.Versions()[0].Spec.Edges()
+		}
+	}
+	for i, summary := range status.Filers {
+		if f := c.State.Filers.Rows[summary.Name]; f != nil {
+			status.Filers[i].History = slices.Clone(f.History)
+		}
+	}
+	return status
+}

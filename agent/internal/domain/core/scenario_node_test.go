@@ -1,0 +1,80 @@
+package core_test
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// scriptedNode runs nothing, and reports what a real node would. Like a real one,
+// it keeps an instance until a tombstone names it.
+type scriptedNode struct {
+	facts  api.Facts
+	cutOff bool
+	// work is what it was last assigned. The maps are by instance ID.
+	work      api.Assignments
+	instances map[string]api.Assignment
+	states    map[string]api.State
+}
+
+func newScriptedNode(name string, cores float64) *scriptedNode {
+	return &scriptedNode{instances: map[string]api.Assignment{}, states: map[string]api.State{}, facts: api.Facts{
+		Hardware: api.Hardware{CPUCores: cores, MemoryMB: 1000, OSName: "Linux", ProcessorName: "x86_64"},
+		Address:  name + ":7421", Machine: name, Ports: api.PortRange{First: 100, Last: 109},
+	}}
+}
+
+func (n *scriptedNode) obey(work api.Assignments) {
+	n.work = work
+	for _, a := range work.Instances {
+		n.instances[a.ID] = a
+	}
+}
+
+// report also returns a line for each instance whose state has changed.
+func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *float64) (report api.Report, news []string) {
+	report = api.Report{Facts: &n.facts, Load: api.Load{Gauges: map[string]float64{api.CPUIdle: 100}}}
+	for _, f := range n.work.Filers {
+		report.Samples = append(report.Samples, api.LatencySample{Filer: f.Name, Sequence: uint64(now.Unix()), Milliseconds: latency})
+	}
+	for _, id := range n.work.Tombstones {
+		report.Ended = append(report.Ended, api.Ended{ID: id})
+	}
+	for _, id := range slices.Sorted(maps.Keys(n.instances)) {
+		a := n.instances[id]
+		name := a.Waveform + "/" + a.Component
+		if slices.Contains(n.work.Tombstones, id) {
+			delete(n.instances, id)
+			news = append(news, name+" ended")
+			continue
+		}
+		status := scriptedStatus(a, finished[name])
+		if n.states[id] != status.State {
+			n.states[id], news = status.State, append(news, name+" "+string(status.State))
+		}
+		report.Instances = append(report.Instances, api.InstanceReport{ID: id, Waveform: a.Waveform, Component: a.Component, InstanceStatus: status, Keepsake: a.Keepsake})
+	}
+	slices.Sort(news)
+	return report, news
+}
+
+// scriptedStatus knows the commands "crash" and "hang". Any other runs.
+func scriptedStatus(a api.Assignment, finished bool) api.InstanceStatus {
+	switch {
+	case a.Goal == api.GoalFetch:
+		return api.InstanceStatus{State: api.StateFetched}
+	case a.Goal == api.GoalStage:
+		return api.InstanceStatus{State: api.StateStaged}
+	case finished:
+		return api.InstanceStatus{State: api.StateFinished}
+	case a.Suspension != nil && !a.Suspension.Lifted:
+		return api.InstanceStatus{State: api.StateSuspended, Released: len(a.Suspension.Licenses) > 0}
+	case a.Command[0] == "crash":
+		return api.InstanceStatus{State: api.StateFailed, Cause: "crashed"}
+	case a.Command[0] == "hang":
+		return api.InstanceStatus{State: api.StateSettling}
+	}
+	return api.InstanceStatus{State: api.StateRunning}
+}

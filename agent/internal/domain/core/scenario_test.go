@@ -1,0 +1,275 @@
+package core_test
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/internal/api"
+)
+
+var update = flag.Bool("update", false, "rewrite the transcripts in testdata")
+
+// A scenario is a text file. Lines that begin with "> " are commands, lines that begin with
+// "#" are comments, and all others are what the commands printed. See scenario.do for the commands.
+func TestScenarios(t *testing.T) {
+	forEachScenario(t, func(t *testing.T, path, recorded string) {
+		transcript := play(t, recorded).transcript.String()
+		if *update {
+			require.NoError(t, os.WriteFile(path, []byte(transcript), 0o644))
+			return
+		}
+		assert.Equal(t, recorded, transcript, "if the change is intended, run this test with -update")
+	})
+}
+
+func TestTheSameInputsGiveTheSameOutputsByteForByte(t *testing.T) {
+	forEachScenario(t, func(t *testing.T, _, script string) {
+		first := play(t, script).trace.String()
+		for range 8 { // Each run walks the maps in another order.
+			require.Equal(t, first, play(t, script).trace.String())
+		}
+	})
+}
+
+func forEachScenario(t *testing.T, test func(t *testing.T, path, recorded string)) {
+	paths, err := filepath.Glob("testdata/*.txt")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		recorded, err := os.ReadFile(path)
+		require.NoError(t, err)
+		t.Run(filepath.Base(path), func(t *testing.T) { test(t, path, string(recorded)) })
+	}
+}
+
+// scenario plays the users and the nodes of one domain.
+type scenario struct {
+	*driver
+	transcript strings.Builder
+	nodes      map[string]*scriptedNode
+	// finished holds the jobs that have ended, as "WAVEFORM/COMPONENT".
+	finished  map[string]bool
+	latency   *float64
+	lastEvent uint64
+	// changes counts those submitted, and unfinished has the keys of those under way.
+	changes    int
+	unfinished []string
+	saved      disk
+}
+
+func (s *scenario) run(script string) {
+	s.nodes, s.finished = map[string]*scriptedNode{}, map[string]bool{}
+	for line := range strings.Lines(script) {
+		command, isCommand := strings.CutPrefix(line, "> ")
+		if isCommand || strings.HasPrefix(line, "#") {
+			s.transcript.WriteString(line)
+		}
+		if isCommand {
+			s.do(cut(strings.TrimSpace(command)))
+			s.exchange()
+			s.transcript.WriteString("\n")
+		}
+	}
+}
+
+func cut(text string) (first, rest string) {
+	first, rest, _ = strings.Cut(text, " ")
+	return first, rest
+}
+
+func (s *scenario) do(command, arguments string) {
+	first, rest := cut(arguments)
+	switch command {
+	case "join": // NODE CORES, which also gets an rh_node
+		s.nodes[first] = newScriptedNode(first, s.number(rest))
+		s.join(first, s.nodes[first].facts)
+		s.exchange()
+		s.apply(s.proposal("node " + first + " {}"))
+	case "plan": // RUN KIND NAME [JSON], where no JSON means a destroy
+		s.plan(first, s.proposal(rest))
+	case "apply": // KIND NAME [JSON]
+		s.apply(s.proposal(arguments))
+	case "whatif": // JSON
+		var question api.Question
+		s.decode(arguments, &question)
+		verdict, err := s.whatIf(question)
+		require.NoError(s, err)
+		s.print("fits=%t moves=%d %v %s", verdict.Fits, verdict.Moves, verdict.Placements, verdict.Reason)
+	case "wait": // SECONDS
+		for range int(s.number(first)) {
+			s.tick(time.Second)
+			s.exchange()
+		}
+	case "cut", "heal": // NODE
+		s.nodes[first].cutOff = command == "cut"
+	case "finish": // WAVEFORM/COMPONENT
+		s.finished[first] = true
+	case "latency": // MILLISECONDS, which all nodes measure of all filers
+		s.latency = new(s.number(first))
+	case "writes": // fail or work
+		s.writesFail = first == "fail"
+	case "backup":
+		s.saved = maps.Clone(s.disk)
+	case "restore":
+		s.disk, s.lastEvent = maps.Clone(s.saved), 0
+		s.restart()
+		s.newEvents()
+	case "restart":
+		s.restart()
+	case "status":
+		s.printStatus()
+	default:
+		s.Fatalf("there is no command %q", command)
+	}
+}
+
+func (s *scenario) print(format string, args ...any) {
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+		s.transcript.WriteString(strings.TrimRight("  "+line, " \n") + "\n")
+	}
+}
+
+func (s *scenario) number(text string) float64 {
+	number, err := strconv.ParseFloat(text, 64)
+	require.NoError(s, err)
+	return number
+}
+
+func (s *scenario) decode(text string, value any) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	require.NoError(s, decoder.Decode(value), text)
+}
+
+func (s *scenario) proposal(text string) api.Proposal {
+	kind, text := cut(text)
+	name, spec := cut(text)
+	existing, _ := s.core.Read(api.Kind(kind), name) // One that does not exist has the zero Ref.
+	p := api.Proposal{Kind: api.Kind(kind), Name: name, Prior: existing.Ref}
+	if spec != "" {
+		s.decode(fmt.Sprintf(`{%q: {"name": %q}, %[1]q: %[3]s}`, kind, name, spec), &p.Spec)
+	}
+	return p
+}
+
+func (s *scenario) plan(run string, p api.Proposal) (api.Preview, bool) {
+	preview, err := s.preview(api.PreviewRequest{Proposal: p, Run: run, Applying: new(false)})
+	if s.refused(err) {
+		return preview, false
+	}
+	if preview.Placement != nil {
+		s.print("plan: %s", api.FormatPairs(preview.Placement))
+	}
+	s.printWarnings(preview.Warnings)
+	return preview, true
+}
+
+func (s *scenario) apply(p api.Proposal) {
+	s.changes++
+	key := fmt.Sprint("change", s.changes)
+	preview, planned := s.plan(key, p)
+	change := api.Change{Proposal: p, Placement: preview.Placement, Holdings: preview.Holdings, Revisions: preview.Revisions, Timeout: 30 * time.Second}
+	if planned && !s.refused(s.submit(key, change)) {
+		s.unfinished = append(s.unfinished, key)
+	}
+}
+
+func (s *scenario) refused(err error) bool {
+	refusal, ok := errors.AsType[*api.Error](err)
+	if ok {
+		s.print("refused (%s): %s", refusal.Code, refusal.Message)
+	} else if err != nil {
+		s.print("error: %v", err)
+	}
+	return err != nil
+}
+
+func (s *scenario) printWarnings(warnings []api.Warning) {
+	for _, w := range warnings {
+		s.print("warning: %s: %s", w.Summary, w.Message)
+	}
+}
+
+// exchange lets the nodes fetch their assignments and report, until nothing more happens.
+func (s *scenario) exchange() {
+	for busy := true; busy; {
+		busy = false
+		for name, n := range api.Sorted(s.nodes) {
+			for _, event := range s.newEvents() {
+				s.print("event: %s", event)
+			}
+			if n.cutOff {
+				continue
+			}
+			work, woken := s.assignments(name)
+			if woken {
+				n.obey(work)
+			}
+			report, news := n.report(s.clock, s.finished, s.latency)
+			for _, line := range news {
+				s.print("%s: %s", name, line)
+			}
+			s.refused(s.report(name, report))
+			busy = busy || news != nil
+		}
+	}
+	for _, event := range s.newEvents() {
+		s.print("event: %s", event)
+	}
+	s.unfinished = slices.DeleteFunc(s.unfinished, func(key string) bool {
+		o, _ := s.core.Operation(key)
+		if o.Done && o.Failure != nil {
+			s.print("%s failed: %s", key, o.Failure.Message)
+		} else if o.Done {
+			s.print("%s is done", key)
+		}
+		s.printWarnings(o.Warnings)
+		return o.Done
+	})
+}
+
+func (s *scenario) newEvents() (messages []string) {
+	for _, event := range s.core.Events(s.lastEvent) {
+		messages, s.lastEvent = append(messages, event.Message), event.Sequence
+	}
+	return messages
+}
+
+func (s *scenario) printStatus() {
+	status := s.core.Status()
+	s.print("%s", status.Problem)
+	for _, n := range status.Nodes {
+		s.print("node %s: %s, %.1f cores subscribed, down=%t retired=%t unmanaged=%d", n.Name, n.UsageState, n.Utilization.Subscribed, n.Down, n.Retired, len(n.Unmanaged))
+	}
+	for _, r := range status.Reservations {
+		s.print("reservation %s on %s, retired=%t", r.Name, r.Node, r.Retired)
+	}
+	for _, f := range status.Filers {
+		s.print("filer %s: %s, %d running, %d queued, %d suspended", f.Name, f.State, f.Running, f.Queued, f.Suspended)
+	}
+	for _, l := range status.Licenses {
+		s.print("license %s: %d of %d", l.Name, l.Used, l.Total)
+	}
+	for _, w := range status.Waveforms {
+		s.print("waveform %s: %s %s", w.Name, w.Status, w.Rollout)
+		var lines []string
+		for _, c := range w.Components {
+			lines = append(lines, fmt.Sprintf("  %s on %s: %s %s\n", c.Name, c.Node, c.State, c.Cause))
+		}
+		slices.Sort(lines) // Two instances of one component come in the order of their ids.
+		s.print("%s", strings.Join(lines, ""))
+	}
+}

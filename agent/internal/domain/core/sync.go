@@ -1,0 +1,124 @@
+package core
+
+import (
+	"maps"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/domain/liveness"
+	"terraform-provider-rh/agent/internal/domain/schedule"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+)
+
+// Assignments returns a node's work, without a cursor.
+func (c *Core) Assignments(node string) (api.Assignments, error) {
+	if c.State.Agents.Rows[node] == nil {
+		return api.Assignments{}, api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent")
+	}
+	work := api.Assignments{Holders: c.holders(), Filers: c.Queue.FilersFor(node), Slots: schedule.SlotsAtBoot(c.State.NodeInfo(node))}
+	for _, w := range c.State.WaveformsOn(node) {
+		work.RollbackBundles = slices.AppendSeq(work.RollbackBundles, maps.Keys(c.State.RollingFrom[w.Name].BundlesByNode()[node]))
+		for _, v := range w.Versions() {
+			for _, from := range v.Inherited {
+				if from.Node == node {
+					work.Inherited = append(work.Inherited, from.Key)
+				}
+			}
+		}
+		for _, in := range w.InstancesOn(node) {
+			if !in.Ending && !in.Unassigned {
+				assignment := in.Assignment
+				assignment.Seen, assignment.Control = in.Status.State, c.Rollouts.Control(w, in)
+				assignment.Suspension, assignment.Slots = c.Queue.Suspension(in), schedule.SlotsFor(c.State.NodeInfo(node), in.Holding)
+				if in.Status.State == api.StateNodeDown {
+					assignment.Seen = in.LastHeard
+				}
+				work.Instances = append(work.Instances, assignment)
+			}
+		}
+	}
+	slices.Sort(work.RollbackBundles)
+	slices.Sort(work.Inherited)
+	work.Tombstones = slices.Sorted(maps.Keys(c.State.TombstonesOn[node]))
+	return work, nil
+}
+
+// Report takes in a valid report of a node. The next commit moves on the roll-outs that waited
+// for it. If changed is false it was a mere heartbeat, whose receipt need wait for no commit.
+func (c *Core) Report(node string, report api.Report) (receipt api.Receipt, changed bool, err error) {
+	receipt.ReportEvery = liveness.ReportEvery(len(c.State.Agents.Rows), c.State.DownAfter)
+	before := c.reportedChanges()
+	if a := c.State.Agents.Rows[node]; a == nil || a.Facts.Machine == "" && report.Facts == nil {
+		return receipt, false, api.Errorf(api.CodeNotReady, "the domain needs this agent's facts")
+	}
+	// When a partition heals, the kernel still delivers what the node gave up on long ago.
+	// A machine that was rolled back to a snapshot is believed once it would be down.
+	if l := c.State.Session(node); report.Made.Before(l.Made) && c.State.Connected(node) {
+		return receipt, false, api.Errorf(api.CodeNotReady, "the domain has a later report")
+	}
+	c.State.Session(node).Made = report.Made
+	if a := c.State.Agents.Rows[node]; report.Facts != nil && !state.SameJSON(a.Facts, report.Facts) {
+		c.State.Agents.Change(node, func(a *state.Agent) { a.Facts = *report.Facts })
+	}
+	c.takeEvents(node, report.Events)
+	c.Liveness.HeardFrom(node)
+	c.takeInstances(node, report)
+	for _, ended := range report.Ended {
+		c.acknowledge(node, ended)
+	}
+	return receipt, c.reportedChanges() != before || len(report.Events) > 0, nil
+}
+
+// reportedChanges counts those that a report can make.
+func (c *Core) reportedChanges() int {
+	return c.State.Agents.Changes + c.State.Statuses.Changes + c.State.Tombstones.Changes
+}
+
+func (c *Core) takeInstances(node string, report api.Report) {
+	l, earlier := c.State.Session(node), c.State.Session(node).Orphans
+	c.State.SetLoad(node, report.Load)
+	l.Cores, l.Orphans = make(map[state.ComponentKey]*gpp.Millicores, len(report.Instances)), nil
+	l.Samples, l.IoRates = report.Samples, nil
+	for _, reported := range report.Instances {
+		w, in := c.State.InstanceOn(node, reported.Waveform, reported.ID)
+		if in == nil || in.Reclaimed {
+			// No roll-out waits for the end of what has no process, so that must hold nothing.
+			if o := state.NewOrphan(node, reported, in, earlier); c.State.Tombstones.Rows[o.ID] == nil || o.Runs() {
+				l.Orphans = append(l.Orphans, o)
+			}
+		}
+		if in == nil {
+			l.RecordUsage(reported, []string{reported.Component})
+			continue
+		}
+		l.RecordUsage(reported, w.Sharers(in))
+		if in.Status != reported.InstanceStatus {
+			c.State.SetStatus(in, reported.InstanceStatus)
+			if w.Rollout != nil && len(reported.TakenPorts) > 0 {
+				w.Rollout.TakenPorts[node] = append(w.Rollout.TakenPorts[node], reported.TakenPorts...)
+				c.State.Waveforms.Put(w.Name, w)
+			}
+		}
+	}
+	delete(c.State.NodesWithOrphans, node)
+	if l.Orphans != nil {
+		c.State.NodesWithOrphans[node] = true
+	}
+}
+
+// acknowledge drops a tombstone, and has the next commit advance the waveform that waited for that.
+func (c *Core) acknowledge(node string, ended api.Ended) {
+	t := c.State.Tombstones.Rows[ended.ID]
+	if t == nil || t.Node != node {
+		return
+	}
+	c.State.Tombstones.Delete(ended.ID)
+	c.State.DropStatus(node, ended.ID)
+	if w, in := c.State.InstanceOn(node, t.Waveform, ended.ID); in != nil {
+		w.Remove(in)
+		w.Rollout.Ended = append(w.Rollout.Ended, state.EndedInstance{Ended: ended, Component: in.Component, Node: node})
+		c.State.Waveforms.Put(w.Name, w)
+		c.State.Reported[w.Name] = true
+	}
+}

@@ -1,0 +1,64 @@
+package core
+
+import (
+	"slices"
+	"time"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// UploadPatience is how long an apply may be silent between its upload and its
+// change. A live one never is: it uploads, or repeats its change every second.
+const UploadPatience = 2 * time.Minute
+
+// BeginUpload is for an apply that declares a bundle.
+func (c *Core) BeginUpload(hash string) error {
+	if err := c.refuseUnderAlarm(); err != nil {
+		return err
+	}
+	c.State.Uploads.Put(hash, &state.Upload{Applies: api.Value(c.State.Uploads.Rows[hash], state.Upload{}).Applies + 1, Named: c.State.Now})
+	return nil
+}
+
+// RenewUpload is for an apply that has shown that it is alive.
+func (c *Core) RenewUpload(hash string) {
+	if u := c.State.Uploads.Rows[hash]; u != nil {
+		u.Named = c.State.Now
+	}
+}
+
+// EndUpload is for an apply that has made its change, or has been refused for good.
+func (c *Core) EndUpload(hash string) {
+	switch u := c.State.Uploads.Rows[hash]; {
+	case u == nil:
+	case u.Applies > 1:
+		c.State.Uploads.Change(hash, func(u *state.Upload) { u.Applies-- })
+	default:
+		c.State.Uploads.Delete(hash)
+	}
+}
+
+// ExpireUploads forgets the applies that were interrupted.
+func (c *Core) ExpireUploads() {
+	c.State.Uploads.DeleteFunc(func(u *state.Upload) bool { return c.State.Now.Sub(u.Named) > UploadPatience })
+}
+
+// NeededBundles returns those of the waveforms, and of every apply that has yet to make its change.
+func (c *Core) NeededBundles() map[string]bool {
+	needed := map[string]bool{}
+	for hash := range c.State.Uploads.Rows {
+		needed[hash] = true
+	}
+	for _, w := range c.State.Waveforms.Rows {
+		w.AddBundles(needed)
+	}
+	return needed
+}
+
+// IsAssigned reports whether a node has an instance that needs a bundle.
+func (c *Core) IsAssigned(node, hash string) bool {
+	return hash != "" && slices.ContainsFunc(c.State.WaveformsOn(node), func(w *state.Waveform) bool {
+		return slices.ContainsFunc(w.InstancesOn(node), func(in *state.Instance) bool { return in.Bundle == hash })
+	})
+}

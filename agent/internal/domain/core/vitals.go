@@ -1,0 +1,47 @@
+package core
+
+import (
+	"terraform-provider-rh/internal/api"
+)
+
+// Vitals is a component with what it uses. Usage is nil if it could not be measured,
+// or if the process is a ComponentHost's, which has Vitals of its own.
+type Vitals struct {
+	api.ComponentStatus
+	Usage *api.Usage
+}
+
+// Vitals lists each component once, also during a roll-out, with one query to each node.
+func (c *Core) Vitals() Inquiry[[]Vitals] {
+	var all []Vitals
+	indexByInstance, queries := map[string]int{}, map[string]api.Query{}
+	for name, w := range api.Sorted(c.State.Waveforms.Rows) {
+		for component, in := range api.Sorted(w.LeadingInstances()) {
+			if !in.Hosted() && in.Node != "" {
+				indexByInstance[in.ID], queries[in.Node] = len(all), api.Query{UsageOf: api.EveryWaveform}
+			}
+			all = append(all, Vitals{ComponentStatus: componentStatus(name, component, in.Node, in.ShownStatus())})
+		}
+	}
+	return Inquiry[[]Vitals]{Queries: queries, Conclude: func(answers map[string]api.Answer) ([]Vitals, error) {
+		for node, answer := range answers {
+			for id, usage := range answer.Usage {
+				if i, ok := indexByInstance[id]; ok && all[i].Node == node {
+					all[i].Usage = &usage
+				}
+			}
+		}
+		return all, nil
+	}}
+}
+
+// LogOf says where a component writes: a shared library to the log of its host.
+// The node is "" if the domain has no such component.
+func (c *Core) LogOf(waveform, component string) (node, log string) {
+	if w := c.State.Waveforms.Rows[waveform]; w != nil {
+		if in := w.LeadingInstances()[component]; in != nil {
+			return in.Node, w.ProcessOf(in).Component
+		}
+	}
+	return "", component
+}

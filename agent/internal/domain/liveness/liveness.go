@@ -1,0 +1,122 @@
+// Package liveness decides which nodes are down, and whether it may instead be the
+// domain that is cut off.
+package liveness
+
+import (
+	"fmt"
+	"time"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+)
+
+// Monitor watches the nodes' reports.
+type Monitor struct {
+	*state.DB
+	// The domain has listened without a gap since listeningSince, and at aloneAt last
+	// heard at most one node.
+	listeningSince, lastUpkeep, aloneAt time.Time
+}
+
+// The bounds of how long a node may go unheard before it is down.
+const (
+	DefaultDownAfter = 10 * time.Second
+	LeastDownAfter   = 3 * time.Second
+)
+
+// longestTick is the longest gap between upkeeps in which the domain counts as having listened.
+const longestTick = 4 * gpp.SamplePeriod
+
+// WatchNodes marks down the nodes that have been silent while the domain listened.
+func (mon *Monitor) WatchNodes() {
+	now := mon.Now
+	if now.Sub(mon.lastUpkeep) > longestTick {
+		mon.listeningSince = now // it was stopped, or starved
+	}
+	mon.lastUpkeep = now
+	if !mon.HasListened() {
+		return
+	}
+	heard, fading := 0, 0
+	for _, s := range mon.AllNodes() {
+		if now.Sub(s.Session.Heard) < mon.DownAfter/2 {
+			heard++
+		} else if s.Agent != nil && (!s.Agent.Down || s.Agent.Doubted) {
+			fading++
+		}
+	}
+	// The one that is still heard would be the domain's own.
+	cutOff := heard <= 1 && fading >= 2
+	if heard <= 1 {
+		mon.aloneAt = now
+	}
+	for _, s := range mon.AllNodes() {
+		switch a := s.Agent; {
+		case a == nil:
+		case !a.Down && now.Sub(s.Session.Heard) >= mon.DownAfter:
+			a.Down, a.Doubted = true, cutOff
+			mon.Agents.Put(s.Name, a)
+			mon.Emit(api.Event{Kind: api.EventNodeDown, Node: s.Name, Message: fmt.Sprintf("%s is down: it has not reported for %s", s.Name, mon.DownAfter)})
+		// Others are heard again, and this one has had the time to follow.
+		case a.Doubted && now.Sub(mon.aloneAt) >= mon.DownAfter:
+			a.Doubted = false
+			mon.Agents.Put(s.Name, a)
+		}
+		if s.Down() {
+			mon.markInstancesDown(s.Name)
+		}
+	}
+}
+
+// HasListened is false for a while after the domain was away, when silence says nothing of a node.
+func (mon *Monitor) HasListened() bool { return mon.Now.Sub(mon.listeningSince) >= mon.DownAfter }
+
+func (mon *Monitor) markInstancesDown(node string) {
+	for _, w := range mon.WaveformsOn(node) {
+		for _, in := range w.InstancesOn(node) {
+			mon.MarkDown(w, in)
+		}
+	}
+}
+
+// HeardFrom takes note of a report.
+func (mon *Monitor) HeardFrom(node string) {
+	l := mon.Session(node)
+	if !l.Reported || !mon.Connected(node) {
+		mon.Effects.NodeReturned = true
+	}
+	l.Reported, l.Heard = true, mon.Now
+	if a := mon.Agents.Rows[node]; a != nil && a.Down {
+		a.Down, a.Doubted = false, false
+		mon.Agents.Put(node, a)
+		mon.Emit(api.Event{Kind: api.EventNodeUp, Node: node, Message: node + " reports again"})
+	}
+}
+
+// DescribeDoubt tells of nodes whose silence is not acted on, or is empty.
+func (mon *Monitor) DescribeDoubt() string {
+	doubted := map[string]bool{}
+	for _, s := range mon.AllNodes() {
+		if s.Down() && !s.Lost() {
+			doubted[s.Name] = true
+		}
+	}
+	if len(doubted) == 0 {
+		return ""
+	}
+	return "All other nodes fell silent together (" + state.JoinKeys(doubted) + "), so it may be the domain that is cut off. " +
+		"Nothing on them is replaced until another node is heard, or they are fenced."
+}
+
+// heartbeatsPerSecond is what a large fleet is asked to keep to, as far as DownAfter allows.
+const heartbeatsPerSecond = 500
+
+// ReportEvery returns after how many samples a node is to report. A node may miss two such reports before it is down.
+func ReportEvery(nodes int, downAfter time.Duration) int {
+	period := min(time.Duration(nodes)*time.Second/heartbeatsPerSecond, downAfter/3)
+	return max(1, int(period/gpp.SamplePeriod))
+}
+
+// StartListening is for when the domain begins to take reports.
+func (mon *Monitor) StartListening() { mon.listeningSince, mon.lastUpkeep = mon.Now, mon.Now }

@@ -1,0 +1,174 @@
+// Package queue admits, suspends and resumes the jobs that use filers and licence pools.
+// Package filer has the control law that sets a filer's limit.
+package queue
+
+import (
+	"log/slog"
+	"slices"
+	"time"
+
+	"terraform-provider-rh/agent/internal/domain/schedule"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+)
+
+// Queue has no state of its own: each job's is in its instance.
+type Queue struct {
+	*state.DB
+	Scheduler *schedule.Scheduler
+}
+
+// queuePass hands out what is free, once.
+type queuePass struct {
+	*Queue
+	*Tally
+	view *schedule.View
+	// saved holds the licence pools, and the slot on each filer, that are kept for a job
+	// which is first in turn and still lacks something else.
+	saved map[state.ResourceName]bool
+	// full has the nodes whose room is kept for such a job, with what to say to those that
+	// wait for it, and empty has their charge without any job.
+	full  map[string]string
+	empty map[string]gpp.Ledger
+	// lacking has what to say to the jobs that wait for a licence pool.
+	lacking map[string]string
+}
+
+// Run resumes and then admits as many jobs as may run.
+func (qu *Queue) Run() {
+	if len(qu.WithJobs) == 0 || qu.Alarm {
+		return
+	}
+	q := queuePass{
+		Queue: qu, Tally: qu.tally(), view: qu.Scheduler.CurrentView(),
+		saved: map[state.ResourceName]bool{}, full: map[string]string{}, empty: map[string]gpp.Ledger{}, lacking: map[string]string{},
+	}
+	for _, j := range q.suspended {
+		q.resume(j)
+	}
+	for _, j := range q.queued {
+		// What a roll-out keeps for the job is its own to take.
+		key := state.ComponentKey{Waveform: j.Waveform, Component: j.Component}
+		kept := q.keep(key, api.Job{})
+		j.Job.Lacks = q.admit(j)
+		if !j.Queued() {
+			kept = kept.Beyond(j.Job.Job)
+		}
+		q.keep(key, kept)
+	}
+}
+
+func (q queuePass) resume(j placedJob) {
+	by := q.Queue.Filers.Rows[j.Job.SuspendedBy]
+	bound := by != nil && j.Job.Throttled && slices.Contains(j.Job.Filers, by.Spec.Name)
+	if bound {
+		room, _ := by.Control.Room(by.Effective(), *q.Tally.filers[by.Spec.Name])
+		if room == 0 && by.Resumable == 0 || slices.ContainsFunc(j.Job.Filers, func(name string) bool { return name != by.Spec.Name && q.preempting(name) }) {
+			return
+		}
+	}
+	if j.Ending || j.HasReleasedLicenses() && j.Job.Throttled && q.shortPool(j) != "" {
+		return
+	}
+	if bound {
+		by.Resumable = max(0, by.Resumable-1)
+	}
+	q.Emit(api.Event{Kind: api.EventResumed, Filer: j.Job.SuspendedBy, Node: j.Node, Waveform: j.Waveform, Component: j.Component, Message: j.name() + " is being resumed"})
+	q.changeJob(q.Tally, j, func() { j.Job.SuspendedBy = "" })
+}
+
+func (j placedJob) name() string { return j.Component + " of " + j.Waveform + " on " + j.Node }
+
+func (q queuePass) preempting(name string) bool {
+	f := q.Queue.Filers.Rows[name]
+	return f != nil && f.Effective().Throttles() && f.Spec.Preempts() && f.Control.Blind == 0 && f.Control.State == api.FilerPreemption
+}
+
+// shortPool names a pool that is short for the job, and saves those unless it could never be
+// served. One that is suspended needs no more than a whole pool, if that has shrunk.
+func (q queuePass) shortPool(j placedJob) (short string) {
+	for pool, count := range j.Job.Licenses {
+		key, total := state.ResourceName{Kind: api.KindLicense, Name: pool}, api.Value(q.Queue.Licenses.Rows[pool], state.License{}).Spec.Total
+		if j.Job.SuspendedBy != "" {
+			count = min(count, total)
+		}
+		if q.saved[key] || q.Tally.licenses[pool]+count > total {
+			short, q.saved[key] = max(short, pool), q.saved[key] || count <= total
+		}
+	}
+	return short
+}
+
+// admit starts the job, or says why not.
+func (q queuePass) admit(j placedJob) string {
+	if target := j.w.Target(); target == nil || target.Instances[j.Component] != j.ID {
+		return "is about to be replaced"
+	}
+	switch s := q.view.NodeInfo(j.Node); {
+	case !q.view.Connected(s) || s.Down() || s.Fenced() || q.AbandonedOn[j.Node] != nil:
+		return "waits for its node"
+	case s.Draining():
+		return "waits for an apply to move it, as its node is being drained"
+	case q.full[j.Node] != "":
+		return q.full[j.Node]
+	}
+	var roomy []string
+	crowded := ""
+	for _, name := range j.Job.Filers {
+		f := q.Queue.Filers.Rows[name]
+		if f == nil { // Release 0.1.0 could accept such a job after a restore.
+			return "waits for filer " + name + ", which does not exist"
+		}
+		if _, room := f.Control.Room(f.Effective(), *q.Tally.filers[name]); room > 1 || room == 1 && !q.saved[state.ResourceName{Kind: api.KindFiler, Name: name}] {
+			roomy = append(roomy, name)
+		} else {
+			crowded = name
+		}
+	}
+	if crowded != "" {
+		for _, name := range roomy {
+			q.saved[state.ResourceName{Kind: api.KindFiler, Name: name}] = true
+		}
+		return "waits for filer " + crowded
+	}
+	if pool := q.shortPool(j); pool != "" {
+		if q.lacking[pool] == "" {
+			q.lacking[pool] = "waits for licence " + pool + schedule.HeldBy(q.Scheduler.LicenseHolders(pool, ""))
+		}
+		return q.lacking[pool]
+	}
+	if lacks := q.lacksRoom(j, q.view.NodeInfo(j.Node)); lacks != "" {
+		return lacks
+	}
+	q.changeJob(q.Tally, j, func() { j.Job.Admitted, j.Goal = q.Now, api.GoalRun })
+	q.Log(slog.LevelDebug, "job admitted", "waveform", j.Waveform, "component", j.Component, "node", j.Node)
+	return ""
+}
+
+// lacksRoom tries the job's charge on its node. If it will fit once other jobs have ended,
+// none behind it may take that room.
+func (q queuePass) lacksRoom(j placedJob, s *state.NodeInfo) string {
+	capacity, before := s.Capacity(false), q.view.Charged(s).Total()
+	j.Job.Admitted = q.Now
+	after := q.view.ChargedBeside(s, nil, true).Total()
+	j.Job.Admitted = time.Time{}
+	limit := capacity.Limit(before)
+	if capacity.BusyReason(before) == "" && limit.Covers(&after) {
+		return ""
+	}
+	if _, known := q.empty[s.Name]; !known {
+		q.empty[s.Name] = q.view.ChargedWithoutJobs(s)
+	}
+	if !s.Capacity(true).Holds(q.empty[s.Name].Total().Plus(after).Minus(before)) {
+		return "does not fit beside the other work on its node; an apply moves it if it fits elsewhere"
+	}
+	q.full[s.Name] = "waits for room on its node"
+	for _, m := range schedule.Measures {
+		if m.Of(after) > m.Of(limit) {
+			q.full[s.Name] += schedule.HeldBy(q.view.RoomHolders(s, m, nil))
+			break
+		}
+	}
+	return q.full[s.Name]
+}

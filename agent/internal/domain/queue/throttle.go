@@ -1,0 +1,170 @@
+package queue
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"terraform-provider-rh/agent/internal/domain/queue/filer"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// LevelReasoning is that of the log of each filer cycle.
+const LevelReasoning = slog.LevelDebug - 4
+
+// maxMeasuringNodes is how many nodes run a latency_command, which asks the same filer from each.
+const maxMeasuringNodes = 3
+
+// ThrottleFilers runs the cycles that are due.
+func (qu *Queue) ThrottleFilers() {
+	now := qu.Now
+	for name, f := range api.Sorted(qu.Filers.Rows) {
+		if now.Before(f.NextCycle) {
+			continue
+		}
+		// Nodes sample on the period's beat, so this comes a little after it.
+		period := f.Spec.Interval()
+		lag := min(period/4, 3*time.Second)
+		// Added to now, it keeps to the clock that is never set.
+		f.NextCycle = now.Add(now.Add(-lag).Truncate(period).Add(period + lag).Sub(now))
+		qu.Filers.Put(name, f)
+		qu.cycle(f, qu.tally())
+	}
+}
+
+func (qu *Queue) samples(name string) map[string]api.LatencySample {
+	samples := map[string]api.LatencySample{}
+	for _, s := range qu.AllNodes() {
+		if i := slices.IndexFunc(s.Session.Samples, func(sample api.LatencySample) bool { return sample.Filer == name }); i >= 0 && qu.Connected(s.Name) {
+			samples[s.Name] = s.Session.Samples[i]
+		}
+	}
+	return samples
+}
+
+func (qu *Queue) cycle(f *state.Filer, t *Tally) {
+	name, samples, was := f.Spec.Name, qu.samples(f.Spec.Name), f.Control.State
+	for node := range f.Control.Nodes {
+		if qu.Agents.Rows[node] == nil {
+			f.Control.Forget(node)
+		}
+	}
+	decision := f.Control.Cycle(f.Effective(), samples, *t.filers[name])
+	f.Resumable = decision.Resume
+	recordCycle(f, *t.filers[name], qu.Now)
+	qu.Log(LevelReasoning, "filer cycle", "filer", name, "reason", decision.Reason)
+	if f.Control.State != was {
+		qu.Emit(api.Event{Kind: api.EventFilerState, Filer: name, FilerState: f.Control.State,
+			Message: fmt.Sprintf("filer %s is in %s at %.1f ms, with a limit of %d", name, f.Control.State, f.Control.Latency, decision.Limit)})
+	}
+	if decision.Suspend > 0 {
+		qu.preempt(f, t, decision.Suspend)
+	}
+	if f.Spec.LatencyCommand != nil {
+		qu.chooseMeasuringNodes(f, samples)
+	}
+}
+
+func (qu *Queue) preempt(f *state.Filer, t *Tally, count int) {
+	var candidates []filer.Job
+	byID := map[string]placedJob{}
+	for _, j := range t.running {
+		if slices.Contains(j.Job.Filers, f.Spec.Name) {
+			byID[j.ID] = j
+			candidates = append(candidates, filer.Job{
+				ID: j.ID, Node: j.Node, Age: qu.Now.Sub(cmp.Or(j.Job.Admitted, qu.Now)), Priority: j.Job.Priority,
+				Directory: cmp.Or(j.WorkingDir, j.Node+":"+j.Status.WorkDir), IORate: qu.Session(j.Node).IoRates[j.ID],
+				Exempt: !j.Job.Throttled || j.Status.State != api.StateRunning || j.Ending || !qu.Connected(j.Node),
+			})
+		}
+	}
+	for _, id := range f.Control.Victims(candidates, count) {
+		j := byID[id]
+		qu.changeJob(t, j, func() { j.Job.SuspendedBy = f.Spec.Name })
+		qu.Emit(api.Event{Kind: api.EventPreempted, Filer: f.Spec.Name, Node: j.Node, Waveform: j.Waveform, Component: j.Component,
+			Message: fmt.Sprintf("%s is being suspended, as filer %s is at %.1f ms", j.name(), f.Spec.Name, f.Control.Latency)})
+	}
+}
+
+// chooseMeasuringNodes keeps a few of the nodes on which the command works, and tries all if there is none.
+func (qu *Queue) chooseMeasuringNodes(f *state.Filer, samples map[string]api.LatencySample) {
+	working := maps.Clone(samples)
+	maps.DeleteFunc(working, func(_ string, s api.LatencySample) bool { return s.Milliseconds == nil })
+	measuringNodes := slices.Sorted(maps.Keys(working))
+	measuringNodes = measuringNodes[:min(len(measuringNodes), maxMeasuringNodes)]
+	if !slices.Equal(measuringNodes, f.MeasuringNodes) {
+		qu.Filers.Change(f.Spec.Name, func(f *state.Filer) { f.MeasuringNodes = measuringNodes })
+	}
+}
+
+// FilersFor returns those that a node is to measure.
+func (qu *Queue) FilersFor(node string) []api.Measurement {
+	var all []api.Measurement
+	for _, f := range api.Sorted(qu.Filers.Rows) {
+		if s := qu.NodeInfo(node); s.Node != nil && !f.Retired && (len(f.MeasuringNodes) == 0 || slices.Contains(f.MeasuringNodes, node)) {
+			all = append(all, api.Measurement{FilerSpec: f.Spec, Env: s.Node.Spec.Env})
+		}
+	}
+	return all
+}
+
+func (qu *Queue) DescribePools() (filers []api.FilerStatus, licenses []api.LicenseStatus) {
+	t := qu.tally()
+	for name, f := range api.Sorted(qu.Filers.Rows) {
+		limits, jobs := f.Spec.LatencyLimits(), t.filers[name]
+		status := api.FilerStatus{
+			Name: name, Resource: "Filer:" + name, Limits: []float64{limits.L1, limits.L2, limits.L3}, State: f.Control.State, Retired: f.Retired,
+			Running: jobs.Running - jobs.Frozen, Queued: jobs.Queued, Suspended: jobs.Suspended + jobs.Frozen,
+		}
+		if f.Control.State != "" {
+			status.LatencyMS = new(f.Control.Latency)
+		}
+		if !f.Control.Open(f.Effective()) {
+			status.Limit = new(f.Control.Limit(f.Effective()))
+		}
+		if (f.Control.Blind > 1 || f.Control.State == "") && !f.Retired {
+			status.Problem = whyBlind(qu.samples(name))
+		}
+		filers = append(filers, status)
+	}
+	for name, l := range api.Sorted(qu.Licenses.Rows) {
+		licenses = append(licenses, api.LicenseStatus{Name: name, Total: l.Spec.Total, Used: t.licenses[name], Retired: l.Retired})
+	}
+	return filers, licenses
+}
+
+func whyBlind(samples map[string]api.LatencySample) string {
+	absent := 0
+	for node, s := range api.Sorted(samples) {
+		if s.Error != "" {
+			return api.Printable(fmt.Sprintf("%s cannot measure it: %.300s", node, s.Error))
+		}
+		if s.Absent {
+			absent++
+		}
+	}
+	if absent > 0 && absent == len(samples) {
+		return "no node has its path"
+	}
+	return "there is no fresh measurement"
+}
+
+// recordCycle adds the cycle that has just run to the history.
+func recordCycle(f *state.Filer, jobs filer.Jobs, now time.Time) {
+	cycle := api.FilerCycle{Time: now.UTC().Truncate(time.Millisecond), Running: jobs.Running}
+	// As in the status, one late sample is no gap.
+	if f.Control.State != "" && f.Control.Blind <= 1 {
+		cycle.LatencyMS = new(f.Control.Latency)
+	}
+	if !f.Control.Open(f.Effective()) {
+		cycle.Limit = new(f.Control.Limit(f.Effective()))
+	}
+	if len(f.History) == api.MaxFilerHistory {
+		f.History = slices.Delete(f.History, 0, 1)
+	}
+	f.History = append(f.History, cycle)
+}

@@ -1,0 +1,35 @@
+package rollout
+
+import (
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// mayAbandon reports whether a roll-out goes on without word of an instance's end.
+func (ctl *Controller) mayAbandon(w *state.Waveform, in *state.Instance) bool {
+	s := ctl.NodeInfo(in.Node)
+	if !s.Down() || !ctl.Liveness.HasListened() {
+		return false
+	}
+	if target := w.Target(); target != nil && in.MayRun() {
+		return s.MayBeReplaced(&target.Spec)
+	}
+	return true
+}
+
+// abandon leaves an instance to its tombstone, which the node will find when it returns.
+func (ctl *Controller) abandon(w *state.Waveform, in *state.Instance) {
+	w.Remove(in)
+	ctl.Waveforms.Put(w.Name, w)
+	if in.MayRun() {
+		w.Rollout.Abandoned = append(w.Rollout.Abandoned, in.String())
+		ctl.Tombstones.Put(in.ID, &state.Tombstone{Node: in.Node, Waveform: w.Name, Abandoned: true, Destroyed: w.Rollout.Phase == state.Destroying && !ctl.NodeInfo(in.Node).Fenced()})
+	}
+}
+
+// TakeFence remembers the user's word for as long as it matters, which may be past the rh_node.
+func (ctl *Controller) TakeFence(node string) {
+	for id := range api.Sorted(ctl.AbandonedOn[node]) {
+		ctl.Tombstones.Change(id, func(t *state.Tombstone) { t.Destroyed = false })
+	}
+}

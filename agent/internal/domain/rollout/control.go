@@ -1,0 +1,91 @@
+package rollout
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// ControlSpec returns the links and values of an instance in v, and leaves it started
+// or stopped as it is. With another audit, configured values are checked again.
+func ControlSpec(v *state.Version, in *state.Instance, audit string) state.ControlSpec {
+	next := state.ControlSpec{Control: api.Control{Values: map[string]json.RawMessage{}, Started: in.Wanted != nil && in.Wanted.Started}}
+	for _, p := range v.Properties(in.Component) {
+		if p.Tunable && p.Value != nil {
+			next.Values[p.ID] = p.Value
+		}
+	}
+	if watched := v.Spec.Components[in.Component].Program.Watched; len(watched) > 0 {
+		next.Audit, next.Audited = audit, watched
+	}
+	// As in REDHAWK, the last connection of the SAD is made first.
+	for _, l := range slices.Backward(v.Spec.Assembly.Links) {
+		if cmp.Or(l.Uses.Component, l.Provides.Component, v.Spec.Assembly.Controller) == in.Component {
+			next.Links = append(next.Links, l)
+		}
+	}
+	return next
+}
+
+func (ctl *Controller) setControl(w *state.Waveform, in *state.Instance, next state.ControlSpec) {
+	// One whose peer has been replaced has the same orders, and yet has work to do.
+	if in.Wanted == nil || !state.SameJSON(in.Wanted, next) || !in.Awaited && !ctl.HasAppliedControl(w, in) {
+		in.Wanted = &next
+		ctl.awaitChange(w, in)
+	}
+}
+
+func (ctl *Controller) setStarted(w *state.Waveform, in *state.Instance, started bool) {
+	if in.Wanted.Started != started {
+		in.Wanted.Started = started
+		ctl.awaitChange(w, in)
+	}
+}
+
+// Control fills in the references that the instance's peers have now.
+func (ctl *Controller) Control(w *state.Waveform, in *state.Instance) *api.Control {
+	if in.Wanted == nil {
+		return nil
+	}
+	control := in.Wanted.Control
+	for _, l := range in.Wanted.Links {
+		control.Wires = append(control.Wires, api.Wire{Key: l.Key, ID: l.ID, Uses: ctl.plug(w, l.Uses), Provides: ctl.plug(w, l.Provides)})
+	}
+	control.Version = state.KeyedHash(ctl.RevisionKey(), control)
+	return &control
+}
+
+func (ctl *Controller) plug(w *state.Waveform, end api.End) api.Plug {
+	if end.Reference != "" {
+		label := end.Reference
+		if strings.HasPrefix(label, "IOR:") {
+			label = "the object given by IOR"
+		}
+		return api.Plug{Reference: end.Reference, Port: end.Port, Label: label}
+	}
+	label, foreign := end.Component, end.Waveform != ""
+	if foreign {
+		label = end.Waveform + "/" + end.Port
+		w = ctl.Waveforms.Rows[end.Waveform]
+		if w == nil || w.ExternalPort(end.Port).Component == "" {
+			return api.Plug{Label: label, Gone: true}
+		}
+		end = w.ExternalPort(end.Port)
+	}
+	plug := api.Plug{Port: end.Port, Label: label}
+	if peer := w.Live(end.Component); peer != nil {
+		plug.Instance, plug.Reference, plug.Gone = peer.ID, peer.Status.IOR, foreign && peer.Status.State.Over()
+	}
+	return plug
+}
+
+// HasAppliedControl reports whether the node has acted on the latest orders, with or
+// without success.
+func (ctl *Controller) HasAppliedControl(w *state.Waveform, in *state.Instance) bool {
+	control := ctl.Control(w, in)
+	return control != nil && in.Status.Applied == control.Version
+}

@@ -1,0 +1,84 @@
+package rollout
+
+import (
+	"cmp"
+	"time"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+func keepSlots(w *state.Waveform) {
+	if w.Current == nil || !w.Current.HasJobs || w.Rollout.Slots != nil {
+		return
+	}
+	w.Rollout.Slots = map[string]state.Job{}
+	for part, id := range w.Current.Instances {
+		if in := w.Instances[id]; in != nil && in.HasSlot() && in.Job.SuspendedBy == "" {
+			w.Rollout.Slots[part] = *in.Job
+		}
+	}
+}
+
+// setJob gives an instance of v the settings of its job, and what it or its
+// predecessor has been granted.
+func setJob(w *state.Waveform, in *state.Instance, v *state.Version, now time.Time) {
+	c, own := v.Spec.Component(in.Component), in.Job
+	in.Job, in.Policy.Job = nil, c.IsJob()
+	if !c.IsJob() {
+		return
+	}
+	j := &state.Job{Job: c.Job, Throttled: c.Throttled(), Priority: api.Value(c.QueuePriority, 0)}
+	in.Job = j
+	if own != nil {
+		j.Enqueued, j.Admitted, j.Waiting, j.SuspendedBy = own.Enqueued, own.Admitted, own.Waiting && v.Spec.IsStarted(), own.SuspendedBy
+	}
+	if in.Goal == api.GoalRun { // what runs cannot be queued
+		j.Admitted = cmp.Or(j.Admitted, now)
+		return
+	}
+	if kept, had := w.Rollout.Slots[in.Component]; had && v.Spec.IsStarted() && j.Within(kept.Job) {
+		j.Enqueued, j.Admitted = kept.Enqueued, cmp.Or(j.Admitted, kept.Admitted)
+	}
+	for _, other := range w.Versions() {
+		before := w.Instances[other.Instances[in.Component]]
+		if before == nil || before == in || before.Job == nil || before.Status.State.Over() && !before.Awaited || !v.Spec.IsStarted() {
+			continue
+		}
+		j.Enqueued = before.Job.Enqueued
+		if (before.Job.SuspendedBy == "" || len(j.Licenses) == 0) && j.Within(before.Job.Job) {
+			j.Admitted = cmp.Or(j.Admitted, before.Job.Admitted)
+		}
+	}
+}
+
+// enqueue is the launch of a job in a roll-out. One that gets no slot at once is left
+// to the queue, and the roll-out waits only for its files.
+func (s stepper) enqueue(group []*state.Instance) {
+	jobs := state.Filter(group, func(in *state.Instance) bool { return in.Job != nil && in.Job.Throttled && in.Job.Admitted.IsZero() })
+	fresh := state.Filter(jobs, func(in *state.Instance) bool { return !in.Job.Waiting })
+	now := s.Now
+	for _, in := range fresh {
+		in.Job.Waiting, in.Job.Enqueued = true, cmp.Or(in.Job.Enqueued, now)
+		s.raiseGoal(s.w, in, api.GoalStage)
+	}
+	if len(fresh) > 0 {
+		s.Waveforms.Put(s.w.Name, s.w)
+		s.Queue.Run()
+	}
+	for _, in := range jobs {
+		if in.Awaited && in.Queued() && in.Status.State == api.StateStaged {
+			in.Awaited = false
+			s.Waveforms.Put(s.w.Name, s.w)
+		}
+	}
+}
+
+func queueWarning(w *state.Waveform) []api.Warning {
+	queued := state.Filter(w.InOrder(), (*state.Instance).Queued)
+	if len(queued) == 0 {
+		return nil
+	}
+	return []api.Warning{state.Warning("Jobs of "+w.Name+" are queued", nil, "%d of its jobs wait in the queue: %s %s. See rh-agent status.",
+		len(queued), queued[0], cmp.Or(queued[0].Job.Lacks, "waits for its turn"))}
+}

@@ -1,0 +1,105 @@
+package rollout
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// finish ends a roll-out that has nothing left to wait for.
+func (ctl *Controller) finish(w *state.Waveform) {
+	r, target := w.Rollout, w.Target()
+	var failure *api.Problem
+	outcome := "was destroyed"
+	if target != nil {
+		outcome = "was deployed, and is " + string(target.Spec.IntendedStatus())
+	}
+	switch {
+	case r.Phase == state.RollingBack:
+		outcome = "was rolled back"
+		failure = &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\n" + ctl.rollbackOutcome(w)}
+	case w.Ref.Revision == 0 && r.Phase != state.Destroying:
+		ctl.Scheduler.DropMemos(api.KindWaveform, w.Name, "")
+	default:
+		ctl.Scheduler.DropMemos(api.KindWaveform, w.Name, w.Ref.ID)
+	}
+	ctl.EmitDeployment(w, outcome)
+	ctl.closeOperations(r, failure, slices.Concat(endWarnings(r, target), ctl.unmanagedWarning(w.Name), queueWarning(w)))
+
+	if target == nil {
+		ctl.Waveforms.Delete(w.Name)
+	} else {
+		if failure == nil {
+			w.Ref.Revision++
+		}
+		w.Current, w.Rollout = target, nil
+		for _, in := range w.Instances {
+			in.Awaited, in.Reclaimed = false, false
+		}
+		ctl.Waveforms.Put(w.Name, w)
+	}
+	ctl.SweepRetired()
+}
+
+func (ctl *Controller) closeOperations(r *state.Rollout, failure *api.Problem, warnings []api.Warning) {
+	for _, key := range r.Operations {
+		o := ctl.Operations.Rows[key]
+		o.Done, o.Failure, o.Warnings = true, failure, warnings
+		ctl.Operations.Put(key, o)
+	}
+}
+
+func (ctl *Controller) rollbackOutcome(w *state.Waveform) string {
+	if w.Current == nil && w.Rollout.Found != nil {
+		return "Nothing was taken over, and no process was touched."
+	}
+	if w.Current == nil && len(w.Rollout.Reclaimed) > 0 {
+		return "The waveform was not taken up. What ran as configured runs on."
+	}
+	if w.Current == nil {
+		return "The waveform was not created: no process is left, and nothing is reserved."
+	}
+	if in := ctl.firstFaulty(w, w.Current); in != nil {
+		return "The waveform was taken back to the version before, and that has failed too: " + in.DescribeFailure()
+	}
+	return "The waveform was taken back to the version before."
+}
+
+// endWarnings tells of files left behind by components that target does not have
+// in the same place, and of components that had to be killed.
+func endWarnings(r *state.Rollout, target *state.Version) []api.Warning {
+	kept, killed := map[string]bool{}, map[string]bool{}
+	for _, e := range r.Ended {
+		if e.KeptDir != "" && (target == nil || target.NodeOf(e.Component) != e.Node) {
+			kept[e.Component+" on "+e.Node+": "+api.Printable(e.KeptDir)] = true
+		}
+		if e.Killed {
+			killed[e.Component+" on "+e.Node] = true
+		}
+	}
+	var warnings []api.Warning
+	if len(kept) > 0 {
+		warnings = append(warnings, state.Warning("Working directories were kept", nil, "What these components wrote is still there:\n%s",
+			state.Indent(strings.Join(slices.Sorted(maps.Keys(kept)), "\n"))))
+	}
+	if len(killed) > 0 {
+		warnings = append(warnings, state.Warning("A component was killed", nil,
+			"SIGINT and SIGTERM did not end %s within stop_timeout, so SIGKILL was sent. Files that were being written may be incomplete.", state.JoinKeys(killed)))
+	}
+	if len(r.Abandoned) > 0 && target == nil {
+		warnings = append(warnings, state.Warning("A node is down", nil,
+			"The end of %s could not be confirmed. If it still runs, it is ended as soon as its node reports again.", placement.Abridge(r.Abandoned)))
+	}
+	return warnings
+}
+
+func (ctl *Controller) unmanagedWarning(waveform string) []api.Warning {
+	if message := ctl.Scheduler.DescribeUnmanaged(waveform); message != "" {
+		return []api.Warning{state.Warning("There are unmanaged components", nil, "%s", message)}
+	}
+	return nil
+}

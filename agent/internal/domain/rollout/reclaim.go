@@ -1,0 +1,52 @@
+package rollout
+
+import (
+	"encoding/json"
+
+	"terraform-provider-rh/agent/internal/domain/schedule"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+func EncodeRecoveryInfo(v *state.Version, w *state.Waveform, part, revision string, ports []api.PortVariable) json.RawMessage {
+	k := state.RecoveryInfo{WaveformID: w.Ref.ID, Revision: revision, Holding: v.Holdings[part], Listeners: map[string]state.Listener{}, Requeued: v.Requeued[api.ComponentName(part)]}
+	k.Job = new(v.Spec.Component(part).Job)
+	k.Summarized = schedule.IsSummarized(v, part)
+	for _, port := range ports {
+		if port.Listens {
+			k.Listeners[port.Stream] = v.Listeners[port.Stream]
+		}
+	}
+	if c, chosen := v.Choices[part]; chosen {
+		k.Choice = &c
+	}
+	if from, inherits := v.Inherited[part]; inherits {
+		k.Inherited = &from
+	}
+	return state.Encode(k)
+}
+
+// reclaim gives a roll-out the orphans. It keeps those that are as they should be.
+func (ctl *Controller) reclaim(w *state.Waveform, orphans []state.Orphan) {
+	w.Rollout.Reclaimed = map[string]string{}
+	for _, o := range orphans {
+		in := &state.Instance{Node: o.Node, Revision: o.Revision, Holding: o.Holding, Reclaimed: true, Unassigned: true}
+		in.ID, in.Waveform, in.Component, in.Goal = o.ID, w.Name, o.Component, api.GoalStage
+		if o.Launched() {
+			in.Goal = api.GoalRun
+		}
+		w.Add(in)
+		ctl.SetStatus(in, o.InstanceStatus)
+		w.Rollout.Reclaimed[in.Component] = in.ID
+	}
+}
+
+// releaseReclaimed leaves them running, as they were found, when a create is taken back.
+func (ctl *Controller) releaseReclaimed(w *state.Waveform) {
+	for _, in := range w.InOrder() {
+		if in.Reclaimed && !in.Ending {
+			w.Remove(in)
+			ctl.DropStatus(in.Node, in.ID)
+		}
+	}
+}

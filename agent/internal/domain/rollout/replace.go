@@ -1,0 +1,122 @@
+package rollout
+
+import (
+	"maps"
+	"time"
+
+	"terraform-provider-rh/agent/internal/domain/schedule"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// ReplaceRetry is how long a waveform that found no room waits for its next try.
+const ReplaceRetry = 3 * time.Second
+
+// ReplaceLost starts anew what has been lost with a node and is not to wait for it.
+func (ctl *Controller) ReplaceLost() {
+	if !ctl.Liveness.HasListened() || ctl.Alarm {
+		return
+	}
+	lost := map[string]*state.Waveform{}
+	for _, s := range ctl.AllNodes() {
+		if s.Lost() {
+			for _, w := range ctl.WaveformsOn(s.Name) {
+				lost[w.Name] = w
+			}
+		}
+	}
+	for _, w := range api.Sorted(lost) {
+		if s, needed := ctl.replacementSubject(w); needed && ctl.Now.Sub(w.TriedReplacing) >= ReplaceRetry {
+			w.TriedReplacing = ctl.Now
+			ctl.moveLostReservations(w)
+			ctl.replace(w, s)
+		}
+	}
+}
+
+// replacementSubject pins all that is not lost, and reports whether that leaves anything.
+// What has ended for good, or must not run twice, is not started again.
+func (ctl *Controller) replacementSubject(w *state.Waveform) (schedule.Subject, bool) {
+	// After a restore, an orphan may be the replacement.
+	if w.Rollout != nil || !w.Current.Spec.Replaces() || len(ctl.OrphansOf(w.Name)) > 0 {
+		return schedule.Subject{}, false
+	}
+	s := schedule.Subject{Proposal: w.Proposal(), Pins: state.Layout{Placement: api.Placement{}, Holdings: w.Current.Holdings}, MayStayAsIs: true}
+	for part, node := range w.Current.Placement {
+		in := w.Instances[w.Current.Instances[part]]
+		if in == nil || in.Status.State != api.StateNodeDown || !ctl.NodeInfo(node).Lost() || in.RunsOnce() {
+			s.Pins.Placement[part] = node
+		}
+	}
+	return s, len(s.Pins.Placement) < len(w.Current.Placement)
+}
+
+// moveLostReservations takes a reservation off a lost node if all its users can follow.
+func (ctl *Controller) moveLostReservations(w *state.Waveform) {
+	for _, collocation := range api.Sorted(w.Current.Spec.Collocations) {
+		r := ctl.Reservations.Rows[api.Value(collocation.Reservation, "")]
+		if r == nil || !ctl.NodeInfo(r.Node).Lost() {
+			continue
+		}
+		v, subjects, willing := ctl.Scheduler.CurrentView(), []schedule.Subject{{Proposal: r.Proposal()}}, true
+		for _, allocations := range api.Sorted(maps.Collect(v.About(state.TopicUses(api.KindReservation, r.Spec.Name)))) {
+			user, follows := ctl.replacementSubject(ctl.Waveforms.Rows[allocations[0].Name()])
+			subjects, willing = append(subjects, user), willing && follows
+		}
+		if !willing {
+			continue
+		}
+		if placements, m := v.Solve(subjects...); m == nil && placements[r.Workload().Key()].Placement[r.Spec.Name] != r.Node {
+			r.Node = placements[r.Workload().Key()].Placement[r.Spec.Name]
+			r.Ref.Revision++
+			ctl.Reservations.Put(r.Spec.Name, r)
+			ctl.EmitDeployment(w, "takes reservation "+r.Spec.Name+" to "+r.Node)
+		}
+	}
+}
+
+// replace begins a roll-out that has nothing to go back to, and so cannot fail.
+func (ctl *Controller) replace(w *state.Waveform, s schedule.Subject) {
+	v, current, kept := ctl.Scheduler.CurrentView(), w.Current, maps.Clone(s.Pins.Placement)
+	at, stranded, m := v.PlaceLeaving(s)
+	if m == nil && !maps.Equal(at.Placement, current.Placement) {
+		next := v.VersionAfter(current, s.Spec, at, schedule.Basis{KeepsSettings: true})
+		next.Tuned = maps.Clone(current.Tuned)
+		// Even for a peer's new address, that is left to a plan.
+		for part, id := range current.Instances {
+			if in := w.Instances[id]; in != nil && in.RunsOnce() {
+				next.Revisions[part] = current.Revisions[part]
+			}
+		}
+		if err := ctl.Scheduler.AssignPorts(next, current, nil); err != nil {
+			ctl.reportStranded(w, err.Error())
+			return
+		}
+		w.Rollout = &state.Rollout{Phase: state.Replacing, Next: next, TakenPorts: map[string][]int{}}
+		moved := maps.Clone(at.Placement)
+		maps.DeleteFunc(moved, func(part, node string) bool { return current.Placement[part] == node })
+		ctl.EmitDeployment(w, "is replacing "+state.JoinKeys(moved)+" on "+state.NodesOf(moved))
+		ctl.ensureInstances(w, next)
+		ctl.Advance(w)
+		w.TriedReplacing = time.Time{}
+	}
+	left := maps.Clone(at.Placement)
+	maps.DeleteFunc(left, func(part, node string) bool { return kept[part] != "" || !ctl.NodeInfo(node).Lost() })
+	switch {
+	case m != nil:
+		ctl.reportStranded(w, m.Message)
+	case len(stranded) > 0:
+		ctl.reportStranded(w, stranded[0].Message)
+	case len(left) > 0:
+		ctl.reportStranded(w, "the reservation of "+state.JoinKeys(left)+" has no room elsewhere, or has users that wait")
+	default:
+		w.ReportedStranded = false
+	}
+}
+
+func (ctl *Controller) reportStranded(w *state.Waveform, why string) {
+	if !w.ReportedStranded {
+		w.ReportedStranded = true
+		ctl.EmitDeployment(w, "cannot replace all that it has lost, and keeps trying: "+why)
+	}
+}

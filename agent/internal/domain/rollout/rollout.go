@@ -1,0 +1,153 @@
+// Package rollout takes a waveform from one version to the next, or back.
+//
+// A roll-out is in one state.Phase at a time:
+//
+//	takeover ──► Adopting ──► Deploying ──► CleaningUp ──► done
+//	create, update ──│────────►   │
+//	                 └────────────┴───────► RollingBack ──► done
+//	node lost ──► Replacing ──► done
+//	destroy, from any phase ──► Destroying ──► done
+//
+// Within a phase it keeps no position. Each call of Advance works out the next orders from
+// the instances as they are, so a roll-out goes on after a restart of the domain.
+// The guide to the architecture lists the invariants.
+package rollout
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"terraform-provider-rh/agent/internal/domain/liveness"
+	"terraform-provider-rh/agent/internal/domain/queue"
+	"terraform-provider-rh/agent/internal/domain/schedule"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// Controller drives all roll-outs. It has no state of its own: each one's is in its waveform.
+type Controller struct {
+	*state.DB
+	Scheduler *schedule.Scheduler
+	Queue     *queue.Queue
+	Liveness  *liveness.Monitor
+}
+
+func (ctl *Controller) Begin(key string, o *state.Operation, change api.Change) error {
+	w := ctl.Waveforms.Rows[change.Name]
+	if w == nil {
+		w = &state.Waveform{Name: change.Name, Ref: api.Ref{ID: o.Ref.ID}, Instances: map[string]*state.Instance{}}
+	}
+	next := ctl.Scheduler.CurrentView().NewVersion(change.Proposal, schedule.LayoutOf(change))
+	if !maps.Equal(next.Revisions, change.Revisions) {
+		return api.Errorf(api.CodePlanAgain, "The env, the blacklist or the address of a node has changed since the plan, so waveform %s would not restart as shown. "+
+			"Nothing was changed. Run plan again.", change.Name)
+	}
+	if err := cmp.Or(ctl.Scheduler.CurrentView().CheckLaunches(next), ctl.Scheduler.AssignPorts(next, ctl.Scheduler.RunningVersion(change.Proposal), nil)); err != nil {
+		return err
+	}
+	var found *state.Version
+	if change.Takeover != nil {
+		found, w.Claim = ctl.Scheduler.CurrentView().FoundVersion(change.Proposal), change.Takeover.Claim
+	}
+	schedule.InheritTuning(next, cmp.Or(found, w.Current))
+	w.Rollout = &state.Rollout{
+		Phase: state.Deploying, Operations: []string{key}, Next: next, Found: found, Repair: change.Repair, TakenPorts: map[string][]int{},
+		Deadline: ctl.Now.Add(min(change.Timeout, api.MaxDuration)),
+	}
+	ctl.Operations.Put(key, o)
+	ctl.EmitDeployment(w, "is being deployed on "+state.NodesOf(next.Placement))
+	if found != nil {
+		w.Rollout.Phase = state.Adopting
+		ctl.ensureFoundInstances(w, found, change.Takeover.Running)
+	} else {
+		w.Claim = cmp.Or(change.Reclaim, w.Claim)
+		ctl.reclaim(w, ctl.OrphansOf(w.Name))
+		ctl.ensureInstances(w, next)
+	}
+	ctl.Advance(w)
+	return nil
+}
+
+// BeginDestroy takes over from any roll-out under way.
+func (ctl *Controller) BeginDestroy(key string, w *state.Waveform) {
+	if w.Rollout == nil {
+		w.Rollout = &state.Rollout{TakenPorts: map[string][]int{}}
+	}
+	if r := w.Rollout; r.Phase != state.Destroying {
+		ctl.closeOperations(r, &api.Problem{Message: "The waveform was destroyed before this change was through."}, nil)
+		r.Phase, r.Failure, r.Operations = state.Destroying, nil, nil
+	}
+	ctl.reclaim(w, slices.DeleteFunc(ctl.OrphansOf(w.Name), func(o state.Orphan) bool { return o.WaveformID != w.Ref.ID }))
+	w.Rollout.Operations = append(w.Rollout.Operations, key)
+	ctl.Waveforms.Put(w.Name, w)
+	ctl.Advance(w)
+}
+
+// Advance takes a roll-out as far as the nodes' reports allow.
+func (ctl *Controller) Advance(w *state.Waveform) {
+	r := w.Rollout
+	if r == nil || ctl.Alarm && r.Phase != state.Destroying {
+		return
+	}
+	if r.MayFail() {
+		if failure := ctl.detectFailure(w); failure != nil {
+			ctl.rollBack(w, failure)
+		}
+	} else if r.Phase == state.Replacing {
+		_ = ctl.avoidTakenPorts(w) // with none to be had, the instance fails and says so
+	}
+	r.Waiting = ctl.step(w)
+	if r.Waiting != nil && r.MayFail() && ctl.Now.After(r.Deadline) {
+		ctl.rollBack(w, &api.Problem{Message: "The timeout passed while waiting for " + ctl.DescribeWait(r.Waiting) + "."})
+		r.Waiting = ctl.step(w)
+	}
+	if r.Waiting == nil {
+		ctl.finish(w)
+	} else if node := w.BlockedBy(); node != "" && r.Phase == state.RollingBack && !ctl.Operations.Rows[r.Operations[0]].Done {
+		ctl.closeOperations(r, &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\nThe rollback waits for " + ctl.DescribeWait(r.Waiting) + ". " + state.FenceAdvice(node)}, nil)
+	}
+}
+
+func (ctl *Controller) detectFailure(w *state.Waveform) *api.Problem {
+	if refusal, ok := errors.AsType[*api.Error](ctl.avoidTakenPorts(w)); ok {
+		return &refusal.Problem
+	}
+	// Nothing is stopped for a version that could not be reached.
+	target := w.Target()
+	if refusal := ctl.Scheduler.CurrentView().Unstoppable(w, &target.Spec, func(in *state.Instance) bool { return in.Ending || target.Instances[in.Component] == in.ID }); refusal != nil {
+		return &refusal.Problem
+	}
+	in := ctl.firstFaulty(w, target)
+	switch {
+	// What befalls a process once it is adopted is none of the takeover's doing.
+	case in == nil, w.Rollout.Phase == state.Adopting && w.Current != nil:
+		return nil
+	case in.IsHost():
+		return &api.Problem{Path: api.Path{"sad_file"}, Message: in.DescribeFailure()}
+	}
+	return &api.Problem{Path: api.Path{"components", api.ComponentName(in.Component)}, Message: in.DescribeFailure()}
+}
+
+func (ctl *Controller) firstFaulty(w *state.Waveform, v *state.Version) *state.Instance {
+	wanted, _ := w.InStartOrder(v)
+	if i := slices.IndexFunc(wanted, func(in *state.Instance) bool { return ctl.faulty(w, in) }); i >= 0 {
+		return wanted[i]
+	}
+	return nil
+}
+
+func (ctl *Controller) rollBack(w *state.Waveform, failure *api.Problem) {
+	// The rest of the message is a component's output, which an event may not hold.
+	cause, _, _ := strings.Cut(failure.Message, "\n")
+	ctl.EmitDeployment(w, "is being rolled back: "+cause)
+	w.Rollout.Phase, w.Rollout.Failure = state.RollingBack, failure
+	ctl.Waveforms.Put(w.Name, w)
+	if w.Current != nil {
+		ctl.ensureInstances(w, w.Current)
+	} else {
+		ctl.releaseReclaimed(w)
+	}
+}

@@ -1,0 +1,210 @@
+package rollout
+
+import (
+	"slices"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// stepper gives the orders of a roll-out, step by step. Each step returns
+// what it waits for, or nil when it is through, and can be run any number of times.
+type stepper struct {
+	*Controller
+	w      *state.Waveform
+	target *state.Version
+	// Both are in start order.
+	wanted, obsolete []*state.Instance
+}
+
+// step gives the next orders, and says what they wait for. It returns nil if the roll-out is through.
+func (ctl *Controller) step(w *state.Waveform) *state.Wait {
+	s := stepper{Controller: ctl, w: w, target: w.Target()}
+	s.wanted, s.obsolete = w.InStartOrder(s.target)
+	if w.Rollout.Phase == state.Adopting {
+		if waiting := s.adopt(); waiting != nil {
+			return waiting
+		}
+		return ctl.step(w)
+	}
+	for _, next := range []func() *state.Wait{s.fetch, s.startReplacements, s.stopComponents, s.endObsolete, s.initialize, s.connect, s.start, s.settle, s.cleanUp} {
+		if waiting := next(); waiting != nil {
+			return waiting
+		}
+	}
+	return nil
+}
+
+// fetch makes sure that nothing is stopped for a version whose files have not all arrived.
+func (s stepper) fetch() *state.Wait {
+	careful := s.w.Rollout.MayFail() || s.w.Rollout.Phase == state.Replacing
+	return s.await(s.wanted, state.Fetched, func(in *state.Instance) bool { return !careful || in.Goal != api.GoalFetch || in.HasReachedGoal() })
+}
+
+// startReplacements launches the replacements of what was lost without waiting for their peers to stop.
+func (s stepper) startReplacements() *state.Wait {
+	if s.w.Rollout.Phase != state.Replacing {
+		return nil
+	}
+	s.endAll(state.Filter(s.obsolete, func(in *state.Instance) bool { return s.mayAbandon(s.w, in) }))
+	s.wanted = state.Filter(s.wanted, func(in *state.Instance) bool {
+		return !in.SpeaksCORBA() && s.target.Placement[in.Component] != s.w.Current.Placement[in.Component]
+	})
+	s.start()
+	return nil
+}
+
+// stopComponents stops the REDHAWK components that are to stop or to go, all before any is released.
+func (s stepper) stopComponents() *state.Wait {
+	halting := state.Filter(s.w.InOrder(), func(in *state.Instance) bool {
+		return in.Wanted != nil && !in.Ending && (!slices.Contains(s.wanted, in) || !s.target.Starts(in.Component))
+	})
+	for _, group := range slices.Backward(byStartOrder(halting)) {
+		for _, in := range group {
+			s.setStarted(s.w, in, false)
+		}
+		if waiting := waitFor(group, state.Stopped, func(in *state.Instance) bool {
+			return in.Status.Started && !s.obeys(in)
+		}); waiting != nil {
+			return waiting
+		}
+	}
+	return nil
+}
+
+// endObsolete leaves what is over and has no process to the end, so that a rollback
+// does not run a finished job again.
+func (s stepper) endObsolete() *state.Wait {
+	live := state.Filter(s.obsolete, func(in *state.Instance) bool { return !in.Status.State.Over() })
+	for _, group := range slices.Backward(slices.Insert(byStartOrder(state.Filter(live, not((*state.Instance).IsHost))), 0, state.Filter(live, (*state.Instance).IsHost))) {
+		if waiting := s.endAll(group); waiting != nil {
+			return waiting
+		}
+	}
+	return nil
+}
+
+// initialize launches the hosts and then all REDHAWK components, started or not.
+func (s stepper) initialize() *state.Wait {
+	speakers := state.Filter(s.wanted, (*state.Instance).SpeaksCORBA)
+	// A host loads soft packages from its guests' folders when it starts.
+	guests := state.Filter(speakers, (*state.Instance).Hosted)
+	for _, in := range guests {
+		s.raiseGoal(s.w, in, api.GoalStage)
+	}
+	if waiting := s.await(guests, state.Staged, func(in *state.Instance) bool { return in.Goal == api.GoalRun || in.HasReachedGoal() }); waiting != nil {
+		return waiting
+	}
+	for _, group := range [][]*state.Instance{state.Filter(speakers, (*state.Instance).IsHost), speakers} {
+		for _, in := range group {
+			s.raiseGoal(s.w, in, api.GoalRun)
+		}
+		if waiting := s.await(group, state.Initialized, func(in *state.Instance) bool { return in.Status.IOR != "" || in.CannotObey() }); waiting != nil {
+			return waiting
+		}
+	}
+	return nil
+}
+
+// connect makes the connections and configures, the assembly controller last.
+func (s stepper) connect() *state.Wait {
+	isController := func(in *state.Instance) bool { return in.Component == s.target.Spec.Assembly.Controller }
+	components := state.Filter(s.wanted, func(in *state.Instance) bool { return in.SpeaksCORBA() && !in.IsHost() })
+	for _, group := range [][]*state.Instance{state.Filter(components, not(isController)), state.Filter(components, isController)} {
+		for _, in := range group {
+			s.setControl(s.w, in, ControlSpec(s.target, in, s.audit(in)))
+		}
+		if waiting := s.await(group, state.Configured, s.obeys); waiting != nil {
+			return waiting
+		}
+	}
+	return nil
+}
+
+// audit is new with each apply. The domain's own roll-outs leave drift as it is.
+func (s stepper) audit(in *state.Instance) string {
+	if s.w.Rollout.Phase == state.Replacing {
+		return api.Value(in.Wanted, state.ControlSpec{}).Audit
+	}
+	return s.w.Rollout.Operations[0]
+}
+
+func (s stepper) obeys(in *state.Instance) bool {
+	return s.HasAppliedControl(s.w, in) || in.CannotObey()
+}
+
+// start goes by start order. A process has to settle before the next is launched.
+// A REDHAWK component is up already, and would fill its peers' queues meanwhile.
+func (s stepper) start() *state.Wait {
+	for _, group := range byStartOrder(state.Filter(s.wanted, not((*state.Instance).IsHost))) {
+		if s.target.Spec.IsStarted() {
+			s.enqueue(group)
+		}
+		for _, in := range group {
+			switch {
+			case in.SpeaksCORBA():
+				s.setStarted(s.w, in, s.target.Starts(in.Component))
+			case in.Queued():
+			case s.target.Spec.IsStarted():
+				s.raiseGoal(s.w, in, api.GoalRun)
+			default:
+				s.raiseGoal(s.w, in, api.GoalStage)
+			}
+		}
+		if waiting := s.await(group, state.Started, func(in *state.Instance) bool {
+			return in.SpeaksCORBA() && s.obeys(in) || !in.SpeaksCORBA() && in.HasReachedGoal()
+		}); waiting != nil {
+			return waiting
+		}
+	}
+	return nil
+}
+
+func (s stepper) settle() *state.Wait {
+	return s.await(s.wanted, state.Settled, (*state.Instance).HasReachedGoal)
+}
+
+func (s stepper) cleanUp() *state.Wait {
+	if s.w.Rollout.Phase == state.Deploying {
+		s.w.Rollout.Phase = state.CleaningUp
+		s.Waveforms.Put(s.w.Name, s.w)
+	}
+	return s.endAll(s.obsolete)
+}
+
+func (s stepper) endAll(group []*state.Instance) *state.Wait {
+	for _, in := range group {
+		s.end(s.w, in)
+		if s.w.Instances[in.ID] != nil && s.mayAbandon(s.w, in) {
+			s.abandon(s.w, in)
+		}
+	}
+	return waitFor(group, state.Stopped, func(in *state.Instance) bool { return s.w.Instances[in.ID] != nil })
+}
+
+func (s stepper) await(group []*state.Instance, milestone state.Milestone, done func(*state.Instance) bool) *state.Wait {
+	return waitFor(group, milestone, func(in *state.Instance) bool { return in.Awaited && !done(in) })
+}
+
+// waitFor returns a wait for the pending instances of a group, or nil if there are none.
+func waitFor(group []*state.Instance, milestone state.Milestone, pending func(*state.Instance) bool) *state.Wait {
+	if instances := state.Filter(group, pending); instances != nil {
+		return &state.Wait{Instances: instances, Milestone: milestone}
+	}
+	return nil
+}
+
+func byStartOrder(sorted []*state.Instance) [][]*state.Instance {
+	var groups [][]*state.Instance
+	for i, in := range sorted {
+		if i == 0 || in.Policy.StartOrder != sorted[i-1].Policy.StartOrder {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], in)
+	}
+	return groups
+}
+
+func not(test func(*state.Instance) bool) func(*state.Instance) bool {
+	return func(in *state.Instance) bool { return !test(in) }
+}

@@ -1,0 +1,91 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+)
+
+// adviseOnDestroy adds to the refusal of a resource that is in the state how to destroy it
+// all the same, as terraform destroy makes a normal plan first.
+func adviseOnDestroy(request api.PreviewRequest, err error) {
+	refusal, ok := errors.AsType[*api.Error](err)
+	inState := request.Prior.ID != "" || request.Managed
+	if ok && inState && !request.Empty() && !api.Value(request.Applying, false) && refusal.Code != api.CodePlanAgain {
+		refusal.Message += "\n\n" + api.DestroyAdvice
+	}
+}
+
+// advice returns the paragraphs that follow the reason for a refusal. Each is given only
+// where following it could lift the refusal.
+func (pl *planner) advice(m *misfit) []string {
+	var paragraphs []string
+	if unknown := pl.view.describeUnknownNodes(pl.namedNodes()); unknown != "" {
+		paragraphs = append(paragraphs, unknown)
+	}
+	if names := pl.view.unadmittedThatWouldDo(pl.Proposal); len(names) > 0 && pl.Takeover == nil {
+		paragraphs = append(paragraphs, fmt.Sprintf("It would fit with an rh_node for %s. If this configuration has one, "+
+			"make the %s depend on it, through nodes = [rh_node.NAME.name] or depends_on.", placement.Abridge(names), pl.Kind))
+	}
+	if !m.crowded || !pl.view.fitsWithoutOthers(pl.Proposal) {
+		return paragraphs
+	}
+
+	mayUse := func(node string) bool {
+		return m.unit.Owner.Candidates == nil || slices.Contains(m.unit.Owner.Candidates, node)
+	}
+	inTheWay := func(at api.Placement) bool {
+		for _, node := range at {
+			if mayUse(node) {
+				return true
+			}
+		}
+		return false
+	}
+	var siblings []string
+	for _, sibling := range pl.siblings() {
+		if inTheWay(sibling.Placement) {
+			siblings = append(siblings, state.ResourceKey(sibling.Kind, sibling.Name)+" on "+state.NodesOf(sibling.Placement))
+		}
+	}
+	if len(siblings) > 0 {
+		paragraphs = append(paragraphs, "That counts what this plan has placed already: "+placement.Abridge(siblings)+".")
+	}
+
+	// What the run has planned, changed or not, is not going to be destroyed by it.
+	mayYetGo, waveformInTheWay := false, false
+	for key, allocations := range pl.view.base.ByKey {
+		if key != pl.workload.Key() && inTheWay(allocations[0].Placement) {
+			_, planned := pl.view.plan.ByKey[key]
+			mayYetGo = mayYetGo || !planned && !pl.sch.run(pl.Run).workloads[key]
+			waveformInTheWay = waveformInTheWay || allocations[0].Waveform != nil
+		}
+	}
+	if mayYetGo && !pl.applying() {
+		paragraphs = append(paragraphs, "If this plan also frees the space, the domain has not been told: Terraform has not come to that yet, or replaces "+
+			"something tainted under a new name. Apply that change first, or use a moved block if a resource only changed its address.")
+	}
+	if waveformInTheWay && pl.Reservation != nil && pl.Prior.ID == "" {
+		paragraphs = append(paragraphs, "If the space is held by the waveforms that are to use this reservation, create it small, point them to it, and grow it in a second apply.")
+	}
+	return paragraphs
+}
+
+// fitsWithoutOthers reports whether p could be placed if all other waveforms and reservations went.
+func (v *View) fitsWithoutOthers(p api.Proposal) bool {
+	problem, m := v.Problem(Subject{Proposal: p})
+	if m != nil {
+		return false
+	}
+	problem.Residents = nil
+	for i, node := range problem.Nodes {
+		problem.Nodes[i].Others, problem.Nodes[i].Inventory = gpp.Ledger{}, v.NodeInfo(node.Name).Inventory(nil)
+	}
+	_, refusal, ok := v.runSolver(problem)
+	return ok && refusal == nil
+}

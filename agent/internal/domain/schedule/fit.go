@@ -1,0 +1,158 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// misfit is why a claim cannot be placed.
+type misfit struct {
+	api.Problem
+	// unit is the one at fault, if one is.
+	unit *placement.Unit
+	// crowded is set if what others hold stands in the way.
+	crowded bool
+}
+
+// Solve places subjects together, and returns their layouts by claim key.
+// A misfit is worded for the first of them.
+func (v *View) Solve(subjects ...Subject) (map[string]state.Layout, *misfit) {
+	p, m := v.Problem(subjects...)
+	if m != nil {
+		return nil, m
+	}
+	solution, refusal, ok := v.runSolver(p)
+	if !ok {
+		return nil, &misfit{}
+	}
+	if refusal != nil {
+		m := &misfit{Problem: api.Problem{Message: refusal.String()}, unit: &refusal.Unit, crowded: refusal.Cause >= placement.CauseBusy && !refusal.OutOfBudget}
+		if refusal.Cause == placement.CauseResources && len(v.Held(nil)) == 0 {
+			m.crowded = false
+		}
+		if holders := v.describeHolders(refusal, subjects); holders != "" {
+			m.Message += "\n\n" + holders
+		}
+		if first := v.sch.proposedWorkload(subjects[0].Proposal, state.Layout{}); refusal.Unit.Owner.Name == first.Key() {
+			m.Path = faultPath(first, refusal)
+		}
+		return nil, m
+	}
+	layouts := map[string]state.Layout{}
+	for i, unit := range p.Units {
+		at, begun := layouts[unit.Owner.Name]
+		if !begun {
+			at = state.Layout{Placement: api.Placement{}, Holdings: api.Holdings{}}
+			layouts[unit.Owner.Name] = at
+		}
+		for m, member := range unit.Members {
+			at.Placement[member.Name] = solution.Nodes[i]
+			if len(member.Request.Resources) > 0 {
+				at.Holdings[member.Name] = solution.Holdings[i][m]
+			}
+		}
+	}
+	for key, at := range api.Sorted(layouts) {
+		if !holdingsFit(at.Holdings) {
+			return nil, &misfit{Problem: api.Problem{Path: api.Path{"components"}, Message: fmt.Sprintf(
+				"the list of the resources and devices that %s would hold is longer than the limit of %d MiB on a request", key, api.MaxRequestBytes>>20)}}
+		}
+	}
+	return layouts, nil
+}
+
+// place finds the best layout of one proposal.
+func (v *View) place(p api.Proposal) (state.Layout, *misfit) {
+	s := Subject{Proposal: p, Pins: v.finishedJobs(p)}
+	if at, found := v.placeWithUsers(p); found {
+		return at, nil
+	}
+	key := state.ResourceKey(p.Kind, p.Name)
+	layouts, m := v.Solve(s)
+	if state.HasThrottled(p.Waveform) {
+		stays := func(at state.Layout) bool { return v.sch.proposedWorkload(p, state.Layout{}).Moves(at.Placement) == 0 }
+		hopeful := *v
+		hopeful.allRun = true
+		// A queued job that has been crowded out is to move, though it could hope to stay.
+		if all, misfit := hopeful.Solve(s); misfit == nil && stays(all[key]) && (m != nil || stays(layouts[key])) {
+			return all[key], nil
+		}
+	}
+	return layouts[key], m
+}
+
+// check tests one layout, by the same rules that would have chosen it.
+func (v *View) check(p api.Proposal, at state.Layout) *misfit {
+	layouts, m := v.Solve(Subject{Proposal: p, Pins: at})
+	if m == nil && !layouts[state.ResourceKey(p.Kind, p.Name)].Equal(at) {
+		return &misfit{Problem: api.Problem{Message: "the placement does not give each component one node and what it asks for there, and each collocation the same node"}}
+	}
+	return m
+}
+
+// unadmittedThatWouldDo returns the joined agents without an rh_node, if p
+// could be placed with them.
+func (v *View) unadmittedThatWouldDo(p api.Proposal) []string {
+	problem, m := v.Problem(Subject{Proposal: p})
+	if m != nil {
+		return nil
+	}
+	unadmitted := 0
+	for _, node := range problem.Nodes {
+		if node.Closed == notAdmitted {
+			unadmitted++
+		}
+	}
+	if unadmitted == 0 {
+		return nil
+	}
+	specs := imaginedSpecs(problem.Units, unadmitted)
+	admitted := len(problem.Nodes)
+	for _, node := range problem.Nodes[:admitted] {
+		if node.Closed == notAdmitted {
+			for _, spec := range api.Sorted(specs) {
+				spec.Name = node.Name
+				imagined := node
+				imagined.Closed, imagined.Machine = "", placement.NewMachine(spec, v.NodeInfo(node.Name).Facts())
+				problem.Nodes = append(problem.Nodes, imagined)
+			}
+		}
+	}
+	if len(problem.Nodes) == admitted {
+		return nil
+	}
+	problem.Nodes = slices.DeleteFunc(problem.Nodes, func(n placement.Node) bool { return n.Closed == notAdmitted })
+	solution, _, _ := v.runSolver(problem)
+	names := slices.DeleteFunc(slices.Clone(solution.Nodes), func(name string) bool { return v.NodeInfo(name).Node != nil })
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// imaginedSpecs returns each rh_node that one of the units would want. Every agent
+// without one is tried with each, so it returns none if that would cost too much:
+// the result only adds advice to a refusal.
+func imaginedSpecs(units []placement.Unit, agents int) map[string]api.NodeSpec {
+	const nodeBytes, budget = 1 << 10, 8 << 20
+	specs, bytes := map[string]api.NodeSpec{}, 0
+	for i, unit := range units {
+		if i > 0 && unit.Members[0].Needs == units[i-1].Members[0].Needs {
+			continue // it is a replica of the one before
+		}
+		labels := unit.Members[0].Labels
+		key := api.FormatPairs(unit.Requires) + ";" + api.FormatPairs(labels)
+		bytes += len(key)
+		_, known := specs[key]
+		if !known {
+			specs[key] = api.NodeSpec{DeployerRequires: unit.Requires, Labels: labels}
+			bytes += agents * (nodeBytes + len(key))
+		}
+		if bytes > budget {
+			return nil
+		}
+	}
+	return specs
+}

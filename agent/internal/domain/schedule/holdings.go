@@ -1,0 +1,132 @@
+package schedule
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"terraform-provider-rh/agent/internal/domain/schedule/inventory"
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// Held returns, by node, what all but the subjects hold of the providers.
+func (v *View) Held(subjects []state.Workload) map[string][]inventory.Held {
+	held := map[string][]inventory.Held{}
+	for key, allocations := range api.Sorted(maps.Collect(v.About(state.TopicResources))) {
+		if slices.ContainsFunc(subjects, func(c state.Workload) bool { return c.Key() == key }) {
+			continue
+		}
+		for _, alloc := range allocations {
+			for part, holding := range api.Sorted(alloc.Holdings) {
+				held[alloc.Placement[part]] = append(held[alloc.Placement[part]], inventory.Held{Holder: alloc.Name() + "/" + part, Holding: holding})
+			}
+		}
+	}
+	for node := range v.sch.NodesWithOrphans {
+		for _, o := range v.orphansBeside(v.NodeInfo(node), subjects) {
+			if o.Holding != nil {
+				held[node] = append(held[node], inventory.Held{Holder: o.HolderName(), Holding: o.Holding})
+			}
+		}
+	}
+	return held
+}
+
+// addInventories is only for a problem that asks for something.
+func (v *View) addInventories(p *placement.Problem, workloads []state.Workload) {
+	if !p.AsksForResources() {
+		return
+	}
+	held := v.Held(workloads)
+	for i, node := range p.Nodes {
+		p.Nodes[i].Inventory = v.NodeInfo(node.Name).Inventory(held[node.Name])
+	}
+}
+
+// checkProviders refuses a change to a node's providers that would take something from its holder.
+func (v *View) checkProviders(spec api.NodeSpec) *api.Error {
+	next := v.sch.NewNodeInfo(spec.Name, &state.Node{Spec: spec})
+	if orphans := next.Providers().Orphans(); len(orphans) > 0 && next.Agent != nil {
+		return &api.Error{Code: api.CodeInvalid, Problem: orphans[0]}
+	}
+	if was := v.sch.NodeInfo(spec.Name); !state.SameJSON(was.Spec().ResourceProviders, spec.ResourceProviders) {
+		if losses := was.Inventory(v.Held(nil)[spec.Name]).Losses(next.Providers()); len(losses) > 0 {
+			return api.Errorf(api.CodeNoFit, "%s\n\nChange or destroy the holders first, in an apply of their own.", losses[0].Message).At(losses[0].Path...)
+		}
+	}
+	return nil
+}
+
+// SlotsFor says what a part's node must see to before each launch.
+func SlotsFor(s *state.NodeInfo, holding api.Holding) api.Slots {
+	if holding == nil {
+		return api.Slots{}
+	}
+	slots := api.Slots{Covers: s.Providers().Covers(holding)}
+	for _, grant := range holding {
+		slot := s.Spec().ResourceProviders[grant.Slot]
+		if grant.Slot != "" && !slices.ContainsFunc(slots.Needs, func(p api.Programming) bool { return p.Slot == grant.Slot }) {
+			accelerator := slot.Accelerators[grant.Accelerator]
+			slots.Needs = append(slots.Needs, api.Programming{
+				Slot: grant.Slot, Accelerator: grant.Accelerator, Command: accelerator.Command, Timeout: accelerator.ProgramTimeout(),
+				Env: s.Spec().Env, ThereAtBoot: api.Value(slot.Programmed, "") == grant.Accelerator,
+			})
+		}
+	}
+	return slots
+}
+
+func SlotsAtBoot(s *state.NodeInfo) map[string]string {
+	if s.Node == nil {
+		return nil
+	}
+	slots := map[string]string{}
+	for name, provider := range s.Node.Spec.ResourceProviders {
+		if len(provider.Accelerators) > 0 {
+			slots[name] = api.Value(provider.Programmed, "")
+		}
+	}
+	return slots
+}
+
+// warnOfProgramming tells of the slots whose commands the apply will run.
+func (pl *planner) warnOfProgramming(next *state.Version) {
+	lines := map[string]bool{}
+	for part, holding := range next.Holdings {
+		node := next.Placement[part]
+		if !pl.Waveform.IsStarted() && !pl.Waveform.Component(part).SpeaksCORBA() {
+			continue
+		}
+		for _, p := range pl.view.NodeInfo(node).Providers().Programmings(holding) {
+			line := fmt.Sprintf("%s on %s with %s", p.Slot, node, p.Accelerator)
+			if p.Was.Accelerator != "" {
+				line += ", in place of the idle " + p.Was.Accelerator
+			}
+			lines[line] = true
+		}
+	}
+	if len(lines) > 0 {
+		pl.warn("Waveform "+pl.Name+" will have slots programmed", nil, "Before the components that need them are launched:\n%s",
+			state.Indent(strings.Join(slices.Sorted(maps.Keys(lines)), "\n")))
+	}
+}
+
+// checkHostedHoldings refuses libraries that one process would have to tell different things.
+func checkHostedHoldings(v *state.Version) error {
+	for _, h := range api.Sorted(v.Hosts) {
+		measuringNodes := map[string]string{}
+		for _, guest := range h.Guests {
+			for class := range api.Sorted(v.Spec.Components[guest].Resources) {
+				if other := measuringNodes[class]; other != "" {
+					return api.Errorf(api.CodeInvalid, "%s and %s share a ComponentHost on %s, and so its variables. Only one of them can ask for %s.",
+						other, guest, h.Node, class).At("components", guest, "resources")
+				}
+				measuringNodes[class] = guest
+			}
+		}
+	}
+	return nil
+}

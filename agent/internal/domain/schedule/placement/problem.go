@@ -1,0 +1,136 @@
+// Package placement decides which node runs what, and says why where none can.
+// It does no I/O and reads no clock: equal problems get equal answers.
+package placement
+
+import (
+	"cmp"
+
+	"terraform-provider-rh/agent/internal/domain/schedule/implementation"
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+)
+
+// Problem is some units to place, and the nodes as they are without them.
+type Problem struct {
+	// Nodes are best given in the order of their names, or Solve sorts a copy.
+	Nodes     []Node
+	Units     []Unit
+	Edges     []Edge
+	Residents []Resident
+	// Budget bounds each search, in options examined. Zero means DefaultBudget.
+	Budget int
+}
+
+// DefaultBudget is a fraction of a second of backtracking.
+const DefaultBudget = 2_000_000
+
+// Edge stands for Weight connections between two of Problem.Units, by index. It
+// counts only if both have the same owner, and its strategy is Together.
+type Edge struct{ A, B, Weight int }
+
+// Resident is a component that is not being placed, but whose key, exclusions or
+// role bear on one that is. Its Machine need not be among the problem's nodes.
+type Resident struct {
+	Machine *Machine
+	Company
+}
+
+// Owner is a waveform or a reservation. Its units share it by pointer.
+type Owner struct {
+	Name     string
+	Strategy Strategy
+	// Candidates are the nodes that its units may use, or nil for all.
+	Candidates []string
+}
+
+// Unit is what goes on one node as a whole: a component, a collocation or a
+// reservation.
+type Unit struct {
+	Owner *Owner
+	// Label names the unit in explanations.
+	Label    string
+	Members  []Member
+	Requires map[string]string
+	Floor    *gpp.Millicores
+	// Reservation is the one that the unit runs in, or, with IsReservation, the
+	// one that it is. Units with the same one share a node.
+	Reservation   string
+	IsReservation bool
+	// Pin is a node that was chosen already, or "".
+	Pin string
+}
+
+// Member is a component, or the one stand-in member of a reservation.
+type Member struct {
+	Name string
+	// Home is the node that it is on now, or "", and Measured its load there.
+	Home     string
+	Measured *gpp.Millicores
+	// Holding is what it holds at Home, and keeps there if that still meets its
+	// request. With Fixed, it is what it is to hold on the node that its unit is
+	// pinned to, and is only verified.
+	Holding api.Holding
+	Fixed   bool
+	// Needs is never nil. Replicas that share it and are listed in a row are
+	// worked out only once.
+	*Needs
+}
+
+// Needs is what a component asks for, wherever it is now.
+type Needs struct {
+	// Demand's own measurement is not used.
+	Demand     gpp.Component
+	OS         string
+	Processors []string
+	// Labels must all be among the node's.
+	Labels          map[string]string
+	Mounts          []string
+	Setup           api.Setup
+	Implementations []api.Implementation
+	Request         api.ResourceRequest
+	// Mesh is shared by members that are linked, and Peers are the nodes of other
+	// waveforms' components that this one is linked to.
+	Mesh  string
+	Peers []*Machine
+	Company
+}
+
+// Company is who a component is to others, and whom it bears near it.
+type Company struct {
+	// Key is "WAVEFORM/COMPONENT", which its replicas share.
+	Key string
+	// Excludes lists the keys with which it never shares a node. Its own keeps
+	// its replicas apart.
+	Excludes []string
+	Role     *Role
+}
+
+// Role allows at most AtMost components of the same Group and Label on the nodes
+// that have one value of that label. Without a Label it counts on each node.
+type Role struct {
+	Group, Label string
+	AtMost       int
+}
+
+// Charge returns what u costs on a node, of which it reads Machine and GPP.
+func (u *Unit) Charge(node *Node) gpp.Ledger { return u.charge(node, true) }
+
+func (u *Unit) charge(node *Node, measured bool) gpp.Ledger {
+	if u.IsReservation {
+		return gpp.Reserve(u.Reservation, *u.Floor)
+	}
+	demands := make([]gpp.Component, 0, 4)
+	for _, member := range u.Members {
+		demand := member.Demand
+		if demand.Measured = nil; measured && member.Home == node.Name {
+			demand.Measured = member.Measured
+		}
+		if len(member.Implementations) > 0 {
+			// The configuration's floor and memory win over the implementation's.
+			choice, _ := implementation.Choose(member.Implementations, node.Platform)
+			demand.Floor, demand.MemoryMB = cmp.Or(demand.Floor, gpp.Optional(choice.Cores)), cmp.Or(demand.MemoryMB, choice.MemoryMB)
+		}
+		demands = append(demands, demand)
+	}
+	return node.GPP.Charge(gpp.Group{Members: demands, Floor: u.Floor, Reservation: u.Reservation})
+}

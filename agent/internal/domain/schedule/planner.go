@@ -1,0 +1,220 @@
+package schedule
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// Terraform plans a destroy or a shrink in no order with what needs its space.
+// A refusal therefore waits until its run has been quiet for a moment.
+const (
+	siblingQuiet    = 2 * time.Second
+	siblingPatience = 10 * time.Second
+)
+
+// planner places one proposal within its run.
+type planner struct {
+	api.PreviewRequest
+	sch      *Scheduler
+	attempt  *Attempt
+	view     *View
+	workload state.Workload
+	earlier  []*state.Memo
+
+	memo     *state.Memo
+	warnings []api.Warning
+	// deferredFor is why the placement cannot be known, if so.
+	deferredFor string
+	// unsure is set if a sibling that is yet to be planned could change the answer.
+	unsure bool
+}
+
+// plan places a waveform or a reservation. It returns ErrUnfinished for as long as other
+// resources of the run may still improve the answer.
+func (sch *Scheduler) plan(request api.PreviewRequest, attempt *Attempt) (*planner, error) {
+	if err := sch.checkPrior(request.Proposal); err != nil {
+		return nil, err
+	}
+	pl := &planner{
+		PreviewRequest: request, sch: sch, attempt: attempt, memo: newMemo(request),
+		workload: sch.proposedWorkload(request.Proposal, state.Layout{}), earlier: sch.earlierPlans(request.Proposal),
+	}
+	m := pl.choose()
+	if request.Takeover != nil && !pl.applying() {
+		m = cmp.Or(pl.takeoverMisfit(), m)
+	}
+	if attempt.NeedsSolve() {
+		return nil, ErrUnfinished
+	}
+	// An rh_node that is named without a reference may be planned after its users.
+	unknownNodes := pl.view.describeUnknownNodes(pl.namedNodes())
+	if unknownNodes != "" && !pl.applying() {
+		pl.unsure, pl.warnings = true, append(pl.warnings, unknownNodeWarning(pl.workload.Key(), unknownNodes, api.Path{"nodes"}))
+	}
+	quiet := sch.run(request.Run).lastPreview.Add(siblingQuiet)
+	if pl.unsure && sch.Now.Before(quiet) && sch.Now.Sub(attempt.begun) <= siblingPatience {
+		attempt.waitUntil(quiet)
+		return nil, ErrUnfinished
+	}
+	err := pl.conclude(m)
+	if attempt.NeedsSolve() {
+		return nil, ErrUnfinished
+	}
+	return pl, err
+}
+
+func (pl *planner) applying() bool { return api.Value(pl.Applying, false) }
+
+// mayBeApplying is for a provider that cannot tell. Only a plan refreshes the state first.
+func (sch *Scheduler) mayBeApplying(request api.PreviewRequest) bool {
+	return api.Value(request.Applying, !sch.run(request.Run).refreshed)
+}
+
+func (pl *planner) warn(summary string, path api.Path, format string, args ...any) {
+	pl.warnings = append(pl.warnings, state.Warning(summary, path, format, args...))
+}
+
+// recall returns the newest answer for the same demand. If a plan since then
+// left the placement to its apply, it also returns that plan's run.
+func (pl *planner) recall() (answer *state.Memo, deferredIn string) {
+	for _, m := range pl.earlier {
+		if m.Placement != nil && m.Demand == pl.memo.Demand {
+			return m, deferredIn
+		}
+		if m.Placement == nil && deferredIn == "" {
+			deferredIn = m.Run
+		}
+	}
+	return nil, deferredIn
+}
+
+// choose sets the memo's placement, or leaves it nil where that cannot be known.
+func (pl *planner) choose() *misfit {
+	pl.view = pl.sch.ViewOfRun(pl.Run)
+	pl.view.attempt = pl.attempt
+	if pl.deferIf(pl.unknownInput()) {
+		return nil
+	}
+	answer, deferredIn := pl.recall()
+	if pl.applying() && answer != nil && deferredIn == "" {
+		pl.memo.Layout, pl.memo.Joint = answer.Layout, answer.Joint
+		return nil
+	}
+	if deferredIn != "" && deferredIn != pl.Run && api.Value(pl.Applying, true) {
+		// This may be that plan's apply, which must not take what it promised to others.
+		promises := slices.DeleteFunc(pl.sch.planned(deferredIn), func(m *state.Memo) bool { return m.Node != nil || m.Placement == nil && !m.Empty() })
+		ownView := pl.view
+		pl.view = pl.sch.ProjectedView().overlay(promises).overlay(pl.sch.planned(pl.Run))
+		pl.view.attempt = pl.attempt
+		if m := pl.chooseInView(answer); m == nil || pl.applying() {
+			return m
+		}
+		pl.view = ownView
+	}
+	return pl.chooseInView(answer)
+}
+
+// chooseInView keeps what runs where it is, otherwise repeats the earlier answer
+// if that still fits, and otherwise solves.
+func (pl *planner) chooseInView(answer *state.Memo) *misfit {
+	solved, m := pl.view.place(pl.Proposal)
+	pl.unsure = false
+	if m == nil && pl.workload.StaysPut(solved) {
+		pl.memo.Layout = solved
+		return nil
+	}
+	if pl.deferIf(pl.undecidedCandidate()) {
+		return nil
+	}
+	// One that leaves something on a node which is being left is worked out again.
+	if answer != nil && pl.view.leavers(pl.Proposal, answer.Placement) > pl.view.leavers(pl.Proposal, solved.Placement) {
+		answer = nil
+	}
+	if answer != nil && (m != nil || answer.Joint || pl.workload.Moves(answer.Placement) <= pl.workload.Moves(solved.Placement)) {
+		if pl.view.check(pl.Proposal, answer.Layout) == nil {
+			pl.memo.Layout, pl.memo.Joint = answer.Layout, answer.Joint
+			return nil
+		}
+		pl.unsure = pl.sch.worthWaitingFor(pl.Proposal, answer.Layout)
+	}
+	pl.memo.Layout = solved
+	crowded := m != nil && m.crowded || pl.workload.Moves(solved.Placement) > 0 && pl.couldStayButForCapacity()
+	pl.unsure = pl.unsure || crowded && pl.othersExist()
+	return m
+}
+
+func (pl *planner) couldStayButForCapacity() bool {
+	_, m := pl.view.Solve(Subject{Proposal: pl.Proposal, Pins: state.Layout{Placement: pl.workload.Homes}})
+	return m != nil && m.crowded
+}
+
+// othersExist reports whether anything is there that a sibling could give up.
+func (pl *planner) othersExist() bool {
+	others := len(pl.sch.Waveforms.Rows) + len(pl.sch.Reservations.Rows)
+	if pl.sch.Ref(pl.Kind, pl.Name).ID != "" {
+		others--
+	}
+	return others > 0
+}
+
+func (pl *planner) deferIf(reason string) bool {
+	if reason != "" {
+		pl.deferredFor = reason
+		pl.warn("Placement was not checked", nil,
+			"It is not known yet where %s will go, or whether it fits: %s. Apply will place it around what this plan promises to others.", pl.workload.Key(), reason)
+	}
+	return reason != ""
+}
+
+// unknownInput says what keeps even the present placement from being checked.
+func (pl *planner) unknownInput() string {
+	decidingPaths := api.WaveformDecidingPaths
+	if pl.Reservation != nil {
+		decidingPaths = api.ReservationDecidingPaths
+	}
+	if pl.Waveform != nil && pl.Waveform.Assembly != nil {
+		decidingPaths = append(slices.Clip(decidingPaths), api.Path{"connections", "*", "from"}, api.Path{"connections", "*", "to"})
+		if name := pl.view.undecidedPeer(*pl.Waveform.Assembly); name != "" {
+			return "the placement of waveform " + name + " is not known until apply"
+		}
+	}
+	for _, path := range pl.Unknown {
+		if slices.ContainsFunc(decidingPaths, api.Paths{path}.Touch) {
+			return path.String() + " is not known until apply"
+		}
+	}
+	if pl.Waveform != nil {
+		for _, collocation := range api.Sorted(pl.Waveform.Collocations) {
+			if r := pl.view.latest(api.KindReservation, api.Value(collocation.Reservation, "")); r != nil && r.Placement == nil {
+				return "the node of reservation " + r.Name() + " is not known until apply"
+			}
+		}
+	}
+	return pl.undecidedAmong(slices.Collect(maps.Values(pl.workload.Homes)), false)
+}
+
+func (pl *planner) undecidedCandidate() string {
+	if pl.Reservation != nil {
+		return pl.undecidedAmong(pl.Reservation.Nodes, pl.Reservation.Nodes == nil)
+	}
+	for name := range pl.Waveform.Components {
+		if pl.Waveform.Reservation(name) == "" {
+			return pl.undecidedAmong(pl.Waveform.Nodes, pl.Waveform.Nodes == nil)
+		}
+	}
+	return ""
+}
+
+func (pl *planner) undecidedAmong(nodes []string, all bool) string {
+	for name := range api.Sorted(pl.view.plan.undecided) {
+		if all || slices.Contains(nodes, name) {
+			return pl.view.NodeInfo(name).Undecided()
+		}
+	}
+	return ""
+}

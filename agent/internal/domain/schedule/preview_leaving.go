@@ -1,0 +1,83 @@
+package schedule
+
+import (
+	"maps"
+
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// keepStrandedParts takes the placement in which only what can run nowhere else stays on a node
+// that is being left, and reports whether there is one.
+func (pl *planner) keepStrandedParts() bool {
+	if pl.view.leavers(pl.Proposal, pl.workload.Homes) == 0 {
+		return false
+	}
+	at, stranded, m := pl.view.PlaceLeaving(Subject{Proposal: pl.Proposal, Pins: pl.view.finishedJobs(pl.Proposal)})
+	if m != nil || len(stranded) == 0 {
+		return false
+	}
+	pl.memo.Layout = at
+	var labels []string
+	for _, m := range stranded {
+		labels = append(labels, m.unit.Label+" on "+m.unit.Members[0].Home)
+	}
+	pl.warn("A part of "+pl.workload.Key()+" cannot leave its node", stranded[0].Path, "This can run nowhere else, and stays: %s.\n\n%s", placement.Abridge(labels), stranded[0].Message)
+	return true
+}
+
+// checkStoppable refuses at plan what an apply could only wait for.
+func (pl *planner) checkStoppable(next *state.Version, planned map[string]string) error {
+	w := pl.sch.Waveforms.Rows[pl.Name]
+	if w == nil || w.Current == nil || pl.Prior.ID == "" && !pl.Managed {
+		return nil
+	}
+	err := pl.view.Unstoppable(w, pl.Waveform, func(in *state.Instance) bool {
+		_, known := planned[in.Component]
+		_, stays := next.Placement[in.Component]
+		return in.IsHost() || pl.Prior.ID != "" && stays && pl.Waveform.IsStarted() == w.Current.Spec.IsStarted() && (!known || planned[in.Component] == in.Revision)
+	})
+	switch {
+	case err == nil:
+	case pl.Prior.ID != "" && state.SameJSON(withoutSourcePaths(w.Proposal().Spec), withoutSourcePaths(pl.Spec)):
+		pl.warn("Waveform "+pl.Name+" cannot be changed now", nil, "%s", err.Message) // terraform destroy must get past this
+	default:
+		return err
+	}
+	return nil
+}
+
+// promiseNoRepair keeps the plan empty, and the status degraded, where all that is amiss
+// is a node that is down and no apply could do anything about it.
+func (pl *planner) promiseNoRepair(preview *api.Preview) {
+	now, exists := pl.sch.Resource(pl.Kind, pl.Name)
+	if !exists || now.Status != api.StatusDegraded || pl.Prior.ID == "" || pl.sch.Waveforms.Rows[pl.Name].Current == nil {
+		return
+	}
+	hopeless := preview.Computed
+	hopeless.Status, hopeless.Revisions = now.Status, maps.Clone(preview.Revisions)
+	for part, revision := range preview.Revisions {
+		if now.Revisions[part] == string(api.StateNodeDown) && revision == pl.sch.Waveforms.Rows[pl.Name].Current.Revisions[part] {
+			hopeless.Revisions[part] = now.Revisions[part]
+		}
+	}
+	if pl.sch.changesNothing(pl.PreviewRequest, hopeless) {
+		preview.Computed = hopeless
+	}
+}
+
+// warnOfUnknownExclusions tells of an exclusion that can only be a slip.
+func (pl *planner) warnOfUnknownExclusions() {
+	for name, c := range api.Sorted(pl.Waveform.Components) {
+		for _, other := range c.NotWith {
+			waveform, component := api.SplitQualified(pl.Waveform.Qualified(other))
+			if alloc := pl.view.latest(api.KindWaveform, waveform); alloc != nil && waveform != pl.Name {
+				if _, exists := alloc.Waveform.Components[component]; !exists {
+					pl.warn("An exclusion names no component", api.Path{"components", name, "not_with"},
+						"Waveform %s has no component %s; it has %s.", waveform, component, state.JoinKeys(alloc.Waveform.Components))
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,139 @@
+package schedule
+
+import (
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// A part's revision is a hash of all whose change restarts it. A change to how
+// it is worked out would restart every component at its next apply.
+//
+// A small part is hashed in full. For a large one that would take its size times
+// its replicas, so what the replicas have in common is summarized first. Release
+// 0.1.0 hashed large parts in full too, and those keep their hashes until they change.
+
+// largePartBytes is the size of command and variables above which a part is large.
+const largePartBytes = 4 << 10
+
+type revisionInput struct {
+	Bundle     string            `json:"bundle,omitempty"`
+	Command    []string          `json:"command"`
+	WorkingDir *string           `json:"working_dir,omitempty"`
+	Env        map[string]string `json:"env"`
+	Setup      api.Setup         `json:"setup,omitzero"`
+	Blacklist  string            `json:"blacklist,omitempty"`
+	Launch     *api.Launch       `json:"launch,omitempty"`
+	Resets     int               `json:"resets,omitempty"`
+	Requeued   int               `json:"requeued,omitempty"`
+	// For a large part, these stand for Command and for all of Env but its own variables.
+	CommandHash string `json:"command_hash,omitempty"`
+	EnvSum      []byte `json:"env_sum,omitempty"`
+}
+
+// hasher works out the revisions of one version.
+type hasher struct {
+	state.Variables
+	key string
+	// commandBytes and commandHashes are by component.
+	commandBytes  map[string]int64
+	commandHashes map[string]string
+}
+
+func NewHasher(vars state.Variables, key string) hasher {
+	return hasher{vars, key, map[string]int64{}, map[string]string{}}
+}
+
+func (h hasher) isLarge(part string) bool {
+	name := api.ComponentName(part)
+	if h.commandBytes[name] == 0 {
+		h.commandBytes[name] = api.CommandBytes(h.Spec.Components[name].Command)
+	}
+	return h.commandBytes[name]+h.Base(part).Bytes() > largePartBytes
+}
+
+// input has only the part's own variables.
+func (h hasher) input(part string) revisionInput {
+	// A port's number is not known at plan. It changes only with the stream's
+	// key or the listener's node, so those stand in for it.
+	env := h.Own(part, func(port api.PortVariable) string {
+		l := h.Listeners[port.Stream]
+		return string(state.Encode([]any{port.Stream, l.Node, l.Host, port.Listens}))
+	})
+	c := h.Spec.Component(part)
+	return revisionInput{
+		Bundle: h.Bundle(part), Command: c.Command, WorkingDir: c.WorkingDir, Env: env, Setup: c.Setup, Blacklist: h.Nodes[h.Placement[part]].Blacklist,
+		Launch: withoutTunable(h.Launch(part)), Resets: h.Choices[part].Resets, Requeued: h.Requeued[api.ComponentName(part)],
+	}
+}
+
+func (h hasher) FullHash(part string) string {
+	input, base := h.input(part), h.Base(part)
+	input.Env = api.MergeEnv(base.Node.Env, base.Component.Env, input.Env)
+	return state.KeyedHash(h.key, input)
+}
+
+func (h hasher) SummaryHash(part string) string {
+	input, name := h.input(part), api.ComponentName(part)
+	if h.commandHashes[name] == "" {
+		h.commandHashes[name] = state.HashJSON(input.Command)
+	}
+	input.Command, input.CommandHash, input.EnvSum = nil, h.commandHashes[name], h.Base(part).Sum(h.key)
+	return state.KeyedHash(h.key, input)
+}
+
+// setRevisions gives each part its revision. kept has the full hashes of the
+// version before, and inFull the parts that run with one which the domain has lost.
+func (h hasher) setRevisions(kept map[string]state.KeptHash, inFull map[string]bool) {
+	h.KeptHashes = map[string]state.KeptHash{}
+	for part := range h.Spec.Parts() {
+		if !h.isLarge(part) {
+			h.Revisions[part] = h.FullHash(part)
+			continue
+		}
+		summary := h.SummaryHash(part)
+		h.Summarized, h.Revisions[part] = true, summary
+		switch {
+		case kept[part].Summary == summary:
+			h.KeptHashes[part] = kept[part]
+		case inFull[part]:
+			h.KeptHashes[part] = state.KeptHash{Summary: summary, Full: h.FullHash(part)}
+		default:
+			continue
+		}
+		h.Revisions[part] = h.KeptHashes[part].Full
+	}
+}
+
+// keptHashes returns those of a stored version. For one that 0.1.0 made, they are
+// worked out when they are first needed.
+func keptHashes(v *state.Version, key string) map[string]state.KeptHash {
+	if v.Summarized || v.KeptHashes != nil {
+		return v.KeptHashes
+	}
+	v.KeptHashes = map[string]state.KeptHash{}
+	h := NewHasher(v.Variables(), key)
+	for part := range v.Spec.Parts() {
+		if h.isLarge(part) {
+			v.KeptHashes[part] = state.KeptHash{Summary: h.SummaryHash(part), Full: h.FullHash(part)}
+		}
+	}
+	return v.KeptHashes
+}
+
+// IsSummarized reports whether a part, if it is large, has its summary hash as its revision.
+func IsSummarized(v *state.Version, part string) bool {
+	return v.Summarized && v.KeptHashes[part] == state.KeptHash{}
+}
+
+// fullHashesOf returns what setRevisions needs to know of a waveform as it runs now.
+func (sch *Scheduler) fullHashesOf(waveform string) (kept map[string]state.KeptHash, inFull map[string]bool) {
+	w := sch.Waveforms.Rows[waveform]
+	if w != nil && w.Current != nil {
+		kept = keptHashes(w.Current, sch.RevisionKey())
+	}
+	inFull = map[string]bool{}
+	for _, o := range sch.OrphansOf(waveform) {
+		inFull[o.Component] = !o.Summarized
+	}
+	return kept, inFull
+}

@@ -1,0 +1,135 @@
+package schedule
+
+import (
+	"maps"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+const notAdmitted = "has joined but has no rh_node"
+
+// solverNode has no charges yet.
+func (v *View) solverNode(s *state.NodeInfo, replacing bool) placement.Node {
+	return placement.Node{Machine: s.Machine, GPP: s.Capacity(v.ignoreLoad), Closed: v.closed(s), Leaving: v.leaving(s, replacing)}
+}
+
+// closed says why a node takes no new work, or is empty.
+func (v *View) closed(s *state.NodeInfo) string {
+	switch {
+	case s.Agent == nil:
+		return "has not joined"
+	case s.Node == nil:
+		return notAdmitted
+	case s.Node.Retired:
+		return "takes no new work, as its rh_node is destroyed"
+	case s.Undecided() != "":
+		return "is not known until apply"
+	case api.Value(s.Node.Spec.Cordon, false):
+		return "is cordoned"
+	case s.Draining():
+		return "is being drained"
+	case v.ignoreLoad:
+	case s.Agent.Down:
+		return "is down"
+	case !v.Connected(s):
+		return "is not connected"
+	case v.sch.AbandonedOn[s.Name] != nil:
+		return "is still ending its stale copies"
+	}
+	return ""
+}
+
+// leaving says why what is on a node should go elsewhere, or is empty. replacing is
+// set for waveforms that do not wait for a node that is down.
+func (v *View) leaving(s *state.NodeInfo, replacing bool) string {
+	switch {
+	case v.without[s.Name]:
+		return "is taken out"
+	case s.Fenced():
+		return "is fenced"
+	case s.Agent == nil && v.base.ByNode[s.Name] != nil:
+		return "has been forgotten"
+	case s.Agent == nil: // it is yet to join
+	case replacing && s.Lost():
+		return "is down"
+	// A node that is down could not confirm the stop that has to come first.
+	case s.Draining() && !s.Down():
+		return "is being drained"
+	}
+	return ""
+}
+
+// allReplace reports whether the subjects are waveforms with on_node_loss = "replace",
+// and perhaps their reservations.
+func allReplace(subjects []Subject) bool {
+	return slices.ContainsFunc(subjects, func(s Subject) bool { return s.Waveform != nil }) &&
+		!slices.ContainsFunc(subjects, func(s Subject) bool { return s.Waveform != nil && !s.Waveform.Replaces() })
+}
+
+// leavers counts the parts that at has on nodes which they should leave.
+func (v *View) leavers(p api.Proposal, at api.Placement) int {
+	count, replacing := 0, allReplace([]Subject{{Proposal: p}})
+	for _, node := range at {
+		if v.leaving(v.NodeInfo(node), replacing) != "" {
+			count++
+		}
+	}
+	return count
+}
+
+// finishedJobs pins the parts that have finished on a node which is being left, since
+// a move would run them again. One that is to be changed would run again anyway.
+func (v *View) finishedJobs(p api.Proposal) state.Layout {
+	pins, w := state.Layout{Placement: api.Placement{}, Holdings: api.Holdings{}}, v.sch.Waveforms.Rows[p.Name]
+	if p.Waveform == nil || w == nil || w.Current == nil || w.Ref.ID != p.Prior.ID || v.leavers(p, w.Current.Placement) == 0 {
+		return pins
+	}
+	finished := func(part string) bool {
+		in, name := w.Instances[w.Current.Instances[part]], api.ComponentName(part)
+		return in != nil && in.Status.State == api.StateFinished && v.leaving(v.NodeInfo(in.Node), p.Waveform.Replaces()) != "" &&
+			state.SameJSON(w.Current.Spec.Components[name], p.Waveform.Components[name]) && w.Current.Spec.SourceHashes[name] == p.Waveform.SourceHashes[name]
+	}
+	for _, unit := range w.Workload(w.Current).Units() {
+		if !slices.ContainsFunc(unit.Members, func(m placement.Member) bool { return !finished(m.Name) }) {
+			for _, m := range unit.Members {
+				pins.Placement[m.Name], pins.Holdings[m.Name] = m.Home, m.Holding
+			}
+		}
+	}
+	return pins
+}
+
+// placeWithUsers takes a reservation that has to leave to where its users can follow.
+func (v *View) placeWithUsers(p api.Proposal) (state.Layout, bool) {
+	if old, exists := v.sch.replacedWorkload(p); p.Reservation == nil || !exists || v.leavers(p, old.Placement) == 0 {
+		return state.Layout{}, false
+	}
+	subjects := []Subject{{Proposal: p}}
+	for _, allocations := range api.Sorted(maps.Collect(v.About(state.TopicUses(p.Kind, p.Name)))) {
+		subjects = append(subjects, v.displaced(allocations[0], func(part, _ string) bool {
+			return allocations[0].Waveform.Reservation(api.ComponentName(part)) == p.Name
+		}))
+	}
+	layouts, m := v.Solve(subjects...)
+	return layouts[state.ResourceKey(p.Kind, p.Name)], m == nil
+}
+
+// PlaceLeaving is solve for one subject, but a unit that should leave its node and
+// can run nowhere else stays there. It also returns why, for each of those.
+func (v *View) PlaceLeaving(s Subject) (at state.Layout, stranded []*misfit, m *misfit) {
+	replacing := allReplace([]Subject{s})
+	for {
+		var placements map[string]state.Layout
+		placements, m = v.Solve(s)
+		if m == nil {
+			return placements[state.ResourceKey(s.Kind, s.Name)], stranded, nil
+		}
+		if m.unit == nil || m.unit.Members[0].Home == "" || s.Pins.Placement[m.unit.Members[0].Name] != "" || v.leaving(v.NodeInfo(m.unit.Members[0].Home), replacing) == "" {
+			return state.Layout{}, nil, m
+		}
+		s.Pins.Placement[m.unit.Members[0].Name], stranded = m.unit.Members[0].Home, append(stranded, m)
+	}
+}

@@ -1,0 +1,84 @@
+package schedule
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// Terraform plans a node before the waveforms and reservations that depend on it. So the
+// node's plan cannot see which of its tenants the same plan will move, and goes by which of
+// them earlier plans have held together with it. That is not stored, and is learnt anew
+// after a restart of the domain.
+
+// notePlannedTogether remembers which of a claim's nodes its run has planned before it.
+func (pl *planner) notePlannedTogether() {
+	if pl.applying() {
+		return // An apply asks only about what changes.
+	}
+	key := pl.workload.Key()
+	if pl.sch.plannedWith[key] == nil {
+		pl.sch.plannedWith[key] = map[string]bool{}
+	}
+	for _, at := range []api.Placement{pl.workload.Homes, pl.memo.Placement} {
+		for _, node := range at {
+			if pl.sch.run(pl.Run).nodes[node] {
+				pl.sch.plannedWith[key][node] = true
+			}
+		}
+	}
+}
+
+// ForgetPlannedTogether drops the claims that neither exist nor are planned.
+func (sch *Scheduler) ForgetPlannedTogether() {
+	sch.RefreshAllocations()
+	maps.DeleteFunc(sch.plannedWith, func(key string, _ map[string]bool) bool {
+		return sch.Held.ByKey[key] == nil && sch.MemosByName[key] == nil
+	})
+}
+
+// warnOfTenants lists what stays on a node that is to be left, because another configuration
+// holds it. What this one holds is moved by the same plan, or draws a warning of its own.
+func (sch *Scheduler) warnOfTenants(request api.PreviewRequest) []api.Warning {
+	if !api.Value(request.Node.Drain, false) && !api.Value(request.Node.Fenced, false) {
+		return nil
+	}
+	s := sch.NodeInfo(request.Name)
+	var lines []string
+	for key, allocations := range api.Sorted(maps.Collect(sch.ViewOfRun(request.Run).on(request.Name))) {
+		// One that has not been planned since the restart is reported once it has outlasted an apply.
+		nodes, seen := sch.plannedWith[key]
+		if nodes[request.Name] || !seen && !s.Draining() && !s.Fenced() {
+			continue
+		}
+		if allocations[0].Waveform != nil {
+			key += ": " + partsOn(allocations[0].Placement, request.Name)
+		}
+		lines = append(lines, key)
+	}
+	if lines == nil {
+		return nil
+	}
+	return []api.Warning{state.Warning(notEmpty(request.Name), nil,
+		"These are still on it. Only an apply of their own configuration moves them:\n%s", state.Indent(strings.Join(lines, "\n")))}
+}
+
+// warnOfStaying tells of the parts of a waveform that its plan leaves on a node which is to be left.
+func (pl *planner) warnOfStaying() {
+	for _, node := range slices.Compact(slices.Sorted(maps.Values(pl.memo.Placement))) {
+		if s := pl.view.NodeInfo(node); s.Draining() || s.Fenced() {
+			pl.warn(notEmpty(node), nil, "It holds waveform %s: %s. This plan leaves %s there.", pl.Name, partsOn(pl.workload.Homes, node), partsOn(pl.memo.Placement, node))
+		}
+	}
+}
+
+func notEmpty(node string) string { return "Node " + node + " is not empty yet" }
+
+func partsOn(at api.Placement, node string) string {
+	parts := maps.Clone(at)
+	maps.DeleteFunc(parts, func(_, where string) bool { return where != node })
+	return state.JoinKeys(parts)
+}

@@ -1,0 +1,41 @@
+package schedule
+
+import (
+	"fmt"
+
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
+	"terraform-provider-rh/internal/api"
+)
+
+// DescribeUnmanaged tells of the components under a waveform's name that nodes have and
+// the domain has no record of, or is empty.
+func (sch *Scheduler) DescribeUnmanaged(waveform string) string {
+	var names []string
+	for _, o := range sch.OrphansOf(waveform) {
+		names = append(names, api.Printable(o.Component)+" on "+o.Node)
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Waveform %s has components that the domain has no record of: %s. To end them, run: rh-agent end-unmanaged %[1]s", waveform, placement.Abridge(names))
+}
+
+// checkNotUnmanaged refuses to start what a node may be running already.
+func (sch *Scheduler) checkNotUnmanaged(waveform string) error {
+	if message := sch.DescribeUnmanaged(waveform); message != "" {
+		return api.Errorf(api.CodeExists, "%s\n\nA create would run them twice. To keep them as they are:\n\n%s", message, api.ImportBlock(api.KindWaveform, waveform)).At("name")
+	}
+	return nil
+}
+
+// checkNotEnding holds a change back while EndUnmanaged is at work under its name.
+func (sch *Scheduler) checkNotEnding(waveform string) error {
+	for node := range api.Sorted(sch.NodesWithOrphans) {
+		for _, o := range sch.Sessions[node].Orphans {
+			if t := sch.Tombstones.Rows[o.ID]; t != nil && !t.Abandoned && o.Waveform == waveform && sch.Connected(node) {
+				return api.Errorf(api.CodeNotReady, "The unmanaged %s of waveform %s on %s has yet to stop.", api.Printable(o.Component), waveform, node).ForNow()
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+package schedule
+
+import (
+	"encoding/json"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/property"
+)
+
+// NewVersion works out all that follows from a placement, except for the ports.
+func (v *View) NewVersion(proposed api.Proposal, at state.Layout) *state.Version {
+	before := v.sch.RunningVersion(proposed)
+	if proposed.Takeover != nil {
+		before = v.FoundVersion(proposed)
+	}
+	return v.VersionAfter(before, proposed.Spec, at, Basis{takesOver: proposed.Takeover != nil})
+}
+
+// Basis is what a version is made from, other than by an apply.
+type Basis struct {
+	// running is what the version is to describe, for a takeover.
+	running map[string]api.Sighting
+	// KeepsSettings leaves out what has changed in the rh_nodes since the version
+	// before, as no plan has shown the restarts.
+	KeepsSettings bool
+	// takesOver is set if the version before is what was found running, which is not queued.
+	takesOver bool
+}
+
+// VersionAfter takes a before that may be nil.
+func (v *View) VersionAfter(before *state.Version, proposed api.Spec, decided state.Layout, from Basis) *state.Version {
+	spec, at := *proposed.Waveform, decided.Placement
+	next := &state.Version{
+		Spec: spec, Origin: proposed.Origin, Layout: decided, Revisions: map[string]string{},
+		Listeners: map[string]state.Listener{}, Nodes: map[string]state.NodeSettings{}, Instances: map[string]string{},
+	}
+	was := api.Value(before, state.Version{})
+	for _, node := range at {
+		spec := v.NodeInfo(node).Spec()
+		next.Nodes[node] = state.NodeSettings{Env: spec.Env, Blacklist: api.Value(spec.BlacklistCPUs, ""), CORBAAddress: api.Value(spec.CORBAAddress, "")}
+		if settings, used := was.Nodes[node]; used && from.KeepsSettings {
+			next.Nodes[node] = settings
+		}
+	}
+	for _, stream := range spec.Streams() {
+		// A stream within one node is not opened to the network. One that has been stays
+		// so, which spares the listener a restart when its peer moves in.
+		l, old := state.Listener{Node: at[stream.Listener], Host: "127.0.0.1"}, was.Listeners[stream.Key]
+		l.Open = old.Open && old.Node == l.Node || slices.ContainsFunc(stream.Dialers, func(dialer string) bool { return at[dialer] != l.Node })
+		if l.Open {
+			l.Host = v.NodeInfo(l.Node).Facts().Host()
+		}
+		next.Listeners[stream.Key] = l
+	}
+	chooseBuilds(next, v, before, from.running)
+	if !from.takesOver {
+		countRequeues(next, was)
+	}
+	for _, c := range spec.Parts() {
+		next.HasJobs = next.HasJobs || c.IsJob()
+	}
+	vars := v.variablesOf(next)
+	if from.KeepsSettings {
+		clear(vars.NodeLayers)
+	}
+	var kept map[string]state.KeptHash
+	var inFull map[string]bool
+	if before != nil {
+		kept, inFull = v.sch.fullHashesOf(spec.Name)
+	}
+	NewHasher(vars, v.sch.RevisionKey()).setRevisions(kept, inFull)
+	addHosts(next, v.sch.RevisionKey())
+	if before != nil {
+		inheritAdoptions(next, before)
+	}
+	return next
+}
+
+// variablesOf is for a version that has its nodes' settings as they are in the view.
+func (v *View) variablesOf(next *state.Version) state.Variables {
+	vars := next.Variables()
+	for node := range next.Nodes {
+		vars.NodeLayers[node] = v.NodeInfo(node).EnvLayer()
+	}
+	return vars
+}
+
+// addHosts gives the shared libraries on each node a ComponentHost. It is one
+// process, so a change to any of them is a change to all.
+func addHosts(v *state.Version, key string) {
+	v.Hosts = map[string]state.Host{}
+	for name, c := range api.Sorted(v.Choices) {
+		if node := v.Placement[name]; v.Spec.Components[name].Program.Builds[c.Key].Shared {
+			v.Hosts[state.HostName(node)] = state.Host{Node: node, Guests: append(v.Hosts[state.HostName(node)].Guests, name)}
+		}
+	}
+	for name, h := range v.Hosts {
+		parts := []any{v.Spec.SourceHashes[api.SourceKey(api.HostKey, "")], v.Spec.Assembly.Host}
+		for _, guest := range h.Guests {
+			parts = append(parts, v.Revisions[guest])
+		}
+		h.Revision = state.KeyedHash(key, parts)
+		for _, guest := range h.Guests {
+			v.Revisions[guest] = state.KeyedHash(key, []string{h.Revision, guest})
+		}
+		v.Hosts[name] = h
+	}
+}
+
+// countRequeues changes the revision of a job that asks for more, so that it goes through the queue.
+func countRequeues(v *state.Version, was state.Version) {
+	for name, c := range v.Spec.Components {
+		count := was.Requeued[name]
+		if old, existed := was.Spec.Components[name]; existed && c.Throttled() && !c.Within(old.Job) {
+			count++
+		}
+		if count > 0 {
+			if v.Requeued == nil {
+				v.Requeued = map[string]int{}
+			}
+			v.Requeued[name] = count
+		}
+	}
+}
+
+// InheritTuning keeps what operators have set, except where the configuration
+// says otherwise: it sets the property or field, or its value or type has changed.
+func InheritTuning(v *state.Version, before *state.Version) {
+	v.Tuned = state.TunedValues{}
+	for name, values := range api.Value(before, state.Version{}).Tuned {
+		program := v.Spec.Components[name].Program
+		if program == nil {
+			continue
+		}
+		was := before.Spec.Components[name].Program.PropertiesOf(before.Choices[name].Key)
+		v.Tuned[name] = map[string]json.RawMessage{}
+		for _, p := range program.PropertiesOf(v.Choices[name].Key) {
+			watch, watched := program.Watched[p.ID]
+			stands := slices.ContainsFunc(was, func(old api.Property) bool {
+				if watched || slices.Contains(program.Operators, p.ID) {
+					old.Value = p.Value
+				}
+				return old.ID == p.ID && state.SameJSON(old, p)
+			})
+			switch value, tuned := values[p.ID]; {
+			case !tuned || !stands:
+			case !watched:
+				v.Tuned[name][p.ID] = value
+			case p.Shape == api.ShapeStruct:
+				v.Tuned[name][p.ID] = property.Overlay(value, p.Value, watch.Covers)
+			}
+		}
+	}
+}

@@ -1,0 +1,173 @@
+package schedule
+
+import (
+	"iter"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+)
+
+// View is the fleet as it is, or as it will be. It lasts for one step of the core.
+type View struct {
+	sch  *Scheduler
+	base *state.AllocationIndex
+	// plan lies over the books and the sites, and may be empty.
+	plan *overlay
+	// attempt is set if slow problems are to be solved outside the core.
+	attempt *Attempt
+	// ignoreLoad leaves out all that passes by itself: measured load and lost contact.
+	ignoreLoad bool
+	// allRun charges the jobs that wait as if they ran. Otherwise costless has what stands
+	// in for their needs.
+	allRun bool
+	// noneRun charges no job that the queue could hold back.
+	noneRun  bool
+	costless map[*placement.Needs]*placement.Needs
+	// without holds the nodes that a question takes out.
+	without map[string]bool
+}
+
+// CurrentView is what is held at this moment.
+func (sch *Scheduler) CurrentView() *View {
+	sch.RefreshAllocations()
+	return &View{sch: sch, base: sch.Held, plan: &overlay{}, costless: map[*placement.Needs]*placement.Needs{}}
+}
+
+// ProjectedView is what will be held when the roll-outs under way have ended.
+func (sch *Scheduler) ProjectedView() *View {
+	v := sch.CurrentView()
+	v.base = sch.Projected
+	return v
+}
+
+func (v *View) NodeInfo(name string) *state.NodeInfo {
+	if s := v.plan.nodeInfos[name]; s != nil {
+		return s
+	}
+	return v.sch.NodeInfo(name)
+}
+
+func (v *View) allocations(key string) []*state.Allocation {
+	if allocations, planned := v.plan.ByKey[key]; planned {
+		return allocations
+	}
+	return v.base.ByKey[key]
+}
+
+// latest returns the claim that a waveform or a reservation is heading for, or nil.
+func (v *View) latest(kind api.Kind, name string) *state.Allocation {
+	if allocations := v.allocations(state.ResourceKey(kind, name)); len(allocations) > 0 {
+		return allocations[len(allocations)-1]
+	}
+	return nil
+}
+
+// on ranges over the claims on a node, and about over those with a topic.
+func (v *View) on(node string) iter.Seq2[string, []*state.Allocation] {
+	return v.among(v.base.ByNode[node], v.plan.ByNode[node])
+}
+
+func (v *View) About(topic string) iter.Seq2[string, []*state.Allocation] {
+	return v.among(v.base.ByTopic[topic], v.plan.ByTopic[topic])
+}
+
+func (v *View) among(booked, planned map[string]bool) iter.Seq2[string, []*state.Allocation] {
+	return func(yield func(string, []*state.Allocation) bool) {
+		for key := range booked {
+			if _, hidden := v.plan.ByKey[key]; !hidden && !yield(key, v.base.ByKey[key]) {
+				return
+			}
+		}
+		for key := range planned {
+			if !yield(key, v.plan.ByKey[key]) {
+				return
+			}
+		}
+	}
+}
+
+func (v *View) Connected(s *state.NodeInfo) bool {
+	return v.sch.Now.Sub(s.Session.Heard) < v.sch.DownAfter
+}
+
+// measure gives the members of a unit their load at home.
+func (v *View) measure(unit *placement.Unit, waveform string) {
+	for i := range unit.Members {
+		m := &unit.Members[i]
+		m.Measured = nil
+		if m.Home != "" && !v.ignoreLoad && !unit.IsReservation {
+			if l := v.sch.Sessions[m.Home]; l != nil {
+				m.Measured = l.Cores[state.ComponentKey{Waveform: waveform, Component: m.Name}]
+			}
+		}
+	}
+}
+
+// charge returns what one stake costs on a node.
+func (v *View) charge(alloc *state.Allocation, s *state.NodeInfo) (ledger gpp.Ledger) {
+	for _, unit := range alloc.ByNode[s.Name] {
+		ledger = ledger.Plus(v.chargeUnit(alloc, unit, s))
+	}
+	return ledger
+}
+
+func (v *View) chargeUnit(alloc *state.Allocation, unit placement.Unit, s *state.NodeInfo) gpp.Ledger {
+	v.measure(&unit, alloc.Name())
+	if alloc.Throttled && !v.allRun {
+		unit, _ = v.withoutQueuedCharges(unit, alloc.Waveform)
+	}
+	return unit.Charge(&placement.Node{Machine: s.Machine, GPP: s.Capacity(v.ignoreLoad)})
+}
+
+// Charged sums all that is on a node.
+func (v *View) Charged(s *state.NodeInfo) gpp.Ledger { return v.ChargedBeside(s, nil, false) }
+
+// ChargedBeside leaves out the claims that are being placed anew. Unless it is told
+// that one is on the node, it may return a sum that it has kept.
+func (v *View) ChargedBeside(s *state.NodeInfo, subjects []state.Workload, there bool) gpp.Ledger {
+	sums := v.base.Charges
+	if v.plan.touched[s.Name] {
+		sums = v.plan.Charges
+	}
+	keep := !there && len(s.Session.Orphans) == 0 && !v.ignoreLoad && !v.allRun
+	if kept, ok := sums[s.Name]; keep && ok && kept.Changes == s.Session.Version {
+		return kept.Ledger
+	}
+	var total gpp.Ledger
+	for key, allocations := range v.on(s.Name) {
+		if there && slices.ContainsFunc(subjects, func(c state.Workload) bool { return c.Key() == key }) {
+			continue
+		}
+		// A retired reservation goes with its last user.
+		if allocations[0].Retired {
+			keep = false
+			if !v.inUse(allocations[0].Name(), subjects) {
+				continue
+			}
+		}
+		var held gpp.Ledger
+		for _, alloc := range allocations {
+			held = held.Max(v.charge(alloc, s))
+		}
+		total = total.Plus(held)
+	}
+	for _, o := range v.orphansBeside(s, subjects) {
+		total = total.Plus(v.chargeOrphan(o, s))
+	}
+	if keep && (s.Agent != nil || s.Node != nil) {
+		sums[s.Name] = state.CachedCharge{Ledger: total, Changes: s.Session.Version}
+	}
+	return total
+}
+
+func (v *View) inUse(reservation string, subjects []state.Workload) bool {
+	for key := range v.About(state.TopicUses(api.KindReservation, reservation)) {
+		if !slices.ContainsFunc(subjects, func(c state.Workload) bool { return c.Key() == key }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(subjects, func(c state.Workload) bool { return c.Waveform != nil && c.Waveform.Uses(reservation) })
+}

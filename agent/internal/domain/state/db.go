@@ -1,0 +1,143 @@
+// Package state holds the domain's records, and the indexes that are derived from them.
+//
+// A record is changed by putting it into its Table. The write to the store, the update
+// of the indexes, the invalidation of cached charges and the wake-ups of nodes all follow
+// from that. A change to one instance of a waveform is put with PutInstance.
+package state
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base32"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"terraform-provider-rh/agent/internal/dedup"
+	"terraform-provider-rh/agent/internal/store"
+	"terraform-provider-rh/internal/api"
+)
+
+// DB is the domain's records in memory, with their indexes and what the nodes have reported.
+type DB struct {
+	// Now is the time of the step that is being taken.
+	Now time.Time
+	// DownAfter is how long a node may go unheard.
+	DownAfter time.Duration
+	seed      string
+	idsIssued uint64
+
+	Credentials  Table[Credentials]
+	Revocations  Table[Revocation]
+	Agents       Table[Agent]
+	Nodes        Table[Node]
+	Reservations Table[Reservation]
+	Waveforms    Table[Waveform]
+	Statuses     Table[Statuses]
+	Filers       Table[Filer]
+	Licenses     Table[License]
+	Tombstones   Table[Tombstone]
+	Operations   Table[Operation]
+	Memos        Table[Memo]
+	Uploads      Table[Upload]
+	Events       Table[api.Event]
+	// LastEvent is the highest sequence number among the events, and LastLogged the highest that is stored.
+	LastEvent, LastLogged uint64
+	indexes
+
+	// Storage is as it was last measured.
+	Storage api.Storage
+	// Alarm is set while the store takes only deletions.
+	Alarm bool
+
+	Sessions map[string]*Session
+	// NodesWithOrphans holds the nodes that report orphans.
+	NodesWithOrphans map[string]bool
+	memoChanged      func(was, is *Memo)
+
+	// wakeups holds the nodes whose assignments have changed, each with whether it must hear at once.
+	wakeups map[string]bool
+	// referencesChanged is set if the nodes with CORBA connections are to be woken too.
+	referencesChanged bool
+	Effects           Effects
+}
+
+// New returns a DB that has yet to be loaded. Its ids follow from the seed.
+func New(downAfter time.Duration, seed string) *DB {
+	return &DB{
+		DownAfter: downAfter, seed: seed, Waveforms: Table[Waveform]{codec: &waveformCodec{}},
+		Sessions: map[string]*Session{}, NodesWithOrphans: map[string]bool{}, wakeups: map[string]bool{},
+	}
+}
+
+// WatchMemos sets the function that is told of each change to a memo. Either of its arguments may be nil.
+func (db *DB) WatchMemos(changed func(was, is *Memo)) { db.memoChanged = changed }
+
+// Reader is the part of a store from which the records are loaded.
+type Reader = dedup.Reader
+
+// tables returns the tables by their names in the store.
+func (db *DB) tables() map[string]durable {
+	return map[string]durable{
+		CredentialsTable: &db.Credentials, "revocations": &db.Revocations,
+		"agents": &db.Agents, "nodes": &db.Nodes, "reservations": &db.Reservations, waveformsTable: &db.Waveforms, "filers": &db.Filers, "licenses": &db.Licenses,
+		"statuses": &db.Statuses, "tombstones": &db.Tombstones, "operations": &db.Operations, "memos": &db.Memos, "events": &db.Events,
+		"uploads": &db.Uploads,
+	}
+}
+
+// LoadTables replaces all records with those of the store.
+func (db *DB) LoadTables(records Reader) error {
+	db.resetIndexes()
+	var failure error
+	for name, t := range api.Sorted(db.tables()) {
+		if err := t.load(records, name); err != nil {
+			failure = fmt.Errorf("cannot read the domain's %s: %w", name, err)
+		}
+	}
+	db.RestoreStatuses()
+	db.LastEvent = 0
+	for _, event := range db.Events.Rows {
+		db.LastEvent = max(db.LastEvent, event.Sequence)
+	}
+	db.LastLogged = db.LastEvent
+	return failure
+}
+
+// HasUnwritten reports whether any record has changed since the writes were last taken.
+func (db *DB) HasUnwritten() bool {
+	for _, t := range db.tables() {
+		if t.changed() {
+			return true
+		}
+	}
+	return false
+}
+
+// TakeWrites returns the records that have changed, in the order of their tables and keys.
+func (db *DB) TakeWrites() (writes []store.Write, err error) {
+	for name, t := range db.tables() {
+		some, encodeErr := t.takeWrites(name)
+		writes, err = append(writes, some...), errors.Join(err, encodeErr)
+	}
+	slices.SortFunc(writes, CompareWrites)
+	return writes, err
+}
+
+// CompareWrites orders writes by table and key.
+func CompareWrites(a, b store.Write) int {
+	return cmp.Or(strings.Compare(a.Table, b.Table), strings.Compare(a.Key, b.Key))
+}
+
+// IdLength is that of every id which the domain issues.
+const IdLength = 20
+
+// NewID returns the next of the ids that follow from the seed.
+func (db *DB) NewID() string {
+	db.idsIssued++
+	sum := sha256.Sum256(binary.BigEndian.AppendUint64([]byte(db.seed), db.idsIssued))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:IdLength])
+}

@@ -1,0 +1,87 @@
+package state
+
+import (
+	"log/slog"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// Effects is what the steps since it was last taken ask of the world outside, other than writes.
+type Effects struct {
+	// Wakeups are in the order of their nodes.
+	Wakeups []Wakeup
+	Log     []LogLine
+	// NodeReturned is set if a node has reported for the first time, or after a silence.
+	NodeReturned bool
+}
+
+// Wakeup says that a node's assignments may have changed.
+type Wakeup struct {
+	Node string
+	// Urgent is false if only a create has changed them. That can wait, as it has stopped nothing.
+	Urgent bool
+}
+
+// LogLine is a line for the agent's log, in the terms of log/slog.
+type LogLine struct {
+	Level   slog.Level
+	Message string
+	Args    []any
+}
+
+// TakeEffects returns the effects that have gathered, and forgets them.
+func (db *DB) TakeEffects() Effects {
+	if db.referencesChanged {
+		db.wakeWired()
+		db.referencesChanged = false
+	}
+	effects := db.Effects
+	db.Effects = Effects{}
+	if len(db.wakeups) > 0 {
+		for node, urgent := range api.Sorted(db.wakeups) {
+			effects.Wakeups = append(effects.Wakeups, Wakeup{node, urgent})
+		}
+		db.wakeups = map[string]bool{}
+	}
+	return effects
+}
+
+// Log adds a line to the effects.
+func (db *DB) Log(level slog.Level, message string, args ...any) {
+	db.Effects.Log = append(db.Effects.Log, LogLine{level, message, args})
+}
+
+// The functions that wake nodes are not exported. They are called from where records
+// change, so that code outside this package has only to put the record.
+
+func (db *DB) wake(node string) { db.wakeups[node] = true }
+
+func (db *DB) wakeAll() {
+	for node := range db.Sessions {
+		db.wake(node)
+	}
+}
+
+// wakeWired wakes the nodes that may have to connect anew, as a component has
+// got or lost its reference.
+func (db *DB) wakeWired() {
+	for name := range db.withLinks {
+		for _, in := range db.Waveforms.Rows[name].Instances {
+			if in.Wanted != nil && len(in.Wanted.Links) > 0 {
+				db.wake(in.Node)
+			}
+		}
+	}
+}
+
+// PutInstance stores a change to one instance of w, and has its node told.
+func (db *DB) PutInstance(w *Waveform, in *Instance) {
+	db.Waveforms.Put(w.Name, w)
+	db.wakeups[in.Node] = db.wakeups[in.Node] || !w.BeingCreated()
+	if in.Job != nil {
+		db.invalidateNode(in.Node) // A job is charged only while it has a slot.
+	}
+	if in.Ending && in.Status.IOR != "" {
+		db.referencesChanged = true
+	}
+}

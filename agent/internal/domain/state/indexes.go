@@ -1,0 +1,148 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// indexes are all worked out from the records, so that a request costs what it
+// touches and not the size of the fleet.
+type indexes struct {
+	nodeInfos map[string]*NodeInfo
+	// sortedNodes has the joined or admitted sites in order, or is nil if that must be redone.
+	sortedNodes []*NodeInfo
+	// Offers go with the roster.
+	Offers []Offer
+	// HolderAddresses are by agent.
+	HolderAddresses map[string]string
+	// Held holds what is held at this moment, and ahead what will be when the
+	// roll-outs under way have ended.
+	Held, Projected *AllocationIndex
+	// staleAllocations holds the keys of the claims whose records have changed since.
+	staleAllocations map[string]ResourceName
+	// Generation counts the changes to sites and books.
+	Generation int
+
+	// Reported holds the waveforms that the next commit is to advance.
+	Reported map[string]bool
+	// RollingFrom holds the waveforms with a roll-out, each with the version that it started from, or nil.
+	RollingFrom map[string]*Version
+	// withLinks holds the waveforms that have CORBA connections, and WithJobs those with jobs.
+	withLinks, WithJobs map[string]bool
+	// EventKeys holds those of the nodes' events.
+	EventKeys map[string]bool
+
+	MemosByRun, MemosByName Groups
+	// MemoBytes is the sum of the memos' sizes.
+	MemoBytes int64
+	// Both are by node.
+	TombstonesOn, AbandonedOn Groups
+}
+
+type ResourceName struct {
+	Kind api.Kind
+	Name string
+}
+
+func (db *DB) resetIndexes() {
+	db.indexes = indexes{
+		nodeInfos: map[string]*NodeInfo{}, HolderAddresses: map[string]string{},
+		Held: NewAllocationIndex(), Projected: NewAllocationIndex(), staleAllocations: map[string]ResourceName{}, Generation: db.Generation + 1,
+		Reported: map[string]bool{}, withLinks: map[string]bool{}, WithJobs: map[string]bool{}, EventKeys: map[string]bool{},
+		MemosByRun: Groups{}, MemosByName: Groups{}, TombstonesOn: Groups{}, AbandonedOn: Groups{},
+		RollingFrom: map[string]*Version{},
+	}
+	db.Agents.watch = func(name string, was, is *Agent) {
+		db.noteHolder(name, is)
+		if was != is {
+			db.forgetNodeInfo(name)
+		}
+		if is == nil {
+			db.wake(name) // Its next request is refused.
+		}
+	}
+	db.Filers.watch = func(_ string, was, is *Filer) {
+		if was != is { // A cycle of the throttle changes the record in place, and concerns no node.
+			db.wakeAll()
+		}
+	}
+	db.Licenses.watch = func(string, *License, *License) {
+		db.wakeAll() // Suspended jobs use its commands.
+	}
+	db.Nodes.watch = func(name string, _, _ *Node) {
+		db.forgetNodeInfo(name)
+		db.wake(name) // It measures the filers, with its env.
+	}
+	db.Reservations.watch = func(name string, _, _ *Reservation) {
+		db.staleAllocations[ResourceKey(api.KindReservation, name)] = ResourceName{api.KindReservation, name}
+	}
+	db.Waveforms.watch = func(name string, _, w *Waveform) {
+		db.staleAllocations[ResourceKey(api.KindWaveform, name)] = ResourceName{api.KindWaveform, name}
+		delete(db.withLinks, name)
+		if w != nil && slices.ContainsFunc(w.Versions(), func(v *Version) bool { return len(v.Spec.Links()) > 0 }) {
+			db.withLinks[name] = true
+		}
+		delete(db.WithJobs, name)
+		if w != nil && slices.ContainsFunc(w.Versions(), func(v *Version) bool { return v.HasJobs }) {
+			db.WithJobs[name] = true
+		}
+		db.trackRollout(name, w)
+	}
+	db.Memos.watch = func(key string, was, is *Memo) {
+		regroup(db.MemosByRun, key, was, is, func(m *Memo) string { return m.Run })
+		regroup(db.MemosByName, key, was, is, func(m *Memo) string { return ResourceKey(m.Kind, m.Name) })
+		db.countMemoBytes(was, is)
+		db.memoChanged(was, is)
+	}
+	db.Tombstones.watch = func(id string, was, is *Tombstone) {
+		if t := cmp.Or(is, was); t != nil {
+			db.wake(t.Node)
+		}
+		regroup(db.TombstonesOn, id, was, is, func(t *Tombstone) string { return t.Node })
+		regroup(db.AbandonedOn, id, was, is, func(t *Tombstone) string {
+			if !t.Abandoned {
+				return ""
+			}
+			return t.Node
+		})
+	}
+	db.Events.watch = func(_ string, was, is *api.Event) {
+		if was != nil {
+			delete(db.EventKeys, was.Key)
+		}
+		if is != nil && is.Key != "" {
+			db.EventKeys[is.Key] = true
+		}
+	}
+}
+
+// trackRollout follows a change of a waveform, which is nil if it has been deleted.
+func (db *DB) trackRollout(name string, w *Waveform) {
+	if w != nil && w.Rollout != nil {
+		db.RollingFrom[name] = w.Current
+		return
+	}
+	from, ended := db.RollingFrom[name]
+	if !ended {
+		return
+	}
+	delete(db.RollingFrom, name)
+	for node := range from.BundlesByNode() {
+		db.wake(node) // It need no longer keep them for a rollback.
+	}
+	db.referencesChanged = true // External ports may have come or gone.
+}
+
+// noteHolder tells all nodes if where the domain may be found has changed. a is nil for one that has gone.
+func (db *DB) noteHolder(name string, a *Agent) {
+	was := db.HolderAddresses[name]
+	delete(db.HolderAddresses, name)
+	if a != nil && a.Facts.HoldsDomain {
+		db.HolderAddresses[name] = a.Facts.Address
+	}
+	if db.HolderAddresses[name] != was {
+		db.wakeAll()
+	}
+}

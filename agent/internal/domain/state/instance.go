@@ -1,0 +1,126 @@
+package state
+
+import (
+	"fmt"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+func (in *Instance) MayRun() bool { return in.Goal == api.GoalRun && !in.Status.State.Over() }
+
+// ControlSpec is an api.Control whose wires still name their ends.
+type ControlSpec struct {
+	api.Control
+	Links []api.Link `json:"links,omitempty"`
+}
+
+// CannotObey reports whether there is no use in waiting for the instance to obey.
+func (in *Instance) CannotObey() bool {
+	return in.Status.State.Over() || in.Status.State.Degraded() && !in.Status.State.Disobedient()
+}
+
+// HasReachedGoal reports whether the instance has got as far as its goal, or never will.
+func (in *Instance) HasReachedGoal() bool {
+	switch in.Status.State {
+	case api.StatePending, api.StateSettling:
+		return false
+	case api.StateFetched:
+		return in.Goal == api.GoalFetch
+	case api.StateStaged:
+		return in.Goal != api.GoalRun
+	}
+	return true
+}
+
+// StillAdopted reports whether the instance has the process that it took over.
+func (in *Instance) StillAdopted() bool { return in.Adopt != nil && in.Status.PID == in.Adopt.PID }
+
+func (in *Instance) String() string { return in.Component + " on " + in.Node }
+
+func (in *Instance) DescribeFailure() string {
+	message := fmt.Sprintf("%s %s.", in, api.Printable(in.Status.Cause))
+	if in.Status.Log != "" {
+		message += "\n\nIts last output:\n" + Indent(api.Printable(in.Status.Log))
+	}
+	return message
+}
+
+// Job is an instance's standing with its filers and licence pools.
+type Job struct {
+	api.Job
+	Throttled bool  `json:"throttled,omitempty"`
+	Priority  int64 `json:"priority,omitempty"`
+	// Enqueued is when it first asked for a slot, and Admitted when it got one. Its
+	// successors in an update inherit both.
+	Enqueued time.Time `json:"enqueued,omitzero"`
+	Admitted time.Time `json:"admitted,omitzero"`
+	// Waiting is set from when its roll-out would have launched it.
+	Waiting bool `json:"waiting,omitempty"`
+	// SuspendedBy is the filer that has had it stopped.
+	SuspendedBy string `json:"suspended_by,omitempty"`
+
+	// Lacks is why the queue last passed it over.
+	Lacks string `json:"-"`
+}
+
+// HasSlot reports whether the instance counts against its filers.
+func (in *Instance) HasSlot() bool {
+	switch j := in.Job; {
+	case j == nil || in.Status.State.Over():
+		return false
+	case j.Throttled:
+		return !j.Admitted.IsZero()
+	}
+	return in.Goal == api.GoalRun && (!in.SpeaksCORBA() || in.Wanted != nil && in.Wanted.Started)
+}
+
+func (in *Instance) Queued() bool {
+	return in.Job != nil && in.Job.Throttled && in.Job.Waiting && in.Job.Admitted.IsZero() && !in.Ending && !in.Status.State.Over()
+}
+
+// HasReleasedLicenses reports whether a suspended job's licences are back in their pools.
+func (in *Instance) HasReleasedLicenses() bool { return in.Job.SuspendedBy != "" && in.Status.Released }
+
+// ShownStatus is the status that users see.
+func (in *Instance) ShownStatus() api.InstanceStatus {
+	status := in.Status.ForViewers()
+	if in.Queued() && status.State == api.StateStaged {
+		status.State, status.Cause = api.StateQueued, in.Job.Lacks
+	}
+	return status
+}
+
+// MarkDown stands until the node's next report. The reference stays, as the
+// component's peers may well reach it.
+func (db *DB) MarkDown(w *Waveform, in *Instance) {
+	if status := in.Status; !status.State.Over() && status.State != api.StateNodeDown {
+		in.LastHeard, status.State, status.Cause, status.Log = status.State, api.StateNodeDown, "is out of reach, as its node is down", ""
+		db.SetStatus(in, status)
+		db.Waveforms.Put(w.Name, w)
+	}
+}
+
+// RunsOnce reports whether another instance would repeat what must not be repeated unasked.
+func (in *Instance) RunsOnce() bool {
+	return in.Status.State.Over() || in.Policy.Restart == api.RestartNever && in.Goal == api.GoalRun
+}
+
+func Filter(instances []*Instance, keep func(*Instance) bool) []*Instance {
+	var kept []*Instance
+	for _, in := range instances {
+		if keep(in) {
+			kept = append(kept, in)
+		}
+	}
+	return kept
+}
+
+// InstanceOn finds an instance only if it is that node's, so that no node can
+// speak for another.
+func (db *DB) InstanceOn(node, waveform, id string) (*Waveform, *Instance) {
+	if w := db.Waveforms.Rows[waveform]; w != nil && w.Instances[id] != nil && w.Instances[id].Node == node {
+		return w, w.Instances[id]
+	}
+	return nil, nil
+}

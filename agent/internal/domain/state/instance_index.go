@@ -1,0 +1,41 @@
+package state
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+)
+
+func (w *Waveform) Add(in *Instance) {
+	w.Instances[in.ID] = in
+	w.DropIndexes()
+}
+
+func (w *Waveform) Remove(in *Instance) {
+	delete(w.Instances, in.ID)
+	w.DropIndexes()
+}
+
+func (w *Waveform) DropIndexes() { w.byNode, w.ordered = nil, nil }
+
+// InstancesOn returns those on a node, in the order of their IDs. It spares each node of a spread waveform a walk over all its instances.
+func (w *Waveform) InstancesOn(node string) []*Instance {
+	if w.byNode == nil {
+		w.byNode = map[string][]*Instance{}
+		for _, in := range w.Instances {
+			w.byNode[in.Node] = append(w.byNode[in.Node], in)
+		}
+	}
+	slices.SortFunc(w.byNode[node], func(a, b *Instance) int { return cmp.Compare(a.ID, b.ID) })
+	return w.byNode[node]
+}
+
+// InOrder returns all instances in start order. The caller must not change the list.
+func (w *Waveform) InOrder() []*Instance {
+	if w.ordered == nil {
+		w.ordered = slices.SortedFunc(maps.Values(w.Instances), func(a, b *Instance) int {
+			return cmp.Or(cmp.Compare(a.Policy.StartOrder, b.Policy.StartOrder), cmp.Compare(a.Component, b.Component), cmp.Compare(a.ID, b.ID))
+		})
+	}
+	return w.ordered
+}

@@ -1,0 +1,71 @@
+package state
+
+import (
+	"maps"
+	"strings"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// countMemoBytes follows a change of a memo. was and is may be the same one.
+func (db *DB) countMemoBytes(was, is *Memo) {
+	if was != nil {
+		db.MemoBytes -= was.Size
+	}
+	if is != nil {
+		encoded := Encode(is)
+		is.Size = int64(len(encoded) + memoValueBytes*api.CountValues(encoded) + memoPartBytes*len(is.Placement))
+		db.MemoBytes += is.Size
+	}
+}
+
+const (
+	// A value in a list or a map, and still more a placed part, takes far more memory than its JSON.
+	memoValueBytes = 32
+	memoPartBytes  = 512
+)
+
+const (
+	MemoLife     = 30 * 24 * time.Hour
+	MemosPerName = 64
+	MaxMemos     = 50_000
+)
+
+// Memo is the answer that one run got for one resource. The memos of a run let
+// its later resources see the earlier ones, and let its apply, in which
+// Terraform asks again from a new process, get the same answers. A memo holds
+// no capacity.
+type Memo struct {
+	Run        string `json:"run"`
+	Invocation string `json:"invocation,omitempty"`
+	// Proposal holds, of a waveform, only what decides placement.
+	api.Proposal
+	Demand  string    `json:"demand"`
+	Unknown api.Paths `json:"unknown,omitempty"`
+	// Its Placement is nil if that was left to the apply.
+	Layout
+	// Joint is set if Placement was chosen to make room for others.
+	Joint   bool              `json:"joint,omitempty"`
+	Sources map[string]string `json:"sources,omitempty"`
+	// Listings are kept only in the newest memo of a name, as they can be large.
+	Listings map[string]api.Listing `json:"listings,omitempty"`
+	Written  time.Time              `json:"written"`
+
+	// Allocation is made of Placement when it is first needed.
+	Allocation *Allocation `json:"-"`
+	// Size is what it counts against the memos' budget.
+	Size int64 `json:"-"`
+}
+
+func MemoKey(run string, kind api.Kind, name, priorID string) string {
+	return strings.Join([]string{run, string(kind), name, priorID}, "/")
+}
+
+func (m *Memo) Key() string { return MemoKey(m.Run, m.Kind, m.Name, m.Prior.ID) }
+
+func (m *Memo) Expired(now time.Time) bool { return now.Sub(m.Written) > MemoLife }
+
+func (m *Memo) Agrees(other *Memo) bool {
+	return m.Demand == other.Demand && m.Equal(other.Layout) && maps.Equal(m.Sources, other.Sources)
+}

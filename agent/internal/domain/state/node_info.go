@@ -1,0 +1,174 @@
+package state
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"terraform-provider-rh/agent/internal/domain/schedule/inventory"
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+)
+
+// NodeInfo is all that goes by one node's name, in the forms that placement asks for.
+type NodeInfo struct {
+	Name string
+	// Agent is nil until one has joined, and node without an rh_node.
+	Agent   *Agent
+	Node    *Node
+	Session *Session
+	// Planned is set if the rh_node is only in a plan so far, with these values unknown.
+	Planned bool
+	Unknown api.Paths
+
+	Machine *placement.Machine
+	// loaded is its capacity under the load that was reported at loadedAt.
+	loaded   *gpp.Node
+	loadedAt int
+	// rank is its place in the roster.
+	rank   int
+	tree   *inventory.Tree
+	unused *inventory.State
+	env    *Layer
+}
+
+func (db *DB) NewNodeInfo(name string, n *Node) *NodeInfo {
+	s := &NodeInfo{Name: name, Agent: db.Agents.Rows[name], Node: n, Session: db.Sessions[name]}
+	if s.Agent != nil || s.Session == nil && db.Nodes.Rows[name] != nil {
+		s.Session = db.Session(name)
+	} else if s.Session == nil {
+		s.Session = &Session{} // any name can be asked about, and must leave nothing behind
+	}
+	s.Machine = placement.NewMachine(s.Spec(), s.Facts())
+	return s
+}
+
+func (db *DB) NodeInfo(name string) *NodeInfo {
+	s := db.nodeInfos[name]
+	if s == nil {
+		s = db.NewNodeInfo(name, db.Nodes.Rows[name])
+		if s.Agent != nil || s.Node != nil {
+			db.nodeInfos[name] = s
+		}
+	}
+	return s
+}
+
+// forgetNodeInfo is for when a node's rh_node or its facts have changed.
+func (db *DB) forgetNodeInfo(name string) {
+	delete(db.nodeInfos, name)
+	db.sortedNodes = nil
+	db.Generation++
+	db.invalidateNode(name)
+}
+
+// AllNodes returns the joined and the admitted, in the order of their names.
+func (db *DB) AllNodes() []*NodeInfo {
+	if db.sortedNodes == nil {
+		names := slices.AppendSeq(slices.Collect(maps.Keys(db.Agents.Rows)), maps.Keys(db.Nodes.Rows))
+		slices.Sort(names)
+		for rank, name := range slices.Compact(names) {
+			db.sortedNodes = append(db.sortedNodes, db.NodeInfo(name))
+			db.sortedNodes[rank].rank = rank
+		}
+		db.Offers = make([]Offer, len(db.sortedNodes))
+	}
+	return db.sortedNodes
+}
+
+func (s *NodeInfo) Spec() api.NodeSpec {
+	if s.Node == nil {
+		return api.NodeSpec{Name: s.Name}
+	}
+	return s.Node.Spec
+}
+
+func (s *NodeInfo) Facts() api.Facts {
+	if s.Agent == nil {
+		return api.Facts{}
+	}
+	return s.Agent.Facts
+}
+
+func (s *NodeInfo) Admitted() bool { return s.Node != nil && !s.Node.Retired }
+
+func (s *NodeInfo) Draining() bool { return s.Node != nil && api.Value(s.Node.Spec.Drain, false) }
+
+func (s *NodeInfo) Fenced() bool { return s.Node != nil && api.Value(s.Node.Spec.Fenced, false) }
+
+// Down is also true of an agent that was forgotten.
+func (s *NodeInfo) Down() bool { return s.Agent == nil || s.Agent.Down }
+
+// PoweredOff is for a node that is down, of which a person has said that it runs nothing.
+func (s *NodeInfo) PoweredOff() bool { return s.Agent == nil || s.Agent.Down && s.Fenced() }
+
+// Lost reports whether the node is down and the fault is not taken to be the domain's.
+func (s *NodeInfo) Lost() bool {
+	return s.Agent == nil || s.Agent.Down && (!s.Agent.Doubted || s.Fenced())
+}
+
+// Undecided says why nothing can be said yet of what the node could take, or is empty.
+func (s *NodeInfo) Undecided() string {
+	switch {
+	case !s.Planned:
+	case s.Agent == nil && !s.Fenced():
+		return "node " + s.Name + " has not joined yet"
+	case len(s.Unknown) > 0 && slices.ContainsFunc(api.NodeDecidingPaths, s.Unknown.Touch):
+		return "node " + s.Name + " has attributes that are not known until apply"
+	}
+	return ""
+}
+
+// Capacity leaves out the measured load if calm.
+func (s *NodeInfo) Capacity(ignoreLoad bool) *gpp.Node {
+	if ignoreLoad {
+		return gpp.NewNode(s.Spec(), s.Facts().Hardware, api.Load{})
+	}
+	if s.loaded == nil || s.loadedAt != s.Session.Version {
+		s.loaded, s.loadedAt = gpp.NewNode(s.Spec(), s.Facts().Hardware, s.Session.Load), s.Session.Version
+	}
+	return s.loaded
+}
+
+// MayBeReplaced reports whether a part may be started elsewhere although its node cannot
+// confirm its end: the user has said that the node is off, or has chosen the risk.
+func (s *NodeInfo) MayBeReplaced(spec *api.WaveformSpec) bool {
+	return s.Agent == nil || s.Fenced() || spec != nil && spec.Replaces() && s.Lost()
+}
+
+// ExecLimit assumes the usual one for an agent that has not reported its own.
+func (s *NodeInfo) ExecLimit() int64 { return cmp.Or(s.Facts().ExecBytes, api.DefaultExecBytes) }
+
+// Providers returns the node's tree, which is made when it is first asked for.
+func (s *NodeInfo) Providers() *inventory.Tree {
+	if s.tree == nil {
+		s.tree = inventory.New(s.Spec().ResourceProviders, s.Facts().Topology.MemoryMB, s.Facts().Slots)
+		s.unused = s.tree.State(nil)
+	}
+	return s.tree
+}
+
+func (s *NodeInfo) Inventory(held []inventory.Held) *inventory.State {
+	if tree := s.Providers(); held != nil {
+		return tree.State(held)
+	}
+	return s.unused
+}
+
+// Offer is what a node has for new work, by the books ahead. Most nodes of a large fleet
+// are as they were for the last plan, and their offers lie side by side in memory.
+type Offer struct {
+	placement.Node
+	// Until is when the node will no longer count as connected, or zero if the offer is void.
+	Until time.Time
+}
+
+// invalidateNode is for when a node's load, or what is charged there, has changed.
+func (db *DB) invalidateNode(node string) {
+	db.Session(node).Version++
+	if s := db.nodeInfos[node]; s != nil && db.sortedNodes != nil {
+		db.Offers[s.rank].Until = time.Time{}
+	}
+}

@@ -1,0 +1,62 @@
+package state
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"terraform-provider-rh/agent/internal/domain/queue/filer"
+	"terraform-provider-rh/internal/api"
+)
+
+// A pool is what jobs draw on: a filer, or licences. It retires as a node does.
+
+type Filer struct {
+	Ref     api.Ref          `json:"ref"`
+	Spec    api.FilerSpec    `json:"spec"`
+	Retired bool             `json:"retired,omitempty"`
+	Control filer.Controller `json:"control"`
+
+	NextCycle time.Time `json:"-"`
+	// Resumable is how many jobs the last cycle lets resume, whatever the limit.
+	Resumable int `json:"-"`
+	// MeasuringNodes are the nodes that run its latency_command, or nil for all.
+	MeasuringNodes []string `json:"-"`
+	// History is not stored, so it begins anew with the domain's process.
+	History []api.FilerCycle `json:"-"`
+}
+
+type License struct {
+	Ref     api.Ref         `json:"ref"`
+	Spec    api.LicenseSpec `json:"spec"`
+	Retired bool            `json:"retired,omitempty"`
+}
+
+// Effective lets a destroyed filer's jobs go by and by.
+func (f *Filer) Effective() api.FilerSpec {
+	spec := f.Spec
+	if f.Retired {
+		spec.Enabled = new(false)
+	}
+	return spec
+}
+
+func (db *DB) PutFiler(ref api.Ref, spec api.FilerSpec) {
+	f := &Filer{Ref: ref, Spec: spec}
+	if old := db.Filers.Rows[spec.Name]; old != nil {
+		f.Control, f.History = old.Control, old.History
+	}
+	db.Filers.Put(spec.Name, f)
+}
+
+// PoolsOf returns the keys of those that a job names.
+func PoolsOf(job api.Job) []ResourceName {
+	var pools []ResourceName
+	for _, name := range job.Filers {
+		pools = append(pools, ResourceName{api.KindFiler, name})
+	}
+	for _, name := range slices.Sorted(maps.Keys(job.Licenses)) {
+		pools = append(pools, ResourceName{api.KindLicense, name})
+	}
+	return pools
+}

@@ -1,0 +1,51 @@
+package state
+
+import (
+	"slices"
+
+	"terraform-provider-rh/internal/api"
+)
+
+func (v *Version) Implementations() map[string]string {
+	ids := map[string]string{}
+	for name, c := range v.Choices {
+		ids[name] = c.ID
+	}
+	return ids
+}
+
+func (v *Version) Bundle(component string) string {
+	if c, chosen := v.Choices[component]; chosen {
+		return v.Spec.SourceHashes[api.SourceKey(component, c.Key)]
+	}
+	return v.Spec.SourceHashes[api.ComponentName(component)]
+}
+
+// Properties returns a REDHAWK component's, with the values that operators have set.
+func (v *Version) Properties(component string) []api.Property {
+	properties := slices.Clone(v.Spec.Components[component].Program.PropertiesOf(v.Choices[component].Key))
+	for i, p := range properties {
+		if value, tuned := v.Tuned[component][p.ID]; tuned {
+			properties[i].Value = value
+		}
+	}
+	return properties
+}
+
+// Launch is nil for a component that has a command.
+func (v *Version) Launch(component string) *api.Launch {
+	program, c := v.Spec.Components[component].Program, v.Choices[component]
+	if program == nil {
+		return nil
+	}
+	l := &api.Launch{Program: *program, Code: program.Builds[c.Key].Code, NIC: c.NIC, Address: v.Nodes[v.Placement[component]].CORBAAddress}
+	l.Properties, l.Builds, l.Watched, l.Operators = v.Properties(component), nil, nil, nil
+	return l
+}
+
+// Starts reports whether a REDHAWK component is to be started. As in REDHAWK, one
+// without a start order never is; the assembly controller has been given one.
+func (v *Version) Starts(component string) bool {
+	c := v.Spec.Components[component]
+	return v.Spec.IsStarted() && c.StartOrder != nil && c.Program.Resource
+}

@@ -1,0 +1,248 @@
+package state
+
+import (
+	"encoding/json"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// Agent is a machine that has joined.
+type Agent struct {
+	// These are of the one certificate that may use the name; see pki.Badge.
+	Key        string    `json:"key"`
+	Lineage    string    `json:"lineage"`
+	Generation int       `json:"generation,omitempty"`
+	Facts      api.Facts `json:"facts"`
+	// Down is set from its silence until its next report. Doubted is set while it may be
+	// the domain that is cut off.
+	Down    bool `json:"down,omitempty"`
+	Doubted bool `json:"doubted,omitempty"`
+	// UsageState and Crossed are what the events have told so far.
+	UsageState api.UsageState `json:"usage_state,omitempty"`
+	Crossed    []string       `json:"crossed,omitempty"`
+}
+
+// Node is an rh_node. A retired one was destroyed while in use: it takes no new
+// users and goes with the last.
+type Node struct {
+	Ref     api.Ref      `json:"ref"`
+	Spec    api.NodeSpec `json:"spec"`
+	Origin  *api.Origin  `json:"origin,omitempty"`
+	Retired bool         `json:"retired,omitempty"`
+}
+
+// Reservation retires as a node does.
+type Reservation struct {
+	Ref     api.Ref             `json:"ref"`
+	Spec    api.ReservationSpec `json:"spec"`
+	Node    string              `json:"node"`
+	Retired bool                `json:"retired,omitempty"`
+}
+
+type Waveform struct {
+	Name string  `json:"name"`
+	Ref  api.Ref `json:"ref"`
+	// Claim is that of the import from which it was made, if any.
+	Claim string `json:"claim,omitempty"`
+	// Current is nil until the create has succeeded.
+	Current *Version `json:"current,omitempty"`
+	Rollout *Rollout `json:"rollout,omitempty"`
+	// Instances holds, by ID, those of both versions during a roll-out.
+	Instances map[string]*Instance `json:"instances"`
+
+	// ByNode groups the Instances, and ordered sorts them. Each is nil if that must be redone.
+	byNode  map[string][]*Instance
+	ordered []*Instance
+
+	TriedReplacing   time.Time `json:"-"`
+	ReportedStranded bool      `json:"-"`
+}
+
+// Version is a waveform with everything decided, enough to launch it again.
+type Version struct {
+	Spec   api.WaveformSpec `json:"spec"`
+	Origin *api.Origin      `json:"origin,omitempty"`
+	Layout
+	Revisions map[string]string `json:"revisions"`
+	// Summarized is set if it has large parts, unless 0.1.0 made it. KeptHashes has
+	// those of them that are still hashed as 0.1.0 did; see revision.go.
+	Summarized bool                `json:"summarized,omitempty"`
+	KeptHashes map[string]KeptHash `json:"kept_hashes,omitempty"`
+	// Listeners are by stream, Nodes by name and Instances by part.
+	Listeners map[string]Listener     `json:"listeners,omitempty"`
+	Nodes     map[string]NodeSettings `json:"nodes,omitempty"`
+	Instances map[string]string       `json:"instances"`
+
+	// Choices are by component, and Hosts by a name that is among the Instances too.
+	Choices map[string]Choice `json:"choices,omitempty"`
+	Hosts   map[string]Host   `json:"hosts,omitempty"`
+	// Tuned holds, by component and id, the values that an operator has set.
+	Tuned   TunedValues `json:"tuned,omitempty"`
+	HasJobs bool        `json:"has_jobs,omitempty"`
+	// Requeued counts, by component, the updates that asked more of its filers or licence pools.
+	Requeued map[string]int `json:"requeued,omitempty"`
+	// Inherited is by component or host, for those that were adopted.
+	Inherited map[string]Inheritance `json:"inherited,omitempty"`
+
+	// allocation holds for as long as the current version is allocatedBeside.
+	allocation      *Allocation
+	allocatedBeside *Version
+}
+
+// Inheritance is what a component keeps of the process that it took over, for as
+// long as it stays on that node.
+type Inheritance struct {
+	Node string `json:"node"`
+	// Key is that of the environment, which only the node has.
+	Key string `json:"key"`
+	// Revision, which the import showed, stands for AsFound. That also covers the
+	// names and the rh_node, which were not settled at the import.
+	Revision string `json:"revision,omitempty"`
+	AsFound  string `json:"as_found,omitempty"`
+}
+
+// Choice is the build of a REDHAWK component that its node runs.
+type Choice struct {
+	ID  string `json:"id"`
+	Key string `json:"key"`
+	NIC string `json:"nic,omitempty"`
+	// Resets counts the times that a value was taken away, which only a restart can do.
+	Resets int `json:"resets,omitempty"`
+}
+
+// Host is a ComponentHost, which the domain adds for the shared libraries on a node.
+type Host struct {
+	Node     string   `json:"node"`
+	Guests   []string `json:"guests"`
+	Revision string   `json:"revision"`
+}
+
+// NodeSettings is what an rh_node gives to each of its components.
+type NodeSettings struct {
+	Env          map[string]string `json:"env,omitempty"`
+	Blacklist    string            `json:"blacklist,omitempty"`
+	CORBAAddress string            `json:"corba_address,omitempty"`
+}
+
+// Listener is the address of a stream.
+type Listener struct {
+	Node string `json:"node"`
+	Host string `json:"host"`
+	Port int    `json:"port,omitempty"`
+	// Open is set once it has been dialled from another node.
+	Open bool `json:"open,omitempty"`
+}
+
+type Instance struct {
+	api.Assignment
+	Node     string             `json:"node"`
+	Revision string             `json:"revision"`
+	Status   api.InstanceStatus `json:"-"` // see statuses
+	Holding  api.Holding        `json:"holding,omitempty"`
+	Job      *Job               `json:"job,omitempty"`
+	// Reclaimed is set, until its roll-out is through, if the domain had lost its record.
+	// While it is Unassigned, only its node has its orders.
+	Reclaimed  bool `json:"reclaimed,omitempty"`
+	Unassigned bool `json:"unassigned,omitempty"`
+	// LastHeard is its state before its node went down.
+	LastHeard api.State `json:"last_heard,omitempty"`
+	// Awaited is set while the outcome of a roll-out hangs on the instance.
+	Awaited bool `json:"awaited,omitempty"`
+	// CrashesBefore and FaultBefore were none of that roll-out's doing.
+	FaultBefore   string `json:"fault_before,omitempty"`
+	CrashesBefore int    `json:"crashes_before,omitempty"`
+	// Wanted is what its Control is made from, as its peers come and go.
+	Wanted *ControlSpec `json:"wanted,omitempty"`
+	Ending bool         `json:"ending,omitempty"`
+}
+
+// Rollout is a change to a waveform that is under way.
+type Rollout struct {
+	// Phase is stored as flags; see storedRollout.
+	Phase Phase `json:"-"`
+	// Operations all end with it. There are several if a destroy was asked for again.
+	Operations []string `json:"operations"`
+	// Next is the version to reach. Even when that has been given up, its
+	// capacity is held until the end.
+	Next     *Version  `json:"next,omitempty"`
+	Deadline time.Time `json:"deadline"`
+	Repair   []string  `json:"repair,omitempty"`
+
+	// Found is what a takeover adopts before it turns to Next.
+	Found *Version `json:"found,omitempty"`
+	// Reclaimed has such instances by part.
+	Reclaimed map[string]string `json:"reclaimed,omitempty"`
+	// Slots has, by part, the jobs that had one at the start. It is theirs until the end, for a rollback.
+	Slots map[string]Job `json:"slots,omitempty"`
+	// Failure is why it is RollingBack.
+	Failure *api.Problem `json:"failure,omitempty"`
+	// TakenPorts are by node, and in use by other programs.
+	TakenPorts map[string][]int `json:"taken_ports"`
+	Ended      []EndedInstance  `json:"ended,omitempty"`
+	// Abandoned names the instances whose nodes could not confirm their end.
+	Abandoned []string `json:"abandoned,omitempty"`
+
+	// Waiting is what its last step waited for. It is nil from a restart until the next step.
+	Waiting *Wait `json:"-"`
+}
+
+type EndedInstance struct {
+	api.Ended
+	Component string `json:"component"`
+	Node      string `json:"node"`
+}
+
+// Tombstone orders the end of the instance whose ID is its key.
+type Tombstone struct {
+	Node     string `json:"node"`
+	Waveform string `json:"waveform"`
+	// Abandoned is set if the instance may run on while its node is down, and
+	// Destroyed if nobody has said that the node is off.
+	Abandoned bool `json:"abandoned,omitempty"`
+	Destroyed bool `json:"destroyed,omitempty"`
+}
+
+// Operation is kept under the client's idempotency key.
+type Operation struct {
+	api.Operation
+	Name     string    `json:"name"`
+	Accepted time.Time `json:"accepted"`
+}
+
+// Revocation is kept under the lineage of a forgotten agent, or if that is not known under BanKey.
+type Revocation struct {
+	Node string `json:"node"`
+}
+
+func BanKey(name string) string { return "name " + name }
+
+func (db *DB) Forgotten(name string) bool {
+	for _, r := range db.Revocations.Rows {
+		if r.Node == name {
+			return db.Agents.Rows[name] == nil
+		}
+	}
+	return false
+}
+
+// KeptHash is the full hash of a large part, which holds for as long as its summary hash is the same.
+type KeptHash struct {
+	Summary string `json:"summary"`
+	Full    string `json:"full"`
+}
+
+// Both are by component and property id.
+type (
+	TunedValues map[string]map[string]json.RawMessage
+	Watches     map[string]map[string]api.Watch
+)
+
+// Upload keeps a bundle from being pruned until the applies that declared it have
+// made their changes. It is stored, so that it outlasts a restart or a failover.
+type Upload struct {
+	// Applies counts those that have yet to make their change.
+	Applies int `json:"applies"`
+	// Named is when a request to this process last named the bundle.
+	Named time.Time `json:"-"`
+}

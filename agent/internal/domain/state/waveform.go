@@ -1,0 +1,150 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// BlockedBy returns a node that is down and whose word a roll-out waits for, or "".
+func (w *Waveform) BlockedBy() string {
+	for _, in := range w.InOrder() {
+		if in.Ending && in.Status.State == api.StateNodeDown {
+			return in.Node
+		}
+	}
+	return ""
+}
+
+func (w *Waveform) ExternalPort(name string) (end api.End) {
+	for _, v := range w.Versions() {
+		if port, exists := api.Value(v.Spec.Assembly, api.Assembly{}).Ports[name]; exists {
+			end = port
+		}
+	}
+	return end
+}
+
+// Live returns the instance of a component that has been launched and is not ending.
+func (w *Waveform) Live(component string) (found *Instance) {
+	for _, v := range w.Versions() {
+		if in := w.Instances[v.Instances[component]]; in != nil && !in.Ending && in.Goal == api.GoalRun {
+			found = in
+		}
+	}
+	return found
+}
+
+// BeingCreated reports whether the waveform's first roll-out is still going forwards.
+func (w *Waveform) BeingCreated() bool { return w.Current == nil && w.Rollout.MayFail() }
+
+// InStartOrder returns the instances that belong to v, and the rest.
+func (w *Waveform) InStartOrder(v *Version) (wanted, obsolete []*Instance) {
+	wanted = make([]*Instance, 0, len(w.Instances))
+	for _, in := range w.InOrder() {
+		if v != nil && v.Instances[in.Component] == in.ID {
+			wanted = append(wanted, in)
+		} else {
+			obsolete = append(obsolete, in)
+		}
+	}
+	return wanted, obsolete
+}
+
+// unhealthyParts says, for each component of the current version that is not doing its
+// work, what it is doing.
+func (w *Waveform) unhealthyParts() map[string]string {
+	trouble := map[string]string{}
+	for component := range w.Current.Placement {
+		for _, name := range []string{w.Current.HostOf(component), component} {
+			switch in := w.Instances[w.Current.Instances[name]]; {
+			case name == "":
+			case in == nil || in.Ending:
+				trouble[component] = "stopped"
+			case in.Status.State.Degraded():
+				trouble[component] = string(in.Status.State)
+			}
+		}
+	}
+	for name, h := range w.Current.Hosts {
+		in, i := w.Instances[w.Current.Instances[name]], slices.IndexFunc(h.Guests, func(guest string) bool { return trouble[guest] != "" })
+		if i >= 0 && in != nil && in.StillAdopted() {
+			for _, guest := range h.Guests {
+				trouble[guest] = trouble[h.Guests[i]] // they are repaired together
+			}
+		}
+	}
+	return trouble
+}
+
+// Status is that of the current version.
+func (w *Waveform) Status() api.WaveformStatus {
+	if w.Current == nil || len(w.unhealthyParts()) > 0 {
+		return api.StatusDegraded
+	}
+	return w.Current.Spec.IntendedStatus()
+}
+
+// LeadingInstances returns one instance of each component: during a roll-out, the one
+// that has got further.
+func (w *Waveform) LeadingInstances() map[string]*Instance {
+	byComponent := map[string]*Instance{}
+	wanted, obsolete := w.InStartOrder(w.Target())
+	for _, in := range slices.Concat(wanted, obsolete) {
+		if other := byComponent[in.Component]; other == nil || in.Goal > other.Goal {
+			byComponent[in.Component] = in
+		}
+	}
+	return byComponent
+}
+
+// IsCharged reports whether a throttled part costs its node anything now.
+func (w *Waveform) IsCharged(part string) bool {
+	return w != nil && slices.ContainsFunc(w.Versions(), func(v *Version) bool {
+		in := w.Instances[v.Instances[part]]
+		return in != nil && (in.HasSlot() || in.MayRun())
+	})
+}
+
+// Versions returns those that hold capacity.
+func (w *Waveform) Versions() []*Version {
+	var versions []*Version
+	if w.Current != nil {
+		versions = append(versions, w.Current)
+	} else if w.Rollout != nil && w.Rollout.Found != nil {
+		versions = append(versions, w.Rollout.Found)
+	}
+	if w.Rollout != nil && w.Rollout.Next != nil {
+		versions = append(versions, w.Rollout.Next)
+	}
+	return versions
+}
+
+// NodeOf returns the node of a component or a host, or "".
+func (v *Version) NodeOf(name string) string { return cmp.Or(v.Placement[name], v.Hosts[name].Node) }
+
+// Target returns the version that the waveform is heading for, or nil for none.
+func (w *Waveform) Target() *Version {
+	if w.Rollout == nil {
+		return w.Current
+	}
+	switch w.Rollout.Phase {
+	case Adopting:
+		return w.Rollout.Found
+	case RollingBack:
+		return w.Current
+	case Destroying:
+		return nil
+	}
+	return w.Rollout.Next
+}
+
+// Proposal would leave the waveform as it is.
+func (w *Waveform) Proposal() api.Proposal {
+	return api.Proposal{Kind: api.KindWaveform, Name: w.Name, Prior: w.Ref, Spec: api.Spec{Waveform: &w.Current.Spec, Origin: w.Current.Origin}}
+}
+
+func (r *Reservation) Proposal() api.Proposal {
+	return api.Proposal{Kind: api.KindReservation, Name: r.Spec.Name, Prior: r.Ref, Spec: api.Spec{Reservation: &r.Spec}}
+}

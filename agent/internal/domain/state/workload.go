@@ -1,0 +1,120 @@
+package state
+
+import (
+	"maps"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// Layout is all that placement decides. Its Placement is nil while that is undecided.
+type Layout struct {
+	Placement api.Placement `json:"placement,omitempty"`
+	Holdings  api.Holdings  `json:"holdings,omitempty"`
+}
+
+func (l Layout) Equal(other Layout) bool {
+	return maps.Equal(l.Placement, other.Placement) && len(l.Holdings) == len(other.Holdings) && (len(l.Holdings) == 0 || SameJSON(l.Holdings, other.Holdings))
+}
+
+// Workload is a waveform or a reservation, as far as placement is concerned.
+type Workload struct {
+	api.Spec
+	Layout
+	// Homes is where its parts are now, and Had what they hold there.
+	Homes   api.Placement
+	Had     api.Holdings
+	Retired bool
+}
+
+func ResourceKey(kind api.Kind, name string) string { return string(kind) + " " + name }
+
+func (c Workload) Name() string {
+	if c.Reservation != nil {
+		return c.Reservation.Name
+	}
+	return c.Waveform.Name
+}
+
+func (c Workload) Kind() api.Kind {
+	if c.Reservation != nil {
+		return api.KindReservation
+	}
+	return api.KindWaveform
+}
+
+func (c Workload) Key() string { return ResourceKey(c.Kind(), c.Name()) }
+
+func (w *Waveform) Workload(v *Version) Workload {
+	c := Workload{Spec: api.Spec{Waveform: &v.Spec, Origin: v.Origin}, Layout: v.Layout}
+	if w.Current != nil {
+		c.Homes, c.Had = w.Current.Placement, w.Current.Holdings
+	}
+	return c
+}
+
+func (r *Reservation) Workload() Workload {
+	at := api.Placement{r.Spec.Name: r.Node}
+	return Workload{Spec: api.Spec{Reservation: &r.Spec}, Layout: Layout{Placement: at}, Homes: at, Retired: r.Retired}
+}
+
+// Moves counts the parts that at would take away from their homes.
+func (c Workload) Moves(at api.Placement) int {
+	moves := 0
+	for name, node := range at {
+		if home := c.Homes[name]; home != "" && home != node {
+			moves++
+		}
+	}
+	return moves
+}
+
+// StaysPut reports whether at has nothing that is new or moved.
+func (c Workload) StaysPut(at Layout) bool {
+	for name, node := range at.Placement {
+		if c.Homes[name] != node || at.Holdings[name] != nil && !SameJSON(c.Had[name], at.Holdings[name]) {
+			return false
+		}
+	}
+	return true
+}
+
+// meshesOf gives linked components, however indirectly, the same name.
+func meshesOf(spec api.WaveformSpec) map[string]string {
+	neighbours := map[string][]string{}
+	for _, l := range spec.Links() {
+		if a, b := l.Uses.Component, l.Provides.Component; a != "" && b != "" {
+			neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
+		}
+	}
+	meshes := map[string]string{}
+	for first := range api.Sorted(neighbours) {
+		for queue := []string{first}; len(queue) > 0; queue = queue[1:] {
+			if meshes[queue[0]] == "" {
+				meshes[queue[0]], queue = spec.Name+"/"+first, append(queue, neighbours[queue[0]]...)
+			}
+		}
+	}
+	return meshes
+}
+
+// Crossing returns the two ends of a link to another waveform.
+func Crossing(l api.Link) (own, other api.End, crosses bool) {
+	if l.Uses.Waveform != "" {
+		return l.Provides, l.Uses, true
+	}
+	return l.Uses, l.Provides, l.Provides.Waveform != ""
+}
+
+// A throttled job is charged only while it has a slot. Placement first looks for room as
+// if all jobs ran. Where there is none, it spreads the waiting ones by their number.
+
+func HasThrottled(spec *api.WaveformSpec) bool {
+	if spec != nil {
+		for _, c := range spec.Components {
+			if c.Throttled() {
+				return true
+			}
+		}
+	}
+	return false
+}
