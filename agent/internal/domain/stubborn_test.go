@@ -16,7 +16,7 @@ import (
 )
 
 // stubbornNode differs from a fakeNode as a real one does after a restore: it keeps what is not
-// listed, sends keepsakes only for that, and takes its time to stop. It has one VF.
+// listed, sends recovery info only for that, and takes its time to stop. It has one VF.
 type stubbornNode struct {
 	mu                  sync.Mutex
 	instances, unlisted map[string]api.Assignment

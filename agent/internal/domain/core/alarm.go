@@ -40,8 +40,8 @@ func (c *Core) checkUnderAlarm(change api.Change) error {
 	return c.refuseUnderAlarm()
 }
 
-// storable returns the writes to commit now. Under the alarm it holds the others back,
-// and afterwards it adds those that it held.
+// storable returns the writes to commit now. Under etcd's alarm it holds back all but deletions of
+// resources, and afterwards it adds what it held.
 func (c *Core) storable(writes []store.Write) []store.Write {
 	if !c.State.Alarm {
 		held := slices.SortedFunc(maps.Values(c.heldWrites), state.CompareWrites)

@@ -6,7 +6,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// destroy goes by the ID. A resource that has taken the name since is left alone.
+// destroy goes by the resource's ID, so another that has taken the name since is left alone.
 func (c *Core) destroy(key string, o *state.Operation, p api.Proposal) {
 	o.Ref, o.Done = p.Prior, true
 	if c.State.Ref(p.Kind, p.Name).ID != p.Prior.ID {

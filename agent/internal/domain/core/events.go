@@ -13,7 +13,7 @@ const eventsPerAnswer = 1_000
 
 var nodesKinds = []api.EventKind{api.EventAbnormalTermination, api.EventForcedKill, api.EventProgrammed}
 
-// takeEvents keeps a node's events, each once, and only the kinds that are its to tell.
+// takeEvents keeps each of a node's events once, if it is of a kind that nodes may report.
 func (c *Core) takeEvents(node string, events []api.Event) {
 	for _, e := range events {
 		if c.State.EventKeys[e.Key] || !slices.Contains(nodesKinds, e.Kind) {

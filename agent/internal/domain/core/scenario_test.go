@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -37,11 +38,39 @@ func TestScenarios(t *testing.T) {
 
 func TestTheSameInputsGiveTheSameOutputsByteForByte(t *testing.T) {
 	forEachScenario(t, func(t *testing.T, _, script string) {
-		first := play(t, script).trace.String()
-		for range 8 { // Each run walks the maps in another order.
-			require.Equal(t, first, play(t, script).trace.String())
-		}
+		requireRepeatable(t, script)
 	})
+	for seed := range uint64(10) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { requireRepeatable(t, randomScript(seed)) })
+	}
+}
+
+func requireRepeatable(t *testing.T, script string) {
+	first := play(t, script)
+	for range 3 { // Each run walks the maps in another order.
+		again := play(t, script)
+		require.Equal(t, first.transcript.String(), again.transcript.String())
+		require.Equal(t, first.trace.String(), again.trace.String())
+	}
+}
+
+// randomScript has several waveforms roll out, queue and lose their nodes at the same time.
+func randomScript(seed uint64) string {
+	random := rand.New(rand.NewPCG(seed, 0))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	lines := []string{"join a 6", "join b 6", "join c 4", "latency 1", `apply license l {"total": 3}`, `apply reservation r {"cpu_cores": 1}`,
+		`apply filer f {"path": "/data", "period": "1s", "preempt": true, "min_jobs": 1, "max_jobs": 4}`}
+	for range 80 {
+		node, name := pick("a", "b", "c"), pick("v", "w", "x", "y")
+		waveform := fmt.Sprintf(`waveform %s {%s"components": {"c": {"command": [%q], "cpu_cores": %s, "replicas": %s%s}, "d": {"command": ["run"]}}}`, name,
+			pick("", `"strategy": "spread", `, `"on_node_loss": "replace", `, `"started": false, `), pick("run", "run", "other", "crash", "hang"), pick("0.5", "1", "3"), pick("1", "3"),
+			pick("", `, "restart": "never", "licenses": {"l": 1}`, `, "restart": "never", "filers": ["f"]`))
+		lines = append(lines, pick(
+			"apply "+waveform, "apply "+waveform, "apply "+waveform, "plan "+pick("p ", "q ")+waveform, "wait "+pick("1", "12", "31"), "heal "+node, "status",
+			pick("apply waveform "+name, "cut "+node, "finish "+name+"/c[0]", "latency "+pick("1", "500"), "restart", "apply node "+node+pick(" {}", ` {"drain": true}`, ` {"fenced": true}`)),
+		))
+	}
+	return "> " + strings.Join(lines, "\n> ") + "\n"
 }
 
 func forEachScenario(t *testing.T, test func(t *testing.T, path, recorded string)) {

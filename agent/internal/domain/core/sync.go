@@ -70,7 +70,7 @@ func (c *Core) Report(node string, report api.Report) (receipt api.Receipt, chan
 	return receipt, c.reportedChanges() != before || len(report.Events) > 0, nil
 }
 
-// reportedChanges counts those that a report can make.
+// reportedChanges counts the changes to the tables that a report can change.
 func (c *Core) reportedChanges() int {
 	return c.State.Agents.Changes + c.State.Statuses.Changes + c.State.Tombstones.Changes
 }
@@ -79,7 +79,7 @@ func (c *Core) takeInstances(node string, report api.Report) {
 	l, earlier := c.State.Session(node), c.State.Session(node).Orphans
 	c.State.SetLoad(node, report.Load)
 	l.Cores, l.Orphans = make(map[state.ComponentKey]*gpp.Millicores, len(report.Instances)), nil
-	l.Samples, l.IoRates = report.Samples, nil
+	l.Samples, l.IORates = report.Samples, nil
 	for _, reported := range report.Instances {
 		w, in := c.State.InstanceOn(node, reported.Waveform, reported.ID)
 		if in == nil || in.Reclaimed {

@@ -74,9 +74,12 @@ func (c *Core) UndoTuning(t *Tuning) bool {
 	return true
 }
 
+// watches are by component and property id.
+type watches map[string]map[string]api.Watch
+
 // checkTuning returns the canonical values, and what of each was given.
-func checkTuning(w *state.Waveform, tuning api.Tuning) (state.TunedValues, state.Watches, error) {
-	values, audited := state.TunedValues{}, state.Watches{}
+func checkTuning(w *state.Waveform, tuning api.Tuning) (state.TunedValues, watches, error) {
+	values, audited := state.TunedValues{}, watches{}
 	for name, given := range api.Sorted(tuning.Values) {
 		found, err := locate(w, name)
 		if err != nil {
@@ -109,7 +112,7 @@ func checkTuning(w *state.Waveform, tuning api.Tuning) (state.TunedValues, state
 }
 
 // retune replaces the tuned values of some components, and returns the IDs of their instances.
-func (c *Core) retune(w *state.Waveform, tuned state.TunedValues, audited state.Watches) (ids []string) {
+func (c *Core) retune(w *state.Waveform, tuned state.TunedValues, audited watches) (ids []string) {
 	if w.Current.Tuned == nil {
 		w.Current.Tuned = state.TunedValues{}
 	}

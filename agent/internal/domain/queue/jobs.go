@@ -13,7 +13,7 @@ func (qu *Queue) changeJob(t *Tally, j placedJob, change func()) {
 	qu.PutInstance(j.w, j.Instance)
 }
 
-// Suspension is nil for a job that is to run, and does.
+// Suspension returns the order to suspend or resume a job, or nil if it runs and is meant to.
 func (qu *Queue) Suspension(in *state.Instance) *api.Suspension {
 	if in.Job == nil || in.Job.SuspendedBy == "" && in.Status.State != api.StateSuspended {
 		return nil

@@ -19,7 +19,7 @@ type Queue struct {
 	Scheduler *schedule.Scheduler
 }
 
-// queuePass hands out what is free, once.
+// queuePass is one pass over the queue, which hands out what is free.
 type queuePass struct {
 	*Queue
 	*Tally
@@ -85,8 +85,9 @@ func (q queuePass) preempting(name string) bool {
 	return f != nil && f.Effective().Throttles() && f.Spec.Preempts() && f.Control.Blind == 0 && f.Control.State == api.FilerPreemption
 }
 
-// shortPool names a pool that is short for the job, and saves those unless it could never be
-// served. One that is suspended needs no more than a whole pool, if that has shrunk.
+// shortPool names a licence pool that has too little for the job, or returns "". It saves each such pool
+// for the job, unless the pool could never serve it. A suspended job needs at most a whole pool, even if
+// that has shrunk.
 func (q queuePass) shortPool(j placedJob) (short string) {
 	for pool, count := range j.Job.Licenses {
 		key, total := state.ResourceName{Kind: api.KindLicense, Name: pool}, api.Value(q.Queue.Licenses.Rows[pool], state.License{}).Spec.Total
@@ -146,8 +147,8 @@ func (q queuePass) admit(j placedJob) string {
 	return ""
 }
 
-// lacksRoom tries the job's charge on its node. If it will fit once other jobs have ended,
-// none behind it may take that room.
+// lacksRoom says why the job does not fit on its node, or returns "". If it will fit once other jobs have
+// ended, no job behind it may take that room.
 func (q queuePass) lacksRoom(j placedJob, s *state.NodeInfo) string {
 	capacity, before := s.Capacity(false), q.view.Charged(s).Total()
 	j.Job.Admitted = q.Now

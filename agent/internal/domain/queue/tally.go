@@ -93,7 +93,7 @@ func (t *Tally) count(in *state.Instance, sign int) {
 	}
 }
 
-// keep replaces what is kept for a part, and returns what was.
+// keep replaces what is kept for a part's rollback, and returns what was kept before.
 func (t *Tally) keep(key state.ComponentKey, grants api.Job) api.Job {
 	was := t.kept[key]
 	t.add(was, -1)

@@ -77,7 +77,7 @@ func (qu *Queue) preempt(f *state.Filer, t *Tally, count int) {
 			byID[j.ID] = j
 			candidates = append(candidates, filer.Job{
 				ID: j.ID, Node: j.Node, Age: qu.Now.Sub(cmp.Or(j.Job.Admitted, qu.Now)), Priority: j.Job.Priority,
-				Directory: cmp.Or(j.WorkingDir, j.Node+":"+j.Status.WorkDir), IORate: qu.Session(j.Node).IoRates[j.ID],
+				Directory: cmp.Or(j.WorkingDir, j.Node+":"+j.Status.WorkDir), IORate: qu.Session(j.Node).IORates[j.ID],
 				Exempt: !j.Job.Throttled || j.Status.State != api.StateRunning || j.Ending || !qu.Connected(j.Node),
 			})
 		}
@@ -90,7 +90,8 @@ func (qu *Queue) preempt(f *state.Filer, t *Tally, count int) {
 	}
 }
 
-// chooseMeasuringNodes keeps a few of the nodes on which the command works, and tries all if there is none.
+// chooseMeasuringNodes leaves a latency_command to a few of the nodes on which it works. If it works on
+// none, all try it.
 func (qu *Queue) chooseMeasuringNodes(f *state.Filer, samples map[string]api.LatencySample) {
 	working := maps.Clone(samples)
 	maps.DeleteFunc(working, func(_ string, s api.LatencySample) bool { return s.Milliseconds == nil })
@@ -112,6 +113,7 @@ func (qu *Queue) FilersFor(node string) []api.Measurement {
 	return all
 }
 
+// DescribePools returns the status of each filer and licence pool.
 func (qu *Queue) DescribePools() (filers []api.FilerStatus, licenses []api.LicenseStatus) {
 	t := qu.tally()
 	for name, f := range api.Sorted(qu.Filers.Rows) {

@@ -5,7 +5,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// mayAbandon reports whether a roll-out goes on without word of an instance's end.
+// mayAbandon reports whether a roll-out may go on although the instance's node cannot confirm its end.
 func (ctl *Controller) mayAbandon(w *state.Waveform, in *state.Instance) bool {
 	s := ctl.NodeInfo(in.Node)
 	if !s.Down() || !ctl.Liveness.HasListened() {
@@ -27,7 +27,7 @@ func (ctl *Controller) abandon(w *state.Waveform, in *state.Instance) {
 	}
 }
 
-// TakeFence remembers the user's word for as long as it matters, which may be past the rh_node.
+// TakeFence records that a user has fenced a node, in the tombstones there. They may outlast the rh_node.
 func (ctl *Controller) TakeFence(node string) {
 	for id := range api.Sorted(ctl.AbandonedOn[node]) {
 		ctl.Tombstones.Change(id, func(t *state.Tombstone) { t.Destroyed = false })

@@ -7,8 +7,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// ensureInstances gives each component of v an instance: the one it has now where that
-// will do, and otherwise a new one, which so far only fetches its files.
+// ensureInstances gives each part of v an instance. It keeps the present one where it can, and otherwise
+// makes a new one, which so far only fetches its files.
 func (ctl *Controller) ensureInstances(w *state.Waveform, v *state.Version) {
 	keepSlots(w)
 	for _, in := range w.Instances {
@@ -86,12 +86,13 @@ func reusable(w *state.Waveform, v *state.Version, name, revision string, a api.
 	return nil
 }
 
-// repairs leaves alone what waits for a mount or a peer: a new instance would wait too.
+// repairs reports whether the roll-out is to replace a degraded instance. It leaves alone one that waits
+// for a mount or a peer, since a new one would wait too.
 func repairs(r *state.Rollout, in *state.Instance) bool {
 	return slices.Contains(r.Repair, in.Component) && in.Status.State != api.StateWaiting && in.Status.State != api.StateUnconnected
 }
 
-// raiseGoal takes an instance further.
+// raiseGoal tells an instance to go further: from fetching to staging, or to running.
 func (ctl *Controller) raiseGoal(w *state.Waveform, in *state.Instance, goal api.Goal) {
 	if in.Goal < goal {
 		in.Goal = goal
@@ -99,7 +100,8 @@ func (ctl *Controller) raiseGoal(w *state.Waveform, in *state.Instance, goal api
 	}
 }
 
-// awaitChange tells the node of a change, on which the roll-out now hangs.
+// awaitChange stores a change to an instance's orders, and makes the roll-out's outcome depend on that
+// instance.
 func (ctl *Controller) awaitChange(w *state.Waveform, in *state.Instance) {
 	if !in.Awaited {
 		in.Awaited, in.CrashesBefore, in.FaultBefore = true, in.Status.Crashes, ""
@@ -124,7 +126,7 @@ func (ctl *Controller) end(w *state.Waveform, in *state.Instance) {
 	ctl.Tombstones.Put(in.ID, &state.Tombstone{Node: in.Node, Waveform: w.Name})
 }
 
-// faulty reports whether an instance has let a roll-out down.
+// faulty reports whether an instance has failed in a way that the roll-out is to blame for.
 func (ctl *Controller) faulty(w *state.Waveform, in *state.Instance) bool {
 	// A fault with orders that have been replaced does not count, nor one that was there before.
 	if in.Status.State.Disobedient() && (!ctl.HasAppliedControl(w, in) || in.Status.Cause == in.FaultBefore) {

@@ -8,6 +8,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// EncodeRecoveryInfo returns the state.RecoveryInfo of a part of v.
 func EncodeRecoveryInfo(v *state.Version, w *state.Waveform, part, revision string, ports []api.PortVariable) json.RawMessage {
 	k := state.RecoveryInfo{WaveformID: w.Ref.ID, Revision: revision, Holding: v.Holdings[part], Listeners: map[string]state.Listener{}, Requeued: v.Requeued[api.ComponentName(part)]}
 	k.Job = new(v.Spec.Component(part).Job)
@@ -26,7 +27,7 @@ func EncodeRecoveryInfo(v *state.Version, w *state.Waveform, part, revision stri
 	return state.Encode(k)
 }
 
-// reclaim gives a roll-out the orphans. It keeps those that are as they should be.
+// reclaim makes orphans instances of a roll-out, which then keeps those that match its version.
 func (ctl *Controller) reclaim(w *state.Waveform, orphans []state.Orphan) {
 	w.Rollout.Reclaimed = map[string]string{}
 	for _, o := range orphans {

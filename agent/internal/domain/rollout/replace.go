@@ -12,7 +12,8 @@ import (
 // ReplaceRetry is how long a waveform that found no room waits for its next try.
 const ReplaceRetry = 3 * time.Second
 
-// ReplaceLost starts anew what has been lost with a node and is not to wait for it.
+// ReplaceLost starts elsewhere the parts that were lost with a node, for waveforms with on_node_loss =
+// "replace".
 func (ctl *Controller) ReplaceLost() {
 	if !ctl.Liveness.HasListened() || ctl.Alarm {
 		return
@@ -34,8 +35,8 @@ func (ctl *Controller) ReplaceLost() {
 	}
 }
 
-// replacementSubject pins all that is not lost, and reports whether that leaves anything.
-// What has ended for good, or must not run twice, is not started again.
+// replacementSubject returns the waveform with every part pinned that is not lost, and whether any part
+// is. A part that has ended for good, or must not run twice, does not count as lost.
 func (ctl *Controller) replacementSubject(w *state.Waveform) (schedule.Subject, bool) {
 	// After a restore, an orphan may be the replacement.
 	if w.Rollout != nil || !w.Current.Spec.Replaces() || len(ctl.OrphansOf(w.Name)) > 0 {

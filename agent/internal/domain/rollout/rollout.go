@@ -35,6 +35,7 @@ type Controller struct {
 	Liveness  *liveness.Monitor
 }
 
+// Begin starts the roll-out of a create, an update or a takeover, or refuses it and changes no record.
 func (ctl *Controller) Begin(key string, o *state.Operation, change api.Change) error {
 	w := ctl.Waveforms.Rows[change.Name]
 	if w == nil {

@@ -72,8 +72,8 @@ func (s stepper) stopComponents() *state.Wait {
 	return nil
 }
 
-// endObsolete leaves what is over and has no process to the end, so that a rollback
-// does not run a finished job again.
+// endObsolete ends the instances that the target does not have, in reverse start order. One that is over
+// already stays until the clean-up, so that a rollback does not run a finished job again.
 func (s stepper) endObsolete() *state.Wait {
 	live := state.Filter(s.obsolete, func(in *state.Instance) bool { return !in.Status.State.Over() })
 	for _, group := range slices.Backward(slices.Insert(byStartOrder(state.Filter(live, not((*state.Instance).IsHost))), 0, state.Filter(live, (*state.Instance).IsHost))) {
@@ -121,7 +121,8 @@ func (s stepper) connect() *state.Wait {
 	return nil
 }
 
-// audit is new with each apply. The domain's own roll-outs leave drift as it is.
+// audit returns an id that is new with each apply, and has the node check the configured values again. A
+// replacement keeps the old id, and so leaves drift as it is.
 func (s stepper) audit(in *state.Instance) string {
 	if s.w.Rollout.Phase == state.Replacing {
 		return api.Value(in.Wanted, state.ControlSpec{}).Audit

@@ -5,6 +5,10 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// A takeover is a create in two parts. First the nodes check each process, and
+// only if all are right do they adopt them, as the found version. What follows is
+// an ordinary update from that version, and can be rolled back to it.
+
 // ensureFoundInstances has the nodes check the processes, and stage the files for a restart.
 func (ctl *Controller) ensureFoundInstances(w *state.Waveform, found *state.Version, running map[string]api.Sighting) {
 	ctl.ensureInstances(w, found)
@@ -28,7 +32,7 @@ func (ctl *Controller) ensureFoundInstances(w *state.Waveform, found *state.Vers
 	}
 }
 
-// adopt is the first part. It returns what it waits for.
+// adopt takes the steps of the phase Adopting, and returns what they wait for.
 func (s stepper) adopt() *state.Wait {
 	r := s.w.Rollout
 	if s.w.Current == nil {

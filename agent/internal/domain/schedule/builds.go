@@ -8,7 +8,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// chooseBuilds settles which build of each REDHAWK component runs. before may be nil.
+// chooseBuilds picks the build of each REDHAWK component that suits its node. before may be nil.
 func chooseBuilds(v *state.Version, fleet *View, before *state.Version, running map[string]api.Sighting) {
 	v.Choices = map[string]state.Choice{}
 	for name, component := range v.Spec.Components {

@@ -7,6 +7,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// CheckAcceptable checks a change against the domain as it is now, which may differ from when it was
+// planned.
 func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 	if w := sch.Waveforms.Rows[change.Name]; change.Kind == api.KindWaveform && w != nil && w.Rollout != nil {
 		return api.Errorf(api.CodeNotReady, "Another change to waveform %s is under way, and waits for %s", w.Name, sch.DescribeWait(w.Rollout.Waiting)).ForNow()
@@ -91,13 +93,10 @@ func (sch *Scheduler) checkFit(change api.Change) error {
 		state.ResourceKey(change.Kind, change.Name), m.Message).At(m.Path...)
 }
 
+// RefuseSighting returns the error for a process that cannot be taken over.
 func RefuseSighting(s api.Sighting) error {
 	return api.Errorf(api.CodeInvalid, "pid %d on %s %s", s.PID, s.Node, api.Printable(s.Refusal))
 }
-
-// A takeover is a create in two parts. First the nodes check each process, and
-// only if all are right do they adopt them, as the found version. What follows is
-// an ordinary update from that version, and can be rolled back to it.
 
 // checkTakeover checks again at commit what the nodes have found.
 func (sch *Scheduler) checkTakeover(change api.Change) error {

@@ -23,8 +23,8 @@ func (v *View) checkNoStaleCopy(spec *api.WaveformSpec) *api.Error {
 	return nil
 }
 
-// Unstoppable tells of an instance on a node that is down, which a change to spec would
-// have to end first and cannot.
+// Unstoppable refuses a change to spec that would first have to end an instance on a node which is down.
+// keeps picks the instances that the change leaves alone.
 func (v *View) Unstoppable(w *state.Waveform, spec *api.WaveformSpec, keeps func(*state.Instance) bool) *api.Error {
 	for _, in := range w.InOrder() {
 		if in.Status.State == api.StateNodeDown && in.MayRun() && !v.NodeInfo(in.Node).MayBeReplaced(spec) && !keeps(in) {

@@ -9,7 +9,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// misfit is why a claim cannot be placed.
+// misfit is why a workload cannot be placed.
 type misfit struct {
 	api.Problem
 	// unit is the one at fault, if one is.
@@ -18,7 +18,7 @@ type misfit struct {
 	crowded bool
 }
 
-// Solve places subjects together, and returns their layouts by claim key.
+// Solve places subjects together, and returns their layouts by workload key.
 // A misfit is worded for the first of them.
 func (v *View) Solve(subjects ...Subject) (map[string]state.Layout, *misfit) {
 	p, m := v.Problem(subjects...)

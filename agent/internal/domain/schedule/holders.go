@@ -34,6 +34,7 @@ type Measure struct {
 	show  func(int64) string
 }
 
+// Measures are in the order in which messages give them.
 var Measures = []Measure{
 	{placement.CauseCPU, func(a gpp.Amount) int64 { return int64(a.CPU) }, func(n int64) string { return gpp.Millicores(n).String() + " cores" }},
 	{placement.CauseMemory, func(a gpp.Amount) int64 { return a.MemoryMB }, func(n int64) string { return fmt.Sprint(n, " MB") }},
@@ -59,7 +60,7 @@ func (v *View) describeHolders(refusal *placement.Refusal, subjects []Subject) s
 	return strings.Join(sentences, "\n")
 }
 
-// holdersOf leaves out the subjects, which are the claims that are being placed.
+// holdersOf lists who has what a unit lacks on one node, apart from the workloads that are being placed.
 func (v *View) holdersOf(shortage placement.Shortage, unit placement.Unit, subjects []state.Workload) []Holder {
 	s, cause := v.NodeInfo(shortage.Node), shortage.Cause
 	if cause == placement.CauseResources {
@@ -77,7 +78,8 @@ func (v *View) holdersOf(shortage placement.Shortage, unit placement.Unit, subje
 	return nil
 }
 
-// RoomHolders splits up what ChargedBeside sums, and adds the load of other processes.
+// RoomHolders lists who takes up a measure on a node: each workload's units, the orphans, and other
+// processes.
 func (v *View) RoomHolders(s *state.NodeInfo, m Measure, subjects []state.Workload) []Holder {
 	// During a roll-out a part has two versions, and is charged the larger.
 	charges := map[string]gpp.Ledger{}

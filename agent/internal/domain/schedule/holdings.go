@@ -35,7 +35,7 @@ func (v *View) Held(subjects []state.Workload) map[string][]inventory.Held {
 	return held
 }
 
-// addInventories is only for a problem that asks for something.
+// addInventories gives each node of a problem its free resources, if any unit asks for some.
 func (v *View) addInventories(p *placement.Problem, workloads []state.Workload) {
 	if !p.AsksForResources() {
 		return
@@ -60,7 +60,7 @@ func (v *View) checkProviders(spec api.NodeSpec) *api.Error {
 	return nil
 }
 
-// SlotsFor says what a part's node must see to before each launch.
+// SlotsFor returns the slots that a part's node must program before each launch.
 func SlotsFor(s *state.NodeInfo, holding api.Holding) api.Slots {
 	if holding == nil {
 		return api.Slots{}
@@ -79,6 +79,7 @@ func SlotsFor(s *state.NodeInfo, holding api.Holding) api.Slots {
 	return slots
 }
 
+// SlotsAtBoot returns the accelerator that each of a node's programmable slots has at boot, or "".
 func SlotsAtBoot(s *state.NodeInfo) map[string]string {
 	if s.Node == nil {
 		return nil

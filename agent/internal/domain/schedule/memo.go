@@ -89,7 +89,7 @@ func (sch *Scheduler) newestFirst(keys iter.Seq[string]) []*state.Memo {
 	return found
 }
 
-// earlierPlans returns the answers for the revision that p replaces, newest first.
+// earlierPlans returns the memos of earlier plans that start from the same revision as p, newest first.
 func (sch *Scheduler) earlierPlans(p api.Proposal) []*state.Memo {
 	return slices.DeleteFunc(sch.newestFirst(maps.Keys(sch.MemosByName[state.ResourceKey(p.Kind, p.Name)])), func(m *state.Memo) bool {
 		return m.Prior != p.Prior || m.Empty() || m.Expired(sch.Now)
@@ -114,8 +114,7 @@ func (sch *Scheduler) stillToDo(m *state.Memo) bool {
 	return m.Prior.ID == "" || m.Prior == current || m.Empty() && m.Prior.ID == current.ID
 }
 
-// plannedBeside returns what the plans that held p mean to do to nodes, and to
-// what exists already.
+// plannedBeside returns the other changes in the plans that held p, except for the creates of waveforms.
 func (sch *Scheduler) plannedBeside(p api.Proposal) []*state.Memo {
 	var runs []string
 	for _, m := range sch.earlierPlans(p) {

@@ -5,7 +5,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/state"
 )
 
-// offersFor returns one for each of the sites, or nil if this view has no use for them.
+// offersFor returns the cached offers of the nodes, or nil if they do not apply to this view.
 func (v *View) offersFor(nodeInfos []*state.NodeInfo, wholeFleet bool) []state.Offer {
 	if !wholeFleet || v.base != v.sch.Projected || v.ignoreLoad || v.allRun || len(v.without) > 0 || len(nodeInfos) != len(v.sch.Offers) {
 		return nil
@@ -13,7 +13,8 @@ func (v *View) offersFor(nodeInfos []*state.NodeInfo, wholeFleet bool) []state.O
 	return v.sch.Offers
 }
 
-// offer keeps only that of a node on which nothing is going on.
+// offer returns a node's offer to cache, or an invalid one if the node is closed, is being left or has no
+// cached charge.
 func (v *View) offer(s *state.NodeInfo, node placement.Node) state.Offer {
 	if sum, kept := v.base.Charges[s.Name]; !kept || sum.Changes != s.Session.Version || node.Closed != "" || node.Leaving != "" {
 		return state.Offer{}

@@ -8,7 +8,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// orphansBeside returns those of a node that no claim stands for, and that are still there in this view.
+// orphansBeside returns the orphans that take up room on a node in this view, and that no workload
+// accounts for.
 func (v *View) orphansBeside(s *state.NodeInfo, subjects []state.Workload) []state.Orphan {
 	return slices.DeleteFunc(slices.Clone(s.Session.Orphans), func(o state.Orphan) bool {
 		key := state.ResourceKey(api.KindWaveform, o.Waveform)
@@ -19,8 +20,8 @@ func (v *View) orphansBeside(s *state.NodeInfo, subjects []state.Workload) []sta
 	})
 }
 
-// chargeOrphan goes by its load, as its floor was lost with the record. One that has
-// taken the place of a component in an older record is charged as that.
+// chargeOrphan charges an orphan its measured load, since its floor was lost with the record. One that has
+// taken the place of a component in an older record costs nothing more than that component.
 func (v *View) chargeOrphan(o state.Orphan, s *state.NodeInfo) gpp.Ledger {
 	if alloc := v.latest(api.KindWaveform, o.Waveform); o.State.Over() || alloc != nil && alloc.Placement[o.Component] == o.Node {
 		return gpp.Ledger{}

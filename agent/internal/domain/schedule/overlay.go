@@ -11,12 +11,12 @@ import (
 // runLife is how long after its last preview a run's overlay is kept at hand.
 const runLife = time.Minute
 
-// overlay is the changes that a run has planned. An empty entry among its stakes
-// hides the one in the books.
+// overlay is the changes that a run has planned. An empty list among its allocations hides those in the
+// view's base.
 type overlay struct {
 	state.AllocationIndex
 	nodeInfos map[string]*state.NodeInfo
-	// touched holds the nodes on which the books' own sums do not hold.
+	// touched holds the nodes on which the base's cached charges do not hold.
 	touched map[string]bool
 	// deferred holds the waveforms whose placement the plan leaves to the apply.
 	deferred map[string]bool
@@ -94,7 +94,7 @@ func (v *View) planAllocations(key string, allocations ...*state.Allocation) {
 // run is a plan or an apply that Terraform is working through.
 type run struct {
 	lastPreview time.Time
-	// nodes holds the names of those that it has asked about, and claims the keys of those that it has placed.
+	// nodes holds the names of those that it has asked about, and workloads the keys of those that it has placed.
 	nodes, workloads map[string]bool
 	// refreshed is set once it has shown that it read the state's resources first.
 	refreshed bool
@@ -103,7 +103,7 @@ type run struct {
 	generation int
 }
 
-// ViewOfRun is ProjectedView with what a run has planned so far.
+// ViewOfRun returns the ProjectedView with all that a run has planned so far.
 func (sch *Scheduler) ViewOfRun(id string) *View {
 	v, r := sch.ProjectedView(), sch.run(id)
 	if r.plan == nil || r.generation != sch.Generation {
@@ -120,7 +120,7 @@ func (sch *Scheduler) run(id string) *run {
 	return sch.runs[id]
 }
 
-// updateRun follows a change of a memo.
+// updateRun keeps a run's overlay in step with a change to one of its memos, or drops the overlay.
 func (sch *Scheduler) updateRun(was, is *state.Memo) {
 	m := is
 	if m == nil {

@@ -9,6 +9,9 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// A throttled job is charged only while it has a slot. Placement first looks for room as
+// if all jobs ran. Where there is none, it spreads the waiting ones by their number.
+
 // withoutQueuedCharges returns a unit in which the jobs that wait cost nothing, and whether all do.
 func (v *View) withoutQueuedCharges(unit placement.Unit, spec *api.WaveformSpec) (placement.Unit, bool) {
 	w, waiting := v.sch.Waveforms.Rows[spec.Name], 0

@@ -70,7 +70,8 @@ func (sch *Scheduler) plan(request api.PreviewRequest, attempt *Attempt) (*plann
 
 func (pl *planner) applying() bool { return api.Value(pl.Applying, false) }
 
-// mayBeApplying is for a provider that cannot tell. Only a plan refreshes the state first.
+// mayBeApplying reports whether a request may be part of an apply. If the provider does not say, it
+// guesses: only a plan refreshes the state first.
 func (sch *Scheduler) mayBeApplying(request api.PreviewRequest) bool {
 	return api.Value(request.Applying, !sch.run(request.Run).refreshed)
 }
@@ -171,7 +172,7 @@ func (pl *planner) deferIf(reason string) bool {
 	return reason != ""
 }
 
-// unknownInput says what keeps even the present placement from being checked.
+// unknownInput says which unknown value keeps the placement from being worked out, or returns "".
 func (pl *planner) unknownInput() string {
 	decidingPaths := api.WaveformDecidingPaths
 	if pl.Reservation != nil {

@@ -8,8 +8,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// keepStrandedParts takes the placement in which only what can run nowhere else stays on a node
-// that is being left, and reports whether there is one.
+// keepStrandedParts looks for a placement that moves all it can off a node which is being left, and leaves
+// there only what can run nowhere else. It reports whether it found one.
 func (pl *planner) keepStrandedParts() bool {
 	if pl.view.leavers(pl.Proposal, pl.workload.Homes) == 0 {
 		return false
@@ -48,8 +48,8 @@ func (pl *planner) checkStoppable(next *state.Version, planned map[string]string
 	return nil
 }
 
-// promiseNoRepair keeps the plan empty, and the status degraded, where all that is amiss
-// is a node that is down and no apply could do anything about it.
+// promiseNoRepair keeps the plan empty and the status degraded if the only fault is a node that is down,
+// which no apply could repair.
 func (pl *planner) promiseNoRepair(preview *api.Preview) {
 	now, exists := pl.sch.Resource(pl.Kind, pl.Name)
 	if !exists || now.Status != api.StatusDegraded || pl.Prior.ID == "" || pl.sch.Waveforms.Rows[pl.Name].Current == nil {
@@ -67,7 +67,7 @@ func (pl *planner) promiseNoRepair(preview *api.Preview) {
 	}
 }
 
-// warnOfUnknownExclusions tells of an exclusion that can only be a slip.
+// warnOfUnknownExclusions tells of a not_with that names a component which its waveform does not have.
 func (pl *planner) warnOfUnknownExclusions() {
 	for name, c := range api.Sorted(pl.Waveform.Components) {
 		for _, other := range c.NotWith {

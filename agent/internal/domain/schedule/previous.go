@@ -8,15 +8,16 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// LayoutOf returns the layout that a change was planned with.
 func LayoutOf(change api.Change) state.Layout {
 	return state.Layout{Placement: change.Placement, Holdings: change.Holdings}
 }
 
-// replacedWorkload returns what p takes the place of without being ended first. A
-// reservation outlives its own replacement for as long as it is in use.
+// replacedWorkload returns the workload that p updates in place, if there is one. A reservation that is
+// still in use is also updated in place by a create under its name.
 //
-// Its spec and layout are those that the domain has accepted.
-// Homes and Had say where its parts really are, which may differ after a restore.
+// Its spec and layout are those that the domain has accepted. Homes and Had say where its parts really
+// are, which may differ after a restore.
 func (sch *Scheduler) replacedWorkload(p api.Proposal) (state.Workload, bool) {
 	if p.Takeover != nil {
 		// Processes that are taken over run already, so they have room whatever they are to be charged.
@@ -37,7 +38,7 @@ func (sch *Scheduler) replacedWorkload(p api.Proposal) (state.Workload, bool) {
 	return state.Workload{Spec: api.Spec{Waveform: &recorded.Spec, Origin: recorded.Origin}, Layout: recorded.Layout, Homes: running.Placement, Had: running.Holdings}, true
 }
 
-// proposedWorkload returns the claim that p makes.
+// proposedWorkload returns the workload that p asks for, with a layout.
 func (sch *Scheduler) proposedWorkload(p api.Proposal, at state.Layout) state.Workload {
 	old, _ := sch.replacedWorkload(p)
 	return state.Workload{Spec: p.Spec, Layout: at, Homes: old.Homes, Had: old.Had}

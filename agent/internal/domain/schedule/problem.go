@@ -13,8 +13,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Subject is something to place. The parts that pins places go to those nodes, and hold
-// what it says, if it says anything of them.
+// Subject is a workload to place. Pins fixes the node, and perhaps the holdings, of some or all of its
+// parts.
 type Subject struct {
 	api.Proposal
 	Pins state.Layout
@@ -22,8 +22,8 @@ type Subject struct {
 	MayStayAsIs bool
 }
 
-// Problem turns the placing of subjects in v into the solver's terms. Its nodes are
-// good until the next call.
+// Problem turns the placing of subjects into the solver's terms. The problem's Nodes are overwritten by
+// the next call.
 func (v *View) Problem(subjects ...Subject) (placement.Problem, *misfit) {
 	var p placement.Problem
 	var workloads []state.Workload
@@ -51,7 +51,8 @@ func (v *View) Problem(subjects ...Subject) (placement.Problem, *misfit) {
 	return p, nil
 }
 
-// addConstraints adds to a unit what follows from the rest of the fleet.
+// addConstraints adds to a unit its pins, its measured load, and what its reservation and its peers
+// require.
 func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subject) *misfit {
 	v.measure(unit, s.Name)
 	for i := range unit.Members {
@@ -75,12 +76,13 @@ func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subjec
 	return v.findPeers(unit, s.Spec)
 }
 
-// dropNodeConstraints keeps of a unit what bears on others.
+// dropNodeConstraints lets a unit stay on a node that no longer suits it. It keeps the unit's demand and
+// its anti-affinity, which still affect other units.
 func (v *View) dropNodeConstraints(unit *placement.Unit) {
 	spec := v.NodeInfo(unit.Pin).Spec()
 	unit.Requires = spec.DeployerRequires
 	for i, m := range unit.Members {
-		needs := &placement.Needs{Demand: m.Demand, Implementations: m.Implementations, Request: m.Request, Mesh: m.Mesh, Company: m.Company}
+		needs := &placement.Needs{Demand: m.Demand, Implementations: m.Implementations, Request: m.Request, Mesh: m.Mesh, AntiAffinity: m.AntiAffinity}
 		if _, labelled := spec.Labels[api.Value(m.Role, placement.Role{}).Label]; m.Role != nil && m.Role.Label != "" && !labelled {
 			needs.Role = nil
 		}
@@ -88,8 +90,8 @@ func (v *View) dropNodeConstraints(unit *placement.Unit) {
 	}
 }
 
-// pinReservation keeps a reservation on its node for as long as it may be there, so that
-// it changes size in place.
+// pinReservation keeps a reservation on its node for as long as that node suits it, so that it changes
+// size in place.
 func (v *View) pinReservation(unit *placement.Unit, subjects []Subject) {
 	if home := unit.Members[0].Home; home != "" && unit.Pin == "" {
 		if node := v.solverNode(v.NodeInfo(home), allReplace(subjects)); unit.Mismatch(&node).Cause == placement.CauseNone {

@@ -28,8 +28,8 @@ func (sch *Scheduler) placedIn(run string) []*state.Memo {
 	return placed
 }
 
-// unpinNewParts returns the memos' subjects, pinned only where they run already, and
-// how many parts they move.
+// unpinNewParts returns the memos as subjects that are pinned only where they run already, and how many
+// parts the memos move.
 func (sch *Scheduler) unpinNewParts(memos []*state.Memo) (subjects []Subject, moves int) {
 	for _, m := range memos {
 		c := sch.proposedWorkload(m.Proposal, m.Layout)

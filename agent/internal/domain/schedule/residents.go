@@ -45,7 +45,7 @@ func (v *View) residents(workloads []state.Workload, units []placement.Unit) []p
 			for node, units := range api.Sorted(alloc.ByNode) {
 				for _, unit := range units {
 					for _, m := range unit.Members {
-						resident := placement.Resident{Machine: v.NodeInfo(node).Machine, Company: m.Company}
+						resident := placement.Resident{Machine: v.NodeInfo(node).Machine, AntiAffinity: m.AntiAffinity}
 						if role := m.Role; role != nil {
 							if key := (post{node, m.Name, role.Group, role.Label}); counted[key] {
 								resident.Role = nil

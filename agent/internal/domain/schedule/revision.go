@@ -5,7 +5,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// A part's revision is a hash of all whose change restarts it. A change to how
+// A part's revision is a hash of everything that cannot change without a restart. A change to how
 // it is worked out would restart every component at its next apply.
 //
 // A small part is hashed in full. For a large one that would take its size times
@@ -39,6 +39,7 @@ type hasher struct {
 	commandHashes map[string]string
 }
 
+// NewHasher returns a hasher whose hashes are keyed with key.
 func NewHasher(vars state.Variables, key string) hasher {
 	return hasher{vars, key, map[string]int64{}, map[string]string{}}
 }
@@ -51,7 +52,7 @@ func (h hasher) isLarge(part string) bool {
 	return h.commandBytes[name]+h.Base(part).Bytes() > largePartBytes
 }
 
-// input has only the part's own variables.
+// input returns what is hashed of a part. Its Env has only the part's own variables.
 func (h hasher) input(part string) revisionInput {
 	// A port's number is not known at plan. It changes only with the stream's
 	// key or the listener's node, so those stand in for it.
@@ -66,12 +67,14 @@ func (h hasher) input(part string) revisionInput {
 	}
 }
 
+// FullHash hashes all that a part is launched with.
 func (h hasher) FullHash(part string) string {
 	input, base := h.input(part), h.Base(part)
 	input.Env = api.MergeEnv(base.Node.Env, base.Component.Env, input.Env)
 	return state.KeyedHash(h.key, input)
 }
 
+// SummaryHash is FullHash with the command and the shared variables replaced by their hashes.
 func (h hasher) SummaryHash(part string) string {
 	input, name := h.input(part), api.ComponentName(part)
 	if h.commandHashes[name] == "" {

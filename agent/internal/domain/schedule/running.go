@@ -11,9 +11,8 @@ import (
 // An apply after a restore takes up processes that run already. It gets the checks of
 // any other change, and this file has the two places where those need adjusting.
 
-// countAsHeld lets what a proposal takes up stay on a BUSY node, provided that the node is
-// large enough for what it asks. It adds no load, and may well be the cause of the load.
-// held is by node, and subjects are the claims that are being placed.
+// countAsHeld lets the running processes that a proposal takes up stay on a BUSY node, if the node is
+// large enough for them. They add no load, and may be its cause. held is by node.
 func (v *View) countAsHeld(held map[string]gpp.Ledger, p api.Proposal, c state.Workload, subjects []state.Workload) {
 	nodes := map[string]bool{}
 	for _, o := range v.sch.reclaimable(p) {

@@ -11,7 +11,7 @@ import (
 
 const notAdmitted = "has joined but has no rh_node"
 
-// solverNode has no charges yet.
+// solverNode describes a node to the solver, without its charges.
 func (v *View) solverNode(s *state.NodeInfo, replacing bool) placement.Node {
 	return placement.Node{Machine: s.Machine, GPP: s.Capacity(v.ignoreLoad), Closed: v.closed(s), Leaving: v.leaving(s, replacing)}
 }
@@ -69,7 +69,7 @@ func allReplace(subjects []Subject) bool {
 		!slices.ContainsFunc(subjects, func(s Subject) bool { return s.Waveform != nil && !s.Waveform.Replaces() })
 }
 
-// leavers counts the parts that at has on nodes which they should leave.
+// leavers counts the parts that at puts on nodes which should be left.
 func (v *View) leavers(p api.Proposal, at api.Placement) int {
 	count, replacing := 0, allReplace([]Subject{{Proposal: p}})
 	for _, node := range at {

@@ -79,8 +79,8 @@ func (v *View) FoundVersion(p api.Proposal) *state.Version {
 	return found
 }
 
-// inheritAdoptions keeps what before knows of adopted components that stay on their nodes,
-// under their names or with their commands.
+// inheritAdoptions carries over what before knows of adopted components that stay on their nodes, under
+// the same names or with the same commands.
 func inheritAdoptions(v *state.Version, before *state.Version) {
 	inherited := map[string]state.Inheritance{}
 	var names map[string]string

@@ -11,7 +11,7 @@ import (
 	"terraform-provider-rh/internal/property"
 )
 
-// takeoverMisfit holds a takeover to where its processes run.
+// takeoverMisfit refuses a takeover that could not leave its processes where they run.
 func (pl *planner) takeoverMisfit() *misfit {
 	for _, node := range api.Sorted(pl.workload.Homes) {
 		if !pl.view.NodeInfo(node).Admitted() {

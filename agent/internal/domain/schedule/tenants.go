@@ -14,7 +14,7 @@ import (
 // them earlier plans have held together with it. That is not stored, and is learnt anew
 // after a restart of the domain.
 
-// notePlannedTogether remembers which of a claim's nodes its run has planned before it.
+// notePlannedTogether remembers which of a workload's nodes its run has planned before it.
 func (pl *planner) notePlannedTogether() {
 	if pl.applying() {
 		return // An apply asks only about what changes.
@@ -32,7 +32,7 @@ func (pl *planner) notePlannedTogether() {
 	}
 }
 
-// ForgetPlannedTogether drops the claims that neither exist nor are planned.
+// ForgetPlannedTogether drops the workloads that neither exist nor are planned.
 func (sch *Scheduler) ForgetPlannedTogether() {
 	sch.RefreshAllocations()
 	maps.DeleteFunc(sch.plannedWith, func(key string, _ map[string]bool) bool {

@@ -8,7 +8,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// conclude turns the last attempt into warnings or a refusal.
+// conclude turns the outcome of choose into warnings or a refusal.
 func (pl *planner) conclude(m *misfit) error {
 	unchanged := pl.sch.asksTheSame(pl.Proposal) && pl.Prior.ID != ""
 	if m != nil && pl.keepStrandedParts() {

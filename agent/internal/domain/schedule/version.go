@@ -18,7 +18,7 @@ func (v *View) NewVersion(proposed api.Proposal, at state.Layout) *state.Version
 	return v.VersionAfter(before, proposed.Spec, at, Basis{takesOver: proposed.Takeover != nil})
 }
 
-// Basis is what a version is made from, other than by an apply.
+// Basis has the options of VersionAfter. Its zero value is for an apply.
 type Basis struct {
 	// running is what the version is to describe, for a takeover.
 	running map[string]api.Sighting
@@ -29,7 +29,7 @@ type Basis struct {
 	takesOver bool
 }
 
-// VersionAfter takes a before that may be nil.
+// VersionAfter works out the version that follows before, which may be nil, except for its ports.
 func (v *View) VersionAfter(before *state.Version, proposed api.Spec, decided state.Layout, from Basis) *state.Version {
 	spec, at := *proposed.Waveform, decided.Placement
 	next := &state.Version{

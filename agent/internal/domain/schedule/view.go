@@ -10,39 +10,40 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// View is the fleet as it is, or as it will be. It lasts for one step of the core.
+// View is the fleet as it is, or as it will be. It is valid for one step of the core.
 type View struct {
 	sch  *Scheduler
 	base *state.AllocationIndex
-	// plan lies over the books and the sites, and may be empty.
+	// plan has the changes that a run has planned, which hide those in base. It may be empty.
 	plan *overlay
 	// attempt is set if slow problems are to be solved outside the core.
 	attempt *Attempt
-	// ignoreLoad leaves out all that passes by itself: measured load and lost contact.
+	// ignoreLoad leaves out what is temporary: measured load and lost contact.
 	ignoreLoad bool
-	// allRun charges the jobs that wait as if they ran. Otherwise costless has what stands
-	// in for their needs.
+	// allRun charges the jobs that wait as if they ran.
 	allRun bool
 	// noneRun charges no job that the queue could hold back.
-	noneRun  bool
+	noneRun bool
+	// costless has, for the needs of each job that is not charged, a copy without its demand.
 	costless map[*placement.Needs]*placement.Needs
-	// without holds the nodes that a question takes out.
+	// without holds the nodes that a what-if takes out.
 	without map[string]bool
 }
 
-// CurrentView is what is held at this moment.
+// CurrentView returns the fleet with all that is held at this moment.
 func (sch *Scheduler) CurrentView() *View {
 	sch.RefreshAllocations()
 	return &View{sch: sch, base: sch.Held, plan: &overlay{}, costless: map[*placement.Needs]*placement.Needs{}}
 }
 
-// ProjectedView is what will be held when the roll-outs under way have ended.
+// ProjectedView returns the fleet as it will be when the roll-outs under way have ended.
 func (sch *Scheduler) ProjectedView() *View {
 	v := sch.CurrentView()
 	v.base = sch.Projected
 	return v
 }
 
+// NodeInfo describes a node as it is in the view.
 func (v *View) NodeInfo(name string) *state.NodeInfo {
 	if s := v.plan.nodeInfos[name]; s != nil {
 		return s
@@ -57,7 +58,7 @@ func (v *View) allocations(key string) []*state.Allocation {
 	return v.base.ByKey[key]
 }
 
-// latest returns the claim that a waveform or a reservation is heading for, or nil.
+// latest returns the allocation that a waveform or a reservation is heading for, or nil.
 func (v *View) latest(kind api.Kind, name string) *state.Allocation {
 	if allocations := v.allocations(state.ResourceKey(kind, name)); len(allocations) > 0 {
 		return allocations[len(allocations)-1]
@@ -65,11 +66,12 @@ func (v *View) latest(kind api.Kind, name string) *state.Allocation {
 	return nil
 }
 
-// on ranges over the claims on a node, and about over those with a topic.
+// on ranges over the allocations on a node, by their workloads' keys.
 func (v *View) on(node string) iter.Seq2[string, []*state.Allocation] {
 	return v.among(v.base.ByNode[node], v.plan.ByNode[node])
 }
 
+// About ranges over the allocations with a topic, by their workloads' keys.
 func (v *View) About(topic string) iter.Seq2[string, []*state.Allocation] {
 	return v.among(v.base.ByTopic[topic], v.plan.ByTopic[topic])
 }
@@ -89,6 +91,7 @@ func (v *View) among(booked, planned map[string]bool) iter.Seq2[string, []*state
 	}
 }
 
+// Connected reports whether a node has been heard within DownAfter.
 func (v *View) Connected(s *state.NodeInfo) bool {
 	return v.sch.Now.Sub(s.Session.Heard) < v.sch.DownAfter
 }
@@ -106,7 +109,7 @@ func (v *View) measure(unit *placement.Unit, waveform string) {
 	}
 }
 
-// charge returns what one stake costs on a node.
+// charge returns what one allocation costs on a node.
 func (v *View) charge(alloc *state.Allocation, s *state.NodeInfo) (ledger gpp.Ledger) {
 	for _, unit := range alloc.ByNode[s.Name] {
 		ledger = ledger.Plus(v.chargeUnit(alloc, unit, s))
@@ -125,8 +128,8 @@ func (v *View) chargeUnit(alloc *state.Allocation, unit placement.Unit, s *state
 // Charged sums all that is on a node.
 func (v *View) Charged(s *state.NodeInfo) gpp.Ledger { return v.ChargedBeside(s, nil, false) }
 
-// ChargedBeside leaves out the claims that are being placed anew. Unless it is told
-// that one is on the node, it may return a sum that it has kept.
+// ChargedBeside sums all that is on a node, except the workloads that are being placed anew. If there is
+// false, none of those is on the node, and the sum may come from the cache.
 func (v *View) ChargedBeside(s *state.NodeInfo, subjects []state.Workload, there bool) gpp.Ledger {
 	sums := v.base.Charges
 	if v.plan.touched[s.Name] {

@@ -55,7 +55,7 @@ func (sch *Scheduler) WhatIf(q api.Question, attempt *Attempt) (api.Verdict, err
 	return verdict, nil
 }
 
-// displaced lets only those parts of a claim move that are to.
+// displaced returns a subject in which only the parts that moves picks are free to move.
 func (v *View) displaced(alloc *state.Allocation, moves func(part, node string) bool) Subject {
 	s := Subject{Proposal: api.Proposal{Kind: alloc.Kind(), Name: alloc.Name(), Prior: v.sch.Ref(alloc.Kind(), alloc.Name()), Spec: alloc.Spec}, Pins: state.Layout{Placement: maps.Clone(alloc.Placement), Holdings: alloc.Holdings}, MayStayAsIs: true}
 	maps.DeleteFunc(s.Pins.Placement, moves)

@@ -9,7 +9,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Allocation is a claim that has been placed, sorted by node.
+// Allocation is what a placed workload takes up, node by node.
 type Allocation struct {
 	Workload
 	ByNode map[string][]placement.Unit
@@ -30,6 +30,7 @@ const (
 // TopicUses is the topic of the users of a reservation, a filer or a licence pool.
 func TopicUses(kind api.Kind, name string) string { return "uses " + ResourceKey(kind, name) }
 
+// NewAllocation groups a placed workload's units by node, and lists its topics.
 func NewAllocation(c Workload) *Allocation {
 	s := &Allocation{Workload: c, ByNode: map[string][]placement.Unit{}}
 	var last *placement.Needs
@@ -75,7 +76,8 @@ func NewAllocation(c Workload) *Allocation {
 	return s
 }
 
-// AllocationIndex holds stakes by their claims' keys, with two where a roll-out holds two versions.
+// AllocationIndex holds allocations by their workloads' keys. A waveform in a roll-out has two, one for
+// each version.
 type AllocationIndex struct {
 	ByKey map[string][]*Allocation
 	// The keys are grouped by node, and by topic.
@@ -83,16 +85,19 @@ type AllocationIndex struct {
 	Charges         map[string]CachedCharge
 }
 
-// CachedCharge is what was charged on a node as of so many of its link's changes.
+// CachedCharge is the sum of the charges on a node. It is valid while the node's Session has the same
+// Version.
 type CachedCharge struct {
 	gpp.Ledger
 	Changes int
 }
 
+// NewAllocationIndex returns an empty index.
 func NewAllocationIndex() *AllocationIndex {
 	return &AllocationIndex{ByKey: map[string][]*Allocation{}, ByNode: Groups{}, ByTopic: Groups{}, Charges: map[string]CachedCharge{}}
 }
 
+// Set replaces the allocations under a key, or with nil removes them.
 func (b *AllocationIndex) Set(key string, allocations []*Allocation) {
 	b.index(key, Groups.remove)
 	b.ByKey[key] = allocations
@@ -114,6 +119,7 @@ func (b *AllocationIndex) index(key string, change func(g Groups, group, key str
 	}
 }
 
+// UsersOf returns the keys of the workloads that use a node, a reservation, a filer or a licence pool.
 func (db *DB) UsersOf(kind api.Kind, name string) []string {
 	db.RefreshAllocations()
 	if kind == api.KindNode {
@@ -122,32 +128,33 @@ func (db *DB) UsersOf(kind api.Kind, name string) []string {
 	return slices.Sorted(maps.Keys(db.Held.ByTopic[TopicUses(kind, name)]))
 }
 
-// RefreshAllocations brings the books up to date with the records.
+// RefreshAllocations brings Held and Projected up to date with the records that have changed.
 func (db *DB) RefreshAllocations() {
 	for key, changed := range db.staleAllocations {
-		var now, ahead []*Allocation
+		var held, projected []*Allocation
 		if r := db.Reservations.Rows[changed.Name]; changed.Kind == api.KindReservation && r != nil {
-			now = []*Allocation{NewAllocation(r.Workload())}
-			ahead = now
+			held = []*Allocation{NewAllocation(r.Workload())}
+			projected = held
 		} else if w := db.Waveforms.Rows[changed.Name]; changed.Kind == api.KindWaveform && w != nil {
-			now, ahead = w.allocations()
+			held, projected = w.allocations()
 		}
-		if !slices.Equal(now, db.Held.ByKey[key]) || !slices.Equal(ahead, db.Projected.ByKey[key]) {
-			for _, alloc := range slices.Concat(db.Held.ByKey[key], now) {
+		if !slices.Equal(held, db.Held.ByKey[key]) || !slices.Equal(projected, db.Projected.ByKey[key]) {
+			for _, alloc := range slices.Concat(db.Held.ByKey[key], held) {
 				for node := range alloc.ByNode {
 					db.invalidateNode(node)
 				}
 			}
-			db.Held.Set(key, now)
-			db.Projected.Set(key, ahead)
+			db.Held.Set(key, held)
+			db.Projected.Set(key, projected)
 			db.Generation++
 		}
 	}
 	clear(db.staleAllocations)
 }
 
-// allocations returns the same ones for as long as the versions are the same.
-func (w *Waveform) allocations() (now, ahead []*Allocation) {
+// allocations returns what w holds now, and what it will hold after its roll-out. The pointers stay the
+// same for as long as its versions do.
+func (w *Waveform) allocations() (held, projected []*Allocation) {
 	target := w.Target()
 	if r := w.Rollout; r != nil && target != nil && target == r.Found {
 		target = r.Next
@@ -156,12 +163,12 @@ func (w *Waveform) allocations() (now, ahead []*Allocation) {
 		if v.allocation == nil || v.allocatedBeside != w.Current {
 			v.allocation, v.allocatedBeside = NewAllocation(w.Workload(v)), w.Current
 		}
-		now = append(now, v.allocation)
+		held = append(held, v.allocation)
 		if v == target {
-			ahead = []*Allocation{v.allocation}
+			projected = []*Allocation{v.allocation}
 		}
 	}
-	return now, ahead
+	return held, projected
 }
 
 // WaveformsOn returns those with a version, and so perhaps instances, on a node.

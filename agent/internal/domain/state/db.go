@@ -132,12 +132,12 @@ func CompareWrites(a, b store.Write) int {
 	return cmp.Or(strings.Compare(a.Table, b.Table), strings.Compare(a.Key, b.Key))
 }
 
-// IdLength is that of every id which the domain issues.
-const IdLength = 20
+// IDLength is that of every id which the domain issues.
+const IDLength = 20
 
 // NewID returns the next of the ids that follow from the seed.
 func (db *DB) NewID() string {
 	db.idsIssued++
 	sum := sha256.Sum256(binary.BigEndian.AppendUint64([]byte(db.seed), db.idsIssued))
-	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:IdLength])
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:IDLength])
 }

@@ -7,7 +7,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// EventKey sorts in the store as the numbers do.
+// EventKey pads a sequence number, so that the store keeps events in order.
 func EventKey(sequence uint64) string { return fmt.Sprintf("%020d", sequence) }
 
 // Emit adds an event to the next commit, and drops the oldest if there are too many.
@@ -26,7 +26,7 @@ func (db *DB) Emit(event api.Event) {
 	}
 }
 
-// LogEvents is for after their commit.
+// LogEvents logs the events up to a sequence number, once they are stored.
 func (db *DB) LogEvents(upTo uint64) {
 	for ; db.LastLogged < upTo; db.LastLogged++ {
 		if event := db.Events.Rows[EventKey(db.LastLogged+1)]; event != nil {
@@ -35,6 +35,7 @@ func (db *DB) LogEvents(upTo uint64) {
 	}
 }
 
+// EmitDeployment adds an event about a roll-out. news is a sentence without its subject.
 func (db *DB) EmitDeployment(w *Waveform, news string) {
 	db.Emit(api.Event{Kind: api.EventDeployment, Waveform: w.Name, ApplicationID: w.Ref.ID, Message: "waveform " + w.Name + " " + news})
 }

@@ -9,7 +9,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// HostName has a ".", so that it is no component's.
+// HostName returns the name of the ComponentHost on a node. It has a ".", which no component's name can
+// have.
 func HostName(node string) string { return "ComponentHost." + node }
 
 // HostOf returns the name of the host that loads a component, or "".

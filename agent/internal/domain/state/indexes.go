@@ -11,36 +11,37 @@ import (
 // touches and not the size of the fleet.
 type indexes struct {
 	nodeInfos map[string]*NodeInfo
-	// sortedNodes has the joined or admitted sites in order, or is nil if that must be redone.
+	// sortedNodes has the result of AllNodes, or is nil if that must be worked out again.
 	sortedNodes []*NodeInfo
-	// Offers go with the roster.
+	// Offers has one for each of sortedNodes.
 	Offers []Offer
 	// HolderAddresses are by agent.
 	HolderAddresses map[string]string
-	// Held holds what is held at this moment, and ahead what will be when the
+	// Held holds what is held at this moment, and Projected what will be when the
 	// roll-outs under way have ended.
 	Held, Projected *AllocationIndex
-	// staleAllocations holds the keys of the claims whose records have changed since.
+	// staleAllocations holds the keys of the workloads whose records have changed since the last refresh.
 	staleAllocations map[string]ResourceName
-	// Generation counts the changes to sites and books.
+	// Generation counts the changes to nodes and allocations.
 	Generation int
 
-	// Reported holds the waveforms that the next commit is to advance.
+	// Reported holds the waveforms that the next commit is to advance, as a node has reported on them.
 	Reported map[string]bool
 	// RollingFrom holds the waveforms with a roll-out, each with the version that it started from, or nil.
 	RollingFrom map[string]*Version
 	// withLinks holds the waveforms that have CORBA connections, and WithJobs those with jobs.
 	withLinks, WithJobs map[string]bool
-	// EventKeys holds those of the nodes' events.
+	// EventKeys holds the keys of the nodes' events, so that one which is sent twice is kept once.
 	EventKeys map[string]bool
 
 	MemosByRun, MemosByName Groups
 	// MemoBytes is the sum of the memos' sizes.
 	MemoBytes int64
-	// Both are by node.
+	// TombstonesOn has the IDs of the tombstones by node, and AbandonedOn those that are Abandoned.
 	TombstonesOn, AbandonedOn Groups
 }
 
+// ResourceName identifies a resource among all kinds.
 type ResourceName struct {
 	Kind api.Kind
 	Name string
@@ -135,7 +136,8 @@ func (db *DB) trackRollout(name string, w *Waveform) {
 	db.referencesChanged = true // External ports may have come or gone.
 }
 
-// noteHolder tells all nodes if where the domain may be found has changed. a is nil for one that has gone.
+// noteHolder wakes all nodes if the addresses at which the domain may be found have changed. a is nil for
+// an agent that has gone.
 func (db *DB) noteHolder(name string, a *Agent) {
 	was := db.HolderAddresses[name]
 	delete(db.HolderAddresses, name)

@@ -7,15 +7,17 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// MayRun reports whether the instance has been told to run and is not known to be over.
 func (in *Instance) MayRun() bool { return in.Goal == api.GoalRun && !in.Status.State.Over() }
 
-// ControlSpec is an api.Control whose wires still name their ends.
+// ControlSpec is an api.Control whose connections name their ends, and do not have their references yet.
 type ControlSpec struct {
 	api.Control
 	Links []api.Link `json:"links,omitempty"`
 }
 
-// CannotObey reports whether there is no use in waiting for the instance to obey.
+// CannotObey reports whether the instance is too broken to apply its orders, so that nothing should wait
+// for that.
 func (in *Instance) CannotObey() bool {
 	return in.Status.State.Over() || in.Status.State.Degraded() && !in.Status.State.Disobedient()
 }
@@ -36,8 +38,10 @@ func (in *Instance) HasReachedGoal() bool {
 // StillAdopted reports whether the instance has the process that it took over.
 func (in *Instance) StillAdopted() bool { return in.Adopt != nil && in.Status.PID == in.Adopt.PID }
 
+// String names the instance for users.
 func (in *Instance) String() string { return in.Component + " on " + in.Node }
 
+// DescribeFailure says for users what went wrong, with the last of the instance's output.
 func (in *Instance) DescribeFailure() string {
 	message := fmt.Sprintf("%s %s.", in, api.Printable(in.Status.Cause))
 	if in.Status.Log != "" {
@@ -46,7 +50,7 @@ func (in *Instance) DescribeFailure() string {
 	return message
 }
 
-// Job is an instance's standing with its filers and licence pools.
+// Job is an instance's place in the queue, and what it has been granted of filers and licence pools.
 type Job struct {
 	api.Job
 	Throttled bool  `json:"throttled,omitempty"`
@@ -75,6 +79,7 @@ func (in *Instance) HasSlot() bool {
 	return in.Goal == api.GoalRun && (!in.SpeaksCORBA() || in.Wanted != nil && in.Wanted.Started)
 }
 
+// Queued reports whether the instance is a job that waits to be admitted.
 func (in *Instance) Queued() bool {
 	return in.Job != nil && in.Job.Throttled && in.Job.Waiting && in.Job.Admitted.IsZero() && !in.Ending && !in.Status.State.Over()
 }
@@ -91,8 +96,8 @@ func (in *Instance) ShownStatus() api.InstanceStatus {
 	return status
 }
 
-// MarkDown stands until the node's next report. The reference stays, as the
-// component's peers may well reach it.
+// MarkDown shows an instance as out of reach until its node's next report. Its CORBA reference stays,
+// since its peers may still reach it.
 func (db *DB) MarkDown(w *Waveform, in *Instance) {
 	if status := in.Status; !status.State.Over() && status.State != api.StateNodeDown {
 		in.LastHeard, status.State, status.Cause, status.Log = status.State, api.StateNodeDown, "is out of reach, as its node is down", ""
@@ -101,11 +106,13 @@ func (db *DB) MarkDown(w *Waveform, in *Instance) {
 	}
 }
 
-// RunsOnce reports whether another instance would repeat what must not be repeated unasked.
+// RunsOnce reports whether the instance is over or has begun a one-shot job, so that only a user may start
+// it again.
 func (in *Instance) RunsOnce() bool {
 	return in.Status.State.Over() || in.Policy.Restart == api.RestartNever && in.Goal == api.GoalRun
 }
 
+// Filter returns the instances for which keep is true.
 func Filter(instances []*Instance, keep func(*Instance) bool) []*Instance {
 	var kept []*Instance
 	for _, in := range instances {

@@ -6,19 +6,23 @@ import (
 	"slices"
 )
 
+// Add gives the waveform an instance.
 func (w *Waveform) Add(in *Instance) {
 	w.Instances[in.ID] = in
 	w.DropIndexes()
 }
 
+// Remove takes an instance from the waveform.
 func (w *Waveform) Remove(in *Instance) {
 	delete(w.Instances, in.ID)
 	w.DropIndexes()
 }
 
+// DropIndexes must be called when the start order of an instance has changed.
 func (w *Waveform) DropIndexes() { w.byNode, w.ordered = nil, nil }
 
-// InstancesOn returns those on a node, in the order of their IDs. It spares each node of a spread waveform a walk over all its instances.
+// InstancesOn returns the instances on a node, in the order of their IDs, without a walk over all the
+// others.
 func (w *Waveform) InstancesOn(node string) []*Instance {
 	if w.byNode == nil {
 		w.byNode = map[string][]*Instance{}

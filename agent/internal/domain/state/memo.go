@@ -58,14 +58,18 @@ type Memo struct {
 	Size int64 `json:"-"`
 }
 
+// MemoKey returns the key under which a run's answer for one resource is stored.
 func MemoKey(run string, kind api.Kind, name, priorID string) string {
 	return strings.Join([]string{run, string(kind), name, priorID}, "/")
 }
 
+// Key returns the key under which the memo is stored.
 func (m *Memo) Key() string { return MemoKey(m.Run, m.Kind, m.Name, m.Prior.ID) }
 
+// Expired reports whether the memo is too old to be used.
 func (m *Memo) Expired(now time.Time) bool { return now.Sub(m.Written) > MemoLife }
 
+// Agrees reports whether two memos give the same answer to the same question, with the same files.
 func (m *Memo) Agrees(other *Memo) bool {
 	return m.Demand == other.Demand && m.Equal(other.Layout) && maps.Equal(m.Sources, other.Sources)
 }

@@ -12,14 +12,15 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// NodeInfo is all that goes by one node's name, in the forms that placement asks for.
+// NodeInfo gathers what is known under a node's name: its agent, its rh_node and its reports. It caches
+// what the solver needs of them.
 type NodeInfo struct {
 	Name string
-	// Agent is nil until one has joined, and node without an rh_node.
+	// Agent is nil until one has joined, and Node is nil without an rh_node.
 	Agent   *Agent
 	Node    *Node
 	Session *Session
-	// Planned is set if the rh_node is only in a plan so far, with these values unknown.
+	// Planned is set if the rh_node is only in a plan so far, and Unknown has its unknown attributes.
 	Planned bool
 	Unknown api.Paths
 
@@ -27,13 +28,14 @@ type NodeInfo struct {
 	// loaded is its capacity under the load that was reported at loadedAt.
 	loaded   *gpp.Node
 	loadedAt int
-	// rank is its place in the roster.
+	// rank is its place in sortedNodes.
 	rank   int
 	tree   *inventory.Tree
 	unused *inventory.State
 	env    *Layer
 }
 
+// NewNodeInfo describes a node as if it had that rh_node, which may be nil.
 func (db *DB) NewNodeInfo(name string, n *Node) *NodeInfo {
 	s := &NodeInfo{Name: name, Agent: db.Agents.Rows[name], Node: n, Session: db.Sessions[name]}
 	if s.Agent != nil || s.Session == nil && db.Nodes.Rows[name] != nil {
@@ -45,6 +47,7 @@ func (db *DB) NewNodeInfo(name string, n *Node) *NodeInfo {
 	return s
 }
 
+// NodeInfo describes a node as it is. It accepts any name, also one that no node has.
 func (db *DB) NodeInfo(name string) *NodeInfo {
 	s := db.nodeInfos[name]
 	if s == nil {
@@ -56,7 +59,7 @@ func (db *DB) NodeInfo(name string) *NodeInfo {
 	return s
 }
 
-// forgetNodeInfo is for when a node's rh_node or its facts have changed.
+// forgetNodeInfo drops what was cached of a node whose rh_node or agent has changed.
 func (db *DB) forgetNodeInfo(name string) {
 	delete(db.nodeInfos, name)
 	db.sortedNodes = nil
@@ -64,7 +67,7 @@ func (db *DB) forgetNodeInfo(name string) {
 	db.invalidateNode(name)
 }
 
-// AllNodes returns the joined and the admitted, in the order of their names.
+// AllNodes returns every node that has an agent or an rh_node, in the order of their names.
 func (db *DB) AllNodes() []*NodeInfo {
 	if db.sortedNodes == nil {
 		names := slices.AppendSeq(slices.Collect(maps.Keys(db.Agents.Rows)), maps.Keys(db.Nodes.Rows))
@@ -78,6 +81,7 @@ func (db *DB) AllNodes() []*NodeInfo {
 	return db.sortedNodes
 }
 
+// Spec returns the node's rh_node, or an empty one.
 func (s *NodeInfo) Spec() api.NodeSpec {
 	if s.Node == nil {
 		return api.NodeSpec{Name: s.Name}
@@ -85,6 +89,7 @@ func (s *NodeInfo) Spec() api.NodeSpec {
 	return s.Node.Spec
 }
 
+// Facts returns what the node's agent has detected, if it has one.
 func (s *NodeInfo) Facts() api.Facts {
 	if s.Agent == nil {
 		return api.Facts{}
@@ -92,16 +97,20 @@ func (s *NodeInfo) Facts() api.Facts {
 	return s.Agent.Facts
 }
 
+// Admitted reports whether the node has an rh_node that is not destroyed.
 func (s *NodeInfo) Admitted() bool { return s.Node != nil && !s.Node.Retired }
 
+// Draining reports whether its rh_node sets drain.
 func (s *NodeInfo) Draining() bool { return s.Node != nil && api.Value(s.Node.Spec.Drain, false) }
 
+// Fenced reports whether its rh_node sets fenced.
 func (s *NodeInfo) Fenced() bool { return s.Node != nil && api.Value(s.Node.Spec.Fenced, false) }
 
-// Down is also true of an agent that was forgotten.
+// Down reports whether the node's agent has fallen silent, or there is none.
 func (s *NodeInfo) Down() bool { return s.Agent == nil || s.Agent.Down }
 
-// PoweredOff is for a node that is down, of which a person has said that it runs nothing.
+// PoweredOff reports whether the node is down, and a user has said that it runs nothing by fencing or
+// forgetting it.
 func (s *NodeInfo) PoweredOff() bool { return s.Agent == nil || s.Agent.Down && s.Fenced() }
 
 // Lost reports whether the node is down and the fault is not taken to be the domain's.
@@ -121,7 +130,7 @@ func (s *NodeInfo) Undecided() string {
 	return ""
 }
 
-// Capacity leaves out the measured load if calm.
+// Capacity returns the node's size and load. With ignoreLoad, it is as if the machine were idle.
 func (s *NodeInfo) Capacity(ignoreLoad bool) *gpp.Node {
 	if ignoreLoad {
 		return gpp.NewNode(s.Spec(), s.Facts().Hardware, api.Load{})
@@ -138,7 +147,8 @@ func (s *NodeInfo) MayBeReplaced(spec *api.WaveformSpec) bool {
 	return s.Agent == nil || s.Fenced() || spec != nil && spec.Replaces() && s.Lost()
 }
 
-// ExecLimit assumes the usual one for an agent that has not reported its own.
+// ExecLimit returns the kernel's limit on a command's arguments and variables, or the usual one if the
+// agent has not reported it.
 func (s *NodeInfo) ExecLimit() int64 { return cmp.Or(s.Facts().ExecBytes, api.DefaultExecBytes) }
 
 // Providers returns the node's tree, which is made when it is first asked for.
@@ -150,6 +160,7 @@ func (s *NodeInfo) Providers() *inventory.Tree {
 	return s.tree
 }
 
+// Inventory returns what is left of the node's resource providers beside what is held.
 func (s *NodeInfo) Inventory(held []inventory.Held) *inventory.State {
 	if tree := s.Providers(); held != nil {
 		return tree.State(held)
@@ -157,15 +168,15 @@ func (s *NodeInfo) Inventory(held []inventory.Held) *inventory.State {
 	return s.unused
 }
 
-// Offer is what a node has for new work, by the books ahead. Most nodes of a large fleet
-// are as they were for the last plan, and their offers lie side by side in memory.
+// Offer caches a node as the solver sees it, by the projected allocations. Most nodes of a large fleet are
+// as they were for the last plan, so a plan copies them from one slice.
 type Offer struct {
 	placement.Node
-	// Until is when the node will no longer count as connected, or zero if the offer is void.
+	// Until is when the node will no longer count as connected, or zero if the offer is invalid.
 	Until time.Time
 }
 
-// invalidateNode is for when a node's load, or what is charged there, has changed.
+// invalidateNode drops the cached charge and offer of a node whose load or allocations have changed.
 func (db *DB) invalidateNode(node string) {
 	db.Session(node).Version++
 	if s := db.nodeInfos[node]; s != nil && db.sortedNodes != nil {

@@ -7,15 +7,16 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Orphan is an instance that a node has and the domain had no record of. It is unmanaged
-// until a roll-out reclaims it or a tombstone ends it, and counts until that is through.
+// Orphan is an instance that a node has and the domain has no record of, as after a restore. It is
+// unmanaged until a roll-out reclaims it or a tombstone ends it. It takes up room until then.
 type Orphan struct {
 	api.InstanceReport
 	RecoveryInfo
 	Node string
 }
 
-// NewOrphan takes the keepsake from elsewhere if the node thinks that the domain has it.
+// NewOrphan reads an instance's recovery info from its report. A node leaves that out if it thinks that
+// the domain has it, and then it comes from an earlier report or from the reclaimed instance.
 func NewOrphan(node string, reported api.InstanceReport, reclaimed *Instance, earlier []Orphan) Orphan {
 	if i := slices.IndexFunc(earlier, func(o Orphan) bool { return o.ID == reported.ID }); reported.Keepsake == nil && i >= 0 {
 		reported.Keepsake = earlier[i].Keepsake
@@ -27,10 +28,12 @@ func NewOrphan(node string, reported api.InstanceReport, reclaimed *Instance, ea
 	return o
 }
 
+// Launched reports whether the orphan has got past fetching and staging its files.
 func (o Orphan) Launched() bool {
 	return !slices.Contains([]api.State{api.StatePending, api.StateFetched, api.StateStaged}, o.State)
 }
 
+// HolderName names the orphan in a list of what takes up room.
 func (o Orphan) HolderName() string {
 	return api.Printable("the unmanaged " + o.Waveform + "/" + o.Component)
 }
@@ -52,16 +55,19 @@ func (db *DB) UnmanagedJobs() []Orphan {
 	return jobs
 }
 
+// IsUnmanaged reports whether the orphan has been neither reclaimed nor told to end.
 func (db *DB) IsUnmanaged(o Orphan) bool {
 	_, in := db.InstanceOn(o.Node, o.Waveform, o.ID)
 	return in == nil && db.Tombstones.Rows[o.ID] == nil
 }
 
+// UnmanagedOn returns the unmanaged orphans of a node.
 func (db *DB) UnmanagedOn(node string) []Orphan {
 	return slices.DeleteFunc(slices.Clone(db.Session(node).Orphans), func(o Orphan) bool { return !db.IsUnmanaged(o) })
 }
 
-// OrphansOf returns the unmanaged under a waveform's name, the ones that have been launched last.
+// OrphansOf returns the unmanaged orphans under a waveform's name. Those that have been launched come
+// last.
 func (db *DB) OrphansOf(waveform string) []Orphan {
 	var waiting, launched []Orphan
 	for node := range api.Sorted(db.NodesWithOrphans) {
@@ -78,7 +84,7 @@ func (db *DB) OrphansOf(waveform string) []Orphan {
 	return append(waiting, launched...)
 }
 
-// FormerID is that of the waveform which the orphans were of, or "".
+// FormerID returns the ID of the waveform that the orphans belonged to, or "".
 func FormerID(orphans []Orphan) string {
 	if len(orphans) == 0 || !api.ValidName(orphans[len(orphans)-1].WaveformID) {
 		return ""

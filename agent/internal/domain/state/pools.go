@@ -11,6 +11,8 @@ import (
 
 // A pool is what jobs draw on: a filer, or licences. It retires as a node does.
 
+// Filer is an rh_filer, with the state of its throttle. Like a Node, it retires if it is destroyed while
+// in use.
 type Filer struct {
 	Ref     api.Ref          `json:"ref"`
 	Spec    api.FilerSpec    `json:"spec"`
@@ -26,13 +28,15 @@ type Filer struct {
 	History []api.FilerCycle `json:"-"`
 }
 
+// License is an rh_license. Like a Node, it retires if it is destroyed while in use.
 type License struct {
 	Ref     api.Ref         `json:"ref"`
 	Spec    api.LicenseSpec `json:"spec"`
 	Retired bool            `json:"retired,omitempty"`
 }
 
-// Effective lets a destroyed filer's jobs go by and by.
+// Effective returns the spec that the throttle goes by. A destroyed filer is disabled, so its jobs are
+// gradually let go.
 func (f *Filer) Effective() api.FilerSpec {
 	spec := f.Spec
 	if f.Retired {
@@ -41,6 +45,7 @@ func (f *Filer) Effective() api.FilerSpec {
 	return spec
 }
 
+// PutFiler creates or updates a filer. An update keeps the state of its throttle.
 func (db *DB) PutFiler(ref api.Ref, spec api.FilerSpec) {
 	f := &Filer{Ref: ref, Spec: spec}
 	if old := db.Filers.Rows[spec.Name]; old != nil {
@@ -49,7 +54,7 @@ func (db *DB) PutFiler(ref api.Ref, spec api.FilerSpec) {
 	db.Filers.Put(spec.Name, f)
 }
 
-// PoolsOf returns the keys of those that a job names.
+// PoolsOf returns the filers and licence pools that a job names.
 func PoolsOf(job api.Job) []ResourceName {
 	var pools []ResourceName
 	for _, name := range job.Filers {

@@ -6,6 +6,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// Implementations returns the id of the chosen implementation of each REDHAWK component.
 func (v *Version) Implementations() map[string]string {
 	ids := map[string]string{}
 	for name, c := range v.Choices {
@@ -14,6 +15,7 @@ func (v *Version) Implementations() map[string]string {
 	return ids
 }
 
+// Bundle returns the hash of a component's files, or "".
 func (v *Version) Bundle(component string) string {
 	if c, chosen := v.Choices[component]; chosen {
 		return v.Spec.SourceHashes[api.SourceKey(component, c.Key)]
@@ -32,7 +34,7 @@ func (v *Version) Properties(component string) []api.Property {
 	return properties
 }
 
-// Launch is nil for a component that has a command.
+// Launch returns how a REDHAWK component is launched, or nil for a component that has a command.
 func (v *Version) Launch(component string) *api.Launch {
 	program, c := v.Spec.Components[component].Program, v.Choices[component]
 	if program == nil {

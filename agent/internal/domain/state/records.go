@@ -9,7 +9,7 @@ import (
 
 // Agent is a machine that has joined.
 type Agent struct {
-	// These are of the one certificate that may use the name; see pki.Badge.
+	// Key, Lineage and Generation identify the one certificate that may use the name; see pki.Badge.
 	Key        string    `json:"key"`
 	Lineage    string    `json:"lineage"`
 	Generation int       `json:"generation,omitempty"`
@@ -32,7 +32,8 @@ type Node struct {
 	Retired bool         `json:"retired,omitempty"`
 }
 
-// Reservation retires as a node does.
+// Reservation is an rh_hostcollocation_reservation. Like a Node, it retires if it is destroyed while in
+// use.
 type Reservation struct {
 	Ref     api.Ref             `json:"ref"`
 	Spec    api.ReservationSpec `json:"spec"`
@@ -40,10 +41,11 @@ type Reservation struct {
 	Retired bool                `json:"retired,omitempty"`
 }
 
+// Waveform is an rh_waveform, with its instances and any roll-out that is under way.
 type Waveform struct {
 	Name string  `json:"name"`
 	Ref  api.Ref `json:"ref"`
-	// Claim is that of the import from which it was made, if any.
+	// Claim is the token of the import from which it was made, if any.
 	Claim string `json:"claim,omitempty"`
 	// Current is nil until the create has succeeded.
 	Current *Version `json:"current,omitempty"`
@@ -51,7 +53,7 @@ type Waveform struct {
 	// Instances holds, by ID, those of both versions during a roll-out.
 	Instances map[string]*Instance `json:"instances"`
 
-	// ByNode groups the Instances, and ordered sorts them. Each is nil if that must be redone.
+	// byNode groups the Instances, and ordered sorts them. Each is nil if that must be redone.
 	byNode  map[string][]*Instance
 	ordered []*Instance
 
@@ -66,7 +68,7 @@ type Version struct {
 	Layout
 	Revisions map[string]string `json:"revisions"`
 	// Summarized is set if it has large parts, unless 0.1.0 made it. KeptHashes has
-	// those of them that are still hashed as 0.1.0 did; see revision.go.
+	// those of them that are still hashed as 0.1.0 did; see schedule/revision.go.
 	Summarized bool                `json:"summarized,omitempty"`
 	KeptHashes map[string]KeptHash `json:"kept_hashes,omitempty"`
 	// Listeners are by stream, Nodes by name and Instances by part.
@@ -85,7 +87,7 @@ type Version struct {
 	// Inherited is by component or host, for those that were adopted.
 	Inherited map[string]Inheritance `json:"inherited,omitempty"`
 
-	// allocation holds for as long as the current version is allocatedBeside.
+	// allocation is cached, and valid while the waveform's current version is allocatedBeside.
 	allocation      *Allocation
 	allocatedBeside *Version
 }
@@ -94,10 +96,10 @@ type Version struct {
 // long as it stays on that node.
 type Inheritance struct {
 	Node string `json:"node"`
-	// Key is that of the environment, which only the node has.
+	// Key names the process's environment, which only the node has.
 	Key string `json:"key"`
 	// Revision, which the import showed, stands for AsFound. That also covers the
-	// names and the rh_node, which were not settled at the import.
+	// names and the rh_node, which were not known at the import.
 	Revision string `json:"revision,omitempty"`
 	AsFound  string `json:"as_found,omitempty"`
 }
@@ -134,11 +136,13 @@ type Listener struct {
 	Open bool `json:"open,omitempty"`
 }
 
+// Instance is one launch of one part of a waveform on one node. A part is a component, a replica or a
+// ComponentHost. A change that restarts the part makes a new instance.
 type Instance struct {
 	api.Assignment
 	Node     string             `json:"node"`
 	Revision string             `json:"revision"`
-	Status   api.InstanceStatus `json:"-"` // see statuses
+	Status   api.InstanceStatus `json:"-"` // It is stored in Statuses.
 	Holding  api.Holding        `json:"holding,omitempty"`
 	Job      *Job               `json:"job,omitempty"`
 	// Reclaimed is set, until its roll-out is through, if the domain had lost its record.
@@ -147,9 +151,9 @@ type Instance struct {
 	Unassigned bool `json:"unassigned,omitempty"`
 	// LastHeard is its state before its node went down.
 	LastHeard api.State `json:"last_heard,omitempty"`
-	// Awaited is set while the outcome of a roll-out hangs on the instance.
+	// Awaited is set while the outcome of a roll-out depends on the instance.
 	Awaited bool `json:"awaited,omitempty"`
-	// CrashesBefore and FaultBefore were none of that roll-out's doing.
+	// CrashesBefore and FaultBefore are from before that roll-out, and do not count against it.
 	FaultBefore   string `json:"fault_before,omitempty"`
 	CrashesBefore int    `json:"crashes_before,omitempty"`
 	// Wanted is what its Control is made from, as its peers come and go.
@@ -171,9 +175,9 @@ type Rollout struct {
 
 	// Found is what a takeover adopts before it turns to Next.
 	Found *Version `json:"found,omitempty"`
-	// Reclaimed has such instances by part.
+	// Reclaimed has, by part, the IDs of the orphans that it has taken up.
 	Reclaimed map[string]string `json:"reclaimed,omitempty"`
-	// Slots has, by part, the jobs that had one at the start. It is theirs until the end, for a rollback.
+	// Slots has, by part, the jobs that were admitted when it began. They keep their slots until it ends, for a rollback.
 	Slots map[string]Job `json:"slots,omitempty"`
 	// Failure is why it is RollingBack.
 	Failure *api.Problem `json:"failure,omitempty"`
@@ -187,6 +191,7 @@ type Rollout struct {
 	Waiting *Wait `json:"-"`
 }
 
+// EndedInstance is a node's confirmation that an instance has ended.
 type EndedInstance struct {
 	api.Ended
 	Component string `json:"component"`
@@ -203,7 +208,7 @@ type Tombstone struct {
 	Destroyed bool `json:"destroyed,omitempty"`
 }
 
-// Operation is kept under the client's idempotency key.
+// Operation is a change that was accepted. It is kept under the client's idempotency key.
 type Operation struct {
 	api.Operation
 	Name     string    `json:"name"`
@@ -215,8 +220,10 @@ type Revocation struct {
 	Node string `json:"node"`
 }
 
+// BanKey returns the key of a revocation that locks out any agent with that name.
 func BanKey(name string) string { return "name " + name }
 
+// Forgotten reports whether an agent with that name was forgotten, and none has joined since.
 func (db *DB) Forgotten(name string) bool {
 	for _, r := range db.Revocations.Rows {
 		if r.Node == name {
@@ -232,11 +239,8 @@ type KeptHash struct {
 	Full    string `json:"full"`
 }
 
-// Both are by component and property id.
-type (
-	TunedValues map[string]map[string]json.RawMessage
-	Watches     map[string]map[string]api.Watch
-)
+// TunedValues are the values that operators have set, by component and property id.
+type TunedValues map[string]map[string]json.RawMessage
 
 // Upload keeps a bundle from being pruned until the applies that declared it have
 // made their changes. It is stored, so that it outlasts a restart or a failover.

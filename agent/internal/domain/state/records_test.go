@@ -13,7 +13,7 @@ import (
 func TestReleasedRecordsOpenWhole(t *testing.T) {
 	types := map[string]reflect.Type{}
 	for name, table := range new(DB).tables() {
-		types[name] = reflect.ValueOf(table).Elem().FieldByName("rows").Type().Elem()
+		types[name] = reflect.ValueOf(table).Elem().FieldByName("Rows").Type().Elem()
 	}
 	types[waveformsTable] = reflect.TypeFor[storedWaveform]()
 	storetest.ReleasedOpenWhole(t, "domain/domain.db", types)

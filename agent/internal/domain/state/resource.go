@@ -6,7 +6,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Resource shares memory with records. Those parts are never changed in place.
+// Resource returns a resource as Terraform reads it, and whether it exists. The result shares memory with
+// parts of records that are never changed in place.
 func (db *DB) Resource(kind api.Kind, name string) (api.Resource, bool) {
 	resource := api.Resource{Ref: db.Ref(kind, name)}
 	if resource.ID == "" {

@@ -7,26 +7,28 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Session is what the domain has heard from an agent since it started.
+// Session is what this process has heard from one agent. None of it is stored.
 type Session struct {
-	// Reported is set from the node's first report to this process, and made is when it made its last.
+	// Reported is set from the node's first report to this process, and Made is when it made its last.
 	Reported bool
 	Made     api.Moment
 	Heard    time.Time
 	Load     api.Load
 	Cores    map[ComponentKey]*gpp.Millicores
-	// Version counts those to its load and to what is charged there.
+	// Version counts the changes to its load and to what is charged there.
 	Version int
-	// Watched is that count as of the last look at its usage.
+	// Watched is the Version at the last look at its usage.
 	Watched int
 	Orphans []Orphan
 	Samples []api.LatencySample
-	// IoRates are by instance.
-	IoRates map[string]float64
+	// IORates are by instance.
+	IORates map[string]float64
 }
 
+// ComponentKey identifies a part among all waveforms.
 type ComponentKey struct{ Waveform, Component string }
 
+// Session returns the session of a node, and begins one if there is none.
 func (db *DB) Session(name string) *Session {
 	if db.Sessions[name] == nil {
 		db.Sessions[name] = &Session{}
@@ -40,6 +42,7 @@ func (db *DB) SetLoad(node string, load api.Load) {
 	db.invalidateNode(node)
 }
 
+// Connected reports whether a node has been heard within DownAfter.
 func (db *DB) Connected(node string) bool {
 	l := db.Sessions[node]
 	return l != nil && db.Now.Sub(l.Heard) < db.DownAfter
@@ -48,10 +51,10 @@ func (db *DB) Connected(node string) bool {
 // RecordUsage shares the load evenly, as that of a host's guests cannot be told apart.
 func (l *Session) RecordUsage(reported api.InstanceReport, sharers []string) {
 	if reported.IORate > 0 {
-		if l.IoRates == nil {
-			l.IoRates = map[string]float64{}
+		if l.IORates == nil {
+			l.IORates = map[string]float64{}
 		}
-		l.IoRates[reported.ID] = reported.IORate
+		l.IORates[reported.ID] = reported.IORate
 	}
 	if reported.Cores != nil {
 		for _, component := range sharers {

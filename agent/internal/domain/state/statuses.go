@@ -41,7 +41,7 @@ func (db *DB) DropStatus(node, id string) {
 	}
 }
 
-// RestoreStatuses is for after the records have been read.
+// RestoreStatuses gives each instance its stored status, after the records have been read.
 func (db *DB) RestoreStatuses() {
 	for _, w := range db.Waveforms.Rows {
 		for _, in := range w.Instances {

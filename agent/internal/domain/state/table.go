@@ -25,7 +25,7 @@ type codec[T any] interface {
 	decode(key string, value []byte) (*T, error)
 	// encode takes and returns nil for a record that has been deleted.
 	encode(key string, row *T) ([]byte, error)
-	// TakeWrites returns the writes to other tables that the encoded records need.
+	// takeWrites returns the writes to other tables that the encoded records need.
 	takeWrites() []store.Write
 }
 
@@ -50,6 +50,7 @@ func (t *Table[T]) Change(key string, change func(*T)) {
 	t.Put(key, row)
 }
 
+// Delete removes a record, if there is one.
 func (t *Table[T]) Delete(key string) {
 	was := t.Rows[key]
 	delete(t.Rows, key)
@@ -64,6 +65,7 @@ func (t *Table[T]) tell(key string, was, is *T) {
 	}
 }
 
+// DeleteFunc removes each record for which doomed is true.
 func (t *Table[T]) DeleteFunc(doomed func(*T) bool) {
 	for key, row := range t.Rows {
 		if doomed(row) {

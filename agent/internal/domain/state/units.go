@@ -13,7 +13,7 @@ var strategies = map[string]placement.Strategy{
 	api.StrategyTogether: placement.Together, api.StrategySpread: placement.Spread, api.StrategyPack: placement.Pack, api.StrategyFirstFit: placement.FirstFit,
 }
 
-// Units splits a claim into what is placed as a whole.
+// Units splits a workload into the units that are each placed on one node.
 func (c Workload) Units() []placement.Unit {
 	if r := c.Reservation; r != nil {
 		return []placement.Unit{{
@@ -61,7 +61,7 @@ func needsOf(spec api.WaveformSpec, name string) *placement.Needs {
 			Floor: gpp.Optional(spec.Floor(name)), MemoryMB: api.Value(c.MemoryMB, 0), DiskMB: api.Value(c.DiskMB, 0), NetworkMbps: api.Value(c.NetworkMbps, 0),
 		},
 		OS: api.Value(c.OS, ""), Processors: c.Processors, Labels: spec.LabelsFor(c), Mounts: c.RequiresMounts, Setup: c.Setup, Implementations: c.Implementations,
-		Request: c.ResourceRequest, Company: placement.Company{Key: spec.Qualified(name)},
+		Request: c.ResourceRequest, AntiAffinity: placement.AntiAffinity{Key: spec.Qualified(name)},
 	}
 	for _, other := range c.NotWith {
 		needs.Excludes = append(needs.Excludes, spec.Qualified(other))

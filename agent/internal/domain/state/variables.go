@@ -17,7 +17,7 @@ import (
 // component's env and properties, and the few that are its own. The first two
 // can be large, so they are worked out once and never copied for each part.
 
-// Layer is variables that many parts have in common.
+// Layer is a set of variables that many parts have in common.
 type Layer struct {
 	Env map[string]string
 	// Bytes is what they count towards the kernel's limit.
@@ -26,6 +26,7 @@ type Layer struct {
 	hash []byte
 }
 
+// NewLayer measures a set of variables.
 func NewLayer(env map[string]string) *Layer { return &Layer{Env: env, Bytes: api.EnvBytes(env)} }
 
 // sum is the exclusive or of a keyed hash of each variable. So the sum of merged
@@ -43,7 +44,7 @@ func (l *Layer) sum(key string) []byte {
 	return l.hash
 }
 
-// EnvLayer returns the env of the site's rh_node.
+// EnvLayer returns the env of the node's rh_node.
 func (s *NodeInfo) EnvLayer() *Layer {
 	if s.env == nil {
 		s.env = NewLayer(s.Spec().Env)
@@ -58,6 +59,7 @@ type BaseEnv struct {
 	overridden *Layer
 }
 
+// NewBaseEnv lays a component's variables over a node's, without copying either.
 func NewBaseEnv(node, component *Layer) BaseEnv {
 	fewer := node.Env
 	if len(component.Env) < len(fewer) {
@@ -74,8 +76,10 @@ func NewBaseEnv(node, component *Layer) BaseEnv {
 	return BaseEnv{node, component, NewLayer(overridden)}
 }
 
+// Bytes returns what the variables count towards the kernel's limit.
 func (b BaseEnv) Bytes() int64 { return b.Node.Bytes - b.overridden.Bytes + b.Component.Bytes }
 
+// Sum returns a keyed hash of the variables that does not depend on which layer sets each.
 func (b BaseEnv) Sum(key string) []byte {
 	sum := make([]byte, sha256.Size)
 	subtle.XORBytes(sum, b.Node.sum(key), b.overridden.sum(key))
@@ -83,7 +87,7 @@ func (b BaseEnv) Sum(key string) []byte {
 	return sum
 }
 
-// Variables works out those of a version's parts, and remembers the layers.
+// Variables works out the variables of a version's parts, and caches the layers that they share.
 type Variables struct {
 	*Version
 	Ports                       map[string][]api.PortVariable
@@ -92,6 +96,7 @@ type Variables struct {
 	bases map[[2]string]BaseEnv
 }
 
+// Variables returns an empty cache of the version's variables.
 func (v *Version) Variables() Variables {
 	return Variables{v, v.Spec.PortVariables(), map[string]*Layer{}, map[string]*Layer{}, map[[2]string]BaseEnv{}}
 }
@@ -103,6 +108,7 @@ func (v Variables) nodeLayer(node string) *Layer {
 	return v.NodeLayers[node]
 }
 
+// ComponentLayer returns a component's env and the variables of its properties.
 func (v Variables) ComponentLayer(name string) *Layer {
 	if v.componentLayers[name] == nil {
 		env := v.Spec.PropertyVariables(name)
@@ -112,6 +118,7 @@ func (v Variables) ComponentLayer(name string) *Layer {
 	return v.componentLayers[name]
 }
 
+// Base returns the variables that a part shares with the other replicas on its node.
 func (v Variables) Base(part string) BaseEnv {
 	node, name := v.Placement[part], api.ComponentName(part)
 	base, known := v.bases[[2]string{node, name}]

@@ -7,7 +7,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// BlockedBy returns a node that is down and whose word a roll-out waits for, or "".
+// BlockedBy returns a node that is down and has yet to confirm the end of an instance, or "".
 func (w *Waveform) BlockedBy() string {
 	for _, in := range w.InOrder() {
 		if in.Ending && in.Status.State == api.StateNodeDown {
@@ -17,6 +17,7 @@ func (w *Waveform) BlockedBy() string {
 	return ""
 }
 
+// ExternalPort returns the component and port behind an external port, or the zero End.
 func (w *Waveform) ExternalPort(name string) (end api.End) {
 	for _, v := range w.Versions() {
 		if port, exists := api.Value(v.Spec.Assembly, api.Assembly{}).Ports[name]; exists {
@@ -78,7 +79,7 @@ func (w *Waveform) unhealthyParts() map[string]string {
 	return trouble
 }
 
-// Status is that of the current version.
+// Status returns the status of the current version.
 func (w *Waveform) Status() api.WaveformStatus {
 	if w.Current == nil || len(w.unhealthyParts()) > 0 {
 		return api.StatusDegraded
@@ -107,7 +108,7 @@ func (w *Waveform) IsCharged(part string) bool {
 	})
 }
 
-// Versions returns those that hold capacity.
+// Versions returns the versions that hold capacity, the older one first.
 func (w *Waveform) Versions() []*Version {
 	var versions []*Version
 	if w.Current != nil {
@@ -140,11 +141,12 @@ func (w *Waveform) Target() *Version {
 	return w.Rollout.Next
 }
 
-// Proposal would leave the waveform as it is.
+// Proposal returns the proposal that would leave the waveform as it is.
 func (w *Waveform) Proposal() api.Proposal {
 	return api.Proposal{Kind: api.KindWaveform, Name: w.Name, Prior: w.Ref, Spec: api.Spec{Waveform: &w.Current.Spec, Origin: w.Current.Origin}}
 }
 
+// Proposal returns the proposal that would leave the reservation as it is.
 func (r *Reservation) Proposal() api.Proposal {
 	return api.Proposal{Kind: api.KindReservation, Name: r.Spec.Name, Prior: r.Ref, Spec: api.Spec{Reservation: &r.Spec}}
 }

@@ -12,6 +12,7 @@ type Layout struct {
 	Holdings  api.Holdings  `json:"holdings,omitempty"`
 }
 
+// Equal reports whether two layouts put each part on the same node, with the same holdings.
 func (l Layout) Equal(other Layout) bool {
 	return maps.Equal(l.Placement, other.Placement) && len(l.Holdings) == len(other.Holdings) && (len(l.Holdings) == 0 || SameJSON(l.Holdings, other.Holdings))
 }
@@ -26,8 +27,10 @@ type Workload struct {
 	Retired bool
 }
 
+// ResourceKey names a resource among all kinds, in a form that also suits messages.
 func ResourceKey(kind api.Kind, name string) string { return string(kind) + " " + name }
 
+// Name returns the name of the waveform or the reservation.
 func (c Workload) Name() string {
 	if c.Reservation != nil {
 		return c.Reservation.Name
@@ -35,6 +38,7 @@ func (c Workload) Name() string {
 	return c.Waveform.Name
 }
 
+// Kind says whether it is a waveform or a reservation.
 func (c Workload) Kind() api.Kind {
 	if c.Reservation != nil {
 		return api.KindReservation
@@ -42,8 +46,10 @@ func (c Workload) Kind() api.Kind {
 	return api.KindWaveform
 }
 
+// Key returns its ResourceKey.
 func (c Workload) Key() string { return ResourceKey(c.Kind(), c.Name()) }
 
+// Workload returns one of the waveform's versions as a workload.
 func (w *Waveform) Workload(v *Version) Workload {
 	c := Workload{Spec: api.Spec{Waveform: &v.Spec, Origin: v.Origin}, Layout: v.Layout}
 	if w.Current != nil {
@@ -52,6 +58,7 @@ func (w *Waveform) Workload(v *Version) Workload {
 	return c
 }
 
+// Workload returns the reservation as a workload.
 func (r *Reservation) Workload() Workload {
 	at := api.Placement{r.Spec.Name: r.Node}
 	return Workload{Spec: api.Spec{Reservation: &r.Spec}, Layout: Layout{Placement: at}, Homes: at, Retired: r.Retired}
@@ -68,7 +75,7 @@ func (c Workload) Moves(at api.Placement) int {
 	return moves
 }
 
-// StaysPut reports whether at has nothing that is new or moved.
+// StaysPut reports whether at leaves every part where it is now, and adds none.
 func (c Workload) StaysPut(at Layout) bool {
 	for name, node := range at.Placement {
 		if c.Homes[name] != node || at.Holdings[name] != nil && !SameJSON(c.Had[name], at.Holdings[name]) {
@@ -105,9 +112,7 @@ func Crossing(l api.Link) (own, other api.End, crosses bool) {
 	return l.Uses, l.Provides, l.Provides.Waveform != ""
 }
 
-// A throttled job is charged only while it has a slot. Placement first looks for room as
-// if all jobs ran. Where there is none, it spreads the waiting ones by their number.
-
+// HasThrottled reports whether a waveform, which may be nil, has a job that can be queued.
 func HasThrottled(spec *api.WaveformSpec) bool {
 	if spec != nil {
 		for _, c := range spec.Components {

@@ -37,8 +37,8 @@ func TestANewUnitGoesNearItsPeers(t *testing.T) {
 
 func TestRefusalsForConstraints(t *testing.T) {
 	nodes := []Node{host("n0", 4, inPod("a")), host("n1", 4)}
-	everywhere := func(c Company) []Resident { return []Resident{{nodes[0].Machine, c}, {nodes[1].Machine, c}} }
-	master := func(label string, atMost int) Company { return Company{Role: &Role{"master", label, atMost}} }
+	everywhere := func(c AntiAffinity) []Resident { return []Resident{{nodes[0].Machine, c}, {nodes[1].Machine, c}} }
+	master := func(label string, atMost int) AntiAffinity { return AntiAffinity{Role: &Role{"master", label, atMost}} }
 	for _, test := range []struct {
 		needs     Needs
 		residents []Resident
@@ -52,13 +52,13 @@ func TestRefusalsForConstraints(t *testing.T) {
 			"101 Mbit/s; n0 has 100 Mbit/s free of 100; n1 has 100 Mbit/s free of 100"},
 		{Needs{Labels: podB}, nil, CauseLabels, "task[0]",
 			"label pod=b; n0 has pod=a; n1 has no label pod"},
-		{Needs{Company: Company{Excludes: []string{"x/db"}}}, everywhere(Company{Key: "x/db"}), CauseExclusion, "task[0]",
+		{Needs{AntiAffinity: AntiAffinity{Excludes: []string{"x/db"}}}, everywhere(AntiAffinity{Key: "x/db"}), CauseExclusion, "task[0]",
 			"a node without x/db; n0 has x/db; n1 has x/db"},
-		{Needs{Company: Company{Key: "w/task"}}, everywhere(Company{Key: "x/db", Excludes: []string{"w/task"}}), CauseExclusion, "task[0]",
+		{Needs{AntiAffinity: AntiAffinity{Key: "w/task"}}, everywhere(AntiAffinity{Key: "x/db", Excludes: []string{"w/task"}}), CauseExclusion, "task[0]",
 			"a node where nothing excludes w/task; n0 has x/db, which excludes it; n1 has x/db, which excludes it"},
-		{Needs{Company: master("pod", 1)}, everywhere(master("pod", 1)), CauseRole, "task[0]",
+		{Needs{AntiAffinity: master("pod", 1)}, everywhere(master("pod", 1)), CauseRole, "task[0]",
 			"a place in role master (at most 1 per pod) and a label pod for its role master; n0 is in pod=a, which has 1; n1 has no label pod"},
-		{Needs{Company: master("", 3)}, everywhere(master("", 1)), CauseRole, "task[0]",
+		{Needs{AntiAffinity: master("", 3)}, everywhere(master("", 1)), CauseRole, "task[0]",
 			"a place in role master (at most 3 per node); n0 has 1, one of which allows only 1; n1 has 1, one of which allows only 1"},
 	} {
 		refusal := refusalOf(t, Problem{Nodes: nodes, Units: replicas(waveform, 1, &test.needs), Residents: test.residents})
@@ -76,7 +76,7 @@ func TestMembersThatMustShareANodeAndMustNot(t *testing.T) {
 	assert.Equal(t, "collocation front fits on no node: its members share a node, but w/c0 excludes w/c1", refusal.String())
 	assert.Equal(t, CauseConflict, refusal.Cause)
 
-	units = replicas(waveform, 2, &Needs{Company: Company{Role: &Role{"master", "", 1}}})
+	units = replicas(waveform, 2, &Needs{AntiAffinity: AntiAffinity{Role: &Role{"master", "", 1}}})
 	units[0].Reservation, units[1].Reservation = "r", "r"
 	assert.Equal(t, "task[1] fits on no node: the components in reservation r share a node, but 2 of them have role master, which allows 1 per node",
 		refusalOf(t, Problem{Nodes: hosts(4, 4), Units: units}).String())

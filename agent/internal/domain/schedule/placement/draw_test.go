@@ -51,8 +51,8 @@ func drawNode(t *rapid.T, name string) Node {
 	return node
 }
 
-func drawCompany(t *rapid.T) Company {
-	return Company{
+func drawAntiAffinity(t *rapid.T) AntiAffinity {
+	return AntiAffinity{
 		Key:      oneOf(t, "key", "w/a", "w/b", "x/c"),
 		Excludes: oneOf(t, "excludes", nil, nil, nil, []string{"w/a"}, []string{"w/b", "x/c"}),
 		Role:     oneOf(t, "role", nil, nil, nil, &Role{"g", "pod", 2}, &Role{"g", "pod", 1}, &Role{"g", "", 1}, &Role{"h", "", 2}),
@@ -72,7 +72,7 @@ func drawNeeds(t *rapid.T, linked, social bool) *Needs {
 		needs.Mesh = oneOf(t, "mesh", "", "m", "m", "k")
 	}
 	if social {
-		needs.Company = drawCompany(t)
+		needs.AntiAffinity = drawAntiAffinity(t)
 	}
 	return needs
 }
@@ -94,7 +94,7 @@ func drawProblemOfSize(t *rapid.T, nodes, units int, strategies []Strategy) Prob
 	if social {
 		elsewhere := host("elsewhere", 1, inPod("b"))
 		for range rapid.IntRange(0, 2).Draw(t, "residents") {
-			p.Residents = append(p.Residents, Resident{oneOf(t, "resident's node", append([]Node{elsewhere}, p.Nodes...)...).Machine, drawCompany(t)})
+			p.Residents = append(p.Residents, Resident{oneOf(t, "resident's node", append([]Node{elsewhere}, p.Nodes...)...).Machine, drawAntiAffinity(t)})
 		}
 	}
 	var owners [2]*Owner

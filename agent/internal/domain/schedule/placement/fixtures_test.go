@@ -71,7 +71,7 @@ func hosts(cores ...float64) []Node {
 }
 
 func component(name string, cores float64) Unit {
-	needs := &Needs{Demand: gpp.Component{Floor: gpp.Optional(&cores)}, Company: Company{Key: "w/" + name}}
+	needs := &Needs{Demand: gpp.Component{Floor: gpp.Optional(&cores)}, AntiAffinity: AntiAffinity{Key: "w/" + name}}
 	return Unit{Owner: waveform, Label: name, Members: []Member{{Name: name, Needs: needs}}}
 }
 

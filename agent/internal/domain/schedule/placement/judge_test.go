@@ -11,7 +11,7 @@ import (
 
 type neighbour struct {
 	on *Machine
-	Company
+	AntiAffinity
 	mesh     string
 	resident bool
 }
@@ -30,7 +30,7 @@ func valid(p Problem, chosen []string) bool {
 			}
 			reservationOn[unit.Reservation], after, judged = node.Name, after.Plus(chargeOf(unit, node)), judged+1
 			for _, m := range unit.Members {
-				all = append(all, neighbour{node.Machine, m.Company, m.Mesh, false})
+				all = append(all, neighbour{node.Machine, m.AntiAffinity, m.Mesh, false})
 			}
 		}
 		if limit := node.GPP.Limit(node.Others.Plus(node.Held).Total()); limit.Max(after.Total()) != limit {
@@ -38,7 +38,7 @@ func valid(p Problem, chosen []string) bool {
 		}
 	}
 	for _, r := range p.Residents {
-		all = append(all, neighbour{on: r.Machine, Company: r.Company, resident: true})
+		all = append(all, neighbour{on: r.Machine, AntiAffinity: r.AntiAffinity, resident: true})
 	}
 	return judged == len(p.Units) && getAlong(all)
 }

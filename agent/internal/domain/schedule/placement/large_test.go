@@ -31,10 +31,10 @@ func podsOfTen(count int, cores float64) []Node {
 // largeCases have about scale units each, and five times as many nodes.
 func largeCases(scale int) []largeCase {
 	nodes, spread := podsOfTen(5*scale, 10), &Owner{Strategy: Spread}
-	needs := func(cpu gpp.Millicores, c Company) *Needs {
-		return &Needs{Demand: gpp.Component{Floor: &cpu}, Company: c}
+	needs := func(cpu gpp.Millicores, c AntiAffinity) *Needs {
+		return &Needs{Demand: gpp.Component{Floor: &cpu}, AntiAffinity: c}
 	}
-	distinct := func(owner *Owner, cpu gpp.Millicores, c Company) (units []Unit) {
+	distinct := func(owner *Owner, cpu gpp.Millicores, c AntiAffinity) (units []Unit) {
 		for i := range scale {
 			units = append(units, replicas(owner, 1, needs(cpu+gpp.Millicores(i), c))...)
 		}
@@ -47,8 +47,8 @@ func largeCases(scale int) []largeCase {
 		}
 		return owner
 	}
-	apart := Company{Key: "w/task", Excludes: []string{"w/task"}}
-	masters := func(atMost int) Company { return Company{Role: &Role{"master", "pod", atMost}} }
+	apart := AntiAffinity{Key: "w/task", Excludes: []string{"w/task"}}
+	masters := func(atMost int) AntiAffinity { return AntiAffinity{Role: &Role{"master", "pod", atMost}} }
 	on := func(units []Unit, edges ...Edge) Problem { return Problem{Nodes: nodes, Units: units, Edges: edges} }
 
 	// Cliques of five, in a ring and listed shuffled, on nodes that hold seven.
@@ -64,21 +64,21 @@ func largeCases(scale int) []largeCase {
 	}
 
 	// Every candidate but the last is full, and one unit has grown.
-	grown := replicas(among(scale/10+1, FirstFit), scale, needs(1000, Company{}))
+	grown := replicas(among(scale/10+1, FirstFit), scale, needs(1000, AntiAffinity{}))
 	for u := range grown {
 		grown[u].Members[0].Home = nodes[u/10].Name
 	}
-	grown[0].Members[0].Needs = needs(3000, Company{})
+	grown[0].Members[0].Needs = needs(3000, AntiAffinity{})
 
 	// The last units fit only in the first pod, and fill it.
-	choosy := replicas(&Owner{Strategy: FirstFit}, scale, needs(1000, Company{}))
+	choosy := replicas(&Owner{Strategy: FirstFit}, scale, needs(1000, AntiAffinity{}))
 	for _, unit := range choosy[scale-100:] {
 		unit.Members[0].Needs = &Needs{Demand: gpp.Component{Floor: milli(1000)}, Labels: nodes[0].Labels}
 	}
 
 	// One replica too many for its exclusion comes after larger units.
 	few := among(scale/2-1, Spread)
-	buried := slices.Concat(distinct(few, 1000, Company{})[:scale/2], replicas(few, scale/2, needs(1, apart)))
+	buried := slices.Concat(distinct(few, 1000, AntiAffinity{})[:scale/2], replicas(few, scale/2, needs(1, apart)))
 
 	// Masters of all sizes are at home, and new residents leave room for one too few.
 	squeezed := on(distinct(&Owner{Strategy: Pack}, 100, masters(2)))
@@ -102,9 +102,9 @@ func largeCases(scale int) []largeCase {
 		{name: "too many masters", problem: on(replicas(spread, scale, needs(100, masters(1))))},
 		{name: "too many distinct masters", problem: on(distinct(waveform, 100, masters(1)))},
 		{name: "too many distinct apart", problem: on(distinct(among(scale-1, Together), 100, apart)), hard: true},
-		{name: "too large in all", problem: on(distinct(among(scale/2, Spread), 5001, Company{}))},
-		{name: "a chain", problem: on(replicas(waveform, scale, needs(1000, Company{})), chain(scale)...), feasible: true, want: grade{cut: scale/10 - 1}},
-		{name: "cliques", problem: on(replicas(waveform, scale, needs(1400, Company{})), cliques...), feasible: true, want: grade{cut: scale / 5}},
+		{name: "too large in all", problem: on(distinct(among(scale/2, Spread), 5001, AntiAffinity{}))},
+		{name: "a chain", problem: on(replicas(waveform, scale, needs(1000, AntiAffinity{})), chain(scale)...), feasible: true, want: grade{cut: scale/10 - 1}},
+		{name: "cliques", problem: on(replicas(waveform, scale, needs(1400, AntiAffinity{})), cliques...), feasible: true, want: grade{cut: scale / 5}},
 		{name: "one has grown", problem: on(grown), feasible: true, want: grade{moves: 1}},
 		{name: "the choosy come last", problem: on(choosy), feasible: true},
 	}

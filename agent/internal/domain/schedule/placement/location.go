@@ -5,7 +5,7 @@ func (n *Needs) located() bool {
 	return len(n.Labels) > 0 || len(n.Peers) > 0 || n.roleLabel() != ""
 }
 
-func (c *Company) roleLabel() string {
+func (c *AntiAffinity) roleLabel() string {
 	if c.Role == nil {
 		return ""
 	}

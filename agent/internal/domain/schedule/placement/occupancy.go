@@ -46,7 +46,7 @@ func (o *occupancy) settle(residents []Resident) {
 		o.shun(r.Excludes)
 		n := o.fleet.find(r.Machine.Name)
 		if n != nowhere {
-			o.occupy(&ties{keys: []string{r.Key}, excludes: sorted(r.Excludes), excluders: []Company{r.Company}}, n)
+			o.occupy(&ties{keys: []string{r.Key}, excludes: sorted(r.Excludes), excluders: []AntiAffinity{r.AntiAffinity}}, n)
 		}
 		if r.Role != nil {
 			o.groupOf(r.Role).settle(r, n)

@@ -32,7 +32,7 @@ type Edge struct{ A, B, Weight int }
 // role bear on one that is. Its Machine need not be among the problem's nodes.
 type Resident struct {
 	Machine *Machine
-	Company
+	AntiAffinity
 }
 
 // Owner is a waveform or a reservation. Its units share it by pointer.
@@ -92,11 +92,11 @@ type Needs struct {
 	// waveforms' components that this one is linked to.
 	Mesh  string
 	Peers []*Machine
-	Company
+	AntiAffinity
 }
 
-// Company is who a component is to others, and whom it bears near it.
-type Company struct {
+// AntiAffinity identifies a component to others, and says which it must be kept apart from.
+type AntiAffinity struct {
 	// Key is "WAVEFORM/COMPONENT", which its replicas share.
 	Key string
 	// Excludes lists the keys with which it never shares a node. Its own keeps

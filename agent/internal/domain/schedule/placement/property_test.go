@@ -48,7 +48,7 @@ func TestSolverAgreesWithBruteForceOnTightCasesOfLikeNodes(t *testing.T) {
 		for len(p.Units) < 5 {
 			needs := &Needs{Demand: gpp.Component{Floor: milli(1000 * oneOf[gpp.Millicores](t, "floor", 2, 3, 4, 1))}}
 			if oneOf(t, "social", false, false, true) {
-				needs.Company = drawCompany(t)
+				needs.AntiAffinity = drawAntiAffinity(t)
 			}
 			p.Units = append(p.Units, replicas(owner, oneOf(t, "replicas", 2, 1), needs)...)
 		}

@@ -115,7 +115,7 @@ func TestRefusalsSayWhatEachNodeHas(t *testing.T) {
 func TestANodeWithTheClassComesCloserThanOneWithout(t *testing.T) {
 	nodes, units := []Node{host("n0", 8), equipped(host("n1", 8), card(4))}, asking(Pack, functions(1))
 	units[0].Members[0].Excludes = []string{"x/c"}
-	_, refusal := Solve(Problem{Nodes: nodes, Units: units, Residents: []Resident{{nodes[1].Machine, Company{Key: "x/c"}}}})
+	_, refusal := Solve(Problem{Nodes: nodes, Units: units, Residents: []Resident{{nodes[1].Machine, AntiAffinity{Key: "x/c"}}}})
 	assert.Equal(t, CauseExclusion, refusal.Cause)
 }
 

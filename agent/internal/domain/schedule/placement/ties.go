@@ -12,7 +12,7 @@ type ties struct {
 	// Both are sorted. keys has only those that someone excludes.
 	keys, excludes []string
 	// excluders are the members that excludes comes from.
-	excluders []Company
+	excluders []AntiAffinity
 	seats     []seat
 	meshes    []*mesh
 	claims    []*claim
@@ -58,7 +58,7 @@ func (s *solver) tie(t *ties, m *Member, shunned bool) (reason string) {
 		reason = t.excluderOf(m.Key) + " excludes " + m.Key
 	}
 	if len(m.Excludes) > 0 {
-		t.excluders = append(t.excluders, m.Company)
+		t.excluders = append(t.excluders, m.AntiAffinity)
 	}
 	if shunned {
 		t.keys = union(t.keys, []string{m.Key})
@@ -76,7 +76,7 @@ func (s *solver) tie(t *ties, m *Member, shunned bool) (reason string) {
 }
 
 func (t *ties) excluderOf(key string) string {
-	return t.excluders[slices.IndexFunc(t.excluders, func(c Company) bool { return slices.Contains(c.Excludes, key) })].Key
+	return t.excluders[slices.IndexFunc(t.excluders, func(c AntiAffinity) bool { return slices.Contains(c.Excludes, key) })].Key
 }
 
 func (t *ties) addSeat(g *group, atMost int) seat {
