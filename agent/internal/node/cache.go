@@ -27,21 +27,21 @@ type cache struct {
 	files   filestore.Store
 	bundles string
 	domain  *client.Client
-	// turn lets one fetch run at a time, so that what bundles share comes once.
-	turn chan struct{}
+	// fetchLock lets one fetch run at a time, so that what bundles share comes once.
+	fetchLock chan struct{}
 
 	// mu keeps a bundle from being pruned between being found and being used.
 	mu sync.Mutex
-	// spare holds the bundles that the last pruning found unused.
-	spare map[string]bool
+	// unusedBefore holds the bundles that the last pruning found unused.
+	unusedBefore map[string]bool
 	// arriving holds the files of the bundle that is being fetched.
 	arriving map[string]bool
-	// loose is set if there may be files of no bundle.
-	loose bool
+	// mayHaveOrphans is set if there may be files of no bundle.
+	mayHaveOrphans bool
 }
 
 func openCache(dir string, account process.Account, domain *client.Client) (*cache, error) {
-	c := &cache{bundles: filepath.Join(dir, "bundles"), domain: domain, turn: make(chan struct{}, 1)}
+	c := &cache{bundles: filepath.Join(dir, "bundles"), domain: domain, fetchLock: make(chan struct{}, 1)}
 	// Of the machine's users, only the components' may read what was shipped.
 	if err := errors.Join(makeDir(dir, 0o710), os.Chown(dir, -1, account.GID), makeDir(c.bundles, 0o755), os.RemoveAll(filepath.Join(c.bundles, building))); err != nil {
 		return nil, err
@@ -65,8 +65,8 @@ func (c *cache) fetch(ctx context.Context, hash string) error {
 		return nil
 	}
 	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
+	case c.fetchLock <- struct{}{}:
+		defer func() { <-c.fetchLock }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -90,7 +90,7 @@ func (c *cache) fetch(ctx context.Context, hash string) error {
 	return err
 }
 
-// beginFetch keeps a bundle's files from being pruned before they are linked. The caller holds the turn.
+// beginFetch keeps a bundle's files from being pruned before they are linked. The caller holds fetchLock.
 func (c *cache) beginFetch(manifest bundle.Manifest) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -105,7 +105,7 @@ func (c *cache) endFetch(outcome error) {
 	defer c.mu.Unlock()
 	c.arriving = nil
 	// The files of a broken transfer stay, because it is taken up again.
-	c.loose = c.loose || outcome != nil && !errors.Is(outcome, client.ErrUnreachable)
+	c.mayHaveOrphans = c.mayHaveOrphans || outcome != nil && !errors.Is(outcome, client.ErrUnreachable)
 }
 
 // manifest asks the domain for a bundle's list of files.
@@ -175,20 +175,20 @@ func (c *cache) prune(inUse func() map[string]bool, short bool) error {
 	aside := filepath.Join(c.bundles, removing)
 	err := os.RemoveAll(aside)
 	entries, listErr := os.ReadDir(c.bundles)
-	used, spare, first := inUse(), map[string]bool{}, c.spare == nil
+	used, unused, first := inUse(), map[string]bool{}, c.unusedBefore == nil
 	for _, entry := range entries {
 		switch hash := entry.Name(); {
 		case used[hash] || hash == building:
-		case !c.spare[hash] && !short:
-			spare[hash] = true
+		case !c.unusedBefore[hash] && !short:
+			unused[hash] = true
 		default:
 			err = errors.Join(err, os.Rename(filepath.Join(c.bundles, hash), aside), os.RemoveAll(aside))
-			c.loose = true
+			c.mayHaveOrphans = true
 		}
 	}
-	c.spare = spare
-	if first || short || c.loose {
-		c.loose, err = false, errors.Join(err, c.files.PruneUnlinked(c.arriving))
+	c.unusedBefore = unused
+	if first || short || c.mayHaveOrphans {
+		c.mayHaveOrphans, err = false, errors.Join(err, c.files.PruneUnlinked(c.arriving))
 	}
 	return errors.Join(err, listErr)
 }

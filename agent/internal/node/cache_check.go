@@ -86,7 +86,7 @@ func (c *cacheChecker) check(ctx context.Context, hash string, rescue func(name 
 	return b.manifest.Files, c.repair(ctx, b, damaged, rescue)
 }
 
-// bundle also forgets those that have been pruned.
+// bundle returns what is known of one, and forgets those that have been pruned.
 func (c *cacheChecker) bundle(hash string) *checkedBundle {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -154,8 +154,8 @@ func (b *checkedBundle) hashOf(path string) string {
 // repair replaces only the damaged files, as other components may be running from the folder.
 func (c *cacheChecker) repair(ctx context.Context, b *checkedBundle, damaged []bundle.File, rescue func(name string) error) error {
 	select {
-	case c.cache.turn <- struct{}{}:
-		defer func() { <-c.cache.turn }()
+	case c.cache.fetchLock <- struct{}{}:
+		defer func() { <-c.cache.fetchLock }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}

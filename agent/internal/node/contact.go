@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
@@ -18,7 +19,7 @@ const (
 	// overdue is how long a report waits for a sample that is due. It matters only if measuring hangs.
 	overdue       = time.Second
 	reportTimeout = 10 * time.Second
-	// firstAnswerWait is how long a new agent holds its restarts back for the domain's word.
+	// firstAnswerWait is how long a new agent holds its launches back for the domain's answer.
 	firstAnswerWait = 3 * time.Second
 	retryPause      = 250 * time.Millisecond
 	// logBudget keeps a report within the request limit when many components fail.
@@ -26,7 +27,15 @@ const (
 )
 
 func (n *Node) followAssignments(ctx context.Context) {
-	asked, told := sync.OnceFunc(func() { close(n.asked) }), sync.OnceFunc(func() { close(n.told) })
+	asked := sync.OnceFunc(func() {
+		n.asked.Store(true)
+		n.broadcast(ctx, supervise.Tick{})
+		close(n.mayReport)
+	})
+	answered := sync.OnceFunc(func() {
+		n.answered.Store(true)
+		n.broadcast(ctx, supervise.Tick{})
+	})
 	defer time.AfterFunc(firstAnswerWait, asked).Stop()
 	for cursor, lost := "", false; ctx.Err() == nil; asked() {
 		work, err := n.Domain.Assignments(ctx, cursor)
@@ -52,17 +61,17 @@ func (n *Node) followAssignments(ctx context.Context) {
 		}
 		n.apply(ctx, work)
 		if lost { // a new leader waits only briefly for its first reports
-			n.announce()
+			n.requestReport()
 		}
 		cursor, lost = work.Cursor, false
-		told()
+		answered()
 	}
 }
 
 func (n *Node) keepReporting(ctx context.Context) {
-	// The records may be behind what the domain was told, which a report would overwrite. See recallFinish.
+	// The domain may know of a finish that the records lack, and an early report would overwrite that.
 	select {
-	case <-n.asked:
+	case <-n.mayReport:
 	case <-ctx.Done():
 	}
 	var delivered *api.Facts
@@ -82,14 +91,16 @@ func (n *Node) keepReporting(ctx context.Context) {
 		case err == nil && !inContact:
 			n.Log.Info("in contact with the domain")
 		}
-		if inContact = err == nil; !inContact {
+		inContact = err == nil
+		if !inContact {
 			delivered = nil
 			wait.For(ctx, retryPause)
 			continue
 		}
 		delivered = facts
+		n.contact.Store(new(time.Now()))
 		n.mu.Lock()
-		n.contact, n.reportEvery = time.Now(), max(1, receipt.ReportEvery)
+		n.reportEvery = max(1, receipt.ReportEvery)
 		n.mu.Unlock()
 		if err := n.outbox.markSent(report.Events); err != nil {
 			n.Log.Error("cannot record that events were sent", "error", err)
@@ -98,7 +109,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 		wait.For(ctx, min(time.Since(began), retryPause))
 		select {
 		case <-ctx.Done():
-		case <-n.news:
+		case <-n.reportDue:
 		case <-time.After(time.Duration(receipt.ReportEvery)*gpp.SamplePeriod + overdue):
 		}
 	}
@@ -107,22 +118,24 @@ func (n *Node) keepReporting(ctx context.Context) {
 func (n *Node) report() api.Report {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	report := api.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Events: n.outbox.unsent(), Samples: n.samples()}
+	report := api.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Samples: n.samples()}
 	var uptime unix.Timespec
 	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) == nil {
 		report.Made = api.Moment{Boot: n.Facts.Machine, Uptime: time.Duration(uptime.Nano())}
 	}
 	budget := logBudget
-	for id, o := range api.Sorted(n.owners) {
-		instance := o.report()
-		// Until the domain's first word, any may be one that it has lost.
+	for id, in := range api.Sorted(n.instances) {
+		one := in.report()
+		// With this the domain can take back an instance that it has lost. Until it has answered, that may be any.
 		if n.unlisted == nil || n.unlisted[id] != nil {
-			instance.Keepsake = o.snapshot().Keepsake
+			one.Keepsake = in.record().Keepsake
 		}
-		if budget -= len(instance.Log); budget < 0 {
-			instance.Log = ""
+		budget -= len(one.Log)
+		if budget < 0 {
+			one.Log = ""
 		}
-		report.Instances = append(report.Instances, instance)
+		report.Instances = append(report.Instances, one)
 	}
+	report.Events = n.outbox.unsent() // Read last, so that no failure is reported ahead of its event.
 	return report
 }

@@ -8,8 +8,8 @@ import (
 	"terraform-provider-rh/agent/internal/store"
 )
 
-// environments holds those of adopted processes, for their restarts. They are
-// nowhere but in the node's store.
+// environments holds the environments of adopted processes, for their restarts.
+// They never leave the node.
 type environments struct {
 	store *store.Store
 
@@ -27,7 +27,12 @@ func openEnvironments(st *store.Store) (*environments, error) {
 	})
 }
 
-func (e *environments) keep(key string, env process.Environment) error {
+// keep stores the environment of a process under key.
+func (e *environments) keep(key string, of process.Identity) error {
+	env, err := of.Environment()
+	if err != nil {
+		return err
+	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.byKey[key] = env
@@ -65,7 +70,8 @@ func (e *environments) prune(inUse map[string]bool) error {
 		return nil
 	}
 	// They stay in memory until they are off the disk, so that the next pruning tries again.
-	if err := e.store.Commit(writes); err != nil {
+	err := e.store.Commit(writes)
+	if err != nil {
 		return err
 	}
 	for _, write := range writes {

@@ -10,10 +10,10 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// gauge measures one filer, in a goroutine of its own so that a hung mount blocks nothing
+// filerProbe measures one filer, in a goroutine of its own so that a hung mount blocks nothing
 // else. The node's lock guards all but changed.
-type gauge struct {
-	// wanted is nil while the domain does not ask. The gauge stays, as its probe may be stuck.
+type filerProbe struct {
+	// wanted is nil while the domain does not ask. The filerProbe is kept, as its goroutine may be stuck.
 	wanted  *api.Measurement
 	changed chan struct{}
 	sample  *api.LatencySample
@@ -23,25 +23,26 @@ type gauge struct {
 func (n *Node) measureFilers(ctx context.Context, wanted []api.Measurement) {
 	byName := map[string]*api.Measurement{}
 	for i, m := range wanted {
-		if byName[m.Name] = &wanted[i]; n.gauges[m.Name] == nil {
-			g := &gauge{changed: make(chan struct{}, 1)}
-			n.gauges[m.Name] = g
-			n.running.Go(func() { n.keepSampling(ctx, g) })
+		byName[m.Name] = &wanted[i]
+		if n.filerProbes[m.Name] == nil {
+			probe := &filerProbe{changed: make(chan struct{}, 1)}
+			n.filerProbes[m.Name] = probe
+			n.running.Go(func() { n.keepSampling(ctx, probe) })
 		}
 	}
-	for name, g := range n.gauges {
-		if !reflect.DeepEqual(g.wanted, byName[name]) {
-			g.wanted, g.sample = byName[name], nil
-			nudge(g.changed)
+	for name, probe := range n.filerProbes {
+		if !reflect.DeepEqual(probe.wanted, byName[name]) {
+			probe.wanted, probe.sample = byName[name], nil
+			notify(probe.changed)
 		}
 	}
 }
 
-func (n *Node) keepSampling(ctx context.Context, g *gauge) {
+func (n *Node) keepSampling(ctx context.Context, probe *filerProbe) {
 	var wanted *api.Measurement
 	meter := latency.NewMeter(latency.Options{Node: n.Name, Account: n.Account, Run: func(ctx context.Context, command []string) ([]byte, error) {
 		n.mu.Lock()
-		env := api.Value(g.wanted, api.Measurement{}).Env
+		env := api.Value(probe.wanted, api.Measurement{}).Env
 		n.mu.Unlock()
 		return process.RunHook(ctx, n.Account, command, env)
 	}})
@@ -49,23 +50,23 @@ func (n *Node) keepSampling(ctx context.Context, g *gauge) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-g.changed:
+		case <-probe.changed:
 		case <-due:
 		}
 		n.mu.Lock()
-		wanted, due = g.wanted, nil
+		wanted, due = probe.wanted, nil
 		n.mu.Unlock()
 		if wanted == nil {
 			continue
 		}
 		sample := meter.Sample(ctx, wanted.FilerSpec)
 		n.mu.Lock()
-		if g.wanted == wanted {
-			g.sample = &sample
+		if probe.wanted == wanted {
+			probe.sample = &sample
 		}
 		n.mu.Unlock()
-		n.announce()
-		// On the period's beat, just before the domain's cycle.
+		n.requestReport()
+		// Samples are taken at multiples of the interval, which is just before the domain reads them.
 		due = time.After(time.Until(time.Now().Truncate(wanted.Interval()).Add(wanted.Interval())))
 	}
 }
@@ -73,9 +74,9 @@ func (n *Node) keepSampling(ctx context.Context, g *gauge) {
 // samples is called with the lock held.
 func (n *Node) samples() []api.LatencySample {
 	var samples []api.LatencySample
-	for _, g := range api.Sorted(n.gauges) {
-		if g.sample != nil {
-			samples = append(samples, *g.sample)
+	for _, probe := range api.Sorted(n.filerProbes) {
+		if probe.sample != nil {
+			samples = append(samples, *probe.sample)
 		}
 	}
 	return samples

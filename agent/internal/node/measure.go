@@ -24,7 +24,7 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 	sampler, m := n.Machine.NewSampler(n.Facts.Hardware.CPUCores), newMeter()
 	var surveyed time.Time
 	var surveyErr error
-	// Counting from anywhere keeps nodes that start together out of step.
+	// The count begins at random, so that nodes that start together do not report together.
 	for ticks, count := time.Tick(gpp.SamplePeriod), rand.N(1000); ctx.Err() == nil; count++ {
 		now, facts := time.Now(), n.currentFacts()
 		if now.Sub(surveyed) >= surveyPeriod {
@@ -49,8 +49,9 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 				n.Log.Warn("a measurement failed", "measurement", name, "error", failure)
 			}
 		}
-		if n.load = load; count%n.reportEvery == 0 {
-			n.announce()
+		n.load = load
+		if count%n.reportEvery == 0 {
+			n.requestReport()
 		}
 		n.mu.Unlock()
 		n.changeFacts(func(own *api.Facts) { facts.Slots = own.Slots; *own = facts })
@@ -62,24 +63,25 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 	}
 }
 
-// sample measures once, and gives each owner its reading.
+// sample measures once, and gives each instance its reading.
 func (n *Node) sample(ctx context.Context, now time.Time, sampler *host.Sampler, m *meter) api.Load {
 	usages, usageErr := n.tracker.Measure()
 	threads := 0
 	for _, usage := range usages {
 		threads += usage.Threads
 	}
-	owners := n.allOwners()
+	instances := n.allInstances()
 	var jobs []*process.Process
-	for _, o := range owners {
-		o.mu.Lock()
-		if r := &o.record; r.SpeaksCORBA() && !r.IsHost() && !r.Status.Started {
-			m.forgetRecent(o.process)
+	for _, in := range instances {
+		in.mu.Lock()
+		r := in.machine.Record()
+		if r.Idle() {
+			m.forgetRecent(in.process)
 		}
-		if o.record.Policy.Job && o.process != nil {
-			jobs = append(jobs, o.process)
+		if r.Policy.Job && in.process != nil {
+			jobs = append(jobs, in.process)
 		}
-		o.mu.Unlock()
+		in.mu.Unlock()
 	}
 	load, readings := m.add(now, sampler.Sample(now, threads), usages)
 	if usageErr != nil {
@@ -96,38 +98,46 @@ func (n *Node) sample(ctx context.Context, now time.Time, sampler *host.Sampler,
 			paused[p.Identity] = true
 		}
 	}
-	for _, o := range owners {
-		if o.takeReading(readings, paused) {
-			o.boundLog(ctx)
+	for _, in := range instances {
+		hasProcess := in.takeReading(readings, paused)
+		if hasProcess {
+			in.boundLog(ctx)
 		}
 	}
 	return load
 }
 
-// takeReading reports whether the owner has a process.
-func (o *owner) takeReading(readings map[*process.Process]reading, paused map[process.Identity]bool) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.reading = readings[o.process]; o.record.Hosted() {
-		o.reading.Paused = paused[o.record.HostProcess]
+// takeReading keeps the latest sample, and reports whether the instance has a process.
+func (in *instance) takeReading(readings map[*process.Process]reading, paused map[process.Identity]bool) bool {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.reading = readings[in.process]
+	if r := in.machine.Record(); r.Hosted() {
+		in.reading.Paused = paused[process.Identity(r.HostProcess)]
 	}
-	return o.process != nil
+	return in.process != nil
 }
 
 // boundLog trims the log, and follows a component that floods it more closely
 // than the samples do.
-func (o *owner) boundLog(ctx context.Context) {
-	trimmed, err := o.output.Trim()
-	if err != nil && !o.trimFailed {
-		o.log("cannot cut the log down", "error", err)
+func (in *instance) boundLog(ctx context.Context) {
+	trimmed, err := in.output.Trim()
+	if err != nil && !in.trimFailed {
+		in.node.logAbout(in.record(), "cannot cut the log down", "error", err)
 	}
-	if o.trimFailed = err != nil; !trimmed || o.flooding.Swap(true) {
+	in.trimFailed = err != nil
+	if !trimmed {
 		return
 	}
-	o.node.running.Go(func() {
-		defer o.flooding.Store(false)
+	followed := in.flooding.Swap(true)
+	if followed {
+		return
+	}
+	in.node.running.Go(func() {
+		defer in.flooding.Store(false)
 		for last := time.Now(); ctx.Err() == nil && time.Since(last) < 2*gpp.SamplePeriod; wait.For(ctx, floodCheck) {
-			if trimmed, _ := o.output.Trim(); trimmed {
+			trimmed, _ := in.output.Trim()
+			if trimmed {
 				last = time.Now()
 			}
 		}

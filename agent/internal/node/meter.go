@@ -29,7 +29,7 @@ type componentMeter struct {
 type reading struct {
 	process.Usage
 	cores float64
-	// steadyCores is what it is charged by, and nil until it has been read twice.
+	// steadyCores is its load without bursts, which the domain charges, and nil until it has been read twice.
 	steadyCores *float64
 	ioRate      float64
 }
@@ -84,15 +84,16 @@ func (m *meter) ioRate(p *process.Process) float64 {
 	return c.ioRate
 }
 
-// forgetRecent keeps the quiet of a component that is not started from hiding its
-// load once it is.
+// forgetRecent drops the samples of a component that is not started, so that they
+// do not lower its average once it is.
 func (m *meter) forgetRecent(p *process.Process) {
 	if c := m.components[p]; c != nil {
 		c.window = gpp.Window{}
 	}
 }
 
-// steady gives a window what rises with load, whichever way the gauge runs.
+// steady takes the bursts out of a gauge. A window expects values that rise with load,
+// so a gauge that falls with load is inverted first.
 func (m *meter) steady(g api.Gauge, value float64) float64 {
 	window := m.gauges[g.Name]
 	switch {

@@ -12,13 +12,17 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"terraform-provider-rh/agent/internal/dedup"
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/logfile"
+	"terraform-provider-rh/agent/internal/node/driver"
+	"terraform-provider-rh/agent/internal/node/driver/exec"
+	"terraform-provider-rh/agent/internal/node/driver/sca"
+	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
@@ -55,27 +59,29 @@ type Node struct {
 	slots        *slots
 	logs         *logfile.Dir
 	tracker      *process.Tracker
-	// news holds a signal if there is something to report.
-	news    chan struct{}
-	running sync.WaitGroup
-	// asked is closed when the first call for assignments is over, and told when one has succeeded.
-	asked, told chan struct{}
+	// reportDue holds a signal if there is something to report.
+	reportDue chan struct{}
+	running   sync.WaitGroup
+	exec      exec.Driver
+	sca       *sca.Driver
+	// asked, answered and contact are as in supervise.Env. mayReport is closed once asked is set.
+	asked, answered atomic.Bool
+	contact         atomic.Pointer[time.Time]
+	mayReport       chan struct{}
 
-	mu     sync.Mutex
-	owners map[string]*owner
-	// unlisted holds those that the domain's last word left out.
-	unlisted map[string]*owner
+	mu        sync.Mutex
+	instances map[string]*instance
+	// unlisted holds those that the domain's latest assignments left out.
+	unlisted map[string]*instance
 	// ended holds the acknowledgements of the tombstones that the domain still sends.
-	ended  map[string]api.Ended
-	load   api.Load
-	gauges map[string]*gauge
-	// contact is when the domain last took a report, or else the agent's start. reportEvery is from its receipt.
-	contact     time.Time
+	ended       map[string]api.Ended
+	load        api.Load
+	filerProbes map[string]*filerProbe
+	// reportEvery is from the domain's latest receipt.
 	reportEvery int
-	registrar   *sca.Registrar
 	// rollbackBundles are kept in the cache although no instance may have them.
 	rollbackBundles []string
-	// facts is replaced when they change.
+	// facts is replaced and never changed in place, so a new pointer means new facts.
 	facts *api.Facts
 }
 
@@ -83,14 +89,16 @@ type Node struct {
 func Open(config Config) (*Node, error) {
 	n := &Node{
 		Config: config, facts: &config.Facts, logs: logfile.NewDir(filepath.Join(config.Dir, "logs")), tracker: process.NewTracker(config.Account),
-		asked: make(chan struct{}), told: make(chan struct{}), gauges: map[string]*gauge{}, contact: time.Now(), reportEvery: 1,
-		news: make(chan struct{}, 1), owners: map[string]*owner{}, ended: map[string]api.Ended{},
+		mayReport: make(chan struct{}), filerProbes: map[string]*filerProbe{}, reportEvery: 1,
+		reportDue: make(chan struct{}, 1), instances: map[string]*instance{}, ended: map[string]api.Ended{},
 	}
-	_, err := valgrindFor(api.Setup{})
+	n.contact.Store(new(time.Now()))
+	_, err := exec.ValgrindFor(api.Setup{})
 	if err != nil {
-		return nil, fmt.Errorf("%s is set: %w", valgrindVariable, err)
+		return nil, fmt.Errorf("%s is set: %w", exec.ValgrindVariable, err)
 	}
-	if n.cache, err = openCache(filepath.Join(n.Dir, "cache"), n.Account, n.Domain); err != nil {
+	n.cache, err = openCache(filepath.Join(n.Dir, "cache"), n.Account, n.Domain)
+	if err != nil {
 		return nil, err
 	}
 	n.checker = &cacheChecker{cache: n.cache, bundles: map[string]*checkedBundle{}}
@@ -100,10 +108,12 @@ func Open(config Config) (*Node, error) {
 			n.FreeDomainSpace()
 		}
 	})
-	if n.workDirs, err = openWorkDirs(filepath.Join(n.Dir, "work"), n.cache.bundles, n.Account); err != nil {
+	n.workDirs, err = openWorkDirs(filepath.Join(n.Dir, "work"), n.cache.bundles, n.Account)
+	if err != nil {
 		return nil, err
 	}
-	if n.store, err = store.Open(filepath.Join(n.Dir, "node.db")); err != nil {
+	n.store, err = store.Open(filepath.Join(n.Dir, "node.db"))
+	if err != nil {
 		return nil, err
 	}
 	records, err := n.readRecords()
@@ -121,10 +131,15 @@ func Open(config Config) (*Node, error) {
 	}
 	n.facts.Slots, n.facts.WorkRoot = n.slots.known(), n.workDirs.dir
 
-	delays := bootDelays(records, n.Facts.Machine)
+	forDrivers := driver.Node{
+		Dir: n.Dir, Boot: n.Facts.Machine, Account: n.Account, Tracker: n.tracker, Logs: n.logs,
+		Topology: func() api.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf,
+	}
+	n.exec, n.sca = exec.Driver{Node: forDrivers}, sca.New(forDrivers)
+
+	delays := supervise.BootDelays(records, n.Facts.Machine)
 	for _, r := range records {
-		n.owners[r.ID] = newOwner(n, r)
-		n.owners[r.ID].bootDelay = delays[r.ID]
+		n.instances[r.ID] = n.newInstance(r, delays[r.ID])
 		if r.Status.WorkDir != "" {
 			n.workDirs.enter(r.Assignment)
 		}
@@ -132,14 +147,51 @@ func Open(config Config) (*Node, error) {
 	return n, nil
 }
 
+// driverFor chooses the driver of an instance.
+func (n *Node) driverFor(a api.Assignment) driver.Driver {
+	if a.Launch != nil {
+		return n.sca
+	}
+	return &n.exec
+}
+
 // Cgroup returns the cgroup below which components run, or "" if they are known
 // by their sessions.
 func (n *Node) Cgroup() string { return n.tracker.Cgroup() }
 
-func (n *Node) allOwners() []*owner {
+func (n *Node) allInstances() []*instance {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return slices.AppendSeq(make([]*owner, 0, len(n.owners)), maps.Values(n.owners))
+	return slices.AppendSeq(make([]*instance, 0, len(n.instances)), maps.Values(n.instances))
+}
+
+func (n *Node) recordOf(id string) (supervise.Record, bool) {
+	n.mu.Lock()
+	in := n.instances[id]
+	n.mu.Unlock()
+	if in == nil {
+		return supervise.Record{}, false
+	}
+	return in.record(), true
+}
+
+// guestsOf returns the records of the shared libraries that run in an instance.
+func (n *Node) guestsOf(host supervise.Record) (guests []supervise.Record) {
+	if !host.IsHost() {
+		return nil
+	}
+	for _, in := range n.allInstances() {
+		if r := in.record(); r.Hosted() && r.Launch.Host == host.ID {
+			guests = append(guests, r)
+		}
+	}
+	return guests
+}
+
+func (n *Node) broadcast(ctx context.Context, event supervise.Event) {
+	for _, in := range n.allInstances() {
+		in.send(ctx, event)
+	}
 }
 
 func (n *Node) currentFacts() api.Facts {
@@ -148,91 +200,86 @@ func (n *Node) currentFacts() api.Facts {
 	return *n.facts
 }
 
-// changeFacts replaces them if change makes a difference, which has them reported.
+// changeFacts applies change, and has the facts reported if that makes a difference.
 func (n *Node) changeFacts(change func(*api.Facts)) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	facts := *n.facts
-	if change(&facts); !reflect.DeepEqual(facts, *n.facts) {
+	change(&facts)
+	if !reflect.DeepEqual(facts, *n.facts) {
 		n.facts = &facts
-		n.announce()
+		n.requestReport()
 	}
 }
 
 // Run works until ctx ends, and leaves the components running.
 func (n *Node) Run(ctx context.Context) error {
-	for _, o := range n.allOwners() {
-		n.running.Go(func() { o.run(ctx) })
-	}
+	n.broadcast(ctx, supervise.Tick{})
+	n.running.Go(func() {
+		<-ctx.Done()
+		n.broadcast(ctx, supervise.Tick{})
+	})
 	for _, task := range []func(context.Context){n.followAssignments, n.keepReporting, n.keepMeasuring, n.answerQueries, n.keepPruning} {
 		n.running.Go(func() { task(ctx) })
 	}
 	n.running.Wait()
-	if n.registrar != nil {
-		n.registrar.Close()
-	}
+	n.sca.Close()
 	return n.store.Close()
 }
 
-// apply passes orders to the owners. An instance that is not mentioned is left alone.
+// apply passes the domain's orders to the instances. One that is not mentioned is left alone.
 func (n *Node) apply(ctx context.Context, work api.Assignments) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.environments.list(work.Inherited)
 	n.rollbackBundles = work.RollbackBundles
-	standing := make(map[string]bool, len(work.Tombstones))
+	tombstoned := make(map[string]bool, len(work.Tombstones))
 	for _, id := range work.Tombstones {
-		standing[id] = true
+		tombstoned[id] = true
 	}
-	maps.DeleteFunc(n.ended, func(id string, _ api.Ended) bool { return !standing[id] })
+	maps.DeleteFunc(n.ended, func(id string, _ api.Ended) bool { return !tombstoned[id] })
 	for _, id := range work.Tombstones {
-		if o := n.owners[id]; o != nil {
-			o.orderEnd()
+		if in := n.instances[id]; in != nil {
+			in.send(ctx, supervise.Tombstone{})
 		} else if _, known := n.ended[id]; !known {
 			n.ended[id] = api.Ended{ID: id}
-			n.announce()
+			n.requestReport()
 		}
 	}
 	n.measureFilers(ctx, work.Filers)
-	unlisted := maps.Clone(n.owners)
+	unlisted := maps.Clone(n.instances)
 	for _, a := range work.Instances {
 		delete(unlisted, a.ID)
-		if o := n.owners[a.ID]; o != nil {
-			o.order(a)
+		if in := n.instances[a.ID]; in != nil {
+			in.send(ctx, supervise.Assigned{Assignment: a})
 			continue
 		}
-		o := newOwner(n, n.withSurvivor(newRecord(a)))
-		n.owners[a.ID] = o
-		n.running.Go(func() { o.run(ctx) })
+		in := n.newInstance(n.withSurvivor(supervise.NewRecord(a)), 0)
+		n.instances[a.ID] = in
+		in.send(ctx, supervise.Tick{})
 	}
 	n.unlisted = unlisted
 	// Nobody would ever resume a job that the domain has forgotten.
-	for _, o := range unlisted {
-		if a := o.snapshot().Assignment; a.Suspension != nil {
+	for _, in := range unlisted {
+		if a := in.record().Assignment; a.Suspension != nil {
 			a.Suspension = nil
-			o.order(a)
+			in.send(ctx, supervise.Assigned{Assignment: a})
 		}
 	}
 }
 
-func (n *Node) lastContact() time.Time {
+// remove forgets an instance that has ended, and acknowledges its tombstone.
+func (n *Node) remove(ended api.Ended) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return n.contact
-}
-
-// release is an owner's last act.
-func (n *Node) release(ended api.Ended) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	delete(n.owners, ended.ID)
+	delete(n.instances, ended.ID)
 	n.ended[ended.ID] = ended
-	n.announce()
+	n.requestReport()
 }
 
-func (n *Node) announce() { nudge(n.news) }
+func (n *Node) requestReport() { notify(n.reportDue) }
 
-func nudge(c chan struct{}) {
+func notify(c chan struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
@@ -78,9 +79,9 @@ func (a *alone) boot(id string) {
 
 func (a *alone) powerOff() {
 	a.stop()
-	for _, o := range a.allOwners() {
-		if o.process != nil {
-			_, _ = o.process.Stop(context.Background(), 0)
+	for _, in := range a.allInstances() {
+		if in.process != nil {
+			_, _ = in.process.Stop(context.Background(), 0)
 		}
 	}
 }
@@ -153,7 +154,7 @@ func TestWhatAShutdownEndedCleanlyComesBackOnlyAfterAReboot(t *testing.T) {
 func TestAnExitIsNotForgottenWhileItsLeftoversAreStopped(t *testing.T) {
 	a := newAlone(t)
 	a.assign("job", "(trap '' INT TERM; echo > ready; until test -e go; do sleep 0.05; done) & until test -e ready; do sleep 0.05; done", api.Policy{Restart: api.RestartOnFailure})
-	a.await(func() bool { return !a.allOwners()[0].snapshot().StopBegan.IsZero() })
+	a.await(func() bool { return !a.allInstances()[0].record().StopBegan.IsZero() })
 	a.stop()
 	a.boot("first")
 	require.NoError(t, os.WriteFile(filepath.Join(a.Dir, "work", "w", "job", "go"), nil, 0o644))
@@ -162,7 +163,7 @@ func TestAnExitIsNotForgottenWhileItsLeftoversAreStopped(t *testing.T) {
 
 func TestALaunchThatAnAgentDidNotLiveToMakeIsNoCrash(t *testing.T) {
 	a := newAlone(t)
-	r := record{Launched: true, Boot: "first", Status: api.InstanceStatus{State: api.StateSettling, WorkDir: t.TempDir()}, Assignment: api.Assignment{
+	r := supervise.Record{Launched: true, Boot: "first", Status: api.InstanceStatus{State: api.StateSettling, WorkDir: t.TempDir()}, Assignment: api.Assignment{
 		ID: rand.Text(), Waveform: "w", Component: "c", Goal: api.GoalRun, Command: []string{"sleep", "3600"}, Policy: api.Policy{Restart: api.RestartOnFailure},
 	}}
 	require.NoError(t, a.store.Commit([]store.Write{put(instancesTable, r.ID, r)}))

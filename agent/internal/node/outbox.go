@@ -29,19 +29,18 @@ func openOutbox(st *store.Store) (*outbox, error) {
 	return &outbox{store: st, events: events, unwritten: map[string]bool{}}, err
 }
 
-// add calls ready as soon as the event can be sent, before it is on disk.
-func (b *outbox) add(event api.Event, ready func()) error {
+// add makes an event ready to be sent, and returns the function that waits until it is on disk.
+func (b *outbox) add(event api.Event) (commit func() error) {
 	event.Key, event.Time = rand.Text(), time.Now().UTC()
 	b.mu.Lock()
+	defer b.mu.Unlock()
 	b.events = append(b.events, event)
 	writes := []store.Write{put(eventsTable, event.Key, event)}
 	if len(b.events) > maxUnsent {
 		writes, b.events = append(writes, store.Write{Table: eventsTable, Key: b.events[0].Key}), b.events[1:]
 	}
-	commit := b.store.Queue(writes)
-	b.mu.Unlock()
-	ready()
-	return b.finish(commit, writes)
+	queued := b.store.Queue(writes)
+	return func() error { return b.finish(queued, writes) }
 }
 
 // finish commits writes, and remembers those that fail for retry.

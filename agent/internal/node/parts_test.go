@@ -16,32 +16,6 @@ import (
 	"terraform-provider-rh/internal/bundle"
 )
 
-func TestAfterExit(t *testing.T) {
-	for _, test := range []struct {
-		policy            string
-		settling, success bool
-		streak            streak
-		next              api.State
-		delay             time.Duration
-	}{
-		{api.RestartOnFailure, true, true, streak{0, 0}, api.StateFinished, 0},
-		{api.RestartOnFailure, true, false, streak{0, 0}, api.StateFailed, 0},
-		{api.RestartOnFailure, false, false, streak{0, 0}, api.StateRestarting, 0},
-		{api.RestartOnFailure, false, false, streak{1, 1}, api.StateRestarting, time.Second},
-		{api.RestartOnFailure, false, false, streak{4, 4}, api.StateRestarting, 8 * time.Second},
-		{api.RestartOnFailure, false, false, streak{5, 5}, api.StateFailed, 0},
-		{api.RestartAlways, true, true, streak{0, 0}, api.StateFailed, 0},
-		{api.RestartAlways, false, true, streak{500, 0}, api.StateRestarting, 30 * time.Second},
-		{api.RestartAlways, false, false, streak{9, 0}, api.StateRestarting, 30 * time.Second},
-		{api.RestartNever, false, true, streak{0, 0}, api.StateFinished, 0},
-		{api.RestartNever, false, false, streak{0, 0}, api.StateFailed, 0},
-	} {
-		next, delay := afterExit(test.policy, test.settling, test.success, test.streak)
-		assert.Equal(t, test.next, next, "%+v", test)
-		assert.Equal(t, test.delay, delay, "%+v", test)
-	}
-}
-
 func TestLoadIsSplitBetweenComponentsAndOthers(t *testing.T) {
 	m, component := newMeter(), &process.Process{}
 	var load api.Load
@@ -70,14 +44,6 @@ func TestNoGaugeFollowsABurst(t *testing.T) {
 		}
 		assert.Equal(t, []float64{calm, calm, strained, calm},
 			[]float64{after(calm, gpp.WindowSize), after(strained, gpp.WindowSize/2), after(strained, 1), after(calm, 1)}, g.Name)
-	}
-}
-
-func TestWhatHasRunIsNotLaunchedByANodeWithNoRecordOfIt(t *testing.T) {
-	for seen, want := range map[api.State]api.State{
-		api.StateStaged: api.StatePending, api.StateRunning: api.StateFailed, api.StateFinished: api.StateFinished,
-	} {
-		assert.Equal(t, want, newRecord(api.Assignment{Seen: seen}).Status.State)
 	}
 }
 

@@ -16,8 +16,8 @@ const prunePeriod = 15 * time.Second
 func (n *Node) keepPruning(ctx context.Context) {
 	for failing := false; ctx.Err() == nil; wait.For(ctx, prunePeriod) {
 		logs, inherited := map[logfile.Log]bool{}, map[string]bool{}
-		for _, o := range n.allOwners() {
-			logs[o.output], inherited[o.snapshot().Inherits] = true, true
+		for _, in := range n.allInstances() {
+			logs[in.output], inherited[in.record().Inherits] = true, true
 		}
 		err := errors.Join(n.logs.Prune(logs), n.cache.prune(n.bundlesInUse, false), n.environments.prune(inherited), n.shared.Prune(n.store))
 		if err != nil && !failing {
@@ -41,8 +41,8 @@ func (n *Node) bundlesInUse() map[string]bool {
 		inUse[hash] = true
 	}
 	n.mu.Unlock()
-	for _, o := range n.allOwners() {
-		inUse[o.snapshot().Bundle] = true
+	for _, in := range n.allInstances() {
+		inUse[in.record().Bundle] = true
 	}
 	return inUse
 }

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"terraform-provider-rh/agent/internal/node/discover"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
@@ -29,11 +30,7 @@ func (n *Node) answerQueries(ctx context.Context) {
 
 func (n *Node) answer(ctx context.Context, q api.Query) api.Answer {
 	if q.Search != nil {
-		sightings, err := n.search(ctx, *q.Search)
-		if err != nil {
-			return api.Answer{Failure: err.Error()}
-		}
-		return api.Answer{Sightings: sightings}
+		return n.search(ctx, *q.Search)
 	}
 	if q.Log == nil {
 		answer := api.Answer{Usage: n.usage(q.UsageOf)}
@@ -50,33 +47,35 @@ func (n *Node) answer(ctx context.Context, q api.Query) api.Answer {
 	return api.Answer{Log: chunk}
 }
 
+func (n *Node) search(ctx context.Context, q api.Search) api.Answer {
+	processes, err := n.processes()
+	if err != nil {
+		return api.Answer{Failure: err.Error()}
+	}
+	machine := discover.Node{Boot: n.Facts.Machine, Account: n.Account, Topology: n.currentFacts().Topology, Processes: processes}
+	return api.Answer{Sightings: machine.Search(ctx, q)}
+}
+
 // askComponents reads properties and ports, of all the components at once so
 // that one which hangs costs only its own.
 func (n *Node) askComponents(ctx context.Context, q api.Query, answer *api.Answer) {
 	answer.Values, answer.Ports = map[string]map[string]json.RawMessage{}, map[string]map[string]string{}
 	var asking sync.WaitGroup
 	var mu sync.Mutex
-	for _, o := range n.allOwners() {
-		r := o.snapshot()
+	for _, in := range n.allInstances() {
+		r := in.record()
 		if r.Status.IOR == "" || q.Values[r.ID] == nil && q.Ports[r.ID] == nil {
 			continue
 		}
 		asking.Go(func() {
-			ports := map[string]string{}
-			_ = within(ctx, releaseTimeout, func(ctx context.Context) error {
-				for _, name := range q.Ports[r.ID] {
-					reference, _ := port(ctx, api.Plug{Reference: r.Status.IOR, Port: name})
-					ports[name] = string(reference)
-				}
-				return nil
-			})
-			values, err := r.query(ctx, q.Values[r.ID])
+			reading, err := in.driver.Query(ctx, r, q.Values[r.ID], q.Ports[r.ID])
 			mu.Lock()
 			defer mu.Unlock()
-			if answer.Ports[r.ID] = ports; err != nil {
+			answer.Ports[r.ID] = reading.Ports
+			if err != nil {
 				answer.Failure = err.Error()
 			} else {
-				answer.Values[r.ID] = values
+				answer.Values[r.ID] = reading.Values
 			}
 		})
 	}
@@ -96,10 +95,10 @@ func (n *Node) readLog(ctx context.Context, q api.LogQuery) (api.LogChunk, error
 // usage leaves out an instance that should have a process and has none.
 func (n *Node) usage(waveform string) map[string]api.Usage {
 	usages := map[string]api.Usage{}
-	for _, o := range n.allOwners() {
-		o.mu.Lock()
-		r, p, read := o.record, o.process, o.reading
-		o.mu.Unlock()
+	for _, in := range n.allInstances() {
+		in.mu.Lock()
+		r, p, read := in.machine.Record(), in.process, in.reading
+		in.mu.Unlock()
 		switch state := r.Status.State; {
 		case r.Waveform != waveform && waveform != api.EveryWaveform:
 		case p != nil:

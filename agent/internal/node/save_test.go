@@ -1,7 +1,6 @@
 package node
 
 import (
-	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -43,8 +43,8 @@ func (a *alone) fillDisk() (free func()) {
 	return free
 }
 
-func (a *alone) stored() record {
-	records, err := readAll[record](a.store, instancesTable)
+func (a *alone) stored() supervise.Record {
+	records, err := readAll[supervise.Record](a.store, instancesTable)
 	require.NoError(a, err)
 	require.Len(a, records, 1)
 	return records[0]
@@ -106,15 +106,4 @@ func TestNothingIsLaunchedUntilTheLaunchIsOnRecord(t *testing.T) {
 	free()
 	assert.Zero(t, a.awaitState("job", api.StateFinished).Crashes)
 	assert.DirExists(t, ran)
-}
-
-func TestALibraryIsNotLoadedUntilThatIsOnRecord(t *testing.T) {
-	a := newRefused(t)
-	a.assign("host", "exec sleep 3600", api.Policy{Restart: api.RestartAlways})
-	host := a.awaitState("host", api.StateRunning)
-	a.allOwners()[0].update(func(r *record) { r.Status.IOR = "IOR:" })
-	guest := newOwner(a.Node, newRecord(api.Assignment{ID: rand.Text(), Waveform: "w", Component: "guest", Launch: &api.Launch{Host: host.ID}}))
-	a.fillDisk()
-	require.ErrorIs(t, guest.load(a.ctx, api.StateSettling), errNotRecorded)
-	assert.False(t, guest.snapshot().Launched)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
@@ -22,8 +23,8 @@ type slots struct {
 
 	mu       sync.Mutex
 	contents map[string]api.SlotContent
-	// turns lets one command at a time work on a slot.
-	turns map[string]chan struct{}
+	// locks lets one command at a time work on a slot.
+	locks map[string]chan struct{}
 }
 
 type slotRecord struct {
@@ -35,13 +36,13 @@ type slotRecord struct {
 }
 
 func openSlots(st *store.Store, boot string, tracker *process.Tracker) (*slots, error) {
-	s := &slots{store: st, boot: boot, contents: map[string]api.SlotContent{}, turns: map[string]chan struct{}{}}
+	s := &slots{store: st, boot: boot, contents: map[string]api.SlotContent{}, locks: map[string]chan struct{}{}}
 	records, err := readAll[slotRecord](st, slotsTable)
 	for _, r := range records {
 		if r.Boot == boot {
 			s.contents[r.Slot] = r.Content
 		}
-		// What is left of it could finish after the next.
+		// A command that outlived the last agent could finish after the next one, and undo it.
 		if r.Hook != "" {
 			tracker.KillHook(r.Hook)
 		}
@@ -55,17 +56,17 @@ func (s *slots) known() map[string]api.SlotContent {
 	return maps.Clone(s.contents)
 }
 
-func (s *slots) turn(slot string) chan struct{} {
+func (s *slots) lock(slot string) chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.turns[slot] == nil {
-		s.turns[slot] = make(chan struct{}, 1)
+	if s.locks[slot] == nil {
+		s.locks[slot] = make(chan struct{}, 1)
 	}
-	return s.turns[slot]
+	return s.locks[slot]
 }
 
-// noteSlots takes the rh_node's word for a slot once in a boot, so that a later change of
-// that word changes nothing. One that it no longer lists can be anybody's to program.
+// noteSlots records what the rh_node says each slot holds at power-on. It does so once in a boot,
+// so a later edit changes nothing. A slot that is no longer listed becomes unknown, as anybody may program it.
 func (n *Node) noteSlots(atBoot map[string]string) (err error) {
 	known := n.slots.known()
 	for slot, accelerator := range atBoot {
@@ -81,11 +82,11 @@ func (n *Node) noteSlots(atBoot map[string]string) (err error) {
 	return err
 }
 
-// noteSlot leaves a slot to whoever is at work on it.
+// noteSlot skips a slot that is being programmed.
 func (n *Node) noteSlot(slot, accelerator string) error {
 	select {
-	case n.slots.turn(slot) <- struct{}{}:
-		defer func() { <-n.slots.turn(slot) }()
+	case n.slots.lock(slot) <- struct{}{}:
+		defer func() { <-n.slots.lock(slot) }()
 	default:
 		return nil
 	}
@@ -107,25 +108,25 @@ func (n *Node) setSlot(slot string, content api.SlotContent, hook string) error 
 }
 
 // prepareSlots comes before each launch.
-func (o *owner) prepareSlots(ctx context.Context, wanted api.Slots) error {
-	for _, p := range wanted.Needs {
-		if err := o.program(ctx, p); err != nil {
+func (n *Node) prepareSlots(ctx context.Context, r supervise.Record) error {
+	for _, p := range r.Slots.Needs {
+		if err := n.program(ctx, r, p); err != nil {
 			return fmt.Errorf("programming %s with %s: %w", p.Slot, p.Accelerator, err)
 		}
 	}
-	for _, slot := range wanted.Covers {
-		if err := o.node.setSlot(slot, api.SlotContent{Unknown: true}, ""); err != nil {
+	for _, slot := range r.Slots.Covers {
+		if err := n.setSlot(slot, api.SlotContent{Unknown: true}, ""); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (o *owner) program(ctx context.Context, p api.Programming) error {
-	n, turn := o.node, o.node.slots.turn(p.Slot)
+func (n *Node) program(ctx context.Context, r supervise.Record, p api.Programming) error {
+	lock := n.slots.lock(p.Slot)
 	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
+	case lock <- struct{}{}:
+		defer func() { <-lock }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -135,12 +136,12 @@ func (o *owner) program(ctx context.Context, p api.Programming) error {
 	case !known && p.ThereAtBoot:
 		return n.setSlot(p.Slot, api.SlotContent{Accelerator: p.Accelerator}, "")
 	}
-	// The domain sees to this, unless it has lost its record of the other.
-	for _, other := range n.allOwners() {
-		if r := other.snapshot(); r.Launched && r.Boot == n.Facts.Machine && (slices.Contains(r.Slots.Covers, p.Slot) || slices.ContainsFunc(r.Slots.Needs, func(theirs api.Programming) bool {
-			return theirs.Slot == p.Slot
-		})) {
-			return fmt.Errorf("%s of %s is using the slot", r.Component, r.Waveform)
+	// The domain prevents this, unless it has lost its record of the other instance.
+	for _, in := range n.allInstances() {
+		other := in.record()
+		needs := slices.ContainsFunc(other.Slots.Needs, func(theirs api.Programming) bool { return theirs.Slot == p.Slot })
+		if other.Launched && other.Boot == n.Facts.Machine && (needs || slices.Contains(other.Slots.Covers, p.Slot)) {
+			return fmt.Errorf("%s of %s is using the slot", other.Component, other.Waveform)
 		}
 	}
 	// Unknown first, so that it stays so if the command fails or the agent dies.
@@ -157,6 +158,6 @@ func (o *owner) program(ctx context.Context, p api.Programming) error {
 		n.tracker.KillHook(hook)
 		return errors.Join(err, n.setSlot(p.Slot, api.SlotContent{Unknown: true, Failed: true}, ""))
 	}
-	o.emit(api.Event{Kind: api.EventProgrammed, Cause: "had " + p.Slot + " programmed with " + p.Accelerator})
+	n.emit(r.Event(api.EventProgrammed, "had "+p.Slot+" programmed with "+p.Accelerator))
 	return n.setSlot(p.Slot, api.SlotContent{Accelerator: p.Accelerator}, "")
 }

@@ -7,82 +7,58 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/client"
-	"terraform-provider-rh/internal/wait"
 )
 
-func (o *owner) fetch(ctx context.Context) {
-	ctx, done := o.interruptible(ctx)
-	defer done()
-	r := o.snapshot()
-	switch err := o.node.cache.fetch(ctx, r.Bundle); {
-	case ctx.Err() != nil:
-	case errors.Is(err, client.ErrUnreachable):
-		wait.For(ctx, retryPause)
-	case err != nil:
-		o.fail("could not fetch its files: " + err.Error())
-	default:
-		taken := slices.DeleteFunc(slices.Clone(r.NewPorts), func(port int) bool { return r.Goal != api.GoalFetch || !host.PortTaken(ctx, port) })
-		if len(taken) == 0 {
-			o.enter(api.StateFetched)
-			return
-		}
-		o.update(func(*record) { o.takenPorts = taken })
-		o.fail(fmt.Sprintf("found another program on its ports %v", taken))
-	}
-}
-
-func (o *owner) stage(ctx context.Context) {
-	ctx, done := o.interruptible(ctx)
-	defer done()
-	a := o.snapshot().Assignment
-	files, err := o.node.checkFiles(ctx, a)
-	if ctx.Err() != nil || errors.Is(err, client.ErrUnreachable) {
-		wait.For(ctx, retryPause)
-		return
-	}
-	if err == nil {
-		var dir string
-		dir, err = o.node.workDirs.install(a, files)
-		o.update(func(r *record) { r.Status.WorkDir = dir })
-	}
+func (n *Node) fetch(ctx context.Context, r supervise.Record) supervise.Done {
+	err := n.cache.fetch(ctx, r.Bundle)
 	if err != nil {
-		o.fail("could not be staged: " + err.Error())
-		return
+		return filesFailure("could not fetch its files", err)
 	}
-	if r := o.snapshot(); r.Adopt != nil {
-		if err := o.node.prepareAdoption(r); err != nil {
-			o.fail("cannot be taken over: " + err.Error())
-			return
-		}
+	taken := slices.DeleteFunc(slices.Clone(r.NewPorts), func(port int) bool { return r.Goal != api.GoalFetch || !host.PortTaken(ctx, port) })
+	if len(taken) > 0 {
+		return supervise.Done{Outcome: supervise.Error, Cause: fmt.Sprintf("found another program on its ports %v", taken), TakenPorts: taken}
 	}
-	o.enter(api.StateStaged)
+	return supervise.Done{}
 }
 
-// restage comes before each launch, so that it runs what was planned, whatever has been done
-// to the working directory or the cache since, and wherever the data directory has moved.
-func (o *owner) restage(ctx context.Context, r *record) error {
-	if err := o.node.restoreFiles(ctx, r.Assignment); err != nil {
-		return err
+func (n *Node) stage(ctx context.Context, r supervise.Record) (done supervise.Done) {
+	files, err := n.checkFiles(ctx, r.Assignment)
+	if err != nil {
+		return filesFailure("could not be staged", err)
 	}
-	if dir := o.node.workDirs.of(r.Assignment); r.Status.WorkDir != dir {
-		r.Status.WorkDir = dir
-		o.update(func(saved *record) { saved.Status.WorkDir = dir })
+	dir, err := n.workDirs.install(r.Assignment, files)
+	if err != nil {
+		done = filesFailure("could not be staged", err)
+	} else if r.Adopt != nil {
+		done = n.prepareAdoption(r)
 	}
-	if !r.IsHost() {
-		return nil
+	done.WorkDir = dir
+	return done
+}
+
+// filesFailure has an action tried again if it only lacked the domain.
+func filesFailure(what string, err error) supervise.Done {
+	if errors.Is(err, client.ErrUnreachable) {
+		return later("", err)
 	}
+	return supervise.Failure(fmt.Errorf("%s: %w", what, err))
+}
+
+// restage makes a launch run what was planned, whatever has been done to the working
+// directory or the cache since.
+func (n *Node) restage(ctx context.Context, r supervise.Record) error {
+	err := n.restoreFiles(ctx, r.Assignment)
 	// A ComponentHost loads soft packages from its guests' folders when it starts.
-	for _, other := range o.node.allOwners() {
-		if guest := other.snapshot(); guest.Hosted() && guest.Launch.Host == r.ID && guest.Status.WorkDir != "" && !guest.Ending {
-			if err := o.node.restoreFiles(ctx, guest.Assignment); err != nil {
-				return err
-			}
+	for _, guest := range n.guestsOf(r) {
+		if err == nil && guest.Status.WorkDir != "" && !guest.Ending {
+			err = n.restoreFiles(ctx, guest.Assignment)
 		}
 	}
-	return nil
+	return err
 }
 
 func (n *Node) restoreFiles(ctx context.Context, a api.Assignment) error {

@@ -1,14 +1,10 @@
 package node
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
 )
@@ -26,27 +22,7 @@ func Survey(machine host.Machine, facts *api.Facts) error {
 	facts.OSVersion, _ = machine.OSVersion()
 	facts.Grants.RTPrio, facts.Grants.MemlockMB = process.Grants()
 	facts.ExecBytes = process.ExecLimit()
-	_, missing := findValgrind()
+	_, missing := exec.FindValgrind()
 	facts.Grants.Valgrind = missing == nil
 	return errors.Join(topologyErr, bindErr, mountsErr)
-}
-
-// valgrindVariable, if it is set at all, puts every component under valgrind, as
-// in REDHAWK. Unless it is empty, it names the program.
-const valgrindVariable = "VALGRIND"
-
-func findValgrind() (string, error) {
-	program, err := exec.LookPath(cmp.Or(os.Getenv(valgrindVariable), "valgrind"))
-	if err != nil {
-		return "", fmt.Errorf("cannot find valgrind: %w", err)
-	}
-	return filepath.Abs(program)
-}
-
-// valgrindFor returns the program to run a component under, or "".
-func valgrindFor(setup api.Setup) (string, error) {
-	if _, always := os.LookupEnv(valgrindVariable); !api.Value(setup.Valgrind, always) {
-		return "", nil
-	}
-	return findValgrind()
 }

@@ -207,7 +207,8 @@ func (w *workDirs) leave(a api.Assignment) (kept string, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	dir := w.enter(a)
-	if delete(w.users[dir], a.ID); len(w.users[dir]) > 0 {
+	delete(w.users[dir], a.ID)
+	if len(w.users[dir]) > 0 {
 		return "", nil
 	}
 	delete(w.users, dir)

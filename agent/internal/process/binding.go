@@ -41,14 +41,16 @@ func (m *mask) set() cpulist.Set {
 const thisThread = 0
 
 func affinityOf(pid int, call uintptr, m *mask) error {
-	if _, _, errno := unix.RawSyscall(call, uintptr(pid), unsafe.Sizeof(*m), uintptr(unsafe.Pointer(m))); errno != 0 {
+	_, _, errno := unix.RawSyscall(call, uintptr(pid), unsafe.Sizeof(*m), uintptr(unsafe.Pointer(m)))
+	if errno != 0 {
 		return errno
 	}
 	return nil
 }
 
 func setMemoryPolicy(mode uintptr, sockets cpulist.Set) error {
-	if _, _, errno := unix.RawSyscall(unix.SYS_SET_MEMPOLICY, mode, uintptr(unsafe.Pointer(maskOf(sockets))), maxSockets+1); errno != 0 {
+	_, _, errno := unix.RawSyscall(unix.SYS_SET_MEMPOLICY, mode, uintptr(unsafe.Pointer(maskOf(sockets))), maxSockets+1)
+	if errno != 0 {
 		return errno
 	}
 	return nil
@@ -83,7 +85,7 @@ func onSpareThread(work func() error) error {
 			result <- work()
 			return
 		}
-		// The first thread cannot end, and speaks for the agent in /proc. Holding it
+		// The first thread cannot end, and is the one that /proc shows for the agent. Holding it
 		// makes the work go to another.
 		defer runtime.UnlockOSThread()
 		result <- onSpareThread(work)

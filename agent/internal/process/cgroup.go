@@ -41,7 +41,7 @@ func delegatedCgroup() string {
 	}
 	defer probe.remove()
 	defer handle.Close()
-	// Only a child that was born gets as far as finding that it has no program.
+	// The program does not exist, so ENOTDIR shows that the fork into the cgroup worked.
 	_, err = syscall.ForkExec("/dev/null/none", nil, &syscall.ProcAttr{Sys: &syscall.SysProcAttr{UseCgroupFD: true, CgroupFD: int(handle.Fd())}})
 	if !errors.Is(err, syscall.ENOTDIR) {
 		return ""
@@ -63,8 +63,8 @@ func ownCgroup() string {
 	return ""
 }
 
-// delegated goes by systemd's mark, or by ownership. Root can write to any cgroup,
-// so that it may says nothing.
+// delegated goes by systemd's mark, or by ownership. Write access proves nothing,
+// since root can write to any cgroup.
 func delegated(dir string) bool {
 	var info unix.Stat_t
 	if os.Geteuid() != 0 {

@@ -60,7 +60,7 @@ func RunHook(ctx context.Context, account Account, command []string, env map[str
 // VarHook is a variable by which a caller can mark the processes of a hook.
 const VarHook = "RH_HOOK"
 
-// KillHook ends those with that mark.
+// KillHook kills the processes whose VarHook has that value.
 func (t *Tracker) KillHook(mark string) {
 	pids, _ := listPIDs()
 	for _, pid := range pids {

@@ -75,7 +75,8 @@ func (t *Tracker) Launch(spec Spec) (*Process, error) {
 	var pid int
 	err = withLimits(spec, func() error {
 		return withBinding(spec.Binding, func() (err error) {
-			if pid, err = syscall.ForkExec(program, arguments, attributes); err != nil {
+			pid, err = syscall.ForkExec(program, arguments, attributes)
+			if err != nil {
 				return explainExec(spec, program, err)
 			}
 			return nil
@@ -145,9 +146,9 @@ func explainExec(spec Spec, program string, err error) error {
 	return fmt.Errorf("%q: %w", program, err)
 }
 
-// shedInheritance keeps from components what the agent got from its own parent:
+// resetInheritedState keeps from components what the agent got from its own parent:
 // the umask, an ignored SIGHUP, and open files, of which Go marks only its own.
-func shedInheritance() {
+func resetInheritedState() {
 	syscall.Umask(0o022)
 	if signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // a handler is reset by exec

@@ -9,7 +9,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// ownLimits is held for writing while the agent's limits are not its own.
+// ownLimits is held for writing while the agent has taken on a component's limits for a fork.
 var ownLimits sync.RWMutex
 
 // Grants returns the highest rtprio and memlock that a component can be given.
@@ -17,8 +17,8 @@ var ownLimits sync.RWMutex
 var Grants = sync.OnceValues(func() (rtprio, memlockMB int64) {
 	ownLimits.Lock()
 	defer ownLimits.Unlock()
-	rtprio, memlockMB = int64(min(ceiling(unix.RLIMIT_RTPRIO), api.MaxRTPrio)), api.Unlimited
-	if bytes := ceiling(unix.RLIMIT_MEMLOCK); bytes != unix.RLIM_INFINITY {
+	rtprio, memlockMB = int64(min(highestLimit(unix.RLIMIT_RTPRIO), api.MaxRTPrio)), api.Unlimited
+	if bytes := highestLimit(unix.RLIMIT_MEMLOCK); bytes != unix.RLIM_INFINITY {
 		memlockMB = int64(bytes >> 20)
 	}
 	return rtprio, memlockMB
@@ -32,9 +32,10 @@ func ExecLimit() int64 {
 	return api.ExecLimit(stack.Cur)
 }
 
-// ceiling tries, since a capability in a user namespace does not tell.
-func ceiling(resource int) uint64 {
-	if restore, err := setLimit(resource, unix.RLIM_INFINITY); err == nil {
+// highestLimit finds out by trying, since a capability in a user namespace does not allow a higher limit.
+func highestLimit(resource int) uint64 {
+	restore, err := setLimit(resource, unix.RLIM_INFINITY)
+	if err == nil {
 		restore()
 		return unix.RLIM_INFINITY
 	}

@@ -39,7 +39,7 @@ func (id Identity) compare(other Identity) int {
 type Process struct {
 	Identity
 	instance string
-	// sessionFrom is the start of the oldest process that is its own just for being in its session.
+	// A process in its session counts as its own only if that started at sessionFrom or later.
 	sessionFrom uint64
 	done        chan struct{}
 	exit        Exit
@@ -70,17 +70,17 @@ func (e Exit) String() string {
 	return fmt.Sprintf("exited with status %d", e.status.ExitStatus())
 }
 
-// Adopt watches a process that an earlier agent launched in a cgroup, or in
+// Attach watches a process that an earlier agent launched in a cgroup, or in
 // none. It may be gone already.
-func (t *Tracker) Adopt(id Identity, instance, inCgroup string) *Process {
+func (t *Tracker) Attach(id Identity, instance, inCgroup string) *Process {
 	return t.watch(id, instance, cgroup(inCgroup), launchedEarlier)
 }
 
-// TakeOver watches a process that no agent launched. It and its descendants are
-// the component's, and if it leads a session, what starts there from now on. Any
-// other session or group may hold whoever started it.
-func (t *Tracker) TakeOver(id Identity, instance string) *Process {
-	return t.watch(id, instance, "", foreign)
+// Adopt watches a process that no agent launched. It and its descendants belong to the
+// component, and so does what starts from now on in a session that it leads. The rest
+// of its session or group does not, as that may include the shell that started it.
+func (t *Tracker) Adopt(id Identity, instance string) *Process {
+	return t.watch(id, instance, "", adopted)
 }
 
 // origin is who started a process.
@@ -89,7 +89,7 @@ type origin int
 const (
 	ownChild origin = iota
 	launchedEarlier
-	foreign
+	adopted
 )
 
 // Done is closed when the process has ended. What it started may live on.
@@ -100,7 +100,8 @@ func (p *Process) Exit() Exit { return p.exit }
 
 func (t *Tracker) watch(id Identity, instance string, group cgroup, from origin) *Process {
 	p := &Process{Identity: id, instance: instance, cgroup: group, tracker: t, done: make(chan struct{})}
-	if p.sessionFrom = id.Start; from == foreign {
+	p.sessionFrom = id.Start
+	if from == adopted {
 		p.sessionFrom = ticksSinceBoot()
 	}
 	t.add(p, from == ownChild || id.Alive())

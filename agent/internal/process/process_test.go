@@ -153,11 +153,11 @@ func TestALaterAgentFindsAndAdoptsAProcess(t *testing.T) {
 		found, err := tracker.Find(s.instance)
 		require.NoError(t, err)
 		require.Equal(t, s.Identity, found)
-		stranger, err := NewTracker(Account{UID: self.UID + 1}).Find(s.instance)
+		unrelated, err := NewTracker(Account{UID: self.UID + 1}).Find(s.instance)
 		require.NoError(t, err)
-		assert.Zero(t, stranger, "the mark counts only for the components' user")
+		assert.Zero(t, unrelated, "the mark counts only for the components' user")
 
-		adopted := script{tracker.Adopt(found, s.instance, ""), t, s.log}
+		adopted := script{tracker.Attach(found, s.instance, ""), t, s.log}
 		adopted.stop(time.Minute)
 		<-adopted.Done()
 		assert.False(t, adopted.Exit().Success())
@@ -167,29 +167,29 @@ func TestALaterAgentFindsAndAdoptsAProcess(t *testing.T) {
 
 func TestARecycledPidIsNotSignalled(t *testing.T) {
 	eachKernel(t, func(t *testing.T, tracker *Tracker) {
-		stranger := run(t, NewTracker(self), "sleep 3600 & echo $!; wait")
-		stranger.words(1)
-		earlier := script{tracker.Adopt(Identity{stranger.PID, stranger.Start - 1}, "gone", ""), t, ""}
+		unrelated := run(t, NewTracker(self), "sleep 3600 & echo $!; wait")
+		unrelated.words(1)
+		earlier := script{tracker.Attach(Identity{unrelated.PID, unrelated.Start - 1}, "gone", ""), t, ""}
 		<-earlier.Done()
 		assert.Contains(t, earlier.Exit().String(), "lost")
 		earlier.stop(0)
-		assert.Equal(t, 2, stranger.Usage().Processes)
+		assert.Equal(t, 2, unrelated.Usage().Processes)
 	})
 }
 
 func TestASessionThatOnlyBearsADeadLeadersPidIsNotSignalled(t *testing.T) {
-	stranger := run(t, NewTracker(self), "sleep 3600 & echo $!")
-	stranger.words(1)
-	<-stranger.Done()
-	earlier := script{NewTracker(self).Adopt(Identity{stranger.PID, stranger.Start - 1}, "gone", ""), t, ""}
+	unrelated := run(t, NewTracker(self), "sleep 3600 & echo $!")
+	unrelated.words(1)
+	<-unrelated.Done()
+	earlier := script{NewTracker(self).Attach(Identity{unrelated.PID, unrelated.Start - 1}, "gone", ""), t, ""}
 	earlier.stop(0)
-	assert.Equal(t, 1, stranger.Usage().Processes)
+	assert.Equal(t, 1, unrelated.Usage().Processes)
 }
 
 func TestAStopThatIsTakenUpAgainDoesNotRepeatItsSignal(t *testing.T) {
 	s := run(t, NewTracker(self), `trap 'echo INT' INT; trap 'echo TERM; exit' TERM; echo ready; exec 2>/dev/null; while :; do sleep 0.01; done`)
 	s.words(1)
-	_, err := s.Resume(t.Context(), time.Hour, time.Now().Add(-time.Hour/2+time.Second))
+	_, err := s.ContinueStop(t.Context(), time.Hour, time.Now().Add(-time.Hour/2+time.Second))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"ready", "TERM"}, s.words(2))
 }

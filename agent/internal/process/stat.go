@@ -59,7 +59,8 @@ func parseStat(pid int, line []byte) (stat, error) {
 	at := 2
 	for _, c := range rest {
 		if c == ' ' {
-			if at++; at == len(field) {
+			at++
+			if at == len(field) {
 				break
 			}
 		} else {
@@ -75,7 +76,7 @@ func parseStat(pid int, line []byte) (stat, error) {
 // running is false for a zombie, unless only its first thread has ended.
 func (s stat) running() bool { return s.state != 'Z' && s.state != 'X' || s.threads > 1 }
 
-func (s stat) heedsInterrupt() bool { return s.ignoredSignals&(1<<(unix.SIGINT-1)) == 0 }
+func (s stat) handlesInterrupt() bool { return s.ignoredSignals&(1<<(unix.SIGINT-1)) == 0 }
 
 func listNames(dir string) ([]string, error) {
 	f, err := os.Open(dir)

@@ -20,9 +20,9 @@ func (p *Process) Stop(ctx context.Context, timeout time.Duration) (killed bool,
 	return p.stop(ctx, timeout, time.Now(), 0)
 }
 
-// Resume carries on a Stop that an earlier agent began. To many programs a second
+// ContinueStop carries on a Stop that an earlier agent began. To many programs a second
 // SIGINT means "abort now".
-func (p *Process) Resume(ctx context.Context, timeout time.Duration, began time.Time) (killed bool, err error) {
+func (p *Process) ContinueStop(ctx context.Context, timeout time.Duration, began time.Time) (killed bool, err error) {
 	if now := time.Now(); began.After(now) {
 		began = now // the clock has been set back
 	}
@@ -46,7 +46,7 @@ func (p *Process) stop(ctx context.Context, timeout time.Duration, began time.Ti
 		case elapsed >= timeout && len(members) > 0:
 			due = syscall.SIGKILL
 		// A shell's background jobs ignore SIGINT, and there is nothing to wait for.
-		case elapsed >= timeout/2 || sent == syscall.SIGTERM || !slices.ContainsFunc(members, stat.heedsInterrupt):
+		case elapsed >= timeout/2 || sent == syscall.SIGTERM || !slices.ContainsFunc(members, stat.handlesInterrupt):
 			due = syscall.SIGTERM
 		}
 		// SIGINT and SIGTERM go out once, so that what a handler starts can finish.
@@ -67,8 +67,8 @@ func (p *Process) stop(ctx context.Context, timeout time.Duration, began time.Ti
 	}
 }
 
-// send never reaches a stranger: the handle is taken before the check, and is
-// a pidfd where the kernel has them.
+// send never signals a later process with the same pid: the handle is taken before
+// the identity is checked, and is a pidfd where the kernel has them.
 func (id Identity) send(signals ...syscall.Signal) {
 	handle, err := os.FindProcess(id.PID)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// suspendRounds bounds the chase of a tree that keeps forking. The caller comes again.
+// suspendRounds bounds the work on a tree that keeps forking. A later call stops the rest.
 const suspendRounds = 5
 
 // Suspend sends SIGSTOP to the process and all that it started. One that is stuck in
@@ -29,8 +29,8 @@ func (p *Process) Suspend() {
 	}
 }
 
-// Continue undoes Suspend.
-func (p *Process) Continue() {
+// Resume undoes Suspend.
+func (p *Process) Resume() {
 	members, _ := p.tracker.members(p)
 	for _, member := range slices.Backward(oldestFirst(members)) {
 		member.send(syscall.SIGCONT)

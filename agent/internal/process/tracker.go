@@ -11,7 +11,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// fullScanEvery bounds how long a recycled pid can pass for the stranger that had it.
+// fullScanEvery bounds how long a reused pid can be mistaken for the unrelated process that had it.
 const fullScanEvery = 10 * time.Second
 
 // Tracker knows which of the machine's processes belong to which component. One
@@ -25,27 +25,28 @@ type Tracker struct {
 	withoutPidfd bool
 
 	mu sync.Mutex
-	// bySession lacks a process that ended unseen: its pid may have led another session since.
-	byInstance map[string]*Process
-	bySession  map[int]*Process
-	byIdentity map[Identity]*Process
-	verdicts   map[int]verdict
-	// doubtFrom is the start of the oldest process that may have been taken for a
-	// stranger before its component was known.
-	doubtFrom    uint64
+	// The components, by three keys. bySession leaves out one whose process ended
+	// unseen, as its pid may have led another session since.
+	byInstance   map[string]*Process
+	bySession    map[int]*Process
+	byIdentity   map[Identity]*Process
+	attributions map[int]attribution
+	// recheckFrom is the start of the oldest component added since the last scan. A process
+	// that is no older may belong to it, even if that scan found it to be unrelated.
+	recheckFrom  uint64
 	lastFullScan time.Time
 }
 
-// verdict is whose a process is: nobody's, if owner is nil. It is kept, since a
+// attribution says which component a process belongs to, or nil for none. It is kept, since a
 // process can lose the parent and the session by which it was known.
-type verdict struct {
-	start uint64
-	owner *Process
+type attribution struct {
+	start     uint64
+	component *Process
 }
 
 // NewTracker uses cgroups if the agent has been delegated one.
 func NewTracker(account Account) *Tracker {
-	shedInheritance()
+	resetInheritedState()
 	return &Tracker{cgroups: delegatedCgroup(), uid: account.UID, byInstance: map[string]*Process{}, bySession: map[int]*Process{}, byIdentity: map[Identity]*Process{}}
 }
 
@@ -55,7 +56,7 @@ func (t *Tracker) Cgroup() string { return t.cgroups }
 func (t *Tracker) add(p *Process, leadsSession bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.byInstance[p.instance], t.byIdentity[p.Identity], t.doubtFrom = p, p, min(t.doubtFrom, p.Start)
+	t.byInstance[p.instance], t.byIdentity[p.Identity], t.recheckFrom = p, p, min(t.recheckFrom, p.Start)
 	if leadsSession {
 		t.bySession[p.PID] = p
 	}
@@ -84,11 +85,11 @@ func (t *Tracker) members(p *Process) ([]stat, error) {
 	return p.members, nil
 }
 
-// scan gives each Process its members. Unless full, it does not read again what
-// it knows for a stranger.
+// scan gives each Process its members. Unless full, it skips the processes
+// that are known to belong to no component.
 func (t *Tracker) scan(full bool) error {
 	if len(t.byInstance) == 0 {
-		t.verdicts = nil
+		t.attributions = nil
 		return nil
 	}
 	began := time.Now()
@@ -96,9 +97,9 @@ func (t *Tracker) scan(full bool) error {
 	if err != nil {
 		return err
 	}
-	s := scan{Tracker: t, stats: make(map[int]stat, len(t.byInstance)), fresh: make(map[int]verdict, len(pids))}
+	s := scan{Tracker: t, stats: make(map[int]stat, len(t.byInstance)), fresh: make(map[int]attribution, len(pids))}
 	for _, pid := range pids {
-		if v, known := t.verdicts[pid]; known && !full && v.owner == nil && v.start < t.doubtFrom {
+		if v, known := t.attributions[pid]; known && !full && v.component == nil && v.start < t.recheckFrom {
 			s.fresh[pid] = v
 		} else if st, err := readStat(pid); err == nil { // otherwise it has ended since the listing
 			s.stats[pid] = st
@@ -108,11 +109,11 @@ func (t *Tracker) scan(full bool) error {
 		p.members = nil
 	}
 	for _, st := range s.stats {
-		if owner := s.ownerOf(st); owner != nil && st.running() {
-			owner.members = append(owner.members, st)
+		if component := s.componentOf(st); component != nil && st.running() {
+			component.members = append(component.members, st)
 		}
 	}
-	t.verdicts, t.doubtFrom = s.fresh, math.MaxUint64
+	t.attributions, t.recheckFrom = s.fresh, math.MaxUint64
 	if full {
 		t.lastFullScan = began
 	}
@@ -122,35 +123,36 @@ func (t *Tracker) scan(full bool) error {
 type scan struct {
 	*Tracker
 	stats map[int]stat
-	fresh map[int]verdict
+	fresh map[int]attribution
 }
 
-func (s scan) ownerOf(st stat) *Process {
-	if v, judged := s.fresh[st.PID]; judged {
-		return v.owner
+func (s scan) componentOf(st stat) *Process {
+	if v, done := s.fresh[st.PID]; done {
+		return v.component
 	}
 	// /proc is not read in one instant, so parents could form a cycle.
-	s.fresh[st.PID] = verdict{start: st.Start}
-	v, known := s.verdicts[st.PID]
-	stands := v.owner == nil && v.start < s.doubtFrom || v.owner != nil && s.byInstance[v.owner.instance] == v.owner
-	if !known || v.start != st.Start || !stands {
-		v = verdict{st.Start, s.judge(st)}
+	s.fresh[st.PID] = attribution{start: st.Start}
+	v, known := s.attributions[st.PID]
+	valid := v.component == nil && v.start < s.recheckFrom || v.component != nil && s.byInstance[v.component.instance] == v.component
+	if !known || v.start != st.Start || !valid {
+		v = attribution{st.Start, s.attribute(st)}
 	}
 	s.fresh[st.PID] = v
-	return v.owner
+	return v.component
 }
 
-func (s scan) judge(st stat) *Process {
+// attribute finds the component of a process that no earlier scan has placed.
+func (s scan) attribute(st stat) *Process {
 	if p := s.byIdentity[st.Identity]; p != nil {
 		return p
 	}
-	// The kernel reuses a pid only once no session bears it, so a stranger with the
+	// The kernel reuses a pid only once no session bears it, so another process with the
 	// leader's pid shows that the session is over.
-	if p := s.bySession[st.session]; p != nil && st.Start >= p.sessionFrom && !s.taken(p.Identity) {
+	if p := s.bySession[st.session]; p != nil && st.Start >= p.sessionFrom && !s.pidReused(p.Identity) {
 		return p
 	}
 	if parent, ok := s.stats[st.parent]; ok {
-		if p := s.ownerOf(parent); p != nil {
+		if p := s.componentOf(parent); p != nil {
 			return p
 		}
 	}
@@ -161,23 +163,24 @@ func (s scan) judge(st stat) *Process {
 	if p := s.byInstance[instanceOfCgroup(st.PID)]; p != nil {
 		return p
 	}
-	if p := s.byInstance[s.markOf(st.PID)]; p != nil && st.Start >= p.Start {
+	if p := s.byInstance[s.instanceVariable(st.PID)]; p != nil && st.Start >= p.Start {
 		return p
 	}
 	return nil
 }
 
-func (s scan) taken(leader Identity) bool {
+// pidReused reports whether another process now has the leader's pid.
+func (s scan) pidReused(leader Identity) bool {
 	if holder, ok := s.stats[leader.PID]; ok {
 		return holder.Start != leader.Start
 	}
-	_, stranger := s.fresh[leader.PID]
-	return stranger
+	_, unrelated := s.fresh[leader.PID]
+	return unrelated
 }
 
-// markOf returns the instance in a process's environment. Anybody can copy that,
+// instanceVariable returns the instance in a process's environment. Anybody can copy that,
 // so it counts only for the components' own user.
-func (t *Tracker) markOf(pid int) string {
+func (t *Tracker) instanceVariable(pid int) string {
 	if !t.owns(pid) {
 		return ""
 	}
@@ -196,7 +199,7 @@ func (t *Tracker) Find(instance string) (Identity, error) {
 	var first Identity
 	for _, pid := range pids {
 		st, err := readStat(pid)
-		if err == nil && st.session == pid && st.running() && (first.PID == 0 || st.compare(first) < 0) && t.markOf(pid) == instance {
+		if err == nil && st.session == pid && st.running() && (first.PID == 0 || st.compare(first) < 0) && t.instanceVariable(pid) == instance {
 			first = st.Identity
 		}
 	}

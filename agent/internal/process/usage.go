@@ -50,8 +50,8 @@ func (p *Process) usageOf(members []stat) Usage {
 	return u
 }
 
-// OpenFiles counts those of the processes that the last sample found. They are
-// too dear to count at every one.
+// OpenFiles counts the open files of the processes that the last sample found. That
+// takes too long to be a part of every sample.
 func (p *Process) OpenFiles() int {
 	p.tracker.mu.Lock()
 	members := p.members

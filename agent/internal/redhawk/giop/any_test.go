@@ -80,7 +80,8 @@ func TestAnyLimits(t *testing.T) {
 		}), "values"},
 	} {
 		d := newDecoder(test.data, false)
-		if d.Any(); !errors.Is(d.err, ErrMalformed) || !strings.Contains(d.err.Error(), test.want) {
+		d.Any()
+		if !errors.Is(d.err, ErrMalformed) || !strings.Contains(d.err.Error(), test.want) {
 			t.Errorf("%s: got %v, want %q", name, d.err, test.want)
 		}
 	}
@@ -91,7 +92,8 @@ func FuzzAny(f *testing.F) {
 	f.Add(unhex(recursiveType+"00000001 00000000"), false)
 	f.Fuzz(func(t *testing.T, data []byte, littleEndian bool) {
 		d := newDecoder(data, littleEndian)
-		if d.Any(); d.depth != 0 || d.remaining() < 0 || d.err != nil && !errors.Is(d.err, ErrMalformed) {
+		d.Any()
+		if d.depth != 0 || d.remaining() < 0 || d.err != nil && !errors.Is(d.err, ErrMalformed) {
 			t.Errorf("depth %d, %d bytes left, %v", d.depth, d.remaining(), d.err)
 		}
 	})

@@ -44,7 +44,8 @@ func exchange(ctx context.Context, target IOR, operation string, arguments func(
 		return message{}, err
 	}
 	var reply message
-	if _, err = connection.Write(request); err == nil {
+	_, err = connection.Write(request)
+	if err == nil {
 		reply, err = readMessage(connection, MaxReplySize)
 	}
 	switch {

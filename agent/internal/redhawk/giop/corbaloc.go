@@ -39,7 +39,8 @@ func ParseLocation(location, defaultKey string) (IOR, error) {
 			}
 			endpoint.Port = uint16(port)
 		}
-		if endpoints = append(endpoints, endpoint); len(endpoints) > MaxProfiles {
+		endpoints = append(endpoints, endpoint)
+		if len(endpoints) > MaxProfiles {
 			return IOR{}, fmt.Errorf("more than %d addresses", MaxProfiles)
 		}
 	}

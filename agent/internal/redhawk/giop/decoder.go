@@ -41,20 +41,22 @@ func (d *Decoder) fail(format string, arguments ...any) {
 	}
 }
 
-// spend charges one value to the message, and reports whether to go on.
-func (d *Decoder) spend() bool {
-	if d.values++; d.values > MaxValues {
+// countValue counts one value against MaxValues, and reports whether decoding may go on.
+func (d *Decoder) countValue() bool {
+	d.values++
+	if d.values > MaxValues {
 		d.fail("more than %d values", MaxValues)
 	}
 	return d.err == nil
 }
 
-// descend is spend for what may nest. It is always paired with ascend.
+// descend is countValue for a value that may nest. It is always paired with ascend.
 func (d *Decoder) descend() bool {
-	if d.depth++; d.depth > MaxDepth {
+	d.depth++
+	if d.depth > MaxDepth {
 		d.fail("nested more than %d deep", MaxDepth)
 	}
-	return d.spend()
+	return d.countValue()
 }
 
 func (d *Decoder) ascend() { d.depth-- }
@@ -107,7 +109,7 @@ func (d *Decoder) length() int {
 
 // Sequence calls element to read each element, until there is an error.
 func (d *Decoder) Sequence(element func()) {
-	for left := d.length(); left > 0 && d.spend(); left-- {
+	for left := d.length(); left > 0 && d.countValue(); left-- {
 		element()
 	}
 }

@@ -83,14 +83,16 @@ func (r IOR) Endpoints() ([]Endpoint, error) {
 			continue
 		}
 		d := decodeEncapsulation(profile.data)
-		if major := d.octet(); major != 1 {
+		major := d.octet()
+		if major != 1 {
 			continue
 		}
 		first := Endpoint{Minor: min(d.octet(), newestMinor), Host: d.Text(), Port: d.Ushort(), Key: d.octets()}
 		endpoints = append(endpoints, first)
 		if first.Minor > 0 {
 			d.Sequence(func() {
-				if tag, data := d.Ulong(), d.octets(); tag == alternateAddress && len(endpoints) < MaxProfiles {
+				tag, data := d.Ulong(), d.octets()
+				if tag == alternateAddress && len(endpoints) < MaxProfiles {
 					component := decodeEncapsulation(data)
 					other := Endpoint{Minor: first.Minor, Host: component.Text(), Port: component.Ushort(), Key: first.Key}
 					if component.err == nil {
@@ -138,7 +140,8 @@ func (e *Encoder) IOR(r IOR) {
 func (d *Decoder) IOR() IOR {
 	r := IOR{TypeID: d.Text()}
 	d.Sequence(func() {
-		if r.profiles = append(r.profiles, profile{d.Ulong(), d.octets()}); len(r.profiles) > MaxProfiles {
+		r.profiles = append(r.profiles, profile{d.Ulong(), d.octets()})
+		if len(r.profiles) > MaxProfiles {
 			d.fail("a reference has more than %d profiles", MaxProfiles)
 		}
 	})

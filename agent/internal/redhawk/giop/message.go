@@ -59,7 +59,8 @@ func readMessage(r io.Reader, limit int) (message, error) {
 	var restarts []int
 	for next := first; next.more; {
 		var fragment bytes.Buffer
-		if next, err = readFrame(r, &fragment, &limit); err != nil {
+		next, err = readFrame(r, &fragment, &limit)
+		if err != nil {
 			return message{}, err
 		}
 		if next.kind != fragmentMessage || next.minor != first.minor || next.littleEndian != first.littleEndian {
@@ -77,7 +78,7 @@ func readMessage(r io.Reader, limit int) (message, error) {
 	return message{first, body}, nil
 }
 
-// readFrame grows body as the bytes arrive, and not on the word of the header.
+// readFrame grows body as the bytes arrive, since the size in the header cannot be trusted.
 func readFrame(r io.Reader, body *bytes.Buffer, allowance *int) (header, error) {
 	var raw [headerSize]byte
 	if _, err := io.ReadFull(r, raw[:]); err != nil {

@@ -68,7 +68,8 @@ func FuzzMessage(f *testing.F) {
 		} else {
 			_, _ = readRequest(m)
 		}
-		if m.body.Any(); m.body.remaining() < 0 || len(m.body.data) > min(len(data), MaxRequestSize) {
+		m.body.Any()
+		if m.body.remaining() < 0 || len(m.body.data) > min(len(data), MaxRequestSize) {
 			t.Errorf("read %d bytes of %d, from %d", m.body.position, len(m.body.data), len(data))
 		}
 	})

@@ -99,7 +99,8 @@ func (s *Server) serve(ctx context.Context, connection *net.TCPConn) {
 		received, err := readMessage(connection, MaxRequestSize)
 		var reply []byte
 		if err == nil {
-			if farewell.minor = received.minor; received.kind == closeConnectionMessage {
+			farewell.minor = received.minor
+			if received.kind == closeConnectionMessage {
 				return
 			}
 			reply, err = s.answer(received)

@@ -94,7 +94,8 @@ func (o origin) application(ctx context.Context) (Object, error) {
 	if err != nil {
 		return "", o.failure(err)
 	}
-	if application, err = o.search(ctx, identifier); err != nil {
+	application, err = o.search(ctx, identifier)
+	if err != nil {
 		return "", fmt.Errorf("%s was created with AWARE_APPLICATION false, so it has to be found through the naming service: %w", o.instance, err)
 	}
 	return application, nil
@@ -125,10 +126,12 @@ func (o origin) search(ctx context.Context, identifier string) (Object, error) {
 
 func (o origin) describe(ctx context.Context, object Object) (application Application, err error) {
 	application.Domain = o.domain
-	if application.Name, err = attribute(ctx, object, "name", (*giop.Decoder).Text); err != nil {
+	application.Name, err = attribute(ctx, object, "name", (*giop.Decoder).Text)
+	if err != nil {
 		return application, err
 	}
-	if application.Profile, err = attribute(ctx, object, "profile", (*giop.Decoder).Text); err != nil {
+	application.Profile, err = attribute(ctx, object, "profile", (*giop.Decoder).Text)
+	if err != nil {
 		return application, err
 	}
 	application.Components, err = o.members(ctx, object)

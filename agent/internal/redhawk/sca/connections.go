@@ -28,7 +28,8 @@ func (o Object) UsesPorts(ctx context.Context) (map[string]Object, error) {
 			port, name := readObject(d), d.Text()
 			d.Text() // the repository id
 			d.Text() // the description
-			if direction := d.Text(); port != "" && (direction == "Uses" || direction == "Bidir") {
+			direction := d.Text()
+			if port != "" && (direction == "Uses" || direction == "Bidir") {
 				ports[name] = port
 			}
 		})

@@ -58,7 +58,8 @@ func fromFloat[T float32 | float64](value T) any {
 func fromElements(declared api.Property, t *giop.TypeCode, values []any) (elements []any, err error) {
 	elements = make([]any, len(values))
 	for i, value := range values {
-		if elements[i], err = fromWire(declared, t, value); err != nil {
+		elements[i], err = fromWire(declared, t, value)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -116,7 +117,8 @@ type complexValue struct {
 // twoOf checks a struct's members, since a peer can give any struct any id.
 func twoOf[A, B any](value any) (a A, b B, ok bool) {
 	if members, _ := value.([]any); len(members) == 2 {
-		if a, ok = members[0].(A); ok {
+		a, ok = members[0].(A)
+		if ok {
 			b, ok = members[1].(B)
 		}
 	}

@@ -65,7 +65,8 @@ func toElements(value json.RawMessage, convert func(json.RawMessage) (any, error
 	}
 	elements := make([]any, len(values))
 	for i := range values {
-		if elements[i], err = convert(values[i]); err != nil {
+		elements[i], err = convert(values[i])
+		if err != nil {
 			return nil, fmt.Errorf("element %d: %w", i, err)
 		}
 	}

@@ -30,7 +30,7 @@ func (e *Exception) Error() string {
 	return strings.ToValidUTF8(text, "?")
 }
 
-// readException keeps what it can: a name alone is better than a complaint about the rest.
+// readException returns as much as it can read. If the members are malformed, the name is still of use.
 func readException(raised *giop.UserException) *Exception {
 	e, d := &Exception{Name: raised.Error()}, raised.Members
 	var parts []string

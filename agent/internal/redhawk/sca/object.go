@@ -78,7 +78,7 @@ func (o Object) call(ctx context.Context, operation string, arguments func(*giop
 	return nil
 }
 
-// attribute reads one with the reader of its type.
+// attribute reads an attribute of an object, with the reader for its type.
 func attribute[T any](ctx context.Context, o Object, name string, read func(*giop.Decoder) T) (T, error) {
 	var value T
 	err := o.call(ctx, "_get_"+name, nil, func(d *giop.Decoder) { value = read(d) })

@@ -135,7 +135,8 @@ func TestBadValuesAreNotSent(t *testing.T) {
 		"it has no field q":             structured("p", api.ShapeStruct, `{"q":1}`),
 	} {
 		err := Object("").Configure(t.Context(), []api.Property{property})
-		if want = "configure: property p: " + want; err == nil || !strings.HasPrefix(err.Error(), want) {
+		want = "configure: property p: " + want
+		if err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

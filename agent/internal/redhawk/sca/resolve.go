@@ -39,7 +39,8 @@ func resolve(ctx context.Context, reference string) (Object, error) {
 		if err != nil || name == "" {
 			return objectOf(service), err
 		}
-		if name, err = url.PathUnescape(name); err != nil {
+		name, err = url.PathUnescape(name)
+		if err != nil {
 			return "", err
 		}
 		return objectOf(service).lookUp(ctx, splitName(name))

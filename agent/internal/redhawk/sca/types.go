@@ -24,7 +24,7 @@ var (
 	noValue = giop.Any{Type: &giop.TypeCode{Kind: giop.Null}}
 )
 
-// simpleTypes are by the PRF's word.
+// simpleTypes are by their names in a PRF.
 var simpleTypes = map[string]struct {
 	kind        giop.Kind
 	complexName string

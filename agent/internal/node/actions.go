@@ -1,0 +1,198 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+
+	"terraform-provider-rh/agent/internal/node/driver"
+	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
+)
+
+// licenseTimeout is how long a licence pool's command may run.
+const licenseTimeout = time.Minute
+
+// task is an action, with the record and the run as they were when it was ordered.
+type task struct {
+	action supervise.Action
+	loan   api.Loan
+	record supervise.Record
+	run    driver.Run
+}
+
+// perform carries out an action. It returns the result, and the run that the instance then has.
+func (in *instance) perform(ctx context.Context, t task) (done supervise.Done, run driver.Run) {
+	n, r := in.node, t.record
+	switch t.action {
+	case supervise.Launch:
+		return in.launch(r)
+	case supervise.Attach:
+		return in.attach(r)
+	case supervise.Adopt:
+		return in.adopt(r)
+	case supervise.Stop, supervise.ContinueStop:
+		return n.stop(ctx, t)
+	case supervise.Fetch:
+		done = n.fetch(ctx, r)
+	case supervise.Stage:
+		done = n.stage(ctx, r)
+	case supervise.Prepare:
+		done = in.prepare(ctx, r)
+	case supervise.Probe:
+		done = probe(t.run)
+	case supervise.Suspend, supervise.Resume:
+		signal(t.action, t.run.Process())
+	case supervise.ReleaseLicenses:
+		done = n.runLicenseCommand(ctx, t, "release_command", t.loan.ReleaseCommand)
+	case supervise.AcquireLicenses:
+		done = n.runLicenseCommand(ctx, t, "acquire_command", t.loan.AcquireCommand)
+	case supervise.Tidy:
+		done = in.tidy(r)
+	case supervise.Delete:
+		done = n.deleteRecord(r.ID)
+	default:
+		done = in.driver.Control(ctx, t.action, r, t.run)
+	}
+	return done, t.run
+}
+
+// prepare comes before each launch.
+func (in *instance) prepare(ctx context.Context, r supervise.Record) (done supervise.Done) {
+	n := in.node
+	missing, err := n.Machine.MissingMount(r.Policy.RequiresMounts)
+	if missing != "" {
+		return later("is waiting for a mount at "+missing, err)
+	}
+	err = n.restage(ctx, r)
+	if errors.Is(err, client.ErrUnreachable) {
+		return later("is waiting for the domain to send its files again, as they were changed or removed on the node", err)
+	}
+	if err != nil {
+		return supervise.Failure(err)
+	}
+	switch err := n.prepareSlots(ctx, r); {
+	case errors.Is(err, errNotRecorded):
+		done = later("is waiting to be launched, as "+err.Error(), err)
+	case err != nil:
+		done = supervise.Failure(err)
+	default:
+		done = in.driver.Prepare(r)
+	}
+	done.WorkDir = n.workDirs.of(r.Assignment) // The data directory may have been moved.
+	return done
+}
+
+func later(cause string, err error) supervise.Done {
+	return supervise.Done{Outcome: supervise.Later, Cause: cause, Err: err}
+}
+
+func (in *instance) launch(r supervise.Record) (supervise.Done, driver.Run) {
+	release := awaitCopyBudget(r.Assignment)
+	defer release()
+	run, err := in.driver.Launch(r)
+	if err != nil {
+		return supervise.Failure(err), nil
+	}
+	return supervise.Done{Process: processOf(run)}, run
+}
+
+func (in *instance) attach(r supervise.Record) (supervise.Done, driver.Run) {
+	run, err := in.driver.Attach(r)
+	if err != nil {
+		return supervise.Failure(err), nil
+	}
+	return supervise.Done{Outcome: probe(run).Outcome, Process: processOf(run)}, run
+}
+
+func processOf(run driver.Run) supervise.ProcessID {
+	if run.Process() == nil {
+		return supervise.ProcessID{}
+	}
+	return supervise.ProcessID(run.Process().Identity)
+}
+
+func probe(run driver.Run) supervise.Done {
+	if !run.Alive() {
+		return supervise.Done{Outcome: supervise.Gone}
+	}
+	return supervise.Done{}
+}
+
+func signal(action supervise.Action, p *process.Process) {
+	switch {
+	case p == nil:
+	case action == supervise.Suspend:
+		p.Suspend()
+	default:
+		p.Resume()
+	}
+}
+
+func (n *Node) runLicenseCommand(ctx context.Context, t task, attribute string, command []string) supervise.Done {
+	if command == nil {
+		return supervise.Done{}
+	}
+	r, loan := t.record, t.loan
+	env := map[string]string{
+		api.VarWaveform: r.Waveform, api.VarComponent: r.Component, api.VarNode: n.Name,
+		api.VarPID: strconv.Itoa(r.Process.PID), api.VarLicense: loan.Pool, api.VarLicenseCount: strconv.FormatInt(loan.Count, 10),
+	}
+	maps.Copy(env, r.Suspended.Order.Env)
+	ctx, cancel := context.WithTimeoutCause(ctx, licenseTimeout, fmt.Errorf("it did not end within %s", licenseTimeout))
+	defer cancel()
+	_, err := process.RunHook(ctx, n.Account, command, env)
+	if err != nil {
+		return supervise.Failure(fmt.Errorf("the %s of licence %s failed: %.300s", attribute, loan.Pool, err.Error()))
+	}
+	return supervise.Done{}
+}
+
+func (n *Node) stop(ctx context.Context, t task) (supervise.Done, driver.Run) {
+	killed, err := t.run.Stop(ctx, t.record, t.action == supervise.ContinueStop)
+	if err != nil {
+		return supervise.Failure(err), t.run
+	}
+	done := supervise.Done{Killed: killed}
+	if t.record.Exit != nil {
+		done.Output = n.lastOutput(t.record)
+	}
+	return done, nil
+}
+
+// lastOutput returns the end of the log of the process that an instance ran in, without
+// the values of any component in that process. A host's Env holds those of its guests.
+func (n *Node) lastOutput(r supervise.Record) string {
+	if r.Hosted() {
+		host, exists := n.recordOf(r.Launch.Host)
+		if !exists {
+			return ""
+		}
+		r = host
+	}
+	release := awaitCopyBudget(r.Assignment)
+	defer release()
+	values := n.environments.variables(r.Inherits)
+	maps.Copy(values, r.UserValues())
+	for _, guest := range n.guestsOf(r) {
+		guest.AddStringProperties(values)
+	}
+	return n.logs.Of(r.Waveform, r.Component).Tail(r.LogOffset, values)
+}
+
+func (in *instance) tidy(r supervise.Record) supervise.Done {
+	in.output.Close()
+	if r.Status.WorkDir == "" {
+		return supervise.Done{}
+	}
+	kept, err := in.node.workDirs.leave(r.Assignment)
+	if err != nil {
+		in.node.logAbout(r, "cannot tidy the working directory", "error", err)
+	}
+	return supervise.Done{KeptDir: kept}
+}

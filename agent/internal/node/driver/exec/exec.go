@@ -1,0 +1,124 @@
+// Package exec is the driver for plain programs.
+package exec
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+
+	"terraform-provider-rh/agent/internal/affinity"
+	"terraform-provider-rh/agent/internal/node/driver"
+	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/internal/api"
+)
+
+// Driver runs each component as a process of its own.
+type Driver struct{ driver.Node }
+
+// Prepare finds the cgroup, and the end of the log.
+func (d Driver) Prepare(r supervise.Record) supervise.Done {
+	output, offset, err := d.Logs.Of(r.Waveform, r.Component).Open(d.Account.UID)
+	if err != nil {
+		return supervise.Failure(err)
+	}
+	defer output.Close()
+	return supervise.Done{Site: supervise.Site{Cgroup: d.Tracker.CgroupFor(r.ID), LogOffset: offset}}
+}
+
+// Launch starts the component's command.
+func (d Driver) Launch(r supervise.Record) (driver.Run, error) {
+	spec, err := d.Spec(r)
+	if err != nil {
+		return nil, err
+	}
+	return d.Start(r, spec)
+}
+
+// Spec returns all that the component's process is given, but for its output.
+func (d Driver) Spec(r supervise.Record) (process.Spec, error) {
+	own := r.Status.WorkDir
+	spec := process.Spec{Dir: cmp.Or(r.WorkingDir, own), Account: d.Account, RTPrio: r.Setup.RTPrio, MemlockMB: r.Setup.Memlock}
+	spec.Env = map[string]string{"PATH": process.DefaultPath, "HOME": own, "USER": d.Account.Name, "LOGNAME": d.Account.Name}
+	maps.Copy(spec.Env, d.Inherited(r.Inherits))
+	maps.Copy(spec.Env, r.Flattened().Env)
+	spec.Env[api.VarInstance], spec.Env[api.VarWorkDir] = r.ID, own
+	for _, argument := range r.Command {
+		expanded, _ := api.Expand(argument, spec.Env)
+		spec.Command = append(spec.Command, expanded)
+	}
+
+	var err error
+	spec.Binding, err = affinity.Resolve(r.Setup.Affinity, r.Blacklist, d.Topology())
+	if err != nil {
+		return spec, fmt.Errorf("its affinity cannot be met, as the node %w", err)
+	}
+	spec.Valgrind, err = ValgrindFor(r.Setup)
+	return spec, err
+}
+
+// Start launches a process that writes to the component's log.
+func (d Driver) Start(r supervise.Record, spec process.Spec) (driver.Run, error) {
+	var err error
+	spec.Output, _, err = d.Logs.Of(r.Waveform, r.Component).Open(d.Account.UID)
+	if err != nil {
+		return nil, err
+	}
+	defer spec.Output.Close()
+	p, err := d.Tracker.Launch(spec)
+	if err != nil {
+		return nil, err
+	}
+	return run{p}, nil
+}
+
+// Attach searches for the process if its launch is on record and its pid is not.
+func (d Driver) Attach(r supervise.Record) (driver.Run, error) {
+	id := process.Identity(r.Process)
+	var err error
+	switch {
+	case r.Boot != d.Boot:
+		id = process.Identity{} // Its pid may be another process's now.
+	case r.RunsAdoptee():
+		return run{d.Tracker.Adopt(id, r.ID)}, nil
+	case id.PID == 0:
+		id, err = d.Tracker.Find(r.ID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return run{d.Tracker.Attach(id, r.ID, r.Cgroup)}, nil
+}
+
+// Control changes nothing, as a plain program takes no calls.
+func (Driver) Control(_ context.Context, _ supervise.Action, r supervise.Record, _ driver.Run) supervise.Done {
+	return supervise.Done{Component: r.ComponentState()}
+}
+
+// Query finds nothing, as a plain program has no properties or ports to ask for.
+func (Driver) Query(context.Context, supervise.Record, []string, []string) (driver.Reading, error) {
+	return driver.Reading{}, nil
+}
+
+type run struct{ process *process.Process }
+
+func (r run) Process() *process.Process { return r.process }
+
+func (r run) Alive() bool { return r.process.Alive() }
+
+func (r run) Wait(ctx context.Context) (supervise.Exit, error) {
+	select {
+	case <-r.process.Done():
+		return supervise.Exit{Success: r.process.Exit().Success(), Cause: r.process.Exit().String()}, nil
+	case <-ctx.Done():
+		return supervise.Exit{}, ctx.Err()
+	}
+}
+
+func (r run) Stop(ctx context.Context, record supervise.Record, signalled bool) (killed bool, err error) {
+	if signalled {
+		return r.process.ContinueStop(ctx, record.Policy.StopTimeout, record.StopBegan)
+	}
+	return r.process.Stop(ctx, record.Policy.StopTimeout)
+}

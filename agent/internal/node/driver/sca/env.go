@@ -1,0 +1,107 @@
+package sca
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	cf "terraform-provider-rh/agent/internal/redhawk/sca"
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/property"
+)
+
+// redhawkSearchPaths are the folders of $OSSIEHOME that each variable needs.
+var redhawkSearchPaths = map[string][]string{
+	"LD_LIBRARY_PATH": {"lib64", "lib"}, "PYTHONPATH": {"lib64/python", "lib/python"}, "CLASSPATH": nil, "OCTAVE_PATH": nil,
+}
+
+// addRedhawkEnv gives a component its installation of REDHAWK: that of env, or
+// else the agent's own.
+func addRedhawkEnv(env map[string]string, r component) {
+	for _, name := range []string{"OSSIEHOME", "SDRROOT", "JAVA_HOME"} {
+		if value := cmp.Or(env[name], os.Getenv(name)); value != "" {
+			env[name] = value
+		}
+	}
+	for name, installed := range redhawkSearchPaths {
+		var dirs []string
+		for _, shipped := range r.Launch.Code.Paths[name] {
+			dirs = append(dirs, filepath.Join(r.Status.WorkDir, shipped))
+		}
+		dirs = append(dirs, filepath.SplitList(cmp.Or(env[name], os.Getenv(name)))...)
+		for _, dir := range installed {
+			if home := env["OSSIEHOME"]; home != "" {
+				dirs = append(dirs, filepath.Join(home, dir))
+			}
+		}
+		// An empty entry would stand for the working directory.
+		dirs = slices.DeleteFunc(dirs, func(dir string) bool { return dir == "" })
+		if len(dirs) > 0 {
+			env[name] = strings.Join(dirs, ":")
+		}
+	}
+}
+
+// property returns the one with that id, or one without a value.
+func (r component) property(id string) api.Property {
+	for _, p := range r.Properties() {
+		if p.ID == id {
+			return p
+		}
+	}
+	return api.Property{}
+}
+
+// argument returns a property's value if it goes on the command line, or else "".
+func (r component) argument(id string) string {
+	p := r.property(id)
+	if !p.OnCommandLine {
+		return ""
+	}
+	return property.Text(p)
+}
+
+// parameters are the ID VALUE pairs that REDHAWK gives a component.
+func (r component) parameters(registrar cf.Object, sdrroot string) [][2]string {
+	var pairs [][2]string
+	add := func(id, value string) {
+		if value != "" {
+			pairs = append(pairs, [2]string{id, value})
+		}
+	}
+	for _, p := range r.Properties() {
+		addedBelow := p.ID == property.LoggingURIID || p.ID == property.DebugLevelID
+		if p.OnCommandLine && p.Value != nil && !addedBelow && !opensORB(p.ID) {
+			add(p.ID, property.Text(p))
+		}
+	}
+	l, application, root := r.Launch, r.Waveform+"_1", r.Status.WorkDir
+	if l.IsHost || r.Hosted() {
+		root = filepath.Dir(root) // it holds the folders of all the guests
+	}
+	add("COMPONENT_IDENTIFIER", l.ID+":"+application)
+	add("NAME_BINDING", l.NameBinding)
+	add("PROFILE_NAME", l.Profile)
+	add("DOM_PATH", "rh/"+application)
+	add("NAMING_CONTEXT_IOR", string(registrar))
+	add("RH::DEPLOYMENT_ROOT", root)
+	add("NIC", l.NIC)
+	uri, level := r.logging(sdrroot)
+	add(property.LoggingURIID, uri)
+	add(property.DebugLevelID, level)
+	return pairs
+}
+
+// removeHeap frees the shared memory that a BulkIO sender leaves when it crashes.
+func (d *Driver) removeHeap(pid int) {
+	path := "/dev/shm/heap-" + strconv.Itoa(pid)
+	var info syscall.Stat_t
+	err := syscall.Lstat(path, &info)
+	if err == nil && int(info.Uid) == d.Account.UID {
+		_ = os.Remove(path)
+	}
+}

@@ -1,0 +1,199 @@
+// Package sca is the driver for REDHAWK components. It launches them as a GPP
+// would, and controls them over CORBA as a DomainManager would.
+package sca
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"terraform-provider-rh/agent/internal/node/driver"
+	"terraform-provider-rh/agent/internal/node/driver/exec"
+	"terraform-provider-rh/agent/internal/node/supervise"
+	cf "terraform-provider-rh/agent/internal/redhawk/sca"
+	"terraform-provider-rh/internal/api"
+)
+
+// How long a component has to register, to answer a call, and to let go.
+const (
+	registerTimeout = time.Minute
+	callTimeout     = 30 * time.Second
+	releaseTimeout  = 3 * time.Second
+)
+
+// Driver runs executables through the exec driver, and shared libraries in a ComponentHost.
+type Driver struct {
+	driver.Node
+	exec exec.Driver
+
+	mu sync.Mutex
+	// registrar is started by the first launch, since most nodes never need it.
+	registrar *cf.Registrar
+}
+
+// New returns a driver, which must be closed.
+func New(node driver.Node) *Driver { return &Driver{Node: node, exec: exec.Driver{Node: node}} }
+
+// Close stops listening for components that register.
+func (d *Driver) Close() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.registrar != nil {
+		d.registrar.Close()
+	}
+}
+
+// component is a copy of a record, in which the calls to a component note what they have done.
+type component struct{ supervise.Record }
+
+// run adds to a process or a guest what CORBA needs.
+type run struct {
+	driver.Run
+	driver *Driver
+	// registration is nil unless this agent launched a component that registers.
+	registration *cf.Registration
+}
+
+// Prepare makes a shared library wait for its host.
+func (d *Driver) Prepare(r supervise.Record) supervise.Done {
+	if r.Hosted() {
+		return d.findHost(r)
+	}
+	return d.exec.Prepare(r)
+}
+
+// Launch starts an executable. A shared library is loaded by SetUp, which can be cancelled.
+func (d *Driver) Launch(r supervise.Record) (driver.Run, error) {
+	launched := &run{driver: d}
+	var registrar cf.Object
+	var err error
+	if r.SpeaksCORBA() || r.Hosted() {
+		launched.registration, err = d.expect()
+		if err != nil {
+			return nil, err
+		}
+		registrar = launched.registration.Context()
+	}
+	if r.Hosted() {
+		launched.Run = d.guestRun(r)
+		return launched, nil
+	}
+	launched.Run, err = d.start(component{r}, registrar)
+	if err != nil {
+		launched.cancelRegistration()
+		return nil, err
+	}
+	return launched, nil
+}
+
+// expect prepares for the registration of one launch.
+func (d *Driver) expect() (*cf.Registration, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.registrar == nil {
+		registrar, err := cf.NewRegistrar()
+		if err != nil {
+			return nil, err
+		}
+		d.registrar = registrar
+	}
+	return d.registrar.Expect(), nil
+}
+
+func (d *Driver) start(r component, registrar cf.Object) (driver.Run, error) {
+	spec, err := d.exec.Spec(r.Record)
+	if err != nil {
+		return nil, err
+	}
+	err = d.configureORB(spec, r)
+	if err != nil {
+		return nil, err
+	}
+	addRedhawkEnv(spec.Env, r)
+	spec.Command = []string{filepath.Join(r.Status.WorkDir, r.Launch.Code.EntryPoint)}
+	for _, pair := range r.parameters(registrar, spec.Env["SDRROOT"]) {
+		spec.Command = append(spec.Command, pair[:]...)
+	}
+	return d.exec.Start(r.Record, spec)
+}
+
+// Attach makes no call to the component.
+func (d *Driver) Attach(r supervise.Record) (driver.Run, error) {
+	if r.Hosted() {
+		return &run{Run: d.guestRun(r), driver: d}, nil
+	}
+	attached, err := d.exec.Attach(r)
+	if err != nil {
+		return nil, err
+	}
+	return &run{Run: attached, driver: d}, nil
+}
+
+// Control returns what it has done to the component, even if it failed halfway.
+func (d *Driver) Control(ctx context.Context, action supervise.Action, record supervise.Record, current driver.Run) supervise.Done {
+	r := &component{record}
+	r.Connections, r.Session.Values = maps.Clone(r.Connections), maps.Clone(r.Session.Values)
+	var done supervise.Done
+	switch action {
+	case supervise.SetUp:
+		done = d.setUp(ctx, r, current.(*run))
+	case supervise.Connect:
+		done = d.connect(ctx, r)
+	case supervise.Configure:
+		done = r.configureAndStart(ctx)
+	case supervise.Release:
+		d.release(ctx, r, current)
+	case supervise.Disconnect:
+		r.disconnectOthers(ctx)
+	}
+	done.Component = r.ComponentState()
+	return done
+}
+
+// Query gives an empty reference for a port that the component does not hand out.
+func (d *Driver) Query(ctx context.Context, record supervise.Record, properties, ports []string) (driver.Reading, error) {
+	reading := driver.Reading{Ports: map[string]string{}}
+	portsCtx, cancel := context.WithTimeout(ctx, releaseTimeout)
+	defer cancel()
+	for _, name := range ports {
+		reference, _ := port(portsCtx, api.Plug{Reference: record.Status.IOR, Port: name})
+		reading.Ports[name] = string(reference)
+	}
+	var err error
+	reading.Values, err = (&component{record}).query(ctx, properties)
+	return reading, err
+}
+
+func (r *run) Stop(ctx context.Context, record supervise.Record, signalled bool) (killed bool, err error) {
+	r.cancelRegistration()
+	// A guest that was never set up has had no release, which would have unloaded it.
+	if record.Hosted() && record.Status.IOR == "" {
+		r.driver.unload(ctx, record)
+	}
+	killed, err = r.Run.Stop(ctx, record, signalled)
+	if err == nil && record.SpeaksCORBA() && !record.Hosted() {
+		r.driver.removeHeap(record.Process.PID)
+	}
+	return killed, err
+}
+
+func (r *run) cancelRegistration() {
+	if r.registration != nil {
+		r.registration.Cancel()
+	}
+}
+
+// within makes a call with a time limit, which its error then names.
+func within(ctx context.Context, timeout time.Duration, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	err := call(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%w after %s", err, timeout)
+	}
+	return err
+}

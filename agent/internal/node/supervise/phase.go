@@ -1,0 +1,69 @@
+package supervise
+
+import (
+	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
+)
+
+// Phase is where an instance is in its life. It is finer than the api.State that is reported.
+type Phase string
+
+// The phases.
+const (
+	Recovering Phase = "recovering" // A new agent is finding out what the last one left.
+	Pending    Phase = "pending"    // Its files are being fetched.
+	Fetched    Phase = "fetched"    // Its files are in the cache.
+	Staged     Phase = "staged"     // Its working directory is ready for the first launch.
+	Starting   Phase = "starting"   // Its launch is on record, and is being made or set up.
+	Settling   Phase = "settling"   // It runs, and an exit would still fail it for good.
+	Running    Phase = "running"
+	Stopping   Phase = "stopping"   // A run is over, and what that left behind is being ended.
+	Restarting Phase = "restarting" // It waits out a back-off, or an obstacle to its launch.
+	Finished   Phase = "finished"
+	Failed     Phase = "failed"
+	Ending     Phase = "ending" // A tombstone is being carried out.
+	Removed    Phase = "removed"
+)
+
+// Phase returns the present phase.
+func (m *Machine) Phase() Phase {
+	switch r := &m.record; {
+	case m.ending.removed:
+		return Removed
+	case m.recovery.active:
+		return Recovering
+	case r.Ending:
+		return Ending
+	case r.Exit != nil || m.run.neverStarted:
+		return Stopping
+	case r.Launched && (!m.run.attached || r.needsSetUp()):
+		return Starting
+	case r.Status.State == api.StateWaiting:
+		return Restarting
+	default:
+		return Phase(r.Status.State) // The other stored states have a phase of the same name.
+	}
+}
+
+// resumeGrace is how long after SIGCONT a sample may still show a job as stopped.
+const resumeGrace = 3 * gpp.SamplePeriod
+
+// Report returns what the domain is told of the instance, but for its measurements.
+func (m *Machine) Report(env Env) api.InstanceReport {
+	r := &m.record
+	report := api.InstanceReport{ID: r.ID, Waveform: r.Waveform, Component: r.Component, InstanceStatus: r.Status, TakenPorts: m.takenPorts}
+	if r.Exit == nil {
+		report.PID = r.Process.PID
+	}
+	switch {
+	case r.Suspended != nil && !r.Status.State.Over():
+		report.State, report.Released, report.Cause, report.Log = api.StateSuspended, r.Suspended.allReleased(), r.Suspended.Failure, ""
+	case env.Paused && r.Status.State == api.StateRunning && env.Now.Sub(m.suspension.resumed) > resumeGrace:
+		report.State, report.Cause, report.Log = api.StatePaused, "was stopped from outside, as by SIGSTOP", ""
+	case r.Session.Fault != "" && r.Session.Unconnected:
+		report.State, report.Cause, report.Log = api.StateUnconnected, r.Session.Fault, ""
+	case r.Session.Fault != "":
+		report.State, report.Cause, report.Log = api.StateFaulted, r.Session.Fault, ""
+	}
+	return report
+}
