@@ -195,6 +195,10 @@ func (s *scenario) proposal(text string) api.Proposal {
 }
 
 func (s *scenario) plan(run string, p api.Proposal) (api.Preview, bool) {
+	if problems := p.Validate(nil); problems != nil {
+		s.print("invalid: %s", problems[0].Message)
+		return api.Preview{}, false
+	}
 	preview, err := s.preview(api.PreviewRequest{Proposal: p, Run: run, Applying: new(false)})
 	if s.refused(err) {
 		return preview, false

@@ -2,15 +2,14 @@
 //
 // A roll-out is in one state.Phase at a time:
 //
-//	takeover ──► Adopting ──► Deploying ──► CleaningUp ──► done
-//	create, update ──│────────►   │
-//	                 └────────────┴───────► RollingBack ──► done
-//	node lost ──► Replacing ──► done
-//	destroy, from any phase ──► Destroying ──► done
+//	takeover          Adopting ──► Deploying, or RollingBack
+//	create, update    Deploying ──► CleaningUp, or RollingBack
+//	lost node         Replacing
+//	destroy           any phase ──► Destroying
 //
 // Within a phase it keeps no position. Each call of Advance works out the next orders from
 // the instances as they are, so a roll-out goes on after a restart of the domain.
-// The guide to the architecture lists the invariants.
+// The guide to the architecture has a diagram and the invariants.
 package rollout
 
 import (

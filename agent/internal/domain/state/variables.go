@@ -4,7 +4,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/subtle"
-	"io"
 	"maps"
 	"net"
 	"strconv"
@@ -37,7 +36,7 @@ func (l *Layer) sum(key string) []byte {
 		mac, one := hmac.New(sha256.New, []byte(key)), make([]byte, 0, sha256.Size)
 		for name, value := range l.Env {
 			mac.Reset()
-			_, _ = io.WriteString(mac, name+"="+value) // a hash never fails
+			mac.Write([]byte(name + "=" + value))
 			subtle.XORBytes(l.hash, l.hash, mac.Sum(one))
 		}
 	}
