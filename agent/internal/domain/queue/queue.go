@@ -60,10 +60,10 @@ func (qu *Queue) Run() {
 }
 
 func (q queuePass) resume(j placedJob) {
-	by := q.Queue.Filers.Rows[j.Job.SuspendedBy]
+	by := q.Filers.Rows[j.Job.SuspendedBy]
 	bound := by != nil && j.Job.Throttled && slices.Contains(j.Job.Filers, by.Spec.Name)
 	if bound {
-		room, _ := by.Control.Room(by.Effective(), *q.Tally.filers[by.Spec.Name])
+		room, _ := by.Control.Room(by.Effective(), *q.filers[by.Spec.Name])
 		if room == 0 && by.Resumable == 0 || slices.ContainsFunc(j.Job.Filers, func(name string) bool { return name != by.Spec.Name && q.preempting(name) }) {
 			return
 		}
@@ -81,7 +81,7 @@ func (q queuePass) resume(j placedJob) {
 func (j placedJob) name() string { return j.Component + " of " + j.Waveform + " on " + j.Node }
 
 func (q queuePass) preempting(name string) bool {
-	f := q.Queue.Filers.Rows[name]
+	f := q.Filers.Rows[name]
 	return f != nil && f.Effective().Throttles() && f.Spec.Preempts() && f.Control.Blind == 0 && f.Control.State == api.FilerPreemption
 }
 
@@ -90,11 +90,11 @@ func (q queuePass) preempting(name string) bool {
 // that has shrunk.
 func (q queuePass) shortPool(j placedJob) (short string) {
 	for pool, count := range j.Job.Licenses {
-		key, total := state.ResourceName{Kind: api.KindLicense, Name: pool}, api.Value(q.Queue.Licenses.Rows[pool], state.License{}).Spec.Total
+		key, total := state.ResourceName{Kind: api.KindLicense, Name: pool}, api.Value(q.Licenses.Rows[pool], state.License{}).Spec.Total
 		if j.Job.SuspendedBy != "" {
 			count = min(count, total)
 		}
-		if q.saved[key] || q.Tally.licenses[pool]+count > total {
+		if q.saved[key] || q.licenses[pool]+count > total {
 			short, q.saved[key] = max(short, pool), q.saved[key] || count <= total
 		}
 	}
@@ -117,11 +117,11 @@ func (q queuePass) admit(j placedJob) string {
 	var roomy []string
 	crowded := ""
 	for _, name := range j.Job.Filers {
-		f := q.Queue.Filers.Rows[name]
+		f := q.Filers.Rows[name]
 		if f == nil { // Release 0.1.0 could accept such a job after a restore.
 			return "waits for filer " + name + ", which does not exist"
 		}
-		if _, room := f.Control.Room(f.Effective(), *q.Tally.filers[name]); room > 1 || room == 1 && !q.saved[state.ResourceName{Kind: api.KindFiler, Name: name}] {
+		if _, room := f.Control.Room(f.Effective(), *q.filers[name]); room > 1 || room == 1 && !q.saved[state.ResourceName{Kind: api.KindFiler, Name: name}] {
 			roomy = append(roomy, name)
 		} else {
 			crowded = name

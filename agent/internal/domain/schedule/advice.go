@@ -23,7 +23,7 @@ func adviseOnDestroy(request api.PreviewRequest, err error) {
 
 // advice returns the paragraphs that follow the reason for a refusal. Each is given only
 // where following it could lift the refusal.
-func (pl *planner) advice(m *misfit) []string {
+func (pl *planner) advice(m *Misfit) []string {
 	var paragraphs []string
 	if unknown := pl.view.describeUnknownNodes(pl.namedNodes()); unknown != "" {
 		paragraphs = append(paragraphs, unknown)

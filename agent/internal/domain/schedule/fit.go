@@ -9,8 +9,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// misfit is why a workload cannot be placed.
-type misfit struct {
+// Misfit is why a workload cannot be placed.
+type Misfit struct {
 	api.Problem
 	// unit is the one at fault, if one is.
 	unit *placement.Unit
@@ -20,17 +20,17 @@ type misfit struct {
 
 // Solve places subjects together, and returns their layouts by workload key.
 // A misfit is worded for the first of them.
-func (v *View) Solve(subjects ...Subject) (map[string]state.Layout, *misfit) {
+func (v *View) Solve(subjects ...Subject) (map[string]state.Layout, *Misfit) {
 	p, m := v.Problem(subjects...)
 	if m != nil {
 		return nil, m
 	}
 	solution, refusal, ok := v.runSolver(p)
 	if !ok {
-		return nil, &misfit{}
+		return nil, &Misfit{}
 	}
 	if refusal != nil {
-		m := &misfit{Problem: api.Problem{Message: refusal.String()}, unit: &refusal.Unit, crowded: refusal.Cause >= placement.CauseBusy && !refusal.OutOfBudget}
+		m := &Misfit{Problem: api.Problem{Message: refusal.String()}, unit: &refusal.Unit, crowded: refusal.Cause >= placement.CauseBusy && !refusal.OutOfBudget}
 		if refusal.Cause == placement.CauseResources && len(v.Held(nil)) == 0 {
 			m.crowded = false
 		}
@@ -58,7 +58,7 @@ func (v *View) Solve(subjects ...Subject) (map[string]state.Layout, *misfit) {
 	}
 	for key, at := range api.Sorted(layouts) {
 		if !holdingsFit(at.Holdings) {
-			return nil, &misfit{Problem: api.Problem{Path: api.Path{"components"}, Message: fmt.Sprintf(
+			return nil, &Misfit{Problem: api.Problem{Path: api.Path{"components"}, Message: fmt.Sprintf(
 				"the list of the resources and devices that %s would hold is longer than the limit of %d MiB on a request", key, api.MaxRequestBytes>>20)}}
 		}
 	}
@@ -66,7 +66,7 @@ func (v *View) Solve(subjects ...Subject) (map[string]state.Layout, *misfit) {
 }
 
 // place finds the best layout of one proposal.
-func (v *View) place(p api.Proposal) (state.Layout, *misfit) {
+func (v *View) place(p api.Proposal) (state.Layout, *Misfit) {
 	s := Subject{Proposal: p, Pins: v.finishedJobs(p)}
 	if at, found := v.placeWithUsers(p); found {
 		return at, nil
@@ -86,10 +86,10 @@ func (v *View) place(p api.Proposal) (state.Layout, *misfit) {
 }
 
 // check tests one layout, by the same rules that would have chosen it.
-func (v *View) check(p api.Proposal, at state.Layout) *misfit {
+func (v *View) check(p api.Proposal, at state.Layout) *Misfit {
 	layouts, m := v.Solve(Subject{Proposal: p, Pins: at})
 	if m == nil && !layouts[state.ResourceKey(p.Kind, p.Name)].Equal(at) {
-		return &misfit{Problem: api.Problem{Message: "the placement does not give each component one node and what it asks for there, and each collocation the same node"}}
+		return &Misfit{Problem: api.Problem{Message: "the placement does not give each component one node and what it asks for there, and each collocation the same node"}}
 	}
 	return m
 }

@@ -21,7 +21,7 @@ func (v *View) undecidedPeer(a api.Assembly) string {
 }
 
 // findPeers tells the unit's members where their peers in other waveforms are.
-func (v *View) findPeers(unit *placement.Unit, spec api.Spec) *misfit {
+func (v *View) findPeers(unit *placement.Unit, spec api.Spec) *Misfit {
 	if spec.Waveform == nil || spec.Waveform.Assembly == nil {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (v *View) findPeers(unit *placement.Unit, spec api.Spec) *misfit {
 			}
 			node, err := v.nodeOfExternal(other)
 			if err != nil {
-				return &misfit{Problem: api.Problem{Path: api.Path{"connections"}, Message: fmt.Sprintf("connection %s of %s: %v", l.Key, own.Component, err)}}
+				return &Misfit{Problem: api.Problem{Path: api.Path{"connections"}, Message: fmt.Sprintf("connection %s of %s: %v", l.Key, own.Component, err)}}
 			}
 			unit.Members[i].Peers = append(unit.Members[i].Peers, v.NodeInfo(node).Machine)
 		}

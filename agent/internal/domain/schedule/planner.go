@@ -95,7 +95,7 @@ func (pl *planner) recall() (answer *state.Memo, deferredIn string) {
 }
 
 // choose sets the memo's placement, or leaves it nil where that cannot be known.
-func (pl *planner) choose() *misfit {
+func (pl *planner) choose() *Misfit {
 	pl.view = pl.sch.ViewOfRun(pl.Run)
 	pl.view.attempt = pl.attempt
 	if pl.deferIf(pl.unknownInput()) {
@@ -122,7 +122,7 @@ func (pl *planner) choose() *misfit {
 
 // chooseInView keeps what runs where it is, otherwise repeats the earlier answer
 // if that still fits, and otherwise solves.
-func (pl *planner) chooseInView(answer *state.Memo) *misfit {
+func (pl *planner) chooseInView(answer *state.Memo) *Misfit {
 	solved, m := pl.view.place(pl.Proposal)
 	pl.unsure = false
 	if m == nil && pl.workload.StaysPut(solved) {

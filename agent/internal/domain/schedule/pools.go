@@ -8,7 +8,7 @@ import (
 )
 
 // checkPools refuses a job that names a pool which is not there for it.
-func (v *View) checkPools(s Subject) *misfit {
+func (v *View) checkPools(s Subject) *Misfit {
 	for name, c := range api.Sorted(s.Waveform.Components) {
 		for _, pool := range state.PoolsOf(c.Job) {
 			live, planned := v.plan.pools[pool]
@@ -19,7 +19,7 @@ func (v *View) checkPools(s Subject) *misfit {
 			if live || v.sch.Held.ByTopic[state.TopicUses(pool.Kind, pool.Name)][state.ResourceKey(s.Kind, s.Name)] && s.Prior.ID != "" {
 				continue
 			}
-			return &misfit{Problem: api.Problem{Path: api.Path{"components", name, string(pool.Kind) + "s"}, Message: fmt.Sprintf(
+			return &Misfit{Problem: api.Problem{Path: api.Path{"components", name, string(pool.Kind) + "s"}, Message: fmt.Sprintf(
 				"%s needs %s %s, which does not exist or is destroyed. If it is in this configuration, refer to it as %s.NAME.name, so that it is planned first",
 				name, pool.Kind, pool.Name, pool.Kind.TypeName())}}
 		}

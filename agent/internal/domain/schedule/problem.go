@@ -24,7 +24,7 @@ type Subject struct {
 
 // Problem turns the placing of subjects into the solver's terms. The problem's Nodes are overwritten by
 // the next call.
-func (v *View) Problem(subjects ...Subject) (placement.Problem, *misfit) {
+func (v *View) Problem(subjects ...Subject) (placement.Problem, *Misfit) {
 	var p placement.Problem
 	var workloads []state.Workload
 	for _, s := range subjects {
@@ -53,7 +53,7 @@ func (v *View) Problem(subjects ...Subject) (placement.Problem, *misfit) {
 
 // addConstraints adds to a unit its pins, its measured load, and what its reservation and its peers
 // require.
-func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subject) *misfit {
+func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subject) *Misfit {
 	v.measure(unit, s.Name)
 	for i := range unit.Members {
 		member := &unit.Members[i]
@@ -101,10 +101,10 @@ func (v *View) pinReservation(unit *placement.Unit, subjects []Subject) {
 }
 
 // bindToReservation gives a collocation the node and the device_requires of its reservation.
-func (v *View) bindToReservation(unit *placement.Unit, s Subject, subjects []Subject) *misfit {
-	refuse := func(format string, args ...any) *misfit {
+func (v *View) bindToReservation(unit *placement.Unit, s Subject, subjects []Subject) *Misfit {
+	refuse := func(format string, args ...any) *Misfit {
 		collocation := *s.Waveform.Component(unit.Members[0].Name).Collocation
-		return &misfit{Problem: api.Problem{
+		return &Misfit{Problem: api.Problem{
 			Path:    api.Path{"collocations", collocation, "reservation"},
 			Message: fmt.Sprintf("%s needs reservation %s, ", unit.Label, unit.Reservation) + fmt.Sprintf(format, args...),
 		}, unit: unit}

@@ -54,7 +54,7 @@ func (sch *Scheduler) rewrite(memos []*state.Memo, placements map[string]state.L
 // replanWithSiblings solves a proposal together with all that its run has
 // placed. Terraform has been given those answers already, so if that finds room
 // or spares a move, only the next plan can show it.
-func (pl *planner) replanWithSiblings(alone *misfit) error {
+func (pl *planner) replanWithSiblings(alone *Misfit) error {
 	siblings := pl.siblings()
 	if len(siblings) == 0 {
 		return nil

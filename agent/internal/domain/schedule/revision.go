@@ -30,8 +30,8 @@ type revisionInput struct {
 	EnvSum      []byte `json:"env_sum,omitempty"`
 }
 
-// hasher works out the revisions of one version.
-type hasher struct {
+// Hasher works out the revisions of one version.
+type Hasher struct {
 	state.Variables
 	key string
 	// commandBytes and commandHashes are by component.
@@ -39,12 +39,12 @@ type hasher struct {
 	commandHashes map[string]string
 }
 
-// NewHasher returns a hasher whose hashes are keyed with key.
-func NewHasher(vars state.Variables, key string) hasher {
-	return hasher{vars, key, map[string]int64{}, map[string]string{}}
+// NewHasher returns one whose hashes are keyed with key.
+func NewHasher(vars state.Variables, key string) Hasher {
+	return Hasher{vars, key, map[string]int64{}, map[string]string{}}
 }
 
-func (h hasher) isLarge(part string) bool {
+func (h Hasher) isLarge(part string) bool {
 	name := api.ComponentName(part)
 	if h.commandBytes[name] == 0 {
 		h.commandBytes[name] = api.CommandBytes(h.Spec.Components[name].Command)
@@ -53,7 +53,7 @@ func (h hasher) isLarge(part string) bool {
 }
 
 // input returns what is hashed of a part. Its Env has only the part's own variables.
-func (h hasher) input(part string) revisionInput {
+func (h Hasher) input(part string) revisionInput {
 	// A port's number is not known at plan. It changes only with the stream's
 	// key or the listener's node, so those stand in for it.
 	env := h.Own(part, func(port api.PortVariable) string {
@@ -68,14 +68,14 @@ func (h hasher) input(part string) revisionInput {
 }
 
 // FullHash hashes all that a part is launched with.
-func (h hasher) FullHash(part string) string {
+func (h Hasher) FullHash(part string) string {
 	input, base := h.input(part), h.Base(part)
 	input.Env = api.MergeEnv(base.Node.Env, base.Component.Env, input.Env)
 	return state.KeyedHash(h.key, input)
 }
 
 // SummaryHash is FullHash with the command and the shared variables replaced by their hashes.
-func (h hasher) SummaryHash(part string) string {
+func (h Hasher) SummaryHash(part string) string {
 	input, name := h.input(part), api.ComponentName(part)
 	if h.commandHashes[name] == "" {
 		h.commandHashes[name] = state.HashJSON(input.Command)
@@ -86,7 +86,7 @@ func (h hasher) SummaryHash(part string) string {
 
 // setRevisions gives each part its revision. kept has the full hashes of the
 // version before, and inFull the parts that run with one which the domain has lost.
-func (h hasher) setRevisions(kept map[string]state.KeptHash, inFull map[string]bool) {
+func (h Hasher) setRevisions(kept map[string]state.KeptHash, inFull map[string]bool) {
 	h.KeptHashes = map[string]state.KeptHash{}
 	for part := range h.Spec.Parts() {
 		if !h.isLarge(part) {

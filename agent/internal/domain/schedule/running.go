@@ -34,7 +34,7 @@ func (v *View) countAsHeld(held map[string]gpp.Ledger, p api.Proposal, c state.W
 
 // checkLicensesOfRunning refuses to take up jobs whose pools have too little left. The queue
 // keeps other jobs from overdrawing a pool, but it cannot hold back one that runs.
-func (v *View) checkLicensesOfRunning(p api.Proposal) *misfit {
+func (v *View) checkLicensesOfRunning(p api.Proposal) *Misfit {
 	running := map[string]bool{}
 	for _, o := range v.sch.reclaimable(p) {
 		// One whose grants are known is counted already, and is queued again if it asks for more.
@@ -56,7 +56,7 @@ func (v *View) checkLicensesOfRunning(p api.Proposal) *misfit {
 			free -= h.amount
 		}
 		if known && count > free {
-			return &misfit{Problem: api.Problem{Path: api.Path{"components", measuringNodes[pool], "licenses"}, Message: fmt.Sprintf(
+			return &Misfit{Problem: api.Problem{Path: api.Path{"components", measuringNodes[pool], "licenses"}, Message: fmt.Sprintf(
 				"What runs already cannot be queued, and needs %d of licence %s; that has %d free of %d%s. Raise its total, or set throttle = false to overdraw it.",
 				count, pool, max(free, 0), total, HeldBy(holders))}}
 		}

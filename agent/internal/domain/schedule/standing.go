@@ -119,7 +119,7 @@ func (v *View) placeWithUsers(p api.Proposal) (state.Layout, bool) {
 
 // PlaceLeaving is solve for one subject, but a unit that should leave its node and
 // can run nowhere else stays there. It also returns why, for each of those.
-func (v *View) PlaceLeaving(s Subject) (at state.Layout, stranded []*misfit, m *misfit) {
+func (v *View) PlaceLeaving(s Subject) (at state.Layout, stranded []*Misfit, m *Misfit) {
 	replacing := allReplace([]Subject{s})
 	for {
 		var placements map[string]state.Layout

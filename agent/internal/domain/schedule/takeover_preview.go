@@ -12,24 +12,24 @@ import (
 )
 
 // takeoverMisfit refuses a takeover that could not leave its processes where they run.
-func (pl *planner) takeoverMisfit() *misfit {
+func (pl *planner) takeoverMisfit() *Misfit {
 	for _, node := range api.Sorted(pl.workload.Homes) {
 		if !pl.view.NodeInfo(node).Admitted() {
 			pl.unsure = true
-			return &misfit{Problem: api.Problem{Message: needsNode(node)}}
+			return &Misfit{Problem: api.Problem{Message: needsNode(node)}}
 		}
 	}
 	for _, other := range pl.sch.planned(pl.Run) {
 		if other.Takeover != nil && other.Name != pl.Name {
 			if pid := overlap(pl.Takeover, other.Takeover); pid != 0 {
-				return &misfit{Problem: api.Problem{Message: fmt.Sprintf("This plan also has waveform %s take over pid %d, or its parent or child. Import it once.", other.Name, pid)}}
+				return &Misfit{Problem: api.Problem{Message: fmt.Sprintf("This plan also has waveform %s take over pid %d, or its parent or child. Import it once.", other.Name, pid)}}
 			}
 		}
 	}
 	if pl.workload.Moves(pl.memo.Placement) == 0 {
 		return nil
 	}
-	m := &misfit{Problem: api.Problem{Message: "its collocations put together what runs on different nodes"}}
+	m := &Misfit{Problem: api.Problem{Message: "its collocations put together what runs on different nodes"}}
 	if _, why := pl.view.Solve(Subject{Proposal: pl.Proposal, Pins: state.Layout{Placement: pl.workload.Homes}}); why != nil {
 		m = why
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // conclude turns the outcome of choose into warnings or a refusal.
-func (pl *planner) conclude(m *misfit) error {
+func (pl *planner) conclude(m *Misfit) error {
 	unchanged := pl.sch.asksTheSame(pl.Proposal) && pl.Prior.ID != ""
 	if m != nil && pl.keepStrandedParts() {
 		return nil
@@ -58,7 +58,7 @@ func (pl *planner) conclude(m *misfit) error {
 
 const applyingAdvice = "With applying = terraform.applying in the provider block, an apply keeps to its plan."
 
-func (pl *planner) refusal(m *misfit) error {
+func (pl *planner) refusal(m *Misfit) error {
 	paragraphs := append([]string{m.Message}, pl.advice(m)...)
 	return api.Errorf(api.CodeNoFit, "%s", strings.Join(paragraphs, "\n\n")).At(m.Path...)
 }

@@ -47,6 +47,7 @@ type DB struct {
 	// LastEvent is the highest sequence number among the events, and LastLogged the highest that is stored.
 	LastEvent, LastLogged uint64
 	indexes
+	waveformCodec *waveformCodec
 
 	// Storage is as it was last measured.
 	Storage api.Storage
@@ -67,8 +68,9 @@ type DB struct {
 
 // New returns a DB that has yet to be loaded. Its ids follow from the seed.
 func New(downAfter time.Duration, seed string) *DB {
+	codec := &waveformCodec{}
 	return &DB{
-		DownAfter: downAfter, seed: seed, Waveforms: Table[Waveform]{codec: &waveformCodec{}},
+		DownAfter: downAfter, seed: seed, Waveforms: Table[Waveform]{codec: codec}, waveformCodec: codec,
 		Sessions: map[string]*Session{}, NodesWithOrphans: map[string]bool{}, wakeups: map[string]bool{},
 	}
 }
@@ -123,6 +125,7 @@ func (db *DB) TakeWrites() (writes []store.Write, err error) {
 		some, encodeErr := t.takeWrites(name)
 		writes, err = append(writes, some...), errors.Join(err, encodeErr)
 	}
+	writes = append(writes, db.waveformCodec.shared.TakeWrites()...)
 	slices.SortFunc(writes, CompareWrites)
 	return writes, err
 }

@@ -27,6 +27,7 @@ const (
 )
 
 const (
+	// MemoLife is how long a saved plan can wait for its apply.
 	MemoLife     = 30 * 24 * time.Hour
 	MemosPerName = 64
 	MaxMemos     = 50_000

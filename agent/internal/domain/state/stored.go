@@ -4,7 +4,6 @@ import (
 	"maps"
 
 	"terraform-provider-rh/agent/internal/dedup"
-	"terraform-provider-rh/agent/internal/store"
 )
 
 const waveformsTable = "waveforms"
@@ -81,10 +80,8 @@ func (c *waveformCodec) encode(key string, w *Waveform) ([]byte, error) {
 	return c.shared.Encode(key, stored, stored.largeFields)
 }
 
-func (c *waveformCodec) takeWrites() []store.Write { return c.shared.TakeWrites() }
-
 // TrimShared frees the memory of the large values that no waveform has any longer.
-func (db *DB) TrimShared() { db.Waveforms.codec.(*waveformCodec).shared.Trim() }
+func (db *DB) TrimShared() { db.waveformCodec.shared.Trim() }
 
 // largeFields visits the fields that may be large. It first copies the parts of the record
 // that lead to them, so the waveform in memory is not changed. The paths are stored, and must not change.

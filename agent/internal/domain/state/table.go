@@ -25,8 +25,6 @@ type codec[T any] interface {
 	decode(key string, value []byte) (*T, error)
 	// encode takes and returns nil for a record that has been deleted.
 	encode(key string, row *T) ([]byte, error)
-	// takeWrites returns the writes to other tables that the encoded records need.
-	takeWrites() []store.Write
 }
 
 // durable is a table of any kind of record.
@@ -122,9 +120,6 @@ func (t *Table[T]) takeWrites(name string) (writes []store.Write, err error) {
 			return nil, err
 		}
 		writes = append(writes, store.Write{Table: name, Key: key, Value: value})
-	}
-	if t.codec != nil {
-		writes = append(writes, t.codec.takeWrites()...)
 	}
 	return writes, nil
 }
