@@ -3,6 +3,8 @@ package node
 import (
 	"crypto/rand"
 	"encoding/json"
+	"io"
+	"log/slog"
 	"net/netip"
 	"path/filepath"
 	"slices"
@@ -104,4 +106,17 @@ func TestAHungComponentHoldsUpNothingElse(t *testing.T) {
 	assert.Empty(t, hungInstance.record().Session.Fault)
 	assert.Equal(t, "1", hungInstance.record().Status.Applied)
 	assert.False(t, process.Identity(hungInstance.record().Process).Alive())
+}
+
+func TestAnAgentsOutputThatNobodyReadsHoldsUpNoComponent(t *testing.T) {
+	a := newRefused(t)
+	a.stop()
+	unread, output := io.Pipe()
+	t.Cleanup(func() { _ = unread.Close() })
+	a.config.Log = slog.New(slog.NewTextHandler(output, nil))
+	a.boot("first")
+	a.assign("c", "exec sleep 3600", api.Policy{Restart: api.RestartAlways})
+	a.crash()
+	a.await(func() bool { return a.report().Instances[0].Crashes == 1 })
+	a.awaitState("c", api.StateRunning)
 }

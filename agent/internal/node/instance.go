@@ -37,6 +37,8 @@ type instance struct {
 	cancelAction, cancelWatch context.CancelFunc
 	timer                     *time.Timer
 	wake                      time.Time
+	// logged is closed when the latest lines for the agent's log have been written.
+	logged chan struct{}
 }
 
 func (n *Node) newInstance(r supervise.Record, bootDelay time.Duration) *instance {
@@ -78,8 +80,8 @@ func (in *instance) step(ctx context.Context, event supervise.Event) {
 	n, env := in.node, in.env()
 	env.ShuttingDown = ctx.Err() != nil
 	out := in.machine.Step(env, event)
-	for _, line := range out.Logs {
-		n.logAbout(in.machine.Record(), line.Message, line.Attributes...)
+	if len(out.Logs) > 0 {
+		in.log(out.Logs)
 	}
 	for _, event := range out.Events {
 		n.emit(event)
@@ -105,6 +107,21 @@ func (in *instance) step(ctx context.Context, event supervise.Event) {
 		n.running.Go(func() { n.remove(*ended) })
 	}
 	in.setTimer(ctx, out.Wake)
+}
+
+// log writes lines in their order without waiting, since the agent's output may be a pipe that is full.
+func (in *instance) log(lines []supervise.Log) {
+	r, earlier, logged := in.machine.Record(), in.logged, make(chan struct{})
+	in.logged = logged
+	in.node.running.Go(func() {
+		defer close(logged)
+		if earlier != nil {
+			<-earlier
+		}
+		for _, line := range lines {
+			in.node.logAbout(r, line.Message, line.Attributes...)
+		}
+	})
 }
 
 func (in *instance) setTimer(ctx context.Context, wake time.Time) {

@@ -44,16 +44,17 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 		}
 
 		n.mu.Lock()
-		for name, failure := range load.Errors {
-			if n.load.Errors[name] == "" {
-				n.Log.Warn("a measurement failed", "measurement", name, "error", failure)
-			}
-		}
+		earlier := n.load.Errors
 		n.load = load
 		if count%n.reportEvery == 0 {
 			n.requestReport()
 		}
 		n.mu.Unlock()
+		for name, failure := range load.Errors {
+			if earlier[name] == "" {
+				n.Log.Warn("a measurement failed", "measurement", name, "error", failure)
+			}
+		}
 		n.changeFacts(func(own *api.Facts) { facts.Slots = own.Slots; *own = facts })
 
 		select {

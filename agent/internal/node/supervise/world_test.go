@@ -51,15 +51,18 @@ type agent struct {
 	save      *Record
 	action    Action
 	record    Record
+	pool      string
 	cancelled bool
 	wake      time.Time
 	// watching is set while an Exit is still to be sent.
 	watching bool
 	shown    string
+	// released holds the pools whose licences the job is known to be without.
+	released map[string]bool
 }
 
 func newWorld(t *testing.T) *world {
-	return &world{t: t, env: Env{Now: epoch, Boot: "boot"}, assignment: api.Assignment{
+	return &world{t: t, agent: agent{released: map[string]bool{}}, env: Env{Now: epoch, Boot: "boot"}, assignment: api.Assignment{
 		ID: "id", Waveform: "w", Component: "c", Goal: api.GoalRun,
 		Policy: api.Policy{Restart: api.RestartOnFailure, SettleTime: 2 * time.Second, StopTimeout: 10 * time.Second},
 	}}
@@ -86,10 +89,13 @@ func (w *world) alive() bool { return w.process.PID != 0 }
 
 // startAgent loses the present agent, if any, and starts one that has yet to ask the domain.
 func (w *world) startAgent() {
-	w.agent = agent{}
+	w.agent = agent{released: map[string]bool{}}
 	w.env.Asked, w.env.Answered, w.env.ShuttingDown, w.env.LastContact = false, false, false, w.env.Now
 	if w.disk != nil {
 		w.machine = New(w.stored(), 0)
+		for _, pool := range api.Value(w.stored().Suspended, Suspended{}).Released {
+			w.released[pool] = true
+		}
 		w.step(Tick{})
 	}
 }
@@ -143,7 +149,7 @@ func (w *world) step(event Event) {
 	if out.Start != None {
 		w.note("%s", strings.TrimSpace(string(out.Start)+" "+out.Loan.Pool))
 		w.check(out.Start)
-		w.action, w.record, w.cancelled = out.Start, w.machine.Record(), false
+		w.action, w.record, w.pool, w.cancelled = out.Start, w.machine.Record(), out.Loan.Pool, false
 	}
 	if out.Ended != nil {
 		w.require(!w.alive() && w.disk == nil, "A tombstone is acknowledged while a process or a record is left.")
@@ -169,7 +175,7 @@ func (w *world) check(action Action) {
 	case ReleaseLicenses:
 		w.require(w.machine.Record().Suspended != nil, "Licences are released for a job that is not suspended.")
 	case Resume:
-		w.require(len(w.machine.Record().Suspended.Released) == 0 || w.machine.Record().Status.State.Over(), "It is resumed without its licences.")
+		w.require(len(w.released) == 0 || w.machine.Record().Status.State.Over(), "It is resumed without its licences.")
 	}
 }
 
@@ -256,6 +262,10 @@ func (w *world) perform(outcome Outcome) Done {
 		done.Component.Started = r.Control.Started
 	case Suspend, Resume:
 		w.env.Paused = w.action == Suspend && w.alive()
+	case ReleaseLicenses:
+		w.released[w.pool] = true
+	case AcquireLicenses:
+		delete(w.released, w.pool)
 	case Stop, ContinueStop:
 		w.kill(Exit{})
 		w.watching = false
