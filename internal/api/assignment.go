@@ -46,7 +46,7 @@ const (
 	GoalRun
 )
 
-// Assignment is one instance of a component. Only Goal, Policy, Control, Slots, Suspension and Keepsake change.
+// Assignment is one instance of a component. Only Goal, Policy, Control, Slots, Suspension and Recovery change.
 type Assignment struct {
 	ID         string            `json:"id"`
 	Waveform   string            `json:"waveform"`
@@ -72,8 +72,9 @@ type Assignment struct {
 	Suspension *Suspension `json:"suspension,omitempty"`
 	// Blacklist is the node's blacklist_cpus.
 	Blacklist string `json:"blacklist,omitempty"`
-	// Keepsake is reported back once the domain no longer lists the instance.
-	Keepsake json.RawMessage `json:"keepsake,omitempty"`
+	// Recovery lets a domain that has lost its record of the instance take it up again.
+	// The node reports it back once the domain no longer lists the instance.
+	Recovery json.RawMessage `json:"keepsake,omitempty"`
 	// Seen is the state that the domain last heard of.
 	Seen State `json:"seen,omitempty"`
 	// NewPorts are the ports it will listen on that the node must find free.

@@ -33,8 +33,8 @@ const DestroyAdvice = "To destroy in spite of this, run: terraform destroy -refr
 type Error struct {
 	Code ErrorCode `json:"code"`
 	Problem
-	// Passing is set where the same request may succeed after a wait.
-	Passing bool `json:"passing,omitempty"`
+	// Retryable is set where the same request may succeed after a wait.
+	Retryable bool `json:"passing,omitempty"`
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -52,7 +52,7 @@ func (e *Error) At(path ...string) *Error {
 
 // ForNow marks e as passing.
 func (e *Error) ForNow() *Error {
-	e.Passing = true
+	e.Retryable = true
 	return e
 }
 

@@ -119,7 +119,7 @@ type InstanceReport struct {
 	InstanceStatus
 	// Cores is the load of its processes, or nil until it has been sampled.
 	Cores    *float64        `json:"cores,omitempty"`
-	Keepsake json.RawMessage `json:"keepsake,omitempty"`
+	Recovery json.RawMessage `json:"keepsake,omitempty"`
 	// IORate is a job's recent reads and writes a second.
 	IORate float64 `json:"io_rate,omitempty"`
 	// TakenPorts are those of NewPorts that were not free.

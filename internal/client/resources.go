@@ -102,7 +102,7 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 // WorthRepeating reports whether the same call may succeed after a wait.
 func WorthRepeating(err error) bool {
 	refusal, ok := errors.AsType[*api.Error](err)
-	return ok && refusal.Passing || errors.Is(err, ErrUnreachable)
+	return ok && refusal.Retryable || errors.Is(err, ErrUnreachable)
 }
 
 func unfinished(operation api.Operation) error {

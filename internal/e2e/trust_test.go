@@ -24,12 +24,12 @@ func TestEachWayOfNotGettingThroughHasItsOwnMessage(t *testing.T) {
 		return w.try("plan")
 	}
 	for setting, expected := range map[string]string{
-		"RH_ENDPOINT=https://" + testnet.FreeAddress(t):       "Error: The agent is unreachable",
-		"RH_TOKEN=" + operator + "X":                   "Error: The token is wrong",
-		"RH_TOKEN_FILE=" + other.tokenFile("operator"): "Error: The agent has the wrong CA",
-		"RH_TOKEN_FILE=" + f.tokenFile("viewer"):       "the viewer role may not plan; that needs the planner token",
-		"RH_TOKEN=hunter2":                             "the token is malformed",
-		"RH_ENDPOINT=http://" + f.founder.address:      "agents speak only TLS",
+		"RH_ENDPOINT=https://" + testnet.FreeAddress(t): "Error: The agent is unreachable",
+		"RH_TOKEN=" + operator + "X":                    "Error: The token is wrong",
+		"RH_TOKEN_FILE=" + other.tokenFile("operator"):  "Error: The agent has the wrong CA",
+		"RH_TOKEN_FILE=" + f.tokenFile("viewer"):        "the viewer role may not plan; that needs the planner token",
+		"RH_TOKEN=hunter2":                              "the token is malformed",
+		"RH_ENDPOINT=http://" + f.founder.address:       "agents speak only TLS",
 	} {
 		output, err := plan(setting)
 		assert.Error(t, err, setting)

@@ -11,8 +11,8 @@ import (
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
-	"terraform-provider-rh/agent/internal/backup"
 	"terraform-provider-rh/agent/internal/daemon"
+	"terraform-provider-rh/agent/internal/domain/store/backup"
 	"terraform-provider-rh/internal/client"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/daemon"
 	"terraform-provider-rh/agent/internal/domain"
-	"terraform-provider-rh/agent/internal/etcdstore"
+	"terraform-provider-rh/agent/internal/domain/store/etcdstore"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/client"
 )

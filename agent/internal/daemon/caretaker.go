@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"terraform-provider-rh/agent/internal/etcdstore"
+	"terraform-provider-rh/agent/internal/domain/store/etcdstore"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/wait"
 )

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"terraform-provider-rh/agent/internal/backup"
+	"terraform-provider-rh/agent/internal/domain/store/backup"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
 )

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-rh/agent/internal/domain"
-	"terraform-provider-rh/agent/internal/etcdstore"
+	"terraform-provider-rh/agent/internal/domain/store/etcdstore"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/server"
 	"terraform-provider-rh/agent/internal/store"

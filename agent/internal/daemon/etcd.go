@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"terraform-provider-rh/agent/internal/etcdstore"
+	"terraform-provider-rh/agent/internal/domain/store/etcdstore"
 )
 
 // Etcd are the flags that lead to a domain in etcd. They are remembered, and so name

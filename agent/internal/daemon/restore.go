@@ -8,7 +8,7 @@ import (
 	"os"
 	"time"
 
-	"terraform-provider-rh/agent/internal/backup"
+	"terraform-provider-rh/agent/internal/domain/store/backup"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/process"
 )

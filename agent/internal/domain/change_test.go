@@ -34,7 +34,7 @@ func TestAChangeIsAppliedAsPlannedOrNotAtAll(t *testing.T) {
 		for _, at := range []api.Placement{nil, {"c": "nowhere"}, {"c": "a", "d": "a"}, {"d": "a"}} {
 			wrong := change
 			wrong.Placement = at
-			assert.False(w, w.refused(wrong).Passing, at)
+			assert.False(w, w.refused(wrong).Retryable, at)
 		}
 		w.apply(w.proposal(api.Spec{Node: &api.NodeSpec{Name: "a", Env: map[string]string{"NEW": "1"}}}))
 		assert.Equal(w, api.CodePlanAgain, w.refused(change).Code)
@@ -48,7 +48,7 @@ func TestOldCapacityIsHeldUntilTheNewVersionSettles(t *testing.T) {
 		end := w.begin(w.plan("move", w.proposal(running(neverSettles, "w", 7, "b"))))
 		time.Sleep(time.Second)
 		assert.Equal(w, map[string]float64{"a": 6, "b": 7}, w.subscribed())
-		assert.True(w, w.refused(w.plan("other", w.proposal(sized("other", 6, "a")))).Passing)
+		assert.True(w, w.refused(w.plan("other", w.proposal(sized("other", 6, "a")))).Retryable)
 
 		assert.Contains(w, end().Failure.Message, "The timeout passed while waiting for c on b to start")
 		assert.Equal(w, map[string]float64{"a": 6, "b": 0}, w.subscribed())

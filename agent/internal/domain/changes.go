@@ -85,7 +85,7 @@ func (d *Domain) submit(ctx context.Context, key string, change api.Change) (api
 
 func retryable(err error) bool {
 	refusal, ok := errors.AsType[*api.Error](err)
-	return ok && refusal.Passing
+	return ok && refusal.Retryable
 }
 
 // Operation returns the progress of a change, after a wait for its end.

@@ -115,7 +115,7 @@ func TestARefusalWaitsForASiblingsDestroy(t *testing.T) {
 		create := w.plan("run", w.proposal(sized("new", 9)))
 
 		// At apply too the create may come first, and then it is worth repeating.
-		assert.True(w, w.refused(create).Passing)
+		assert.True(w, w.refused(create).Retryable)
 		w.apply(w.destruction(api.KindWaveform, "old"))
 		assert.Nil(w, w.begin(create)().Failure)
 	})
@@ -131,7 +131,7 @@ func TestLoadChangesAPlanButNotAnApply(t *testing.T) {
 		require.NoError(w, err)
 		assert.Equal(w, api.Placement{"c": "a"}, preview.Placement)
 		refusal := w.refused(change)
-		assert.True(w, refusal.Passing)
+		assert.True(w, refusal.Retryable)
 		assert.Contains(w, refusal.Message, "c needs 5.0 cores; a has 3.0 free of 9.0")
 
 		preview, err = w.d.Preview(w.Context(), api.PreviewRequest{Proposal: p, Run: "either"})
@@ -237,7 +237,7 @@ func TestAnExclusionHoldsUntilTheRolloutThatLiftsItIsThrough(t *testing.T) {
 	inWorld(t, map[string]float64{"a": 4}, func(w *world) {
 		w.applyAll(aJob("x", 1, api.Job{}, func(c *api.Component) { c.NotWith = []string{"y/c"} }))
 		end := w.begin(w.plan("lift", w.proposal(running(neverSettles, "x", 1))))
-		assert.True(w, w.refused(w.plan("other", w.proposal(sized("y", 1)))).Passing)
+		assert.True(w, w.refused(w.plan("other", w.proposal(sized("y", 1)))).Retryable)
 		assert.NotNil(w, end().Failure)
 	})
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"terraform-provider-rh/agent/internal/backup"
 	"terraform-provider-rh/agent/internal/domain/core"
+	"terraform-provider-rh/agent/internal/domain/store/backup"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/token"
@@ -86,7 +86,7 @@ func TestTheUploadOfAnApplyThatEndedIsFreed(t *testing.T) {
 	inWorld(t, oneNode, func(w *world) {
 		w.upload("interrupted", sized("w", 1))
 		unplaced := api.Change{Proposal: w.upload("refused", sized("w", 1)), Timeout: time.Minute}
-		require.False(w, w.refused(unplaced).Passing)
+		require.False(w, w.refused(unplaced).Retryable)
 		assert.False(w, w.survives("refused"))
 		assert.True(w, w.survives("interrupted"))
 		time.Sleep(core.UploadPatience + time.Second)

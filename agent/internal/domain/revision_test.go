@@ -58,7 +58,7 @@ func (w *world) storeAsFirstRelease(name string) map[string]string {
 	stored.Current.Summarized = false
 	for _, in := range stored.Instances {
 		in.Assignment, in.Revision = in.Flattened(), h.FullHash(in.Component)
-		in.Keepsake, stored.Current.Revisions[in.Component] = rollout.EncodeRecoveryInfo(stored.Current, stored, in.Component, in.Revision, nil), in.Revision
+		in.Recovery, stored.Current.Revisions[in.Component] = rollout.EncodeRecoveryInfo(stored.Current, stored, in.Component, in.Revision, nil), in.Revision
 	}
 	w.d.core.State.Waveforms.Put(name, stored)
 	require.NoError(w, w.d.commit())
@@ -92,7 +92,7 @@ func TestALargeComponentThatTheDomainHasLostIsTakenUpWithEitherRevision(t *testi
 			var report api.Report
 			for _, a := range w.assignments("a").Instances {
 				report.Instances = append(report.Instances, api.InstanceReport{
-					ID: a.ID, Waveform: "w", Component: a.Component, Keepsake: a.Keepsake, InstanceStatus: api.InstanceStatus{State: api.StateRunning},
+					ID: a.ID, Waveform: "w", Component: a.Component, Recovery: a.Recovery, InstanceStatus: api.InstanceStatus{State: api.StateRunning},
 				})
 			}
 			w.set("a", fakeNode{silent: true})

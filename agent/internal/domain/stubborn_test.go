@@ -71,7 +71,7 @@ func (n *stubbornNode) report(facts api.Facts) api.Report {
 	work.Instances = slices.Collect(maps.Values(n.instances))
 	report := fakeNode{cores: new(1.0)}.report(facts, work)
 	for i, in := range report.Instances {
-		report.Instances[i].Keepsake = n.unlisted[in.ID].Keepsake
+		report.Instances[i].Recovery = n.unlisted[in.ID].Recovery
 	}
 	return report
 }

@@ -128,7 +128,7 @@ func (n *Node) report() api.Report {
 		one := in.report()
 		// With this the domain can take back an instance that it has lost. Until it has answered, that may be any.
 		if n.unlisted == nil || n.unlisted[id] != nil {
-			one.Keepsake = in.record().Keepsake
+			one.Recovery = in.record().Recovery
 		}
 		budget -= len(one.Log)
 		if budget < 0 {

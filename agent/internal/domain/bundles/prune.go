@@ -6,7 +6,7 @@ import (
 	"maps"
 	"time"
 
-	"terraform-provider-rh/agent/internal/backup"
+	"terraform-provider-rh/agent/internal/domain/store/backup"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 )

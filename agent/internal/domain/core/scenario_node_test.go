@@ -54,7 +54,7 @@ func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *
 		if n.states[id] != status.State {
 			n.states[id], news = status.State, append(news, name+" "+string(status.State))
 		}
-		report.Instances = append(report.Instances, api.InstanceReport{ID: id, Waveform: a.Waveform, Component: a.Component, InstanceStatus: status, Keepsake: a.Keepsake})
+		report.Instances = append(report.Instances, api.InstanceReport{ID: id, Waveform: a.Waveform, Component: a.Component, InstanceStatus: status, Recovery: a.Recovery})
 	}
 	slices.Sort(news)
 	return report, news

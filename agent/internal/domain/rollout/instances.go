@@ -39,7 +39,7 @@ func (ctl *Controller) assign(w *state.Waveform, v *state.Version, name, revisio
 	in := reusable(w, v, name, revision, a)
 	node := v.NodeOf(name)
 	a.Waveform, a.Component, a.Blacklist, a.Inherits = w.Name, name, v.Nodes[node].Blacklist, v.Inherited[name].Key
-	a.Keepsake = EncodeRecoveryInfo(v, w, name, revision, ports)
+	a.Recovery = EncodeRecoveryInfo(v, w, name, revision, ports)
 	if in != nil && in.Reclaimed {
 		a.ID, a.Goal, a.NewPorts, in.Unassigned = in.ID, in.Goal, nil, false
 		in.Assignment = a

@@ -40,7 +40,7 @@ func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 			return err
 		}
 		if err := sch.CurrentView().checkConnectionIDs(*change.Waveform); err != nil {
-			err.Passing = sch.ProjectedView().overlay(sch.plannedBeside(change.Proposal)).checkConnectionIDs(*change.Waveform) == nil
+			err.Retryable = sch.ProjectedView().overlay(sch.plannedBeside(change.Proposal)).checkConnectionIDs(*change.Waveform) == nil
 			return err
 		}
 	}
@@ -54,7 +54,7 @@ func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 		return api.Errorf(api.CodeNotReady, "No agent named %s has joined the domain. Joined agents: %s.", change.Name, state.JoinKeys(sch.Agents.Rows)).At("name").ForNow()
 	}
 	if err := sch.CurrentView().checkProviders(*change.Node); err != nil {
-		err.Passing = sch.ProjectedView().overlay(sch.plannedBeside(change.Proposal)).checkProviders(*change.Node) == nil
+		err.Retryable = sch.ProjectedView().overlay(sch.plannedBeside(change.Proposal)).checkProviders(*change.Node) == nil
 		return err
 	}
 	return nil
@@ -67,7 +67,7 @@ func (sch *Scheduler) checkNameFree(p api.Proposal) error {
 	err := api.Errorf(api.CodeExists, "A %s named %s exists already, and a create never overwrites. "+
 		"If it only changed its address, use a moved block. With create_before_destroy, the replacement needs another name. "+
 		"To manage it from here, as when Terraform was killed before it recorded the create, add this with the resource's address:\n\n%s", p.Kind, p.Name, api.ImportBlock(p.Kind, p.Name)).At("name")
-	err.Passing = slices.ContainsFunc(sch.plannedBeside(p), func(m *state.Memo) bool { return m.Kind == p.Kind && m.Name == p.Name && m.Empty() })
+	err.Retryable = slices.ContainsFunc(sch.plannedBeside(p), func(m *state.Memo) bool { return m.Kind == p.Kind && m.Name == p.Name && m.Empty() })
 	return err
 }
 

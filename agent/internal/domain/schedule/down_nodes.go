@@ -15,7 +15,7 @@ func (v *View) checkNoStaleCopy(spec *api.WaveformSpec) *api.Error {
 					outlook = state.FenceAdvice(node)
 				}
 				err := api.Errorf(api.CodeExists, "Waveform %s was destroyed while %s was down, and may still run there. %s", spec.Name, node, outlook).At("name")
-				err.Passing = !s.Down()
+				err.Retryable = !s.Down()
 				return err
 			}
 		}

@@ -18,7 +18,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	if err := pl.view.checkConnectionIDs(*pl.Waveform); err != nil {
 		return err
 	}
-	if err := pl.view.checkNoStaleCopy(pl.Waveform); err != nil && pl.Prior.ID == "" && !err.Passing {
+	if err := pl.view.checkNoStaleCopy(pl.Waveform); err != nil && pl.Prior.ID == "" && !err.Retryable {
 		return err
 	}
 	if err := pl.checkSources(); err != nil {

@@ -18,13 +18,13 @@ type Orphan struct {
 // NewOrphan reads an instance's recovery info from its report. A node leaves that out if it thinks that
 // the domain has it, and then it comes from an earlier report or from the reclaimed instance.
 func NewOrphan(node string, reported api.InstanceReport, reclaimed *Instance, earlier []Orphan) Orphan {
-	if i := slices.IndexFunc(earlier, func(o Orphan) bool { return o.ID == reported.ID }); reported.Keepsake == nil && i >= 0 {
-		reported.Keepsake = earlier[i].Keepsake
-	} else if reported.Keepsake == nil && reclaimed != nil {
-		reported.Keepsake = reclaimed.Keepsake
+	if i := slices.IndexFunc(earlier, func(o Orphan) bool { return o.ID == reported.ID }); reported.Recovery == nil && i >= 0 {
+		reported.Recovery = earlier[i].Recovery
+	} else if reported.Recovery == nil && reclaimed != nil {
+		reported.Recovery = reclaimed.Recovery
 	}
 	o := Orphan{InstanceReport: reported, Node: node}
-	_ = json.Unmarshal(reported.Keepsake, &o.RecoveryInfo) // without one it matches nothing
+	_ = json.Unmarshal(reported.Recovery, &o.RecoveryInfo) // without one it matches nothing
 	return o
 }
 

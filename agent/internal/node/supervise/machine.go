@@ -194,7 +194,7 @@ func (m *Machine) assigned(a api.Assignment) {
 	m.recovery.seenFinished = a.Seen == api.StateFinished
 	before := m.record.Assignment
 	next := before
-	next.Goal, next.Keepsake = max(a.Goal, before.Goal), a.Keepsake
+	next.Goal, next.Recovery = max(a.Goal, before.Goal), a.Recovery
 	next.Policy, next.Control, next.Slots, next.Suspension = a.Policy, a.Control, a.Slots, a.Suspension
 	if m.record.Ending || reflect.DeepEqual(next, before) {
 		return

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"terraform-provider-rh/agent/internal/etcdstore"
+	"terraform-provider-rh/agent/internal/domain/store/etcdstore"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/agent/internal/store/storetest"
