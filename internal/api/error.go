@@ -50,7 +50,7 @@ func (e *Error) At(path ...string) *Error {
 	return e
 }
 
-// ForNow marks e as passing.
+// ForNow marks e as retryable.
 func (e *Error) ForNow() *Error {
 	e.Retryable = true
 	return e
