@@ -38,6 +38,8 @@ type fakeNode struct {
 	load api.Load
 	// silent makes the node stop reporting.
 	silent bool
+	// hung keeps its REDHAWK components from applying their orders.
+	hung bool
 	// cores is the load of each component that it runs.
 	cores *float64
 	// events are repeated in every report.
@@ -189,6 +191,11 @@ func (n fakeNode) report(facts api.Facts, work api.Assignments) api.Report {
 			instance.State = api.StateFinished
 		case a.Suspension != nil && !a.Suspension.Lifted:
 			instance.State, instance.Released = api.StateSuspended, len(a.Suspension.Licenses) > 0
+		case a.SpeaksCORBA():
+			instance.State, instance.IOR = api.StateRunning, "IOR:"+a.ID
+			if a.Control != nil && !n.hung {
+				instance.Applied, instance.Started = a.Control.Version, a.Control.Started
+			}
 		case a.Command[0] == crashes:
 			instance.State, instance.Cause = api.StateFailed, "crashed"
 		case a.Command[0] == neverSettles:

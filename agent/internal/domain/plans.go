@@ -44,12 +44,10 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 		case !errors.Is(err, schedule.ErrUnfinished):
 			return committed(d, preview, err)
 		case attempt.NeedsSolve():
-			end := d.takeTurn(turn{run: request.Run})
-			d.solveUnlocked(&attempt)
-			end()
+			d.solveInTurn(ctx, request.Run, &attempt)
 		default:
 			d.waitOn(ctx, d.changed, attempt.RetryAt)
-			d.core.SetTime(time.Now())
+			d.core.SetTime(time.Now()) // If RetryAt has passed already, the lock was not taken anew.
 		}
 		if ctx.Err() != nil {
 			return api.Preview{}, ctx.Err()
@@ -70,19 +68,28 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 		if !errors.Is(err, schedule.ErrUnfinished) {
 			return verdict, err
 		}
-		d.solveUnlocked(&attempt)
+		d.solveUnlocked(ctx, &attempt)
 		if ctx.Err() != nil {
 			return api.Verdict{}, ctx.Err()
 		}
 	}
 }
 
+// solveInTurn keeps the other previews of a run waiting meanwhile.
+func (d *Domain) solveInTurn(ctx context.Context, run string, attempt *schedule.Attempt) {
+	defer d.takeTurn(turn{run: run})()
+	d.solveUnlocked(ctx, attempt)
+}
+
 // solveUnlocked lets other requests in while a slow problem is solved. Only so many are
 // solved at once, since each takes a processor and memory in the size of the fleet.
-func (d *Domain) solveUnlocked(attempt *schedule.Attempt) {
+func (d *Domain) solveUnlocked(ctx context.Context, attempt *schedule.Attempt) {
 	d.unlock()
 	defer d.lock()
-	d.solvers <- struct{}{}
-	defer func() { <-d.solvers }()
-	d.solve(attempt)
+	select {
+	case d.solvers <- struct{}{}:
+		defer func() { <-d.solvers }()
+		d.solve(attempt)
+	case <-ctx.Done():
+	}
 }

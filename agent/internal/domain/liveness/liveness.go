@@ -32,7 +32,7 @@ const longestTick = 4 * gpp.SamplePeriod
 func (mon *Monitor) WatchNodes() {
 	now := mon.Now
 	if now.Sub(mon.lastUpkeep) > longestTick {
-		mon.listeningSince = now // it was stopped, or starved
+		mon.listeningSince = now // The domain's process was paused or starved, so it may have missed reports.
 	}
 	mon.lastUpkeep = now
 	if !mon.HasListened() {
@@ -46,7 +46,7 @@ func (mon *Monitor) WatchNodes() {
 			fading++
 		}
 	}
-	// The one that is still heard would be the domain's own.
+	// If at most one node is heard, that is probably the one on the domain's own machine.
 	cutOff := heard <= 1 && fading >= 2
 	if heard <= 1 {
 		mon.aloneAt = now
@@ -58,7 +58,7 @@ func (mon *Monitor) WatchNodes() {
 			a.Down, a.Doubted = true, cutOff
 			mon.Agents.Put(s.Name, a)
 			mon.Emit(api.Event{Kind: api.EventNodeDown, Node: s.Name, Message: fmt.Sprintf("%s is down: it has not reported for %s", s.Name, mon.DownAfter)})
-		// Others are heard again, and this one has had the time to follow.
+		// Other nodes have been heard again for long enough, so this one is really down.
 		case a.Doubted && now.Sub(mon.aloneAt) >= mon.DownAfter:
 			a.Doubted = false
 			mon.Agents.Put(s.Name, a)

@@ -48,7 +48,7 @@ func (qu *Queue) Run() {
 		q.resume(j)
 	}
 	for _, j := range q.queued {
-		// What a roll-out keeps for the job is its own to take.
+		// The job may take what a roll-out has kept for it.
 		key := state.ComponentKey{Waveform: j.Waveform, Component: j.Component}
 		kept := q.keep(key, api.Job{})
 		j.Job.Lacks = q.admit(j)

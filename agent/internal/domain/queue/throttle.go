@@ -26,10 +26,10 @@ func (qu *Queue) ThrottleFilers() {
 		if now.Before(f.NextCycle) {
 			continue
 		}
-		// Nodes sample on the period's beat, so this comes a little after it.
+		// Nodes sample at each multiple of the period, so the cycle comes a little later.
 		period := f.Spec.Interval()
 		lag := min(period/4, 3*time.Second)
-		// Added to now, it keeps to the clock that is never set.
+		// Adding to now keeps its monotonic reading, so setting the clock has no effect.
 		f.NextCycle = now.Add(now.Add(-lag).Truncate(period).Add(period + lag).Sub(now))
 		qu.Filers.Put(name, f)
 		qu.cycle(f, qu.tally())
@@ -158,7 +158,7 @@ func whyBlind(samples map[string]api.LatencySample) string {
 // recordCycle adds the cycle that has just run to the history.
 func recordCycle(f *state.Filer, jobs filer.Jobs, now time.Time) {
 	cycle := api.FilerCycle{Time: now.UTC().Truncate(time.Millisecond), Running: jobs.Running}
-	// As in the status, one late sample is no gap.
+	// As in the status, a single late sample does not count as a gap.
 	if f.Control.State != "" && f.Control.Blind <= 1 {
 		cycle.LatencyMS = new(f.Control.Latency)
 	}

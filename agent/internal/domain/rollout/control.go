@@ -32,7 +32,7 @@ func ControlSpec(v *state.Version, in *state.Instance, audit string) state.Contr
 }
 
 func (ctl *Controller) setControl(w *state.Waveform, in *state.Instance, next state.ControlSpec) {
-	// One whose peer has been replaced has the same orders, and yet has work to do.
+	// If a peer has been replaced, the spec is the same but the node must connect anew.
 	if in.Wanted == nil || !state.SameJSON(in.Wanted, next) || !in.Awaited && !ctl.HasAppliedControl(w, in) {
 		in.Wanted = &next
 		ctl.awaitChange(w, in)

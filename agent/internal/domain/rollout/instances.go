@@ -78,7 +78,7 @@ func reusable(w *state.Waveform, v *state.Version, name, revision string, a api.
 	case v != w.Current && in.Status.State.Degraded() && (in.IsHost() || repairs(w.Rollout, in)):
 	// An adopted host has another root, from which it cannot load our files.
 	case v != w.Current && in.IsHost() && in.StillAdopted() && slices.ContainsFunc(v.Hosts[name].Guests, func(guest string) bool { return slices.Contains(w.Rollout.Repair, guest) }):
-	// A rollback replaces only what this roll-out broke, and a fault it puts right in place.
+	// A rollback replaces only the instances that this roll-out broke. It corrects a bad value or connection in place.
 	case in.Awaited && in.Status.State.Degraded() && !in.Status.State.Disobedient():
 	default:
 		return in
@@ -128,7 +128,7 @@ func (ctl *Controller) end(w *state.Waveform, in *state.Instance) {
 
 // faulty reports whether an instance has failed in a way that the roll-out is to blame for.
 func (ctl *Controller) faulty(w *state.Waveform, in *state.Instance) bool {
-	// A fault with orders that have been replaced does not count, nor one that was there before.
+	// A fault does not count if it concerns earlier orders, or if it was there before the roll-out.
 	if in.Status.State.Disobedient() && (!ctl.HasAppliedControl(w, in) || in.Status.Cause == in.FaultBefore) {
 		return false
 	}

@@ -33,7 +33,7 @@ func setJob(w *state.Waveform, in *state.Instance, v *state.Version, now time.Ti
 	if own != nil {
 		j.Enqueued, j.Admitted, j.Waiting, j.SuspendedBy = own.Enqueued, own.Admitted, own.Waiting && v.Spec.IsStarted(), own.SuspendedBy
 	}
-	if in.Goal == api.GoalRun { // what runs cannot be queued
+	if in.Goal == api.GoalRun { // A job that runs already cannot be queued.
 		j.Admitted = cmp.Or(j.Admitted, now)
 		return
 	}

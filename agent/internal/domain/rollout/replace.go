@@ -83,7 +83,7 @@ func (ctl *Controller) replace(w *state.Waveform, s schedule.Subject) {
 	if m == nil && !maps.Equal(at.Placement, current.Placement) {
 		next := v.VersionAfter(current, s.Spec, at, schedule.Basis{KeepsSettings: true})
 		next.Tuned = maps.Clone(current.Tuned)
-		// Even for a peer's new address, that is left to a plan.
+		// An instance that runs once is not restarted here, even for a peer's new address. Only a plan may do that.
 		for part, id := range current.Instances {
 			if in := w.Instances[id]; in != nil && in.RunsOnce() {
 				next.Revisions[part] = current.Revisions[part]

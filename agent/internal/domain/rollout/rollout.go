@@ -97,7 +97,7 @@ func (ctl *Controller) Advance(w *state.Waveform) {
 			ctl.rollBack(w, failure)
 		}
 	} else if r.Phase == state.Replacing {
-		_ = ctl.avoidTakenPorts(w) // with none to be had, the instance fails and says so
+		_ = ctl.avoidTakenPorts(w) // If no port is free, the instance fails and says so.
 	}
 	r.Waiting = ctl.step(w)
 	if r.Waiting != nil && r.MayFail() && ctl.Now.After(r.Deadline) {
@@ -115,14 +115,14 @@ func (ctl *Controller) detectFailure(w *state.Waveform) *api.Problem {
 	if refusal, ok := errors.AsType[*api.Error](ctl.avoidTakenPorts(w)); ok {
 		return &refusal.Problem
 	}
-	// Nothing is stopped for a version that could not be reached.
+	// Fail before anything is stopped, if an instance that must end is on a node which is down.
 	target := w.Target()
 	if refusal := ctl.Scheduler.CurrentView().Unstoppable(w, &target.Spec, func(in *state.Instance) bool { return in.Ending || target.Instances[in.Component] == in.ID }); refusal != nil {
 		return &refusal.Problem
 	}
 	in := ctl.firstFaulty(w, target)
 	switch {
-	// What befalls a process once it is adopted is none of the takeover's doing.
+	// Once a process is adopted, a fault in it is not blamed on the takeover.
 	case in == nil, w.Rollout.Phase == state.Adopting && w.Current != nil:
 		return nil
 	case in.IsHost():
@@ -140,7 +140,7 @@ func (ctl *Controller) firstFaulty(w *state.Waveform, v *state.Version) *state.I
 }
 
 func (ctl *Controller) rollBack(w *state.Waveform, failure *api.Problem) {
-	// The rest of the message is a component's output, which an event may not hold.
+	// The rest of the message is a component's output, which must not go into an event.
 	cause, _, _ := strings.Cut(failure.Message, "\n")
 	ctl.EmitDeployment(w, "is being rolled back: "+cause)
 	w.Rollout.Phase, w.Rollout.Failure = state.RollingBack, failure

@@ -57,7 +57,7 @@ func (pl *planner) advice(m *Misfit) []string {
 		paragraphs = append(paragraphs, "That counts what this plan has placed already: "+placement.Abridge(siblings)+".")
 	}
 
-	// What the run has planned, changed or not, is not going to be destroyed by it.
+	// A resource that the run has planned will not be destroyed by it, even if it is unchanged.
 	mayYetGo, waveformInTheWay := false, false
 	for key, allocations := range pl.view.base.ByKey {
 		if key != pl.workload.Key() && inTheWay(allocations[0].Placement) {

@@ -24,7 +24,7 @@ func chooseBuilds(v *state.Version, fleet *View, before *state.Version, running 
 		if old, ran := api.Value(before, state.Version{}).Choices[name]; ran {
 			c.Resets = old.Resets
 			if err != nil {
-				c = old // it stays on a node that no longer suits it, and so stays as it is
+				c = old // No build suits its node any longer, so it keeps the one that it has.
 			}
 			if losesValue(before.Spec.Components[name].Program.PropertiesOf(old.Key), component.Program.PropertiesOf(c.Key)) {
 				c.Resets++

@@ -84,7 +84,7 @@ func (sch *Scheduler) checkFit(change api.Change) error {
 		return nil
 	}
 	if sch.worthWaitingFor(change.Proposal, LayoutOf(change)) {
-		if m.unit == nil { // it is not room that lacks, but something that it refers to
+		if m.unit == nil { // There is room, but something that it refers to is missing.
 			return api.Errorf(api.CodeNoFit, "%s", m.Message).At(m.Path...).ForNow()
 		}
 		return api.Errorf(api.CodeNoFit, "There is no room where the plan put it: %s", m.Message).At(m.Path...).ForNow()

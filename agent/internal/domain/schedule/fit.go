@@ -77,7 +77,7 @@ func (v *View) place(p api.Proposal) (state.Layout, *Misfit) {
 		stays := func(at state.Layout) bool { return v.sch.proposedWorkload(p, state.Layout{}).Moves(at.Placement) == 0 }
 		hopeful := *v
 		hopeful.allRun = true
-		// A queued job that has been crowded out is to move, though it could hope to stay.
+		// Prefer a layout with room for all jobs at once, unless that moves something or keeps a queued job that has to move.
 		if all, misfit := hopeful.Solve(s); misfit == nil && stays(all[key]) && (m != nil || stays(layouts[key])) {
 			return all[key], nil
 		}

@@ -44,7 +44,7 @@ func newMemo(request api.PreviewRequest) *state.Memo {
 
 // storeMemo stores m, and makes room for it by dropping the oldest.
 func (sch *Scheduler) storeMemo(m *state.Memo) {
-	// Newer than all before it, even if the clock has been set back.
+	// It must be newer than the other memos of its name, even if the clock has been set back.
 	m.Written = sch.Now.Round(0)
 	for key := range sch.MemosByName[state.ResourceKey(m.Kind, m.Name)] {
 		if other := sch.Memos.Rows[key]; other != m && !m.Written.After(other.Written) {

@@ -25,7 +25,7 @@ type overlay struct {
 	licenses map[string]int64
 	// poolSpecs is empty for one that is destroyed.
 	poolSpecs map[string]api.Spec
-	// undecided holds the nodes of which too little is known.
+	// undecided holds the planned nodes whose capacity is not known until apply.
 	undecided map[string]bool
 }
 
@@ -96,9 +96,9 @@ type run struct {
 	lastPreview time.Time
 	// nodes holds the names of those that it has asked about, and workloads the keys of those that it has placed.
 	nodes, workloads map[string]bool
-	// refreshed is set once it has shown that it read the state's resources first.
+	// refreshed is set once a request shows that Terraform refreshed its state first, which only a plan does.
 	refreshed bool
-	// plan grows with each memo, for as long as the domain is at that generation.
+	// plan is extended with each memo. It is valid while the DB's Generation equals generation.
 	plan       *overlay
 	generation int
 }
@@ -130,7 +130,7 @@ func (sch *Scheduler) updateRun(was, is *state.Memo) {
 		return
 	}
 	r, v := sch.runs[m.Run], sch.ProjectedView()
-	// A create has to come after the destroy of its name, and a later answer may leave less.
+	// The memo can be laid over the plan so far, unless it has to precede a create of its name or withdraws an earlier placement.
 	inOrder := is != nil && (is.Prior.ID == "" || sch.Memos.Rows[state.MemoKey(is.Run, is.Kind, is.Name, "")] == nil) && (was == nil || is.Placement != nil)
 	if inOrder && r.generation == sch.Generation && sch.stillToDo(is) {
 		v.plan = r.plan

@@ -132,7 +132,7 @@ func (pl *planner) chooseInView(answer *state.Memo) *Misfit {
 	if pl.deferIf(pl.undecidedCandidate()) {
 		return nil
 	}
-	// One that leaves something on a node which is being left is worked out again.
+	// The earlier answer is dropped if it leaves more on nodes that should be left than the new one does.
 	if answer != nil && pl.view.leavers(pl.Proposal, answer.Placement) > pl.view.leavers(pl.Proposal, solved.Placement) {
 		answer = nil
 	}

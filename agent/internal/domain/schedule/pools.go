@@ -15,7 +15,7 @@ func (v *View) checkPools(s Subject) *Misfit {
 			if !planned {
 				live = v.sch.Ref(pool.Kind, pool.Name).ID != ""
 			}
-			// Its old users keep one that has retired.
+			// A retired pool still serves the waveforms that used it before.
 			if live || v.sch.Held.ByTopic[state.TopicUses(pool.Kind, pool.Name)][state.ResourceKey(s.Kind, s.Name)] && s.Prior.ID != "" {
 				continue
 			}

@@ -154,7 +154,7 @@ func (sch *Scheduler) previewWorkload(request api.PreviewRequest, attempt *Attem
 			return api.Preview{}, err
 		}
 	}
-	// An apply goes by the newest memo, so one that says otherwise must be outdone.
+	// An apply uses the newest memo. If that disagrees with this plan, store this one even though nothing changes.
 	if changes || len(pl.earlier) > 0 && !pl.earlier[0].Agrees(pl.memo) {
 		sch.storeMemo(pl.memo)
 	}

@@ -53,7 +53,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 			}
 		}
 	} else if pl.Takeover != nil && !pl.applying() {
-		// Its apply could not be held to restarts that nobody has seen.
+		// Without a placement, the plan cannot show what the takeover would restart.
 		return api.Errorf(api.CodeInvalid, "What a takeover would restart must be known at plan, and %s.", pl.deferredFor)
 	} else if err := pl.view.checkUnplaced(*pl.Waveform); err != nil {
 		return err

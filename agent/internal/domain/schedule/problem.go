@@ -126,7 +126,7 @@ func (v *View) bindToReservation(unit *placement.Unit, s Subject, subjects []Sub
 	case len(unit.Requires) > 0 && len(r.Reservation.DeviceRequires) > 0 && !maps.Equal(unit.Requires, r.Reservation.DeviceRequires):
 		return refuse("which requires %s, while the collocation requires %s", api.FormatPairs(r.Reservation.DeviceRequires), api.FormatPairs(unit.Requires))
 	case beside >= 0:
-	// It has been left behind by its reservation, and can run nowhere else.
+	// Its reservation has moved away, but the unit can run nowhere else and so stays.
 	case unit.Pin != "" && unit.Pin == unit.Members[0].Home && v.leaving(v.NodeInfo(unit.Pin), s.Waveform.Replaces()) != "":
 	case unit.Owner.Candidates != nil && !slices.Contains(unit.Owner.Candidates, node):
 		return refuse("which is on %s, and that is not among the waveform's nodes", node)

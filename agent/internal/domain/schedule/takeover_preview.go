@@ -160,7 +160,7 @@ func risksOfMember(v *state.Version, name string, s api.Sighting) []string {
 	var risks []string
 	for port, ids := range api.Sorted(s.Member.Connections) {
 		links := slices.DeleteFunc(slices.Clone(v.Spec.Assembly.Links), func(l api.Link) bool { return l.Uses != api.End{Component: name, Port: port} })
-		// The SAD's own may be among the unknown ids, as the domain makes up those that it lacks.
+		// Some unknown ids may be the SAD's own connections, since REDHAWK makes up the ids that a SAD leaves out.
 		if len(ids) > len(links) {
 			ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return slices.ContainsFunc(links, func(l api.Link) bool { return l.ID == id }) })
 			risks = append(risks, fmt.Sprintf("has a connection on port %s that is neither in the SAD nor in connections: %s", port, strings.Join(ids, " or ")))

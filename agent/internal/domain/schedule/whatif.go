@@ -35,7 +35,7 @@ func (sch *Scheduler) WhatIf(q api.Question, attempt *Attempt) (api.Verdict, err
 			}
 		}
 	}
-	// Nothing is said to fit on a node that is down, though what runs there is not moved unasked.
+	// Nothing may be placed on a node that is down. What runs there already is moved only if the question asks for that.
 	for _, s := range sch.AllNodes() {
 		v.without[s.Name] = v.without[s.Name] || s.Down()
 	}

@@ -21,8 +21,7 @@ func (w *Waveform) Remove(in *Instance) {
 // DropIndexes must be called when the start order of an instance has changed.
 func (w *Waveform) DropIndexes() { w.byNode, w.ordered = nil, nil }
 
-// InstancesOn returns the instances on a node, in the order of their IDs, without a walk over all the
-// others.
+// InstancesOn returns the instances on a node, in the order of their IDs.
 func (w *Waveform) InstancesOn(node string) []*Instance {
 	if w.byNode == nil {
 		w.byNode = map[string][]*Instance{}

@@ -52,7 +52,7 @@ func (v *View) leaving(s *state.NodeInfo, replacing bool) string {
 		return "is fenced"
 	case s.Agent == nil && v.base.ByNode[s.Name] != nil:
 		return "has been forgotten"
-	case s.Agent == nil: // it is yet to join
+	case s.Agent == nil: // It has yet to join.
 	case replacing && s.Lost():
 		return "is down"
 	// A node that is down could not confirm the stop that has to come first.

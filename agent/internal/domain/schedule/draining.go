@@ -49,7 +49,7 @@ func (sch *Scheduler) warnOfTenants(request api.PreviewRequest) []api.Warning {
 	s := sch.NodeInfo(request.Name)
 	var lines []string
 	for key, allocations := range api.Sorted(maps.Collect(sch.ViewOfRun(request.Run).on(request.Name))) {
-		// One that has not been planned since the restart is reported once it has outlasted an apply.
+		// A workload that has not been planned since the restart is listed only once the drain or fence has been applied.
 		nodes, seen := sch.plannedWith[key]
 		if nodes[request.Name] || !seen && !s.Draining() && !s.Fenced() {
 			continue

@@ -37,7 +37,7 @@ func (v *View) countAsHeld(held map[string]gpp.Ledger, p api.Proposal, c state.W
 func (v *View) checkLicensesOfRunning(p api.Proposal) *Misfit {
 	running := map[string]bool{}
 	for _, o := range v.sch.reclaimable(p) {
-		// One whose grants are known is counted already, and is queued again if it asks for more.
+		// An orphan whose grants are known is counted already. If it asks for more, it is queued again.
 		running[o.Component] = o.Runs() && o.Job == nil
 	}
 	asked, measuringNodes := map[string]int64{}, map[string]string{}

@@ -83,7 +83,7 @@ func (c *Core) takeInstances(node string, report api.Report) {
 	for _, reported := range report.Instances {
 		w, in := c.State.InstanceOn(node, reported.Waveform, reported.ID)
 		if in == nil || in.Reclaimed {
-			// No roll-out waits for the end of what has no process, so that must hold nothing.
+			// An instance that has a tombstone and no process takes up no room, since no roll-out waits for its end.
 			if o := state.NewOrphan(node, reported, in, earlier); c.State.Tombstones.Rows[o.ID] == nil || o.Runs() {
 				l.Orphans = append(l.Orphans, o)
 			}

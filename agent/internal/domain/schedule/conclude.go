@@ -41,7 +41,7 @@ func (pl *planner) conclude(m *Misfit) error {
 		pl.warn("The placement differs from an earlier plan", nil,
 			"An earlier plan put %s on %s, and now the answer is %s. If this is the apply of that plan, Terraform refuses it: run plan again. "+applyingAdvice,
 			pl.workload.Key(), state.NodesOf(answer.Placement), state.NodesOf(pl.memo.Placement))
-	// An apply that has made the latest plan itself is not that of an older one.
+	// An apply that made the latest plan itself cannot be applying an older one.
 	case pl.applying() && answer != nil && pl.Invocation != "" && answer.Invocation == pl.Invocation:
 	case pl.applying() && slices.ContainsFunc(pl.earlier, func(m *state.Memo) bool {
 		return m.Demand == pl.memo.Demand && m.Placement != nil && !m.Joint && !pl.memo.Joint && !m.Equal(pl.memo.Layout)
