@@ -28,7 +28,8 @@ const (
 
 const (
 	// MemoLife is how long a saved plan can wait for its apply.
-	MemoLife     = 30 * 24 * time.Hour
+	MemoLife = 30 * 24 * time.Hour
+	// MemosPerName and MaxMemos bound their number, for one resource and in all.
 	MemosPerName = 64
 	MaxMemos     = 50_000
 )
