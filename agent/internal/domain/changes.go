@@ -104,10 +104,13 @@ func (d *Domain) Operation(ctx context.Context, key string) (api.Operation, erro
 func (d *Domain) Tune(ctx context.Context, name string, values api.Tuning) error {
 	d.lockWhenReady(ctx)
 	defer d.unlock()
-	if err := d.awaitTurn(ctx, turn{waveform: name}); err != nil {
+	components, err := d.awaitComponents(ctx, name, values)
+	if err != nil {
 		return err
 	}
-	defer d.takeTurn(turn{waveform: name})()
+	for _, component := range components {
+		defer d.takeTurn(turn{waveform: name, component: component})()
+	}
 	tuning, err := d.core.Tune(name, values)
 	if err != nil {
 		return err
@@ -117,6 +120,20 @@ func (d *Domain) Tune(ctx context.Context, name string, values api.Tuning) error
 		_, err = d.awaitTuning(ctx, tuning)
 	}
 	return cmp.Or(err, failure)
+}
+
+// awaitComponents returns the components that the values are for, once none of them is being tuned.
+func (d *Domain) awaitComponents(ctx context.Context, waveform string, values api.Tuning) ([]string, error) {
+	for {
+		components := d.core.TunedComponents(waveform, values)
+		busy := slices.IndexFunc(components, func(name string) bool { return d.turns[turn{waveform: waveform, component: name}] != nil })
+		if busy < 0 {
+			return components, nil
+		}
+		if err := d.awaitTurn(ctx, turn{waveform: waveform, component: components[busy]}); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // awaitTuning returns what the components have to say against it, or the store's error.

@@ -80,7 +80,7 @@ func (d *Domain) waitFor(ctx context.Context, patience time.Duration, condition 
 }
 
 // turn names something that only one request may work on, even while it has given up the lock.
-type turn struct{ run, waveform string }
+type turn struct{ run, waveform, component string }
 
 // awaitTurn gives up the lock until nobody has the turn.
 func (d *Domain) awaitTurn(ctx context.Context, t turn) error {

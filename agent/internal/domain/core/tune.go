@@ -3,6 +3,7 @@ package core
 import (
 	"encoding/json"
 	"maps"
+	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/rollout"
 	"terraform-provider-rh/agent/internal/domain/state"
@@ -20,7 +21,7 @@ type Tuning struct {
 }
 
 // Tune orders running components to set properties. The values become part of the
-// waveform's record, so they outlast a crash. A waveform must have one Tuning at a time.
+// waveform's record, so they outlast a crash. A component must have one Tuning at a time.
 func (c *Core) Tune(name string, tuning api.Tuning) (*Tuning, error) {
 	w, err := c.withAssembly(name)
 	if err != nil {
@@ -45,6 +46,22 @@ func (c *Core) Tune(name string, tuning api.Tuning) (*Tuning, error) {
 		values[component] = tuned
 	}
 	return &Tuning{waveform: name, ref: w.Ref, before: before, instances: c.retune(w, values, audited)}, nil
+}
+
+// TunedComponents lists once each component that Tune would change. It skips the names
+// that are of no property, which Tune refuses.
+func (c *Core) TunedComponents(waveform string, tuning api.Tuning) []string {
+	w, err := c.withAssembly(waveform)
+	if err != nil {
+		return nil
+	}
+	components := map[string]bool{}
+	for name := range tuning.Values {
+		if found, _ := locate(w, name); len(found) > 0 {
+			components[found[0].component] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(components))
 }
 
 // TuningOutcome reports whether the components have all answered, and what has gone wrong so far.
