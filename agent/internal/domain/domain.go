@@ -97,6 +97,8 @@ type Domain struct {
 	backlog backlog
 	// turns has a channel for each turn that is taken, which is closed when it ends.
 	turns map[turn]chan struct{}
+	// unseenPreviews counts, by run, those that wait for their first turn.
+	unseenPreviews map[string]int
 }
 
 // Open loads the domain that the records hold, or founds one there. It takes them over.
@@ -104,6 +106,7 @@ func Open(config Config) (*Domain, error) {
 	d := &Domain{
 		config: config, epoch: rand.Text(), solve: (*schedule.Attempt).Solve, changed: make(chan struct{}), gathering: newBatch(),
 		polls: map[string]*poll{}, backlog: newBacklog(), turns: map[turn]chan struct{}{}, solvers: make(chan struct{}, max(2, runtime.GOMAXPROCS(0))),
+		unseenPreviews: map[string]int{},
 	}
 	d.relay = relay.New(d.checkReachable)
 	d.bundles = bundles.New(config.Files.WithReserve(func() {

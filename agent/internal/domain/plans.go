@@ -33,12 +33,16 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	}
 	d.lockWhenReady(ctx)
 	defer d.unlock()
+	if err := d.awaitFirstTurn(ctx, request.Run); err != nil {
+		return api.Preview{}, err
+	}
 	var attempt schedule.Attempt
 	for {
 		// Each resource of a run must see where those before it went.
 		if err := d.awaitTurn(ctx, turn{run: request.Run}); err != nil {
 			return api.Preview{}, err
 		}
+		attempt.SiblingsWait = d.unseenPreviews[request.Run] > 0
 		preview, err := d.core.Preview(request, &attempt)
 		switch {
 		case !errors.Is(err, schedule.ErrUnfinished):
@@ -53,6 +57,17 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 			return api.Preview{}, ctx.Err()
 		}
 	}
+}
+
+// awaitFirstTurn counts a preview as unseen while a solve of its run keeps it from the core.
+func (d *Domain) awaitFirstTurn(ctx context.Context, run string) error {
+	d.unseenPreviews[run]++
+	err := d.awaitTurn(ctx, turn{run: run})
+	d.unseenPreviews[run]--
+	if d.unseenPreviews[run] == 0 {
+		delete(d.unseenPreviews, run)
+	}
+	return err
 }
 
 // WhatIf places waveforms together, as a plan would. It leaves no memo.

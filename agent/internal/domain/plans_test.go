@@ -89,3 +89,17 @@ func TestRoomThatIsTakenDuringASolveRefusesTheApply(t *testing.T) {
 		assert.Equal(w, api.CodeNoFit, w.refused(<-planned).Code)
 	})
 }
+
+func TestARefusalWaitsForADestroyThatCameDuringItsSolve(t *testing.T) {
+	inWorld(t, map[string]float64{"a": 10}, func(w *world) {
+		w.apply(w.proposal(sized("old", 6)))
+		begun, release := w.holdSolves()
+		w.tasks.Go(func() {
+			<-begun
+			time.AfterFunc(3*time.Second, release)
+			w.plan("run", w.destruction(api.KindWaveform, "old"))
+		})
+		_, err := w.preview("run", w.proposal(large("new", 6)))
+		assert.NoError(w, err)
+	})
+}

@@ -24,6 +24,9 @@ const maxSlowSolves = 16
 type Attempt struct {
 	// RetryAt is when a plan stops waiting for other resources of its run.
 	RetryAt time.Time
+	// SiblingsWait is set by the caller if it holds back new previews of the same run.
+	// The run is then not quiet, however long ago the core saw its last one.
+	SiblingsWait bool
 
 	begun         time.Time
 	unknownAtPlan api.Paths

@@ -57,6 +57,9 @@ func (sch *Scheduler) plan(request api.PreviewRequest, attempt *Attempt) (*plann
 		pl.unsure, pl.warnings = true, append(pl.warnings, unknownNodeWarning(pl.workload.Key(), unknownNodes, api.Path{"nodes"}))
 	}
 	quiet := sch.run(request.Run).lastPreview.Add(siblingQuiet)
+	if attempt.SiblingsWait {
+		quiet = sch.Now.Add(siblingQuiet)
+	}
 	if pl.unsure && sch.Now.Before(quiet) && sch.Now.Sub(attempt.begun) <= siblingPatience {
 		attempt.waitUntil(quiet)
 		return nil, ErrUnfinished
