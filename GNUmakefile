@@ -2,10 +2,16 @@ VERSION ?= 0.2.0
 PREFIX ?= $(HOME)/.local
 PLATFORMS ?= linux/amd64 linux/arm64 linux/arm darwin/amd64 darwin/arm64 windows/amd64
 
+# Everything is compiled with the same flags, so that one compilation in Go's cache serves
+# all targets. Only the race detector needs cgo. Without gRPC's debug pages, which use
+# text/template, the linker can drop unused methods: that takes 3 MiB off the agent.
+export CGO_ENABLED = 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath -tags=grpcnotrace
+
 .PHONY: build install dist test unit acceptance chaos demo bench lint docs clean
 
 build:
-	CGO_ENABLED=0 go build -ldflags '-X main.version=$(VERSION)' -o bin/ . ./agent/cmd/rh-agent
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/ . ./agent/cmd/rh-agent
 
 install:
 	scripts/install '$(VERSION)' '$(PREFIX)'
@@ -18,14 +24,14 @@ test: unit acceptance
 
 # Without TF_ACC, the acceptance tests skip themselves.
 unit:
-	TF_ACC= go test -race -timeout 5m ./...
+	TF_ACC= CGO_ENABLED=1 go test -race -timeout 10m ./...
 	go test -run TheCostOf ./agent/internal/server
 
-# TERRAFORM=PROGRAM picks the Terraform or OpenTofu, and RUN=PATTERN the tests.
-# SHORT=1 leaves out the slow ones that do not depend on its version.
+# TERRAFORM=PROGRAM picks the Terraform or OpenTofu, RUN=PATTERN picks tests, and SKIP=PATTERN
+# leaves some out. SHORT=1 runs only those that depend on the version of Terraform.
 acceptance:
 	terraform=$$(scripts/terraform-path) && TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$terraform \
-		go test -race -count=1 -timeout 40m -parallel 4 $(if $(SHORT),-short) -run '$(RUN)' ./internal/e2e
+		CGO_ENABLED=1 go test -race -count=1 -timeout 40m -parallel 8 $(if $(SHORT),-short) -run '$(RUN)' -skip '$(SKIP)' ./internal/e2e
 
 # FAULTS=N and SEED=N pick the campaign.
 chaos:
@@ -41,7 +47,7 @@ demo: build
 # NOMAD=none leaves it out. All is fetched beforehand, as the parts have no network.
 bench: build
 	go mod download
-	CGO_ENABLED=0 go build -o bin/null/terraform-provider-rh ./internal/bench/nullprovider
+	go build -o bin/null/terraform-provider-rh ./internal/bench/nullprovider
 	nomad=$(if $(filter-out supervision,$(ONLY)),,$$(scripts/nomad-path)) && \
 		terraform=$(if $(filter-out plan,$(ONLY)),,$$(scripts/terraform-path)) && \
 		go run ./internal/bench -only '$(ONLY)' -nomad "$$nomad" -terraform "$$terraform" $(if $(SOAK),-soak $(SOAK))

@@ -55,7 +55,7 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 	}
 	wait.For(ctx, calm)
 	r.count = count
-	r.idleRSS, r.idlePSS = memory()
+	_, empty := memory()
 
 	if r.start, err = timeUntil(ctx, count, func() error { return s.deploy(ctx, count) }); err != nil {
 		return r, err
@@ -65,7 +65,7 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 	wait.For(ctx, window)
 	r.cpu = 100 * float64(cpuTime()-before) / float64(window)
 	_, loaded := memory()
-	r.perComponent = (loaded - r.idlePSS) / float64(count)
+	r.perComponent = (loaded - empty) / float64(count)
 
 	if r.notice, err = timeToNotice(ctx, s); err != nil {
 		return r, err
@@ -74,8 +74,13 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 		return r, err
 	}
 	wait.For(ctx, time.Second)
-	r.stop, err = timeUntil(ctx, 0, func() error { return s.remove(ctx) })
-	return r, err
+	if r.stop, err = timeUntil(ctx, 0, func() error { return s.remove(ctx) }); err != nil {
+		return r, err
+	}
+	// Idle memory is read last, since a program that has done no work yet has touched little of its code.
+	wait.For(ctx, calm)
+	r.idleRSS, r.idlePSS = memory()
+	return r, nil
 }
 
 // timeUntil is the time from an action until the kernel has that many components.

@@ -131,7 +131,6 @@ func (d *daemon) runNode(ctx context.Context) error {
 	if d.rejoin != nil {
 		d.tasks.Go(func() error { d.rejoinIfForgotten(ctx, domain); return nil })
 	}
-	d.tasks.Go(func() error { trimAfterStart(ctx); return nil })
 	d.log.Info("serving", "node", member.Name, "listen", d.listener.Addr(), "advertise", d.facts.Address, "domain", d.endpoints, "run_as", d.account.Name, "cgroup", n.Cgroup())
 	return n.Run(ctx)
 }
