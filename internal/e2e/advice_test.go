@@ -7,6 +7,7 @@ import (
 )
 
 func TestGoodAppliesWarnOfNothing(t *testing.T) {
+	onEveryTerraform(t)
 	w := newFleet(t, "a", "b").workspace()
 	w.write(node("a", 4), node("b", 4), sized("w", "a b", 1)).save()
 	assert.NotContains(t, w.write(node("a", 4, "cordon = true"), node("b", 4), sized("w", "a b", 1)).apply(), "other placements")

@@ -36,7 +36,6 @@ func (f *fleet) restore(file string) {
 }
 
 func TestABackupMovesADomainToEtcd(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t, "a", "b")
 	etcd := testetcd.Start(t, testetcd.Options{})
 	w := f.workspace()
@@ -63,7 +62,6 @@ func TestABackupMovesADomainToEtcd(t *testing.T) {
 
 // Values above 1 KiB are stored apart from their waveform, and this env also takes several keys of etcd.
 func TestLargeValuesOutlastARestoreAndEtcd(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t, "a")
 	etcd := testetcd.Start(t, testetcd.Options{Members: 1})
 	w := f.workspace()
@@ -103,6 +101,7 @@ func TestLargeValuesOutlastARestoreAndEtcd(t *testing.T) {
 }
 
 func TestWhatAnOlderBackupLacksKeepsRunningAndIsTakenUp(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a", "b")
 	version := func(n string) string { return waveform("w", "b", components(idle("c", "env = { VERSION = "+n+" }"))) }
 	linked := waveform("newer", "b late", components(idle("x", "cpu_cores = 3"), idle("y", "cpu_cores = 3")), `connections = { c = { from = "x.out", to = "y.in" } }`)
@@ -192,7 +191,6 @@ func TestANodeThatARestoredDomainNeverKnewCanBeLockedOut(t *testing.T) {
 }
 
 func TestARebuiltMachineHoldsADomainThatStillHasItsName(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t).addImpatient("a")
 	etcd, file := strings.Join(testetcd.Start(t, testetcd.Options{}).URLs, ","), f.backUp()
 	f.founder.stop(syscall.SIGTERM)

@@ -38,7 +38,6 @@ var chaosNodes = []string{"a", "b", "c"}
 // TestChaos strikes during an apply, applies once more, and checks the fleet.
 // RH_CHAOS_FAULTS says how often. Without it, each fleet gets each kind of fault once.
 func TestChaos(t *testing.T) {
-	skipIfShort(t)
 	t.Parallel()
 	total, _ := strconv.Atoi(os.Getenv("RH_CHAOS_FAULTS"))
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("RH_CHAOS_SEED"), "1"), 10, 64)

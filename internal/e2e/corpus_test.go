@@ -90,7 +90,6 @@ func (c placementCase) config() []string {
 }
 
 func TestCorpusPlacements(t *testing.T) {
-	skipIfShort(t)
 	root := corpusRoot(t)
 	f := newFleet(t, "n0", "n1", "n2")
 	var cases []placementCase

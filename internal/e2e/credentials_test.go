@@ -36,7 +36,6 @@ func TestARotatedTokenStopsWorking(t *testing.T) {
 }
 
 func TestCertificatesRenewThemselves(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t)
 	f.prepare("a").withClock().start()
 	f.add("b")
@@ -63,7 +62,6 @@ func TestCertificatesRenewThemselves(t *testing.T) {
 }
 
 func TestAJumpOfTheDomainsClockLosesNoNode(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t)
 	f.prepare("a", "--down-after", "5s").withClock().start()
 	f.add("b")

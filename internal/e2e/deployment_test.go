@@ -57,6 +57,7 @@ func TestOnlyTheContentOfFilesCounts(t *testing.T) {
 }
 
 func TestApplyRefusesFilesThatDifferFromThePlan(t *testing.T) {
+	onEveryTerraform(t)
 	bothWays(t, []string{"a"}, func(t *testing.T, f *fleet, w *workspace) {
 		w.file("app", "reviewed")
 		w.write(node("a", 4), waveform("w", "a", components(idle("c", `source = "app"`)))).save()

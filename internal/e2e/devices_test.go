@@ -84,6 +84,7 @@ func TestNestedProvidersExcludeEachOther(t *testing.T) {
 }
 
 func TestTheWaveformsOfOnePlanGetDifferentUnits(t *testing.T) {
+	onEveryTerraform(t)
 	bothWays(t, []string{"a", "b"}, func(t *testing.T, f *fleet, w *workspace) {
 		blocks := []string{fpgas(32)}
 		for i := range 8 {
@@ -172,6 +173,7 @@ func TestASlotsDefinitionChangesAndItsAgentDies(t *testing.T) {
 }
 
 func TestBrokenTreesAreRefusedAndCellsAreFound(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace()
 	for providers, want := range map[string]string{

@@ -52,9 +52,6 @@ func (f *fleet) awaitContact(names ...string) {
 		output, _ := f.run("status", "--json")
 		_ = json.Unmarshal([]byte(output), &status) // an error lists no nodes
 		heard := slices.DeleteFunc(status.Nodes, func(n api.NodeStatus) bool { return !n.Connected || n.Down || !slices.Contains(names, n.Name) })
-		if len(heard) < len(names) {
-			time.Sleep(200 * time.Millisecond)
-		}
 		return len(heard) == len(names)
 	})
 }
@@ -108,7 +105,6 @@ func TestTheDomainOutlivesItsLeadersMachine(t *testing.T) {
 }
 
 func TestALeaderThatWakesUpDeposedPassesCallsOn(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t)
 	etcd := testetcd.Start(t, testetcd.Options{})
 	first, second := f.holder("first", etcd), f.holder("second", etcd)

@@ -67,6 +67,7 @@ func (w *workspace) printed(output string) string {
 }
 
 func TestExamplesAreValid(t *testing.T) {
+	onEveryTerraform(t)
 	newFleet(t)
 	var examples []string
 	require.NoError(t, fs.WalkDir(os.DirFS(examplesDir), ".", func(path string, entry fs.DirEntry, err error) error {
@@ -121,6 +122,7 @@ func TestExampleFPGALeavesACardWhole(t *testing.T) {
 
 // Of the resources' snippets only rh_waveform's is left out, as its programs are imaginary.
 func TestExampleSnippetsApply(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "red-1", "spare")
 	w := f.workspace()
 	for _, kind := range []string{"rh_hostcollocation_reservation", "rh_filer", "rh_license"} {

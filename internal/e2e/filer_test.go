@@ -43,7 +43,6 @@ func (f *fleet) awaitFiler(what string, condition func(api.FilerStatus) bool) {
 }
 
 func TestWritersOnASlowFileSystemPassThroughAllStates(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t)
 	f.add("a", "-v", "-v")
 	f.add("b")
@@ -148,7 +147,6 @@ func (d dialledFiler) suspend() {
 }
 
 func TestNoJobStaysFrozenByAccident(t *testing.T) {
-	skipIfShort(t)
 	d := newDialledFiler(t)
 	d.configure("").apply()
 	d.suspend()
@@ -209,6 +207,7 @@ func TestALicenceServerIsToldAndALentLicenceKeepsAJobFrozen(t *testing.T) {
 }
 
 func TestFilersAreCheckedAtValidateAndChangeInPlace(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace()
 	filer := func(attributes string) string {

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/testnet"
 )
 
@@ -43,14 +44,6 @@ type agent struct {
 	logStart int
 	// clock is set on one that was given a clock of its own.
 	clock *os.File
-}
-
-func acceptance(t *testing.T) {
-	t.Helper()
-	if os.Getenv("TF_ACC") == "" {
-		t.Skip("an acceptance test; run make acceptance")
-	}
-	t.Parallel()
 }
 
 func newFleet(t *testing.T, names ...string) *fleet {
@@ -168,6 +161,13 @@ func (f *fleet) command(args ...string) *exec.Cmd {
 	cmd := agentCommand(f.hub, args...)
 	cmd.Env = append(cmd.Env, "RH_ENDPOINT="+f.endpoint(), "RH_TOKEN_FILE="+f.tokenFile("operator"))
 	return cmd
+}
+
+// operator returns a client of the API that has the operator's token.
+func (f *fleet) operator() *client.Client {
+	operator, err := client.FromSettings(client.Settings{Endpoint: f.endpoint(), TokenFile: f.tokenFile("operator")})
+	require.NoError(f.t, err)
+	return operator
 }
 
 func (f *fleet) run(args ...string) (string, error) {

@@ -35,6 +35,7 @@ func (r *redhawk) launch(components []testcomponent.Instance, links ...testcompo
 }
 
 func TestARedhawkApplicationIsTakenOverWithoutACall(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a", "b")
 	r := f.redhawk()
 	r.sad("w", []string{"src Proc", "sink Proc 1", "extra Proc"}, pairLinked(), `<usesdevicedependencies><usesdevice id="tuner" type="usesdevice"><propertyref refid="x" value="y"/></usesdevice></usesdevicedependencies>`)

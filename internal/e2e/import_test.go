@@ -22,6 +22,7 @@ const frontReservation = `resource "rh_hostcollocation_reservation" "front" {
 }`
 
 func TestImportByNameGeneratesAConfigurationThatChangesNothing(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	first := f.workspace()
 	first.file("data/taps", "1 2 3")
@@ -50,6 +51,7 @@ func TestImportByNameGeneratesAConfigurationThatChangesNothing(t *testing.T) {
 }
 
 func TestImportedProcessesAreTakenOver(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	s := f.strangers()
 	cpu := allowedCPUs(t, "self")[:1]
@@ -101,6 +103,7 @@ func TestImportedProcessesAreTakenOver(t *testing.T) {
 }
 
 func TestAConfigurationOfOnesOwnRestartsJustWhatDiffers(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	s := f.strangers()
 	same, changed := s.start(runAs(), "sleep", "7001"), s.start(runAs(), "sleep", "7002")
@@ -179,6 +182,7 @@ func TestWhatCannotBeImportedIsRefused(t *testing.T) {
 }
 
 func TestAPidThatChangesAfterThePlanIsRefused(t *testing.T) {
+	onEveryTerraform(t)
 	for want, change := range map[string]func(strangers, int){
 		"is gone":                 func(s strangers, pid int) { require.NoError(s.t, syscall.Kill(pid, syscall.SIGKILL)) },
 		"a pid has been recycled": func(s strangers, pid int) { s.recycle(pid, "sleep", "7002") },
@@ -239,6 +243,7 @@ func TestAnOrphanInTheAdoptedSessionEndsWithItAndAGoneImportCanBeRemoved(t *test
 }
 
 func TestQueryListsWhatCanBeImportedByIdentity(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace().write()
 	w.needs("query")

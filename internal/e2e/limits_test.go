@@ -11,7 +11,6 @@ import (
 )
 
 func TestTheLargestEnvThatPlansAlsoRuns(t *testing.T) {
-	skipIfShort(t)
 	var stack syscall.Rlimit
 	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_STACK, &stack))
 	if stack.Cur != 8<<20 {

@@ -127,7 +127,6 @@ func TestANodeThatIsCutOff(t *testing.T) {
 }
 
 func TestADomainThatWasAwayTakesNoNodeForDead(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t).addImpatient("a", "b")
 	w := f.workspace().write(node("a", 4, `labels = { site = "a" }`), node("b", 4), lossy("moves", replace))
 	w.apply()

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -63,10 +64,29 @@ func build(cgo string, args ...string) error {
 	return cmd.Run()
 }
 
-// skipIfShort is for a slow test that asks nothing of Terraform that the others do not.
-func skipIfShort(t *testing.T) {
+// versionDependent holds the names of the tests that have called onEveryTerraform.
+var versionDependent sync.Map
+
+// onEveryTerraform marks a test whose result may depend on the version of Terraform or
+// OpenTofu. With -short only those tests run. It must be the test's first call.
+func onEveryTerraform(t *testing.T) { versionDependent.Store(t.Name(), true) }
+
+// acceptance skips a test that this run leaves out, and otherwise runs it beside the others.
+func acceptance(t *testing.T) {
 	t.Helper()
-	if testing.Short() {
+	acceptanceAlone(t)
+	t.Parallel()
+}
+
+// acceptanceAlone is for a test that no other may run beside.
+func acceptanceAlone(t *testing.T) {
+	t.Helper()
+	if os.Getenv("TF_ACC") == "" {
+		t.Skip("an acceptance test; run make acceptance")
+	}
+	topLevel, _, _ := strings.Cut(t.Name(), "/")
+	_, marked := versionDependent.Load(topLevel)
+	if testing.Short() && !marked {
 		t.Skip("one version of Terraform is enough for it")
 	}
 }
@@ -74,8 +94,11 @@ func skipIfShort(t *testing.T) {
 // eventually waits for something that must happen, however slow the machine.
 func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for asked := time.Now(); !condition(); asked = time.Now() {
 		require.True(t, time.Now().Before(deadline), "gave up waiting for %s", what)
+		// Many conditions run a program, and asking without a rest would keep a core busy.
+		time.Sleep(min(20*time.Millisecond+5*time.Since(asked), 250*time.Millisecond))
 	}
 }
 

@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -43,11 +42,9 @@ func TestTwentyStoppedInstancesAndTheOneThatWouldOversubscribe(t *testing.T) {
 }
 
 // This test takes every core, so it runs before the others and not beside them.
+// It also needs the machine to fall idle, so .ci/run names it and runs it last.
 func TestABurnerDrivesANodeBusyAndBack(t *testing.T) {
-	skipIfShort(t)
-	if os.Getenv("TF_ACC") == "" {
-		t.Skip("an acceptance test; run make acceptance")
-	}
+	acceptanceAlone(t)
 	f := startFleet(t, "a")
 	cores := f.status().Nodes[0].CPUCores
 	if float64(runtime.NumCPU()) < cores {
@@ -95,6 +92,7 @@ func TestABurnerDrivesANodeBusyAndBack(t *testing.T) {
 }
 
 func TestNodeDataSources(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a", "b", "spare")
 	var nodes struct {
 		A     api.NodeStatus

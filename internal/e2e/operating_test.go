@@ -17,7 +17,6 @@ import (
 )
 
 func TestAStockClientScrapesAndProbesThroughANode(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t, "a", "b")
 	f.workspace().write(node("b", 2), waveform("w", "b", components(idle("c", "cpu_cores = 0.5"))), sized("other", "b", 1)).apply()
 

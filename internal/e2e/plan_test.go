@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"sync"
 	"testing"
 
@@ -13,12 +12,10 @@ import (
 )
 
 // The waveforms fit in whatever order Terraform plans them, and each order gives
-// another placement. RH_TEST_ROUNDS shortens the test.
+// another placement. The second round restarts the domain between the plan and the apply.
+// TestAnApplyInAnyOrderGetsThePlansPlacement tries many more orders, without Terraform.
 func TestApplyDoesWhatTheSavedPlanShows(t *testing.T) {
-	rounds, err := strconv.Atoi(os.Getenv("RH_TEST_ROUNDS"))
-	if err != nil {
-		rounds = 20
-	}
+	onEveryTerraform(t)
 	bothWays(t, []string{"a", "b", "c"}, func(t *testing.T, f *fleet, w *workspace) {
 		w.file("job/run", "#!/bin/sh\nexec sleep 3600\n")
 		w.write(node("a", 12), node("b", 10), node("c", 8), `resource "rh_waveform" "w" {
@@ -31,11 +28,11 @@ func TestApplyDoesWhatTheSavedPlanShows(t *testing.T) {
 				y = { command = ["sleep", "3600"], cpu_cores = 0.5 }
 			}
 		}`)
-		for round := range rounds {
+		for round := range 2 {
 			planned, _ := w.save()
 			require.Len(t, planned.placements(), 40)
 			require.Empty(t, f.allProcesses())
-			if round%2 == 1 {
+			if round == 1 {
 				f.founder.crashAndRestart()
 			}
 			w.applySaved()
@@ -74,6 +71,7 @@ func TestPlanLaunchesAndReservesNothing(t *testing.T) {
 }
 
 func TestWaveformsThatFitOnlyAloneAreRefusedAtPlan(t *testing.T) {
+	onEveryTerraform(t)
 	w := newFleet(t, "a").workspace()
 	w.write(node("a", 4), sized("one", "a", 3)).must("plan")
 	w.write(node("a", 4), sized("two", "a", 3)).must("plan")
@@ -123,6 +121,7 @@ func TestAnUnluckyOrderPassesAtTheSecondPlan(t *testing.T) {
 }
 
 func TestSpaceFreedInTheSamePlanIsUsed(t *testing.T) {
+	onEveryTerraform(t)
 	bothWays(t, []string{"a"}, func(t *testing.T, f *fleet, w *workspace) {
 		w.write(node("a", 4), sized("old", "a", 3)).apply()
 		w.write(node("a", 4), sized("new", "a", 3)).apply()
@@ -133,6 +132,7 @@ func TestSpaceFreedInTheSamePlanIsUsed(t *testing.T) {
 }
 
 func TestUnknownInputsArePlacedAroundPromises(t *testing.T) {
+	onEveryTerraform(t)
 	bothWays(t, []string{"a", "b"}, func(t *testing.T, f *fleet, w *workspace) {
 		// At apply, late is placed before known, and the emptiest node is promised.
 		planned, output := w.write(node("a", 4), node("b", 3),
@@ -153,6 +153,7 @@ func TestUnknownInputsArePlacedAroundPromises(t *testing.T) {
 }
 
 func TestUnknownEndpoint(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace()
 	w.provider += "\nendpoint = terraform_data.endpoint.output"
@@ -189,6 +190,7 @@ func TestRefusalPointsToAJoinedNodeWithoutRhNode(t *testing.T) {
 }
 
 func TestAStalePlanIsRefused(t *testing.T) {
+	onEveryTerraform(t)
 	bothWays(t, []string{"a"}, func(t *testing.T, f *fleet, w *workspace) {
 		w.write(node("a", 4), sized("w", "a", 1)).apply()
 		other := w.checkout()

@@ -89,6 +89,7 @@ func TestRedhawkComponentsComeBackAndStayUnderControl(t *testing.T) {
 }
 
 func TestRedhawkProperties(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	r := f.redhawk()
 	sad := r.sad("w", pair, `<externalproperties><property comprefid="sink" propid="gain" externalpropid="volume"/></externalproperties>`)

@@ -65,6 +65,7 @@ func refusal(text string) *regexp.Regexp {
 }
 
 func TestNode(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	detected := f.status().Nodes[0].Hardware
 	assert.GreaterOrEqual(t, detected.CPUCores, float64(runtime.NumCPU()))
@@ -100,6 +101,7 @@ func TestNode(t *testing.T) {
 }
 
 func TestWaveform(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	config := func(gain string) string {
 		return f.config(node("a", 4), waveform("fm", "a",
@@ -140,6 +142,7 @@ func TestWaveform(t *testing.T) {
 }
 
 func TestReservation(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "small", "red", "big")
 	const address = "rh_hostcollocation_reservation.front"
 	config := func(cores float64, more ...string) string {
@@ -177,6 +180,7 @@ func TestReservation(t *testing.T) {
 }
 
 func TestInvalidConfigurationIsNamedAtValidate(t *testing.T) {
+	onEveryTerraform(t)
 	w := newFleet(t, "a").workspace()
 	output := w.write(
 		`resource "rh_node" "n" {
@@ -201,6 +205,7 @@ func TestInvalidConfigurationIsNamedAtValidate(t *testing.T) {
 }
 
 func TestEntriesMayComeFromVariablesAndConditions(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace().write(node("a", 4),
 		`variable "c" { default = { command = ["sleep", "3600"] } }`,
@@ -214,6 +219,7 @@ func TestEntriesMayComeFromVariablesAndConditions(t *testing.T) {
 }
 
 func TestMovedBlocksAndImportsRestartNothing(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace().write(node("a", 4), sized("w", "a", 4))
 	w.apply()

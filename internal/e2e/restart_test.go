@@ -69,6 +69,7 @@ func TestARolloutOutlivesTerraformAndTheDomain(t *testing.T) {
 }
 
 func TestAnInterruptedCreateIsRecorded(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace().write(node("a", 4), waveform("w", "a", slowSettle, components(idle("c"))))
 	apply := w.command("apply", "-auto-approve")

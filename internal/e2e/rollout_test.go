@@ -15,6 +15,7 @@ import (
 const slowSettle = `settle_time = "1m"`
 
 func TestAFailedCreateLeavesNothing(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a", "b")
 	w := f.workspace()
 	w.file("crlf", "#!/bin/sh\r\nsleep 3600\r\n")
@@ -36,6 +37,7 @@ func TestAFailedCreateLeavesNothing(t *testing.T) {
 }
 
 func TestAFailedUpdateGoesBack(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace()
 	config := func(settle string) {
@@ -162,6 +164,7 @@ func TestDestroyEndsEveryProcess(t *testing.T) {
 }
 
 func TestRemovingANodeAndRepointingItsWaveformInOneEdit(t *testing.T) {
+	onEveryTerraform(t)
 	bothWays(t, []string{"a", "b"}, func(t *testing.T, f *fleet, w *workspace) {
 		// The lock is held for as long as a copy runs, so an overlap would fail the apply.
 		lock := filepath.Join(f.dir, "transmitter")
@@ -178,6 +181,7 @@ func TestRemovingANodeAndRepointingItsWaveformInOneEdit(t *testing.T) {
 }
 
 func TestReplacementsAndChangesOfAddress(t *testing.T) {
+	onEveryTerraform(t)
 	bothWays(t, []string{"a"}, func(t *testing.T, f *fleet, w *workspace) {
 		// The node is full, so each step works only if the old one's space is counted as free.
 		at := func(address, name string) string {

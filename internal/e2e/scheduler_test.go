@@ -129,6 +129,7 @@ func TestCordonAndDrain(t *testing.T) {
 }
 
 func TestPlacementAnswersWithoutFailingThePlan(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a", "b")
 	f.workspace().write(node("a", 10), node("b", 10), waveform("runs", "a b", components(idle("c", "cpu_cores = 4")))).apply()
 	type answer struct {

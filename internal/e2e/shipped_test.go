@@ -41,7 +41,6 @@ func TestAProgramThatWasEditedThroughItsLinkIsFetchedAgain(t *testing.T) {
 }
 
 func TestRedhawkComponentsRestartFromWhatWasShipped(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t, "a")
 	r := f.redhawk()
 	r.write(r.node("a", 4), waveform("w", "a", r.sad("w", []string{"src Proc", "sink Lib 1"}, pairLinked()))).apply()

@@ -10,6 +10,7 @@ import (
 )
 
 func TestStarterConfigurationIsReadyToPlan(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace()
 	w.file("sdr/dev/nodes/a.dcd.xml", `<deviceconfiguration name="a"/>`)

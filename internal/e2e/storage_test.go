@@ -44,7 +44,6 @@ func (f *fleet) awaitStorageEvent(node string, state api.StorageState) {
 }
 
 func TestEditsDoNotFillASmallDisk(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t)
 	f.prepare("a").withSmallDisk().start()
 	f.prepare("b").withSmallDisk().start()
@@ -77,7 +76,6 @@ func TestEditsDoNotFillASmallDisk(t *testing.T) {
 }
 
 func TestTheDomainCopesWithAFullEtcd(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t)
 	etcd := testetcd.Start(t, testetcd.Options{Members: 1, Flags: []string{fmt.Sprint("--quota-backend-bytes=", 16<<20)}})
 	a, b := f.holder("a", etcd), f.holder("b", etcd)

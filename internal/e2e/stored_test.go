@@ -58,6 +58,7 @@ func TestStoreForLaterReleases(t *testing.T) {
 }
 
 func TestWhatAReleaseStoredOpens(t *testing.T) {
+	onEveryTerraform(t)
 	// One at a time, since their instances have the same ids.
 	acceptance(t)
 	folders, _ := filepath.Glob(filepath.Join(storedDir, "*"))

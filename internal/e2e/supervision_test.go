@@ -32,6 +32,7 @@ func (f *fleet) awaitState(name string, state api.State) {
 }
 
 func TestWhatHasFailedOrWasStoppedIsDriftThatApplyRepairs(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace().write(node("a", 4), waveform("w", "a",
 		components(idle("once", `restart = "never"`), idle("revived"), idle("stopped"), shell("job", "echo ran >> runs"))))
@@ -75,7 +76,6 @@ func TestApplyRepairsOnlyWhatItsPlanShowed(t *testing.T) {
 }
 
 func TestRestartsBackOffAndGiveUp(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t, "a")
 	const once = "test -e broken || exec sleep 3600; echo no radio for $KEY; "
 	w := f.workspace().write(node("a", 4), waveform("w", "a", components(
@@ -93,7 +93,6 @@ func TestRestartsBackOffAndGiveUp(t *testing.T) {
 }
 
 func TestLogsAreReadAndFollowedThroughAnyAgent(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t, "a", "b", "c")
 	w := f.workspace().write(node("b", 4), waveform("w", "b", components(
 		shell("x", `echo one; printf 'two \033[2J\n' >&2; while ! test -e go; do sleep 0.05; done; echo three; exec sleep 3600`),

@@ -45,6 +45,15 @@ func TestEachWayOfNotGettingThroughHasItsOwnMessage(t *testing.T) {
 	assert.Contains(t, output, "a node does that cannot reach its domain")
 }
 
+func TestTerraformReachesTheProviderOverTLS(t *testing.T) {
+	onEveryTerraform(t)
+	w := newFleet(t, "a").workspace()
+	w.env = append(w.env, "TF_DISABLE_PLUGIN_TLS=", "TF_LOG_CORE=info")
+	output := w.write(node("a", 4)).apply()
+	assert.Contains(t, output, "configuring client automatic mTLS")
+	assert.Contains(t, output, "1 added")
+}
+
 func TestAPlannerPlansWhatAnOperatorApplies(t *testing.T) {
 	f := newFleet(t, "a")
 	w := f.workspace().write(node("a", 4), sized("w", "a", 1))

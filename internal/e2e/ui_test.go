@@ -17,7 +17,6 @@ import (
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bench/simulated"
-	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
 )
 
@@ -86,7 +85,6 @@ func station(latencies string) []string {
 }
 
 func TestThePageShowsAFleetLive(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t)
 	b := newBrowser(t)
 	for _, name := range []string{"dsp-1", "mast-1", "fpga-1", "store-1"} {
@@ -168,7 +166,6 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 }
 
 func TestThePageKeepsTextAsTextAndOutlastsTheDomain(t *testing.T) {
-	skipIfShort(t)
 	f := newFleet(t)
 	b := newBrowser(t)
 	f.add("a", "--down-after", "3s")
@@ -232,15 +229,11 @@ func tangled(name string, nodes ...string) *api.WaveformSpec {
 
 // It runs alone, as its fleet would take the processor from other tests.
 func TestThePageSumsUpALargeFleet(t *testing.T) {
-	skipIfShort(t)
-	if os.Getenv("TF_ACC") == "" {
-		t.Skip("an acceptance test; run make acceptance")
-	}
+	acceptanceAlone(t)
 	f := startFleet(t)
 	b := newBrowser(t)
 	f.add("hub", "--down-after", "10m")
-	operator, err := client.FromSettings(client.Settings{Endpoint: f.endpoint(), TokenFile: f.tokenFile("operator")})
-	require.NoError(t, err)
+	operator := f.operator()
 	join, err := token.ReadFile(f.tokenFile("join"))
 	require.NoError(t, err)
 	create := func(ctx context.Context, proposal api.Proposal) error {

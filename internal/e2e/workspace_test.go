@@ -79,7 +79,8 @@ func (w *workspace) checkout() *workspace {
 
 func (w *workspace) command(verb string, args ...string) *exec.Cmd {
 	cmd := commandIn(w.namespace, terraformPath, append([]string{verb, "-no-color"}, args...)...)
-	cmd.Dir, cmd.Env = w.dir, append(append(os.Environ(), "TF_INPUT=0"), w.env...)
+	// The keys for TLS between Terraform and the provider take two fifths of a small plan's CPU time.
+	cmd.Dir, cmd.Env = w.dir, append(append(os.Environ(), "TF_INPUT=0", "TF_DISABLE_PLUGIN_TLS=1"), w.env...)
 	return cmd
 }
 

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAnUnknownKeyFailsWhereverItsObjectComesFrom(t *testing.T) {
+	onEveryTerraform(t)
 	w := newFleet(t, "a").workspace()
 	w.file("parts/main.tf", `output "components" { value = { rx = { command = ["rx"], require_mounts = ["/iq"] } } }`)
 	w.write(`locals { rx = { command = ["rx"], restart_policy = "never" } }`,
@@ -35,6 +36,7 @@ func TestAnUnknownKeyFailsWhereverItsObjectComesFrom(t *testing.T) {
 }
 
 func TestSpellingIsNoChangeAndSecretsStayHidden(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace()
 	config := func(trigger, env string) {
@@ -62,6 +64,7 @@ func TestSpellingIsNoChangeAndSecretsStayHidden(t *testing.T) {
 }
 
 func TestAnUnknownValueKeepsItsSpellingWithoutApplying(t *testing.T) {
+	onEveryTerraform(t)
 	w := newFleet(t, "a").workspace()
 	w.provider = ""
 	config := func(trigger, n, timeouts string) {
@@ -78,6 +81,7 @@ func TestAnUnknownValueKeepsItsSpellingWithoutApplying(t *testing.T) {
 }
 
 func TestAWholeWaveformCanBeAskedAbout(t *testing.T) {
+	onEveryTerraform(t)
 	w := newFleet(t, "a").workspace()
 	w.write(node("a", 4, `resource_providers = { card = { inventories = { DSP = { total = 8 } } } }`),
 		waveform("w", "a", components(idle("c", "resources = { DSP = 8 }"))),
@@ -87,6 +91,7 @@ func TestAWholeWaveformCanBeAskedAbout(t *testing.T) {
 }
 
 func TestAHeredocSavedWithCRLFIsRefused(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace()
 	w.write(node("a", 4), waveform("w", "a", `components = { c = { env = { DIAL = "ATD\r\n" }, command = ["sh", "-c", <<-END
@@ -104,6 +109,7 @@ func TestAHeredocSavedWithCRLFIsRefused(t *testing.T) {
 }
 
 func TestTheModuleItselfAsASource(t *testing.T) {
+	onEveryTerraform(t)
 	f := newFleet(t, "a")
 	w := f.workspace()
 	for _, name := range []string{"rx.py", "old.py", ".env", ".env.public", "notes.txt"} {
@@ -133,6 +139,7 @@ func TestTheModuleItselfAsASource(t *testing.T) {
 }
 
 func TestOnlyWhatIsInTheStateIsToldHowToDestroy(t *testing.T) {
+	onEveryTerraform(t)
 	w := newFleet(t, "a").workspace()
 	w.write(node("a", 4), waveform("w", "a", components(idle("c", `source = "app"`))))
 	assert.NotContains(t, w.fails("plan"), "terraform destroy")
