@@ -36,9 +36,10 @@ type supervisor interface {
 type result struct {
 	name  string
 	count int
-	// The sizes are in MiB, and cpu is in percent of one core.
-	idleRSS, idlePSS, perComponent, cpu float64
-	start, stop, notice                 time.Duration
+	idle  memoryUse
+	// perComponent is in MiB, and cpu is in percent of one core.
+	perComponent, cpu   float64
+	start, stop, notice time.Duration
 }
 
 func measure(ctx context.Context, s supervisor, count int) (r result, err error) {
@@ -55,7 +56,7 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 	}
 	wait.For(ctx, calm)
 	r.count = count
-	_, empty := memory()
+	empty := memory()
 
 	if r.start, err = timeUntil(ctx, count, func() error { return s.deploy(ctx, count) }); err != nil {
 		return r, err
@@ -64,8 +65,7 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 	before := cpuTime()
 	wait.For(ctx, window)
 	r.cpu = 100 * float64(cpuTime()-before) / float64(window)
-	_, loaded := memory()
-	r.perComponent = (loaded - empty) / float64(count)
+	r.perComponent = (memory().pss - empty.pss) / float64(count)
 
 	if r.notice, err = timeToNotice(ctx, s); err != nil {
 		return r, err
@@ -79,7 +79,7 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 	}
 	// Idle memory is read last, since a program that has done no work yet has touched little of its code.
 	wait.For(ctx, calm)
-	r.idleRSS, r.idlePSS = memory()
+	r.idle = memory()
 	return r, nil
 }
 

@@ -34,15 +34,24 @@ func census() (components, supervising []procfs.Proc) {
 	return components, supervising
 }
 
-// memory returns the resident size, and the proportional one, which counts a
-// shared page once.
-func memory() (rss, pss float64) {
+// memoryUse is in MiB.
+type memoryUse struct {
+	// pss counts a shared page once, where rss counts it for each process.
+	rss, pss float64
+	// anonymous is the part of rss that is not mapped from a file: the heap and the stacks.
+	anonymous float64
+}
+
+// memory adds up the supervisor's processes.
+func memory() (sum memoryUse) {
 	_, supervising := census()
 	for _, p := range supervising {
 		sizes, _ := p.ProcSMapsRollup()
-		rss, pss = rss+float64(sizes.Rss)/(1<<20), pss+float64(sizes.Pss)/(1<<20)
+		sum.rss += float64(sizes.Rss) / (1 << 20)
+		sum.pss += float64(sizes.Pss) / (1 << 20)
+		sum.anonymous += float64(sizes.Anonymous) / (1 << 20)
 	}
-	return rss, pss
+	return sum
 }
 
 // cpuTime is what the supervisor's processes have used.

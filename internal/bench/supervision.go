@@ -43,14 +43,14 @@ func benchSupervision(ctx context.Context, o options, out *report) error {
 }
 
 func reportSupervision(out *report, ours, theirs []result) {
-	out.row("\tcomponents\tidle RSS\tidle PSS\tper component\tCPU\tstart\tstop\tcrash noticed")
+	out.row("\tcomponents\tidle RSS\tidle PSS\tidle anonymous\tper component\tCPU\tstart\tstop\tcrash noticed")
 	for _, r := range slices.Concat(ours[:1], theirs, ours[1:]) {
-		out.row("%s\t%d\t%.1f MiB\t%.1f MiB\t%.3f MiB\t%.2f %%\t%.2f s\t%.2f s\t%.0f ms",
-			r.name, r.count, r.idleRSS, r.idlePSS, r.perComponent, r.cpu, r.start.Seconds(), r.stop.Seconds(), milliseconds(r.notice))
+		out.row("%s\t%d\t%.1f MiB\t%.1f MiB\t%.1f MiB\t%.3f MiB\t%.2f %%\t%.2f s\t%.2f s\t%.0f ms",
+			r.name, r.count, r.idle.rss, r.idle.pss, r.idle.anonymous, r.perComponent, r.cpu, r.start.Seconds(), r.stop.Seconds(), milliseconds(r.notice))
 	}
 
 	us, large := ours[0], ours[len(ours)-1]
-	out.atMost("idle RSS, MiB", 25, us.idleRSS)
+	out.atMost("idle RSS, MiB", 25, us.idle.rss)
 	out.atMost("memory per component, MiB", 0.1, us.perComponent)
 	out.atMost("crash noticed, ms", 50, milliseconds(us.notice))
 	for _, them := range theirs {

@@ -24,12 +24,12 @@ func TestEachWayOfNotGettingThroughHasItsOwnMessage(t *testing.T) {
 		return w.try("plan")
 	}
 	for setting, expected := range map[string]string{
-		"RH_ENDPOINT=https://" + testnet.FreeAddress(t):       "Error: The agent is unreachable",
-		"RH_TOKEN=" + operator + "X":                   "Error: The token is wrong",
-		"RH_TOKEN_FILE=" + other.tokenFile("operator"): "Error: The agent has the wrong CA",
-		"RH_TOKEN_FILE=" + f.tokenFile("viewer"):       "the viewer role may not plan; that needs the planner token",
-		"RH_TOKEN=hunter2":                             "the token is malformed",
-		"RH_ENDPOINT=http://" + f.founder.address:      "agents speak only TLS",
+		"RH_ENDPOINT=https://" + testnet.FreeAddress(t): "Error: The agent is unreachable",
+		"RH_TOKEN=" + operator + "X":                    "Error: The token is wrong",
+		"RH_TOKEN_FILE=" + other.tokenFile("operator"):  "Error: The agent has the wrong CA",
+		"RH_TOKEN_FILE=" + f.tokenFile("viewer"):        "the viewer role may not plan; that needs the planner token",
+		"RH_TOKEN=hunter2":                              "the token is malformed",
+		"RH_ENDPOINT=http://" + f.founder.address:       "agents speak only TLS",
 	} {
 		output, err := plan(setting)
 		assert.Error(t, err, setting)
@@ -48,7 +48,7 @@ func TestEachWayOfNotGettingThroughHasItsOwnMessage(t *testing.T) {
 func TestTerraformReachesTheProviderOverTLS(t *testing.T) {
 	onEveryTerraform(t)
 	w := newFleet(t, "a").workspace()
-	w.env = append(w.env, "TF_DISABLE_PLUGIN_TLS=", "TF_LOG_CORE=info")
+	w.env = append(w.env, "TF_DISABLE_PLUGIN_TLS=", "TF_LOG=info")
 	output := w.write(node("a", 4)).apply()
 	assert.Contains(t, output, "configuring client automatic mTLS")
 	assert.Contains(t, output, "1 added")
