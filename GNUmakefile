@@ -28,10 +28,11 @@ unit:
 	go test -run TheCostOf ./agent/internal/server
 
 # TERRAFORM=PROGRAM picks the Terraform or OpenTofu, RUN=PATTERN picks tests, and SKIP=PATTERN
-# leaves some out. SHORT=1 runs only those that depend on the version of Terraform.
+# leaves some out. SHORT=1 runs only those that depend on the version of Terraform,
+# and without the race detector.
 acceptance:
 	terraform=$$(scripts/terraform-path) && TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$terraform \
-		CGO_ENABLED=1 go test -race -count=1 -timeout 40m -parallel 8 $(if $(SHORT),-short) -run '$(RUN)' -skip '$(SKIP)' ./internal/e2e
+		$(if $(SHORT),go test -short,CGO_ENABLED=1 go test -race) -count=1 -timeout 40m -parallel 8 -run '$(RUN)' -skip '$(SKIP)' ./internal/e2e
 
 # FAULTS=N and SEED=N pick the campaign.
 chaos:

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -19,6 +20,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	flag.Parse()
 	if os.Getenv("TF_ACC") != "" {
 		if err := setUp(); err != nil {
 			fmt.Fprintln(os.Stderr, err)
@@ -51,7 +53,11 @@ func setUp() error {
 		}
 	}
 
-	// The agents run under the race detector, and each fleet checks their logs for it.
+	// A short run is about Terraform, and spares the agents the cost of the race detector.
+	if testing.Short() {
+		return build("0", ".", "./agent/cmd/rh-agent")
+	}
+	// Each fleet checks its agents' logs for reports of races.
 	if err := build("1", "-race", "./agent/cmd/rh-agent"); err != nil {
 		return err
 	}
