@@ -59,7 +59,7 @@ var buildSkewedAgent = sync.OnceValue(func() error {
 			return err
 		}
 	}
-	// Nearly every package imports time and is compiled again, which takes half as long without inlining.
+	// Nearly every package imports time and is compiled again, which is quicker without inlining.
 	cmd := exec.Command(filepath.Join(goRoot, "bin", "go"), "build", "-trimpath", "-gcflags=all=-l -dwarf=false",
 		"-overlay", filepath.Join(dir, "overlay.json"), "-o", dir+"/", "./agent/cmd/rh-agent")
 	cmd.Dir, cmd.Env, cmd.Stderr = "../..", append(os.Environ(), "CGO_ENABLED=0", "GOROOT="+goRoot), os.Stderr
