@@ -29,9 +29,10 @@ const (
 const (
 	// MemoLife is how long a saved plan can wait for its apply.
 	MemoLife = 30 * 24 * time.Hour
-	// MemosPerName and MaxMemos bound their number, for one resource and in all.
+	// MemosPerName bounds the number of memos for one resource.
 	MemosPerName = 64
-	MaxMemos     = 50_000
+	// MaxMemos bounds their number in all.
+	MaxMemos = 50_000
 )
 
 // Memo is the answer that one run got for one resource. The memos of a run let
