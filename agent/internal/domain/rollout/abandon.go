@@ -23,7 +23,7 @@ func (ctl *Controller) abandon(w *state.Waveform, in *state.Instance) {
 	ctl.Waveforms.Put(w.Name, w)
 	if in.MayRun() {
 		w.Rollout.Abandoned = append(w.Rollout.Abandoned, in.String())
-		ctl.Tombstones.Put(in.ID, &state.Tombstone{Node: in.Node, Waveform: w.Name, Abandoned: true, Destroyed: w.Rollout.Phase == state.Destroying && !ctl.NodeInfo(in.Node).Fenced()})
+		ctl.Tombstones.Put(in.ID, &state.Tombstone{Node: in.Node, Waveform: w.Name, Abandoned: true, Destroyed: w.Target() == nil && !ctl.NodeInfo(in.Node).Fenced()})
 	}
 }
 

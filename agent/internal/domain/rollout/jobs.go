@@ -46,6 +46,10 @@ func setJob(w *state.Waveform, in *state.Instance, v *state.Version, now time.Ti
 			continue
 		}
 		j.Enqueued = before.Job.Enqueued
+		// A rollback gives back the slots that keepSlots noted. For a job that was queued, no room was kept.
+		if w.Rollout.Phase == state.RollingBack {
+			continue
+		}
 		if (before.Job.SuspendedBy == "" || len(j.Licenses) == 0) && j.Within(before.Job.Job) {
 			j.Admitted = cmp.Or(j.Admitted, before.Job.Admitted)
 		}

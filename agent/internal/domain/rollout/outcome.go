@@ -60,6 +60,9 @@ func (ctl *Controller) rollbackOutcome(w *state.Waveform) string {
 	if w.Current == nil && len(w.Rollout.Reclaimed) > 0 {
 		return "The waveform was not taken up. What ran as configured runs on."
 	}
+	if w.Current == nil && len(w.Rollout.Abandoned) > 0 {
+		return "The waveform was not created. What it has on a node that is down is ended when that node reports again."
+	}
 	if w.Current == nil {
 		return "The waveform was not created: no process is left, and nothing is reserved."
 	}

@@ -161,8 +161,11 @@ func (s stepper) start() *state.Wait {
 	return nil
 }
 
+// settle does not pass an instance whose node was down when it was told to start. The next Advance finds it at fault.
 func (s stepper) settle() *state.Wait {
-	return s.await(s.wanted, state.Settled, (*state.Instance).HasReachedGoal)
+	return s.await(s.wanted, state.Settled, func(in *state.Instance) bool {
+		return in.HasReachedGoal() && (!s.w.Rollout.MayFail() || in.Status.State != api.StateNodeDown)
+	})
 }
 
 func (s stepper) cleanUp() *state.Wait {

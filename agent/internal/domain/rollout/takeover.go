@@ -45,7 +45,7 @@ func (s stepper) adopt() *state.Wait {
 		}
 		s.EmitDeployment(s.w, "is taking over what runs on "+state.NodesOf(r.Found.Placement))
 	}
-	if waiting := s.await(s.wanted, state.Adopted, func(in *state.Instance) bool { return in.HasReachedGoal() && (in.Wanted == nil || s.obeys(in)) }); waiting != nil {
+	if waiting := s.await(s.wanted, state.Adopted, s.hasAdopted); waiting != nil {
 		return waiting
 	}
 	for _, in := range s.wanted {
@@ -54,4 +54,10 @@ func (s stepper) adopt() *state.Wait {
 	r.Phase, r.Found = state.Deploying, nil
 	s.ensureInstances(s.w, r.Next)
 	return nil
+}
+
+// hasAdopted is false for a node that went down before it confirmed the adoption.
+func (s stepper) hasAdopted(in *state.Instance) bool {
+	unconfirmed := in.Status.State == api.StateNodeDown && in.LastHeard == api.StateStaged
+	return in.HasReachedGoal() && !unconfirmed && (in.Wanted == nil || s.obeys(in))
 }

@@ -5,7 +5,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// checkNoStaleCopy refuses to create what was destroyed while a node was down, and may still run there.
+// checkNoStaleCopy refuses to create what was removed while a node was down, and may still run there.
 func (v *View) checkNoStaleCopy(spec *api.WaveformSpec) *api.Error {
 	for node, ids := range api.Sorted(v.sch.AbandonedOn) {
 		for id := range ids {
@@ -14,7 +14,7 @@ func (v *View) checkNoStaleCopy(spec *api.WaveformSpec) *api.Error {
 				if s.Down() {
 					outlook = state.FenceAdvice(node)
 				}
-				err := api.Errorf(api.CodeExists, "Waveform %s was destroyed while %s was down, and may still run there. %s", spec.Name, node, outlook).At("name")
+				err := api.Errorf(api.CodeExists, "Waveform %s was destroyed or rolled back while %s was down, and may still run there. %s", spec.Name, node, outlook).At("name")
 				err.Retryable = !s.Down()
 				return err
 			}

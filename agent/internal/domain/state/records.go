@@ -203,7 +203,7 @@ type Tombstone struct {
 	Node     string `json:"node"`
 	Waveform string `json:"waveform"`
 	// Abandoned is set if the instance may run on while its node is down, and
-	// Destroyed if nobody has said that the node is off.
+	// Destroyed if its waveform is gone and nobody has said that the node is off.
 	Abandoned bool `json:"abandoned,omitempty"`
 	Destroyed bool `json:"destroyed,omitempty"`
 }
