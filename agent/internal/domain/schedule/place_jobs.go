@@ -17,7 +17,7 @@ func (v *View) withoutQueuedCharges(unit placement.Unit, spec *api.WaveformSpec)
 	w, waiting := v.sch.Waveforms.Rows[spec.Name], 0
 	unit.Members = slices.Clone(unit.Members)
 	for i, m := range unit.Members {
-		if spec.Component(m.Name).Throttled() && (v.noneRun || !w.IsCharged(m.Name)) {
+		if spec.Component(m.Name).Throttled() && (v.noneRun || !w.IsCharged(m.Name) && !v.sch.RunsAsOrphan(m.Home, spec.Name, m.Name)) {
 			if v.costless[m.Needs] == nil {
 				needs := *m.Needs
 				needs.Demand = gpp.Component{Floor: new(gpp.Millicores(0))}

@@ -55,6 +55,13 @@ func (db *DB) UnmanagedJobs() []Orphan {
 	return jobs
 }
 
+// RunsAsOrphan reports whether a node runs a part that the domain has no record of.
+func (db *DB) RunsAsOrphan(node, waveform, part string) bool {
+	return db.NodesWithOrphans[node] && slices.ContainsFunc(db.Sessions[node].Orphans, func(o Orphan) bool {
+		return o.Component == part && o.Waveform == waveform && o.Runs()
+	})
+}
+
 // IsUnmanaged reports whether the orphan has been neither reclaimed nor told to end.
 func (db *DB) IsUnmanaged(o Orphan) bool {
 	_, in := db.InstanceOn(o.Node, o.Waveform, o.ID)

@@ -100,9 +100,16 @@ func (w *Waveform) LeadingInstances() map[string]*Instance {
 	return byComponent
 }
 
-// IsCharged reports whether a throttled part costs its node anything now.
+// IsCharged reports whether a throttled part costs its node anything now. One whose slot is kept
+// for a rollback does, even after it has been stopped.
 func (w *Waveform) IsCharged(part string) bool {
-	return w != nil && slices.ContainsFunc(w.Versions(), func(v *Version) bool {
+	if w == nil {
+		return false
+	}
+	if w.Rollout != nil && w.Rollout.Slots[part].Throttled {
+		return true
+	}
+	return slices.ContainsFunc(w.Versions(), func(v *Version) bool {
 		in := w.Instances[v.Instances[part]]
 		return in != nil && (in.HasSlot() || in.MayRun())
 	})
