@@ -98,6 +98,30 @@ linters:
             - terraform-provider-rh/agent/internal/gpp$
             - terraform-provider-rh/internal/api$
             - terraform-provider-rh/internal/property$
+        simulator-is-repeatable:
+          list-mode: strict
+          files: ["**/agent/internal/sim/*.go", "!$test"]
+          allow:
+            - cmp$
+            - encoding/json$
+            - errors$
+            - fmt$
+            - hash/crc32$
+            - io$
+            - maps$
+            - math/rand/v2$ # seeded
+            - runtime/debug$
+            - slices$
+            - sort$
+            - strings$
+            - time$
+            - terraform-provider-rh/agent/internal/domain/core$
+            - terraform-provider-rh/agent/internal/domain/schedule$
+            - terraform-provider-rh/agent/internal/domain/state$
+            - terraform-provider-rh/agent/internal/gpp$
+            - terraform-provider-rh/agent/internal/node/supervise$
+            - terraform-provider-rh/agent/internal/store$ # for its types
+            - terraform-provider-rh/internal/api$
         node-speaks-no-corba:
           files: ["**/agent/internal/node/*.go", "**/agent/internal/node/driver/*.go", "**/agent/internal/node/driver/exec/*.go", "!$test"]
           deny:
@@ -135,7 +159,7 @@ linters:
       - std-error-handling
     rules:
       - linters: [forbidigo]
-        path-except: agent/internal/domain/(core|state|schedule|queue|rollout|liveness|adopt)/
+        path-except: agent/internal/(sim|domain/(core|state|schedule|queue|rollout|liveness|adopt))/
       - linters: [forbidigo]
         path: _test\.go
 

@@ -8,7 +8,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 linux/arm darwin/amd64 darwin/arm64 windows
 export CGO_ENABLED = 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath -tags=grpcnotrace
 
-.PHONY: build install dist test unit acceptance chaos demo bench lint docs clean
+.PHONY: build install dist test unit acceptance chaos simulate demo bench lint docs clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/ . ./agent/cmd/rh-agent
@@ -39,6 +39,10 @@ chaos:
 	terraform=$$(scripts/terraform-path) && TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$terraform \
 		RH_CHAOS_FAULTS=$(or $(FAULTS),500) RH_CHAOS_SEED=$(SEED) \
 		go test -count=1 -timeout 0 -parallel 8 -v -run '^TestChaos$$' ./internal/e2e
+
+# SEED=N is that of the first run, and RUNS=N their number. RUNS=1 prints the transcript.
+simulate:
+	go run ./agent/internal/sim/simulate $(if $(SEED),-seed $(SEED)) -runs $(or $(RUNS),2000)
 
 demo: build
 	scripts/demo

@@ -1,0 +1,149 @@
+package sim
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// The resources that users manage. Waveforms whose names begin with "roving" are replaced when a node is lost.
+var (
+	nodeNames     = []string{"a", "b", "c"}
+	waveformNames = []string{"fixed1", "fixed2", "fixed3", "roving1", "roving2"}
+)
+
+const (
+	reservationName = "reserve"
+	filerName       = "nas"
+	licenseName     = "seats"
+	licenseTotal    = 3
+)
+
+func isRoving(waveform string) bool { return strings.HasPrefix(waveform, "roving") }
+
+func onNodeLoss(waveform string) *string {
+	if isRoving(waveform) {
+		return new(api.OnLossReplace)
+	}
+	return nil
+}
+
+// What a program does when it is left alone.
+const (
+	runs     = "runs"
+	crashes  = "crashes"
+	finishes = "finishes"
+)
+
+// program is what a process does and uses. It travels as the component's command, so
+// the simulated machine learns it from the launch alone.
+type program struct {
+	behaviour string
+	// written is the serial number of the apply that first had it.
+	written                   int
+	cores, memoryMB, licenses int64
+}
+
+const programFormat = "%s written=%d cores=%d memory=%d licenses=%d"
+
+func (p program) command() []string {
+	return strings.Fields(fmt.Sprintf(programFormat, p.behaviour, p.written, p.cores, p.memoryMB, p.licenses))
+}
+
+func parseProgram(w *world, command []string) (p program) {
+	_, err := fmt.Sscanf(strings.Join(command, " "), programFormat, &p.behaviour, &p.written, &p.cores, &p.memoryMB, &p.licenses)
+	w.must(err)
+	return p
+}
+
+// component asks for exactly what the program uses.
+func (p program) component(gpus int64) api.Component {
+	c := api.Component{Command: p.command(), Needs: api.Needs{CPUCores: new(float64(p.cores)), MemoryMB: &p.memoryMB}}
+	if p.licenses > 0 {
+		c.Licenses = map[string]int64{licenseName: p.licenses}
+	}
+	if gpus > 0 {
+		c.Resources = map[string]int64{"GPU": gpus}
+	}
+	return c
+}
+
+// edit returns the user's next configuration.
+func (u *user) edit(serial int) api.Spec {
+	w := u.w
+	switch u.kind {
+	case api.KindNode:
+		spec := nodeSpec(u.name)
+		spec.Drain, spec.Cordon = new(u.config.Node != nil && w.chance(0.25)), new(w.chance(0.1))
+		return api.Spec{Node: spec}
+	case api.KindReservation:
+		return api.Spec{Reservation: &api.ReservationSpec{Name: u.name, CPUCores: pick(w, 1.0, 2.0)}}
+	case api.KindFiler:
+		return api.Spec{Filer: &api.FilerSpec{
+			Name: u.name, Path: new("/data"), Limits: []float64{10, 20, 30}, Period: new("1s"),
+			Preempt: new(w.chance(0.8)), MinJobs: new(int64(1)), MaxJobs: new(pick[int64](w, 2, 4)),
+		}}
+	case api.KindLicense:
+		return api.Spec{License: licenseSpec(pick[int64](w, licenseTotal-1, licenseTotal))}
+	}
+	return api.Spec{Waveform: u.editWaveform(serial)}
+}
+
+func nodeSpec(name string) *api.NodeSpec {
+	return &api.NodeSpec{Name: name, ResourceProviders: api.ResourceProviders{"card": {Inventories: map[string]api.Inventory{"GPU": {Total: machineGPUs}}}}}
+}
+
+func licenseSpec(total int64) *api.LicenseSpec {
+	return &api.LicenseSpec{Name: licenseName, Total: total, ReleaseCommand: []string{"release"}, AcquireCommand: []string{"acquire"}}
+}
+
+// editWaveform changes one component, or none, so that the others have to run on.
+func (u *user) editWaveform(serial int) *api.WaveformSpec {
+	w := u.w
+	spec := &api.WaveformSpec{Name: u.name, Started: new(w.chance(0.9)), Strategy: new(pick(w, api.Strategies...)), Components: map[string]api.Component{}}
+	spec.OnNodeLoss = onNodeLoss(u.name)
+	if u.config.Waveform != nil {
+		maps.Copy(spec.Components, u.config.Waveform.Components)
+	}
+	switch name := pick(w, "x", "y"); {
+	case len(spec.Components) > 0 && w.chance(0.2):
+	case len(spec.Components) > 1 && w.chance(0.3):
+		delete(spec.Components, name)
+	default:
+		spec.Components[name] = w.randomComponent(serial)
+	}
+	for _, c := range spec.Components {
+		if c.Collocation != nil {
+			spec.Collocations = map[string]api.Collocation{*c.Collocation: {Reservation: new(reservationName)}}
+		}
+	}
+	return spec
+}
+
+func (w *world) randomComponent(serial int) api.Component {
+	p := program{behaviour: runs, written: serial, cores: pick[int64](w, 0, 1, 1, 1, 2, 3), memoryMB: pick[int64](w, 10, 10, 300, 600)}
+	isJob := w.chance(0.35)
+	if isJob {
+		p.behaviour, p.licenses = pick(w, runs, finishes), pick[int64](w, 0, 1, 1, 2)
+	}
+	if w.chance(0.07) {
+		p.behaviour = crashes
+	}
+	c := p.component(pick[int64](w, 0, 0, 0, 1, 1, 2))
+	c.StartOrder = new(pick[int64](w, 1, 2))
+	if isJob {
+		c.Restart = new(pick(w, api.RestartNever, api.RestartOnFailure))
+	}
+	if isJob && w.chance(0.7) {
+		c.Filers = []string{filerName}
+	}
+	switch {
+	case w.chance(0.25):
+		c.Replicas = new(int64(2))
+	case !isJob && w.chance(0.15):
+		c.Collocation = new("reserved")
+	}
+	return c
+}

@@ -1,0 +1,144 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// patience is how long anything may take once the faults have stopped.
+const patience = 5 * time.Minute
+
+// finale checks that all converges once the faults have stopped, and that nothing has leaked.
+func (w *world) finale() {
+	w.expect(w.unrest)
+	for _, u := range w.users {
+		u.removeAll()
+	}
+	w.expect(w.leftovers)
+	w.fill()
+}
+
+// expect runs the world until obstacle returns "".
+func (w *world) expect(obstacle func() string) {
+	for deadline := w.now + patience; obstacle() != ""; {
+		if w.now > deadline {
+			w.fail("the faults have stopped, and still %s", obstacle())
+		}
+		w.wait(time.Second)
+	}
+}
+
+// unrest says what keeps the world from being at rest, with the domain showing just what runs.
+func (w *world) unrest() string {
+	if w.leader == nil || slices.ContainsFunc(w.machines, func(m *machine) bool { return m.agent == nil || m.cut || !m.agent.delivered }) {
+		return "an agent is out of contact"
+	}
+	for _, u := range w.users {
+		if u.apply != nil {
+			return u.apply.key() + " of " + u.name + " has not ended"
+		}
+	}
+	status := w.leader.core.Status()
+	var shown []api.ComponentStatus
+	for _, waveform := range status.Waveforms {
+		if waveform.Rollout != "" {
+			return waveform.Name + " waits for " + waveform.Rollout
+		}
+		shown = append(shown, waveform.Components...)
+	}
+	for _, node := range status.Nodes {
+		if node.Unmanaged != nil && w.judge.restoredAt == 0 {
+			return node.Name + " has unmanaged components, though nothing was restored"
+		}
+		shown = append(shown, node.Unmanaged...)
+	}
+	unshown := w.owned()
+	for _, c := range shown {
+		i := slices.IndexFunc(unshown, func(p *process) bool { return p.pid == c.PID && p.machine.name == c.Node })
+		switch {
+		case c.State == api.StateRunning && i >= 0 && !unshown[i].paused:
+			unshown = slices.Delete(unshown, i, i+1)
+		case c.State == api.StateSuspended:
+			unshown = slices.DeleteFunc(unshown, func(p *process) bool { return p.pid == c.PID })
+		case !c.State.Over() && !slices.Contains([]api.State{api.StateQueued, api.StateStaged, api.StateFetched}, c.State):
+			return fmt.Sprintf("%s/%s on %s is shown as %s with pid %d", c.Waveform, c.Name, c.Node, c.State, c.PID)
+		}
+	}
+	if len(unshown) > 0 {
+		return fmt.Sprintf("the domain does not show %v", unshown)
+	}
+	return ""
+}
+
+// mustApply waits for one run of a user, which has to succeed.
+func (u *user) mustApply(act func(*apply)) {
+	u.run(act, func(err error) {
+		if err != nil {
+			u.w.fail("the faults have stopped, and an apply of %s fails: %w", u.name, err)
+		}
+	})
+	if !u.w.runUntil(patience, func() bool { return u.apply == nil }) {
+		u.w.fail("the faults have stopped, and an apply of %s does not end", u.name)
+	}
+}
+
+func (u *user) mustConfigure(spec api.Spec) {
+	u.mustApply(func(a *apply) {
+		a.Spec = spec
+		u.plan(a)
+	})
+}
+
+// removeAll destroys the user's resource, and ends what a restore has left unmanaged.
+func (u *user) removeAll() {
+	for gone := false; !gone; {
+		u.mustApply(func(a *apply) {
+			switch {
+			case a.Prior.ID != "":
+				u.submit(a)
+			case a.Reclaim != "":
+				u.endUnmanaged(a)
+			default:
+				gone = true
+				u.finish(nil)
+			}
+		})
+	}
+}
+
+func (w *world) leftovers() string {
+	for _, m := range w.machines {
+		if len(m.records) > 0 {
+			return fmt.Sprintf("%s keeps %d records of what was destroyed", m.name, len(m.records))
+		}
+	}
+	if owned := w.owned(); owned != nil {
+		return fmt.Sprintf("%v run, though all was destroyed", owned)
+	}
+	return ""
+}
+
+// fill runs a waveform that needs every core, megabyte, device and licence. It fits only if none has leaked.
+func (w *world) fill() {
+	for _, u := range w.users {
+		switch u.kind {
+		case api.KindNode:
+			u.mustConfigure(api.Spec{Node: nodeSpec(u.name)})
+		case api.KindLicense:
+			u.mustConfigure(api.Spec{License: licenseSpec(licenseTotal)})
+		}
+	}
+	u := w.users[0]
+	whole := program{behaviour: runs, written: w.nextSerial(), cores: 4, memoryMB: machineMemoryMB, licenses: licenseTotal / int64(len(w.machines))}.component(machineGPUs)
+	whole.Replicas = new(int64(len(w.machines)))
+	u.mustConfigure(api.Spec{Waveform: &api.WaveformSpec{Name: u.name, Components: map[string]api.Component{"whole": whole}}})
+	w.expect(func() string {
+		if len(w.owned()) < len(w.machines) {
+			return "a waveform that needs the whole fleet does not run"
+		}
+		return ""
+	})
+}

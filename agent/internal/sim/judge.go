@@ -1,0 +1,225 @@
+package sim
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/internal/api"
+)
+
+// judge remembers what users have ordered and been told, and holds the processes to that.
+type judge struct {
+	w *world
+	// stored has the last acknowledged version of each resource, or the zero Ref after a
+	// destroy. It lacks a resource whose create or destroy has an unknown outcome.
+	stored map[resource]api.Ref
+	// promised has the revision of each part that no plan has since offered to stop, by waveform.
+	promised map[string]map[string]string
+	// destroyed is the serial number of each waveform's last destroy.
+	destroyed map[string]int
+	// owners are by instance, as is the time when the domain first sent each to its node.
+	owners   map[string]*owner
+	assigned map[string]time.Duration
+	// heard is when each node's report was last taken, and lost when it was last silent for long enough to be down.
+	heard, lost map[string]time.Duration
+	// outdated holds the waveforms that have had no successful apply since a restore,
+	// and restoredAt is the last serial number before that restore.
+	outdated   map[string]bool
+	restoredAt int
+	// usageChanged is set if capacity has to be checked after this step.
+	usageChanged bool
+}
+
+type resource struct {
+	kind api.Kind
+	name string
+}
+
+// owner is an instance that has had a process.
+type owner struct {
+	id, waveform, part, revision string
+	first                        *process
+}
+
+func newJudge(w *world) *judge {
+	return &judge{
+		w: w, stored: map[resource]api.Ref{}, promised: map[string]map[string]string{}, destroyed: map[string]int{}, owners: map[string]*owner{},
+		assigned: map[string]time.Duration{}, heard: map[string]time.Duration{}, lost: map[string]time.Duration{}, outdated: map[string]bool{},
+	}
+}
+
+// afterStep checks capacity, and that the domain has all that it has acknowledged.
+func (j *judge) afterStep() {
+	if j.usageChanged {
+		j.usageChanged = false
+		j.checkCapacity()
+	}
+	if j.w.leader == nil {
+		return
+	}
+	for _, u := range j.w.users {
+		want, known := j.stored[resource{u.kind, u.name}]
+		have := j.w.leader.core.State.Ref(u.kind, u.name)
+		if known && (have.ID != want.ID || have.Revision < want.Revision) {
+			j.w.fail("%s %s was acknowledged as %v, and the domain has %v", u.kind, u.name, want, have)
+		}
+	}
+}
+
+// ordered is told of a change as it is sent. From then on, what its plan does not keep may be stopped.
+func (j *judge) ordered(a *apply) {
+	if a.Empty() || a.Prior.ID == "" {
+		delete(j.stored, resource{a.Kind, a.Name})
+	}
+	if a.Kind != api.KindWaveform {
+		return
+	}
+	if a.Empty() {
+		j.destroyed[a.Name] = j.w.nextSerial()
+	}
+	// After a restore, a rollback leads to the version in the backup.
+	keepsAny := !a.Empty() && a.Waveform.IsStarted() && !j.outdated[a.Name]
+	maps.DeleteFunc(j.promised[a.Name], func(part, revision string) bool {
+		return !keepsAny || a.Revisions[part] != revision || slices.Contains(a.Repair, part)
+	})
+}
+
+// acknowledged is told of a change that has succeeded.
+func (j *judge) acknowledged(a *apply, ref api.Ref) {
+	if a.Empty() {
+		ref = api.Ref{}
+	}
+	j.stored[resource{a.Kind, a.Name}] = ref
+	if a.Kind != api.KindWaveform || a.Empty() && j.outdated[a.Name] {
+		return
+	}
+	delete(j.outdated, a.Name)
+	j.usageChanged = true
+	if !a.Empty() && a.Waveform.IsStarted() {
+		j.promised[a.Name] = maps.Clone(a.Revisions)
+	}
+	movedSince := isRoving(a.Name) && slices.ContainsFunc(nodeNames, func(node string) bool { return j.lost[node] > a.began })
+	if !movedSince {
+		j.checkAgainstPlan(a)
+	}
+}
+
+// checkAgainstPlan holds an apply to what its plan showed.
+func (j *judge) checkAgainstPlan(a *apply) {
+	for _, p := range j.w.owned() {
+		if p.owner.waveform == a.Name && !j.writtenOff(p) && !a.plans(p) {
+			j.w.fail("%s has succeeded, and %s runs, which its plan does not show", a.key(), p)
+		}
+	}
+	// A takeover starts nothing, and is not to blame if a fault has ended the process.
+	if a.Empty() || !a.Waveform.IsStarted() || a.stray != nil && !a.stray.alive() {
+		return
+	}
+	started := map[string]bool{}
+	for _, o := range j.owners {
+		if o.waveform == a.Name && a.plans(o.first) {
+			started[o.part] = true
+		}
+	}
+	for part, c := range a.Waveform.Parts() {
+		if !started[part] && !c.IsJob() {
+			j.w.fail("%s has succeeded, and %s/%s was never started as planned", a.key(), a.Name, part)
+		}
+	}
+}
+
+// plans reports whether the plan has a process like p.
+func (a *apply) plans(p *process) bool {
+	if p.owner == nil || a.Placement[p.owner.part] != p.machine.name {
+		return false
+	}
+	var gpus api.Units
+	for _, grant := range a.Holdings[p.owner.part] {
+		gpus = append(gpus, grant.Units...)
+	}
+	return a.Waveform.IsStarted() && slices.Equal(a.Waveform.Component(p.owner.part).Command, p.command()) && slices.Equal(gpus, p.gpus)
+}
+
+// adopted is told of each process that an instance takes on, by a launch or by a takeover.
+func (j *judge) adopted(p *process, r supervise.Record) {
+	if j.owners[r.ID] == nil {
+		var recovery state.RecoveryInfo
+		j.w.must(json.Unmarshal(r.Recovery, &recovery))
+		j.owners[r.ID] = &owner{id: r.ID, waveform: r.Waveform, part: r.Component, revision: recovery.Revision, first: p}
+	}
+	p.owner, j.usageChanged = j.owners[r.ID], true
+}
+
+// launched checks that nothing runs twice.
+func (j *judge) launched(p *process, r supervise.Record) {
+	w, others := j.w, j.w.owned()
+	j.adopted(p, r)
+	w.Work["processes launched"]++
+	w.log("%s is launched as %v", p, r.Command)
+	if p.owner.first != p && r.Policy.Restart == api.RestartNever && !j.predatesRestore(p) {
+		w.fail("%s is the second run of a job that must never restart", p)
+	}
+	for _, other := range others {
+		samePart := other.owner.waveform == r.Waveform && other.owner.part == r.Component
+		replaced := isRoving(r.Waveform) && (j.wasLost(p) || j.wasLost(other))
+		if other.owner == p.owner || samePart && !replaced && !j.unaccounted(p) {
+			w.fail("%s is launched while %s runs", p, other)
+		}
+	}
+}
+
+// stopping checks that there is an order to end a process.
+func (j *judge) stopping(p *process) {
+	if j.promised[p.owner.waveform][p.owner.part] == p.owner.revision && !j.writtenOff(p) {
+		j.w.fail("%s is ended, and no plan has shown that", p)
+	}
+}
+
+func (j *judge) noteAssigned(work api.Assignments) {
+	for _, a := range work.Instances {
+		j.assigned[a.ID] = cmp.Or(j.assigned[a.ID], j.w.now)
+	}
+}
+
+// noteSilence is called whenever the domain could find a node down.
+func (j *judge) noteSilence() {
+	for _, node := range nodeNames {
+		if j.w.now-j.heard[node] >= downAfter {
+			j.lost[node] = j.w.now
+		}
+	}
+}
+
+// wasLost reports whether the node of p has been down while it had p's instance.
+func (j *judge) wasLost(p *process) bool { return j.lost[p.machine.name] >= j.assigned[p.owner.id] }
+
+// writtenOff reports whether the domain may have gone on without a confirmation of p's end.
+// Users allow that with on_node_loss = "replace", and with a destroy.
+func (j *judge) writtenOff(p *process) bool {
+	return j.wasLost(p) && (isRoving(p.owner.waveform) || j.destroyed[p.owner.waveform] > p.written)
+}
+
+// restored takes back what was acknowledged after the backup.
+func (j *judge) restored(b backup) {
+	j.stored, j.restoredAt = b.stored, j.w.serial
+	for _, name := range waveformNames {
+		j.outdated[name] = true
+		// The restored domain goes on with a roll-out that was under way.
+		if restored, _ := j.w.leader.core.Read(api.KindWaveform, name); restored.Changing {
+			delete(j.promised, name)
+		}
+	}
+}
+
+func (j *judge) predatesRestore(p *process) bool { return p.written <= j.restoredAt }
+
+// unaccounted reports whether p was configured before a restore, and no apply has checked it since.
+// The restored domain may not know of it, or may start it as the backup says.
+func (j *judge) unaccounted(p *process) bool {
+	return j.outdated[p.owner.waveform] && j.predatesRestore(p)
+}

@@ -1,0 +1,47 @@
+package sim
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// backup is a copy of the domain's store, with what users had been told by then.
+type backup struct {
+	store  disk
+	stored map[resource]api.Ref
+}
+
+// waitsForNodes is true while a waveform may run where the leader cannot know of it. What a
+// restore has lost is learnt from the nodes' reports, and each new leader has to learn it again.
+func (u *user) waitsForNodes() bool {
+	return u.w.judge.outdated[u.name] && slices.ContainsFunc(nodeNames, func(node string) bool { return u.w.judge.heard[node] <= u.w.leader.started })
+}
+
+// scheduleRestore has a backup made at any moment, and restored later in the storm.
+func (w *world) scheduleRestore() {
+	w.after(w.between(time.Second, stormTime/3), func() {
+		w.log("a backup is made")
+		b := backup{w.store.clone(), maps.Clone(w.judge.stored)}
+		w.after(w.between(time.Second, stormTime/3), func() { w.restore(b) })
+	})
+}
+
+func (w *world) restore(b backup) {
+	if w.leader == nil {
+		w.after(time.Second, func() { w.restore(b) })
+		return
+	}
+	w.struck("an old backup is restored", w.leader.name)
+	w.stopLeader()
+	for _, u := range w.users {
+		if u.apply != nil {
+			u.finish(errInterrupted)
+		}
+	}
+	w.store = b.store
+	w.startLeader()
+	w.judge.restored(b)
+}

@@ -1,0 +1,43 @@
+package sim
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestShortSimulation(t *testing.T) {
+	for seed := range uint64(6) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			result := Run(seed, nil)
+			require.NoError(t, result.Violation, "to replay it: make simulate SEED=%d RUNS=1", seed)
+			require.NotEmpty(t, result.Faults)
+			require.Positive(t, result.Work["processes launched"])
+		})
+	}
+}
+
+func TestASeedGivesTheSameTranscriptByteForByte(t *testing.T) {
+	t.Parallel()
+	transcript := func(seed uint64) string {
+		var text strings.Builder
+		Run(seed, &text)
+		return text.String()
+	}
+	first := transcript(7)
+	require.Equal(t, first, transcript(7))
+	require.NotEqual(t, first, transcript(8))
+}
+
+func TestALostStoreIsAViolationThatNamesItsSeed(t *testing.T) {
+	w := newWorld(9, nil)
+	w.after(20*time.Second, func() {
+		w.changeLeader()
+		w.store = disk{}
+	})
+	require.Regexp(t, "^seed 9, .* was acknowledged as ", w.run().Violation)
+}
