@@ -40,6 +40,17 @@ func (c *Core) checkUnderAlarm(change api.Change) error {
 	return c.refuseUnderAlarm()
 }
 
+// endOperationsOfDeletedWaveforms is for after a load. Under the alarm, a waveform's record
+// is deleted while the end of the roll-out that its destroy cut short cannot be stored.
+func (c *Core) endOperationsOfDeletedWaveforms() {
+	for key, o := range c.State.Operations.Rows {
+		if !o.Done && c.State.Waveforms.Rows[o.Name] == nil {
+			o.Done, o.Failure = true, &api.Problem{Message: "The waveform was destroyed before this change had ended."}
+			c.State.Operations.Put(key, o)
+		}
+	}
+}
+
 // storable returns the writes to commit now. Under etcd's alarm it holds back all but deletions of
 // resources, and afterwards it adds what it held.
 func (c *Core) storable(writes []store.Write) []store.Write {

@@ -74,6 +74,7 @@ func (c *Core) Reload(records state.Reader) error {
 	if credentials != nil && c.Credentials() == nil {
 		c.SetCredentials(*credentials)
 	}
+	c.endOperationsOfDeletedWaveforms()
 	return err
 }
 
