@@ -10,14 +10,16 @@ func (j *judge) checkCapacity() {
 		var counted []*process
 		gpuUsers := map[int64]*process{}
 		for _, p := range m.processes {
-			if p.owner == nil || j.writtenOff(p) || j.unaccounted(p) {
+			if p.owner == nil || j.unaccounted(p) || j.mayBeReplaced(p) {
 				continue
 			}
-			cores, memoryMB, counted = cores+p.cores, memoryMB+p.memoryMB, append(counted, p)
 			if p.licenses > 0 && !p.released {
 				licenses, licensed = licenses+p.licenses, append(licensed, p)
 			}
-			j.takeGPUs(p, gpuUsers)
+			if !j.writtenOff(p) {
+				cores, memoryMB, counted = cores+p.cores, memoryMB+p.memoryMB, append(counted, p)
+				j.takeGPUs(p, gpuUsers)
+			}
 		}
 		if float64(cores) > machineCores || memoryMB > machineMemoryMB {
 			w.fail("%s is overcommitted, as %d cores and %d MB are used by %v", m.name, cores, memoryMB, counted)

@@ -166,7 +166,7 @@ func (j *judge) launched(p *process, r supervise.Record) {
 	}
 	for _, other := range others {
 		samePart := other.owner.waveform == r.Waveform && other.owner.part == r.Component
-		replaced := isRoving(r.Waveform) && (j.wasLost(p) || j.wasLost(other))
+		replaced := j.mayBeReplaced(p) || j.mayBeReplaced(other)
 		if other.owner == p.owner || samePart && !replaced && !j.unaccounted(p) {
 			w.fail("%s is launched while %s runs", p, other)
 		}
@@ -201,8 +201,10 @@ func (j *judge) wasLost(p *process) bool { return j.lost[p.machine.name] >= j.as
 // writtenOff reports whether the domain may have gone on without a confirmation of p's end.
 // Users allow that with on_node_loss = "replace", and with a destroy.
 func (j *judge) writtenOff(p *process) bool {
-	return j.wasLost(p) && (isRoving(p.owner.waveform) || j.destroyed[p.owner.waveform] > p.written)
+	return j.mayBeReplaced(p) || j.wasLost(p) && j.destroyed[p.owner.waveform] > p.written
 }
+
+func (j *judge) mayBeReplaced(p *process) bool { return isRoving(p.owner.waveform) && j.wasLost(p) }
 
 // restored takes back what was acknowledged after the backup.
 func (j *judge) restored(b backup) {

@@ -56,6 +56,7 @@ func call[T any](w *world, from *link, serve handler[T], done func(T, error)) {
 		l.step(func() { serve(l, reply) })
 	}
 
+	//nolint:gocritic // The cases look alike, but each draws anew.
 	switch {
 	case w.chance(w.weather.messageFaults):
 		w.struck("a request is lost", from.name)

@@ -41,7 +41,11 @@ func (qu *Queue) tally() *Tally {
 		}
 		for part, slot := range api.Value(w.Rollout, state.Rollout{}).Slots {
 			if in := counted[part]; in != nil {
-				slot.Job = slot.Beyond(in.Job.Job)
+				used := in.Job.Job
+				if in.HasReleasedLicenses() { // Its successor starts with them, so nobody else may take them.
+					used.Licenses = nil
+				}
+				slot.Job = slot.Beyond(used)
 			}
 			t.keep(state.ComponentKey{Waveform: name, Component: part}, slot.Job)
 		}
@@ -61,6 +65,9 @@ func (qu *Queue) tally() *Tally {
 	}
 	for _, o := range qu.UnmanagedJobs() {
 		t.add(*o.Job, 1)
+	}
+	for _, tombstone := range qu.UnconfirmedEnds() {
+		t.add(api.Job{Licenses: tombstone.Licenses}, 1)
 	}
 	return t
 }

@@ -23,7 +23,11 @@ func (ctl *Controller) abandon(w *state.Waveform, in *state.Instance) {
 	ctl.Waveforms.Put(w.Name, w)
 	if in.MayRun() {
 		w.Rollout.Abandoned = append(w.Rollout.Abandoned, in.String())
-		ctl.Tombstones.Put(in.ID, &state.Tombstone{Node: in.Node, Waveform: w.Name, Abandoned: true, Destroyed: w.Target() == nil && !ctl.NodeInfo(in.Node).Fenced()})
+		t := &state.Tombstone{Node: in.Node, Waveform: w.Name, Abandoned: true, Destroyed: w.Target() == nil && !ctl.NodeInfo(in.Node).Fenced()}
+		if in.HasSlot() && !in.Policy.Replaceable {
+			t.Licenses = in.Job.Licenses
+		}
+		ctl.Tombstones.Put(in.ID, t)
 	}
 }
 

@@ -162,6 +162,9 @@ func (sch *Scheduler) LicenseHolders(pool, except string) []Holder {
 			amounts[o.HolderName()] += o.Job.Licenses[pool]
 		}
 	}
+	for _, t := range sch.UnconfirmedEnds() {
+		amounts["the destroyed "+t.Waveform+" on "+t.Node] += t.Licenses[pool]
+	}
 	return newHolders(amounts, func(n int64) string { return strconv.FormatInt(n, 10) })
 }
 

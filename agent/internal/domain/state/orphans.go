@@ -55,6 +55,19 @@ func (db *DB) UnmanagedJobs() []Orphan {
 	return jobs
 }
 
+// UnconfirmedEnds returns the tombstones of what was destroyed while its node was down, and may still run there.
+func (db *DB) UnconfirmedEnds() []*Tombstone {
+	var tombstones []*Tombstone
+	for node, ids := range db.AbandonedOn {
+		for id := range ids {
+			if t := db.Tombstones.Rows[id]; t.Destroyed && !db.NodeInfo(node).PoweredOff() {
+				tombstones = append(tombstones, t)
+			}
+		}
+	}
+	return tombstones
+}
+
 // RunsAsOrphan reports whether a node runs a part that the domain has no record of.
 func (db *DB) RunsAsOrphan(node, waveform, part string) bool {
 	return db.NodesWithOrphans[node] && slices.ContainsFunc(db.Sessions[node].Orphans, func(o Orphan) bool {

@@ -206,6 +206,8 @@ type Tombstone struct {
 	// Destroyed if its waveform is gone and nobody has said that the node is off.
 	Abandoned bool `json:"abandoned,omitempty"`
 	Destroyed bool `json:"destroyed,omitempty"`
+	// Licenses are those that the instance keeps for as long as Destroyed is set.
+	Licenses map[string]int64 `json:"licenses,omitempty"`
 }
 
 // Operation is a change that was accepted. It is kept under the client's idempotency key.
