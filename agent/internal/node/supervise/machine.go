@@ -191,7 +191,8 @@ func (m *Machine) done(d Done) {
 
 // assigned takes the parts of an assignment that may change.
 func (m *Machine) assigned(a api.Assignment) {
-	m.recovery.seenFinished = a.Seen == api.StateFinished
+	// Once is enough: a report from this agent, made while it still recovers, changes what the domain has seen.
+	m.recovery.seenFinished = m.recovery.seenFinished || a.Seen == api.StateFinished
 	before := m.record.Assignment
 	next := before
 	next.Goal, next.Recovery = max(a.Goal, before.Goal), a.Recovery
