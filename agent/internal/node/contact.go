@@ -22,6 +22,8 @@ const (
 	// firstAnswerWait is how long a new agent holds its launches back for the domain's answer.
 	firstAnswerWait = 3 * time.Second
 	retryPause      = 250 * time.Millisecond
+	// pausePerInstance spaces the reports of a busy node, as each lists all its instances.
+	pausePerInstance = 50 * time.Microsecond
 	// logBudget keeps a report within the request limit when many components fail.
 	logBudget = 256 << 10
 )
@@ -106,7 +108,8 @@ func (n *Node) keepReporting(ctx context.Context) {
 			n.Log.Error("cannot record that events were sent", "error", err)
 		}
 		// While a thousand components start, reports must not take all the time.
-		wait.For(ctx, min(time.Since(began), retryPause))
+		pause := max(time.Since(began), time.Duration(len(report.Instances))*pausePerInstance)
+		wait.For(ctx, min(pause, retryPause))
 		select {
 		case <-ctx.Done():
 		case <-n.reportDue:
@@ -123,6 +126,8 @@ func (n *Node) report() api.Report {
 	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) == nil {
 		report.Made = api.Moment{Boot: n.Facts.Machine, Uptime: time.Duration(uptime.Nano())}
 	}
+	// Grown by append, this list would be much of the garbage that an idle agent makes.
+	report.Instances = slices.Grow(report.Instances, len(n.instances))
 	budget := logBudget
 	for id, in := range api.Sorted(n.instances) {
 		one := in.report()

@@ -17,7 +17,8 @@ import (
 // Driver runs each component as a process of its own.
 type Driver struct{ driver.Node }
 
-// Prepare finds the cgroup, and the end of the log.
+// Prepare finds the cgroup, and the end of the log. It also creates the log, which can be
+// slow: left to Launch, that would spread many launches out, each with a write of its own.
 func (d Driver) Prepare(r supervise.Record) supervise.Done {
 	output, offset, err := d.Logs.Of(r.Waveform, r.Component).Open(d.Account.UID)
 	if err != nil {
