@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -18,6 +20,7 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	flag.Parse()
 	if os.Getenv("TF_ACC") != "" {
 		if err := setUp(); err != nil {
 			fmt.Fprintln(os.Stderr, err)
@@ -50,7 +53,11 @@ func setUp() error {
 		}
 	}
 
-	// The agents run under the race detector, and each fleet checks their logs for it.
+	// A short run is about Terraform, and spares the agents the cost of the race detector.
+	if testing.Short() {
+		return build("0", ".", "./agent/cmd/rh-agent")
+	}
+	// Each fleet checks its agents' logs for reports of races.
 	if err := build("1", "-race", "./agent/cmd/rh-agent"); err != nil {
 		return err
 	}
@@ -63,10 +70,29 @@ func build(cgo string, args ...string) error {
 	return cmd.Run()
 }
 
-// skipIfShort is for a slow test that asks nothing of Terraform that the others do not.
-func skipIfShort(t *testing.T) {
+// versionDependent holds the names of the tests that have called onEveryTerraform.
+var versionDependent sync.Map
+
+// onEveryTerraform marks a test whose result may depend on the version of Terraform or
+// OpenTofu. With -short only those tests run. It must be the test's first call.
+func onEveryTerraform(t *testing.T) { versionDependent.Store(t.Name(), true) }
+
+// acceptance skips a test that this run leaves out, and otherwise runs it beside the others.
+func acceptance(t *testing.T) {
 	t.Helper()
-	if testing.Short() {
+	acceptanceAlone(t)
+	t.Parallel()
+}
+
+// acceptanceAlone is for a test that no other may run beside.
+func acceptanceAlone(t *testing.T) {
+	t.Helper()
+	if os.Getenv("TF_ACC") == "" {
+		t.Skip("an acceptance test; run make acceptance")
+	}
+	topLevel, _, _ := strings.Cut(t.Name(), "/")
+	_, marked := versionDependent.Load(topLevel)
+	if testing.Short() && !marked {
 		t.Skip("one version of Terraform is enough for it")
 	}
 }
@@ -74,8 +100,11 @@ func skipIfShort(t *testing.T) {
 // eventually waits for something that must happen, however slow the machine.
 func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(time.Minute)
+	for asked := time.Now(); !condition(); asked = time.Now() {
 		require.True(t, time.Now().Before(deadline), "gave up waiting for %s", what)
+		// Many conditions run a program, and asking without a rest would keep a core busy.
+		time.Sleep(min(20*time.Millisecond+5*time.Since(asked), 250*time.Millisecond))
 	}
 }
 
