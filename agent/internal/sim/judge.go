@@ -22,7 +22,7 @@ type judge struct {
 	promised map[string]map[string]string
 	// destroyed is the serial number of each waveform's last destroy.
 	destroyed map[string]int
-	// owners are by instance, as is the time when the domain first sent each to its node.
+	// owners are by instance, as is the time when each was first seen among its node's assignments.
 	owners   map[string]*owner
 	assigned map[string]time.Duration
 	// heard is when each node's report was last taken, and lost when it was last silent for long enough to be down.
@@ -191,6 +191,10 @@ func (j *judge) noteSilence() {
 	for _, node := range nodeNames {
 		if j.w.now-j.heard[node] >= downAfter {
 			j.lost[node] = j.w.now
+			// The domain may also replace an instance that the node has yet to fetch.
+			work, err := j.w.leader.core.Assignments(node)
+			j.w.must(err)
+			j.noteAssigned(work)
 		}
 	}
 }
