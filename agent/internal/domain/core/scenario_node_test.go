@@ -29,6 +29,7 @@ func newScriptedNode(name string, cores float64) *scriptedNode {
 func (n *scriptedNode) obey(work api.Assignments) {
 	n.work = work
 	for _, a := range work.Instances {
+		a.Goal = max(a.Goal, n.instances[a.ID].Goal)
 		n.instances[a.ID] = a
 	}
 }

@@ -71,7 +71,7 @@ func reusable(w *state.Waveform, v *state.Version, name, revision string, a api.
 	switch {
 	case in == nil || in.Ending || in.Revision != revision:
 	case in.Hosted() && in.Launch.Host != a.Launch.Host:
-	case in.Goal == api.GoalRun && !v.Spec.IsStarted() && !a.SpeaksCORBA():
+	case wasLaunched(in) && !v.Spec.IsStarted() && !a.SpeaksCORBA():
 	case in.Status.State == api.StateNodeDown:
 		return in
 	// An apply repairs just what its plan showed, and a host along with its guests.
@@ -84,6 +84,12 @@ func reusable(w *state.Waveform, v *state.Version, name, revision string, a api.
 		return in
 	}
 	return nil
+}
+
+// wasLaunched also goes by the node's report, since after a restore the goal on record may be out of date.
+func wasLaunched(in *state.Instance) bool {
+	launched := []api.State{api.StateSettling, api.StateRunning, api.StateRestarting, api.StateWaiting, api.StatePaused, api.StateSuspended}
+	return in.Goal == api.GoalRun || slices.Contains(launched, in.Status.State)
 }
 
 // repairs reports whether the roll-out is to replace a degraded instance. It leaves alone one that waits
