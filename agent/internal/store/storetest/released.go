@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,8 +18,10 @@ import (
 // ReleasedOpenWhole checks that today's types, by table, have a place for all that each release
 // left at a path in its data directory.
 func ReleasedOpenWhole(t *testing.T, path string, types map[string]reflect.Type) {
-	_, source, _, _ := runtime.Caller(0)
-	files, _ := filepath.Glob(filepath.Join(filepath.Dir(source), "../../../../internal/e2e/testdata/stored/*/data", path))
+	// The path of this source file is of no use, as the tests are built with -trimpath.
+	module, err := exec.Command("go", "env", "GOMOD").Output()
+	require.NoError(t, err)
+	files, _ := filepath.Glob(filepath.Join(filepath.Dir(string(module)), "internal/e2e/testdata/stored/*/data", path))
 	require.NotEmpty(t, files)
 	for _, file := range files {
 		content, err := os.ReadFile(file)
