@@ -91,6 +91,20 @@ func (mon *Monitor) HeardFrom(node string) {
 		a.Down, a.Doubted = false, false
 		mon.Agents.Put(node, a)
 		mon.Emit(api.Event{Kind: api.EventNodeUp, Node: node, Message: node + " reports again"})
+		mon.markUnfetchedPending(node)
+	}
+}
+
+// markUnfetchedPending is for a node that is back. Its first report may not list the instances that it
+// had yet to fetch. They must not count as down meanwhile, or plans would be refused, and a
+// rollback would end without waiting for them.
+func (mon *Monitor) markUnfetchedPending(node string) {
+	for _, w := range mon.WaveformsOn(node) {
+		for _, in := range w.InstancesOn(node) {
+			if in.Status.State == api.StateNodeDown && in.LastHeard == api.StatePending {
+				mon.SetStatus(in, api.InstanceStatus{State: api.StatePending})
+			}
+		}
 	}
 }
 
