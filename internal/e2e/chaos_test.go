@@ -130,8 +130,13 @@ var importBlock = regexp.MustCompile(`import \{ to = \S+ id = "([^"]+)" \}`)
 func (c *campaign) converge(struckOutput func() string) {
 	killed := !c.terraform.ProcessState.Exited()
 	output, err := c.w.try("apply", "-auto-approve")
-	if blocks := importBlock.FindAllStringSubmatch(output, -1); err != nil && killed && blocks != nil {
-		var imports []string
+	// A waveform's error comes only once the reservation that it depends on has been imported.
+	var imports []string
+	for range 2 {
+		blocks := importBlock.FindAllStringSubmatch(output, -1)
+		if err == nil || !killed || blocks == nil {
+			break
+		}
 		for _, block := range blocks {
 			imports = append(imports, importing(strings.Fields(block[0])[4], "%s", block[1]))
 		}
