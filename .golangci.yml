@@ -20,6 +20,24 @@ linters:
   settings:
     depguard:
       rules:
+        model-is-plain-data:
+          list-mode: strict
+          files: ["**/agent/internal/{model,nodeapi}/*.go", "!$test"]
+          allow:
+            - cmp$
+            - encoding/json$
+            - fmt$
+            - maps$
+            - math$
+            - net$ # for SplitHostPort
+            - path$
+            - slices$
+            - strconv$
+            - strings$
+            - time$
+            - terraform-provider-rh/agent/internal/model$
+            - terraform-provider-rh/internal/api$
+            - terraform-provider-rh/internal/cpulist$
         supervise-is-pure:
           list-mode: strict
           files: ["**/agent/internal/node/supervise/*.go", "!$test"]
@@ -32,6 +50,8 @@ linters:
             - strings$
             - time$
             - terraform-provider-rh/agent/internal/gpp$
+            - terraform-provider-rh/agent/internal/model$
+            - terraform-provider-rh/agent/internal/nodeapi$
             - terraform-provider-rh/internal/api$
             - terraform-provider-rh/internal/property$
         domain-core-is-pure:
@@ -71,6 +91,8 @@ linters:
             - terraform-provider-rh/agent/internal/gpp$
             - terraform-provider-rh/agent/internal/pki$ # for its types
             - terraform-provider-rh/agent/internal/store$ # for its types
+            - terraform-provider-rh/agent/internal/model$
+            - terraform-provider-rh/agent/internal/nodeapi$
             - terraform-provider-rh/internal/api$
             - terraform-provider-rh/internal/bundle$
             - terraform-provider-rh/internal/property$
@@ -96,6 +118,7 @@ linters:
             - terraform-provider-rh/agent/internal/domain/schedule/
             - terraform-provider-rh/agent/internal/affinity$
             - terraform-provider-rh/agent/internal/gpp$
+            - terraform-provider-rh/agent/internal/model$
             - terraform-provider-rh/internal/api$
             - terraform-provider-rh/internal/property$
         simulator-is-repeatable:
@@ -121,6 +144,8 @@ linters:
             - terraform-provider-rh/agent/internal/gpp$
             - terraform-provider-rh/agent/internal/node/supervise$
             - terraform-provider-rh/agent/internal/store$ # for its types
+            - terraform-provider-rh/agent/internal/model$
+            - terraform-provider-rh/agent/internal/nodeapi$
             - terraform-provider-rh/internal/api$
         node-speaks-no-corba:
           files: ["**/agent/internal/node/*.go", "**/agent/internal/node/driver/*.go", "**/agent/internal/node/driver/exec/*.go", "!$test"]
@@ -128,12 +153,14 @@ linters:
             - pkg: terraform-provider-rh/agent/internal/redhawk
               desc: calls to REDHAWK components belong in node/driver/sca
             - pkg: terraform-provider-rh/agent/internal/domain
-              desc: a node reaches the domain only through internal/client
+              desc: a node reaches the domain only through nodeclient
         drivers-only-carry-out:
           files: ["**/agent/internal/node/driver/**", "**/agent/internal/node/discover/**", "!$test"]
           deny:
             - pkg: terraform-provider-rh/agent/internal/store
               desc: only the node writes records
+            - pkg: terraform-provider-rh/agent/internal/nodeclient
+              desc: only the node talks to the domain
             - pkg: terraform-provider-rh/internal/client
               desc: only the node talks to the domain
             - pkg: terraform-provider-rh/agent/internal/domain

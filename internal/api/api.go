@@ -142,3 +142,12 @@ func Value[T any](p *T, fallback T) T {
 	}
 	return *p
 }
+
+// DurationOr returns the value of a duration that has been validated, or fallback if it is not set.
+func DurationOr(s *string, fallback time.Duration) time.Duration {
+	if s == nil {
+		return fallback
+	}
+	d, _ := time.ParseDuration(*s)
+	return d
+}

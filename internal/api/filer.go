@@ -62,7 +62,7 @@ func (s FilerSpec) JobRange() (least, most int) {
 
 // Interval is the time from one sample, and one control cycle, to the next.
 func (s FilerSpec) Interval() time.Duration {
-	return validatedDuration(s.Period, DefaultFilerPeriod)
+	return DurationOr(s.Period, DefaultFilerPeriod)
 }
 
 // Preempts reports whether jobs may be suspended.

@@ -3,7 +3,6 @@ package api
 import (
 	"slices"
 	"strconv"
-	"time"
 )
 
 // Job is what makes a component wait its turn.
@@ -53,32 +52,6 @@ func (j Job) check(c *checker, at Path) {
 		c.count(at.To("licenses", pool), &count, 1, MaxLicenses)
 	}
 }
-
-// Suspension orders a node to stop a job for as long as it is assigned.
-type Suspension struct {
-	// Patience is how long a node without the domain keeps to it.
-	Patience time.Duration `json:"patience"`
-	Licenses []Loan        `json:"licenses,omitempty"`
-	// Env is the node's, for the licences' commands.
-	Env map[string]string `json:"env,omitempty"`
-	// Lifted is set if the job is to resume, and this only has the commands as they are now.
-	Lifted bool `json:"lifted,omitempty"`
-}
-
-// Loan is the licences that a job has of one pool.
-type Loan struct {
-	Pool           string   `json:"pool"`
-	Count          int64    `json:"count"`
-	ReleaseCommand []string `json:"release_command,omitempty"`
-	AcquireCommand []string `json:"acquire_command,omitempty"`
-}
-
-// The variables of a licence pool's commands, beside the job's names.
-const (
-	VarLicense      = "RH_LICENSE"
-	VarLicenseCount = "RH_LICENSE_COUNT"
-	VarPID          = "RH_PID"
-)
 
 // FilerStatus is a filer at this moment.
 type FilerStatus struct {

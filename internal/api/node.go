@@ -84,3 +84,21 @@ func (s NodeSpec) check(c *checker) {
 	c.cpuList(Path{"blacklist_cpus"}, s.BlacklistCPUs)
 	Value(s.Thresholds, Thresholds{}).check(c)
 }
+
+// Validate refuses a machine that placement could not work with. cellsMB is the memory of each NUMA node.
+func (h Hardware) Validate(host string, cellsMB []int64) error {
+	c := &checker{}
+	c.cores(Path{"cpu_cores"}, &h.CPUCores)
+	c.memory(Path{"memory_mb"}, &h.MemoryMB)
+	c.diskAndNetwork(nil, &h.DiskMB, &h.NetworkMbps)
+	c.word(Path{"os_name"}, h.OSName)
+	c.word(Path{"processor_name"}, h.ProcessorName)
+	c.word(Path{"address"}, host)
+	for _, mb := range cellsMB {
+		c.memory(Path{"topology"}, &mb)
+	}
+	if len(c.problems) > 0 {
+		return Errorf(CodeInvalid, "the agent's %s: %s", c.problems[0].Path, c.problems[0].Message)
+	}
+	return nil
+}

@@ -58,7 +58,7 @@ type Accelerator struct {
 
 // ProgramTimeout is how long Command may take.
 func (a Accelerator) ProgramTimeout() time.Duration {
-	return validatedDuration(a.Timeout, DefaultProgramTimeout)
+	return DurationOr(a.Timeout, DefaultProgramTimeout)
 }
 
 // Inventory is what a provider has of one class. Its units are numbered from

@@ -2,20 +2,6 @@ package api
 
 import "encoding/json"
 
-// Search asks a node for processes that it did not start. With neither PIDs nor
-// an Application, it asks for a short account of all that could be imported.
-type Search struct {
-	PIDs        []int  `json:"pids,omitempty"`
-	Application string `json:"application,omitempty"`
-	// Properties are those to read, by instantiation id.
-	Properties map[string][]Property `json:"properties,omitempty"`
-}
-
-// Names reports whether the search is for the member's application.
-func (s Search) Names(m Member) bool {
-	return s.Application == m.Application || s.Application == m.Context
-}
-
 // ProcessID tells a process from any other that has or had its pid.
 type ProcessID struct {
 	Boot  string `json:"boot"`
@@ -98,15 +84,6 @@ type Takeover struct {
 	Spec Spec `json:"spec"`
 	// The domain fills in Running, under the names that the configuration gives.
 	Running map[string]Sighting `json:"running,omitempty"`
-}
-
-// Adoption has a node take over a process in place of launching one.
-type Adoption struct {
-	ProcessID
-	Reference string `json:"reference,omitempty"`
-	Started   bool   `json:"started,omitempty"`
-	// Links are the keys of the connections that its old domain has made.
-	Links []string `json:"links,omitempty"`
 }
 
 // Importable is something that could be imported.

@@ -138,3 +138,16 @@ func propertyText(raw json.RawMessage) string {
 	_ = encoder.Encode(value)
 	return strings.TrimSuffix(text.String(), "\n")
 }
+
+// The variables of an accelerator's command.
+const (
+	VarSlot        = "RH_SLOT"
+	VarAccelerator = "RH_ACCELERATOR"
+)
+
+// The variables of a licence pool's commands, beside the job's names.
+const (
+	VarLicense      = "RH_LICENSE"
+	VarLicenseCount = "RH_LICENSE_COUNT"
+	VarPID          = "RH_PID"
+)

@@ -2,7 +2,6 @@ package api
 
 import (
 	"encoding/json"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -156,27 +155,6 @@ func (s WaveformSpec) IntendedStatus() WaveformStatus {
 		return StatusRunning
 	}
 	return StatusStopped
-}
-
-// Policy returns how a component is supervised.
-func (s WaveformSpec) Policy(component string) Policy {
-	c := s.Components[component]
-	return Policy{
-		Restart:        Value(c.Restart, RestartOnFailure),
-		SettleTime:     validatedDuration(s.SettleTime, DefaultSettleTime),
-		StopTimeout:    validatedDuration(c.StopTimeout, DefaultStopTimeout),
-		StartOrder:     Value(c.StartOrder, math.MaxInt64),
-		RequiresMounts: c.RequiresMounts,
-		Replaceable:    s.Replaces(),
-	}
-}
-
-func validatedDuration(s *string, fallback time.Duration) time.Duration {
-	if s == nil {
-		return fallback
-	}
-	d, _ := time.ParseDuration(*s)
-	return d
 }
 
 // Reservation returns the reservation that a component runs in, or "".

@@ -2,6 +2,7 @@ package assembly
 
 import (
 	"encoding/json"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -51,7 +52,7 @@ func TestASADBecomesComponents(t *testing.T) {
 	spec := result.Spec.Waveform
 	assert.Equal(t, []string{"_2_b", "first", "taken"}, keys(spec.Components))
 	assert.InDelta(t, 4, *spec.CollocationFloor("DCE_set"), 0)
-	assert.Less(t, spec.Policy("first").StartOrder, spec.Policy("_2_b").StartOrder)
+	assert.Less(t, *spec.Components["first"].StartOrder, api.Value(spec.Components["_2_b"].StartOrder, math.MaxInt64))
 	assert.Equal(t, []string{"7s", "1s"}, []string{*spec.Components["first"].StopTimeout, *spec.Components["taken"].StopTimeout})
 
 	gain := func(component string) string {

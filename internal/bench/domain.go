@@ -10,8 +10,8 @@ import (
 	"os"
 	"time"
 
+	"terraform-provider-rh/agent/simulated"
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/bench/simulated"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
 )

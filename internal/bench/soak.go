@@ -11,8 +11,8 @@ import (
 	"github.com/prometheus/procfs"
 	"golang.org/x/sync/errgroup"
 
+	"terraform-provider-rh/agent/simulated"
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/bench/simulated"
 	"terraform-provider-rh/internal/wait"
 )
 

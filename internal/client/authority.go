@@ -9,5 +9,5 @@ import (
 
 // Authority returns the domain's CA, over a connection that the token has verified.
 func (c *Client) Authority(ctx context.Context) (api.Authority, error) {
-	return call[api.Authority](ctx, c, http.MethodGet, "/v1/ca", nil)
+	return Call[api.Authority](ctx, c, http.MethodGet, "/v1/ca", nil)
 }

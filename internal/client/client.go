@@ -73,8 +73,8 @@ func (c *Client) Present(certificate tls.Certificate) {
 	c.link.use(c.endpoints, config)
 }
 
-// call sends in as JSON, unless it is nil, and returns the decoded answer.
-func call[Out any](ctx context.Context, c *Client, method, path string, in any) (Out, error) {
+// Call sends in as JSON, unless it is nil, and returns the decoded answer.
+func Call[Out any](ctx context.Context, c *Client, method, path string, in any) (Out, error) {
 	answer, err := c.stream(ctx, method, path, in)
 	if err != nil {
 		return *new(Out), err

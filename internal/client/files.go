@@ -56,7 +56,7 @@ func (c *Client) declare(ctx context.Context, manifest bundle.Manifest) (api.Has
 
 // Manifest returns a bundle that is assigned to this node.
 func (c *Client) Manifest(ctx context.Context, hash string) (bundle.Manifest, error) {
-	return call[bundle.Manifest](ctx, c, http.MethodGet, "/v1/node/bundles/"+hash, nil)
+	return Call[bundle.Manifest](ctx, c, http.MethodGet, "/v1/node/bundles/"+hash, nil)
 }
 
 // Download returns the content of those files of a bundle, one after another.

@@ -11,7 +11,7 @@ import (
 
 // DetailedStatus is Status with each waveform's edges and each filer's history.
 func (c *Client) DetailedStatus(ctx context.Context) (api.Status, error) {
-	return call[api.Status](ctx, c, http.MethodGet, "/v1/status?detail=true", nil)
+	return Call[api.Status](ctx, c, http.MethodGet, "/v1/status?detail=true", nil)
 }
 
 // Metrics measures a waveform's components.
@@ -20,28 +20,28 @@ func (c *Client) Metrics(ctx context.Context, waveform string, filter api.Metric
 	if filter.References {
 		query.Set("references", "true")
 	}
-	return call[api.WaveformMetrics](ctx, c, http.MethodGet, "/v1/metrics/"+url.PathEscape(waveform)+"?"+query.Encode(), nil)
+	return Call[api.WaveformMetrics](ctx, c, http.MethodGet, "/v1/metrics/"+url.PathEscape(waveform)+"?"+query.Encode(), nil)
 }
 
 // Events returns those after a sequence number. With wait, it waits some time
 // for there to be one.
 func (c *Client) Events(ctx context.Context, after uint64, wait bool) ([]api.Event, error) {
 	query := url.Values{"after": {strconv.FormatUint(after, 10)}, "wait": {strconv.FormatBool(wait)}}
-	return call[[]api.Event](ctx, c, http.MethodGet, "/v1/events?"+query.Encode(), nil)
+	return Call[[]api.Event](ctx, c, http.MethodGet, "/v1/events?"+query.Encode(), nil)
 }
 
 // Log reads a part of a component's output.
 func (c *Client) Log(ctx context.Context, query api.LogQuery) (api.LogChunk, error) {
-	return call[api.LogChunk](ctx, c, http.MethodPost, "/v1/logs", query)
+	return Call[api.LogChunk](ctx, c, http.MethodPost, "/v1/logs", query)
 }
 
 // Properties reads the named properties of a running waveform, or all.
 func (c *Client) Properties(ctx context.Context, waveform string, names []string) ([]api.Reading, error) {
-	return call[[]api.Reading](ctx, c, http.MethodGet, "/v1/properties/"+url.PathEscape(waveform)+"?"+url.Values{"name": names}.Encode(), nil)
+	return Call[[]api.Reading](ctx, c, http.MethodGet, "/v1/properties/"+url.PathEscape(waveform)+"?"+url.Values{"name": names}.Encode(), nil)
 }
 
 // Tune sets properties of a running waveform.
 func (c *Client) Tune(ctx context.Context, waveform string, tuning api.Tuning) error {
-	_, err := call[struct{}](ctx, c, http.MethodPut, "/v1/properties/"+url.PathEscape(waveform), tuning)
+	_, err := Call[struct{}](ctx, c, http.MethodPut, "/v1/properties/"+url.PathEscape(waveform), tuning)
 	return err
 }

@@ -19,34 +19,34 @@ const rollbackGrace = time.Minute
 
 // Status describes the whole domain.
 func (c *Client) Status(ctx context.Context) (api.Status, error) {
-	return call[api.Status](ctx, c, http.MethodGet, "/v1/status", nil)
+	return Call[api.Status](ctx, c, http.MethodGet, "/v1/status", nil)
 }
 
 // Read returns a resource, after a short wait for a roll-out of it to end.
 func (c *Client) Read(ctx context.Context, kind api.Kind, name string) (api.Resource, error) {
-	return call[api.Resource](ctx, c, http.MethodGet, "/v1/resources/"+string(kind)+"/"+url.PathEscape(name), nil)
+	return Call[api.Resource](ctx, c, http.MethodGet, "/v1/resources/"+string(kind)+"/"+url.PathEscape(name), nil)
 }
 
 // Preview says what a proposal would do.
 func (c *Client) Preview(ctx context.Context, request api.PreviewRequest) (api.Preview, error) {
-	return call[api.Preview](ctx, c, http.MethodPost, "/v1/previews", request)
+	return Call[api.Preview](ctx, c, http.MethodPost, "/v1/previews", request)
 }
 
 // Submit returns once the domain has stored a change, and does not wait for its
 // roll-out. The key makes it safe to repeat.
 func (c *Client) Submit(ctx context.Context, key string, change api.Change) (api.Operation, error) {
-	return call[api.Operation](ctx, c, http.MethodPut, "/v1/operations/"+key, change)
+	return Call[api.Operation](ctx, c, http.MethodPut, "/v1/operations/"+key, change)
 }
 
 // WhatIf says whether waveforms would fit, and where.
 func (c *Client) WhatIf(ctx context.Context, question api.Question) (api.Verdict, error) {
-	return call[api.Verdict](ctx, c, http.MethodPost, "/v1/questions", question)
+	return Call[api.Verdict](ctx, c, http.MethodPost, "/v1/questions", question)
 }
 
 // EndUnmanaged ends the components under a waveform's name that the domain has
 // no record of.
 func (c *Client) EndUnmanaged(ctx context.Context, waveform string) error {
-	_, err := call[struct{}](ctx, c, http.MethodDelete, "/v1/unmanaged/"+url.PathEscape(waveform), nil)
+	_, err := Call[struct{}](ctx, c, http.MethodDelete, "/v1/unmanaged/"+url.PathEscape(waveform), nil)
 	return err
 }
 
@@ -80,7 +80,7 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 		defer cancel()
 	}
 	for !operation.Done {
-		progress, err := call[api.Operation](ctx, c, http.MethodGet, "/v1/operations/"+key, nil)
+		progress, err := Call[api.Operation](ctx, c, http.MethodGet, "/v1/operations/"+key, nil)
 		// While etcd is full the operation is only in memory, so a new leader lacks it.
 		if change.Empty() && api.HasCode(err, api.CodeNotFound) {
 			progress, err = c.Submit(ctx, key, change)

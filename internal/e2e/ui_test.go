@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"terraform-provider-rh/agent/simulated"
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/bench/simulated"
 	"terraform-provider-rh/internal/token"
 )
 

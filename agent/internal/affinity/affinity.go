@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/cpulist"
 )
@@ -22,7 +23,7 @@ type Binding struct {
 
 // Resolve applies a request, which may be nil, and a node's blacklist, which may
 // be empty. An error completes a sentence that begins with the node's name.
-func Resolve(request *api.Affinity, blacklist string, machine api.Topology) (Binding, error) {
+func Resolve(request *api.Affinity, blacklist string, machine model.Topology) (Binding, error) {
 	if request == nil && blacklist == "" {
 		return Binding{}, nil
 	}
@@ -49,7 +50,7 @@ func Resolve(request *api.Affinity, blacklist string, machine api.Topology) (Bin
 	return binding, nil
 }
 
-func resolve(request api.Affinity, machine api.Topology) (Binding, error) {
+func resolve(request api.Affinity, machine model.Topology) (Binding, error) {
 	if request.Class == api.AffinityNIC {
 		return nearNIC(request.Value, machine)
 	}
@@ -67,7 +68,7 @@ func resolve(request api.Affinity, machine api.Topology) (Binding, error) {
 	return Binding{CPUs: cpus}, nil
 }
 
-func onSockets(list cpulist.List, machine api.Topology) (Binding, error) {
+func onSockets(list cpulist.List, machine model.Topology) (Binding, error) {
 	present := cpulist.NewSet(slices.Collect(maps.Keys(machine.Sockets))...)
 	sockets, complete := list.Select(present, present)
 	var all []int
@@ -87,7 +88,7 @@ func onSockets(list cpulist.List, machine api.Topology) (Binding, error) {
 	return Binding{CPUs: cpus, Sockets: sockets}, nil
 }
 
-func nearNIC(name string, machine api.Topology) (Binding, error) {
+func nearNIC(name string, machine model.Topology) (Binding, error) {
 	handlers, present := machine.NICs[name]
 	if !present {
 		names := slices.Sorted(maps.Keys(machine.NICs))

@@ -16,10 +16,10 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain"
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/server"
-	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
 
@@ -41,7 +41,7 @@ type daemon struct {
 	Options
 	log      *slog.Logger
 	account  process.Account
-	facts    api.Facts
+	facts    model.Facts
 	listener net.Listener
 	gate     *server.Gate
 	// endpoints lead the node to the domain.
@@ -59,7 +59,7 @@ type daemon struct {
 
 // Run serves until ctx ends. Components run on.
 func Run(ctx context.Context, options Options, log *slog.Logger) error {
-	ports, err := api.ParsePortRange(options.PortRange)
+	ports, err := model.ParsePortRange(options.PortRange)
 	if err != nil {
 		return fmt.Errorf("--port-range: %w", err)
 	}
@@ -135,8 +135,8 @@ func (d *daemon) runNode(ctx context.Context) error {
 	return n.Run(ctx)
 }
 
-func (d *daemon) describe(ctx context.Context, ports api.PortRange) (api.Facts, error) {
-	facts := api.Facts{Ports: ports, HoldsDomain: d.member.Domain == ""}
+func (d *daemon) describe(ctx context.Context, ports model.PortRange) (model.Facts, error) {
+	facts := model.Facts{Ports: ports, HoldsDomain: d.member.Domain == ""}
 	var err error
 	if facts.Hardware, err = host.This.Hardware(); err != nil {
 		return facts, err

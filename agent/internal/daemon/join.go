@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"time"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
@@ -16,7 +18,7 @@ import (
 
 // join obtains a certificate through ask. The key is saved first, so that the
 // name is not lost with a lost answer.
-func (d *daemon) join(authority string, ask func(api.JoinRequest) (api.JoinResponse, error)) error {
+func (d *daemon) join(authority string, ask func(nodeapi.JoinRequest) (nodeapi.JoinResponse, error)) error {
 	member := d.membership()
 	csr, err := member.Identity.Request()
 	if err != nil {
@@ -25,7 +27,7 @@ func (d *daemon) join(authority string, ask func(api.JoinRequest) (api.JoinRespo
 	if err := d.changeMembership(func(*membership) {}); err != nil {
 		return err
 	}
-	response, err := ask(api.JoinRequest{Name: member.Name, CSR: csr, Facts: d.facts})
+	response, err := ask(nodeapi.JoinRequest{Name: member.Name, CSR: csr, Facts: d.facts})
 	if err != nil {
 		return fmt.Errorf("cannot join the domain: %w", err)
 	}
@@ -36,9 +38,9 @@ func (d *daemon) join(authority string, ask func(api.JoinRequest) (api.JoinRespo
 // joinWith joins through the API, and waits for the domain to be there.
 func (d *daemon) joinWith(ctx context.Context, joinToken token.Token) error {
 	joining := client.WithToken(d.firstAddresses(), joinToken)
-	return d.join(joinToken.Authority, func(request api.JoinRequest) (api.JoinResponse, error) {
+	return d.join(joinToken.Authority, func(request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
 		for {
-			response, err := joining.Join(ctx, request)
+			response, err := nodeclient.Join(ctx, joining, request)
 			if !client.WorthRepeating(err) {
 				return response, err
 			}
@@ -73,8 +75,8 @@ func (d *daemon) runJoined(ctx context.Context) error {
 
 // rejoinIfForgotten uses the join token once, at the start. The components do not wait for it.
 func (d *daemon) rejoinIfForgotten(ctx context.Context, domain *client.Client) {
-	_, err := domain.Assignments(ctx, "")
-	for ; errors.Is(err, client.ErrUnreachable); _, err = domain.Assignments(ctx, "") {
+	_, err := nodeclient.Assignments(ctx, domain, "")
+	for ; errors.Is(err, client.ErrUnreachable); _, err = nodeclient.Assignments(ctx, domain, "") {
 		wait.For(ctx, time.Second)
 	}
 	if !api.HasCode(err, api.CodeUnauthenticated) {

@@ -4,8 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/agent/internal/pki"
-	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
 
@@ -19,7 +20,7 @@ func (d *daemon) renew(ctx context.Context, domain *client.Client) error {
 	if err != nil {
 		return err
 	}
-	response, err := domain.Renew(ctx, api.RenewRequest{CSR: csr})
+	response, err := nodeclient.Renew(ctx, domain, nodeapi.RenewRequest{CSR: csr})
 	if err != nil {
 		return err
 	}

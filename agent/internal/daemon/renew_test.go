@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
@@ -31,13 +32,13 @@ func TestARenewalReplacesTheKeyAndWithdrawsTheOldOne(t *testing.T) {
 	d, domain := b.asNode()
 	require.NoError(t, d.renew(t.Context(), domain))
 	assert.NotEqual(t, old.member.Identity.Key, b.saved().Identity.Key)
-	_, err := domain.Assignments(t.Context(), "")
+	_, err := nodeclient.Assignments(t.Context(), domain, "")
 	require.NoError(t, err)
-	_, err = withOldKey.Assignments(t.Context(), "")
+	_, err = nodeclient.Assignments(t.Context(), withOldKey, "")
 	assert.True(t, api.HasCode(err, api.CodeUnauthenticated), "the old key got: %v", err)
 
 	_, afterRestart := b.asNode()
-	_, err = afterRestart.Assignments(t.Context(), "")
+	_, err = nodeclient.Assignments(t.Context(), afterRestart, "")
 	assert.NoError(t, err)
 }
 
@@ -55,7 +56,7 @@ func TestARenewalThatCannotBeSavedKeepsTheOldKeyInUse(t *testing.T) {
 	// Had the first call used the new key, the second would be refused.
 	_, afterRestart := b.asNode()
 	for _, caller := range []*client.Client{domain, afterRestart} {
-		_, err := caller.Assignments(t.Context(), "")
+		_, err := nodeclient.Assignments(t.Context(), caller, "")
 		assert.NoError(t, err)
 	}
 }

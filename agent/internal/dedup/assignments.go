@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strconv"
 
-	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 )
 
 // The paths in this file are stored and sent, so they must not change.
@@ -12,7 +13,7 @@ import (
 // Assignment visits the fields of a that may be large, with paths that begin
 // with prefix. It first copies the parts that a has in common with its own
 // copies, so that a visit changes only a.
-func Assignment(visit Visit, prefix string, a *api.Assignment) {
+func Assignment(visit Visit, prefix string, a *model.Assignment) {
 	visit(prefix+"command", &a.Command)
 	visit(prefix+"working_dir", &a.WorkingDir)
 	visit(prefix+"blacklist", &a.Blacklist)
@@ -33,7 +34,7 @@ func Assignment(visit Visit, prefix string, a *api.Assignment) {
 }
 
 // Suspension does the same for an order to suspend a job.
-func Suspension(visit Visit, prefix string, s *api.Suspension) {
+func Suspension(visit Visit, prefix string, s *model.Suspension) {
 	visit(prefix+"env", &s.Env)
 	s.Licenses = slices.Clone(s.Licenses)
 	for i := range s.Licenses {
@@ -44,7 +45,7 @@ func Suspension(visit Visit, prefix string, s *api.Suspension) {
 
 func element(list string, index int) string { return list + "." + strconv.Itoa(index) }
 
-func fieldsOf(work *api.Assignments) Fields {
+func fieldsOf(work *nodeapi.Assignments) Fields {
 	return func(visit Visit) {
 		for i := range work.Instances {
 			Assignment(visit, element("instances", i)+".", &work.Instances[i])
@@ -56,12 +57,12 @@ func fieldsOf(work *api.Assignments) Fields {
 }
 
 // Pack moves the large values of work into its SharedValues.
-func Pack(work *api.Assignments) {
+func Pack(work *nodeapi.Assignments) {
 	work.SharedFields, work.SharedValues = new(Pool).pack(fieldsOf(work))
 }
 
 // Unpack undoes Pack.
-func (p *Pool) Unpack(work *api.Assignments) error {
+func (p *Pool) Unpack(work *nodeapi.Assignments) error {
 	err := p.unpack(fieldsOf(work), work.SharedFields, work.SharedValues)
 	work.SharedFields, work.SharedValues = nil, nil
 	return err

@@ -11,22 +11,23 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/store"
-	"terraform-provider-rh/internal/api"
 )
 
 func large(letter string) string { return strings.Repeat(letter, 10*Threshold) }
 
 func TestAssignmentsCarryEachLargeValueOnce(t *testing.T) {
 	env, command := map[string]string{"A": large("e")}, []string{large("c")}
-	build := func() api.Assignments {
-		a := api.Assignment{
+	build := func() nodeapi.Assignments {
+		a := model.Assignment{
 			Command: command, WorkingDir: large("w"), Blacklist: large("b"), Env: map[string]string{"OWN": "small"}, BaseEnv: []map[string]string{env, {"B": "small"}},
-			Policy:     api.Policy{RequiresMounts: command},
-			Slots:      api.Slots{Needs: []api.Programming{{Command: command, Env: env}}},
-			Suspension: &api.Suspension{Env: env, Licenses: []api.Loan{{ReleaseCommand: command, AcquireCommand: command}}},
+			Policy:     model.Policy{RequiresMounts: command},
+			Slots:      model.Slots{Needs: []model.Programming{{Command: command, Env: env}}},
+			Suspension: &model.Suspension{Env: env, Licenses: []model.Loan{{ReleaseCommand: command, AcquireCommand: command}}},
 		}
-		return api.Assignments{Instances: []api.Assignment{a, a, a}, Filers: []api.Measurement{{Env: env}}}
+		return nodeapi.Assignments{Instances: []model.Assignment{a, a, a}, Filers: []nodeapi.Measurement{{Env: env}}}
 	}
 	work := build()
 	original := work.Instances[0]
@@ -39,8 +40,8 @@ func TestAssignmentsCarryEachLargeValueOnce(t *testing.T) {
 	}
 
 	var pool Pool
-	var first, second api.Assignments
-	for _, received := range []*api.Assignments{&first, &second} {
+	var first, second nodeapi.Assignments
+	for _, received := range []*nodeapi.Assignments{&first, &second} {
 		require.NoError(t, json.Unmarshal(sent, received))
 		require.NoError(t, pool.Unpack(received))
 		assert.Equal(t, build(), *received)

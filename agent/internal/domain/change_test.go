@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/domain/core"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/token"
@@ -62,7 +63,7 @@ func TestAMoveConfirmsTheStopBeforeTheStart(t *testing.T) {
 		w.set("a", fakeNode{silent: true})
 		end := w.begin(change)
 		time.Sleep(change.Timeout / 2)
-		assert.Equal(w, api.GoalFetch, w.assignments("b").Instances[0].Goal)
+		assert.Equal(w, model.GoalFetch, w.assignments("b").Instances[0].Goal)
 		assert.Equal(w, "c on a (not connected) to stop", w.d.Status(w.Context()).Waveforms[0].Rollout)
 		w.set("a", fakeNode{})
 		assert.Nil(w, end().Failure)

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 )
@@ -35,8 +36,8 @@ func TestAReportThatCouldNotBeStoredIsStoredWhenItIsRepeated(t *testing.T) {
 		joined := w.joinRequest("a", 4)
 		_, err := w.d.Join(joined)
 		require.NoError(t, err)
-		report := func(n fakeNode, work api.Assignments) error { return w.report("a", n.report(joined.Facts, work)) }
-		require.NoError(t, report(fakeNode{}, api.Assignments{}))
+		report := func(n fakeNode, work nodeapi.Assignments) error { return w.report("a", n.report(joined.Facts, work)) }
+		require.NoError(t, report(fakeNode{}, nodeapi.Assignments{}))
 		w.applyAll(aNode("a"))
 		w.begin(w.plan("run", w.proposal(sized("w", 1))))
 		for range 3 {

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -23,7 +24,7 @@ func TestANodesStoryInEvents(t *testing.T) {
 		time.Sleep(upkeepTick / 2)
 		w.apply(w.proposal(sized("w", 1)))
 		w.set("a", fakeNode{})
-		w.set("a", fakeNode{load: api.Load{Gauges: map[string]float64{api.CPUIdle: 100, api.MemFree: 5}}})
+		w.set("a", fakeNode{load: nodeapi.Load{Gauges: map[string]float64{api.CPUIdle: 100, api.MemFree: 5}}})
 		w.set("a", fakeNode{events: []api.Event{
 			{Key: "k", Kind: api.EventAbnormalTermination, Waveform: "w", Component: "c", Cause: "exited with status 3"},
 			{Key: "not a node's to tell", Kind: api.EventDeployment},

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -40,7 +41,7 @@ func (w *world) limitExec(node string, bytes int64) {
 	w.set(node, fakeNode{silent: true})
 	facts := w.joinRequest(node, 4).Facts
 	facts.ExecBytes = bytes
-	require.NoError(w, w.report(node, api.Report{Facts: &facts}))
+	require.NoError(w, w.report(node, nodeapi.Report{Facts: &facts}))
 }
 
 func TestWhatTheKernelWouldNotLaunchIsRefusedAtPlan(t *testing.T) {

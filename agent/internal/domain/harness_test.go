@@ -17,6 +17,8 @@ import (
 	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/filestore"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
@@ -35,7 +37,7 @@ type world struct {
 }
 
 type fakeNode struct {
-	load api.Load
+	load nodeapi.Load
 	// silent makes the node stop reporting.
 	silent bool
 	// hung keeps its REDHAWK components from applying their orders.
@@ -108,14 +110,14 @@ func (w *world) wakeAll() {
 	}
 }
 
-func (w *world) joinRequest(name string, cores float64) api.JoinRequest {
+func (w *world) joinRequest(name string, cores float64) nodeapi.JoinRequest {
 	identity, err := pki.NewIdentity()
 	require.NoError(w, err)
 	csr, err := identity.Request()
 	require.NoError(w, err)
-	return api.JoinRequest{Name: name, CSR: csr, Facts: api.Facts{
+	return nodeapi.JoinRequest{Name: name, CSR: csr, Facts: model.Facts{
 		Hardware: api.Hardware{CPUCores: cores, MemoryMB: 1000, OSName: "Linux", ProcessorName: "x86_64"},
-		Address:  name + ":7421", Machine: name, Ports: api.PortRange{First: 100, Last: 101},
+		Address:  name + ":7421", Machine: name, Ports: model.PortRange{First: 100, Last: 101},
 	}}
 }
 
@@ -125,7 +127,7 @@ func (w *world) join(name string, cores float64) {
 	require.NoError(w, err)
 	w.set(name, fakeNode{})
 	w.tasks.Go(func() {
-		var last api.Assignments
+		var last nodeapi.Assignments
 		for w.Context().Err() == nil {
 			heartbeat, cancel := context.WithTimeout(w.Context(), time.Second)
 			work, err := w.d.Assignments(heartbeat, name, last.Cursor)
@@ -148,9 +150,9 @@ func (w *world) join(name string, cores float64) {
 }
 
 // checkNotified catches orders that have changed, and would wait for a long poll to run out.
-func (w *world) checkNotified(node string, last, work api.Assignments) {
-	orders := func(work api.Assignments) string {
-		byID := map[string]api.Assignment{}
+func (w *world) checkNotified(node string, last, work nodeapi.Assignments) {
+	orders := func(work nodeapi.Assignments) string {
+		byID := map[string]model.Assignment{}
 		for _, a := range work.Instances {
 			a.Seen = ""
 			byID[a.ID] = a
@@ -164,28 +166,28 @@ func (w *world) checkNotified(node string, last, work api.Assignments) {
 	}
 }
 
-func (w *world) report(node string, report api.Report) error {
+func (w *world) report(node string, report nodeapi.Report) error {
 	_, err := w.d.Report(node, report)
 	return err
 }
 
-func (n fakeNode) report(facts api.Facts, work api.Assignments) api.Report {
-	report := api.Report{Facts: &facts, Load: n.load, Events: n.events}
+func (n fakeNode) report(facts model.Facts, work nodeapi.Assignments) nodeapi.Report {
+	report := nodeapi.Report{Facts: &facts, Load: n.load, Events: n.events}
 	if report.Load.Gauges == nil {
 		report.Load.Gauges = map[string]float64{api.CPUIdle: 100}
 	}
 	for _, f := range work.Filers {
-		report.Samples = append(report.Samples, api.LatencySample{Filer: f.Name, Sequence: uint64(time.Now().Unix()), Milliseconds: n.latency})
+		report.Samples = append(report.Samples, nodeapi.LatencySample{Filer: f.Name, Sequence: uint64(time.Now().Unix()), Milliseconds: n.latency})
 	}
 	for _, id := range work.Tombstones {
-		report.Ended = append(report.Ended, api.Ended{ID: id})
+		report.Ended = append(report.Ended, nodeapi.Ended{ID: id})
 	}
 	for _, a := range work.Instances {
-		instance := api.InstanceReport{ID: a.ID, Waveform: a.Waveform, Component: a.Component}
+		instance := nodeapi.InstanceReport{ID: a.ID, Waveform: a.Waveform, Component: a.Component}
 		switch {
-		case a.Goal == api.GoalFetch:
+		case a.Goal == model.GoalFetch:
 			instance.State = api.StateFetched
-		case a.Goal == api.GoalStage:
+		case a.Goal == model.GoalStage:
 			instance.State = api.StateStaged
 		case n.finished[a.Waveform+"."+a.Component]:
 			instance.State = api.StateFinished
@@ -315,7 +317,7 @@ func (w *world) subscribed() map[string]float64 {
 	return cores
 }
 
-func (w *world) assignments(node string) api.Assignments {
+func (w *world) assignments(node string) nodeapi.Assignments {
 	work, err := w.d.Assignments(w.Context(), node, "")
 	require.NoError(w, err)
 	return work

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -22,12 +23,12 @@ func (w *world) refusalOf(spec api.Spec) string {
 func TestARefusalNamesTheLargestHoldersOfCores(t *testing.T) {
 	inWorld(t, oneNode, func(w *world) {
 		w.applyAll(reserving("front", 3), within("front", sized("user", 1)), sized("fm", 2), aJob("many", 0.5, api.Job{}, replicated(4)))
-		w.set("a", fakeNode{load: api.Load{OtherCores: 1}})
+		w.set("a", fakeNode{load: nodeapi.Load{OtherCores: 1}})
 		assert.Contains(w, w.refusalOf(sized("new", 2)), "c needs 2.0 cores; a has 1.0 free of 9.0\n\n"+
 			"In use on a: reservation front (3.0 cores), fm/c (2.0 cores), other processes (1.0 cores), many/c[0] (0.5 cores) and 3 more.")
 		assert.NotContains(w, w.refusalOf(sized("fm", 4)), "fm/c", "what it gives up is not in its way")
 
-		w.set("a", fakeNode{load: api.Load{OtherCores: 5}})
+		w.set("a", fakeNode{load: nodeapi.Load{OtherCores: 5}})
 		assert.Contains(w, w.refusalOf(sized("new", 1)), "over its maximum of 9.0\n\nIn use on a: other processes (5.0 cores), reservation front")
 	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/liveness"
 	"terraform-provider-rh/agent/internal/domain/rollout"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -169,8 +170,8 @@ func TestADrainedReservationGoesWhereItsUsersCan(t *testing.T) {
 func TestAReportThatWasOvertakenIsRefused(t *testing.T) {
 	inWorld(t, oneNode, func(w *world) {
 		w.set("a", fakeNode{silent: true})
-		stale := api.Report{Made: api.Moment{Boot: "b", Uptime: 1}, Instances: []api.InstanceReport{{ID: "long gone", Waveform: "w"}}}
-		require.NoError(w, w.report("a", api.Report{Made: api.Moment{Boot: "b", Uptime: 2}}))
+		stale := nodeapi.Report{Made: nodeapi.Moment{Boot: "b", Uptime: 1}, Instances: []nodeapi.InstanceReport{{ID: "long gone", Waveform: "w"}}}
+		require.NoError(w, w.report("a", nodeapi.Report{Made: nodeapi.Moment{Boot: "b", Uptime: 2}}))
 		require.Error(w, w.report("a", stale))
 		assert.Empty(w, w.d.Status(w.Context()).Nodes[0].Unmanaged)
 		stale.Made.Boot = "the next"

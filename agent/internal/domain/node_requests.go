@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/agent/internal/nodeapi"
 )
 
 // poll is the state of a node's long poll for its assignments.
@@ -35,7 +35,7 @@ func (d *Domain) cursor(node string) string {
 }
 
 // Assignments returns a node's work, once it differs from that at cursor.
-func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assignments, error) {
+func (d *Domain) Assignments(ctx context.Context, node, cursor string) (nodeapi.Assignments, error) {
 	d.lock()
 	defer d.unlock()
 	p := d.poll(node)
@@ -52,10 +52,10 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (api.Assi
 }
 
 // Report takes in what a node has, and moves on the roll-outs that waited for it.
-func (d *Domain) Report(node string, report api.Report) (api.Receipt, error) {
+func (d *Domain) Report(node string, report nodeapi.Report) (nodeapi.Receipt, error) {
 	if report.Facts != nil {
 		if err := report.Facts.Validate(); err != nil {
-			return api.Receipt{}, err
+			return nodeapi.Receipt{}, err
 		}
 	}
 	d.lock()
@@ -68,12 +68,12 @@ func (d *Domain) Report(node string, report api.Report) (api.Receipt, error) {
 }
 
 // Queries waits some time for questions to a node, and hands them over.
-func (d *Domain) Queries(ctx context.Context, node string) []api.Query {
+func (d *Domain) Queries(ctx context.Context, node string) []nodeapi.Query {
 	return d.relay.Queries(ctx, node, nodePoll)
 }
 
 // Answer delivers a node's reply, if it is still awaited from that node.
-func (d *Domain) Answer(node, id string, answer api.Answer) { d.relay.Answer(node, id, answer) }
+func (d *Domain) Answer(node, id string, answer nodeapi.Answer) { d.relay.Answer(node, id, answer) }
 
 func (d *Domain) checkReachable(node string) error {
 	d.lock()

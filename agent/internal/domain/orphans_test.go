@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
 )
@@ -18,7 +19,7 @@ func TestARestoredDomainWaitsForANodeThatJoinedAfterTheBackup(t *testing.T) {
 			time.Sleep(2 * time.Second)
 			assert.True(w, w.d.Recognises(pki.Badge{Name: "late", Lineage: "l", Key: "k"}))
 			time.Sleep(time.Second)
-			assert.NoError(w, w.report("late", api.Report{Facts: new(w.joinRequest("late", 4).Facts), Instances: []api.InstanceReport{{ID: "i", Waveform: "lost", Component: "c"}}}))
+			assert.NoError(w, w.report("late", nodeapi.Report{Facts: new(w.joinRequest("late", 4).Facts), Instances: []nodeapi.InstanceReport{{ID: "i", Waveform: "lost", Component: "c"}}}))
 		})
 		found, err := w.d.Find(w.Context(), api.FindRequest{ID: "forgotten/lost", Nodes: []string{"late"}})
 		require.NoError(w, err)

@@ -11,6 +11,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -125,7 +126,7 @@ func TestLoadChangesAPlanButNotAnApply(t *testing.T) {
 	inWorld(t, twoNodes, func(w *world) {
 		p := w.proposal(sized("w", 5))
 		change := w.plan("plan", p)
-		w.set("a", fakeNode{load: api.Load{OtherCores: 6}})
+		w.set("a", fakeNode{load: nodeapi.Load{OtherCores: 6}})
 
 		preview, err := w.d.Preview(w.Context(), api.PreviewRequest{Proposal: p, Run: "apply", Applying: new(true)})
 		require.NoError(w, err)
@@ -148,7 +149,7 @@ func TestLoadChangesAPlanButNotAnApply(t *testing.T) {
 func TestBusyMovesNothingAndLetsAShrinkPass(t *testing.T) {
 	inWorld(t, twoNodes, func(w *world) {
 		w.apply(w.proposal(sized("w", 5)))
-		w.set("a", fakeNode{load: api.Load{Gauges: map[string]float64{api.CPUIdle: 0}}, cores: new(9.5)})
+		w.set("a", fakeNode{load: nodeapi.Load{Gauges: map[string]float64{api.CPUIdle: 0}}, cores: new(9.5)})
 		assert.Equal(w, map[string]float64{"a": 9.5, "b": 0}, w.subscribed())
 		assert.Equal(w, "a", w.apply(w.proposal(running("another", "w", 5))).Placement["c"])
 		assert.Equal(w, "a", w.apply(w.proposal(sized("w", 4))).Placement["c"])

@@ -8,6 +8,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/agent/internal/domain/relay"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -158,7 +159,7 @@ func (d *Domain) Log(ctx context.Context, query api.LogQuery) (api.LogChunk, err
 	if query.Wait {
 		patience += api.LogWait
 	}
-	answer, err := d.relay.Ask(ctx, query.Node, api.Query{Log: &query}, patience)
+	answer, err := d.relay.Ask(ctx, query.Node, nodeapi.Query{Log: &query}, patience)
 	switch {
 	case err != nil:
 	case answer.NoLog:

@@ -12,6 +12,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/rollout"
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -89,9 +90,9 @@ func TestALargeComponentThatTheDomainHasLostIsTakenUpWithEitherRevision(t *testi
 			if firstRelease {
 				revisions = w.storeAsFirstRelease("w")
 			}
-			var report api.Report
+			var report nodeapi.Report
 			for _, a := range w.assignments("a").Instances {
-				report.Instances = append(report.Instances, api.InstanceReport{
+				report.Instances = append(report.Instances, nodeapi.InstanceReport{
 					ID: a.ID, Waveform: "w", Component: a.Component, Recovery: a.Recovery, InstanceStatus: api.InstanceStatus{State: api.StateRunning},
 				})
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -95,7 +96,7 @@ func TestALostJobKeepsItsLicencesAndIsQueuedForMore(t *testing.T) {
 func TestATakeoverHasRoomButNeedsItsPools(t *testing.T) {
 	inWorld(t, map[string]float64{"a": 4}, func(w *world) {
 		w.applyAll(aPool("l", 2), aJob("other", 1, licensed(1)))
-		w.set("a", fakeNode{load: api.Load{OtherCores: 2.5}}) // That is the process to be taken over.
+		w.set("a", fakeNode{load: nodeapi.Load{OtherCores: 2.5}}) // That is the process to be taken over.
 		check := func(spec api.Spec) error {
 			found := api.Spec{Waveform: &api.WaveformSpec{Name: "w", Components: map[string]api.Component{"c": {Command: []string{"run"}}}}}
 			p := w.proposal(spec)

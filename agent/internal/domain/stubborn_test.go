@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
@@ -19,18 +21,18 @@ import (
 // listed, sends recovery info only for that, and takes its time to stop. It has one VF.
 type stubbornNode struct {
 	mu                  sync.Mutex
-	instances, unlisted map[string]api.Assignment
+	instances, unlisted map[string]model.Assignment
 	endsAt              map[string]time.Time
 }
 
 const stubbornStop = 15 * time.Second
 
 func (w *world) joinStubborn(name string) *stubbornNode {
-	n, request := &stubbornNode{instances: map[string]api.Assignment{}, endsAt: map[string]time.Time{}}, w.joinRequest(name, 4)
+	n, request := &stubbornNode{instances: map[string]model.Assignment{}, endsAt: map[string]time.Time{}}, w.joinRequest(name, 4)
 	_, err := w.d.Join(request)
 	require.NoError(w, err)
 	w.tasks.Go(func() {
-		for work, err := (api.Assignments{}), error(nil); err == nil && w.Context().Err() == nil; n.obey(work) {
+		for work, err := (nodeapi.Assignments{}), error(nil); err == nil && w.Context().Err() == nil; n.obey(work) {
 			work, err = w.d.Assignments(w.Context(), name, work.Cursor)
 		}
 	})
@@ -45,7 +47,7 @@ func (w *world) joinStubborn(name string) *stubbornNode {
 	return n
 }
 
-func (n *stubbornNode) obey(work api.Assignments) {
+func (n *stubbornNode) obey(work nodeapi.Assignments) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, id := range work.Tombstones {
@@ -58,10 +60,10 @@ func (n *stubbornNode) obey(work api.Assignments) {
 	}
 }
 
-func (n *stubbornNode) report(facts api.Facts) api.Report {
+func (n *stubbornNode) report(facts model.Facts) nodeapi.Report {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	var work api.Assignments
+	var work nodeapi.Assignments
 	for id, at := range n.endsAt {
 		if !time.Now().Before(at) {
 			delete(n.instances, id)
@@ -81,7 +83,7 @@ func (n *stubbornNode) running() (commands []string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, a := range n.instances {
-		if a.Goal == api.GoalRun {
+		if a.Goal == model.GoalRun {
 			commands = append(commands, a.Command...)
 		}
 	}

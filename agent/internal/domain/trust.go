@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/auth"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
@@ -37,26 +38,26 @@ func (d *Domain) Rotate(role token.Role, secret string) error {
 }
 
 // Join certifies an agent under a name that is free, or already its own.
-func (d *Domain) Join(request api.JoinRequest) (api.JoinResponse, error) {
+func (d *Domain) Join(request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
 	return d.join(request, false)
 }
 
 // JoinOwn is for the one agent that holds a domain. After a restore on a new machine,
 // it takes the name of the one that held it before.
-func (d *Domain) JoinOwn(request api.JoinRequest) (api.JoinResponse, error) {
+func (d *Domain) JoinOwn(request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
 	return d.join(request, true)
 }
 
-func (d *Domain) join(request api.JoinRequest, own bool) (api.JoinResponse, error) {
+func (d *Domain) join(request nodeapi.JoinRequest, own bool) (nodeapi.JoinResponse, error) {
 	if !api.ValidName(request.Name) {
-		return api.JoinResponse{}, api.Errorf(api.CodeInvalid, "%.80q is not a valid node name: use %s", request.Name, api.NameRule)
+		return nodeapi.JoinResponse{}, api.Errorf(api.CodeInvalid, "%.80q is not a valid node name: use %s", request.Name, api.NameRule)
 	}
 	if err := request.Facts.Validate(); err != nil {
-		return api.JoinResponse{}, err
+		return nodeapi.JoinResponse{}, err
 	}
 	csr, err := auth.ParseRequest(request.CSR)
 	if err != nil {
-		return api.JoinResponse{}, err
+		return nodeapi.JoinResponse{}, err
 	}
 	d.lock()
 	badge, err := d.core.Join(request, csr.Fingerprint(), own)
@@ -65,16 +66,16 @@ func (d *Domain) join(request api.JoinRequest, own bool) (api.JoinResponse, erro
 	}
 	d.unlock()
 	if err != nil {
-		return api.JoinResponse{}, err
+		return nodeapi.JoinResponse{}, err
 	}
 	return d.keyring.Certify(badge, csr)
 }
 
 // Renew certifies a node's new key. The old one works until the new one is first used.
-func (d *Domain) Renew(badge pki.Badge, request api.RenewRequest) (api.JoinResponse, error) {
+func (d *Domain) Renew(badge pki.Badge, request nodeapi.RenewRequest) (nodeapi.JoinResponse, error) {
 	csr, err := auth.ParseRequest(request.CSR)
 	if err != nil {
-		return api.JoinResponse{}, err
+		return nodeapi.JoinResponse{}, err
 	}
 	badge.Generation++
 	return d.keyring.Certify(badge, csr)

@@ -5,12 +5,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
 func cores(n float64) *Millicores { return new(FromCores(n)) }
 
-func machine(count float64, thresholds api.Thresholds, load api.Load) *Node {
+func machine(count float64, thresholds api.Thresholds, load nodeapi.Load) *Node {
 	return NewNode(api.NodeSpec{Thresholds: &thresholds}, api.Hardware{CPUCores: count, MemoryMB: 1000, DiskMB: 500, NetworkMbps: 100}, load)
 }
 
@@ -34,12 +35,12 @@ func TestCharges(t *testing.T) {
 		"members within the group's floor": {Group{Floor: cores(3), Members: []Component{{}, {Measured: cores(2)}}}, 3000},
 		"members past the group's floor":   {Group{Floor: cores(3), Members: []Component{{}, {Floor: cores(2)}, {Measured: cores(2)}}}, 4000},
 	} {
-		assert.Equal(t, test.want, machine(8, api.Thresholds{}, api.Load{}).Charge(test.group).Total().CPU, name)
+		assert.Equal(t, test.want, machine(8, api.Thresholds{}, nodeapi.Load{}).Charge(test.group).Total().CPU, name)
 	}
 }
 
 func TestWaveformsShareAReservation(t *testing.T) {
-	user := machine(8, api.Thresholds{}, api.Load{}).Charge(Group{Reservation: "r", Members: []Component{{Floor: cores(2), MemoryMB: 10}, {}}})
+	user := machine(8, api.Thresholds{}, nodeapi.Load{}).Charge(Group{Reservation: "r", Members: []Component{{Floor: cores(2), MemoryMB: 10}, {}}})
 	assert.Equal(t, Amount{CPU: 3000}, Reserve("r", 3000).Total())
 	assert.Equal(t, Amount{CPU: 3000, MemoryMB: 10}, Reserve("r", 3000).Plus(user).Total())
 	assert.Equal(t, Amount{CPU: 4000, MemoryMB: 20}, Reserve("r", 3000).Plus(user).Plus(user).Total())
@@ -47,7 +48,7 @@ func TestWaveformsShareAReservation(t *testing.T) {
 }
 
 func TestEighteenTenthsFitOnePointEight(t *testing.T) {
-	n := machine(2, api.Thresholds{}, api.Load{OtherCores: 0.03})
+	n := machine(2, api.Thresholds{}, nodeapi.Load{OtherCores: 0.03})
 	var sum Ledger
 	for range 18 {
 		sum = sum.Plus(n.Charge(Group{Members: []Component{{}}}))
@@ -64,13 +65,13 @@ func TestLimit(t *testing.T) {
 		want Amount
 		busy string
 	}{
-		"by default a tenth stays idle":    {machine(8, api.Thresholds{}, api.Load{}), open(7200), ""},
-		"other processes count":            {machine(8, api.Thresholds{}, api.Load{OtherCores: 1.55}), open(5700), ""},
-		"not with cpu_idle off":            {machine(8, api.Thresholds{CPUIdle: new(-1.0)}, api.Load{OtherCores: 8}), open(8000), ""},
-		"ignore makes no CPU test":         {machine(1, api.Thresholds{Ignore: new(true), CPUIdle: new(0.0)}, api.Load{}), open(unlimited), ""},
-		"a threshold of 0":                 {machine(8, api.Thresholds{CPUIdle: new(0.0)}, api.Load{}), before, "cpu_idle threshold is 0"},
-		"a crossed threshold":              {machine(8, api.Thresholds{}, api.Load{Gauges: map[string]float64{api.MemFree: 9}}), before, "its mem_free is 9.0 MB, under the threshold of 10"},
-		"oversubscribed keeps what it has": {machine(2, api.Thresholds{}, api.Load{}), before, "2.0 cores are subscribed, over its maximum of 1.8"},
+		"by default a tenth stays idle":    {machine(8, api.Thresholds{}, nodeapi.Load{}), open(7200), ""},
+		"other processes count":            {machine(8, api.Thresholds{}, nodeapi.Load{OtherCores: 1.55}), open(5700), ""},
+		"not with cpu_idle off":            {machine(8, api.Thresholds{CPUIdle: new(-1.0)}, nodeapi.Load{OtherCores: 8}), open(8000), ""},
+		"ignore makes no CPU test":         {machine(1, api.Thresholds{Ignore: new(true), CPUIdle: new(0.0)}, nodeapi.Load{}), open(unlimited), ""},
+		"a threshold of 0":                 {machine(8, api.Thresholds{CPUIdle: new(0.0)}, nodeapi.Load{}), before, "cpu_idle threshold is 0"},
+		"a crossed threshold":              {machine(8, api.Thresholds{}, nodeapi.Load{Gauges: map[string]float64{api.MemFree: 9}}), before, "its mem_free is 9.0 MB, under the threshold of 10"},
+		"oversubscribed keeps what it has": {machine(2, api.Thresholds{}, nodeapi.Load{}), before, "2.0 cores are subscribed, over its maximum of 1.8"},
 	} {
 		assert.Equal(t, test.want, test.node.Limit(before), name)
 		assert.Contains(t, test.node.BusyReason(before), test.busy, name)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -32,7 +33,7 @@ type Node struct {
 }
 
 // NewNode combines what was configured, detected and measured.
-func NewNode(spec api.NodeSpec, detected api.Hardware, load api.Load) *Node {
+func NewNode(spec api.NodeSpec, detected api.Hardware, load nodeapi.Load) *Node {
 	hardware, thresholds := spec.Hardware(detected), api.Value(spec.Thresholds, api.Thresholds{})
 	n := &Node{
 		Forecast: FromCores(api.Value(spec.ReservedCapacityPerComponent, api.DefaultComponentForecast)),

@@ -15,6 +15,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/affinity"
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -118,7 +119,7 @@ func aSecondLater(t *testing.T, changes files, componentThreads int) Sample {
 func busyReason(t *testing.T, sample Sample, thresholds string) string {
 	var spec api.NodeSpec
 	require.NoError(t, json.Unmarshal([]byte(`{"thresholds": {`+thresholds+`}}`), &spec))
-	return gpp.NewNode(spec, api.Hardware{CPUCores: 16}, api.Load{Gauges: sample.Gauges}).BusyReason(gpp.Amount{})
+	return gpp.NewNode(spec, api.Hardware{CPUCores: 16}, nodeapi.Load{Gauges: sample.Gauges}).BusyReason(gpp.Amount{})
 }
 
 func TestEveryThreshold(t *testing.T) {

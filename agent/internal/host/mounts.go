@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/agent/internal/model"
 )
 
 // The kernel writes these four in octal.
@@ -83,5 +83,5 @@ func (m Machine) MissingMount(wanted []string) (string, error) {
 		}
 	}
 	maps.DeleteFunc(types, func(_, kind string) bool { return kind == "autofs" })
-	return api.MissingMount(slices.Sorted(maps.Keys(types)), wanted), err
+	return model.MissingMount(slices.Sorted(maps.Keys(types)), wanted), err
 }

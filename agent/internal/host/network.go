@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"syscall"
 
-	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/agent/internal/model"
 )
 
 // AddressToward returns this machine's address on the route to HOST:PORT.
@@ -45,16 +45,16 @@ func PortTaken(ctx context.Context, port int) bool {
 }
 
 // Interfaces describes the network interfaces that are up.
-func (m Machine) Interfaces() (map[string]api.Interface, error) {
+func (m Machine) Interfaces() (map[string]model.Interface, error) {
 	entries, err := os.ReadDir(m.path("sys/class/net"))
-	interfaces := map[string]api.Interface{}
+	interfaces := map[string]model.Interface{}
 	for _, entry := range entries {
 		var flags uint
 		var speed float64
 		dir := "sys/class/net/" + entry.Name()
 		if m.scan(dir+"/flags", "%v", &flags) == nil && flags&syscall.IFF_UP != 0 {
 			_ = m.scan(dir+"/speed", "%f", &speed) // a virtual one has none
-			interfaces[entry.Name()] = api.Interface{
+			interfaces[entry.Name()] = model.Interface{
 				MbitPerSecond: max(0, speed), Multicast: flags&syscall.IFF_MULTICAST != 0, Loopback: flags&syscall.IFF_LOOPBACK != 0,
 			}
 		}
@@ -75,7 +75,7 @@ func IsOwn(ctx context.Context, name string) bool {
 }
 
 // FastestLink is in Mbit/s, and 0 if no interface tells its speed.
-func FastestLink(interfaces map[string]api.Interface) (mbps int64) {
+func FastestLink(interfaces map[string]model.Interface) (mbps int64) {
 	for _, i := range interfaces {
 		mbps = max(mbps, int64(i.MbitPerSecond))
 	}

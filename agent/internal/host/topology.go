@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/cpulist"
 )
 
@@ -20,8 +20,8 @@ var (
 )
 
 // Topology reads how the CPUs are arranged. With an error, it holds what could be read.
-func (m Machine) Topology() (api.Topology, error) {
-	t := api.Topology{Sockets: map[int]cpulist.Set{}, NICs: map[string]cpulist.Set{}, MemoryMB: map[int]int64{}}
+func (m Machine) Topology() (model.Topology, error) {
+	t := model.Topology{Sockets: map[int]cpulist.Set{}, NICs: map[string]cpulist.Set{}, MemoryMB: map[int]int64{}}
 	var onlineErr, statusErr error
 	t.CPUs, onlineErr = m.readSet("sys/devices/system/cpu/online")
 	t.UsualCPUs = t.CPUs
@@ -41,7 +41,7 @@ func (m Machine) readSet(parts ...string) (cpulist.Set, error) {
 	return cpulist.ParseSet(text)
 }
 
-func (m Machine) readSockets(t *api.Topology) error {
+func (m Machine) readSockets(t *model.Topology) error {
 	online, err := m.readSet("sys/devices/system/node/online")
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Sockets[0] = t.CPUs // a kernel without NUMA
@@ -62,7 +62,7 @@ func (m Machine) readSockets(t *api.Topology) error {
 	return err
 }
 
-func (m Machine) readNICs(t *api.Topology) error {
+func (m Machine) readNICs(t *model.Topology) error {
 	interfaces, err := os.ReadDir(m.path("sys/class/net"))
 	table, tableErr := m.read("proc/interrupts")
 	named := interruptsByName(table)

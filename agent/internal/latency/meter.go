@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
 )
@@ -55,8 +56,8 @@ func NewMeter(options Options) *Meter {
 
 // Sample measures once, and returns by its timeout or the end of ctx. While an
 // earlier measurement of the same thing is stuck, it starts no other.
-func (m *Meter) Sample(ctx context.Context, spec api.FilerSpec) api.LatencySample {
-	sample := api.LatencySample{Filer: spec.Name, Series: m.series, Sequence: m.sequence.Add(1)}
+func (m *Meter) Sample(ctx context.Context, spec api.FilerSpec) nodeapi.LatencySample {
+	sample := nodeapi.LatencySample{Filer: spec.Name, Series: m.series, Sequence: m.sequence.Add(1)}
 	switch milliseconds, err := m.await(ctx, spec); {
 	case err == nil:
 		sample.Milliseconds = &milliseconds

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -36,7 +37,7 @@ func TestNFSStatistics(t *testing.T) {
 		assert.Equal(t, "/mnt/fs 1", mountPoint)
 		return answer
 	}
-	sample := func(path string, operations, roundTripMS, replies, timeouts int) api.LatencySample {
+	sample := func(path string, operations, roundTripMS, replies, timeouts int) nodeapi.LatencySample {
 		require.NoError(t, os.WriteFile(filepath.Join(proc, "1", "mountstats"), fmt.Appendf(nil, mountstats, operations, roundTripMS, replies, timeouts), 0o644))
 		return finding(m.Sample(t.Context(), api.FilerSpec{Path: &path, Source: new(api.SourceNFSStats)}))
 	}

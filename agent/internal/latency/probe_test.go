@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/slowfs"
@@ -61,7 +62,7 @@ func TestHungMountPilesUpNoProbes(t *testing.T) {
 	fs.SetHung(true)
 	// The timeout is played by hand, once the probe is known to be in the mount.
 	ctx, expire := context.WithCancelCause(t.Context())
-	first := make(chan api.LatencySample, 1)
+	first := make(chan nodeapi.LatencySample, 1)
 	go func() { first <- m.Sample(ctx, at(dir)) }()
 	require.Eventually(t, func() bool { return fs.Stuck() == 1 }, patience, poll)
 	expire(errHung)
@@ -69,7 +70,7 @@ func TestHungMountPilesUpNoProbes(t *testing.T) {
 
 	stuck := m.underWay.Load()
 	for range 3 {
-		assert.Equal(t, api.LatencySample{Hung: true}, finding(m.Sample(t.Context(), at(dir))))
+		assert.Equal(t, nodeapi.LatencySample{Hung: true}, finding(m.Sample(t.Context(), at(dir))))
 	}
 	assert.Same(t, stuck, m.underWay.Load())
 	assert.NoError(t, exec.Command("true").Run(), "other processes still start")
@@ -88,7 +89,7 @@ func TestTimeoutMeansHung(t *testing.T) {
 }
 
 func TestMissingPathIsAbsent(t *testing.T) {
-	assert.Equal(t, api.LatencySample{Absent: true}, finding(probing(t).Sample(t.Context(), at(filepath.Join(openDir(t), "none")))))
+	assert.Equal(t, nodeapi.LatencySample{Absent: true}, finding(probing(t).Sample(t.Context(), at(filepath.Join(openDir(t), "none")))))
 }
 
 func TestProbeHasOnlyTheAccountsRights(t *testing.T) {

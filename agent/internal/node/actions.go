@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
@@ -21,7 +22,7 @@ const licenseTimeout = time.Minute
 // task is an action, with the record and the run as they were when it was ordered.
 type task struct {
 	action supervise.Action
-	loan   api.Loan
+	loan   model.Loan
 	record supervise.Record
 	run    driver.Run
 }

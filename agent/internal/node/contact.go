@@ -10,7 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
@@ -40,7 +43,7 @@ func (n *Node) followAssignments(ctx context.Context) {
 	})
 	defer time.AfterFunc(firstAnswerWait, asked).Stop()
 	for cursor, lost := "", false; ctx.Err() == nil; asked() {
-		work, err := n.Domain.Assignments(ctx, cursor)
+		work, err := nodeclient.Assignments(ctx, n.Domain, cursor)
 		if work.Renew || api.HasCode(err, api.CodeExpired) {
 			if err := n.Renew(ctx); err != nil && ctx.Err() == nil {
 				n.Log.Error("cannot renew the node's certificate", "error", err)
@@ -76,7 +79,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 	case <-n.mayReport:
 	case <-ctx.Done():
 	}
-	var delivered *api.Facts
+	var delivered *model.Facts
 	for inContact := true; ctx.Err() == nil; {
 		n.outbox.retry()
 		began, report := time.Now(), n.report()
@@ -85,7 +88,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 			report.Facts = nil
 		}
 		attempt, cancel := context.WithTimeout(ctx, reportTimeout)
-		receipt, err := n.Domain.Report(attempt, report)
+		receipt, err := nodeclient.Report(attempt, n.Domain, report)
 		cancel()
 		switch {
 		case err != nil && inContact && ctx.Err() == nil:
@@ -118,13 +121,13 @@ func (n *Node) keepReporting(ctx context.Context) {
 	}
 }
 
-func (n *Node) report() api.Report {
+func (n *Node) report() nodeapi.Report {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	report := api.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Samples: n.samples()}
+	report := nodeapi.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Samples: n.samples()}
 	var uptime unix.Timespec
 	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) == nil {
-		report.Made = api.Moment{Boot: n.Facts.Machine, Uptime: time.Duration(uptime.Nano())}
+		report.Made = nodeapi.Moment{Boot: n.Facts.Machine, Uptime: time.Duration(uptime.Nano())}
 	}
 	// Grown by append, this list would be much of the garbage that an idle agent makes.
 	report.Instances = slices.Grow(report.Instances, len(n.instances))

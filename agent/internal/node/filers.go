@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/latency"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
 )
@@ -14,14 +15,14 @@ import (
 // else. The node's lock guards all but changed.
 type filerProbe struct {
 	// wanted is nil while the domain does not ask. The filerProbe is kept, as its goroutine may be stuck.
-	wanted  *api.Measurement
+	wanted  *nodeapi.Measurement
 	changed chan struct{}
-	sample  *api.LatencySample
+	sample  *nodeapi.LatencySample
 }
 
 // measureFilers is called with the lock held.
-func (n *Node) measureFilers(ctx context.Context, wanted []api.Measurement) {
-	byName := map[string]*api.Measurement{}
+func (n *Node) measureFilers(ctx context.Context, wanted []nodeapi.Measurement) {
+	byName := map[string]*nodeapi.Measurement{}
 	for i, m := range wanted {
 		byName[m.Name] = &wanted[i]
 		if n.filerProbes[m.Name] == nil {
@@ -39,10 +40,10 @@ func (n *Node) measureFilers(ctx context.Context, wanted []api.Measurement) {
 }
 
 func (n *Node) keepSampling(ctx context.Context, probe *filerProbe) {
-	var wanted *api.Measurement
+	var wanted *nodeapi.Measurement
 	meter := latency.NewMeter(latency.Options{Node: n.Name, Account: n.Account, Run: func(ctx context.Context, command []string) ([]byte, error) {
 		n.mu.Lock()
-		env := api.Value(probe.wanted, api.Measurement{}).Env
+		env := api.Value(probe.wanted, nodeapi.Measurement{}).Env
 		n.mu.Unlock()
 		return process.RunHook(ctx, n.Account, command, env)
 	}})
@@ -72,8 +73,8 @@ func (n *Node) keepSampling(ctx context.Context, probe *filerProbe) {
 }
 
 // samples is called with the lock held.
-func (n *Node) samples() []api.LatencySample {
-	var samples []api.LatencySample
+func (n *Node) samples() []nodeapi.LatencySample {
+	var samples []nodeapi.LatencySample
 	for _, probe := range api.Sorted(n.filerProbes) {
 		if probe.sample != nil {
 			samples = append(samples, *probe.sample)

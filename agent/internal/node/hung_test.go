@@ -17,6 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
@@ -24,14 +26,14 @@ import (
 )
 
 // redhawkAssignment runs the test component, which has the property "gain".
-func (a *alone) redhawkAssignment(name string) api.Assignment {
+func (a *alone) redhawkAssignment(name string) model.Assignment {
 	entryPoint, err := filepath.Rel(filepath.Join(a.Dir, "work", "w", name), testcomponent.Build(a.T))
 	require.NoError(a, err)
 	gain := api.Property{ID: "gain", Shape: api.ShapeSimple, Type: "long", Tunable: true, Queryable: true}
-	return api.Assignment{
-		ID: name + rand.Text(), Waveform: "w", Component: name, Goal: api.GoalRun,
-		Policy: api.Policy{Restart: api.RestartNever, SettleTime: time.Nanosecond, StopTimeout: time.Minute},
-		Launch: &api.Launch{
+	return model.Assignment{
+		ID: name + rand.Text(), Waveform: "w", Component: name, Goal: model.GoalRun,
+		Policy: model.Policy{Restart: api.RestartNever, SettleTime: time.Nanosecond, StopTimeout: time.Minute},
+		Launch: &model.Launch{
 			Program: api.Program{ID: name, NameBinding: name, Registers: true, Resource: true, Properties: []api.Property{gain}},
 			Code:    api.Code{EntryPoint: entryPoint},
 		},
@@ -39,15 +41,15 @@ func (a *alone) redhawkAssignment(name string) api.Assignment {
 }
 
 // setGain sends a Control whose version is the gain.
-func (a *alone) setGain(component api.Assignment, gain string, wires ...api.Wire) {
-	component.Control = &api.Control{Version: gain, Started: true, Wires: wires, Values: map[string]json.RawMessage{"gain": json.RawMessage(gain)}}
-	a.apply(a.ctx, api.Assignments{Instances: []api.Assignment{component}})
+func (a *alone) setGain(component model.Assignment, gain string, wires ...model.Wire) {
+	component.Control = &model.Control{Version: gain, Started: true, Wires: wires, Values: map[string]json.RawMessage{"gain": json.RawMessage(gain)}}
+	a.apply(a.ctx, nodeapi.Assignments{Instances: []model.Assignment{component}})
 }
 
-func (a *alone) awaitApplied(component api.Assignment, version string) {
+func (a *alone) awaitApplied(component model.Assignment, version string) {
 	a.Helper()
 	a.await(func() bool {
-		return slices.ContainsFunc(a.report().Instances, func(r api.InstanceReport) bool { return r.ID == component.ID && r.Applied == version })
+		return slices.ContainsFunc(a.report().Instances, func(r nodeapi.InstanceReport) bool { return r.ID == component.ID && r.Applied == version })
 	})
 }
 
@@ -76,7 +78,7 @@ func (a *alone) awaitCalls(reference string, count int) {
 func TestAHungComponentHoldsUpNothingElse(t *testing.T) {
 	a := newRefused(t)
 	hung, peer := a.redhawkAssignment("hung"), a.redhawkAssignment("peer")
-	for _, component := range []api.Assignment{hung, peer} {
+	for _, component := range []model.Assignment{hung, peer} {
 		a.setGain(component, "1")
 		a.awaitApplied(component, "1")
 	}
@@ -85,23 +87,23 @@ func TestAHungComponentHoldsUpNothingElse(t *testing.T) {
 	a.await(func() bool { return a.report().Instances[0].State == api.StatePaused })
 
 	// Both now wait for the hung one: it is configured, and its peer is connected to it.
-	wire := api.Wire{Key: "k", ID: "c", Uses: api.Plug{Instance: peer.ID, Port: "out"}, Provides: api.Plug{Instance: hung.ID, Port: "in"}}
+	wire := model.Wire{Key: "k", ID: "c", Uses: model.Plug{Instance: peer.ID, Port: "out"}, Provides: model.Plug{Instance: hung.ID, Port: "in"}}
 	a.setGain(hung, "2")
 	a.setGain(peer, "2", wire)
 	a.awaitCalls(running.IOR, 2)
 
 	a.setGain(peer, "3", wire)
 	a.awaitApplied(peer, "3")
-	answer := a.answer(a.ctx, api.Query{Values: map[string][]string{peer.ID: {"gain"}}})
+	answer := a.answer(a.ctx, nodeapi.Query{Values: map[string][]string{peer.ID: {"gain"}}})
 	assert.JSONEq(t, "3", string(answer.Values[peer.ID]["gain"]))
-	a.assign("other", "exec sleep 3600", api.Policy{Restart: api.RestartNever})
+	a.assign("other", "exec sleep 3600", model.Policy{Restart: api.RestartNever})
 	a.awaitState("other", api.StateRunning)
 
 	a.mu.Lock()
 	hungInstance, peerInstance := a.instances[hung.ID], a.instances[peer.ID]
 	a.mu.Unlock()
 	assert.Empty(t, peerInstance.record().Session.Fault)
-	a.apply(a.ctx, api.Assignments{Tombstones: []string{hung.ID}})
+	a.apply(a.ctx, nodeapi.Assignments{Tombstones: []string{hung.ID}})
 	a.await(func() bool { return len(a.report().Ended) == 1 })
 	assert.Empty(t, hungInstance.record().Session.Fault)
 	assert.Equal(t, "1", hungInstance.record().Status.Applied)
@@ -115,7 +117,7 @@ func TestAnAgentsOutputThatNobodyReadsHoldsUpNoComponent(t *testing.T) {
 	t.Cleanup(func() { _ = unread.Close() })
 	a.config.Log = slog.New(slog.NewTextHandler(output, nil))
 	a.boot("first")
-	a.assign("c", "exec sleep 3600", api.Policy{Restart: api.RestartAlways})
+	a.assign("c", "exec sleep 3600", model.Policy{Restart: api.RestartAlways})
 	a.crash()
 	a.await(func() bool { return a.report().Instances[0].Crashes == 1 })
 	a.awaitState("c", api.StateRunning)

@@ -10,6 +10,7 @@ import (
 	"terraform-provider-rh/agent/internal/logfile"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
 )
@@ -51,7 +52,7 @@ func (in *instance) record() supervise.Record {
 	return in.machine.Record()
 }
 
-func (in *instance) report() api.InstanceReport {
+func (in *instance) report() nodeapi.InstanceReport {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	report := in.machine.Report(in.env())

@@ -7,8 +7,9 @@ import (
 
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
 
@@ -55,7 +56,7 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 				n.Log.Warn("a measurement failed", "measurement", name, "error", failure)
 			}
 		}
-		n.changeFacts(func(own *api.Facts) { facts.Slots = own.Slots; *own = facts })
+		n.changeFacts(func(own *model.Facts) { facts.Slots = own.Slots; *own = facts })
 
 		select {
 		case <-ctx.Done():
@@ -65,7 +66,7 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 }
 
 // sample measures once, and gives each instance its reading.
-func (n *Node) sample(ctx context.Context, now time.Time, sampler *host.Sampler, m *meter) api.Load {
+func (n *Node) sample(ctx context.Context, now time.Time, sampler *host.Sampler, m *meter) nodeapi.Load {
 	usages, usageErr := n.tracker.Measure()
 	threads := 0
 	for _, usage := range usages {

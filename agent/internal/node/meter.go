@@ -5,6 +5,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
 )
@@ -43,8 +44,8 @@ func newMeter() *meter {
 	return m
 }
 
-func (m *meter) add(now time.Time, sample host.Sample, usages map[*process.Process]process.Usage) (api.Load, map[*process.Process]reading) {
-	load := api.Load{SystemCores: sample.Cores, Gauges: map[string]float64{}, Errors: sample.Errors}
+func (m *meter) add(now time.Time, sample host.Sample, usages map[*process.Process]process.Usage) (nodeapi.Load, map[*process.Process]reading) {
+	load := nodeapi.Load{SystemCores: sample.Cores, Gauges: map[string]float64{}, Errors: sample.Errors}
 	for _, g := range api.Gauges {
 		if value, ok := sample.Gauges[g.Name]; ok {
 			load.Gauges[g.Name] = m.steady(g, value)

@@ -18,10 +18,12 @@ import (
 	"terraform-provider-rh/agent/internal/dedup"
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/logfile"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/node/driver/sca"
 	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
@@ -35,7 +37,7 @@ type Config struct {
 	Dir     string
 	Machine host.Machine
 	// Facts are as they were at the start.
-	Facts   api.Facts
+	Facts   model.Facts
 	Account process.Account
 	Domain  *client.Client
 	Log     *slog.Logger
@@ -74,15 +76,15 @@ type Node struct {
 	// unlisted holds those that the domain's latest assignments left out.
 	unlisted map[string]*instance
 	// ended holds the acknowledgements of the tombstones that the domain still sends.
-	ended       map[string]api.Ended
-	load        api.Load
+	ended       map[string]nodeapi.Ended
+	load        nodeapi.Load
 	filerProbes map[string]*filerProbe
 	// reportEvery is from the domain's latest receipt.
 	reportEvery int
 	// rollbackBundles are kept in the cache although no instance may have them.
 	rollbackBundles []string
 	// facts is replaced and never changed in place, so a new pointer means new facts.
-	facts *api.Facts
+	facts *model.Facts
 }
 
 // Open prepares the data directory, and reads what earlier agents left running.
@@ -90,7 +92,7 @@ func Open(config Config) (*Node, error) {
 	n := &Node{
 		Config: config, facts: &config.Facts, logs: logfile.NewDir(filepath.Join(config.Dir, "logs")), tracker: process.NewTracker(config.Account),
 		mayReport: make(chan struct{}), filerProbes: map[string]*filerProbe{}, reportEvery: 1,
-		reportDue: make(chan struct{}, 1), instances: map[string]*instance{}, ended: map[string]api.Ended{},
+		reportDue: make(chan struct{}, 1), instances: map[string]*instance{}, ended: map[string]nodeapi.Ended{},
 	}
 	n.contact.Store(new(time.Now()))
 	_, err := exec.ValgrindFor(api.Setup{})
@@ -133,7 +135,7 @@ func Open(config Config) (*Node, error) {
 
 	forDrivers := driver.Node{
 		Dir: n.Dir, Boot: n.Facts.Machine, Account: n.Account, Tracker: n.tracker, Logs: n.logs,
-		Topology: func() api.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf,
+		Topology: func() model.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf,
 	}
 	n.exec, n.sca = exec.Driver{Node: forDrivers}, sca.New(forDrivers)
 
@@ -148,7 +150,7 @@ func Open(config Config) (*Node, error) {
 }
 
 // driverFor chooses the driver of an instance.
-func (n *Node) driverFor(a api.Assignment) driver.Driver {
+func (n *Node) driverFor(a model.Assignment) driver.Driver {
 	if a.Launch != nil {
 		return n.sca
 	}
@@ -194,14 +196,14 @@ func (n *Node) broadcast(ctx context.Context, event supervise.Event) {
 	}
 }
 
-func (n *Node) currentFacts() api.Facts {
+func (n *Node) currentFacts() model.Facts {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return *n.facts
 }
 
 // changeFacts applies change, and has the facts reported if that makes a difference.
-func (n *Node) changeFacts(change func(*api.Facts)) {
+func (n *Node) changeFacts(change func(*model.Facts)) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	facts := *n.facts
@@ -228,7 +230,7 @@ func (n *Node) Run(ctx context.Context) error {
 }
 
 // apply passes the domain's orders to the instances. One that is not mentioned is left alone.
-func (n *Node) apply(ctx context.Context, work api.Assignments) {
+func (n *Node) apply(ctx context.Context, work nodeapi.Assignments) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.environments.list(work.Inherited)
@@ -237,12 +239,12 @@ func (n *Node) apply(ctx context.Context, work api.Assignments) {
 	for _, id := range work.Tombstones {
 		tombstoned[id] = true
 	}
-	maps.DeleteFunc(n.ended, func(id string, _ api.Ended) bool { return !tombstoned[id] })
+	maps.DeleteFunc(n.ended, func(id string, _ nodeapi.Ended) bool { return !tombstoned[id] })
 	for _, id := range work.Tombstones {
 		if in := n.instances[id]; in != nil {
 			in.send(ctx, supervise.Tombstone{})
 		} else if _, known := n.ended[id]; !known {
-			n.ended[id] = api.Ended{ID: id}
+			n.ended[id] = nodeapi.Ended{ID: id}
 			n.requestReport()
 		}
 	}
@@ -269,7 +271,7 @@ func (n *Node) apply(ctx context.Context, work api.Assignments) {
 }
 
 // remove forgets an instance that has ended, and acknowledges its tombstone.
-func (n *Node) remove(ended api.Ended) {
+func (n *Node) remove(ended nodeapi.Ended) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	delete(n.instances, ended.ID)

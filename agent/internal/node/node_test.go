@@ -16,7 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
@@ -86,10 +88,10 @@ func (a *alone) powerOff() {
 	}
 }
 
-func (a *alone) assign(component, script string, policy api.Policy) {
+func (a *alone) assign(component, script string, policy model.Policy) {
 	policy.SettleTime, policy.StopTimeout = max(policy.SettleTime, time.Nanosecond), time.Minute
-	a.apply(a.ctx, api.Assignments{Instances: []api.Assignment{{
-		ID: rand.Text(), Waveform: "w", Component: component, Goal: api.GoalRun, Policy: policy, Command: []string{"sh", "-c", script},
+	a.apply(a.ctx, nodeapi.Assignments{Instances: []model.Assignment{{
+		ID: rand.Text(), Waveform: "w", Component: component, Goal: model.GoalRun, Policy: policy, Command: []string{"sh", "-c", script},
 	}}})
 }
 
@@ -98,7 +100,7 @@ func (a *alone) await(condition func() bool) {
 	require.Eventually(a, condition, time.Minute, 5*time.Millisecond)
 }
 
-func (a *alone) awaitState(component string, state api.State) (found api.InstanceReport) {
+func (a *alone) awaitState(component string, state api.State) (found nodeapi.InstanceReport) {
 	a.Helper()
 	a.await(func() bool {
 		for _, found = range a.report().Instances {
@@ -120,9 +122,9 @@ func TestComponentsComeBackAfterARebootInStartOrder(t *testing.T) {
 	journal := filepath.Join(t.TempDir(), "journal")
 	script := "echo $PWD >> " + journal + "; exec sleep 3600"
 	for component, order := range map[string]int64{"late": 9, "early": 1} {
-		a.assign(component, script, api.Policy{Restart: api.RestartOnFailure, StartOrder: order, SettleTime: time.Second})
+		a.assign(component, script, model.Policy{Restart: api.RestartOnFailure, StartOrder: order, SettleTime: time.Second})
 	}
-	a.assign("job", "exec sleep 3600", api.Policy{Restart: api.RestartNever, StartOrder: 1})
+	a.assign("job", "exec sleep 3600", model.Policy{Restart: api.RestartNever, StartOrder: 1})
 	for _, component := range []string{"late", "early", "job"} {
 		a.awaitState(component, api.StateRunning)
 	}
@@ -143,7 +145,7 @@ func TestComponentsComeBackAfterARebootInStartOrder(t *testing.T) {
 func TestWhatAShutdownEndedCleanlyComesBackOnlyAfterAReboot(t *testing.T) {
 	for boot, want := range map[string]api.State{"first": api.StateFinished, "second": api.StateRunning} {
 		a := newAlone(t)
-		a.assign("c", "test -e ran && exec sleep 3600; echo > ran; sleep 0.2", api.Policy{Restart: api.RestartOnFailure})
+		a.assign("c", "test -e ran && exec sleep 3600; echo > ran; sleep 0.2", model.Policy{Restart: api.RestartOnFailure})
 		a.awaitState("c", api.StateFinished)
 		a.stop()
 		a.boot(boot)
@@ -153,7 +155,7 @@ func TestWhatAShutdownEndedCleanlyComesBackOnlyAfterAReboot(t *testing.T) {
 
 func TestAnExitIsNotForgottenWhileItsLeftoversAreStopped(t *testing.T) {
 	a := newAlone(t)
-	a.assign("job", "(trap '' INT TERM; echo > ready; until test -e go; do sleep 0.05; done) & until test -e ready; do sleep 0.05; done", api.Policy{Restart: api.RestartOnFailure})
+	a.assign("job", "(trap '' INT TERM; echo > ready; until test -e go; do sleep 0.05; done) & until test -e ready; do sleep 0.05; done", model.Policy{Restart: api.RestartOnFailure})
 	a.await(func() bool { return !a.allInstances()[0].record().StopBegan.IsZero() })
 	a.stop()
 	a.boot("first")
@@ -163,8 +165,8 @@ func TestAnExitIsNotForgottenWhileItsLeftoversAreStopped(t *testing.T) {
 
 func TestALaunchThatAnAgentDidNotLiveToMakeIsNoCrash(t *testing.T) {
 	a := newAlone(t)
-	r := supervise.Record{Launched: true, Boot: "first", Status: api.InstanceStatus{State: api.StateSettling, WorkDir: t.TempDir()}, Assignment: api.Assignment{
-		ID: rand.Text(), Waveform: "w", Component: "c", Goal: api.GoalRun, Command: []string{"sleep", "3600"}, Policy: api.Policy{Restart: api.RestartOnFailure},
+	r := supervise.Record{Launched: true, Boot: "first", Status: api.InstanceStatus{State: api.StateSettling, WorkDir: t.TempDir()}, Assignment: model.Assignment{
+		ID: rand.Text(), Waveform: "w", Component: "c", Goal: model.GoalRun, Command: []string{"sleep", "3600"}, Policy: model.Policy{Restart: api.RestartOnFailure},
 	}}
 	require.NoError(t, a.store.Commit([]store.Write{put(instancesTable, r.ID, r)}))
 	a.stop()
@@ -176,7 +178,7 @@ func TestNothingIsLaunchedUnderAMissingMount(t *testing.T) {
 	a := newAlone(t)
 	const mounted = "2 1 0:2 / /mnt/iq rw - nfs nas:/iq rw\n"
 	a.mount(mounted)
-	a.assign("c", "exec sleep 3600", api.Policy{Restart: api.RestartOnFailure, RequiresMounts: []string{"/mnt/iq"}})
+	a.assign("c", "exec sleep 3600", model.Policy{Restart: api.RestartOnFailure, RequiresMounts: []string{"/mnt/iq"}})
 	first := a.awaitState("c", api.StateRunning)
 
 	a.mount("")
@@ -188,7 +190,7 @@ func TestNothingIsLaunchedUnderAMissingMount(t *testing.T) {
 
 func TestUnsentEventsOutliveTheAgent(t *testing.T) {
 	a := newAlone(t)
-	a.assign("c", "exit 3", api.Policy{Restart: api.RestartNever})
+	a.assign("c", "exit 3", model.Policy{Restart: api.RestartNever})
 	a.awaitState("c", api.StateFailed)
 	a.stop()
 	a.boot("first")

@@ -11,6 +11,8 @@ import (
 
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
@@ -18,7 +20,7 @@ import (
 
 func TestLoadIsSplitBetweenComponentsAndOthers(t *testing.T) {
 	m, component := newMeter(), &process.Process{}
-	var load api.Load
+	var load nodeapi.Load
 	var readings map[*process.Process]reading
 	for second := range gpp.WindowSize {
 		usages := map[*process.Process]process.Usage{component: {CPUSeconds: 2 * float64(second)}}
@@ -47,7 +49,7 @@ func TestNoGaugeFollowsABurst(t *testing.T) {
 	}
 }
 
-func shipping(t *testing.T, files ...string) (*workDirs, api.Assignment) {
+func shipping(t *testing.T, files ...string) (*workDirs, model.Assignment) {
 	bundles := t.TempDir()
 	for _, name := range files {
 		path := filepath.Join(bundles, "hash", name)
@@ -56,7 +58,7 @@ func shipping(t *testing.T, files ...string) (*workDirs, api.Assignment) {
 	}
 	w, err := openWorkDirs(t.TempDir(), bundles, process.Account{UID: os.Geteuid(), GID: os.Getegid()})
 	require.NoError(t, err)
-	return w, api.Assignment{ID: "old", Waveform: "w", Component: "c", Bundle: "hash"}
+	return w, model.Assignment{ID: "old", Waveform: "w", Component: "c", Bundle: "hash"}
 }
 
 func TestAComponentsLinkDoesNotLeadTheAgentOutside(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/node/discover"
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
@@ -17,48 +19,48 @@ const logPoll = 100 * time.Millisecond
 
 func (n *Node) answerQueries(ctx context.Context) {
 	for ctx.Err() == nil {
-		queries, err := n.Domain.Queries(ctx)
+		queries, err := nodeclient.Queries(ctx, n.Domain)
 		if err != nil {
 			wait.For(ctx, retryPause)
 		}
 		for _, q := range queries {
 			// If the answer does not arrive, the domain tells its caller so.
-			n.running.Go(func() { _ = n.Domain.Answer(ctx, q.ID, n.answer(ctx, q)) })
+			n.running.Go(func() { _ = nodeclient.Answer(ctx, n.Domain, q.ID, n.answer(ctx, q)) })
 		}
 	}
 }
 
-func (n *Node) answer(ctx context.Context, q api.Query) api.Answer {
+func (n *Node) answer(ctx context.Context, q nodeapi.Query) nodeapi.Answer {
 	if q.Search != nil {
 		return n.search(ctx, *q.Search)
 	}
 	if q.Log == nil {
-		answer := api.Answer{Usage: n.usage(q.UsageOf)}
+		answer := nodeapi.Answer{Usage: n.usage(q.UsageOf)}
 		n.askComponents(ctx, q, &answer)
 		return answer
 	}
 	chunk, err := n.readLog(ctx, *q.Log)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return api.Answer{NoLog: true}
+		return nodeapi.Answer{NoLog: true}
 	case err != nil:
-		return api.Answer{Failure: err.Error()}
+		return nodeapi.Answer{Failure: err.Error()}
 	}
-	return api.Answer{Log: chunk}
+	return nodeapi.Answer{Log: chunk}
 }
 
-func (n *Node) search(ctx context.Context, q api.Search) api.Answer {
+func (n *Node) search(ctx context.Context, q nodeapi.Search) nodeapi.Answer {
 	processes, err := n.processes()
 	if err != nil {
-		return api.Answer{Failure: err.Error()}
+		return nodeapi.Answer{Failure: err.Error()}
 	}
 	machine := discover.Node{Boot: n.Facts.Machine, Account: n.Account, Topology: n.currentFacts().Topology, Processes: processes}
-	return api.Answer{Sightings: machine.Search(ctx, q)}
+	return nodeapi.Answer{Sightings: machine.Search(ctx, q)}
 }
 
 // askComponents reads properties and ports, of all the components at once so
 // that one which hangs costs only its own.
-func (n *Node) askComponents(ctx context.Context, q api.Query, answer *api.Answer) {
+func (n *Node) askComponents(ctx context.Context, q nodeapi.Query, answer *nodeapi.Answer) {
 	answer.Values, answer.Ports = map[string]map[string]json.RawMessage{}, map[string]map[string]string{}
 	var asking sync.WaitGroup
 	var mu sync.Mutex
@@ -100,7 +102,7 @@ func (n *Node) usage(waveform string) map[string]api.Usage {
 		r, p, read := in.machine.Record(), in.process, in.reading
 		in.mu.Unlock()
 		switch state := r.Status.State; {
-		case r.Waveform != waveform && waveform != api.EveryWaveform:
+		case r.Waveform != waveform && waveform != nodeapi.EveryWaveform:
 		case p != nil:
 			if read.Processes == 0 {
 				read.Usage = p.Usage() // it is newer than the last sample

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/logfile"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/store/storetest"
 	"terraform-provider-rh/internal/api"
@@ -17,11 +18,11 @@ import (
 
 func TestAHostsOutputHidesTheValuesOfAllItsGuests(t *testing.T) {
 	n := &Node{environments: &environments{}, logs: logfile.NewDir(t.TempDir()), instances: map[string]*instance{}}
-	host := supervise.NewRecord(api.Assignment{ID: "host", Waveform: "w", Component: "host", Env: map[string]string{"TOKEN": "from env"}, Launch: &api.Launch{IsHost: true}})
+	host := supervise.NewRecord(model.Assignment{ID: "host", Waveform: "w", Component: "host", Env: map[string]string{"TOKEN": "from env"}, Launch: &model.Launch{IsHost: true}})
 	for name, key := range map[string]string{"a": `"first key"`, "b": `"second key"`} {
-		launch := &api.Launch{Host: host.ID}
+		launch := &model.Launch{Host: host.ID}
 		launch.Properties = []api.Property{{ID: "key", Shape: api.ShapeSimple, Type: "string", Value: json.RawMessage(key)}}
-		n.instances[name] = n.newInstance(supervise.NewRecord(api.Assignment{Waveform: "w", Component: name, Launch: launch}), 0)
+		n.instances[name] = n.newInstance(supervise.NewRecord(model.Assignment{Waveform: "w", Component: name, Launch: launch}), 0)
 	}
 	output, _, err := n.logs.Of(host.Waveform, host.Component).Open(os.Getuid())
 	require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"terraform-provider-rh/agent/internal/dedup"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
@@ -104,7 +105,7 @@ const copyBudget = 8 << 20
 var copies = semaphore.NewWeighted(copyBudget)
 
 // awaitCopyBudget returns the function to call when the copy is no longer needed.
-func awaitCopyBudget(a api.Assignment) (release func()) {
+func awaitCopyBudget(a model.Assignment) (release func()) {
 	bytes, _ := api.MeasureCommand(a.Component, a.Command, func(name string) int { return len(a.Variable(name)) })
 	bytes += api.EnvBytes(a.Env)
 	for _, env := range a.BaseEnv {

@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/dedup"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
 )
@@ -23,11 +25,11 @@ func TestReplicasShareTheirLargeValuesInMemoryAndOnDisk(t *testing.T) {
 	a, long := newAlone(t), strings.Repeat("s", 65_000)
 	base := []map[string]string{{"NODE": long, "BOTH": "node"}, {"RH_PROP_P": long, "BOTH": "component"}}
 	command := []string{"sh", "-c", `echo $OWN $BOTH ${#NODE} ${#0} >> seen; echo $RH_PROP_P; exec sleep 3600 #` + long[:60_000], "$(RH_PROP_P)"}
-	var work api.Assignments
+	var work nodeapi.Assignments
 	for i := range 10 {
-		work.Instances = append(work.Instances, api.Assignment{
-			ID: fmt.Sprint("id", i), Waveform: "w", Component: fmt.Sprintf("c[%d]", i), Goal: api.GoalRun, Command: command, BaseEnv: base,
-			Env: map[string]string{"OWN": fmt.Sprint(i)}, Policy: api.Policy{Restart: api.RestartOnFailure, SettleTime: time.Nanosecond, StopTimeout: time.Minute},
+		work.Instances = append(work.Instances, model.Assignment{
+			ID: fmt.Sprint("id", i), Waveform: "w", Component: fmt.Sprintf("c[%d]", i), Goal: model.GoalRun, Command: command, BaseEnv: base,
+			Env: map[string]string{"OWN": fmt.Sprint(i)}, Policy: model.Policy{Restart: api.RestartOnFailure, SettleTime: time.Nanosecond, StopTimeout: time.Minute},
 		})
 	}
 	dedup.Pack(&work)

@@ -12,7 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -51,7 +53,7 @@ func (a *alone) stored() supervise.Record {
 }
 
 // endOnFullDisk runs a job that exits with status while nothing can be written.
-func (a *alone) endOnFullDisk(status string, policy api.Policy, outcome api.State) (free func()) {
+func (a *alone) endOnFullDisk(status string, policy model.Policy, outcome api.State) (free func()) {
 	a.assign("job", "until test -e go; do sleep 0.02; done; exit "+status, policy)
 	a.await(func() bool {
 		return a.report().Instances[0].State == api.StateRunning && a.stored().Status.State == api.StateRunning
@@ -65,14 +67,14 @@ func (a *alone) endOnFullDisk(status string, policy api.Policy, outcome api.Stat
 
 func TestAFailedWriteIsTriedAgain(t *testing.T) {
 	a := newRefused(t)
-	free := a.endOnFullDisk("0", api.Policy{Restart: api.RestartOnFailure}, api.StateFinished)
+	free := a.endOnFullDisk("0", model.Policy{Restart: api.RestartOnFailure}, api.StateFinished)
 	free()
 	a.await(func() bool { return a.stored().Status.State == api.StateFinished })
 }
 
 func TestAnEventThatCouldNotBeWrittenIsWrittenLater(t *testing.T) {
 	a := newRefused(t)
-	free := a.endOnFullDisk("3", api.Policy{Restart: api.RestartNever}, api.StateFailed)
+	free := a.endOnFullDisk("3", model.Policy{Restart: api.RestartNever}, api.StateFailed)
 	free()
 	var events []api.Event
 	a.await(func() bool {
@@ -84,21 +86,21 @@ func TestAnEventThatCouldNotBeWrittenIsWrittenLater(t *testing.T) {
 
 func TestTheDomainTellsANewAgentOfAFinishThatWasNeverWritten(t *testing.T) {
 	a := newAlone(t)
-	free := a.endOnFullDisk("0", api.Policy{Restart: api.RestartOnFailure}, api.StateFinished)
+	free := a.endOnFullDisk("0", model.Policy{Restart: api.RestartOnFailure}, api.StateFinished)
 	assignment := a.stored().Assignment
 	a.stop()
 	free()
 
 	a.boot("first")
 	assignment.Seen = api.StateFinished
-	a.apply(a.ctx, api.Assignments{Instances: []api.Assignment{assignment}})
+	a.apply(a.ctx, nodeapi.Assignments{Instances: []model.Assignment{assignment}})
 	assert.Zero(t, a.awaitState("job", api.StateFinished).Crashes)
 }
 
 func TestNothingIsLaunchedUntilTheLaunchIsOnRecord(t *testing.T) {
 	a := newRefused(t)
 	free := a.fillDisk()
-	a.assign("job", "mkdir ran", api.Policy{Restart: api.RestartNever})
+	a.assign("job", "mkdir ran", model.Policy{Restart: api.RestartNever})
 	assert.Contains(t, a.awaitState("job", api.StateWaiting).Cause, "its node cannot write its records")
 	ran := filepath.Join(a.Dir, "work", "w", "job", "ran")
 	assert.NoDirExists(t, ran)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/store"
@@ -103,7 +104,7 @@ func (n *Node) setSlot(slot string, content api.SlotContent, hook string) error 
 	n.slots.mu.Lock()
 	n.slots.contents[slot] = content
 	n.slots.mu.Unlock()
-	n.changeFacts(func(facts *api.Facts) { facts.Slots = n.slots.known() })
+	n.changeFacts(func(facts *model.Facts) { facts.Slots = n.slots.known() })
 	return nil
 }
 
@@ -122,7 +123,7 @@ func (n *Node) prepareSlots(ctx context.Context, r supervise.Record) error {
 	return nil
 }
 
-func (n *Node) program(ctx context.Context, r supervise.Record, p api.Programming) error {
+func (n *Node) program(ctx context.Context, r supervise.Record, p model.Programming) error {
 	lock := n.slots.lock(p.Slot)
 	select {
 	case lock <- struct{}{}:
@@ -139,7 +140,7 @@ func (n *Node) program(ctx context.Context, r supervise.Record, p api.Programmin
 	// The domain prevents this, unless it has lost its record of the other instance.
 	for _, in := range n.allInstances() {
 		other := in.record()
-		needs := slices.ContainsFunc(other.Slots.Needs, func(theirs api.Programming) bool { return theirs.Slot == p.Slot })
+		needs := slices.ContainsFunc(other.Slots.Needs, func(theirs model.Programming) bool { return theirs.Slot == p.Slot })
 		if other.Launched && other.Boot == n.Facts.Machine && (needs || slices.Contains(other.Slots.Covers, p.Slot)) {
 			return fmt.Errorf("%s of %s is using the slot", other.Component, other.Waveform)
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
-	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/client"
 )
@@ -18,7 +18,7 @@ func (n *Node) fetch(ctx context.Context, r supervise.Record) supervise.Done {
 	if err != nil {
 		return filesFailure("could not fetch its files", err)
 	}
-	taken := slices.DeleteFunc(slices.Clone(r.NewPorts), func(port int) bool { return r.Goal != api.GoalFetch || !host.PortTaken(ctx, port) })
+	taken := slices.DeleteFunc(slices.Clone(r.NewPorts), func(port int) bool { return r.Goal != model.GoalFetch || !host.PortTaken(ctx, port) })
 	if len(taken) > 0 {
 		return supervise.Done{Outcome: supervise.Error, Cause: fmt.Sprintf("found another program on its ports %v", taken), TakenPorts: taken}
 	}
@@ -61,7 +61,7 @@ func (n *Node) restage(ctx context.Context, r supervise.Record) error {
 	return err
 }
 
-func (n *Node) restoreFiles(ctx context.Context, a api.Assignment) error {
+func (n *Node) restoreFiles(ctx context.Context, a model.Assignment) error {
 	files, err := n.checkFiles(ctx, a)
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (n *Node) restoreFiles(ctx context.Context, a api.Assignment) error {
 }
 
 // checkFiles returns an instance's shipped files, once the cache has them as they were planned.
-func (n *Node) checkFiles(ctx context.Context, a api.Assignment) ([]bundle.File, error) {
+func (n *Node) checkFiles(ctx context.Context, a model.Assignment) ([]bundle.File, error) {
 	return n.checker.check(ctx, a.Bundle, func(name string) error {
 		n.Log.Warn("a shipped file was changed or removed in the cache, and is put back", "waveform", a.Waveform, "component", a.Component, "file", name)
 		return n.workDirs.keepEdited(a, name)

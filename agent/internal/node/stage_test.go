@@ -12,6 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/token"
@@ -23,9 +25,9 @@ const shippedProgram = "#!/bin/sh\necho planned >> runs; exec sleep 3600\n"
 func (a *alone) runShipped() (workDir, cached string) {
 	hash := token.Fingerprint([]byte(shippedProgram))
 	manifest := bundle.Manifest{Files: []bundle.File{{Name: "bin/run", Hash: hash, Size: int64(len(shippedProgram))}}}
-	a.apply(a.ctx, api.Assignments{Instances: []api.Assignment{{
-		ID: rand.Text(), Waveform: "w", Component: "c", Goal: api.GoalRun, Bundle: a.addBundle(manifest), Command: []string{"bin/run"},
-		Policy: api.Policy{Restart: api.RestartOnFailure, SettleTime: time.Nanosecond, StopTimeout: time.Minute},
+	a.apply(a.ctx, nodeapi.Assignments{Instances: []model.Assignment{{
+		ID: rand.Text(), Waveform: "w", Component: "c", Goal: model.GoalRun, Bundle: a.addBundle(manifest), Command: []string{"bin/run"},
+		Policy: model.Policy{Restart: api.RestartOnFailure, SettleTime: time.Nanosecond, StopTimeout: time.Minute},
 	}}})
 	workDir = filepath.Join(a.Dir, "work", "w", "c")
 	a.awaitRuns(workDir, "planned\n")

@@ -4,14 +4,14 @@ import (
 	"errors"
 
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/internal/api"
 )
 
 // Survey fills in the facts that can change while the agent runs. With an
 // error, it has filled in what it could.
-func Survey(machine host.Machine, facts *api.Facts) error {
+func Survey(machine host.Machine, facts *model.Facts) error {
 	var topologyErr, bindErr, mountsErr error
 	facts.Topology, topologyErr = machine.Topology()
 	if machine == host.This {

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"syscall"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 )
 
@@ -37,10 +37,12 @@ func openWorkDirs(dir, bundles string, account process.Account) (*workDirs, erro
 	return &workDirs{dir: dir, bundles: bundles, account: account, users: map[string]map[string]bool{}}, makeDir(dir, 0o755)
 }
 
-func (w *workDirs) of(a api.Assignment) string { return filepath.Join(w.dir, a.Waveform, a.Component) }
+func (w *workDirs) of(a model.Assignment) string {
+	return filepath.Join(w.dir, a.Waveform, a.Component)
+}
 
 // enter counts an instance among the users of its directory, and returns that.
-func (w *workDirs) enter(a api.Assignment) string {
+func (w *workDirs) enter(a model.Assignment) string {
 	dir := w.of(a)
 	if w.users[dir] == nil {
 		w.users[dir] = map[string]bool{}
@@ -50,7 +52,7 @@ func (w *workDirs) enter(a api.Assignment) string {
 }
 
 // change runs work on an instance's directory, which it makes if need be.
-func (w *workDirs) change(a api.Assignment, work func(*os.Root) error) error {
+func (w *workDirs) change(a model.Assignment, work func(*os.Root) error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	dir := w.of(a)
@@ -66,7 +68,7 @@ func (w *workDirs) change(a api.Assignment, work func(*os.Root) error) error {
 }
 
 // install makes the files of an instance appear, in place of any shipped before.
-func (w *workDirs) install(a api.Assignment, files []bundle.File) (string, error) {
+func (w *workDirs) install(a model.Assignment, files []bundle.File) (string, error) {
 	return w.of(a), w.change(a, func(root *os.Root) error {
 		w.enter(a)
 		if err := w.unlink(root); err != nil {
@@ -78,7 +80,7 @@ func (w *workDirs) install(a api.Assignment, files []bundle.File) (string, error
 
 // restore puts back the links and folders that have been removed or replaced. Unlike install it
 // looks only at the shipped names, however much the component has written beside them.
-func (w *workDirs) restore(a api.Assignment, files []bundle.File) error {
+func (w *workDirs) restore(a model.Assignment, files []bundle.File) error {
 	return w.change(a, func(root *os.Root) error { return w.link(root, a.Bundle, files) })
 }
 
@@ -136,7 +138,7 @@ func (w *workDirs) place(root *os.Root, name string, create func() error) error 
 
 // keepEdited saves what was written to a shipped file through its link, before the cache is
 // repaired. A copy takes the place of the link, and is then set aside like any other file.
-func (w *workDirs) keepEdited(a api.Assignment, name string) error {
+func (w *workDirs) keepEdited(a model.Assignment, name string) error {
 	path := filepath.Join(w.bundles, a.Bundle, name)
 	return w.change(a, func(root *os.Root) error {
 		target, _ := root.Readlink(name)
@@ -203,7 +205,7 @@ func (w *workDirs) unlink(root *os.Root) error {
 
 // leave tidies up after the last user of a directory, and returns its path if
 // the component wrote something there.
-func (w *workDirs) leave(a api.Assignment) (kept string, err error) {
+func (w *workDirs) leave(a model.Assignment) (kept string, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	dir := w.enter(a)

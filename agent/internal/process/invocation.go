@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/cpulist"
 )
@@ -110,7 +111,7 @@ func (r *Invocation) readProcessSettings(pid int) {
 
 func (r *Invocation) readLimits(pid int) {
 	rtprio, memlockMB := Grants()
-	grants := api.Grants{RTPrio: rtprio, MemlockMB: memlockMB}
+	grants := model.Grants{RTPrio: rtprio, MemlockMB: memlockMB}
 	if limit, more := limitOver(pid, unix.RLIMIT_RTPRIO); more {
 		if prio := int64(min(limit, api.MaxRTPrio)); prio <= grants.RTPrio {
 			r.RTPrio = &prio

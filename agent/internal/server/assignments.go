@@ -7,11 +7,12 @@ import (
 	"reflect"
 
 	"terraform-provider-rh/agent/internal/dedup"
-	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 )
 
 func (h *handlers) assignmentsEndpoint() endpoint {
-	return endpoint{HandlerFunc: h.assignments, out: reflect.TypeFor[api.Assignments]()}
+	return endpoint{HandlerFunc: h.assignments, out: reflect.TypeFor[nodeapi.Assignments]()}
 }
 
 func (h *handlers) assignments(w http.ResponseWriter, r *http.Request) {
@@ -34,7 +35,7 @@ func (h *handlers) assignments(w http.ResponseWriter, r *http.Request) {
 // writeInFull answers a node of release 0.1.0, which needs each assignment with
 // all its values. It encodes one at a time, so that the domain never holds the
 // whole answer. A write fails only if the node has gone.
-func writeInFull(w io.Writer, work api.Assignments) {
+func writeInFull(w io.Writer, work nodeapi.Assignments) {
 	encoder := json.NewEncoder(w)
 	_, _ = io.WriteString(w, `{"instances":[`)
 	for i, a := range work.Instances {
@@ -47,9 +48,9 @@ func writeInFull(w io.Writer, work api.Assignments) {
 		}
 	}
 	rest, _ := json.Marshal(struct {
-		api.Assignments
+		nodeapi.Assignments
 		// This hides the field that has been written.
-		Instances []api.Assignment `json:"instances,omitempty"`
+		Instances []model.Assignment `json:"instances,omitempty"`
 	}{Assignments: work})
 	rest[0] = ',' // in place of its opening brace
 	_, _ = io.WriteString(w, "]"+string(rest))

@@ -8,11 +8,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 )
 
 func TestANodeOfTheFirstReleaseGetsItsAssignmentsInFull(t *testing.T) {
-	work := api.Assignments{Cursor: "c", Tombstones: []string{"gone"}, Instances: []api.Assignment{
+	work := nodeapi.Assignments{Cursor: "c", Tombstones: []string{"gone"}, Instances: []model.Assignment{
 		{ID: "a", Env: map[string]string{"OWN": "a"}, BaseEnv: []map[string]string{{"BOTH": "node", "NODE": "n"}, {"BOTH": "component"}}},
 		{ID: "b", Command: []string{"run"}},
 	}}

@@ -5,27 +5,28 @@ import (
 	"net/http"
 	"os"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 )
 
-func (h *handlers) join(_ *http.Request, request api.JoinRequest) (api.JoinResponse, error) {
+func (h *handlers) join(_ *http.Request, request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
 	return h.domain.Join(request)
 }
 
-func (h *handlers) renew(r *http.Request, request api.RenewRequest) (api.JoinResponse, error) {
+func (h *handlers) renew(r *http.Request, request nodeapi.RenewRequest) (nodeapi.JoinResponse, error) {
 	return h.domain.Renew(callerOf(r).badge, request)
 }
 
-func (h *handlers) report(r *http.Request, report api.Report) (api.Receipt, error) {
+func (h *handlers) report(r *http.Request, report nodeapi.Report) (nodeapi.Receipt, error) {
 	return h.domain.Report(callerOf(r).node, report)
 }
 
-func (h *handlers) queries(r *http.Request) ([]api.Query, error) {
+func (h *handlers) queries(r *http.Request) ([]nodeapi.Query, error) {
 	return h.domain.Queries(r.Context(), callerOf(r).node), nil
 }
 
-func (h *handlers) answerQuery(r *http.Request, answer api.Answer) (nothing, error) {
+func (h *handlers) answerQuery(r *http.Request, answer nodeapi.Answer) (nothing, error) {
 	h.domain.Answer(callerOf(r).node, r.PathValue("id"), answer)
 	return nothing{}, nil
 }

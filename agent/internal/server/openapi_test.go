@@ -18,6 +18,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
@@ -100,10 +102,10 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 
 	node, spare := s.node("a"), s.join("b")
 	source := s.deploy()
-	work, err := node.Assignments(ctx, "")
+	work, err := nodeclient.Assignments(ctx, node, "")
 	require.NoError(t, err)
-	running := api.InstanceReport{ID: work.Instances[0].ID, Waveform: "w", Component: "c", InstanceStatus: api.InstanceStatus{State: api.StateFetched}}
-	_, err = node.Report(ctx, api.Report{Facts: &facts, Instances: []api.InstanceReport{running}})
+	running := nodeapi.InstanceReport{ID: work.Instances[0].ID, Waveform: "w", Component: "c", InstanceStatus: api.InstanceStatus{State: api.StateFetched}}
+	_, err = nodeclient.Report(ctx, node, nodeapi.Report{Facts: &facts, Instances: []nodeapi.InstanceReport{running}})
 	require.NoError(t, err)
 	stream, err := node.Download(ctx, source.Hash(), bundle.Hashes(source.Files))
 	require.NoError(t, err)
@@ -120,10 +122,10 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	for _, request := range []string{"GET /metrics", "GET /v1/metrics/w?metric=cores", `POST /v1/logs {"waveform": "w", "component": "c", "lines": 1}`} {
 		var answering sync.WaitGroup
 		answering.Go(func() {
-			queries, err := node.Queries(ctx)
+			queries, err := nodeclient.Queries(ctx, node)
 			if assert.NoError(t, err) && assert.Len(t, queries, 1) {
-				answer := api.Answer{Usage: map[string]api.Usage{running.ID: {Cores: 1}}, Log: api.LogChunk{Text: []byte("hello")}}
-				assert.NoError(t, node.Answer(ctx, queries[0].ID, answer))
+				answer := nodeapi.Answer{Usage: map[string]api.Usage{running.ID: {Cores: 1}}, Log: api.LogChunk{Text: []byte("hello")}}
+				assert.NoError(t, nodeclient.Answer(ctx, node, queries[0].ID, answer))
 			}
 		})
 		assert.Equal(t, http.StatusOK, call(request), request)
@@ -143,7 +145,7 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	require.NoError(t, err)
 	csr, err := identity.Request()
 	require.NoError(t, err)
-	_, err = node.Renew(ctx, api.RenewRequest{CSR: csr})
+	_, err = nodeclient.Renew(ctx, node, nodeapi.RenewRequest{CSR: csr})
 	require.NoError(t, err)
 
 	// These succeed only with live processes, or after a roll-out's wait.

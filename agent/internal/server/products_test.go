@@ -17,6 +17,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
@@ -216,14 +219,14 @@ func products() map[string]product {
 type fleet struct {
 	served
 	node  *client.Client
-	facts api.Facts
+	facts model.Facts
 }
 
 func newFleet(t *testing.T, spec api.NodeSpec, mounts []string) fleet {
 	f := fleet{served: serve(t), facts: facts}
 	f.node = f.served.node("n")
-	f.facts.Machine, f.facts.Mounts, f.facts.Ports = "n", mounts, api.PortRange{First: 1, Last: 65535}
-	_, err := f.domain.Report("n", api.Report{Facts: &f.facts})
+	f.facts.Machine, f.facts.Mounts, f.facts.Ports = "n", mounts, model.PortRange{First: 1, Last: 65535}
+	_, err := f.domain.Report("n", nodeapi.Report{Facts: &f.facts})
 	require.NoError(t, err)
 	spec.Name, spec.CPUCores, spec.Thresholds = "n", new(1000.0), &api.Thresholds{Ignore: new(true)}
 	_, err = f.domain.Submit(t.Context(), rand.Text(), api.Change{Proposal: api.Proposal{Kind: api.KindNode, Name: "n", Spec: api.Spec{Node: &spec}}})
@@ -241,19 +244,19 @@ func (f fleet) preview(p api.Proposal, unknown api.Paths) (api.Preview, error) {
 }
 
 // apply returns the node's last assignments.
-func (f fleet) apply(p api.Proposal, planned api.Preview) (work api.Assignments) {
+func (f fleet) apply(p api.Proposal, planned api.Preview) (work nodeapi.Assignments) {
 	key, change := rand.Text(), api.Change{Proposal: p, Placement: planned.Placement, Holdings: planned.Holdings, Revisions: planned.Revisions, Timeout: time.Hour}
 	_, err := f.domain.Submit(f.t.Context(), key, change)
 	require.NoError(f.t, err)
 	for range 2 { // to fetch, and to run
-		work, err = f.node.Assignments(f.t.Context(), "")
+		work, err = nodeclient.Assignments(f.t.Context(), f.node, "")
 		require.NoError(f.t, err)
-		var report api.Report
+		var report nodeapi.Report
 		for _, a := range work.Instances {
-			state := map[api.Goal]api.State{api.GoalFetch: api.StateFetched, api.GoalRun: api.StateRunning}[a.Goal]
-			report.Instances = append(report.Instances, api.InstanceReport{ID: a.ID, Waveform: a.Waveform, InstanceStatus: api.InstanceStatus{State: state}})
+			state := map[model.Goal]api.State{model.GoalFetch: api.StateFetched, model.GoalRun: api.StateRunning}[a.Goal]
+			report.Instances = append(report.Instances, nodeapi.InstanceReport{ID: a.ID, Waveform: a.Waveform, InstanceStatus: api.InstanceStatus{State: state}})
 		}
-		_, err = f.node.Report(f.t.Context(), report)
+		_, err = nodeclient.Report(f.t.Context(), f.node, report)
 		require.NoError(f.t, err)
 	}
 	operation, err := f.domain.Operation(f.t.Context(), key)
@@ -300,7 +303,7 @@ func TestTheCostOfAWaveformFollowsItsRequest(t *testing.T) {
 			if c.unknown != nil {
 				return
 			}
-			var work api.Assignments
+			var work nodeapi.Assignments
 			allocated = allocatedBy(func() { work = f.apply(p, planned) })
 			t.Logf("the apply allocated %d MiB, stored %d KiB and assigned %d KiB", allocated/mib, f.stored()>>10, encodedSize(t, work)>>10)
 			assert.Less(t, allocated, applyAllocation+slack)
@@ -325,7 +328,7 @@ func TestTheCostOfAWaveformFollowsItsRequest(t *testing.T) {
 
 func TestTheCostOfANodesEnvIsPaidOnceForAllItsWaveforms(t *testing.T) {
 	f := newFleet(t, api.NodeSpec{Env: largeEnv(16)}, nil)
-	var work api.Assignments
+	var work nodeapi.Assignments
 	for _, name := range numbered("w%d", 10) {
 		p := proposalOf(name, ofComponents(1, func(int) api.Component { return api.Component{} }))
 		planned, err := f.preview(p, nil)
@@ -374,7 +377,7 @@ func TestTheCostOfDecodingFollowsTheRequest(t *testing.T) {
 }
 
 func TestTheCostOfAnAnswerInFullIsThatOfOneAssignment(t *testing.T) {
-	work := api.Assignments{Instances: slices.Repeat([]api.Assignment{{BaseEnv: []map[string]string{largeEnv(1)}}}, 1000)}
+	work := nodeapi.Assignments{Instances: slices.Repeat([]model.Assignment{{BaseEnv: []map[string]string{largeEnv(1)}}}, 1000)}
 	assert.Less(t, allocatedBy(func() { writeInFull(io.Discard, work) }), 30*mib, "the answer has 62 MiB")
 }
 

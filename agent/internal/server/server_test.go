@@ -24,6 +24,9 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain"
 	"terraform-provider-rh/agent/internal/filestore"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
@@ -34,8 +37,8 @@ import (
 
 var (
 	quiet = slog.New(slog.DiscardHandler)
-	facts = api.Facts{
-		Hardware: api.Hardware{CPUCores: 4, OSName: "Linux", ProcessorName: "x86_64"}, Address: "127.0.0.1:1", Ports: api.PortRange{First: 1, Last: 2},
+	facts = model.Facts{
+		Hardware: api.Hardware{CPUCores: 4, OSName: "Linux", ProcessorName: "x86_64"}, Address: "127.0.0.1:1", Ports: model.PortRange{First: 1, Last: 2},
 	}
 )
 
@@ -73,9 +76,9 @@ func (s served) join(name string) tls.Certificate {
 	require.NoError(s.t, err)
 	csr, err := identity.Request()
 	require.NoError(s.t, err)
-	response, err := s.as(token.Join).Join(s.t.Context(), api.JoinRequest{Name: name, CSR: csr, Facts: facts})
+	response, err := nodeclient.Join(s.t.Context(), s.as(token.Join), nodeapi.JoinRequest{Name: name, CSR: csr, Facts: facts})
 	require.NoError(s.t, err)
-	_, err = s.domain.Report(name, api.Report{Facts: &facts}) // a new domain would wait for that
+	_, err = s.domain.Report(name, nodeapi.Report{Facts: &facts}) // a new domain would wait for that
 	require.NoError(s.t, err)
 	identity.Certificate = response.Certificate
 	certificate, err := identity.TLS()
@@ -212,7 +215,7 @@ func TestANodeReadsAndSpeaksOnlyForItself(t *testing.T) {
 	a, b := s.node("a"), s.node("b")
 	source, unrelated := s.deploy(), s.upload("another program")
 
-	work, err := b.Assignments(ctx, "")
+	work, err := nodeclient.Assignments(ctx, b, "")
 	require.NoError(t, err)
 	assert.Empty(t, work.Instances)
 	_, err = b.Download(ctx, source.Hash(), bundle.Hashes(source.Files))
@@ -227,10 +230,10 @@ func TestANodeReadsAndSpeaksOnlyForItself(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "program", string(content))
 
-	work, err = a.Assignments(ctx, "")
+	work, err = nodeclient.Assignments(ctx, a, "")
 	require.NoError(t, err)
-	failed := api.InstanceReport{ID: work.Instances[0].ID, Waveform: "w", InstanceStatus: api.InstanceStatus{State: api.StateFailed}}
-	_, err = b.Report(ctx, api.Report{Facts: &facts, Instances: []api.InstanceReport{failed}})
+	failed := nodeapi.InstanceReport{ID: work.Instances[0].ID, Waveform: "w", InstanceStatus: api.InstanceStatus{State: api.StateFailed}}
+	_, err = nodeclient.Report(ctx, b, nodeapi.Report{Facts: &facts, Instances: []nodeapi.InstanceReport{failed}})
 	require.NoError(t, err)
 	assert.Equal(t, api.StatePending, s.domain.Status(ctx).Waveforms[0].Components[0].State)
 }

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -23,8 +24,8 @@ type agent struct {
 	// listed holds the instances of the latest assignments, and is nil if the latest request failed.
 	listed map[string]bool
 	// ended holds the acknowledgements of the tombstones that the domain still sends.
-	ended  map[string]api.Ended
-	filers []api.Measurement
+	ended  map[string]nodeapi.Ended
+	filers []nodeapi.Measurement
 	// These are as in supervise.Env.
 	asked, answered bool
 	lastContact     time.Time
@@ -34,7 +35,7 @@ type agent struct {
 
 func (m *machine) startAgent() {
 	w := m.w
-	a := &agent{life: life{w: w}, machine: m, instances: map[string]*instance{}, ended: map[string]api.Ended{}, lastContact: w.read(m.skew)}
+	a := &agent{life: life{w: w}, machine: m, instances: map[string]*instance{}, ended: map[string]nodeapi.Ended{}, lastContact: w.read(m.skew)}
 	m.agent = a
 	w.log("the agent of %s starts", m.name)
 	var records []supervise.Record
@@ -74,8 +75,8 @@ func (a *agent) noteAsked() {
 }
 
 func (a *agent) follow(cursor string) {
-	serve := func(l *leader, reply func(api.Assignments, error)) { l.assignments(a.machine.name, cursor, reply) }
-	call(a.w, &a.machine.link, serve, func(work api.Assignments, err error) {
+	serve := func(l *leader, reply func(nodeapi.Assignments, error)) { l.assignments(a.machine.name, cursor, reply) }
+	call(a.w, &a.machine.link, serve, func(work nodeapi.Assignments, err error) {
 		if a.over {
 			return
 		}
@@ -96,14 +97,14 @@ func (a *agent) follow(cursor string) {
 }
 
 // apply passes the domain's orders to the instances. One that is not mentioned is left alone.
-func (a *agent) apply(work api.Assignments) {
+func (a *agent) apply(work nodeapi.Assignments) {
 	a.filers, a.listed = work.Filers, map[string]bool{}
-	maps.DeleteFunc(a.ended, func(id string, _ api.Ended) bool { return !slices.Contains(work.Tombstones, id) })
+	maps.DeleteFunc(a.ended, func(id string, _ nodeapi.Ended) bool { return !slices.Contains(work.Tombstones, id) })
 	for _, id := range work.Tombstones {
 		if in := a.instances[id]; in != nil {
 			in.send(supervise.Tombstone{})
 		} else {
-			a.acknowledge(api.Ended{ID: id})
+			a.acknowledge(nodeapi.Ended{ID: id})
 		}
 	}
 	for _, assignment := range work.Instances {
@@ -124,7 +125,7 @@ func (a *agent) apply(work api.Assignments) {
 	}
 }
 
-func (a *agent) acknowledge(ended api.Ended) {
+func (a *agent) acknowledge(ended nodeapi.Ended) {
 	if p := a.machine.processOf(ended.ID); p != nil {
 		a.w.fail("a tombstone is acknowledged while %s runs", p)
 	}
@@ -134,8 +135,8 @@ func (a *agent) acknowledge(ended api.Ended) {
 
 func (a *agent) keepReporting() {
 	report := a.report()
-	serve := func(l *leader, reply func(api.Receipt, error)) { l.report(a.machine.name, report, reply) }
-	call(a.w, &a.machine.link, serve, func(_ api.Receipt, err error) {
+	serve := func(l *leader, reply func(nodeapi.Receipt, error)) { l.report(a.machine.name, report, reply) }
+	call(a.w, &a.machine.link, serve, func(_ nodeapi.Receipt, err error) {
 		a.delivered = err == nil
 		if a.delivered {
 			a.lastContact = a.w.read(a.machine.skew)
@@ -144,14 +145,14 @@ func (a *agent) keepReporting() {
 	})
 }
 
-func (a *agent) report() api.Report {
+func (a *agent) report() nodeapi.Report {
 	w := a.w
-	report := api.Report{Made: api.Moment{Boot: a.machine.boot, Uptime: w.now}}
+	report := nodeapi.Report{Made: nodeapi.Moment{Boot: a.machine.boot, Uptime: w.now}}
 	if !a.delivered {
 		report.Facts = new(a.machine.facts())
 	}
 	for _, f := range a.filers {
-		report.Samples = append(report.Samples, api.LatencySample{Filer: f.Name, Sequence: uint64(w.now / time.Second), Milliseconds: new(w.weather.filerLatency)})
+		report.Samples = append(report.Samples, nodeapi.LatencySample{Filer: f.Name, Sequence: uint64(w.now / time.Second), Milliseconds: new(w.weather.filerLatency)})
 	}
 	for _, ended := range api.Sorted(a.ended) {
 		report.Ended = append(report.Ended, ended)

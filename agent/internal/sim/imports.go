@@ -5,6 +5,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/agent/internal/domain/schedule"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -39,8 +40,8 @@ func (w *world) inspectTakeover(c *core.Core, p api.Proposal) (api.Proposal, err
 }
 
 // answer has the nodes search for processes.
-func (w *world) answer(queries map[string]api.Query) map[string]api.Answer {
-	answers := map[string]api.Answer{}
+func (w *world) answer(queries map[string]nodeapi.Query) map[string]nodeapi.Answer {
+	answers := map[string]nodeapi.Answer{}
 	for _, m := range w.machines {
 		if query, asked := queries[m.name]; asked {
 			answers[m.name] = m.search(query.Search.PIDs[0])
@@ -49,15 +50,15 @@ func (w *world) answer(queries map[string]api.Query) map[string]api.Answer {
 	return answers
 }
 
-func (m *machine) search(pid int) api.Answer {
+func (m *machine) search(pid int) nodeapi.Answer {
 	if m.agent == nil || m.cut {
-		return api.Answer{Failure: "the node does not answer"}
+		return nodeapi.Answer{Failure: "the node does not answer"}
 	}
 	sighting := api.Sighting{ProcessID: api.ProcessID{Boot: m.boot, PID: pid, Start: 1}, Name: "x", WorkingDir: "/", Refusal: "does not exist"}
 	if p := m.withPID(pid); p != nil {
 		sighting.Command, sighting.Refusal = p.command(), ""
 	}
-	return api.Answer{Sightings: []api.Sighting{sighting}}
+	return nodeapi.Answer{Sightings: []api.Sighting{sighting}}
 }
 
 // endUnmanaged ends what the domain has lost of the user's waveform.

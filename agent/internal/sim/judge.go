@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -180,7 +181,7 @@ func (j *judge) stopping(p *process) {
 	}
 }
 
-func (j *judge) noteAssigned(work api.Assignments) {
+func (j *judge) noteAssigned(work nodeapi.Assignments) {
 	for _, a := range work.Instances {
 		j.assigned[a.ID] = cmp.Or(j.assigned[a.ID], j.w.now)
 	}

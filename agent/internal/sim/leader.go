@@ -11,6 +11,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -155,7 +156,7 @@ func replyWhenStored[T any](l *leader, reply func(T, error), answer T, refusal e
 }
 
 // assignments is a long poll without a time limit, so a wake-up that is missed is never made up for.
-func (l *leader) assignments(node, cursor string, reply func(api.Assignments, error)) {
+func (l *leader) assignments(node, cursor string, reply func(nodeapi.Assignments, error)) {
 	current := func() string { return fmt.Sprint(l.name, ".", l.wakeups[node]) }
 	answer := func() {
 		work, err := l.core.Assignments(node)
@@ -170,7 +171,7 @@ func (l *leader) assignments(node, cursor string, reply func(api.Assignments, er
 	answer()
 }
 
-func (l *leader) report(node string, report api.Report, reply func(api.Receipt, error)) {
+func (l *leader) report(node string, report nodeapi.Report, reply func(nodeapi.Receipt, error)) {
 	receipt, changed, err := l.core.Report(node, report)
 	if err == nil {
 		l.w.judge.heard[node] = l.w.now

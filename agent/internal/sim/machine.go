@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/internal/api"
 )
@@ -51,10 +52,10 @@ func newMachine(w *world, name string) *machine {
 	return &machine{w: w, link: link{name: name}, boot: name + "-boot", records: map[string][]byte{}, strays: map[int]*process{}}
 }
 
-func (m *machine) facts() api.Facts {
-	return api.Facts{
+func (m *machine) facts() model.Facts {
+	return model.Facts{
 		Hardware: api.Hardware{CPUCores: machineCores, MemoryMB: machineMemoryMB, OSName: "Linux", ProcessorName: "x86_64"},
-		Address:  m.name + ":7421", Machine: m.boot, Ports: api.PortRange{First: 20000, Last: 20099},
+		Address:  m.name + ":7421", Machine: m.boot, Ports: model.PortRange{First: 20000, Last: 20099},
 	}
 }
 

@@ -20,7 +20,7 @@ import (
 	"runtime/debug"
 	"time"
 
-	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/agent/internal/nodeapi"
 )
 
 // stormTime is how long users and faults are at work in one run.
@@ -95,7 +95,7 @@ func (w *world) found() {
 	for _, name := range nodeNames {
 		m := newMachine(w, name)
 		w.machines = append(w.machines, m)
-		_, err := w.leader.core.Join(api.JoinRequest{Name: name, Facts: m.facts()}, "key of "+name, false)
+		_, err := w.leader.core.Join(nodeapi.JoinRequest{Name: name, Facts: m.facts()}, "key of "+name, false)
 		w.must(err)
 		m.startAgent()
 	}

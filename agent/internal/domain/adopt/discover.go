@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
 // AddSightings adds to a discovery what the nodes could take over.
-func (fin *Finder) AddSightings(discovery *api.Discovery, answers map[string]api.Answer) {
+func (fin *Finder) AddSightings(discovery *api.Discovery, answers map[string]nodeapi.Answer) {
 	sightings, unsearched := fin.sightings(answers)
 	adopted := fin.Scheduler.AdoptedProcesses()
 	for _, s := range sightings {

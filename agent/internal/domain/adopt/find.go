@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -21,7 +22,7 @@ type Finder struct {
 
 // Identify describes what an import id names among the nodes' answers. If the request has
 // a seal, they must be the same processes as when it was given out.
-func (fin *Finder) Identify(request api.FindRequest, id api.ImportID, answers map[string]api.Answer) (found api.Found, err error) {
+func (fin *Finder) Identify(request api.FindRequest, id api.ImportID, answers map[string]nodeapi.Answer) (found api.Found, err error) {
 	sightings, unsearched := fin.sightings(answers)
 	switch {
 	case id.Node == "":
@@ -43,19 +44,19 @@ func (fin *Finder) Identify(request api.FindRequest, id api.ImportID, answers ma
 }
 
 // SearchQueries asks one node, or with "" all.
-func (fin *Finder) SearchQueries(node string, search api.Search) map[string]api.Query {
+func (fin *Finder) SearchQueries(node string, search nodeapi.Search) map[string]nodeapi.Query {
 	if node != "" {
-		return map[string]api.Query{node: {Search: &search}}
+		return map[string]nodeapi.Query{node: {Search: &search}}
 	}
-	queries := map[string]api.Query{}
+	queries := map[string]nodeapi.Query{}
 	for name := range fin.Agents.Rows {
-		queries[name] = api.Query{Search: &search}
+		queries[name] = nodeapi.Query{Search: &search}
 	}
 	return queries
 }
 
 // sightings returns what the nodes have found, and why any of them did not answer.
-func (fin *Finder) sightings(answers map[string]api.Answer) (sightings []api.Sighting, unsearched map[string]string) {
+func (fin *Finder) sightings(answers map[string]nodeapi.Answer) (sightings []api.Sighting, unsearched map[string]string) {
 	unsearched, adopted := map[string]string{}, fin.Scheduler.AdoptedProcesses()
 	for name, answer := range api.Sorted(answers) {
 		if answer.Failure != "" {

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
@@ -53,7 +54,7 @@ func ParseRequest(der []byte) (Request, error) {
 func (r Request) Fingerprint() string { return token.Fingerprint(r.csr.RawSubjectPublicKeyInfo) }
 
 // Certify signs a node's certificate.
-func (k *Keyring) Certify(badge pki.Badge, r Request) (api.JoinResponse, error) {
+func (k *Keyring) Certify(badge pki.Badge, r Request) (nodeapi.JoinResponse, error) {
 	certificate, err := k.Credentials().Authority.IssueNode(badge, r.csr.PublicKey)
-	return api.JoinResponse{Certificate: certificate}, err
+	return nodeapi.JoinResponse{Certificate: certificate}, err
 }

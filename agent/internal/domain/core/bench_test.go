@@ -10,6 +10,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -21,7 +22,7 @@ func BenchmarkPlanOnALargeFleet(b *testing.B) {
 	c.SetCredentials(state.Credentials{})
 	for i := range 5000 {
 		name := fmt.Sprint("node", i)
-		_, err := c.Join(api.JoinRequest{Name: name, Facts: newScriptedNode(name, 8).facts}, name, false)
+		_, err := c.Join(nodeapi.JoinRequest{Name: name, Facts: newScriptedNode(name, 8).facts}, name, false)
 		require.NoError(b, err)
 		require.NoError(b, c.Submit(name, api.Change{Proposal: api.Proposal{Kind: api.KindNode, Name: name, Spec: api.Spec{Node: &api.NodeSpec{Name: name}}}}))
 	}

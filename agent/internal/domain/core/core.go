@@ -18,6 +18,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/rollout"
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 )
@@ -125,8 +126,8 @@ func (c *Core) CleanUp() {
 // them, and passes what they said to Conclude, which is a step of the core like any other.
 // Both maps are by node.
 type Inquiry[T any] struct {
-	Queries  map[string]api.Query
-	Conclude func(answers map[string]api.Answer) (T, error)
+	Queries  map[string]nodeapi.Query
+	Conclude func(answers map[string]nodeapi.Answer) (T, error)
 }
 
 // Preview says what a valid proposal would do. Even a refusal may have changed memos, which

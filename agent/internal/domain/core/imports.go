@@ -6,20 +6,21 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/adopt"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
 // Discover lists what the domain has, and with search what its nodes could take over.
 func (c *Core) Discover(search bool) Inquiry[api.Discovery] {
 	discovery := api.Discovery{Importables: c.Finder.ManagedImportables()}
-	inquiry := Inquiry[api.Discovery]{Conclude: func(answers map[string]api.Answer) (api.Discovery, error) {
+	inquiry := Inquiry[api.Discovery]{Conclude: func(answers map[string]nodeapi.Answer) (api.Discovery, error) {
 		if search {
 			c.Finder.AddSightings(&discovery, answers)
 		}
 		return discovery, nil
 	}}
 	if search {
-		inquiry.Queries = c.Finder.SearchQueries("", api.Search{})
+		inquiry.Queries = c.Finder.SearchQueries("", nodeapi.Search{})
 	}
 	return inquiry
 }
@@ -47,8 +48,10 @@ func (c *Core) find(request api.FindRequest, properties map[string][]api.Propert
 		return Inquiry[api.Found]{}, err
 	}
 	return Inquiry[api.Found]{
-		Queries:  c.Finder.SearchQueries(id.Node, api.Search{PIDs: id.PIDs, Application: id.Application, Properties: properties}),
-		Conclude: func(answers map[string]api.Answer) (api.Found, error) { return c.Finder.Identify(request, id, answers) },
+		Queries: c.Finder.SearchQueries(id.Node, nodeapi.Search{PIDs: id.PIDs, Application: id.Application, Properties: properties}),
+		Conclude: func(answers map[string]nodeapi.Answer) (api.Found, error) {
+			return c.Finder.Identify(request, id, answers)
+		},
 	}, nil
 }
 
@@ -56,7 +59,7 @@ func (c *Core) find(request api.FindRequest, properties map[string][]api.Propert
 // The result must replace its Takeover before it is previewed or submitted.
 func (c *Core) InspectTakeover(p api.Proposal) (Inquiry[*api.Takeover], error) {
 	search, err := c.find(p.Takeover.FindRequest, adopt.TakeoverProperties(p.Takeover))
-	return Inquiry[*api.Takeover]{Queries: search.Queries, Conclude: func(answers map[string]api.Answer) (*api.Takeover, error) {
+	return Inquiry[*api.Takeover]{Queries: search.Queries, Conclude: func(answers map[string]nodeapi.Answer) (*api.Takeover, error) {
 		found, err := search.Conclude(answers)
 		if err != nil {
 			return nil, adviseImportAgain(err)

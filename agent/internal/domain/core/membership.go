@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
@@ -37,7 +38,7 @@ func (c *Core) Rotate(role token.Role, secret string) error {
 // Join admits an agent under a name that is free or already its own, and returns what its
 // certificate is to say. key is the fingerprint of its key. own is set for the agent that
 // holds the domain, which may take the name of the one that held it before a restore.
-func (c *Core) Join(request api.JoinRequest, key string, own bool) (pki.Badge, error) {
+func (c *Core) Join(request nodeapi.JoinRequest, key string, own bool) (pki.Badge, error) {
 	a := c.State.Agents.Rows[request.Name]
 	switch {
 	case a != nil && a.Key == key:

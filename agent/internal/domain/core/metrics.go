@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -31,7 +32,7 @@ func (c *Core) Metrics(name string, filter api.MetricsFilter) (inquiry Inquiry[a
 	}
 	result := api.WaveformMetrics{ID: w.Ref.ID, Name: name, Status: w.Status(), Components: map[string]api.ComponentMetrics{}, ExternalPorts: map[string]string{}}
 	inquiry.Queries = metricsQueries(name, instances, ports)
-	inquiry.Conclude = func(answers map[string]api.Answer) (api.WaveformMetrics, error) {
+	inquiry.Conclude = func(answers map[string]nodeapi.Answer) (api.WaveformMetrics, error) {
 		addUsage(&result, instances, filter, answers)
 		for external, end := range ports {
 			in := instances[end.Component]
@@ -44,7 +45,7 @@ func (c *Core) Metrics(name string, filter api.MetricsFilter) (inquiry Inquiry[a
 	return inquiry, nil
 }
 
-func addUsage(result *api.WaveformMetrics, instances map[string]observed, filter api.MetricsFilter, answers map[string]api.Answer) {
+func addUsage(result *api.WaveformMetrics, instances map[string]observed, filter api.MetricsFilter, answers map[string]nodeapi.Answer) {
 	sum, counted := &api.Usage{}, map[string]bool{}
 	for component, in := range api.Sorted(instances) {
 		var usage *api.Usage
@@ -90,10 +91,10 @@ func observe(w *state.Waveform) map[string]observed {
 	return instances
 }
 
-func metricsQueries(waveform string, instances map[string]observed, ports map[string]api.End) map[string]api.Query {
-	queries := map[string]api.Query{}
+func metricsQueries(waveform string, instances map[string]observed, ports map[string]api.End) map[string]nodeapi.Query {
+	queries := map[string]nodeapi.Query{}
 	for _, in := range instances {
-		queries[in.Node] = api.Query{UsageOf: waveform, Ports: map[string][]string{}}
+		queries[in.Node] = nodeapi.Query{UsageOf: waveform, Ports: map[string][]string{}}
 	}
 	for _, end := range api.Sorted(ports) {
 		if in, exists := instances[end.Component]; exists {

@@ -8,15 +8,16 @@ import (
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
 // Assignments returns a node's work, without a cursor.
-func (c *Core) Assignments(node string) (api.Assignments, error) {
+func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 	if c.State.Agents.Rows[node] == nil {
-		return api.Assignments{}, api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent")
+		return nodeapi.Assignments{}, api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent")
 	}
-	work := api.Assignments{Holders: c.holders(), Filers: c.Queue.FilersFor(node), Slots: schedule.SlotsAtBoot(c.State.NodeInfo(node))}
+	work := nodeapi.Assignments{Holders: c.holders(), Filers: c.Queue.FilersFor(node), Slots: schedule.SlotsAtBoot(c.State.NodeInfo(node))}
 	for _, w := range c.State.WaveformsOn(node) {
 		work.RollbackBundles = slices.AppendSeq(work.RollbackBundles, maps.Keys(c.State.RollingFrom[w.Name].BundlesByNode()[node]))
 		for _, v := range w.Versions() {
@@ -46,7 +47,7 @@ func (c *Core) Assignments(node string) (api.Assignments, error) {
 
 // Report takes in a valid report of a node. The next commit moves on the roll-outs that waited
 // for it. If changed is false it was a mere heartbeat, whose receipt need wait for no commit.
-func (c *Core) Report(node string, report api.Report) (receipt api.Receipt, changed bool, err error) {
+func (c *Core) Report(node string, report nodeapi.Report) (receipt nodeapi.Receipt, changed bool, err error) {
 	receipt.ReportEvery = liveness.ReportEvery(len(c.State.Agents.Rows), c.State.DownAfter)
 	before := c.reportedChanges()
 	if a := c.State.Agents.Rows[node]; a == nil || a.Facts.Machine == "" && report.Facts == nil {
@@ -75,7 +76,7 @@ func (c *Core) reportedChanges() int {
 	return c.State.Agents.Changes + c.State.Statuses.Changes + c.State.Tombstones.Changes
 }
 
-func (c *Core) takeInstances(node string, report api.Report) {
+func (c *Core) takeInstances(node string, report nodeapi.Report) {
 	l, earlier := c.State.Session(node), c.State.Session(node).Orphans
 	c.State.SetLoad(node, report.Load)
 	l.Cores, l.Orphans = make(map[state.ComponentKey]*gpp.Millicores, len(report.Instances)), nil
@@ -108,7 +109,7 @@ func (c *Core) takeInstances(node string, report api.Report) {
 }
 
 // acknowledge drops a tombstone, and has the next commit advance the waveform that waited for that.
-func (c *Core) acknowledge(node string, ended api.Ended) {
+func (c *Core) acknowledge(node string, ended nodeapi.Ended) {
 	t := c.State.Tombstones.Rows[ended.ID]
 	if t == nil || t.Node != node {
 		return

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
 )
@@ -59,7 +60,7 @@ func (c *Core) withAssembly(name string) (*state.Waveform, error) {
 // Properties reads the named properties from the running components, or all.
 func (c *Core) Properties(waveform string, names []string) (Inquiry[[]api.Reading], error) {
 	wanted, err := c.readable(waveform, names)
-	return Inquiry[[]api.Reading]{Queries: valueQueries(wanted), Conclude: func(answers map[string]api.Answer) ([]api.Reading, error) {
+	return Inquiry[[]api.Reading]{Queries: valueQueries(wanted), Conclude: func(answers map[string]nodeapi.Answer) ([]api.Reading, error) {
 		readings := []api.Reading{}
 		for _, p := range wanted {
 			values, answered := answers[p.node].Values[p.instance]
@@ -94,11 +95,11 @@ func (c *Core) readable(waveform string, names []string) ([]located, error) {
 	return all, nil
 }
 
-func valueQueries(properties []located) map[string]api.Query {
-	queries := map[string]api.Query{}
+func valueQueries(properties []located) map[string]nodeapi.Query {
+	queries := map[string]nodeapi.Query{}
 	for _, p := range properties {
 		if queries[p.node].Values == nil {
-			queries[p.node] = api.Query{Values: map[string][]string{}}
+			queries[p.node] = nodeapi.Query{Values: map[string][]string{}}
 		}
 		queries[p.node].Values[p.instance] = append(queries[p.node].Values[p.instance], p.ID)
 	}
@@ -121,7 +122,7 @@ func (c *Core) Drift(waveform string) Inquiry[[]api.Drift] {
 			}
 		}
 	}
-	return Inquiry[[]api.Drift]{Queries: valueQueries(watched), Conclude: func(answers map[string]api.Answer) (drift []api.Drift, _ error) {
+	return Inquiry[[]api.Drift]{Queries: valueQueries(watched), Conclude: func(answers map[string]nodeapi.Answer) (drift []api.Drift, _ error) {
 		for i, p := range watched {
 			if live := answers[p.node].Values[p.instance][p.ID]; live != nil && property.Strayed(p.Property, live, written[i]) {
 				drift = append(drift, api.Drift{Path: written[i].Path, Value: property.AsWritten(p.Property, live, written[i])})

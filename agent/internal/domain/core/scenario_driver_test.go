@@ -14,6 +14,8 @@ import (
 	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -94,8 +96,8 @@ func (d *driver) tick(after time.Duration) {
 	require.NoError(d, d.commit())
 }
 
-func (d *driver) join(name string, facts api.Facts) {
-	_, err := d.core.Join(api.JoinRequest{Name: name, Facts: facts}, "key of "+name, false)
+func (d *driver) join(name string, facts model.Facts) {
+	_, err := d.core.Join(nodeapi.JoinRequest{Name: name, Facts: facts}, "key of "+name, false)
 	require.NoError(d, cmp.Or(err, d.commit()))
 }
 
@@ -127,14 +129,14 @@ func (d *driver) submit(key string, change api.Change) error {
 }
 
 // assignments returns false unless the node has been woken, so a missing wake-up shows in the transcript.
-func (d *driver) assignments(node string) (api.Assignments, bool) {
+func (d *driver) assignments(node string) (nodeapi.Assignments, bool) {
 	effects := d.core.TakeEffects()
 	d.record(effects)
 	for _, wakeup := range effects.Wakeups {
 		delete(d.fetched, wakeup.Node)
 	}
 	if d.fetched[node] {
-		return api.Assignments{}, false
+		return nodeapi.Assignments{}, false
 	}
 	work, err := d.core.Assignments(node)
 	require.NoError(d, cmp.Or(err, d.commit()))
@@ -143,7 +145,7 @@ func (d *driver) assignments(node string) (api.Assignments, bool) {
 	return work, true
 }
 
-func (d *driver) report(node string, report api.Report) error {
+func (d *driver) report(node string, report nodeapi.Report) error {
 	_, changed, err := d.core.Report(node, report)
 	if changed {
 		return d.commit()

@@ -5,28 +5,30 @@ import (
 	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
 // scriptedNode runs nothing, and reports what a real node would. Like a real one,
 // it keeps an instance until a tombstone names it.
 type scriptedNode struct {
-	facts  api.Facts
+	facts  model.Facts
 	cutOff bool
 	// work is what it was last assigned. The maps are by instance ID.
-	work      api.Assignments
-	instances map[string]api.Assignment
+	work      nodeapi.Assignments
+	instances map[string]model.Assignment
 	states    map[string]api.State
 }
 
 func newScriptedNode(name string, cores float64) *scriptedNode {
-	return &scriptedNode{instances: map[string]api.Assignment{}, states: map[string]api.State{}, facts: api.Facts{
+	return &scriptedNode{instances: map[string]model.Assignment{}, states: map[string]api.State{}, facts: model.Facts{
 		Hardware: api.Hardware{CPUCores: cores, MemoryMB: 1000, OSName: "Linux", ProcessorName: "x86_64"},
-		Address:  name + ":7421", Machine: name, Ports: api.PortRange{First: 100, Last: 109},
+		Address:  name + ":7421", Machine: name, Ports: model.PortRange{First: 100, Last: 109},
 	}}
 }
 
-func (n *scriptedNode) obey(work api.Assignments) {
+func (n *scriptedNode) obey(work nodeapi.Assignments) {
 	n.work = work
 	for _, a := range work.Instances {
 		a.Goal = max(a.Goal, n.instances[a.ID].Goal)
@@ -35,13 +37,13 @@ func (n *scriptedNode) obey(work api.Assignments) {
 }
 
 // report also returns a line for each instance whose state has changed.
-func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *float64) (report api.Report, news []string) {
-	report = api.Report{Facts: &n.facts, Load: api.Load{Gauges: map[string]float64{api.CPUIdle: 100}}}
+func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *float64) (report nodeapi.Report, news []string) {
+	report = nodeapi.Report{Facts: &n.facts, Load: nodeapi.Load{Gauges: map[string]float64{api.CPUIdle: 100}}}
 	for _, f := range n.work.Filers {
-		report.Samples = append(report.Samples, api.LatencySample{Filer: f.Name, Sequence: uint64(now.Unix()), Milliseconds: latency})
+		report.Samples = append(report.Samples, nodeapi.LatencySample{Filer: f.Name, Sequence: uint64(now.Unix()), Milliseconds: latency})
 	}
 	for _, id := range n.work.Tombstones {
-		report.Ended = append(report.Ended, api.Ended{ID: id})
+		report.Ended = append(report.Ended, nodeapi.Ended{ID: id})
 	}
 	for _, id := range slices.Sorted(maps.Keys(n.instances)) {
 		a := n.instances[id]
@@ -55,18 +57,18 @@ func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *
 		if n.states[id] != status.State {
 			n.states[id], news = status.State, append(news, name+" "+string(status.State))
 		}
-		report.Instances = append(report.Instances, api.InstanceReport{ID: id, Waveform: a.Waveform, Component: a.Component, InstanceStatus: status, Recovery: a.Recovery})
+		report.Instances = append(report.Instances, nodeapi.InstanceReport{ID: id, Waveform: a.Waveform, Component: a.Component, InstanceStatus: status, Recovery: a.Recovery})
 	}
 	slices.Sort(news)
 	return report, news
 }
 
 // scriptedStatus knows the commands "crash" and "hang". Any other runs.
-func scriptedStatus(a api.Assignment, finished bool) api.InstanceStatus {
+func scriptedStatus(a model.Assignment, finished bool) api.InstanceStatus {
 	switch {
-	case a.Goal == api.GoalFetch:
+	case a.Goal == model.GoalFetch:
 		return api.InstanceStatus{State: api.StateFetched}
-	case a.Goal == api.GoalStage:
+	case a.Goal == model.GoalStage:
 		return api.InstanceStatus{State: api.StateStaged}
 	case finished:
 		return api.InstanceStatus{State: api.StateFinished}

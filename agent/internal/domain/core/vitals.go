@@ -1,6 +1,7 @@
 package core
 
 import (
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -14,16 +15,16 @@ type Vitals struct {
 // Vitals lists each component once, also during a roll-out, with one query to each node.
 func (c *Core) Vitals() Inquiry[[]Vitals] {
 	var all []Vitals
-	indexByInstance, queries := map[string]int{}, map[string]api.Query{}
+	indexByInstance, queries := map[string]int{}, map[string]nodeapi.Query{}
 	for name, w := range api.Sorted(c.State.Waveforms.Rows) {
 		for component, in := range api.Sorted(w.LeadingInstances()) {
 			if !in.Hosted() && in.Node != "" {
-				indexByInstance[in.ID], queries[in.Node] = len(all), api.Query{UsageOf: api.EveryWaveform}
+				indexByInstance[in.ID], queries[in.Node] = len(all), nodeapi.Query{UsageOf: nodeapi.EveryWaveform}
 			}
 			all = append(all, Vitals{ComponentStatus: componentStatus(name, component, in.Node, in.ShownStatus())})
 		}
 	}
-	return Inquiry[[]Vitals]{Queries: queries, Conclude: func(answers map[string]api.Answer) ([]Vitals, error) {
+	return Inquiry[[]Vitals]{Queries: queries, Conclude: func(answers map[string]nodeapi.Answer) ([]Vitals, error) {
 		for node, answer := range answers {
 			for id, usage := range answer.Usage {
 				if i, ok := indexByInstance[id]; ok && all[i].Node == node {

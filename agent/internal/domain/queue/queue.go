@@ -10,6 +10,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -142,7 +143,7 @@ func (q queuePass) admit(j placedJob) string {
 	if lacks := q.lacksRoom(j, q.view.NodeInfo(j.Node)); lacks != "" {
 		return lacks
 	}
-	q.changeJob(q.Tally, j, func() { j.Job.Admitted, j.Goal = q.Now, api.GoalRun })
+	q.changeJob(q.Tally, j, func() { j.Job.Admitted, j.Goal = q.Now, model.GoalRun })
 	q.Log(slog.LevelDebug, "job admitted", "waveform", j.Waveform, "component", j.Component, "node", j.Node)
 	return ""
 }

@@ -10,6 +10,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/queue/filer"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -36,10 +37,10 @@ func (qu *Queue) ThrottleFilers() {
 	}
 }
 
-func (qu *Queue) samples(name string) map[string]api.LatencySample {
-	samples := map[string]api.LatencySample{}
+func (qu *Queue) samples(name string) map[string]nodeapi.LatencySample {
+	samples := map[string]nodeapi.LatencySample{}
 	for _, s := range qu.AllNodes() {
-		if i := slices.IndexFunc(s.Session.Samples, func(sample api.LatencySample) bool { return sample.Filer == name }); i >= 0 && qu.Connected(s.Name) {
+		if i := slices.IndexFunc(s.Session.Samples, func(sample nodeapi.LatencySample) bool { return sample.Filer == name }); i >= 0 && qu.Connected(s.Name) {
 			samples[s.Name] = s.Session.Samples[i]
 		}
 	}
@@ -92,9 +93,9 @@ func (qu *Queue) preempt(f *state.Filer, t *Tally, count int) {
 
 // chooseMeasuringNodes leaves a latency_command to a few of the nodes on which it works. If it works on
 // none, all try it.
-func (qu *Queue) chooseMeasuringNodes(f *state.Filer, samples map[string]api.LatencySample) {
+func (qu *Queue) chooseMeasuringNodes(f *state.Filer, samples map[string]nodeapi.LatencySample) {
 	working := maps.Clone(samples)
-	maps.DeleteFunc(working, func(_ string, s api.LatencySample) bool { return s.Milliseconds == nil })
+	maps.DeleteFunc(working, func(_ string, s nodeapi.LatencySample) bool { return s.Milliseconds == nil })
 	measuringNodes := slices.Sorted(maps.Keys(working))
 	measuringNodes = measuringNodes[:min(len(measuringNodes), maxMeasuringNodes)]
 	if !slices.Equal(measuringNodes, f.MeasuringNodes) {
@@ -103,11 +104,11 @@ func (qu *Queue) chooseMeasuringNodes(f *state.Filer, samples map[string]api.Lat
 }
 
 // FilersFor returns those that a node is to measure.
-func (qu *Queue) FilersFor(node string) []api.Measurement {
-	var all []api.Measurement
+func (qu *Queue) FilersFor(node string) []nodeapi.Measurement {
+	var all []nodeapi.Measurement
 	for _, f := range api.Sorted(qu.Filers.Rows) {
 		if s := qu.NodeInfo(node); s.Node != nil && !f.Retired && (len(f.MeasuringNodes) == 0 || slices.Contains(f.MeasuringNodes, node)) {
-			all = append(all, api.Measurement{FilerSpec: f.Spec, Env: s.Node.Spec.Env})
+			all = append(all, nodeapi.Measurement{FilerSpec: f.Spec, Env: s.Node.Spec.Env})
 		}
 	}
 	return all
@@ -139,7 +140,7 @@ func (qu *Queue) DescribePools() (filers []api.FilerStatus, licenses []api.Licen
 	return filers, licenses
 }
 
-func whyBlind(samples map[string]api.LatencySample) string {
+func whyBlind(samples map[string]nodeapi.LatencySample) string {
 	absent := 0
 	for node, s := range api.Sorted(samples) {
 		if s.Error != "" {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -17,7 +18,7 @@ const AnswerWait = 5 * time.Second
 
 type pendingQuery struct {
 	node   string
-	answer chan api.Answer
+	answer chan nodeapi.Answer
 }
 
 // Relay is safe for concurrent use.
@@ -26,32 +27,32 @@ type Relay struct {
 
 	mu sync.Mutex
 	// queues are where queries wait for each node to poll.
-	queues map[string]chan api.Query
+	queues map[string]chan nodeapi.Query
 	// asked holds the queries that have no answer yet, by ID.
 	asked map[string]pendingQuery
 }
 
 // New returns a relay that asks only the nodes for which checkReachable returns nil.
 func New(checkReachable func(node string) error) *Relay {
-	return &Relay{checkReachable: checkReachable, queues: map[string]chan api.Query{}, asked: map[string]pendingQuery{}}
+	return &Relay{checkReachable: checkReachable, queues: map[string]chan nodeapi.Query{}, asked: map[string]pendingQuery{}}
 }
 
-func (r *Relay) queue(node string) chan api.Query {
+func (r *Relay) queue(node string) chan nodeapi.Query {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.queues[node] == nil {
-		r.queues[node] = make(chan api.Query)
+		r.queues[node] = make(chan nodeapi.Query)
 	}
 	return r.queues[node]
 }
 
 // Ask puts a query to a node, and waits for at most patience.
-func (r *Relay) Ask(ctx context.Context, node string, query api.Query, patience time.Duration) (api.Answer, error) {
+func (r *Relay) Ask(ctx context.Context, node string, query nodeapi.Query, patience time.Duration) (nodeapi.Answer, error) {
 	if err := r.checkReachable(node); err != nil {
-		return api.Answer{}, err
+		return nodeapi.Answer{}, err
 	}
 	query.ID = strings.ToLower(rand.Text()[:20])
-	pending, queue := pendingQuery{node, make(chan api.Answer, 1)}, r.queue(node)
+	pending, queue := pendingQuery{node, make(chan nodeapi.Answer, 1)}, r.queue(node)
 	r.mu.Lock()
 	r.asked[query.ID] = pending
 	r.mu.Unlock()
@@ -70,13 +71,13 @@ func (r *Relay) Ask(ctx context.Context, node string, query api.Query, patience 
 		case answer := <-pending.answer:
 			return answer, nil
 		case <-ctx.Done():
-			return api.Answer{}, api.Errorf(api.CodeNotReady, "node %s did not answer within %s", node, patience).ForNow()
+			return nodeapi.Answer{}, api.Errorf(api.CodeNotReady, "node %s did not answer within %s", node, patience).ForNow()
 		}
 	}
 }
 
 // patienceFor allows for a search's own calls to REDHAWK.
-func patienceFor(query api.Query) time.Duration {
+func patienceFor(query nodeapi.Query) time.Duration {
 	if query.Search != nil {
 		return 3 * AnswerWait
 	}
@@ -84,10 +85,10 @@ func patienceFor(query api.Query) time.Duration {
 }
 
 // AskAll puts a query to each node at once. One that does not answer has a Failure.
-func (r *Relay) AskAll(ctx context.Context, queries map[string]api.Query) map[string]api.Answer {
+func (r *Relay) AskAll(ctx context.Context, queries map[string]nodeapi.Query) map[string]nodeapi.Answer {
 	var asking sync.WaitGroup
 	var mu sync.Mutex
-	answers := map[string]api.Answer{}
+	answers := map[string]nodeapi.Answer{}
 	for node, query := range queries {
 		asking.Go(func() {
 			answer, err := r.Ask(ctx, node, query, patienceFor(query))
@@ -104,9 +105,9 @@ func (r *Relay) AskAll(ctx context.Context, queries map[string]api.Query) map[st
 }
 
 // Queries waits for at most patience for questions to a node, and hands them over.
-func (r *Relay) Queries(ctx context.Context, node string, patience time.Duration) []api.Query {
+func (r *Relay) Queries(ctx context.Context, node string, patience time.Duration) []nodeapi.Query {
 	queue := r.queue(node)
-	queries := []api.Query{}
+	queries := []nodeapi.Query{}
 	select {
 	case query := <-queue:
 		queries = append(queries, query)
@@ -125,7 +126,7 @@ func (r *Relay) Queries(ctx context.Context, node string, patience time.Duration
 }
 
 // Answer delivers a node's reply, if it is still awaited from that node.
-func (r *Relay) Answer(node, id string, answer api.Answer) {
+func (r *Relay) Answer(node, id string, answer nodeapi.Answer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if pending := r.asked[id]; pending.node == node {

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
 // ControlSpec returns the links and values of an instance in v, and leaves it started
 // or stopped as it is. With another audit, configured values are checked again.
 func ControlSpec(v *state.Version, in *state.Instance, audit string) state.ControlSpec {
-	next := state.ControlSpec{Control: api.Control{Values: map[string]json.RawMessage{}, Started: in.Wanted != nil && in.Wanted.Started}}
+	next := state.ControlSpec{Control: model.Control{Values: map[string]json.RawMessage{}, Started: in.Wanted != nil && in.Wanted.Started}}
 	for _, p := range v.Properties(in.Component) {
 		if p.Tunable && p.Value != nil {
 			next.Values[p.ID] = p.Value
@@ -47,36 +48,36 @@ func (ctl *Controller) setStarted(w *state.Waveform, in *state.Instance, started
 }
 
 // Control fills in the references that the instance's peers have now.
-func (ctl *Controller) Control(w *state.Waveform, in *state.Instance) *api.Control {
+func (ctl *Controller) Control(w *state.Waveform, in *state.Instance) *model.Control {
 	if in.Wanted == nil {
 		return nil
 	}
 	control := in.Wanted.Control
 	for _, l := range in.Wanted.Links {
-		control.Wires = append(control.Wires, api.Wire{Key: l.Key, ID: l.ID, Uses: ctl.plug(w, l.Uses), Provides: ctl.plug(w, l.Provides)})
+		control.Wires = append(control.Wires, model.Wire{Key: l.Key, ID: l.ID, Uses: ctl.plug(w, l.Uses), Provides: ctl.plug(w, l.Provides)})
 	}
 	control.Version = state.KeyedHash(ctl.RevisionKey(), control)
 	return &control
 }
 
-func (ctl *Controller) plug(w *state.Waveform, end api.End) api.Plug {
+func (ctl *Controller) plug(w *state.Waveform, end api.End) model.Plug {
 	if end.Reference != "" {
 		label := end.Reference
 		if strings.HasPrefix(label, "IOR:") {
 			label = "the object given by IOR"
 		}
-		return api.Plug{Reference: end.Reference, Port: end.Port, Label: label}
+		return model.Plug{Reference: end.Reference, Port: end.Port, Label: label}
 	}
 	label, foreign := end.Component, end.Waveform != ""
 	if foreign {
 		label = end.Waveform + "/" + end.Port
 		w = ctl.Waveforms.Rows[end.Waveform]
 		if w == nil || w.ExternalPort(end.Port).Component == "" {
-			return api.Plug{Label: label, Gone: true}
+			return model.Plug{Label: label, Gone: true}
 		}
 		end = w.ExternalPort(end.Port)
 	}
-	plug := api.Plug{Port: end.Port, Label: label}
+	plug := model.Plug{Port: end.Port, Label: label}
 	if peer := w.Live(end.Component); peer != nil {
 		plug.Instance, plug.Reference, plug.Gone = peer.ID, peer.Status.IOR, foreign && peer.Status.State.Over()
 	}

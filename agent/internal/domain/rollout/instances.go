@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -12,7 +13,7 @@ import (
 func (ctl *Controller) ensureInstances(w *state.Waveform, v *state.Version) {
 	keepSlots(w)
 	for _, in := range w.Instances {
-		if in.Goal == api.GoalFetch {
+		if in.Goal == model.GoalFetch {
 			ctl.end(w, in)
 		}
 	}
@@ -22,8 +23,8 @@ func (ctl *Controller) ensureInstances(w *state.Waveform, v *state.Version) {
 		ctl.assign(w, v, name, h.Revision, nil, vars.HostAssignment(name))
 	}
 	for name, component := range v.Spec.Parts() {
-		a := api.Assignment{
-			Policy: v.Spec.Policy(api.ComponentName(name)), Bundle: v.Bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""),
+		a := model.Assignment{
+			Policy: model.PolicyOf(v.Spec, api.ComponentName(name)), Bundle: v.Bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""),
 			Setup: component.Setup, Launch: v.Launch(name), NewPorts: newPorts(v, vars.Ports[name], w.Current),
 		}
 		vars.Give(&a, name)
@@ -32,7 +33,7 @@ func (ctl *Controller) ensureInstances(w *state.Waveform, v *state.Version) {
 	ctl.Waveforms.Put(w.Name, w)
 }
 
-func (ctl *Controller) assign(w *state.Waveform, v *state.Version, name, revision string, ports []api.PortVariable, a api.Assignment) {
+func (ctl *Controller) assign(w *state.Waveform, v *state.Version, name, revision string, ports []api.PortVariable, a model.Assignment) {
 	if host := v.HostOf(name); host != "" {
 		a.Launch.Host = v.Instances[host]
 	}
@@ -49,7 +50,7 @@ func (ctl *Controller) assign(w *state.Waveform, v *state.Version, name, revisio
 		}
 	}
 	if in == nil {
-		a.ID, a.Goal = ctl.NewID(), api.GoalFetch
+		a.ID, a.Goal = ctl.NewID(), model.GoalFetch
 		in = &state.Instance{Assignment: a, Node: node, Revision: revision, Holding: v.Holdings[name], Status: api.InstanceStatus{State: api.StatePending}, Awaited: true}
 		w.Add(in)
 		if ctl.NodeInfo(node).Down() && ctl.Liveness.HasListened() {
@@ -63,7 +64,7 @@ func (ctl *Controller) assign(w *state.Waveform, v *state.Version, name, revisio
 	ctl.PutInstance(w, in)
 }
 
-func reusable(w *state.Waveform, v *state.Version, name, revision string, a api.Assignment) *state.Instance {
+func reusable(w *state.Waveform, v *state.Version, name, revision string, a model.Assignment) *state.Instance {
 	in := w.Instances[w.Rollout.Reclaimed[name]]
 	if in == nil && w.Current != nil {
 		in = w.Instances[w.Current.Instances[name]]
@@ -89,7 +90,7 @@ func reusable(w *state.Waveform, v *state.Version, name, revision string, a api.
 // wasLaunched also goes by the node's report, since after a restore the goal on record may be out of date.
 func wasLaunched(in *state.Instance) bool {
 	launched := []api.State{api.StateSettling, api.StateRunning, api.StateRestarting, api.StateWaiting, api.StatePaused, api.StateSuspended}
-	return in.Goal == api.GoalRun || slices.Contains(launched, in.Status.State)
+	return in.Goal == model.GoalRun || slices.Contains(launched, in.Status.State)
 }
 
 // repairs reports whether the roll-out is to replace a degraded instance. It leaves alone one that waits
@@ -99,7 +100,7 @@ func repairs(r *state.Rollout, in *state.Instance) bool {
 }
 
 // raiseGoal tells an instance to go further: from fetching to staging, or to running.
-func (ctl *Controller) raiseGoal(w *state.Waveform, in *state.Instance, goal api.Goal) {
+func (ctl *Controller) raiseGoal(w *state.Waveform, in *state.Instance, goal model.Goal) {
 	if in.Goal < goal {
 		in.Goal = goal
 		ctl.awaitChange(w, in)
@@ -125,7 +126,7 @@ func (ctl *Controller) end(w *state.Waveform, in *state.Instance) {
 		return
 	}
 	in.Ending = true
-	if in.Goal == api.GoalFetch {
+	if in.Goal == model.GoalFetch {
 		w.Remove(in)
 	}
 	ctl.PutInstance(w, in)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -33,7 +34,7 @@ func setJob(w *state.Waveform, in *state.Instance, v *state.Version, now time.Ti
 	if own != nil {
 		j.Enqueued, j.Admitted, j.Waiting, j.SuspendedBy = own.Enqueued, own.Admitted, own.Waiting && v.Spec.IsStarted(), own.SuspendedBy
 	}
-	if in.Goal == api.GoalRun { // A job that runs already cannot be queued.
+	if in.Goal == model.GoalRun { // A job that runs already cannot be queued.
 		j.Admitted = cmp.Or(j.Admitted, now)
 		return
 	}
@@ -64,7 +65,7 @@ func (s stepper) enqueue(group []*state.Instance) {
 	now := s.Now
 	for _, in := range fresh {
 		in.Job.Waiting, in.Job.Enqueued = true, cmp.Or(in.Job.Enqueued, now)
-		s.raiseGoal(s.w, in, api.GoalStage)
+		s.raiseGoal(s.w, in, model.GoalStage)
 	}
 	if len(fresh) > 0 {
 		s.Waveforms.Put(s.w.Name, s.w)

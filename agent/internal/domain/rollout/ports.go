@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -27,7 +28,7 @@ func (ctl *Controller) avoidTakenPorts(w *state.Waveform) error {
 		return nil
 	}
 	for _, in := range w.Instances {
-		clash = clash || in.Goal == api.GoalFetch && slices.ContainsFunc(in.NewPorts, func(port int) bool {
+		clash = clash || in.Goal == model.GoalFetch && slices.ContainsFunc(in.NewPorts, func(port int) bool {
 			return slices.Contains(r.TakenPorts[in.Node], port)
 		})
 	}

@@ -5,6 +5,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -32,9 +33,9 @@ func (ctl *Controller) reclaim(w *state.Waveform, orphans []state.Orphan) {
 	w.Rollout.Reclaimed = map[string]string{}
 	for _, o := range orphans {
 		in := &state.Instance{Node: o.Node, Revision: o.Revision, Holding: o.Holding, Reclaimed: true, Unassigned: true}
-		in.ID, in.Waveform, in.Component, in.Goal = o.ID, w.Name, o.Component, api.GoalStage
+		in.ID, in.Waveform, in.Component, in.Goal = o.ID, w.Name, o.Component, model.GoalStage
 		if o.Launched() {
-			in.Goal = api.GoalRun
+			in.Goal = model.GoalRun
 		}
 		w.Add(in)
 		ctl.SetStatus(in, o.InstanceStatus)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -38,7 +39,7 @@ func (ctl *Controller) step(w *state.Waveform) *state.Wait {
 // fetch makes sure that nothing is stopped for a version whose files have not all arrived.
 func (s stepper) fetch() *state.Wait {
 	careful := s.w.Rollout.MayFail() || s.w.Rollout.Phase == state.Replacing
-	return s.await(s.wanted, state.Fetched, func(in *state.Instance) bool { return !careful || in.Goal != api.GoalFetch || in.HasReachedGoal() })
+	return s.await(s.wanted, state.Fetched, func(in *state.Instance) bool { return !careful || in.Goal != model.GoalFetch || in.HasReachedGoal() })
 }
 
 // startReplacements launches the replacements of what was lost without waiting for their peers to stop.
@@ -90,14 +91,14 @@ func (s stepper) initialize() *state.Wait {
 	// A host loads soft packages from its guests' folders when it starts.
 	guests := state.Filter(speakers, (*state.Instance).Hosted)
 	for _, in := range guests {
-		s.raiseGoal(s.w, in, api.GoalStage)
+		s.raiseGoal(s.w, in, model.GoalStage)
 	}
-	if waiting := s.await(guests, state.Staged, func(in *state.Instance) bool { return in.Goal == api.GoalRun || in.HasReachedGoal() }); waiting != nil {
+	if waiting := s.await(guests, state.Staged, func(in *state.Instance) bool { return in.Goal == model.GoalRun || in.HasReachedGoal() }); waiting != nil {
 		return waiting
 	}
 	for _, group := range [][]*state.Instance{state.Filter(speakers, (*state.Instance).IsHost), speakers} {
 		for _, in := range group {
-			s.raiseGoal(s.w, in, api.GoalRun)
+			s.raiseGoal(s.w, in, model.GoalRun)
 		}
 		if waiting := s.await(group, state.Initialized, func(in *state.Instance) bool { return in.Status.IOR != "" || in.CannotObey() }); waiting != nil {
 			return waiting
@@ -147,9 +148,9 @@ func (s stepper) start() *state.Wait {
 				s.setStarted(s.w, in, s.target.Starts(in.Component))
 			case in.Queued():
 			case s.target.Spec.IsStarted():
-				s.raiseGoal(s.w, in, api.GoalRun)
+				s.raiseGoal(s.w, in, model.GoalRun)
 			default:
-				s.raiseGoal(s.w, in, api.GoalStage)
+				s.raiseGoal(s.w, in, model.GoalStage)
 			}
 		}
 		if waiting := s.await(group, state.Started, func(in *state.Instance) bool {

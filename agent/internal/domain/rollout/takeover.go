@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -14,7 +15,7 @@ func (ctl *Controller) ensureFoundInstances(w *state.Waveform, found *state.Vers
 	ctl.ensureInstances(w, found)
 	for _, in := range w.Instances {
 		s := running[in.Component]
-		in.Goal, in.Adopt = api.GoalStage, &api.Adoption{ProcessID: s.ProcessID}
+		in.Goal, in.Adopt = model.GoalStage, &model.Adoption{ProcessID: s.ProcessID}
 		if s.Member == nil || !in.SpeaksCORBA() {
 			continue
 		}
@@ -41,7 +42,7 @@ func (s stepper) adopt() *state.Wait {
 		}
 		s.w.Current = r.Found
 		for _, in := range s.wanted {
-			s.raiseGoal(s.w, in, api.GoalRun)
+			s.raiseGoal(s.w, in, model.GoalRun)
 		}
 		s.EmitDeployment(s.w, "is taking over what runs on "+state.NodesOf(r.Found.Placement))
 	}

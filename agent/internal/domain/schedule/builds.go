@@ -46,15 +46,3 @@ func losesValue(was, is []api.Property) bool {
 	}
 	return slices.ContainsFunc(is, func(p api.Property) bool { return p.Value == nil && hadValue[p.ID] })
 }
-
-// withoutTunable drops the values that change without a restart.
-func withoutTunable(l *api.Launch) *api.Launch {
-	if l != nil {
-		for i, p := range l.Properties {
-			if p.Tunable {
-				l.Properties[i].Value = nil
-			}
-		}
-	}
-	return l
-}

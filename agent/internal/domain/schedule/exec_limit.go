@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
 )
@@ -127,7 +128,7 @@ func workDir(s *state.NodeInfo, waveform, part string) string {
 }
 
 // checkProcess adds to bytes what the node makes of a REDHAWK component's launch, which may be nil.
-func checkProcess(s *state.NodeInfo, waveform, name string, bytes int64, launch *api.Launch, at ...string) error {
+func checkProcess(s *state.NodeInfo, waveform, name string, bytes int64, launch *model.Launch, at ...string) error {
 	if launch == nil {
 		return checkExecBytes(s, name, bytes, at...)
 	}

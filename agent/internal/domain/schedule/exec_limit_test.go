@@ -9,12 +9,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
 func TestTheCommandLineOfAREDHAWKComponentIsMeasured(t *testing.T) {
 	check := func(count, length int, dirs ...string) error {
-		launch := &api.Launch{Code: api.Code{Paths: map[string][]string{"PYTHONPATH": dirs}}}
+		launch := &model.Launch{Code: api.Code{Paths: map[string][]string{"PYTHONPATH": dirs}}}
 		for i := range count {
 			launch.Properties = append(launch.Properties, api.Property{
 				ID: fmt.Sprint("p", i), Shape: api.ShapeSimple, Type: "string", OnCommandLine: true, Value: state.Encode(strings.Repeat("s", length)),

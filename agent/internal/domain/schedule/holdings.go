@@ -9,6 +9,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/schedule/inventory"
 	"terraform-provider-rh/agent/internal/domain/schedule/placement"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -61,16 +62,16 @@ func (v *View) checkProviders(spec api.NodeSpec) *api.Error {
 }
 
 // SlotsFor returns the slots that a part's node must program before each launch.
-func SlotsFor(s *state.NodeInfo, holding api.Holding) api.Slots {
+func SlotsFor(s *state.NodeInfo, holding api.Holding) model.Slots {
 	if holding == nil {
-		return api.Slots{}
+		return model.Slots{}
 	}
-	slots := api.Slots{Covers: s.Providers().Covers(holding)}
+	slots := model.Slots{Covers: s.Providers().Covers(holding)}
 	for _, grant := range holding {
 		slot := s.Spec().ResourceProviders[grant.Slot]
-		if grant.Slot != "" && !slices.ContainsFunc(slots.Needs, func(p api.Programming) bool { return p.Slot == grant.Slot }) {
+		if grant.Slot != "" && !slices.ContainsFunc(slots.Needs, func(p model.Programming) bool { return p.Slot == grant.Slot }) {
 			accelerator := slot.Accelerators[grant.Accelerator]
-			slots.Needs = append(slots.Needs, api.Programming{
+			slots.Needs = append(slots.Needs, model.Programming{
 				Slot: grant.Slot, Accelerator: grant.Accelerator, Command: accelerator.Command, Timeout: accelerator.ProgramTimeout(),
 				Env: s.Spec().Env, ThereAtBoot: api.Value(slot.Programmed, "") == grant.Accelerator,
 			})

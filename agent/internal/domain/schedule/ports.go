@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -17,7 +18,7 @@ func (sch *Scheduler) AssignPorts(next, current *state.Version, taken map[string
 	if len(next.Listeners) == 0 {
 		return nil
 	}
-	facts := func(node string) api.Facts { return sch.NodeInfo(node).Facts() }
+	facts := func(node string) model.Facts { return sch.NodeInfo(node).Facts() }
 	used := sch.portsInUse(next)
 	for node, ports := range taken {
 		for _, port := range ports {

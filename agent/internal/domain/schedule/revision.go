@@ -2,11 +2,12 @@ package schedule
 
 import (
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
-// A part's revision is a hash of everything that cannot change without a restart. A change to how
-// it is worked out would restart every component at its next apply.
+// A part's revision is a hash of what model.Process.RestartsOn lists. A change to how it is
+// worked out would restart every component at its next apply.
 //
 // A small part is hashed in full. For a large one that would take its size times
 // its replicas, so what the replicas have in common is summarized first. Release
@@ -14,21 +15,6 @@ import (
 
 // largePartBytes is the size of command and variables above which a part is large.
 const largePartBytes = 4 << 10
-
-type revisionInput struct {
-	Bundle     string            `json:"bundle,omitempty"`
-	Command    []string          `json:"command"`
-	WorkingDir *string           `json:"working_dir,omitempty"`
-	Env        map[string]string `json:"env"`
-	Setup      api.Setup         `json:"setup,omitzero"`
-	Blacklist  string            `json:"blacklist,omitempty"`
-	Launch     *api.Launch       `json:"launch,omitempty"`
-	Resets     int               `json:"resets,omitempty"`
-	Requeued   int               `json:"requeued,omitempty"`
-	// For a large part, these stand for Command and for all of Env but its own variables.
-	CommandHash string `json:"command_hash,omitempty"`
-	EnvSum      []byte `json:"env_sum,omitempty"`
-}
 
 // Hasher works out the revisions of one version.
 type Hasher struct {
@@ -52,36 +38,35 @@ func (h Hasher) isLarge(part string) bool {
 	return h.commandBytes[name]+h.Base(part).Bytes() > largePartBytes
 }
 
-// input returns what is hashed of a part. Its Env has only the part's own variables.
-func (h Hasher) input(part string) revisionInput {
+// process returns what a part is launched with. Its Env has only the part's own variables.
+func (h Hasher) process(part string) model.Process {
 	// A port's number is not known at plan. It changes only with the stream's
 	// key or the listener's node, so those stand in for it.
 	env := h.Own(part, func(port api.PortVariable) string {
 		l := h.Listeners[port.Stream]
 		return string(state.Encode([]any{port.Stream, l.Node, l.Host, port.Listens}))
 	})
-	c := h.Spec.Component(part)
-	return revisionInput{
-		Bundle: h.Bundle(part), Command: c.Command, WorkingDir: c.WorkingDir, Env: env, Setup: c.Setup, Blacklist: h.Nodes[h.Placement[part]].Blacklist,
-		Launch: withoutTunable(h.Launch(part)), Resets: h.Choices[part].Resets, Requeued: h.Requeued[api.ComponentName(part)],
+	return model.Process{
+		Component: h.Spec.Component(part), Bundle: h.Bundle(part), Env: env, Blacklist: h.Nodes[h.Placement[part]].Blacklist,
+		Launch: h.Launch(part), Resets: h.Choices[part].Resets, Requeued: h.Requeued[api.ComponentName(part)],
 	}
 }
 
 // FullHash hashes all that a part is launched with.
 func (h Hasher) FullHash(part string) string {
-	input, base := h.input(part), h.Base(part)
-	input.Env = api.MergeEnv(base.Node.Env, base.Component.Env, input.Env)
-	return state.KeyedHash(h.key, input)
+	p, base := h.process(part), h.Base(part)
+	p.Env = api.MergeEnv(base.Node.Env, base.Component.Env, p.Env)
+	return state.KeyedHash(h.key, p.RestartsOn())
 }
 
 // SummaryHash is FullHash with the command and the shared variables replaced by their hashes.
 func (h Hasher) SummaryHash(part string) string {
-	input, name := h.input(part), api.ComponentName(part)
+	p, name := h.process(part), api.ComponentName(part)
 	if h.commandHashes[name] == "" {
-		h.commandHashes[name] = state.HashJSON(input.Command)
+		h.commandHashes[name] = state.HashJSON(p.Component.Command)
 	}
-	input.Command, input.CommandHash, input.EnvSum = nil, h.commandHashes[name], h.Base(part).Sum(h.key)
-	return state.KeyedHash(h.key, input)
+	p.Component.Command, p.CommandHash, p.EnvSum = nil, h.commandHashes[name], h.Base(part).Sum(h.key)
+	return state.KeyedHash(h.key, p.RestartsOn())
 }
 
 // setRevisions gives each part its revision. kept has the full hashes of the

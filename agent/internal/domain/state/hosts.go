@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -22,12 +23,12 @@ func (v *Version) HostOf(component string) string {
 }
 
 // HostAssignment gives a host the variables and search paths of all its guests.
-func (v Variables) HostAssignment(name string) api.Assignment {
+func (v Variables) HostAssignment(name string) model.Assignment {
 	h, program := v.Hosts[name], *v.Spec.Assembly.Host
-	a := api.Assignment{
+	a := model.Assignment{
 		Bundle: v.Spec.SourceHashes[api.SourceKey(api.HostKey, "")],
-		Launch: &api.Launch{Program: program, Code: program.Builds[""].Code, IsHost: true, Address: v.Nodes[h.Node].CORBAAddress},
-		Policy: api.Policy{Restart: api.RestartAlways, StartOrder: math.MinInt64},
+		Launch: &model.Launch{Program: program, Code: program.Builds[""].Code, IsHost: true, Address: v.Nodes[h.Node].CORBAAddress},
+		Policy: model.Policy{Restart: api.RestartAlways, StartOrder: math.MinInt64},
 	}
 	paths, env := map[string][]string{}, map[string]string{}
 	for variable, dirs := range a.Launch.Code.Paths {
@@ -36,7 +37,7 @@ func (v Variables) HostAssignment(name string) api.Assignment {
 	for _, guest := range h.Guests {
 		maps.Copy(env, v.ComponentLayer(guest).Env)
 		maps.Copy(env, v.Own(guest, v.address))
-		policy := v.Spec.Policy(guest)
+		policy := model.PolicyOf(v.Spec, guest)
 		a.Policy.SettleTime, a.Policy.StopTimeout = policy.SettleTime, max(a.Policy.StopTimeout, policy.StopTimeout)
 		for variable, dirs := range v.Launch(guest).Code.Paths {
 			for _, dir := range dirs {

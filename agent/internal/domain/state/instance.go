@@ -4,15 +4,16 @@ import (
 	"fmt"
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
 // MayRun reports whether the instance has been told to run and is not known to be over.
-func (in *Instance) MayRun() bool { return in.Goal == api.GoalRun && !in.Status.State.Over() }
+func (in *Instance) MayRun() bool { return in.Goal == model.GoalRun && !in.Status.State.Over() }
 
-// ControlSpec is an api.Control whose connections name their ends, and do not have their references yet.
+// ControlSpec is an model.Control whose connections name their ends, and do not have their references yet.
 type ControlSpec struct {
-	api.Control
+	model.Control
 	Links []api.Link `json:"links,omitempty"`
 }
 
@@ -28,9 +29,9 @@ func (in *Instance) HasReachedGoal() bool {
 	case api.StatePending, api.StateSettling:
 		return false
 	case api.StateFetched:
-		return in.Goal == api.GoalFetch
+		return in.Goal == model.GoalFetch
 	case api.StateStaged:
-		return in.Goal != api.GoalRun
+		return in.Goal != model.GoalRun
 	}
 	return true
 }
@@ -76,7 +77,7 @@ func (in *Instance) HasSlot() bool {
 	case j.Throttled:
 		return !j.Admitted.IsZero()
 	}
-	return in.Goal == api.GoalRun && (!in.SpeaksCORBA() || in.Wanted != nil && in.Wanted.Started)
+	return in.Goal == model.GoalRun && (!in.SpeaksCORBA() || in.Wanted != nil && in.Wanted.Started)
 }
 
 // Queued reports whether the instance is a job that waits to be admitted.
@@ -109,7 +110,7 @@ func (db *DB) MarkDown(w *Waveform, in *Instance) {
 // RunsOnce reports whether the instance is over or has begun a one-shot job, so that only a user may start
 // it again.
 func (in *Instance) RunsOnce() bool {
-	return in.Status.State.Over() || in.Policy.Restart == api.RestartNever && in.Goal == api.GoalRun
+	return in.Status.State.Over() || in.Policy.Restart == api.RestartNever && in.Goal == model.GoalRun
 }
 
 // Filter returns the instances for which keep is true.

@@ -9,6 +9,8 @@ import (
 	"terraform-provider-rh/agent/internal/domain/schedule/inventory"
 	"terraform-provider-rh/agent/internal/domain/schedule/placement"
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -90,9 +92,9 @@ func (s *NodeInfo) Spec() api.NodeSpec {
 }
 
 // Facts returns what the node's agent has detected, if it has one.
-func (s *NodeInfo) Facts() api.Facts {
+func (s *NodeInfo) Facts() model.Facts {
 	if s.Agent == nil {
-		return api.Facts{}
+		return model.Facts{}
 	}
 	return s.Agent.Facts
 }
@@ -133,7 +135,7 @@ func (s *NodeInfo) Undecided() string {
 // Capacity returns the node's size and load. With ignoreLoad, it is as if the machine were idle.
 func (s *NodeInfo) Capacity(ignoreLoad bool) *gpp.Node {
 	if ignoreLoad {
-		return gpp.NewNode(s.Spec(), s.Facts().Hardware, api.Load{})
+		return gpp.NewNode(s.Spec(), s.Facts().Hardware, nodeapi.Load{})
 	}
 	if s.loaded == nil || s.loadedAt != s.Session.Version {
 		s.loaded, s.loadedAt = gpp.NewNode(s.Spec(), s.Facts().Hardware, s.Session.Load), s.Session.Version

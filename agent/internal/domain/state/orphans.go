@@ -4,20 +4,21 @@ import (
 	"encoding/json"
 	"slices"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
 // Orphan is an instance that a node has and the domain has no record of, as after a restore. It is
 // unmanaged until a roll-out reclaims it or a tombstone ends it. It takes up room until then.
 type Orphan struct {
-	api.InstanceReport
+	nodeapi.InstanceReport
 	RecoveryInfo
 	Node string
 }
 
 // NewOrphan reads an instance's recovery info from its report. A node leaves that out if it thinks that
 // the domain has it, and then it comes from an earlier report or from the reclaimed instance.
-func NewOrphan(node string, reported api.InstanceReport, reclaimed *Instance, earlier []Orphan) Orphan {
+func NewOrphan(node string, reported nodeapi.InstanceReport, reclaimed *Instance, earlier []Orphan) Orphan {
 	if i := slices.IndexFunc(earlier, func(o Orphan) bool { return o.ID == reported.ID }); reported.Recovery == nil && i >= 0 {
 		reported.Recovery = earlier[i].Recovery
 	} else if reported.Recovery == nil && reclaimed != nil {

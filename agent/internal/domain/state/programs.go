@@ -3,6 +3,7 @@ package state
 import (
 	"slices"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -35,12 +36,12 @@ func (v *Version) Properties(component string) []api.Property {
 }
 
 // Launch returns how a REDHAWK component is launched, or nil for a component that has a command.
-func (v *Version) Launch(component string) *api.Launch {
+func (v *Version) Launch(component string) *model.Launch {
 	program, c := v.Spec.Components[component].Program, v.Choices[component]
 	if program == nil {
 		return nil
 	}
-	l := &api.Launch{Program: *program, Code: program.Builds[c.Key].Code, NIC: c.NIC, Address: v.Nodes[v.Placement[component]].CORBAAddress}
+	l := &model.Launch{Program: *program, Code: program.Builds[c.Key].Code, NIC: c.NIC, Address: v.Nodes[v.Placement[component]].CORBAAddress}
 	l.Properties, l.Builds, l.Watched, l.Operators = v.Properties(component), nil, nil, nil
 	return l
 }

@@ -4,16 +4,18 @@ import (
 	"encoding/json"
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
 // Agent is a machine that has joined.
 type Agent struct {
 	// Key, Lineage and Generation identify the one certificate that may use the name; see pki.Badge.
-	Key        string    `json:"key"`
-	Lineage    string    `json:"lineage"`
-	Generation int       `json:"generation,omitempty"`
-	Facts      api.Facts `json:"facts"`
+	Key        string      `json:"key"`
+	Lineage    string      `json:"lineage"`
+	Generation int         `json:"generation,omitempty"`
+	Facts      model.Facts `json:"facts"`
 	// Down is set from its silence until its next report. Doubted is set while it may be
 	// the domain that is cut off.
 	Down    bool `json:"down,omitempty"`
@@ -139,7 +141,7 @@ type Listener struct {
 // Instance is one launch of one part of a waveform on one node. A part is a component, a replica or a
 // ComponentHost. A change that restarts the part makes a new instance.
 type Instance struct {
-	api.Assignment
+	model.Assignment
 	Node     string             `json:"node"`
 	Revision string             `json:"revision"`
 	Status   api.InstanceStatus `json:"-"` // It is stored in Statuses.
@@ -193,7 +195,7 @@ type Rollout struct {
 
 // EndedInstance is a node's confirmation that an instance has ended.
 type EndedInstance struct {
-	api.Ended
+	nodeapi.Ended
 	Component string `json:"component"`
 	Node      string `json:"node"`
 }

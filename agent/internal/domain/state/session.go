@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -11,16 +12,16 @@ import (
 type Session struct {
 	// Reported is set from the node's first report to this process, and Made is when it made its last.
 	Reported bool
-	Made     api.Moment
+	Made     nodeapi.Moment
 	Heard    time.Time
-	Load     api.Load
+	Load     nodeapi.Load
 	Cores    map[ComponentKey]*gpp.Millicores
 	// Version counts the changes to its load and to what is charged there.
 	Version int
 	// Watched is the Version at the last look at its usage.
 	Watched int
 	Orphans []Orphan
-	Samples []api.LatencySample
+	Samples []nodeapi.LatencySample
 	// IORates are by instance.
 	IORates map[string]float64
 }
@@ -37,7 +38,7 @@ func (db *DB) Session(name string) *Session {
 }
 
 // SetLoad records what a node has measured.
-func (db *DB) SetLoad(node string, load api.Load) {
+func (db *DB) SetLoad(node string, load nodeapi.Load) {
 	db.Session(node).Load = load
 	db.invalidateNode(node)
 }
@@ -49,7 +50,7 @@ func (db *DB) Connected(node string) bool {
 }
 
 // RecordUsage shares the load evenly, as that of a host's guests cannot be told apart.
-func (l *Session) RecordUsage(reported api.InstanceReport, sharers []string) {
+func (l *Session) RecordUsage(reported nodeapi.InstanceReport, sharers []string) {
 	if reported.IORate > 0 {
 		if l.IORates == nil {
 			l.IORates = map[string]float64{}

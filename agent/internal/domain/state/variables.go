@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"terraform-provider-rh/agent/internal/dedup"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -143,12 +144,12 @@ func (v Variables) Own(part string, address func(api.PortVariable) string) map[s
 }
 
 // Give sets the variables of a part's assignment.
-func (v Variables) Give(a *api.Assignment, part string) {
+func (v Variables) Give(a *model.Assignment, part string) {
 	setEnv(a, v.Own(part, v.address), v.Nodes[v.Placement[part]].Env, v.ComponentLayer(api.ComponentName(part)).Env)
 }
 
 // setEnv keeps the layers of base apart only if that saves something.
-func setEnv(a *api.Assignment, own map[string]string, base ...map[string]string) {
+func setEnv(a *model.Assignment, own map[string]string, base ...map[string]string) {
 	a.Env, a.BaseEnv = own, base
 	for i := range base {
 		if dedup.IsLarge(&base[i]) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -30,7 +31,7 @@ func (w *Waveform) ExternalPort(name string) (end api.End) {
 // Live returns the instance of a component that has been launched and is not ending.
 func (w *Waveform) Live(component string) (found *Instance) {
 	for _, v := range w.Versions() {
-		if in := w.Instances[v.Instances[component]]; in != nil && !in.Ending && in.Goal == api.GoalRun {
+		if in := w.Instances[v.Instances[component]]; in != nil && !in.Ending && in.Goal == model.GoalRun {
 			found = in
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
@@ -23,7 +24,7 @@ const searchTimeout = 4 * time.Second
 var launchCount = regexp.MustCompile(`_[0-9]+$`)
 
 // findApplications finds the components that REDHAWK domains have launched here.
-func (n Node) findApplications(ctx context.Context, q api.Search) []api.Sighting {
+func (n Node) findApplications(ctx context.Context, q nodeapi.Search) []api.Sighting {
 	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
 	var asking sync.WaitGroup
@@ -40,7 +41,7 @@ func (n Node) findApplications(ctx context.Context, q api.Search) []api.Sighting
 }
 
 // findMembers returns the component in a process, or a ComponentHost and its guests.
-func (n Node) findMembers(ctx context.Context, sighting api.Sighting, s process.Entry, arguments map[string]string, q api.Search) []api.Sighting {
+func (n Node) findMembers(ctx context.Context, sighting api.Sighting, s process.Entry, arguments map[string]string, q nodeapi.Search) []api.Sighting {
 	domain, path, _ := strings.Cut(arguments["DOM_PATH"], "/")
 	member := api.Member{Domain: domain, Context: path, Application: launchCount.ReplaceAllString(path, "")}
 	sighting.Member = &member

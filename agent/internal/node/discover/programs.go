@@ -15,6 +15,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
@@ -32,12 +34,12 @@ var (
 type Node struct {
 	Boot      string
 	Account   process.Account
-	Topology  api.Topology
+	Topology  model.Topology
 	Processes *process.Table
 }
 
 // Search returns what could be imported, and why the rest of what was asked for cannot.
-func (n Node) Search(ctx context.Context, q api.Search) []api.Sighting {
+func (n Node) Search(ctx context.Context, q nodeapi.Search) []api.Sighting {
 	switch {
 	case q.PIDs != nil:
 		return n.findPIDs(q.PIDs)

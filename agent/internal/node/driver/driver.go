@@ -7,9 +7,9 @@ import (
 	"encoding/json"
 
 	"terraform-provider-rh/agent/internal/logfile"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
-	"terraform-provider-rh/internal/api"
 )
 
 // Driver launches, controls and queries one kind of component. It decides nothing: it
@@ -54,7 +54,7 @@ type Node struct {
 	Account   process.Account
 	Tracker   *process.Tracker
 	Logs      *logfile.Dir
-	Topology  func() api.Topology
+	Topology  func() model.Topology
 	// Inherited returns a copy of the variables of an adopted process, by its key.
 	Inherited func(key string) map[string]string
 	// Record returns that of another instance on the node.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -19,7 +20,7 @@ type controlState struct {
 	// connect and configure are set while that action is still to begin.
 	connect, configure bool
 	// target is the Control that the latest action worked on.
-	target *api.Control
+	target *model.Control
 	// stopCause and connectCause are the failures of the latest Connect.
 	stopCause, connectCause string
 	// peerHung is set if the latest Connect timed out or was cut short.
@@ -68,7 +69,7 @@ func (m *Machine) setUpDone(d Done) {
 
 // controlChanged begins a round for a new Control. If only the values of properties have changed,
 // they do not wait for a peer that hangs: the connections are left to the next recheck.
-func (m *Machine) controlChanged(before *api.Control) {
+func (m *Machine) controlChanged(before *model.Control) {
 	r, c := &m.record, &m.control
 	if r.Control == nil || before != nil && before.Version == r.Control.Version && slices.Equal(before.Wires, r.Control.Wires) {
 		return
@@ -85,7 +86,7 @@ func (m *Machine) controlChanged(before *api.Control) {
 
 // peerReady lets the components of one node find each other again while the domain is away.
 func (m *Machine) peerReady(id string) {
-	touches := func(w api.Wire) bool { return w.Uses.Instance == id || w.Provides.Instance == id }
+	touches := func(w model.Wire) bool { return w.Uses.Instance == id || w.Provides.Instance == id }
 	if m.record.Control != nil && slices.ContainsFunc(m.record.Control.Wires, touches) {
 		m.control.connect = true
 	}
@@ -146,7 +147,7 @@ func (m *Machine) endRound(ownCause string) {
 	}
 }
 
-func hasOutsideEnd(w api.Wire) bool {
-	named := func(p api.Plug) bool { return p.Instance == "" && p.Reference != "" }
+func hasOutsideEnd(w model.Wire) bool {
+	named := func(p model.Plug) bool { return p.Instance == "" && p.Reference != "" }
 	return named(w.Uses) || named(w.Provides)
 }

@@ -3,6 +3,7 @@ package supervise
 import (
 	"time"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -53,7 +54,7 @@ func (m *Machine) endingDone(action Action, d Done) {
 		e.tidied, e.keptDir = true, d.KeptDir
 	case d.Outcome == OK:
 		e.removed = true
-		m.out.Ended = &api.Ended{ID: m.record.ID, Killed: e.killed, KeptDir: e.keptDir}
+		m.out.Ended = &nodeapi.Ended{ID: m.record.ID, Killed: e.killed, KeptDir: e.keptDir}
 	default:
 		// The tombstone is not acknowledged yet, as a later agent would take the instance up again.
 		if e.retry.IsZero() {

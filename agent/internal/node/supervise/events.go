@@ -3,6 +3,8 @@ package supervise
 import (
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -31,7 +33,7 @@ type (
 	// Tick says that time has passed, or that Env has changed.
 	Tick struct{}
 	// Assigned carries the domain's latest assignment.
-	Assigned struct{ api.Assignment }
+	Assigned struct{ model.Assignment }
 	// Tombstone is the domain's order to end the instance.
 	Tombstone struct{}
 	// PeerReady says that another instance on the node can be connected to.
@@ -149,13 +151,13 @@ type Output struct {
 	Cancel bool
 	// Start is an action to begin, to be answered with Done. Loan is for those on licences.
 	Start Action
-	Loan  api.Loan
+	Loan  model.Loan
 	// Wake is when to send a Tick, or zero for never. It replaces that of the Step before.
 	Wake time.Time
 	// Ready asks that the node's other instances be sent PeerReady.
 	Ready bool
 	// Ended acknowledges the tombstone. The machine has then no more to do.
-	Ended *api.Ended
+	Ended *nodeapi.Ended
 	Logs  []Log
 }
 

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -127,9 +128,9 @@ func (m *Machine) advance() {
 	case m.run.gone: // Its Exit is on the way.
 	case phase == Pending:
 		m.beginWhenDue(Fetch)
-	case phase == Fetched && goal >= api.GoalStage:
+	case phase == Fetched && goal >= model.GoalStage:
 		m.beginWhenDue(Stage)
-	case phase == Staged && goal == api.GoalRun:
+	case phase == Staged && goal == model.GoalRun:
 		m.launchFirst()
 	case phase == Starting:
 		m.begin(SetUp)
@@ -190,7 +191,7 @@ func (m *Machine) done(d Done) {
 }
 
 // assigned takes the parts of an assignment that may change.
-func (m *Machine) assigned(a api.Assignment) {
+func (m *Machine) assigned(a model.Assignment) {
 	// Once is enough: a report from this agent, made while it still recovers, changes what the domain has seen.
 	m.recovery.seenFinished = m.recovery.seenFinished || a.Seen == api.StateFinished
 	before := m.record.Assignment

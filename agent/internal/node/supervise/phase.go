@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -49,9 +50,9 @@ func (m *Machine) Phase() Phase {
 const resumeGrace = 3 * gpp.SamplePeriod
 
 // Report returns what the domain is told of the instance, but for its measurements.
-func (m *Machine) Report(env Env) api.InstanceReport {
+func (m *Machine) Report(env Env) nodeapi.InstanceReport {
 	r := &m.record
-	report := api.InstanceReport{ID: r.ID, Waveform: r.Waveform, Component: r.Component, InstanceStatus: r.Status, TakenPorts: m.takenPorts}
+	report := nodeapi.InstanceReport{ID: r.ID, Waveform: r.Waveform, Component: r.Component, InstanceStatus: r.Status, TakenPorts: m.takenPorts}
 	if r.Exit == nil {
 		report.PID = r.Process.PID
 	}

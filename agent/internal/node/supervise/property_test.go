@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"terraform-provider-rh/agent/internal/model"
 	. "terraform-provider-rh/agent/internal/node/supervise" //nolint:revive,staticcheck // the tests are about nothing else
 	"terraform-provider-rh/internal/api"
 )
@@ -35,9 +36,9 @@ func playRandomly(t *testing.T, seed uint64, observe func(*world)) *world {
 	w.note("seed %d", seed)
 	w.assignment.Policy.Restart = pick(random, api.RestartNever, api.RestartOnFailure, api.RestartAlways)
 	w.assignment.Policy.Replaceable = random.IntN(2) == 0
-	w.assignment.Goal = pick(random, api.GoalFetch, api.GoalStage, api.GoalRun, api.GoalRun)
+	w.assignment.Goal = pick(random, model.GoalFetch, model.GoalStage, model.GoalRun, model.GoalRun)
 	if random.IntN(3) == 0 {
-		w.assignment.Launch = &api.Launch{Program: api.Program{Registers: true}}
+		w.assignment.Launch = &model.Launch{Program: api.Program{Registers: true}}
 	}
 	w.deliver()
 	for range 500 {
@@ -112,9 +113,9 @@ func (w *world) disturb(random *rand.Rand) {
 	case n < 24:
 		w.tombstone = w.tombstone || random.IntN(2) == 0
 	case n < 34:
-		a.Goal = api.GoalRun
+		a.Goal = model.GoalRun
 	case n < 44 && a.Launch != nil:
-		w.control(func(c *api.Control) { c.Started = n < 41 })
+		w.control(func(c *model.Control) { c.Started = n < 41 })
 	case n < 44:
 		a.Suspension = pick(random, nil, nil, suspension(), suspension("a", "b"))
 	case n < 50:
@@ -142,7 +143,7 @@ func (w *world) crashMidway(random *rand.Rand) {
 // requireConvergence ends the faults, and checks that the instance then gets to where it should.
 func (w *world) requireConvergence() {
 	w.note("(the faults end)")
-	w.assignment.Goal, w.assignment.Suspension = api.GoalRun, nil
+	w.assignment.Goal, w.assignment.Suspension = model.GoalRun, nil
 	w.deliver()
 	w.run(2*time.Minute, faults{})
 	if !w.tombstone {

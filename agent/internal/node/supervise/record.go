@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
 )
@@ -15,7 +16,7 @@ import (
 // Record is what a later agent needs to take over an instance. It is stored as
 // JSON, so the JSON names in this file must not change.
 type Record struct {
-	api.Assignment
+	model.Assignment
 	// Ending is set once the domain has sent a tombstone.
 	Ending bool               `json:"ending,omitempty"`
 	Status api.InstanceStatus `json:"status"`
@@ -58,7 +59,7 @@ type ProcessID struct {
 // Suspended is how far a job's suspension has got. It is stored before each step.
 type Suspended struct {
 	// Order is the one that the job was stopped under.
-	Order api.Suspension `json:"order"`
+	Order model.Suspension `json:"order"`
 	// Begun lists the pools whose release_command has been begun, and Released those
 	// for which it succeeded.
 	Begun    []string `json:"told,omitempty"`
@@ -88,13 +89,13 @@ type Session struct {
 
 // Connection is one that exists. LiveID is set if a REDHAWK domain made it under another id.
 type Connection struct {
-	api.Wire
+	model.Wire
 	LiveID string `json:"live_id,omitempty"`
 }
 
 // NewRecord takes up an assignment. One that has run before, though this node has
 // no record of it, is not launched: it may have ended for good, or run elsewhere.
-func NewRecord(a api.Assignment) Record {
+func NewRecord(a model.Assignment) Record {
 	r := Record{Assignment: a}
 	switch a.Seen {
 	case "", api.StatePending, api.StateFetched, api.StateStaged:

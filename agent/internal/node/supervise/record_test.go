@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -39,12 +40,12 @@ func TestWhatHasRunIsNotLaunchedByANodeWithNoRecordOfIt(t *testing.T) {
 	for seen, want := range map[api.State]api.State{
 		api.StateStaged: api.StatePending, api.StateRunning: api.StateFailed, api.StateFinished: api.StateFinished,
 	} {
-		assert.Equal(t, want, NewRecord(api.Assignment{Seen: seen}).Status.State)
+		assert.Equal(t, want, NewRecord(model.Assignment{Seen: seen}).Status.State)
 	}
 }
 
 func TestValuesAreHiddenOnlyInWhatACauseQuotes(t *testing.T) {
-	r := Record{Assignment: api.Assignment{Env: map[string]string{"MODE": "launch", "SHOW": "status", "KEY": "a: secret"}}}
+	r := Record{Assignment: model.Assignment{Env: map[string]string{"MODE": "launch", "SHOW": "status", "KEY": "a: secret"}}}
 	assert.Equal(t, "could not be launched: bad key $KEY", r.redact("could not be launched: bad key a: secret"))
 	assert.Equal(t, "exited with status 3", r.redact("exited with status 3"))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/model"
 	. "terraform-provider-rh/agent/internal/node/supervise" //nolint:revive,staticcheck // the tests are about nothing else
 	"terraform-provider-rh/internal/api"
 )
@@ -76,21 +77,21 @@ func (s *scenario) do(verb, argument string) {
 	case "restart":
 		a.Policy.Restart = argument
 	case "goal":
-		a.Goal = map[string]api.Goal{"fetch": api.GoalFetch, "stage": api.GoalStage, "run": api.GoalRun}[argument]
+		a.Goal = map[string]model.Goal{"fetch": model.GoalFetch, "stage": model.GoalStage, "run": model.GoalRun}[argument]
 	case "replaceable":
 		a.Policy.Replaceable = true
 	case "seen":
 		a.Seen = api.State(argument)
 	case "adoptable":
-		a.Adopt = &api.Adoption{ProcessID: api.ProcessID{Boot: s.env.Boot, PID: 7}}
+		a.Adopt = &model.Adoption{ProcessID: api.ProcessID{Boot: s.env.Boot, PID: 7}}
 	case "redhawk":
-		a.Launch = &api.Launch{Program: api.Program{Registers: true}}
+		a.Launch = &model.Launch{Program: api.Program{Registers: true}}
 	case "start", "stop":
-		s.control(func(c *api.Control) { c.Started = verb == "start" })
+		s.control(func(c *model.Control) { c.Started = verb == "start" })
 	case "set":
-		s.control(func(*api.Control) {})
+		s.control(func(*model.Control) {})
 	case "wire":
-		s.control(func(c *api.Control) { c.Wires = []api.Wire{{Provides: api.Plug{Instance: argument}}} })
+		s.control(func(c *model.Control) { c.Wires = []model.Wire{{Provides: model.Plug{Instance: argument}}} })
 	case "suspend":
 		a.Suspension = suspension(strings.Fields(argument)...)
 	case "resume":

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -29,7 +30,7 @@ func (s *Suspended) allReleased() bool {
 }
 
 // correctedBy returns its order with the commands of a later one.
-func (s *Suspended) correctedBy(later api.Suspension) api.Suspension {
+func (s *Suspended) correctedBy(later model.Suspension) model.Suspension {
 	order := s.Order
 	order.Env, order.Licenses = later.Env, slices.Clone(order.Licenses)
 	for i, loan := range order.Licenses {
@@ -117,7 +118,7 @@ func (m *Machine) resumed() {
 	m.suspension = suspensionState{resumed: m.env.Now}
 }
 
-func (m *Machine) beginCommand(action Action, loan api.Loan) {
+func (m *Machine) beginCommand(action Action, loan model.Loan) {
 	m.begin(action)
 	if m.out.Start == action {
 		m.out.Loan, m.suspension.pool = loan, loan.Pool

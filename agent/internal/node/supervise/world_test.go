@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/model"
 	. "terraform-provider-rh/agent/internal/node/supervise" //nolint:revive,staticcheck // the tests are about nothing else
 	"terraform-provider-rh/internal/api"
 )
@@ -26,7 +27,7 @@ type world struct {
 	t   *testing.T
 	env Env
 
-	assignment api.Assignment
+	assignment model.Assignment
 	tombstone  bool
 	// cutOff keeps LastContact from following the clock.
 	cutOff bool
@@ -62,9 +63,9 @@ type agent struct {
 }
 
 func newWorld(t *testing.T) *world {
-	return &world{t: t, agent: agent{released: map[string]bool{}}, env: Env{Now: epoch, Boot: "boot"}, assignment: api.Assignment{
-		ID: "id", Waveform: "w", Component: "c", Goal: api.GoalRun,
-		Policy: api.Policy{Restart: api.RestartOnFailure, SettleTime: 2 * time.Second, StopTimeout: 10 * time.Second},
+	return &world{t: t, agent: agent{released: map[string]bool{}}, env: Env{Now: epoch, Boot: "boot"}, assignment: model.Assignment{
+		ID: "id", Waveform: "w", Component: "c", Goal: model.GoalRun,
+		Policy: model.Policy{Restart: api.RestartOnFailure, SettleTime: 2 * time.Second, StopTimeout: 10 * time.Second},
 	}}
 }
 
@@ -333,8 +334,8 @@ func (w *world) shutDown(f faults) {
 }
 
 // control changes the component's Control, under a new version.
-func (w *world) control(change func(*api.Control)) {
-	control := api.Value(w.assignment.Control, api.Control{Version: "v0"})
+func (w *world) control(change func(*model.Control)) {
+	control := api.Value(w.assignment.Control, model.Control{Version: "v0"})
 	change(&control)
 	var number int
 	_, _ = fmt.Sscanf(control.Version, "v%d", &number)
@@ -342,10 +343,10 @@ func (w *world) control(change func(*api.Control)) {
 	w.assignment.Control = &control
 }
 
-func suspension(pools ...string) *api.Suspension {
-	order := &api.Suspension{Patience: time.Minute}
+func suspension(pools ...string) *model.Suspension {
+	order := &model.Suspension{Patience: time.Minute}
 	for _, pool := range pools {
-		order.Licenses = append(order.Licenses, api.Loan{Pool: pool, Count: 1})
+		order.Licenses = append(order.Licenses, model.Loan{Pool: pool, Count: 1})
 	}
 	return order
 }

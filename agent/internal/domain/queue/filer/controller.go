@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -45,7 +46,7 @@ type Decision struct {
 
 // Cycle runs once a period, on the latest sample of each node by its name.
 // Samples that an earlier cycle has seen are passed over.
-func (c *Controller) Cycle(spec api.FilerSpec, samples map[string]api.LatencySample, jobs Jobs) Decision {
+func (c *Controller) Cycle(spec api.FilerSpec, samples map[string]nodeapi.LatencySample, jobs Jobs) Decision {
 	latest, seen := c.measure(spec.LatencyLimits(), samples)
 	before := c.Limit(spec)
 

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -27,11 +28,11 @@ func busySite(running int) *site {
 
 func (s *site) cycle(milliseconds float64) Decision {
 	s.sequence++
-	sample := api.LatencySample{Sequence: s.sequence}
+	sample := nodeapi.LatencySample{Sequence: s.sequence}
 	if milliseconds != noData {
 		sample.Milliseconds = &milliseconds
 	}
-	d := s.Cycle(s.spec, map[string]api.LatencySample{"a": sample}, s.Jobs)
+	d := s.Cycle(s.spec, map[string]nodeapi.LatencySample{"a": sample}, s.Jobs)
 	s.Running, s.Suspended = s.Running+d.Resume-d.Suspend, s.Suspended+d.Suspend-d.Resume
 	_, admit := s.Room(s.spec, s.Jobs)
 	s.Running, s.Queued = s.Running+admit, s.Queued-admit

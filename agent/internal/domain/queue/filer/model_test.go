@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -89,8 +90,8 @@ func simulate(m model, p policy, jobMinutes float64, seed uint64) (o outcome) {
 		fill()
 
 		// With one node there is no median to take the noise out.
-		sample := api.LatencySample{Sequence: uint64(cycle), Milliseconds: new(latency * (1 + noise*random.NormFloat64()))}
-		keep := len(running) - c.Cycle(p.spec, map[string]api.LatencySample{"a": sample}, counts()).Suspend
+		sample := nodeapi.LatencySample{Sequence: uint64(cycle), Milliseconds: new(latency * (1 + noise*random.NormFloat64()))}
+		keep := len(running) - c.Cycle(p.spec, map[string]nodeapi.LatencySample{"a": sample}, counts()).Suspend
 		running, suspended = running[:keep], append(suspended, running[keep:]...)
 	}
 	o.work = done / ideal

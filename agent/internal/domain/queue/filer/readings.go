@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -28,7 +29,7 @@ func (c *Controller) Forget(node string) {
 
 // measure feeds the median of the new samples to the filter, and returns it
 // with a description. It leaves Blind above zero if there was none.
-func (c *Controller) measure(limits api.LatencyLimits, samples map[string]api.LatencySample) (latest float64, seen string) {
+func (c *Controller) measure(limits api.LatencyLimits, samples map[string]nodeapi.LatencySample) (latest float64, seen string) {
 	values := c.take(limits, samples)
 	if len(values) == 0 {
 		c.Blind++
@@ -45,7 +46,7 @@ func (c *Controller) measure(limits api.LatencyLimits, samples map[string]api.La
 }
 
 // take marks the samples as used, and returns the latencies of those that were not.
-func (c *Controller) take(limits api.LatencyLimits, samples map[string]api.LatencySample) (values []float64) {
+func (c *Controller) take(limits api.LatencyLimits, samples map[string]nodeapi.LatencySample) (values []float64) {
 	nodes := make(map[string]NodeReading, len(samples))
 	maps.Copy(nodes, c.Nodes)
 	for node, sample := range samples {

@@ -5,17 +5,18 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
-type samples = map[string]api.LatencySample
+type samples = map[string]nodeapi.LatencySample
 
-func measured(milliseconds float64) api.LatencySample {
-	return api.LatencySample{Milliseconds: &milliseconds}
+func measured(milliseconds float64) nodeapi.LatencySample {
+	return nodeapi.LatencySample{Milliseconds: &milliseconds}
 }
 
 func TestLatencyIsTheMedianOfWhatWasMeasured(t *testing.T) {
-	hung := api.LatencySample{Hung: true}
+	hung := nodeapi.LatencySample{Hung: true}
 	for want, given := range map[float64]samples{
 		4:  {"a": measured(3), "b": measured(4), "c": hung},
 		5:  {"a": measured(4), "b": measured(6)},

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
 )
@@ -30,7 +31,7 @@ type Platform struct {
 	OSVersion string
 	// Properties come from the node's DCD, by id.
 	Properties map[string]api.DeviceProperty
-	Interfaces map[string]api.Interface
+	Interfaces map[string]model.Interface
 }
 
 // Choice is an implementation, and the interface that meets its nic_allocation.

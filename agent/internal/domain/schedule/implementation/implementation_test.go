@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
 )
@@ -15,7 +16,7 @@ var server = Platform{
 		"rank": {Value: "10", Action: "ge", Numeric: true}, "site": {Name: "site", Value: "north", Action: "ne"}, "slots": {Value: "2", Action: "external", Numeric: true},
 		"gps": {Value: "true", Action: "eq"},
 	},
-	Interfaces: map[string]api.Interface{"eth0": {MbitPerSecond: 1000}, "eth1": {MbitPerSecond: 10_000, Multicast: true}, "a-lo": {Loopback: true}},
+	Interfaces: map[string]model.Interface{"eth0": {MbitPerSecond: 1000}, "eth1": {MbitPerSecond: 10_000, Multicast: true}, "a-lo": {Loopback: true}},
 }
 
 func matching(id, value string) api.Implementation {

@@ -6,6 +6,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -15,7 +17,7 @@ var (
 )
 
 func nodeOf(spec api.NodeSpec) Node {
-	return Node{Machine: NewMachine(spec, api.Facts{Hardware: server}), GPP: gpp.NewNode(spec, server, api.Load{})}
+	return Node{Machine: NewMachine(spec, model.Facts{Hardware: server}), GPP: gpp.NewNode(spec, server, nodeapi.Load{})}
 }
 
 func host(name string, cores float64, changes ...func(*api.NodeSpec)) Node {

@@ -9,6 +9,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/schedule/implementation"
 	"terraform-provider-rh/agent/internal/domain/schedule/inventory"
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -45,14 +46,14 @@ type Machine struct {
 	corba     bool
 	requires  map[string]string
 	blacklist string
-	topology  api.Topology
-	grants    api.Grants
+	topology  model.Topology
+	grants    model.Grants
 	mounts    []string
 }
 
 // NewMachine combines a node's rh_node and what its agent found. It keeps their
 // maps and slices. It takes microseconds, so keep the result until either changes.
-func NewMachine(spec api.NodeSpec, facts api.Facts) *Machine {
+func NewMachine(spec api.NodeSpec, facts model.Facts) *Machine {
 	hardware := spec.Hardware(facts.Hardware)
 	m := &Machine{
 		Name: spec.Name, Labels: spec.Labels,

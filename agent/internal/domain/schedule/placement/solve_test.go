@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -49,7 +51,7 @@ func TestEqualNodesGoByTheirWholeNames(t *testing.T) {
 func TestWhatAProcessNeedsTellsLikeMachinesApart(t *testing.T) {
 	p := Problem{Nodes: hosts(slices.Repeat([]float64{4}, 2*fewClasses)...), Units: components(1)}
 	for n, node := range p.Nodes {
-		p.Nodes[n].Machine = NewMachine(api.NodeSpec{Name: node.Name}, api.Facts{Mounts: []string{"/" + node.Name}})
+		p.Nodes[n].Machine = NewMachine(api.NodeSpec{Name: node.Name}, model.Facts{Mounts: []string{"/" + node.Name}})
 	}
 	p.Units[0].Members[0].Mounts = []string{"/n9"}
 	assert.Equal(t, []string{"n9"}, solved(t, p).Nodes)
@@ -64,7 +66,7 @@ func refusalOf(t *testing.T, p Problem) *Refusal {
 
 func TestRefusalSaysWhatEachNodeHas(t *testing.T) {
 	other, red := host("green-1", 8, green), host("red-1", 8)
-	red.GPP, red.Others = gpp.NewNode(api.NodeSpec{}, api.Hardware{CPUCores: 8}, api.Load{}), gpp.Reserve("other", 5800)
+	red.GPP, red.Others = gpp.NewNode(api.NodeSpec{}, api.Hardware{CPUCores: 8}, nodeapi.Load{}), gpp.Reserve("other", 5800)
 	refusal := refusalOf(t, Problem{Nodes: []Node{other, red}, Units: []Unit{component("demod", 3)}})
 	assert.Equal(t, "demod needs 3.0 cores; red-1 has 1.4 free of 7.2; green-1 requires color=GREEN", refusal.String())
 	assert.Equal(t, CauseCPU, refusal.Cause)

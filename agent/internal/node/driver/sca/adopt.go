@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	cf "terraform-provider-rh/agent/internal/redhawk/sca"
-	"terraform-provider-rh/internal/api"
+
+	"terraform-provider-rh/agent/internal/model"
 )
 
 // inheritedWire looks for a connection that the old domain has made, since to make
 // it again would break the stream. It returns the id that the port knows it by, or "".
-func (r *component) inheritedWire(ctx context.Context, wire api.Wire, uses, provides cf.Object) (string, error) {
+func (r *component) inheritedWire(ctx context.Context, wire model.Wire, uses, provides cf.Object) (string, error) {
 	live, err := uses.Connections(ctx)
 	presumed := slices.Contains(r.Session.Presumed, wire.Key)
 	if err != nil && !errors.Is(err, cf.ErrUnsupported) {
@@ -29,7 +30,7 @@ func (r *component) inheritedWire(ctx context.Context, wire api.Wire, uses, prov
 	}
 	// The domain makes up an id where the SAD has none.
 	for _, c := range live {
-		claimed := slices.ContainsFunc(r.Control.Wires, func(other api.Wire) bool {
+		claimed := slices.ContainsFunc(r.Control.Wires, func(other model.Wire) bool {
 			return other.Uses.Port == wire.Uses.Port && (other.ID == c.ID || r.Connections[other.Key].LiveID == c.ID)
 		})
 		if !claimed && c.Peer.Same(provides) {

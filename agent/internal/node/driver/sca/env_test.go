@@ -6,23 +6,24 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/internal/api"
 )
 
-func redhawkRecord(launch api.Launch) component {
-	return component{supervise.Record{Assignment: api.Assignment{Waveform: "rx", Component: "c", Launch: &launch}, Status: api.InstanceStatus{WorkDir: "/work/rx/c"}}}
+func redhawkRecord(launch model.Launch) component {
+	return component{supervise.Record{Assignment: model.Assignment{Waveform: "rx", Component: "c", Launch: &launch}, Status: api.InstanceStatus{WorkDir: "/work/rx/c"}}}
 }
 
 func TestARedhawkComponentsArguments(t *testing.T) {
 	simple := func(id, value string, onCommandLine bool) api.Property {
 		return api.Property{ID: id, Shape: api.ShapeSimple, Type: "long", Value: json.RawMessage(value), OnCommandLine: onCommandLine, Tunable: true}
 	}
-	r := redhawkRecord(api.Launch{NIC: "eth1", Program: api.Program{
+	r := redhawkRecord(model.Launch{NIC: "eth1", Program: api.Program{
 		ID: "DCE:1", NameBinding: "Gen_1", Profile: "/components/Gen/Gen.spd.xml", LoggingURI: "sca:///logcfg/a.cfg", LoggingLevel: "debug",
 		Properties: []api.Property{simple("rate", "1", true), simple("gain", "2", false)},
 	}})
-	r.Control = &api.Control{Values: map[string]json.RawMessage{"rate": json.RawMessage("5")}}
+	r.Control = &model.Control{Values: map[string]json.RawMessage{"rate": json.RawMessage("5")}}
 	assert.Equal(t, [][2]string{
 		{"rate", "5"}, {"COMPONENT_IDENTIFIER", "DCE:1:rx_1"}, {"NAME_BINDING", "Gen_1"}, {"PROFILE_NAME", "/components/Gen/Gen.spd.xml"},
 		{"DOM_PATH", "rh/rx_1"}, {"NAMING_CONTEXT_IOR", "IOR:00"}, {"RH::DEPLOYMENT_ROOT", "/work/rx/c"}, {"NIC", "eth1"},
@@ -35,7 +36,7 @@ func TestTheNodesEnvWinsOverTheAgents(t *testing.T) {
 	t.Setenv("SDRROOT", "/agent/sdr")
 	t.Setenv("PYTHONPATH", ":/agent/python")
 	env := map[string]string{"OSSIEHOME": "/core"}
-	addRedhawkEnv(env, redhawkRecord(api.Launch{Code: api.Code{Paths: map[string][]string{"PYTHONPATH": {"deps/p"}}}}))
+	addRedhawkEnv(env, redhawkRecord(model.Launch{Code: api.Code{Paths: map[string][]string{"PYTHONPATH": {"deps/p"}}}}))
 	assert.Subset(t, env, map[string]string{
 		"OSSIEHOME": "/core", "SDRROOT": "/agent/sdr",
 		"PYTHONPATH": "/work/rx/c/deps/p:/agent/python:/core/lib64/python:/core/lib/python",

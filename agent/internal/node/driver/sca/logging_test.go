@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -33,7 +34,7 @@ func TestLoggingArguments(t *testing.T) {
 		{"FATAL", stringProperty("DEBUG_LEVEL", "info", true), level("3")},
 		{"FATAL", stringProperty("LOGGING_CONFIG_URI", "sca:///a.cfg", true), [][2]string{{"LOGGING_CONFIG_URI", "file:///sdr/dom/a.cfg"}}},
 	} {
-		r := redhawkRecord(api.Launch{Program: api.Program{LoggingLevel: c.level, Properties: []api.Property{c.property}}})
+		r := redhawkRecord(model.Launch{Program: api.Program{LoggingLevel: c.level, Properties: []api.Property{c.property}}})
 		got := slices.DeleteFunc(r.parameters("IOR:00", "/sdr"), func(pair [2]string) bool {
 			return pair[0] != "DEBUG_LEVEL" && pair[0] != "LOGGING_CONFIG_URI"
 		})

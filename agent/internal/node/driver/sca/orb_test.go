@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
@@ -29,7 +30,7 @@ func TestWhichORBConfigurationAComponentGets(t *testing.T) {
 	d := New(driver.Node{Dir: dir, Account: account})
 
 	configure := func(path string, properties ...api.Property) (string, error) {
-		r := redhawkRecord(api.Launch{Program: api.Program{Properties: properties}})
+		r := redhawkRecord(model.Launch{Program: api.Program{Properties: properties}})
 		r.Env = map[string]string{"OMNIORB_CONFIG": path}
 		spec := process.Spec{Dir: dir, Account: account, Env: map[string]string{"OMNIORB_CONFIG": path, "ORBendPointNoPublish": "giop:tcp::"}}
 		err := d.configureORB(spec, r)

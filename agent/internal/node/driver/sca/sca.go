@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	cf "terraform-provider-rh/agent/internal/redhawk/sca"
-	"terraform-provider-rh/internal/api"
 )
 
 // How long a component has to register, to answer a call, and to let go.
@@ -160,7 +160,7 @@ func (d *Driver) Query(ctx context.Context, record supervise.Record, properties,
 	portsCtx, cancel := context.WithTimeout(ctx, releaseTimeout)
 	defer cancel()
 	for _, name := range ports {
-		reference, _ := port(portsCtx, api.Plug{Reference: record.Status.IOR, Port: name})
+		reference, _ := port(portsCtx, model.Plug{Reference: record.Status.IOR, Port: name})
 		reading.Ports[name] = string(reference)
 	}
 	var err error

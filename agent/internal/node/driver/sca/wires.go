@@ -10,17 +10,17 @@ import (
 	"strings"
 
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	cf "terraform-provider-rh/agent/internal/redhawk/sca"
-	"terraform-provider-rh/internal/api"
 )
 
 // withLocalPeers gives components of this node the references that they have
 // now, so that they find each other again while the domain is away.
-func (d *Driver) withLocalPeers(wires []api.Wire) []api.Wire {
+func (d *Driver) withLocalPeers(wires []model.Wire) []model.Wire {
 	wires = slices.Clone(wires)
 	for i := range wires {
-		for _, plug := range []*api.Plug{&wires[i].Uses, &wires[i].Provides} {
+		for _, plug := range []*model.Plug{&wires[i].Uses, &wires[i].Provides} {
 			if peer, local := d.Record(plug.Instance); local {
 				plug.Reference = peer.Status.IOR
 			}
@@ -31,12 +31,12 @@ func (d *Driver) withLocalPeers(wires []api.Wire) []api.Wire {
 
 // rewire makes the connections that are missing or whose ends have changed, and
 // breaks the rest. One with an end that is down waits for the next call.
-func (r *component) rewire(ctx context.Context, wires []api.Wire) (failures []error) {
+func (r *component) rewire(ctx context.Context, wires []model.Wire) (failures []error) {
 	if r.Connections == nil && len(wires) > 0 {
 		r.Connections = map[string]supervise.Connection{}
 	}
 	for key, old := range r.Connections {
-		if !slices.ContainsFunc(wires, func(w api.Wire) bool { return w.Key == key && w.Uses.Reference != "" && w.Provides.Reference != "" }) {
+		if !slices.ContainsFunc(wires, func(w model.Wire) bool { return w.Key == key && w.Uses.Reference != "" && w.Provides.Reference != "" }) {
 			// A port that only failed to answer still has the connection.
 			err := disconnect(ctx, old)
 			if errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled) {
@@ -55,9 +55,9 @@ func (r *component) rewire(ctx context.Context, wires []api.Wire) (failures []er
 	return failures
 }
 
-func (r *component) wire(ctx context.Context, wire api.Wire) error {
+func (r *component) wire(ctx context.Context, wire model.Wire) error {
 	old, wired := r.Connections[wire.Key]
-	for plug, before := range map[*api.Plug]api.Plug{&wire.Uses: old.Uses, &wire.Provides: old.Provides} {
+	for plug, before := range map[*model.Plug]model.Plug{&wire.Uses: old.Uses, &wire.Provides: old.Provides} {
 		switch {
 		case plug.Gone:
 			return fmt.Errorf("%s has failed or no longer exists", plug.Label)
@@ -116,7 +116,7 @@ func (r *component) wire(ctx context.Context, wire api.Wire) error {
 }
 
 // resolve turns an outside reference into an IOR that the component can use.
-func (r *component) resolve(ctx context.Context, plug *api.Plug) error {
+func (r *component) resolve(ctx context.Context, plug *model.Plug) error {
 	object, err := cf.Resolve(ctx, plug.Reference)
 	if err != nil {
 		return err
@@ -129,7 +129,7 @@ func (r *component) resolve(ctx context.Context, plug *api.Plug) error {
 	return err
 }
 
-func port(ctx context.Context, plug api.Plug) (cf.Object, error) {
+func port(ctx context.Context, plug model.Plug) (cf.Object, error) {
 	if plug.Port == "" {
 		return cf.Object(plug.Reference), nil
 	}

@@ -9,6 +9,9 @@ import (
 	"crypto/x509"
 	"fmt"
 
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
@@ -24,22 +27,22 @@ func join(ctx context.Context, config Config, joining *client.Client, number int
 		return nil, err
 	}
 	name := fmt.Sprintf("node-%05d", number)
-	joined, err := joining.Join(ctx, api.JoinRequest{Name: name, CSR: csr, Facts: facts(name)})
+	joined, err := nodeclient.Join(ctx, joining, nodeapi.JoinRequest{Name: name, CSR: csr, Facts: facts(name)})
 	if err != nil {
 		return nil, err
 	}
 	n := &node{
 		name: name, domain: client.ForNode(client.NewEndpoints(config.Address), config.JoinToken.Authority),
-		news: make(chan struct{}, 1), instances: map[string]*api.InstanceReport{},
+		news: make(chan struct{}, 1), instances: map[string]*nodeapi.InstanceReport{},
 	}
 	n.domain.Present(tls.Certificate{Certificate: [][]byte{joined.Certificate}, PrivateKey: key})
-	_, err = n.domain.Report(ctx, n.report())
+	_, err = nodeclient.Report(ctx, n.domain, n.report())
 	return n, err
 }
 
-func facts(name string) api.Facts {
-	return api.Facts{
+func facts(name string) model.Facts {
+	return model.Facts{
 		Hardware: api.Hardware{CPUCores: 64, MemoryMB: 256 << 10, DiskMB: 1 << 20, NetworkMbps: 10_000, OSName: "Linux", ProcessorName: "x86_64"},
-		Address:  name + ".invalid:" + client.DefaultPort, Ports: api.PortRange{First: 20000, Last: 21999}, Machine: name, Mounts: []string{"/"},
+		Address:  name + ".invalid:" + client.DefaultPort, Ports: model.PortRange{First: 20000, Last: 21999}, Machine: name, Mounts: []string{"/"},
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
@@ -19,8 +21,8 @@ type node struct {
 	news chan struct{}
 
 	mu        sync.Mutex
-	instances map[string]*api.InstanceReport
-	ended     []api.Ended
+	instances map[string]*nodeapi.InstanceReport
+	ended     []nodeapi.Ended
 	unsent    []api.Event
 	lastPID   int
 }
@@ -32,12 +34,12 @@ func (n *node) announce() {
 	}
 }
 
-func (n *node) apply(work api.Assignments) {
+func (n *node) apply(work nodeapi.Assignments) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for _, a := range work.Instances {
 		if n.instances[a.ID] == nil {
-			n.instances[a.ID] = &api.InstanceReport{ID: a.ID, Waveform: a.Waveform, Component: a.Component}
+			n.instances[a.ID] = &nodeapi.InstanceReport{ID: a.ID, Waveform: a.Waveform, Component: a.Component}
 		}
 		if in := n.instances[a.ID]; in.PID == 0 {
 			n.advance(in, a)
@@ -46,18 +48,18 @@ func (n *node) apply(work api.Assignments) {
 	n.ended = nil
 	for _, id := range work.Tombstones {
 		delete(n.instances, id)
-		n.ended = append(n.ended, api.Ended{ID: id})
+		n.ended = append(n.ended, nodeapi.Ended{ID: id})
 		n.announce()
 	}
 }
 
-func (n *node) advance(in *api.InstanceReport, a api.Assignment) {
+func (n *node) advance(in *nodeapi.InstanceReport, a model.Assignment) {
 	switch a.Goal {
-	case api.GoalFetch:
+	case model.GoalFetch:
 		n.enter(in, api.StateFetched)
-	case api.GoalStage:
+	case model.GoalStage:
 		n.enter(in, api.StateStaged)
-	case api.GoalRun:
+	case model.GoalRun:
 		in.PID, in.WorkDir = n.newPID(), "/var/lib/rh-agent/work/"+a.Waveform+"/"+a.Component
 		n.enter(in, api.StateSettling)
 		time.AfterFunc(a.Policy.SettleTime, func() {
@@ -68,7 +70,7 @@ func (n *node) advance(in *api.InstanceReport, a api.Assignment) {
 	}
 }
 
-func (n *node) enter(in *api.InstanceReport, state api.State) {
+func (n *node) enter(in *nodeapi.InstanceReport, state api.State) {
 	if in.State != state {
 		in.State = state
 		n.announce()
@@ -105,10 +107,10 @@ func (n *node) markSent(events int) {
 }
 
 // report has new measurements each time, all well within the thresholds.
-func (n *node) report() api.Report {
+func (n *node) report() nodeapi.Report {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	report := api.Report{Instances: make([]api.InstanceReport, 0, len(n.instances)), Ended: n.ended, Events: slices.Clone(n.unsent)}
+	report := nodeapi.Report{Instances: make([]nodeapi.InstanceReport, 0, len(n.instances)), Ended: n.ended, Events: slices.Clone(n.unsent)}
 	load := &report.Load
 	for _, in := range n.instances {
 		reported := *in

@@ -1,39 +1,14 @@
-package api
+// Package model describes machines, and the instances that run on them, with everything
+// resolved. Users write the specs of package api, the domain works these out of them, and
+// nodes act on these. The domain and the nodes store them, so their JSON names must not change.
+package model
 
 import (
 	"encoding/json"
 	"slices"
-	"time"
+
+	"terraform-provider-rh/internal/api"
 )
-
-// Assignments is all that the domain wants of one node.
-type Assignments struct {
-	// Cursor goes into the next request, which waits until it is out of date.
-	Cursor    string       `json:"cursor"`
-	Instances []Assignment `json:"instances"`
-	// Tombstones name the instances to end. Nothing else ends one.
-	Tombstones []string `json:"tombstones"`
-	// Slots has what each slot of the rh_node holds when the machine starts. It is nil without an rh_node.
-	Slots  map[string]string `json:"slots,omitzero"`
-	Filers []Measurement     `json:"filers,omitempty"`
-	// Holders are the addresses of the agents that can hold the domain. Renew asks for a new key.
-	Holders []string `json:"holders,omitempty"`
-	Renew   bool     `json:"renew,omitempty"`
-	// Inherited lists the adopted environments that a restart or a rollback may need.
-	Inherited []string `json:"inherited,omitempty"`
-	// A node that asks for it gets each large value only once. SharedValues has
-	// them by hash, and SharedFields the hash for each field that was left empty.
-	SharedFields map[string]string          `json:"shared_fields,omitempty"`
-	SharedValues map[string]json.RawMessage `json:"shared_values,omitempty"`
-	// RollbackBundles lists the bundles that the node keeps because a rollback may need them.
-	RollbackBundles []string `json:"rollback_bundles,omitempty"`
-}
-
-// Measurement asks a node for samples of a filer. Env is the node's, for a command.
-type Measurement struct {
-	FilerSpec
-	Env map[string]string `json:"env,omitempty"`
-}
 
 // Goal is how far a node takes an instance. It only ever rises: to stop or
 // change a component, the domain ends its instance and makes another.
@@ -56,7 +31,7 @@ type Assignment struct {
 	Bundle     string            `json:"bundle,omitempty"`
 	Command    []string          `json:"command"`
 	Env        map[string]string `json:"env,omitempty"`
-	Setup      Setup             `json:"setup,omitzero"`
+	Setup      api.Setup         `json:"setup,omitzero"`
 	WorkingDir string            `json:"working_dir,omitempty"`
 	Slots      Slots             `json:"slots,omitzero"`
 	// BaseEnv has large sets of variables that other instances have too. Each
@@ -76,7 +51,7 @@ type Assignment struct {
 	// The node reports it back once the domain no longer lists the instance.
 	Recovery json.RawMessage `json:"keepsake,omitempty"`
 	// Seen is the state that the domain last heard of.
-	Seen State `json:"seen,omitempty"`
+	Seen api.State `json:"seen,omitempty"`
 	// NewPorts are the ports it will listen on that the node must find free.
 	NewPorts []int `json:"new_ports,omitempty"`
 }
@@ -84,7 +59,7 @@ type Assignment struct {
 // Flattened returns a with all its variables in Env.
 func (a Assignment) Flattened() Assignment {
 	if a.BaseEnv != nil {
-		a.Env, a.BaseEnv = MergeEnv(append(slices.Clip(a.BaseEnv), a.Env)...), nil
+		a.Env, a.BaseEnv = api.MergeEnv(append(slices.Clip(a.BaseEnv), a.Env)...), nil
 	}
 	return a
 }
@@ -106,22 +81,3 @@ func (a Assignment) Hosted() bool { return a.Launch != nil && a.Launch.Host != "
 
 // IsHost reports whether the instance is a ComponentHost.
 func (a Assignment) IsHost() bool { return a.Launch != nil && a.Launch.IsHost }
-
-// Policy is how an instance is supervised.
-type Policy struct {
-	Restart     string        `json:"restart"`
-	SettleTime  time.Duration `json:"settle_time"`
-	StopTimeout time.Duration `json:"stop_timeout"`
-	// StartOrder is the greatest of all for a component without one.
-	StartOrder     int64    `json:"start_order"`
-	RequiresMounts []string `json:"requires_mounts,omitempty"`
-	// Job is set if its I/O is to be measured.
-	Job bool `json:"job,omitempty"`
-	// Replaceable is set if the domain may have started it elsewhere while the node was down.
-	Replaceable bool `json:"replaceable,omitempty"`
-}
-
-// Hashes names files by content.
-type Hashes struct {
-	Hashes []string `json:"hashes"`
-}

@@ -1,11 +1,15 @@
-package api
+package model
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"terraform-provider-rh/internal/api"
+)
 
 // Launch is a Program with one build chosen, as a node is to run it.
 type Launch struct {
-	Program
-	Code Code `json:"code"`
+	api.Program
+	Code api.Code `json:"code"`
 	// Address is the host that its ORB listens on, or empty for loopback.
 	Address string `json:"address,omitempty"`
 	NIC     string `json:"nic,omitempty"`
@@ -23,9 +27,9 @@ type Control struct {
 	// Values are those of the tunable properties, by id.
 	Values map[string]json.RawMessage `json:"values,omitempty"`
 	// Whenever Audit changes, the Audited properties are read and put right.
-	Audit   string           `json:"audit,omitempty"`
-	Audited map[string]Watch `json:"audited,omitempty"`
-	Started bool             `json:"started,omitempty"`
+	Audit   string               `json:"audit,omitempty"`
+	Audited map[string]api.Watch `json:"audited,omitempty"`
+	Started bool                 `json:"started,omitempty"`
 }
 
 // Wire is a Link that one component's node makes.
@@ -46,25 +50,4 @@ type Plug struct {
 	Gone bool `json:"gone,omitempty"`
 	// Label names the object in messages.
 	Label string `json:"label"`
-}
-
-// Tuning sets properties of a running waveform, by name. A simple is given as
-// text, and anything else as JSON.
-type Tuning struct {
-	Values map[string]string `json:"values"`
-}
-
-// Reading is the live value of a property.
-type Reading struct {
-	Component string          `json:"component"`
-	ID        string          `json:"id"`
-	Name      string          `json:"name,omitempty"`
-	Mode      string          `json:"mode"`
-	Value     json.RawMessage `json:"value"`
-}
-
-// Drift is a configured property that has another value now.
-type Drift struct {
-	Path  Path            `json:"path"`
-	Value json.RawMessage `json:"value"`
 }

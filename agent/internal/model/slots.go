@@ -1,12 +1,6 @@
-package api
+package model
 
 import "time"
-
-// The variables of an accelerator's command.
-const (
-	VarSlot        = "RH_SLOT"
-	VarAccelerator = "RH_ACCELERATOR"
-)
 
 // Slots is what a node sees to before each launch of an instance.
 type Slots struct {

@@ -1,42 +1,21 @@
-package api
+package model
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
 
+	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/cpulist"
 )
 
-// JoinRequest asks for a node certificate.
-type JoinRequest struct {
-	Name string `json:"name"`
-	// CSR is a certificate request in DER, which proves that the node has the key.
-	CSR   []byte `json:"csr"`
-	Facts Facts  `json:"facts"`
-}
-
-// JoinResponse carries the node's certificate in DER.
-type JoinResponse struct {
-	Certificate []byte `json:"certificate"`
-}
-
-// RenewRequest asks for a certificate for a node's next key.
-type RenewRequest struct {
-	CSR []byte `json:"csr"`
-}
-
-// Rotation gives a token a new secret.
-type Rotation struct {
-	Secret string `json:"secret"`
-}
-
 // Facts are what an agent says of itself that seldom changes.
 type Facts struct {
-	Hardware Hardware `json:"hardware"`
+	Hardware api.Hardware `json:"hardware"`
 	// Address is the HOST:PORT at which other nodes reach the agent.
 	Address string    `json:"address"`
 	Ports   PortRange `json:"ports"`
@@ -53,7 +32,7 @@ type Facts struct {
 	// Mounts lists the mount points in order.
 	Mounts []string `json:"mounts,omitempty"`
 	// Slots has those whose content has changed since the machine started.
-	Slots map[string]SlotContent `json:"slots,omitempty"`
+	Slots map[string]api.SlotContent `json:"slots,omitempty"`
 	// OSVersion is the kernel's release, and Interfaces are those that are up.
 	OSVersion  string               `json:"os_version"`
 	Interfaces map[string]Interface `json:"interfaces,omitempty"`
@@ -91,7 +70,7 @@ type Grants struct {
 
 // CoverMemlock reports whether the agent can grant a memlock of that size.
 func (g Grants) CoverMemlock(mb int64) bool {
-	return g.MemlockMB == Unlimited || mb != Unlimited && mb <= g.MemlockMB
+	return g.MemlockMB == api.Unlimited || mb != api.Unlimited && mb <= g.MemlockMB
 }
 
 // MissingMount returns the first of wanted that is not among mounts, or "".
@@ -112,23 +91,10 @@ func (f Facts) Host() string {
 
 // Validate refuses facts that placement could not work with.
 func (f Facts) Validate() error {
-	c := &checker{}
-	c.cores(Path{"cpu_cores"}, &f.Hardware.CPUCores)
-	c.memory(Path{"memory_mb"}, &f.Hardware.MemoryMB)
-	c.diskAndNetwork(nil, &f.Hardware.DiskMB, &f.Hardware.NetworkMbps)
-	c.word(Path{"os_name"}, f.Hardware.OSName)
-	c.word(Path{"processor_name"}, f.Hardware.ProcessorName)
-	c.word(Path{"address"}, f.Host())
-	for _, mb := range f.Topology.MemoryMB {
-		c.memory(Path{"topology"}, &mb)
-	}
 	if !f.Ports.valid() {
-		c.fail(Path{"ports"}, "%s is not a range of ports", f.Ports)
+		return api.Errorf(api.CodeInvalid, "the agent's ports: %s is not a range of ports", f.Ports)
 	}
-	if len(c.problems) > 0 {
-		return Errorf(CodeInvalid, "the agent's %s: %s", c.problems[0].Path, c.problems[0].Message)
-	}
-	return nil
+	return f.Hardware.Validate(f.Host(), slices.Collect(maps.Values(f.Topology.MemoryMB)))
 }
 
 // PortRange is the TCP ports that a node gives to connections, ends included.

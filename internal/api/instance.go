@@ -1,10 +1,5 @@
 package api
 
-import (
-	"encoding/json"
-	"time"
-)
-
 // State is where an instance is in its life.
 type State string
 
@@ -65,72 +60,4 @@ type InstanceStatus struct {
 func (s InstanceStatus) ForViewers() InstanceStatus {
 	s.Log, s.IOR, s.Applied = "", "", ""
 	return s
-}
-
-// Report is all that a node has, sent on every change and as its heartbeat.
-type Report struct {
-	// Facts is nil if the domain has them already.
-	Facts     *Facts           `json:"facts,omitempty"`
-	Load      Load             `json:"load"`
-	Instances []InstanceReport `json:"instances"`
-	Ended     []Ended          `json:"ended,omitempty"`
-	Samples   []LatencySample  `json:"samples,omitempty"`
-	// Events are repeated until a report with them has been accepted.
-	Events []Event `json:"events,omitempty"`
-	Made   Moment  `json:"made,omitzero"`
-}
-
-// Receipt answers a Report.
-type Receipt struct {
-	// ReportEvery lets a node report only one in so many samples. A change it reports at once.
-	ReportEvery int `json:"report_every"`
-}
-
-// Moment orders a machine's reports, whatever becomes of its agent or its wall clock.
-type Moment struct {
-	Boot   string        `json:"boot"`
-	Uptime time.Duration `json:"uptime"`
-}
-
-// Before reports whether m is known to be the earlier.
-func (m Moment) Before(other Moment) bool { return m.Boot == other.Boot && m.Uptime < other.Uptime }
-
-// Load is what a node measured.
-type Load struct {
-	// SystemCores and ComponentCores are the latest load of all processes, and of
-	// the node's components.
-	SystemCores    float64 `json:"system_cores"`
-	ComponentCores float64 `json:"component_cores"`
-	// OtherCores is the load of all but the components, with bursts taken out.
-	OtherCores float64 `json:"other_cores"`
-	// Gauges holds each measurement by name, with bursts taken out. One that
-	// failed is in Errors, and one that needs a second sample in neither.
-	Gauges map[string]float64 `json:"gauges,omitempty"`
-	Errors map[string]string  `json:"errors,omitempty"`
-	// Disk is that of the data directory.
-	Disk *Storage `json:"disk,omitempty"`
-}
-
-// InstanceReport is one instance in a Report.
-type InstanceReport struct {
-	ID        string `json:"id"`
-	Waveform  string `json:"waveform"`
-	Component string `json:"component"`
-	InstanceStatus
-	// Cores is the load of its processes, or nil until it has been sampled.
-	Cores    *float64        `json:"cores,omitempty"`
-	Recovery json.RawMessage `json:"keepsake,omitempty"`
-	// IORate is a job's recent reads and writes a second.
-	IORate float64 `json:"io_rate,omitempty"`
-	// TakenPorts are those of NewPorts that were not free.
-	TakenPorts []int `json:"taken_ports,omitempty"`
-}
-
-// Ended acknowledges a tombstone: no process of that instance is left.
-type Ended struct {
-	ID string `json:"id"`
-	// KeptDir is the working directory, if the component left files in it.
-	KeptDir string `json:"kept_dir,omitempty"`
-	// Killed is set if it outlasted its stop_timeout.
-	Killed bool `json:"killed,omitempty"`
 }

@@ -24,18 +24,3 @@ func (l LatencyLimits) State(milliseconds float64) FilerState {
 	}
 	return FilerPreemption
 }
-
-// LatencySample is one node's latest measurement of one filer. At most one of
-// the last four fields is set, and none if there was no traffic to measure.
-type LatencySample struct {
-	Filer string `json:"filer"`
-	// Series is drawn anew whenever Sequence starts again, as after a restart.
-	Series   string `json:"series"`
-	Sequence uint64 `json:"sequence"`
-
-	Milliseconds *float64 `json:"milliseconds,omitempty"`
-	Hung         bool     `json:"hung,omitempty"`
-	// Absent is set on a node that does not have the filer's path.
-	Absent bool   `json:"absent,omitempty"`
-	Error  string `json:"error,omitempty"`
-}

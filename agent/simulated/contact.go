@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
@@ -18,7 +20,7 @@ const (
 
 func (n *node) followAssignments(ctx context.Context) {
 	for cursor := ""; ctx.Err() == nil; {
-		work, err := n.domain.Assignments(ctx, cursor)
+		work, err := nodeclient.Assignments(ctx, n.domain, cursor)
 		if err != nil {
 			wait.For(ctx, retryPause)
 			continue
@@ -31,7 +33,7 @@ func (n *node) followAssignments(ctx context.Context) {
 // awaitQueries holds the second long poll that a real node costs the domain. Nothing asks.
 func (n *node) awaitQueries(ctx context.Context) {
 	for ctx.Err() == nil {
-		if _, err := n.domain.Queries(ctx); err != nil {
+		if _, err := nodeclient.Queries(ctx, n.domain); err != nil {
 			wait.For(ctx, retryPause)
 		}
 	}
@@ -52,7 +54,7 @@ func (n *node) keepReporting(ctx context.Context, running *atomic.Int64) {
 		case <-beat.C:
 		}
 		began, report := time.Now(), n.report()
-		receipt, err := n.domain.Report(ctx, report)
+		receipt, err := nodeclient.Report(ctx, n.domain, report)
 		if err != nil {
 			n.announce()
 			wait.For(ctx, retryPause)
@@ -69,7 +71,7 @@ func (n *node) keepReporting(ctx context.Context, running *atomic.Int64) {
 	}
 }
 
-func countRunning(report api.Report) (count int64) {
+func countRunning(report nodeapi.Report) (count int64) {
 	for _, in := range report.Instances {
 		if in.State == api.StateRunning {
 			count++

@@ -1,0 +1,43 @@
+// Package nodeclient has the calls that a node makes to the domain.
+package nodeclient
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/internal/client"
+)
+
+// Join obtains a node certificate.
+func Join(ctx context.Context, c *client.Client, request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
+	return client.Call[nodeapi.JoinResponse](ctx, c, http.MethodPost, "/v1/join", request)
+}
+
+// Renew obtains a certificate for this node's next key.
+func Renew(ctx context.Context, c *client.Client, request nodeapi.RenewRequest) (nodeapi.JoinResponse, error) {
+	return client.Call[nodeapi.JoinResponse](ctx, c, http.MethodPost, "/v1/node/certificate", request)
+}
+
+// Assignments returns this node's work, once it differs from that at cursor or
+// some time has passed. Its large values are in its SharedValues.
+func Assignments(ctx context.Context, c *client.Client, cursor string) (nodeapi.Assignments, error) {
+	return client.Call[nodeapi.Assignments](ctx, c, http.MethodGet, "/v1/node/assignments?shared=true&cursor="+url.QueryEscape(cursor), nil)
+}
+
+// Report tells the domain what this node has.
+func Report(ctx context.Context, c *client.Client, report nodeapi.Report) (nodeapi.Receipt, error) {
+	return client.Call[nodeapi.Receipt](ctx, c, http.MethodPost, "/v1/node/report", report)
+}
+
+// Queries waits some time for the domain's questions to this node.
+func Queries(ctx context.Context, c *client.Client) ([]nodeapi.Query, error) {
+	return client.Call[[]nodeapi.Query](ctx, c, http.MethodGet, "/v1/node/queries", nil)
+}
+
+// Answer replies to a query.
+func Answer(ctx context.Context, c *client.Client, id string, answer nodeapi.Answer) error {
+	_, err := client.Call[struct{}](ctx, c, http.MethodPut, "/v1/node/queries/"+url.PathEscape(id), answer)
+	return err
+}

@@ -1,0 +1,6 @@
+package api
+
+// Hashes names files by content.
+type Hashes struct {
+	Hashes []string `json:"hashes"`
+}
