@@ -21,74 +21,11 @@ const (
 	MaxDuration       = 24 * time.Hour
 )
 
-// Kind is one of the things a configuration can describe.
-type Kind string
-
-// The kinds of resource.
-const (
-	KindNode        Kind = "node"
-	KindReservation Kind = "reservation"
-	KindWaveform    Kind = "waveform"
-	KindFiler       Kind = "filer"
-	KindLicense     Kind = "license"
-)
-
-// Valid reports whether k is a known kind.
-func (k Kind) Valid() bool {
-	return k == KindNode || k == KindReservation || k == KindWaveform || k == KindFiler || k == KindLicense
-}
-
-// TypeName is the type of the Terraform resource.
-func (k Kind) TypeName() string {
-	if k == KindReservation {
-		return "rh_hostcollocation_reservation"
-	}
-	return "rh_" + string(k)
-}
-
 // Ref names one revision of one stored resource. The domain issues the ID, and
 // a later resource of the same name gets another. The zero Ref is "nothing yet".
 type Ref struct {
 	ID       string `json:"id,omitempty"`
 	Revision int    `json:"revision,omitempty"`
-}
-
-// Spec describes one resource: at most one is set, beside Origin.
-type Spec struct {
-	Node        *NodeSpec        `json:"node,omitempty"`
-	Reservation *ReservationSpec `json:"reservation,omitempty"`
-	Waveform    *WaveformSpec    `json:"waveform,omitempty"`
-	Filer       *FilerSpec       `json:"filer,omitempty"`
-	License     *LicenseSpec     `json:"license,omitempty"`
-	Origin      *Origin          `json:"origin,omitempty"`
-}
-
-// Empty reports whether s describes nothing, as in a destroy.
-func (s Spec) Empty() bool { return s == Spec{} }
-
-// Validate lists what is wrong with s, passing over what is still unknown.
-func (s Spec) Validate(unknown Paths) []Problem {
-	c := newChecker(unknown)
-	if !c.atMost(nil, len(unknown), MaxUnknownValues, "values that are not known until apply") {
-		return c.problems
-	}
-	if s.Node != nil {
-		s.Node.check(c)
-	}
-	if s.Reservation != nil {
-		s.Reservation.check(c)
-	}
-	if s.Waveform != nil {
-		s.Waveform.check(c)
-		s.Waveform.checkEffects(c)
-	}
-	if s.Filer != nil {
-		s.Filer.check(c)
-	}
-	if s.License != nil {
-		s.License.check(c)
-	}
-	return c.problems
 }
 
 // Redacted returns s without env, properties and CORBA references, which a viewer may not see.

@@ -15,22 +15,13 @@ type Proposal struct {
 
 // Validate lists what is wrong with p, passing over what is still unknown.
 func (p Proposal) Validate(unknown Paths) []Problem {
-	var consistent bool
-	bare := p.Spec
-	bare.Origin = nil
-	switch bare {
-	case Spec{}:
-		consistent = p.Empty() && p.Kind.Valid() && p.Prior.ID != "" && ValidName(p.Name)
-	case Spec{Node: p.Node}:
-		consistent = p.Kind == KindNode && p.Name == p.Node.Name
-	case Spec{Reservation: p.Reservation}:
-		consistent = p.Kind == KindReservation && p.Name == p.Reservation.Name
-	case Spec{Filer: p.Filer}:
-		consistent = p.Kind == KindFiler && p.Name == p.Filer.Name
-	case Spec{License: p.License}:
-		consistent = p.Kind == KindLicense && p.Name == p.License.Name
-	case Spec{Waveform: p.Waveform}:
-		consistent = p.Kind == KindWaveform && p.Name == p.Waveform.Name && (p.Waveform.SADFile == nil || p.Waveform.Assembly != nil)
+	given := p.given()
+	consistent := len(given) == 1 && given[p.Kind] != nil && given[p.Kind].name() == p.Name
+	switch {
+	case p.Empty():
+		consistent = p.Kind.Valid() && p.Prior.ID != "" && ValidName(p.Name)
+	case p.Waveform != nil && p.Waveform.SADFile != nil && p.Waveform.Assembly == nil:
+		consistent = false
 	}
 	if !consistent || unknown.Touch(Path{"name"}) {
 		return []Problem{{Message: "a request needs a kind, a name, and either the one spec of that kind and name or the id to destroy"}}

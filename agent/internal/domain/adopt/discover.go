@@ -2,7 +2,6 @@ package adopt
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -37,18 +36,9 @@ func (fin *Finder) AddSightings(discovery *api.Discovery, answers map[string]nod
 // ManagedImportables lists the resources that the domain has, and the waveforms that it has lost.
 func (fin *Finder) ManagedImportables() []api.Importable {
 	importables := []api.Importable{}
-	add := func(kind api.Kind, names []string) {
-		for _, name := range names {
-			if fin.Ref(kind, name).ID != "" {
-				importables = append(importables, api.Importable{Kind: kind, ID: name, Name: name, Managed: true, Description: state.ResourceKey(kind, name) + " of this domain"})
-			}
-		}
+	for _, r := range fin.LiveResources() {
+		importables = append(importables, api.Importable{Kind: r.Kind, ID: r.Name, Name: r.Name, Managed: true, Description: state.ResourceKey(r.Kind, r.Name) + " of this domain"})
 	}
-	add(api.KindNode, slices.Sorted(maps.Keys(fin.Nodes.Rows)))
-	add(api.KindReservation, slices.Sorted(maps.Keys(fin.Reservations.Rows)))
-	add(api.KindFiler, slices.Sorted(maps.Keys(fin.Filers.Rows)))
-	add(api.KindLicense, slices.Sorted(maps.Keys(fin.Licenses.Rows)))
-	add(api.KindWaveform, slices.Sorted(maps.Keys(fin.Waveforms.Rows)))
 	forgotten := map[string]bool{}
 	for node := range fin.NodesWithOrphans {
 		for _, in := range fin.UnmanagedOn(node) {

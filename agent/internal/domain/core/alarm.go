@@ -19,9 +19,6 @@ import (
 const alarmProblem = "etcd is full, and has raised its NOSPACE alarm. Components run on, and status and destroy work, but nothing else can be changed. " +
 	"The domain ends the alarm by itself if it can. If the alarm stays, delete what etcd does not need, and run etcdctl compact, defrag and alarm disarm"
 
-// resourceTables hold what Terraform destroys.
-var resourceTables = []string{"waveforms", "nodes", "reservations", "filers", "licenses"}
-
 type recordName struct{ table, key string }
 
 func (c *Core) refuseUnderAlarm() error {
@@ -62,7 +59,7 @@ func (c *Core) storable(writes []store.Write) []store.Write {
 	var deletions []store.Write
 	for _, w := range writes {
 		name := recordName{w.Table, w.Key}
-		if w.Value == nil && slices.Contains(resourceTables, w.Table) {
+		if w.Value == nil && c.State.IsResourceTable(w.Table) {
 			deletions = append(deletions, w)
 			delete(c.heldWrites, name)
 		} else {

@@ -51,20 +51,12 @@ func (c *Core) Submit(key string, change api.Change) error {
 		o.Ref.ID = cmp.Or(o.Ref.ID, state.FormerID(c.State.OrphansOf(change.Name)))
 	}
 	o.Ref.ID = cmp.Or(o.Ref.ID, c.State.NewID())
-	switch change.Kind {
-	case api.KindNode:
-		c.State.Nodes.Put(change.Name, &state.Node{Ref: o.Ref, Spec: *change.Node, Origin: change.Origin})
-		if c.State.NodeInfo(change.Name).Fenced() {
-			c.Rollouts.TakeFence(change.Name)
-		}
-	case api.KindFiler:
-		c.State.PutFiler(o.Ref, *change.Filer)
-	case api.KindLicense:
-		c.State.Licenses.Put(change.Name, &state.License{Ref: o.Ref, Spec: *change.License})
-	case api.KindReservation:
-		c.State.Reservations.Put(change.Name, &state.Reservation{Ref: o.Ref, Spec: *change.Reservation, Node: change.Placement[change.Name]})
-	case api.KindWaveform:
+	if change.Kind == api.KindWaveform {
 		return c.Rollouts.Begin(key, o, change)
+	}
+	c.State.PutResource(o.Ref, change)
+	if change.Kind == api.KindNode && c.State.NodeInfo(change.Name).Fenced() {
+		c.Rollouts.TakeFence(change.Name)
 	}
 	o.Done = true
 	c.State.Operations.Put(key, o)

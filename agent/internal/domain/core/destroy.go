@@ -12,21 +12,13 @@ func (c *Core) destroy(key string, o *state.Operation, p api.Proposal) {
 	if c.State.Ref(p.Kind, p.Name).ID != p.Prior.ID {
 		return
 	}
-	users := c.Scheduler.LastingUsers(p)
-	switch p.Kind {
-	case api.KindWaveform:
+	if p.Kind == api.KindWaveform {
 		o.Done = false
 		c.Rollouts.BeginDestroy(key, c.State.Waveforms.Rows[p.Name])
 		return
-	case api.KindNode:
-		c.State.Nodes.Change(p.Name, func(n *state.Node) { n.Retired = true })
-	case api.KindReservation:
-		c.State.Reservations.Change(p.Name, func(r *state.Reservation) { r.Retired = true })
-	case api.KindFiler:
-		c.State.Filers.Change(p.Name, func(f *state.Filer) { f.Retired = true })
-	case api.KindLicense:
-		c.State.Licenses.Change(p.Name, func(l *state.License) { l.Retired = true })
 	}
+	users := c.Scheduler.LastingUsers(p)
+	c.State.Retire(p.Kind, p.Name)
 	if len(users) > 0 {
 		o.Warnings = append(o.Warnings, state.Warning("Retired while in use", nil,
 			"The %s %s is still used by %s. Nothing was stopped. It takes no new users, and goes with the last one.", p.Kind, p.Name, placement.Abridge(users)))

@@ -47,9 +47,13 @@ func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 	switch change.Kind {
 	case api.KindWaveform, api.KindReservation:
 		return sch.checkFit(change)
-	case api.KindFiler, api.KindLicense:
-		return nil
+	case api.KindNode:
+		return sch.checkNode(change)
 	}
+	return nil
+}
+
+func (sch *Scheduler) checkNode(change api.Change) error {
 	if change.Prior.ID == "" && sch.Agents.Rows[change.Name] == nil {
 		return api.Errorf(api.CodeNotReady, "No agent named %s has joined the domain. Joined agents: %s.", change.Name, state.JoinKeys(sch.Agents.Rows)).At("name").ForNow()
 	}

@@ -39,7 +39,7 @@ func (v *View) overlay(memos []*state.Memo) *View {
 	}
 	for _, m := range memos {
 		switch key := state.ResourceKey(m.Kind, m.Name); {
-		case m.Kind == api.KindFiler || m.Kind == api.KindLicense:
+		case m.Kind != api.KindNode && m.Kind != api.KindReservation && m.Kind != api.KindWaveform:
 			v.plan.poolSpecs[key] = m.Spec
 			v.plan.pools[state.ResourceName{Kind: m.Kind, Name: m.Name}] = !m.Empty()
 			if m.License != nil && len(m.Unknown) == 0 {

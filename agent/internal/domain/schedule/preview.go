@@ -28,13 +28,13 @@ func (sch *Scheduler) Preview(request api.PreviewRequest, attempt *Attempt) (api
 		err = sch.previewDestroy(request, attempt)
 	case request.Node != nil:
 		preview, err = sch.previewNode(request)
-	case request.Filer != nil || request.License != nil:
+	case request.Waveform != nil || request.Reservation != nil:
+		preview, err = sch.previewWorkload(request, attempt)
+	default:
 		err = sch.checkPrior(request.Proposal)
 		if err == nil && !sch.changesNothing(request, api.Computed{}) {
 			sch.storeMemo(newMemo(request))
 		}
-	default:
-		preview, err = sch.previewWorkload(request, attempt)
 	}
 	adviseOnDestroy(request, err)
 	if err == nil && sch.nameStaysInUse(request) {

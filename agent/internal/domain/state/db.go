@@ -46,6 +46,9 @@ type DB struct {
 	Events       Table[api.Event]
 	// LastEvent is the highest sequence number among the events, and LastLogged the highest that is stored.
 	LastEvent, LastLogged uint64
+	// resources has the tables of Terraform's resources, and tables has all by their names in the store.
+	resources []resourceTable
+	tables    map[string]durable
 	indexes
 	waveformCodec *waveformCodec
 
@@ -69,10 +72,19 @@ type DB struct {
 // New returns a DB that has yet to be loaded. Its ids follow from the seed.
 func New(downAfter time.Duration, seed string) *DB {
 	codec := &waveformCodec{}
-	return &DB{
+	db := &DB{
 		DownAfter: downAfter, seed: seed, Waveforms: Table[Waveform]{codec: codec}, waveformCodec: codec,
 		Sessions: map[string]*Session{}, NodesWithOrphans: map[string]bool{}, wakeups: map[string]bool{},
 	}
+	db.resources = db.resourceTables()
+	db.tables = map[string]durable{
+		CredentialsTable: &db.Credentials, "revocations": &db.Revocations, "agents": &db.Agents, "statuses": &db.Statuses,
+		"tombstones": &db.Tombstones, "operations": &db.Operations, "memos": &db.Memos, "events": &db.Events, "uploads": &db.Uploads,
+	}
+	for _, t := range db.resources {
+		db.tables[t.name] = t.durable
+	}
+	return db
 }
 
 // WatchMemos sets the function that is told of each change to a memo. Either of its arguments may be nil.
@@ -81,21 +93,11 @@ func (db *DB) WatchMemos(changed func(was, is *Memo)) { db.memoChanged = changed
 // Reader is the part of a store from which the records are loaded.
 type Reader = dedup.Reader
 
-// tables returns the tables by their names in the store.
-func (db *DB) tables() map[string]durable {
-	return map[string]durable{
-		CredentialsTable: &db.Credentials, "revocations": &db.Revocations,
-		"agents": &db.Agents, "nodes": &db.Nodes, "reservations": &db.Reservations, waveformsTable: &db.Waveforms, "filers": &db.Filers, "licenses": &db.Licenses,
-		"statuses": &db.Statuses, "tombstones": &db.Tombstones, "operations": &db.Operations, "memos": &db.Memos, "events": &db.Events,
-		"uploads": &db.Uploads,
-	}
-}
-
 // LoadTables replaces all records with those of the store.
 func (db *DB) LoadTables(records Reader) error {
 	db.resetIndexes()
 	var failure error
-	for name, t := range api.Sorted(db.tables()) {
+	for name, t := range api.Sorted(db.tables) {
 		if err := t.load(records, name); err != nil {
 			failure = fmt.Errorf("cannot read the domain's %s: %w", name, err)
 		}
@@ -111,7 +113,7 @@ func (db *DB) LoadTables(records Reader) error {
 
 // HasUnwritten reports whether any record has changed since the writes were last taken.
 func (db *DB) HasUnwritten() bool {
-	for _, t := range db.tables() {
+	for _, t := range db.tables {
 		if t.changed() {
 			return true
 		}
@@ -121,7 +123,7 @@ func (db *DB) HasUnwritten() bool {
 
 // TakeWrites returns the records that have changed, in the order of their tables and keys.
 func (db *DB) TakeWrites() (writes []store.Write, err error) {
-	for name, t := range db.tables() {
+	for name, t := range db.tables {
 		some, encodeErr := t.takeWrites(name)
 		writes, err = append(writes, some...), errors.Join(err, encodeErr)
 	}

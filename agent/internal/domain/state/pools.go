@@ -28,12 +28,34 @@ type Filer struct {
 	History []api.FilerCycle `json:"-"`
 }
 
+func (f *Filer) identity() (api.Ref, bool) { return f.Ref, f.Retired }
+func (f *Filer) retire()                   { f.Retired = true }
+
+// set keeps the state of the throttle through an update.
+func (f *Filer) set(ref api.Ref, change api.Change, before resourceRecord) {
+	*f = Filer{Ref: ref, Spec: *change.Filer}
+	if old, exists := before.(*Filer); exists {
+		f.Control, f.History = old.Control, old.History
+	}
+}
+
+func (f *Filer) describe(_ *DB, resource *api.Resource) { resource.Filer = &f.Spec }
+
 // License is an rh_license. Like a Node, it retires if it is destroyed while in use.
 type License struct {
 	Ref     api.Ref         `json:"ref"`
 	Spec    api.LicenseSpec `json:"spec"`
 	Retired bool            `json:"retired,omitempty"`
 }
+
+func (l *License) identity() (api.Ref, bool) { return l.Ref, l.Retired }
+func (l *License) retire()                   { l.Retired = true }
+
+func (l *License) set(ref api.Ref, change api.Change, _ resourceRecord) {
+	*l = License{Ref: ref, Spec: *change.License}
+}
+
+func (l *License) describe(_ *DB, resource *api.Resource) { resource.License = &l.Spec }
 
 // Effective returns the spec that the throttle goes by. A destroyed filer is disabled, so its jobs are
 // gradually let go.
@@ -43,15 +65,6 @@ func (f *Filer) Effective() api.FilerSpec {
 		spec.Enabled = new(false)
 	}
 	return spec
-}
-
-// PutFiler creates or updates a filer. An update keeps the state of its throttle.
-func (db *DB) PutFiler(ref api.Ref, spec api.FilerSpec) {
-	f := &Filer{Ref: ref, Spec: spec}
-	if old := db.Filers.Rows[spec.Name]; old != nil {
-		f.Control, f.History = old.Control, old.History
-	}
-	db.Filers.Put(spec.Name, f)
 }
 
 // PoolsOf returns the filers and licence pools that a job names.

@@ -34,6 +34,20 @@ type Node struct {
 	Retired bool         `json:"retired,omitempty"`
 }
 
+func (n *Node) identity() (api.Ref, bool) { return n.Ref, n.Retired }
+func (n *Node) retire()                   { n.Retired = true }
+
+func (n *Node) set(ref api.Ref, change api.Change, _ resourceRecord) {
+	*n = Node{Ref: ref, Spec: *change.Node, Origin: change.Origin}
+}
+
+func (n *Node) describe(db *DB, resource *api.Resource) {
+	resource.Node, resource.Origin = &n.Spec, n.Origin
+	if a := db.Agents.Rows[n.Spec.Name]; a != nil {
+		resource.Hardware = new(n.Spec.Hardware(a.Facts.Hardware))
+	}
+}
+
 // Reservation is an rh_hostcollocation_reservation. Like a Node, it retires if it is destroyed while in
 // use.
 type Reservation struct {
@@ -41,6 +55,18 @@ type Reservation struct {
 	Spec    api.ReservationSpec `json:"spec"`
 	Node    string              `json:"node"`
 	Retired bool                `json:"retired,omitempty"`
+}
+
+func (r *Reservation) identity() (api.Ref, bool) { return r.Ref, r.Retired }
+func (r *Reservation) retire()                   { r.Retired = true }
+
+func (r *Reservation) set(ref api.Ref, change api.Change, _ resourceRecord) {
+	*r = Reservation{Ref: ref, Spec: *change.Reservation, Node: change.Placement[change.Name]}
+}
+
+func (r *Reservation) describe(_ *DB, resource *api.Resource) {
+	workload := r.Workload()
+	resource.Spec, resource.Placement = workload.Spec, workload.Placement
 }
 
 // Waveform is an rh_waveform, with its instances and any roll-out that is under way.

@@ -12,7 +12,7 @@ import (
 
 func TestReleasedRecordsOpenWhole(t *testing.T) {
 	types := map[string]reflect.Type{}
-	for name, table := range new(DB).tables() {
+	for name, table := range New(0, "").tables {
 		types[name] = reflect.ValueOf(table).Elem().FieldByName("Rows").Type().Elem()
 	}
 	types[waveformsTable] = reflect.TypeFor[storedWaveform]()

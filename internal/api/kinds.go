@@ -1,0 +1,81 @@
+package api
+
+import (
+	"maps"
+	"reflect"
+)
+
+// Kind is one of the things a configuration can describe.
+type Kind string
+
+// The kinds of resource.
+const (
+	KindNode        Kind = "node"
+	KindReservation Kind = "reservation"
+	KindWaveform    Kind = "waveform"
+	KindFiler       Kind = "filer"
+	KindLicense     Kind = "license"
+)
+
+// Valid reports whether k is a known kind.
+func (k Kind) Valid() bool { return Spec{}.byKind()[k] != nil }
+
+// TypeName is the type of the Terraform resource.
+func (k Kind) TypeName() string {
+	if k == KindReservation {
+		return "rh_hostcollocation_reservation"
+	}
+	return "rh_" + string(k)
+}
+
+// Spec describes one resource: at most one is set, beside Origin.
+type Spec struct {
+	Node        *NodeSpec        `json:"node,omitempty"`
+	Reservation *ReservationSpec `json:"reservation,omitempty"`
+	Waveform    *WaveformSpec    `json:"waveform,omitempty"`
+	Filer       *FilerSpec       `json:"filer,omitempty"`
+	License     *LicenseSpec     `json:"license,omitempty"`
+	Origin      *Origin          `json:"origin,omitempty"`
+}
+
+// byKind lists the fields of a Spec.
+func (s Spec) byKind() map[Kind]resourceSpec {
+	return map[Kind]resourceSpec{KindNode: s.Node, KindReservation: s.Reservation, KindWaveform: s.Waveform, KindFiler: s.Filer, KindLicense: s.License}
+}
+
+// resourceSpec is a pointer to the spec of one kind of resource.
+type resourceSpec interface {
+	name() string
+	check(c *checker)
+}
+
+func (s NodeSpec) name() string        { return s.Name }
+func (s ReservationSpec) name() string { return s.Name }
+func (s WaveformSpec) name() string    { return s.Name }
+func (s FilerSpec) name() string       { return s.Name }
+func (s LicenseSpec) name() string     { return s.Name }
+
+// given returns the fields that are set.
+func (s Spec) given() map[Kind]resourceSpec {
+	specs := s.byKind()
+	maps.DeleteFunc(specs, func(_ Kind, spec resourceSpec) bool { return reflect.ValueOf(spec).IsNil() })
+	return specs
+}
+
+// Empty reports whether s describes nothing, as in a destroy.
+func (s Spec) Empty() bool { return s == Spec{} }
+
+// Validate lists what is wrong with s, passing over what is still unknown.
+func (s Spec) Validate(unknown Paths) []Problem {
+	c := newChecker(unknown)
+	if !c.atMost(nil, len(unknown), MaxUnknownValues, "values that are not known until apply") {
+		return c.problems
+	}
+	for _, spec := range s.given() {
+		spec.check(c)
+	}
+	if s.Waveform != nil {
+		s.Waveform.checkEffects(c)
+	}
+	return c.problems
+}
