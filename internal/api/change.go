@@ -13,7 +13,7 @@ type Proposal struct {
 	Reclaim string `json:"reclaim,omitempty"`
 }
 
-// Validate lists what is wrong with p, passing over what is still unknown.
+// Validate lists what is wrong with p, leaving out values that are still unknown.
 func (p Proposal) Validate(unknown Paths) []Problem {
 	given := p.given()
 	consistent := len(given) == 1 && given[p.Kind] != nil && given[p.Kind].name() == p.Name

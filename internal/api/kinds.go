@@ -65,7 +65,7 @@ func (s Spec) given() map[Kind]resourceSpec {
 // Empty reports whether s describes nothing, as in a destroy.
 func (s Spec) Empty() bool { return s == Spec{} }
 
-// Validate lists what is wrong with s, passing over what is still unknown.
+// Validate lists what is wrong with s, leaving out values that are still unknown.
 func (s Spec) Validate(unknown Paths) []Problem {
 	c := newChecker(unknown)
 	if !c.atMost(nil, len(unknown), MaxUnknownValues, "values that are not known until apply") {

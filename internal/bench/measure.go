@@ -13,11 +13,11 @@ import (
 )
 
 const (
-	// calm is the wait before a reading, and window the time over which CPU is read.
-	calm     = 15 * time.Second
-	window   = 20 * time.Second
-	crashes  = 9
-	patience = 10 * time.Minute
+	// quietTime is the wait before a reading, and window the time over which CPU is read.
+	quietTime = 15 * time.Second
+	window    = 20 * time.Second
+	crashes   = 9
+	patience  = 10 * time.Minute
 )
 
 var component = []string{"/bin/sleep", "86400"}
@@ -54,14 +54,14 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 	if err := s.start(ctx, dir); err != nil {
 		return r, err
 	}
-	wait.For(ctx, calm)
+	wait.For(ctx, quietTime)
 	r.count = count
 	empty := memory()
 
 	if r.start, err = timeUntil(ctx, count, func() error { return s.deploy(ctx, count) }); err != nil {
 		return r, err
 	}
-	wait.For(ctx, calm)
+	wait.For(ctx, quietTime)
 	before := cpuTime()
 	wait.For(ctx, window)
 	r.cpu = 100 * float64(cpuTime()-before) / float64(window)
@@ -78,7 +78,7 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 		return r, err
 	}
 	// Idle memory is read last, since a program that has done no work yet has touched little of its code.
-	wait.For(ctx, calm)
+	wait.For(ctx, quietTime)
 	r.idle = memory()
 	return r, nil
 }

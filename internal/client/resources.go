@@ -51,7 +51,7 @@ func (c *Client) EndUnmanaged(ctx context.Context, waveform string) error {
 }
 
 // Apply carries out a change and waits for its end. Until change.Timeout it
-// waits out passing refusals, and restarts of the domain. With an error, a Ref
+// waits out retryable refusals, and restarts of the domain. With an error, a Ref
 // in the Operation means that the domain accepted the change and carries on.
 func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, error) {
 	key, timeout := rand.Text(), change.Timeout

@@ -69,7 +69,7 @@ func (c *campaign) configure(blocks ...string) {
 	c.w.write(blocks...)
 }
 
-// check holds the kernel's processes and the domain's books against the configuration.
+// check compares the kernel's processes and the domain's records with the configuration.
 func (c *campaign) check() {
 	state, running, status := c.w.state(), c.processes(), c.status()
 	require.Equal(c.t, state.placements(), c.whereRunning())

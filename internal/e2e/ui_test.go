@@ -105,7 +105,7 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 	b.await("[data-node=dsp-1]", `^dsp-1 ACTIVE [\d.]+ load 7.0 reserved 8.0 max role=dsp$`)
 	assert.InDelta(t, 7.0/8, b.bounds("[data-node=dsp-1] .reserved").Width/b.bounds("[data-node=dsp-1] .loadbar").Width, 0.02)
 	eventually(t, "the components' load", func() bool { return b.bounds("[data-node=dsp-1] .load").Width > 0 })
-	b.await(".calm", "Nothing needs attention")
+	b.await(".all-clear", "Nothing needs attention")
 
 	t.Log("a filer")
 	measure("4 5.5 7 8.5 8 9.5 12 15 21 29")

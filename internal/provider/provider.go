@@ -61,7 +61,7 @@ func (rhProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *prov
 			},
 			"applying": schema.BoolAttribute{
 				Optional: true,
-				MarkdownDescription: "Set this to `terraform.applying`. An apply then keeps to its plan and waits out a passing shortage. " +
+				MarkdownDescription: "Set this to `terraform.applying`. An apply then keeps to its plan and waits out a temporary shortage. " +
 					"Without it, an apply that finds no room at the first try is refused.",
 			},
 		},

@@ -107,11 +107,11 @@ func (d *Domain) Find(ctx context.Context, request api.FindRequest) (api.Found, 
 }
 
 // takenOverAs waits for a takeover under that claim to adopt its processes, or to give up.
-func (d *Domain) takenOverAs(ctx context.Context, workload string) (name string) {
+func (d *Domain) takenOverAs(ctx context.Context, claim string) (name string) {
 	d.lockWhenReady(ctx)
 	defer d.unlock()
 	d.waitFor(ctx, longPoll, func() (decided bool) {
-		name, decided = d.core.TakenOverAs(workload)
+		name, decided = d.core.TakenOverAs(claim)
 		return decided
 	})
 	return name

@@ -32,9 +32,9 @@ func TestLoadIsSplitBetweenComponentsAndOthers(t *testing.T) {
 
 func TestNoGaugeFollowsABurst(t *testing.T) {
 	for _, g := range api.Gauges {
-		calm, strained := 90.0, 1.0
+		normal, strained := 90.0, 1.0
 		if g.Ceiling {
-			calm, strained = strained, calm
+			normal, strained = strained, normal
 		}
 		m := newMeter()
 		after := func(value float64, samples int) (steady float64) {
@@ -44,8 +44,8 @@ func TestNoGaugeFollowsABurst(t *testing.T) {
 			}
 			return steady
 		}
-		assert.Equal(t, []float64{calm, calm, strained, calm},
-			[]float64{after(calm, gpp.WindowSize), after(strained, gpp.WindowSize/2), after(strained, 1), after(calm, 1)}, g.Name)
+		assert.Equal(t, []float64{normal, normal, strained, normal},
+			[]float64{after(normal, gpp.WindowSize), after(strained, gpp.WindowSize/2), after(strained, 1), after(normal, 1)}, g.Name)
 	}
 }
 

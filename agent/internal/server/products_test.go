@@ -100,7 +100,7 @@ type product struct {
 	mounts   []string
 	waveform api.WaveformSpec
 	unknown  api.Paths
-	// Where a node has many providers, each request for one is tried on a copy of its books.
+	// Where a node has many providers, each request for one is tried on a copy of its usage.
 	// Those copies are garbage at once, but they count as allocated.
 	copiesProviders bool
 	// refusal is a part of the message, if the preview is to fail.

@@ -93,7 +93,7 @@ func (c *Core) SetTime(now time.Time) { c.State.Now = now }
 func (c *Core) TakeEffects() state.Effects { return c.State.TakeEffects() }
 
 // Tick does all that depends on time passing: it marks nodes down, keeps deadlines, runs
-// the throttle and the queue, and tells of usage. It is to be called every gpp.SamplePeriod.
+// the throttle and the queue, and reports changes of usage state. It is to be called every gpp.SamplePeriod.
 //
 // createsWait says that wake-ups which are not urgent are being held back. Creates are
 // then looked at only for their deadlines.

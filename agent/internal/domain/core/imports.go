@@ -27,9 +27,9 @@ func (c *Core) Discover(search bool) Inquiry[api.Discovery] {
 
 // TakenOverAs returns the waveform that was made from the import with a claim, or "".
 // decided is false while such a takeover has neither adopted its processes nor given up.
-func (c *Core) TakenOverAs(workload string) (name string, decided bool) {
+func (c *Core) TakenOverAs(claim string) (name string, decided bool) {
 	for _, w := range c.State.Waveforms.Rows {
-		if workload != "" && w.Claim == workload {
+		if claim != "" && w.Claim == claim {
 			if w.Current == nil {
 				return "", false
 			}

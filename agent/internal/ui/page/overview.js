@@ -51,7 +51,7 @@ function some(name, items, draw) {
 
 function attention(status) {
   const all = troubles(status);
-  if (all.length === 0) return h("p.card.calm.good", "Nothing needs attention.");
+  if (all.length === 0) return h("p.card.all-clear.good", "Nothing needs attention.");
   return paged("troubles", matching(all, ({ state, name, why }) => [state, name, why]), SHOWN.troubles, (shown) =>
     h("ul.card.troubles", shown.map(({ state, name, why, at }) => h("li", link(name, ...at), badge(state), h("span.note", why)))));
 }

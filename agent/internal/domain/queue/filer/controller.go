@@ -114,9 +114,9 @@ func (c *Controller) throttle(spec api.FilerSpec, latest float64, jobs Jobs) (d 
 	// Nothing will say that the load has fallen, or nothing may stay suspended.
 	if jobs.Suspended > 0 && (!spec.Preempts() || c.Blind >= blindCycles) {
 		d.Resume = clamp(most-jobs.Running, 0, min(step(jobs.Running+jobs.Suspended, preemptShare), jobs.Suspended))
-		c.Hold, rule = Hold{}, rule+", thawing whatever the latency"
+		c.Hold, rule = Hold{}, rule+", resuming whatever the latency"
 	} else if jobs.Suspended > 0 && c.Hold.Remaining > 0 {
-		rule += fmt.Sprintf(", resuming after %d more calm cycles", c.Hold.Remaining)
+		rule += fmt.Sprintf(", resuming after %d more cycles of low latency", c.Hold.Remaining)
 	}
 	room, _ := c.Room(spec, jobs)
 	d.Resume = max(d.Resume, room)

@@ -80,7 +80,7 @@ func TestUnusedLimitDoesNotWindUp(t *testing.T) {
 	}
 }
 
-func TestSuspendedJobsAlwaysThawGradually(t *testing.T) {
+func TestSuspendedJobsAlwaysResumeGradually(t *testing.T) {
 	for name, next := range map[string]func(*site) Decision{
 		"the load falls": func(s *site) Decision { return s.cycle(7) },
 		"the data stops": func(s *site) Decision { return s.cycle(noData) },

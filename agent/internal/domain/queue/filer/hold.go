@@ -25,9 +25,9 @@ func (h *Hold) begin() {
 }
 
 // pass counts a cycle in which nothing was suspended.
-func (h *Hold) pass(calm bool) {
+func (h *Hold) pass(lowLatency bool) {
 	switch {
-	case h.Remaining > 0 && calm:
+	case h.Remaining > 0 && lowLatency:
 		h.Remaining--
 	case h.Remaining == 0 && h.Length > 0:
 		if h.Since++; h.Since >= relapseCycles {
