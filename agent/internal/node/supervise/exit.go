@@ -78,7 +78,7 @@ func (m *Machine) finishRun(exit Exit, output string) {
 	if m.env.Now.Sub(m.run.began) >= steadyRun {
 		m.streak = streak{}
 	}
-	unsettled := r.Status.State == api.StateStaged || r.Status.State == api.StateSettling
+	unsettled := r.awaitsFirstLaunch() || r.Status.State == api.StateSettling
 	next, delay := afterExit(r.Policy.Restart, unsettled, exit.Success, m.streak)
 	m.log("component ended", "cause", exit.Cause, "next", next)
 	m.forgetRun(next, delay+m.recovery.bootDelay)

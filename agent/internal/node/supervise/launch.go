@@ -92,13 +92,17 @@ func (r *Record) markLaunched(site Site, boot string) {
 	if r.Status.State == api.StateWaiting {
 		r.Status.Cause = ""
 	}
-	if r.Status.State == api.StateStaged {
+	if r.awaitsFirstLaunch() {
 		r.Status.State = api.StateSettling
 	} else {
 		r.Status.State = api.StateRunning
 	}
-	r.Launched, r.Boot = true, boot
+	r.Launched, r.Boot, r.FirstLaunchPostponed = true, boot, false
 	r.Cgroup, r.LogOffset, r.HostProcess = site.Cgroup, site.LogOffset, site.Host
+}
+
+func (r *Record) awaitsFirstLaunch() bool {
+	return r.Status.State == api.StateStaged || r.FirstLaunchPostponed
 }
 
 // postpone is for an obstacle that passes by itself, such as a mount that comes late
@@ -109,8 +113,9 @@ func (m *Machine) postpone(cause string, err error) {
 		return
 	}
 	m.log("launch postponed", "cause", cause, "error", err)
-	status := &m.change().Status
-	status.State, status.Cause, status.Log = api.StateWaiting, cause, ""
+	r := m.change()
+	r.FirstLaunchPostponed = r.awaitsFirstLaunch()
+	r.Status.State, r.Status.Cause, r.Status.Log = api.StateWaiting, cause, ""
 }
 
 func (m *Machine) launched(d Done) {

@@ -38,6 +38,9 @@ type Record struct {
 	// reboot follows, the machine's shutdown ended it, and it has to come back.
 	EndedWithAgent bool `json:"ended_with_agent,omitempty"`
 
+	// FirstLaunchPostponed is set while it waits for a launch that will have to settle.
+	FirstLaunchPostponed bool `json:"first_launch_postponed,omitempty"`
+
 	// Suspended is set from before a job is stopped until it has been resumed.
 	Suspended *Suspended `json:"frost,omitempty"`
 
