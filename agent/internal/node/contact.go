@@ -127,7 +127,7 @@ func (n *Node) report() nodeapi.Report {
 	report := nodeapi.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Samples: n.samples()}
 	var uptime unix.Timespec
 	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) == nil {
-		report.Made = nodeapi.Moment{Boot: n.Facts.Machine, Uptime: time.Duration(uptime.Nano())}
+		report.Made = nodeapi.Moment{Boot: n.Facts.Machine, BootNumber: n.bootNumber, Uptime: time.Duration(uptime.Nano())}
 	}
 	// Grown by append, this list would be much of the garbage that an idle agent makes.
 	report.Instances = slices.Grow(report.Instances, len(n.instances))

@@ -61,6 +61,7 @@ type Node struct {
 	slots        *slots
 	logs         *logfile.Dir
 	tracker      *process.Tracker
+	bootNumber   int64
 	// reportDue holds a signal if there is something to report.
 	reportDue chan struct{}
 	running   sync.WaitGroup
@@ -124,6 +125,9 @@ func Open(config Config) (*Node, error) {
 	}
 	if err == nil {
 		n.environments, err = openEnvironments(n.store)
+	}
+	if err == nil {
+		n.bootNumber, err = n.numberBoot()
 	}
 	if err == nil {
 		n.slots, err = openSlots(n.store, n.Facts.Machine, n.tracker)

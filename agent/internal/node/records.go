@@ -18,6 +18,7 @@ import (
 // The tables of a node's store.
 const (
 	instancesTable    = "instances"
+	bootTable         = "boot"
 	slotsTable        = "slots"
 	eventsTable       = "events"
 	environmentsTable = "environments"

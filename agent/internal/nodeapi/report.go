@@ -29,12 +29,19 @@ type Receipt struct {
 
 // Moment orders a machine's reports, whatever becomes of its agent or its wall clock.
 type Moment struct {
-	Boot   string        `json:"boot"`
-	Uptime time.Duration `json:"uptime"`
+	Boot string `json:"boot"`
+	// BootNumber is higher with each boot. Release 0.1.0 does not send it.
+	BootNumber int64         `json:"boot_number,omitempty"`
+	Uptime     time.Duration `json:"uptime"`
 }
 
 // Before reports whether m is known to be the earlier.
-func (m Moment) Before(other Moment) bool { return m.Boot == other.Boot && m.Uptime < other.Uptime }
+func (m Moment) Before(other Moment) bool {
+	if m.Boot != other.Boot {
+		return m.BootNumber < other.BootNumber
+	}
+	return m.Uptime < other.Uptime
+}
 
 // Load is what a node measured.
 type Load struct {

@@ -147,7 +147,7 @@ func (a *agent) keepReporting() {
 
 func (a *agent) report() nodeapi.Report {
 	w := a.w
-	report := nodeapi.Report{Made: nodeapi.Moment{Boot: a.machine.boot, Uptime: w.now}}
+	report := nodeapi.Report{Made: nodeapi.Moment{Boot: a.machine.boot, BootNumber: a.machine.bootNumber, Uptime: w.now}}
 	if !a.delivered {
 		report.Facts = new(a.machine.facts())
 	}

@@ -87,7 +87,7 @@ func (w *world) rebootMachine() {
 	for _, p := range slices.Clone(m.processes) {
 		p.kill()
 	}
-	m.boot = fmt.Sprint(m.name, "-boot", w.nextSerial())
+	m.boot, m.bootNumber = fmt.Sprint(m.name, "-boot", w.nextSerial()), m.bootNumber+1
 	w.after(w.outage(), m.startAgent)
 }
 

@@ -21,8 +21,9 @@ const (
 type machine struct {
 	w *world
 	link
-	boot string
-	skew time.Duration
+	boot       string
+	bootNumber int64
+	skew       time.Duration
 	// records is the node's store, by instance.
 	records   map[string][]byte
 	processes []*process
