@@ -99,13 +99,15 @@ type Domain struct {
 	turns map[turn]chan struct{}
 	// unseenPreviews counts, by run, those that wait for their first turn.
 	unseenPreviews map[string]int
+	// replacing is set while a goroutine makes the replacements that need a search.
+	replacing bool
 }
 
 // Open loads the domain that the records hold, or founds one there. It takes them over.
 func Open(config Config) (*Domain, error) {
 	d := &Domain{
 		config: config, epoch: rand.Text(), solve: (*schedule.Attempt).Solve, changed: make(chan struct{}), gathering: newBatch(),
-		polls: map[string]*poll{}, backlog: newBacklog(), turns: map[turn]chan struct{}{}, solvers: make(chan struct{}, max(2, runtime.GOMAXPROCS(0))),
+		polls: map[string]*poll{}, backlog: newBacklog(), turns: map[turn]chan struct{}{}, solvers: make(chan struct{}, searchesPerCore*runtime.GOMAXPROCS(0)),
 		unseenPreviews: map[string]int{},
 	}
 	d.relay = relay.New(d.checkReachable)
@@ -190,17 +192,18 @@ func (d *Domain) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-ticks:
-			err = d.upkeep()
+			err = d.upkeep(ctx)
 		case <-cleanUp:
 			err, cleanUp = d.cleanUp(), time.After(cleanUpTick)
 		}
 	}
 }
 
-func (d *Domain) upkeep() error {
+func (d *Domain) upkeep(ctx context.Context) error {
 	d.lock()
 	defer d.unlock()
 	d.core.Tick(len(d.backlog.nodes) > 0)
+	d.beginSlowReplacements(ctx)
 	return d.commit()
 }
 

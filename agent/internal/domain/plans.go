@@ -77,34 +77,16 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 	}
 	d.lockWhenReady(ctx)
 	defer d.unlock()
-	var attempt schedule.Attempt
-	for {
-		verdict, err := d.core.WhatIf(q, &attempt)
-		if !errors.Is(err, schedule.ErrUnfinished) {
-			return verdict, err
-		}
-		d.solveUnlocked(ctx, &attempt)
-		if ctx.Err() != nil {
-			return api.Verdict{}, ctx.Err()
-		}
-	}
+	var verdict api.Verdict
+	err := d.repeatWithSearches(ctx, func(attempt *schedule.Attempt) (err error) {
+		verdict, err = d.core.WhatIf(q, attempt)
+		return err
+	})
+	return verdict, err
 }
 
 // solveInTurn keeps the other previews of a run waiting meanwhile.
 func (d *Domain) solveInTurn(ctx context.Context, run string, attempt *schedule.Attempt) {
 	defer d.takeTurn(turn{run: run})()
 	d.solveUnlocked(ctx, attempt)
-}
-
-// solveUnlocked lets other requests in while a slow problem is solved. Only so many are
-// solved at once, since each takes a processor and memory in the size of the fleet.
-func (d *Domain) solveUnlocked(ctx context.Context, attempt *schedule.Attempt) {
-	d.unlock()
-	defer d.lock()
-	select {
-	case d.solvers <- struct{}{}:
-		defer func() { <-d.solvers }()
-		d.solve(attempt)
-	case <-ctx.Done():
-	}
 }

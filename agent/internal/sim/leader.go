@@ -36,6 +36,8 @@ type leader struct {
 	// wakeups counts those of each node, and polls has the requests that wait for the next.
 	wakeups map[string]int
 	polls   map[string][]func()
+	// replacing is set while a replacement waits for its search.
+	replacing bool
 }
 
 func (w *world) startLeader() {
@@ -84,12 +86,30 @@ func (l *leader) tick() {
 	l.stepAfter(gpp.SamplePeriod, func() {
 		l.w.judge.noteSilence()
 		l.core.Tick(false)
+		if !l.replacing {
+			l.replaceSlowly(new(schedule.Attempt))
+		}
 		if l.w.chance(0.01) {
 			l.core.CleanUp()
 		}
 		l.commit(func(error) {})
 		l.tick()
 	})
+}
+
+// replaceSlowly makes the replacements that need a search, and lets other steps in during each.
+func (l *leader) replaceSlowly(attempt *schedule.Attempt) {
+	l.replacing = false
+	for l.core.HasSlowReplacements() {
+		err := l.core.ReplaceNext(attempt)
+		if errors.Is(err, schedule.ErrUnfinished) {
+			attempt.Solve()
+			l.replacing = true
+			l.stepAfter(l.w.moment(), func() { l.replaceSlowly(attempt) })
+			return
+		}
+		attempt = new(schedule.Attempt)
+	}
 }
 
 // commit calls then when all that has changed so far is stored, or has been undone.

@@ -141,3 +141,11 @@ func (c *Core) Preview(request api.PreviewRequest, attempt *schedule.Attempt) (a
 func (c *Core) WhatIf(q api.Question, attempt *schedule.Attempt) (api.Verdict, error) {
 	return c.Scheduler.WhatIf(q, attempt)
 }
+
+// HasSlowReplacements reports whether Tick has left lost components to ReplaceNext, because
+// their placement needs a search.
+func (c *Core) HasSlowReplacements() bool { return c.Rollouts.HasSlowReplacements() }
+
+// ReplaceNext makes the first of those replacements, of which there must be one. It may return
+// ErrUnfinished; see Attempt. Only one may be under way at a time.
+func (c *Core) ReplaceNext(attempt *schedule.Attempt) error { return c.Rollouts.ReplaceNext(attempt) }

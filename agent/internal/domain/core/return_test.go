@@ -15,17 +15,10 @@ func TestWhatANodeHadNotFetchedIsNotDownOnceTheNodeIsBack(t *testing.T) {
 	s.do("apply", `waveform w {"nodes": ["a"], "components": {"c": {"command": ["two"]}}}`)
 
 	// The node fetches the new version, and is cut off before it has stopped the old one.
-	node := s.nodes["a"]
-	work, _ := s.assignments("a")
-	node.obey(work)
-	report, _ := node.report(s.clock, nil, nil)
-	require.NoError(t, s.report("a", report))
-	node.cutOff = true
-	s.do("wait", "15")
+	s.answerOnceAndFallSilent("a")
 
 	// Its first report was made before it heard of the rollback's instance.
-	report, _ = node.report(s.clock, nil, nil)
-	require.NoError(t, s.report("a", report))
+	s.reportWithoutFetching("a")
 	for _, in := range s.core.State.Waveforms.Rows["w"].Instances {
 		require.NotEqual(t, api.StateNodeDown, in.Status.State)
 	}

@@ -93,6 +93,12 @@ func (d *driver) setClock(now time.Time) {
 func (d *driver) tick(after time.Duration) {
 	d.setClock(d.clock.Add(after))
 	d.core.Tick(false)
+	for d.core.HasSlowReplacements() {
+		var attempt schedule.Attempt
+		for errors.Is(d.core.ReplaceNext(&attempt), schedule.ErrUnfinished) {
+			attempt.Solve()
+		}
+	}
 	require.NoError(d, d.commit())
 }
 

@@ -274,6 +274,21 @@ func (s *scenario) exchange() {
 	})
 }
 
+// answerOnceAndFallSilent lets a node obey its next assignments and report on them. It is then
+// cut off until the domain has marked it down.
+func (s *scenario) answerOnceAndFallSilent(name string) {
+	work, _ := s.assignments(name)
+	s.nodes[name].obey(work)
+	s.reportWithoutFetching(name)
+	s.do("cut", name)
+	s.do("wait", "15")
+}
+
+func (s *scenario) reportWithoutFetching(name string) {
+	report, _ := s.nodes[name].report(s.clock, s.finished, s.latency)
+	require.NoError(s, s.report(name, report))
+}
+
 func (s *scenario) newEvents() (messages []string) {
 	for _, event := range s.core.Events(s.lastEvent) {
 		messages, s.lastEvent = append(messages, event.Message), event.Sequence

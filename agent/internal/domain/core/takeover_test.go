@@ -18,16 +18,10 @@ func TestATakeoverWaitsForANodeThatWentDownBeforeItAdopted(t *testing.T) {
 	require.NoError(t, s.submit("takeover", api.Change{Proposal: p, Placement: plan.Placement, Revisions: plan.Revisions, Timeout: time.Minute}))
 
 	// The node checks the process, and is cut off before it hears that it is to adopt it.
-	node := s.nodes["a"]
-	work, _ := s.assignments("a")
-	node.obey(work)
-	report, _ := node.report(s.clock, nil, nil)
-	require.NoError(t, s.report("a", report))
-	node.cutOff = true
-	s.do("wait", "15")
+	s.answerOnceAndFallSilent("a")
 	require.True(t, s.core.IsUnderWay("takeover"))
 
-	node.cutOff = false
+	s.do("heal", "a")
 	s.do("wait", "1")
 	operation, _ := s.core.Operation("takeover")
 	require.True(t, operation.Done)

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"terraform-provider-rh/agent/internal/domain/schedule"
@@ -13,9 +14,9 @@ import (
 const ReplaceRetry = 3 * time.Second
 
 // ReplaceLost starts elsewhere the parts that were lost with a node, for waveforms with on_node_loss =
-// "replace".
+// "replace". A waveform that needs a search is left to ReplaceNext.
 func (ctl *Controller) ReplaceLost() {
-	if !ctl.Liveness.HasListened() || ctl.Alarm {
+	if !ctl.mayReplace() {
 		return
 	}
 	lost := map[string]*state.Waveform{}
@@ -27,12 +28,53 @@ func (ctl *Controller) ReplaceLost() {
 		}
 	}
 	for _, w := range api.Sorted(lost) {
-		if s, needed := ctl.replacementSubject(w); needed && ctl.Now.Sub(w.TriedReplacing) >= ReplaceRetry {
-			w.TriedReplacing = ctl.Now
-			ctl.moveLostReservations(w)
-			ctl.replace(w, s)
+		if ctl.Now.Sub(w.TriedReplacing) >= ReplaceRetry && !slices.Contains(ctl.awaitingSearch, w.Name) {
+			var attempt schedule.Attempt
+			ctl.tryReplacing(w, &attempt)
+			if attempt.NeedsSolve() {
+				ctl.awaitingSearch = append(ctl.awaitingSearch, w.Name)
+			}
 		}
 	}
+}
+
+func (ctl *Controller) mayReplace() bool { return ctl.Liveness.HasListened() && !ctl.Alarm }
+
+// HasSlowReplacements reports whether ReplaceNext has anything to do.
+func (ctl *Controller) HasSlowReplacements() bool { return len(ctl.awaitingSearch) > 0 }
+
+// ReplaceNext works on the waveform that has waited longest for a search, and may return
+// ErrUnfinished. They take turns because searches side by side would all choose the same room.
+func (ctl *Controller) ReplaceNext(attempt *schedule.Attempt) error {
+	if w := ctl.Waveforms.Rows[ctl.awaitingSearch[0]]; w != nil && ctl.mayReplace() {
+		ctl.tryReplacing(w, attempt)
+	}
+	if attempt.NeedsSolve() {
+		return schedule.ErrUnfinished
+	}
+	ctl.awaitingSearch = ctl.awaitingSearch[1:]
+	return nil
+}
+
+// tryReplacing does nothing further once the attempt is interrupted, or once the room that
+// a search found has been taken. The next tick then tries again.
+func (ctl *Controller) tryReplacing(w *state.Waveform, attempt *schedule.Attempt) {
+	s, needed := ctl.replacementSubject(w)
+	if !needed {
+		return
+	}
+	answered := ctl.moveLostReservations(w, attempt)
+	if answered {
+		ctl.replace(w, s, attempt)
+	}
+}
+
+// stillFit checks layouts that a search may have found before other steps took their room.
+func stillFit(v *schedule.View, attempt *schedule.Attempt, layouts map[string]state.Layout, subjects ...schedule.Subject) bool {
+	for i, s := range subjects {
+		subjects[i].Pins = layouts[state.ResourceKey(s.Kind, s.Name)]
+	}
+	return !attempt.HasSearched() || v.Check(subjects...) == nil
 }
 
 // replacementSubject returns the waveform with every part pinned that is not lost, and whether any part
@@ -52,14 +94,15 @@ func (ctl *Controller) replacementSubject(w *state.Waveform) (schedule.Subject, 
 	return s, len(s.Pins.Placement) < len(w.Current.Placement)
 }
 
-// moveLostReservations takes a reservation off a lost node if all its users can follow.
-func (ctl *Controller) moveLostReservations(w *state.Waveform) {
+// moveLostReservations takes a reservation off a lost node if all its users can follow. It returns
+// false if it has no answer for one of them yet.
+func (ctl *Controller) moveLostReservations(w *state.Waveform, attempt *schedule.Attempt) (answered bool) {
 	for _, collocation := range api.Sorted(w.Current.Spec.Collocations) {
 		r := ctl.Reservations.Rows[api.Value(collocation.Reservation, "")]
 		if r == nil || !ctl.NodeInfo(r.Node).Lost() {
 			continue
 		}
-		v, subjects, willing := ctl.Scheduler.CurrentView(), []schedule.Subject{{Proposal: r.Proposal()}}, true
+		v, subjects, willing := ctl.Scheduler.CurrentView().For(attempt), []schedule.Subject{{Proposal: r.Proposal()}}, true
 		for _, allocations := range api.Sorted(maps.Collect(v.About(state.TopicUses(api.KindReservation, r.Spec.Name)))) {
 			user, follows := ctl.replacementSubject(ctl.Waveforms.Rows[allocations[0].Name()])
 			subjects, willing = append(subjects, user), willing && follows
@@ -67,19 +110,28 @@ func (ctl *Controller) moveLostReservations(w *state.Waveform) {
 		if !willing {
 			continue
 		}
-		if placements, m := v.Solve(subjects...); m == nil && placements[r.Workload().Key()].Placement[r.Spec.Name] != r.Node {
+		placements, m := v.Solve(subjects...)
+		if attempt.NeedsSolve() || m == nil && !stillFit(v, attempt, placements, subjects...) {
+			return false
+		}
+		if m == nil && placements[r.Workload().Key()].Placement[r.Spec.Name] != r.Node {
 			r.Node = placements[r.Workload().Key()].Placement[r.Spec.Name]
 			r.Ref.Revision++
 			ctl.Reservations.Put(r.Spec.Name, r)
 			ctl.EmitDeployment(w, "takes reservation "+r.Spec.Name+" to "+r.Node)
 		}
 	}
+	return true
 }
 
 // replace begins a roll-out that has nothing to go back to, and so cannot fail.
-func (ctl *Controller) replace(w *state.Waveform, s schedule.Subject) {
-	v, current, kept := ctl.Scheduler.CurrentView(), w.Current, maps.Clone(s.Pins.Placement)
+func (ctl *Controller) replace(w *state.Waveform, s schedule.Subject, attempt *schedule.Attempt) {
+	v, current, kept := ctl.Scheduler.CurrentView().For(attempt), w.Current, maps.Clone(s.Pins.Placement)
 	at, stranded, m := v.PlaceLeaving(s)
+	if attempt.NeedsSolve() || m == nil && !stillFit(v, attempt, map[string]state.Layout{state.ResourceKey(s.Kind, s.Name): at}, s) {
+		return
+	}
+	w.TriedReplacing = ctl.Now
 	if m == nil && !maps.Equal(at.Placement, current.Placement) {
 		next := v.VersionAfter(current, s.Spec, at, schedule.Basis{KeepsSettings: true})
 		next.Tuned = maps.Clone(current.Tuned)

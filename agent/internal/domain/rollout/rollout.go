@@ -26,12 +26,14 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Controller drives all roll-outs. It has no state of its own: each one's is in its waveform.
+// Controller drives all roll-outs. The state of each is in its waveform.
 type Controller struct {
 	*state.DB
 	Scheduler *schedule.Scheduler
 	Queue     *queue.Queue
 	Liveness  *liveness.Monitor
+	// awaitingSearch names the waveforms whose replacement needs a search, the earliest first.
+	awaitingSearch []string
 }
 
 // Begin starts the roll-out of a create, an update or a takeover, or refuses it and changes no record.

@@ -10,14 +10,11 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// ErrUnfinished says that a plan or a what-if has no answer yet. Its Attempt says what it needs.
+// ErrUnfinished says that a request has no answer yet. Its Attempt says what it needs.
 var ErrUnfinished = errors.New("the plan is unfinished")
 
-// maxSlowSolves bounds how often one request is interrupted for a slow problem, since each
-// interruption repeats the work before it. Any further problem is solved at once.
-const maxSlowSolves = 16
-
-// Attempt carries one plan or what-if from call to call. Its zero value is for the first.
+// Attempt keeps searches out of the steps of the core. It carries one plan, what-if or
+// replacement from call to call. Its zero value is for the first.
 //
 // After ErrUnfinished, the caller runs Solve if NeedsSolve, and otherwise waits for a commit
 // or for RetryAt. Then it repeats the request with the same Attempt.
@@ -33,9 +30,11 @@ type Attempt struct {
 
 	// solved has the answers to slow problems, by their position among the problems of one call.
 	solved map[int]slowProblem
-	// problems counts those of this call, and slowSolves the slow ones of all calls.
-	problems, slowSolves int
-	pending              *slowProblem
+	// problems counts those of this call.
+	problems int
+	pending  *slowProblem
+	// stranded has what PlaceLeaving has found so far, so that a later call need not ask again.
+	stranded []*Misfit
 }
 
 // slowProblem is one that needs a search.
@@ -51,31 +50,40 @@ type slowProblem struct {
 // NeedsSolve reports whether the request was interrupted for a slow problem.
 func (a *Attempt) NeedsSolve() bool { return a.pending != nil }
 
-// Solve solves that problem. It reads only values that never change, so the core may
-// take other steps meanwhile. A plan holds no capacity, and its commit checks it again.
+// HasSearched reports whether answers may stem from the fleet as it was in an earlier step.
+func (a *Attempt) HasSearched() bool { return len(a.solved) > 0 }
+
+// Solve solves that problem. It reads only values that never change, so the core may take
+// other steps meanwhile. Whoever commits to the answer must therefore Check it first.
 func (a *Attempt) Solve() {
 	slow := *a.pending
 	slow.solution, slow.refusal = placement.Solve(slow.problem)
+	slow.problem = placement.Problem{}
 	if a.solved == nil {
 		a.solved = map[int]slowProblem{}
 	}
-	a.solved[slow.position], a.pending = slow, nil
-	a.slowSolves++
+	a.solved[slow.position], a.pending, a.problems = slow, nil, 0
 }
 
 // waitUntil has the request repeated later, when the answers so far may be out of date.
 func (a *Attempt) waitUntil(at time.Time) {
-	a.RetryAt, a.solved, a.slowSolves = at, nil, 0
+	a.RetryAt, a.solved, a.stranded, a.problems = at, nil, nil, 0
 }
 
-// runSolver returns a problem's answer. If it returns false, the problem or an earlier one
-// has been left to the Attempt, and whatever this call goes on to work out is thrown away.
+// For gives the view to an attempt, without which it can Check but not Solve.
+func (v *View) For(attempt *Attempt) *View {
+	v.attempt = attempt
+	return v
+}
+
+// runSolver is the only way to the solver, and never searches. If it returns false, the problem or an
+// earlier one has been left to the Attempt, and whatever this call goes on to work out is thrown away.
 func (v *View) runSolver(p placement.Problem) (_ placement.Solution, _ *placement.Refusal, ok bool) {
-	a := v.attempt
-	if a == nil {
+	if !leavesAChoice(p) {
 		solution, refusal := placement.Solve(p)
 		return solution, refusal, true
 	}
+	a := v.attempt
 	if a.NeedsSolve() {
 		return placement.Solution{}, nil, false
 	}
@@ -84,15 +92,19 @@ func (v *View) runSolver(p placement.Problem) (_ placement.Solution, _ *placemen
 		return slow.solution, slow.refusal, true
 	}
 	solution, refusal, quick := placement.SolveQuickly(p)
-	switch {
-	case quick:
-	case a.slowSolves >= maxSlowSolves:
-		solution, refusal = placement.Solve(p)
-	default:
+	if !quick {
 		p.Nodes = slices.Clone(p.Nodes) // The next problem reuses the buffer.
 		a.pending = &slowProblem{position: a.problems, key: v.problemKey(p), problem: p}
 	}
-	return solution, refusal, !a.NeedsSolve()
+	return solution, refusal, quick
+}
+
+// leavesAChoice reports whether any unit's node or any member's holding is open. Otherwise
+// there is nothing to search, and the solver only adds up.
+func leavesAChoice(p placement.Problem) bool {
+	return slices.ContainsFunc(p.Units, func(u placement.Unit) bool {
+		return u.Pin == "" || slices.ContainsFunc(u.Members, func(m placement.Member) bool { return len(m.Request.Resources) > 0 && !m.Fixed })
+	})
 }
 
 // problemKey covers what is to be placed, and leaves out the nodes, whose load changes all the time.

@@ -117,19 +117,32 @@ func (v *View) placeWithUsers(p api.Proposal) (state.Layout, bool) {
 	return layouts[state.ResourceKey(p.Kind, p.Name)], m == nil
 }
 
-// PlaceLeaving is solve for one subject, but a unit that should leave its node and
+// PlaceLeaving is Solve for one subject, but a unit that should leave its node and
 // can run nowhere else stays there. It also returns why, for each of those.
+//
+// Each such unit takes a solve of its own, so a call that is repeated resumes where it was interrupted.
 func (v *View) PlaceLeaving(s Subject) (at state.Layout, stranded []*Misfit, m *Misfit) {
-	replacing := allReplace([]Subject{s})
-	for {
-		var placements map[string]state.Layout
-		placements, m = v.Solve(s)
-		if m == nil {
-			return placements[state.ResourceKey(s.Kind, s.Name)], stranded, nil
+	a, replacing, homes := v.attempt, allReplace([]Subject{s}), v.sch.proposedWorkload(s.Proposal, state.Layout{}).Homes
+	keepAtHome := func(m *Misfit) bool {
+		part := m.unit.Members[0].Name
+		stays := homes[part] != "" && s.Pins.Placement[part] == "" && v.leaving(v.NodeInfo(homes[part]), replacing) != ""
+		if stays {
+			s.Pins.Placement[part], stranded = homes[part], append(stranded, m)
 		}
-		if m.unit == nil || m.unit.Members[0].Home == "" || s.Pins.Placement[m.unit.Members[0].Name] != "" || v.leaving(v.NodeInfo(m.unit.Members[0].Home), replacing) == "" {
+		return stays
+	}
+	for _, known := range a.stranded {
+		keepAtHome(known)
+	}
+	for first := a.problems; ; {
+		a.stranded, a.problems = stranded, first+len(stranded)
+		layouts, m := v.Solve(s)
+		if m == nil {
+			return layouts[state.ResourceKey(s.Kind, s.Name)], stranded, nil
+		}
+		kept := m.unit != nil && keepAtHome(m)
+		if !kept {
 			return state.Layout{}, nil, m
 		}
-		s.Pins.Placement[m.unit.Members[0].Name], stranded = m.unit.Members[0].Home, append(stranded, m)
 	}
 }

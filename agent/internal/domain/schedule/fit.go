@@ -25,6 +25,10 @@ func (v *View) Solve(subjects ...Subject) (map[string]state.Layout, *Misfit) {
 	if m != nil {
 		return nil, m
 	}
+	return v.solve(p, subjects)
+}
+
+func (v *View) solve(p placement.Problem, subjects []Subject) (map[string]state.Layout, *Misfit) {
 	solution, refusal, ok := v.runSolver(p)
 	if !ok {
 		return nil, &Misfit{}
@@ -85,11 +89,25 @@ func (v *View) place(p api.Proposal) (state.Layout, *Misfit) {
 	return layouts[key], m
 }
 
-// check tests one layout, by the same rules that would have chosen it.
+// check is Check for one proposal.
 func (v *View) check(p api.Proposal, at state.Layout) *Misfit {
-	layouts, m := v.Solve(Subject{Proposal: p, Pins: at})
-	if m == nil && !layouts[state.ResourceKey(p.Kind, p.Name)].Equal(at) {
-		return &Misfit{Problem: api.Problem{Message: "the placement does not give each component one node and what it asks for there, and each collocation the same node"}}
+	return v.Check(Subject{Proposal: p, Pins: at})
+}
+
+// Check tests subjects whose Pins are whole layouts, by the same rules that would have
+// chosen them. It leaves the solver no choice, and so needs no search.
+func (v *View) Check(subjects ...Subject) *Misfit {
+	incomplete := &Misfit{Problem: api.Problem{Message: "the placement does not give each component one node and what it asks for there, and each collocation the same node"}}
+	p, m := v.Problem(subjects...)
+	if m != nil {
+		return m
+	}
+	if leavesAChoice(p) {
+		return incomplete
+	}
+	layouts, m := v.solve(p, subjects)
+	if m == nil && slices.ContainsFunc(subjects, func(s Subject) bool { return !layouts[state.ResourceKey(s.Kind, s.Name)].Equal(s.Pins) }) {
+		return incomplete
 	}
 	return m
 }

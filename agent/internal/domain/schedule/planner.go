@@ -99,8 +99,7 @@ func (pl *planner) recall() (answer *state.Memo, deferredIn string) {
 
 // choose sets the memo's placement, or leaves it nil where that cannot be known.
 func (pl *planner) choose() *Misfit {
-	pl.view = pl.sch.ViewOfRun(pl.Run)
-	pl.view.attempt = pl.attempt
+	pl.view = pl.sch.ViewOfRun(pl.Run).For(pl.attempt)
 	if pl.deferIf(pl.unknownInput()) {
 		return nil
 	}
@@ -113,8 +112,7 @@ func (pl *planner) choose() *Misfit {
 		// This may be that plan's apply, which must not take what it promised to others.
 		promises := slices.DeleteFunc(pl.sch.planned(deferredIn), func(m *state.Memo) bool { return m.Node != nil || m.Placement == nil && !m.Empty() })
 		ownView := pl.view
-		pl.view = pl.sch.ProjectedView().overlay(promises).overlay(pl.sch.planned(pl.Run))
-		pl.view.attempt = pl.attempt
+		pl.view = pl.sch.ProjectedView().overlay(promises).overlay(pl.sch.planned(pl.Run)).For(pl.attempt)
 		if m := pl.chooseInView(answer); m == nil || pl.applying() {
 			return m
 		}

@@ -19,7 +19,6 @@ func (sch *Scheduler) Preview(request api.PreviewRequest, attempt *Attempt) (api
 		r.lastPreview, r.refreshed = sch.Now, r.refreshed || request.Managed && request.Prior.ID != ""
 		attempt.begun, attempt.unknownAtPlan = sch.Now, sch.unknownAtPlan(request)
 	}
-	attempt.problems = 0
 	var preview api.Preview
 	err := checkHooks(request.Proposal, func() *View { return sch.ViewOfRun(request.Run) })
 	switch {

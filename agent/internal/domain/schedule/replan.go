@@ -122,8 +122,7 @@ func (sch *Scheduler) triedBefore(all []*state.Memo, placements map[string]state
 // replanWithout handles the destroy of a node that comes after its run has put
 // new work there, which would fail at apply.
 func (sch *Scheduler) replanWithout(run, node string, attempt *Attempt) error {
-	v := sch.ViewOfRun(run)
-	v.attempt = attempt
+	v := sch.ViewOfRun(run).For(attempt)
 	placed := sch.placedIn(run)
 	i := slices.IndexFunc(placed, func(m *state.Memo) bool {
 		homes := sch.proposedWorkload(m.Proposal, state.Layout{}).Homes

@@ -16,7 +16,7 @@ type View struct {
 	base *state.AllocationIndex
 	// plan has the changes that a run has planned, which hide those in base. It may be empty.
 	plan *overlay
-	// attempt is set if slow problems are to be solved outside the core.
+	// attempt takes the problems that need a search out of the step.
 	attempt *Attempt
 	// ignoreLoad leaves out what is temporary: measured load and lost contact.
 	ignoreLoad bool

@@ -9,14 +9,13 @@ import (
 
 // WhatIf places the waveforms of a valid question together, as a plan would. It leaves no memo.
 func (sch *Scheduler) WhatIf(q api.Question, attempt *Attempt) (api.Verdict, error) {
-	attempt.problems = 0
 	asked := map[string]Subject{}
 	for i, spec := range q.Waveforms {
 		p := api.Proposal{Kind: api.KindWaveform, Name: spec.Name, Spec: api.Spec{Waveform: &q.Waveforms[i]}}
 		asked[state.ResourceKey(p.Kind, p.Name)] = Subject{Proposal: p}
 	}
-	v := sch.ProjectedView()
-	v.attempt, v.without = attempt, map[string]bool{}
+	v := sch.ProjectedView().For(attempt)
+	v.without = map[string]bool{}
 	for _, name := range q.Without {
 		if !v.knows(name) {
 			return api.Verdict{}, api.Errorf(api.CodeInvalid, "there is no node %.80q to take out.%s Joined agents: %s.", name, v.suggestNode(name), state.JoinKeys(sch.Agents.Rows)).At("without_nodes")
