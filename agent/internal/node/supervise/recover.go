@@ -99,8 +99,12 @@ func (m *Machine) shutDown() {
 		return
 	}
 	// The agent may not come back, so a job that still has its licences is not left suspended.
-	if r.Suspended != nil && len(r.Suspended.Begun) == 0 && m.run.attached == r.Launched {
+	switch {
+	case r.Suspended == nil || len(r.Suspended.Begun) > 0:
+	case m.run.attached == r.Launched:
 		m.resume()
+	case r.Launched && r.Boot == m.env.Boot: // An earlier agent suspended it, and this one has yet to find it.
+		m.beginWhenDue(Attach)
 	}
 	justFinished := r.Status.State == api.StateFinished && m.env.Now.Sub(m.lastExit) < shutdownWindow
 	if justFinished && r.Policy.Restart != api.RestartNever && !r.EndedWithAgent {

@@ -124,6 +124,9 @@ func (s *scenario) do(verb, argument string) {
 		s.shutDown(s.faults)
 	case "start-agent":
 		s.startAgent()
+	case "start-agent-and-shut-down":
+		s.loadAgent()
+		s.shutDown(s.faults)
 	case "reboot":
 		s.reboot()
 

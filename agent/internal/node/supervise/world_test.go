@@ -90,6 +90,12 @@ func (w *world) alive() bool { return w.process.PID != 0 }
 
 // startAgent loses the present agent, if any, and starts one that has yet to ask the domain.
 func (w *world) startAgent() {
+	w.loadAgent()
+	w.step(Tick{})
+}
+
+// loadAgent is startAgent up to the machine's first step.
+func (w *world) loadAgent() {
 	w.agent = agent{released: map[string]bool{}}
 	w.env.Asked, w.env.Answered, w.env.ShuttingDown, w.env.LastContact = false, false, false, w.env.Now
 	if w.disk != nil {
@@ -97,7 +103,6 @@ func (w *world) startAgent() {
 		for _, pool := range api.Value(w.stored().Suspended, Suspended{}).Released {
 			w.released[pool] = true
 		}
-		w.step(Tick{})
 	}
 }
 
