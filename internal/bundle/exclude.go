@@ -3,7 +3,7 @@ package bundle
 import (
 	"archive/zip"
 	"fmt"
-	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -67,37 +67,40 @@ func parseRules(patterns []string) (rules, error) {
 	return parsed, nil
 }
 
-// leaveOut decides on the file or folder that has that name in the bundle and is at that
-// location. The last rule that matches it has the say, and the defaults where none does.
-func (rs rules) leaveOut(name, location string) bool {
+// decision is what the rules say of a file or a folder.
+type decision int
+
+const (
+	byDefault decision = iota
+	leftOut
+	broughtBack
+)
+
+// decide goes by the last rule that matches a name in the bundle.
+func (rs rules) decide(name string, isFolder bool) decision {
 	for _, r := range slices.Backward(rs) {
-		if doublestar.MatchUnvalidated(r.glob, name) && (!r.foldersOnly || isFolder(location)) {
-			return !r.bringsBack || r.sweeping && leftOutByDefault(name, location)
+		switch {
+		case !doublestar.MatchUnvalidated(r.glob, name) || r.foldersOnly && !isFolder:
+		case !r.bringsBack:
+			return leftOut
+		case r.sweeping:
+			return byDefault
+		default:
+			return broughtBack
 		}
 	}
-	return leftOutByDefault(name, location)
+	return byDefault
 }
 
 func matchesDefault(base string) bool {
 	return slices.ContainsFunc(defaultExcludes, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, base) })
 }
 
-func leftOutByDefault(name, location string) bool {
-	if matchesDefault(path.Base(name)) {
-		return true
+// leadsToFolder follows a link wherever it goes, so that one which leaves the source can be left out.
+func leadsToFolder(entry fs.DirEntry, location string) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return entry.IsDir()
 	}
-	// Users name these two as they like.
-	switch info, err := os.Stat(location); {
-	case err != nil:
-		return false
-	case info.IsDir():
-		return isVirtualEnvironment(location)
-	default:
-		return info.Mode().IsRegular() && isSavedPlan(location, info.Size())
-	}
-}
-
-func isFolder(location string) bool {
 	info, err := os.Stat(location)
 	return err == nil && info.IsDir()
 }
@@ -110,15 +113,11 @@ func isVirtualEnvironment(location string) bool {
 
 // isSavedPlan reports whether a file is what `terraform plan -out` writes: a zip archive
 // with an entry named tfplan. It holds the values of all variables.
-func isSavedPlan(location string, size int64) bool {
-	f, err := os.Open(location)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
+func isSavedPlan(f *os.File, size int64) bool {
 	// Most files are told apart by their first bytes, which spares them a search for the archive's end.
 	magic := make([]byte, 2)
-	if _, err := io.ReadFull(f, magic); err != nil || string(magic) != "PK" {
+	_, err := f.ReadAt(magic, 0)
+	if err != nil || string(magic) != "PK" {
 		return false
 	}
 	archive, err := zip.NewReader(f, size)

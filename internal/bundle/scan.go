@@ -17,6 +17,8 @@ import (
 // Source is a bundle on the machine that runs Terraform.
 type Source struct {
 	Manifest
+	// ManifestHash is its Hash, which is worked out once for all the components that have it.
+	ManifestHash string
 	// Paths says where the content with each hash is.
 	Paths map[string]string
 }
@@ -59,7 +61,7 @@ func scan(parts map[string]string, exclude []string) (Source, error) {
 	if err != nil {
 		return Source{}, err
 	}
-	l := &lister{rules: rules, locations: map[string]string{}}
+	l := &lister{rules: rules, files: map[string]listedFile{}}
 	for l.prefix, l.dir = range api.Sorted(parts) {
 		info, err := os.Stat(l.dir)
 		switch {
@@ -67,35 +69,42 @@ func scan(parts map[string]string, exclude []string) (Source, error) {
 		case info.IsDir():
 			err = l.addTree(info)
 		default:
-			err = l.addFile(".", info)
+			err = l.addFile(".", info, broughtBack)
 		}
 		if err != nil {
 			return Source{}, err
 		}
-	}
-	if len(l.locations) == 0 {
-		return Source{}, fmt.Errorf("%s holds no files, or only such as are left out", l.dir)
 	}
 
 	// Nothing is read until the listing is known to be within the limits.
 	scanned := Source{Paths: map[string]string{}}
-	for name, location := range api.Sorted(l.locations) {
-		hash, size, err := hashFile(location)
+	for name, listed := range api.Sorted(l.files) {
+		err := scanned.read(name, listed)
 		if err != nil {
 			return Source{}, err
 		}
-		scanned.Files, scanned.Paths[hash] = append(scanned.Files, File{name, hash, size}), location
 	}
+	if len(scanned.Files) == 0 {
+		return Source{}, fmt.Errorf("%s holds no files, or only such as are left out", l.dir)
+	}
+	scanned.ManifestHash = scanned.Hash()
 	return scanned, nil
+}
+
+type listedFile struct {
+	location string
+	size     int64
+	// decision is byDefault if the file may yet be left out for its content.
+	decision decision
 }
 
 type lister struct {
 	// dir is the part being listed, and prefix its name in the bundle.
 	dir, prefix string
 	rules       rules
-	// locations says, by name, where each file is.
-	locations map[string]string
-	budget    allowance
+	// files are by their names in the bundle.
+	files  map[string]listedFile
+	budget allowance
 }
 
 func (l *lister) addTree(info fs.FileInfo) error {
@@ -117,7 +126,9 @@ func (l *lister) addFolder(tree fs.FS, folder string, ancestors []fs.FileInfo) e
 	for _, entry := range entries {
 		name := path.Join(folder, entry.Name())
 		location := filepath.Join(l.dir, filepath.FromSlash(name))
-		if l.rules.leaveOut(path.Join(l.prefix, name), location) {
+		isFolder := leadsToFolder(entry, location)
+		decided := l.rules.decide(path.Join(l.prefix, name), isFolder)
+		if decided == leftOut || decided == byDefault && (matchesDefault(entry.Name()) || isFolder && isVirtualEnvironment(location)) {
 			continue
 		}
 		info, err := fs.Stat(tree, name)
@@ -126,7 +137,7 @@ func (l *lister) addFolder(tree fs.FS, folder string, ancestors []fs.FileInfo) e
 			return fmt.Errorf("the link %q must be relative and lead to something inside %s, or be left out with source_exclude: %w", name, l.dir, err)
 		case err != nil:
 		case !info.IsDir():
-			err = l.addFile(name, info)
+			err = l.addFile(name, info, decided)
 		case slices.ContainsFunc(ancestors, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
 			err = fmt.Errorf("the link %q leads to a folder that holds it", name)
 		default:
@@ -139,7 +150,7 @@ func (l *lister) addFolder(tree fs.FS, folder string, ancestors []fs.FileInfo) e
 	return nil
 }
 
-func (l *lister) addFile(within string, info fs.FileInfo) error {
+func (l *lister) addFile(within string, info fs.FileInfo, decided decision) error {
 	name := path.Join(l.prefix, within)
 	if !info.Mode().IsRegular() {
 		return fmt.Errorf("%q is a device, pipe or socket, which cannot be shipped", name)
@@ -150,17 +161,26 @@ func (l *lister) addFile(within string, info fs.FileInfo) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
-	l.locations[name] = filepath.Join(l.dir, filepath.FromSlash(within))
+	l.files[name] = listedFile{filepath.Join(l.dir, filepath.FromSlash(within)), info.Size(), decided}
 	return l.budget.take(info.Size())
 }
 
-func hashFile(location string) (hash string, size int64, err error) {
-	f, err := os.Open(location)
+// read hashes a file and adds it, unless it is a saved plan that nobody has asked for.
+func (s *Source) read(name string, listed listedFile) error {
+	f, err := os.Open(listed.location)
 	if err != nil {
-		return "", 0, err
+		return err
 	}
 	defer f.Close()
+	if listed.decision == byDefault && isSavedPlan(f, listed.size) {
+		return nil
+	}
 	sum := sha256.New()
-	size, err = io.Copy(sum, f)
-	return hex.EncodeToString(sum.Sum(nil)), size, err
+	size, err := io.Copy(sum, f)
+	if err != nil {
+		return err
+	}
+	hash := hex.EncodeToString(sum.Sum(nil))
+	s.Files, s.Paths[hash] = append(s.Files, File{name, hash, size}), listed.location
+	return nil
 }

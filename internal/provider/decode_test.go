@@ -172,7 +172,7 @@ func TestEveryAttributeReachesTheSpec(t *testing.T) {
 		r := newResource().(*domainResource)
 		everything := sample(r.described).(map[string]any)
 		maps.DeleteFunc(everything, func(name string, _ any) bool { return !r.inSpec(name) })
-		kept := r.attributesOf(r.storedSpec(inflate(everything, tftypes.DynamicPseudoType)))
+		kept := r.attributesOf(r.specOf(inflate(everything, tftypes.DynamicPseudoType)))
 		for _, name := range slices.Sorted(maps.Keys(everything)) {
 			assert.True(t, reflect.DeepEqual(everything[name], kept[name]), "%s.%s: %v became %v", r.kind, name, everything[name], kept[name])
 		}

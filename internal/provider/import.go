@@ -59,7 +59,7 @@ func (r *domainResource) readUnmanaged(ctx context.Context, req resource.ReadReq
 	} else if err != nil {
 		addError(diags, r.described, "import", api.Printable(request.ID), err)
 	}
-	spec := r.storedSpec(resp.State.Raw)
+	spec := r.specOf(resp.State.Raw)
 	r.session.imported.Store(request.ID, *spec.Waveform)
 	seen{Import: request}.write(ctx, resp.Private, diags)
 	return ""
@@ -114,7 +114,7 @@ func (r *domainResource) checkNotImported(spec api.WaveformSpec, diags *diag.Dia
 
 // takeover returns an unmanaged state as the domain needs it, with its files.
 func (r *domainResource) takeover(state tftypes.Value, request api.FindRequest, diags *diag.Diagnostics) (*api.Takeover, assembly.Result) {
-	imported := r.storedSpec(state)
+	imported := r.specOf(state)
 	expanded := r.expand(imported, nil, diags)
 	return &api.Takeover{FindRequest: request, Spec: expanded.Spec}, expanded
 }
@@ -130,7 +130,7 @@ func (r *domainResource) planTakeover(request *api.PreviewRequest, imported api.
 		return
 	}
 	request.Takeover, _ = r.takeover(req.State.Raw, imported, diags)
-	if written := r.storedSpec(req.Plan.Raw); len(written.Waveform.Skip) > 0 && !r.session.isApplying() {
+	if written := r.specOf(req.Plan.Raw); len(written.Waveform.Skip) > 0 && !r.session.isApplying() {
 		diags.AddAttributeWarning(path.Root("skip"), "A restart would not restore what "+request.Name+" skips", api.Printable(fmt.Sprintf(
 			"The takeover leaves the connections with %q as they are, but a component that is restarted later will lack them. "+
 				"To have them restored, move each from skip to bindings.", written.Waveform.Skip)))

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
 )
 
 // ModifyPlan asks the domain what the change would do, and plans exactly that.
@@ -48,7 +49,11 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	var unread diag.Diagnostics
 	files := r.planProfiles(ctx, &request, req, resp, &unread)
 	if request.Waveform != nil && !unread.HasError() {
-		planSources(ctx, &request, files, &resp.Plan, &unread)
+		manifests := planSources(ctx, &request, files, &resp.Plan, &unread)
+		// Listings let an apply name the files that differ from its plan, so a plan without a change needs none.
+		if len(manifests) > 0 && (r.session.isApplying() || !resp.Plan.Raw.Equal(req.State.Raw)) {
+			request.Listings = bundle.Listings(manifests)
+		}
 	}
 	if oldName != "" && !r.session.isApplying() {
 		unread = withDestroyAdvice(unread)

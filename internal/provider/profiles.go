@@ -63,9 +63,9 @@ func (r *domainResource) planProfiles(
 	default:
 		result := r.expand(request.Spec, request.Unknown, diags)
 		request.Spec, hash, files = result.Spec, profileHash(result.Spec), result.Sources
+		hasRemarks := len(result.Remarks) > 0 && !r.session.isApplying() && !diags.HasError()
 		// A plan that changes nothing need not say them again.
-		news := hash.ValueString() != stringAttribute(req.State.Raw, "profile_hash") || r.changesArguments(req)
-		if news && !r.session.isApplying() && len(result.Remarks) > 0 && !diags.HasError() {
+		if hasRemarks && (hash.ValueString() != stringAttribute(req.State.Raw, "profile_hash") || r.changesArguments(req)) {
 			diags.AddAttributeWarning(path.Root(attribute), "Remarks on the profiles of "+r.subject(request.Name), api.Printable(strings.Join(result.Remarks, "\n\n")))
 		}
 	}

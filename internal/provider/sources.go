@@ -33,8 +33,10 @@ func scanSources(spec api.WaveformSpec, unknown api.Paths, diags *diag.Diagnosti
 	return sources
 }
 
-// planSources puts the hashes of the files into the request and the plan.
-func planSources(ctx context.Context, request *api.PreviewRequest, ofSAD map[string]bundle.Source, plan *tfsdk.Plan, diags *diag.Diagnostics) {
+// planSources puts the hashes of the files into the request and the plan. It returns the manifests by those hashes.
+func planSources(
+	ctx context.Context, request *api.PreviewRequest, ofSAD map[string]bundle.Source, plan *tfsdk.Plan, diags *diag.Diagnostics,
+) map[string]bundle.Manifest {
 	sources := scanSources(*request.Waveform, request.Unknown, diags)
 	maps.Copy(sources, ofSAD)
 	if len(sources) > 0 {
@@ -42,16 +44,15 @@ func planSources(ctx context.Context, request *api.PreviewRequest, ofSAD map[str
 	}
 	manifests := map[string]bundle.Manifest{}
 	for name, source := range sources {
-		hash := source.Hash()
-		request.Waveform.SourceHashes[name], manifests[hash] = hash, source.Manifest
+		request.Waveform.SourceHashes[name], manifests[source.ManifestHash] = source.ManifestHash, source.Manifest
 	}
-	request.Listings = bundle.Listings(manifests)
 
 	var planned any = request.Waveform.SourceHashes
 	if request.Unknown.Touch(api.Path{"components", "*", "source"}) || request.Unknown.Touch(api.Path{"components", "*", "source_exclude"}) || unsureOfBuilds(*request) {
 		planned = types.MapUnknown(types.StringType)
 	}
 	diags.Append(plan.SetAttribute(ctx, path.Root("source_hashes"), planned)...)
+	return manifests
 }
 
 // unsureOfBuilds reports whether it is open which implementations can be used.
@@ -68,17 +69,17 @@ func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config,
 	// The plan's path may be that of another checkout, and the configuration's
 	// may be under ignore_changes. Either will do if the files are right.
 	var unread diag.Diagnostics
-	configured := r.storedSpec(config.Raw)
+	configured := r.specOf(config.Raw)
 	sources := scanSources(*configured.Waveform, nil, &unread)
 	maps.Copy(sources, ofSAD)
 	atPlannedPaths := sync.OnceValue(func() map[string]bundle.Source { return scanSources(planned, nil, &unread) })
 	uploaded := map[string]bool{}
 	for name, hash := range api.Sorted(planned.SourceHashes) {
 		source := sources[name]
-		if source.Hash() != hash {
+		if source.ManifestHash != hash {
 			source = atPlannedPaths()[name]
 		}
-		if source.Hash() != hash {
+		if source.ManifestHash != hash {
 			diags.Append(unread...)
 			r.refuseChangedFiles(planned.Name, "The files of "+name, diags)
 		}

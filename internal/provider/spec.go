@@ -18,8 +18,8 @@ func (r *domainResource) decodeAttribute(d *decoder, raw tftypes.Value, name str
 	return d.decode(as[map[string]tftypes.Value](raw)[name], r.described.AttributeTypes[name], api.Path{name})
 }
 
-// storedSpec reads the api spec out of a plan or state, which has been checked before.
-func (r *domainResource) storedSpec(raw tftypes.Value) api.Spec {
+// specOf reads the api spec out of a configuration, plan or state that has been checked before.
+func (r *domainResource) specOf(raw tftypes.Value) api.Spec {
 	return r.decodeSpec(new(decoder), raw)
 }
 
@@ -70,7 +70,7 @@ func (r *domainResource) validSpec(d *decoder, raw tftypes.Value, diags *diag.Di
 // withSpec returns state changed to hold spec. An attribute that means the same
 // already is kept as it was written, so that its spelling is no drift.
 func (r *domainResource) withSpec(state tftypes.Value, spec api.Spec) tftypes.Value {
-	was, is := r.attributesOf(r.storedSpec(state)), r.attributesOf(spec)
+	was, is := r.attributesOf(r.specOf(state)), r.attributesOf(spec)
 	attributes := maps.Clone(as[map[string]tftypes.Value](state))
 	for name, typ := range state.Type().(tftypes.Object).AttributeTypes {
 		switch {

@@ -41,7 +41,7 @@ func TestAListDoesNotStayASet(t *testing.T) {
 func TestDriftChangesOnlyWhatDrifted(t *testing.T) {
 	r := waveformResource()
 	state := configured(t, &r, component(`env = tomap({ A = "1", B = "2" }), cpu_cores = "1", restart = null, os = "Linux"`))
-	spec := r.storedSpec(state)
+	spec := r.specOf(state)
 	rx := spec.Waveform.Components["rx"]
 	rx.Env["B"], rx.OS, rx.Replicas = "3", nil, new(int64(2))
 	spec.Waveform.Components["rx"] = rx
@@ -53,17 +53,17 @@ func TestDriftChangesOnlyWhatDrifted(t *testing.T) {
 func TestAMapOfObjectsStaysOneThroughDrift(t *testing.T) {
 	r := waveformResource()
 	state := configured(t, &r, `components = tomap({ rx = { command = tolist(["rx"]), os = "Linux" } })`)
-	spec := r.storedSpec(state)
+	spec := r.specOf(state)
 	rx := spec.Waveform.Components["rx"]
 	rx.Command, rx.OS = []string{"rx", "-v"}, nil
 	spec.Waveform.Components["rx"], spec.Waveform.Components["tx"] = rx, rx
 
 	drifted := r.withSpec(state, spec)
-	assert.Equal(t, spec, r.storedSpec(drifted))
+	assert.Equal(t, spec, r.specOf(drifted))
 	typeOfComponents := func(raw tftypes.Value) string { return as[map[string]tftypes.Value](raw)["components"].Type().String() }
 	assert.Equal(t, typeOfComponents(state), typeOfComponents(drifted))
 
 	rx.Replicas = new(int64(2))
 	spec.Waveform.Components["rx"] = rx
-	assert.Equal(t, spec, r.storedSpec(r.withSpec(state, spec)), "what the type has no place for is not lost")
+	assert.Equal(t, spec, r.specOf(r.withSpec(state, spec)), "what the type has no place for is not lost")
 }
