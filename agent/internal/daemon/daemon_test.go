@@ -135,7 +135,7 @@ func TestALostDomainIsNotFoundedAgainButCanBeRestored(t *testing.T) {
 	assert.ErrorIs(t, restore(), backup.ErrNotEmpty)
 
 	require.NoError(t, os.RemoveAll(domainDir(a.DataDir)))
-	assert.ErrorContains(t, a.refusal(), "is gone, and this agent held a domain there")
+	assert.ErrorContains(t, a.refusal(), "is gone or empty, and this agent held a domain there")
 	require.NoError(t, restore())
 	a.start().awaitNodes(operator, "a")
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
@@ -29,12 +27,14 @@ func openOwnStore(dataDir string) (*store.Store, filestore.Store, error) {
 
 // runFounder holds the domain in the data directory.
 func (d *daemon) runFounder(ctx context.Context) error {
-	if _, err := os.Stat(filepath.Join(domainDir(d.DataDir), "domain.db")); d.member.joined() && errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s is gone, and this agent held a domain there. Put it back with rh-agent restore, or found a new one in an empty --data-dir", domainDir(d.DataDir))
-	}
 	records, files, err := openOwnStore(d.DataDir)
 	if err != nil {
 		return err
+	}
+	// A restore that was interrupted leaves an empty store too. To found a new domain in it would cut off all other nodes.
+	if d.member.joined() && store.IsEmpty(records) {
+		gone := fmt.Errorf("%s is gone or empty, and this agent held a domain there. Put it back with rh-agent restore, or found a new one in an empty --data-dir", domainDir(d.DataDir))
+		return errors.Join(gone, records.Close())
 	}
 	dom, err := d.openDomain(domain.Config{Records: records, Files: files})
 	if err != nil {

@@ -33,6 +33,11 @@ type Records interface {
 	Close() error
 }
 
+// IsEmpty reports whether a store can be read, and has no records.
+func IsEmpty(records Records) bool {
+	return records.Snapshot(func(string, string, []byte) error { return errors.New("it has a record") }) == nil
+}
+
 // Write puts one record, or deletes it if Value is nil.
 type Write struct {
 	Table, Key string
