@@ -32,7 +32,7 @@ func (s WaveformSpec) LabelsFor(c Component) map[string]string {
 	return labels
 }
 
-func (s WaveformSpec) checkCompany(c *checker, name string) {
+func (s WaveformSpec) checkAntiAffinity(c *checker, name string) {
 	component, at := s.Components[name], Path{"components", name}
 	for i, other := range component.NotWith {
 		at := at.To("not_with", strconv.Itoa(i))

@@ -19,7 +19,7 @@ func TestEachReplicaListensOnItsOwnAndIsDialledByAll(t *testing.T) {
 	}, spec.PortVariables())
 }
 
-func TestReplicasAndCompanyAreChecked(t *testing.T) {
+func TestReplicasAndAntiAffinityAreChecked(t *testing.T) {
 	for want, needs := range map[string]Needs{
 		"is not a number of replicas":         {Replicas: new(int64(1 << 50))},
 		"every component has 0 replicas":      {Replicas: new(int64(0))},

@@ -75,7 +75,7 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 	c.oneOf(at.To("restart"), component.Restart, RestartPolicies)
 	c.duration(at.To("stop_timeout"), component.StopTimeout)
 	component.check(c, at)
-	s.checkCompany(c, name)
+	s.checkAntiAffinity(c, name)
 	if component.Collocation != nil && !c.unknown.Cover(Path{"collocations"}) {
 		if _, ok := s.Collocations[*component.Collocation]; !ok {
 			c.fail(at.To("collocation"), "collocations has no entry %.80q", *component.Collocation)

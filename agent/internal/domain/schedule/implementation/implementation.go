@@ -40,10 +40,9 @@ type Choice struct {
 	Interface string
 }
 
-// Choose returns the first implementation that suits the platform, as REDHAWK
-// does. What others use there plays no part, so the choice does not change with
-// it. An error says what each implementation needs and what is there. With none to
-// choose from, the Choice is zero.
+// Choose returns the first implementation that suits the platform, as REDHAWK does. The node's load
+// plays no part, so the choice is stable. An error says what each implementation needs and what the
+// node has. If there are no implementations, the Choice is zero.
 func Choose(implementations []api.Implementation, p Platform) (Choice, error) {
 	if len(implementations) == 0 {
 		return Choice{}, nil
@@ -149,8 +148,8 @@ func respelled(typ, literal string) string {
 	return strings.Trim(string(value), `"`)
 }
 
-// nic returns the first interface that will do. Loopback does only by name, and
-// one that tells no speed is taken to be fast enough.
+// nic returns the first interface that meets the request. Loopback is used only if the request names
+// it, and an interface of unknown speed is taken to be fast enough.
 func (p Platform) nic(request api.NICRequest) string {
 	for name, nic := range api.Sorted(p.Interfaces) {
 		named := name == request.Interface || request.Interface == "" && !nic.Loopback

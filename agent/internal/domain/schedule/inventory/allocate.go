@@ -19,7 +19,7 @@ var (
 type Request struct {
 	Holder string
 	api.ResourceRequest
-	// Holding is what it has now, which the State must not count as well.
+	// Holding is what the component has now. The State must not include it.
 	Holding api.Holding
 	// Fixed says that Holding is to be verified, and never changed.
 	Fixed bool
@@ -32,13 +32,13 @@ type Allocation struct {
 	Score    Score
 	// Steps is the work that it took, and is set even if it failed.
 	Steps int
-	// Size estimates all that it took, with the first look at each pool, which Steps leaves out.
+	// Size estimates the whole work, including the first look at each pool, which Steps leaves out.
 	Size int
 	// After is the state with the holdings in it. It serves only to Allocate more.
 	After *State
 }
 
-// demandSize is what a demand costs beside its pools, in looks at a pool.
+// demandSize is the fixed work of one demand, in steps.
 const demandSize = 20
 
 // Allocate meets all requests at once, or none. It finds an answer whenever

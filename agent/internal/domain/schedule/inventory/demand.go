@@ -15,12 +15,13 @@ type demand struct {
 	*source
 }
 
-// source is where the demands of one class with the same traits can be met.
+// source is the pools that can meet the demands of one class with the same traits.
 type source struct {
 	class  string
 	traits []string
 	pools  []int
-	// depth is that of the class's highest exclusive pool, and beyond all others without one.
+	// depth is how deep in the tree the class's highest exclusive pool is. Without one, it is greater than
+	// any depth.
 	depth int
 	// plain says that no pool of the class has a min_unit or step_size.
 	plain bool
@@ -60,8 +61,9 @@ func (t *Tree) source(class string, traits []string) *source {
 	return s
 }
 
-// hardestFirst puts whole devices before their parts, and within a class rigid
-// demands, the largest first, before those that may span, the choosiest first.
+// hardestFirst orders demands for the search. Whole devices come before their parts. Within a class,
+// demands that need one provider come first, the largest first. Those that may span providers follow,
+// the most constrained first.
 func hardestFirst(a, b demand) int {
 	size, choice := cmp.Compare(b.amount, a.amount), len(a.pools)-len(b.pools)
 	within := cmp.Or(size, choice)
@@ -84,16 +86,16 @@ func (u usage) reach(pools []int) int64 {
 	return u.supply(pools, func(p int) int64 { return u.tree.pools[p].largest(u.available(p)) })
 }
 
-// hopeless reports whether counting alone shows that demands, which are sorted
+// cannotFit reports whether counting alone shows that demands, which are sorted
 // hardest first, cannot all be met. It spares the search the most common dead ends.
-func (u usage) hopeless(demands []demand) bool {
+func (u usage) cannotFit(demands []demand) bool {
 	var counted []*source
 	for _, d := range demands {
 		if !u.couldMeet(d) {
 			return true
 		}
 		if !slices.Contains(counted, d.source) {
-			if counted = append(counted, d.source); u.overdrawn(d.source, demands) {
+			if counted = append(counted, d.source); u.exceedsSource(d.source, demands) {
 				return true
 			}
 		}
@@ -115,9 +117,9 @@ func (u usage) couldMeet(d demand) bool {
 	return u.reach(d.pools) >= d.amount && d.amount%step == 0
 }
 
-// overdrawn counts the demands that only s can meet: by their sum, and by how
-// many of each size or larger its pools have room for.
-func (u usage) overdrawn(s *source, demands []demand) bool {
+// exceedsSource reports whether the demands that only s can meet are too many for it. It tests their
+// sum, and for each size, how many of that size or larger its pools have room for.
+func (u usage) exceedsSource(s *source, demands []demand) bool {
 	var sum, count, size, places int64
 	for _, d := range demands {
 		if d.class != s.class || slices.ContainsFunc(s.traits, func(trait string) bool { return !slices.Contains(d.traits, trait) }) {

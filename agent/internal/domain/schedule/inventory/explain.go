@@ -102,7 +102,7 @@ func (s *State) offer(d demand) string {
 		offer = "has none free"
 	case d.span && (reach >= d.amount || reach == 0):
 		offer = fmt.Sprintf("has %d free, but min_unit and step_size allow no amounts that add up to %d", s.supply(d.pools, s.available), d.amount)
-		if s.entangled(d.pools) {
+		if s.hasNestedExclusive(d.pools) {
 			offer += " without excluding each other"
 		}
 	case d.span:
@@ -132,8 +132,8 @@ func (s *State) offer(d demand) string {
 	return offer
 }
 
-// entangled reports whether one of pools, which are in the tree's order, is exclusive and has another beneath it.
-func (s *State) entangled(pools []int) bool {
+// hasNestedExclusive reports whether one of pools, which are in the tree's order, is exclusive and has another beneath it.
+func (s *State) hasNestedExclusive(pools []int) bool {
 	for i := 1; i < len(pools); i++ {
 		if above := &s.tree.pools[pools[i-1]]; above.exclusive && s.tree.pools[pools[i]].provider < s.tree.providers[above.provider].end {
 			return true

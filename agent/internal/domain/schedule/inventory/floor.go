@@ -6,9 +6,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Floor is a Score that no allocation beats which gives r a new holding, whatever
-// else it gives. If possible is false, there is none. It takes no search, so it
-// can rule out most nodes of a fleet.
+// Floor returns a lower bound on the Score of any allocation that gives r a new holding. If possible
+// is false, no allocation does. It takes no search, so it can cheaply rule out most nodes of a fleet.
 func (s *State) Floor(r api.ResourceRequest) (floor Score, possible bool) {
 	for class, amount := range r.Resources {
 		least, found := s.cheapestGrant(r, class, amount)

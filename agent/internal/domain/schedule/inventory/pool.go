@@ -17,7 +17,7 @@ type pool struct {
 	least, most, step  int64
 	// devices leaves out those of the reserved units.
 	devices []string
-	// ring has them twice over, so that any range of units has its paths side by side.
+	// ring has the devices twice in a row, so that the paths of any range of units are one slice of it.
 	ring []string
 }
 

@@ -27,13 +27,13 @@ type answer struct {
 	improving int
 }
 
-// search is a depth-first branch and bound over amounts. Which units they are
-// makes no difference to it, and is settled afterwards.
+// search is a depth-first branch and bound that decides how much each pool gives. The numbers of the
+// units are chosen afterwards.
 type search struct {
 	usage
 	demands []demand
-	// steps is what remains to spend. The first answer sets it to improvement,
-	// and leaves what was unspent.
+	// steps is the budget that is left. When the first answer is found, the rest of the budget is put
+	// aside and steps is set to improvement.
 	steps, improvement, unspent int
 
 	picks []pick
@@ -54,7 +54,7 @@ func (u usage) solve(demands []demand, steps *int, improvement int) (*answer, er
 	switch {
 	case len(demands) == 0:
 		return &answer{}, nil
-	case u.hopeless(demands):
+	case u.cannotFit(demands):
 		return nil, ErrNoRoom
 	}
 	s := &search{
@@ -85,7 +85,7 @@ func (s *search) place(i int, wanted int64, score Score) {
 	s.visited[key] = struct{}{}
 	d := s.demands[i]
 	if i > 0 && wanted == d.amount && d.class != s.demands[i-1].class {
-		if s.steps -= len(s.demands) - i; s.hopeless(s.demands[i:]) {
+		if s.steps -= len(s.demands) - i; s.cannotFit(s.demands[i:]) {
 			return
 		}
 	}

@@ -79,13 +79,13 @@ func (u usage) available(p int) int64 {
 	return u.free[p]
 }
 
-// whole reports whether n is a device, or a part of one, that nobody has begun on.
+// whole reports whether n is a device, or a part of one, of which nothing is in use.
 func (u usage) whole(n int) bool {
 	return u.tree.providers[n].exclusive && u.loads[n].exclusive == 0 && u.loads[n].beneath == 0
 }
 
-// supply sums worth over pools of one class. Of one slot's accelerators, which
-// are neighbours in the list, only the best counts.
+// supply sums worth over pools of one class. A slot holds one accelerator at a time, so of its
+// accelerators, which are adjacent in the list, only the best counts.
 func (u usage) supply(pools []int, worth func(p int) int64) int64 {
 	var sum, best int64
 	previous := none

@@ -113,8 +113,8 @@ func (s *State) excluder(p int) string {
 	}
 }
 
-// keep holds r's present holding as it is, or says why it cannot and leaves s
-// in between.
+// keep holds r's present holding as it is, or says why it cannot. After a failure, s is partly changed
+// and must be thrown away.
 func (s *State) keep(r Request) string {
 	if why := s.tree.shortfall(r); why != "" {
 		return why

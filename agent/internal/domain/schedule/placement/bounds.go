@@ -9,22 +9,22 @@ import (
 // bounds is what a search works out beforehand in order to skip branches that
 // cannot succeed. None of it changes the answer.
 type bounds struct {
-	// runEnd is, for each item, the index past the last of the twins that follow
-	// it. Twins can trade places.
+	// runEnd has, for each item, the index past the last of the twins that follow it. Twins are items that
+	// could trade places in any solution.
 	runEnd []int
 	// rest sums up the items from each on.
 	rest []rest
-	// specialUntil is, for each node, the index past the last item to which it is
-	// not what its class and the matches say.
+	// specialUntil has, for each node, the index past the last item that has an option of its own there,
+	// such as its home. Until then the node is not interchangeable with another.
 	specialUntil []int
-	// choosy are the matches that tell nodes of one class apart.
-	choosy []*match
+	// selective are the matches that tell nodes of one class apart.
+	selective []*match
 }
 
 type rest struct{ sum, smallest gpp.Amount }
 
 func (s *search) prepareBounds() {
-	s.bounds = bounds{runEnd: make([]int, len(s.items)), rest: make([]rest, len(s.items)), specialUntil: make([]int, len(s.stocks))}
+	s.bounds = bounds{runEnd: make([]int, len(s.items)), rest: make([]rest, len(s.items)), specialUntil: make([]int, len(s.capacities))}
 	for i, it := range slices.Backward(s.items) {
 		least := it.cheapest()
 		s.rest[i], s.runEnd[i] = rest{least, least}, i+1
@@ -35,7 +35,7 @@ func (s *search) prepareBounds() {
 			}
 		}
 		if it.match.nodes != nil {
-			s.choosy = including(s.choosy, it.match)
+			s.selective = including(s.selective, it.match)
 		}
 		if !s.typical(it) {
 			for _, o := range it.listed {
@@ -48,7 +48,7 @@ func (s *search) prepareBounds() {
 // typical reports whether an item's kind says all that this search needs of it.
 func (s *search) typical(it *item) bool {
 	return !it.confined && !slices.ContainsFunc(it.listed, func(o option) bool {
-		h := &s.stocks[o.node]
+		h := &s.capacities[o.node]
 		return s.slack != unbounded || !h.open || *o.cost != *it.cost(h.class)
 	})
 }
@@ -63,9 +63,9 @@ func (s *search) twins(a, b *item) bool {
 
 // alike reports whether the items from i on cannot tell two nodes apart.
 func (s *search) alike(i, a, b int) bool {
-	x, y := &s.stocks[a], &s.stocks[b]
+	x, y := &s.capacities[a], &s.capacities[b]
 	return x.left == y.left && x.class == y.class && x.open == y.open && max(s.specialUntil[a], s.specialUntil[b]) <= i &&
-		s.occupancy.alike(a, b) && !slices.ContainsFunc(s.choosy, func(m *match) bool { return m.nodes[a] != m.nodes[b] }) &&
+		s.occupancy.alike(a, b) && !slices.ContainsFunc(s.selective, func(m *match) bool { return m.nodes[a] != m.nodes[b] }) &&
 		(!s.cutMatters || !slices.Contains(s.at, a) && !slices.Contains(s.at, b))
 }
 
@@ -75,7 +75,7 @@ func (s *search) mightFit(i, slack int) bool {
 	var usable gpp.Amount
 	var slots int64
 	for _, n := range s.scope {
-		if left := &s.stocks[n].left; left.Covers(&rest.smallest) {
+		if left := &s.capacities[n].left; left.Covers(&rest.smallest) {
 			usable.Add(left)
 			if slots < remaining {
 				slots += left.Copies(&rest.smallest, remaining)
@@ -91,17 +91,17 @@ func (s *search) mightFit(i, slack int) bool {
 // twinsFit is false if the twins from i on would not fit even without the rest.
 func (s *search) twinsFit(i, slack int) bool {
 	it, twins := s.items[i], s.runEnd[i]-i
-	return twins == 1 || s.seatsAll(it.ties, twins, func(n int) int {
+	return twins == 1 || s.hasRoomFor(it.constraints, twins, func(n int) int {
 		if o, ok := s.offer(it, n); ok && o.moves-it.fewest <= slack {
-			return int(s.stocks[n].left.Copies(o.cost, int64(twins)))
+			return int(s.capacities[n].left.Copies(o.cost, int64(twins)))
 		}
 		return 0
 	})
 }
 
-// seatsAll is false if that many items with the same ties surely cannot be placed,
-// where room says how many each node has the capacity for.
-func (s *search) seatsAll(t *ties, count int, room func(n int) int) bool {
+// hasRoomFor is false if count items with the same constraints surely cannot be placed. room says how
+// many of them a node has the capacity for.
+func (s *search) hasRoomFor(t *constraints, count int, room func(n int) int) bool {
 	var entered []int
 	for _, n := range s.scope {
 		if t == nil || !t.countable() {
@@ -122,20 +122,21 @@ func (s *search) seatsAll(t *ties, count int, room func(n int) int) bool {
 	return count <= 0
 }
 
-// mightFitAtAll tests each run of twins, each role and each request at the start,
-// where the search would meet their dead end only under every arrangement of what precedes them.
+// mightFitAtAll tests each run of twins, each role and each resource request by itself before the
+// search begins. Otherwise the search would find that one cannot fit only after trying every
+// arrangement of the items before it.
 func (s *search) mightFitAtAll() bool {
 	for i := 0; i < len(s.items); i = s.runEnd[i] {
 		if !s.twinsFit(i, s.slack) {
 			return false
 		}
 	}
-	loosest := map[*group]seat{}
+	loosest := map[*group]roleUsage{}
 	for _, it := range s.items {
-		if it.ties != nil {
-			for _, one := range it.ties.seats {
+		if it.constraints != nil {
+			for _, one := range it.constraints.roles {
 				all := loosest[one.group]
-				loosest[one.group] = seat{one.group, all.count + one.count, max(all.atMost, one.atMost)}
+				loosest[one.group] = roleUsage{one.group, all.count + one.count, max(all.atMost, one.atMost)}
 			}
 		}
 	}
@@ -146,27 +147,28 @@ func (s *search) mightFitAtAll() bool {
 			}
 			return all.count
 		}
-		if !s.seatsAll(&ties{seats: []seat{{g, 1, all.atMost}}}, all.count, room) {
+		if !s.hasRoomFor(&constraints{roles: []roleUsage{{g, 1, all.atMost}}}, all.count, room) {
 			return false
 		}
 	}
-	return s.claimsMightFit()
+	return s.resourcesMightFit()
 }
 
-// claimsMightFit counts equal requests, of items that may differ in all else.
-func (s *search) claimsMightFit() bool {
-	var requests []*claim
-	counts := map[*claim]int{}
+// resourcesMightFit counts equal requests, of items that may differ in all else.
+func (s *search) resourcesMightFit() bool {
+	var requests []*resourceRequest
+	counts := map[*resourceRequest]int{}
 	for _, it := range s.items {
-		if it.ties != nil {
-			for _, c := range it.ties.claims {
-				if counts[c.plain]++; counts[c.plain] == 2 && len(c.request.Resources) > 0 {
+		if it.constraints != nil {
+			for _, c := range it.constraints.resourceRequests {
+				counts[c.plain]++
+				if counts[c.plain] == 2 && len(c.request.Resources) > 0 {
 					requests = append(requests, c.plain)
 				}
 			}
 		}
 	}
-	return !slices.ContainsFunc(requests, func(c *claim) bool {
-		return !s.seatsAll(&ties{claims: []*claim{c}}, counts[c], func(int) int { return counts[c] })
+	return !slices.ContainsFunc(requests, func(c *resourceRequest) bool {
+		return !s.hasRoomFor(&constraints{resourceRequests: []*resourceRequest{c}}, counts[c], func(int) int { return counts[c] })
 	})
 }

@@ -10,8 +10,8 @@ const (
 	cutBudgetShare = 4
 )
 
-// lessenCut rearranges placed items to cut fewer edges, with no more moves.
-func (s *solver) lessenCut(items []*item) {
+// reduceCut rearranges placed items to cut fewer edges, with no more moves.
+func (s *solver) reduceCut(items []*item) {
 	if s.cut() == 0 {
 		return
 	}
@@ -31,7 +31,7 @@ func (s *solver) lessenCut(items []*item) {
 
 func (s *solver) searchLeastCut(items []*item) {
 	at, cut, slack := slices.Clone(s.at), s.cut(), extraMoves(items)
-	s.lift(items)
+	s.unplace(items)
 	// What the other items cut among themselves stays cut.
 	fixed, nodes := s.cut(), s.shortlist(items, at, slack)
 	floor := fixed + s.cutFloor(items, nodes)
@@ -41,7 +41,7 @@ func (s *solver) searchLeastCut(items []*item) {
 			break
 		}
 		at, cut, budget = slices.Clone(s.at), s.cut(), better.budget
-		s.lift(items)
+		s.unplace(items)
 	}
 	s.restore(items, at)
 }
@@ -50,9 +50,9 @@ func (s *solver) searchLeastCut(items []*item) {
 // and the emptiest of the others.
 func (s *solver) shortlist(items []*item, at []int, slack int) []int {
 	short := make([]int, 0, 2*exactNodes)
-	for n := range s.stocks {
+	for n := range s.capacities {
 		i := len(short)
-		for i > 0 && s.stocks[short[i-1]].cores < s.stocks[n].cores {
+		for i > 0 && s.capacities[short[i-1]].cores < s.capacities[n].cores {
 			i--
 		}
 		if i < exactNodes && s.takesAny(n, items, slack) {

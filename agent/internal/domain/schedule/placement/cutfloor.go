@@ -13,7 +13,7 @@ import (
 func (s *solver) cutFloor(items []*item, nodes []int) int {
 	var roomiest gpp.Amount
 	for _, n := range nodes {
-		roomiest = roomiest.Max(s.stocks[n].left)
+		roomiest = roomiest.Max(s.capacities[n].left)
 	}
 
 	// A set of items is a bit mask. kept is the most weight that its parts can keep inside.
@@ -32,7 +32,8 @@ func (s *solver) cutFloor(items []*item, nodes []int) int {
 			inside[set] += between[first][other]
 			cost.Add(&costs[other])
 		}
-		if fits[set] = roomiest.Covers(&cost); fits[set] {
+		fits[set] = roomiest.Covers(&cost)
+		if fits[set] {
 			kept[set] = inside[set]
 			continue
 		}

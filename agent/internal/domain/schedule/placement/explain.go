@@ -65,8 +65,8 @@ func AbridgeFunc[T any](items []T, word func(T) string) string {
 
 // explain tells why no node takes an item, beside those that are placed.
 func (s *solver) explain(it *item) *Refusal {
-	if it.ties != nil && it.ties.conflict != nil {
-		return s.explainConflict(it.ties.conflict)
+	if it.constraints != nil && it.constraints.conflict != nil {
+		return s.explainConflict(it.constraints.conflict)
 	}
 	var rejections []rejection
 	for n := range s.nodes {
@@ -92,7 +92,7 @@ func (s *solver) explain(it *item) *Refusal {
 			continue
 		}
 		if r.Cause == CauseResources || r.Cause == causeNoProvider {
-			s.wordClaims(r, it)
+			s.describeResourceRejection(r, it)
 		}
 		if first && r.need != "" && (i == 0 || r.Cause != CauseRequires || len(s.units[r.unit].Requires) > 0) {
 			needs = including(needs, r.need)
@@ -115,7 +115,7 @@ func (s *solver) explain(it *item) *Refusal {
 	}
 	return &Refusal{
 		Unit: s.units[closest.unit], Index: closest.unit, Cause: closest.Cause, Member: closest.Member, Reason: reason, Shortages: shortages,
-		OutOfBudget: s.claims != nil && s.occupancy.tenancies.gaveUp,
+		OutOfBudget: s.resourceRequests != nil && s.occupancy.allocator.gaveUp,
 	}
 }
 
@@ -130,9 +130,9 @@ func (s *solver) explainConflict(c *conflict) *Refusal {
 	return &Refusal{Unit: unit, Index: c.unit, Cause: CauseConflict, Member: c.member, Reason: reason}
 }
 
-// explainCrowding explains items that each fit alone, by the first that is left
-// out when those that can stay do, and each of the others takes its best node. If
-// a search gave up where that leaves none out, they stay placed and it is nil.
+// explainCrowding explains why items that each fit alone do not fit together. It keeps at home those
+// that can stay, gives each of the others its best node, and reports the first that finds none. If all
+// find one, which can happen after a search gave up, they stay placed and it returns nil.
 func (s *solver) explainCrowding(items []*item, outOfBudget bool) *Refusal {
 	rest := s.keepHomes(items)
 	placed := slices.DeleteFunc(slices.Clone(items), func(it *item) bool { return !it.isPlaced() })

@@ -10,16 +10,17 @@ import (
 
 // fleet is the nodes in the order of their names, with what is left on each.
 type fleet struct {
-	nodes  []Node
-	stocks []stock
+	nodes      []Node
+	capacities []capacity
 	// classes are the sets of nodes that match and charge alike, labels aside.
 	classes    []class
 	classByKey map[classKey]int32
 	lastFound  int
 }
 
-// stock is the part of a node that the solver reads most, and changes.
-type stock struct {
+// capacity is what is left on a node. It is kept apart from Node because the solver reads and changes
+// it all the time.
+type capacity struct {
 	left gpp.Amount
 	// cores ranks the node. It differs from left where CPU is not tested.
 	cores gpp.Millicores
@@ -41,7 +42,7 @@ type classKey struct {
 
 // load reads the nodes in one pass, which is most of the cost of a small problem
 // in a large fleet.
-func (f *fleet) load(nodes []Node, particular bool) {
+func (f *fleet) load(nodes []Node, needsFullKey bool) {
 	// On its own, this loop also draws the machines into the cache many at a time.
 	for n := 1; n < len(nodes); n++ {
 		if nodes[n].precedes(nodes[n-1].Machine) {
@@ -49,12 +50,12 @@ func (f *fleet) load(nodes []Node, particular bool) {
 			break
 		}
 	}
-	*f = fleet{nodes: nodes, stocks: resized(f.stocks, len(nodes))}
+	*f = fleet{nodes: nodes, capacities: resized(f.capacities, len(nodes))}
 	for n := range nodes {
-		node, h := &nodes[n], &f.stocks[n]
-		key := classKey{node.outline, node.GPP.Forecast}
-		if particular {
-			key.machine = node.portrait
+		node, h := &nodes[n], &f.capacities[n]
+		key := classKey{node.coarseKey, node.GPP.Forecast}
+		if needsFullKey {
+			key.machine = node.fullKey
 		}
 		h.class = f.classOf(key, node)
 		f.classes[h.class].size++

@@ -6,26 +6,26 @@ import (
 	"terraform-provider-rh/agent/internal/domain/schedule/inventory"
 )
 
-// floor is what is known of an item's claims on a node without allocating them.
-// It keeps a fleet cheap whose nodes are too unlike to share their tenancies.
+// floor is a lower bound on what an item's resource requests cost on a node, found without allocating
+// them. It saves time in a fleet whose nodes differ too much to share allocation sets.
 type floor struct {
-	ties     *ties
-	possible bool
+	constraints *constraints
+	possible    bool
 	// cost is the least that they add to the score.
 	cost inventory.Score
 }
 
-func (ts *tenancies) floor(t *ties, n int) *floor {
-	from := ts.on(n)
-	if from.floor.ties == t {
+func (al *allocator) floor(t *constraints, n int) *floor {
+	from := al.on(n)
+	if from.floor.constraints == t {
 		return &from.floor
 	}
 	f := &from.floor
-	*f = floor{ties: t, possible: true}
-	// A claim may cost nothing where it shares a device with a tenant or a kept holding.
-	pays := len(from.claims) == 0 && !t.holdsOn(n)
-	for _, c := range t.claims {
-		cost, possible := ts.nodes[n].providers().Floor(c.request.ResourceRequest)
+	*f = floor{constraints: t, possible: true}
+	// A resource request may cost nothing where it shares a device with a requester or a kept holding.
+	pays := len(from.resourceRequests) == 0 && !t.holdsOn(n)
+	for _, c := range t.resourceRequests {
+		cost, possible := al.nodes[n].providers().Floor(c.request.ResourceRequest)
 		f.possible = f.possible && possible
 		if pays && cost.Compare(f.cost) > 0 {
 			f.cost = cost
@@ -34,10 +34,10 @@ func (ts *tenancies) floor(t *ties, n int) *floor {
 	return f
 }
 
-func (ts *tenancies) admits(t *ties, n int) bool {
-	return ts.floor(t, n).possible && ts.arrive(t, n).to.err == nil
+func (al *allocator) admits(t *constraints, n int) bool {
+	return al.floor(t, n).possible && al.tryAdding(t, n).to.err == nil
 }
 
-func (t *ties) holdsOn(n int) bool {
-	return slices.ContainsFunc(t.claims, func(c *claim) bool { return c.node == n })
+func (t *constraints) holdsOn(n int) bool {
+	return slices.ContainsFunc(t.resourceRequests, func(c *resourceRequest) bool { return c.node == n })
 }

@@ -5,13 +5,13 @@ import (
 	"slices"
 )
 
-// descend gives each item in turn its best node, as the search would if it met no
-// dead end. At one, it places nothing.
-func (s *solver) descend(items []*item, slack int) bool {
+// placeInOrder gives each item in turn its best node, as the search would if it met no dead end. If an
+// item finds no node, all are left unplaced.
+func (s *solver) placeInOrder(items []*item, slack int) bool {
 	for _, it := range items {
 		o := s.best(it, slack)
 		if o.cost == nil {
-			s.lift(items)
+			s.unplace(items)
 			return false
 		}
 		s.take(it, o)
@@ -19,23 +19,23 @@ func (s *solver) descend(items []*item, slack int) bool {
 	return true
 }
 
-// best returns the item's option of the greatest merit. It has no cost if there is none.
+// best returns the item's option of the greatest preference. It has no cost if there is none.
 func (s *solver) best(it *item, slack int) (best option) {
 	for _, o := range it.listed {
 		if o.moves-it.fewest <= slack && s.admits(it, o) {
 			best = s.better(it, best, o)
 		}
 	}
-	if best.cost != nil || !it.roams(slack) {
+	if best.cost != nil || !it.mayUseUnlisted(slack) {
 		return best
 	}
-	if it.hasClaims() {
-		return s.thriftiest(it)
+	if it.needsResources() {
+		return s.cheapestNode(it)
 	}
-	var greatest merit
+	var greatest preference
 	for _, n := range it.owner.used {
 		if o, ok := s.offer(it, n); ok {
-			if m := s.merit(it, n, o.moves); best.cost == nil || m.beats(greatest) {
+			if m := s.preference(it, n, o.moves); best.cost == nil || m.beats(greatest) {
 				best, greatest = o, m
 			}
 		}
@@ -47,7 +47,7 @@ func (s *solver) best(it *item, slack int) (best option) {
 }
 
 func (s *solver) better(it *item, best, o option) option {
-	if best.cost == nil || s.priced(it, s.merit(it, o.node, o.moves)).beats(s.priced(it, s.merit(it, best.node, best.moves))) {
+	if best.cost == nil || s.withResourceCost(it, s.preference(it, o.node, o.moves)).beats(s.withResourceCost(it, s.preference(it, best.node, best.moves))) {
 		return o
 	}
 	return best
@@ -82,8 +82,8 @@ func harder(a, b *item) int {
 			return cmp.Compare(b.owner.strategy, a.owner.strategy)
 		}
 		// Few nodes have the providers, so others should not fill them first.
-		if a.hasClaims() != b.hasClaims() && !aInTurn {
-			if a.hasClaims() {
+		if a.needsResources() != b.needsResources() && !aInTurn {
+			if a.needsResources() {
 				return -1
 			}
 			return 1
@@ -102,26 +102,26 @@ func larger(a, b *item) int {
 	)
 }
 
-// squeeze is the last resort when a search runs out of budget. It sets strategy
-// aside for what most often fits: the choosiest items first, each by best fit.
-func (s *solver) squeeze(items []*item, slack int) bool {
-	choosiness := func(it *item) int {
+// placeByBestFit is the last resort when a search runs out of budget. It sets strategy
+// aside for what most often fits: the most constrained items first, each by best fit.
+func (s *solver) placeByBestFit(items []*item, slack int) bool {
+	selectivity := func(it *item) int {
 		switch {
-		case !it.roams(slack):
+		case !it.mayUseUnlisted(slack):
 			return -len(it.listed)
-		case it.ties != nil:
+		case it.constraints != nil:
 			return -it.match.size
 		}
 		return -it.match.size - 1
 	}
 	order := slices.Clone(items)
-	slices.SortStableFunc(order, func(a, b *item) int { return cmp.Or(choosiness(b)-choosiness(a), larger(a, b)) })
+	slices.SortStableFunc(order, func(a, b *item) int { return cmp.Or(selectivity(b)-selectivity(a), larger(a, b)) })
 	for _, it := range order {
 		packed := *it.kind
 		packed.owner, packed.ranking = &owner{}, ranking{strategy: Pack, by: s.askedBy(it.kind, it.units)}
 		o := s.best(&item{kind: &packed, listed: it.listed, confined: it.confined, movers: it.movers, fewest: it.fewest}, slack)
 		if o.cost == nil {
-			s.lift(items)
+			s.unplace(items)
 			return false
 		}
 		s.take(it, o)

@@ -10,29 +10,29 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// tenant is a member with its claim on one node.
-type tenant struct {
+// requester is a member with its resource request on one node.
+type requester struct {
 	unit, member int
-	*claim
+	*resourceRequest
 }
 
-func (s *solver) appendTenants(tenants []tenant, u, n int) []tenant {
-	for i, c := range s.claims[u] {
+func (s *solver) appendRequesters(requesters []requester, u, n int) []requester {
+	for i, c := range s.resourceRequests[u] {
 		if c != nil {
-			tenants = append(tenants, tenant{u, i, c.on(n)})
+			requesters = append(requesters, requester{u, i, c.on(n)})
 		}
 	}
-	return tenants
+	return requesters
 }
 
-// asTried puts tenants in the order of their tenancy, which gives the same outcome.
-func asTried(tenants []tenant) {
-	slices.SortStableFunc(tenants, func(a, b tenant) int { return a.id - b.id })
+// sortAsAllocated puts requesters in the order of their allocation set, which gives the same outcome.
+func sortAsAllocated(requesters []requester) {
+	slices.SortStableFunc(requesters, func(a, b requester) int { return a.id - b.id })
 }
 
-func (s *solver) requestsOf(tenants []tenant) []inventory.Request {
-	requests := make([]inventory.Request, len(tenants))
-	for i, t := range tenants {
+func (s *solver) requestsOf(requesters []requester) []inventory.Request {
+	requests := make([]inventory.Request, len(requesters))
+	for i, t := range requesters {
 		requests[i] = t.request
 		requests[i].Holder = s.units[t.unit].Members[t.member].Name
 	}
@@ -41,25 +41,25 @@ func (s *solver) requestsOf(tenants []tenant) []inventory.Request {
 
 // holdings gives the placed members their units.
 func (s *solver) holdings() ([][]api.Holding, *Refusal) {
-	holdings, byNode := make([][]api.Holding, len(s.units)), map[int][]tenant{}
+	holdings, byNode := make([][]api.Holding, len(s.units)), map[int][]requester{}
 	for u, n := range s.at {
-		holdings[u], byNode[n] = make([]api.Holding, len(s.claims[u])), s.appendTenants(byNode[n], u, n)
+		holdings[u], byNode[n] = make([]api.Holding, len(s.resourceRequests[u])), s.appendRequesters(byNode[n], u, n)
 	}
 	for _, n := range slices.Sorted(maps.Keys(byNode)) {
-		tenants := byNode[n]
-		if len(tenants) == 0 {
+		requesters := byNode[n]
+		if len(requesters) == 0 {
 			continue
 		}
-		asTried(tenants)
-		allocation, err := s.nodes[n].providers().Allocate(s.requestsOf(tenants))
+		sortAsAllocated(requesters)
+		allocation, err := s.nodes[n].providers().Allocate(s.requestsOf(requesters))
 		if err != nil {
 			// These are what is left of a set that fitted, so only the steps can have run out.
 			r := rejection{node: n}
-			s.wordTenants(&r, tenants)
+			s.describeShortfall(&r, requesters)
 			reason := s.units[r.unit].Label + " needs " + r.need + "; " + s.nodes[n].Name + " " + r.offer
 			return nil, &Refusal{Unit: s.units[r.unit], Index: r.unit, Cause: CauseResources, Member: r.Member, Reason: reason, OutOfBudget: true}
 		}
-		for i, t := range tenants {
+		for i, t := range requesters {
 			holdings[t.unit][t.member] = allocation.Holdings[i]
 		}
 	}
@@ -68,9 +68,9 @@ func (s *solver) holdings() ([][]api.Holding, *Refusal) {
 
 // lacking returns the first class that an item asks for and a node has no
 // provider of, or "", with the member that asks.
-func (s *solver) lacking(it *item, n int) (class string, asker tenant) {
+func (s *solver) lacking(it *item, n int) (class string, asker requester) {
 	for _, u := range it.units {
-		for i, c := range s.claims[u] {
+		for i, c := range s.resourceRequests[u] {
 			if c == nil {
 				continue
 			}
@@ -80,59 +80,59 @@ func (s *solver) lacking(it *item, n int) (class string, asker tenant) {
 				}
 			}
 			if class != "" {
-				return class, tenant{u, i, c}
+				return class, requester{u, i, c}
 			}
 		}
 	}
-	return "", tenant{}
+	return "", requester{}
 }
 
-// rejectClaims gives r its cause if the node cannot meet the item's claims. The
-// words take a search, so they wait until it is known that they will be shown.
-func (s *solver) rejectClaims(r *rejection, it *item) {
-	ts := s.occupancy.tenancies
-	if ts.admits(it.ties, r.node) {
+// rejectForResources sets the cause of r if the node cannot meet the item's resource requests.
+// Describing the cause takes a search, so that is left until it is known to be shown.
+func (s *solver) rejectForResources(r *rejection, it *item) {
+	al := s.occupancy.allocator
+	if al.admits(it.constraints, r.node) {
 		return
 	}
 	r.Cause = CauseResources
-	if ts.floor(it.ties, r.node).possible && errors.Is(ts.arrive(it.ties, r.node).to.err, inventory.ErrBudget) {
+	if al.floor(it.constraints, r.node).possible && errors.Is(al.tryAdding(it.constraints, r.node).to.err, inventory.ErrBudget) {
 		r.spare = 1 // it may have room, which is as close as any comes
 	}
 }
 
-// wordClaims completes a rejection for want of resources.
-func (s *solver) wordClaims(r *rejection, it *item) {
+// describeResourceRejection completes a rejection for want of resources.
+func (s *solver) describeResourceRejection(r *rejection, it *item) {
 	if class, asker := s.lacking(it, r.node); class != "" {
 		request := asker.request.ResourceRequest
 		request.Resources = map[string]int64{class: request.Resources[class]}
-		asker.claim = &claim{request: inventory.Request{ResourceRequest: request}}
-		s.wordTenants(r, []tenant{asker})
+		asker.resourceRequest = &resourceRequest{request: inventory.Request{ResourceRequest: request}}
+		s.describeShortfall(r, []requester{asker})
 		return
 	}
 	// The item's own come last, so that the blame falls on one of them.
-	var tenants []tenant
+	var requesters []requester
 	for u, n := range s.at {
 		if n == r.node {
-			tenants = s.appendTenants(tenants, u, n)
+			requesters = s.appendRequesters(requesters, u, n)
 		}
 	}
 	for _, u := range it.units {
-		tenants = s.appendTenants(tenants, u, r.node)
+		requesters = s.appendRequesters(requesters, u, r.node)
 	}
-	s.wordTenants(r, tenants)
+	s.describeShortfall(r, requesters)
 }
 
-func (s *solver) wordTenants(r *rejection, tenants []tenant) {
+func (s *solver) describeShortfall(r *rejection, requesters []requester) {
 	providers := s.nodes[r.node].providers()
-	refusal := providers.Explain(s.requestsOf(tenants))
+	refusal := providers.Explain(s.requestsOf(requesters))
 	if refusal == nil {
 		// The steps ran out in one order and not in the other.
-		asTried(tenants)
-		refusal = cmp.Or(providers.Explain(s.requestsOf(tenants)), &inventory.Refusal{
-			Request: len(tenants) - 1, Need: "its resources", Offer: "may have room, but the search for them ran out of steps",
+		sortAsAllocated(requesters)
+		refusal = cmp.Or(providers.Explain(s.requestsOf(requesters)), &inventory.Refusal{
+			Request: len(requesters) - 1, Need: "its resources", Offer: "may have room, but the search for them ran out of steps",
 		})
 	}
-	blamed := tenants[refusal.Request]
+	blamed := requesters[refusal.Request]
 	members := s.units[blamed.unit].Members
 	r.unit, r.Member, r.need, r.offer = blamed.unit, members[blamed.member].Name, refusal.Need, refusal.Offer
 	if len(members) > 1 {

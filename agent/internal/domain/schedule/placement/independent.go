@@ -36,7 +36,7 @@ func (s *solver) independent(items []*item) [][]*item {
 		}
 		return i
 	}
-	firstOnNode, firstInTie := slices.Repeat([]int{nowhere}, len(s.stocks)), map[any]int{}
+	firstOnNode, firstWithConstraint := slices.Repeat([]int{nowhere}, len(s.capacities)), map[any]int{}
 	for i, it := range items {
 		if i > 0 && sameOptions(it, items[i-1]) {
 			parent[i] = root(i - 1)
@@ -53,19 +53,19 @@ func (s *solver) independent(items []*item) [][]*item {
 			}
 		}
 	}
-	share := func(i int, tie any) {
-		if _, known := firstInTie[tie]; !known {
-			firstInTie[tie] = i
+	share := func(i int, shared any) {
+		if _, known := firstWithConstraint[shared]; !known {
+			firstWithConstraint[shared] = i
 		}
-		parent[root(i)] = root(firstInTie[tie])
+		parent[root(i)] = root(firstWithConstraint[shared])
 	}
 	for i, it := range items {
-		if it.ties != nil {
-			for _, m := range it.ties.meshes {
+		if it.constraints != nil {
+			for _, m := range it.constraints.meshes {
 				share(i, m)
 			}
-			for _, seat := range it.ties.seats {
-				share(i, seat.group)
+			for _, role := range it.constraints.roles {
+				share(i, role.group)
 			}
 		}
 	}

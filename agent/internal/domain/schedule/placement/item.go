@@ -10,8 +10,8 @@ import (
 type item struct {
 	*kind
 	units []int
-	// listed are the options that its kind does not describe, in order: its homes,
-	// or, if it is confined, all that it has.
+	// listed are the options that differ from what its kind says, in the order of the nodes. They are the
+	// nodes where its members run now. If confined is set, as for a pinned item, it has no other options.
 	listed   []option
 	confined bool
 	// forced is set if only one node could take it alone with the fewest moves.
@@ -42,7 +42,10 @@ func (s *solver) makeItems() []*item {
 		*it = item{kind: k, units: s.indexes[u : u+1], listed: s.homes[u : u : u+1]}
 		if unit.Reservation == "" {
 			s.list(it)
-		} else if put(&byReservation, unit.Reservation, append(byReservation[unit.Reservation], it)); len(byReservation[unit.Reservation]) > 1 {
+		} else {
+			put(&byReservation, unit.Reservation, append(byReservation[unit.Reservation], it))
+		}
+		if len(byReservation[unit.Reservation]) > 1 {
 			continue
 		}
 		items = append(items, it)
@@ -92,10 +95,10 @@ func (s *solver) list(it *item) {
 		nodes = s.allNodes()
 	}
 	for i, n := range nodes {
-		if n == nowhere || i > 0 && n == nodes[i-1] || !s.lets(it, n) {
+		if n == nowhere || i > 0 && n == nodes[i-1] || !s.isEligible(it, n) {
 			continue
 		}
-		o := option{n, it.movers, it.cost(s.stocks[n].class)}
+		o := option{n, it.movers, it.cost(s.capacities[n].class)}
 		for _, home := range homes {
 			if home == n {
 				o.moves--
@@ -108,15 +111,15 @@ func (s *solver) list(it *item) {
 	}
 }
 
-// lets tests all but capacity and ties.
-func (s *solver) lets(it *item, n int) bool {
-	h, node := &s.stocks[n], &s.nodes[n]
+// isEligible tests all but capacity and constraints.
+func (s *solver) isEligible(it *item, n int) bool {
+	h, node := &s.capacities[n], &s.nodes[n]
 	if !it.match.suits(n, h.class) {
 		return false
 	}
 	return h.open && !it.confined || !slices.ContainsFunc(it.units, func(u int) bool {
 		unit := &s.units[u]
-		return unit.Pin != "" && unit.Pin != node.Name || unit.shutOut(node) != ""
+		return unit.Pin != "" && unit.Pin != node.Name || unit.closedReason(node) != ""
 	})
 }
 

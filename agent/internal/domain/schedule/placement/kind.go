@@ -7,16 +7,16 @@ import (
 	"terraform-provider-rh/agent/internal/gpp"
 )
 
-// kind is what an item is to a node where it is not at home. Replicas share one.
+// kind is what an item needs and costs on a node where it does not run now. Replicas share one.
 type kind struct {
 	owner *owner
 	match *match
 	// costs has the charge by class of node, or one for all. least is the lowest.
 	costs []gpp.Amount
 	least gpp.Amount
-	// ties is nil for most, which care only for capacity.
-	ties    *ties
-	ranking ranking
+	// constraints is nil for most, which care only for capacity.
+	constraints *constraints
+	ranking     ranking
 	// places is how many nodes could take one alone, up to 2, once counted is set.
 	places  int
 	counted bool
@@ -44,15 +44,15 @@ func (u *Unit) replicates(other *Unit) bool {
 
 func (s *solver) newKind(units []int) *kind {
 	u := &s.units[units[0]]
-	k := &kind{owner: s.ownerOf(u), ties: s.tiesOf(units)}
+	k := &kind{owner: s.ownerOf(u), constraints: s.constraintsOf(units)}
 	k.match = s.matchOf(u, k.owner)
-	priced := s.classes[:min(1, len(s.classes))]
+	withResourceCost := s.classes[:min(1, len(s.classes))]
 	if slices.ContainsFunc(u.Members, func(m Member) bool { return m.Demand.Floor == nil || len(m.Implementations) > 0 }) {
-		priced = s.classes
+		withResourceCost = s.classes
 	}
-	k.costs = make([]gpp.Amount, len(priced))
-	for c, class := range priced {
-		if len(priced) == 1 || k.match.classes[c] {
+	k.costs = make([]gpp.Amount, len(withResourceCost))
+	for c, class := range withResourceCost {
+		if len(withResourceCost) == 1 || k.match.classes[c] {
 			k.costs[c] = u.charge(class.sample, false).Total()
 		}
 	}
@@ -62,7 +62,7 @@ func (s *solver) newKind(units []int) *kind {
 
 // joinKinds returns the kind of several items on one node.
 func (s *solver) joinKinds(items []*item, units []int) *kind {
-	k := &kind{owner: items[0].owner, ties: s.tiesOf(units), costs: make([]gpp.Amount, len(s.classes))}
+	k := &kind{owner: items[0].owner, constraints: s.constraintsOf(units), costs: make([]gpp.Amount, len(s.classes))}
 	var matches []*match
 	for _, it := range items {
 		matches = including(matches, it.match)
@@ -93,5 +93,5 @@ func (k *kind) sameAs(other *kind) bool {
 		return true
 	}
 	sameNodes := k.match == other.match || slices.Equal(k.match.classes, other.match.classes) && slices.Equal(k.match.nodes, other.match.nodes)
-	return sameNodes && slices.Equal(k.costs, other.costs) && k.ties.equal(other.ties)
+	return sameNodes && slices.Equal(k.costs, other.costs) && k.constraints.equal(other.constraints)
 }

@@ -1,7 +1,7 @@
 package placement
 
-// located reports whether n cares which of several like machines it is on.
-func (n *Needs) located() bool {
+// dependsOnLocation reports whether n cares which of several like machines it is on.
+func (n *Needs) dependsOnLocation() bool {
 	return len(n.Labels) > 0 || len(n.Peers) > 0 || n.roleLabel() != ""
 }
 

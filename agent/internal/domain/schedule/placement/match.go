@@ -31,10 +31,10 @@ func (s *solver) matchOf(u *Unit, o *owner) *match {
 	for c, class := range s.classes {
 		m.classes[c] = u.classMismatch(class.sample.Machine).Cause == CauseNone
 	}
-	if located := slices.ContainsFunc(u.Members, func(m Member) bool { return m.located() }); located || o.position != nil {
+	if dependsOnLocation := slices.ContainsFunc(u.Members, func(m Member) bool { return m.dependsOnLocation() }); dependsOnLocation || o.position != nil {
 		m.nodes = make([]bool, len(s.nodes))
 		for n := range m.nodes {
-			m.nodes[n] = o.mayUse(n) && m.classes[s.stocks[n].class] && (!located || u.wellLocated(s.nodes[n].Machine))
+			m.nodes[n] = o.mayUse(n) && m.classes[s.capacities[n].class] && (!dependsOnLocation || u.suitsLocation(s.nodes[n].Machine))
 		}
 	}
 	s.measure(m)
@@ -42,7 +42,7 @@ func (s *solver) matchOf(u *Unit, o *owner) *match {
 	return m
 }
 
-func (u *Unit) wellLocated(machine *Machine) bool {
+func (u *Unit) suitsLocation(machine *Machine) bool {
 	for _, m := range u.Members {
 		if _, cause := m.missingLabel(machine); cause != CauseNone || m.unreachablePeer(machine) != nil {
 			return false
@@ -57,7 +57,7 @@ func askTheSame(a, b Member) bool {
 	}
 	return a.OS == b.OS && slices.Equal(a.Processors, b.Processors) && a.roleLabel() == b.roleLabel() &&
 		slices.Equal(a.Peers, b.Peers) && len(a.Labels) == len(b.Labels) && (len(a.Labels) == 0 || maps.Equal(a.Labels, b.Labels)) &&
-		(!a.particular() && !b.particular() ||
+		(!a.needsFullKey() && !b.needsFullKey() ||
 			slices.Equal(a.Mounts, b.Mounts) && reflect.DeepEqual(&a.Setup, &b.Setup) && reflect.DeepEqual(a.Implementations, b.Implementations))
 }
 
@@ -92,7 +92,7 @@ func (s *solver) measure(m *match) {
 		}
 	}
 	for n, in := range m.nodes {
-		if in && m.classes[s.stocks[n].class] {
+		if in && m.classes[s.capacities[n].class] {
 			m.size++
 		}
 	}

@@ -68,7 +68,7 @@ func (u *Unit) Mismatch(n *Node) Mismatch {
 }
 
 func (u *Unit) candidateMismatch(n *Node) Mismatch {
-	if reason := u.shutOut(n); reason != "" {
+	if reason := u.closedReason(n); reason != "" {
 		return Mismatch{Cause: CauseClosed, offer: reason}
 	}
 	for _, m := range u.Members {
@@ -87,8 +87,8 @@ func (u *Unit) candidateMismatch(n *Node) Mismatch {
 	return Mismatch{}
 }
 
-// shutOut says why the node's state keeps the unit off it, or is empty.
-func (u *Unit) shutOut(n *Node) string {
+// closedReason says why the node's state keeps the unit off it, or is empty.
+func (u *Unit) closedReason(n *Node) string {
 	switch {
 	case n.Closed == "" && n.Leaving == "":
 		return ""

@@ -5,11 +5,11 @@ import (
 	"slices"
 )
 
-// makeWay places items of which some must move although they could stay if they
+// placeWithMoves places items of which some must move although they could stay if they
 // were alone. It finds any answer, and then better ones while the budget lasts.
-func (s *solver) makeWay(items []*item, stayingRuledOut bool) outcome {
+func (s *solver) placeWithMoves(items []*item, stayingRuledOut bool) outcome {
 	if !s.displaceFew(items) {
-		if result := s.settle(items, unbounded); result != found {
+		if result := s.placeWithSlack(items, unbounded); result != found {
 			return result
 		}
 	}
@@ -19,7 +19,7 @@ func (s *solver) makeWay(items []*item, stayingRuledOut bool) outcome {
 	}
 	for extraMoves(items) > fewest && s.spare > 0 {
 		at, slack := slices.Clone(s.at), extraMoves(items)-1
-		s.lift(items)
+		s.unplace(items)
 		better := s.newSearch(hardestFirst(items, slack), s.usable(items, slack), slack, s.spare)
 		result := better.run(unbounded)
 		s.spare = better.budget - len(items)*len(better.scope)
@@ -31,13 +31,13 @@ func (s *solver) makeWay(items []*item, stayingRuledOut bool) outcome {
 	return found
 }
 
-// displaceFew is a guess at the fewest moves, which scales where the search does
-// not. What finds no node around those that stay goes before them the next time.
+// displaceFew is a heuristic for the fewest moves, for problems that are too large for the search. An
+// item that finds no room beside those that stay is placed before them in the next round.
 func (s *solver) displaceFew(items []*item) bool {
 	const rounds = 4
 	var first []*item
 	for range rounds {
-		if !s.descend(hardestFirst(first, unbounded), unbounded) {
+		if !s.placeInOrder(hardestFirst(first, unbounded), unbounded) {
 			return false
 		}
 		known := len(first)
@@ -51,14 +51,14 @@ func (s *solver) displaceFew(items []*item) bool {
 		if len(first) == known {
 			return true
 		}
-		s.lift(items)
+		s.unplace(items)
 	}
 	return false
 }
 
-// keepHomes places what can stay where it is, the smallest first so that the most
-// do. It returns the rest in the order to place them, with what a node is
-// turning out last: if room runs out, the caller can pin that.
+// keepHomes places what can stay where it is, the smallest first so that as many as possible stay. It
+// returns the rest in the order to place them. Items that must leave a node come last, so that if room
+// runs out, the caller can pin one of those where it is.
 func (s *solver) keepHomes(items []*item) (rest []*item) {
 	order := slices.Clone(items)
 	slices.SortFunc(order, func(a, b *item) int { return cmp.Or(a.freedom()-b.freedom(), larger(b, a), a.units[0]-b.units[0]) })

@@ -33,9 +33,9 @@ type Node struct {
 // Machine is what stays the same about a node from one problem to the next. It
 // comes from NewMachine and must not be changed, so goroutines may share it.
 type Machine struct {
-	// outline is equal for machines that needs without particulars cannot tell
-	// apart, and portrait for those that no needs can, labels aside.
-	outline, portrait unique.Handle[string]
+	// Machines with the same coarseKey have the same os, processor and deployer_requires, which is all
+	// that most components test. Those with the same fullKey differ in nothing but name and labels.
+	coarseKey, fullKey unique.Handle[string]
 	// prefix is the start of the name as numbers, which compare much faster.
 	prefix [2]uint64
 
@@ -66,9 +66,9 @@ func NewMachine(spec api.NodeSpec, facts model.Facts) *Machine {
 	m.prefix = [2]uint64{binary.BigEndian.Uint64(prefix[:]), binary.BigEndian.Uint64(prefix[8:])}
 
 	_, noCPU := affinity.Resolve(nil, m.blacklist, m.topology)
-	outline := fmt.Sprintf("%q %q %q %t %t", hardware.OSName, hardware.ProcessorName, m.requires, m.corba, noCPU != nil)
-	m.outline = unique.Make(outline)
-	m.portrait = unique.Make(fmt.Sprintf("%s %v %d %q %#v %#v %q %#v %v %q", outline, hardware.CPUCores, hardware.MemoryMB,
+	coarseKey := fmt.Sprintf("%q %q %q %t %t", hardware.OSName, hardware.ProcessorName, m.requires, m.corba, noCPU != nil)
+	m.coarseKey = unique.Make(coarseKey)
+	m.fullKey = unique.Make(fmt.Sprintf("%s %v %d %q %#v %#v %q %#v %v %q", coarseKey, hardware.CPUCores, hardware.MemoryMB,
 		facts.OSVersion, spec.DeviceProperties, facts.Interfaces, m.blacklist, m.topology, m.grants, m.mounts))
 	return m
 }
@@ -84,7 +84,7 @@ func (m *Machine) precedes(other *Machine) bool {
 	return m.Name < other.Name
 }
 
-// particular reports whether it takes more than a machine's outline to match n.
-func (n *Needs) particular() bool {
+// needsFullKey reports whether n tests more of a machine than its coarseKey covers.
+func (n *Needs) needsFullKey() bool {
 	return len(n.Implementations) > 0 || len(n.Mounts) > 0 || n.Setup != api.Setup{}
 }

@@ -2,19 +2,19 @@ package placement
 
 import "slices"
 
-// occupancy is the state that ties are tested against: the residents, and the
+// occupancy is the state that constraints are tested against: the residents, and the
 // items placed so far. Items may leave in any order.
 type occupancy struct {
 	fleet *fleet
-	// shunned has every key that a member or a resident excludes.
-	shunned map[string]bool
-	// occupants has the ties of what is on each node. It is nil until there are any.
-	occupants [][]*ties
+	// excludedKeys has every key that a member or a resident excludes.
+	excludedKeys map[string]bool
+	// occupants has the constraints of what is on each node. It is nil until there are any.
+	occupants [][]*constraints
 	groups    map[Role]*group
 	zonings   []*zones
 	meshes    map[string]*mesh
-	// tenancies is nil if no member has a claim.
-	tenancies *tenancies
+	// allocator is nil if no member has a resource request.
+	allocator *allocator
 }
 
 // mesh is REDHAWK components that are linked, directly or through others. It is
@@ -34,34 +34,34 @@ func (o *occupancy) meshNamed(name string) *mesh {
 
 func (m *mesh) admits(machine *Machine) bool { return m.placed == 0 || reaches(m.first, machine) }
 
-func (o *occupancy) shun(keys []string) {
+func (o *occupancy) markExcluded(keys []string) {
 	for _, key := range keys {
-		put(&o.shunned, key, true)
+		put(&o.excludedKeys, key, true)
 	}
 }
 
-// settle adds the residents.
-func (o *occupancy) settle(residents []Resident) {
+// addResidents adds the residents.
+func (o *occupancy) addResidents(residents []Resident) {
 	for _, r := range residents {
-		o.shun(r.Excludes)
+		o.markExcluded(r.Excludes)
 		n := o.fleet.find(r.Machine.Name)
 		if n != nowhere {
-			o.occupy(&ties{keys: []string{r.Key}, excludes: sorted(r.Excludes), excluders: []AntiAffinity{r.AntiAffinity}}, n)
+			o.occupy(&constraints{keys: []string{r.Key}, excludes: sorted(r.Excludes), excluders: []AntiAffinity{r.AntiAffinity}}, n)
 		}
 		if r.Role != nil {
-			o.groupOf(r.Role).settle(r, n)
+			o.groupOf(r.Role).addResident(r, n)
 		}
 	}
 }
 
-func (o *occupancy) occupy(t *ties, n int) {
+func (o *occupancy) occupy(t *constraints, n int) {
 	if o.occupants == nil {
-		o.occupants = make([][]*ties, len(o.fleet.nodes))
+		o.occupants = make([][]*constraints, len(o.fleet.nodes))
 	}
 	o.occupants[n] = append(o.occupants[n], t)
 }
 
-func (o *occupancy) on(n int) []*ties {
+func (o *occupancy) on(n int) []*constraints {
 	if o.occupants == nil {
 		return nil
 	}
@@ -69,29 +69,29 @@ func (o *occupancy) on(n int) []*ties {
 }
 
 // admits reports whether a node can take an item, given what is placed.
-func (o *occupancy) admits(t *ties, n int) bool {
+func (o *occupancy) admits(t *constraints, n int) bool {
 	for _, m := range t.meshes {
 		if !m.admits(o.fleet.nodes[n].Machine) {
 			return false
 		}
 	}
-	for _, seat := range t.seats {
-		if !seat.vacant(n) {
+	for _, role := range t.roles {
+		if !role.hasRoom(n) {
 			return false
 		}
 	}
 	return t.conflict == nil && (len(t.keys)+len(t.excludes) == 0 || !slices.ContainsFunc(o.on(n), t.clashes)) &&
-		(len(t.claims) == 0 || o.tenancies.admits(t, n))
+		(len(t.resourceRequests) == 0 || o.allocator.admits(t, n))
 }
 
-func (t *ties) clashes(other *ties) bool {
+func (t *constraints) clashes(other *constraints) bool {
 	_, excludes := firstShared(t.excludes, other.keys)
 	_, excluded := firstShared(t.keys, other.excludes)
 	return excludes || excluded
 }
 
-// objection words why a node does not admit an item, claims aside. It is zero if it does.
-func (o *occupancy) objection(t *ties, n int) Mismatch {
+// violation words why a node does not admit an item, resource requests aside. It is zero if it does.
+func (o *occupancy) violation(t *constraints, n int) Mismatch {
 	machine := o.fleet.nodes[n].Machine
 	for _, m := range t.meshes {
 		if !m.admits(machine) {
@@ -107,46 +107,47 @@ func (o *occupancy) objection(t *ties, n int) Mismatch {
 			return Mismatch{Cause: CauseExclusion, need: "a node where nothing excludes " + key, offer: offer}
 		}
 	}
-	for _, seat := range t.seats {
-		if !seat.vacant(n) {
-			return seat.objection(n, machine)
+	for _, role := range t.roles {
+		if !role.hasRoom(n) {
+			return role.violation(n, machine)
 		}
 	}
 	return Mismatch{}
 }
 
-func (o *occupancy) enter(t *ties, n int) {
+func (o *occupancy) enter(t *constraints, n int) {
 	o.occupy(t, n)
-	if len(t.claims) > 0 {
-		o.tenancies.enter(t, n)
+	if len(t.resourceRequests) > 0 {
+		o.allocator.enter(t, n)
 	}
-	for _, seat := range t.seats {
-		seat.take(seat.group.zones.of[n])
+	for _, role := range t.roles {
+		role.take(role.group.zones.of[n])
 	}
 	for _, m := range t.meshes {
-		if m.placed++; m.placed == 1 {
+		m.placed++
+		if m.placed == 1 {
 			m.first = o.fleet.nodes[n].Machine
 		}
 	}
 }
 
-func (o *occupancy) leave(t *ties, n int) {
+func (o *occupancy) leave(t *constraints, n int) {
 	o.occupants[n] = without(o.occupants[n], t)
-	if len(t.claims) > 0 {
-		o.tenancies.leave(t, n)
+	if len(t.resourceRequests) > 0 {
+		o.allocator.leave(t, n)
 	}
-	for _, seat := range t.seats {
-		seat.giveBack(seat.group.zones.of[n])
+	for _, role := range t.roles {
+		role.giveBack(role.group.zones.of[n])
 	}
 	for _, m := range t.meshes {
 		m.placed--
 	}
 }
 
-// alike reports whether two nodes of one class answer all ties the same, and
+// alike reports whether two nodes of one class answer all constraints the same, and
 // would go on to if they traded what is yet to be placed on them.
 func (o *occupancy) alike(a, b int) bool {
 	return len(o.on(a))+len(o.on(b)) == 0 &&
-		(o.tenancies == nil || o.fleet.nodes[a].providers().Likeness() == o.fleet.nodes[b].providers().Likeness()) &&
+		(o.allocator == nil || o.fleet.nodes[a].providers().Likeness() == o.fleet.nodes[b].providers().Likeness()) &&
 		!slices.ContainsFunc(o.zonings, func(z *zones) bool { return z.label != "" && z.of[a] != z.of[b] })
 }

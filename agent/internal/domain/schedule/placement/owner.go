@@ -38,13 +38,15 @@ func (s *solver) ownerOf(u *Unit) *owner {
 func (o *owner) mayUse(n int) bool { return o.position == nil || o.position[n] != 0 }
 
 func (o *owner) enter(n int) {
-	if o.present[n]++; o.present[n] == 1 {
+	o.present[n]++
+	if o.present[n] == 1 {
 		o.used = append(o.used, n)
 	}
 }
 
 func (o *owner) leave(n int) {
-	if o.present[n]--; o.present[n] == 0 {
+	o.present[n]--
+	if o.present[n] == 0 {
 		o.used = without(o.used, n)
 	}
 }

@@ -71,14 +71,13 @@ type Member struct {
 	// pinned to, and is only verified.
 	Holding api.Holding
 	Fixed   bool
-	// Needs is never nil. Replicas that share it and are listed in a row are
-	// worked out only once.
+	// Needs is never nil. Replicas share it, and if they are listed in a row it is evaluated only once.
 	*Needs
 }
 
 // Needs is what a component asks for, wherever it is now.
 type Needs struct {
-	// Demand's own measurement is not used.
+	// Demand.Measured is ignored, in favour of the member's Measured.
 	Demand     gpp.Component
 	OS         string
 	Processors []string
@@ -122,7 +121,8 @@ func (u *Unit) charge(node *Node, measured bool) gpp.Ledger {
 	demands := make([]gpp.Component, 0, 4)
 	for _, member := range u.Members {
 		demand := member.Demand
-		if demand.Measured = nil; measured && member.Home == node.Name {
+		demand.Measured = nil
+		if measured && member.Home == node.Name {
 			demand.Measured = member.Measured
 		}
 		if len(member.Implementations) > 0 {

@@ -160,12 +160,13 @@ func TestTheSearchAnswersAsTheGreedyPathDoes(t *testing.T) {
 		s := newSolver(drawProblem(t, strategies...))
 		defer s.release()
 		items := s.makeItems()
-		if slices.ContainsFunc(items, func(it *item) bool { return !s.survey(it) }) {
+		if slices.ContainsFunc(items, func(it *item) bool { return !s.findFewestMoves(it) }) {
 			return
 		}
-		if s.takeStock(items); s.descend(hardestFirst(items, 0), 0) {
+		s.sumDemand(items)
+		if s.placeInOrder(hardestFirst(items, 0), 0) {
 			greedy := slices.Clone(s.at)
-			s.lift(items)
+			s.unplace(items)
 			require.Equal(t, found, s.newSearch(items, s.usable(items, 0), 0, s.budget).run(unbounded))
 			require.Equal(t, greedy, s.at)
 		}

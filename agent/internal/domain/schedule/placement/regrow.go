@@ -2,9 +2,9 @@ package placement
 
 import "slices"
 
-// growth places linked items piece by piece. A piece starts from one item and
-// takes in neighbours for as long as its node has room. It is then cut back to
-// where the least weight per item leaves it, which finds the gaps between clusters.
+// growth places connected items piece by piece. A piece starts from one item and takes in neighbours
+// for as long as its node has room. It is then cut back to the size at which the fewest edges per item
+// lead out of it, which finds the gaps between clusters.
 type growth struct {
 	*solver
 	// itemOf has the item of each unit that is being placed.
@@ -38,8 +38,8 @@ func (s *solver) regrow(items []*item) {
 			unlinked = append(unlinked, it)
 		}
 	}
-	s.lift(items)
-	if !g.place(linked) || !s.descend(hardestFirst(unlinked, 0), 0) || s.cut() >= cut {
+	s.unplace(items)
+	if !g.place(linked) || !s.placeInOrder(hardestFirst(unlinked, 0), 0) || s.cut() >= cut {
 		s.restore(items, at)
 	}
 }
@@ -52,7 +52,7 @@ func (g *growth) place(items []*item) bool {
 			return false
 		}
 		chosen := g.grow(seed, near.node)
-		if chosen.boundary > 0 && seed.roams(0) {
+		if chosen.boundary > 0 && seed.mayUseUnlisted(0) {
 			if emptiest := g.topRanked(seed); emptiest.cost != nil && emptiest.node != near.node {
 				if other := g.grow(seed, emptiest.node); other.tighterThan(chosen) {
 					chosen = other
@@ -104,7 +104,7 @@ func (g *growth) grow(seed *item, n int) piece {
 			}
 		}
 	}
-	g.lift(grown.items)
+	g.unplace(grown.items)
 	return tightest
 }
 

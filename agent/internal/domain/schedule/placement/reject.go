@@ -26,24 +26,27 @@ func (s *solver) reject(it *item, n int) rejection {
 			r.Cause = CauseNotCandidate
 			return r
 		}
-		if r.Mismatch = unit.candidateMismatch(node); r.Cause != CauseNone {
+		r.Mismatch = unit.candidateMismatch(node)
+		if r.Cause != CauseNone {
 			return r
 		}
 	}
-	if it.hasClaims() {
+	if it.needsResources() {
 		if class, _ := s.lacking(it, n); class != "" {
 			r.Cause = causeNoProvider
 			return r
 		}
 	}
-	if it.ties != nil {
-		if r.Mismatch = s.occupancy.objection(it.ties, n); r.Cause != CauseNone {
+	if it.constraints != nil {
+		r.Mismatch = s.occupancy.violation(it.constraints, n)
+		if r.Cause != CauseNone {
 			s.blame(&r, it, n)
 			return r
 		}
 	}
-	if it.hasClaims() {
-		if s.rejectClaims(&r, it); r.Cause != CauseNone {
+	if it.needsResources() {
+		s.rejectForResources(&r, it)
+		if r.Cause != CauseNone {
 			return r
 		}
 	}
@@ -51,7 +54,7 @@ func (s *solver) reject(it *item, n int) rejection {
 		r.Mismatch = Mismatch{Cause: CauseBusy, offer: "is BUSY, as " + busy}
 		return r
 	}
-	r.wordShortage(&s.units[r.unit], s.charge(it, n), s.stocks[n].left, node.GPP)
+	r.describeShortage(&s.units[r.unit], s.charge(it, n), s.capacities[n].left, node.GPP)
 	return r
 }
 
@@ -59,10 +62,10 @@ func (s *solver) reject(it *item, n int) rejection {
 func (s *solver) blame(r *rejection, it *item, n int) {
 	atFault := func(m Member) bool {
 		if r.Cause == CauseExclusion {
-			return slices.ContainsFunc(s.occupancy.on(n), (&ties{keys: []string{m.Key}, excludes: m.Excludes}).clashes)
+			return slices.ContainsFunc(s.occupancy.on(n), (&constraints{keys: []string{m.Key}, excludes: m.Excludes}).clashes)
 		}
 		return r.Cause == CauseRole && m.Role != nil &&
-			slices.ContainsFunc(it.ties.seats, func(t seat) bool { return t.group == s.occupancy.groupOf(m.Role) && !t.vacant(n) })
+			slices.ContainsFunc(it.constraints.roles, func(t roleUsage) bool { return t.group == s.occupancy.groupOf(m.Role) && !t.hasRoom(n) })
 	}
 	for _, u := range it.units {
 		if i := slices.IndexFunc(s.units[u].Members, atFault); i >= 0 {
@@ -72,7 +75,7 @@ func (s *solver) blame(r *rejection, it *item, n int) {
 	}
 }
 
-func (r *rejection) wordShortage(unit *Unit, cost, left gpp.Amount, node *gpp.Node) {
+func (r *rejection) describeShortage(unit *Unit, cost, left gpp.Amount, node *gpp.Node) {
 	short := func(cause Cause, measure string, cost, left, size int64) {
 		r.spare = left
 		r.Mismatch = Mismatch{Cause: cause, need: fmt.Sprint(cost, " ", measure), offer: fmt.Sprintf("has %d %s free of %d", left, measure, size)}

@@ -54,8 +54,8 @@ func (o *occupancy) groupOf(r *Role) *group {
 	return o.groups[key]
 }
 
-// settle counts a resident, whose node n may be nowhere in the problem.
-func (g *group) settle(r Resident, n int) {
+// addResident counts a resident, whose node n may be nowhere in the problem.
+func (g *group) addResident(r Resident, n int) {
 	zone, counts := int32(n), n != nowhere
 	if g.zones.label != "" {
 		value, has := r.Machine.Labels[g.zones.label]
@@ -63,18 +63,18 @@ func (g *group) settle(r Resident, n int) {
 		counts = counts && has
 	}
 	if counts {
-		seat{g, 1, r.Role.AtMost}.take(zone)
+		roleUsage{g, 1, r.Role.AtMost}.take(zone)
 	}
 }
 
-// seat is an item's members in one group, and the lowest of their limits.
-type seat struct {
+// roleUsage is an item's members in one group, and the lowest of their limits.
+type roleUsage struct {
 	group         *group
 	count, atMost int
 }
 
 // occupied returns how many of the group are in a node's zone, and how many may be.
-func (s seat) occupied(n int) (count, atMost int) {
+func (s roleUsage) occupied(n int) (count, atMost int) {
 	limits := s.group.limits[s.group.zones.of[n]]
 	if len(limits) == 0 {
 		return 0, s.atMost
@@ -82,12 +82,12 @@ func (s seat) occupied(n int) (count, atMost int) {
 	return len(limits), min(s.atMost, limits[0])
 }
 
-func (s seat) vacant(n int) bool {
+func (s roleUsage) hasRoom(n int) bool {
 	count, atMost := s.occupied(n)
 	return count+s.count <= atMost
 }
 
-func (s seat) take(zone int32) {
+func (s roleUsage) take(zone int32) {
 	limits := s.group.limits[zone]
 	for range s.count {
 		after, _ := slices.BinarySearch(limits, s.atMost+1)
@@ -96,13 +96,13 @@ func (s seat) take(zone int32) {
 	s.group.limits[zone] = limits
 }
 
-func (s seat) giveBack(zone int32) {
+func (s roleUsage) giveBack(zone int32) {
 	limits := s.group.limits[zone]
 	after, _ := slices.BinarySearch(limits, s.atMost+1)
 	s.group.limits[zone] = slices.Delete(limits, after-s.count, after)
 }
 
-func (s seat) objection(n int, m *Machine) Mismatch {
+func (s roleUsage) violation(n int, m *Machine) Mismatch {
 	count, atMost := s.occupied(n)
 	offer := fmt.Sprintf("has %d", count)
 	if label := s.group.zones.label; label != "" {

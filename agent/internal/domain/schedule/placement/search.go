@@ -24,20 +24,20 @@ type search struct {
 	// cutMatters is set while it looks for a lesser cut.
 	cutMatters bool
 
-	// hopeless has, for each node, the run of twins of which one has failed there.
-	// To try another there would only swap the two.
-	hopeless []int
-	trail    []mark
+	// failedRun has, for each node, the run of twins of which one has failed there. Trying another of them
+	// there would only swap the two.
+	failedRun []int
+	trail     []mark
 }
 
-// mark is an entry of hopeless as it was before a change.
+// mark is an entry of failedRun as it was before a change.
 type mark struct{ node, run int }
 
 // newSearch takes the items in the order given.
 func (s *solver) newSearch(items []*item, scope []int, slack, budget int) *search {
 	return &search{
 		solver: s, items: items, scope: scope, slack: slack, budget: budget,
-		hopeless: make([]int, len(s.stocks)),
+		failedRun: make([]int, len(s.capacities)),
 	}
 }
 
@@ -46,7 +46,7 @@ func (s *search) run(cut int) outcome {
 	s.cutMatters = cut != unbounded
 	s.tournaments = s.tournaments[:0]
 	s.prepareBounds()
-	s.occupancy.tenancies.spent() // not by this search
+	s.occupancy.allocator.spent() // not by this search
 	switch {
 	case s.mightFitAtAll() && s.place(0, s.slack, cut):
 		return found
@@ -76,13 +76,14 @@ func (s *search) place(i, slack, cut int) bool {
 		}
 		s.giveBack(it)
 		// Only dead ends cost budget, so a problem is never refused for its size.
-		if s.budget -= len(s.scope) + deadEndCost + s.occupancy.tenancies.spent(); s.budget < 0 {
+		s.budget -= len(s.scope) + deadEndCost + s.occupancy.allocator.spent()
+		if s.budget < 0 {
 			return false
 		}
 		s.ruleOut(i, o.node)
 	}
 	for _, m := range slices.Backward(s.trail[marks:]) {
-		s.hopeless[m.node] = m.run
+		s.failedRun[m.node] = m.run
 	}
 	s.trail = s.trail[:marks]
 	return false
@@ -93,11 +94,11 @@ func (s *search) place(i, slack, cut int) bool {
 func (s *search) next(i, slack, cut int) (best option) {
 	it, run := s.items[i], s.runEnd[i]
 	for _, o := range it.listed {
-		if s.hopeless[o.node] != run && o.moves-it.fewest <= slack && s.admits(it, o) && s.severs(it, o.node) <= cut {
+		if s.failedRun[o.node] != run && o.moves-it.fewest <= slack && s.admits(it, o) && s.severs(it, o.node) <= cut {
 			best = s.better(it, best, o)
 		}
 	}
-	if best.cost != nil || !it.roams(slack) {
+	if best.cost != nil || !it.mayUseUnlisted(slack) {
 		return best
 	}
 	scope := s.scope
@@ -105,14 +106,15 @@ func (s *search) next(i, slack, cut int) (best option) {
 		// Only a node of one of its peers will do.
 		scope = s.peerNodes(it, make([]int, 0, exactItems))
 	}
-	var greatest merit
+	var greatest preference
 	for _, n := range scope {
-		if s.hopeless[n] == run || !s.stocks[n].left.Covers(&it.least) {
+		if s.failedRun[n] == run || !s.capacities[n].left.Covers(&it.least) {
 			continue
 		}
-		if m := s.merit(it, n, it.movers); best.cost == nil || m.beats(greatest) && s.mightBeat(it, m, greatest) {
+		if m := s.preference(it, n, it.movers); best.cost == nil || m.beats(greatest) && s.mightBeat(it, m, greatest) {
 			if o, ok := s.offer(it, n); ok && s.severs(it, n) <= cut {
-				if m = s.priced(it, m); best.cost == nil || m.beats(greatest) {
+				m = s.withResourceCost(it, m)
+				if best.cost == nil || m.beats(greatest) {
 					best, greatest = o, m
 				}
 			}
@@ -131,12 +133,12 @@ func (s *search) severs(it *item, n int) (weight int) {
 // ruleOut marks a node where item i has failed, and those like it.
 func (s *search) ruleOut(i, failed int) {
 	forbid := func(n int) {
-		s.trail = append(s.trail, mark{n, s.hopeless[n]})
-		s.hopeless[n] = s.runEnd[i]
+		s.trail = append(s.trail, mark{n, s.failedRun[n]})
+		s.failedRun[n] = s.runEnd[i]
 	}
 	forbid(failed)
 	for _, n := range s.scope {
-		if s.hopeless[n] != s.runEnd[i] && s.alike(i, failed, n) {
+		if s.failedRun[n] != s.runEnd[i] && s.alike(i, failed, n) {
 			forbid(n)
 		}
 	}

@@ -49,11 +49,11 @@ func solve(p Problem, maySearch bool) (_ Solution, _ *Refusal, ok bool) {
 
 	items := s.makeItems()
 	for _, it := range items {
-		if !s.survey(it) {
+		if !s.findFewestMoves(it) {
 			return Solution{}, s.explain(it), true
 		}
 	}
-	s.takeStock(items)
+	s.sumDemand(items)
 	placed := s.placeGreedily(items)
 	if !maySearch && (!placed || s.cut() > 0) {
 		return Solution{}, nil, false
@@ -69,12 +69,12 @@ func solve(p Problem, maySearch bool) (_ Solution, _ *Refusal, ok bool) {
 			}
 		}
 	}
-	if s.claims == nil {
-		s.lessenCut(items)
+	if s.resourceRequests == nil {
+		s.reduceCut(items)
 		return s.solution(items, nil), nil, true
 	}
-	s.spareHoldings(items)
-	s.lessenCutThriftily(items)
+	s.reduceChangedHoldings(items)
+	s.reduceCutKeepingScore(items)
 	holdings, refusal := s.holdings()
 	if refusal != nil {
 		return Solution{}, refusal, true
@@ -93,13 +93,13 @@ func (s *solver) solution(items []*item, holdings [][]api.Holding) Solution {
 	return solution
 }
 
-// placeGreedily settles most problems, with the answer that the search would give.
+// placeGreedily solves most problems, with the answer that the search would give.
 func (s *solver) placeGreedily(items []*item) bool {
 	wholes := s.wholes(items)
 	if wholes == nil {
-		return s.descend(hardestFirst(items, 0), 0)
+		return s.placeInOrder(hardestFirst(items, 0), 0)
 	}
-	placed := s.descend(hardestFirst(wholes, 0), 0)
+	placed := s.placeInOrder(hardestFirst(wholes, 0), 0)
 	if placed {
 		s.takeApart(wholes, items)
 	}
@@ -109,24 +109,24 @@ func (s *solver) placeGreedily(items []*item) bool {
 // placeBySearch searches ever wider: with owners whole, with everything that can
 // stay in its place, and then with moves.
 func (s *solver) placeBySearch(items []*item) outcome {
-	if wholes := s.wholes(items); wholes != nil && s.settle(wholes, 0) == found {
+	if wholes := s.wholes(items); wholes != nil && s.placeWithSlack(wholes, 0) == found {
 		s.takeApart(wholes, items)
 		return found
 	}
-	staying := s.settle(items, 0)
+	staying := s.placeWithSlack(items, 0)
 	if staying == found || !slices.ContainsFunc(items, func(it *item) bool { return it.fewest < it.movers && it.freedom() > 0 }) {
 		return staying
 	}
-	return s.makeWay(items, staying == impossible)
+	return s.placeWithMoves(items, staying == impossible)
 }
 
-// settle places items with a slack of either 0 or unbounded.
-func (s *solver) settle(items []*item, slack int) outcome {
-	if s.descend(hardestFirst(items, slack), slack) {
+// placeWithSlack places items with a slack of either 0 or unbounded.
+func (s *solver) placeWithSlack(items []*item, slack int) outcome {
+	if s.placeInOrder(hardestFirst(items, slack), slack) {
 		return found
 	}
 	result := s.newSearch(items, s.usable(items, slack), slack, s.budget).run(unbounded)
-	if result == outOfBudget && s.squeeze(items, slack) {
+	if result == outOfBudget && s.placeByBestFit(items, slack) {
 		return found
 	}
 	return result

@@ -13,8 +13,8 @@ type solver struct {
 	perUnit
 	units  []Unit
 	owners map[*Owner]*owner
-	// claims has those of each unit, by member. It is nil if there are none.
-	claims [][]*claim
+	// resourceRequests has those of each unit, by member. It is nil if there are none.
+	resourceRequests [][]*resourceRequest
 	// links has the edges of each unit. It is nil if none count.
 	links       [][]link
 	occupancy   occupancy
@@ -47,35 +47,35 @@ func newSolver(p Problem) *solver {
 	s.units, s.budget = p.Units, cmp.Or(p.Budget, DefaultBudget)
 	s.spare, s.occupancy.fleet = s.budget, &s.fleet
 
-	particular, claimed := false, false
+	needsFullKey, needsResources := false, false
 	var last *Needs
 	for u := range p.Units {
 		for i := range p.Units[u].Members {
 			m := &p.Units[u].Members[i]
 			if m.Needs != last {
-				last, particular, claimed = m.Needs, particular || m.particular(), claimed || m.asks()
-				s.occupancy.shun(m.Excludes)
+				last, needsFullKey, needsResources = m.Needs, needsFullKey || m.needsFullKey(), needsResources || m.asks()
+				s.occupancy.markExcluded(m.Excludes)
 			}
-			claimed = claimed || m.Fixed && m.holds()
+			needsResources = needsResources || m.Fixed && m.holds()
 		}
 	}
-	s.load(p.Nodes, particular)
-	if claimed {
-		s.claims = s.makeClaims()
-		s.occupancy.tenancies = newTenancies(s.nodes, s.claims)
+	s.load(p.Nodes, needsFullKey)
+	if needsResources {
+		s.resourceRequests = s.makeResourceRequests()
+		s.occupancy.allocator = newAllocator(s.nodes, s.resourceRequests)
 	}
-	s.occupancy.settle(p.Residents)
+	s.occupancy.addResidents(p.Residents)
 	s.link(p.Edges)
 	return s
 }
 
 func (s *solver) release() {
-	*s = solver{fleet: fleet{stocks: s.stocks}, perUnit: s.perUnit, tournaments: s.tournaments[:0]}
+	*s = solver{fleet: fleet{capacities: s.capacities}, perUnit: s.perUnit, tournaments: s.tournaments[:0]}
 	idleSolvers.Put(s)
 }
 
-// takeStock works out what ranking the nodes needs to know of all the items.
-func (s *solver) takeStock(items []*item) {
+// sumDemand works out what ranking the nodes needs to know of all the items.
+func (s *solver) sumDemand(items []*item) {
 	var total gpp.Amount
 	for i, it := range items {
 		total.Add(&it.least)

@@ -12,7 +12,7 @@ func (s *solver) offer(it *item, n int) (option, bool) {
 			return it.listed[i], s.admits(it, it.listed[i])
 		}
 	}
-	h := &s.stocks[n]
+	h := &s.capacities[n]
 	if it.confined || !h.open || !it.match.suits(n, h.class) {
 		return option{}, false
 	}
@@ -22,16 +22,16 @@ func (s *solver) offer(it *item, n int) (option, bool) {
 
 // admits tests what depends on the items placed so far.
 func (s *solver) admits(it *item, o option) bool {
-	return s.stocks[o.node].left.Covers(o.cost) && (it.ties == nil || s.occupancy.admits(it.ties, o.node))
+	return s.capacities[o.node].left.Covers(o.cost) && (it.constraints == nil || s.occupancy.admits(it.constraints, o.node))
 }
 
-// roams reports whether the item may use unlisted nodes, given slack for that
-// many moves more than its fewest.
-func (it *item) roams(slack int) bool { return !it.confined && it.movers-it.fewest <= slack }
+// mayUseUnlisted reports whether the item may go to a node that is not in its list. slack is how many
+// moves it may make beyond its fewest.
+func (it *item) mayUseUnlisted(slack int) bool { return !it.confined && it.movers-it.fewest <= slack }
 
-// survey finds the fewest moves with which the item could be placed alone. It
+// findFewestMoves finds the fewest moves with which the item could be placed alone. It
 // reports whether it could be at all.
-func (s *solver) survey(it *item) bool {
+func (s *solver) findFewestMoves(it *item) bool {
 	places := 0
 	it.fewest = it.movers
 	for _, o := range it.listed {
@@ -42,7 +42,7 @@ func (s *solver) survey(it *item) bool {
 			places++
 		}
 	}
-	if it.roams(0) {
+	if it.mayUseUnlisted(0) {
 		places = s.countPlaces(it)
 	}
 	it.forced = places == 1
@@ -56,7 +56,7 @@ func (s *solver) countPlaces(it *item) int {
 		return it.places
 	}
 	places := 0
-	for n := 0; n < len(s.stocks) && places < 2; n++ {
+	for n := 0; n < len(s.capacities) && places < 2; n++ {
 		if _, ok := s.offer(it, n); ok {
 			places++
 		}
@@ -68,12 +68,12 @@ func (s *solver) countPlaces(it *item) int {
 }
 
 func (s *solver) take(it *item, o option) {
-	h := &s.stocks[o.node]
+	h := &s.capacities[o.node]
 	h.left.Subtract(o.cost)
 	h.cores -= o.cost.CPU
 	it.placed = o
-	if it.ties != nil {
-		s.occupancy.enter(it.ties, o.node)
+	if it.constraints != nil {
+		s.occupancy.enter(it.constraints, o.node)
 	}
 	if it.owner.present != nil {
 		it.owner.enter(o.node)
@@ -85,12 +85,12 @@ func (s *solver) take(it *item, o option) {
 }
 
 func (s *solver) giveBack(it *item) {
-	o, h := it.placed, &s.stocks[it.placed.node]
+	o, h := it.placed, &s.capacities[it.placed.node]
 	h.left.Add(o.cost)
 	h.cores += o.cost.CPU
 	it.placed = option{}
-	if it.ties != nil {
-		s.occupancy.leave(it.ties, o.node)
+	if it.constraints != nil {
+		s.occupancy.leave(it.constraints, o.node)
 	}
 	if it.owner.present != nil {
 		it.owner.leave(o.node)
@@ -103,8 +103,8 @@ func (s *solver) giveBack(it *item) {
 
 func (it *item) isPlaced() bool { return it.placed.cost != nil }
 
-// lift gives back those of the items that are placed.
-func (s *solver) lift(items []*item) {
+// unplace takes those of the items that are placed off their nodes.
+func (s *solver) unplace(items []*item) {
 	for _, it := range slices.Backward(items) {
 		if it.isPlaced() {
 			s.giveBack(it)
@@ -114,7 +114,7 @@ func (s *solver) lift(items []*item) {
 
 // restore puts items back where they were when at was copied from s.at.
 func (s *solver) restore(items []*item, at []int) {
-	s.lift(items)
+	s.unplace(items)
 	for _, it := range items {
 		o, _ := s.offer(it, at[it.units[0]])
 		s.take(it, o)

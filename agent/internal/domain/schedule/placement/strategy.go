@@ -35,9 +35,9 @@ const (
 	memory
 	disk
 	network
-	// elbowRoom stands for cores among components that state none. An idle one is charged
-	// next to nothing, and would draw all that follow to its node.
-	elbowRoom
+	// headroom replaces cores for components without a floor. An idle one is charged almost nothing, so by
+	// free cores alone all would go to the same node.
+	headroom
 )
 
 // ranking is an order of the nodes, which like items share.
@@ -51,7 +51,7 @@ type ranking struct {
 func (s *solver) rankingOf(k *kind, units []int) ranking {
 	switch r := (ranking{strategy: k.owner.strategy}); {
 	case r.strategy == Together && k.least.CPU > 0 && !s.haveFloor(units):
-		return ranking{strategy: Spread, by: elbowRoom}
+		return ranking{strategy: Spread, by: headroom}
 	case r.strategy == Together:
 		return ranking{strategy: Spread, by: cores}
 	case r.strategy != FirstFit:
@@ -80,7 +80,7 @@ func (s *solver) askedBy(k *kind, units []int) (asked resources) {
 	case s.haveFloor(units):
 		asked |= cores
 	case asked == 0:
-		asked = elbowRoom
+		asked = headroom
 	}
 	return asked
 }
@@ -115,29 +115,29 @@ func scaleOf(total gpp.Amount) scale {
 func (s *solver) score(r ranking, n int) int64 {
 	switch {
 	case r.strategy == Spread:
-		return s.stocks[n].emptiness(r.by, &s.scale)
+		return s.capacities[n].emptiness(r.by, &s.scale)
 	case r.strategy == Pack:
-		return -s.stocks[n].emptiness(r.by, &s.scale)
+		return -s.capacities[n].emptiness(r.by, &s.scale)
 	case r.candidates != nil:
 		return -int64(r.candidates.position[n])
 	}
 	return 0
 }
 
-// crowding is the millicores that each component takes off a node's elbow room.
-const crowding = 100
+// headroomPerComponent is the millicores that each component takes off a node's headroom.
+const headroomPerComponent = 100
 
 // emptiness grows with what is left of the scarcest of some resources. Without
 // any, it falls with the number of components.
-func (h *stock) emptiness(of resources, per *scale) int64 {
+func (h *capacity) emptiness(of resources, per *scale) int64 {
 	switch of {
 	case 0:
 		return h.left.Components
 	case cores:
 		return int64(h.cores)
-	case elbowRoom:
+	case headroom:
 		// left.Components falls by one with each, from a number that is the same on all nodes with room.
-		return int64(h.cores) + crowding*h.left.Components
+		return int64(h.cores) + headroomPerComponent*h.left.Components
 	case memory:
 		return h.left.MemoryMB
 	}
@@ -155,10 +155,10 @@ func (h *stock) emptiness(of resources, per *scale) int64 {
 	return scarcest
 }
 
-// merit is how much an item wants a node. The fields decide in their order.
-type merit struct {
+// preference is how good a node is for an item. The fields decide in their order.
+type preference struct {
 	moves int
-	// cost is nil if its claims cost nothing. How much it counts is up to strategy.
+	// cost is nil if its resource requests cost nothing. How much it counts is up to strategy.
 	cost     *inventory.Score
 	strategy Strategy
 	// pull is the weight of its edges to the node, and present its owner's items there.
@@ -167,8 +167,8 @@ type merit struct {
 	node          int
 }
 
-func (s *solver) merit(it *item, n, moves int) merit {
-	m := merit{moves: moves, strategy: it.owner.strategy, score: s.score(it.ranking, n), node: n}
+func (s *solver) preference(it *item, n, moves int) preference {
+	m := preference{moves: moves, strategy: it.owner.strategy, score: s.score(it.ranking, n), node: n}
 	if present := it.owner.present; present != nil && present[n] > 0 {
 		pull, _ := s.weigh(it, n)
 		m.pull, m.present = int32(pull), present[n]
@@ -176,7 +176,7 @@ func (s *solver) merit(it *item, n, moves int) merit {
 	return m
 }
 
-func (m merit) beats(other merit) bool {
+func (m preference) beats(other preference) bool {
 	if m.cost != other.cost && m.moves == other.moves {
 		if order := m.compareCost(other); order != 0 {
 			return order < 0

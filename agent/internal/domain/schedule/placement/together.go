@@ -63,13 +63,12 @@ func (s *solver) cut() (weight int) {
 	return weight
 }
 
-// wholes joins the items of each Together owner that have a choice of nodes and
-// none to stay on, where some node could hold them all. It is nil if it joins none.
-// Where there are claims it tries to join the forced ones too, as a better score
-// would otherwise draw the rest away from them.
+// wholes joins into one item the new items of each Together owner, if some node could hold them all.
+// It returns nil if it joins none. Items that have only one possible node are left out, unless the
+// problem has resource requests: a better resource score could then draw the rest away from them.
 func (s *solver) wholes(items []*item) []*item {
 	joins := func(it *item) bool {
-		return it.owner.strategy == Together && it.fewest == it.movers && (!it.forced || s.claims != nil)
+		return it.owner.strategy == Together && it.fewest == it.movers && (!it.forced || s.resourceRequests != nil)
 	}
 	if !slices.ContainsFunc(items, joins) {
 		return nil
@@ -111,7 +110,7 @@ func (s *solver) wholes(items []*item) []*item {
 // whole returns the items as one if some node could hold that, and else as they are.
 func (s *solver) whole(items []*item) []*item {
 	if len(items) > 1 {
-		if whole := s.join(items); s.survey(whole) {
+		if whole := s.join(items); s.findFewestMoves(whole) {
 			return []*item{whole}
 		}
 	}
@@ -121,6 +120,6 @@ func (s *solver) whole(items []*item) []*item {
 // takeApart places items where the wholes that they are part of were placed.
 func (s *solver) takeApart(wholes, items []*item) {
 	at := slices.Clone(s.at)
-	s.lift(wholes)
+	s.unplace(wholes)
 	s.restore(items, at)
 }

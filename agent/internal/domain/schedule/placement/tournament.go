@@ -28,13 +28,13 @@ func (s *solver) tournament(r ranking) *tournament {
 	}
 	i := len(s.tournaments) % mostTournaments
 	s.tournaments = s.tournaments[:i+1]
-	t, leaves := &s.tournaments[i], 1<<bits.Len(uint(len(s.stocks)))
+	t, leaves := &s.tournaments[i], 1<<bits.Len(uint(len(s.capacities)))
 	t.ranking, t.scores = r, resized(t.scores, 2*leaves)
 	scores := t.scores
-	for n := range s.stocks {
-		scores[leaves+n] = s.standing(r, n)
+	for n := range s.capacities {
+		scores[leaves+n] = s.rankOf(r, n)
 	}
-	for i := leaves + len(s.stocks); i < len(scores); i++ {
+	for i := leaves + len(s.capacities); i < len(scores); i++ {
 		scores[i] = ruledOut
 	}
 	for i := leaves - 1; i > 0; i-- {
@@ -43,8 +43,8 @@ func (s *solver) tournament(r ranking) *tournament {
 	return t
 }
 
-func (s *solver) standing(r ranking, n int) int64 {
-	if h := &s.stocks[n]; !h.open || !h.left.Covers(&s.smallest) {
+func (s *solver) rankOf(r ranking, n int) int64 {
+	if h := &s.capacities[n]; !h.open || !h.left.Covers(&s.smallest) {
 		return ruledOut
 	}
 	return s.score(r, n)
@@ -52,7 +52,7 @@ func (s *solver) standing(r ranking, n int) int64 {
 
 func (s *solver) rerank(n int) {
 	for t := range s.tournaments {
-		scores, score := s.tournaments[t].scores, s.standing(s.tournaments[t].ranking, n)
+		scores, score := s.tournaments[t].scores, s.rankOf(s.tournaments[t].ranking, n)
 		for i := len(scores)/2 + n; i > 0; i /= 2 {
 			scores[i] = score
 			score = max(score, scores[i^1])
@@ -91,7 +91,8 @@ func (s *solver) topRanked(it *item) option {
 				best, toBeat = o, scores[i]
 			}
 		}
-		if i = (i + 1) >> bits.TrailingZeros(uint(i+1)); i == 1 {
+		i = (i + 1) >> bits.TrailingZeros(uint(i+1))
+		if i == 1 {
 			return best
 		}
 	}
