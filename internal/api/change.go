@@ -50,6 +50,8 @@ type PreviewRequest struct {
 	Unknown Paths `json:"unknown,omitempty"`
 	// Managed is set if the configuration's state holds a resource of this name.
 	Managed bool `json:"managed,omitempty"`
+	// Replaces names the waveform that this create replaces, and that the same run destroys.
+	Replaces string `json:"replaces,omitempty"`
 	// Listings has the files of the waveform's bundles, by the bundles' hashes. With them an
 	// apply that is refused can name the files that have changed. They may be left out.
 	Listings map[string]Listing `json:"listings,omitempty"`
@@ -61,6 +63,8 @@ type Preview struct {
 	Warnings []Warning `json:"warnings,omitempty"`
 	// UnknownAtPlan tells an apply which attributes its plan did not know.
 	UnknownAtPlan Paths `json:"unknown_at_plan,omitempty"`
+	// Imported names, for a destroy, the components that have the environment of an imported process.
+	Imported []string `json:"imported,omitempty"`
 }
 
 // Listing has the start of the hash of each file of a bundle, by the file's name.

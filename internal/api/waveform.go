@@ -64,6 +64,8 @@ type WaveformSpec struct {
 	Components   map[string]Component   `json:"components,omitzero"`
 	Collocations map[string]Collocation `json:"collocations,omitzero"`
 	Connections  map[string]Connection  `json:"connections,omitzero"`
+	// AllowEnvLoss lets a change start an imported component without the environment that it was found with.
+	AllowEnvLoss *bool `json:"allow_env_loss,omitempty"`
 	// CPUReservations overrides floors, by component or collocation.
 	CPUReservations map[string]float64 `json:"cpu_reservations,omitzero"`
 	// Properties holds a value of any type by component and property name.
@@ -186,7 +188,7 @@ func (s WaveformSpec) WithComponents(change func(Component) Component) WaveformS
 func (s WaveformSpec) Deciding() WaveformSpec {
 	kept := WaveformSpec{
 		Name: s.Name, Nodes: s.Nodes, NodeLabels: s.NodeLabels, Strategy: s.Strategy, OnNodeLoss: s.OnNodeLoss,
-		Components: s.Components, Collocations: s.Collocations, CPUReservations: s.CPUReservations,
+		Components: s.Components, Collocations: s.Collocations, CPUReservations: s.CPUReservations, AllowEnvLoss: s.AllowEnvLoss,
 	}
 	if s.Assembly != nil {
 		kept.Assembly = s.Assembly.deciding()
@@ -196,7 +198,7 @@ func (s WaveformSpec) Deciding() WaveformSpec {
 
 // WaveformDecidingPaths are the attributes that Deciding keeps.
 var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
-	Path{"nodes"}, Path{"node_labels"}, Path{"strategy"}, Path{"on_node_loss"}, Path{"collocations"}, Path{"cpu_reservations"}, Path{"sad_file"})
+	Path{"nodes"}, Path{"node_labels"}, Path{"strategy"}, Path{"on_node_loss"}, Path{"collocations"}, Path{"cpu_reservations"}, Path{"sad_file"}, Path{"allow_env_loss"})
 
 // RestartingPaths are the attributes whose change can restart the component
 // where it is.

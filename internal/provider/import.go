@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -94,6 +95,23 @@ func (r *domainResource) fillRunning(ctx context.Context, id string, spec api.Wa
 func refuseReplacement(id string, diags *diag.Diagnostics) {
 	diags.AddError("Cannot replace what has not been taken over", "The processes of "+api.Printable(id)+" would run on beside the new ones. "+
 		"Take them over first: apply without -replace, and if the waveform is tainted, after terraform untaint. If this is meant to be a second copy, create it afterwards.")
+}
+
+// guardEnvironments is for the plan that destroys a waveform whose components have the environments of
+// imported processes. A replacement keeps them, if the domain can be told its name.
+func (r *domainResource) guardEnvironments(imported []string, req resource.ModifyPlanRequest, diags *diag.Diagnostics) {
+	if len(imported) == 0 || r.session.isApplying() {
+		return
+	}
+	name, components := stringAttribute(req.State.Raw, "name"), strings.Join(imported, ", ")
+	switch {
+	case req.Plan.Raw.IsNull():
+		diags.AddWarning("The imported environment of "+name+" goes with it", "Only the node has the environment that "+components+" had at the import. "+
+			"If the waveform is only to get another address or name, add a moved block and change name, and it keeps that.")
+	case stringAttribute(req.Plan.Raw, "name") == "" && !api.Value(r.storedSpec(req.Plan.Raw).Waveform.AllowEnvLoss, false):
+		diags.AddAttributeError(path.Root("name"), "The new name of "+name+" must be known at plan", "Otherwise the environment that "+components+" had at the import is lost. "+
+			"Apply first what the name depends on, or set allow_env_loss = true.")
+	}
 }
 
 // checkNotImported catches a tainted import, which Terraform plans as if it were new.

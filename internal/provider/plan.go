@@ -33,7 +33,8 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	case oldName != "" && name != oldName:
 		// A destroy, or the first of the two calls for a replacement under a new name.
 		if r.session != nil && r.session.domain != nil {
-			r.preview(ctx, api.PreviewRequest{Proposal: api.Proposal{Name: oldName, Prior: last.Ref}}, resp)
+			destroy := r.preview(ctx, api.PreviewRequest{Proposal: api.Proposal{Name: oldName, Prior: last.Ref}}, resp)
+			r.guardEnvironments(destroy.Imported, req, diags)
 		}
 		return
 	}
@@ -81,6 +82,7 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		case oldName != "":
 			request.Prior = last.Ref
 		case request.Waveform != nil:
+			request.Replaces = last.Name
 			r.checkNotImported(*request.Waveform, diags)
 		}
 		if diags.HasError() {

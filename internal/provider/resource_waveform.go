@@ -66,6 +66,11 @@ func waveformResource() domainResource {
 			},
 			"bindings": stringMap("A reference for each `usesdevice`, `findby` or event channel of the SAD, by its name: an IOR, a corbaname, or `WAVEFORM/PORT`."),
 			"skip":     stringList("The names of the SAD's `usesdevice`, `findby` and event channels that the waveform is to run without. Their connections are left out too."),
+			"allow_env_loss": schema.BoolAttribute{
+				Optional: true,
+				MarkdownDescription: "With `true`, a change may start an imported component without [the environment that it was found with](../guides/import.md#the-environment), " +
+					"as on another node. Defaults to `false`, which refuses such a change.",
+			},
 			"managed": schema.BoolAttribute{
 				Computed: true,
 				MarkdownDescription: "`false` from the import of running processes until the apply that takes them over. " +

@@ -40,6 +40,7 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 		}
 	}
 	slices.Sort(work.RollbackBundles)
+	work.Inherited = append(work.Inherited, c.State.EnvironmentsInHandover(node)...)
 	slices.Sort(work.Inherited)
 	work.Tombstones = slices.Sorted(maps.Keys(c.State.TombstonesOn[node]))
 	return work, nil

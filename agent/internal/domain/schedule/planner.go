@@ -32,6 +32,9 @@ type planner struct {
 	deferredFor string
 	// unsure is set if a sibling that is yet to be planned could change the answer.
 	unsure bool
+	// heirs has the imported environments that the waveform is to keep, and inheritsFrom the version that has them now.
+	heirs        map[string]state.Inheritance
+	inheritsFrom *state.Version
 }
 
 // plan places a waveform or a reservation. It returns ErrUnfinished for as long as other
@@ -45,6 +48,9 @@ func (sch *Scheduler) plan(request api.PreviewRequest, attempt *Attempt) (*plann
 		workload: sch.proposedWorkload(request.Proposal, state.Layout{}), earlier: sch.earlierPlans(request.Proposal),
 	}
 	m := pl.choose()
+	if request.Waveform != nil && !attempt.NeedsSolve() {
+		m = cmp.Or(m, pl.stayWithEnvironments())
+	}
 	if request.Takeover != nil && !pl.applying() {
 		m = cmp.Or(pl.takeoverMisfit(), m)
 	}

@@ -24,7 +24,7 @@ func (sch *Scheduler) Preview(request api.PreviewRequest, attempt *Attempt) (api
 	switch {
 	case err != nil:
 	case request.Empty():
-		err = sch.previewDestroy(request, attempt)
+		preview.Imported, err = sch.importedComponents(request.Proposal), sch.previewDestroy(request, attempt)
 	case request.Node != nil:
 		preview, err = sch.previewNode(request)
 	case request.Waveform != nil || request.Reservation != nil:

@@ -29,7 +29,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	}
 	if preview.Placement != nil {
 		next := pl.view.NewVersion(pl.Proposal, pl.memo.Layout)
-		if err := pl.view.CheckLaunches(next); err != nil {
+		if err := cmp.Or(pl.view.CheckLaunches(next), pl.checkEnvironments()); err != nil {
 			return err
 		}
 		unknownPaths := api.SortPaths(pl.Unknown)
@@ -47,7 +47,6 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 			}
 			pl.warnOfProgramming(next)
 			pl.warnOfOrphans(preview.Revisions)
-			pl.warnOfLostEnvironments(next)
 			if pl.Takeover != nil {
 				pl.warnOfTakeover(next, preview.Revisions)
 			}

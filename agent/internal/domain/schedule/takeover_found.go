@@ -82,23 +82,12 @@ func (v *View) FoundVersion(p api.Proposal) *state.Version {
 // inheritAdoptions carries over what before knows of adopted components that stay on their nodes, under
 // the same names or with the same commands.
 func inheritAdoptions(v *state.Version, before *state.Version) {
-	inherited := map[string]state.Inheritance{}
-	var names map[string]string
-	for name, from := range api.Sorted(before.Inherited) {
+	for name, from := range before.Inherited {
 		if v.Revisions[name] == from.AsFound && from.AsFound != "" {
 			v.Revisions[name] = from.Revision
 		}
-		if _, isComponent := before.Spec.Components[name]; isComponent && v.NodeOf(name) == "" {
-			if names == nil {
-				names = MatchNames(before.Spec.Components, v.Spec.Components)
-			}
-			name = names[name]
-		}
-		if v.NodeOf(name) == from.Node {
-			inherited[name] = from
-		}
 	}
-	v.Inherited = inherited
+	giveEnvironments(v, heirsOf(before, v.Spec))
 }
 
 // AdoptedProcesses has a refusal for each process that is or is being taken over. Another

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -48,25 +47,6 @@ func overlap(one, other *api.Takeover) int {
 		}
 	}
 	return 0
-}
-
-// warnOfLostEnvironments tells of adopted components that are to start without theirs.
-func (pl *planner) warnOfLostEnvironments(next *state.Version) {
-	w := pl.sch.Waveforms.Rows[pl.Name]
-	if w == nil || w.Current == nil || pl.Prior.ID == "" {
-		return
-	}
-	lost := map[string]bool{}
-	for name, from := range w.Current.Inherited {
-		kept := slices.ContainsFunc(slices.Collect(maps.Values(next.Inherited)), func(still state.Inheritance) bool { return still.Key == from.Key })
-		if !kept && w.Current.HostOf(name) == "" {
-			lost[name] = true
-		}
-	}
-	if len(lost) > 0 {
-		pl.warn("Waveform "+pl.Name+" gives up an adopted environment", nil,
-			"The variables that %s had when it was imported stay only with that component on its node. Whatever takes its place gets just the configured env.", state.JoinKeys(lost))
-	}
 }
 
 // warnOfTakeover tells what the apply will disturb, and what a restart would lose.

@@ -15,7 +15,11 @@ func (v *View) NewVersion(proposed api.Proposal, at state.Layout) *state.Version
 	if proposed.Takeover != nil {
 		before = v.FoundVersion(proposed)
 	}
-	return v.VersionAfter(before, proposed.Spec, at, Basis{takesOver: proposed.Takeover != nil})
+	next := v.VersionAfter(before, proposed.Spec, at, Basis{takesOver: proposed.Takeover != nil})
+	if before == nil {
+		giveEnvironments(next, v.sch.handedOver(proposed))
+	}
+	return next
 }
 
 // Basis has the options of VersionAfter. Its zero value is for an apply.

@@ -35,6 +35,8 @@ type indexes struct {
 	EventKeys map[string]bool
 
 	MemosByRun, MemosByName Groups
+	// handovers are by the key of their memo.
+	handovers map[string]*Handover
 	// MemoBytes is the sum of the memos' sizes.
 	MemoBytes int64
 	// TombstonesOn has the IDs of the tombstones by node, and AbandonedOn those that are Abandoned.
@@ -53,7 +55,7 @@ func (db *DB) resetIndexes() {
 		Held: NewAllocationIndex(), Projected: NewAllocationIndex(), staleAllocations: map[string]ResourceName{}, Generation: db.Generation + 1,
 		Reported: map[string]bool{}, withLinks: map[string]bool{}, WithJobs: map[string]bool{}, EventKeys: map[string]bool{},
 		MemosByRun: Groups{}, MemosByName: Groups{}, TombstonesOn: Groups{}, AbandonedOn: Groups{},
-		RollingFrom: map[string]*Version{},
+		RollingFrom: map[string]*Version{}, handovers: map[string]*Handover{},
 	}
 	db.Agents.watch = func(name string, was, is *Agent) {
 		db.noteHolder(name, is)
@@ -95,6 +97,7 @@ func (db *DB) resetIndexes() {
 		regroup(db.MemosByRun, key, was, is, func(m *Memo) string { return m.Run })
 		regroup(db.MemosByName, key, was, is, func(m *Memo) string { return ResourceKey(m.Kind, m.Name) })
 		db.countMemoBytes(was, is)
+		db.indexHandover(key, is)
 		db.memoChanged(was, is)
 	}
 	db.Tombstones.watch = func(id string, was, is *Tombstone) {

@@ -51,6 +51,8 @@ type Memo struct {
 	// Joint is set if Placement was chosen to make room for others.
 	Joint   bool              `json:"joint,omitempty"`
 	Sources map[string]string `json:"sources,omitempty"`
+	// Handover is set for a create that replaces a waveform with imported environments.
+	Handover *Handover `json:"handover,omitempty"`
 	// Listings are kept only in the newest memo of a name, as they can be large.
 	Listings map[string]api.Listing `json:"listings,omitempty"`
 	Written  time.Time              `json:"written"`
