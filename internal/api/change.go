@@ -82,8 +82,11 @@ type Change struct {
 	Placement Placement         `json:"placement,omitempty"`
 	Holdings  Holdings          `json:"holdings,omitempty"`
 	Revisions map[string]string `json:"revisions,omitempty"`
-	// Repair names the components that the plan showed as not doing their work.
+	// Repair names the components that the plan showed as to be started afresh.
 	Repair []string `json:"repair,omitempty"`
+	// Unchanged says that the plan showed no change but that of a degraded status. Unless there is
+	// something to repair, the domain then only reports on the waveform.
+	Unchanged bool `json:"unchanged,omitempty"`
 	// Timeout bounds the roll-out, after which the domain takes it back.
 	Timeout time.Duration `json:"timeout"`
 }
@@ -93,6 +96,8 @@ type Operation struct {
 	// Ref is the resource as the operation leaves it.
 	Ref  Ref  `json:"ref"`
 	Done bool `json:"done"`
+	// Status is that of the waveform at this moment, if the operation has left one.
+	Status WaveformStatus `json:"status,omitempty"`
 	// Waiting says what an unfinished operation waits for.
 	Waiting  string    `json:"waiting,omitempty"`
 	Failure  *Problem  `json:"failure,omitempty"`

@@ -79,6 +79,7 @@ type WaveformMetrics struct {
 	ID                     string                      `json:"id"`
 	Name                   string                      `json:"name"`
 	Status                 WaveformStatus              `json:"status"`
+	Troubles               []Trouble                   `json:"troubles,omitempty"`
 	Components             map[string]ComponentMetrics `json:"components"`
 	ApplicationUtilization *Metrics                    `json:"application_utilization,omitempty"`
 	// ExternalPorts holds references by external name.

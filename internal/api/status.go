@@ -78,6 +78,8 @@ type WaveformSummary struct {
 	Name string `json:"name"`
 	// Status is empty until the waveform has been created.
 	Status WaveformStatus `json:"status,omitempty"`
+	// Troubles says why it is degraded.
+	Troubles []Trouble `json:"troubles,omitempty"`
 	// Rollout says what a change under way waits for.
 	Rollout    string            `json:"rollout,omitempty"`
 	Components []ComponentStatus `json:"components"`

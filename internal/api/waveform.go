@@ -20,6 +20,7 @@ type WaveformStatus string
 const (
 	StatusRunning  WaveformStatus = "running"
 	StatusStopped  WaveformStatus = "stopped"
+	StatusFinished WaveformStatus = "finished"
 	StatusDegraded WaveformStatus = "degraded"
 )
 
@@ -151,7 +152,7 @@ func (s WaveformSpec) Links() []Link {
 // IsStarted reports whether the components are meant to run.
 func (s WaveformSpec) IsStarted() bool { return Value(s.Started, true) }
 
-// IntendedStatus is the status of the waveform when nothing is wrong.
+// IntendedStatus is the status of the waveform while nothing is wrong and it has not finished.
 func (s WaveformSpec) IntendedStatus() WaveformStatus {
 	if s.IsStarted() {
 		return StatusRunning

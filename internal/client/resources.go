@@ -54,6 +54,11 @@ func (c *Client) EndUnmanaged(ctx context.Context, waveform string) error {
 // waits out retryable refusals, and restarts of the domain. With an error, a Ref
 // in the Operation means that the domain accepted the change and carries on.
 func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, error) {
+	return c.ApplyWithProgress(ctx, change, func(string) {})
+}
+
+// ApplyWithProgress is Apply, and tells about once a second what the change is waiting for.
+func (c *Client) ApplyWithProgress(ctx context.Context, change api.Change, tell func(waiting string)) (api.Operation, error) {
 	key, timeout := rand.Text(), change.Timeout
 	deadline := time.Now().Add(timeout)
 
@@ -70,6 +75,7 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 		if time.Now().After(deadline) {
 			return operation, fmt.Errorf("%w\n\nThat was still so at the timeout of %s", err, timeout)
 		}
+		tell("the domain to accept the change (" + err.Error() + ")")
 	}
 
 	ctx, cancel := context.WithDeadline(ctx, deadline.Add(rollbackGrace))
@@ -80,6 +86,9 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 		defer cancel()
 	}
 	for !operation.Done {
+		if operation.Waiting != "" {
+			tell(operation.Waiting)
+		}
 		progress, err := Call[api.Operation](ctx, c, http.MethodGet, "/v1/operations/"+key, nil)
 		// While etcd is full the operation is only in memory, so a new leader lacks it.
 		if change.Empty() && api.HasCode(err, api.CodeNotFound) {

@@ -80,11 +80,11 @@ func TestANodeThatIsKilled(t *testing.T) {
 	assert.Len(t, f.events(api.EventNodeDown), 1)
 
 	planned, output := w.save()
-	assert.Contains(t, output, "No changes")
-	assert.Equal(t, "degraded", planned["rh_waveform.waits"].Status)
+	assert.Contains(t, output, `status = "degraded" -> (known after apply)`)
 	assert.Contains(t, output, "set fenced = true")
 	assert.Equal(t, "b", planned.placements()["waits.listener"])
 	w.applySaved()
+	assert.Equal(t, "degraded", w.state()["rh_waveform.waits"].Status)
 	assert.Empty(t, f.copies("waits.listener"))
 
 	config("fenced = true")

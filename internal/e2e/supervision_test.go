@@ -49,16 +49,16 @@ func TestWhatHasFailedOrWasStoppedIsDriftThatApplyRepairs(t *testing.T) {
 	revived := f.pids()["w.revived"]
 
 	output := w.apply()
-	for _, text := range []string{`status = "degraded" -> "running"`, `"once" = "failed" ->`, `"stopped" = "paused" ->`} {
+	for _, text := range []string{`status = "degraded" -> (known after apply)`, `"stopped" = "paused" ->`} {
 		assert.Contains(t, output, text)
 	}
 	assert.Regexp(t, "once on a was ended by SIGKILL|stopped on a was stopped from outside", output)
 	after := f.pids()
-	assert.Len(t, after, 3)
+	assert.Len(t, after, 2, "the job that failed is not run again")
 	assert.Equal(t, revived, after["w.revived"])
 	assert.NotEqual(t, before["w.stopped"], after["w.stopped"])
 	assert.Equal(t, "ran\n", readFile(t, filepath.Join(f.workDir("a", "w", "job"), "runs")))
-	w.requireEmptyPlan()
+	assert.Equal(t, "degraded", w.state()["rh_waveform.w"].Status)
 }
 
 func TestApplyRepairsOnlyWhatItsPlanShowed(t *testing.T) {
@@ -89,7 +89,7 @@ func TestRestartsBackOffAndGiveUp(t *testing.T) {
 	assert.Equal(t, 6, f.component("c").Crashes)
 	assert.Equal(t, api.StatusDegraded, f.status().Waveforms[0].Status)
 	assert.NotEqual(t, api.StateFailed, f.component("loop").State)
-	assert.Contains(t, w.must("plan"), "c on a exited with status 4. Its last output: no radio for $KEY")
+	assert.Contains(t, w.must("plan"), "c on a exited with status 4 (failed). Its last output: no radio for $KEY")
 }
 
 func TestLogsAreReadAndFollowedThroughAnyAgent(t *testing.T) {

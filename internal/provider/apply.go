@@ -21,7 +21,7 @@ func (r *domainResource) Create(ctx context.Context, req resource.CreateRequest,
 		return
 	}
 	// An interrupted create goes on in the domain, so it is recorded too, as tainted.
-	r.record(ctx, req.Plan, operation.Ref, &resp.State, resp.Private, diags)
+	r.record(ctx, req.Plan, operation, &resp.State, resp.Private, diags)
 	diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), change.Name)...)
 }
 
@@ -36,14 +36,11 @@ func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest,
 	}
 	change.Prior = last.Ref
 	if r.kind == api.KindWaveform {
-		for component, was := range api.Sorted(stringMapAttribute(req.State.Raw, "revisions")) {
-			if api.State(was).Degraded() {
-				change.Repair = append(change.Repair, component)
-			}
-		}
+		change.Repair = api.RepairsIn(stringMapAttribute(req.State.Raw, "revisions"))
+		change.Unchanged = r.changesOnlyStatus(req.Plan.Raw, req.State.Raw)
 	}
 	if operation := r.apply(ctx, "update", change, diags); !diags.HasError() {
-		r.record(ctx, req.Plan, operation.Ref, &resp.State, resp.Private, diags)
+		r.record(ctx, req.Plan, operation, &resp.State, resp.Private, diags)
 		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), change.Name)...)
 	}
 }
@@ -94,7 +91,7 @@ func (r *domainResource) apply(ctx context.Context, verb string, change api.Chan
 		diags.AddError("The provider is not configured", "Its endpoint or token is still unknown.")
 		return api.Operation{}
 	}
-	operation, err := r.session.domain.Apply(ctx, change)
+	operation, err := r.session.domain.ApplyWithProgress(ctx, change, logProgress(ctx, r.subject(change.Name)))
 	if err == nil && operation.Failure != nil {
 		err = &api.Error{Problem: *operation.Failure}
 	}
@@ -106,11 +103,17 @@ func (r *domainResource) apply(ctx context.Context, verb string, change api.Chan
 }
 
 // record makes the plan the state, with what only the apply could know.
-func (r *domainResource) record(ctx context.Context, plan tfsdk.Plan, ref api.Ref, state *tfsdk.State, private privateState, diags *diag.Diagnostics) {
+func (r *domainResource) record(ctx context.Context, plan tfsdk.Plan, operation api.Operation, state *tfsdk.State, private privateState, diags *diag.Diagnostics) {
 	state.Raw = plan.Raw
-	diags.Append(state.SetAttribute(ctx, path.Root("id"), ref.ID)...)
+	diags.Append(state.SetAttribute(ctx, path.Root("id"), operation.Ref.ID)...)
 	name := stringAttribute(plan.Raw, "name")
-	seen{Ref: ref, Name: name}.write(ctx, private, diags)
+	seen{Ref: operation.Ref, Name: name}.write(ctx, private, diags)
+	if !operation.Done {
+		operation.Status = api.StatusDegraded // The domain says the same until a create is through.
+	}
+	if r.kind == api.KindWaveform && operation.Status != "" && stringAttribute(plan.Raw, "status") == "" {
+		diags.Append(state.SetAttribute(ctx, path.Root("status"), string(operation.Status))...)
+	}
 	if state.Raw.IsFullyKnown() {
 		return
 	}
@@ -118,6 +121,6 @@ func (r *domainResource) record(ctx context.Context, plan tfsdk.Plan, ref api.Re
 	if err != nil {
 		addError(diags, r.described, "read", r.subject(name), err)
 	}
-	planned := as[map[string]tftypes.Value](plan.Raw)
+	planned := as[map[string]tftypes.Value](state.Raw)
 	r.setComputed(ctx, state, current.Computed, func(attribute string) bool { return !planned[attribute].IsKnown() }, diags)
 }

@@ -44,7 +44,17 @@ func newWaveformDataSource() datasource.DataSource {
 				MarkdownDescription: "The metrics to report, of " + codeList(api.MetricNames) + ". The others are null. Empty means all.",
 			},
 			"id":     readString("The `id` of the resource."),
-			"status": readString("`running`, `stopped` or `degraded`."),
+			"status": readString("`running`, `stopped`, `finished` or `degraded`."),
+			"troubles": schema.ListNestedAttribute{
+				Computed: true, MarkdownDescription: "Why it is degraded, with an entry for each component that is. Null otherwise.",
+				NestedObject: schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+					"component":  readString("The component or replica."),
+					"node":       readString("Where it is."),
+					"reason":     readString("One of [a few fixed words](../guides/monitoring.md#status), such as `crash_loop`."),
+					"cause":      readString("What happened, as in `exited with status 3`."),
+					"repairable": readBool("Whether an apply would start it afresh."),
+				}},
+			},
 			"components": schema.MapNestedAttribute{
 				Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: component}, MarkdownDescription: "The components by name.",
 			},

@@ -174,7 +174,7 @@ func (r *domainResource) takeOver(ctx context.Context, change api.Change, import
 	// If it fails once the processes are the domain's, the next Read finds that out.
 	name := imported.ID
 	if operation := r.apply(ctx, "take over", change, diags); !diags.HasError() {
-		r.record(ctx, req.Plan, operation.Ref, &resp.State, resp.Private, diags)
+		r.record(ctx, req.Plan, operation, &resp.State, resp.Private, diags)
 		name = change.Name
 	}
 	diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), name)...)

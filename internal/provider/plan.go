@@ -99,6 +99,9 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 			diags.Append(resp.Plan.SetAttribute(ctx, path.Root(attribute), value)...)
 		}
 	}
+	if r.kind == api.KindWaveform {
+		r.planStatus(ctx, &resp.Plan, req.State.Raw, diags)
+	}
 }
 
 // asked returns the configuration with the schema's defaults. The plan has

@@ -85,11 +85,12 @@ func waveformResource() domainResource {
 					"`slot` and `accelerator` are set where the provider is programmed into a slot.",
 			},
 			"revisions": computedMap("For each component, a hash of everything that restarts it when it changes. " +
-				"An update restarts just the components whose entry changes. One that is not doing its work has its state here, such as `failed`."),
+				"An update restarts just the components whose entry changes. One that an apply would repair has the reason here, such as `failed`."),
 			"source_hashes": computedMap("The hash of the files of each component that has a `source`, and of each implementation of a REDHAWK component."),
 			"status": schema.StringAttribute{
-				Computed:            true,
-				MarkdownDescription: "`running`, `stopped`, or `degraded` if a component has failed for good, is on a node that is down, was stopped from outside, waits for a mount, or cannot be connected or configured. The next apply repairs what it can.",
+				Computed: true,
+				MarkdownDescription: "`running`, `stopped`, `finished` once every component has exited with 0, or [`degraded`](../guides/monitoring.md#status). " +
+					"It is known only after an apply that changes the waveform. The plan of one that is degraded is never empty, and its apply repairs what it can.",
 			},
 		},
 	})

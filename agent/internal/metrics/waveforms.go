@@ -16,7 +16,7 @@ var (
 )
 
 func (s scrape) waveform(w api.WaveformSummary) {
-	oneOf(s, waveformStatus, w.Name, w.Status, api.StatusRunning, api.StatusStopped, api.StatusDegraded)
+	oneOf(s, waveformStatus, w.Name, w.Status, api.StatusRunning, api.StatusStopped, api.StatusFinished, api.StatusDegraded)
 	s.add(waveformChanging, oneIf(w.Rollout != ""), w.Name)
 }
 

@@ -100,11 +100,7 @@ func (u *user) refresh(c *core.Core, _ *schedule.Attempt) (api.Change, error) {
 	if u.kind != api.KindWaveform {
 		return change, nil
 	}
-	for part, revision := range api.Sorted(resource.Revisions) {
-		if api.State(revision).Degraded() {
-			change.Repair = append(change.Repair, part)
-		}
-	}
+	change.Repair = api.RepairsIn(resource.Revisions)
 	_, err := c.FindForgotten(u.name, nil)
 	if err == nil {
 		change.Reclaim = fmt.Sprint("claim", u.w.nextSerial())

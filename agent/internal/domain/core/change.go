@@ -18,6 +18,9 @@ func (c *Core) Operation(key string) (api.Operation, bool) {
 		r := c.State.Waveforms.Rows[o.Name].Rollout
 		progress.Waiting, progress.Failure = c.State.DescribeWait(r.Waiting), r.Failure
 	}
+	if w := c.State.Waveforms.Rows[o.Name]; o.Done && w != nil && w.Ref.ID == o.Ref.ID {
+		progress.Status, _ = c.State.StatusOf(w)
+	}
 	return progress, true
 }
 
@@ -43,6 +46,13 @@ func (c *Core) Submit(key string, change api.Change) error {
 		return nil
 	}
 
+	// Such a change comes with every apply of its configuration. It must not wait for a roll-out
+	// or a node, or make anybody's plan stale.
+	if w := c.State.Waveforms.Rows[change.Name]; change.Unchanged && w != nil && w.Ref == change.Prior && len(c.State.OrphansOf(w.Name)) == 0 {
+		o.Ref, o.Done, o.Warnings = w.Ref, true, c.State.WarnIfDegraded(w)
+		c.State.Operations.Put(key, o)
+		return nil
+	}
 	if err := c.Scheduler.CheckAcceptable(change); err != nil {
 		return err
 	}

@@ -103,6 +103,7 @@ func (c *Core) Tick(createsWait bool) {
 		w := c.State.Waveforms.Rows[name]
 		if !createsWait || !w.BeingCreated() || !c.State.Now.Before(w.Rollout.Deadline) {
 			c.Rollouts.Advance(w)
+			c.tellProgress(w)
 		}
 	}
 	c.Rollouts.ReplaceLost()

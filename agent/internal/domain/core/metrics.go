@@ -30,7 +30,8 @@ func (c *Core) Metrics(name string, filter api.MetricsFilter) (inquiry Inquiry[a
 	if filter.References {
 		ports = api.Value(w.Versions()[0].Spec.Assembly, api.Assembly{}).Ports
 	}
-	result := api.WaveformMetrics{ID: w.Ref.ID, Name: name, Status: w.Status(), Components: map[string]api.ComponentMetrics{}, ExternalPorts: map[string]string{}}
+	result := api.WaveformMetrics{ID: w.Ref.ID, Name: name, Components: map[string]api.ComponentMetrics{}, ExternalPorts: map[string]string{}}
+	result.Status, result.Troubles = c.State.StatusOf(w)
 	inquiry.Queries = metricsQueries(name, instances, ports)
 	inquiry.Conclude = func(answers map[string]nodeapi.Answer) (api.WaveformMetrics, error) {
 		addUsage(&result, instances, filter, answers)

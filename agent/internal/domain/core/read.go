@@ -37,7 +37,7 @@ func (c *Core) Status() api.Status {
 	for name, w := range api.Sorted(c.State.Waveforms.Rows) {
 		summary := api.WaveformSummary{Name: name}
 		if w.Current != nil {
-			summary.Status = w.Status()
+			summary.Status, summary.Troubles = c.State.StatusOf(w)
 		}
 		if w.Rollout != nil {
 			summary.Rollout = c.State.DescribeWait(w.Rollout.Waiting)

@@ -53,7 +53,7 @@ func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *
 			news = append(news, name+" ended")
 			continue
 		}
-		status := scriptedStatus(a, finished[name])
+		status := scriptedStatus(a, finished[name] || n.states[id] == api.StateFinished)
 		if n.states[id] != status.State {
 			n.states[id], news = status.State, append(news, name+" "+string(status.State))
 		}

@@ -97,6 +97,8 @@ type scenario struct {
 	changes    int
 	unfinished []string
 	saved      disk
+	// refreshed is the waveform that the next reapply starts from, or nil.
+	refreshed *api.Resource
 }
 
 func (s *scenario) run(script string) {
@@ -146,6 +148,12 @@ func (s *scenario) do(command, arguments string) {
 		s.nodes[first].cutOff = command == "cut"
 	case "finish": // WAVEFORM/COMPONENT
 		s.finished[first] = true
+	case "revive": // WAVEFORM/COMPONENT, whose next instance does not finish
+		delete(s.finished, first)
+	case "refresh": // WAVEFORM
+		s.refresh(first)
+	case "reapply": // WAVEFORM
+		s.reapply(first)
 	case "latency": // MILLISECONDS, which all nodes measure of all filers
 		s.latency = new(s.number(first))
 	case "writes": // fail or work

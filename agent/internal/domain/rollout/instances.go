@@ -75,6 +75,7 @@ func reusable(w *state.Waveform, v *state.Version, name, revision string, a mode
 	case wasLaunched(in) && !v.Spec.IsStarted() && !a.SpeaksCORBA():
 	case in.Status.State == api.StateNodeDown:
 		return in
+	case restartsFinished(w, v, in):
 	// An apply repairs just what its plan showed, and a host along with its guests.
 	case v != w.Current && in.Status.State.Degraded() && (in.IsHost() || repairs(w.Rollout, in)):
 	// An adopted host has another root, from which it cannot load our files.

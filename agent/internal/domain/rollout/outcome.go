@@ -15,9 +15,6 @@ func (ctl *Controller) finish(w *state.Waveform) {
 	r, target := w.Rollout, w.Target()
 	var failure *api.Problem
 	outcome := "was destroyed"
-	if target != nil {
-		outcome = "was deployed, and is " + string(target.Spec.IntendedStatus())
-	}
 	switch {
 	case r.Phase == state.RollingBack:
 		outcome = "was rolled back"
@@ -27,21 +24,24 @@ func (ctl *Controller) finish(w *state.Waveform) {
 	default:
 		ctl.Scheduler.DropMemos(api.KindWaveform, w.Name, w.Ref.ID)
 	}
-	ctl.EmitDeployment(w, outcome)
-	ctl.closeOperations(r, failure, slices.Concat(endWarnings(r, target), ctl.unmanagedWarning(w.Name), queueWarning(w)))
+	warnings := slices.Concat(endWarnings(r, target), ctl.unmanagedWarning(w.Name), queueWarning(w))
 
 	if target == nil {
 		ctl.Waveforms.Delete(w.Name)
 	} else {
+		w.Current, w.Rollout = target, nil
 		if failure == nil {
 			w.Ref.Revision++
+			status, _ := ctl.StatusOf(w)
+			outcome, warnings = "was deployed, and is "+string(status), append(warnings, ctl.statusWarnings(w)...)
 		}
-		w.Current, w.Rollout = target, nil
 		for _, in := range w.Instances {
 			in.Awaited, in.Reclaimed = false, false
 		}
 		ctl.Waveforms.Put(w.Name, w)
 	}
+	ctl.EmitDeployment(w, outcome)
+	ctl.closeOperations(r, failure, warnings)
 	ctl.SweepRetired()
 }
 

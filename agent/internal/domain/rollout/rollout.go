@@ -145,6 +145,7 @@ func (ctl *Controller) rollBack(w *state.Waveform, failure *api.Problem) {
 	// The rest of the message is a component's output, which must not go into an event.
 	cause, _, _ := strings.Cut(failure.Message, "\n")
 	ctl.EmitDeployment(w, "is being rolled back: "+cause)
+	failure = withExits(w, failure)
 	w.Rollout.Phase, w.Rollout.Failure = state.RollingBack, failure
 	ctl.Waveforms.Put(w.Name, w)
 	if w.Current != nil {

@@ -163,7 +163,7 @@ func (sch *Scheduler) previewWorkload(request api.PreviewRequest, attempt *Attem
 // changesNothing spares the store a write for each resource of an empty plan.
 func (sch *Scheduler) changesNothing(request api.PreviewRequest, planned api.Computed) bool {
 	now, ok := sch.Resource(request.Kind, request.Name)
-	return ok && request.Prior.ID != "" && len(request.Unknown) == 0 && now.Status == planned.Status &&
+	return ok && request.Prior.ID != "" && len(request.Unknown) == 0 && now.Status != api.StatusDegraded &&
 		maps.Equal(now.Placement, planned.Placement) && maps.Equal(now.Revisions, planned.Revisions) &&
 		state.SameJSON(withoutSourcePaths(now.Spec), withoutSourcePaths(request.Spec))
 }

@@ -1,8 +1,6 @@
 package schedule
 
 import (
-	"maps"
-
 	"terraform-provider-rh/agent/internal/domain/schedule/placement"
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
@@ -46,25 +44,6 @@ func (pl *planner) checkStoppable(next *state.Version, planned map[string]string
 		return err
 	}
 	return nil
-}
-
-// promiseNoRepair keeps the plan empty and the status degraded if the only fault is a node that is down,
-// which no apply could repair.
-func (pl *planner) promiseNoRepair(preview *api.Preview) {
-	now, exists := pl.sch.Resource(pl.Kind, pl.Name)
-	if !exists || now.Status != api.StatusDegraded || pl.Prior.ID == "" || pl.sch.Waveforms.Rows[pl.Name].Current == nil {
-		return
-	}
-	hopeless := preview.Computed
-	hopeless.Status, hopeless.Revisions = now.Status, maps.Clone(preview.Revisions)
-	for part, revision := range preview.Revisions {
-		if now.Revisions[part] == string(api.StateNodeDown) && revision == pl.sch.Waveforms.Rows[pl.Name].Current.Revisions[part] {
-			hopeless.Revisions[part] = now.Revisions[part]
-		}
-	}
-	if pl.sch.changesNothing(pl.PreviewRequest, hopeless) {
-		preview.Computed = hopeless
-	}
 }
 
 // warnOfUnknownExclusions tells of a not_with that names a component which its waveform does not have.

@@ -58,8 +58,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 		return err
 	}
 	if !pl.applying() {
-		pl.promiseNoRepair(preview)
-		pl.warnOfTrouble()
+		pl.warnOfTrouble(preview.Revisions)
 		pl.warnOfStaying()
 		pl.warnOfUnknownExclusions()
 		pl.warnOfLicenses()
@@ -130,39 +129,4 @@ func (pl *planner) checkConnections(next *state.Version) error {
 func isLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && address.IsLoopback()
-}
-
-// warnOfTrouble tells what lies behind a degraded status.
-func (pl *planner) warnOfTrouble() {
-	w := pl.sch.Waveforms.Rows[pl.Name]
-	if w == nil || w.Current == nil || pl.Prior.ID == "" {
-		return
-	}
-	// After a restore, what runs may have taken the place of the instance on record.
-	superseded := map[string]bool{}
-	for _, o := range pl.sch.OrphansOf(pl.Name) {
-		superseded[o.Component] = true
-	}
-	down := map[string]bool{}
-	for component, id := range api.Sorted(w.Current.Instances) {
-		in := w.Instances[id]
-		switch {
-		case in == nil:
-		case in.Status.State == api.StateNodeDown:
-			if pl.memo.Placement[component] != in.Node {
-				continue
-			}
-			if pl.view.NodeInfo(in.Node).MayBeReplaced(pl.Waveform) {
-				pl.warn("A component is on a node that is down", api.Path{"components", api.ComponentName(component)}, "%s stays, as it or its reservation has no other place.", in)
-			} else {
-				down[in.Node] = true
-			}
-		case in.Status.State.Degraded() && !in.IsHost() && !superseded[component]:
-			pl.warn("A component is not running", api.Path{"components", api.ComponentName(component)}, "When this plan was made, %s", in.DescribeFailure())
-		}
-	}
-	if len(down) > 0 {
-		pl.warn("A node is down", nil, "The components of waveform %s on %s may still be running, so none is started elsewhere. %s The plan then offers the move.",
-			pl.Name, state.JoinKeys(down), state.FenceAdvice(state.JoinKeys(down)))
-	}
 }

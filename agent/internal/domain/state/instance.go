@@ -44,11 +44,15 @@ func (in *Instance) String() string { return in.Component + " on " + in.Node }
 
 // DescribeFailure says for users what went wrong, with the last of the instance's output.
 func (in *Instance) DescribeFailure() string {
-	message := fmt.Sprintf("%s %s.", in, api.Printable(in.Status.Cause))
-	if in.Status.Log != "" {
-		message += "\n\nIts last output:\n" + Indent(api.Printable(in.Status.Log))
+	return fmt.Sprintf("%s %s.", in, api.Printable(in.Status.Cause)) + in.lastOutput()
+}
+
+// lastOutput returns a paragraph that follows a sentence, or "" if the node has sent no output.
+func (in *Instance) lastOutput() string {
+	if in.Status.Log == "" {
+		return ""
 	}
-	return message
+	return "\n\nIts last output:\n" + Indent(api.Printable(in.Status.Log))
 }
 
 // Job is an instance's place in the queue, and what it has been granted of filers and licence pools.

@@ -217,6 +217,9 @@ type Rollout struct {
 
 	// Waiting is what its last step waited for. It is nil from a restart until the next step.
 	Waiting *Wait `json:"-"`
+	// ProgressTold is the wait that the events last told of, and ProgressDue when they may tell of another.
+	ProgressTold string    `json:"-"`
+	ProgressDue  time.Time `json:"-"`
 }
 
 // EndedInstance is a node's confirmation that an instance has ended.

@@ -54,40 +54,6 @@ func (w *Waveform) InStartOrder(v *Version) (wanted, obsolete []*Instance) {
 	return wanted, obsolete
 }
 
-// unhealthyParts says, for each component of the current version that is not doing its
-// work, what it is doing.
-func (w *Waveform) unhealthyParts() map[string]string {
-	trouble := map[string]string{}
-	for component := range w.Current.Placement {
-		for _, name := range []string{w.Current.HostOf(component), component} {
-			switch in := w.Instances[w.Current.Instances[name]]; {
-			case name == "":
-			case in == nil || in.Ending:
-				trouble[component] = "stopped"
-			case in.Status.State.Degraded():
-				trouble[component] = string(in.Status.State)
-			}
-		}
-	}
-	for name, h := range w.Current.Hosts {
-		in, i := w.Instances[w.Current.Instances[name]], slices.IndexFunc(h.Guests, func(guest string) bool { return trouble[guest] != "" })
-		if i >= 0 && in != nil && in.StillAdopted() {
-			for _, guest := range h.Guests {
-				trouble[guest] = trouble[h.Guests[i]] // they are repaired together
-			}
-		}
-	}
-	return trouble
-}
-
-// Status returns the status of the current version.
-func (w *Waveform) Status() api.WaveformStatus {
-	if w.Current == nil || len(w.unhealthyParts()) > 0 {
-		return api.StatusDegraded
-	}
-	return w.Current.Spec.IntendedStatus()
-}
-
 // LeadingInstances returns one instance of each component: during a roll-out, the one
 // that has got further.
 func (w *Waveform) LeadingInstances() map[string]*Instance {
