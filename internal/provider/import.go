@@ -108,7 +108,7 @@ func (r *domainResource) guardEnvironments(imported []string, req resource.Modif
 	case req.Plan.Raw.IsNull():
 		diags.AddWarning("The imported environment of "+name+" goes with it", "Only the node has the environment that "+components+" had at the import. "+
 			"If the waveform is only to get another address or name, add a moved block and change name, and it keeps that.")
-	case stringAttribute(req.Plan.Raw, "name") == "" && !api.Value(r.storedSpec(req.Plan.Raw).Waveform.AllowEnvLoss, false):
+	case stringAttribute(req.Plan.Raw, "name") == "" && !api.Value(r.specOf(req.Plan.Raw).Waveform.AllowEnvLoss, false):
 		diags.AddAttributeError(path.Root("name"), "The new name of "+name+" must be known at plan", "Otherwise the environment that "+components+" had at the import is lost. "+
 			"Apply first what the name depends on, or set allow_env_loss = true.")
 	}

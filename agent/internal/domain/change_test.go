@@ -24,7 +24,7 @@ func TestARepeatedCreateIsTheSameCreate(t *testing.T) {
 		time.Sleep(time.Second)
 		second, err := w.d.Submit(w.Context(), "key", change)
 		require.NoError(w, err)
-		assert.Equal(w, api.Operation{Ref: first.Ref, Done: true}, second)
+		assert.Equal(w, api.Operation{Ref: first.Ref, Done: true, Status: api.StatusRunning}, second)
 		assert.Equal(w, api.CodeExists, w.refused(change).Code)
 	})
 }

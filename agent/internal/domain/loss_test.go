@@ -137,6 +137,7 @@ func TestANodeThatGoesDownInARolloutTurnsItBack(t *testing.T) {
 		assert.Equal(w, "c on b (not connected) to stop", w.d.Status(w.Context()).Waveforms[0].Rollout, "it may run there")
 		assert.Contains(w, end().Failure.Message, "set fenced = true")
 		w.fence("b")
+		time.Sleep(time.Second)
 		assert.Equal(w, api.StatusRunning, w.read(api.KindWaveform, "w").Status)
 	})
 }
