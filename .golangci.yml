@@ -44,6 +44,7 @@ linters:
           allow:
             - cmp$
             - encoding/json$
+            - fmt$
             - maps$
             - reflect$
             - slices$

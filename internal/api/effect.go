@@ -25,6 +25,9 @@ func (s WaveformSpec) checkEffects(c *checker) {
 		if component.QueuePriority != nil && component.IsJob() && !component.Throttled() {
 			refuse("queue_priority", "a REDHAWK component, or one with throttle = false, is never queued or suspended")
 		}
+		if component.MaxRestarts != nil && Value(component.Restart, "") == RestartNever {
+			refuse("max_restarts", `%s has restart = "never"`, name)
+		}
 		if len(component.SourceExclude) > 0 && component.Source == nil && known("source") && component.Command != nil {
 			refuse("source_exclude", "%s has no source", name)
 		}

@@ -11,6 +11,11 @@ type EventKind string
 // The kinds of event.
 const (
 	EventAbnormalTermination EventKind = "abnormal_termination"
+	EventExited              EventKind = "exited"
+	EventCrashLoop           EventKind = "crash_loop"
+	EventUnhealthy           EventKind = "unhealthy"
+	EventRecovered           EventKind = "recovered"
+	EventGaveUp              EventKind = "gave_up"
 	EventForcedKill          EventKind = "forced_kill"
 	EventThresholdCrossed    EventKind = "threshold_crossed"
 	EventThresholdCleared    EventKind = "threshold_cleared"

@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // State is where an instance is in its life.
 type State string
 
@@ -11,9 +13,11 @@ const (
 	StateSettling    State = "settling"
 	StateRunning     State = "running"
 	StateRestarting  State = "restarting"
+	StateCrashLoop   State = "crash_loop"  // it keeps ending and being restarted, and may be up at the moment
+	StateUnhealthy   State = "unhealthy"   // too many checks have failed, and none has passed since
 	StateWaiting     State = "waiting"     // before a launch, for a mount, its files or room for its record
 	StatePaused      State = "paused"      // by SIGSTOP or the like, from outside
-	StateFaulted     State = "faulted"     // it runs, but could not be configured, started or stopped
+	StateFaulted     State = "faulted"     // it runs, but could not be configured, started or stopped, or was stopped by another
 	StateUnconnected State = "unconnected" // it runs, but one of its connections could not be made
 	StateQueued      State = "queued"      // how the domain shows a staged job that waits for a slot
 	StateSuspended   State = "suspended"   // for a filer's sake
@@ -26,15 +30,18 @@ const (
 func (s State) Over() bool { return s == StateFinished || s == StateFailed }
 
 // Degraded reports whether the instance is not doing its work, and may not
-// return to it without help.
+// return to it without help. The Cause of its status then says why.
 func (s State) Degraded() bool {
-	return s == StateFailed || s == StateWaiting || s == StatePaused || s == StateNodeDown || s.Disobedient()
+	return s == StateFailed || s == StateWaiting || s == StatePaused || s == StateNodeDown || s.Failing() || s.Disobedient()
 }
+
+// Failing reports whether the instance keeps crashing or fails its checks. It may have a process.
+func (s State) Failing() bool { return s == StateCrashLoop || s == StateUnhealthy }
 
 // Disobedient reports whether the instance answers, but is not as its Control says.
 func (s State) Disobedient() bool { return s == StateFaulted || s == StateUnconnected }
 
-// InstanceStatus is what a node knows of an instance.
+// InstanceStatus is what a node knows of an instance. Its times are in UTC, so that == can compare two.
 type InstanceStatus struct {
 	State   State  `json:"state"`
 	PID     int    `json:"pid,omitempty"`
@@ -47,12 +54,24 @@ type InstanceStatus struct {
 	Started bool `json:"started,omitempty"`
 	// Released is set while a suspended job has given all its licences back.
 	Released bool `json:"released,omitempty"`
-	// Crashes counts the exits other than with 0.
-	Crashes int `json:"crashes"`
+	// StartedAt is when the present process began, and zero while there is none.
+	StartedAt time.Time `json:"started_at,omitzero"`
+	// Crashes counts the runs that ended other than with status 0, and Restarts those that are followed by another.
+	Crashes  int      `json:"crashes"`
+	Restarts int      `json:"restarts"`
+	LastExit LastExit `json:"last_exit,omitzero"`
 	// Cause tells of the last failure, as in "exited with status 3".
 	Cause string `json:"cause,omitempty"`
-	// Log is the output that led up to it.
+	// Log is the output that led up to the last exit.
 	Log string `json:"log,omitempty"`
+}
+
+// LastExit is how an instance's latest run ended.
+type LastExit struct {
+	At time.Time `json:"at"`
+	// Success is set for an exit with status 0.
+	Success bool   `json:"success"`
+	Cause   string `json:"cause"`
 }
 
 // ForViewers leaves out the output, which can hold a secret, and the reference,

@@ -95,6 +95,8 @@ type Component struct {
 	StartOrder    *int64            `json:"start_order,omitempty"`
 	QueuePriority *int64            `json:"queue_priority,omitempty"`
 	Restart       *string           `json:"restart,omitempty"`
+	MaxRestarts   *int64            `json:"max_restarts,omitempty"`
+	Health        *HealthCheck      `json:"health,omitempty"`
 	StopTimeout   *string           `json:"stop_timeout,omitempty"`
 	Needs
 	// Program takes the place of Source and Command for a component of a SAD.
@@ -204,7 +206,8 @@ var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
 // RestartingPaths are the attributes whose change can restart the component
 // where it is.
 func RestartingPaths(component string) Paths {
-	return append(componentPaths(component, "source", "source_exclude", "command", "env", "working_dir"), Path{"properties", component}, Path{"connections"}, Path{"external_properties"})
+	return append(componentPaths(component, "source", "source_exclude", "command", "env", "working_dir"), Path{"components", component, "health", "notify"},
+		Path{"properties", component}, Path{"connections"}, Path{"external_properties"})
 }
 
 // SetupPaths are the attributes of a component's Setup.

@@ -73,6 +73,8 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 		}
 	}
 	c.oneOf(at.To("restart"), component.Restart, RestartPolicies)
+	c.count(at.To("max_restarts"), component.MaxRestarts, 0, maxRestarts)
+	s.checkHealth(c, name)
 	c.duration(at.To("stop_timeout"), component.StopTimeout)
 	component.check(c, at)
 	s.checkAntiAffinity(c, name)
@@ -196,6 +198,9 @@ func (s WaveformSpec) checkVariables(c *checker) {
 			}
 		}
 		checkCommand(c, name, component.Command, given)
+		if component.Health != nil {
+			component.Health.checkVariables(c, name, given)
+		}
 	}
 }
 
@@ -203,19 +208,26 @@ func (s WaveformSpec) checkVariables(c *checker) {
 // the size of the request. A value in given is empty if it is not known yet.
 func checkCommand(c *checker, component string, command []string, given map[string]string) {
 	for i, argument := range command {
-		for _, variable := range pieces(argument) {
-			_, found := given[variable]
-			if variable != "" && !found {
-				c.fail(Path{"components", component, "command", strconv.Itoa(i)}, "%s has no variable %.300s; it has %.2000s",
-					component, variable, strings.Join(slices.Sorted(maps.Keys(given)), ", "))
-				return
-			}
+		if !c.references(Path{"components", component, "command", strconv.Itoa(i)}, component, argument, given) {
+			return
 		}
 	}
 	_, tooLong := MeasureCommand(component, command, func(variable string) int { return len(given[variable]) })
 	if tooLong != nil {
 		c.fail(tooLong.Path, "%s", tooLong.Message)
 	}
+}
+
+// references reports whether the component is given every variable that text names.
+func (c *checker) references(path Path, component, text string, given map[string]string) bool {
+	for _, variable := range pieces(text) {
+		_, found := given[variable]
+		if variable != "" && !found {
+			c.fail(path, "%s has no variable %.300s; it has %.2000s", component, variable, strings.Join(slices.Sorted(maps.Keys(given)), ", "))
+			return false
+		}
+	}
+	return true
 }
 
 // FormatPairs writes a set of id/value pairs as "color=RED, rank=15".

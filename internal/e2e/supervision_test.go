@@ -79,17 +79,18 @@ func TestRestartsBackOffAndGiveUp(t *testing.T) {
 	f := newFleet(t, "a")
 	const once = "test -e broken || exec sleep 3600; echo no radio for $KEY; "
 	w := f.workspace().write(node("a", 4), waveform("w", "a", components(
-		shell("c", once+"exit 4", `env = { KEY = "hunter2" }`), shell("loop", once+"exit 0", `restart = "always"`))))
+		shell("c", once+"exit 4", `env = { KEY = "hunter2" }`, "max_restarts = 2"), shell("loop", once+"exit 0", `restart = "always"`))))
 	w.apply()
 	for name, pid := range f.pids() {
 		require.NoError(t, os.WriteFile(filepath.Join(f.workDir("a", "w", name[2:]), "broken"), nil, 0o644))
 		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 	}
 	f.awaitState("c", api.StateFailed)
-	assert.Equal(t, 6, f.component("c").Crashes)
+	assert.Equal(t, 3, f.component("c").Crashes)
 	assert.Equal(t, api.StatusDegraded, f.status().Waveforms[0].Status)
-	assert.NotEqual(t, api.StateFailed, f.component("loop").State)
-	assert.Contains(t, w.must("plan"), "c on a exited with status 4 (failed). Its last output: no radio for $KEY")
+	assert.Len(t, f.events(api.EventGaveUp), 1)
+	f.awaitState("loop", api.StateCrashLoop)
+	assert.Contains(t, w.must("plan"), "c on a has used up max_restarts = 2, and last exited with status 4 (failed). Its last output: no radio for $KEY")
 }
 
 func TestLogsAreReadAndFollowedThroughAnyAgent(t *testing.T) {

@@ -31,7 +31,7 @@ func waveformResource() domainResource {
 			"on_node_loss": choice("With `wait`, nothing on a node that is down is started elsewhere until that is `fenced`. With `replace` the domain does so "+
 				"by itself, which can overlap with a copy that is only cut off.", api.LossPolicies),
 			"settle_time": optionalString(fmt.Sprintf("How long a component must stay up before the next `start_order` is launched "+
-				"and the apply succeeds. Defaults to `\"%s\"`.", api.DefaultSettleTime)),
+				"and the apply succeeds. Defaults to `\"%s\"`, or to no time for a component whose `health` says when it is ready.", api.DefaultSettleTime)),
 			"components": schema.MapNestedAttribute{
 				Optional: true, NestedObject: componentObject(),
 				MarkdownDescription: fmt.Sprintf("The processes, up to %d, by names that are HCL identifiers. "+
@@ -107,7 +107,10 @@ func componentObject() schema.NestedAttributeObject {
 		"working_dir": optionalString("An existing folder on the node to run in, in place of the component's own. " +
 			"Shipped files still appear in its own, which is `$(RH_WORK_DIR)`."),
 		"start_order": optionalInt("Lower numbers start first and stop last. Equal ones go together, and components without one start after all others."),
-		"restart":     choice("When the component is launched again after an exit. Use `never` for a one-shot job.", api.RestartPolicies),
+		"restart":     choice("When the component is launched again after an exit. Use `never` for a one-shot job. An instance of a SAD has `always` unless this is set.", api.RestartPolicies),
+		"max_restarts": optionalInt(fmt.Sprintf("How many [restarts in a row](../guides/health.md#restarts) it gets before it has failed for good. "+
+			"Defaults to no limit, and to `%d` for a job that is queued.", api.DefaultJobRestarts)),
+		"health": healthAttribute(),
 		"stop_timeout": optionalString(fmt.Sprintf("The time from SIGINT to SIGKILL, with SIGTERM halfway. Defaults to `\"%s\"`.",
 			api.DefaultStopTimeout)),
 		"os":              optionalString("The `os_name` that the node must have."),

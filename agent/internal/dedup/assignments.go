@@ -18,6 +18,8 @@ func Assignment(visit Visit, prefix string, a *model.Assignment) {
 	visit(prefix+"working_dir", &a.WorkingDir)
 	visit(prefix+"blacklist", &a.Blacklist)
 	visit(prefix+"requires_mounts", &a.Policy.RequiresMounts)
+	visit(prefix+"health.command", &a.Policy.Health.Command)
+	visit(prefix+"health.url", &a.Policy.Health.URL)
 	a.BaseEnv = slices.Clone(a.BaseEnv)
 	for i := range a.BaseEnv {
 		visit(element(prefix+"base_env", i), &a.BaseEnv[i])

@@ -19,14 +19,31 @@ type Policy struct {
 	Job bool `json:"job,omitempty"`
 	// Replaceable is set if the domain may have started it elsewhere while the node was down.
 	Replaceable bool `json:"replaceable,omitempty"`
+	// MaxRestarts is how many restarts in a row it gets, or nil for any number.
+	MaxRestarts *int64 `json:"max_restarts,omitempty"`
+	Health      Check  `json:"health,omitzero"`
+	// Proven is set if its version has rolled out before. It is then restarted even if it ends while it settles.
+	Proven bool `json:"proven,omitempty"`
 }
 
 // PolicyOf returns how a component is supervised.
 func PolicyOf(s api.WaveformSpec, component string) Policy {
 	c := s.Components[component]
+	restart, settleTime, maxRestarts, health := api.RestartOnFailure, api.DefaultSettleTime, c.MaxRestarts, CheckOf(c)
+	if c.Program != nil {
+		restart = api.RestartAlways // A REDHAWK component exits with 0 when anybody releases it.
+	}
+	if health.ShowsReadiness() {
+		settleTime = 0
+	}
+	if maxRestarts == nil && c.Throttled() {
+		maxRestarts = new(int64(api.DefaultJobRestarts))
+	}
 	return Policy{
-		Restart:        api.Value(c.Restart, api.RestartOnFailure),
-		SettleTime:     api.DurationOr(s.SettleTime, api.DefaultSettleTime),
+		MaxRestarts:    maxRestarts,
+		Health:         health,
+		Restart:        api.Value(c.Restart, restart),
+		SettleTime:     api.DurationOr(s.SettleTime, settleTime),
 		StopTimeout:    api.DurationOr(c.StopTimeout, api.DefaultStopTimeout),
 		StartOrder:     api.Value(c.StartOrder, math.MaxInt64),
 		RequiresMounts: c.RequiresMounts,

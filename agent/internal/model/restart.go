@@ -30,7 +30,7 @@ func (p Process) RestartsOn() any {
 	list := restartList{
 		Bundle: p.Bundle, Command: c.Command, WorkingDir: c.WorkingDir, Env: p.Env, Blacklist: p.Blacklist,
 		Setup:  restartSetup{RTPrio: c.RTPrio, Memlock: c.Memlock, Valgrind: c.Valgrind},
-		Resets: p.Resets, Requeued: p.Requeued, CommandHash: p.CommandHash, EnvSum: p.EnvSum,
+		Resets: p.Resets, Requeued: p.Requeued, CommandHash: p.CommandHash, EnvSum: p.EnvSum, Notify: c.Notifies(),
 	}
 	if a := c.Affinity; a != nil {
 		list.Setup.Affinity = map[string]string{"class": a.Class, "value": a.Value}
@@ -71,6 +71,7 @@ type restartList struct {
 	Requeued    int               `json:"requeued,omitempty"`
 	CommandHash string            `json:"command_hash,omitempty"`
 	EnvSum      []byte            `json:"env_sum,omitempty"`
+	Notify      bool              `json:"notify,omitempty"`
 }
 
 type restartSetup struct {

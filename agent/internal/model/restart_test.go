@@ -25,6 +25,7 @@ func TestWhatRestartsAComponentIsHashedAsReleased(t *testing.T) {
 
 	// None of these needs a restart.
 	p.Component.CPUCores, p.Component.StopTimeout, p.Component.Restart = new(1.5), new("1s"), new(api.RestartNever)
+	p.Component.MaxRestarts, p.Component.Health = new(int64(3)), &api.HealthCheck{TCP: new("80")}
 	p.Launch.Properties[1].Value, p.Launch.Operators = json.RawMessage("7"), []string{"t"}
 
 	text, err := json.Marshal(p.RestartsOn())

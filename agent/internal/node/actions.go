@@ -38,6 +38,7 @@ func (in *instance) perform(ctx context.Context, t task) (done supervise.Done, r
 	case supervise.Adopt:
 		return in.adopt(r)
 	case supervise.Stop, supervise.ContinueStop:
+		in.checker.EndRun()
 		return n.stop(ctx, t)
 	case supervise.Fetch:
 		done = n.fetch(ctx, r)
@@ -47,6 +48,8 @@ func (in *instance) perform(ctx context.Context, t task) (done supervise.Done, r
 		done = in.prepare(ctx, r)
 	case supervise.Probe:
 		done = probe(t.run)
+	case supervise.Check:
+		done = in.check(ctx, r, t.run)
 	case supervise.Suspend, supervise.Resume:
 		signal(t.action, t.run.Process())
 	case supervise.ReleaseLicenses:
@@ -96,8 +99,13 @@ func later(cause string, err error) supervise.Done {
 func (in *instance) launch(r supervise.Record) (supervise.Done, driver.Run) {
 	release := awaitCopyBudget(r.Assignment)
 	defer release()
+	err := in.checker.BeginRun(r)
+	if err != nil {
+		return supervise.Failure(err), nil
+	}
 	run, err := in.driver.Launch(r)
 	if err != nil {
+		in.checker.EndRun()
 		return supervise.Failure(err), nil
 	}
 	return supervise.Done{Process: processOf(run)}, run
@@ -108,7 +116,23 @@ func (in *instance) attach(r supervise.Record) (supervise.Done, driver.Run) {
 	if err != nil {
 		return supervise.Failure(err), nil
 	}
-	return supervise.Done{Outcome: probe(run).Outcome, Process: processOf(run)}, run
+	_ = in.checker.BeginRun(r) // The first check tries again, and reports the error.
+	done := probe(run)
+	done.Process = processOf(run)
+	if done.Outcome == supervise.OK && run.Process() != nil {
+		done.Age = run.Process().Age()
+	}
+	return done, run
+}
+
+// check runs the instance's health check once.
+func (in *instance) check(ctx context.Context, r supervise.Record, run driver.Run) supervise.Done {
+	done := in.checker.Check(ctx, r, run)
+	// An exit says more than the check that it made fail, and a process that has ended is not ready.
+	if (done.Outcome != supervise.OK || r.Status.State == api.StateSettling) && !run.Alive() {
+		return supervise.Done{Outcome: supervise.Gone}
+	}
+	return done
 }
 
 func processOf(run driver.Run) supervise.ProcessID {

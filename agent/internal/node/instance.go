@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/logfile"
 	"terraform-provider-rh/agent/internal/node/driver"
+	"terraform-provider-rh/agent/internal/node/health"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
@@ -19,9 +20,10 @@ import (
 // whoever has an event steps the machine, and all that may block runs in a goroutine that
 // steps it again with the result. So a component that hangs holds up nothing but that call.
 type instance struct {
-	node   *Node
-	driver driver.Driver
-	output logfile.Log
+	node    *Node
+	driver  driver.Driver
+	checker *health.Checker
+	output  logfile.Log
 	// flooding is set while a goroutine follows the log.
 	flooding atomic.Bool
 	// trimFailed belongs to the goroutine that measures.
@@ -43,7 +45,8 @@ type instance struct {
 }
 
 func (n *Node) newInstance(r supervise.Record, bootDelay time.Duration) *instance {
-	return &instance{node: n, driver: n.driverFor(r.Assignment), machine: supervise.New(r, bootDelay), output: n.logs.Of(r.Waveform, r.Component)}
+	d := n.driverFor(r.Assignment)
+	return &instance{node: n, driver: d, checker: health.NewChecker(d, &n.sockets, n.Account), machine: supervise.New(r, bootDelay), output: n.logs.Of(r.Waveform, r.Component)}
 }
 
 func (in *instance) record() supervise.Record {

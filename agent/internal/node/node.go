@@ -22,6 +22,7 @@ import (
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/node/driver/sca"
+	"terraform-provider-rh/agent/internal/node/health"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
@@ -61,6 +62,7 @@ type Node struct {
 	slots        *slots
 	logs         *logfile.Dir
 	tracker      *process.Tracker
+	sockets      health.Sockets
 	bootNumber   int64
 	// reportDue holds a signal if there is something to report.
 	reportDue chan struct{}
@@ -229,6 +231,9 @@ func (n *Node) Run(ctx context.Context) error {
 		n.running.Go(func() { task(ctx) })
 	}
 	n.running.Wait()
+	for _, in := range n.allInstances() {
+		in.checker.EndRun()
+	}
 	n.sca.Close()
 	return n.store.Close()
 }

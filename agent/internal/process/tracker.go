@@ -181,15 +181,15 @@ func (s scan) pidReused(leader Identity) bool {
 // instanceVariable returns the instance in a process's environment. Anybody can copy that,
 // so it counts only for the components' own user.
 func (t *Tracker) instanceVariable(pid int) string {
-	if !t.owns(pid) {
+	if !belongsTo(pid, t.uid) {
 		return ""
 	}
 	return variable(pid, api.VarInstance)
 }
 
-func (t *Tracker) owns(pid int) bool {
+func belongsTo(pid, uid int) bool {
 	var info unix.Stat_t
-	return unix.Stat(procFile(pid, ""), &info) == nil && int(info.Uid) == t.uid
+	return unix.Stat(procFile(pid, ""), &info) == nil && int(info.Uid) == uid
 }
 
 // Find returns the first process of an instance whose launch an agent began but

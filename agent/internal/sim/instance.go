@@ -122,7 +122,7 @@ func (in *instance) perform(action supervise.Action, r supervise.Record) (superv
 		return attach(m.withPID(r.Adopt.PID))
 	case supervise.Attach:
 		return attach(m.processOf(r.ID))
-	case supervise.Probe:
+	case supervise.Probe, supervise.Check:
 		if !p.alive() {
 			return supervise.Done{Outcome: supervise.Gone}, p
 		}

@@ -11,7 +11,10 @@ import (
 // eventsPerAnswer keeps an answer small; the caller asks again for the rest.
 const eventsPerAnswer = 1_000
 
-var nodesKinds = []api.EventKind{api.EventAbnormalTermination, api.EventForcedKill, api.EventProgrammed}
+var nodesKinds = []api.EventKind{
+	api.EventAbnormalTermination, api.EventExited, api.EventCrashLoop, api.EventUnhealthy, api.EventRecovered, api.EventGaveUp,
+	api.EventForcedKill, api.EventProgrammed,
+}
 
 // takeEvents keeps each of a node's events once, if it is of a kind that nodes may report.
 func (c *Core) takeEvents(node string, events []api.Event) {

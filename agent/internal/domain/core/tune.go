@@ -109,7 +109,7 @@ func checkTuning(w *state.Waveform, tuning api.Tuning) (state.TunedValues, watch
 		if !p.Tunable {
 			return nil, nil, api.Errorf(api.CodeInvalid, "%s cannot be changed while its component runs", name)
 		}
-		if in := w.Instances[p.instance]; in == nil || in.Status.IOR == "" || in.Status.State.Degraded() && in.Status.State != api.StateUnconnected {
+		if in := w.Instances[p.instance]; in == nil || in.Status.IOR == "" || in.Status.State.Degraded() && in.Status.State != api.StateUnconnected && !in.Status.State.Failing() {
 			return nil, nil, api.Errorf(api.CodeNotReady, "%s is not running well; see rh-agent status", p.component)
 		}
 		raw := json.RawMessage(given)

@@ -91,7 +91,7 @@ func reusable(w *state.Waveform, v *state.Version, name, revision string, a mode
 // wasLaunched also goes by the node's report, since after a restore the goal on record may be out of date.
 func wasLaunched(in *state.Instance) bool {
 	launched := []api.State{api.StateSettling, api.StateRunning, api.StateRestarting, api.StateWaiting, api.StatePaused, api.StateSuspended}
-	return in.Goal == model.GoalRun || slices.Contains(launched, in.Status.State)
+	return in.Goal == model.GoalRun || slices.Contains(launched, in.Status.State) || in.Status.State.Failing()
 }
 
 // repairs reports whether the roll-out is to replace a degraded instance. It leaves alone one that waits

@@ -34,16 +34,22 @@ func (v Variables) HostAssignment(name string) model.Assignment {
 	for variable, dirs := range a.Launch.Code.Paths {
 		paths[variable] = slices.Clone(dirs)
 	}
+	called := true
 	for _, guest := range h.Guests {
 		maps.Copy(env, v.ComponentLayer(guest).Env)
 		maps.Copy(env, v.Own(guest, v.address))
 		policy := model.PolicyOf(v.Spec, guest)
 		a.Policy.SettleTime, a.Policy.StopTimeout = policy.SettleTime, max(a.Policy.StopTimeout, policy.StopTimeout)
+		called = called && policy.Health.Call
 		for variable, dirs := range v.Launch(guest).Code.Paths {
 			for _, dir := range dirs {
 				paths[variable] = append(paths[variable], path.Join("..", guest, dir))
 			}
 		}
+	}
+	// A host that hangs is restarted with all its guests, so each of them must allow that.
+	if called {
+		a.Policy.Health = model.CheckOf(api.Component{Program: &program})
 	}
 	env[api.VarComponent], a.Launch.Code.Paths, a.Launch.Builds = name, paths, nil
 	setEnv(&a, env, v.Nodes[h.Node].Env)

@@ -68,7 +68,9 @@ func (c *waveformCodec) open(records Reader) (err error) {
 func (c *waveformCodec) decode(key string, value []byte) (*Waveform, error) {
 	stored := &storedWaveform{}
 	err := c.shared.Decode(key, value, stored, stored.largeFields)
-	return stored.toWaveform(), err
+	w := stored.toWaveform()
+	w.updateDefaults()
+	return w, err
 }
 
 func (c *waveformCodec) encode(key string, w *Waveform) ([]byte, error) {

@@ -20,10 +20,12 @@ type Driver interface {
 	Prepare(r supervise.Record) supervise.Done
 	// Launch starts the component, without waiting for it to answer.
 	Launch(r supervise.Record) (Run, error)
+	// Environment returns the user, the variables and the directory that the component has, for its checks.
+	Environment(r supervise.Record) process.Spec
 	// Attach takes over what the record says is running. That may have ended already.
 	Attach(r supervise.Record) (Run, error)
-	// Control carries out SetUp, Connect, Configure, Release or Disconnect, and gives
-	// up when ctx ends. run is the one from Launch or Attach, or nil if there is none.
+	// Control carries out SetUp, Connect, Configure, Release, Disconnect or the call of a Check,
+	// and gives up when ctx ends. run is the one from Launch or Attach, or nil if there is none.
 	Control(ctx context.Context, action supervise.Action, r supervise.Record, run Run) supervise.Done
 	// Query reads the values of properties, by id, and the references of ports, by name.
 	Query(ctx context.Context, r supervise.Record, properties, ports []string) (Reading, error)

@@ -89,6 +89,7 @@ func (m *Machine) peerReady(id string) {
 	touches := func(w model.Wire) bool { return w.Uses.Instance == id || w.Provides.Instance == id }
 	if m.record.Control != nil && slices.ContainsFunc(m.record.Control.Wires, touches) {
 		m.control.connect = true
+		m.cancel(Check)
 	}
 }
 
@@ -111,7 +112,15 @@ func (m *Machine) reconcileControl() {
 
 func (m *Machine) controlled(action Action, d Done) {
 	r, c := &m.record, &m.control
+	justStarted := d.Component.Started && !r.Status.Started
 	m.setComponent(d.Component)
+	if justStarted {
+		m.change().Session.StoppedOutside = false
+		// Only calls were made to it so far, so it has yet to show that it is ready.
+		if r.Policy.Health.ShowsReadiness() {
+			r.Checks.Unready, m.health = true, healthState{}
+		}
+	}
 	// Its first start has to settle, like a first launch.
 	if r.Status.Started && !r.WasStarted {
 		m.change().Status.State, m.due = api.StateSettling, m.env.Now.Add(r.Policy.SettleTime)

@@ -60,15 +60,19 @@ type Done struct {
 	TakenPorts []int
 	Site       Site
 	Process    ProcessID
-	Component  Component
+	// Age is how long the process had run when this agent began to watch it.
+	Age       time.Duration
+	Component Component
 	// ConnectCause says why a connection could not be made or broken, and PeerHung is set
 	// if a call for one timed out.
 	ConnectCause string
 	PeerHung     bool
-	// Killed is set if a process outlasted its stop_timeout. Output is the end of its log.
+	// Killed is set if a process outlasted its stop_timeout. Output is the end of its log, or what a check printed.
 	Killed  bool
 	Output  string
 	KeptDir string
+	// WatchdogArmed is set if it has sent WATCHDOG=1, and StoppedOutside if it should be started and says that it is not.
+	WatchdogArmed, StoppedOutside bool
 }
 
 // Failure returns the Done of an action that failed.
@@ -120,9 +124,10 @@ const (
 	Stage   Action = "stage"   // Put its files in the working directory: WorkDir.
 	Prepare Action = "prepare" // Check mounts and files, and program slots: WorkDir, Site.
 	Launch  Action = "launch"  // Start the process: Process.
-	Adopt   Action = "adopt"   // Watch the process of Record.Adopted: Site.LogOffset.
-	Attach  Action = "attach"  // Watch what an earlier agent launched: Process.
+	Adopt   Action = "adopt"   // Watch the process of Record.Adopted: Site.LogOffset, Age.
+	Attach  Action = "attach"  // Watch what an earlier agent launched: Process, Age.
 	Probe   Action = "probe"   // See whether it is still alive.
+	Check   Action = "check"   // Run its health check once: Output, WatchdogArmed, StoppedOutside.
 
 	SetUp      Action = "set up"     // Wait for it to register, and initialize it: Component.
 	Connect    Action = "connect"    // Stop it if Control says so, and rewire it: Component, ConnectCause, PeerHung.

@@ -1,6 +1,9 @@
 package supervise
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -19,20 +22,21 @@ func (m *Machine) noteExit() {
 		exit.Cause = "was lost in a reboot"
 	case r.needsSetUp():
 		exit = Exit{Cause: exit.Cause + " before it had registered"}
-	case exit.Success && r.Status.State == api.StateSettling && r.Policy.Restart == api.RestartAlways:
+	case r.Checks.Unready && r.onTrial() && r.Policy.Restart != api.RestartNever:
+		exit = Exit{Cause: exit.Cause + " before it was ready"}
+	case exit.Success && r.onTrial() && r.Policy.Restart == api.RestartAlways:
 		exit.Cause += ` within its settle_time, though restart = "always" says that it should stay up`
 	}
-	if !exit.Success {
+	if exit.Success {
+		exit = m.announceExit(api.EventExited, exit)
+	} else {
 		exit = m.abnormalExit(exit.Cause)
 	}
 	m.change().Exit = &exit
 }
 
-// abnormalExit tells the domain at once, and returns the exit as it may be shown.
 func (m *Machine) abnormalExit(cause string) Exit {
-	cause = m.record.redact(cause)
-	m.emit(api.EventAbnormalTermination, cause)
-	return Exit{Cause: cause}
+	return m.announceExit(api.EventAbnormalTermination, Exit{Cause: cause})
 }
 
 // stop ends every process of the run. It also follows an exit, since a restart would
@@ -55,7 +59,7 @@ func (m *Machine) stopped(d Done) {
 		return
 	}
 	r := &m.record
-	if d.Killed {
+	if d.Killed && (r.Ending || !m.muted()) {
 		m.emit(api.EventForcedKill, "did not stop within "+r.Policy.StopTimeout.String()+", and was killed")
 	}
 	switch {
@@ -75,22 +79,38 @@ func (m *Machine) stopped(d Done) {
 // finishRun records the end of a run of which nothing is left, and decides on a restart.
 func (m *Machine) finishRun(exit Exit, output string) {
 	r := m.change()
-	if m.env.Now.Sub(m.run.began) >= steadyRun {
-		m.streak = streak{}
+	r.Status.LastExit = api.LastExit{At: cmp.Or(r.StopBegan, m.env.Now).UTC(), Success: exit.Success, Cause: exit.Cause}
+	r.Status.Log = output
+	if m.health.output != "" {
+		r.Status.Log = strings.TrimLeft(strings.TrimRight(output, "\n")+"\n"+m.health.output, "\n")
 	}
-	unsettled := r.awaitsFirstLaunch() || r.Status.State == api.StateSettling
-	next, delay := afterExit(r.Policy.Restart, unsettled, exit.Success, m.streak)
-	m.log("component ended", "cause", exit.Cause, "next", next)
-	m.forgetRun(next, delay+m.recovery.bootDelay)
-	m.streak, m.lastExit, m.recovery.bootDelay = m.streak.after(exit.Success), m.env.Now, 0
+	next, delay, cause := afterExit(r.Policy, r.onTrial(), exit.Success), m.recovery.bootDelay, exit.Cause
+	rebooted := r.Launched && r.Boot != m.env.Boot // That is not the component's doing.
+	if next == api.StateRestarting && !rebooted {
+		mayRestart := m.countCrash(r.Status.LastExit)
+		delay += r.Streak.backoff()
+		if !mayRestart {
+			next, cause = api.StateFailed, fmt.Sprintf("has used up max_restarts = %d, and last %s", *r.Policy.MaxRestarts, exit.Cause)
+			m.emit(api.EventGaveUp, cause)
+		}
+	}
+	if next == api.StateRestarting {
+		r.Status.Restarts++
+	}
 	if !exit.Success || next == api.StateFailed {
-		r.Status.Crashes, r.Status.Cause, r.Status.Log = r.Status.Crashes+1, exit.Cause, output
+		r.Status.Crashes, r.Status.Cause = r.Status.Crashes+1, cause
 	}
+	if !m.muted() || next.Over() {
+		m.log("component ended", "cause", cause, "next", next)
+	}
+	m.forgetRun(next, delay)
+	m.lastExit, m.recovery.bootDelay = m.env.Now, 0
 }
 
 func (m *Machine) forgetRun(next api.State, delay time.Duration) {
-	m.run, m.control, m.due = runState{}, controlState{}, m.env.Now.Add(delay)
+	m.run, m.control, m.health, m.due = runState{}, controlState{}, healthState{}, m.env.Now.Add(delay)
 	r := m.change()
 	r.Status.State, r.Status.IOR, r.Status.Applied, r.Status.Started = next, "", "", false
+	r.Status.StartedAt, r.Checks = time.Time{}, Checks{Unhealthy: r.Checks.Unhealthy}
 	r.Launched, r.Process, r.Exit, r.StopBegan, r.Session = false, ProcessID{}, nil, time.Time{}, Session{}
 }

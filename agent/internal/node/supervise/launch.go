@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -97,6 +98,10 @@ func (r *Record) markLaunched(site Site, boot string) {
 	} else {
 		r.Status.State = api.StateRunning
 	}
+	r.Checks.Unready = r.Policy.Health.Enabled()
+	if r.Policy.Health.Notify {
+		r.Checks.WatchdogPeriod = r.Policy.Health.Interval
+	}
 	r.Launched, r.Boot, r.FirstLaunchPostponed = true, boot, false
 	r.Cgroup, r.LogOffset, r.HostProcess = site.Cgroup, site.LogOffset, site.Host
 }
@@ -123,22 +128,22 @@ func (m *Machine) launched(d Done) {
 		m.launchFailed(d.Cause)
 		return
 	}
-	if d.Process.PID != 0 {
+	if d.Process.PID != 0 && !m.muted() {
 		m.log("component launched", "pid", d.Process.PID)
 	}
-	m.beginRun(d.Process)
+	m.beginRun(d.Process, 0)
 }
 
 func (m *Machine) launchFailed(cause string) {
-	m.run.began = m.env.Now
 	m.finishRun(m.abnormalExit("could not be launched: "+cause), "")
 }
 
-func (m *Machine) beginRun(process ProcessID) {
-	m.run = runState{attached: true, began: m.env.Now}
+func (m *Machine) beginRun(process ProcessID, age time.Duration) {
+	m.run = runState{attached: true}
 	m.control = controlState{connect: true}
 	m.due = m.env.Now.Add(m.record.Policy.SettleTime)
-	m.change().Process = process
+	r := m.change()
+	r.Process, r.Status.StartedAt = process, cmp.Or(r.Status.StartedAt, m.env.Now.Add(-age).UTC())
 }
 
 // probed ends the settle time. A process that had ended by then has not settled,
@@ -161,7 +166,7 @@ func (m *Machine) adopted(d Done) {
 	}
 	m.log("component adopted", "pid", m.record.Adopt.PID)
 	m.record = m.record.Adopted(d.Site.LogOffset)
-	m.beginRun(m.record.Process)
+	m.beginRun(m.record.Process, d.Age)
 	m.out.Ready = true
 }
 

@@ -36,10 +36,11 @@ type Machine struct {
 	recovery   recoveryState
 	run        runState
 	control    controlState
+	health     healthState
 	suspension suspensionState
 	ending     endingState
 
-	streak streak
+	exitEvents, troubleEvents eventLimit
 	// lastExit is when the latest run was over.
 	lastExit   time.Time
 	takenPorts []int
@@ -61,7 +62,6 @@ type runState struct {
 	site *Site
 	// attached is set while the caller watches a process, or a library in its host.
 	attached bool
-	began    time.Time
 	// gone is set once the run is known to be over, and exit once it is known how.
 	gone bool
 	exit *Exit
@@ -96,6 +96,7 @@ func (m *Machine) Step(env Env, event Event) Output {
 	case Exit:
 		m.run.gone, m.run.exit = true, &event
 		m.cancel(Connect)
+		m.cancel(Check)
 	case PeerReady:
 		m.peerReady(event.ID)
 	}
@@ -144,12 +145,24 @@ func (m *Machine) supervise(phase Phase) {
 	m.reconcileSuspension()
 	m.reconcileControl()
 	switch {
-	case m.record.Suspended != nil: // It neither settles nor restarts until it is resumed.
-	case phase == Settling:
-		m.beginWhenDue(Probe)
+	case m.record.Suspended != nil: // It is not checked, and neither settles nor restarts, until it is resumed.
+		m.health = healthState{}
+	case phase == Settling || phase == Running:
+		m.watchRun(phase)
 	case phase == Restarting && m.mayLaunch():
 		m.beginWhenDue(Prepare)
 	}
+}
+
+// watchRun looks after an instance that has a process.
+func (m *Machine) watchRun(phase Phase) {
+	if m.healthy() {
+		m.endCrashLoop()
+		if phase == Settling {
+			m.beginWhenDue(Probe)
+		}
+	}
+	m.checkHealth()
 }
 
 // done takes the result of the action that was under way.
@@ -179,6 +192,8 @@ func (m *Machine) done(d Done) {
 		m.setUpDone(d)
 	case Probe:
 		m.probed(d)
+	case Check:
+		m.checked(d)
 	case Connect, Configure:
 		m.controlled(action, d)
 	case Suspend, Resume, ReleaseLicenses, AcquireLicenses:
@@ -202,6 +217,10 @@ func (m *Machine) assigned(a model.Assignment) {
 		return
 	}
 	m.change().Assignment = next
+	m.cancel(Check) // New orders do not wait for a check, which is made again after them.
+	if !reflect.DeepEqual(next.Policy.Health, before.Policy.Health) {
+		m.health = healthState{}
+	}
 	m.suspension.due = time.Time{}
 	m.controlChanged(before.Control)
 }

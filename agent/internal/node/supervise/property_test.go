@@ -17,7 +17,7 @@ import (
 // failures and crashes, in any order that the interface allows.
 func TestInvariantsHoldUnderRandomFaults(t *testing.T) {
 	launches, phases := 0, map[Phase]bool{}
-	for seed := range uint64(1000) {
+	for seed := range uint64(1200) {
 		w := playRandomly(t, seed, func(w *world) { phases[w.machine.Phase()] = true })
 		launches += w.launches
 	}
@@ -39,6 +39,12 @@ func playRandomly(t *testing.T, seed uint64, observe func(*world)) *world {
 	w.assignment.Goal = pick(random, model.GoalFetch, model.GoalStage, model.GoalRun, model.GoalRun)
 	if random.IntN(3) == 0 {
 		w.assignment.Launch = &model.Launch{Program: api.Program{Registers: true}}
+	}
+	if random.IntN(2) == 0 {
+		w.assignment.Policy.Health = model.Check{Port: 80, Interval: time.Second, Failures: 1 + random.IntN(2), StartTimeout: 10 * time.Second}
+	}
+	if random.IntN(3) == 0 {
+		w.assignment.Policy.MaxRestarts = new(int64(2))
 	}
 	w.deliver()
 	for range 500 {
@@ -87,7 +93,7 @@ func (w *world) failure(random *rand.Rand) Outcome {
 	switch w.action {
 	case Fetch, Stage, Prepare:
 		return pick(random, Later, Later, Later, Error)
-	case Launch, Attach, SetUp, Connect, Configure, ReleaseLicenses, AcquireLicenses, Delete:
+	case Launch, Attach, Check, SetUp, Connect, Configure, ReleaseLicenses, AcquireLicenses, Delete:
 		return Error
 	}
 	return OK

@@ -41,6 +41,9 @@ type Record struct {
 	// FirstLaunchPostponed is set while it waits for a launch that will have to settle.
 	FirstLaunchPostponed bool `json:"first_launch_postponed,omitempty"`
 
+	Streak Streak `json:"streak,omitzero"`
+	Checks Checks `json:"checks,omitzero"`
+
 	// Suspended is set from before a job is stopped until it has been resumed.
 	Suspended *Suspended `json:"frost,omitempty"`
 
@@ -82,6 +85,8 @@ type Session struct {
 	Unconnected bool   `json:"unconnected,omitempty"`
 	// StopFailed is set if a call to stop it failed, so that its release does not wait for another.
 	StopFailed bool `json:"stop_failed,omitempty"`
+	// StoppedOutside is set while it says that it is stopped, although the agent has started it.
+	StoppedOutside bool `json:"stopped_outside,omitempty"`
 	// Adopted is set if a REDHAWK domain set it up. Presumed lists the keys of the
 	// connections which that domain should have made, until each has been looked for.
 	Adopted  bool     `json:"adopted,omitempty"`

@@ -12,27 +12,25 @@ import (
 
 func TestAfterExit(t *testing.T) {
 	for _, test := range []struct {
-		policy             string
-		unsettled, success bool
-		streak             streak
-		next               api.State
-		delay              time.Duration
+		restart          string
+		onTrial, success bool
+		next             api.State
 	}{
-		{api.RestartOnFailure, true, true, streak{0, 0}, api.StateFinished, 0},
-		{api.RestartOnFailure, true, false, streak{0, 0}, api.StateFailed, 0},
-		{api.RestartOnFailure, false, false, streak{0, 0}, api.StateRestarting, 0},
-		{api.RestartOnFailure, false, false, streak{1, 1}, api.StateRestarting, time.Second},
-		{api.RestartOnFailure, false, false, streak{4, 4}, api.StateRestarting, 8 * time.Second},
-		{api.RestartOnFailure, false, false, streak{5, 5}, api.StateFailed, 0},
-		{api.RestartAlways, true, true, streak{0, 0}, api.StateFailed, 0},
-		{api.RestartAlways, false, true, streak{500, 0}, api.StateRestarting, 30 * time.Second},
-		{api.RestartAlways, false, false, streak{9, 0}, api.StateRestarting, 30 * time.Second},
-		{api.RestartNever, false, true, streak{0, 0}, api.StateFinished, 0},
-		{api.RestartNever, false, false, streak{0, 0}, api.StateFailed, 0},
+		{api.RestartOnFailure, true, true, api.StateFinished},
+		{api.RestartOnFailure, true, false, api.StateFailed},
+		{api.RestartOnFailure, false, false, api.StateRestarting},
+		{api.RestartAlways, true, true, api.StateFailed},
+		{api.RestartAlways, false, true, api.StateRestarting},
+		{api.RestartNever, false, true, api.StateFinished},
+		{api.RestartNever, false, false, api.StateFailed},
 	} {
-		next, delay := afterExit(test.policy, test.unsettled, test.success, test.streak)
-		assert.Equal(t, test.next, next, "%+v", test)
-		assert.Equal(t, test.delay, delay, "%+v", test)
+		assert.Equal(t, test.next, afterExit(model.Policy{Restart: test.restart}, test.onTrial, test.success), "%+v", test)
+	}
+}
+
+func TestTheBackoffDoublesUpToItsCap(t *testing.T) {
+	for quick, seconds := range map[int]time.Duration{1: 0, 2: 1, 3: 2, 5: 8, 6: 10, 1_000_000: 10} {
+		assert.Equal(t, seconds*time.Second, Streak{Quick: quick}.backoff())
 	}
 }
 

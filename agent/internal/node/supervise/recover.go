@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -35,7 +36,12 @@ func BootDelays(records []Record, boot string) map[string]time.Duration {
 	}
 	delays := map[string]time.Duration{}
 	for _, r := range rebooted {
-		delays[r.ID] = time.Duration(slices.Index(orders[r.Waveform], r.Policy.StartOrder)) * r.Policy.SettleTime
+		// One with a health check has no settle time of its own.
+		step := r.Policy.SettleTime
+		if r.Policy.Health.ShowsReadiness() {
+			step = cmp.Or(step, api.DefaultSettleTime)
+		}
+		delays[r.ID] = time.Duration(slices.Index(orders[r.Waveform], r.Policy.StartOrder)) * step
 	}
 	return delays
 }
@@ -51,7 +57,7 @@ func (m *Machine) recover() {
 	if r.EndedWithAgent {
 		m.change().EndedWithAgent = false
 		if rebooted {
-			r.Status.State = api.StateRestarting
+			r.Status.State, r.Status.Restarts = api.StateRestarting, r.Status.Restarts+1
 			m.due, m.recovery.bootDelay = m.env.Now.Add(m.recovery.bootDelay), 0
 		}
 	}
@@ -82,7 +88,7 @@ func (m *Machine) attached(d Done) {
 		m.due = m.env.Now.Add(maxBackoff)
 		return
 	}
-	m.beginRun(d.Process)
+	m.beginRun(d.Process, d.Age)
 	m.run.gone = d.Outcome == Gone
 }
 

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -55,10 +56,12 @@ type scenario struct {
 	faults
 }
 
-// play returns the transcript of some commands, or nothing if the last is "quietly".
+// play returns the transcript of some commands. If the last is "quietly" it returns nothing,
+// and if it is "briefly" only the events and the state at the end.
 func (s *scenario) play(commands string) []string {
 	before := len(s.transcript)
 	commands, quiet := strings.CutSuffix(commands, ", quietly")
+	commands, brief := strings.CutSuffix(commands, ", briefly")
 	for command := range strings.SplitSeq(commands, ", ") {
 		verb, argument, _ := strings.Cut(command, " ")
 		s.do(verb, argument)
@@ -66,6 +69,11 @@ func (s *scenario) play(commands string) []string {
 	}
 	if quiet {
 		return nil
+	}
+	if brief {
+		events := slices.DeleteFunc(slices.Clone(s.transcript[before:]), func(line string) bool { return !strings.Contains(line, "s event ") })
+		s.note("%s", s.shown)
+		return append(events, s.transcript[len(s.transcript)-1])
 	}
 	return s.transcript[before:]
 }
@@ -76,6 +84,20 @@ func (s *scenario) do(verb, argument string) {
 	// These change the domain's orders, which "assign" then delivers.
 	case "restart":
 		a.Policy.Restart = argument
+	case "max-restarts":
+		a.Policy.MaxRestarts = new(int64(s.number(argument)))
+	case "proven":
+		a.Policy.Proven = true
+	case "settle":
+		a.Policy.SettleTime = s.duration(argument)
+	case "check":
+		a.Policy.Health = model.Check{}
+		if argument != "none" {
+			a.Policy.Health = model.CheckOf(api.Component{Health: &api.HealthCheck{TCP: new("80")}})
+		}
+		if argument == "call" {
+			a.Policy.Health.Port, a.Policy.Health.Call = 0, true
+		}
 	case "goal":
 		a.Goal = map[string]model.Goal{"fetch": model.GoalFetch, "stage": model.GoalStage, "run": model.GoalRun}[argument]
 	case "replaceable":
@@ -104,13 +126,16 @@ func (s *scenario) do(verb, argument string) {
 
 	// These happen on the node.
 	case "wait":
-		duration, err := time.ParseDuration(argument)
-		require.NoError(s.t, err)
-		s.run(duration, s.faults)
+		s.run(s.duration(argument), s.faults)
 	case "exit":
-		status, err := strconv.Atoi(argument)
-		require.NoError(s.t, err)
-		s.kill(Exit{Success: status == 0, Cause: "exited with status " + argument})
+		s.kill(Exit{Success: s.number(argument) == 0, Cause: "exited with status " + argument})
+	case "pause":
+		s.env.Paused = true
+	case "call":
+		s.stoppedOutside = argument == "stop"
+	case "count":
+		s.note("%d checks and %d writes since the last count; %d restarts in all", s.checks, s.writes, s.machine.Report(s.env).Restarts)
+		s.checks, s.writes = 0, 0
 	case "ready":
 		s.step(PeerReady{ID: argument})
 	case "give-up-asking":
@@ -139,11 +164,25 @@ func (s *scenario) do(verb, argument string) {
 		s.outcomes[action] = Error
 	case "postpone":
 		s.outcomes[action] = Later
+	case "crash-after":
+		s.lifetime = s.duration(argument)
 	case "heal":
-		s.diskFull = false
+		s.diskFull, s.lifetime = false, 0
 		clear(s.hung)
 		clear(s.outcomes)
 	default:
 		s.t.Fatalf("unknown command %q", verb)
 	}
+}
+
+func (s *scenario) number(text string) int {
+	number, err := strconv.Atoi(text)
+	require.NoError(s.t, err)
+	return number
+}
+
+func (s *scenario) duration(text string) time.Duration {
+	duration, err := time.ParseDuration(text)
+	require.NoError(s.t, err)
+	return duration
 }

@@ -37,9 +37,14 @@ type world struct {
 	process  ProcessID
 	exit     Exit
 	launches int
-	// setUpFailed allows the agent to end the process without a tombstone.
-	setUpFailed bool
-	ended       bool
+	// launchedAt is when the process began, and stoppedOutside is set once another has called its stop().
+	launchedAt     time.Time
+	stoppedOutside bool
+	// checks and writes count those that were begun.
+	checks, writes int
+	// setUpFailed and checkFailed allow the agent to end the process without a tombstone.
+	setUpFailed, checkFailed bool
+	ended                    bool
 
 	agent
 	transcript []string
@@ -147,13 +152,18 @@ func (w *world) step(event Event) {
 		w.require(w.save == nil, "Two writes are under way.")
 		w.require(w.action != Delete && !w.ended, "A deleted record is written again.")
 		w.save = out.Save
+		w.writes++
 	}
 	if out.Cancel {
 		w.note("cancel %s", w.action)
 		w.cancelled = true
 	}
 	if out.Start != None {
-		w.note("%s", strings.TrimSpace(string(out.Start)+" "+out.Loan.Pool))
+		if out.Start == Check { // They are too many to list.
+			w.checks++
+		} else {
+			w.note("%s", strings.TrimSpace(string(out.Start)+" "+out.Loan.Pool))
+		}
 		w.check(out.Start)
 		w.action, w.record, w.pool, w.cancelled = out.Start, w.machine.Record(), out.Loan.Pool, false
 	}
@@ -175,7 +185,9 @@ func (w *world) check(action Action) {
 		w.require(w.launches == 0 || w.assignment.Policy.Restart != api.RestartNever, "A job that must never restart runs again.")
 		w.require(!w.machine.Record().Ending, "It is launched after its tombstone.")
 	case Stop, ContinueStop:
-		w.require(!w.alive() || w.tombstone || w.setUpFailed, "It is ended without an order.")
+		w.require(!w.alive() || w.tombstone || w.setUpFailed || w.checkFailed, "It is ended without an order.")
+	case Check:
+		w.require(w.machine.Record().Suspended == nil, "A suspended job is checked.")
 	case Release, Disconnect, Tidy, Delete:
 		w.require(w.tombstone, "It is removed without an order.")
 	case ReleaseLicenses:
@@ -232,6 +244,7 @@ func (w *world) perform(outcome Outcome) Done {
 	if w.action == SetUp && outcome == OK && w.setUpFailed {
 		outcome = Error
 	}
+	w.checkFailed = w.checkFailed || w.action == Check && (outcome != OK || w.env.Paused)
 	if outcome != OK {
 		done.Outcome, done.Cause, done.Err = outcome, "the test made "+string(w.action)+" fail", errDisk
 		if w.action == Connect {
@@ -243,6 +256,7 @@ func (w *world) perform(outcome Outcome) Done {
 	switch w.action {
 	case Launch:
 		w.launches++
+		w.launchedAt, w.stoppedOutside, w.checkFailed = w.env.Now, false, false
 		w.process, w.setUpFailed, w.watching = ProcessID{PID: 100 + w.launches}, false, true
 		done.Process = w.process
 	case Adopt:
@@ -256,7 +270,8 @@ func (w *world) perform(outcome Outcome) Done {
 		if !w.alive() {
 			done.Outcome, w.exit = Gone, Exit{Cause: "was lost"}
 		}
-	case Probe, SetUp:
+	case Probe, SetUp, Check:
+		done.StoppedOutside = w.stoppedOutside
 		if !w.alive() {
 			done.Outcome = Gone
 		} else if w.action == SetUp {
@@ -299,14 +314,17 @@ type faults struct {
 	diskFull bool
 	outcomes map[Action]Outcome
 	hung     map[Action]bool
+	// lifetime, if set, is how long each process lasts before it exits with 1.
+	lifetime time.Duration
 }
 
 // run lets time pass, and finishes all that does not hang.
 func (w *world) run(duration time.Duration, f faults) {
 	end := w.env.Now.Add(duration)
 	for steps := 0; ; steps++ {
-		w.require(steps < 10_000, "The machine does not come to rest.")
+		w.require(steps < 100_000, "The machine does not come to rest.")
 		interrupted := w.cancelled || w.env.ShuttingDown
+		crash := w.launchedAt.Add(f.lifetime)
 		switch {
 		case w.save != nil && f.diskFull:
 			w.finishSave(errDisk)
@@ -318,6 +336,11 @@ func (w *world) run(duration time.Duration, f faults) {
 			w.finishAction(f.outcomes[w.action])
 		case w.exitIsDue():
 			w.sendExit()
+		case f.lifetime > 0 && w.alive() && !crash.After(end) && (w.wake.IsZero() || crash.Before(w.wake)):
+			if crash.After(w.env.Now) {
+				w.env.Now = crash
+			}
+			w.kill(Exit{Cause: "exited with status 1"})
 		case !w.wake.IsZero() && !w.wake.After(end):
 			if w.wake.After(w.env.Now) {
 				w.env.Now = w.wake

@@ -109,6 +109,16 @@ func (o Object) Started(ctx context.Context) (bool, error) {
 	return attribute(ctx, o, "started", (*giop.Decoder).Bool)
 }
 
+// Ping fails unless the object exists and its ORB answers.
+func (o Object) Ping(ctx context.Context) error {
+	var gone bool
+	err := o.call(ctx, "_non_existent", nil, func(d *giop.Decoder) { gone = d.Bool() })
+	if gone {
+		return errors.New("the object no longer exists")
+	}
+	return err
+}
+
 // Release asks a component to end. Its process may outlive that.
 func (o Object) Release(ctx context.Context) error { return o.call(ctx, "releaseObject", nil, nil) }
 

@@ -6,7 +6,7 @@ export const worstFirst = (tone) => (a, b) => TONES.indexOf(tone(a)) - TONES.ind
 export const isTrouble = (tone) => tone === "bad" || tone === "warn";
 
 const STATES = {
-  bad: ["DOWN", "degraded", "failed", "faulted", "unconnected", "node_down", "S4-Preemption"],
+  bad: ["DOWN", "degraded", "failed", "crash_loop", "unhealthy", "faulted", "unconnected", "node_down", "S4-Preemption"],
   warn: ["BUSY", "UNKNOWN", "restarting", "waiting", "paused", "suspended", "S3-FeedbackLoop"],
   good: ["ACTIVE", "running", "S1-OpenLoop", "S2-Steady"],
   idle: ["IDLE", "FENCED", "stopped", "finished", "staged", "unmeasured"],
@@ -38,7 +38,7 @@ export const filerState = (filer) => filer.state ?? "unmeasured";
 
 export function eventTone(event) {
   switch (event.kind) {
-    case "abnormal_termination": case "forced_kill": case "node_down": return "bad";
+    case "abnormal_termination": case "crash_loop": case "unhealthy": case "gave_up": case "forced_kill": case "node_down": return "bad";
     case "threshold_crossed": case "preempted": return "warn";
     case "threshold_cleared": case "resumed": case "node_up": return "good";
     case "storage_state": return { ok: "good", nearly_full: "warn", full: "bad" }[event.storage_state];

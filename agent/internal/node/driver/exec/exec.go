@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"strconv"
 
 	"terraform-provider-rh/agent/internal/affinity"
 	"terraform-provider-rh/agent/internal/node/driver"
@@ -37,14 +38,25 @@ func (d Driver) Launch(r supervise.Record) (driver.Run, error) {
 	return d.Start(r, spec)
 }
 
-// Spec returns all that the component's process is given, but for its output.
-func (d Driver) Spec(r supervise.Record) (process.Spec, error) {
+// Environment returns what the component's process has in common with its checks.
+func (d Driver) Environment(r supervise.Record) process.Spec {
 	own := r.Status.WorkDir
-	spec := process.Spec{Dir: cmp.Or(r.WorkingDir, own), Account: d.Account, RTPrio: r.Setup.RTPrio, MemlockMB: r.Setup.Memlock}
+	spec := process.Spec{Dir: cmp.Or(r.WorkingDir, own), Account: d.Account}
 	spec.Env = map[string]string{"PATH": process.DefaultPath, "HOME": own, "USER": d.Account.Name, "LOGNAME": d.Account.Name}
 	maps.Copy(spec.Env, d.Inherited(r.Inherits))
 	maps.Copy(spec.Env, r.Flattened().Env)
 	spec.Env[api.VarInstance], spec.Env[api.VarWorkDir] = r.ID, own
+	return spec
+}
+
+// Spec returns all that the component's process is given, but for its output.
+func (d Driver) Spec(r supervise.Record) (process.Spec, error) {
+	spec := d.Environment(r)
+	spec.RTPrio, spec.MemlockMB = r.Setup.RTPrio, r.Setup.Memlock
+	if r.Policy.Health.Notify {
+		spec.Env["NOTIFY_SOCKET"], spec.Env["WATCHDOG_USEC"] = r.NotifySocket(), strconv.FormatInt(r.Checks.WatchdogPeriod.Microseconds(), 10)
+		delete(spec.Env, "WATCHDOG_PID") // One inherited from an imported service would turn the watchdog off.
+	}
 	for _, argument := range r.Command {
 		expanded, _ := api.Expand(argument, spec.Env)
 		spec.Command = append(spec.Command, expanded)

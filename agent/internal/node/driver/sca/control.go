@@ -66,6 +66,21 @@ func (r *component) startIfAsked(ctx context.Context) error {
 	return nil
 }
 
+// check makes a call that changes nothing. It also learns whether somebody else has stopped the component.
+func (r *component) check(ctx context.Context) supervise.Done {
+	object, started := cf.Object(r.Status.IOR), true
+	var err error
+	if r.Status.Started {
+		started, err = object.Started(ctx)
+	} else {
+		err = object.Ping(ctx) // It may be no Resource, and have no such attribute.
+	}
+	if err != nil {
+		return supervise.Failure(fmt.Errorf("it did not answer a call: %w", err))
+	}
+	return supervise.Done{StoppedOutside: !started}
+}
+
 // configure sends just the values that the component does not have: to some
 // radios, the same frequency again is a retune.
 func (r *component) configure(ctx context.Context) error {

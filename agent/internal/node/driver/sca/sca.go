@@ -15,6 +15,7 @@ import (
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/process"
 	cf "terraform-provider-rh/agent/internal/redhawk/sca"
 )
 
@@ -121,6 +122,13 @@ func (d *Driver) start(r component, registrar cf.Object) (driver.Run, error) {
 	return d.exec.Start(r.Record, spec)
 }
 
+// Environment adds the component's installation of REDHAWK.
+func (d *Driver) Environment(r supervise.Record) process.Spec {
+	spec := d.exec.Environment(r)
+	addRedhawkEnv(spec.Env, component{r})
+	return spec
+}
+
 // Attach makes no call to the component.
 func (d *Driver) Attach(r supervise.Record) (driver.Run, error) {
 	if r.Hosted() {
@@ -145,6 +153,8 @@ func (d *Driver) Control(ctx context.Context, action supervise.Action, record su
 		done = d.connect(ctx, r)
 	case supervise.Configure:
 		done = r.configureAndStart(ctx)
+	case supervise.Check:
+		done = r.check(ctx)
 	case supervise.Release:
 		d.release(ctx, r, current)
 	case supervise.Disconnect:
@@ -170,8 +180,8 @@ func (d *Driver) Query(ctx context.Context, record supervise.Record, properties,
 
 func (r *run) Stop(ctx context.Context, record supervise.Record, signalled bool) (killed bool, err error) {
 	r.cancelRegistration()
-	// A guest that was never set up has had no release, which would have unloaded it.
-	if record.Hosted() && record.Status.IOR == "" {
+	// A guest that was never set up, or has failed its checks, has had no release, which would have unloaded it.
+	if record.Hosted() && (record.Status.IOR == "" || !record.Ending) {
 		r.driver.unload(ctx, record)
 	}
 	killed, err = r.Run.Stop(ctx, record, signalled)
