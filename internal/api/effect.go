@@ -31,7 +31,7 @@ func (s WaveformSpec) checkEffects(c *checker) {
 		if len(component.SourceExclude) > 0 && component.Source == nil && known("source") && component.Command != nil {
 			refuse("source_exclude", "%s has no source", name)
 		}
-		if component.Replicas != nil || !known("replicas") {
+		if component.replicated() || !known("replicas") || !known("per_node") {
 			continue
 		}
 		if role := component.Role; role != nil && role.Group == nil && role.Per == nil && known("role") {

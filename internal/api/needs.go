@@ -33,6 +33,7 @@ type Needs struct {
 	DiskMB         *int64            `json:"disk_mb,omitempty"`
 	NetworkMbps    *int64            `json:"network_mbps,omitempty"`
 	Replicas       *int64            `json:"replicas,omitempty"`
+	PerNode        *bool             `json:"per_node,omitempty"`
 	NodeLabels     map[string]string `json:"node_labels,omitzero"`
 	NotWith        []string          `json:"not_with,omitzero"`
 	Role           *Role             `json:"role,omitempty"`
@@ -58,7 +59,7 @@ type Setup struct {
 var (
 	setupAttributes = []string{"affinity", "rtprio", "memlock", "valgrind"}
 	needsAttributes = []string{
-		"os", "processors", "device_requires", "cpu_cores", "memory_mb", "disk_mb", "network_mbps", "replicas", "node_labels", "not_with", "role", "collocation", "requires_mounts",
+		"os", "processors", "device_requires", "cpu_cores", "memory_mb", "disk_mb", "network_mbps", "replicas", "per_node", "node_labels", "not_with", "role", "collocation", "requires_mounts",
 		"resources", "resource_traits", "resource_span", "filers", "licenses", "throttle",
 	}
 )

@@ -37,7 +37,12 @@ func (c *checker) atMost(path Path, count, limit int, what string) bool {
 }
 
 // size is how many parts a component has.
-func (s WaveformSpec) size(component string) int64 { return Value(s.Components[component].Replicas, 1) }
+func (s WaveformSpec) size(component string) int64 {
+	if s.Components[component].IsPerNode() && s.Components[component].Replicas == nil {
+		return int64(len(s.PartsOf(component)))
+	}
+	return Value(s.Components[component].Replicas, 1)
+}
 
 // counts returns the number of parts, and of the pairs of them that are connected.
 // A replica that listens has an address even if nothing dials it, and counts as a pair.
@@ -47,7 +52,11 @@ func (s WaveformSpec) counts() (parts, pairs int64) {
 	}
 	for _, connection := range s.Connections {
 		listener, dialer := connection.Ends()
-		pairs += s.size(listener) * max(1, s.size(dialer))
+		if s.pairsByNode(connection) {
+			pairs += s.size(listener)
+		} else {
+			pairs += s.size(listener) * max(1, s.size(dialer))
+		}
 	}
 	return parts, pairs
 }
@@ -65,6 +74,10 @@ func (s WaveformSpec) checkSize(c *checker) bool {
 		return false
 	}
 	for name := range Sorted(s.Components) {
+		if s.Components[name].IsPerNode() && s.size(name) > MaxComponents {
+			c.refuse(Path{"components", name, "per_node"}, "more than %d nodes suit %s, and that is the limit of a waveform's replicas; narrow them with node_labels", MaxComponents, name)
+			return false
+		}
 		if s.size(name) < 0 || s.size(name) > MaxComponents {
 			c.refuse(Path{"components", name, "replicas"}, "%d is not a number of replicas from 0 to %d", s.size(name), MaxComponents)
 			return false
@@ -93,7 +106,7 @@ func (s WaveformSpec) checkSize(c *checker) bool {
 	for name, connection := range Sorted(s.Connections) {
 		c.atMost(Path{"connections"}, len(name), maxWordBytes, "bytes in a connection's name")
 		for _, end := range []string{connection.From, connection.To} {
-			if s.Components[writtenEdgeEnd(end).Component].Replicas != nil {
+			if s.Components[writtenEdgeEnd(end).Component].replicated() {
 				c.atMost(Path{"connections", name}, len(end), maxWordBytes, "bytes in the name of a port")
 			}
 		}

@@ -1,18 +1,22 @@
 package api
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // Stream is one address of a connection: each replica at its listening end has its
-// own, and all at the other end dial every one.
+// own, and all at the other end dial every one. But if both ends are per_node, each
+// replica dials only the one on its own node.
 type Stream struct {
 	// Key is the connection's name, with the listener's index if that is a replica.
 	Key        string
 	Connection string
 	Listener   string
 	Dialers    []string
+	// FollowsNodes is set if a dialer on another node may come at any time, with its node.
+	FollowsNodes bool
 }
 
 // Streams are in the order of their connections' names, and then of the replicas.
@@ -25,10 +29,24 @@ func (s WaveformSpec) Streams() []Stream {
 		}
 		dialers := s.PartsOf(dialer)
 		for _, part := range s.PartsOf(listener) {
-			streams = append(streams, Stream{name + strings.TrimPrefix(part, listener), name, part, dialers})
+			index := strings.TrimPrefix(part, listener)
+			stream := Stream{name + index, name, part, dialers, s.Components[dialer].IsPerNode()}
+			if s.pairsByNode(connection) {
+				stream.Dialers, stream.FollowsNodes = nil, false
+				if slices.Contains(dialers, dialer+index) {
+					stream.Dialers = []string{dialer + index}
+				}
+			}
+			streams = append(streams, stream)
 		}
 	}
 	return streams
+}
+
+// pairsByNode reports whether both ends of a connection are per_node.
+func (s WaveformSpec) pairsByNode(c Connection) bool {
+	listener, dialer := c.Ends()
+	return s.Components[listener].IsPerNode() && s.Components[dialer].IsPerNode()
 }
 
 // PortVariable is the variable through which a part learns the address of a stream.
@@ -50,19 +68,21 @@ func (s WaveformSpec) PortVariables() map[string][]PortVariable {
 	variables, counts := map[string][]PortVariable{}, map[partPort]int{}
 	stems := map[string]string{}
 	for _, stream := range s.Streams() {
+		connection := s.Connections[stream.Connection]
+		dialsReplicas := s.Component(stream.Listener).replicated() && !s.pairsByNode(connection)
 		add := func(part, end string, listens bool) {
 			_, port, _ := strings.Cut(end, ".")
 			if stems[port] == "" {
 				stems[port] = variableName(portPrefix, port)
 			}
 			variable := stems[port]
-			if connectionsAt[end] > 1 || !listens && stream.Key != stream.Connection {
+			if connectionsAt[end] > 1 || !listens && dialsReplicas {
 				variable += "_" + strconv.Itoa(counts[partPort{part, port}])
 				counts[partPort{part, port}]++
 			}
 			variables[part] = append(variables[part], PortVariable{variable, stream.Key, listens})
 		}
-		listening, dialing := s.Connections[stream.Connection].ports()
+		listening, dialing := connection.ports()
 		add(stream.Listener, listening, true)
 		for _, dialer := range stream.Dialers {
 			add(dialer, dialing, false)

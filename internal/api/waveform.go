@@ -59,6 +59,7 @@ type WaveformSpec struct {
 	Nodes        []string               `json:"nodes,omitzero"`
 	Started      *bool                  `json:"started,omitempty"`
 	Strategy     *string                `json:"strategy,omitempty"`
+	Rebalance    *bool                  `json:"rebalance,omitempty"`
 	NodeLabels   map[string]string      `json:"node_labels,omitzero"`
 	OnNodeLoss   *string                `json:"on_node_loss,omitempty"`
 	SettleTime   *string                `json:"settle_time,omitempty"`
@@ -83,6 +84,9 @@ type WaveformSpec struct {
 	ExternalProperties map[string]json.RawMessage `json:"external_properties,omitzero"`
 	OperatorProperties map[string][]string        `json:"operator_properties,omitzero"`
 	Assembly           *Assembly                  `json:"assembly,omitempty"`
+
+	// perNodeParts has the replicas of the per_node components. It is nil until Placed sets it.
+	perNodeParts map[string][]string
 }
 
 // Component is one process of a waveform.
@@ -190,7 +194,7 @@ func (s WaveformSpec) WithComponents(change func(Component) Component) WaveformS
 // Deciding returns s with only the fields that decide placement.
 func (s WaveformSpec) Deciding() WaveformSpec {
 	kept := WaveformSpec{
-		Name: s.Name, Nodes: s.Nodes, NodeLabels: s.NodeLabels, Strategy: s.Strategy, OnNodeLoss: s.OnNodeLoss,
+		Name: s.Name, Nodes: s.Nodes, NodeLabels: s.NodeLabels, Strategy: s.Strategy, Rebalance: s.Rebalance, OnNodeLoss: s.OnNodeLoss,
 		Components: s.Components, Collocations: s.Collocations, CPUReservations: s.CPUReservations, AllowEnvLoss: s.AllowEnvLoss,
 	}
 	if s.Assembly != nil {
@@ -201,7 +205,7 @@ func (s WaveformSpec) Deciding() WaveformSpec {
 
 // WaveformDecidingPaths are the attributes that Deciding keeps.
 var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
-	Path{"nodes"}, Path{"node_labels"}, Path{"strategy"}, Path{"on_node_loss"}, Path{"collocations"}, Path{"cpu_reservations"}, Path{"sad_file"}, Path{"allow_env_loss"})
+	Path{"nodes"}, Path{"node_labels"}, Path{"strategy"}, Path{"rebalance"}, Path{"on_node_loss"}, Path{"collocations"}, Path{"cpu_reservations"}, Path{"sad_file"}, Path{"allow_env_loss"})
 
 // RestartingPaths are the attributes whose change can restart the component
 // where it is.

@@ -17,6 +17,7 @@ func (s WaveformSpec) check(c *checker) {
 	c.oneOf(Path{"on_node_loss"}, s.OnNodeLoss, LossPolicies)
 	c.candidates(Path{"nodes"}, s.Nodes)
 	c.oneOf(Path{"strategy"}, s.Strategy, Strategies)
+	s.checkRebalance(c)
 	c.duration(Path{"settle_time"}, s.SettleTime)
 	if s.unread(c) {
 		return // the rest refers to what is in the file, and is checked at plan
@@ -44,7 +45,7 @@ func (s WaveformSpec) check(c *checker) {
 		}
 	}
 	// With a broken connection or property, its variables would be reported too.
-	if len(c.problems) == 0 && !c.unknown.Touch(Path{"connections"}) && !c.unknown.Touch(Path{"components", "*", "replicas"}) {
+	if len(c.problems) == 0 && !c.unknown.Touch(Path{"connections"}) && !c.unknown.Touch(Path{"components", "*", "replicas"}) && !c.unknown.Touch(Path{"components", "*", "per_node"}) {
 		s.checkVariables(c)
 	}
 }
@@ -78,6 +79,7 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 	c.duration(at.To("stop_timeout"), component.StopTimeout)
 	component.check(c, at)
 	s.checkAntiAffinity(c, name)
+	s.checkPerNode(c, name)
 	if component.Collocation != nil && !c.unknown.Cover(Path{"collocations"}) {
 		if _, ok := s.Collocations[*component.Collocation]; !ok {
 			c.fail(at.To("collocation"), "collocations has no entry %.80q", *component.Collocation)

@@ -26,7 +26,12 @@ func waveformResource() domainResource {
 				Optional: true, Computed: true, Default: booldefault.StaticBool(true),
 				MarkdownDescription: "With `false`, files are staged and capacity is reserved, and nothing is launched. Defaults to `true`.",
 			},
-			"strategy":    choice("How nodes are chosen for what is not running yet; see [Capacity and placement](../guides/capacity.md#choice).", api.Strategies),
+			"strategy": choice("How nodes are chosen for what is not running yet; see [Capacity and placement](../guides/capacity.md#choice).", api.Strategies),
+			"rebalance": schema.BoolAttribute{
+				Optional: true,
+				MarkdownDescription: "With `true` and `strategy = \"spread\"`, a plan moves the fewest running replicas that even them out over the nodes, " +
+					"as after a drain; see [Spreading back](../guides/availability.md#spreading-back). Defaults to `false`.",
+			},
 			"node_labels": stringMap("Pairs that must be among the `labels` of every component's node."),
 			"on_node_loss": choice("With `wait`, nothing on a node that is down is started elsewhere until that is `fenced`. With `replace` the domain does so "+
 				"by itself, which can overlap with a copy that is only cut off.", api.LossPolicies),
@@ -123,8 +128,13 @@ func componentObject() schema.NestedAttributeObject {
 		"disk_mb":      optionalInt("The disk space charged to the node. It is not a limit."),
 		"network_mbps": optionalInt("The bandwidth charged to the node, in Mbit/s. It is not a limit."),
 		"replicas":     optionalInt("Runs that many copies, named `NAME[0]` and so on. Each is placed by itself, and told `RH_REPLICA_INDEX`."),
-		"node_labels":  stringMap("Pairs that must be among the node's `labels`, over those of the waveform."),
-		"not_with":     stringList("Components that never share its node, as `component` or `waveform/component`. It binds those too. Its own name keeps its replicas apart."),
+		"per_node": schema.BoolAttribute{
+			Optional: true,
+			MarkdownDescription: "With `true`, in place of `replicas`, runs one copy named `NAME[NODE]` on each node that suits it; " +
+				"see [One on each node](../guides/capacity.md#one-on-each-node).",
+		},
+		"node_labels": stringMap("Pairs that must be among the node's `labels`, over those of the waveform."),
+		"not_with":    stringList("Components that never share its node, as `component` or `waveform/component`. It binds those too. Its own name keeps its replicas apart."),
 		"role": schema.SingleNestedAttribute{
 			Optional: true, MarkdownDescription: "Limits how many of a group share a value of a label, such as one master per pod.",
 			Attributes: map[string]schema.Attribute{

@@ -78,7 +78,7 @@ func stillFit(v *schedule.View, attempt *schedule.Attempt, layouts map[string]st
 }
 
 // replacementSubject returns the waveform with every part pinned that is not lost, and whether any part
-// is. A part that has ended for good, or must not run twice, does not count as lost.
+// is. A part that has ended for good, must not run twice or belongs to its node does not count as lost.
 func (ctl *Controller) replacementSubject(w *state.Waveform) (schedule.Subject, bool) {
 	// After a restore, an orphan may be the replacement.
 	if w.Rollout != nil || !w.Current.Spec.Replaces() || len(ctl.OrphansOf(w.Name)) > 0 {
@@ -87,7 +87,7 @@ func (ctl *Controller) replacementSubject(w *state.Waveform) (schedule.Subject, 
 	s := schedule.Subject{Proposal: w.Proposal(), Pins: state.Layout{Placement: api.Placement{}, Holdings: w.Current.Holdings}, MayStayAsIs: true}
 	for part, node := range w.Current.Placement {
 		in := w.Instances[w.Current.Instances[part]]
-		if in == nil || in.Status.State != api.StateNodeDown || !ctl.NodeInfo(node).Lost() || in.RunsOnce() {
+		if in == nil || in.Status.State != api.StateNodeDown || !ctl.NodeInfo(node).Lost() || in.RunsOnce() || w.Current.Spec.Component(part).IsPerNode() {
 			s.Pins.Placement[part] = node
 		}
 	}

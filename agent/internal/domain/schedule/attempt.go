@@ -109,7 +109,7 @@ func leavesAChoice(p placement.Problem) bool {
 
 // problemKey covers what is to be placed, and leaves out the nodes, whose load changes all the time.
 func (v *View) problemKey(p placement.Problem) string {
-	key := []any{v.ignoreLoad, v.allRun}
+	key := []any{v.ignoreLoad, v.allRun, p.Optional}
 	for _, unit := range p.Units {
 		key = append(key, unit.Owner.Name, unit.Pin, len(unit.Members))
 		for _, member := range unit.Members {

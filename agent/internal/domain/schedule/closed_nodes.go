@@ -31,7 +31,7 @@ func (v *View) closed(s *state.NodeInfo) string {
 		return "is cordoned"
 	case s.Draining():
 		return "is being drained"
-	case v.ignoreLoad:
+	case v.ignoreLoad && !v.heedsContact:
 	case s.Agent.Down:
 		return "is down"
 	case !v.Connected(s):

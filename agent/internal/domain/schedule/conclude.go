@@ -20,7 +20,7 @@ func (pl *planner) conclude(m *Misfit) error {
 		pl.warn("Stays where it no longer belongs", m.Path, "The %s stays where it is, as no node could take it now: %s", pl.workload.Key(), m.Message)
 		return nil
 	}
-	if !pl.applying() && !unchanged && pl.Takeover == nil && (m != nil || pl.workload.Moves(pl.memo.Placement) > 0 && !pl.memo.Joint) {
+	if !pl.applying() && !unchanged && pl.Takeover == nil && (m != nil || pl.workload.Moves(pl.memo.Placement) > 0 && !pl.memo.Joint && !pl.rebalances) {
 		if err := pl.replanWithSiblings(m); err != nil {
 			return err
 		}
@@ -34,7 +34,7 @@ func (pl *planner) conclude(m *Misfit) error {
 			pl.warn("Something has to move", why.Path, "The %s cannot stay as it is: %s", pl.workload.Key(), why.Message)
 		}
 	}
-	answer, deferredIn := pl.recall()
+	answer, _, deferredIn := pl.recall()
 	switch {
 	case pl.memo.Placement == nil || deferredIn != "":
 	case pl.sch.mayBeApplying(pl.PreviewRequest) && pl.Applying == nil && answer != nil && !answer.Equal(pl.memo.Layout):

@@ -173,6 +173,10 @@ func (pl *planner) checkEnvironments() error {
 	}
 	kept, moved, dropped := map[string]bool{}, map[string]bool{}, pl.withoutHeir()
 	for name, from := range pl.heirs {
+		// Of a per_node component, only the replica on that node has the environment.
+		if own := api.ReplicaOn(name, from.Node); pl.Waveform.Components[name].IsPerNode() && pl.memo.Placement != nil && pl.memo.Placement[own] == "" {
+			dropped[own] = true
+		}
 		for _, part := range pl.Waveform.PartsOf(name) {
 			if node := pl.memo.Placement[part]; node == from.Node {
 				kept[part] = true

@@ -34,17 +34,7 @@ func (v *View) solve(p placement.Problem, subjects []Subject) (map[string]state.
 		return nil, &Misfit{}
 	}
 	if refusal != nil {
-		m := &Misfit{Problem: api.Problem{Message: refusal.String()}, unit: &refusal.Unit, crowded: refusal.Cause >= placement.CauseBusy && !refusal.OutOfBudget}
-		if refusal.Cause == placement.CauseResources && len(v.Held(nil)) == 0 {
-			m.crowded = false
-		}
-		if holders := v.describeHolders(refusal, subjects); holders != "" {
-			m.Message += "\n\n" + holders
-		}
-		if first := v.sch.proposedWorkload(subjects[0].Proposal, state.Layout{}); refusal.Unit.Owner.Name == first.Key() {
-			m.Path = faultPath(first, refusal)
-		}
-		return nil, m
+		return nil, v.misfitOf(refusal, subjects)
 	}
 	layouts := map[string]state.Layout{}
 	for i, unit := range p.Units {
@@ -67,6 +57,21 @@ func (v *View) solve(p placement.Problem, subjects []Subject) (map[string]state.
 		}
 	}
 	return layouts, nil
+}
+
+// misfitOf words a refusal of the solver for the first of the subjects.
+func (v *View) misfitOf(refusal *placement.Refusal, subjects []Subject) *Misfit {
+	m := &Misfit{Problem: api.Problem{Message: refusal.String()}, unit: &refusal.Unit, crowded: refusal.Cause >= placement.CauseBusy && !refusal.OutOfBudget}
+	if refusal.Cause == placement.CauseResources && len(v.Held(nil)) == 0 {
+		m.crowded = false
+	}
+	if holders := v.describeHolders(refusal, subjects); holders != "" {
+		m.Message += "\n\n" + holders
+	}
+	if first := v.sch.proposedWorkload(subjects[0].Proposal, state.Layout{}); refusal.Unit.Owner.Name == first.Key() {
+		m.Path = faultPath(first, refusal)
+	}
+	return m
 }
 
 // place finds the best layout of one proposal.
@@ -98,6 +103,10 @@ func (v *View) check(p api.Proposal, at state.Layout) *Misfit {
 // chosen them. It leaves the solver no choice, and so needs no search.
 func (v *View) Check(subjects ...Subject) *Misfit {
 	incomplete := &Misfit{Problem: api.Problem{Message: "the placement does not give each component one node and what it asks for there, and each collocation the same node"}}
+	subjects = slices.Clone(subjects)
+	for i := range subjects {
+		subjects[i].pinsAllReplicas = true
+	}
 	p, m := v.Problem(subjects...)
 	if m != nil {
 		return m

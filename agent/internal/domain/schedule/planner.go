@@ -35,6 +35,9 @@ type planner struct {
 	// heirs has the imported environments that the waveform is to keep, and inheritsFrom the version that has them now.
 	heirs        map[string]state.Inheritance
 	inheritsFrom *state.Version
+	// rebalances is set if replicas move only to even things out, and rebalanceWaitsFor says why they cannot yet.
+	rebalances        bool
+	rebalanceWaitsFor string
 }
 
 // plan places a waveform or a reservation. It returns ErrUnfinished for as long as other
@@ -51,6 +54,7 @@ func (sch *Scheduler) plan(request api.PreviewRequest, attempt *Attempt) (*plann
 	if request.Waveform != nil && !attempt.NeedsSolve() {
 		m = cmp.Or(m, pl.stayWithEnvironments())
 	}
+	pl.unsure = pl.unsure || pl.mayLoseNode()
 	if request.Takeover != nil && !pl.applying() {
 		m = cmp.Or(pl.takeoverMisfit(), m)
 	}
@@ -71,6 +75,9 @@ func (sch *Scheduler) plan(request api.PreviewRequest, attempt *Attempt) (*plann
 		return nil, ErrUnfinished
 	}
 	err := pl.conclude(m)
+	if err == nil {
+		pl.warnOfMissingReplicas()
+	}
 	if attempt.NeedsSolve() {
 		return nil, ErrUnfinished
 	}
@@ -89,18 +96,33 @@ func (pl *planner) warn(summary string, path api.Path, format string, args ...an
 	pl.warnings = append(pl.warnings, state.Warning(summary, path, format, args...))
 }
 
-// recall returns the newest answer for the same demand. If a plan since then
-// left the placement to its apply, it also returns that plan's run.
-func (pl *planner) recall() (answer *state.Memo, deferredIn string) {
+// recall returns the newest answer for the same demand and the same nodes. Without one, it returns
+// the newest for the same demand, which only an apply may use. If a plan since that answer left the
+// placement to its apply, it also returns that plan's run.
+func (pl *planner) recall() (answer *state.Memo, sameNodes bool, deferredIn string) {
+	deferredSince := ""
 	for _, m := range pl.earlier {
-		if m.Placement != nil && m.Demand == pl.memo.Demand {
-			return m, deferredIn
+		if m.Placement == nil {
+			deferredSince = cmp.Or(deferredSince, m.Run)
 		}
-		if m.Placement == nil && deferredIn == "" {
-			deferredIn = m.Run
+		if m.Placement == nil || m.Demand != pl.memo.Demand {
+			continue
+		}
+		if pl.sch.hasSameNodes(m, pl.Run) {
+			return m, true, deferredSince
+		}
+		if answer == nil {
+			answer, deferredIn = m, deferredSince
+		}
+		// An apply that made this plan itself cannot be applying an older one.
+		if pl.applying() && pl.Invocation != "" && m.Invocation == pl.Invocation {
+			break
 		}
 	}
-	return nil, deferredIn
+	if answer == nil {
+		deferredIn = deferredSince
+	}
+	return answer, false, deferredIn
 }
 
 // choose sets the memo's placement, or leaves it nil where that cannot be known.
@@ -109,12 +131,16 @@ func (pl *planner) choose() *Misfit {
 	if pl.deferIf(pl.unknownInput()) {
 		return nil
 	}
-	answer, deferredIn := pl.recall()
+	answer, sameNodes, deferredIn := pl.recall()
 	if pl.applying() && answer != nil && deferredIn == "" {
-		pl.memo.Layout, pl.memo.Joint = answer.Layout, answer.Joint
+		pl.memo.Layout, pl.memo.Joint, pl.memo.SolvedFor = answer.Layout, answer.Joint, answer.SolvedFor
 		return nil
 	}
-	if deferredIn != "" && deferredIn != pl.Run && api.Value(pl.Applying, true) {
+	if !sameNodes {
+		answer = nil
+	}
+	pl.memo.SolvedFor = pl.view.solvedFor(pl.Spec)
+	if deferredIn != "" && deferredIn != pl.Run && pl.sch.mayBeApplying(pl.PreviewRequest) {
 		// This may be that plan's apply, which must not take what it promised to others.
 		promises := slices.DeleteFunc(pl.sch.planned(deferredIn), func(m *state.Memo) bool { return m.Node != nil || m.Placement == nil && !m.Empty() })
 		ownView := pl.view
@@ -131,13 +157,22 @@ func (pl *planner) choose() *Misfit {
 // if that still fits, and otherwise solves.
 func (pl *planner) chooseInView(answer *state.Memo) *Misfit {
 	solved, m := pl.view.place(pl.Proposal)
-	pl.unsure = false
-	if m == nil && pl.workload.StaysPut(solved) {
+	pl.unsure, pl.rebalances, pl.rebalanceWaitsFor = false, false, ""
+	if m == nil {
+		even := pl.rebalance(solved)
+		solved, pl.rebalances = even, !even.Equal(solved)
+	}
+	staysPut := m == nil && pl.workload.StaysPut(solved)
+	if (!staysPut || pl.followsNodes()) && pl.deferIf(pl.undecidedCandidate()) {
+		return nil
+	}
+	if staysPut {
 		pl.memo.Layout = solved
 		return nil
 	}
-	if pl.deferIf(pl.undecidedCandidate()) {
-		return nil
+	// Which replicas exist and which move is decided anew. The earlier answer can only say where they go.
+	if answer != nil && m == nil && pl.followsNodes() && !answer.Joint && !pl.changesSameParts(answer.Placement, solved.Placement) {
+		answer = nil
 	}
 	// The earlier answer is dropped if it leaves more on nodes that should be left than the new one does.
 	if answer != nil && pl.view.leavers(pl.Proposal, answer.Placement) > pl.view.leavers(pl.Proposal, solved.Placement) {
@@ -184,6 +219,12 @@ func (pl *planner) unknownInput() string {
 	decidingPaths := api.WaveformDecidingPaths
 	if pl.Reservation != nil {
 		decidingPaths = api.ReservationDecidingPaths
+	}
+	if pl.Waveform != nil && pl.Waveform.Rebalances() {
+		decidingPaths = append(slices.Clip(decidingPaths), api.Path{"components", "*", "restart"})
+	}
+	if pl.followsNodes() {
+		decidingPaths = append(slices.Clip(decidingPaths), api.Path{"connections"})
 	}
 	if pl.Waveform != nil && pl.Waveform.Assembly != nil {
 		decidingPaths = append(slices.Clip(decidingPaths), api.Path{"connections", "*", "from"}, api.Path{"connections", "*", "to"})

@@ -67,6 +67,9 @@ func (sch *Scheduler) previewDestroy(request api.PreviewRequest, attempt *Attemp
 	if sch.Ref(request.Kind, request.Name).ID != request.Prior.ID {
 		return nil
 	}
+	if request.Kind == api.KindNode {
+		sch.noteDestroyedNode(request.Run, request.Name)
+	}
 	sch.storeMemo(newMemo(request))
 	if request.Kind == api.KindNode && !api.Value(request.Applying, false) {
 		return sch.replanWithout(request.Run, request.Name, attempt)

@@ -60,6 +60,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	if !pl.applying() {
 		pl.warnOfTrouble(preview.Revisions)
 		pl.warnOfStaying()
+		pl.warnOfPostponedRebalance()
 		pl.warnOfUnknownExclusions()
 		pl.warnOfLicenses()
 	}

@@ -19,12 +19,29 @@ type Subject struct {
 	api.Proposal
 	Pins state.Layout
 	// MayStayAsIs lets what is pinned where it runs stay, even if the node no longer suits it.
-	MayStayAsIs bool
+	// Like pinsAllReplicas, it means that the per_node replicas are just those in Pins.
+	MayStayAsIs     bool
+	pinsAllReplicas bool
+	// rebalanceFrom is set to have the parts that are not pinned evened out, from where it has them.
+	rebalanceFrom state.Layout
 }
 
 // Problem turns the placing of subjects into the solver's terms. The problem's Nodes are overwritten by
 // the next call.
 func (v *View) Problem(subjects ...Subject) (placement.Problem, *Misfit) {
+	complete := make([]Subject, len(subjects))
+	for i, s := range subjects {
+		var m *Misfit
+		complete[i], m = v.withReplicas(s)
+		if m != nil {
+			return placement.Problem{}, m
+		}
+	}
+	return v.problemOf(complete)
+}
+
+// problemOf is Problem for subjects whose per_node components have their replicas.
+func (v *View) problemOf(subjects []Subject) (placement.Problem, *Misfit) {
 	var p placement.Problem
 	var workloads []state.Workload
 	for _, s := range subjects {
@@ -62,6 +79,7 @@ func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subjec
 			member.Holding, member.Fixed = holding, true
 		}
 	}
+	startFrom(unit, s.rebalanceFrom)
 	if s.MayStayAsIs && unit.Pin != "" && unit.Pin == unit.Members[0].Home {
 		v.dropNodeConstraints(unit)
 		return nil

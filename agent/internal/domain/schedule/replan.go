@@ -46,6 +46,7 @@ func (sch *Scheduler) unpinNewParts(memos []*state.Memo) (subjects []Subject, mo
 
 func (sch *Scheduler) rewrite(memos []*state.Memo, placements map[string]state.Layout) {
 	for _, m := range memos {
+		m.SolvedFor = sch.ViewOfRun(m.Run).solvedFor(m.Spec)
 		m.Layout, m.Joint, m.Allocation = placements[state.ResourceKey(m.Kind, m.Name)], true, nil
 		sch.storeMemo(m)
 	}
@@ -60,6 +61,12 @@ func (pl *planner) replanWithSiblings(alone *Misfit) error {
 		return nil
 	}
 	subjects, movesBefore := pl.sch.unpinNewParts(siblings)
+	for i, sibling := range siblings {
+		// The moves that rebalance a waveform are wanted, so they are not among those to spare.
+		if alone == nil && sibling.Waveform != nil && sibling.Waveform.Rebalances() {
+			subjects[i].Pins = sibling.Layout
+		}
+	}
 	placements, m := pl.view.Solve(append(subjects, Subject{Proposal: pl.Proposal})...)
 	if m != nil {
 		return nil
@@ -72,7 +79,7 @@ func (pl *planner) replanWithSiblings(alone *Misfit) error {
 	if alone == nil && moves >= movesBefore+pl.workload.Moves(pl.memo.Placement) {
 		return nil
 	}
-	if !pl.reservationsComeFirst(all, placements) || pl.sch.triedBefore(all, placements) {
+	if !pl.reservationsComeFirst(all, placements) || pl.triedBefore(all, placements) {
 		return nil
 	}
 	pl.sch.rewrite(all, placements)
@@ -111,10 +118,10 @@ func (pl *planner) reservationsComeFirst(all []*state.Memo, placements map[strin
 
 // triedBefore reports whether an earlier plan was told to plan again for this
 // very arrangement. To say so once more would never end.
-func (sch *Scheduler) triedBefore(all []*state.Memo, placements map[string]state.Layout) bool {
+func (pl *planner) triedBefore(all []*state.Memo, placements map[string]state.Layout) bool {
 	return !slices.ContainsFunc(all, func(m *state.Memo) bool {
-		return !slices.ContainsFunc(sch.earlierPlans(m.Proposal), func(earlier *state.Memo) bool {
-			return earlier.Joint && earlier.Demand == m.Demand && earlier.Equal(placements[state.ResourceKey(m.Kind, m.Name)])
+		return !slices.ContainsFunc(pl.sch.earlierPlans(m.Proposal), func(earlier *state.Memo) bool {
+			return earlier.Joint && earlier.Demand == m.Demand && earlier.Equal(placements[state.ResourceKey(m.Kind, m.Name)]) && pl.sch.hasSameNodes(earlier, pl.Run)
 		})
 	})
 }

@@ -58,9 +58,5 @@ func (pl *planner) namedNodes() []string {
 	if pl.Unknown.Cover(api.Path{"nodes"}) {
 		return nil
 	}
-	names := api.Value(pl.Reservation, api.ReservationSpec{}).Nodes
-	if pl.Waveform != nil {
-		names = pl.Waveform.Nodes
-	}
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "" })
+	return slices.DeleteFunc(slices.Clone(candidatesOf(pl.Spec)), func(name string) bool { return name == "" })
 }

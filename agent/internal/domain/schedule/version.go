@@ -35,7 +35,7 @@ type Basis struct {
 
 // VersionAfter works out the version that follows before, which may be nil, except for its ports.
 func (v *View) VersionAfter(before *state.Version, proposed api.Spec, decided state.Layout, from Basis) *state.Version {
-	spec, at := *proposed.Waveform, decided.Placement
+	spec, at := proposed.Waveform.Placed(decided.Placement), decided.Placement
 	next := &state.Version{
 		Spec: spec, Origin: proposed.Origin, Layout: decided, Revisions: map[string]string{},
 		Listeners: map[string]state.Listener{}, Nodes: map[string]state.NodeSettings{}, Instances: map[string]string{},
@@ -53,6 +53,7 @@ func (v *View) VersionAfter(before *state.Version, proposed api.Spec, decided st
 		// so, which spares the listener a restart when its peer moves in.
 		l, old := state.Listener{Node: at[stream.Listener], Host: "127.0.0.1"}, was.Listeners[stream.Key]
 		l.Open = old.Open && old.Node == l.Node || slices.ContainsFunc(stream.Dialers, func(dialer string) bool { return at[dialer] != l.Node })
+		l.Open = l.Open || stream.FollowsNodes
 		if l.Open {
 			l.Host = v.NodeInfo(l.Node).Facts().Host()
 		}

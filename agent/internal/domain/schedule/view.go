@@ -20,6 +20,8 @@ type View struct {
 	attempt *Attempt
 	// ignoreLoad leaves out what is temporary: measured load and lost contact.
 	ignoreLoad bool
+	// heedsContact keeps lost contact in, in spite of ignoreLoad.
+	heedsContact bool
 	// allRun charges the jobs that wait as if they ran.
 	allRun bool
 	// noneRun charges no job that the queue could hold back.

@@ -48,6 +48,7 @@ type Memo struct {
 	Unknown api.Paths `json:"unknown,omitempty"`
 	// Its Placement is nil if that was left to the apply.
 	Layout
+	SolvedFor
 	// Joint is set if Placement was chosen to make room for others.
 	Joint   bool              `json:"joint,omitempty"`
 	Sources map[string]string `json:"sources,omitempty"`
@@ -61,6 +62,14 @@ type Memo struct {
 	Allocation *Allocation `json:"-"`
 	// Size is what it counts against the memos' budget.
 	Size int64 `json:"-"`
+}
+
+// SolvedFor describes the nodes for which an answer was worked out.
+type SolvedFor struct {
+	// NodesHash covers those that the workload may use, except for the ones in Destroyed.
+	NodesHash uint64 `json:"nodes_hash,omitempty"`
+	// Destroyed names those whose rh_node the same plan destroys.
+	Destroyed []string `json:"destroyed_nodes,omitempty"`
 }
 
 // MemoKey returns the key under which a run's answer for one resource is stored.

@@ -35,6 +35,8 @@ type NodeInfo struct {
 	tree   *inventory.Tree
 	unused *inventory.State
 	env    *Layer
+	// settingsHash is zero until PlacementHash has worked it out.
+	settingsHash uint64
 }
 
 // NewNodeInfo describes a node as if it had that rh_node, which may be nil.

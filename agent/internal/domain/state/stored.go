@@ -36,6 +36,10 @@ func (s *storedWaveform) toWaveform() *Waveform {
 		s.Rollout.Phase = s.Rollout.phase()
 		s.Waveform.Rollout = &s.Rollout.Rollout
 	}
+	// The per_node replicas are not stored with the spec, as they follow from the placement.
+	for _, v := range s.Versions() {
+		v.Spec = v.Spec.Placed(v.Placement)
+	}
 	return &s.Waveform
 }
 

@@ -23,6 +23,9 @@ func (c Workload) Units() []placement.Unit {
 		}}
 	}
 	spec := c.Waveform
+	if c.Placement != nil {
+		spec = new(spec.Placed(c.Placement))
+	}
 	owner := &placement.Owner{Name: c.Key(), Strategy: strategies[api.Value(spec.Strategy, api.StrategyTogether)], Candidates: spec.Nodes}
 	var units []placement.Unit
 	collocated, meshes := map[string]int{}, meshesOf(*spec)
@@ -33,7 +36,7 @@ func (c Workload) Units() []placement.Unit {
 			i, ok := collocated[collocation]
 			if !ok {
 				i = len(units)
-				units = append(units, placement.Unit{Owner: owner, Label: part})
+				units = append(units, placement.Unit{Owner: owner, Label: part, Pin: spec.NodeOfReplica(part)})
 			}
 			if !ok && collocation != "" {
 				collocated[collocation], units[i].Floor, units[i].Reservation = i, gpp.Optional(spec.CollocationFloor(collocation)), spec.Reservation(name)

@@ -134,7 +134,7 @@ func (v Variables) Own(part string, address func(api.PortVariable) string) map[s
 	env := v.Holdings[part].Variables()
 	env[api.VarWaveform], env[api.VarComponent], env[api.VarNode] = v.Spec.Name, part, v.Placement[part]
 	_, index := api.SplitPart(part)
-	if index != "" {
+	if index != "" && v.Spec.NodeOfReplica(part) == "" {
 		env[api.VarReplica] = index
 	}
 	for _, port := range v.Ports[part] {

@@ -17,6 +17,9 @@ type Problem struct {
 	Units     []Unit
 	Edges     []Edge
 	Residents []Resident
+	// Optional lists some pinned units by their indexes, in order. If there are any,
+	// the only question is which of them have no room, and Solution.LeftOut answers it.
+	Optional []int
 	// Budget bounds each search, in options examined. Zero means DefaultBudget.
 	Budget int
 }
@@ -58,6 +61,8 @@ type Unit struct {
 	IsReservation bool
 	// Pin is a node that was chosen already, or "".
 	Pin string
+	// Movable lets a replica of a Spread owner leave its home, to even out the replicas.
+	Movable bool
 }
 
 // Member is a component, or the one stand-in member of a reservation.
@@ -96,7 +101,7 @@ type Needs struct {
 
 // AntiAffinity identifies a component to others, and says which it must be kept apart from.
 type AntiAffinity struct {
-	// Key is "WAVEFORM/COMPONENT", which its replicas share.
+	// Key is "WAVEFORM/COMPONENT", which its replicas share. They are listed in a row.
 	Key string
 	// Excludes lists the keys with which it never shares a node. Its own keeps
 	// its replicas apart.

@@ -26,13 +26,16 @@ type service struct {
 	taskRAM  [tasksPerService]int64
 	assigned [tasksPerService]int
 
+	// areReplicas is set if the tasks are the replicas of one component.
+	areReplicas bool
+
 	problem  Problem
 	solution Solution
 	refusal  *Refusal
 }
 
-func newService(random *rand.Rand) *service {
-	s := &service{}
+func newService(random *rand.Rand, areReplicas bool) *service {
+	s := &service{areReplicas: areReplicas}
 	for h := range s.hostRAM {
 		s.hostRAM[h] = 2048 + 256*random.Int64N(9)
 		s.problem.Nodes = append(s.problem.Nodes, host(fmt.Sprintf("host-%02d", h), 16, func(spec *api.NodeSpec) { spec.MemoryMB = &s.hostRAM[h] }))
@@ -42,6 +45,9 @@ func newService(random *rand.Rand) *service {
 		s.taskRAM[t] = ram
 	}
 	s.problem.Units = replicas(&Owner{Strategy: Spread}, tasksPerService, &Needs{Demand: gpp.Component{MemoryMB: ram}})
+	if areReplicas {
+		s.problem.Units[0].Members[0].Key = "service/task"
+	}
 	return s
 }
 
@@ -75,7 +81,7 @@ func (s *service) solve(down int, homes bool) {
 	s.problem.Nodes[down].Leaving = ""
 }
 
-func (s *service) check(b *testing.B, down int, homes bool) {
+func (s *service) check(b testing.TB, down int, homes bool) {
 	require.Nil(b, s.refusal)
 	used, evicted := map[string]int64{}, 0
 	for t, node := range s.solution.Nodes {
@@ -90,9 +96,16 @@ func (s *service) check(b *testing.B, down int, homes bool) {
 		}
 	}
 	require.Equal(b, evicted, s.solution.Moves)
-	if s.worstFit(down); !homes {
+	s.worstFit(down)
+	if !homes && !s.areReplicas {
 		require.True(b, slices.EqualFunc(s.assigned[:], s.solution.Nodes, func(h int, name string) bool { return s.problem.Nodes[h].Name == name }))
 	}
+}
+
+func TestSeparateTasksArePlacedByWorstFit(t *testing.T) {
+	s := newService(rand.New(rand.NewPCG(1, 1)), false)
+	s.solve(7, false)
+	s.check(t, 7, false)
 }
 
 // onAllCores runs work once for each core, and returns how long that took.
@@ -108,14 +121,15 @@ func onAllCores(work func(worker, workers int)) time.Duration {
 
 // BenchmarkReschedule takes the services in turn, each time with a random host
 // down. It either places all the tasks afresh, as the bare loop does, or keeps
-// those that need not move, as the domain does.
+// those that need not move, as the domain does. The last mode also keeps
+// the tasks apart, as the replicas of one component.
 func BenchmarkReschedule(b *testing.B) {
-	for _, mode := range []string{"afresh", "with_homes"} {
+	for _, mode := range []string{"afresh", "with_homes", "replicas"} {
 		b.Run(mode, func(b *testing.B) {
-			random, homes := rand.New(rand.NewPCG(1, 1)), mode == "with_homes"
+			random, homes := rand.New(rand.NewPCG(1, 1)), mode != "afresh"
 			all, downs := make([]*service, services), make([]int, reschedules)
 			for i := range all {
-				all[i] = newService(random)
+				all[i] = newService(random, mode == "replicas")
 			}
 			for i := range downs {
 				downs[i] = random.IntN(hostsPerService)

@@ -13,12 +13,15 @@ type Solution struct {
 	Moves int
 	// Holdings are by unit and member. It is nil if no member has a request.
 	Holdings [][]api.Holding
+	// LeftOut lists those of Problem.Optional that have no room, and WhyLeftOut explains the first.
+	LeftOut    []int
+	WhyLeftOut *Refusal
 }
 
-// Solve places every unit. It moves as few members as it can, and within that
-// weighs the cost in resources and follows each owner's strategy. It refuses only
-// what cannot fit, unless the refusal says that the search ran out of budget. It
-// only reads p, so goroutines may solve problems that share their parts.
+// Solve places every unit. It moves as few members as it can, and within that weighs the cost in
+// resources and follows each owner's strategy. It then evens out the replicas that are Movable. It
+// refuses only what cannot fit, unless the refusal says that the search ran out of budget. It only
+// reads p, so goroutines may solve problems that share their parts.
 func Solve(p Problem) (Solution, *Refusal) {
 	solution, refusal, _ := solve(p, true)
 	return solution, refusal
@@ -48,6 +51,9 @@ func solve(p Problem, maySearch bool) (_ Solution, _ *Refusal, ok bool) {
 	defer s.release()
 
 	items := s.makeItems()
+	if len(p.Optional) > 0 {
+		return s.admitOptional(items, p.Optional), nil, true
+	}
 	for _, it := range items {
 		if !s.findFewestMoves(it) {
 			return Solution{}, s.explain(it), true
@@ -69,11 +75,16 @@ func solve(p Problem, maySearch bool) (_ Solution, _ *Refusal, ok bool) {
 			}
 		}
 	}
+	if s.resourceRequests != nil {
+		s.reduceChangedHoldings(items)
+	}
+	if s.replicaSets != nil {
+		s.rebalance(items)
+	}
 	if s.resourceRequests == nil {
 		s.reduceCut(items)
 		return s.solution(items, nil), nil, true
 	}
-	s.reduceChangedHoldings(items)
 	s.reduceCutKeepingScore(items)
 	holdings, refusal := s.holdings()
 	if refusal != nil {

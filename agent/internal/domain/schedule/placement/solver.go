@@ -20,6 +20,8 @@ type solver struct {
 	occupancy   occupancy
 	tournaments []tournament
 	scale       scale
+	// replicaSets are by the Key of their component.
+	replicaSets map[string]*replicaSet
 	// smallest is a cost that every item's kind reaches.
 	smallest gpp.Amount
 	// budget is each search's, and spare is shared by those that only save moves.

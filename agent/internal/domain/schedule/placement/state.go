@@ -72,6 +72,9 @@ func (s *solver) take(it *item, o option) {
 	h.left.Subtract(o.cost)
 	h.cores -= o.cost.CPU
 	it.placed = o
+	if set := it.ranking.replicas; set != nil {
+		set.on[o.node]++
+	}
 	if it.constraints != nil {
 		s.occupancy.enter(it.constraints, o.node)
 	}
@@ -89,6 +92,9 @@ func (s *solver) giveBack(it *item) {
 	h.left.Add(o.cost)
 	h.cores += o.cost.CPU
 	it.placed = option{}
+	if set := it.ranking.replicas; set != nil {
+		set.on[o.node]--
+	}
 	if it.constraints != nil {
 		s.occupancy.leave(it.constraints, o.node)
 	}

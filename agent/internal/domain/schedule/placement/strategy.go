@@ -18,7 +18,8 @@ const (
 	// it, and otherwise cuts as few of its edges as it can.
 	Together Strategy = iota
 	// Spread is worst fit: each unit, the largest first, takes the node with the
-	// most left of what it asks for.
+	// most left of what it asks for. A replica chooses only among the nodes that
+	// have the fewest of its component.
 	Spread
 	// Pack is best fit: as Spread, but the node with the least left.
 	Pack
@@ -46,6 +47,8 @@ type ranking struct {
 	by       resources
 	// candidates is set for FirstFit, if they give the order.
 	candidates *owner
+	// replicas is set for the replicas of a Spread owner.
+	replicas *replicaSet
 }
 
 func (s *solver) rankingOf(k *kind, units []int) ranking {
@@ -54,7 +57,9 @@ func (s *solver) rankingOf(k *kind, units []int) ranking {
 		return ranking{strategy: Spread, by: headroom}
 	case r.strategy == Together:
 		return ranking{strategy: Spread, by: cores}
-	case r.strategy != FirstFit:
+	case r.strategy == Spread:
+		return ranking{strategy: Spread, by: s.askedBy(k, units), replicas: s.replicaSetOf(units)}
+	case r.strategy == Pack:
 		return ranking{strategy: r.strategy, by: s.askedBy(k, units)}
 	case k.owner.position != nil:
 		return ranking{strategy: FirstFit, candidates: k.owner}
@@ -114,6 +119,8 @@ func scaleOf(total gpp.Amount) scale {
 // score is greater for the node that r puts first.
 func (s *solver) score(r ranking, n int) int64 {
 	switch {
+	case r.replicas != nil:
+		return r.replicas.score(n, s.capacities[n].emptiness(r.by, &s.scale))
 	case r.strategy == Spread:
 		return s.capacities[n].emptiness(r.by, &s.scale)
 	case r.strategy == Pack:
@@ -152,7 +159,8 @@ func (h *capacity) emptiness(of resources, per *scale) int64 {
 	weigh(memory, h.left.MemoryMB, per.memory)
 	weigh(disk, h.left.DiskMB, per.disk)
 	weigh(network, h.left.NetworkMbps, per.network)
-	return scarcest
+	// Dropping the last bits of precision leaves room for a replicaSet's count.
+	return scarcest >> (64 - emptinessBits)
 }
 
 // preference is how good a node is for an item. The fields decide in their order.

@@ -1,0 +1,24 @@
+package state
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+)
+
+// PlacementHash covers all that lasts about a node and decides what is placed on it: its settings, its
+// hardware and whether it is down. It leaves out load. It is zero for a node without an rh_node.
+func (s *NodeInfo) PlacementHash() uint64 {
+	if !s.Admitted() {
+		return 0
+	}
+	if s.settingsHash == 0 {
+		spec := s.Spec()
+		spec.Env, spec.DCDFile = nil, nil
+		sum := sha256.Sum256(Encode([]any{spec, spec.Hardware(s.Facts().Hardware)}))
+		s.settingsHash = binary.BigEndian.Uint64(sum[:])
+	}
+	if s.Down() {
+		return s.settingsHash >> 1
+	}
+	return s.settingsHash
+}
