@@ -37,7 +37,7 @@ func onVF(command, name string) api.Spec {
 	return spec
 }
 
-// backUp returns a function that puts a waveform's record back as it is now.
+// backUp returns a function that puts a waveform's record back as it is now, for when its instances have been replaced.
 func (w *world) backUp(name string) (restore func()) {
 	stored := w.reloaded().State.Waveforms
 	return func() {
@@ -46,6 +46,9 @@ func (w *world) backUp(name string) (restore func()) {
 		if stored.Rows[name] != nil {
 			w.d.core.State.Waveforms.Put(name, stored.Rows[name])
 			w.d.core.State.RestoreStatuses()
+			for _, in := range stored.Rows[name].Instances {
+				w.d.core.State.MarkLost(stored.Rows[name], in)
+			}
 		}
 		w.wakeAll()
 		assert.NoError(w, w.d.commit())

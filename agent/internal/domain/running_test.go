@@ -66,7 +66,7 @@ func TestAnApplyAfterARestoreIsCheckedLikeAnyOther(t *testing.T) {
 }
 
 func TestRoomThatIsTakenAfterThePlanRefusesTheApplyAfterARestore(t *testing.T) {
-	afterRestore(t, sized("w", 3), func(w *world, _ *stubbornNode, propose func(api.Spec) api.Proposal) {
+	afterRestore(t, sized("w", 1), func(w *world, _ *stubbornNode, propose func(api.Spec) api.Proposal) {
 		change := w.plan("r", propose(sized("w", 3)))
 		w.applyAll(sized("other", 2))
 		assert.Contains(w, w.refused(change).Message, "c needs 3.0 cores; a has 1.6 free of 3.6\n\nIn use on a: other/c (2.0 cores).")

@@ -53,6 +53,14 @@ func (l Ledger) Total() Amount {
 	return l.own
 }
 
+// CPUInUse leaves out the part of each reservation that nothing draws on.
+func (l Ledger) CPUInUse() Millicores {
+	for _, p := range l.pools {
+		l.own.CPU += p.drawn
+	}
+	return l.own.CPU
+}
+
 // pooled is the charge of the reservations in the sum of two ledgers.
 func pooled(a, b map[string]pool) (cpu Millicores) {
 	for name, p := range a {

@@ -270,12 +270,8 @@ func (n *Node) apply(ctx context.Context, work nodeapi.Assignments) {
 		in.send(ctx, supervise.Tick{})
 	}
 	n.unlisted = unlisted
-	// Nobody would ever resume a job that the domain has forgotten.
 	for _, in := range unlisted {
-		if a := in.record().Assignment; a.Suspension != nil {
-			a.Suspension = nil
-			in.send(ctx, supervise.Assigned{Assignment: a})
-		}
+		in.send(ctx, supervise.Unlisted{})
 	}
 }
 

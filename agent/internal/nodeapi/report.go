@@ -65,6 +65,8 @@ type InstanceReport struct {
 	Waveform  string `json:"waveform"`
 	Component string `json:"component"`
 	api.InstanceStatus
+	// Goal is the highest that the node has been given for it.
+	Goal model.Goal `json:"goal,omitempty"`
 	// Cores is the load of its processes, or nil until it has been sampled.
 	Cores    *float64        `json:"cores,omitempty"`
 	Recovery json.RawMessage `json:"keepsake,omitempty"`

@@ -115,12 +115,9 @@ func (a *agent) apply(work nodeapi.Assignments) {
 			a.add(supervise.NewRecord(assignment), 0)
 		}
 	}
-	// Nobody would ever resume a job that the domain has forgotten.
 	for id, in := range api.Sorted(a.instances) {
-		assignment := in.supervisor.Record().Assignment
-		if !a.listed[id] && assignment.Suspension != nil {
-			assignment.Suspension = nil
-			in.send(supervise.Assigned{Assignment: assignment})
+		if !a.listed[id] {
+			in.send(supervise.Unlisted{})
 		}
 	}
 }

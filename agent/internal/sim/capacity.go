@@ -10,7 +10,7 @@ func (j *judge) checkCapacity() {
 		var counted []*process
 		gpuUsers := map[int64]*process{}
 		for _, p := range m.processes {
-			if p.owner == nil || j.unaccounted(p) || j.mayBeReplaced(p) {
+			if p.owner == nil || j.mayBeReplaced(p) {
 				continue
 			}
 			if p.licenses > 0 && !p.released {

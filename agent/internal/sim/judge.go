@@ -28,9 +28,7 @@ type judge struct {
 	assigned map[string]time.Duration
 	// heard is when each node's report was last taken, and lost when it was last silent for long enough to be down.
 	heard, lost map[string]time.Duration
-	// outdated holds the waveforms that have had no successful apply since a restore,
-	// and restoredAt is the last serial number before that restore.
-	outdated   map[string]bool
+	// restoredAt is the last serial number before a restore, or 0.
 	restoredAt int
 	// usageChanged is set if capacity has to be checked after this step.
 	usageChanged bool
@@ -50,7 +48,7 @@ type owner struct {
 func newJudge(w *world) *judge {
 	return &judge{
 		w: w, stored: map[resource]api.Ref{}, promised: map[string]map[string]string{}, destroyed: map[string]int{}, owners: map[string]*owner{},
-		assigned: map[string]time.Duration{}, heard: map[string]time.Duration{}, lost: map[string]time.Duration{}, outdated: map[string]bool{},
+		assigned: map[string]time.Duration{}, heard: map[string]time.Duration{}, lost: map[string]time.Duration{},
 	}
 }
 
@@ -83,8 +81,7 @@ func (j *judge) ordered(a *apply) {
 	if a.Empty() {
 		j.destroyed[a.Name] = j.w.nextSerial()
 	}
-	// After a restore, a rollback leads to the version in the backup.
-	keepsAny := !a.Empty() && a.Waveform.IsStarted() && !j.outdated[a.Name]
+	keepsAny := !a.Empty() && a.Waveform.IsStarted()
 	maps.DeleteFunc(j.promised[a.Name], func(part, revision string) bool {
 		return !keepsAny || a.Revisions[part] != revision || slices.Contains(a.Repair, part)
 	})
@@ -96,10 +93,9 @@ func (j *judge) acknowledged(a *apply, ref api.Ref) {
 		ref = api.Ref{}
 	}
 	j.stored[resource{a.Kind, a.Name}] = ref
-	if a.Kind != api.KindWaveform || a.Empty() && j.outdated[a.Name] {
+	if a.Kind != api.KindWaveform {
 		return
 	}
-	delete(j.outdated, a.Name)
 	j.usageChanged = true
 	if !a.Empty() && a.Waveform.IsStarted() {
 		j.promised[a.Name] = maps.Clone(a.Revisions)
@@ -113,7 +109,7 @@ func (j *judge) acknowledged(a *apply, ref api.Ref) {
 // checkAgainstPlan holds an apply to what its plan showed.
 func (j *judge) checkAgainstPlan(a *apply) {
 	for _, p := range j.w.owned() {
-		if p.owner.waveform == a.Name && !j.writtenOff(p) && !a.plans(p) {
+		if p.owner.waveform == a.Name && !j.writtenOff(p) && !a.plans(p) && !j.isLeftUnmanaged(a, p) {
 			j.w.fail("%s has succeeded, and %s runs, which its plan does not show", a.key(), p)
 		}
 	}
@@ -162,13 +158,13 @@ func (j *judge) launched(p *process, r supervise.Record) {
 	j.adopted(p, r)
 	w.Work["processes launched"]++
 	w.log("%s is launched as %v", p, r.Command)
-	if p.owner.first != p && r.Policy.Restart == api.RestartNever && !j.predatesRestore(p) {
+	if p.owner.first != p && r.Policy.Restart == api.RestartNever {
 		w.fail("%s is the second run of a job that must never restart", p)
 	}
 	for _, other := range others {
 		samePart := other.owner.waveform == r.Waveform && other.owner.part == r.Component
 		replaced := j.mayBeReplaced(p) || j.mayBeReplaced(other)
-		if other.owner == p.owner || samePart && !replaced && !j.unaccounted(p) {
+		if other.owner == p.owner || samePart && !replaced {
 			w.fail("%s is launched while %s runs", p, other)
 		}
 	}
@@ -194,8 +190,9 @@ func (j *judge) noteSilence() {
 			j.lost[node] = j.w.now
 			// The domain may also replace an instance that the node has yet to fetch.
 			work, err := j.w.leader.core.Assignments(node)
-			j.w.must(err)
-			j.noteAssigned(work)
+			if err == nil {
+				j.noteAssigned(work)
+			}
 		}
 	}
 }
@@ -214,19 +211,10 @@ func (j *judge) mayBeReplaced(p *process) bool { return isRoving(p.owner.wavefor
 // restored takes back what was acknowledged after the backup.
 func (j *judge) restored(b backup) {
 	j.stored, j.restoredAt = b.stored, j.w.serial
-	for _, name := range waveformNames {
-		j.outdated[name] = true
-		// The restored domain goes on with a roll-out that was under way.
-		if restored, _ := j.w.leader.core.Read(api.KindWaveform, name); restored.Changing {
-			delete(j.promised, name)
-		}
-	}
 }
 
-func (j *judge) predatesRestore(p *process) bool { return p.written <= j.restoredAt }
-
-// unaccounted reports whether p was configured before a restore, and no apply has checked it since.
-// The restored domain may not know of it, or may start it as the backup says.
-func (j *judge) unaccounted(p *process) bool {
-	return j.outdated[p.owner.waveform] && j.predatesRestore(p)
+// isLeftUnmanaged reports whether an apply may leave a process as it is, because a restore has lost it. That is so
+// for a destroy, which goes by the waveform's ID, and for a node that the domain had yet to hear from.
+func (j *judge) isLeftUnmanaged(a *apply, p *process) bool {
+	return p.written <= j.restoredAt && (a.Empty() || a.unheard[p.machine.name])
 }

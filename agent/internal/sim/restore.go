@@ -2,9 +2,10 @@ package sim
 
 import (
 	"maps"
-	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -12,12 +13,6 @@ import (
 type backup struct {
 	store  disk
 	stored map[resource]api.Ref
-}
-
-// waitsForNodes is true while a waveform may run where the leader cannot know of it. What a
-// restore has lost is learnt from the nodes' reports, and each new leader has to learn it again.
-func (u *user) waitsForNodes() bool {
-	return u.w.judge.outdated[u.name] && slices.ContainsFunc(nodeNames, func(node string) bool { return u.w.judge.heard[node] <= u.w.leader.started })
 }
 
 // scheduleRestore has a backup made at any moment, and restored later in the storm.
@@ -42,6 +37,7 @@ func (w *world) restore(b backup) {
 		}
 	}
 	w.store = b.store
-	w.startLeader()
+	w.store.commit([]store.Write{state.RestoreMark()})
+	w.after(w.between(time.Second, 5*time.Second), w.startLeader)
 	w.judge.restored(b)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"time"
 
 	"terraform-provider-rh/agent/internal/domain/core"
@@ -31,6 +32,8 @@ type apply struct {
 	api.Change
 	// stray is the process that it is to import, if any.
 	stray *process
+	// unheard holds the nodes that had not reported since a restore when it was accepted.
+	unheard map[string]bool
 	// then is told the outcome.
 	then func(error)
 }
@@ -145,7 +148,7 @@ func (u *user) submit(a *apply) {
 		var refusal error
 		change.Proposal, refusal = w.inspectTakeover(c, change.Proposal)
 		if refusal == nil {
-			refusal = c.Submit(a.key(), change)
+			refusal, a.unheard = c.Submit(a.key(), change), maps.Clone(c.State.Unheard)
 		}
 		operation, _ = c.Operation(a.key())
 		return operation, refusal
@@ -205,9 +208,6 @@ func ask[T any](u *user, a *apply, request func(*core.Core, *schedule.Attempt) (
 	whileWanted := func(c *core.Core, attempt *schedule.Attempt) (T, error) {
 		if u.apply != a {
 			return *new(T), errInterrupted
-		}
-		if u.waitsForNodes() {
-			return *new(T), errUnreachable
 		}
 		return request(c, attempt)
 	}

@@ -84,6 +84,7 @@ func (c *Core) Reload(records state.Reader) error {
 func (c *Core) Start(now time.Time, own api.Storage) {
 	c.State.Now, c.State.Storage, c.State.Alarm = now, own, own.Alarm
 	c.Liveness.StartListening()
+	c.noteRestore()
 }
 
 // SetTime gives the time of the steps that follow. It must never go back.

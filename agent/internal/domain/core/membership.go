@@ -91,7 +91,7 @@ func (c *Core) Recognises(badge pki.Badge) bool {
 	case c.State.Revocations.Rows[badge.Lineage] != nil || c.State.Revocations.Rows[state.BanKey(badge.Name)] != nil || c.broken != nil:
 		return false
 	case a == nil:
-		c.State.Agents.Put(badge.Name, &state.Agent{Key: badge.Key, Lineage: badge.Lineage, Generation: badge.Generation})
+		c.State.Agents.Put(badge.Name, &state.Agent{Key: badge.Key, Lineage: badge.Lineage, Generation: badge.Generation, Unheard: true})
 		c.State.Session(badge.Name).Heard = c.State.Now
 		return true
 	case a.Lineage == badge.Lineage && a.Generation < badge.Generation:
@@ -124,9 +124,8 @@ func (c *Core) Forget(name string, force bool) error {
 	}
 	c.State.Revocations.Put(a.Lineage, &state.Revocation{Node: name})
 	c.State.Agents.Delete(name)
-	l := c.State.Session(name)
-	l.Orphans, l.Heard = nil, time.Time{}
-	delete(c.State.NodesWithOrphans, name)
+	c.State.SetOrphans(name, nil)
+	c.State.Session(name).Heard = time.Time{}
 	c.State.Emit(api.Event{Kind: api.EventTrust, Node: name, Message: name + " was forgotten, and is locked out"})
 	return nil
 }

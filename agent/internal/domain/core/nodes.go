@@ -17,6 +17,9 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 	if c.State.Agents.Rows[node] == nil {
 		return nodeapi.Assignments{}, api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent")
 	}
+	if c.State.Unheard[node] {
+		return nodeapi.Assignments{}, api.Errorf(api.CodeNotReady, "the domain has been restored, and needs this agent's report first")
+	}
 	work := nodeapi.Assignments{Holders: c.holders(), Filers: c.Queue.FilersFor(node), Slots: schedule.SlotsAtBoot(c.State.NodeInfo(node))}
 	for _, w := range c.State.WaveformsOn(node) {
 		work.RollbackBundles = slices.AppendSeq(work.RollbackBundles, maps.Keys(c.State.RollingFrom[w.Name].BundlesByNode()[node]))
@@ -66,6 +69,9 @@ func (c *Core) Report(node string, report nodeapi.Report) (receipt nodeapi.Recei
 	c.takeEvents(node, report.Events)
 	c.Liveness.HeardFrom(node)
 	c.takeInstances(node, report)
+	if c.State.Unheard[node] {
+		c.reconcileAfterRestore(node, report)
+	}
 	for _, ended := range report.Ended {
 		c.acknowledge(node, ended)
 	}
@@ -74,20 +80,21 @@ func (c *Core) Report(node string, report nodeapi.Report) (receipt nodeapi.Recei
 
 // reportedChanges counts the changes to the tables that a report can change.
 func (c *Core) reportedChanges() int {
-	return c.State.Agents.Changes + c.State.Statuses.Changes + c.State.Tombstones.Changes
+	return c.State.Agents.Changes + c.State.Statuses.Changes + c.State.Tombstones.Changes + c.State.Orphans.Changes
 }
 
 func (c *Core) takeInstances(node string, report nodeapi.Report) {
-	l, earlier := c.State.Session(node), c.State.Session(node).Orphans
+	l := c.State.Session(node)
+	var orphans []nodeapi.InstanceReport
 	c.State.SetLoad(node, report.Load)
-	l.Cores, l.Orphans = make(map[state.ComponentKey]*gpp.Millicores, len(report.Instances)), nil
+	l.Cores = make(map[state.ComponentKey]*gpp.Millicores, len(report.Instances))
 	l.Samples, l.IORates = report.Samples, nil
 	for _, reported := range report.Instances {
 		w, in := c.State.InstanceOn(node, reported.Waveform, reported.ID)
 		if in == nil || in.Reclaimed {
 			// An instance that has a tombstone and no process takes up no room, since no roll-out waits for its end.
-			if o := state.NewOrphan(node, reported, in, earlier); c.State.Tombstones.Rows[o.ID] == nil || o.Runs() {
-				l.Orphans = append(l.Orphans, o)
+			if c.State.Tombstones.Rows[reported.ID] == nil || (state.Orphan{InstanceReport: reported}).Runs() {
+				orphans = append(orphans, reported)
 			}
 		}
 		if in == nil {
@@ -103,10 +110,7 @@ func (c *Core) takeInstances(node string, report nodeapi.Report) {
 			}
 		}
 	}
-	delete(c.State.NodesWithOrphans, node)
-	if l.Orphans != nil {
-		c.State.NodesWithOrphans[node] = true
-	}
+	c.State.SetOrphans(node, orphans)
 }
 
 // acknowledge drops a tombstone, and has the next commit advance the waveform that waited for that.

@@ -145,6 +145,9 @@ func (d *driver) assignments(node string) (nodeapi.Assignments, bool) {
 		return nodeapi.Assignments{}, false
 	}
 	work, err := d.core.Assignments(node)
+	if api.HasCode(err, api.CodeNotReady) {
+		return work, false
+	}
 	require.NoError(d, cmp.Or(err, d.commit()))
 	d.record(work)
 	d.fetched[node] = true

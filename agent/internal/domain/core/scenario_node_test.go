@@ -31,7 +31,11 @@ func newScriptedNode(name string, cores float64) *scriptedNode {
 func (n *scriptedNode) obey(work nodeapi.Assignments) {
 	n.work = work
 	for _, a := range work.Instances {
-		a.Goal = max(a.Goal, n.instances[a.ID].Goal)
+		known, has := n.instances[a.ID]
+		a.Goal = max(a.Goal, known.Goal)
+		if has {
+			a.Seen = known.Seen // It counts only when the node first hears of the instance.
+		}
 		n.instances[a.ID] = a
 	}
 }
@@ -66,6 +70,8 @@ func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *
 // scriptedStatus knows the commands "crash" and "hang". Any other runs.
 func scriptedStatus(a model.Assignment, finished bool) api.InstanceStatus {
 	switch {
+	case a.Seen == api.StateFailed:
+		return api.InstanceStatus{State: api.StateFailed, Cause: "was lost"}
 	case a.Goal == model.GoalFetch:
 		return api.InstanceStatus{State: api.StateFetched}
 	case a.Goal == model.GoalStage:

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -133,6 +134,10 @@ func (s *scenario) do(command, arguments string) {
 		s.plan(first, s.proposal(rest))
 	case "apply": // KIND NAME [JSON]
 		s.apply(s.proposal(arguments))
+	case "reclaim": // waveform NAME JSON, which is applied to what the domain has lost of it
+		p := s.proposal(arguments)
+		p.Reclaim = "claim"
+		s.apply(p)
 	case "whatif": // JSON
 		var question api.Question
 		s.decode(arguments, &question)
@@ -162,6 +167,8 @@ func (s *scenario) do(command, arguments string) {
 		s.saved = maps.Clone(s.disk)
 	case "restore":
 		s.disk, s.lastEvent = maps.Clone(s.saved), 0
+		mark := state.RestoreMark()
+		s.disk[mark.Table+"/"+mark.Key] = mark.Value
 		s.restart()
 		s.newEvents()
 	case "restart":
@@ -255,6 +262,7 @@ func (s *scenario) exchange() {
 			if n.cutOff {
 				continue
 			}
+			unheard := s.core.State.Unheard[name]
 			work, woken := s.assignments(name)
 			if woken {
 				n.obey(work)
@@ -264,7 +272,7 @@ func (s *scenario) exchange() {
 				s.print("%s: %s", name, line)
 			}
 			s.refused(s.report(name, report))
-			busy = busy || news != nil
+			busy = busy || news != nil || unheard && !s.writesFail
 		}
 	}
 	for _, event := range s.newEvents() {

@@ -51,6 +51,7 @@ func (c *Core) EndCommit(outcome error, records state.Reader) error {
 	}
 	c.State.Alarm = c.State.Alarm || errors.Is(outcome, store.ErrOnlyDeletes)
 	unread := c.Reload(records)
+	c.noteRestore()
 	c.storeFailure = fmt.Errorf("the domain cannot write to its store: %w", errors.Join(outcome, unread))
 	if unread != nil {
 		c.broken = c.storeFailure

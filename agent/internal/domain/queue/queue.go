@@ -34,6 +34,8 @@ type queuePass struct {
 	empty map[string]gpp.Ledger
 	// lacking has what to say to the jobs that wait for a licence pool.
 	lacking map[string]string
+	// silent is a node whose jobs are unknown, as it has not reported since a restore. It is usually nil.
+	silent *state.NodeInfo
 }
 
 // Run resumes and then admits as many jobs as may run.
@@ -42,7 +44,7 @@ func (qu *Queue) Run() {
 		return
 	}
 	q := queuePass{
-		Queue: qu, Tally: qu.tally(), view: qu.Scheduler.CurrentView(),
+		Queue: qu, Tally: qu.tally(), view: qu.Scheduler.CurrentView(), silent: qu.SilentSinceRestore(qu.NodeInfo, nil),
 		saved: map[state.ResourceName]bool{}, full: map[string]string{}, empty: map[string]gpp.Ledger{}, lacking: map[string]string{},
 	}
 	for _, j := range q.suspended {
@@ -69,7 +71,7 @@ func (q queuePass) resume(j placedJob) {
 			return
 		}
 	}
-	if j.Ending || j.HasReleasedLicenses() && j.Job.Throttled && q.shortPool(j) != "" {
+	if j.Ending || j.HasReleasedLicenses() && j.Job.Throttled && (q.silent != nil || q.shortPool(j) != "") {
 		return
 	}
 	if bound {
@@ -110,10 +112,16 @@ func (q queuePass) admit(j placedJob) string {
 	switch s := q.view.NodeInfo(j.Node); {
 	case !q.view.Connected(s) || s.Down() || s.Fenced() || q.AbandonedOn[j.Node] != nil:
 		return "waits for its node"
+	case q.silent != nil:
+		return "waits for node " + q.silent.Name + ", which has not reported since the restore"
 	case s.Draining():
 		return "waits for an apply to move it, as its node is being drained"
 	case q.full[j.Node] != "":
 		return q.full[j.Node]
+	}
+	other, doubled := q.RunningOrphan(j.Instance)
+	if doubled {
+		return "waits for the end of " + other.HolderName() + " on " + other.Node
 	}
 	var roomy []string
 	crowded := ""

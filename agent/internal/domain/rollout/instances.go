@@ -57,9 +57,12 @@ func (ctl *Controller) assign(w *state.Waveform, v *state.Version, name, revisio
 			ctl.MarkDown(w, in)
 		}
 	}
-	in.Policy = a.Policy
+	in.Policy, in.Recovery = a.Policy, a.Recovery
 	w.DropIndexes() // its start order may have changed
 	setJob(w, in, v, ctl.Now)
+	if in.Reclaimed {
+		in.AdoptSuspension()
+	}
 	v.Instances[name] = in.ID
 	ctl.PutInstance(w, in)
 }
@@ -71,6 +74,8 @@ func reusable(w *state.Waveform, v *state.Version, name, revision string, a mode
 	}
 	switch {
 	case in == nil || in.Ending || in.Revision != revision:
+	case v.Lost[name]: // A rollback must not start it, as it has no room.
+		return in
 	case in.Hosted() && in.Launch.Host != a.Launch.Host:
 	case wasLaunched(in) && !v.Spec.IsStarted() && !a.SpeaksCORBA():
 	case in.Status.State == api.StateNodeDown:

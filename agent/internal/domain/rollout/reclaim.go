@@ -5,14 +5,13 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
-	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
 // EncodeRecoveryInfo returns the state.RecoveryInfo of a part of v.
 func EncodeRecoveryInfo(v *state.Version, w *state.Waveform, part, revision string, ports []api.PortVariable) json.RawMessage {
 	k := state.RecoveryInfo{WaveformID: w.Ref.ID, Revision: revision, Holding: v.Holdings[part], Listeners: map[string]state.Listener{}, Requeued: v.Requeued[api.ComponentName(part)]}
-	k.Job = new(v.Spec.Component(part).Job)
+	k.Job, k.Demand = new(v.Spec.Component(part).Job), v.DemandOf(part)
 	k.Summarized = schedule.IsSummarized(v, part)
 	for _, port := range ports {
 		if port.Listens {
@@ -33,20 +32,17 @@ func (ctl *Controller) reclaim(w *state.Waveform, orphans []state.Orphan) {
 	w.Rollout.Reclaimed = map[string]string{}
 	for _, o := range orphans {
 		in := &state.Instance{Node: o.Node, Revision: o.Revision, Holding: o.Holding, Reclaimed: true, Unassigned: true}
-		in.ID, in.Waveform, in.Component, in.Goal = o.ID, w.Name, o.Component, model.GoalStage
-		if o.Launched() {
-			in.Goal = model.GoalRun
-		}
+		in.ID, in.Waveform, in.Component, in.Goal = o.ID, w.Name, o.Component, o.Reached()
 		w.Add(in)
 		ctl.SetStatus(in, o.InstanceStatus)
 		w.Rollout.Reclaimed[in.Component] = in.ID
 	}
 }
 
-// releaseReclaimed leaves them running, as they were found, when a create is taken back.
-func (ctl *Controller) releaseReclaimed(w *state.Waveform) {
+// release forgets the instances that pick returns true for, and leaves them on their nodes as orphans.
+func (ctl *Controller) release(w *state.Waveform, pick func(*state.Instance) bool) {
 	for _, in := range w.InOrder() {
-		if in.Reclaimed && !in.Ending {
+		if pick(in) {
 			w.Remove(in)
 			ctl.DropStatus(in.Node, in.ID)
 		}

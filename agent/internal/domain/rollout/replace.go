@@ -80,8 +80,8 @@ func stillFit(v *schedule.View, attempt *schedule.Attempt, layouts map[string]st
 // replacementSubject returns the waveform with every part pinned that is not lost, and whether any part
 // is. A part that has ended for good, must not run twice or belongs to its node does not count as lost.
 func (ctl *Controller) replacementSubject(w *state.Waveform) (schedule.Subject, bool) {
-	// After a restore, an orphan may be the replacement.
-	if w.Rollout != nil || !w.Current.Spec.Replaces() || len(ctl.OrphansOf(w.Name)) > 0 {
+	// After a restore, an orphan may be the replacement, even one that has yet to be reported.
+	if w.Rollout != nil || !w.Current.Spec.Replaces() || len(ctl.OrphansOf(w.Name)) > 0 || ctl.SilentSinceRestore(ctl.NodeInfo, &w.Current.Spec) != nil {
 		return schedule.Subject{}, false
 	}
 	s := schedule.Subject{Proposal: w.Proposal(), Pins: state.Layout{Placement: api.Placement{}, Holdings: w.Current.Holdings}, MayStayAsIs: true}

@@ -2,14 +2,44 @@ package schedule
 
 import (
 	"fmt"
+	"slices"
 
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
 // An apply after a restore takes up processes that run already. It gets the checks of
-// any other change, and this file has the two places where those need adjusting.
+// any other change, and this file has the places where those need adjusting.
+
+// checkNoUnknownCopy refuses to launch a part while a node has not reported since a restore, as the part may
+// run there. A part that is known to run elsewhere can be changed.
+func (v *View) checkNoUnknownCopy(p api.Proposal, revisions map[string]string) error {
+	silent := v.sch.SilentSinceRestore(v.NodeInfo, p.Waveform)
+	if silent == nil || !p.Waveform.IsStarted() && p.Waveform.Assembly == nil { // REDHAWK components are launched even so.
+		return nil
+	}
+	safe := map[string]bool{}
+	for _, o := range v.sch.reclaimable(p) {
+		stays := o.Launched() && o.Revision == revisions[o.Component] && o.State != api.StateFailed
+		safe[o.Component] = safe[o.Component] || stays || o.Runs() && !v.sch.Unheard[o.Node]
+	}
+	for _, in := range api.Value(v.sch.Waveforms.Rows[p.Name], state.Waveform{}).Instances {
+		stays := (in.Goal == model.GoalRun || in.Queued()) && in.Revision == revisions[in.Component] && in.Status.State != api.StateFailed
+		safe[in.Component] = safe[in.Component] || stays || in.MayRun() && !v.sch.Unheard[in.Node]
+	}
+	for part := range p.Waveform.Parts() {
+		if !safe[part] {
+			err := api.Errorf(api.CodeNotReady, "The domain was restored, and has not heard from %s since. So %s of waveform %s may already run there, and is not started. %s",
+				silent.Name, part, p.Name, state.FenceAdvice(silent.Name))
+			err.Retryable = !silent.Down()
+			return err
+		}
+	}
+	return nil
+}
 
 // countAsHeld lets the running processes that a proposal takes up stay on a BUSY node, if the node is
 // large enough for them. They add no load, and may be its cause. held is by node.
@@ -30,6 +60,38 @@ func (v *View) countAsHeld(held map[string]gpp.Ledger, p api.Proposal, c state.W
 			held[node] = held[node].Max(asked)
 		}
 	}
+}
+
+// checkReservedRoom refuses to draw more on a reservation whose cores are not there. That can be so if it
+// was destroyed after a backup, and its room was given to others.
+func (v *View) checkReservedRoom(subjects []Subject, units []placement.Unit, nodes []string) *Misfit {
+	idle := *v
+	idle.ignoreLoad = true
+	checked := map[string]bool{}
+	for i, unit := range units {
+		if unit.Reservation == "" || unit.IsReservation || checked[nodes[i]] {
+			continue
+		}
+		checked[nodes[i]] = true
+		s := v.NodeInfo(nodes[i])
+		var workloads []state.Workload
+		for _, subject := range subjects {
+			workloads = append(workloads, state.Workload{Spec: subject.Spec})
+		}
+		after, node := idle.ChargedBeside(s, workloads, true), &placement.Node{Machine: s.Machine, GPP: s.Capacity(true)}
+		for j, other := range units {
+			if nodes[j] == s.Name {
+				other.Members = slices.Clone(other.Members)
+				idle.measure(&other, "")
+				after = after.Plus(other.Charge(node))
+			}
+		}
+		if after.CPUInUse() > idle.Charged(s).CPUInUse() && !node.GPP.Holds(gpp.Amount{CPU: after.CPUInUse()}) {
+			return &Misfit{unit: &unit, crowded: true, Problem: api.Problem{Message: fmt.Sprintf(
+				"%s needs reservation %s, whose cores on %s are in use by others. Make room there, or replace the reservation.", unit.Label, unit.Reservation, s.Name)}}
+		}
+	}
+	return nil
 }
 
 // checkLicensesOfRunning refuses to take up jobs whose pools have too little left. The queue

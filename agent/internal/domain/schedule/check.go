@@ -30,7 +30,10 @@ func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 		}
 	}
 	if change.Kind == api.KindWaveform {
-		if err := sch.checkNotEnding(change.Name); err != nil {
+		if err := sch.checkNotEnding(change.Waveform); err != nil {
+			return err
+		}
+		if err := sch.CurrentView().checkNoUnknownCopy(change.Proposal, change.Revisions); err != nil {
 			return err
 		}
 		if err := sch.checkNotUnmanaged(change.Name); err != nil && change.Prior.ID == "" && change.Reclaim == "" {

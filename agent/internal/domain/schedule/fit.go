@@ -36,6 +36,10 @@ func (v *View) solve(p placement.Problem, subjects []Subject) (map[string]state.
 	if refusal != nil {
 		return nil, v.misfitOf(refusal, subjects)
 	}
+	m := v.checkReservedRoom(subjects, p.Units, solution.Nodes)
+	if m != nil {
+		return nil, m
+	}
 	layouts := map[string]state.Layout{}
 	for i, unit := range p.Units {
 		at, begun := layouts[unit.Owner.Name]

@@ -101,7 +101,7 @@ func (v *View) RoomHolders(s *state.NodeInfo, m Measure, subjects []state.Worklo
 		}
 	}
 	for _, o := range v.orphansBeside(s, subjects) {
-		charges[o.HolderName()] = charges[o.HolderName()].Plus(v.chargeOrphan(o, s))
+		charges[o.HolderName()] = charges[o.HolderName()].Plus(v.chargeOrphans(o))
 	}
 	amounts := map[string]int64{"other processes": m.Of(gpp.Amount{CPU: s.Capacity(v.ignoreLoad).Subscribed(gpp.Amount{})})}
 	for name, charge := range charges {

@@ -22,7 +22,9 @@ func (v *View) Held(subjects []state.Workload) map[string][]inventory.Held {
 		}
 		for _, alloc := range allocations {
 			for part, holding := range api.Sorted(alloc.Holdings) {
-				held[alloc.Placement[part]] = append(held[alloc.Placement[part]], inventory.Held{Holder: alloc.Name() + "/" + part, Holding: holding})
+				if !alloc.Lost[part] {
+					held[alloc.Placement[part]] = append(held[alloc.Placement[part]], inventory.Held{Holder: alloc.Name() + "/" + part, Holding: holding})
+				}
 			}
 		}
 	}

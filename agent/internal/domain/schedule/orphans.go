@@ -20,13 +20,31 @@ func (v *View) orphansBeside(s *state.NodeInfo, subjects []state.Workload) []sta
 	})
 }
 
-// chargeOrphan charges an orphan its measured load, since its floor was lost with the record. One that has
-// taken the place of a component in an older record costs nothing more than that component.
-func (v *View) chargeOrphan(o state.Orphan, s *state.NodeInfo) gpp.Ledger {
-	if alloc := v.latest(api.KindWaveform, o.Waveform); o.State.Over() || alloc != nil && alloc.Placement[o.Component] == o.Node {
-		return gpp.Ledger{}
+// chargeOrphans returns what some orphans of one node cost there, by the same rules as other components.
+// One that is over costs nothing, and neither does a job that waits for its turn.
+func (v *View) chargeOrphans(orphans ...state.Orphan) (ledger gpp.Ledger) {
+	if len(orphans) == 0 {
+		return ledger
 	}
-	return s.Capacity(v.ignoreLoad).Charge(gpp.Group{Members: []gpp.Component{{Measured: s.Session.Cores[state.ComponentKey{Waveform: o.Waveform, Component: o.Component}]}}})
+	s, groups := v.NodeInfo(orphans[0].Node), map[string]gpp.Group{}
+	for _, o := range orphans {
+		if o.State.Over() || !o.Launched() && o.Job != nil && o.Job.IsJob() {
+			continue
+		}
+		d, key := api.Value(o.Demand, state.Demand{}), o.ID
+		if d.Collocation != "" {
+			key = o.Waveform + "/" + d.Collocation
+		}
+		member := gpp.Component{
+			Floor: gpp.Optional(d.Cores), MemoryMB: d.MemoryMB, DiskMB: d.DiskMB, NetworkMbps: d.NetworkMbps,
+			Measured: s.Session.Cores[state.ComponentKey{Waveform: o.Waveform, Component: o.Component}],
+		}
+		groups[key] = gpp.Group{Members: append(groups[key].Members, member), Floor: gpp.Optional(d.CollocationCores), Reservation: d.Reservation}
+	}
+	for _, group := range groups {
+		ledger = ledger.Plus(s.Capacity(v.ignoreLoad).Charge(group))
+	}
+	return ledger
 }
 
 // warnOfOrphans says what the apply does with them.

@@ -19,7 +19,8 @@ func (sch *Scheduler) AssignPorts(next, current *state.Version, taken map[string
 		return nil
 	}
 	facts := func(node string) model.Facts { return sch.NodeInfo(node).Facts() }
-	used := sch.portsInUse(next)
+	used, ofOthers := sch.portsInUse(next)
+	lost := lostStreams(next, current)
 	for node, ports := range taken {
 		for _, port := range ports {
 			used[machinePort{facts(node).Machine, port}] = true
@@ -29,8 +30,10 @@ func (sch *Scheduler) AssignPorts(next, current *state.Version, taken map[string
 	// lastGiven is by node. All ports below it are in use, so the next search starts there.
 	lastGiven := map[string]int{}
 	for name, l := range api.Sorted(next.Listeners) {
-		if current != nil && current.Listeners[name].Node == l.Node {
-			l.Port = current.Listeners[name].Port
+		was := api.Value(current, state.Version{}).Listeners[name]
+		givenAway := lost[name] && ofOthers[machinePort{facts(l.Node).Machine, was.Port}]
+		if was.Node == l.Node && !givenAway {
+			l.Port = was.Port
 			next.Listeners[name] = l
 			continue
 		}
@@ -47,9 +50,23 @@ func (sch *Scheduler) AssignPorts(next, current *state.Version, taken map[string
 	return nil
 }
 
-// portsInUse returns those of other versions, on the machines where next listens.
-func (sch *Scheduler) portsInUse(next *state.Version) map[machinePort]bool {
-	machines, used := map[string]bool{}, map[machinePort]bool{}
+// lostStreams returns the streams of next whose listeners a restore has found gone from current.
+func lostStreams(next, current *state.Version) map[string]bool {
+	if current == nil || len(current.Lost) == 0 {
+		return nil
+	}
+	lost := map[string]bool{}
+	for _, stream := range next.Spec.Streams() {
+		lost[stream.Key] = current.Lost[stream.Listener]
+	}
+	return lost
+}
+
+// portsInUse returns those of other versions and of orphans, on the machines where next listens.
+// ofOthers has those among them that belong to other waveforms.
+func (sch *Scheduler) portsInUse(next *state.Version) (used, ofOthers map[machinePort]bool) {
+	machines := map[string]bool{}
+	used, ofOthers = map[machinePort]bool{}, map[machinePort]bool{}
 	for _, l := range next.Listeners {
 		machines[sch.NodeInfo(l.Node).Facts().Machine] = true
 	}
@@ -57,15 +74,23 @@ func (sch *Scheduler) portsInUse(next *state.Version) map[machinePort]bool {
 		if s.Agent == nil || !machines[s.Agent.Facts.Machine] {
 			continue
 		}
+		add := func(waveform string, listeners map[string]state.Listener) {
+			for _, l := range listeners {
+				if port := (machinePort{s.Agent.Facts.Machine, l.Port}); l.Node == s.Name {
+					used[port], ofOthers[port] = true, ofOthers[port] || waveform != next.Spec.Name
+				}
+			}
+		}
+		for _, o := range s.Session.Orphans {
+			add(o.Waveform, o.Listeners)
+		}
 		for _, w := range sch.WaveformsOn(s.Name) {
 			for _, v := range w.Versions() {
-				for _, l := range v.Listeners {
-					if l.Node == s.Name && v != next {
-						used[machinePort{s.Agent.Facts.Machine, l.Port}] = true
-					}
+				if v != next {
+					add(w.Name, v.Listeners)
 				}
 			}
 		}
 	}
-	return used
+	return used, ofOthers
 }

@@ -151,6 +151,12 @@ func (sch *Scheduler) previewWorkload(request api.PreviewRequest, attempt *Attem
 		}
 	}
 	changes := !sch.changesNothing(request, preview.Computed)
+	if changes && request.Waveform != nil && preview.Placement != nil {
+		err = pl.view.checkNoUnknownCopy(request.Proposal, preview.Revisions)
+		if err != nil {
+			return api.Preview{}, err
+		}
+	}
 	if changes {
 		if err := checkChangeSize(request.Proposal, preview.Computed); err != nil {
 			return api.Preview{}, err

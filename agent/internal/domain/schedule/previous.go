@@ -35,7 +35,7 @@ func (sch *Scheduler) replacedWorkload(p api.Proposal) (state.Workload, bool) {
 		return state.Workload{}, false
 	}
 	recorded := cmp.Or(sch.recordedVersion(p), &state.Version{Spec: api.WaveformSpec{Name: p.Name}})
-	return state.Workload{Spec: api.Spec{Waveform: &recorded.Spec, Origin: recorded.Origin}, Layout: recorded.Layout, Homes: running.Placement, Had: running.Holdings}, true
+	return state.Workload{Spec: api.Spec{Waveform: &recorded.Spec, Origin: recorded.Origin}, Layout: recorded.Layout, Homes: running.Placement, Had: running.Holdings, Lost: recorded.Lost}, true
 }
 
 // proposedWorkload returns the workload that p asks for, with a layout.
@@ -48,7 +48,7 @@ func (sch *Scheduler) proposedWorkload(p api.Proposal, at state.Layout) state.Wo
 // where the domain has accepted it. Such a proposal needs no new check.
 func (sch *Scheduler) asksTheSame(p api.Proposal) bool {
 	old, ok := sch.replacedWorkload(p)
-	return ok && p.Takeover == nil && old.Equal(state.Layout{Placement: old.Homes, Holdings: old.Had}) && state.SameJSON(deciding(old.Spec), deciding(p.Spec))
+	return ok && p.Takeover == nil && old.Lost == nil && old.Equal(state.Layout{Placement: old.Homes, Holdings: old.Had}) && state.SameJSON(deciding(old.Spec), deciding(p.Spec))
 }
 
 // deciding drops what does not decide placement.
@@ -88,7 +88,7 @@ func (sch *Scheduler) RunningVersion(p api.Proposal) *state.Version {
 	}
 	was := api.Value(current, state.Version{})
 	v := &state.Version{
-		Spec: *p.Waveform, Origin: p.Origin, Layout: state.Layout{Placement: api.Placement{}, Holdings: api.Holdings{}}, Nodes: was.Nodes, Requeued: map[string]int{},
+		Spec: *p.Waveform, Origin: p.Origin, Layout: state.Layout{Placement: api.Placement{}, Holdings: api.Holdings{}}, Nodes: was.Nodes, Lost: maps.Clone(was.Lost), Requeued: map[string]int{},
 		Revisions: map[string]string{}, Listeners: map[string]state.Listener{}, Choices: map[string]state.Choice{}, Inherited: map[string]state.Inheritance{},
 	}
 	v.Spec.Components = maps.Clone(p.Waveform.Components)
@@ -104,6 +104,7 @@ func (sch *Scheduler) RunningVersion(p api.Proposal) *state.Version {
 		if api.ValidPartName(o.Component) {
 			v.Placement[o.Component], v.Revisions[o.Component] = o.Node, o.Revision
 		}
+		delete(v.Lost, o.Component)
 		delete(v.Holdings, o.Component)
 		if o.Holding != nil {
 			v.Holdings[o.Component] = o.Holding

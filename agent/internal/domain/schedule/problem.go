@@ -170,9 +170,15 @@ func (v *View) solverNodes(subjects []Subject, workloads []state.Workload, units
 				there[node] = true
 			}
 		}
+		orphans := map[string][]state.Orphan{}
 		for _, o := range v.sch.reclaimable(s.Proposal) {
-			held[o.Node] = held[o.Node].Plus(v.chargeOrphan(o, v.NodeInfo(o.Node)))
 			there[o.Node] = true
+			if o.Runs() {
+				orphans[o.Node] = append(orphans[o.Node], o)
+			}
+		}
+		for node := range orphans {
+			held[node] = held[node].Max(v.chargeOrphans(orphans[node]...))
 		}
 		for _, alloc := range v.allocations(workloads[i].Key()) {
 			for node := range alloc.ByNode {

@@ -29,11 +29,12 @@ func (sch *Scheduler) checkNotUnmanaged(waveform string) error {
 }
 
 // checkNotEnding holds a change back while EndUnmanaged is at work under its name.
-func (sch *Scheduler) checkNotEnding(waveform string) error {
+func (sch *Scheduler) checkNotEnding(spec *api.WaveformSpec) error {
 	for node := range api.Sorted(sch.NodesWithOrphans) {
 		for _, o := range sch.Sessions[node].Orphans {
-			if t := sch.Tombstones.Rows[o.ID]; t != nil && !t.Abandoned && o.Waveform == waveform && sch.Connected(node) {
-				return api.Errorf(api.CodeNotReady, "The unmanaged %s of waveform %s on %s has yet to stop.", api.Printable(o.Component), waveform, node).ForNow()
+			t, s := sch.Tombstones.Rows[o.ID], sch.NodeInfo(node)
+			if t != nil && !t.Abandoned && o.Waveform == spec.Name && (sch.Connected(node) || !s.MayBeReplaced(spec)) {
+				return api.Errorf(api.CodeNotReady, "The unmanaged %s of waveform %s on %s has yet to stop.", api.Printable(o.Component), spec.Name, node).ForNow()
 			}
 		}
 	}

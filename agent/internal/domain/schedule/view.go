@@ -159,9 +159,7 @@ func (v *View) ChargedBeside(s *state.NodeInfo, subjects []state.Workload, there
 		}
 		total = total.Plus(held)
 	}
-	for _, o := range v.orphansBeside(s, subjects) {
-		total = total.Plus(v.chargeOrphan(o, s))
-	}
+	total = total.Plus(v.chargeOrphans(v.orphansBeside(s, subjects)...))
 	if keep && (s.Agent != nil || s.Node != nil) {
 		sums[s.Name] = state.CachedCharge{Ledger: total, Changes: s.Session.Version}
 	}

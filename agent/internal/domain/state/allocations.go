@@ -36,7 +36,7 @@ func NewAllocation(c Workload) *Allocation {
 	var last *placement.Needs
 	for _, unit := range c.Units() {
 		if node, placed := c.Placement[unit.Members[0].Name]; placed {
-			s.ByNode[node] = append(s.ByNode[node], unit)
+			s.ByNode[node] = append(s.ByNode[node], c.withoutLost(unit)...)
 		}
 		if unit.Reservation != "" && !unit.IsReservation {
 			s.topics = append(s.topics, TopicUses(api.KindReservation, unit.Reservation))
@@ -74,6 +74,17 @@ func NewAllocation(c Workload) *Allocation {
 	slices.Sort(s.topics)
 	s.topics = slices.Compact(s.topics)
 	return s
+}
+
+// withoutLost returns the unit with only its members that are not lost, or nothing if all are.
+func (c Workload) withoutLost(unit placement.Unit) []placement.Unit {
+	if c.Lost != nil {
+		unit.Members = slices.DeleteFunc(slices.Clone(unit.Members), func(m placement.Member) bool { return c.Lost[m.Name] })
+	}
+	if len(unit.Members) == 0 {
+		return nil
+	}
+	return []placement.Unit{unit}
 }
 
 // AllocationIndex holds allocations by their workloads' keys. A waveform in a roll-out has two, one for

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/dedup"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 )
@@ -40,6 +41,8 @@ type DB struct {
 	Filers       Table[Filer]
 	Licenses     Table[License]
 	Tombstones   Table[Tombstone]
+	Orphans      Table[[]nodeapi.InstanceReport]
+	Restores     Table[struct{}]
 	Operations   Table[Operation]
 	Memos        Table[Memo]
 	Uploads      Table[Upload]
@@ -57,10 +60,8 @@ type DB struct {
 	// Alarm is set while the store takes only deletions.
 	Alarm bool
 
-	Sessions map[string]*Session
-	// NodesWithOrphans holds the nodes that report orphans.
-	NodesWithOrphans map[string]bool
-	memoChanged      func(was, is *Memo)
+	Sessions    map[string]*Session
+	memoChanged func(was, is *Memo)
 
 	// wakeups holds the nodes whose assignments have changed, each with whether it must hear at once.
 	wakeups map[string]bool
@@ -74,12 +75,12 @@ func New(downAfter time.Duration, seed string) *DB {
 	codec := &waveformCodec{}
 	db := &DB{
 		DownAfter: downAfter, seed: seed, Waveforms: Table[Waveform]{codec: codec}, waveformCodec: codec,
-		Sessions: map[string]*Session{}, NodesWithOrphans: map[string]bool{}, wakeups: map[string]bool{},
+		Sessions: map[string]*Session{}, wakeups: map[string]bool{},
 	}
 	db.resources = db.resourceTables()
 	db.tables = map[string]durable{
 		CredentialsTable: &db.Credentials, "revocations": &db.Revocations, "agents": &db.Agents, "statuses": &db.Statuses,
-		"tombstones": &db.Tombstones, "operations": &db.Operations, "memos": &db.Memos, "events": &db.Events, "uploads": &db.Uploads,
+		"tombstones": &db.Tombstones, "operations": &db.Operations, "memos": &db.Memos, "events": &db.Events, "uploads": &db.Uploads, "orphans": &db.Orphans, restoresTable: &db.Restores,
 	}
 	for _, t := range db.resources {
 		db.tables[t.name] = t.durable

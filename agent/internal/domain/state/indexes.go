@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -17,6 +18,8 @@ type indexes struct {
 	Offers []Offer
 	// HolderAddresses are by agent.
 	HolderAddresses map[string]string
+	// NodesWithOrphans holds the nodes that have orphans, and Unheard those that have not reported since a restore.
+	NodesWithOrphans, Unheard map[string]bool
 	// Held holds what is held at this moment, and Projected what will be when the
 	// roll-outs under way have ended.
 	Held, Projected *AllocationIndex
@@ -56,9 +59,18 @@ func (db *DB) resetIndexes() {
 		Reported: map[string]bool{}, withLinks: map[string]bool{}, WithJobs: map[string]bool{}, EventKeys: map[string]bool{},
 		MemosByRun: Groups{}, MemosByName: Groups{}, TombstonesOn: Groups{}, AbandonedOn: Groups{},
 		RollingFrom: map[string]*Version{}, handovers: map[string]*Handover{},
+		NodesWithOrphans: map[string]bool{}, Unheard: map[string]bool{},
 	}
+	for _, l := range db.Sessions {
+		l.Orphans = nil
+	}
+	db.Orphans.watch = func(node string, _, is *[]nodeapi.InstanceReport) { db.indexOrphans(node, api.Value(is, nil)) }
 	db.Agents.watch = func(name string, was, is *Agent) {
 		db.noteHolder(name, is)
+		delete(db.Unheard, name)
+		if is != nil && is.Unheard {
+			db.Unheard[name] = true
+		}
 		if was != is {
 			db.forgetNodeInfo(name)
 		}

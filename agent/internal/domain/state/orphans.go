@@ -1,9 +1,11 @@
 package state
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
@@ -16,22 +18,59 @@ type Orphan struct {
 	Node string
 }
 
-// NewOrphan reads an instance's recovery info from its report. A node leaves that out if it thinks that
-// the domain has it, and then it comes from an earlier report or from the reclaimed instance.
-func NewOrphan(node string, reported nodeapi.InstanceReport, reclaimed *Instance, earlier []Orphan) Orphan {
-	if i := slices.IndexFunc(earlier, func(o Orphan) bool { return o.ID == reported.ID }); reported.Recovery == nil && i >= 0 {
-		reported.Recovery = earlier[i].Recovery
-	} else if reported.Recovery == nil && reclaimed != nil {
-		reported.Recovery = reclaimed.Recovery
+// SetOrphans records the orphans that a node reports. They are stored, since a later leader must know of
+// them even if the node is silent by then.
+//
+// A node leaves out the recovery info if it thinks that the domain has the instance. That then comes
+// from an earlier report, or from the reclaimed instance.
+func (db *DB) SetOrphans(node string, orphans []nodeapi.InstanceReport) {
+	stored := api.Value(db.Orphans.Rows[node], nil)
+	earlier := map[string]json.RawMessage{}
+	for _, o := range stored {
+		earlier[o.ID] = o.Recovery
 	}
-	o := Orphan{InstanceReport: reported, Node: node}
-	_ = json.Unmarshal(reported.Recovery, &o.RecoveryInfo) // without one it matches nothing
-	return o
+	for i := range orphans {
+		o := &orphans[i]
+		o.Cores, o.IORate, o.Log = nil, 0, "" // They would make a write of each report, or a large one.
+		if o.Recovery == nil {
+			o.Recovery = earlier[o.ID]
+		}
+		_, reclaimed := db.InstanceOn(node, o.Waveform, o.ID)
+		if o.Recovery == nil && reclaimed != nil {
+			o.Recovery = reclaimed.Recovery
+		}
+	}
+	switch {
+	case len(orphans) == 0 && len(stored) > 0:
+		db.Orphans.Delete(node)
+	case len(orphans) > 0 && !SameJSON(orphans, stored):
+		db.Orphans.Put(node, &orphans)
+	}
 }
 
-// Launched reports whether the orphan has got past fetching and staging its files.
+func (db *DB) indexOrphans(node string, reports []nodeapi.InstanceReport) {
+	l := db.Session(node)
+	l.Orphans = nil
+	delete(db.NodesWithOrphans, node)
+	for _, reported := range reports {
+		o := Orphan{InstanceReport: reported, Node: node}
+		_ = json.Unmarshal(reported.Recovery, &o.RecoveryInfo) // Without one it matches nothing.
+		l.Orphans, db.NodesWithOrphans[node] = append(l.Orphans, o), true
+	}
+	db.invalidateNode(node)
+}
+
+// Reached returns the goal that an instance of the orphan has when it is reclaimed.
+func (o Orphan) Reached() model.Goal {
+	if o.Launched() {
+		return model.GoalRun
+	}
+	return model.GoalStage
+}
+
+// Launched reports whether the orphan has been told to run. A node of release 0.1.0 tells only of its state.
 func (o Orphan) Launched() bool {
-	return !slices.Contains([]api.State{api.StatePending, api.StateFetched, api.StateStaged}, o.State)
+	return o.Goal == model.GoalRun || !slices.Contains([]api.State{api.StatePending, api.StateFetched, api.StateStaged}, o.State)
 }
 
 // HolderName names the orphan in a list of what takes up room.
@@ -48,7 +87,7 @@ func (db *DB) UnmanagedJobs() []Orphan {
 	for node := range db.NodesWithOrphans {
 		for _, o := range db.Sessions[node].Orphans {
 			_, in := db.InstanceOn(node, o.Waveform, o.ID)
-			if (in == nil || in.Unassigned) && o.Runs() && o.Job != nil && o.Job.IsJob() {
+			if (in == nil || in.Unassigned) && o.Runs() && o.Job != nil && o.Job.IsJob() && !db.NodeInfo(node).PoweredOff() {
 				jobs = append(jobs, o)
 			}
 		}
@@ -74,6 +113,19 @@ func (db *DB) RunsAsOrphan(node, waveform, part string) bool {
 	return db.NodesWithOrphans[node] && slices.ContainsFunc(db.Sessions[node].Orphans, func(o Orphan) bool {
 		return o.Component == part && o.Waveform == waveform && o.Runs()
 	})
+}
+
+// RunningOrphan returns an orphan that runs as the same part as an instance, and so has to end before that
+// is launched. One that a user has let the domain go on without does not count.
+func (db *DB) RunningOrphan(in *Instance) (Orphan, bool) {
+	for node := range api.Sorted(db.NodesWithOrphans) {
+		for _, o := range db.Sessions[node].Orphans {
+			if o.Waveform == in.Waveform && o.Component == in.Component && o.Runs() && !api.Value(db.Tombstones.Rows[o.ID], Tombstone{}).Abandoned {
+				return o, true
+			}
+		}
+	}
+	return Orphan{}, false
 }
 
 // IsUnmanaged reports whether the orphan has been neither reclaimed nor told to end.
@@ -125,6 +177,37 @@ type RecoveryInfo struct {
 	Requeued   int                 `json:"requeued,omitempty"`
 	// Job is what it was granted of filers and licence pools. Release 0.1.0 did not record that.
 	Job *api.Job `json:"job,omitempty"`
+	// Demand is what it asks of its node. Release 0.1.0 did not record that either.
+	Demand *Demand `json:"demand,omitempty"`
 	// Summarized is set if Revision is a summary hash; see revision.go.
 	Summarized bool `json:"summarized,omitempty"`
+}
+
+// Demand is what decides the charge of a part, apart from its load.
+type Demand struct {
+	Cores       *float64 `json:"cores,omitempty"`
+	MemoryMB    int64    `json:"memory_mb,omitempty"`
+	DiskMB      int64    `json:"disk_mb,omitempty"`
+	NetworkMbps int64    `json:"network_mbps,omitempty"`
+	// A part in a collocation shares that one's floor, or draws on its reservation.
+	Collocation      string   `json:"collocation,omitempty"`
+	CollocationCores *float64 `json:"collocation_cores,omitempty"`
+	Reservation      string   `json:"reservation,omitempty"`
+}
+
+// DemandOf returns the demand of one of the version's parts, with that of the build which was chosen for it.
+func (v *Version) DemandOf(part string) *Demand {
+	name := api.ComponentName(part)
+	c := v.Spec.Components[name]
+	d := &Demand{
+		Cores: v.Spec.Floor(name), MemoryMB: api.Value(c.MemoryMB, 0), DiskMB: api.Value(c.DiskMB, 0), NetworkMbps: api.Value(c.NetworkMbps, 0),
+		Collocation: api.Value(c.Collocation, ""), Reservation: v.Spec.Reservation(name),
+	}
+	d.CollocationCores = v.Spec.CollocationFloor(d.Collocation)
+	for _, build := range c.Implementations {
+		if build.Key == v.Choices[part].Key {
+			d.Cores, d.MemoryMB = cmp.Or(d.Cores, build.Cores), cmp.Or(d.MemoryMB, build.MemoryMB)
+		}
+	}
+	return d
 }

@@ -20,6 +20,8 @@ type Agent struct {
 	// the domain that is cut off.
 	Down    bool `json:"down,omitempty"`
 	Doubted bool `json:"doubted,omitempty"`
+	// Unheard is set from a restore until its next report.
+	Unheard bool `json:"unheard,omitempty"`
 	// UsageState and Crossed are what the events have told so far.
 	UsageState api.UsageState `json:"usage_state,omitempty"`
 	Crossed    []string       `json:"crossed,omitempty"`
@@ -114,6 +116,8 @@ type Version struct {
 	Requeued map[string]int `json:"requeued,omitempty"`
 	// Inherited is by component or host, for those that were adopted.
 	Inherited map[string]Inheritance `json:"inherited,omitempty"`
+	// Lost holds the parts of a backup that their nodes turned out not to have; see MarkLost.
+	Lost map[string]bool `json:"lost,omitempty"`
 
 	// allocation is cached, and valid while the waveform's current version is allocatedBeside.
 	allocation      *Allocation

@@ -8,7 +8,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Session is what this process has heard from one agent. None of it is stored.
+// Session is what this process has heard from one agent. None of it is stored but its orphans.
 type Session struct {
 	// Reported is set from the node's first report to this process, and Made is when it made its last.
 	Reported bool
@@ -20,6 +20,7 @@ type Session struct {
 	Version int
 	// Watched is the Version at the last look at its usage.
 	Watched int
+	// Orphans are decoded from the node's row in the table of that name.
 	Orphans []Orphan
 	Samples []nodeapi.LatencySample
 	// IORates are by instance.

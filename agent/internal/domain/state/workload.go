@@ -25,6 +25,8 @@ type Workload struct {
 	Homes   api.Placement
 	Had     api.Holdings
 	Retired bool
+	// Lost holds the parts that have a place in the Layout, but hold nothing there.
+	Lost map[string]bool
 }
 
 // ResourceKey names a resource among all kinds, in a form that also suits messages.
@@ -51,7 +53,7 @@ func (c Workload) Key() string { return ResourceKey(c.Kind(), c.Name()) }
 
 // Workload returns one of the waveform's versions as a workload.
 func (w *Waveform) Workload(v *Version) Workload {
-	c := Workload{Spec: api.Spec{Waveform: &v.Spec, Origin: v.Origin}, Layout: v.Layout}
+	c := Workload{Spec: api.Spec{Waveform: &v.Spec, Origin: v.Origin}, Layout: v.Layout, Lost: v.Lost}
 	if w.Current != nil {
 		c.Homes, c.Had = w.Current.Placement, w.Current.Holdings
 	}

@@ -34,6 +34,8 @@ type (
 	Tick struct{}
 	// Assigned carries the domain's latest assignment.
 	Assigned struct{ model.Assignment }
+	// Unlisted says that the domain's latest assignments leave the instance out.
+	Unlisted struct{}
 	// Tombstone is the domain's order to end the instance.
 	Tombstone struct{}
 	// PeerReady says that another instance on the node can be connected to.
@@ -80,6 +82,7 @@ func Failure(err error) Done { return Done{Outcome: Error, Cause: err.Error(), E
 
 func (Tick) event()      {}
 func (Assigned) event()  {}
+func (Unlisted) event()  {}
 func (Tombstone) event() {}
 func (PeerReady) event() {}
 func (Saved) event()     {}

@@ -87,6 +87,8 @@ func (m *Machine) Step(env Env, event Event) Output {
 	switch event := event.(type) {
 	case Assigned:
 		m.assigned(event.Assignment)
+	case Unlisted:
+		m.unlisted()
 	case Tombstone:
 		m.orderEnd()
 	case Done:

@@ -59,7 +59,7 @@ func (m *Machine) pausedOutside(env Env) bool {
 // Report returns what the domain is told of the instance, but for its measurements.
 func (m *Machine) Report(env Env) nodeapi.InstanceReport {
 	r := &m.record
-	report := nodeapi.InstanceReport{ID: r.ID, Waveform: r.Waveform, Component: r.Component, InstanceStatus: r.Status, TakenPorts: m.takenPorts}
+	report := nodeapi.InstanceReport{ID: r.ID, Waveform: r.Waveform, Component: r.Component, InstanceStatus: r.Status, Goal: r.Goal, TakenPorts: m.takenPorts}
 	if r.Exit == nil {
 		report.PID = r.Process.PID
 	} else {

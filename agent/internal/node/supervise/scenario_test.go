@@ -120,6 +120,8 @@ func (s *scenario) do(verb, argument string) {
 		a.Suspension = nil
 	case "assign":
 		s.deliver()
+	case "unlist":
+		s.step(Unlisted{})
 	case "tombstone":
 		s.tombstone = true
 		s.deliver()

@@ -65,6 +65,14 @@ func (m *Machine) reconcileSuspension() {
 	}
 }
 
+// unlisted lets a job go on that the domain has forgotten, as nobody else would. One that has given its
+// licences back stays suspended until an apply takes it up, since another may have them by now.
+func (m *Machine) unlisted() {
+	if r := &m.record; r.Suspension != nil && !r.Suspended.allReleased() {
+		m.change().Suspension, m.suspension.due = nil, time.Time{}
+	}
+}
+
 func (m *Machine) endPass() {
 	s := &m.suspension
 	s.due, s.checked, s.tried = m.env.Now.Add(suspensionPoll), false, nil

@@ -10,7 +10,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,41 +30,41 @@ func main() {
 	}
 }
 
-// simulate begins no further run after a violation.
+// simulate makes every run, and then lists the violations in the order of their seeds.
 func simulate(out io.Writer, first, runs uint64) (passed bool) {
 	var transcript io.Writer
 	if runs == 1 {
 		transcript = out
 	}
-	var (
-		group          errgroup.Group
-		mu             sync.Mutex
-		faults, work   = sim.Counts{}, sim.Counts{}
-		made, violated int
-	)
+	results := make([]sim.Result, runs)
+	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, going := uint64(0), true; i < runs && going; i++ {
+	for i := range runs {
 		group.Go(func() error {
-			result := sim.Run(first+i, transcript)
-			mu.Lock()
-			defer mu.Unlock()
-			made++
-			add(faults, result.Faults)
-			add(work, result.Work)
-			if result.Violation != nil {
-				violated++
-				fmt.Fprintf(out, "VIOLATION: %v\nTo replay it: make simulate SEED=%d RUNS=1\n", result.Violation, first+i)
-			}
+			results[i] = sim.Run(first+i, transcript)
 			return nil
 		})
-		mu.Lock()
-		going = violated == 0
-		mu.Unlock()
 	}
 	_ = group.Wait() // No run returns an error.
+
+	faults, work := sim.Counts{}, sim.Counts{}
+	var violations []error
+	for _, result := range results {
+		add(faults, result.Faults)
+		add(work, result.Work)
+		if result.Violation != nil {
+			violations = append(violations, result.Violation)
+		}
+	}
 	list(out, work)
-	fmt.Fprintf(out, "%d runs from seed %d had %d faults and %d violations.\n", made, first, list(out, faults), violated)
-	return violated == 0
+	fmt.Fprintf(out, "%d runs from seed %d had %d faults and %d violations.\n", runs, first, list(out, faults), len(violations))
+	for _, violation := range violations {
+		fmt.Fprintln(out, "VIOLATION:", violation)
+	}
+	if violations != nil && runs > 1 {
+		fmt.Fprintln(out, "To replay one: make simulate SEED=N RUNS=1")
+	}
+	return violations == nil
 }
 
 func add(sum, counts sim.Counts) {

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/domain/store/etcdstore"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/store"
@@ -96,6 +97,7 @@ func TestABackupOfAnEarlierReleaseIsRestored(t *testing.T) {
 	require.NoError(t, d.restore(fixture(t)))
 	assert.Equal(t, map[[2]string][]byte{
 		{"nodes", "red-1"}: []byte(`{"name":"red-1"}`), {"waveforms", "fm"}: []byte(`{"name":"fm"}`), {"environments", "empty"}: {},
+		{"restores", "pending"}: []byte("{}"),
 	}, storetest.Dump(t, d.records))
 	assert.Equal(t, []string{fmt.Sprintf("%x", sha256.Sum256([]byte("hello")))}, d.hashes())
 }
@@ -118,6 +120,7 @@ func TestADomainMovesToEtcdAndBack(t *testing.T) {
 
 	last := onDisk(t)
 	require.NoError(t, last.restore(moved.backup()))
+	require.NoError(t, first.records.Commit([]store.Write{state.RestoreMark()}))
 	assert.True(t, assert.ObjectsAreEqual(storetest.Dump(t, first.records), storetest.Dump(t, last.records)))
 	assert.Equal(t, first.hashes(), last.hashes())
 }

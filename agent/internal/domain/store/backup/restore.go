@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
@@ -39,7 +40,7 @@ func Restore(name string, r io.Reader, into store.Records, files filestore.Store
 	if err != nil {
 		return Summary{}, err
 	}
-	return summary, into.Commit(writes)
+	return summary, into.Commit(append(writes, state.RestoreMark()))
 }
 
 func read(name string, r io.Reader, putFile func(hash string, content io.Reader) error) (_ Summary, _ []store.Write, err error) {
