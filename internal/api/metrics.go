@@ -90,5 +90,7 @@ type WaveformMetrics struct {
 type ComponentMetrics struct {
 	Node string `json:"node"`
 	InstanceStatus
+	// UptimeSeconds is the age of its process, or nil if it is not known to have one.
+	UptimeSeconds *int64 `json:"uptime_seconds,omitempty"`
 	Metrics
 }

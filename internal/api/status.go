@@ -93,4 +93,6 @@ type ComponentStatus struct {
 	Name     string `json:"name"`
 	Node     string `json:"node"`
 	InstanceStatus
+	// UptimeSeconds is the age of its process, or nil if it is not known to have one.
+	UptimeSeconds *int64 `json:"uptime_seconds,omitempty"`
 }

@@ -129,7 +129,7 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 	t.Log("a waveform")
 	b.click(`[data-box="dsp-1/demod"]`)
 	b.await(".log", "^locked to 98.5 MHz$")
-	b.await("tr[aria-current]", fmt.Sprintf(`^demod dsp-1 running %d [\d.]+ [\d.]+ \d+ \d+ \d+ 0$`, f.pids()["fm.demod"]))
+	b.await("tr[aria-current]", fmt.Sprintf(`^demod dsp-1 running %d [\d.]+ [\d.]+ \d+ \d+ \d+ 0 0 [\dm]+s$`, f.pids()["fm.demod"]))
 	assert.ElementsMatch(t, []string{"tuner.iq → demod.iq", "demod.audio → record.in"}, b.texts(".edge title"))
 	var left float64
 	for _, box := range []string{"mast-1/tuner", "dsp-1/demod", "store-1/record"} {

@@ -20,15 +20,18 @@ import (
 func newWaveformDataSource() datasource.DataSource {
 	component := metricReadings()
 	maps.Copy(component, map[string]schema.Attribute{
-		"node":          readString("Where it is."),
-		"state":         readString("`running`, `staged`, `queued`, `suspended`, `settling`, `restarting`, `waiting`, `paused`, `faulted`, `unconnected`, `node_down`, `finished` or `failed`; early in a roll-out, `pending` or `fetched`."),
-		"pid":           readNumber("Its first process, or null."),
-		"ior":           readString("The reference of a REDHAWK component, or null. It changes with every restart."),
-		"work_dir":      readString("Its working directory on the node."),
-		"crashes":       readNumber("How often it has ended other than with status 0."),
-		"cause":         readString("What last went wrong, or null."),
-		"shared":        readBool("Whether it shares a process with other components."),
-		"componenthost": readString("The component whose process it runs in: itself, unless `shared`."),
+		"node":           readString("Where it is."),
+		"state":          readString("`running`, `staged`, `queued`, `suspended`, `settling`, `restarting`, `crash_loop`, `unhealthy`, `waiting`, `paused`, `faulted`, `unconnected`, `node_down`, `finished` or `failed`; early in a roll-out, `pending` or `fetched`."),
+		"pid":            readNumber("Its first process, or null."),
+		"ior":            readString("The reference of a REDHAWK component, or null. It changes with every restart."),
+		"work_dir":       readString("Its working directory on the node."),
+		"crashes":        readNumber("How often it has ended other than with status 0."),
+		"restarts":       readNumber("How often its node has restarted it, since it was last changed or repaired."),
+		"started_at":     readString("When its process began, in RFC 3339, or null."),
+		"uptime_seconds": readNumber("The age of its process. Null without one, and while its node is down."),
+		"cause":          readString("What last went wrong, or null."),
+		"shared":         readBool("Whether it shares a process with other components."),
+		"componenthost":  readString("The component whose process it runs in: itself, unless `shared`."),
 	})
 	return &domainDataSource{
 		typeName: "rh_waveform", description: "The state and the metrics of a waveform's components, at this moment.", read: readWaveform,

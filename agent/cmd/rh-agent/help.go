@@ -18,7 +18,7 @@ var topics = []struct {
 		},
 	}},
 	{"Watch and tune:", map[string][]string{
-		"status":  {"status", "status --endpoint red-1 --token-file viewer.token --json"},
+		"status":  {"status", "status fm", "status --endpoint red-1 --token-file viewer.token --json"},
 		"metrics": {"metrics", "metrics fm -c demod -m cores,memory"},
 		"events":  {"events", "events --follow=false --json"},
 		"logs":    {"logs fm", "logs fm demod -f -n 20"},

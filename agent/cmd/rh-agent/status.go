@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,18 +13,22 @@ import (
 )
 
 func statusCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "status", Short: "Show every joined agent, and what runs", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "status [WAVEFORM]", Short: "Show every joined agent and what runs, or one waveform", Args: cobra.MaximumNArgs(1)}
+	cmd.ValidArgsFunction = completing(waveformNames)
 	out := withJSON(cmd)
-	return calling(cmd, func(cmd *cobra.Command, c *client.Client, _ []string) error {
+	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
 		status, err := c.Status(cmd.Context())
 		if err != nil {
 			return err
 		}
-		if status.Problem != "" && !*out.json {
+		if status.Problem != "" && (!*out.json || len(args) == 1) {
 			cmd.PrintErrln("rh-agent:", status.Problem)
 		}
+		if len(args) == 1 {
+			return showWaveform(out, status, args[0])
+		}
 		return out.tables(status, "No agent has joined. Start one with rh-agent serve --join.",
-			nodeRows(status), storageRows(status), providerRows(status), reservationRows(status), filerRows(status), licenseRows(status), componentRows(status))
+			nodeRows(status), storageRows(status), providerRows(status), reservationRows(status), filerRows(status), licenseRows(status), rolloutRows(status), componentRows(status))
 	})
 }
 
@@ -79,33 +82,6 @@ func reservationRows(status api.Status) [][]string {
 	rows := [][]string{{"RESERVATION", "NODE", "CORES", "NOTE"}}
 	for _, r := range status.Reservations {
 		rows = append(rows, []string{r.Name, r.Node, gpp.FromCores(r.CPUCores).String(), retiredNote(r.Retired)})
-	}
-	return rows
-}
-
-func componentRows(status api.Status) [][]string {
-	rows := [][]string{{"WAVEFORM", "STATUS", "COMPONENT", "NODE", "STATE", "PID", "NOTE"}}
-	add := func(waveformStatus string, components []api.ComponentStatus) {
-		for _, c := range components {
-			pid := "-"
-			if c.PID != 0 {
-				pid = strconv.Itoa(c.PID)
-			}
-			note := c.Cause
-			if note != "" && !c.State.Degraded() && c.State != api.StateSuspended && c.State != api.StateQueued {
-				note = "last failure: " + note
-			}
-			rows = append(rows, []string{c.Waveform, waveformStatus, c.Name, c.Node, string(c.State), pid, note})
-		}
-	}
-	for _, w := range status.Waveforms {
-		if w.Rollout != "" {
-			w.Status = "changing"
-		}
-		add(string(w.Status), w.Components)
-	}
-	for _, n := range status.Nodes {
-		add("unmanaged", n.Unmanaged)
 	}
 	return rows
 }

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
@@ -31,7 +32,7 @@ func (sample) Status(context.Context) api.Status {
 			{Name: "a", Connected: true, Admitted: true, UsageState: api.UsageBusy, Utilization: load, ReservedMemoryMB: 1, Storage: new(api.NewStorage(api.StorageDisk, 80, 9, 10))},
 			{Name: "b", Down: true, Admitted: true, Cordon: true, UsageState: api.UsageActive, Utilization: load},
 		},
-		Waveforms: []api.WaveformSummary{{Name: "w", Status: api.StatusDegraded}},
+		Waveforms: []api.WaveformSummary{{Name: "w", Status: api.StatusDegraded, Troubles: []api.Trouble{{Component: "c[1]", Node: "b", Reason: "node_down"}}}},
 		Filers:    []api.FilerStatus{{Name: "fs", State: api.FilerSteady, LatencyMS: new(8.0), Limit: new(20), Queued: 3}, {Name: "new"}},
 		Licenses:  []api.LicenseStatus{{Name: "l", Total: 4, Used: 3}},
 	}
@@ -39,10 +40,14 @@ func (sample) Status(context.Context) api.Status {
 
 func (sample) Vitals(context.Context) []domain.Vitals {
 	on := func(name, node string, status api.InstanceStatus) api.ComponentStatus {
-		return api.ComponentStatus{Waveform: "w", Name: name, Node: node, InstanceStatus: status}
+		c := api.ComponentStatus{Waveform: "w", Name: name, Node: node, InstanceStatus: status}
+		if !status.StartedAt.IsZero() {
+			c.UptimeSeconds = new(int64(5))
+		}
+		return c
 	}
 	return []domain.Vitals{
-		{ComponentStatus: on("c[0]", "a", api.InstanceStatus{State: api.StateRunning, Crashes: 2}), Usage: &api.Usage{Cores: 0.5, MemoryMB: 0.5}},
+		{ComponentStatus: on("c[0]", "a", api.InstanceStatus{State: api.StateRunning, Crashes: 2, Restarts: 3, StartedAt: time.Unix(1000, 0)}), Usage: &api.Usage{Cores: 0.5, MemoryMB: 0.5}},
 		{ComponentStatus: on("c[1]", "b", api.InstanceStatus{State: api.StateNodeDown})},
 	}
 }
@@ -69,13 +74,16 @@ func TestAScrapeTellsTheStateInBaseUnits(t *testing.T) {
 		`rh_node_reserved_memory_bytes{node="a"} 1.048576e+06`, `rh_waveform_status{status="degraded",waveform="w"} 1`,
 		`rh_component_state{component="c[1]",node="b",state="node_down",waveform="w"} 1`,
 		`rh_component_crashes_total{component="c[0]",node="a",waveform="w"} 2`,
+		`rh_component_restarts_total{component="c[0]",node="a",waveform="w"} 3`,
+		`rh_component_start_time_seconds{component="c[0]",node="a",waveform="w"} 1000`,
+		`rh_component_degraded{component="c[1]",node="b",reason="node_down",waveform="w"} 1`, `rh_waveform_status{status="finished",waveform="w"} 0`,
 		`rh_component_memory_bytes{component="c[0]",node="a",waveform="w"} 524288`,
 		`rh_filer_latency_seconds{filer="fs"} 0.008`, `rh_filer_jobs{filer="fs",state="queued"} 3`, `rh_filer_measured{filer="new"} 0`,
 		`rh_domain_storage_state{kind="etcd",state="nearly_full"} 1`, `rh_domain_storage_size_bytes{kind="etcd"} 100`,
 		`rh_node_storage_state{node="a",state="full"} 1`, `rh_node_storage_state{node="a",state="ok"} 0`, `rh_node_storage_free_bytes{node="a"} 9`,
 		`rh_license_used_seats{license="l"} 3`,
 	})
-	for _, unknown := range []string{`load_cores{node="b"}`, `usage_state{node="b"`, `cpu_cores{component="c[1]"`, `latency_seconds{filer="new"}`} {
+	for _, unknown := range []string{`load_cores{node="b"}`, `usage_state{node="b"`, `cpu_cores{component="c[1]"`, `start_time_seconds{component="c[1]"`, `latency_seconds{filer="new"}`} {
 		assert.NotContains(t, text, unknown)
 	}
 }

@@ -34,7 +34,7 @@ func (c *Core) Metrics(name string, filter api.MetricsFilter) (inquiry Inquiry[a
 	result.Status, result.Troubles = c.State.StatusOf(w)
 	inquiry.Queries = metricsQueries(name, instances, ports)
 	inquiry.Conclude = func(answers map[string]nodeapi.Answer) (api.WaveformMetrics, error) {
-		addUsage(&result, instances, filter, answers)
+		c.addUsage(&result, instances, filter, answers)
 		for external, end := range ports {
 			in := instances[end.Component]
 			if reference := answers[in.Node].Ports[in.ID][end.Port]; reference != "" {
@@ -46,7 +46,7 @@ func (c *Core) Metrics(name string, filter api.MetricsFilter) (inquiry Inquiry[a
 	return inquiry, nil
 }
 
-func addUsage(result *api.WaveformMetrics, instances map[string]observed, filter api.MetricsFilter, answers map[string]nodeapi.Answer) {
+func (c *Core) addUsage(result *api.WaveformMetrics, instances map[string]observed, filter api.MetricsFilter, answers map[string]nodeapi.Answer) {
 	sum, counted := &api.Usage{}, map[string]bool{}
 	for component, in := range api.Sorted(instances) {
 		var usage *api.Usage
@@ -58,7 +58,9 @@ func addUsage(result *api.WaveformMetrics, instances map[string]observed, filter
 			if filter.References {
 				status.IOR = in.Status.IOR
 			}
-			result.Components[component] = api.ComponentMetrics{Node: in.Node, InstanceStatus: status, Metrics: filter.Apply(usage, in.process.Component, in.Hosted())}
+			result.Components[component] = api.ComponentMetrics{
+				Node: in.Node, InstanceStatus: status, UptimeSeconds: uptime(status, c.State.Now), Metrics: filter.Apply(usage, in.process.Component, in.Hosted()),
+			}
 		}
 		if sum == nil || usage == nil {
 			sum = nil

@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"time"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -43,7 +44,7 @@ func (c *Core) Status() api.Status {
 			summary.Rollout = c.State.DescribeWait(w.Rollout.Waiting)
 		}
 		for _, in := range w.InOrder() {
-			summary.Components = append(summary.Components, componentStatus(name, in.Component, in.Node, in.ShownStatus()))
+			summary.Components = append(summary.Components, c.componentStatus(name, in.Component, in.Node, in.ShownStatus()))
 		}
 		status.Waveforms = append(status.Waveforms, summary)
 	}
@@ -61,15 +62,24 @@ func (c *Core) Status() api.Status {
 		node := v.Usage(s)
 		node.Providers = s.Inventory(held[node.Name]).Describe()
 		for _, in := range c.State.UnmanagedOn(s.Name) {
-			node.Unmanaged = append(node.Unmanaged, componentStatus(in.Waveform, in.Component, node.Name, in.InstanceStatus))
+			node.Unmanaged = append(node.Unmanaged, c.componentStatus(in.Waveform, in.Component, node.Name, in.InstanceStatus))
 		}
 		status.Nodes = append(status.Nodes, node)
 	}
 	return status
 }
 
-func componentStatus(waveform, component, node string, status api.InstanceStatus) api.ComponentStatus {
-	return api.ComponentStatus{Waveform: waveform, Name: component, Node: node, InstanceStatus: status.ForViewers()}
+func (c *Core) componentStatus(waveform, component, node string, status api.InstanceStatus) api.ComponentStatus {
+	return api.ComponentStatus{Waveform: waveform, Name: component, Node: node, InstanceStatus: status.ForViewers(), UptimeSeconds: uptime(status, c.State.Now)}
+}
+
+// uptime returns the age of an instance's process in seconds, or nil. The start is by the
+// node's clock, which may be ahead of the domain's.
+func uptime(status api.InstanceStatus, now time.Time) *int64 {
+	if status.StartedAt.IsZero() || status.State == api.StateNodeDown {
+		return nil
+	}
+	return new(max(0, int64(now.Sub(status.StartedAt).Seconds())))
 }
 
 // DetailedStatus adds to Status what only a drawing needs, and a plan should not pay for.

@@ -21,7 +21,7 @@ func (c *Core) Vitals() Inquiry[[]Vitals] {
 			if !in.Hosted() && in.Node != "" {
 				indexByInstance[in.ID], queries[in.Node] = len(all), nodeapi.Query{UsageOf: nodeapi.EveryWaveform}
 			}
-			all = append(all, Vitals{ComponentStatus: componentStatus(name, component, in.Node, in.ShownStatus())})
+			all = append(all, Vitals{ComponentStatus: c.componentStatus(name, component, in.Node, in.ShownStatus())})
 		}
 	}
 	return Inquiry[[]Vitals]{Queries: queries, Conclude: func(answers map[string]nodeapi.Answer) ([]Vitals, error) {

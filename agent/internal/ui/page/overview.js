@@ -4,8 +4,8 @@ import { h } from "./dom.js";
 import { eventList } from "./events.js";
 import { filerCard, filerLegend, listedFilers } from "./filers.js";
 import { listedNodes, loadBar, loadLegend, nodeCard, nodeMap, utilizationOf } from "./nodes.js";
-import { badge, count, empty, figure, href, link, matching, paged, section, stateBar, stateLegend } from "./parts.js";
-import { componentsOf, filerState, isTrouble, nodeNote, nodeState, sum, toneOf, waveformState, worstFirst } from "./states.js";
+import { count, empty, figure, href, matching, paged, section, stateBar, stateLegend, troubleList } from "./parts.js";
+import { componentsOf, filerState, isTrouble, nodeNote, nodeState, sum, toneOf, troublesOf, waveformState, worstFirst } from "./states.js";
 import { store } from "./store.js";
 import { listedWaveforms, waveformCard } from "./waveforms.js";
 
@@ -13,12 +13,12 @@ const SHOWN = { nodes: 8, waveforms: 6, filers: 2, troubles: 5, events: 5 };
 
 // troubles lists what someone should look at. A waveform stands for its components on nodes that are down.
 export function troubles(status) {
-  const components = status.waveforms.flatMap(componentsOf).filter((c) => isTrouble(toneOf(c.state)) && c.state !== "node_down" && c.state !== "suspended");
-  const explained = new Set(components.map((c) => c.waveform));
+  const components = status.waveforms.flatMap(troublesOf).filter(({ state }) => state !== "node_down");
+  const explained = new Set(components.map(({ at: [, waveform] }) => waveform));
   const lost = (waveform) => componentsOf(waveform).filter((c) => c.state === "node_down").length;
   return [
     ...status.nodes.map((node) => ({ state: nodeState(node), name: node.name, why: nodeNote(node), at: ["nodes", node.name] })),
-    ...components.map((c) => ({ state: c.state, name: `${c.waveform}/${c.name}`, why: c.cause, at: ["waveforms", c.waveform, c.name] })),
+    ...components,
     ...status.waveforms.filter((waveform) => !explained.has(waveform.name)).map((waveform) => ({
       state: waveformState(waveform), name: waveform.name, at: ["waveforms", waveform.name],
       why: lost(waveform) > 0 && `${count(lost(waveform), "component")} on a node that is down`,
@@ -52,8 +52,7 @@ function some(name, items, draw) {
 function attention(status) {
   const all = troubles(status);
   if (all.length === 0) return h("p.card.all-clear.good", "Nothing needs attention.");
-  return paged("troubles", matching(all, ({ state, name, why }) => [state, name, why]), SHOWN.troubles, (shown) =>
-    h("ul.card.troubles", shown.map(({ state, name, why, at }) => h("li", link(name, ...at), badge(state), h("span.note", why)))));
+  return paged("troubles", matching(all, ({ state, name, why }) => [state, name, why]), SHOWN.troubles, troubleList);
 }
 
 export function overviewPage(status) {

@@ -20,6 +20,17 @@ export const meter = (used, total) => h("span.meter", h("i", { style: `width:${p
 export const legend = (...entries) => h("span.legend", entries.map(([kind, text]) => h("span", h("i", { class: kind }), text)));
 export const section = (title, aside, ...content) => h("section", h("header", h("h2", title), aside), content);
 
+export const troubleList = (troubles) => h("ul.card.troubles", troubles.map(({ state, name, why, at }) => h("li", link(name, ...at), badge(state), h("span.note", why))));
+
+// duration keeps the two largest units, as in "3d4h" or "2m5s".
+export function duration(seconds) {
+  if (seconds == null) return "–";
+  const [days, hours, minutes] = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60].map(Math.floor);
+  if (days > 0) return `${days}d${hours}h`;
+  if (hours > 0) return `${hours}h${minutes}m`;
+  return `${minutes > 0 ? `${minutes}m` : ""}${seconds % 60}s`;
+}
+
 export function stateBar(states) {
   return h("span.states", tally(states).map(([state, n]) => h("i", { class: toneOf(state), style: `flex-grow:${n}`, title: `${n} ${state}` })));
 }

@@ -6,8 +6,8 @@ export const worstFirst = (tone) => (a, b) => TONES.indexOf(tone(a)) - TONES.ind
 export const isTrouble = (tone) => tone === "bad" || tone === "warn";
 
 const STATES = {
-  bad: ["DOWN", "degraded", "failed", "crash_loop", "unhealthy", "faulted", "unconnected", "node_down", "S4-Preemption"],
-  warn: ["BUSY", "UNKNOWN", "restarting", "waiting", "paused", "suspended", "S3-FeedbackLoop"],
+  bad: ["DOWN", "degraded", "failed", "crash_loop", "unhealthy", "faulted", "unconnected", "node_down", "exited", "S4-Preemption"],
+  warn: ["BUSY", "UNKNOWN", "restarting", "waiting", "paused", "suspended", "node_retired", "unmanaged", "S3-FeedbackLoop"],
   good: ["ACTIVE", "running", "S1-OpenLoop", "S2-Steady"],
   idle: ["IDLE", "FENCED", "stopped", "finished", "staged", "unmeasured"],
 };
@@ -55,6 +55,15 @@ export function tally(states) {
 export function componentsOf(waveform) {
   const byName = Map.groupBy(waveform.components ?? [], (component) => component.name);
   return [...byName.values()].map((instances) => instances.find((instance) => instance.pid) ?? instances[0]).sort(byNaturalName);
+}
+
+// troublesOf lists the components that make a waveform degraded, and those that are otherwise unwell, as while they restart.
+export function troublesOf(waveform) {
+  const reported = (waveform.troubles ?? []).map(({ component, reason, cause }) => ({ name: component, state: reason, cause }));
+  const names = new Set(reported.map(({ name }) => name));
+  return [...reported, ...componentsOf(waveform).filter((c) => !names.has(c.name) && c.state !== "suspended")]
+    .filter(({ state }) => isTrouble(toneOf(state)))
+    .map(({ name, state, cause }) => ({ state, name: `${waveform.name}/${name}`, why: cause, at: ["waveforms", waveform.name, name] }));
 }
 
 const collator = new Intl.Collator("en", { numeric: true });

@@ -3,8 +3,8 @@
 import { h } from "./dom.js";
 import { eventList } from "./events.js";
 import { graph } from "./graph.js";
-import { badge, count, empty, facts, figure, link, matching, paged, section, table } from "./parts.js";
-import { byNaturalName, componentsOf, toneOf, waveformState, worstFirst } from "./states.js";
+import { badge, count, duration, empty, facts, figure, link, matching, paged, section, table, troubleList } from "./parts.js";
+import { byNaturalName, componentsOf, toneOf, troublesOf, waveformState, worstFirst } from "./states.js";
 import { store } from "./store.js";
 
 export function listedWaveforms(status) {
@@ -40,20 +40,22 @@ export function waveformPage(status, name, chosen) {
   const selected = shownComponent(status, name, chosen);
   const metrics = store.metrics?.of === name ? store.metrics.value : null;
   const total = metrics?.application_utilization;
+  const troubles = troublesOf(waveform);
   const row = (c) => {
     const usage = metrics?.components[c.name] ?? {};
     return {
       current: c.name === selected,
       cells: [link(c.name, "waveforms", name, c.name), link(c.node, "nodes", c.node), badge(c.state), c.pid ?? "–", figure(usage.cores, 2), figure(usage.memory),
-        usage.processes ?? "–", usage.threads ?? "–", usage.files ?? "–", c.crashes, c.cause],
+        usage.processes ?? "–", usage.threads ?? "–", usage.files ?? "–", c.crashes, c.restarts, duration(c.uptime_seconds), c.cause],
     };
   };
   return [
     h("div.title", h("h1", name), badge(waveformState(waveform)), h("span.note", summary(waveform)),
       total?.valid && facts(["Cores", figure(total.cores, 2)], ["Memory", `${figure(total.memory)} MB`], ["Processes", total.processes], ["Threads", total.threads])),
+    troubles.length > 0 && section("Needs attention", null, paged("waveform troubles", troubles, 5, troubleList)),
     h("div.card.stage", graph(waveform, { metrics: metrics?.components, selected, zoom: 1.3, least: 0.8 })),
     section("Components", null, paged("components", matching(componentsOf(waveform), (c) => [c.name, c.node, c.state]), 12, (components) =>
-      table(["Component", "Node", "State", "#PID", "#Cores", "#Memory MB", "#Processes", "#Threads", "#Files", "#Crashes", "Last failure"], components.map(row)))),
+      table(["Component", "Node", "State", "#PID", "#Cores", "#Memory MB", "#Processes", "#Threads", "#Files", "#Crashes", "#Restarts", "#Uptime", "Last failure"], components.map(row)))),
     selected && section(`Log of ${selected}`, isLogHeld(name, selected) && h("span.note", "Held while you scroll back or select"), log(`${name}/${selected}`)),
     section("Events", null, eventList(store.events.filter((event) => event.waveform === name), 10)),
   ];
