@@ -156,9 +156,13 @@ func TestAnImportedEnvironmentOutlastsItsWaveformsName(t *testing.T) {
 	w.apply()
 	require.Equal(t, pid, f.statusOf("first").Components[0].PID, "an import takes its name from the configuration")
 
-	assert.Contains(t, config("second", either).apply(), "Waveform second keeps an imported environment")
+	assert.Contains(t, config("second", either).apply(), "Waveform first keeps its imported environment")
 	assert.Contains(t, restarted(), "API_KEY=hunter2")
 	w.must("apply", "-auto-approve", "-replace=rh_waveform.w")
+	assert.Contains(t, restarted(), "API_KEY=hunter2")
+
+	w.must("taint", "rh_waveform.w")
+	w.apply()
 	assert.Contains(t, restarted(), "API_KEY=hunter2")
 
 	assert.Contains(t, config("third", other).fails("plan"), "set allow_env_loss = true")

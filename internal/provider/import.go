@@ -108,9 +108,14 @@ func (r *domainResource) guardEnvironments(imported []string, req resource.Modif
 	case req.Plan.Raw.IsNull():
 		diags.AddWarning("The imported environment of "+name+" goes with it", "Only the node has the environment that "+components+" had at the import. "+
 			"If the waveform is only to get another address or name, add a moved block and change name, and it keeps that.")
-	case stringAttribute(req.Plan.Raw, "name") == "" && !api.Value(r.specOf(req.Plan.Raw).Waveform.AllowEnvLoss, false):
+	case api.Value(r.specOf(req.Plan.Raw).Waveform.AllowEnvLoss, false):
+	case stringAttribute(req.Plan.Raw, "name") == "":
 		diags.AddAttributeError(path.Root("name"), "The new name of "+name+" must be known at plan", "Otherwise the environment that "+components+" had at the import is lost. "+
 			"Apply first what the name depends on, or set allow_env_loss = true.")
+	default:
+		// The domain says this when it plans the create, but Terraform shows no warning from that half of a replacement.
+		diags.AddAttributeWarning(path.Root("name"), "Waveform "+name+" keeps its imported environment", "A new name restarts the waveform. "+
+			"What was imported ("+components+") is started on the same node, with the environment that it had, unless the configuration removes it.")
 	}
 }
 

@@ -19,6 +19,7 @@ func withImported(t *testing.T) *scenario {
 `)
 	s.core.State.Waveforms.Change("old", func(w *state.Waveform) {
 		w.Current.Inherited = map[string]state.Inheritance{"c": {Node: "a", Key: "env"}}
+		w.InstanceOf(w.Current, "c").Inherits = "env"
 	})
 	require.NoError(t, s.commit())
 	return s
