@@ -29,7 +29,7 @@ func (w *Waveform) hasFinished() bool {
 			return false
 		}
 	}
-	return true
+	return len(w.Current.Placement) > 0 // A per_node component may have no replica.
 }
 
 // InstanceOf returns the instance that a version has for a part, or nil.
