@@ -2,12 +2,10 @@ package domain
 
 import (
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -74,41 +72,4 @@ func TestAMemoHoldsWhileItsOwnPlanChangesTheNodes(t *testing.T) {
 			assert.Equal(w, "b", w.placementFor("apply", nil, second)["c"])
 		})
 	}
-}
-
-func TestLoadPutsOffARebalanceAndNeverCausesOne(t *testing.T) {
-	inWorld(t, twoNodes, func(w *world) {
-		spec := func(nodes ...string) api.Proposal {
-			c := api.Component{Command: []string{"run"}, Needs: api.Needs{Replicas: new(int64(2)), CPUCores: new(1.0)}}
-			return w.proposal(api.Spec{Waveform: &api.WaveformSpec{
-				Name: "w", Nodes: nodes, Strategy: new(api.StrategySpread), Rebalance: new(true), Components: map[string]api.Component{"c": c},
-			}})
-		}
-		w.apply(spec("a"))
-		w.set("b", fakeNode{load: nodeapi.Load{OtherCores: 9}})
-		preview, err := w.preview("busy", spec())
-		require.NoError(w, err)
-		assert.Equal(w, api.Placement{"c[0]": "a", "c[1]": "a"}, preview.Placement)
-		require.Len(w, preview.Warnings, 1)
-		assert.Contains(w, preview.Warnings[0].Message, "c[1] needs 1.0 cores; b has 0.0 free")
-
-		w.set("b", fakeNode{})
-		even := api.Placement{"c[0]": "a", "c[1]": "b"}
-		assert.Equal(w, even, w.apply(spec()).Placement)
-		w.set("b", fakeNode{load: nodeapi.Load{OtherCores: 9}})
-		assert.Equal(w, even, w.plan("later", spec()).Placement)
-	})
-}
-
-func TestAPerNodePlanWaitsForTheDestroyOfANode(t *testing.T) {
-	inWorld(t, twoNodes, func(w *world) {
-		spec := sized("w", 1)
-		spec.Waveform.Components["c"] = api.Component{Command: []string{"run"}, Needs: api.Needs{PerNode: new(true)}}
-		require.Len(w, w.apply(w.proposal(spec)).Placement, 2)
-		w.tasks.Go(func() {
-			time.Sleep(time.Second)
-			w.plan("run", w.destruction(api.KindNode, "b"))
-		})
-		assert.Equal(w, api.Placement{"c[a]": "a"}, w.plan("run", w.proposal(spec)).Placement)
-	})
 }

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -17,24 +18,31 @@ type perNodeReplicas struct {
 	reason  *placement.Refusal
 }
 
-// withReplicas gives a subject's per_node components their replicas, unless it has none of those.
-func (v *View) withReplicas(s Subject) (Subject, *Misfit) {
-	if s.Waveform == nil || !s.Waveform.HasPerNode() {
-		return s, nil
-	}
-	at := s.Pins.Placement
-	if !s.MayStayAsIs && !s.pinsAllReplicas {
-		replicas, m := v.chooseReplicas(s)
-		if m != nil {
-			return s, m
+// withReplicas returns the subjects with the replicas of their per_node components as parts.
+func (v *View) withReplicas(subjects []Subject) ([]Subject, *Misfit) {
+	subjects, chosen := slices.Clone(subjects), 0
+	for i, s := range subjects {
+		if s.Waveform == nil || !s.Waveform.HasPerNode() {
+			continue
 		}
-		at = replicas.at
-		if m := v.checkHasParts(s, replicas); m != nil {
-			return s, m
+		at := s.Pins.Placement
+		if !s.MayStayAsIs && !s.pinsAllReplicas {
+			replicas, m := v.chooseReplicas(s)
+			if m == nil {
+				m = v.checkHasParts(s, replicas)
+			}
+			if m != nil {
+				return nil, m
+			}
+			at, chosen = replicas.at, chosen+len(replicas.at)
 		}
+		if chosen > api.MaxQuestionComponents {
+			message := fmt.Sprintf("the waveforms have more than %d per_node replicas in all, which is the limit for one question", api.MaxQuestionComponents)
+			return nil, &Misfit{Problem: api.Problem{Message: message}}
+		}
+		subjects[i].Waveform = new(s.Waveform.Placed(at))
 	}
-	s.Waveform = new(s.Waveform.Placed(at))
-	return s, nil
+	return subjects, nil
 }
 
 // chooseReplicas puts a replica on each node that suits it and has room. Whether a replica that runs
@@ -79,6 +87,8 @@ func (v *View) eligibleReplicas(s Subject) api.Placement {
 	workload := v.sch.proposedWorkload(s.Proposal, state.Layout{})
 	standIns := slices.DeleteFunc(workload.Units(), func(u placement.Unit) bool { return !s.Waveform.Component(u.Members[0].Name).IsPerNode() })
 	nodeInfos, _ := v.candidateNodes(standIns)
+	// These are all candidates, so each node need not be looked up among them again.
+	standIns[0].Owner.Candidates = nil
 	at := api.Placement{}
 	for _, info := range nodeInfos {
 		node := v.solverNode(info, s.Waveform.Replaces())

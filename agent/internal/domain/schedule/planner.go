@@ -166,12 +166,14 @@ func (pl *planner) chooseInView(answer *state.Memo) *Misfit {
 	if (!staysPut || pl.followsNodes()) && pl.deferIf(pl.undecidedCandidate()) {
 		return nil
 	}
-	if staysPut {
+	// Load and the order of the run decide which replicas have room. An apply must not decide that anew.
+	repeatsReplicas := answer != nil && pl.followsNodes() && pl.sch.mayBeApplying(pl.PreviewRequest)
+	if staysPut && !repeatsReplicas {
 		pl.memo.Layout = solved
 		return nil
 	}
-	// Which replicas exist and which move is decided anew. The earlier answer can only say where they go.
-	if answer != nil && m == nil && pl.followsNodes() && !answer.Joint && !pl.changesSameParts(answer.Placement, solved.Placement) {
+	// A plan does decide it anew, and takes from the earlier answer only where they go.
+	if answer != nil && m == nil && pl.followsNodes() && !repeatsReplicas && !answer.Joint && !pl.changesSameParts(answer.Placement, solved.Placement) {
 		answer = nil
 	}
 	// The earlier answer is dropped if it leaves more on nodes that should be left than the new one does.

@@ -19,8 +19,8 @@ type Subject struct {
 	api.Proposal
 	Pins state.Layout
 	// MayStayAsIs lets what is pinned where it runs stay, even if the node no longer suits it.
-	// Like pinsAllReplicas, it means that the per_node replicas are just those in Pins.
-	MayStayAsIs     bool
+	MayStayAsIs bool
+	// pinsAllReplicas says that the per_node replicas are just those in Pins. MayStayAsIs implies it.
 	pinsAllReplicas bool
 	// rebalanceFrom is set to have the parts that are not pinned evened out, from where it has them.
 	rebalanceFrom state.Layout
@@ -29,13 +29,9 @@ type Subject struct {
 // Problem turns the placing of subjects into the solver's terms. The problem's Nodes are overwritten by
 // the next call.
 func (v *View) Problem(subjects ...Subject) (placement.Problem, *Misfit) {
-	complete := make([]Subject, len(subjects))
-	for i, s := range subjects {
-		var m *Misfit
-		complete[i], m = v.withReplicas(s)
-		if m != nil {
-			return placement.Problem{}, m
-		}
+	complete, m := v.withReplicas(subjects)
+	if m != nil {
+		return placement.Problem{}, m
 	}
 	return v.problemOf(complete)
 }
