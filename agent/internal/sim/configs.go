@@ -104,6 +104,7 @@ func (u *user) editWaveform(serial int) *api.WaveformSpec {
 	w := u.w
 	spec := &api.WaveformSpec{Name: u.name, Started: new(w.chance(0.9)), Strategy: new(pick(w, api.Strategies...)), Components: map[string]api.Component{}}
 	spec.OnNodeLoss = onNodeLoss(u.name)
+	spec.Rebalance = new(*spec.Strategy == api.StrategySpread && w.chance(0.5))
 	if u.config.Waveform != nil {
 		maps.Copy(spec.Components, u.config.Waveform.Components)
 	}
@@ -142,6 +143,8 @@ func (w *world) randomComponent(serial int) api.Component {
 	switch {
 	case w.chance(0.25):
 		c.Replicas = new(int64(2))
+	case w.chance(0.1):
+		c.PerNode = new(true)
 	case !isJob && w.chance(0.15):
 		c.Collocation = new("reserved")
 	}

@@ -123,7 +123,7 @@ func (j *judge) checkAgainstPlan(a *apply) {
 			started[o.part] = true
 		}
 	}
-	for part, c := range a.Waveform.Parts() {
+	for part, c := range a.Waveform.Placed(a.Placement).Parts() {
 		if !started[part] && !c.IsJob() {
 			j.w.fail("%s has succeeded, and %s/%s was never started as planned", a.key(), a.Name, part)
 		}
