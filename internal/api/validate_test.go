@@ -43,6 +43,7 @@ func TestEachProblemIsNamedAtItsAttribute(t *testing.T) {
 		waveform(`, "cpu_cores": 0.0001`, ""):                          "components.a.cpu_cores: 0.0001 is not a number of cores",
 		waveform(`, "env": {"A=B": ""}`, ""):                           `components.a.env: "A=B" is not a variable name`,
 		waveform(`, "env": {"RH_PORT_IN": ""}`, ""):                    "components.a.env: RH_PORT_IN is set by the agent",
+		waveform(`, "stop_signal": "TERM"`, ""):                        `components.a.stop_signal: "TERM" is not one of ["SIGINT" "SIGTERM"`,
 		waveform(`, "stop_timeout": "10"`, ""):                         `components.a.stop_timeout: "10" is not a duration`,
 		waveform(`, "collocation": "g"`, ""):                           `components.a.collocation: collocations has no entry "g"`,
 		waveform("", `, "collocations": {"g": {}}`):                    `collocations.g: no component has collocation = "g"`,

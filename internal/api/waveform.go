@@ -89,6 +89,9 @@ type WaveformSpec struct {
 	perNodeParts map[string][]string
 }
 
+// StopSignals are the values of stop_signal. The first is the default.
+var StopSignals = []string{"SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGWINCH"}
+
 // Component is one process of a waveform.
 type Component struct {
 	Source        *string           `json:"source,omitempty"`
@@ -102,6 +105,7 @@ type Component struct {
 	MaxRestarts   *int64            `json:"max_restarts,omitempty"`
 	Health        *HealthCheck      `json:"health,omitempty"`
 	StopTimeout   *string           `json:"stop_timeout,omitempty"`
+	StopSignal    *string           `json:"stop_signal,omitempty"`
 	Needs
 	// Program takes the place of Source and Command for a component of a SAD.
 	Program *Program `json:"program,omitempty"`

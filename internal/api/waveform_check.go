@@ -77,6 +77,7 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 	c.count(at.To("max_restarts"), component.MaxRestarts, 0, maxRestarts)
 	s.checkHealth(c, name)
 	c.duration(at.To("stop_timeout"), component.StopTimeout)
+	c.oneOf(at.To("stop_signal"), component.StopSignal, StopSignals)
 	component.check(c, at)
 	s.checkAntiAffinity(c, name)
 	s.checkPerNode(c, name)

@@ -115,8 +115,9 @@ func componentObject() schema.NestedAttributeObject {
 		"restart":     choice("When the component is launched again after an exit. Use `never` for a one-shot job. An instance of a SAD has `always` unless this is set.", api.RestartPolicies),
 		"max_restarts": optionalInt(fmt.Sprintf("How many [restarts in a row](../guides/health.md#restarts) it gets before it has failed for good. "+
 			"Defaults to no limit, and to `%d` for a job that is queued.", api.DefaultJobRestarts)),
-		"health": healthAttribute(),
-		"stop_timeout": optionalString(fmt.Sprintf("The time from SIGINT to SIGKILL, with SIGTERM halfway. Defaults to `\"%s\"`.",
+		"health":      healthAttribute(),
+		"stop_signal": choice("The signal that asks the component to [stop](../guides/components.md#stopping). Changing it restarts nothing.", api.StopSignals),
+		"stop_timeout": optionalString(fmt.Sprintf("The time from `stop_signal` to SIGKILL, with SIGTERM halfway. Defaults to `\"%s\"`.",
 			api.DefaultStopTimeout)),
 		"os":              optionalString("The `os_name` that the node must have."),
 		"processors":      stringList("The node's `processor_name` must be one of these."),

@@ -12,6 +12,8 @@ type Policy struct {
 	Restart     string        `json:"restart"`
 	SettleTime  time.Duration `json:"settle_time"`
 	StopTimeout time.Duration `json:"stop_timeout"`
+	// StopSignal is empty for the default, which is the first of api.StopSignals.
+	StopSignal string `json:"stop_signal,omitempty"`
 	// StartOrder is the greatest of all for a component without one.
 	StartOrder     int64    `json:"start_order"`
 	RequiresMounts []string `json:"requires_mounts,omitempty"`
@@ -45,6 +47,7 @@ func PolicyOf(s api.WaveformSpec, component string) Policy {
 		Restart:        api.Value(c.Restart, restart),
 		SettleTime:     api.DurationOr(s.SettleTime, settleTime),
 		StopTimeout:    api.DurationOr(c.StopTimeout, api.DefaultStopTimeout),
+		StopSignal:     api.Value(c.StopSignal, ""),
 		StartOrder:     api.Value(c.StartOrder, math.MaxInt64),
 		RequiresMounts: c.RequiresMounts,
 		Replaceable:    s.Replaces(),

@@ -83,7 +83,7 @@ func (a *alone) powerOff() {
 	a.stop()
 	for _, in := range a.allInstances() {
 		if in.process != nil {
-			_, _ = in.process.Stop(context.Background(), 0)
+			_, _ = in.process.Stop(context.Background(), syscall.SIGINT, 0)
 		}
 	}
 }

@@ -60,7 +60,7 @@ func run(t *testing.T, tracker *Tracker, text string, changes ...func(*Spec)) sc
 	}
 	p, err := tracker.Launch(spec)
 	require.NoError(t, err)
-	t.Cleanup(func() { _, _ = p.Stop(context.Background(), 0) })
+	t.Cleanup(func() { _, _ = p.Stop(context.Background(), unix.SIGINT, 0) })
 	return script{p, t, output.Name()}
 }
 
@@ -76,7 +76,7 @@ func (s script) words(n int) []string {
 }
 
 func (s script) stop(timeout time.Duration) bool {
-	killed, err := s.Stop(s.t.Context(), timeout)
+	killed, err := s.Stop(s.t.Context(), unix.SIGINT, timeout)
 	require.NoError(s.t, err)
 	return killed
 }
@@ -189,15 +189,15 @@ func TestASessionThatOnlyBearsADeadLeadersPidIsNotSignalled(t *testing.T) {
 func TestAStopThatIsTakenUpAgainDoesNotRepeatItsSignal(t *testing.T) {
 	s := run(t, NewTracker(self), `trap 'echo INT' INT; trap 'echo TERM; exit' TERM; echo ready; exec 2>/dev/null; while :; do sleep 0.01; done`)
 	s.words(1)
-	_, err := s.ContinueStop(t.Context(), time.Hour, time.Now().Add(-time.Hour/2+time.Second))
+	_, err := s.ContinueStop(t.Context(), unix.SIGINT, time.Hour, time.Now().Add(-time.Hour/2+time.Second))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"ready", "TERM"}, s.words(2))
 }
 
 func TestAProgramsNameCannotShiftTheFields(t *testing.T) {
-	st, err := parseStat(7, []byte("7 (a) Z 1 1 (b) S 2 7 7 0 -1 4194560 1 2 3 4 10 20 30 40 20 0 3 0 555 9000 66 18446744073709551615 1 1 1 0 0 0 0 2 0 0\n"))
+	st, err := parseStat(7, []byte("7 (a) Z 1 1 (b) S 2 7 7 0 -1 4194560 1 2 3 4 10 20 30 40 20 0 3 0 555 9000 66 18446744073709551615 1 1 1 0 0 0 0 2 4 0\n"))
 	require.NoError(t, err)
-	assert.Equal(t, stat{Identity{7, 555}, 'S', 2, 7, 100, 3, 66, 2}, st)
+	assert.Equal(t, stat{Identity{7, 555}, 'S', 2, 7, 100, 3, 66, 2, 4}, st)
 }
 
 func TestABindingIsTheChildsAlone(t *testing.T) {

@@ -20,10 +20,10 @@ type stat struct {
 	state           byte
 	parent, session int
 	// ticks includes those of the children that it has waited for.
-	ticks          uint64
-	threads        int
-	residentPages  int64
-	ignoredSignals uint64
+	ticks                         uint64
+	threads                       int
+	residentPages                 int64
+	ignoredSignals, caughtSignals uint64
 }
 
 func ticksSinceBoot() uint64 {
@@ -55,7 +55,7 @@ func parseStat(pid int, line []byte) (stat, error) {
 		return stat{}, errors.New("the stat line is cut short")
 	}
 	// These are numbered as in proc(5). None of those used can be negative.
-	var field [34]uint64
+	var field [35]uint64
 	at := 2
 	for _, c := range rest {
 		if c == ' ' {
@@ -69,14 +69,17 @@ func parseStat(pid int, line []byte) (stat, error) {
 	}
 	return stat{
 		Identity: Identity{PID: pid, Start: field[22]}, state: rest[1], parent: int(field[4]), session: int(field[6]),
-		ticks: field[14] + field[15] + field[16] + field[17], threads: int(field[20]), residentPages: int64(field[24]), ignoredSignals: field[33],
+		ticks: field[14] + field[15] + field[16] + field[17], threads: int(field[20]), residentPages: int64(field[24]),
+		ignoredSignals: field[33], caughtSignals: field[34],
 	}, nil
 }
 
 // running is false for a zombie, unless only its first thread has ended.
 func (s stat) running() bool { return s.state != 'Z' && s.state != 'X' || s.threads > 1 }
 
-func (s stat) handlesInterrupt() bool { return s.ignoredSignals&(1<<(unix.SIGINT-1)) == 0 }
+func (s stat) ignores(signal unix.Signal) bool { return s.ignoredSignals&(1<<(signal-1)) != 0 }
+
+func (s stat) catches(signal unix.Signal) bool { return s.caughtSignals&(1<<(signal-1)) != 0 }
 
 func listNames(dir string) ([]string, error) {
 	f, err := os.Open(dir)

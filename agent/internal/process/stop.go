@@ -3,7 +3,6 @@ package process
 import (
 	"context"
 	"os"
-	"slices"
 	"syscall"
 	"time"
 )
@@ -11,25 +10,31 @@ import (
 const (
 	firstStopPoll   = 5 * time.Millisecond
 	slowestStopPoll = 200 * time.Millisecond
+	// drainPoll is the longest pause between looks at a process that is emptying its pipe.
+	drainPoll = 25 * time.Millisecond
 )
 
-// Stop ends the process and all that it started: SIGINT at once, SIGTERM after
-// half of timeout, and SIGKILL after all of it. It returns when none is left,
-// or ctx ends.
-func (p *Process) Stop(ctx context.Context, timeout time.Duration) (killed bool, err error) {
-	return p.stop(ctx, timeout, time.Now(), 0)
+// Stop ends the process and all that it started. Each process gets first when its turn
+// comes, which type turns decides. After half of timeout those that have had their turn get
+// SIGTERM, after three quarters all do, and after all of it SIGKILL follows. Stop returns
+// when no process is left, or ctx ends.
+func (p *Process) Stop(ctx context.Context, first syscall.Signal, timeout time.Duration) (killed bool, err error) {
+	return p.stop(ctx, newTurns(p.Identity, first, timeout, time.Now()))
 }
 
-// ContinueStop carries on a Stop that an earlier agent began. To many programs a second
-// SIGINT means "abort now".
-func (p *Process) ContinueStop(ctx context.Context, timeout time.Duration, began time.Time) (killed bool, err error) {
+// ContinueStop carries on a Stop that an earlier agent began. It does not repeat the first
+// signal, as to many programs a second one means "abort now".
+func (p *Process) ContinueStop(ctx context.Context, first syscall.Signal, timeout time.Duration, began time.Time) (killed bool, err error) {
 	if now := time.Now(); began.After(now) {
 		began = now // the clock has been set back
 	}
-	return p.stop(ctx, timeout, began, syscall.SIGINT)
+	t := newTurns(p.Identity, first, timeout, began)
+	t.resumed = true
+	return p.stop(ctx, t)
 }
 
-func (p *Process) stop(ctx context.Context, timeout time.Duration, began time.Time, sent syscall.Signal) (killed bool, err error) {
+func (p *Process) stop(ctx context.Context, t *turns) (killed bool, err error) {
+	mainEnded := p.done
 	for poll := firstStopPoll; ; poll = min(2*poll, slowestStopPoll) {
 		members, err := p.tracker.members(p)
 		if err == nil && len(members) == 0 {
@@ -38,30 +43,37 @@ func (p *Process) stop(ctx context.Context, timeout time.Duration, began time.Ti
 		}
 		if err == nil && len(members) == 0 && p.cgroup.remove() {
 			p.tracker.remove(p)
-			return sent == syscall.SIGKILL, nil
+			return killed, nil
 		}
 
-		due := syscall.SIGINT
-		switch elapsed := time.Since(began); {
-		case elapsed >= timeout && len(members) > 0:
-			due = syscall.SIGKILL
-		// A shell's background jobs ignore SIGINT, and there is nothing to wait for.
-		case elapsed >= timeout/2 || sent == syscall.SIGTERM || !slices.ContainsFunc(members, stat.handlesInterrupt):
-			due = syscall.SIGTERM
-		}
-		// SIGINT and SIGTERM go out once, so that what a handler starts can finish.
-		if len(members) > 0 && (due != sent || due == syscall.SIGKILL) {
-			// Parents first, or a shell would see its child die and start the next command.
-			for _, member := range oldestFirst(members) {
-				member.send(due, syscall.SIGCONT) // a stopped process would not act on it
+		// Parents come first, or a shell would see its child die and start the next command.
+		members = oldestFirst(members)
+		if time.Since(t.began) >= t.timeout {
+			for _, member := range members {
+				member.send(syscall.SIGKILL)
 			}
-			if due != sent {
-				sent, poll = due, firstStopPoll
+			if !killed && len(members) > 0 {
+				killed, poll = true, firstStopPoll
+			}
+		} else if err == nil {
+			signals, draining := t.next(members, time.Now())
+			for _, member := range members {
+				if signal, due := signals[member.Identity]; due {
+					member.send(signal, syscall.SIGCONT) // a stopped process would not act on it
+					poll = firstStopPoll
+				} else if member.state == 'T' {
+					member.send(syscall.SIGCONT) // its parent may be waiting for it
+				}
+			}
+			if draining {
+				poll = min(poll, drainPoll)
 			}
 		}
 		select {
 		case <-ctx.Done():
 			return false, ctx.Err()
+		case <-mainEnded:
+			mainEnded = nil
 		case <-time.After(poll):
 		}
 	}

@@ -91,7 +91,7 @@ func endWarnings(r *state.Rollout, target *state.Version) []api.Warning {
 	}
 	if len(killed) > 0 {
 		warnings = append(warnings, state.Warning("A component was killed", nil,
-			"SIGINT and SIGTERM did not end %s within stop_timeout, so SIGKILL was sent. Files that were being written may be incomplete.", state.JoinKeys(killed)))
+			"The stop signal did not end %s within stop_timeout, so SIGKILL was sent. Files that were being written may be incomplete.", state.JoinKeys(killed)))
 	}
 	if len(r.Abandoned) > 0 && target == nil {
 		warnings = append(warnings, state.Warning("A node is down", nil,

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"strconv"
 
+	"golang.org/x/sys/unix"
+
 	"terraform-provider-rh/agent/internal/affinity"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/supervise"
@@ -130,8 +132,9 @@ func (r run) Wait(ctx context.Context) (supervise.Exit, error) {
 }
 
 func (r run) Stop(ctx context.Context, record supervise.Record, signalled bool) (killed bool, err error) {
+	first := unix.SignalNum(cmp.Or(record.Policy.StopSignal, api.StopSignals[0]))
 	if signalled {
-		return r.process.ContinueStop(ctx, record.Policy.StopTimeout, record.StopBegan)
+		return r.process.ContinueStop(ctx, first, record.Policy.StopTimeout, record.StopBegan)
 	}
-	return r.process.Stop(ctx, record.Policy.StopTimeout)
+	return r.process.Stop(ctx, first, record.Policy.StopTimeout)
 }
