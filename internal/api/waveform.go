@@ -63,6 +63,7 @@ type WaveformSpec struct {
 	NodeLabels   map[string]string      `json:"node_labels,omitzero"`
 	OnNodeLoss   *string                `json:"on_node_loss,omitempty"`
 	SettleTime   *string                `json:"settle_time,omitempty"`
+	Update       *Update                `json:"update,omitempty"`
 	Components   map[string]Component   `json:"components,omitzero"`
 	Collocations map[string]Collocation `json:"collocations,omitzero"`
 	Connections  map[string]Connection  `json:"connections,omitzero"`

@@ -19,6 +19,7 @@ func (s WaveformSpec) check(c *checker) {
 	c.oneOf(Path{"strategy"}, s.Strategy, Strategies)
 	s.checkRebalance(c)
 	c.duration(Path{"settle_time"}, s.SettleTime)
+	Value(s.Update, Update{}).check(c)
 	if s.unread(c) {
 		return // the rest refers to what is in the file, and is checked at plan
 	}

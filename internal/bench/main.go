@@ -36,6 +36,7 @@ var parts = []part{
 	{name: "solver", measure: benchGo},
 	{name: "commit", measure: benchCommit},
 	{name: "replace", measure: benchReplace},
+	{name: "release", measure: benchRelease},
 	{name: "plan", measure: benchPlan},
 	{name: "soak", measure: benchSoak, onRequest: true},
 }

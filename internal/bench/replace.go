@@ -71,6 +71,11 @@ func benchReplace(ctx context.Context, o options, out *report) (err error) {
 
 // startNode joins and admits a real agent.
 func startNode(ctx context.Context, d *domain, program string, number int) (*os.Process, error) {
+	return startNodeWith(ctx, d, program, number, nil)
+}
+
+// startNodeWith is startNode for a node with labels.
+func startNodeWith(ctx context.Context, d *domain, program string, number int, labels map[string]string) (*os.Process, error) {
 	name := fmt.Sprint("node-", number)
 	dir := d.dir + "/" + name
 	if err := os.Mkdir(dir, 0o755); err != nil {
@@ -81,7 +86,7 @@ func startNode(ctx context.Context, d *domain, program string, number int) (*os.
 	if err != nil {
 		return nil, err
 	}
-	return process, d.admitUnlimited(ctx, name)
+	return process, d.admit(ctx, api.NodeSpec{Name: name, Labels: labels, Thresholds: &api.Thresholds{Ignore: new(true)}})
 }
 
 // timeToReplace kills a node's agent and its components, as a power cut would.

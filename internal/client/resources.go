@@ -13,9 +13,9 @@ import (
 	"terraform-provider-rh/internal/wait"
 )
 
-// rollbackGrace is how long past its timeout Apply waits for a rollback, so
-// that it can say how things ended.
-const rollbackGrace = time.Minute
+// leastRollbackWait is the least time past its timeout that a change's rollback is waited for, so
+// that the caller can say how things ended. A rollback in batches may take as long as the change did.
+const leastRollbackWait = time.Minute
 
 // Status describes the whole domain.
 func (c *Client) Status(ctx context.Context) (api.Status, error) {
@@ -59,40 +59,71 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 
 // ApplyWithProgress is Apply, and tells about once a second what the change is waiting for.
 func (c *Client) ApplyWithProgress(ctx context.Context, change api.Change, tell func(waiting string)) (api.Operation, error) {
-	key, timeout := rand.Text(), change.Timeout
-	deadline := time.Now().Add(timeout)
+	key, overtime := rand.Text(), max(change.Timeout, leastRollbackWait)
+	if change.Waveform != nil {
+		overtime += change.Waveform.Watch()
+	}
+	if change.Empty() {
+		overtime = 0 // A destroy is never taken back, so there is nothing more to wait for.
+	}
+	return c.carryOut(ctx, operationRequest{key: key, timeout: change.Timeout, overtime: overtime, isDestroy: change.Empty(), tell: tell,
+		begin: func(ctx context.Context, left time.Duration) (api.Operation, error) {
+			change.Timeout = left
+			return c.Submit(ctx, key, change)
+		},
+	})
+}
 
+// Restart starts components afresh, and waits for the end of that as ApplyWithProgress does.
+func (c *Client) Restart(ctx context.Context, request api.Restart, tell func(waiting string)) (api.Operation, error) {
+	key := rand.Text()
+	return c.carryOut(ctx, operationRequest{key: key, timeout: request.Timeout, overtime: leastRollbackWait, tell: tell,
+		begin: func(ctx context.Context, left time.Duration) (api.Operation, error) {
+			request.Timeout = left
+			return Call[api.Operation](ctx, c, http.MethodPut, "/v1/restarts/"+key, request)
+		},
+	})
+}
+
+// operationRequest is an operation to begin and to wait for.
+type operationRequest struct {
+	key string
+	// begin sends the request, with what is left of the timeout.
+	begin func(ctx context.Context, left time.Duration) (api.Operation, error)
+	// overtime is how long past the timeout the operation's end is waited for.
+	timeout, overtime time.Duration
+	isDestroy         bool
+	tell              func(waiting string)
+}
+
+func (c *Client) carryOut(ctx context.Context, r operationRequest) (api.Operation, error) {
+	deadline := time.Now().Add(r.timeout)
 	var operation api.Operation
 	for {
 		var err error
-		change.Timeout = time.Until(deadline)
-		if operation, err = c.Submit(ctx, key, change); err == nil {
+		operation, err = r.begin(ctx, time.Until(deadline))
+		if err == nil {
 			break
 		}
 		if !WorthRepeating(err) || !wait.For(ctx, 100*time.Millisecond) {
 			return operation, err
 		}
 		if time.Now().After(deadline) {
-			return operation, fmt.Errorf("%w\n\nThat was still so at the timeout of %s", err, timeout)
+			return operation, fmt.Errorf("%w\n\nThat was still so at the timeout of %s", err, r.timeout)
 		}
-		tell("the domain to accept the change (" + err.Error() + ")")
+		r.tell("the domain to accept the change (" + err.Error() + ")")
 	}
 
-	ctx, cancel := context.WithDeadline(ctx, deadline.Add(rollbackGrace))
+	ctx, cancel := context.WithDeadline(ctx, deadline.Add(r.overtime))
 	defer cancel()
-	if change.Empty() {
-		// A destroy is never taken back, so there is nothing more to wait for.
-		ctx, cancel = context.WithDeadline(ctx, deadline)
-		defer cancel()
-	}
 	for !operation.Done {
 		if operation.Waiting != "" {
-			tell(operation.Waiting)
+			r.tell(operation.Waiting)
 		}
-		progress, err := Call[api.Operation](ctx, c, http.MethodGet, "/v1/operations/"+key, nil)
+		progress, err := Call[api.Operation](ctx, c, http.MethodGet, "/v1/operations/"+r.key, nil)
 		// While etcd is full the operation is only in memory, so a new leader lacks it.
-		if change.Empty() && api.HasCode(err, api.CodeNotFound) {
-			progress, err = c.Submit(ctx, key, change)
+		if r.isDestroy && api.HasCode(err, api.CodeNotFound) {
+			progress, err = r.begin(ctx, time.Until(deadline))
 		}
 		switch {
 		case err == nil:

@@ -37,6 +37,7 @@ func waveformResource() domainResource {
 				"by itself, which can overlap with a copy that is only cut off.", api.LossPolicies),
 			"settle_time": optionalString(fmt.Sprintf("How long a component must stay up before the next `start_order` is launched "+
 				"and the apply succeeds. Defaults to `\"%s\"`, or to no time for a component whose `health` says when it is ready.", api.DefaultSettleTime)),
+			"update": updateAttribute(),
 			"components": schema.MapNestedAttribute{
 				Optional: true, NestedObject: componentObject(),
 				MarkdownDescription: fmt.Sprintf("The processes, up to %d, by names that are HCL identifiers. "+

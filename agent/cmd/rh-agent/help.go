@@ -24,6 +24,7 @@ var topics = []struct {
 		"logs":    {"logs fm", "logs fm demod -f -n 20"},
 		"get":     {"get rx", "get rx SigGen_1.frequency"},
 		"set":     {"set rx SigGen_1.frequency=1200", "set rx 'Filter_1.taps=[0.25, 0.5, 0.25]'"},
+		"restart": {"restart fm", "restart fm demod", "restart survey 'worker[2]'"},
 		"ui":      {"ui"},
 	}},
 	{"Write configuration:", map[string][]string{

@@ -29,7 +29,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), uiCommand(), getCommand(), setCommand(),
+	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), uiCommand(), getCommand(), setCommand(), restartCommand(),
 		inspectCommand(), discoverCommand(), backupCommand(), restoreCommand(), rotateCommand(), forgetCommand(), endUnmanagedCommand(),
 		caCommand(), versionCommand())
 	addCompletionCommand(root)

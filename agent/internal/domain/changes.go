@@ -18,8 +18,8 @@ const retryWait = time.Second
 // Submit accepts a change exactly as it was planned, or refuses it. The key
 // makes it safe to send twice.
 func (d *Domain) Submit(ctx context.Context, key string, change api.Change) (api.Operation, error) {
-	if !api.ValidName(key) {
-		return api.Operation{}, api.Errorf(api.CodeInvalid, "an operation needs a key of %s", api.NameRule)
+	if err := checkOperationKey(key); err != nil {
+		return api.Operation{}, err
 	}
 	if err := invalid(change.Validate(nil)); err != nil {
 		return api.Operation{}, err
@@ -67,17 +67,32 @@ func (d *Domain) prepare(ctx context.Context, change *api.Change) error {
 	return cmp.Or(d.bundles.CheckUploaded(*change.Takeover.Spec.Waveform), d.inspectTakeover(ctx, &change.Proposal))
 }
 
+func checkOperationKey(key string) error {
+	if !api.ValidName(key) {
+		return api.Errorf(api.CodeInvalid, "an operation needs a key of %s", api.NameRule)
+	}
+	return nil
+}
+
 func (d *Domain) submit(ctx context.Context, key string, change api.Change) (api.Operation, error) {
+	return d.begin(ctx, key, func() error {
+		err := d.core.Submit(key, change)
+		if err == nil && change.Waveform != nil && change.Prior.ID == "" {
+			d.backlog.quiet = 0
+		}
+		return err
+	})
+}
+
+// begin repeats a request while its refusal may soon clear, and returns its operation once that is stored.
+func (d *Domain) begin(ctx context.Context, key string, request func() error) (api.Operation, error) {
 	var err error
 	d.waitFor(ctx, retryWait, func() bool {
-		err = d.core.Submit(key, change)
+		err = request()
 		return !retryable(err)
 	})
 	if err != nil {
 		return api.Operation{}, err
-	}
-	if change.Waveform != nil && change.Prior.ID == "" {
-		d.backlog.quiet = 0
 	}
 	operation, _ := d.core.Operation(key)
 	return committed(d, operation, nil)

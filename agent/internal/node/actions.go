@@ -57,7 +57,7 @@ func (in *instance) perform(ctx context.Context, t task) (done supervise.Done, r
 	case supervise.AcquireLicenses:
 		done = n.runLicenseCommand(ctx, t, "acquire_command", t.loan.AcquireCommand)
 	case supervise.Tidy:
-		done = in.tidy(r)
+		done = in.tidy(ctx, r)
 	case supervise.Delete:
 		done = n.deleteRecord(r.ID)
 	default:
@@ -210,12 +210,13 @@ func (n *Node) lastOutput(r supervise.Record) string {
 	return n.logs.Of(r.Waveform, r.Component).Tail(r.LogOffset, values)
 }
 
-func (in *instance) tidy(r supervise.Record) supervise.Done {
+func (in *instance) tidy(ctx context.Context, r supervise.Record) supervise.Done {
 	in.output.Close()
 	if r.Status.WorkDir == "" {
 		return supervise.Done{}
 	}
 	kept, err := in.node.workDirs.leave(r.Assignment)
+	err = errors.Join(err, in.node.handOverWorkDir(ctx, r.Assignment))
 	if err != nil {
 		in.node.logAbout(r, "cannot tidy the working directory", "error", err)
 	}

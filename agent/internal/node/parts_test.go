@@ -66,7 +66,7 @@ func TestAComponentsLinkDoesNotLeadTheAgentOutside(t *testing.T) {
 	dir, outside := w.enter(a), t.TempDir()
 	require.NoError(t, os.MkdirAll(dir, 0o755))
 	require.NoError(t, os.Symlink(outside, filepath.Join(dir, "etc")))
-	_, err := w.install(a, []bundle.File{{Name: "etc/passwd"}})
+	_, err := w.install(a, []bundle.File{{Name: "etc/passwd"}}, false)
 	require.NoError(t, err)
 	assert.NoFileExists(t, filepath.Join(outside, "passwd"))
 	assert.FileExists(t, filepath.Join(dir, "etc", "passwd"))
@@ -81,9 +81,9 @@ func TestAnInstanceThatEndsLateLeavesItsSuccessorsFiles(t *testing.T) {
 	w, old := shipping(t, "lib/x")
 	successor, files := old, []bundle.File{{Name: "lib/x"}}
 	successor.ID = "new"
-	_, err := w.install(old, files)
+	_, err := w.install(old, files, false)
 	require.NoError(t, err)
-	dir, err := w.install(successor, files)
+	dir, err := w.install(successor, files, false)
 	require.NoError(t, err)
 
 	_, err = w.leave(old)

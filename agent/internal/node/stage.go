@@ -30,7 +30,11 @@ func (n *Node) stage(ctx context.Context, r supervise.Record) (done supervise.Do
 	if err != nil {
 		return filesFailure("could not be staged", err)
 	}
-	dir, err := n.workDirs.install(r.Assignment, files)
+	shared := slices.ContainsFunc(n.workDirs.usersOf(r.Assignment), func(id string) bool {
+		other, _ := n.recordOf(id)
+		return other.Launched
+	})
+	dir, err := n.workDirs.install(r.Assignment, files, shared)
 	if err != nil {
 		done = filesFailure("could not be staged", err)
 	} else if r.Adopt != nil {
@@ -67,6 +71,23 @@ func (n *Node) restoreFiles(ctx context.Context, a model.Assignment) error {
 		return err
 	}
 	return n.workDirs.restore(a, files)
+}
+
+// handOverWorkDir gives the files of a directory that an instance has left back to the one that stays there.
+func (n *Node) handOverWorkDir(ctx context.Context, left model.Assignment) error {
+	users := n.workDirs.usersOf(left)
+	if len(users) != 1 {
+		return nil
+	}
+	stays, exists := n.recordOf(users[0])
+	if !exists || stays.Ending || stays.Bundle == left.Bundle {
+		return nil
+	}
+	files, err := n.checkFiles(ctx, stays.Assignment)
+	if err != nil {
+		return err
+	}
+	return n.workDirs.takeBack(stays.Assignment, files)
 }
 
 // checkFiles returns an instance's shipped files, once the cache has them as they were planned.

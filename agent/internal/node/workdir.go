@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -28,8 +30,8 @@ type workDirs struct {
 	account      process.Account
 
 	mu sync.Mutex
-	// users holds the instances of each directory: an old one may end only after
-	// its successor is staged.
+	// users holds the instances of each directory: an old one may end only after its
+	// successor is staged, and with start_first both run at once.
 	users map[string]map[string]bool
 }
 
@@ -67,14 +69,39 @@ func (w *workDirs) change(a model.Assignment, work func(*os.Root) error) error {
 	return work(root)
 }
 
-// install makes the files of an instance appear, in place of any shipped before.
-func (w *workDirs) install(a model.Assignment, files []bundle.File) (string, error) {
+// install makes the files of an instance appear, in place of any shipped before. With shared, another
+// instance still runs there, and keeps the files that only it has.
+func (w *workDirs) install(a model.Assignment, files []bundle.File, shared bool) (string, error) {
 	return w.of(a), w.change(a, func(root *os.Root) error {
 		w.enter(a)
-		if err := w.unlink(root); err != nil {
-			return err
+		if !shared {
+			if err := w.unlink(root, nil); err != nil {
+				return err
+			}
 		}
 		return w.link(root, a.Bundle, files)
+	})
+}
+
+// usersOf returns the IDs of the instances that use the directory of a.
+func (w *workDirs) usersOf(a model.Assignment) []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Collect(maps.Keys(w.users[w.of(a)]))
+}
+
+// takeBack leaves just the files of an instance in a directory that it has shared. As the instance
+// may be running, the links that are right already are not touched.
+func (w *workDirs) takeBack(a model.Assignment, files []bundle.File) error {
+	own := map[string]bool{}
+	for _, f := range files {
+		own[f.Name] = true
+	}
+	return w.change(a, func(root *os.Root) error {
+		if users := w.users[w.of(a)]; len(users) != 1 || !users[a.ID] {
+			return nil // It has ended meanwhile, or has a successor.
+		}
+		return errors.Join(w.unlink(root, own), w.link(root, a.Bundle, files))
 	})
 }
 
@@ -182,12 +209,12 @@ func (w *workDirs) isShipped(root *os.Root, name string) bool {
 	return ok && strings.HasSuffix(inCache, "/"+name)
 }
 
-// unlink removes the links to shipped files.
-func (w *workDirs) unlink(root *os.Root) error {
+// unlink removes the links to shipped files, except for the names in keep.
+func (w *workDirs) unlink(root *os.Root, keep map[string]bool) error {
 	var links []string
 	err := fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
 		// A folder that the agent cannot read is the component's own.
-		if err == nil && entry.Type()&fs.ModeSymlink != 0 && w.isShipped(root, name) {
+		if err == nil && entry.Type()&fs.ModeSymlink != 0 && !keep[name] && w.isShipped(root, name) {
 			links = append(links, name)
 		}
 		return nil
@@ -222,7 +249,7 @@ func (w *workDirs) leave(a model.Assignment) (kept string, err error) {
 		return dir, err
 	}
 	defer root.Close()
-	if err := w.unlink(root); err != nil || syscall.Rmdir(dir) != nil {
+	if err := w.unlink(root, nil); err != nil || syscall.Rmdir(dir) != nil {
 		return dir, err
 	}
 	_ = syscall.Rmdir(filepath.Dir(dir)) // fails while other components have theirs

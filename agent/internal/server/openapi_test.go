@@ -155,6 +155,6 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 			untried = append(untried, o.id)
 		}
 	}
-	assert.ElementsMatch(t, []string{"findImport", "getOperation", "getProperties", "setProperties", "endUnmanaged"}, untried,
+	assert.ElementsMatch(t, []string{"findImport", "getOperation", "getProperties", "setProperties", "endUnmanaged", "restart"}, untried,
 		"a new operation needs a call here")
 }

@@ -49,6 +49,7 @@ var operations = map[string]operation{
 	"PUT /v1/files/{hash}":          {id: "addFile", roles: "operator", summary: "Upload a file under its SHA-256", sends: "application/octet-stream"},
 	"PUT /v1/operations/{key}":      {id: "submitChange", roles: "operator", summary: "Begin a planned change, once for each key"},
 	"GET /v1/operations/{key}":      {id: "getOperation", roles: "operator", summary: "Wait some time for a change to end"},
+	"PUT /v1/restarts/{key}":        {id: "restart", roles: "operator", summary: "Begin to restart components, as the operation with that key"},
 	"PUT /v1/properties/{waveform}": {id: "setProperties", roles: "operator", summary: "Change live properties"},
 	"PUT /v1/tokens/{role}":         {id: "rotateToken", roles: "operator", summary: "Give a role's token a new secret"},
 	"GET /v1/backup":                {id: "backUp", roles: "operator", summary: "Download the domain, with its secrets", returns: "application/gzip"},

@@ -61,6 +61,7 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	operators.Method(http.MethodPut, "/v1/files/{hash}", answer(h, h.addFile))
 	operators.Method(http.MethodPut, "/v1/operations/{key}", exchange(h, h.submit))
 	operators.Method(http.MethodGet, "/v1/operations/{key}", answer(h, h.operation))
+	operators.Method(http.MethodPut, "/v1/restarts/{key}", exchange(h, h.restart))
 	operators.Method(http.MethodPut, "/v1/properties/{waveform}", exchange(h, h.setProperties))
 	operators.Method(http.MethodPut, "/v1/tokens/{role}", exchange(h, h.rotate))
 	operators.Method(http.MethodGet, "/v1/backup", http.HandlerFunc(h.backup))

@@ -56,6 +56,10 @@ func (h *handlers) submit(r *http.Request, change api.Change) (api.Operation, er
 	return h.domain.Submit(r.Context(), r.PathValue("key"), change)
 }
 
+func (h *handlers) restart(r *http.Request, request api.Restart) (api.Operation, error) {
+	return h.domain.Restart(r.Context(), r.PathValue("key"), request)
+}
+
 func (h *handlers) operation(r *http.Request) (api.Operation, error) {
 	return h.domain.Operation(r.Context(), r.PathValue("key"))
 }

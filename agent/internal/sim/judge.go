@@ -123,8 +123,9 @@ func (j *judge) checkAgainstPlan(a *apply) {
 			started[o.part] = true
 		}
 	}
+		// A job that has run once is not started again, and a repair that does not help only draws a warning.
 	for part, c := range a.Waveform.Placed(a.Placement).Parts() {
-		if !started[part] && !c.IsJob() {
+		if !started[part] && !c.IsJob() && api.Value(c.Restart, "") != api.RestartNever && !a.warnedDegraded {
 			j.w.fail("%s has succeeded, and %s/%s was never started as planned", a.key(), a.Name, part)
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"terraform-provider-rh/agent/internal/domain/core"
@@ -34,6 +36,8 @@ type apply struct {
 	stray *process
 	// unheard holds the nodes that had not reported since a restore when it was accepted.
 	unheard map[string]bool
+	// warnedDegraded is set if it has succeeded with a warning that the waveform is degraded.
+	warnedDegraded bool
 	// then is told the outcome.
 	then func(error)
 }
@@ -174,6 +178,7 @@ func (u *user) await(a *apply, operation api.Operation) {
 		u.finish(errors.New(operation.Failure.Message))
 	default:
 		w.Work[a.describe()]++
+		a.warnedDegraded = slices.ContainsFunc(operation.Warnings, func(warning api.Warning) bool { return strings.Contains(warning.Summary, "degraded") })
 		w.judge.acknowledged(a, operation.Ref)
 		u.config = a.Spec
 		u.finish(nil)

@@ -13,8 +13,9 @@ import (
 // scriptedNode runs nothing, and reports what a real node would. Like a real one,
 // it keeps an instance until a tombstone names it.
 type scriptedNode struct {
-	facts  model.Facts
-	cutOff bool
+	facts    model.Facts
+	cutOff   bool
+	failures *failures
 	// work is what it was last assigned. The maps are by instance ID.
 	work      nodeapi.Assignments
 	instances map[string]model.Assignment
@@ -22,7 +23,7 @@ type scriptedNode struct {
 }
 
 func newScriptedNode(name string, cores float64) *scriptedNode {
-	return &scriptedNode{instances: map[string]model.Assignment{}, states: map[string]api.State{}, facts: model.Facts{
+	return &scriptedNode{failures: newFailures(), instances: map[string]model.Assignment{}, states: map[string]api.State{}, facts: model.Facts{
 		Hardware: api.Hardware{CPUCores: cores, MemoryMB: 1000, OSName: "Linux", ProcessorName: "x86_64"},
 		Address:  name + ":7421", Machine: name, Ports: model.PortRange{First: 100, Last: 109},
 	}}
@@ -58,6 +59,10 @@ func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *
 			continue
 		}
 		status := scriptedStatus(a, finished[name] || n.states[id] == api.StateFinished)
+		if n.failures.crashing[name] && status.State == api.StateRunning {
+			news = append(news, name+" crashed")
+		}
+		status = n.failures.overlay(a, n.states[id], status, now)
 		if n.states[id] != status.State {
 			n.states[id], news = status.State, append(news, name+" "+string(status.State))
 		}

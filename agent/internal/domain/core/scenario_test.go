@@ -159,6 +159,12 @@ func (s *scenario) do(command, arguments string) {
 		s.refresh(first)
 	case "reapply": // WAVEFORM
 		s.reapply(first)
+	case "break", "mend": // NODE WAVEFORM/PART, which then keeps crashing there, or no longer does
+		s.nodes[first].failures.broken[rest] = command == "break"
+	case "crash": // NODE WAVEFORM/PART, once
+		s.nodes[first].failures.crashing[rest] = true
+	case "rerun": // WAVEFORM [COMPONENT]
+		s.rerun(first, rest)
 	case "latency": // MILLISECONDS, which all nodes measure of all filers
 		s.latency = new(s.number(first))
 	case "writes": // fail or work
@@ -230,6 +236,8 @@ func (s *scenario) apply(p api.Proposal) {
 	key := fmt.Sprint("change", s.changes)
 	preview, planned := s.plan(key, p)
 	change := api.Change{Proposal: p, Placement: preview.Placement, Holdings: preview.Holdings, Revisions: preview.Revisions, Timeout: 30 * time.Second}
+	read, _ := s.core.Read(p.Kind, p.Name) // One that does not exist has nothing to repair.
+	change.Repair = api.RepairsIn(read.Revisions)
 	if planned && !s.refused(s.submit(key, change)) {
 		s.unfinished = append(s.unfinished, key)
 	}

@@ -33,6 +33,14 @@ func ControlSpec(v *state.Version, in *state.Instance, audit string) state.Contr
 }
 
 func (ctl *Controller) setControl(w *state.Waveform, in *state.Instance, next state.ControlSpec) {
+	// One that was failing already is left alone, unless its values or connections change.
+	if in.Wanted != nil && in.Excused && !in.Awaited {
+		unaudited := next
+		unaudited.Audit = in.Wanted.Audit
+		if state.SameJSON(in.Wanted, unaudited) {
+			return
+		}
+	}
 	// If a peer has been replaced, the spec is the same but the node must connect anew.
 	if in.Wanted == nil || !state.SameJSON(in.Wanted, next) || !in.Awaited && !ctl.HasAppliedControl(w, in) {
 		in.Wanted = &next

@@ -10,7 +10,7 @@ import (
 // statusWarnings tells, at the end of a roll-out that has succeeded, of what is degraded and of what it
 // launched that has exited already. A program that only prints its usage would otherwise pass for a success.
 func (ctl *Controller) statusWarnings(w *state.Waveform) []api.Warning {
-	warnings := ctl.WarnIfDegraded(w)
+	warnings := append(ctl.WarnIfDegraded(w), unreadyWarning(w)...)
 	if exited := state.Filter(w.UnexpectedFinishes(), isAwaited); len(exited) > 0 {
 		warnings = append(warnings, state.Warning("A component of "+w.Name+" has exited already", nil, "%s\n\n%s", state.DescribeFinishes(exited), state.FinishAdvice))
 	}

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
@@ -30,6 +31,7 @@ func (ctl *Controller) ensureInstances(w *state.Waveform, v *state.Version) {
 		vars.Give(&a, name)
 		ctl.assign(w, v, name, v.Revisions[name], vars.Ports[name], a)
 	}
+	planBatches(w)
 	ctl.Waveforms.Put(w.Name, w)
 }
 
@@ -50,13 +52,9 @@ func (ctl *Controller) assign(w *state.Waveform, v *state.Version, name, revisio
 		}
 	}
 	if in == nil {
-		a.ID, a.Goal = ctl.NewID(), model.GoalFetch
-		in = &state.Instance{Assignment: a, Node: node, Revision: revision, Holding: v.Holdings[name], Status: api.InstanceStatus{State: api.StatePending}, Awaited: true}
-		w.Add(in)
-		if ctl.NodeInfo(node).Down() && ctl.Liveness.HasListened() {
-			ctl.MarkDown(w, in)
-		}
+		in = ctl.newInstance(w, v, revision, a)
 	}
+	a.Policy.Proven = in.Policy.Proven
 	in.Policy, in.Recovery = a.Policy, a.Recovery
 	w.DropIndexes() // its start order may have changed
 	setJob(w, in, v, ctl.Now)
@@ -67,17 +65,43 @@ func (ctl *Controller) assign(w *state.Waveform, v *state.Version, name, revisio
 	ctl.PutInstance(w, in)
 }
 
-func reusable(w *state.Waveform, v *state.Version, name, revision string, a model.Assignment) *state.Instance {
-	in := w.Instances[w.Rollout.Reclaimed[name]]
-	if in == nil && w.Current != nil {
-		in = w.Instances[w.Current.Instances[name]]
+// newInstance adds one that is to fetch its files, or a placeholder for a job that must not run again.
+func (ctl *Controller) newInstance(w *state.Waveform, v *state.Version, revision string, a model.Assignment) *state.Instance {
+	part, r := a.Component, w.Rollout
+	a.ID, a.Goal = ctl.NewID(), model.GoalFetch
+	in := &state.Instance{Assignment: a, Node: v.NodeOf(part), Revision: revision, Holding: v.Holdings[part], Status: api.InstanceStatus{State: api.StatePending}}
+	spent := spentStatus(w, v, part, revision, a.Policy)
+	w.Add(in)
+	if spent != nil {
+		in.Goal, in.Unassigned = model.GoalRun, true
+		ctl.SetStatus(in, *spent)
+		return in
 	}
+	in.Awaited, in.Excused = true, excusesSuccessor(w, v, part)
+	in.Policy.Proven = in.Excused || r.Restart != nil || !r.MayFail()
+	if ctl.NodeInfo(in.Node).Down() && ctl.Liveness.HasListened() {
+		ctl.MarkDown(w, in)
+	}
+	return in
+}
+
+// predecessor returns the instance that a part had when the roll-out began, if it is still there.
+func predecessor(w *state.Waveform, part string) *state.Instance {
+	return cmp.Or(w.Instances[w.Rollout.Reclaimed[part]], w.InstanceOf(w.Current, part))
+}
+
+// reusable returns the instance that a part can keep in v, or nil.
+func reusable(w *state.Waveform, v *state.Version, name, revision string, a model.Assignment) *state.Instance {
+	in := predecessor(w, name)
 	switch {
 	case in == nil || in.Ending || in.Revision != revision:
 	case v.Lost[name]: // A rollback must not start it, as it has no room.
 		return in
+	case v != w.Current && w.Rollout.Restart[name]:
 	case in.Hosted() && in.Launch.Host != a.Launch.Host:
-	case wasLaunched(in) && !v.Spec.IsStarted() && !a.SpeaksCORBA():
+	case a.Policy.Restart == api.RestartNever && in.WasLaunched() && !in.IsHost() && (v.Spec.IsStarted() || in.Status.State.Over()):
+		return in
+	case in.WasLaunched() && !v.Spec.IsStarted() && !a.SpeaksCORBA():
 	case in.Status.State == api.StateNodeDown:
 		return in
 	case restartsFinished(w, v, in):
@@ -86,17 +110,13 @@ func reusable(w *state.Waveform, v *state.Version, name, revision string, a mode
 	// An adopted host has another root, from which it cannot load our files.
 	case v != w.Current && in.IsHost() && in.StillAdopted() && slices.ContainsFunc(v.Hosts[name].Guests, func(guest string) bool { return slices.Contains(w.Rollout.Repair, guest) }):
 	// A rollback replaces only the instances that this roll-out broke. It corrects a bad value or connection in place.
-	case in.Awaited && in.Status.State.Degraded() && !in.Status.State.Disobedient():
+	case v == w.Current && in.Awaited && !in.Excused && in.Status.State.Degraded() && !in.Status.State.Disobedient():
+	// No plan has shown the restart of a bystander, so one that its node still restarts is left to that.
+	case v == w.Current && in.Bystander && in.Status.State == api.StateFailed:
 	default:
 		return in
 	}
 	return nil
-}
-
-// wasLaunched also goes by the node's report, since after a restore the goal on record may be out of date.
-func wasLaunched(in *state.Instance) bool {
-	launched := []api.State{api.StateSettling, api.StateRunning, api.StateRestarting, api.StateWaiting, api.StatePaused, api.StateSuspended}
-	return in.Goal == model.GoalRun || slices.Contains(launched, in.Status.State) || in.Status.State.Failing()
 }
 
 // repairs reports whether the roll-out is to replace a degraded instance. It leaves alone one that waits
@@ -109,6 +129,9 @@ func repairs(r *state.Rollout, in *state.Instance) bool {
 func (ctl *Controller) raiseGoal(w *state.Waveform, in *state.Instance, goal model.Goal) {
 	if in.Goal < goal {
 		in.Goal = goal
+		if in.Excused {
+			in.Since = ctl.Now
+		}
 		ctl.awaitChange(w, in)
 	}
 }
@@ -117,8 +140,9 @@ func (ctl *Controller) raiseGoal(w *state.Waveform, in *state.Instance, goal mod
 // instance.
 func (ctl *Controller) awaitChange(w *state.Waveform, in *state.Instance) {
 	if !in.Awaited {
-		in.Awaited, in.CrashesBefore, in.FaultBefore = true, in.Status.Crashes, ""
-		if in.Status.State == api.StateUnconnected {
+		in.Awaited, in.FaultBefore = true, ""
+		in.ForgiveExits()
+		if in.Status.State.Disobedient() {
 			in.FaultBefore = in.Status.Cause
 		}
 	}
@@ -132,18 +156,10 @@ func (ctl *Controller) end(w *state.Waveform, in *state.Instance) {
 		return
 	}
 	in.Ending = true
+	noteStoppedJob(w, in)
 	if in.Goal == model.GoalFetch {
 		w.Remove(in)
 	}
 	ctl.PutInstance(w, in)
 	ctl.Tombstones.Put(in.ID, &state.Tombstone{Node: in.Node, Waveform: w.Name})
-}
-
-// faulty reports whether an instance has failed in a way that the roll-out is to blame for.
-func (ctl *Controller) faulty(w *state.Waveform, in *state.Instance) bool {
-	// A fault does not count if it concerns earlier orders, or if it was there before the roll-out.
-	if in.Status.State.Disobedient() && (!ctl.HasAppliedControl(w, in) || in.Status.Cause == in.FaultBefore) {
-		return false
-	}
-	return in.Awaited && (in.Status.State.Degraded() || in.Status.Crashes > in.CrashesBefore)
 }

@@ -16,6 +16,11 @@ func (ctl *Controller) finish(w *state.Waveform) {
 	var failure *api.Problem
 	outcome := "was destroyed"
 	switch {
+	case r.Restart != nil && r.Phase == state.RollingBack:
+		outcome = "was not fully restarted"
+		failure = &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\nThe restart ended there. What it had not reached runs on as it was."}
+	case r.Restart != nil:
+		outcome = "was restarted"
 	case r.Phase == state.RollingBack:
 		outcome = "was rolled back"
 		failure = &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\n" + ctl.rollbackOutcome(w)}
@@ -30,13 +35,13 @@ func (ctl *Controller) finish(w *state.Waveform) {
 		ctl.Waveforms.Delete(w.Name)
 	} else {
 		w.Current, w.Rollout = target, nil
-		if failure == nil {
+		if failure == nil && r.Restart == nil {
 			w.Ref.Revision++
 			status, _ := ctl.StatusOf(w)
 			outcome, warnings = "was deployed, and is "+string(status), append(warnings, ctl.statusWarnings(w)...)
 		}
 		for _, in := range w.Instances {
-			in.Awaited, in.Reclaimed = false, false
+			in.Blame, in.Reclaimed = state.Blame{}, false
 		}
 		ctl.Waveforms.Put(w.Name, w)
 	}
@@ -48,7 +53,7 @@ func (ctl *Controller) finish(w *state.Waveform) {
 func (ctl *Controller) closeOperations(r *state.Rollout, failure *api.Problem, warnings []api.Warning) {
 	for _, key := range r.Operations {
 		o := ctl.Operations.Rows[key]
-		o.Done, o.Failure, o.Warnings = true, failure, warnings
+		o.Done, o.Failure, o.Warnings = true, failure, append(o.Warnings, warnings...)
 		ctl.Operations.Put(key, o)
 	}
 }

@@ -24,13 +24,13 @@ func (ctl *Controller) DropAfterRestore(w *state.Waveform) {
 	}
 	// Each part needs an instance on record. Those that are made here are marked as lost when their nodes report.
 	for _, in := range w.Instances {
-		in.Awaited = false
+		in.Blame = state.Blame{}
 	}
 	w.Rollout = &state.Rollout{Phase: state.RollingBack}
 	ctl.ensureInstances(w, w.Current)
 	ctl.release(w, func(in *state.Instance) bool { return w.Current.Instances[in.Component] != in.ID })
 	for _, in := range w.Instances {
-		in.Awaited = false
+		in.Blame = state.Blame{}
 	}
 	w.Rollout = nil
 	ctl.Waveforms.Put(w.Name, w)

@@ -4,10 +4,11 @@
 //
 //	takeover          Adopting ──► Deploying, or RollingBack
 //	create, update    Deploying ──► CleaningUp, or RollingBack
+//	restart           the same
 //	lost node         Replacing
 //	destroy           any phase ──► Destroying
 //
-// Within a phase it keeps no position. Each call of Advance works out the next orders from
+// Within a phase it keeps no position but the number of its batch. Each call of Advance works out the next orders from
 // the instances as they are, so a roll-out goes on after a restart of the domain.
 // The guide to the architecture has a diagram and the invariants.
 package rollout
@@ -50,13 +51,17 @@ func (ctl *Controller) Begin(key string, o *state.Operation, change api.Change) 
 	if err := cmp.Or(ctl.Scheduler.CurrentView().CheckLaunches(next), ctl.Scheduler.AssignPorts(next, ctl.Scheduler.RunningVersion(change.Proposal), nil)); err != nil {
 		return err
 	}
+	transition, err := ctl.transitionTo(w, next)
+	if err != nil {
+		return err
+	}
 	var found *state.Version
 	if change.Takeover != nil {
 		found, w.Claim = ctl.Scheduler.CurrentView().FoundVersion(change.Proposal), change.Takeover.Claim
 	}
 	schedule.InheritTuning(next, cmp.Or(found, w.Current))
 	w.Rollout = &state.Rollout{
-		Phase: state.Deploying, Operations: []string{key}, Next: next, Found: found, Repair: change.Repair, TakenPorts: map[string][]int{},
+		Phase: state.Deploying, Operations: []string{key}, Next: next, Found: found, Repair: change.Repair, Transition: transition, TakenPorts: map[string][]int{},
 		Deadline: ctl.Now.Add(min(change.Timeout, api.MaxDuration)),
 	}
 	ctl.Operations.Put(key, o)
@@ -67,10 +72,23 @@ func (ctl *Controller) Begin(key string, o *state.Operation, change api.Change) 
 	} else {
 		w.Claim = cmp.Or(change.Reclaim, w.Claim)
 		ctl.reclaim(w, ctl.OrphansOf(w.Name))
+		noteHealth(w)
 		ctl.ensureInstances(w, next)
 	}
 	ctl.Advance(w)
 	return nil
+}
+
+// transitionTo works out how an update's two versions overlap, and checks that again as the plan did.
+func (ctl *Controller) transitionTo(w *state.Waveform, next *state.Version) (state.Transition, error) {
+	view := ctl.Scheduler.CurrentView()
+	plan := view.PlanTransition(w, next, func(part string) bool { return next.Revisions[part] != w.Current.Revisions[part] })
+	if refusal := view.CheckTransition(w, next, plan); refusal != nil {
+		// The room may be held by another roll-out, which will give it back.
+		refusal.Retryable = ctl.Scheduler.ProjectedView().CheckTransition(w, next, plan) == nil
+		return state.Transition{}, refusal
+	}
+	return plan.Transition, nil
 }
 
 // BeginDestroy takes over from any roll-out under way.
@@ -81,6 +99,7 @@ func (ctl *Controller) BeginDestroy(key string, w *state.Waveform) {
 	if r := w.Rollout; r.Phase != state.Destroying {
 		ctl.closeOperations(r, &api.Problem{Message: "The waveform was destroyed before this change was through."}, nil)
 		r.Phase, r.Failure, r.Operations = state.Destroying, nil, nil
+		r.Batches, r.Batch, r.LastBatch, r.Restart = nil, 0, 0, nil
 	}
 	ctl.reclaim(w, slices.DeleteFunc(ctl.OrphansOf(w.Name), func(o state.Orphan) bool { return o.WaveformID != w.Ref.ID }))
 	w.Rollout.Operations = append(w.Rollout.Operations, key)
@@ -122,7 +141,7 @@ func (ctl *Controller) detectFailure(w *state.Waveform) *api.Problem {
 	if refusal := ctl.Scheduler.CurrentView().Unstoppable(w, &target.Spec, func(in *state.Instance) bool { return in.Ending || target.Instances[in.Component] == in.ID }); refusal != nil {
 		return &refusal.Problem
 	}
-	in := ctl.firstFaulty(w, target)
+	in := cmp.Or(ctl.firstFaulty(w, target), ctl.checkBystanders(w))
 	switch {
 	// Once a process is adopted, a fault in it is not blamed on the takeover.
 	case in == nil, w.Rollout.Phase == state.Adopting && w.Current != nil:
@@ -130,7 +149,11 @@ func (ctl *Controller) detectFailure(w *state.Waveform) *api.Problem {
 	case in.IsHost():
 		return &api.Problem{Path: api.Path{"sad_file"}, Message: in.DescribeFailure()}
 	}
-	return &api.Problem{Path: api.Path{"components", api.ComponentName(in.Component)}, Message: in.DescribeFailure()}
+	problem := &api.Problem{Path: api.Path{"components", api.ComponentName(in.Component)}, Message: in.DescribeFailure()}
+	if !in.Awaited {
+		problem.Message += "\n\nIt was not restarted, but it was healthy before this change."
+	}
+	return problem
 }
 
 func (ctl *Controller) firstFaulty(w *state.Waveform, v *state.Version) *state.Instance {
@@ -144,7 +167,12 @@ func (ctl *Controller) firstFaulty(w *state.Waveform, v *state.Version) *state.I
 func (ctl *Controller) rollBack(w *state.Waveform, failure *api.Problem) {
 	// The rest of the message is a component's output, which must not go into an event.
 	cause, _, _ := strings.Cut(failure.Message, "\n")
-	ctl.EmitDeployment(w, "is being rolled back: "+cause)
+	if w.Rollout.Restart != nil {
+		ctl.EmitDeployment(w, "restarts no more: "+cause)
+		keepRestarted(w)
+	} else {
+		ctl.EmitDeployment(w, "is being rolled back: "+cause)
+	}
 	failure = withExits(w, failure)
 	w.Rollout.Phase, w.Rollout.Failure = state.RollingBack, failure
 	ctl.Waveforms.Put(w.Name, w)

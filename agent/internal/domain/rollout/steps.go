@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"slices"
+	"time"
 
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/model"
@@ -14,7 +15,7 @@ type stepper struct {
 	*Controller
 	w      *state.Waveform
 	target *state.Version
-	// Both are in start order.
+	// Both are in start order. Within a batch they lack the parts of later batches.
 	wanted, obsolete []*state.Instance
 }
 
@@ -22,18 +23,43 @@ type stepper struct {
 func (ctl *Controller) step(w *state.Waveform) *state.Wait {
 	s := stepper{Controller: ctl, w: w, target: w.Target()}
 	s.wanted, s.obsolete = w.InStartOrder(s.target)
+	s.wanted = slices.DeleteFunc(s.wanted, (*state.Instance).IsPlaceholder)
 	if w.Rollout.Phase == state.Adopting {
 		if waiting := s.adopt(); waiting != nil {
 			return waiting
 		}
 		return ctl.step(w)
 	}
-	for _, next := range []func() *state.Wait{s.fetch, s.startReplacements, s.stopComponents, s.endObsolete, s.initialize, s.connect, s.start, s.settle, s.cleanUp} {
-		if waiting := next(); waiting != nil {
+	return firstWait(s.fetch, s.startReplacements, s.batches, s.watch, s.cleanUp)
+}
+
+// firstWait takes steps in turn, until one has to wait.
+func firstWait(steps ...func() *state.Wait) *state.Wait {
+	for _, step := range steps {
+		if waiting := step(); waiting != nil {
 			return waiting
 		}
 	}
 	return nil
+}
+
+// batches takes one batch after another through its steps.
+func (s stepper) batches() *state.Wait {
+	r := s.w.Rollout
+	isReached := func(in *state.Instance) bool { return reached(r, in) }
+	for {
+		b := s
+		b.wanted, b.obsolete = state.Filter(s.wanted, isReached), state.Filter(s.obsolete, isReached)
+		if waiting := firstWait(b.stopComponents, b.endBeforeStart, b.initialize, b.connect, b.start, b.settle, b.endAfterStart, b.awaitBystanders); waiting != nil {
+			waiting.Batch, waiting.Batches = r.Batch+1, r.LastBatch+1
+			return waiting
+		}
+		if r.Batch == r.LastBatch {
+			return nil
+		}
+		r.Batch, r.BatchUp = r.Batch+1, time.Time{}
+		s.Waveforms.Put(s.w.Name, s.w)
+	}
 }
 
 // fetch makes sure that nothing is stopped for a version whose files have not all arrived.
@@ -73,10 +99,17 @@ func (s stepper) stopComponents() *state.Wait {
 	return nil
 }
 
-// endObsolete ends the instances that the target does not have, in reverse start order. One that is over
+// endBeforeStart leaves running only the old copies that start_first keeps until the new ones are up.
+func (s stepper) endBeforeStart() *state.Wait {
+	return s.endObsolete(state.Filter(s.obsolete, func(in *state.Instance) bool { return !outlastsStart(s.w.Rollout, in) }))
+}
+
+func (s stepper) endAfterStart() *state.Wait { return s.endObsolete(s.obsolete) }
+
+// endObsolete ends instances that the target does not have, in reverse start order. One that is over
 // already stays until the clean-up, so that a rollback does not run a finished job again.
-func (s stepper) endObsolete() *state.Wait {
-	live := state.Filter(s.obsolete, func(in *state.Instance) bool { return !in.Status.State.Over() })
+func (s stepper) endObsolete(obsolete []*state.Instance) *state.Wait {
+	live := state.Filter(obsolete, func(in *state.Instance) bool { return !in.Status.State.Over() })
 	for _, group := range slices.Backward(slices.Insert(byStartOrder(state.Filter(live, not((*state.Instance).IsHost))), 0, state.Filter(live, (*state.Instance).IsHost))) {
 		if waiting := s.endAll(group); waiting != nil {
 			return waiting
@@ -188,7 +221,7 @@ func (s stepper) endAll(group []*state.Instance) *state.Wait {
 }
 
 func (s stepper) await(group []*state.Instance, milestone state.Milestone, done func(*state.Instance) bool) *state.Wait {
-	return waitFor(group, milestone, func(in *state.Instance) bool { return in.Awaited && !done(in) })
+	return waitFor(group, milestone, func(in *state.Instance) bool { return in.Awaited && !done(in) && !s.isExcusedFromWait(in) })
 }
 
 // waitFor returns a wait for the pending instances of a group, or nil if there are none.

@@ -10,8 +10,10 @@ import (
 // CheckAcceptable checks a change against the domain as it is now, which may differ from when it was
 // planned.
 func (sch *Scheduler) CheckAcceptable(change api.Change) error {
-	if w := sch.Waveforms.Rows[change.Name]; change.Kind == api.KindWaveform && w != nil && w.Rollout != nil {
-		return api.Errorf(api.CodeNotReady, "Another change to waveform %s is under way, and waits for %s", w.Name, sch.DescribeWait(w.Rollout.Waiting)).ForNow()
+	if w := sch.Waveforms.Rows[change.Name]; change.Kind == api.KindWaveform && w != nil {
+		if err := sch.CheckNotChanging(w); err != nil {
+			return err
+		}
 	}
 	if err := sch.checkPrior(change.Proposal); err != nil {
 		return err
@@ -63,6 +65,14 @@ func (sch *Scheduler) checkNode(change api.Change) error {
 	if err := sch.CurrentView().checkProviders(*change.Node); err != nil {
 		err.Retryable = sch.ProjectedView().overlay(sch.plannedBeside(change.Proposal)).checkProviders(*change.Node) == nil
 		return err
+	}
+	return nil
+}
+
+// CheckNotChanging refuses, for now, a second roll-out of a waveform.
+func (sch *Scheduler) CheckNotChanging(w *state.Waveform) error {
+	if w.Rollout != nil {
+		return api.Errorf(api.CodeNotReady, "Another change to waveform %s is under way, and waits for %s", w.Name, sch.DescribeWait(w.Rollout.Waiting)).ForNow()
 	}
 	return nil
 }

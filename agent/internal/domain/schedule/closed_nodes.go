@@ -80,20 +80,23 @@ func (v *View) leavers(p api.Proposal, at api.Placement) int {
 	return count
 }
 
-// finishedJobs pins the parts that have finished on a node which is being left, since
-// a move would run them again. One that is to be changed would run again anyway.
+// finishedJobs pins the parts on a node which is being left that have finished, or that have restart =
+// "never" and have been launched, since they cannot go on elsewhere. One that is to be changed would run
+// again anyway. A collocation is pinned if all its members are such, or if one of them still runs.
 func (v *View) finishedJobs(p api.Proposal) state.Layout {
 	pins, w := state.Layout{Placement: api.Placement{}, Holdings: api.Holdings{}}, v.sch.Waveforms.Rows[p.Name]
 	if p.Waveform == nil || w == nil || w.Current == nil || w.Ref.ID != p.Prior.ID || v.leavers(p, w.Current.Placement) == 0 {
 		return pins
 	}
-	finished := func(part string) bool {
-		in, name := w.Instances[w.Current.Instances[part]], api.ComponentName(part)
-		return in != nil && in.Status.State == api.StateFinished && v.leaving(v.NodeInfo(in.Node), p.Waveform.Replaces()) != "" &&
+	stays := func(m placement.Member) bool {
+		in, name := w.InstanceOf(w.Current, m.Name), api.ComponentName(m.Name)
+		return in != nil && in.Status.State != api.StateNodeDown && (in.Status.State == api.StateFinished || in.Policy.Restart == api.RestartNever && in.WasLaunched()) &&
+			v.leaving(v.NodeInfo(in.Node), p.Waveform.Replaces()) != "" && (p.Waveform.Nodes == nil || slices.Contains(p.Waveform.Nodes, in.Node)) &&
 			state.SameJSON(w.Current.Spec.Components[name], p.Waveform.Components[name]) && w.Current.Spec.SourceHashes[name] == p.Waveform.SourceHashes[name]
 	}
 	for _, unit := range w.Workload(w.Current).Units() {
-		if !slices.ContainsFunc(unit.Members, func(m placement.Member) bool { return !finished(m.Name) }) {
+		allStay := !slices.ContainsFunc(unit.Members, func(m placement.Member) bool { return !stays(m) })
+		if allStay || slices.ContainsFunc(unit.Members, func(m placement.Member) bool { return stays(m) && w.InstanceOf(w.Current, m.Name).MayRun() }) {
 			for _, m := range unit.Members {
 				pins.Placement[m.Name], pins.Holdings[m.Name] = m.Home, m.Holding
 			}

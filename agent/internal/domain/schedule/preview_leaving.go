@@ -36,13 +36,19 @@ func (pl *planner) checkStoppable(next *state.Version, planned map[string]string
 		_, stays := next.Placement[in.Component]
 		return in.IsHost() || pl.Prior.ID != "" && stays && pl.Waveform.IsStarted() == w.Current.Spec.IsStarted() && (!known || planned[in.Component] == in.Revision)
 	})
-	switch {
-	case err == nil:
-	case pl.Prior.ID != "" && state.SameJSON(withoutSourcePaths(w.Proposal().Spec), withoutSourcePaths(pl.Spec)):
-		pl.warn("Waveform "+pl.Name+" cannot be changed now", nil, "%s", err.Message) // terraform destroy must get past this
-	default:
-		return err
+	if err != nil {
+		return pl.refuseChange(w, err)
 	}
+	return nil
+}
+
+// refuseChange returns a refusal, or only warns of it if the configuration is unchanged, since terraform
+// destroy makes a plan first and must get past this.
+func (pl *planner) refuseChange(w *state.Waveform, refusal *api.Error) error {
+	if pl.Prior.ID == "" || !state.SameJSON(withoutSourcePaths(w.Proposal().Spec), withoutSourcePaths(pl.Spec)) {
+		return refusal
+	}
+	pl.warn("Waveform "+pl.Name+" cannot be changed now", refusal.Path, "%s", refusal.Message)
 	return nil
 }
 

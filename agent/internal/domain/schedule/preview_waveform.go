@@ -42,10 +42,11 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 		})
 		preview.Revisions, preview.Implementations = next.Revisions, next.Implementations()
 		if !pl.applying() {
-			if err := cmp.Or(pl.checkConnections(next), checkHostedHoldings(next), pl.checkStoppable(next, preview.Revisions)); err != nil {
+			if err := cmp.Or(pl.checkConnections(next), checkHostedHoldings(next), pl.checkStoppable(next, preview.Revisions), pl.checkTransition(next, preview.Revisions)); err != nil {
 				return err
 			}
 			pl.warnOfProgramming(next)
+			pl.warnOfSpentJobs(next, preview.Revisions)
 			pl.warnOfOrphans(preview.Revisions)
 			if pl.Takeover != nil {
 				pl.warnOfTakeover(next, preview.Revisions)

@@ -80,6 +80,9 @@ func (v *View) VersionAfter(before *state.Version, proposed api.Spec, decided st
 	if before != nil {
 		inheritAdoptions(next, before)
 	}
+	if w := v.sch.Waveforms.Rows[spec.Name]; w != nil && before != nil && before == w.Current {
+		keepJobRevisions(w, vars)
+	}
 	return next
 }
 

@@ -153,11 +153,7 @@ func (v *View) ChargedBeside(s *state.NodeInfo, subjects []state.Workload, there
 				continue
 			}
 		}
-		var held gpp.Ledger
-		for _, alloc := range allocations {
-			held = held.Max(v.charge(alloc, s))
-		}
-		total = total.Plus(held)
+		total = total.Plus(v.heldCharge(allocations, s))
 	}
 	total = total.Plus(v.chargeOrphans(v.orphansBeside(s, subjects)...))
 	if keep && (s.Agent != nil || s.Node != nil) {

@@ -36,6 +36,16 @@ func (in *Instance) HasReachedGoal() bool {
 	return true
 }
 
+// ForgiveExits keeps the instance's exits so far from counting against a roll-out.
+func (in *Instance) ForgiveExits() {
+	in.CrashesBefore, in.ExitBefore = in.Status.Crashes, in.Status.LastExit.At
+}
+
+// HasExited reports whether the instance has crashed since ForgiveExits, or has exited although it should stay up.
+func (in *Instance) HasExited() bool {
+	return in.Status.Crashes > in.CrashesBefore || !in.Status.LastExit.At.Equal(in.ExitBefore) && in.Status.State != api.StateFinished
+}
+
 // StillAdopted reports whether the instance has the process that it took over.
 func (in *Instance) StillAdopted() bool { return in.Adopt != nil && in.Status.PID == in.Adopt.PID }
 
@@ -44,7 +54,11 @@ func (in *Instance) String() string { return in.Component + " on " + in.Node }
 
 // DescribeFailure says for users what went wrong, with the last of the instance's output.
 func (in *Instance) DescribeFailure() string {
-	return fmt.Sprintf("%s %s.", in, api.Printable(in.Status.Cause)) + in.lastOutput()
+	cause := in.Status.Cause
+	if !in.Status.State.Degraded() && in.Status.LastExit.Success { // A service must not exit at all.
+		cause = in.Status.LastExit.Cause
+	}
+	return fmt.Sprintf("%s %s.", in, api.Printable(cause)) + in.lastOutput()
 }
 
 // lastOutput returns a paragraph that follows a sentence, or "" if the node has sent no output.

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"fmt"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/schedule/placement"
@@ -42,18 +43,26 @@ const (
 	Configured  Milestone = "to be connected and configured"
 	Started     Milestone = "to start"
 	Settled     Milestone = "to settle"
+	Recovered   Milestone = "to come back and stay up"
+	Watched     Milestone = "to stay up until the watch is over"
 )
 
 // Wait is what keeps a roll-out from going on.
 type Wait struct {
 	Instances []*Instance
 	Milestone Milestone
+	// Batch counts from 1. Both are 0 for a wait that belongs to no batch.
+	Batch, Batches int
 }
 
 // DescribeWait words a wait for users, or returns "" for nil.
 func (db *DB) DescribeWait(wait *Wait) string {
 	if wait == nil {
 		return ""
+	}
+	batch := ""
+	if wait.Batches > 1 {
+		batch = fmt.Sprintf(" (batch %d of %d)", wait.Batch, wait.Batches)
 	}
 	return placement.AbridgeFunc(wait.Instances, func(in *Instance) string {
 		slot := slices.IndexFunc(in.Holding, func(g api.Grant) bool { return g.Slot != "" })
@@ -64,5 +73,5 @@ func (db *DB) DescribeWait(wait *Wait) string {
 			return in.String() + " (not connected)"
 		}
 		return in.String()
-	}) + " " + string(wait.Milestone)
+	}) + " " + string(wait.Milestone) + batch
 }

@@ -122,6 +122,8 @@ type Version struct {
 	// allocation is cached, and valid while the waveform's current version is allocatedBeside.
 	allocation      *Allocation
 	allocatedBeside *Version
+	// configurations caches a hash for each component; see SameConfiguration.
+	configurations map[string]string
 }
 
 // Inheritance is what a component keeps of the process that it took over, for as
@@ -178,19 +180,33 @@ type Instance struct {
 	Holding  api.Holding        `json:"holding,omitempty"`
 	Job      *Job               `json:"job,omitempty"`
 	// Reclaimed is set, until its roll-out is through, if the domain had lost its record.
-	// While it is Unassigned, only its node has its orders.
+	// While it is Unassigned, only its node has its orders. See also IsPlaceholder.
 	Reclaimed  bool `json:"reclaimed,omitempty"`
 	Unassigned bool `json:"unassigned,omitempty"`
 	// LastHeard is its state before its node went down.
 	LastHeard api.State `json:"last_heard,omitempty"`
-	// Awaited is set while the outcome of a roll-out depends on the instance.
-	Awaited bool `json:"awaited,omitempty"`
-	// CrashesBefore and FaultBefore are from before that roll-out, and do not count against it.
-	FaultBefore   string `json:"fault_before,omitempty"`
-	CrashesBefore int    `json:"crashes_before,omitempty"`
+	Blame
 	// Wanted is what its Control is made from, as its peers come and go.
 	Wanted *ControlSpec `json:"wanted,omitempty"`
 	Ending bool         `json:"ending,omitempty"`
+}
+
+// Blame is what a roll-out has noted of an instance, to tell which failures are its own. Package
+// rollout has the rules.
+type Blame struct {
+	// Awaited is set once the roll-out has given the instance orders.
+	Awaited bool `json:"awaited,omitempty"`
+	// Excused is set if it, or the instance that it replaces, was failing already.
+	Excused bool `json:"excused,omitempty"`
+	// Bystander is set if it was healthy when the roll-out began, and Disturbed if it has had trouble since.
+	Bystander bool `json:"bystander,omitempty"`
+	Disturbed bool `json:"disturbed,omitempty"`
+	// Since is when an excused instance was told to run, or when a disturbed one came back.
+	Since time.Time `json:"since,omitzero"`
+	// These do not count against the roll-out: a fault, the crashes so far, and the exit at that time.
+	FaultBefore   string    `json:"fault_before,omitempty"`
+	CrashesBefore int       `json:"crashes_before,omitempty"`
+	ExitBefore    time.Time `json:"exit_before,omitzero"`
 }
 
 // Rollout is a change to a waveform that is under way.
@@ -204,6 +220,20 @@ type Rollout struct {
 	Next     *Version  `json:"next,omitempty"`
 	Deadline time.Time `json:"deadline"`
 	Repair   []string  `json:"repair,omitempty"`
+	// Restart has the parts that rh-agent restart asked for. It is nil for any other roll-out.
+	Restart map[string]bool `json:"restart,omitempty"`
+
+	Transition
+	// Batches has, by part, the batch in which it gets its new instance. Any other part belongs to
+	// batch 0. Batch is the one under way, and BatchUp when all of it had come up.
+	Batches   map[string]int `json:"batches,omitempty"`
+	Batch     int            `json:"batch,omitempty"`
+	LastBatch int            `json:"last_batch,omitempty"`
+	BatchUp   time.Time      `json:"batch_up,omitzero"`
+	// WatchUntil is set once everything runs, if the waveform has a watch.
+	WatchUntil time.Time `json:"watch_until,omitzero"`
+	// StoppedJobs has the parts with restart = "never" whose run it has ended.
+	StoppedJobs map[string]bool `json:"stopped_jobs,omitempty"`
 
 	// Found is what a takeover adopts before it turns to Next.
 	Found *Version `json:"found,omitempty"`

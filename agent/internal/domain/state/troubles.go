@@ -32,8 +32,11 @@ func (w *Waveform) hasFinished() bool {
 	return len(w.Current.Placement) > 0 // A per_node component may have no replica.
 }
 
-// InstanceOf returns the instance that a version has for a part, or nil.
+// InstanceOf returns the instance that a version has for a part, or nil. v may be nil.
 func (w *Waveform) InstanceOf(v *Version, part string) *Instance {
+	if v == nil {
+		return nil
+	}
 	return w.Instances[v.Instances[part]]
 }
 

@@ -1,0 +1,83 @@
+package rollout
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/internal/api"
+)
+
+// A restart is a roll-out to a copy of the current version, in which some parts get new instances. It
+// leaves the waveform's revision as it is, so that plans which were made before it still apply.
+
+// BeginRestart starts one, or refuses it and changes no record.
+func (ctl *Controller) BeginRestart(key string, o *state.Operation, w *state.Waveform, request api.Restart) error {
+	parts, err := ctl.partsToRestart(w, request.Component)
+	if err != nil {
+		return err
+	}
+	next, view := w.Current.Again(), ctl.Scheduler.CurrentView()
+	// What cannot run twice is stopped first. To refuse would leave no way to restart it.
+	plan := view.PlanTransition(w, next, func(part string) bool { return parts[part] })
+	if len(plan.Clashes) > 0 {
+		o.Warnings = append(o.Warnings, state.Warning("Not all was started first", nil, "In spite of start_first, these cannot run twice and are stopped first: %s.", state.JoinKeys(plan.Clashes)))
+		plan.Clashes = nil
+	}
+	if view.CheckTransition(w, next, plan) != nil {
+		o.Warnings = append(o.Warnings, state.Warning("Not all was started first", nil, "In spite of start_first, these are stopped first, as there is no room for two copies: %s.", state.JoinKeys(plan.StartFirst)))
+		plan.StartFirst = nil
+	}
+	w.Rollout = &state.Rollout{
+		Phase: state.Deploying, Operations: []string{key}, Next: next, Restart: parts, Transition: plan.Transition, TakenPorts: map[string][]int{},
+		Deadline: ctl.Now.Add(min(request.Timeout, api.MaxDuration)),
+	}
+	ctl.Operations.Put(key, o)
+	ctl.EmitDeployment(w, "is restarting "+cmp.Or(request.Component, "all its components")+" on request")
+	noteHealth(w)
+	ctl.ensureInstances(w, next)
+	ctl.Advance(w)
+	return nil
+}
+
+// partsToRestart returns the parts and hosts that a name stands for. The empty name stands for all.
+func (ctl *Controller) partsToRestart(w *state.Waveform, name string) (map[string]bool, error) {
+	if !w.Current.Spec.IsStarted() {
+		return nil, api.Errorf(api.CodeInvalid, "Waveform %s has started = false, so there is nothing to restart.", w.Name)
+	}
+	if len(ctl.OrphansOf(w.Name)) > 0 || len(w.Current.Lost) > 0 || ctl.SilentSinceRestore(ctl.NodeInfo, &w.Current.Spec) != nil {
+		return nil, api.Errorf(api.CodeInvalid, "Since a restore, waveform %s may not run as the domain has it on record, so a restart could run a component twice. "+
+			"Once every node has reported or is fenced, apply its configuration.", w.Name)
+	}
+	parts := map[string]bool{}
+	for part := range w.Current.Instances {
+		if name == "" || part == name || api.ComponentName(part) == name {
+			parts[part] = true
+		}
+	}
+	if len(parts) == 0 {
+		return nil, api.Errorf(api.CodeNotFound, "Waveform %s runs no component %.80q. It has %s.", w.Name, name, state.JoinKeys(w.Current.Placement))
+	}
+	// A library needs a new ComponentHost if that has failed, or was adopted and so cannot load our files.
+	for _, part := range slices.Sorted(maps.Keys(parts)) {
+		if host := w.InstanceOf(w.Current, w.Current.HostOf(part)); host != nil && (host.StillAdopted() || host.Status.State.Degraded()) {
+			parts[host.Component] = true
+		}
+		if node := w.Current.NodeOf(part); ctl.NodeInfo(node).Down() {
+			return nil, api.Errorf(api.CodeNotReady, "Nothing was restarted, as %s is on %s, which is down.", part, node)
+		}
+	}
+	return parts, nil
+}
+
+// keepRestarted is for a restart that has failed. The version is the same, so a part that has lost its old
+// process keeps the new instance, which its node goes on restarting. The rollback then leaves it alone.
+func keepRestarted(w *state.Waveform) {
+	for part := range w.Rollout.Next.Instances {
+		before, in := w.InstanceOf(w.Current, part), w.InstanceOf(w.Rollout.Next, part)
+		if in != nil && in != before && in.WasLaunched() && (before == nil || before.Ending || !before.MayRun()) {
+			w.Current.Instances[part], in.Excused = in.ID, true
+		}
+	}
+}
