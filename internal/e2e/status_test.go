@@ -70,7 +70,7 @@ func TestStatusFollowsExitsWithZero(t *testing.T) {
 	require.NoError(t, syscall.Kill(before["chain.stage"], syscall.SIGTERM))
 	f.awaitStatus("chain", api.StatusDegraded)
 	output := w.write(config("0.2")...).saveDrift()
-	assert.Contains(t, output, "stage on a exited with status 0 while sink still runs (exited). Its last output: goodbye")
+	assert.Contains(t, output, "stage on a exited with status 0 while sink still runs. Its last output: goodbye")
 	assert.Contains(t, output, `"stage" = "exited" ->`)
 
 	t.Log("a job that finishes between the plan and its apply")
@@ -115,7 +115,7 @@ func TestWhatIsDegradedIsDriftAndFailsNoApply(t *testing.T) {
 
 	causes := []string{
 		"far on b is out of reach, as its node is down", "behind on c is left on a node whose rh_node has been destroyed",
-		"(crash_loop). Its last output: no radio", "transmitter on a was ended by SIGKILL", "rh-agent restart once transmitter",
+		"loop is degraded (crash_loop)", "Its last output: no radio", "transmitter on a was ended by SIGKILL", "rh-agent restart once transmitter",
 	}
 	planned := w.write(config("2", "")...).saveDrift()
 	applied := w.must("apply", "saved.tfplan")

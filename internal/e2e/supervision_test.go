@@ -90,7 +90,7 @@ func TestRestartsBackOffAndGiveUp(t *testing.T) {
 	assert.Equal(t, api.StatusDegraded, f.status().Waveforms[0].Status)
 	assert.Len(t, f.events(api.EventGaveUp), 1)
 	f.awaitState("loop", api.StateCrashLoop)
-	assert.Contains(t, w.must("plan"), "c on a has used up max_restarts = 2, and last exited with status 4 (failed). Its last output: no radio for $KEY")
+	assert.Contains(t, w.must("plan"), "c on a has used up max_restarts = 2, and last exited with status 4. Its last output: no radio for $KEY")
 }
 
 func TestLogsAreReadAndFollowedThroughAnyAgent(t *testing.T) {

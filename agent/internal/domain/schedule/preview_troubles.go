@@ -11,7 +11,8 @@ import (
 // components that have finished although they may be services. planned has the revisions of the plan.
 func (pl *planner) warnOfTrouble(planned map[string]string) {
 	w := pl.sch.Waveforms.Rows[pl.Name]
-	if w == nil || w.Current == nil || pl.Prior.ID == "" {
+	// An apply repairs only what its plan showed, so it must not promise more. It warns when it ends.
+	if w == nil || w.Current == nil || pl.Prior.ID == "" || pl.sch.mayBeApplying(pl.PreviewRequest) {
 		return
 	}
 	early := w.EarlyExits(*pl.Waveform)
@@ -25,7 +26,7 @@ func (pl *planner) warnOfTrouble(planned map[string]string) {
 	_, troubles := pl.sch.StatusOf(w)
 	troubles = slices.DeleteFunc(troubles, func(t api.Trouble) bool { return superseded[t.Component] })
 	if len(troubles) > 0 {
-		pl.warn("Waveform "+pl.Name+" is degraded", nil, "When this plan was made, %s", w.DescribeTroubles(troubles, func(t api.Trouble) string {
+		pl.warn("Waveform "+pl.Name+" is degraded "+state.ListReasons(troubles), nil, "When this plan was made, %s", w.DescribeTroubles(troubles, func(t api.Trouble) string {
 			return pl.outlook(t, changed(t.Component), early[t.Component] != "")
 		}))
 	}

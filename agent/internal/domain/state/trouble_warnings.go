@@ -10,7 +10,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// describedInFull is how many components of a waveform a warning describes, each with its output.
+// describedInFull is how many faults of a waveform a warning describes, each with its output.
 const describedInFull = 5
 
 // RestartAdvice tells users how to say whether a component is a service or a job.
@@ -19,22 +19,39 @@ const RestartAdvice = `Give a service restart = "always", and a job restart = "n
 // FinishAdvice follows DescribeFinishes for components that stay finished.
 const FinishAdvice = "What has finished runs again only if it is changed or replaced, or with rh-agent restart. " + RestartAdvice
 
+// ListReasons ends the heading of a warning of troubles.
+func ListReasons(troubles []api.Trouble) string {
+	reasons := map[string]bool{}
+	for _, t := range troubles {
+		reasons[string(t.Reason)] = true
+	}
+	return "(" + JoinKeys(reasons) + ")"
+}
+
 // DescribeTroubles words a waveform's troubles for a warning, each with the component's last output
 // and what comes next. A trouble for which outlook returns "" gets the usual advice for its reason.
 func (w *Waveform) DescribeTroubles(troubles []api.Trouble, outlook func(api.Trouble) string) string {
-	var advised string
-	return describeEach(troubles, func(t api.Trouble) string {
-		text := fmt.Sprintf("%s (%s).", t, t.Reason)
+	// Components of which the same is to be said, as on a node that is down, are told of together.
+	var texts []string
+	components := map[string][]string{}
+	for _, t := range troubles {
+		text := "on " + t.Node + " " + api.Printable(t.Cause) + "."
 		if in := w.InstanceOf(w.Current, t.Component); in != nil && t.Reason != api.ReasonNodeRetired {
 			text += w.ProcessOf(in).lastOutput()
 		}
-		advice := cmp.Or(outlook(t), w.adviceOn(t))
-		if advice == advised {
-			return text + "\n\nThe same holds for it."
+		text += "\n\n" + cmp.Or(outlook(t), w.adviceOn(t))
+		if components[text] == nil {
+			texts = append(texts, text)
 		}
-		advised = advice
-		return text + "\n\n" + advice
-	}, func(t api.Trouble) string { return t.Component })
+		components[text] = append(components[text], api.Printable(t.Component))
+	}
+	names := func(text string) string { return placement.Abridge(components[text]) }
+	return describeEach(texts, func(text string) string {
+		if len(components[text]) > 1 {
+			return "each of " + names(text) + " " + text
+		}
+		return names(text) + " " + text
+	}, names)
 }
 
 // describeEach gives a paragraph to each of the first few items, and only names the rest.
@@ -74,7 +91,7 @@ func (db *DB) WarnIfDegraded(w *Waveform) []api.Warning {
 	if len(troubles) == 0 {
 		return nil
 	}
-	return []api.Warning{Warning("Waveform "+w.Name+" is degraded after the apply", nil, "%s", w.DescribeTroubles(troubles, func(api.Trouble) string { return "" }))}
+	return []api.Warning{Warning("Waveform "+w.Name+" is degraded after the apply "+ListReasons(troubles), nil, "Now %s", w.DescribeTroubles(troubles, func(api.Trouble) string { return "" }))}
 }
 
 // UndeclaredFinishes returns the instances of v that have exited with 0, although nothing in
