@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/testetcd"
 )
 
@@ -100,10 +102,31 @@ func (c *campaign) round(number int, f fault) {
 	if err := c.terraform.Wait(); err != nil && c.terraform.ProcessState.Exited() {
 		c.t.Logf("the apply failed: %.300s", regexp.MustCompile(`Error:.*`).FindString(strings.Join(strings.Fields(output()), " ")))
 	}
-	c.awaitContact(chaosNodes...)
+	c.awaitReports()
 	c.converge(output)
 	c.check()
 	c.checkUndisturbed(before, was, struck.loses)
+}
+
+// awaitReports returns once every node is reporting again. A node counts as connected until it
+// is marked down, so one that is still silent could pass for it, and be lost in the next round.
+// Each report brings new measurements. The first may have been under way during the
+// fault, but the second shows that the node has had an answer.
+func (c *campaign) awaitReports() {
+	last, reports := map[string]map[string]float64{}, map[string]int{}
+	eventually(c.t, "two reports from each node", func() bool {
+		var status api.Status
+		output, _ := c.run("status", "--json")
+		_ = json.Unmarshal([]byte(output), &status) // An error lists no nodes.
+		for _, n := range status.Nodes {
+			earlier, seen := last[n.Name]
+			if seen && n.Connected && !maps.Equal(earlier, n.Measurements) {
+				reports[n.Name]++
+			}
+			last[n.Name] = n.Measurements
+		}
+		return !slices.ContainsFunc(chaosNodes, func(name string) bool { return reports[name] < 2 })
+	})
 }
 
 // startApply returns at some moment of an apply, mostly while it changes something.

@@ -44,6 +44,8 @@ type agent struct {
 	logStart int
 	// clock is set on one that was given a clock of its own.
 	clock *os.File
+	// program is set on one that runs another build than this tree's.
+	program string
 }
 
 func newFleet(t *testing.T, names ...string) *fleet {
@@ -110,20 +112,25 @@ func (a *agent) log() string {
 	return string(log)
 }
 
-func (a *agent) launch() {
+func (a *agent) launch() { a.t.Helper(); a.launchWith((*exec.Cmd).Start) }
+
+func (a *agent) launchWith(start func(*exec.Cmd) error) {
 	a.t.Helper()
 	a.logStart = len(a.log())
 	log, err := os.OpenFile(a.dir+".log", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	require.NoError(a.t, err)
 	defer log.Close()
 	a.cmd = agentCommand(a.namespace, slices.Concat([]string{"serve", "--data-dir", a.dir, "--listen", a.address}, a.args)...)
+	if a.program != "" {
+		a.cmd.Path = a.program
+	}
 	if a.clock != nil {
 		a.useClock()
 	}
 	a.cmd.Env, a.cmd.Stdout, a.cmd.Stderr = append(a.cmd.Env, a.environ...), log, log
 	// The extra file must reach no component, and TestMetrics counts theirs.
 	a.cmd.SysProcAttr, a.cmd.ExtraFiles = a.attributes, []*os.File{log}
-	require.NoError(a.t, a.cmd.Start())
+	require.NoError(a.t, start(a.cmd))
 }
 
 func (a *agent) start() {
