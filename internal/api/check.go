@@ -15,10 +15,15 @@ import (
 var (
 	namePattern       = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,62}$`)
 	identifierPattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,62}$`)
-	variablePattern   = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,254}$`)
-	hostPattern       = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.-]{0,252}$`)
-	hashPattern       = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	// The lengths of these are checked apart, since a pattern takes memory for each repetition that it counts.
+	variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	hostPattern     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.-]*$`)
+	hashPattern     = regexp.MustCompile(`^[0-9a-f]+$`)
 )
+
+func validVariable(s string) bool { return len(s) <= 255 && variablePattern.MatchString(s) }
+
+func validHost(s string) bool { return len(s) <= 253 && hostPattern.MatchString(s) }
 
 // NameRule says in words what ValidName accepts.
 const NameRule = `up to 63 letters, digits, "_", "." and "-", starting with a letter or digit`
@@ -32,7 +37,7 @@ func ValidName(s string) bool { return namePattern.MatchString(s) }
 func ValidComponentName(s string) bool { return identifierPattern.MatchString(s) }
 
 // ValidHash reports whether s is a SHA-256 in lower-case hexadecimal.
-func ValidHash(s string) bool { return hashPattern.MatchString(s) }
+func ValidHash(s string) bool { return len(s) == 64 && hashPattern.MatchString(s) }
 
 // Sorted ranges over m in the order of its keys.
 func Sorted[M ~map[string]V, V any](m M) iter.Seq2[string, V] {
@@ -160,7 +165,7 @@ func (c *checker) argument(path Path, s string) {
 func (c *checker) env(path Path, env map[string]string) {
 	for name, value := range Sorted(env) {
 		switch {
-		case !variablePattern.MatchString(name):
+		case !validVariable(name):
 			c.fail(path, `%.80q is not a variable name: use letters, digits and "_", not starting with a digit`, name)
 		case reservedVariable(name):
 			c.fail(path, "%s is set by the agent; choose another name", name)

@@ -77,7 +77,7 @@ func (s NodeSpec) check(c *checker) {
 	if s.ProcessorName != nil {
 		c.word(Path{"processor_name"}, *s.ProcessorName)
 	}
-	if address := s.CORBAAddress; address != nil && (!hostPattern.MatchString(*address) && net.ParseIP(*address) == nil || net.ParseIP(*address).IsUnspecified()) {
+	if address := s.CORBAAddress; address != nil && (!validHost(*address) && net.ParseIP(*address) == nil || net.ParseIP(*address).IsUnspecified()) {
 		c.fail(Path{"corba_address"}, "%.80q is not a host name or an address of the node, without a port", *address)
 	}
 	s.ResourceProviders.check(c, Path{"resource_providers"})

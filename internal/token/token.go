@@ -30,7 +30,7 @@ const (
 // Roles lists every role that has a token.
 var Roles = []Role{Operator, Planner, Viewer, Join}
 
-var secretPattern = regexp.MustCompile(`^[A-Za-z0-9]{26,128}$`)
+var secretPattern = regexp.MustCompile(`^[A-Za-z0-9]+$`)
 
 var pattern = regexp.MustCompile(`^rh1\.([a-z]+)\.([0-9a-f]{64})\.([A-Za-z0-9]+)$`)
 
@@ -49,7 +49,9 @@ func Fingerprint(der []byte) string {
 }
 
 // ValidSecret reports whether a secret can be part of a token, and is as long as the domain's own.
-func ValidSecret(secret string) bool { return secretPattern.MatchString(secret) }
+func ValidSecret(secret string) bool {
+	return len(secret) >= 26 && len(secret) <= 128 && secretPattern.MatchString(secret)
+}
 
 // Parse reads a token, with or without white space around it.
 func Parse(s string) (Token, error) {

@@ -105,6 +105,7 @@ func Run(ctx context.Context, options Options, log *slog.Logger) error {
 	}
 	d.tasks, ctx = errgroup.WithContext(ctx)
 	d.tasks.Go(func() error { d.gate.Run(ctx); return nil })
+	d.tasks.Go(func() error { keepReturningMemory(ctx); return nil })
 	d.tasks.Go(func() error { return run(ctx) })
 	return d.tasks.Wait()
 }

@@ -1,0 +1,53 @@
+package daemon
+
+import (
+	"context"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+
+	"terraform-provider-rh/internal/wait"
+)
+
+const (
+	memoryPeriod = 5 * time.Second
+	// An agent that allocates more than quietBytes in a period is at work, and would soon need the memory again.
+	quietBytes = 2 << 20
+	// leastReturn is the smallest amount that is worth a garbage collection.
+	leastReturn = 512 << 10
+)
+
+// heapUse is in bytes.
+type heapUse struct {
+	// allocated is the sum since the start.
+	allocated uint64
+	// live is what the last collection kept, and held adds garbage and free pages to that.
+	live, held uint64
+}
+
+func readHeapUse() heapUse {
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/allocs:bytes"}, {Name: "/gc/heap/live:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"},
+	}
+	metrics.Read(samples)
+	return heapUse{allocated: samples[0].Value.Uint64(), live: samples[1].Value.Uint64(), held: samples[2].Value.Uint64() + samples[3].Value.Uint64()}
+}
+
+// worthReturning asks more of a large heap, since a collection takes time in the size of what is live.
+func worthReturning(before, now heapUse) bool {
+	return now.allocated-before.allocated < quietBytes && now.held > now.live+max(leastReturn, now.live/4)
+}
+
+// keepReturningMemory gives the freed heap back to the kernel whenever the agent is quiet.
+// Go's runtime would keep what a burst of work has left for minutes, and some of it for good.
+func keepReturningMemory(ctx context.Context) {
+	for before := readHeapUse(); ctx.Err() == nil; {
+		wait.For(ctx, memoryPeriod)
+		now := readHeapUse()
+		if ctx.Err() == nil && worthReturning(before, now) {
+			debug.FreeOSMemory()
+		}
+		before = now
+	}
+}
