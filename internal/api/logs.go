@@ -16,6 +16,10 @@ type LogQuery struct {
 	After *LogCursor `json:"after,omitempty"`
 	Lines int        `json:"lines"`
 	Wait  bool       `json:"wait,omitempty"`
+	// Times asks for the chunk's Stamps.
+	Times bool `json:"times,omitempty"`
+	// ListReplicas asks only for the Replicas of the component, each of which has a log of its own.
+	ListReplicas bool `json:"list_replicas,omitempty"`
 }
 
 // LogChunk is a part of a log.
@@ -26,12 +30,27 @@ type LogChunk struct {
 	// many bytes follow it.
 	Gap       bool  `json:"gap,omitempty"`
 	Remaining int64 `json:"remaining,omitempty"`
+	// Stamps are in order. MoreStamps is set if the chunk ends where it does because they were too many.
+	Stamps     []LogStamp `json:"stamps,omitempty"`
+	MoreStamps bool       `json:"more_stamps,omitempty"`
+	Replicas   []string   `json:"replicas,omitempty"`
+}
+
+// LogStamp gives the time at which the text from At to the next stamp was written. With a Mark
+// it says instead what happened at that place and time, such as a launch or an exit.
+type LogStamp struct {
+	// At counts bytes from the start of the chunk's Text.
+	At   int       `json:"at"`
+	Time time.Time `json:"time"`
+	Mark string    `json:"mark,omitempty"`
 }
 
 // LogCursor is a place in a log that stays right when the log's start is cut off.
 type LogCursor struct {
 	Node   string `json:"node"`
 	Offset int64  `json:"offset"`
+	// Marks is how many of the marks at Offset have been read.
+	Marks int `json:"marks,omitempty"`
 	// Cut is how much the agent process that Epoch names had cut off by then.
 	Cut   int64  `json:"cut"`
 	Epoch string `json:"epoch"`

@@ -74,8 +74,8 @@ func TestCommandsCompleteAdviseAndSpeakJSON(t *testing.T) {
 		output := f.must(append(strings.Fields("__complete "+line), "")...)
 		assert.True(t, strings.HasPrefix(output, want+"\n:4\n"), "%s: %s", line, output)
 	}
-	eventually(t, "the output", func() bool { return f.must("logs", "w") != "" })
-	assert.JSONEq(t, `{"waveform": "w", "component": "c", "text": "say \"hi\""}`, f.must("logs", "w", "c", "--json"))
+	eventually(t, "the output", func() bool { return f.must("logs", "w", "--raw") != "" })
+	assert.JSONEq(t, `{"waveform": "w", "component": "c", "text": "say \"hi\""}`, f.must("logs", "w", "c", "--json", "--raw"))
 	for _, command := range []string{"status", "metrics", "discover", "ca", "version"} {
 		assert.True(t, json.Valid([]byte(f.must(command, "--json"))), command)
 	}

@@ -37,7 +37,7 @@ func TestReplicasAreSpreadToldTheirIndexAndScaledInPlace(t *testing.T) {
 	for i := range 4 {
 		assert.Equal(t, running["w.src"].env[fmt.Sprint("RH_PORT_OUT_", i)], running[fmt.Sprintf("w.work[%d]", i)].env["RH_PORT_IN"])
 	}
-	assert.Equal(t, "I am 3\n", f.must("logs", "w", "work[3]"))
+	assert.Equal(t, "I am 3\n", f.must("logs", "w", "work[3]", "--raw"))
 
 	pids := f.pids()
 	config(4, "a", "b", "c")

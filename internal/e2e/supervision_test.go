@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -100,24 +101,24 @@ func TestLogsAreReadAndFollowedThroughAnyAgent(t *testing.T) {
 		shell("y", "echo other; exec sleep 3600"))))
 	w.apply()
 	const early = "one\ntwo \uFFFD[2J\n"
-	throughC := []string{"logs", "w", "x", "--endpoint", f.agents["c"].address}
+	throughC := []string{"logs", "w", "x", "--raw", "--endpoint", f.agents["c"].address}
 	stream := f.follow(append(throughC, "-f")...)
 	eventually(t, "the first lines", func() bool { return stream() == early })
 	assert.Equal(t, early, f.must(throughC...))
-	assert.Equal(t, "x | two \uFFFD[2J\ny | other\n", f.must("logs", "w", "-n", "1"))
+	assert.ElementsMatch(t, []string{"x | two \uFFFD[2J\n", "y | other\n"}, slices.Collect(strings.Lines(f.must("logs", "w", "-n", "1", "--raw"))))
 
 	f.agents["b"].crashAndRestart()
 	require.NoError(t, os.WriteFile(filepath.Join(f.workDir("b", "w", "x"), "go"), nil, 0o644))
 	eventually(t, "the last line", func() bool { return stream() == early+"three\n" })
 
 	w.destroy()
-	assert.Equal(t, "other\n", f.must("logs", "w", "y", "--node", "b"))
+	assert.Equal(t, "other\n", f.must("logs", "w", "y", "--node", "b", "--raw"))
 }
 
 func TestAFloodedLogIsCutDown(t *testing.T) {
 	f := newFleet(t, "a")
 	f.workspace().write(node("a", 4), waveform("w", "a", components(shell("c", "yes 0123456789 | head -n 6000000; echo end; exec sleep 3600")))).apply()
-	eventually(t, "the end of the output", func() bool { return f.must("logs", "w", "c", "-n", "1") == "end\n" })
+	eventually(t, "the end of the output", func() bool { return f.must("logs", "w", "c", "-n", "1", "--raw") == "end\n" })
 	eventually(t, "the log to be within its bound", func() bool {
 		var stat syscall.Stat_t
 		return syscall.Stat(filepath.Join(f.founder.dir, "logs", "w", "c.log"), &stat) == nil && stat.Blocks*512 <= 17<<20

@@ -1,58 +1,66 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"math"
 	"slices"
 	"strings"
-	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
+	"terraform-provider-rh/agent/internal/logview"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
 
 func logsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "logs WAVEFORM [COMPONENT]", Short: "Show the output of a component, or of all in a waveform", Args: cobra.RangeArgs(1, 2)}
+	cmd := &cobra.Command{
+		Use: "logs WAVEFORM [COMPONENT]", Short: "Show the output of a component and its replicas, or of a whole waveform", Args: cobra.RangeArgs(1, 2),
+	}
 	var query api.LogQuery
+	var raw bool
 	cmd.Flags().BoolVarP(&query.Wait, "follow", "f", false, "wait for more")
-	cmd.Flags().IntVarP(&query.Lines, "lines", "n", -1, "begin with the last `N` lines, or with all for -1")
+	cmd.Flags().IntVarP(&query.Lines, "lines", "n", -1, "begin with the last `N` lines of each log, or with all for -1")
 	cmd.Flags().StringVar(&query.Node, "node", "", "the `NODE` to read from, for a component that is gone or has moved")
+	cmd.Flags().BoolVar(&raw, "raw", false, "print only the output, without times and without marks for launches and exits")
 	format := withJSON(cmd)
 	cmd.Flag("json").Usage = "print a line of JSON for each line"
 	cmd.ValidArgsFunction = completing(waveformNames, componentNames)
 	completeFlag(cmd, "node", completingFlag(nodeNames))
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
 		query.Waveform = args[0]
-		out := &lockedWriter{Writer: cmd.OutOrStdout()}
-		if len(args) == 2 {
-			query.Component = args[1]
-			return copyLog(cmd, c, query, out, lineFormat(query, *format.json, false))
+		components, labelled, err := logsToShow(cmd.Context(), c, query, args[1:])
+		if err != nil {
+			return err
 		}
-		components, err := componentsOf(cmd.Context(), c, query.Waveform)
-		var copies errgroup.Group
-		if !query.Wait {
-			copies.SetLimit(1) // one after another
+		// Several logs are merged by their times, even if those are not shown.
+		query.Times = !raw || labelled
+		printer := logPrinter{out: bufio.NewWriter(cmd.OutOrStdout()), waveform: query.Waveform, raw: raw, json: *format.json, labelled: labelled}
+		view := logview.View{
+			Read: c.Log, Query: query, Components: components, WholeLines: labelled || printer.json, SkipMissing: labelled, Print: printer.print,
+			Warn: func(message string) { _, _ = fmt.Fprintln(cmd.ErrOrStderr(), "rh-agent:", api.Printable(message)) },
 		}
-		for _, component := range components {
-			own := query
-			own.Component = component
-			copies.Go(func() error {
-				if err := copyLog(cmd, c, own, out, lineFormat(own, *format.json, true)); !api.HasCode(err, api.CodeNotFound) {
-					return err
-				}
-				return nil // it has not been launched
-			})
-		}
-		return errors.Join(err, copies.Wait())
+		return (&follower{cmd: cmd}).outcome(view.Show(cmd.Context()))
 	})
+}
+
+// logsToShow returns the components or replicas that the arguments after the waveform stand
+// for. labelled is false if the user has named just one log.
+func logsToShow(ctx context.Context, c *client.Client, query api.LogQuery, args []string) (components []string, labelled bool, err error) {
+	if len(args) == 0 {
+		components, err = componentsOf(ctx, c, query.Waveform)
+		return components, true, err
+	}
+	// If this fails, so does the reading of the log, which then waits or says why.
+	answer, _ := c.Log(ctx, api.LogQuery{Waveform: query.Waveform, Component: args[0], Node: query.Node, ListReplicas: true})
+	if len(answer.Replicas) > 0 {
+		return answer.Replicas, true, nil
+	}
+	return args, false, nil
 }
 
 func componentsOf(ctx context.Context, c *client.Client, waveform string) ([]string, error) {
@@ -60,64 +68,53 @@ func componentsOf(ctx context.Context, c *client.Client, waveform string) ([]str
 	return slices.Sorted(maps.Keys(metrics.Components)), err
 }
 
-// lineFormat returns nil where text can be passed on without a wait for the end of its line.
-func lineFormat(query api.LogQuery, asJSON, amongOthers bool) func(line string) string {
-	switch {
-	case asJSON:
-		return func(line string) string {
-			encoded, _ := json.Marshal(map[string]string{"waveform": query.Waveform, "component": query.Component, "text": line})
-			return string(encoded)
+type logPrinter struct {
+	out                 *bufio.Writer
+	waveform            string
+	raw, json, labelled bool
+	// midLine is set while the last line that was printed has no end.
+	midLine bool
+}
+
+func (p *logPrinter) print(lines []logview.Line) error {
+	for _, line := range lines {
+		if p.raw {
+			line.Time = time.Time{}
 		}
-	case amongOthers:
-		return func(line string) string { return query.Component + " | " + line }
+		switch text := api.Printable(line.Text); {
+		case line.Mark && p.raw:
+		case p.json:
+			encoded, _ := json.Marshal(struct {
+				Waveform  string    `json:"waveform"`
+				Component string    `json:"component"`
+				Time      time.Time `json:"time,omitzero"`
+				Mark      bool      `json:"mark,omitempty"`
+				Text      string    `json:"text"`
+			}{p.waveform, line.Component, line.Time, line.Mark, strings.TrimSuffix(text, "\n")})
+			_, _ = p.out.Write(append(encoded, '\n'))
+		default:
+			_, _ = p.out.WriteString(p.prefix(line) + text)
+			p.midLine = !strings.HasSuffix(text, "\n")
+		}
 	}
-	return nil
+	return p.out.Flush() // which has the error of any write
 }
 
-func copyLog(cmd *cobra.Command, c *client.Client, query api.LogQuery, out io.Writer, format func(line string) string) error {
-	f := follower{cmd: cmd, enabled: query.Wait}
-	// partial is a last line that may yet be finished, and left how much is to be
-	// read of a log that is not followed, however fast it grows.
-	partial, left := "", int64(math.MaxInt64)
-	for {
-		chunk, err := c.Log(cmd.Context(), query)
-		if err != nil && f.recovers(err) {
-			continue
-		}
-		if chunk.Gap {
-			_, _ = fmt.Fprintf(cmd.ErrOrStderr(), "rh-agent: a part of the log of %s was cut off before it could be read\n", query.Component)
-		}
-		left = min(left-int64(len(chunk.Text)), chunk.Remaining)
-		last := err != nil || left <= 0 && !query.Wait
-
-		var text strings.Builder
-		lines := partial + string(chunk.Text)
-		partial = ""
-		for line := range strings.Lines(lines) {
-			switch {
-			case format == nil:
-				text.WriteString(api.Printable(line))
-			case !strings.HasSuffix(line, "\n") && !last && len(line) < api.MaxArgumentBytes:
-				partial = line
-			default:
-				text.WriteString(format(strings.TrimSuffix(api.Printable(line), "\n")) + "\n")
-			}
-		}
-		if _, writeErr := io.WriteString(out, text.String()); writeErr != nil || last {
-			return f.outcome(errors.Join(err, writeErr))
-		}
-		query.After, f.waiting = &chunk.End, false
+func (p *logPrinter) prefix(line logview.Line) (prefix string) {
+	if p.midLine && !line.Mark {
+		return ""
 	}
-}
-
-// lockedWriter keeps the lines of several logs whole.
-type lockedWriter struct {
-	io.Writer
-	mu sync.Mutex
-}
-
-func (w *lockedWriter) Write(p []byte) (int, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return w.Writer.Write(p)
+	if p.midLine {
+		prefix = "\n"
+	}
+	if !line.Time.IsZero() {
+		prefix += line.Time.Format("2006-01-02T15:04:05.000Z07:00 ")
+	}
+	if p.labelled {
+		prefix += line.Component + " | "
+	}
+	if line.Mark {
+		prefix += "rh-agent: "
+	}
+	return prefix
 }

@@ -143,13 +143,18 @@ func (d *Domain) Log(ctx context.Context, query api.LogQuery) (api.LogChunk, err
 	if !api.ValidName(query.Waveform) || !api.ValidPartName(query.Component) && !api.ValidName(strings.TrimPrefix(query.Component, state.HostName(""))) {
 		return api.LogChunk{}, api.Errorf(api.CodeInvalid, "%.80q and %.80q are not the names of a waveform and a component", query.Waveform, query.Component)
 	}
+	if query.Node == "" && query.ListReplicas {
+		d.lockWhenReady(ctx)
+		defer d.unlock()
+		return api.LogChunk{Replicas: d.core.ReplicasOf(query.Waveform, query.Component)}, nil
+	}
 	if query.Node == "" {
 		d.lockWhenReady(ctx)
 		query.Node, query.Component = d.core.LogOf(query.Waveform, query.Component)
 		d.unlock()
 		if query.Node == "" {
 			return api.LogChunk{}, api.Errorf(api.CodeNotFound,
-				"the domain has no waveform %s with a component %s. Write a replica as NAME[0]. For one that is gone, name the node that it ran on with --node", query.Waveform, query.Component)
+				"the domain has no waveform %s with a component %s. For one that is gone, name the node that it ran on with --node", query.Waveform, query.Component)
 		}
 	}
 	if query.After != nil && query.After.Node != query.Node {

@@ -1,15 +1,19 @@
-// Package logfile keeps the files that components write their output to. A
-// component holds its file open and outlives the agent, so a log is never
-// renamed or copied: its start is cut off in place, and no line is lost to that.
+// Package logfile keeps the logs of components.
+//
+// A log is one or two segments: COMPONENT.log, and before it COMPONENT.log.1. Each holds output
+// exactly as it was written, and has an index beside it with the times and the marks.
+//
+// A process that release 0.1.0 launched writes to COMPONENT.log itself, without an index. Its file
+// cannot be renamed from under it, so Trim cuts the start off in place.
 package logfile
 
 import (
 	"crypto/rand"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -17,7 +21,7 @@ import (
 )
 
 const (
-	// MaxBytes is the size past which a log is cut down to its newer half.
+	// MaxBytes is the size past which a log loses its older half.
 	MaxBytes = 16 << 20
 	// cutStep is a multiple of every file system's block size.
 	cutStep = 1 << 20
@@ -30,13 +34,15 @@ type Dir struct {
 	path  string
 	epoch string
 
-	mu sync.Mutex
-	// cut counts, by file, the bytes that this process has taken off the start.
+	trimming sync.RWMutex
+	// cut counts, by file, the bytes that Trim has taken off the start in this process.
 	cut map[string]int64
 }
 
-// NewDir keeps logs under path.
-func NewDir(path string) *Dir { return &Dir{path: path, epoch: rand.Text(), cut: map[string]int64{}} }
+// NewDir returns the logs in a data directory.
+func NewDir(dataDir string) *Dir {
+	return &Dir{path: filepath.Join(dataDir, "logs"), epoch: rand.Text(), cut: map[string]int64{}}
+}
 
 // Log is the output of one component, over all its runs on the node.
 type Log struct {
@@ -49,34 +55,27 @@ func (d *Dir) Of(waveform, component string) Log {
 	return Log{d, filepath.Join(d.path, waveform, component+".log")}
 }
 
-// Open opens the log for appending, and returns its size so far. The file
-// belongs to the component's user, who could not open /dev/stdout otherwise.
-func (l Log) Open(uid int) (*os.File, int64, error) {
-	l.dir.mu.Lock()
-	defer l.dir.mu.Unlock()
-	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
-		return nil, 0, err
+func (l Log) older() string { return l.path + ".1" }
+
+// Replicas returns those of a component that have a log here. The names must be valid.
+func (d *Dir) Replicas(waveform, component string) (replicas []string) {
+	files, _ := os.ReadDir(filepath.Join(d.path, waveform))
+	for _, file := range files {
+		if part, isLog := strings.CutSuffix(file.Name(), ".log"); isLog && strings.HasPrefix(part, component+"[") {
+			replicas = append(replicas, part)
+		}
 	}
-	f, err := os.OpenFile(l.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, 0, err
-	}
-	size, err := f.Seek(0, io.SeekEnd)
-	if err = errors.Join(err, f.Chown(uid, -1)); err != nil {
-		_ = f.Close()
-		return nil, 0, err
-	}
-	return f, size, nil
+	return replicas
 }
 
-// Trim cuts the log down if it has passed MaxBytes, and reports whether it had.
+// Trim cuts down a file that its process has written past MaxBytes, and reports whether it had.
 func (l Log) Trim() (bool, error) {
 	var stat unix.Stat_t
 	if unix.Stat(l.path, &stat) != nil || stat.Size <= MaxBytes {
 		return false, nil //nolint:nilerr // a log that is not there is short enough
 	}
-	l.dir.mu.Lock()
-	defer l.dir.mu.Unlock()
+	l.dir.trimming.Lock()
+	defer l.dir.trimming.Unlock()
 	f, err := os.OpenFile(l.path, os.O_RDWR, 0)
 	if err != nil {
 		return false, err
@@ -101,26 +100,23 @@ func (l Log) Trim() (bool, error) {
 	return true, err
 }
 
-// extent returns where the text of a log begins, after any hole, and ends.
-func extent(f *os.File) (first, size int64) {
-	first, _ = f.Seek(0, unix.SEEK_DATA)
-	size, _ = f.Seek(0, io.SeekEnd)
-	return min(max(first, 0), size), size
-}
-
 // Close begins the Life of a log whose component has gone.
 func (l Log) Close() { _ = os.Chtimes(l.path, time.Time{}, time.Now()) }
 
 // Prune removes the logs that are not in use and have not been written for Life.
 func (d *Dir) Prune(inUse map[Log]bool) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
 	matches, err := fs.Glob(os.DirFS(d.path), "*/*.log")
 	for _, name := range matches {
 		path := filepath.Join(d.path, name)
 		if info, statErr := os.Stat(path); statErr == nil && !inUse[Log{d, path}] && time.Since(info.ModTime()) > Life {
-			err = errors.Join(err, os.Remove(path))
+			// The newer file goes last, so that the next round finds what a failure has left.
+			older := Log{d, path}.older()
+			for _, file := range []string{older + indexSuffix, older, path + indexSuffix, path} {
+				err = errors.Join(err, os.RemoveAll(file))
+			}
+			d.trimming.Lock()
 			delete(d.cut, path)
+			d.trimming.Unlock()
 			_ = unix.Rmdir(filepath.Dir(path)) // fails while it holds others
 		}
 	}

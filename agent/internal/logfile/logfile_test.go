@@ -3,6 +3,7 @@ package logfile
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -15,9 +16,11 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// open returns the file as a process that release 0.1.0 launched has it.
 func open(t *testing.T, dir *Dir, component string) (Log, *os.File) {
 	log := dir.Of("w", component)
-	f, _, err := log.Open(os.Geteuid())
+	require.NoError(t, os.MkdirAll(filepath.Dir(log.path), 0o700))
+	f, err := os.OpenFile(log.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = f.Close() })
 	return log, f
@@ -29,7 +32,7 @@ func write(t *testing.T, f *os.File, text string) {
 }
 
 // The temporary folder is usually on a disk, and /dev/shm can only leave holes.
-func TestALogStaysBoundedAndItsFollowerMissesNothing(t *testing.T) {
+func TestAFileThatItsProcessWritesStaysBoundedAndItsFollowerMissesNothing(t *testing.T) {
 	for _, parent := range []string{t.TempDir(), "/dev/shm"} {
 		dir, err := os.MkdirTemp(parent, "rh-test")
 		require.NoError(t, err)
@@ -47,7 +50,7 @@ func TestALogStaysBoundedAndItsFollowerMissesNothing(t *testing.T) {
 				trims++
 			}
 			for more := true; more; {
-				chunk, err := log.Read(cursor, -1)
+				chunk, err := log.Read(api.LogQuery{After: cursor, Lines: -1, Times: true})
 				require.NoError(t, err)
 				for line := range strings.Lines(string(chunk.Text)) {
 					number, _ := strconv.Atoi(strings.TrimSpace(line))
@@ -62,7 +65,7 @@ func TestALogStaysBoundedAndItsFollowerMissesNothing(t *testing.T) {
 		}
 		assert.Equal(t, written, read)
 		assert.Equal(t, 3, trims)
-		whole, err := log.Read(&api.LogCursor{Epoch: cursor.Epoch}, -1)
+		whole, err := log.Read(api.LogQuery{After: &api.LogCursor{Epoch: cursor.Epoch}})
 		require.NoError(t, err)
 		assert.True(t, whole.Gap)
 		assert.NotContains(t, string(whole.Text), "\x00")
@@ -74,7 +77,7 @@ func TestLastLines(t *testing.T) {
 	long := strings.Repeat("x", 100_000) + "\n"
 	write(t, f, "one\n"+long+"three\n")
 	for lines, want := range map[int]string{0: "", 1: "three\n", 2: long + "three\n", 9: "one\n" + long + "three\n"} {
-		chunk, err := log.Read(nil, lines)
+		chunk, err := log.Read(api.LogQuery{Lines: lines})
 		require.NoError(t, err)
 		assert.Equal(t, want, string(chunk.Text), lines)
 	}
@@ -100,6 +103,7 @@ func TestOnlyOldLogsOfWhatIsGoneArePruned(t *testing.T) {
 	quiet, _ := open(t, dir, "quiet")
 	gone, _ := open(t, dir, "gone")
 	recent, _ := open(t, dir, "recent")
+	require.NoError(t, gone.Mark("launched"))
 	for _, log := range []Log{quiet, gone, recent} {
 		require.NoError(t, os.Chtimes(log.path, time.Time{}, time.Now().Add(-2*Life)))
 	}
@@ -108,4 +112,5 @@ func TestOnlyOldLogsOfWhatIsGoneArePruned(t *testing.T) {
 	assert.FileExists(t, quiet.path)
 	assert.FileExists(t, recent.path)
 	assert.NoFileExists(t, gone.path)
+	assert.NoFileExists(t, gone.path+indexSuffix)
 }

@@ -2,84 +2,148 @@ package logfile
 
 import (
 	"bytes"
-	"io"
-	"os"
+	"slices"
 	"strings"
+	"time"
 
 	"terraform-provider-rh/internal/api"
 )
 
 const (
-	tailLines  = 20
-	tailBytes  = 2 << 10
-	chunkBytes = 256 << 10
+	tailLines   = 20
+	tailBytes   = 2 << 10
+	chunkBytes  = 256 << 10
+	chunkStamps = 4096
 )
+
+// End returns the offset at which the next output will be.
+func (l Log) End() int64 {
+	s, err := l.snapshot()
+	if err != nil {
+		return 0
+	}
+	defer s.close()
+	return s.end()
+}
 
 // Tail returns the last lines that were written after offset, for an error
 // message. It hides the values of env first, so that none is cut in two.
 func (l Log) Tail(offset int64, env map[string]string) string {
-	f, err := os.Open(l.path)
+	s, err := l.snapshot()
 	if err != nil {
 		return ""
 	}
-	defer f.Close()
-	_, size := extent(f)
-	if size < offset {
+	defer s.close()
+	if s.end() < offset {
 		offset = 0 // it has been cut since
 	}
 	const span = tailBytes + 2*api.MaxArgumentBytes
-	raw, _ := io.ReadAll(io.NewSectionReader(f, max(offset, size-span), span))
+	raw, _ := s.text(max(offset, s.end()-span), s.end())
 	text := api.HideValues(string(raw), env)
 	lines := strings.Split(strings.TrimRight(strings.ToValidUTF8(text[max(0, len(text)-tailBytes):], "\uFFFD"), "\r\n"), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }
 
-// Read returns what follows a cursor. Without one it begins with the last lines,
-// or at the start if that is negative.
-func (l Log) Read(after *api.LogCursor, lines int) (api.LogChunk, error) {
-	l.dir.mu.Lock()
-	defer l.dir.mu.Unlock()
-	f, err := os.Open(l.path)
+// Read returns the chunk that a query's After, Lines and Times ask for.
+func (l Log) Read(q api.LogQuery) (api.LogChunk, error) {
+	l.dir.trimming.RLock()
+	defer l.dir.trimming.RUnlock()
+	s, err := l.snapshot()
 	if err != nil {
 		return api.LogChunk{}, err
 	}
-	defer f.Close()
-	first, size := extent(f)
-	cut, from := l.dir.cut[l.path], first
-	switch {
-	case after != nil && after.Epoch == l.dir.epoch:
-		from = after.Offset - (cut - after.Cut)
+	defer s.close()
+	from := api.LogCursor{Offset: s.first(), Cut: l.dir.cut[l.path], Epoch: l.dir.epoch}
+	switch after := q.After; {
+	case after != nil && after.Epoch == from.Epoch:
+		from.Offset, from.Marks = after.Offset-(from.Cut-after.Cut), after.Marks
 	case after != nil:
-		from = after.Offset - cut
-	case lines >= 0:
-		if from, err = startOfLast(f, lines, first, size); err != nil {
+		from.Offset, from.Marks = after.Offset-from.Cut, after.Marks
+	case q.Lines >= 0:
+		from.Offset, err = s.startOfLast(q.Lines)
+		if err != nil {
 			return api.LogChunk{}, err
 		}
+		if q.Times {
+			s.limitMarks(&from, q.Lines)
+		}
 	}
-	chunk := api.LogChunk{Gap: from < first || from > size}
+	chunk := api.LogChunk{Gap: from.Offset < s.first() || from.Offset > s.end()}
 	if chunk.Gap {
-		from = first
+		from.Offset, from.Marks = s.first(), 0
 	}
 
-	chunk.Text, err = io.ReadAll(io.NewSectionReader(f, from, min(chunkBytes, size-from)))
-	if end := bytes.LastIndexByte(chunk.Text, '\n'); from+int64(len(chunk.Text)) < size && end >= 0 {
+	chunk.Text, err = s.text(from.Offset, from.Offset+chunkBytes)
+	if end := bytes.LastIndexByte(chunk.Text, '\n'); from.Offset+int64(len(chunk.Text)) < s.end() && end >= 0 {
 		chunk.Text = chunk.Text[:end+1]
 	}
-	chunk.End = api.LogCursor{Offset: from + int64(len(chunk.Text)), Cut: cut, Epoch: l.dir.epoch}
-	chunk.Remaining = size - chunk.End.Offset
+	chunk.End = from
+	if q.Times {
+		s.addStamps(&chunk, from)
+	}
+	chunk.End.Offset += int64(len(chunk.Text))
+	chunk.Remaining = s.end() - chunk.End.Offset
 	return chunk, err
 }
 
-func startOfLast(f *os.File, lines int, first, size int64) (int64, error) {
-	if lines == 0 {
-		return size, nil
+// addStamps gives a chunk its times and marks, and shortens it if those are too many.
+func (s snapshot) addStamps(chunk *api.LogChunk, from api.LogCursor) {
+	// marks counts those at the place of the latest one.
+	var marks, markedAt int
+	for e := range s.entries(from.Offset) {
+		if e.offset > from.Offset+int64(len(chunk.Text)) {
+			break
+		}
+		stamp := api.LogStamp{At: int(max(e.offset-from.Offset, 0)), Time: time.UnixMicro(e.micros).UTC(), Mark: e.mark}
+		if len(chunk.Stamps) == chunkStamps {
+			chunk.Text, chunk.MoreStamps = chunk.Text[:stamp.At], true
+			break
+		}
+		if e.offset < from.Offset {
+			chunk.Stamps = nil
+		} else if e.mark != "" {
+			if stamp.At != markedAt {
+				marks, markedAt = 0, stamp.At
+			}
+			marks++
+		}
+		alreadyRead := e.offset < from.Offset || stamp.At == 0 && marks <= from.Marks
+		if e.mark == "" || !alreadyRead {
+			chunk.Stamps = append(chunk.Stamps, stamp)
+		}
 	}
-	buffer := make([]byte, 32<<10)
+	// A time with no output after it belongs to the next chunk.
+	chunk.Stamps = slices.DeleteFunc(chunk.Stamps, func(stamp api.LogStamp) bool { return stamp.Mark == "" && stamp.At == len(chunk.Text) })
+	chunk.End.Marks = 0
+	if markedAt == len(chunk.Text) {
+		chunk.End.Marks = marks
+	}
+}
+
+// limitMarks moves the start of the last lines on until no more than two marks for each are
+// left, or a component that keeps crashing without a word would have all its launches shown.
+func (s snapshot) limitMarks(from *api.LogCursor, lines int) {
+	var offsets []int64
+	for e := range s.entries(from.Offset) {
+		if e.mark != "" && e.offset >= from.Offset {
+			offsets = append(offsets, e.offset)
+		}
+	}
+	if surplus := len(offsets) - 2*min(lines, len(offsets)); surplus > 0 {
+		from.Offset = offsets[surplus-1]
+		from.Marks = surplus - slices.Index(offsets, from.Offset)
+	}
+}
+
+func (s snapshot) startOfLast(lines int) (int64, error) {
+	if lines == 0 {
+		return s.end(), nil
+	}
 	// The line feed at the very end begins no line.
-	for end := size - 1; end > first; {
-		start := max(first, end-int64(len(buffer)))
-		block := buffer[:end-start]
-		if _, err := f.ReadAt(block, start); err != nil {
+	for end := s.end() - 1; end > s.first(); {
+		start := max(s.first(), end-32<<10)
+		block, err := s.text(start, end)
+		if err != nil {
 			return 0, err
 		}
 		for i := bytes.LastIndexByte(block, '\n'); i >= 0; i = bytes.LastIndexByte(block[:i], '\n') {
@@ -89,5 +153,5 @@ func startOfLast(f *os.File, lines int, first, size int64) (int64, error) {
 		}
 		end = start
 	}
-	return first, nil
+	return s.first(), nil
 }

@@ -1,7 +1,6 @@
 package node
 
 import (
-	"errors"
 	"fmt"
 
 	"terraform-provider-rh/agent/internal/node/driver"
@@ -50,15 +49,8 @@ func (in *instance) adopt(r supervise.Record) (supervise.Done, driver.Run) {
 	if run == nil || run.Process() == nil {
 		return done, run
 	}
-	log, offset, err := in.output.Open(in.node.Account.UID)
-	if err == nil {
-		_, err = fmt.Fprintf(log, "rh-agent: adopted pid %d. Until it is restarted, its output goes where it went before.\n", r.Adopt.PID)
-		err = errors.Join(err, log.Close())
-	}
-	if err != nil {
-		in.node.logAbout(r, "cannot write to the component's log", "error", err)
-	}
-	done.Site.LogOffset = offset
+	done.Site.LogOffset = in.output.End()
+	in.node.keeper.Mark(driver.LogSource(r), fmt.Sprintf("adopted pid %d. Until it is restarted, its output goes where it went before.", r.Adopt.PID))
 	return done, run
 }
 

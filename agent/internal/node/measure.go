@@ -120,8 +120,8 @@ func (in *instance) takeReading(readings map[*process.Process]reading, paused ma
 	return in.process != nil
 }
 
-// boundLog trims the log, and follows a component that floods it more closely
-// than the samples do.
+// boundLog trims the log of a process that release 0.1.0 launched, which the keeper does not
+// bound. It follows one that floods its log more closely than the samples do.
 func (in *instance) boundLog(ctx context.Context) {
 	trimmed, err := in.output.Trim()
 	if err != nil && !in.trimFailed {

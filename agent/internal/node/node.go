@@ -18,6 +18,7 @@ import (
 	"terraform-provider-rh/agent/internal/dedup"
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/logfile"
+	"terraform-provider-rh/agent/internal/logkeeper"
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/driver/exec"
@@ -61,6 +62,7 @@ type Node struct {
 	environments *environments
 	slots        *slots
 	logs         *logfile.Dir
+	keeper       *logkeeper.Client
 	tracker      *process.Tracker
 	sockets      health.Sockets
 	bootNumber   int64
@@ -93,7 +95,8 @@ type Node struct {
 // Open prepares the data directory, and reads what earlier agents left running.
 func Open(config Config) (*Node, error) {
 	n := &Node{
-		Config: config, facts: &config.Facts, logs: logfile.NewDir(filepath.Join(config.Dir, "logs")), tracker: process.NewTracker(config.Account),
+		Config: config, facts: &config.Facts, logs: logfile.NewDir(config.Dir), tracker: process.NewTracker(config.Account),
+		keeper:    logkeeper.NewClient(config.Dir, config.Log),
 		mayReport: make(chan struct{}), filerProbes: map[string]*filerProbe{}, reportEvery: 1,
 		reportDue: make(chan struct{}, 1), instances: map[string]*instance{}, ended: map[string]nodeapi.Ended{},
 	}
@@ -140,7 +143,7 @@ func Open(config Config) (*Node, error) {
 	n.facts.Slots, n.facts.WorkRoot = n.slots.known(), n.workDirs.dir
 
 	forDrivers := driver.Node{
-		Dir: n.Dir, Boot: n.Facts.Machine, Account: n.Account, Tracker: n.tracker, Logs: n.logs,
+		Dir: n.Dir, Boot: n.Facts.Machine, Account: n.Account, Tracker: n.tracker, Logs: n.logs, Keeper: n.keeper,
 		Topology: func() model.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf,
 	}
 	n.exec, n.sca = exec.Driver{Node: forDrivers}, sca.New(forDrivers)
@@ -227,7 +230,7 @@ func (n *Node) Run(ctx context.Context) error {
 		<-ctx.Done()
 		n.broadcast(ctx, supervise.Tick{})
 	})
-	for _, task := range []func(context.Context){n.followAssignments, n.keepReporting, n.keepMeasuring, n.answerQueries, n.keepPruning} {
+	for _, task := range []func(context.Context){n.followAssignments, n.keepReporting, n.keepMeasuring, n.answerQueries, n.keepPruning, n.keeper.Run} {
 		n.running.Go(func() { task(ctx) })
 	}
 	n.running.Wait()
@@ -235,6 +238,7 @@ func (n *Node) Run(ctx context.Context) error {
 		in.checker.EndRun()
 	}
 	n.sca.Close()
+	n.keeper.Close()
 	return n.store.Close()
 }
 

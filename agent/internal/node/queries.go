@@ -85,10 +85,13 @@ func (n *Node) askComponents(ctx context.Context, q nodeapi.Query, answer *nodea
 }
 
 func (n *Node) readLog(ctx context.Context, q api.LogQuery) (api.LogChunk, error) {
+	if q.ListReplicas {
+		return api.LogChunk{Replicas: n.logs.Replicas(q.Waveform, q.Component)}, nil
+	}
 	log := n.logs.Of(q.Waveform, q.Component)
 	for deadline := time.Now().Add(api.LogWait); ; wait.For(ctx, logPoll) {
-		chunk, err := log.Read(q.After, q.Lines)
-		if err != nil || len(chunk.Text) > 0 || !q.Wait || q.After == nil || time.Now().After(deadline) || ctx.Err() != nil {
+		chunk, err := log.Read(q)
+		if err != nil || len(chunk.Text)+len(chunk.Stamps) > 0 || !q.Wait || q.After == nil || time.Now().After(deadline) || ctx.Err() != nil {
 			return chunk, err
 		}
 	}

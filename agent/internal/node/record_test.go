@@ -3,6 +3,7 @@ package node
 import (
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"reflect"
 	"testing"
 
@@ -17,18 +18,16 @@ import (
 )
 
 func TestAHostsOutputHidesTheValuesOfAllItsGuests(t *testing.T) {
-	n := &Node{environments: &environments{}, logs: logfile.NewDir(t.TempDir()), instances: map[string]*instance{}}
+	dir := t.TempDir()
+	n := &Node{environments: &environments{}, logs: logfile.NewDir(dir), instances: map[string]*instance{}}
 	host := supervise.NewRecord(model.Assignment{ID: "host", Waveform: "w", Component: "host", Env: map[string]string{"TOKEN": "from env"}, Launch: &model.Launch{IsHost: true}})
 	for name, key := range map[string]string{"a": `"first key"`, "b": `"second key"`} {
 		launch := &model.Launch{Host: host.ID}
 		launch.Properties = []api.Property{{ID: "key", Shape: api.ShapeSimple, Type: "string", Value: json.RawMessage(key)}}
 		n.instances[name] = n.newInstance(supervise.NewRecord(model.Assignment{Waveform: "w", Component: name, Launch: launch}), 0)
 	}
-	output, _, err := n.logs.Of(host.Waveform, host.Component).Open(os.Getuid())
-	require.NoError(t, err)
-	defer output.Close()
-	_, err = output.WriteString("saw from env, first key, second key\n")
-	require.NoError(t, err)
+	require.NoError(t, os.MkdirAll(filepath.Join(dir, "logs", "w"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "logs", "w", "host.log"), []byte("saw from env, first key, second key\n"), 0o600))
 	assert.Regexp(t, `^saw \$TOKEN, (\$key, \$b\.key|\$a\.key, \$key)\s*$`, n.lastOutput(host))
 }
 

@@ -41,7 +41,7 @@ func TestReplicasShareTheirLargeValuesInMemoryAndOnDisk(t *testing.T) {
 	awaitLaunches := func(count int) {
 		a.await(func() bool {
 			seen, _ := os.ReadFile(filepath.Join(a.Dir, "work", "w", "c[7]", "seen"))
-			output, _ := a.logs.Of("w", "c[7]").Read(nil, -1)
+			output, _ := a.logs.Of("w", "c[7]").Read(api.LogQuery{Lines: -1})
 			return string(seen) == strings.Repeat("7 component 65000 65000\n", count) && len(output.Text) > count*len(long)
 		})
 	}

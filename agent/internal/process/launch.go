@@ -24,8 +24,7 @@ type Spec struct {
 	Env     map[string]string
 	Dir     string
 	Account Account
-	// Output takes both streams. It is a file and never a pipe, so that the
-	// process does not depend on the agent.
+	// Output takes both streams.
 	Output  *os.File
 	Binding affinity.Binding
 	// RTPrio and MemlockMB are the limits to grant, or nil for the agent's own.

@@ -121,7 +121,7 @@ func (t *Table) Refusal(pid int) string {
 	switch {
 	case err != nil:
 		return fmt.Sprintf("cannot be read by the agent (%v)", err)
-	case filepath.Base(program) == filepath.Base(own):
+	case filepath.Base(strings.TrimSuffix(program, " (deleted)")) == filepath.Base(own):
 		return "is an agent"
 	case LaunchedByAgent(pid):
 		return "is already managed: an agent has started it, as " + variable(pid, api.VarComponent) + " of " + variable(pid, api.VarWaveform)

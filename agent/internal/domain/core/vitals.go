@@ -36,6 +36,18 @@ func (c *Core) Vitals() Inquiry[[]Vitals] {
 	}}
 }
 
+// ReplicasOf returns the replicas of a component that have an instance, in order.
+func (c *Core) ReplicasOf(waveform, component string) (replicas []string) {
+	if w := c.State.Waveforms.Rows[waveform]; w != nil {
+		for part := range api.Sorted(w.LeadingInstances()) {
+			if name, index := api.SplitPart(part); name == component && index != "" {
+				replicas = append(replicas, part)
+			}
+		}
+	}
+	return replicas
+}
+
 // LogOf says where a component writes: a shared library to the log of its host.
 // The node is "" if the domain has no such component.
 func (c *Core) LogOf(waveform, component string) (node, log string) {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 
 	"terraform-provider-rh/agent/internal/logfile"
+	"terraform-provider-rh/agent/internal/logkeeper"
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
@@ -56,9 +57,15 @@ type Node struct {
 	Account   process.Account
 	Tracker   *process.Tracker
 	Logs      *logfile.Dir
+	Keeper    *logkeeper.Client
 	Topology  func() model.Topology
 	// Inherited returns a copy of the variables of an adopted process, by its key.
 	Inherited func(key string) map[string]string
 	// Record returns that of another instance on the node.
 	Record func(id string) (supervise.Record, bool)
+}
+
+// LogSource names an instance to the log keeper.
+func LogSource(r supervise.Record) logkeeper.Source {
+	return logkeeper.Source{Instance: r.ID, Waveform: r.Waveform, Component: r.Component}
 }

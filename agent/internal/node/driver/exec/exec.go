@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"terraform-provider-rh/agent/internal/affinity"
+	"terraform-provider-rh/agent/internal/logkeeper"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
@@ -20,15 +21,9 @@ import (
 // Driver runs each component as a process of its own.
 type Driver struct{ driver.Node }
 
-// Prepare finds the cgroup, and the end of the log. It also creates the log, which can be
-// slow: left to Launch, that would spread many launches out, each with a write of its own.
+// Prepare finds the cgroup, and the end of the log.
 func (d Driver) Prepare(r supervise.Record) supervise.Done {
-	output, offset, err := d.Logs.Of(r.Waveform, r.Component).Open(d.Account.UID)
-	if err != nil {
-		return supervise.Failure(err)
-	}
-	defer output.Close()
-	return supervise.Done{Site: supervise.Site{Cgroup: d.Tracker.CgroupFor(r.ID), LogOffset: offset}}
+	return supervise.Done{Site: supervise.Site{Cgroup: d.Tracker.CgroupFor(r.ID), LogOffset: d.Logs.Of(r.Waveform, r.Component).End()}}
 }
 
 // Launch starts the component's command.
@@ -76,16 +71,17 @@ func (d Driver) Spec(r supervise.Record) (process.Spec, error) {
 // Start launches a process that writes to the component's log.
 func (d Driver) Start(r supervise.Record, spec process.Spec) (driver.Run, error) {
 	var err error
-	spec.Output, _, err = d.Logs.Of(r.Waveform, r.Component).Open(d.Account.UID)
+	spec.Output, err = d.Keeper.Begin(driver.LogSource(r), d.Account.UID)
 	if err != nil {
 		return nil, err
 	}
 	defer spec.Output.Close()
 	p, err := d.Tracker.Launch(spec)
 	if err != nil {
+		d.Keeper.End(driver.LogSource(r), "could not be launched: "+err.Error())
 		return nil, err
 	}
-	return run{p}, nil
+	return run{p, d.Keeper}, nil
 }
 
 // Attach searches for the process if its launch is on record and its pid is not.
@@ -96,14 +92,15 @@ func (d Driver) Attach(r supervise.Record) (driver.Run, error) {
 	case r.Boot != d.Boot:
 		id = process.Identity{} // Its pid may be another process's now.
 	case r.RunsAdoptee():
-		return run{d.Tracker.Adopt(id, r.ID)}, nil
+		return run{d.Tracker.Adopt(id, r.ID), d.Keeper}, nil
 	case id.PID == 0:
 		id, err = d.Tracker.Find(r.ID)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return run{d.Tracker.Attach(id, r.ID, r.Cgroup)}, nil
+	d.Keeper.Resume(driver.LogSource(r))
+	return run{d.Tracker.Attach(id, r.ID, r.Cgroup), d.Keeper}, nil
 }
 
 // Control changes nothing, as a plain program takes no calls.
@@ -116,7 +113,10 @@ func (Driver) Query(context.Context, supervise.Record, []string, []string) (driv
 	return driver.Reading{}, nil
 }
 
-type run struct{ process *process.Process }
+type run struct {
+	process *process.Process
+	keeper  *logkeeper.Client
+}
 
 func (r run) Process() *process.Process { return r.process }
 
@@ -134,7 +134,27 @@ func (r run) Wait(ctx context.Context) (supervise.Exit, error) {
 func (r run) Stop(ctx context.Context, record supervise.Record, signalled bool) (killed bool, err error) {
 	first := unix.SignalNum(cmp.Or(record.Policy.StopSignal, api.StopSignals[0]))
 	if signalled {
-		return r.process.ContinueStop(ctx, first, record.Policy.StopTimeout, record.StopBegan)
+		killed, err = r.process.ContinueStop(ctx, first, record.Policy.StopTimeout, record.StopBegan)
+	} else {
+		killed, err = r.process.Stop(ctx, first, record.Policy.StopTimeout)
 	}
-	return r.process.Stop(ctx, first, record.Policy.StopTimeout)
+	if err == nil {
+		r.keeper.End(driver.LogSource(record), endMark(record, killed))
+	}
+	return killed, err
+}
+
+// endMark says in the log how a run has ended.
+func endMark(r supervise.Record, killed bool) string {
+	mark := "was stopped"
+	if r.Exit != nil {
+		mark = r.Exit.Cause
+	}
+	if r.Process.PID != 0 {
+		mark = fmt.Sprintf("pid %d %s", r.Process.PID, mark)
+	}
+	if killed {
+		mark += "; SIGKILL was needed after " + r.Policy.StopTimeout.String()
+	}
+	return mark
 }
