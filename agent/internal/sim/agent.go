@@ -29,11 +29,15 @@ type agent struct {
 	// These are as in supervise.Env.
 	asked, answered bool
 	lastContact     time.Time
-	// delivered is set if the domain took the latest report, and so has the facts.
+	// delivered is set if the domain took the latest report, and so has the facts with that slot.
 	delivered bool
+	slot      api.SlotContent
 }
 
 func (m *machine) startAgent() {
+	if m.off || m.agent != nil {
+		return
+	}
 	w := m.w
 	a := &agent{life: life{w: w}, machine: m, instances: map[string]*instance{}, ended: map[string]nodeapi.Ended{}, lastContact: w.read(m.skew)}
 	m.agent = a
@@ -60,16 +64,16 @@ func (a *agent) add(r supervise.Record, bootDelay time.Duration) {
 	in.send(supervise.Tick{})
 }
 
-func (a *agent) tickAll() {
+func (a *agent) broadcast(event supervise.Event) {
 	for _, in := range api.Sorted(a.instances) {
-		in.send(supervise.Tick{})
+		in.send(event)
 	}
 }
 
 func (a *agent) noteAsked() {
 	if !a.asked {
 		a.asked = true
-		a.tickAll()
+		a.broadcast(supervise.Tick{})
 		a.keepReporting()
 	}
 }
@@ -89,7 +93,7 @@ func (a *agent) follow(cursor string) {
 		a.apply(work)
 		if !a.answered {
 			a.answered = true
-			a.tickAll()
+			a.broadcast(supervise.Tick{})
 		}
 		a.noteAsked()
 		a.follow(work.Cursor)
@@ -145,8 +149,8 @@ func (a *agent) keepReporting() {
 func (a *agent) report() nodeapi.Report {
 	w := a.w
 	report := nodeapi.Report{Made: nodeapi.Moment{Boot: a.machine.boot, BootNumber: a.machine.bootNumber, Uptime: w.now}}
-	if !a.delivered {
-		report.Facts = new(a.machine.facts())
+	if !a.delivered || a.slot != a.machine.slot {
+		report.Facts, a.slot = new(a.machine.facts()), a.machine.slot
 	}
 	for _, f := range a.filers {
 		report.Samples = append(report.Samples, nodeapi.LatencySample{Filer: f.Name, Sequence: uint64(w.now / time.Second), Milliseconds: new(w.weather.filerLatency)})

@@ -8,7 +8,7 @@ func (j *judge) checkCapacity() {
 	for _, m := range w.machines {
 		var cores, memoryMB int64
 		var counted []*process
-		gpuUsers := map[int64]*process{}
+		users := map[unit]*process{}
 		for _, p := range m.processes {
 			if p.owner == nil || j.mayBeReplaced(p) {
 				continue
@@ -18,7 +18,8 @@ func (j *judge) checkCapacity() {
 			}
 			if !j.writtenOff(p) {
 				cores, memoryMB, counted = cores+p.cores, memoryMB+p.memoryMB, append(counted, p)
-				j.takeGPUs(p, gpuUsers)
+				j.takeUnits(p, users)
+				j.takePort(p, users)
 			}
 		}
 		if float64(cores) > machineCores || memoryMB > machineMemoryMB {
@@ -27,16 +28,5 @@ func (j *judge) checkCapacity() {
 	}
 	if licenses > licenseTotal {
 		w.fail("%d of %d licences are used by %v", licenses, licenseTotal, licensed)
-	}
-}
-
-func (j *judge) takeGPUs(p *process, users map[int64]*process) {
-	for _, units := range p.gpus {
-		for unit := units.First; unit <= units.Last; unit++ {
-			if unit >= machineGPUs || users[unit] != nil {
-				j.w.fail("%s uses GPU %d, which does not exist or is used by %v", p, unit, users[unit])
-			}
-			users[unit] = p
-		}
 	}
 }

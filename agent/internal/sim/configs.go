@@ -3,18 +3,22 @@ package sim
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"terraform-provider-rh/internal/api"
 )
 
-// The resources that users manage. Waveforms whose names begin with "roving" are replaced when a node is lost.
+// The resources that users manage. Waveforms whose names begin with "roving" are replaced when a node is lost,
+// and those whose names end with "sad" have REDHAWK components.
 var (
 	nodeNames     = []string{"a", "b", "c"}
-	waveformNames = []string{"fixed1", "fixed2", "fixed3", "roving1", "roving2"}
+	waveformNames = []string{batchName, "fixed", "fixedsad", "roving", "rovingsad"}
 )
 
 const (
+	// batchName is that of a waveform of jobs, which are not connected.
+	batchName       = "batch"
 	reservationName = "reserve"
 	filerName       = "nas"
 	licenseName     = "seats"
@@ -22,6 +26,8 @@ const (
 )
 
 func isRoving(waveform string) bool { return strings.HasPrefix(waveform, "roving") }
+
+func isREDHAWK(waveform string) bool { return strings.HasSuffix(waveform, "sad") }
 
 func onNodeLoss(waveform string) *string {
 	if isRoving(waveform) {
@@ -59,13 +65,13 @@ func parseProgram(w *world, command []string) (p program) {
 }
 
 // component asks for exactly what the program uses.
-func (p program) component(gpus int64) api.Component {
+func (p program) component(class string, count int64) api.Component {
 	c := api.Component{Command: p.command(), Needs: api.Needs{CPUCores: new(float64(p.cores)), MemoryMB: &p.memoryMB}}
 	if p.licenses > 0 {
 		c.Licenses = map[string]int64{licenseName: p.licenses}
 	}
-	if gpus > 0 {
-		c.Resources = map[string]int64{"GPU": gpus}
+	if count > 0 {
+		c.Resources = map[string]int64{class: count}
 	}
 	return c
 }
@@ -92,7 +98,8 @@ func (u *user) edit(serial int) api.Spec {
 }
 
 func nodeSpec(name string) *api.NodeSpec {
-	return &api.NodeSpec{Name: name, ResourceProviders: api.ResourceProviders{"card": {Inventories: map[string]api.Inventory{"GPU": {Total: machineGPUs}}}}}
+	address := fmt.Sprint("10.0.0.", 1+slices.Index(nodeNames, name))
+	return &api.NodeSpec{Name: name, CORBAAddress: &address, ResourceProviders: providers()}
 }
 
 func licenseSpec(total int64) *api.LicenseSpec {
@@ -112,28 +119,54 @@ func (u *user) editWaveform(serial int) *api.WaveformSpec {
 	case len(spec.Components) > 0 && w.chance(0.2):
 	case len(spec.Components) > 1 && w.chance(0.3):
 		delete(spec.Components, name)
+	case spec.Components[name].Program != nil && w.chance(0.4):
+		spec.Components[name] = tuned(spec.Components[name], serial)
 	default:
-		spec.Components[name] = w.randomComponent(serial)
+		spec.Components[name] = w.randomComponent(u.name, serial)
 	}
-	for _, c := range spec.Components {
-		if c.Collocation != nil {
-			spec.Collocations = map[string]api.Collocation{*c.Collocation: {Reservation: new(reservationName)}}
-		}
-	}
+	complete(w, spec)
 	return spec
 }
 
-func (w *world) randomComponent(serial int) api.Component {
+// complete adds to a waveform what follows from its components.
+func complete(w *world, spec *api.WaveformSpec) {
+	spec.SourceHashes = map[string]string{}
+	for name, c := range api.Sorted(spec.Components) {
+		if c.Collocation != nil {
+			spec.Collocations = map[string]api.Collocation{*c.Collocation: {Reservation: new(reservationName)}}
+		}
+		switch hash := parseProgram(w, commandOf(c)).hash(); {
+		case c.Program != nil:
+			spec.Assembly, spec.SourceHashes[api.SourceKey(name, buildKey)] = &api.Assembly{Controller: name}, hash
+		case c.Source != nil:
+			spec.SourceHashes[name] = hash
+		}
+	}
+	switch x, y := spec.Components["x"], spec.Components["y"]; {
+	case x.Program != nil && y.Program != nil:
+		spec.Assembly.Links = xUsesY
+	case x.Command != nil && y.Command != nil && spec.Name != batchName:
+		spec.Connections = xToY
+	}
+}
+
+func (w *world) randomComponent(waveform string, serial int) api.Component {
 	p := program{behaviour: runs, written: serial, cores: pick[int64](w, 0, 1, 1, 1, 2, 3), memoryMB: pick[int64](w, 10, 10, 300, 600)}
-	isJob := w.chance(0.35)
+	isJob := waveform == batchName || !isREDHAWK(waveform) && w.chance(0.35)
 	if isJob {
 		p.behaviour, p.licenses = pick(w, runs, finishes), pick[int64](w, 0, 1, 1, 2)
 	}
 	if w.chance(0.07) {
 		p.behaviour = crashes
 	}
-	c := p.component(pick[int64](w, 0, 0, 0, 1, 1, 2))
+	c := p.component(pick(w, gpu, pick(w, accelerators...)), pick[int64](w, 0, 0, 0, 1, 1, 2))
 	c.StartOrder = new(pick[int64](w, 1, 2))
+	if isREDHAWK(waveform) {
+		return asREDHAWK(c)
+	}
+	if w.chance(0.5) {
+		c.Source = new("files")
+	}
 	if isJob {
 		c.Restart = new(pick(w, api.RestartNever, api.RestartOnFailure))
 	}

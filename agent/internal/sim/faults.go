@@ -2,7 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -83,11 +82,7 @@ func (w *world) rebootMachine() {
 		return
 	}
 	w.struck("a machine reboots", m.name)
-	m.stopAgent()
-	for _, p := range slices.Clone(m.processes) {
-		p.kill()
-	}
-	m.boot, m.bootNumber = fmt.Sprint(m.name, "-boot", w.nextSerial()), m.bootNumber+1
+	m.halt()
 	w.after(w.outage(), m.startAgent)
 }
 

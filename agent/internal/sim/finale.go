@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -70,7 +71,27 @@ func (w *world) unrest() string {
 	if len(unshown) > 0 {
 		return fmt.Sprintf("the domain does not show %v", unshown)
 	}
-	return ""
+	return w.disorder()
+}
+
+// disorder describes a process that is not connected or configured as its waveform says, or is empty.
+func (w *world) disorder() (found string) {
+	for _, name := range waveformNames {
+		resource, _ := w.leader.core.Read(api.KindWaveform, name)
+		spec := resource.Waveform
+		if spec == nil || len(w.leader.core.State.OrphansOf(name)) > 0 {
+			continue
+		}
+		// A replacement does not restart a one-shot job to give it a new address.
+		restartable := func(p *process) bool { return api.Value(spec.Component(p.owner.part).Restart, "") != api.RestartNever }
+		found = cmp.Or(found, w.misdirected(name, restartable), w.unconnected(spec))
+		for _, p := range w.owned() {
+			if p.owner.waveform == name {
+				found = cmp.Or(found, p.disobedience(spec))
+			}
+		}
+	}
+	return found
 }
 
 // mustApply waits for one run of a user, which has to succeed.
@@ -132,7 +153,8 @@ func (w *world) fill() {
 		}
 	}
 	u := w.users[0]
-	whole := program{behaviour: runs, written: w.nextSerial(), cores: 4, memoryMB: machineMemoryMB, licenses: licenseTotal / int64(len(w.machines))}.component(machineGPUs)
+	whole := program{behaviour: runs, written: w.nextSerial(), cores: 4, memoryMB: machineMemoryMB, licenses: licenseTotal / int64(len(w.machines))}.component(gpu, unitsOfClass)
+	whole.Resources[accelerators[0]] = unitsOfClass
 	whole.Replicas = new(int64(len(w.machines)))
 	u.mustConfigure(api.Spec{Waveform: &api.WaveformSpec{Name: u.name, Components: map[string]api.Component{"whole": whole}}})
 	w.expect(func() string {

@@ -38,6 +38,10 @@ func (in *instance) send(event supervise.Event) {
 	if action := out.Start; action != supervise.None {
 		in.start(action, in.supervisor.Record())
 	}
+	if out.Ready {
+		ready := supervise.PeerReady{ID: in.supervisor.Record().ID}
+		in.after(w.moment(), func() { in.broadcast(ready) })
+	}
 	if out.Ended != nil {
 		in.acknowledge(*out.Ended)
 	}
@@ -107,14 +111,20 @@ func (in *instance) watch(p *process) {
 func (in *instance) perform(action supervise.Action, r supervise.Record) (supervise.Done, *process) {
 	w, m, p := in.w, in.machine, in.process
 	switch action {
-	case supervise.Fetch, supervise.Prepare, supervise.Tidy:
+	case supervise.Tidy:
+	case supervise.Fetch:
+		return m.fetch(r), p
+	case supervise.Prepare:
+		return m.programSlot(r), p
+	case supervise.SetUp, supervise.Connect, supervise.Configure, supervise.Release, supervise.Disconnect:
+		return in.control(action, r), p
 	case supervise.Stage:
 		if r.Adopt != nil && m.withPID(r.Adopt.PID) == nil {
 			return supervise.Done{Outcome: supervise.Error, Cause: "cannot be taken over: it is gone"}, p
 		}
 	case supervise.Launch:
-		p = m.spawn(r.Command)
-		w.must(p.gpus.UnmarshalText([]byte(r.Variable("RH_RESOURCE_GPU_UNITS"))))
+		p = m.spawn(commandToLaunch(r))
+		p.bundle, p.units, p.sockets, p.registrar = r.Bundle, unitsIn(w, r.Variable), socketsOf(r), in.agent
 		w.judge.launched(p, r)
 		return supervise.Done{Process: p.id()}, p
 	case supervise.Adopt:

@@ -21,6 +21,8 @@ type judge struct {
 	stored map[resource]api.Ref
 	// promised has the revision of each part that no plan has since offered to stop, by waveform.
 	promised map[string]map[string]string
+	// changing holds the waveforms whose latest change has not succeeded.
+	changing map[string]bool
 	// destroyed is the serial number of each waveform's last destroy.
 	destroyed map[string]int
 	// owners are by instance, as is the time when each was first seen among its node's assignments.
@@ -28,6 +30,8 @@ type judge struct {
 	assigned map[string]time.Duration
 	// heard is when each node's report was last taken, and lost when it was last silent for long enough to be down.
 	heard, lost map[string]time.Duration
+	// fenced is until when each node was last fenced.
+	fenced map[string]time.Duration
 	// restoredAt is the last serial number before a restore, or 0.
 	restoredAt int
 	// usageChanged is set if capacity has to be checked after this step.
@@ -47,8 +51,8 @@ type owner struct {
 
 func newJudge(w *world) *judge {
 	return &judge{
-		w: w, stored: map[resource]api.Ref{}, promised: map[string]map[string]string{}, destroyed: map[string]int{}, owners: map[string]*owner{},
-		assigned: map[string]time.Duration{}, heard: map[string]time.Duration{}, lost: map[string]time.Duration{},
+		w: w, stored: map[resource]api.Ref{}, promised: map[string]map[string]string{}, changing: map[string]bool{}, destroyed: map[string]int{}, owners: map[string]*owner{},
+		assigned: map[string]time.Duration{}, heard: map[string]time.Duration{}, lost: map[string]time.Duration{}, fenced: map[string]time.Duration{},
 	}
 }
 
@@ -78,6 +82,7 @@ func (j *judge) ordered(a *apply) {
 	if a.Kind != api.KindWaveform {
 		return
 	}
+	j.changing[a.Name] = true
 	if a.Empty() {
 		j.destroyed[a.Name] = j.w.nextSerial()
 	}
@@ -96,7 +101,7 @@ func (j *judge) acknowledged(a *apply, ref api.Ref) {
 	if a.Kind != api.KindWaveform {
 		return
 	}
-	j.usageChanged = true
+	j.usageChanged, j.changing[a.Name] = true, false
 	if !a.Empty() && a.Waveform.IsStarted() {
 		j.promised[a.Name] = maps.Clone(a.Revisions)
 	}
@@ -108,10 +113,21 @@ func (j *judge) acknowledged(a *apply, ref api.Ref) {
 
 // checkAgainstPlan holds an apply to what its plan showed.
 func (j *judge) checkAgainstPlan(a *apply) {
+	planned := func(p *process) bool { return !j.writtenOff(p) && !j.isLeftUnmanaged(a, p) }
 	for _, p := range j.w.owned() {
-		if p.owner.waveform == a.Name && !j.writtenOff(p) && !a.plans(p) && !j.isLeftUnmanaged(a, p) {
+		if p.owner.waveform != a.Name || !planned(p) {
+			continue
+		}
+		if !a.plans(p) {
 			j.w.fail("%s has succeeded, and %s runs, which its plan does not show", a.key(), p)
 		}
+		// One that has been restarted since may not have been set up yet.
+		if wrong := p.disobedience(a.Waveform); wrong != "" && p == p.owner.first {
+			j.w.fail("%s has succeeded, and %s", a.key(), wrong)
+		}
+	}
+	if wrong := j.w.misdirected(a.Name, planned); wrong != "" {
+		j.w.fail("%s has succeeded, and %s", a.key(), wrong)
 	}
 	// A takeover starts nothing, and is not to blame if a fault has ended the process.
 	if a.Empty() || !a.Waveform.IsStarted() || a.stray != nil && !a.stray.alive() {
@@ -136,11 +152,10 @@ func (a *apply) plans(p *process) bool {
 	if p.owner == nil || a.Placement[p.owner.part] != p.machine.name {
 		return false
 	}
-	var gpus api.Units
-	for _, grant := range a.Holdings[p.owner.part] {
-		gpus = append(gpus, grant.Units...)
-	}
-	return a.Waveform.IsStarted() && slices.Equal(a.Waveform.Component(p.owner.part).Command, p.command()) && slices.Equal(gpus, p.gpus)
+	c, hashes := a.Waveform.Component(p.owner.part), a.Waveform.SourceHashes
+	bundle := cmp.Or(hashes[api.ComponentName(p.owner.part)], hashes[api.SourceKey(p.owner.part, buildKey)])
+	launched := a.Waveform.IsStarted() || c.Program != nil
+	return launched && slices.Equal(commandOf(c), p.command()) && p.bundle == bundle && p.units.are(a.Holdings[p.owner.part])
 }
 
 // adopted is told of each process that an instance takes on, by a launch or by a takeover.
@@ -158,7 +173,7 @@ func (j *judge) launched(p *process, r supervise.Record) {
 	w, others := j.w, j.w.owned()
 	j.adopted(p, r)
 	w.Work["processes launched"]++
-	w.log("%s is launched as %v", p, r.Command)
+	w.log("%s is launched as %v", p, p.command())
 	if p.owner.first != p && r.Policy.Restart == api.RestartNever {
 		w.fail("%s is the second run of a job that must never restart", p)
 	}
@@ -173,7 +188,13 @@ func (j *judge) launched(p *process, r supervise.Record) {
 
 // stopping checks that there is an order to end a process.
 func (j *judge) stopping(p *process) {
-	if j.promised[p.owner.waveform][p.owner.part] == p.owner.revision && !j.writtenOff(p) {
+	switch o := p.owner; {
+	case j.promised[o.waveform][o.part] != o.revision, j.writtenOff(p), p.setUpFailed:
+	// A replacement restarts those that dial what it has moved.
+	case p.dials != nil && isRoving(o.waveform) && slices.ContainsFunc(j.w.machines, func(m *machine) bool { return j.wasLost(m, o.id) }):
+	// A rollback replaces a REDHAWK component that was configured in place and has crashed.
+	case isREDHAWK(o.waveform) && j.changing[o.waveform] && p != o.first:
+	default:
 		j.w.fail("%s is ended, and no plan has shown that", p)
 	}
 }
@@ -198,16 +219,19 @@ func (j *judge) noteSilence() {
 	}
 }
 
-// wasLost reports whether the node of p has been down while it had p's instance.
-func (j *judge) wasLost(p *process) bool { return j.lost[p.machine.name] >= j.assigned[p.owner.id] }
+// wasLost reports whether a machine has been down while it had an instance.
+func (j *judge) wasLost(m *machine, id string) bool { return j.lost[m.name] >= j.assigned[id] }
 
 // writtenOff reports whether the domain may have gone on without a confirmation of p's end.
-// Users allow that with on_node_loss = "replace", and with a destroy.
+// Users allow that with on_node_loss = "replace", with a fence, and with a destroy.
 func (j *judge) writtenOff(p *process) bool {
-	return j.mayBeReplaced(p) || j.wasLost(p) && j.destroyed[p.owner.waveform] > p.written
+	return j.mayBeReplaced(p) || j.wasLost(p.machine, p.owner.id) && j.destroyed[p.owner.waveform] > p.written
 }
 
-func (j *judge) mayBeReplaced(p *process) bool { return isRoving(p.owner.waveform) && j.wasLost(p) }
+// mayBeReplaced includes what a machine launches again after its fence, before it has reached the domain.
+func (j *judge) mayBeReplaced(p *process) bool {
+	return j.wasLost(p.machine, p.owner.id) && (isRoving(p.owner.waveform) || j.fenced[p.machine.name] >= j.assigned[p.owner.id])
+}
 
 // restored takes back what was acknowledged after the backup.
 func (j *judge) restored(b backup) {

@@ -89,8 +89,9 @@ func (l *leader) tick() {
 		if !l.replacing {
 			l.replaceSlowly(new(schedule.Attempt))
 		}
-		if l.w.chance(0.01) {
+		if l.w.chance(0.03) {
 			l.core.CleanUp()
+			l.pruneFiles()
 		}
 		l.commit(func(error) {})
 		l.tick()

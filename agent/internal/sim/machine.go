@@ -14,7 +14,6 @@ import (
 const (
 	machineCores    = 4.5
 	machineMemoryMB = 1000
-	machineGPUs     = 2
 )
 
 // machine is what outlasts a node's agent.
@@ -24,6 +23,9 @@ type machine struct {
 	boot       string
 	bootNumber int64
 	skew       time.Duration
+	// off is set while an operator keeps it switched off.
+	off  bool
+	slot api.SlotContent
 	// records is the node's store, by instance.
 	records   map[string][]byte
 	processes []*process
@@ -40,8 +42,11 @@ type process struct {
 	pid     int
 	// owner is the instance that launched or adopted it, and nil for one that was started by hand.
 	owner *owner
-	// gpus are the units that its environment tells it to use.
-	gpus api.Units
+	// bundle, units and sockets are what its launch has given it.
+	bundle string
+	units  units
+	sockets
+	servant
 	// paused is set from SIGSTOP to SIGCONT, and released while it is without its licences.
 	paused, released bool
 	// exit is nil while it is alive. onExit is that of the agent which watches it.
@@ -56,8 +61,21 @@ func newMachine(w *world, name string) *machine {
 func (m *machine) facts() model.Facts {
 	return model.Facts{
 		Hardware: api.Hardware{CPUCores: machineCores, MemoryMB: machineMemoryMB, OSName: "Linux", ProcessorName: "x86_64"},
-		Address:  m.name + ":7421", Machine: m.boot, Ports: model.PortRange{First: 20000, Last: 20099},
+		Address:  m.name + ":7421", Machine: m.boot, Ports: model.PortRange{First: firstPort, Last: lastPort},
+		Slots: map[string]api.SlotContent{slotName: m.slot},
 	}
+}
+
+// halt ends all that a reboot ends.
+func (m *machine) halt() {
+	if m.agent != nil {
+		m.stopAgent()
+	}
+	for _, p := range slices.Clone(m.processes) {
+		p.kill()
+	}
+	m.bootNumber++
+	m.boot, m.slot = fmt.Sprint(m.name, "-boot", m.bootNumber), api.SlotContent{}
 }
 
 func (m *machine) spawn(command []string) *process {
@@ -127,6 +145,8 @@ func (m *machine) withPID(pid int) *process {
 func (m *machine) processOf(instance string) *process {
 	return m.find(func(p *process) bool { return p.owner != nil && p.owner.id == instance })
 }
+
+func (w *world) machine(name string) *machine { return w.machines[slices.Index(nodeNames, name)] }
 
 // owned lists the live processes of all machines that belong to a waveform.
 func (w *world) owned() (owned []*process) {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"terraform-provider-rh/agent/internal/domain/state"
@@ -12,14 +13,18 @@ import (
 // backup is a copy of the domain's store, with what users had been told by then.
 type backup struct {
 	store  disk
+	files  map[string]bool
 	stored map[resource]api.Ref
 }
 
-// scheduleRestore has a backup made at any moment, and restored later in the storm.
+// scheduleRestore has a backup made at some moment, and restored later in the storm.
 func (w *world) scheduleRestore() {
 	w.after(w.between(time.Second, stormTime/3), func() {
+		if slices.ContainsFunc(w.machines, func(m *machine) bool { return m.off }) {
+			return // A restored domain would believe the fence, though the machine may be back by then.
+		}
 		w.log("a backup is made")
-		b := backup{w.store.clone(), maps.Clone(w.judge.stored)}
+		b := backup{w.store.clone(), maps.Clone(w.files), maps.Clone(w.judge.stored)}
 		w.after(w.between(time.Second, stormTime/3), func() { w.restore(b) })
 	})
 }
@@ -36,7 +41,7 @@ func (w *world) restore(b backup) {
 			u.finish(errInterrupted)
 		}
 	}
-	w.store = b.store
+	w.store, w.files = b.store, b.files
 	w.store.commit([]store.Write{state.RestoreMark()})
 	w.after(w.between(time.Second, 5*time.Second), w.startLeader)
 	w.judge.restored(b)

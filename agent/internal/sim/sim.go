@@ -6,8 +6,11 @@
 //	leader.go                          stands in for package domain, around a core.Core
 //	agent.go, instance.go              stand in for package node, around each supervise.Machine
 //	user.go, configs.go, imports.go    what users do
-//	faults.go, restore.go              what goes wrong
+//	faults.go, fence.go, restore.go    what goes wrong
 //	judge.go, capacity.go, finale.go   what must hold
+//
+// connections.go, devices.go, files.go and redhawk.go each have all sides of one feature:
+// its configuration, what a node does for it, and its checks.
 //
 // A run is judged by its processes and by what its users were told, and never by the
 // core's own accounting.
@@ -50,9 +53,10 @@ type world struct {
 	users    []*user
 	judge    *judge
 
-	// leader is nil while nobody holds the domain. store and skew are those of its machine.
+	// leader is nil while nobody holds the domain. The rest is its machine's.
 	leader *leader
 	store  disk
+	files  map[string]bool
 	skew   time.Duration
 	// serial is the last number that was given to a process, a leader or an apply.
 	serial int
@@ -65,7 +69,7 @@ type violation struct{ error }
 func Run(seed uint64, transcript io.Writer) Result { return newWorld(seed, transcript).run() }
 
 func newWorld(seed uint64, transcript io.Writer) *world {
-	w := &world{seed: seed, Result: Result{Faults: Counts{}, Work: Counts{}}, random: rand.New(rand.NewPCG(seed, 0)), transcript: transcript, store: disk{}}
+	w := &world{seed: seed, Result: Result{Faults: Counts{}, Work: Counts{}}, random: rand.New(rand.NewPCG(seed, 0)), transcript: transcript, store: disk{}, files: map[string]bool{}}
 	w.judge = newJudge(w)
 	return w
 }

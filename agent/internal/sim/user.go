@@ -66,6 +66,10 @@ func (u *user) keepWorking() {
 	if !w.weather.stormy {
 		return
 	}
+	if u.config.Node != nil && w.chance(0.1) {
+		u.fence(u.keepWorking)
+		return
+	}
 	u.run(u.decide, func(err error) {
 		pause := 4 * time.Second
 		if u.kind != api.KindWaveform && err == nil && !u.config.Empty() {
@@ -152,6 +156,7 @@ func (u *user) submit(a *apply) {
 		var refusal error
 		change.Proposal, refusal = w.inspectTakeover(c, change.Proposal)
 		if refusal == nil {
+			w.upload(change)
 			refusal, a.unheard = c.Submit(a.key(), change), maps.Clone(c.State.Unheard)
 		}
 		operation, _ = c.Operation(a.key())
