@@ -35,7 +35,9 @@ func (ctl *Controller) reclaim(w *state.Waveform, orphans []state.Orphan) {
 		in.ID, in.Waveform, in.Component, in.Goal = o.ID, w.Name, o.Component, o.Reached()
 		w.Add(in)
 		ctl.SetStatus(in, o.InstanceStatus)
-		w.Rollout.Reclaimed[in.Component] = in.ID
+		if !ctl.IsSecondCopy(o) {
+			w.Rollout.Reclaimed[in.Component] = in.ID
+		}
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 
 // checkNoUnknownCopy refuses to launch a part while a node has not reported since a restore, as the part may
 // run there. A part that is known to run elsewhere can be changed.
-func (v *View) checkNoUnknownCopy(p api.Proposal, revisions map[string]string) error {
+func (v *View) checkNoUnknownCopy(p api.Proposal, at api.Placement, revisions map[string]string) error {
 	silent := v.sch.SilentSinceRestore(v.NodeInfo, p.Waveform)
 	if silent == nil || !p.Waveform.IsStarted() && p.Waveform.Assembly == nil { // REDHAWK components are launched even so.
 		return nil
@@ -30,7 +30,7 @@ func (v *View) checkNoUnknownCopy(p api.Proposal, revisions map[string]string) e
 		stays := (in.Goal == model.GoalRun || in.Queued()) && in.Revision == revisions[in.Component] && in.Status.State != api.StateFailed
 		safe[in.Component] = safe[in.Component] || stays || in.MayRun() && !v.sch.Unheard[in.Node]
 	}
-	for part := range p.Waveform.Parts() {
+	for part := range api.Sorted(at) {
 		if !safe[part] {
 			err := api.Errorf(api.CodeNotReady, "The domain was restored, and has not heard from %s since. So %s of waveform %s may already run there, and is not started. %s",
 				silent.Name, part, p.Name, state.FenceAdvice(silent.Name))

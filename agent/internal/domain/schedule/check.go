@@ -35,7 +35,7 @@ func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 		if err := sch.checkNotEnding(change.Waveform); err != nil {
 			return err
 		}
-		if err := sch.CurrentView().checkNoUnknownCopy(change.Proposal, change.Revisions); err != nil {
+		if err := sch.CurrentView().checkNoUnknownCopy(change.Proposal, change.Placement, change.Revisions); err != nil {
 			return err
 		}
 		if err := sch.checkNotUnmanaged(change.Name); err != nil && change.Prior.ID == "" && change.Reclaim == "" {

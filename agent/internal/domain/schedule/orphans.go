@@ -51,7 +51,7 @@ func (v *View) chargeOrphans(orphans ...state.Orphan) (ledger gpp.Ledger) {
 func (pl *planner) warnOfOrphans(planned map[string]string) {
 	kept, ended := map[string]bool{}, map[string]bool{}
 	for _, o := range pl.sch.OrphansOf(pl.Name) {
-		if label := api.Printable(o.Component) + " on " + o.Node; planned[o.Component] == o.Revision {
+		if label := api.Printable(o.Component) + " on " + o.Node; planned[o.Component] == o.Revision && !pl.sch.IsSecondCopy(o) {
 			kept[label] = true
 		} else if api.ValidPartName(o.Component) {
 			ended[label] = true

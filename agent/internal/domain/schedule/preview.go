@@ -152,7 +152,7 @@ func (sch *Scheduler) previewWorkload(request api.PreviewRequest, attempt *Attem
 	}
 	changes := !sch.changesNothing(request, preview.Computed)
 	if changes && request.Waveform != nil && preview.Placement != nil {
-		err = pl.view.checkNoUnknownCopy(request.Proposal, preview.Revisions)
+		err = pl.view.checkNoUnknownCopy(request.Proposal, preview.Placement, preview.Revisions)
 		if err != nil {
 			return api.Preview{}, err
 		}

@@ -3,6 +3,7 @@ package schedule
 import (
 	"cmp"
 	"maps"
+	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
@@ -82,7 +83,7 @@ func (sch *Scheduler) reclaimable(p api.Proposal) []state.Orphan {
 // The spec of a lost instance is unknown, so the proposed one fills the gap. That will do
 // to tell what restarts, but not to tell what fits: use replaced for that.
 func (sch *Scheduler) RunningVersion(p api.Proposal) *state.Version {
-	current, orphans := sch.recordedVersion(p), sch.reclaimable(p)
+	current, orphans := sch.recordedVersion(p), slices.DeleteFunc(sch.reclaimable(p), sch.IsSecondCopy)
 	if len(orphans) == 0 {
 		return current
 	}

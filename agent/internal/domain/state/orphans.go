@@ -134,27 +134,40 @@ func (db *DB) IsUnmanaged(o Orphan) bool {
 	return in == nil && db.Tombstones.Rows[o.ID] == nil
 }
 
+// IsSecondCopy reports whether the instance on record for an orphan's part is known to run too, as can be
+// with on_node_loss = "replace". An apply keeps that instance, and ends the orphan.
+func (db *DB) IsSecondCopy(o Orphan) bool {
+	w := db.Waveforms.Rows[o.Waveform]
+	if w == nil || w.Current == nil {
+		return false
+	}
+	in := w.InstanceOf(w.Current, o.Component)
+	return in != nil && in.MayRun() && in.Status.State != api.StateNodeDown && !db.Unheard[in.Node]
+}
+
 // UnmanagedOn returns the unmanaged orphans of a node.
 func (db *DB) UnmanagedOn(node string) []Orphan {
 	return slices.DeleteFunc(slices.Clone(db.Session(node).Orphans), func(o Orphan) bool { return !db.IsUnmanaged(o) })
 }
 
 // OrphansOf returns the unmanaged orphans under a waveform's name. Those that have been launched come
-// last.
+// last, and among them those that run.
 func (db *DB) OrphansOf(waveform string) []Orphan {
-	var waiting, launched []Orphan
+	var waiting, over, running []Orphan
 	for node := range api.Sorted(db.NodesWithOrphans) {
 		for _, o := range db.Sessions[node].Orphans {
 			switch {
 			case o.Waveform != waveform || !db.IsUnmanaged(o):
+			case o.Runs():
+				running = append(running, o)
 			case o.Launched():
-				launched = append(launched, o)
+				over = append(over, o)
 			default:
 				waiting = append(waiting, o)
 			}
 		}
 	}
-	return append(waiting, launched...)
+	return slices.Concat(waiting, over, running)
 }
 
 // FormerID returns the ID of the waveform that the orphans belonged to, or "".

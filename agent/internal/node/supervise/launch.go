@@ -143,6 +143,9 @@ func (m *Machine) beginRun(process ProcessID, age time.Duration) {
 	m.control = controlState{connect: true}
 	m.due = m.env.Now.Add(m.record.Policy.SettleTime)
 	r := m.change()
+	if r.Status.StartedAt.After(m.env.Now) { // The clock has been set back since an earlier agent launched it.
+		r.Status.StartedAt = time.Time{}
+	}
 	r.Process, r.Status.StartedAt = process, cmp.Or(r.Status.StartedAt, m.env.Now.Add(-age).UTC())
 }
 

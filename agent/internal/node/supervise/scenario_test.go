@@ -147,6 +147,8 @@ func (s *scenario) do(verb, argument string) {
 		s.cutOff, s.env.LastContact = true, s.env.Now
 	case "crash":
 		s.agent = agent{}
+	case "clock-back":
+		s.env.Now = s.env.Now.Add(-time.Hour)
 	case "shut-down":
 		s.shutDown(s.faults)
 	case "start-agent":
