@@ -54,7 +54,12 @@ func (w *world) unrest() string {
 		if node.Unmanaged != nil && w.judge.restoredAt == 0 {
 			return node.Name + " has unmanaged components, though nothing was restored"
 		}
-		shown = append(shown, node.Unmanaged...)
+		for _, c := range node.Unmanaged {
+			if c.State == api.StateUnconnected { // Nobody tells it of a peer's new reference.
+				c.State = api.StateRunning
+			}
+			shown = append(shown, c)
+		}
 	}
 	unshown := w.owned()
 	for _, c := range shown {

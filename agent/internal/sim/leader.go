@@ -193,6 +193,7 @@ func (l *leader) assignments(node, cursor string, reply func(nodeapi.Assignments
 }
 
 func (l *leader) report(node string, report nodeapi.Report, reply func(nodeapi.Receipt, error)) {
+	l.w.judge.noteSilence() // The node counts as down until this moment.
 	receipt, changed, err := l.core.Report(node, report)
 	if err == nil {
 		l.w.judge.heard[node] = l.w.now
