@@ -287,7 +287,7 @@ func TestOutsideEnds(t *testing.T) {
 func TestAConsumerOutlivesItsProducer(t *testing.T) {
 	f := newFleet(t, "a")
 	r := f.redhawk()
-	radio := waveform("x", "a", components(`src = { restart = "never" }`),
+	radio := waveform("x", "a", components(`src = { max_restarts = 0 }`),
 		r.sad("x", pair[:1], `<externalports><port externalname="iq"><usesidentifier>out</usesidentifier>`+ref("src")+`</port></externalports>`))
 	consumer := func(gain int) string {
 		return waveform("w", "a", r.sad("w", []string{"sink Proc"}), `connections = { iq = { from = "${rh_waveform.x.name}/iq", to = "sink.in" } }`,

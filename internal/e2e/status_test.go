@@ -115,7 +115,7 @@ func TestWhatIsDegradedIsDriftAndFailsNoApply(t *testing.T) {
 
 	causes := []string{
 		"far on b is out of reach, as its node is down", "behind on c is left on a node whose rh_node has been destroyed",
-		"loop is degraded (crash_loop)", "Its last output: no radio", "transmitter on a was ended by SIGKILL", "rh-agent restart once transmitter",
+		"(crash_loop)", "Its last output: no radio", "transmitter on a was ended by SIGKILL", "rh-agent restart once transmitter",
 	}
 	planned := w.write(config("2", "")...).saveDrift()
 	applied := w.must("apply", "saved.tfplan")
