@@ -41,8 +41,9 @@ func logsCommand() *cobra.Command {
 		query.Times = !raw || labelled
 		printer := logPrinter{out: bufio.NewWriter(cmd.OutOrStdout()), waveform: query.Waveform, raw: raw, json: *format.json, labelled: labelled}
 		view := logview.View{
-			Read: c.Log, Query: query, Components: components, WholeLines: labelled || printer.json, SkipMissing: labelled, Print: printer.print,
-			Warn: func(message string) { _, _ = fmt.Fprintln(cmd.ErrOrStderr(), "rh-agent:", api.Printable(message)) },
+			Read: c.Log, Query: query, Components: components, SkipMissing: labelled, Print: printer.print,
+			WholeLines: labelled || printer.json || !raw && !query.Wait,
+			Warn:       func(message string) { _, _ = fmt.Fprintln(cmd.ErrOrStderr(), "rh-agent:", api.Printable(message)) },
 		}
 		return (&follower{cmd: cmd}).outcome(view.Show(cmd.Context()))
 	})

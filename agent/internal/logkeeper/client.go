@@ -33,6 +33,7 @@ type Client struct {
 	log     *slog.Logger
 	// keeperLost holds a signal if the keeper may not be following every pipe.
 	keeperLost chan struct{}
+	inFlight   chan struct{}
 
 	mu sync.Mutex
 	// readEnds are never read. They keep what a pipe holds if its component ends while no keeper runs.
@@ -44,7 +45,7 @@ type Client struct {
 
 // NewClient returns one for the keeper of a data directory.
 func NewClient(dataDir string, log *slog.Logger) *Client {
-	return &Client{dataDir: dataDir, log: log, keeperLost: make(chan struct{}, 1), readEnds: map[Source]int{}}
+	return &Client{dataDir: dataDir, log: log, keeperLost: make(chan struct{}, 1), inFlight: make(chan struct{}, maxInFlight), readEnds: map[Source]int{}}
 }
 
 func (c *Client) pipeOf(s Source) string { return filepath.Join(c.dataDir, pipesDir, s.Instance) }

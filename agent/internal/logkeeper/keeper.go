@@ -29,7 +29,7 @@ const (
 	listenerFD      = 3
 	maxMessageBytes = 8 << 10
 	// gatherTime lets lines gather after a write, so that many short ones cost one write and not many.
-	gatherTime = 2 * time.Millisecond
+	gatherTime = 5 * time.Millisecond
 )
 
 // request tells the keeper to follow a pipe if it does not yet, to move what is in it now into

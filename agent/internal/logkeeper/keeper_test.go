@@ -1,6 +1,7 @@
 package logkeeper
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -178,11 +180,16 @@ func TestOutputWaitsInItsPipeWhileNeitherAgentNorKeeperRuns(t *testing.T) {
 
 func TestOneKeeperServesManyComponentsAndTwoCopiesOfOne(t *testing.T) {
 	n := newNode(t)
-	var outputs []*os.File
+	var complaints bytes.Buffer
+	n.log = slog.New(slog.NewTextHandler(&complaints, nil))
 	sourceOf := func(i int) Source { return Source{fmt.Sprint(i), "w", fmt.Sprint("c", i/2)} }
-	for i := range 300 {
-		outputs = append(outputs, n.begin(sourceOf(i)))
+	outputs := make([]*os.File, 1000)
+	var launches sync.WaitGroup
+	for i := range outputs {
+		launches.Go(func() { outputs[i] = n.begin(sourceOf(i)) })
 	}
+	launches.Wait()
+	assert.Empty(t, complaints.String(), "every request has had its reply")
 	assert.Len(t, n.keepers(), 1)
 	for i, output := range outputs {
 		_, err := fmt.Fprintln(output, i)

@@ -2,6 +2,7 @@ package logkeeper
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,6 +20,9 @@ const (
 	replyWait = 10 * time.Second
 	// askTries allows for a keeper that was just exiting, and for one that is killed.
 	askTries = 3
+	// maxInFlight is how many requests are sent ahead of their replies. The keeper never waits
+	// for the agent, so it would drop the replies that the socket has no room for.
+	maxInFlight = 32
 )
 
 var errKeeperGone = errors.New("the log keeper has exited")
@@ -44,6 +48,13 @@ func (c *Client) ask(r request) (err error) {
 }
 
 func (c *Client) askOnce(r request) error {
+	patience, cancel := context.WithTimeout(context.Background(), replyWait)
+	defer cancel()
+	select {
+	case c.inFlight <- struct{}{}:
+		defer func() { <-c.inFlight }()
+	case <-patience.Done():
+	}
 	answer := make(chan reply, 1)
 	l, err := c.enqueue(&r, answer)
 	if err != nil {
@@ -65,7 +76,7 @@ func (c *Client) askOnce(r request) error {
 	select {
 	case <-l.lost:
 		return errKeeperGone
-	case <-time.After(replyWait):
+	case <-patience.Done():
 		c.log.Warn("the log keeper does not answer", "waveform", r.Waveform, "component", r.Component)
 	case answer := <-answer:
 		if answer.Failure != "" {
