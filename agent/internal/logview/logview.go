@@ -202,7 +202,7 @@ func (v *View) tail(ctx context.Context, s *source, arrivals chan<- []heldLine) 
 		case v.matters(s.err):
 			return s.err
 		case s.err != nil:
-			return nil // The replica has been removed.
+			return nil //nolint:nilerr // the replica has been removed
 		}
 		waiting = retry
 	}
