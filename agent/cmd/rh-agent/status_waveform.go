@@ -111,6 +111,8 @@ func componentNote(c api.ComponentStatus, troubles []api.Trouble) string {
 	switch {
 	case c.State.Degraded():
 		return c.Cause
+	case c.Outgoing:
+		return "is to be ended by this change"
 	case trouble >= 0:
 		return troubles[trouble].Cause
 	case c.Cause == "" || c.State == api.StateSuspended || c.State == api.StateQueued:

@@ -44,7 +44,9 @@ func (c *Core) Status() api.Status {
 			summary.Rollout = c.State.DescribeWait(w.Rollout.Waiting)
 		}
 		for _, in := range w.InOrder() {
-			summary.Components = append(summary.Components, c.componentStatus(name, in.Component, in.Node, in.ShownStatus()))
+			component := c.componentStatus(name, in.Component, in.Node, in.ShownStatus())
+			component.Outgoing = w.InstanceOf(w.Target(), in.Component) != in
+			summary.Components = append(summary.Components, component)
 		}
 		status.Waveforms = append(status.Waveforms, summary)
 	}

@@ -339,6 +339,9 @@ func (s *scenario) printStatus() {
 		s.print("waveform %s: %s %s", w.Name, w.Status, w.Rollout)
 		var lines []string
 		for _, c := range w.Components {
+			if c.Outgoing {
+				c.State += " (outgoing)"
+			}
 			lines = append(lines, fmt.Sprintf("  %s on %s: %s %s\n", c.Name, c.Node, c.State, c.Cause))
 		}
 		slices.Sort(lines) // Two instances of one component come in the order of their ids.

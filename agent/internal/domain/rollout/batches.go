@@ -17,7 +17,7 @@ import (
 func planBatches(w *state.Waveform) {
 	r, target := w.Rollout, w.Target()
 	r.Batches, r.Batch, r.LastBatch = map[string]int{}, 0, 0
-	if !r.Transition.Overlaps() {
+	if !r.Overlaps() {
 		return
 	}
 	parts, sizes := target.PartsByComponent(), state.BatchSizes(w.Current, r.Next)
@@ -31,7 +31,7 @@ func planBatches(w *state.Waveform) {
 		switch {
 		case target.Spec.Components[name].Program != nil:
 			// REDHAWK components are launched and connected together, in the first batch.
-		case r.Transition.Batched:
+		case r.Batched:
 			batchReplicas(w, parts[name], first, sizes[name])
 		default:
 			batchReplicas(w, parts[name], first, len(parts[name]))
@@ -89,5 +89,5 @@ func reached(r *state.Rollout, in *state.Instance) bool { return r.Batches[in.Co
 // outlastsStart reports whether an obsolete instance runs on until its successor is up.
 func outlastsStart(r *state.Rollout, in *state.Instance) bool {
 	_, hasSuccessor := r.Batches[in.Component]
-	return hasSuccessor && r.Transition.StartFirst[in.Component] && in.Serves()
+	return hasSuccessor && r.StartFirst[in.Component] && in.Serves()
 }

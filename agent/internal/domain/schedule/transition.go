@@ -163,8 +163,11 @@ func (pl *planner) checkTransition(next *state.Version, planned map[string]strin
 	}
 	var lines []string
 	for _, p := range pl.view.peaks(w, next, plan.Transition) {
-		if extra := describeAmount(p.during.Minus(p.otherwise)); extra != "" {
-			lines = append(lines, extra+" on "+p.node.Name)
+		switch extra := p.during.Minus(p.otherwise); {
+		case describeAmount(extra) != "":
+			lines = append(lines, describeAmount(extra)+" on "+p.node.Name)
+		case extra.Components > 0 && len(plan.StartFirst) > 0: // They have no floor, and are idle.
+			lines = append(lines, "0.0 cores on "+p.node.Name)
 		}
 	}
 	if lines != nil {
