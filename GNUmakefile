@@ -1,4 +1,6 @@
 VERSION ?= 0.2.0
+# FROM=COMMIT picks the release that tests upgrade from, which is built from the git history. This one is 0.1.0.
+FROM ?= fd996e2
 PREFIX ?= $(HOME)/.local
 PLATFORMS ?= linux/amd64 linux/arm64 linux/arm darwin/amd64 darwin/arm64 windows/amd64
 
@@ -8,7 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 linux/arm darwin/amd64 darwin/arm64 windows
 export CGO_ENABLED = 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath -tags=grpcnotrace
 
-.PHONY: build install dist test unit acceptance upgrade-test chaos simulate demo bench lint docs clean
+.PHONY: build install dist test unit acceptance upgrade-test vm-test chaos simulate demo bench lint docs clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/ . ./agent/cmd/rh-agent
@@ -34,13 +36,18 @@ acceptance:
 	terraform=$$(scripts/terraform-path) && TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$terraform \
 		$(if $(SHORT),go test -short,CGO_ENABLED=1 go test -race) -count=1 -timeout 40m -parallel 8 -run '$(RUN)' -skip '$(SKIP)' ./internal/e2e
 
-# FROM=COMMIT picks the release to upgrade from, which is built from the git history. It is 0.1.0 unless set.
 upgrade-test:
 	rm -rf bin/earlier && mkdir -p bin/earlier/source
-	git archive -o bin/earlier/source.tar $(or $(FROM),fd996e2) && tar -xf bin/earlier/source.tar -C bin/earlier/source
+	git archive -o bin/earlier/source.tar $(FROM) && tar -xf bin/earlier/source.tar -C bin/earlier/source
 	go build -C bin/earlier/source -buildvcs=false -o .. . ./agent/cmd/rh-agent
 	rm -rf bin/earlier/source bin/earlier/source.tar
 	RH_EARLIER_RELEASE='$(CURDIR)/bin/earlier' $(MAKE) acceptance RUN=EarlierRelease
+
+# RUN=PATTERN picks tests, and BOOTS=v1 or BOOTS=v2 boots the guest only once, with that version of
+# cgroups. Its image is kept in .tools, or with TOOLS=DIR in a folder that checkouts share.
+vm-test: export RUN := $(value RUN)
+vm-test:
+	scripts/vm-test '$(VERSION)' '$(FROM)' $(or $(BOOTS),v2 v1)
 
 # FAULTS=N and SEED=N pick the campaign.
 chaos:
