@@ -12,7 +12,7 @@ import (
 // ensureInstances gives each part of v an instance. It keeps the present one where it can, and otherwise
 // makes a new one, which so far only fetches its files.
 func (ctl *Controller) ensureInstances(w *state.Waveform, v *state.Version) {
-	keepSlots(w)
+	ctl.keepSlots(w)
 	for _, in := range w.Instances {
 		if in.Goal == model.GoalFetch {
 			ctl.end(w, in)
@@ -57,7 +57,7 @@ func (ctl *Controller) assign(w *state.Waveform, v *state.Version, name, revisio
 	a.Policy.Proven = in.Policy.Proven
 	in.Policy, in.Recovery = a.Policy, a.Recovery
 	w.DropIndexes() // its start order may have changed
-	setJob(w, in, v, ctl.Now)
+	ctl.setJob(w, in, v)
 	if in.Reclaimed {
 		in.AdoptSuspension()
 	}

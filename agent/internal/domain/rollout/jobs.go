@@ -2,20 +2,19 @@ package rollout
 
 import (
 	"cmp"
-	"time"
 
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
-func keepSlots(w *state.Waveform) {
+func (ctl *Controller) keepSlots(w *state.Waveform) {
 	if w.Current == nil || !w.Current.HasJobs || w.Rollout.Slots != nil {
 		return
 	}
 	w.Rollout.Slots = map[string]state.Job{}
 	for part, id := range w.Current.Instances {
-		if in := w.Instances[id]; in != nil && in.HasSlot() && in.Job.SuspendedBy == "" {
+		if in := w.Instances[id]; in != nil && in.HasSlot() && in.Job.SuspendedBy == "" && !ctl.NodeInfo(in.Node).PoweredOff() {
 			w.Rollout.Slots[part] = *in.Job
 		}
 	}
@@ -23,7 +22,7 @@ func keepSlots(w *state.Waveform) {
 
 // setJob gives an instance of v the settings of its job, and what it or its
 // predecessor has been granted.
-func setJob(w *state.Waveform, in *state.Instance, v *state.Version, now time.Time) {
+func (ctl *Controller) setJob(w *state.Waveform, in *state.Instance, v *state.Version) {
 	c, own := v.Spec.Component(in.Component), in.Job
 	in.Job, in.Policy.Job = nil, c.IsJob()
 	if !c.IsJob() {
@@ -35,7 +34,7 @@ func setJob(w *state.Waveform, in *state.Instance, v *state.Version, now time.Ti
 		j.Enqueued, j.Admitted, j.Waiting, j.SuspendedBy = own.Enqueued, own.Admitted, own.Waiting && v.Spec.IsStarted(), own.SuspendedBy
 	}
 	if in.Goal == model.GoalRun { // A job that runs already cannot be queued.
-		j.Admitted = cmp.Or(j.Admitted, now)
+		j.Admitted = cmp.Or(j.Admitted, ctl.Now)
 		return
 	}
 	if kept, had := w.Rollout.Slots[in.Component]; had && v.Spec.IsStarted() && j.Within(kept.Job) {
@@ -49,6 +48,10 @@ func setJob(w *state.Waveform, in *state.Instance, v *state.Version, now time.Ti
 		j.Enqueued = before.Job.Enqueued
 		// A rollback gives back the slots that keepSlots noted. For a job that was queued, no room was kept.
 		if w.Rollout.Phase == state.RollingBack {
+			continue
+		}
+		// A job on a node that is off no longer counts, so what it had may have gone to another.
+		if ctl.NodeInfo(before.Node).PoweredOff() {
 			continue
 		}
 		if (before.Job.SuspendedBy == "" || len(j.Licenses) == 0) && j.Within(before.Job.Job) {
