@@ -90,7 +90,8 @@ func (s FilerSpec) checkSource(c *checker) {
 	c.oneOf(Path{"source"}, s.Source, FilerSources)
 	c.optionalCommand(Path{"latency_command"}, s.LatencyCommand)
 	if s.Path != nil {
-		if c.argument(Path{"path"}, *s.Path); !path.IsAbs(*s.Path) {
+		c.argument(Path{"path"}, *s.Path)
+		if !path.IsAbs(*s.Path) {
 			c.fail(Path{"path"}, "%.80q is not an absolute path", *s.Path)
 		}
 	}

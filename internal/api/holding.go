@@ -56,7 +56,8 @@ func (u Units) Count() int64 {
 func (u Units) String() string {
 	parts := make([]string, len(u))
 	for i, r := range u {
-		if parts[i] = strconv.FormatInt(r.First, 10); r.Last > r.First {
+		parts[i] = strconv.FormatInt(r.First, 10)
+		if r.Last > r.First {
 			parts[i] += "-" + strconv.FormatInt(r.Last, 10)
 		}
 	}

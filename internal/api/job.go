@@ -43,7 +43,8 @@ func (j Job) Beyond(other Job) Job {
 
 func (j Job) check(c *checker, at Path) {
 	for i, name := range j.Filers {
-		if c.name(at.To("filers", strconv.Itoa(i)), name); slices.Index(j.Filers, name) < i {
+		c.name(at.To("filers", strconv.Itoa(i)), name)
+		if slices.Index(j.Filers, name) < i {
 			c.fail(at.To("filers", strconv.Itoa(i)), "%.80q is listed twice", name)
 		}
 	}

@@ -63,7 +63,8 @@ func (ps ResourceProviders) checkParent(c *checker, at Path, name string) {
 	// A cycle is reported once, at its first name.
 	chain := []string{name}
 	for ; parent != nil && *parent >= name && len(chain) <= len(ps); parent = ps[*parent].Parent {
-		if chain = append(chain, *parent); *parent == name {
+		chain = append(chain, *parent)
+		if *parent == name {
 			c.fail(at, "the parents form a cycle: %.400s", Printable(strings.Join(chain, " -> ")))
 			return
 		}
@@ -144,7 +145,8 @@ func (d deviceCheck) check(c *checker, at Path, owner deviceOwner, inventories m
 	for class, inventory := range Sorted(inventories) {
 		for i, device := range inventory.Devices {
 			// One component may hold them all, and is told them in one variable.
-			if d.bytes[class] += len(device) + 1; d.bytes[class] > MaxArgumentBytes {
+			d.bytes[class] += len(device) + 1
+			if d.bytes[class] > MaxArgumentBytes {
 				c.fail(at.To(class, "devices"), "the node's device paths of class %.80q pass the limit of %d bytes", class, MaxArgumentBytes)
 				break
 			}

@@ -29,7 +29,8 @@ func HideValues(text string, env map[string]string) string {
 	names := map[string]string{}
 	for name, value := range Sorted(env) {
 		for _, part := range append(strings.Split(value, "\n"), value) {
-			if part = strings.TrimSpace(part); len(part) >= shortestSecret && len(part) <= len(text) && !givenByAgent(name) {
+			part = strings.TrimSpace(part)
+			if len(part) >= shortestSecret && len(part) <= len(text) && !givenByAgent(name) {
 				names[part] = "$" + name
 			}
 		}

@@ -23,7 +23,8 @@ func (s WaveformSpec) check(c *checker) {
 	if s.unread(c) {
 		return // the rest refers to what is in the file, and is checked at plan
 	}
-	if s.checkWithoutSAD(c); s.Assembly != nil {
+	s.checkWithoutSAD(c)
+	if s.Assembly != nil {
 		s.checkAssembly(c)
 	}
 	if len(s.Components) == 0 {
@@ -70,7 +71,8 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 	}
 	c.env(at.To("env"), component.Env)
 	if dir := component.WorkingDir; dir != nil {
-		if c.argument(at.To("working_dir"), *dir); !path.IsAbs(*dir) {
+		c.argument(at.To("working_dir"), *dir)
+		if !path.IsAbs(*dir) {
 			c.fail(at.To("working_dir"), "%.80q is not an absolute path", *dir)
 		}
 	}

@@ -27,7 +27,8 @@ func AsFound(found api.Found, sdrroot string) (api.WaveformSpec, map[string]api.
 		if !runs || len(a.instances) != len(found.Components) {
 			return spec, nil, fmt.Errorf("%s has the components %q, and the running application %q", sad.File, keys(a.names), keys(found.Components))
 		}
-		if running[name] = s; len(launchOverrides(instance, s.Member.Arguments)) > 0 {
+		running[name] = s
+		if len(launchOverrides(instance, s.Member.Arguments)) > 0 {
 			if spec.Properties == nil {
 				spec.Properties = map[string]map[string]json.RawMessage{}
 			}

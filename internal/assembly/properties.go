@@ -87,7 +87,8 @@ func (a *assembler) setProperties(name string, instance *profile.Component, p *a
 	for n, idOrName := range a.written.OperatorProperties[name] {
 		at := api.Path{"operator_properties", name, fmt.Sprint(n)}
 		if i, found := find(idOrName, at); found {
-			if p.Operators = append(p.Operators, properties[i].ID); !properties[i].Tunable {
+			p.Operators = append(p.Operators, properties[i].ID)
+			if !properties[i].Tunable {
 				a.fail(at, "property %s of %s cannot be changed while it runs", idOrName, name)
 			}
 		}

@@ -62,7 +62,8 @@ func (a *assembler) assemble() *api.WaveformSpec {
 	}
 
 	for name, c := range api.Sorted(a.written.Components) {
-		if s.Components[name] = c; a.instances[name] == nil && c.Command == nil && !a.unknown.Touch(api.Path{"components", name, "command"}) {
+		s.Components[name] = c
+		if a.instances[name] == nil && c.Command == nil && !a.unknown.Touch(api.Path{"components", name, "command"}) {
 			a.fail(api.Path{"components", name}, "%s is no instance of the SAD, which has %q, and has no command of its own", name, keys(a.instances))
 		}
 	}

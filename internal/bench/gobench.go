@@ -53,7 +53,8 @@ func (b goBenchmark) fold(output string, out *report) error {
 				return err
 			}
 			unit := fields[i+1]
-			if metrics = append(metrics, fields[i]+" "+unit); unit == b.metric {
+			metrics = append(metrics, fields[i]+" "+unit)
+			if unit == b.metric {
 				b.target(out, name+", "+unit, b.bound, value)
 				found = true
 			}

@@ -21,7 +21,8 @@ func benchSupervision(ctx context.Context, o options, out *report) error {
 		}
 		progress("measuring %s with %d components", name, count)
 		r, err := measure(ctx, s, count)
-		if r.name = name; err != nil {
+		r.name = name
+		if err != nil {
 			failure = fmt.Errorf("%s: %w", name, err)
 		}
 		return r

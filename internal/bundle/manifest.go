@@ -109,7 +109,8 @@ type allowance struct {
 }
 
 func (a *allowance) take(size int64) error {
-	if a.files++; a.files > api.MaxBundleFiles {
+	a.files++
+	if a.files > api.MaxBundleFiles {
 		return api.Errorf(api.CodeTooLarge, "the source has more than the limit of %d files", api.MaxBundleFiles)
 	}
 	if size > api.MaxBundleBytes-a.bytes {

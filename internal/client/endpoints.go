@@ -84,7 +84,8 @@ func (e *Endpoints) dialTLS(ctx context.Context, config *tls.Config) (net.Conn, 
 		select {
 		case <-next:
 		case a := <-attempts:
-			if open--; a.err == nil {
+			open--
+			if a.err == nil {
 				e.prefer(a.address)
 				go func() {
 					for range open {
@@ -95,7 +96,8 @@ func (e *Endpoints) dialTLS(ctx context.Context, config *tls.Config) (net.Conn, 
 				}()
 				return a.conn, nil
 			}
-			if failure = cmp.Or(failure, a.err); errors.Is(a.err, ErrWrongAuthority) {
+			failure = cmp.Or(failure, a.err)
+			if errors.Is(a.err, ErrWrongAuthority) {
 				failure = a.err
 			}
 		}

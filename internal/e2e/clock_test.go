@@ -79,7 +79,8 @@ func (a *agent) withClock() *agent {
 
 func (a *agent) useClock() {
 	i := slices.Index(a.cmd.Args, filepath.Join(binDir, "rh-agent"))
-	if a.cmd.Args[i] = skewedAgentPath(); i == 0 {
+	a.cmd.Args[i] = skewedAgentPath()
+	if i == 0 {
 		a.cmd.Path = skewedAgentPath()
 	}
 	a.cmd.Env = append(a.cmd.Env, "RH_TEST_CLOCK="+a.clock.Name())

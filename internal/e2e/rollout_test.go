@@ -97,7 +97,8 @@ func TestAnUpdateRestartsWhatThePlanShows(t *testing.T) {
 		{"order", "2", ""}, {"node env", "2", "xz"}, {"listen", "from", "xy"}, {"z on", "Other", "z"},
 	} {
 		before, revisions := f.processes(), w.state()["rh_waveform.w"].Revisions
-		if settings[edit.setting] = edit.value; edit.setting == "file" {
+		settings[edit.setting] = edit.value
+		if edit.setting == "file" {
 			w.file("data", edit.value)
 		}
 		config()

@@ -86,7 +86,8 @@ func (s strangers) recycle(pid int, command ...string) {
 		s.t.Skip("this machine's headers have no clone3:", string(output))
 	}
 	cmd := exec.Command(helper, append([]string{strconv.Itoa(pid), strconv.Itoa(nobody)}, command...)...)
-	if cmd.Dir = s.dir; cmd.Run() != nil {
+	cmd.Dir = s.dir
+	if cmd.Run() != nil {
 		s.t.Skip("cannot choose a pid here")
 	}
 	require.Equal(s.t, pid, s.await(strings.Join(command, " "), 0))

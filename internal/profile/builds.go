@@ -29,7 +29,8 @@ func (r *reader) readRecipes(pkg *softPackage, shared []definition) ([]recipe, e
 		for _, v := range impl.variants {
 			b := newBuild(pkg.place, impl, v)
 			b.Key = b.ID
-			if listed[b.ID]++; listed[b.ID] > 1 {
+			listed[b.ID]++
+			if listed[b.ID] > 1 {
 				b.Key = fmt.Sprintf("%s#%d", b.ID, listed[b.ID])
 			}
 			recipes = append(recipes, recipe{b, impl.at, v.needs, merged(shared, own)})

@@ -186,7 +186,8 @@ func (r *reader) override(c *Component, ref *element) {
 			continue
 		}
 		d.at = ref
-		if d.Value, d.illegible = r.referencedValue(d.Property, ref); d.illegible != nil {
+		d.Value, d.illegible = r.referencedValue(d.Property, ref)
+		if d.illegible != nil {
 			ref.skip()
 		}
 	}

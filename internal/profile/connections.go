@@ -25,7 +25,8 @@ func (a *assembly) readConnections(root *element) (err error) {
 		if c.ID == "" {
 			// The id follows from the ends, so that editing other connections keeps it.
 			c.ID = "connection_" + digest(c.Uses.Component, c.Uses.Outside, c.Uses.Port, c.Provides.Component, c.Provides.Outside, c.Provides.Port)
-			if generated[c.ID]++; generated[c.ID] > 1 {
+			generated[c.ID]++
+			if generated[c.ID] > 1 {
 				c.ID = fmt.Sprintf("%s_%d", c.ID, generated[c.ID])
 			}
 		}
@@ -56,7 +57,8 @@ func (a *assembly) readEnd(e *element) (end End, err error) {
 	}
 	e.child("supportedidentifier")
 	if side, isPort := strings.CutSuffix(e.name, "port"); isPort {
-		if end.Port = e.child(side + "identifier").content(); end.Port == "" {
+		end.Port = e.child(side + "identifier").content()
+		if end.Port == "" {
 			return end, e.errorf("<%s> has no %sidentifier", e.name, side)
 		}
 	}

@@ -71,7 +71,8 @@ func realPath(location string) string {
 func folderAbove(file, name string) string {
 	folder, _ := filepath.Abs(file)
 	for folder != filepath.Dir(folder) {
-		if folder = filepath.Dir(folder); filepath.Base(folder) == name {
+		folder = filepath.Dir(folder)
+		if filepath.Base(folder) == name {
 			return realPath(folder)
 		}
 	}

@@ -59,11 +59,13 @@ func (r *domainResource) Delete(ctx context.Context, req resource.DeleteRequest,
 // plannedChange returns what the plan shows, with its files in the domain.
 func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config, plan tfsdk.Plan, diags *diag.Diagnostics) api.Change {
 	change := api.Change{Proposal: api.Proposal{Kind: r.kind, Name: stringAttribute(plan.Raw, "name")}}
-	if change.Spec, _ = r.validSpec(new(decoder), r.asked(config.Raw, plan.Raw), diags); diags.HasError() {
+	change.Spec, _ = r.validSpec(new(decoder), r.asked(config.Raw, plan.Raw), diags)
+	if diags.HasError() {
 		return change
 	}
 	expanded := r.expand(change.Spec, nil, diags)
-	if change.Spec = expanded.Spec; !diags.HasError() && change.Origin != nil && change.Origin.ProfileHash != stringAttribute(plan.Raw, "profile_hash") {
+	change.Spec = expanded.Spec
+	if !diags.HasError() && change.Origin != nil && change.Origin.ProfileHash != stringAttribute(plan.Raw, "profile_hash") {
 		r.refuseChangedFiles(change.Name, "Its profiles", diags)
 	}
 	if diags.HasError() {

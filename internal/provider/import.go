@@ -147,7 +147,8 @@ func (r *domainResource) planTakeover(request *api.PreviewRequest, imported api.
 	diags := &resp.Diagnostics
 	r.session.imported.Delete(imported.ID)
 	if isForgotten(imported.ID) {
-		if request.Reclaim = imported.Claim; request.Name != stringAttribute(req.State.Raw, "name") {
+		request.Reclaim = imported.Claim
+		if request.Name != stringAttribute(req.State.Raw, "name") {
 			diags.AddAttributeError(path.Root("name"), "A waveform that the domain has lost keeps its name", "Its components run under it. Take them up first, and rename it afterwards.")
 		}
 		return

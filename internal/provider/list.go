@@ -42,7 +42,8 @@ func (r *domainResource) List(ctx context.Context, req list.ListRequest, stream 
 				}
 				result.Resource.Raw = state.Raw
 			}
-			if listed++; !yield(result) || listed == req.Limit {
+			listed++
+			if !yield(result) || listed == req.Limit {
 				return
 			}
 		}

@@ -110,7 +110,8 @@ func (r *domainResource) asked(config, plan tftypes.Value) tftypes.Value {
 	attributes, configured := map[string]tftypes.Value{}, as[map[string]tftypes.Value](config)
 	computed := r.computed("", api.Computed{})
 	for name, value := range as[map[string]tftypes.Value](plan) {
-		if attributes[name] = value; computed[name] != nil {
+		attributes[name] = value
+		if computed[name] != nil {
 			attributes[name] = configured[name]
 		}
 	}

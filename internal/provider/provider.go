@@ -76,7 +76,8 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 		SDRRoot   types.String `tfsdk:"sdrroot"`
 		Applying  types.Bool   `tfsdk:"applying"`
 	}
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
+	resp.Diagnostics.Append(req.Config.Get(ctx, &config)...)
+	if resp.Diagnostics.HasError() {
 		return
 	}
 	s := newSession()

@@ -30,7 +30,8 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 	}
 
 	if unmanaged(req.State.Raw) {
-		if name, id = r.readUnmanaged(ctx, req, resp), ""; name == "" {
+		name, id = r.readUnmanaged(ctx, req, resp), ""
+		if name == "" {
 			return
 		}
 		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), name)...)

@@ -35,7 +35,8 @@ func nameLevel(_ []string, a slog.Attr) slog.Attr {
 // asInText keeps addresses and durations readable, which JSON would take apart, and
 // replaces control characters, some of which JSON would pass on to a terminal.
 func asInText(_ []string, a slog.Attr) slog.Attr {
-	if a = nameLevel(nil, a); a.Value.Kind() == slog.KindTime {
+	a = nameLevel(nil, a)
+	if a.Value.Kind() == slog.KindTime {
 		return a
 	}
 	switch value := a.Value.Any().(type) {

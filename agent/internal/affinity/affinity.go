@@ -44,7 +44,8 @@ func Resolve(request *api.Affinity, blacklist string, machine model.Topology) (B
 	// One blacklist may serve machines of several sizes, and "!" bars isolated CPUs too.
 	barred, _ := list.Select(machine.CPUs, machine.CPUs)
 	wanted := binding.CPUs
-	if binding.CPUs = wanted.Without(barred); len(binding.CPUs) == 0 {
+	binding.CPUs = wanted.Without(barred)
+	if len(binding.CPUs) == 0 {
 		return Binding{}, fmt.Errorf("has CPUs %s on its blacklist", wanted)
 	}
 	return binding, nil

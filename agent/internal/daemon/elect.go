@@ -100,7 +100,8 @@ func (d *daemon) followCredentials(ctx context.Context, cluster *etcdstore.Clust
 		if err != nil || ctx.Err() != nil {
 			return err
 		}
-		if d.writeTokens(credentials); !d.membership().joined() {
+		d.writeTokens(credentials)
+		if !d.membership().joined() {
 			joinToken := credentials.Token(token.Join)
 			switch err := d.joinWith(ctx, joinToken); {
 			case err == nil:

@@ -56,7 +56,8 @@ func (m Machine) mountTypes() (map[string]string, error) {
 // coveredBy reports whether one of mounts is at a folder above point.
 func coveredBy(mounts map[string]mount, point string) bool {
 	for dir := point; dir != filepath.Dir(dir); {
-		if dir = filepath.Dir(dir); mounts[dir].id != "" {
+		dir = filepath.Dir(dir)
+		if mounts[dir].id != "" {
 			return true
 		}
 	}

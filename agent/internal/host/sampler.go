@@ -77,7 +77,8 @@ func (s *Sampler) cpuIdle() (float64, error) {
 		return 0, fmt.Errorf("cannot read the processor times from %s", s.machine.path("proc/stat"))
 	}
 	before, now := s.cpu, &times[0]
-	if s.cpu = now; before == nil {
+	s.cpu = now
+	if before == nil {
 		return 0, errFirstReading
 	}
 	// Guest time is a part of user time.

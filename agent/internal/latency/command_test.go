@@ -48,7 +48,8 @@ func TestStuckCommandIsAnErrorUntilItIsChanged(t *testing.T) {
 		started, stuck := make(chan bool, 9), make(chan bool)
 		defer close(stuck)
 		m := NewMeter(Options{Run: func(_ context.Context, command []string) ([]byte, error) {
-			if started <- true; command[0] == "ask" {
+			started <- true
+			if command[0] == "ask" {
 				<-stuck
 			}
 			return []byte("7"), nil

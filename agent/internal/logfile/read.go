@@ -147,7 +147,8 @@ func (s snapshot) startOfLast(lines int) (int64, error) {
 			return 0, err
 		}
 		for i := bytes.LastIndexByte(block, '\n'); i >= 0; i = bytes.LastIndexByte(block[:i], '\n') {
-			if lines--; lines == 0 {
+			lines--
+			if lines == 0 {
 				return start + int64(i) + 1, nil
 			}
 		}

@@ -34,7 +34,8 @@ func TestTheDescriptionIsCurrent(t *testing.T) {
 	var routes []string
 	paths, components := map[string]object{}, schemas{}
 	require.NoError(t, chi.Walk(Routes(serve(t).domain, quiet), func(method, pattern string, handler http.Handler, _ ...func(http.Handler) http.Handler) error {
-		if routes = append(routes, method+" "+pattern); paths[pattern] == nil {
+		routes = append(routes, method+" "+pattern)
+		if paths[pattern] == nil {
 			paths[pattern] = object{}
 		}
 		types, _ := handler.(endpoint)

@@ -70,7 +70,8 @@ func validating(t *testing.T, router chi.Router, succeeded *sync.Map) http.Handl
 			input.PathParams[key] = match.URLParams.Values[i]
 		}
 		if response.Code == http.StatusOK {
-			if r.Body = io.NopCloser(bytes.NewReader(body)); operation.RequestBody != nil {
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			if operation.RequestBody != nil {
 				for mediaType := range operation.RequestBody.Value.Content {
 					r.Header.Set("Content-Type", mediaType) // the agent does not ask for it
 				}

@@ -77,7 +77,8 @@ func (w *writer) addNode(file string) error {
 // claim returns a label that was free, and a name that is as unique.
 func claim(taken map[string]bool, wanted string) (label, name string) {
 	name = api.AsName(wanted)
-	if label = api.FreeName(taken, name); label != api.FreeName(map[string]bool{}, name) {
+	label = api.FreeName(taken, name)
+	if label != api.FreeName(map[string]bool{}, name) {
 		name = api.AsName(label)
 	}
 	taken[label] = true

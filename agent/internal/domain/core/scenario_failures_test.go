@@ -36,7 +36,8 @@ func (f *failures) overlay(a model.Assignment, was api.State, status api.Instanc
 		f.crashes[a.ID]++
 		f.lastCrash[a.ID], f.failed[a.ID], f.crashing[name] = now, onTrial || a.Policy.Restart == api.RestartNever || a.Policy.MaxRestarts != nil, false
 	}
-	if status.Crashes = f.crashes[a.ID]; status.Crashes > 0 {
+	status.Crashes = f.crashes[a.ID]
+	if status.Crashes > 0 {
 		status.Cause = "crashed"
 	}
 	switch {

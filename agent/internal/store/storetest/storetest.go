@@ -83,7 +83,8 @@ func put(table, key string, value []byte) store.Write {
 func (s *subject) commit(writes ...store.Write) {
 	require.NoError(s, s.records.Commit(writes))
 	for _, w := range writes {
-		if s.want[[2]string{w.Table, w.Key}] = w.Value; w.Value == nil {
+		s.want[[2]string{w.Table, w.Key}] = w.Value
+		if w.Value == nil {
 			delete(s.want, [2]string{w.Table, w.Key})
 		}
 	}

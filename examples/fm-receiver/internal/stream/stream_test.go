@@ -43,7 +43,8 @@ func TestSenderWaitsForItsPeerAndReconnects(t *testing.T) {
 		done := make(chan error)
 		go func() {
 			done <- Receive(ctx, listener, func(block []float32) error {
-				if got = append(got, block...); len(got) > 0 {
+				got = append(got, block...)
+				if len(got) > 0 {
 					cancel()
 				}
 				return nil
@@ -74,7 +75,8 @@ func TestReceiveTakesTheNextPeerOnASampleBoundary(t *testing.T) {
 	enough := errors.New("enough")
 	var got []float32
 	err = Receive(t.Context(), listener, func(block []float32) error {
-		if got = append(got, block...); len(got) >= 2 {
+		got = append(got, block...)
+		if len(got) >= 2 {
 			return enough
 		}
 		return nil

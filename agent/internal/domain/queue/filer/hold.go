@@ -30,7 +30,8 @@ func (h *Hold) pass(lowLatency bool) {
 	case h.Remaining > 0 && lowLatency:
 		h.Remaining--
 	case h.Remaining == 0 && h.Length > 0:
-		if h.Since++; h.Since >= relapseCycles {
+		h.Since++
+		if h.Since >= relapseCycles {
 			*h = Hold{}
 		}
 	}

@@ -106,7 +106,8 @@ func bestFixed(m model) (best int) {
 		over, work := 0.0, 0.0
 		for cycle := range cycles {
 			latency := m.latency(float64(limit) / capacity(cycle))
-			if work += float64(limit) / (computeMS + latency); latency > (api.FilerSpec{}).LatencyLimits().L3 {
+			work += float64(limit) / (computeMS + latency)
+			if latency > (api.FilerSpec{}).LatencyLimits().L3 {
 				over++
 			}
 		}

@@ -59,7 +59,8 @@ func (c *Controller) take(limits api.LatencyLimits, samples map[string]nodeapi.L
 		} else if ms != nil && *ms >= 0 && *ms <= api.MaxLatencyMS {
 			reading.Latency = new(*ms)
 		}
-		if nodes[node] = reading; reading.Latency != nil {
+		nodes[node] = reading
+		if reading.Latency != nil {
 			values = append(values, *reading.Latency)
 		}
 	}

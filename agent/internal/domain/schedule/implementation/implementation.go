@@ -83,7 +83,8 @@ func (p Platform) try(i api.Implementation) (Choice, error) {
 	}
 	choice := Choice{Implementation: i}
 	if i.NIC != nil {
-		if choice.Interface = p.nic(*i.NIC); choice.Interface == "" {
+		choice.Interface = p.nic(*i.NIC)
+		if choice.Interface == "" {
 			return Choice{}, fmt.Errorf("finds no interface for its nic_allocation (%s)", describe(*i.NIC))
 		}
 	}

@@ -95,7 +95,8 @@ func (u usage) cannotFit(demands []demand) bool {
 			return true
 		}
 		if !slices.Contains(counted, d.source) {
-			if counted = append(counted, d.source); u.exceedsSource(d.source, demands) {
+			counted = append(counted, d.source)
+			if u.exceedsSource(d.source, demands) {
 				return true
 			}
 		}
@@ -125,14 +126,16 @@ func (u usage) exceedsSource(s *source, demands []demand) bool {
 		if d.class != s.class || slices.ContainsFunc(s.traits, func(trait string) bool { return !slices.Contains(d.traits, trait) }) {
 			continue
 		}
-		if sum += d.amount; d.span {
+		sum += d.amount
+		if d.span {
 			continue
 		}
 		if d.amount != size {
 			size = d.amount
 			places = u.supply(s.pools, func(p int) int64 { return u.available(p) / size })
 		}
-		if count++; count > places {
+		count++
+		if count > places {
 			return true
 		}
 	}

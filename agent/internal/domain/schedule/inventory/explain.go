@@ -49,7 +49,8 @@ func (s *State) Explain(requests []Request) *Refusal {
 	var rivals []string
 	for _, p := range before.picks {
 		holder := requests[p.request].Holder
-		if after.grant(holder, p.pool, p.amount); s.tree.competes(p.pool, d) && !slices.Contains(rivals, holder) {
+		after.grant(holder, p.pool, p.amount)
+		if s.tree.competes(p.pool, d) && !slices.Contains(rivals, holder) {
 			rivals = append(rivals, holder)
 		}
 	}

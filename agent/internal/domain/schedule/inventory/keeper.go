@@ -92,7 +92,8 @@ func (k *keeper) attempt(kept []int, improvement int) (a arrangement, err error)
 	setup := len(k.demands) + len(k.base.free)
 	k.steps, k.spent = k.steps-setup, k.spent+setup
 	for _, i := range kept {
-		if a.kept[i] = true; a.state.keep(k.requests[i]) != "" {
+		a.kept[i] = true
+		if a.state.keep(k.requests[i]) != "" {
 			return a, ErrNoRoom
 		}
 	}
@@ -100,7 +101,8 @@ func (k *keeper) attempt(kept []int, improvement int) (a arrangement, err error)
 	k.steps = max(k.steps, 0)
 	before := k.steps
 	a.answer, err = a.state.solve(open, &k.steps, improvement)
-	if k.spent += before - k.steps; err == nil {
+	k.spent += before - k.steps
+	if err == nil {
 		k.spent += a.improving
 	}
 	return a, err

@@ -38,7 +38,8 @@ func newPool(provider int, class string, i api.Inventory) pool {
 // 0. With the free capacity as the limit, this is the whole of Placement's rule.
 func (p *pool) largest(limit int64) int64 {
 	amount := min(limit, p.most)
-	if amount -= amount % p.step; amount < p.least {
+	amount -= amount % p.step
+	if amount < p.least {
 		return 0
 	}
 	return amount

@@ -70,7 +70,8 @@ func (u usage) solve(demands []demand, steps *int, improvement int) (*answer, er
 		*steps, s.best.improving = min(*steps, s.unspent), improvement-s.steps
 		return s.best, nil
 	}
-	if *steps = min(*steps, s.steps); s.steps <= 0 {
+	*steps = min(*steps, s.steps)
+	if s.steps <= 0 {
 		return nil, ErrBudget
 	}
 	return nil, ErrNoRoom
@@ -85,7 +86,8 @@ func (s *search) place(i int, wanted int64, score Score) {
 	s.visited[key] = struct{}{}
 	d := s.demands[i]
 	if i > 0 && wanted == d.amount && d.class != s.demands[i-1].class {
-		if s.steps -= len(s.demands) - i; s.cannotFit(s.demands[i:]) {
+		s.steps -= len(s.demands) - i
+		if s.cannotFit(s.demands[i:]) {
 			return
 		}
 	}
@@ -114,7 +116,8 @@ func (s *search) place(i int, wanted int64, score Score) {
 		for _, m := range moves {
 			m.score = split(s.charge(score, m.pool), wanted == d.amount)
 			for pool := &s.tree.pools[m.pool]; s.promising(m.score); {
-				if m.amount = pool.largest(m.amount - 1); m.amount == 0 {
+				m.amount = pool.largest(m.amount - 1)
+				if m.amount == 0 {
 					break
 				}
 				s.try(i, wanted, m)

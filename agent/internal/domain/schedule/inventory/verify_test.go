@@ -14,7 +14,8 @@ func TestLossesNameWhatAChangeWouldTake(t *testing.T) {
 	specs := func(changes api.ResourceProviders) *Tree {
 		all := api.ResourceProviders{"f": has("", "FPGA", 1), "s": slot(""), "p": {Inventories: inventories{"DMA": {Total: 4, Devices: devices}}}}
 		for name, p := range changes {
-			if all[name] = p; p.Inventories == nil {
+			all[name] = p
+			if p.Inventories == nil {
 				delete(all, name)
 			}
 		}

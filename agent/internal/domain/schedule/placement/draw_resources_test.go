@@ -64,7 +64,8 @@ func addResources(t *rapid.T, p Problem) map[string]site {
 		if rapid.Bool().Draw(t, "differs") {
 			s = drawSite(t)
 		}
-		if sites[p.Nodes[n].Name] = s; len(s.specs) > 0 {
+		sites[p.Nodes[n].Name] = s
+		if len(s.specs) > 0 {
 			p.Nodes[n].Inventory = inventory.New(s.specs, nil, nil).State([]inventory.Held{{Holder: "other", Holding: s.others}})
 		}
 	}

@@ -62,7 +62,8 @@ func (s *service) worstFit(down int) {
 				best, most = h, left
 			}
 		}
-		if s.assigned[t] = -1; most >= ram {
+		s.assigned[t] = -1
+		if most >= ram {
 			s.assigned[t], free[best] = best, most-ram
 		}
 	}

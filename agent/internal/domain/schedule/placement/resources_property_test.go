@@ -31,7 +31,8 @@ func judgeHoldings(t *rapid.T, p Problem, sites map[string]site, solution Soluti
 				if m.Fixed {
 					require.Equal(t, m.Holding, holding)
 				} else if m.Home == name && m.Holding != nil {
-					if holders |= 1 << i; reflect.DeepEqual(m.Holding, holding) {
+					holders |= 1 << i
+					if reflect.DeepEqual(m.Holding, holding) {
 						kept++
 					}
 				}

@@ -58,7 +58,8 @@ func (a *agent) interfere(onWrite func(send func() error) error) {
 // stopAfter ends a term in place of a transaction, once count have been sent.
 func (a *agent) stopAfter(term *Term, count int) {
 	a.interfere(func(send func() error) error {
-		if count--; count >= 0 {
+		count--
+		if count >= 0 {
 			return send()
 		}
 		a.interfere(nil)

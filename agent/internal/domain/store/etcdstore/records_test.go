@@ -83,7 +83,8 @@ func lostReply(t *testing.T, config Config) {
 	a := newAgent(t, config)
 	term, sent := a.lead("a"), 0
 	a.interfere(func(send func() error) error {
-		switch sent++; sent % 3 {
+		sent++
+		switch sent % 3 {
 		case 1:
 			return errLost
 		case 2:
@@ -127,7 +128,8 @@ func refusedCommit(t *testing.T, config Config) {
 	a := newAgent(t, config)
 	term, sent := a.lead("a"), 0
 	a.interfere(func(send func() error) error {
-		if sent++; sent == 4 {
+		sent++
+		if sent == 4 {
 			return status.Error(codes.InvalidArgument, "refused")
 		}
 		return send()

@@ -45,7 +45,8 @@ func retry[T any](ctx context.Context, c *Cluster, request func(context.Context,
 		if err == nil || refused(err) || ctx.Err() != nil || c.client.Ctx().Err() != nil {
 			return answer, err
 		}
-		if failed(); !sleep(ctx, retryPause) {
+		failed()
+		if !sleep(ctx, retryPause) {
 			return answer, err
 		}
 	}
