@@ -80,8 +80,9 @@ func (r *reader) overrideAffinity(spec *api.NodeSpec, ref *element) error {
 		id, value := field.attr("refid"), field.attr("value")
 		if strings.TrimPrefix(id, "affinity::") != "blacklist_cpus" {
 			r.remark(field, "the affinity setting %q has no effect here", id)
-		} else if spec.BlacklistCPUs = unlessEmpty(value); value != "" {
-			if _, err := cpulist.Parse(value); err != nil {
+		} else {
+			spec.BlacklistCPUs = unlessEmpty(value)
+			if _, err := cpulist.Parse(value); err != nil && value != "" {
 				return field.errorf("%q: %v", id, err)
 			}
 		}

@@ -175,7 +175,10 @@ func (a *assembly) readController(root *element) error {
 	e := root.child("assemblycontroller")
 	if e == nil {
 		a.remark(root, "the waveform has no assembly controller")
-	} else if a.Controller = e.child("componentinstantiationref").attr("refid"); a.component(a.Controller) == nil {
+		return nil
+	}
+	a.Controller = e.child("componentinstantiationref").attr("refid")
+	if a.component(a.Controller) == nil {
 		return e.errorf("the assembly controller %q is not a componentinstantiation", a.Controller)
 	}
 	return nil

@@ -91,8 +91,11 @@ func splitComplex(text string) (re, im string) {
 	re, negative := strings.CutSuffix(before, "-")
 	if negative {
 		after = "-" + after
-	} else if re, found = strings.CutSuffix(before, "+"); !found && re != "" {
-		return text, "0"
+	} else {
+		re, found = strings.CutSuffix(before, "+")
+		if !found && re != "" {
+			return text, "0"
+		}
 	}
 	if re == "" {
 		re = "0"
