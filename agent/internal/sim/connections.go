@@ -64,9 +64,9 @@ func (j *judge) takePort(p *process, users map[unit]*process) {
 }
 
 // misdirected describes a process of a waveform that does not have the address of a peer, or is empty.
-// It looks only at those for which counts is true.
+// It looks only at those for which counts is true, and at no one-shot job, which is not restarted for a new address.
 func (w *world) misdirected(waveform string, counts func(*process) bool) string {
-	peers := slices.DeleteFunc(w.owned(), func(p *process) bool { return p.owner.waveform != waveform || !counts(p) })
+	peers := slices.DeleteFunc(w.owned(), func(p *process) bool { return p.owner.waveform != waveform || p.owner.oneShot || !counts(p) })
 	for _, dialer := range peers {
 		for _, listener := range peers {
 			if dialer.dials == nil || listener.listens == "" {

@@ -65,7 +65,8 @@ func (w *world) unrest() string {
 	for _, c := range shown {
 		i := slices.IndexFunc(unshown, func(p *process) bool { return p.pid == c.PID && p.machine.name == c.Node })
 		switch {
-		case c.State == api.StateRunning && i >= 0 && !unshown[i].paused:
+		// A slow crash loop is shown for longer than the run can wait.
+		case (c.State == api.StateRunning || c.State == api.StateCrashLoop) && i >= 0 && !unshown[i].paused:
 			unshown = slices.Delete(unshown, i, i+1)
 		case c.State == api.StateSuspended:
 			unshown = slices.DeleteFunc(unshown, func(p *process) bool { return p.pid == c.PID })
@@ -87,9 +88,7 @@ func (w *world) disorder() (found string) {
 		if spec == nil || len(w.leader.core.State.OrphansOf(name)) > 0 {
 			continue
 		}
-		// A replacement does not restart a one-shot job to give it a new address.
-		restartable := func(p *process) bool { return api.Value(spec.Component(p.owner.part).Restart, "") != api.RestartNever }
-		found = cmp.Or(found, w.misdirected(name, restartable), w.unconnected(spec))
+		found = cmp.Or(found, w.misdirected(name, func(*process) bool { return true }), w.unconnected(spec))
 		for _, p := range w.owned() {
 			if p.owner.waveform == name {
 				found = cmp.Or(found, p.disobedience(spec))

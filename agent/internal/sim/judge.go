@@ -46,6 +46,7 @@ type resource struct {
 // owner is an instance that has had a process.
 type owner struct {
 	id, waveform, part, revision string
+	oneShot                      bool
 	first                        *process
 }
 
@@ -139,7 +140,7 @@ func (j *judge) checkAgainstPlan(a *apply) {
 			started[o.part] = true
 		}
 	}
-		// A job that has run once is not started again, and a repair that does not help only draws a warning.
+	// A job that has run once is not started again, and a repair that does not help only draws a warning.
 	for part, c := range a.Waveform.Placed(a.Placement).Parts() {
 		if !started[part] && !c.IsJob() && api.Value(c.Restart, "") != api.RestartNever && !a.warnedDegraded {
 			j.w.fail("%s has succeeded, and %s/%s was never started as planned", a.key(), a.Name, part)
@@ -163,7 +164,7 @@ func (j *judge) adopted(p *process, r supervise.Record) {
 	if j.owners[r.ID] == nil {
 		var recovery state.RecoveryInfo
 		j.w.must(json.Unmarshal(r.Recovery, &recovery))
-		j.owners[r.ID] = &owner{id: r.ID, waveform: r.Waveform, part: r.Component, revision: recovery.Revision, first: p}
+		j.owners[r.ID] = &owner{id: r.ID, waveform: r.Waveform, part: r.Component, revision: recovery.Revision, oneShot: r.Policy.Restart == api.RestartNever, first: p}
 	}
 	p.owner, j.usageChanged = j.owners[r.ID], true
 }
@@ -174,7 +175,7 @@ func (j *judge) launched(p *process, r supervise.Record) {
 	j.adopted(p, r)
 	w.Work["processes launched"]++
 	w.log("%s is launched as %v", p, p.command())
-	if p.owner.first != p && r.Policy.Restart == api.RestartNever {
+	if p.owner.first != p && p.owner.oneShot {
 		w.fail("%s is the second run of a job that must never restart", p)
 	}
 	for _, other := range others {
