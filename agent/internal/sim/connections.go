@@ -12,7 +12,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Each machine has few ports, so that they are soon used again. Another program has the first.
+// Each machine has few ports, so that they are soon used again. A node that looks finds another program on the first.
 const (
 	firstPort = 20000
 	lastPort  = firstPort + 7
@@ -57,8 +57,8 @@ func (j *judge) takePort(p *process, users map[unit]*process) {
 	port, err := strconv.ParseInt(text, 10, 64)
 	j.w.must(err)
 	u := unit{"port", port}
-	if port <= firstPort || port > lastPort || users[u] != nil {
-		j.w.fail("%s listens on %s, which is another program's, out of range or used by %v", p, p.listens, users[u])
+	if port < firstPort || port > lastPort || users[u] != nil {
+		j.w.fail("%s listens on %s, which is out of range or used by %v", p, p.listens, users[u])
 	}
 	users[u] = p
 }

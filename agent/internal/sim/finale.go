@@ -39,7 +39,8 @@ func (w *world) unrest() string {
 	}
 	for _, u := range w.users {
 		if u.apply != nil {
-			return u.apply.key() + " of " + u.name + " has not ended"
+			operation, _ := w.leader.core.Operation(u.apply.key())
+			return u.apply.key() + " of " + u.name + " waits for " + cmp.Or(operation.Waiting, "an answer")
 		}
 	}
 	status := w.leader.core.Status()

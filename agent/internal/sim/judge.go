@@ -122,8 +122,10 @@ func (j *judge) checkAgainstPlan(a *apply) {
 		if !a.plans(p) {
 			j.w.fail("%s has succeeded, and %s runs, which its plan does not show", a.key(), p)
 		}
-		// One that has been restarted since may not have been set up yet.
-		if wrong := p.disobedience(a.Waveform); wrong != "" && p == p.owner.first {
+		// One that has been restarted may not have been set up yet, and one may still get orders from before a
+		// node's loss or a restore. Those are checked when the faults have stopped.
+		undisturbed := p == p.owner.first && !j.wasLost(p.machine, p.owner.id) && p.written > j.restoredAt && !a.warnedDegraded
+		if wrong := p.disobedience(a.Waveform); wrong != "" && undisturbed {
 			j.w.fail("%s has succeeded, and %s", a.key(), wrong)
 		}
 	}

@@ -111,6 +111,9 @@ func (u *user) refresh(c *core.Core, _ *schedule.Attempt) (api.Change, error) {
 	if u.kind != api.KindWaveform {
 		return change, nil
 	}
+	if resource.Waveform != nil && !resource.Waveform.IsStarted() {
+		delete(u.w.judge.promised, u.name) // After a restore it may run, and a rollback would stop it.
+	}
 	change.Repair = api.RepairsIn(resource.Revisions)
 	_, err := c.FindForgotten(u.name, nil)
 	if err == nil {

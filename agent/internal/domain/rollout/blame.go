@@ -112,7 +112,7 @@ func (ctl *Controller) checkBystanders(w *state.Waveform) *state.Instance {
 		switch {
 		case !up || !disturbed:
 			since = time.Time{}
-		case exited || since.IsZero():
+		case exited || since.IsZero() || since.After(ctl.Now): // A new leader's clock may be behind.
 			since = ctl.Now
 		}
 		if exited || disturbed != in.Disturbed || !since.Equal(in.Since) {

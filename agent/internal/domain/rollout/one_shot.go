@@ -13,6 +13,8 @@ import (
 func spentStatus(w *state.Waveform, v *state.Version, part, revision string, policy model.Policy) *api.InstanceStatus {
 	r, before := w.Rollout, predecessor(w, part)
 	switch {
+	case v.Lost[part]: // A rollback must not start it, as it has no room and a successor may run.
+		return &api.InstanceStatus{State: api.StateFailed, Cause: "was lost in a restore"}
 	case policy.Restart != api.RestartNever || v.Placement[part] == "" || v != w.Current && r.Restart[part]:
 		return nil
 	case v == w.Current && r.StoppedJobs[part]:

@@ -41,6 +41,23 @@ func (ctl *Controller) reclaim(w *state.Waveform, orphans []state.Orphan) {
 	}
 }
 
+// releaseReclaimed is for a rollback. What was taken up runs on as it was found, and the version on record,
+// which is older, does not start those parts. An orphan that was not kept, or does not run, gives way to that version.
+func (ctl *Controller) releaseReclaimed(w *state.Waveform) {
+	ctl.release(w, func(in *state.Instance) bool {
+		switch v := w.Current; {
+		case !in.Reclaimed || in.Ending:
+			return false
+		case v == nil || v.Instances[in.Component] == "" || v.Lost[in.Component]:
+			return true
+		case in.MayRun() && w.Rollout.Reclaimed[in.Component] == in.ID:
+			v.Lose(in.Component)
+			return true
+		}
+		return false
+	})
+}
+
 // release forgets the instances that pick returns true for, and leaves them on their nodes as orphans.
 func (ctl *Controller) release(w *state.Waveform, pick func(*state.Instance) bool) {
 	for _, in := range w.InOrder() {

@@ -176,11 +176,7 @@ func (ctl *Controller) rollBack(w *state.Waveform, failure *api.Problem) {
 	failure = withExits(w, failure)
 	w.Rollout.Phase, w.Rollout.Failure = state.RollingBack, failure
 	ctl.Waveforms.Put(w.Name, w)
-	// What was taken up runs on as it was found, unless the version on record has something to put in its place.
-	ctl.release(w, func(in *state.Instance) bool {
-		replaced := w.Current != nil && w.Current.Instances[in.Component] != "" && !w.Current.Lost[in.Component]
-		return in.Reclaimed && !in.Ending && !replaced
-	})
+	ctl.releaseReclaimed(w)
 	if w.Current != nil {
 		ctl.ensureInstances(w, w.Current)
 	}

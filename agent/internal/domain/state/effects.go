@@ -81,7 +81,7 @@ func (db *DB) PutInstance(w *Waveform, in *Instance) {
 	if in.Job != nil {
 		db.invalidateNode(in.Node) // A job is charged only while it has a slot.
 	}
-	if in.Ending && in.Status.IOR != "" {
+	if in.Ending && (in.SpeaksCORBA() || in.Status.IOR != "") {
 		db.referencesChanged = true
 	}
 }

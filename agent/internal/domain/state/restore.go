@@ -33,12 +33,17 @@ func (db *DB) MarkLost(w *Waveform, in *Instance) {
 	}
 	in.Goal = model.GoalRun // No roll-out can then tell it to go further.
 	if v := w.Current; v != nil && v.Instances[in.Component] == in.ID {
-		if v.Lost == nil {
-			v.Lost = map[string]bool{}
-		}
-		v.Lost[in.Component], v.allocation = true, nil
+		v.Lose(in.Component)
 	}
 	db.PutInstance(w, in)
+}
+
+// Lose adds a part to those that are Lost.
+func (v *Version) Lose(part string) {
+	if v.Lost == nil {
+		v.Lost = map[string]bool{}
+	}
+	v.Lost[part], v.allocation = true, nil
 }
 
 // AdoptSuspension is for a job that was suspended by an order which the domain has lost. Its licences may

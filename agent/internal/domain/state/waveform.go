@@ -28,10 +28,11 @@ func (w *Waveform) ExternalPort(name string) (end api.End) {
 	return end
 }
 
-// Live returns the instance of a component that has been launched and is not ending.
+// Live returns the instance of a component that has been launched and is not ending. If both
+// versions have one, as when a rollback has replaced one that failed, it is the target's.
 func (w *Waveform) Live(component string) (found *Instance) {
 	for _, v := range w.Versions() {
-		if in := w.Instances[v.Instances[component]]; in != nil && !in.Ending && in.Goal == model.GoalRun {
+		if in := w.Instances[v.Instances[component]]; in != nil && !in.Ending && in.Goal == model.GoalRun && (found == nil || v == w.Target()) {
 			found = in
 		}
 	}
