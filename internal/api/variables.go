@@ -99,6 +99,15 @@ func Expand(argument string, env map[string]string) (expanded, missing string) {
 	return result.String(), missing
 }
 
+// ExpandCommand expands each argument of a command that has been validated.
+func ExpandCommand(command []string, env map[string]string) (expanded []string) {
+	for _, argument := range command {
+		text, _ := Expand(argument, env)
+		expanded = append(expanded, text)
+	}
+	return expanded
+}
+
 // MergeEnv returns the variables of all the layers. Each overrides those before it.
 func MergeEnv(layers ...map[string]string) map[string]string {
 	merged := map[string]string{}

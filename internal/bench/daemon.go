@@ -29,14 +29,19 @@ func scratchDir() (dir string, cleanUp func(failure *error), err error) {
 // changes the machine's cgroups.
 const nobody = 65534
 
+// copyProgram is needed since that user may not be able to reach the program's own folder.
+func copyProgram(from, to string) error {
+	binary, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(to, binary, 0o755)
+}
+
 // startDaemon runs a program in dir, with its output in a file there.
 func startDaemon(dir, program string, args ...string) (*os.Process, error) {
-	// A copy, as that user may not be able to reach the program's folder.
-	binary, err := os.ReadFile(program)
+	err := copyProgram(program, dir+"/supervisor")
 	if err != nil {
-		return nil, err
-	}
-	if err := os.WriteFile(dir+"/supervisor", binary, 0o755); err != nil {
 		return nil, err
 	}
 	output, err := os.Create(dir + "/output")

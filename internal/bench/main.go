@@ -8,6 +8,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -33,6 +34,7 @@ type part struct {
 
 var parts = []part{
 	{name: "supervision", measure: benchSupervision},
+	{name: "health", measure: benchHealth},
 	{name: "solver", measure: benchGo},
 	{name: "commit", measure: benchCommit},
 	{name: "replace", measure: benchReplace},
@@ -50,7 +52,11 @@ func main() {
 	flag.StringVar(&o.provider, "provider", "bin", "the folder of the provider to measure")
 	flag.StringVar(&o.nullProvider, "null-provider", "bin/null", "the folder of the provider that does nothing")
 	flag.DurationVar(&o.soak, "soak", 10*time.Minute, "how long the soak lasts")
+	port := flag.Int("listen", 0, "be a component of the health part, which listens on this port")
 	flag.Parse()
+	if *port != 0 {
+		log.Fatal(becomeListener(*port))
+	}
 	// The simulated nodes share the cores with the agent, so they trade memory for CPU.
 	debug.SetGCPercent(400)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -21,6 +21,9 @@
 // Reads add no line either. getPortSet lists the ports that getPort was asked
 // for. FAIL_ON getPortSet and FAIL_ON connections make those two unsupported.
 //
+// With the arguments CALL stop ON IOR, or CALL releaseObject ON IOR, the program
+// makes just that call to another component, as an operator's tool would.
+//
 // StartDomain runs such components under a stand-in for a live domain.
 package testcomponent
 

@@ -86,6 +86,13 @@ int main(int count, char** words) {
 
     if (const char* name = getenv("REQUIRED_REFERENCE")) CORBA::release(orb->resolve_initial_references(name));
 
+    if (arguments.count("CALL")) {
+      CORBA::Object_var reference = orb->string_to_object(argument(arguments, "ON").c_str());
+      Test::Component_var other = Test::Component::_narrow(reference);
+      if (arguments["CALL"] == "stop") other->stop();
+      else other->releaseObject();
+      _exit(0);
+    }
     if (arguments.count("DOMAIN_NAME") && !arguments.count("NAMING_CONTEXT_IOR")) {
       Launcher(orb, arguments).obey();
       _exit(0);

@@ -79,7 +79,7 @@ func (qu *Queue) preempt(f *state.Filer, t *Tally, count int) {
 			candidates = append(candidates, filer.Job{
 				ID: j.ID, Node: j.Node, Age: qu.Now.Sub(cmp.Or(j.Job.Admitted, qu.Now)), Priority: j.Job.Priority,
 				Directory: cmp.Or(j.WorkingDir, j.Node+":"+j.Status.WorkDir), IORate: qu.Session(j.Node).IORates[j.ID],
-				Exempt: !j.Job.Throttled || j.Status.State != api.StateRunning || j.Ending || !qu.Connected(j.Node),
+				Exempt: !j.Job.Throttled || j.Status.State != api.StateRunning && !j.Status.State.Failing() || j.Ending || !qu.Connected(j.Node),
 			})
 		}
 	}

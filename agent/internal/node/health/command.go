@@ -25,10 +25,7 @@ func (c *Checker) runCommand(ctx context.Context, r supervise.Record) (string, e
 		}
 	}
 	spec := c.driver.Environment(r)
-	for _, argument := range r.Policy.Health.Command {
-		expanded, _ := api.Expand(argument, spec.Env)
-		spec.Command = append(spec.Command, expanded)
-	}
+	spec.Command = api.ExpandCommand(r.Policy.Health.Command, spec.Env)
 	var output string
 	var err error
 	ended := make(chan struct{})

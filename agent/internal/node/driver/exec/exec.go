@@ -54,10 +54,7 @@ func (d Driver) Spec(r supervise.Record) (process.Spec, error) {
 		spec.Env["NOTIFY_SOCKET"], spec.Env["WATCHDOG_USEC"] = r.NotifySocket(), strconv.FormatInt(r.Checks.WatchdogPeriod.Microseconds(), 10)
 		delete(spec.Env, "WATCHDOG_PID") // One inherited from an imported service would turn the watchdog off.
 	}
-	for _, argument := range r.Command {
-		expanded, _ := api.Expand(argument, spec.Env)
-		spec.Command = append(spec.Command, expanded)
-	}
+	spec.Command = api.ExpandCommand(r.Command, spec.Env)
 
 	var err error
 	spec.Binding, err = affinity.Resolve(r.Setup.Affinity, r.Blacklist, d.Topology())
