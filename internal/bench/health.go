@@ -46,7 +46,7 @@ func benchHealth(ctx context.Context, o options, out *report) (err error) {
 			return err
 		}
 		prior = operation.Ref
-		wait.For(ctx, calm)
+		wait.For(ctx, quietTime)
 		cpu[checked] = cpuPercent(ctx, a.domain.process.Pid, 2*window)
 	}
 	status, err := a.domain.Status(ctx)
