@@ -24,14 +24,14 @@ type Check struct {
 }
 
 // Enabled reports whether there is anything to check.
-func (h Check) Enabled() bool { return h.Call || h.ShowsReadiness() }
+func (c Check) Enabled() bool { return c.Call || c.ShowsReadiness() }
 
 // ShowsReadiness reports whether a check that passes says that the component does its work.
 // A call does not, as a component answers from the moment that it has registered.
-func (h Check) ShowsReadiness() bool { return h.Command != nil || h.TCP() || h.URL != "" || h.Notify }
+func (c Check) ShowsReadiness() bool { return c.Command != nil || c.TCP() || c.URL != "" || c.Notify }
 
 // TCP reports whether a port is checked.
-func (h Check) TCP() bool { return h.Port != 0 || h.PortVariable != "" }
+func (c Check) TCP() bool { return c.Port != 0 || c.PortVariable != "" }
 
 // CheckOf returns how a component is checked.
 func CheckOf(c api.Component) Check {

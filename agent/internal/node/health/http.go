@@ -11,11 +11,12 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// transport uses no proxy and follows no redirect, so the answer is the component's own. It keeps
+// httpClient uses no proxy and follows no redirect, so the answer is the component's own. It keeps
 // no connection open, as that would block a server that takes one client at a time.
-var transport = &http.Transport{DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10}
-
-var httpClient = &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+var httpClient = &http.Client{
+	Transport:     &http.Transport{DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10},
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // checkURL keeps the URL out of its errors, since it may hold a secret.
 func (c *Checker) checkURL(ctx context.Context, r supervise.Record) error {

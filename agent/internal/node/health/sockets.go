@@ -19,8 +19,8 @@ const (
 	connected
 )
 
-// tcpStates has the bits of the TCP states of each kind. A connection still counts while its
-// program has yet to read all that a peer sent before it left.
+// tcpStates has the bits of the TCP states of each kind. A connection that is closed
+// in one direction still counts, since data may flow in the other.
 var tcpStates = [...]uint32{
 	listening: 1 << unix.BPF_TCP_LISTEN,
 	connected: 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_CLOSE_WAIT | 1<<unix.BPF_TCP_FIN_WAIT1 | 1<<unix.BPF_TCP_FIN_WAIT2,

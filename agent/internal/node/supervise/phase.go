@@ -65,15 +65,16 @@ func (m *Machine) Report(env Env) nodeapi.InstanceReport {
 	} else {
 		report.StartedAt = time.Time{}
 	}
-	restartable := r.Status.State == api.StateRunning || r.Status.State == api.StateRestarting
+	// A first launch shows its failure once that is final, with the last output.
+	settled := r.Status.State == api.StateRunning || r.Status.State == api.StateRestarting
 	switch {
 	case r.Suspended != nil && !r.Status.State.Over():
 		report.State, report.Released, report.Cause, report.Log = api.StateSuspended, r.Suspended.allReleased(), r.Suspended.Failure, ""
 	case r.Status.State == api.StateRunning && m.pausedOutside(env):
 		report.State, report.Cause, report.Log = api.StatePaused, "was stopped from outside, as by SIGSTOP", ""
-	case restartable && r.Streak.looping():
+	case settled && r.Streak.looping():
 		report.State, report.Cause = api.StateCrashLoop, r.describeLoop()
-	case restartable && r.Checks.Unhealthy != "":
+	case settled && r.Checks.Unhealthy != "":
 		report.State, report.Cause = api.StateUnhealthy, r.Checks.Unhealthy
 	case r.Session.StoppedOutside && r.Status.Started:
 		report.State, report.Cause, report.Log = api.StateFaulted, "was stopped from outside, by a call to stop()", ""
