@@ -35,6 +35,14 @@ type component struct {
 	run    driver.Run
 }
 
+// watched is as much of a run as a check uses.
+type watched struct {
+	driver.Run
+	process *process.Process
+}
+
+func (w watched) Process() *process.Process { return w.process }
+
 func start(t *testing.T, check model.Check, files ...*os.File) *component {
 	shell := osexec.Command("sh", "-c", "exec 9<&0; cat <&9 & exec 3<&- 4<&-; echo; wait")
 	input, err := shell.StdinPipe()
@@ -58,9 +66,8 @@ func start(t *testing.T, check model.Check, files ...*os.File) *component {
 		check.Timeout = time.Minute
 	}
 	c.record.Assignment = model.Assignment{ID: rand.Text(), Env: map[string]string{}, Policy: model.Policy{Health: check}}
-	c.record.Status.WorkDir, c.record.Process = t.TempDir(), supervise.ProcessID{PID: fields.PID, Start: fields.Starttime}
-	c.run, err = d.Attach(c.record)
-	require.NoError(t, err)
+	c.record.Status.WorkDir = t.TempDir()
+	c.run = watched{process: d.Tracker.Attach(process.Identity{PID: fields.PID, Start: fields.Starttime}, c.record.ID, "")}
 	require.NoError(t, c.BeginRun(c.record))
 	t.Cleanup(c.EndRun)
 	return c
