@@ -22,6 +22,8 @@ func (f *fleet) backUp() string {
 	return file
 }
 
+func (a *agent) keyFile() string { return filepath.Join(a.dir, "domain.key") }
+
 // restore puts a backup in the place of the founder's domain.
 func (f *fleet) restore(file string) {
 	f.founder.stop(syscall.SIGTERM)
@@ -48,7 +50,7 @@ func TestABackupMovesADomainToEtcd(t *testing.T) {
 	assert.Equal(t, os.FileMode(0o600), info.Mode())
 
 	f.founder.stop(syscall.SIGTERM)
-	f.must("restore", file, "--etcd", strings.Join(etcd.URLs, ","))
+	f.must("restore", file, "--etcd", strings.Join(etcd.URLs, ","), "--key-file", f.founder.keyFile())
 	f.founder.args = append(f.founder.args, "--etcd", strings.Join(etcd.URLs, ","))
 	require.NoError(t, os.RemoveAll(filepath.Join(f.founder.dir, "domain")))
 	f.founder.start()
@@ -84,7 +86,7 @@ func TestLargeValuesOutlastARestoreAndEtcd(t *testing.T) {
 
 	onDisk := f.founder.args
 	f.founder.stop(syscall.SIGTERM)
-	f.must("restore", file, "--etcd", etcd.URLs[0])
+	f.must("restore", file, "--etcd", etcd.URLs[0], "--key-file", f.founder.keyFile())
 	require.NoError(t, os.RemoveAll(filepath.Join(f.founder.dir, "domain")))
 	f.founder.args = slices.Concat(onDisk, []string{"--etcd", etcd.URLs[0]})
 	f.founder.start()
@@ -94,7 +96,7 @@ func TestLargeValuesOutlastARestoreAndEtcd(t *testing.T) {
 	file = f.backUp()
 	f.founder.stop(syscall.SIGTERM)
 	second := testetcd.Start(t, testetcd.Options{Members: 1})
-	f.must("restore", file, "--etcd", second.URLs[0])
+	f.must("restore", file, "--etcd", second.URLs[0], "--key-file", f.founder.keyFile())
 	f.founder.args = slices.Concat(onDisk, []string{"--etcd", second.URLs[0]})
 	f.founder.start()
 	requireWhole("y", pids)
@@ -194,9 +196,11 @@ func TestARebuiltMachineHoldsADomainThatStillHasItsName(t *testing.T) {
 	f := newFleet(t).addImpatient("a")
 	etcd, file := strings.Join(testetcd.Start(t, testetcd.Options{}).URLs, ","), f.backUp()
 	f.founder.stop(syscall.SIGTERM)
+	key := filepath.Join(f.dir, "saved.key")
+	require.NoError(t, os.Rename(f.founder.keyFile(), key))
 	require.NoError(t, os.RemoveAll(f.founder.dir))
-	f.must("restore", file, "--etcd", etcd)
-	f.founder.args = append(f.founder.args, "--etcd", etcd)
+	f.must("restore", file, "--etcd", etcd, "--key-file", key)
+	f.founder.args = append(f.founder.args, "--etcd", etcd, "--key-file", key)
 	f.founder.launch()
 	eventually(t, "the advice", func() bool { return strings.Contains(f.founder.log(), "rh-agent forget a") })
 	eventually(t, "the name to be freed", func() bool { _, err := f.run("forget", "a"); return err == nil })

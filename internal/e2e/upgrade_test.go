@@ -218,6 +218,7 @@ func TestAFirstStartOnTheEarlierReleasesRecordsMayBeInterruptedAtAnyWrite(t *tes
 
 	atEveryWrite(t, func(fault *writeFault) {
 		a.stop(syscall.SIGKILL)
+		require.NoError(t, os.RemoveAll(a.keyFile()))
 		for name, content := range stored {
 			require.NoError(t, os.WriteFile(filepath.Join(a.dir, name), []byte(content), 0o600))
 		}

@@ -13,6 +13,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/daemon"
 	"terraform-provider-rh/agent/internal/domain/store/backup"
+	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
 
@@ -20,8 +21,9 @@ func backupCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backup FILE",
 		Short: "Save the running domain to a file",
-		Long:  "The file holds the domain's CA, its tokens and every env. Guard it as you do the operator token.",
-		Args:  cobra.ExactArgs(1),
+		Long: `The CA's key, the tokens and the secrets in the file are encrypted. A restore needs the domain's
+key file, so keep a copy of that apart from the backups. Each env and property is in the clear.`,
+		Args: cobra.ExactArgs(1),
 	}
 	out := withJSON(cmd)
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
@@ -46,15 +48,19 @@ func backupCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return out.say(summary, "Saved %d records and %d files to %s.", summary.Records, summary.Files, args[0])
+		key := "To restore it you need a copy of " + api.Printable(summary.KeyPlace) + "."
+		if summary.KeyID == "" {
+			key = "The domain is not encrypted yet, so guard the file as you do the operator token."
+		}
+		return out.say(summary, "Saved %d records and %d files to %s. %s", summary.Records, summary.Files, args[0], key)
 	})
 }
 
 func restoreCommand() *cobra.Command {
-	var dataDir string
+	var dataDir, keyFile string
 	var etcd daemon.Etcd
 	cmd := &cobra.Command{
-		Use:   "restore FILE (--data-dir DIR | --etcd URLS)",
+		Use:   "restore FILE (--data-dir DIR | --etcd URLS) [--key-file FILE]",
 		Short: "Put a backup into an empty data directory or etcd",
 		Long: `restore needs no running agent, and never overwrites a domain. Stop every agent that
 holds the old one first: two domains would give the nodes different orders.`,
@@ -62,12 +68,13 @@ holds the old one first: two domains would give the nodes different orders.`,
 	}
 	out := withJSON(cmd)
 	cmd.Flags().StringVar(&dataDir, "data-dir", "", "`DIR` of the agent that is to hold the domain")
+	cmd.Flags().StringVar(&keyFile, "key-file", "", "`FILE` with the key of the domain that was backed up (default domain.key in --data-dir)")
 	etcdFlags(cmd, &etcd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if (dataDir == "") == (etcd.Endpoints == nil) {
 			return errors.New("say where to restore to, with either --data-dir or --etcd")
 		}
-		summary, err := daemon.Restore(cmd.Context(), args[0], dataDir, etcd)
+		summary, err := daemon.Restore(cmd.Context(), args[0], dataDir, keyFile, etcd)
 		if err != nil {
 			return err
 		}

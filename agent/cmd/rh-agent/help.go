@@ -36,7 +36,7 @@ var topics = []struct {
 	}},
 	{"Look after the domain:", map[string][]string{
 		"backup":        {"backup domain.tar.gz"},
-		"restore":       {"restore domain.tar.gz --data-dir /var/lib/rh-agent"},
+		"restore":       {"restore domain.tar.gz --data-dir /var/lib/rh-agent --key-file domain.key"},
 		"rotate":        {"rotate viewer"},
 		"ca":            {"ca > /etc/prometheus/rh-ca.pem"},
 		"forget":        {"forget green-1"},

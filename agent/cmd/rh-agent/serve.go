@@ -20,7 +20,7 @@ func serveCommand() *cobra.Command {
 		Long: `Without --join, serve founds a domain and writes its four tokens into the data
 directory. With --join it is only a node. With --etcd it holds the domain in turns
 with other agents. A later start needs no more than --data-dir and the flags for
-addresses, ports, user, log and --down-after.
+addresses, ports, user, log, --key-file and --down-after.
 
 Components keep running when the agent stops.`,
 		Args: cobra.NoArgs,
@@ -44,6 +44,7 @@ Components keep running when the agent stops.`,
 	flags.StringVar(&o.Advertise, "advertise", "", "`HOST:PORT` at which other nodes reach this one; connections listen on its host (default detected)")
 	flags.StringVar(&o.Join, "join", "", "`URLS` of the domain to join, as https://HOST:PORT with commas")
 	flags.StringVar(&o.TokenFile, "token-file", "", "`FILE` with the domain's join token")
+	flags.StringVar(&o.KeyFile, "key-file", "", "`FILE` with the key that the domain is encrypted under; it is made if need be (default domain.key in --data-dir)")
 	flags.StringVar(&o.RunAs, "run-as", "", "`USER` who runs components (default "+process.DefaultUser+" if the agent is root, and otherwise its own)")
 	flags.StringVar(&o.PortRange, "port-range", "20000-21999", "TCP ports `A-B` for connections")
 	flags.DurationVar(&o.DownAfter, "down-after", domain.DefaultDownAfter, "`TIME` of silence after which the domain marks a node down")

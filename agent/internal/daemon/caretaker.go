@@ -47,7 +47,7 @@ func (d *daemon) serveUnderAlarm(ctx context.Context, cluster *etcdstore.Cluster
 			}
 		}
 	}()
-	err = d.lead(ctx, term)
+	err = d.lead(ctx, cluster, term)
 	if err == nil {
 		err = errors.New("an agent that comes earlier by name serves it")
 	}

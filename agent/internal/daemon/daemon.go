@@ -31,6 +31,7 @@ type Options struct {
 	Advertise string
 	Join      string
 	TokenFile string
+	KeyFile   string
 	RunAs     string
 	PortRange string
 	DownAfter time.Duration

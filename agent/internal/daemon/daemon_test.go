@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/domain/store/backup"
-	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
 )
 
@@ -118,15 +116,9 @@ func TestAFounderCannotBeRenamedOrJoinAnotherDomain(t *testing.T) {
 func TestALostDomainIsNotFoundedAgainButCanBeRestored(t *testing.T) {
 	t.Parallel()
 	a := newAgent(t, "a").start()
-	operator, path := a.operator(), filepath.Join(t.TempDir(), "backup.tar.gz")
-	download, err := client.WithToken(a.Listen, operator).Backup(t.Context())
-	require.NoError(t, err)
-	defer download.Close()
-	content, err := io.ReadAll(download)
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(path, content, 0o600))
+	operator, path := a.operator(), a.backUp()
 	restore := func() error {
-		_, err := Restore(t.Context(), path, a.DataDir, Etcd{})
+		_, err := Restore(t.Context(), path, a.DataDir, "", Etcd{})
 		return err
 	}
 

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-rh/agent/internal/domain"
+	"terraform-provider-rh/agent/internal/domain/store/encrypted"
 	"terraform-provider-rh/agent/internal/domain/store/etcdstore"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/server"
@@ -72,7 +73,7 @@ func (d *daemon) connect(ctx context.Context, settings Etcd) (*etcdstore.Cluster
 
 func (d *daemon) awaitCredentials(ctx context.Context, cluster *etcdstore.Cluster) (domain.Credentials, error) {
 	var credentials domain.Credentials
-	for told := false; ctx.Err() == nil; wait.For(ctx, etcdPause/4) {
+	for told, toldOfKey := false, false; ctx.Err() == nil; wait.For(ctx, etcdPause/4) {
 		encoded, err := cluster.Peek(ctx, domain.CredentialsTable, domain.CredentialsKey)
 		member := d.membership()
 		if encoded == nil {
@@ -82,15 +83,39 @@ func (d *daemon) awaitCredentials(ctx context.Context, cluster *etcdstore.Cluste
 			}
 			continue
 		}
-		if err := json.Unmarshal(encoded, &credentials); err != nil {
+		// Another domain's key is not fetched.
+		if member.joined() && encrypted.HeaderOf(encoded).KeyID != "" && member.Authority != encrypted.AuthorityOf(encoded) {
+			return credentials, d.otherDomain()
+		}
+		plain, err := d.decryptCredentials(ctx, cluster, encoded)
+		if errors.Is(err, encrypted.ErrNoKey) {
+			if !toldOfKey && ctx.Err() == nil {
+				d.log.Warn("this agent cannot hold the domain yet", "reason", err)
+			}
+			toldOfKey = true
+			continue
+		}
+		if err == nil {
+			err = json.Unmarshal(plain, &credentials)
+		}
+		if err != nil {
 			return credentials, fmt.Errorf("cannot read the domain's credentials in etcd: %w", err)
 		}
 		if member.joined() && member.Authority != credentials.Authority.Fingerprint() {
-			return credentials, fmt.Errorf("--etcd holds another domain than the one that %s belongs to; use another --etcd-prefix or --data-dir", d.DataDir)
+			return credentials, d.otherDomain()
+		}
+		if encrypted.HeaderOf(encoded).KeyID == "" {
+			// It is tried again at the next look, and the leader logs whom it waits for.
+			err = d.prepareForEncryption(ctx, cluster, credentials.Authority.Fingerprint())
+			d.log.Debug("the domain is not encrypted yet", "error", err)
 		}
 		break
 	}
 	return credentials, nil
+}
+
+func (d *daemon) otherDomain() error {
+	return fmt.Errorf("--etcd holds another domain than the one that %s belongs to; use another --etcd-prefix or --data-dir", d.DataDir)
 }
 
 // followCredentials keeps the token files current, and joins with them the first time.
@@ -129,12 +154,13 @@ func (d *daemon) takeTurns(ctx context.Context, cluster *etcdstore.Cluster) erro
 			defer close(stopped)
 			d.follow(following, cluster)
 		}()
+		d.awaitKey(ctx, cluster)
 		term, err := cluster.Campaign(ctx, d.facts.Address)
 		stop()
 		<-stopped
 		switch {
 		case err == nil:
-			err = d.lead(ctx, term)
+			err = d.lead(ctx, cluster, term)
 		case errors.Is(err, store.ErrOnlyDeletes):
 			err = d.serveUnderAlarm(ctx, cluster)
 		}
@@ -169,12 +195,16 @@ func (d *daemon) relayTo(ctx context.Context, leader string) {
 func (d *daemon) etcdFilesDir() string { return filepath.Join(d.DataDir, "etcd-files") }
 
 // lead serves the domain until the term is over.
-func (d *daemon) lead(ctx context.Context, term *etcdstore.Term) error {
+func (d *daemon) lead(ctx context.Context, cluster *etcdstore.Cluster, term *etcdstore.Term) error {
 	files, err := filestore.OpenBacked(d.etcdFilesDir(), term)
 	if err != nil {
 		return errors.Join(err, term.Close())
 	}
-	dom, err := d.openDomain(domain.Config{Records: term, Files: files, Fence: term.Err})
+	records, err := d.openEncrypted(term)
+	if err != nil {
+		return errors.Join(err, term.Close())
+	}
+	dom, err := d.openDomain(records, domain.Config{Files: files, Fence: term.Err, HasTicket: cluster.HasTicket})
 	if err != nil {
 		return err
 	}
@@ -184,6 +214,7 @@ func (d *daemon) lead(ctx context.Context, term *etcdstore.Term) error {
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return server.Serve(ctx, d.gate.Inside(), dom, d.log) })
 	parts.Go(func() error { return dom.Run(ctx) })
+	parts.Go(func() error { d.leadEncryption(ctx, cluster, term, records, dom); return nil })
 	parts.Go(func() error {
 		select {
 		case <-term.Done():

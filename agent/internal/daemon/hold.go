@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-rh/agent/internal/domain"
+	"terraform-provider-rh/agent/internal/domain/store/encrypted"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/server"
 	"terraform-provider-rh/agent/internal/store"
@@ -36,7 +37,11 @@ func (d *daemon) runFounder(ctx context.Context) error {
 		gone := fmt.Errorf("%s is gone or empty, and this agent held a domain there. Put it back with rh-agent restore, or found a new one in an empty --data-dir", domainDir(d.DataDir))
 		return errors.Join(gone, records.Close())
 	}
-	dom, err := d.openDomain(domain.Config{Records: records, Files: files})
+	encryptedRecords, err := d.encryptOwnStore(records)
+	if err != nil {
+		return errors.Join(err, records.Close())
+	}
+	dom, err := d.openDomain(encryptedRecords, domain.Config{Files: files})
 	if err != nil {
 		return err
 	}
@@ -55,7 +60,8 @@ func (d *daemon) runFounder(ctx context.Context) error {
 	return parts.Wait()
 }
 
-func (d *daemon) openDomain(config domain.Config) (*domain.Domain, error) {
+func (d *daemon) openDomain(records *encrypted.Records, config domain.Config) (*domain.Domain, error) {
+	config.Records, config.KeyFile, config.Encrypted = records, d.keyFile(), func() bool { return records.Key() != nil }
 	config.DownAfter, config.Log, config.Publish = d.DownAfter, d.log, d.writeTokens
 	config.FreeSpace = d.freeNodeSpace
 	dom, err := domain.Open(config)

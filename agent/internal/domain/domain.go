@@ -15,6 +15,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/liveness"
 	"terraform-provider-rh/agent/internal/domain/queue"
+	"terraform-provider-rh/agent/internal/keyfile"
 
 	"terraform-provider-rh/agent/internal/domain/auth"
 	"terraform-provider-rh/agent/internal/domain/bundles"
@@ -60,6 +61,11 @@ type Config struct {
 	Files   filestore.Store
 	// Fence, if set, returns an error once another agent may hold the domain.
 	Fence func() error
+	// KeyFile has the domain's key. HasTicket, if set, tells which callers may be given it.
+	KeyFile   keyfile.File
+	HasTicket func(ctx context.Context, ticket string) bool
+	// Encrypted, if set, reports whether the Records are encrypted yet.
+	Encrypted func() bool
 	// FreeSpace, if set, removes what the node that shares the domain's disk does not need.
 	FreeSpace func()
 	// Publish is told of the credentials at the start, and whenever they change.

@@ -41,3 +41,8 @@ func Answer(ctx context.Context, c *client.Client, id string, answer nodeapi.Ans
 	_, err := client.Call[struct{}](ctx, c, http.MethodPut, "/v1/node/queries/"+url.PathEscape(id), answer)
 	return err
 }
+
+// DomainKey obtains a key for an agent that holds the domain in etcd.
+func DomainKey(ctx context.Context, c *client.Client, id string) (nodeapi.DomainKey, error) {
+	return client.Call[nodeapi.DomainKey](ctx, c, http.MethodGet, "/v1/holder/keys/"+url.PathEscape(id), nil)
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
@@ -60,6 +61,10 @@ func (h *handlers) identify(r *http.Request) (caller, error) {
 	text, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if !ok {
 		return caller{}, api.Errorf(api.CodeUnauthenticated, "the request has no token")
+	}
+	ticket, _ := token.Parse(text)
+	if ticket.Role == nodeapi.RoleHolder && h.domain.IsHolder(r.Context(), ticket.Secret) {
+		return caller{role: nodeapi.RoleHolder}, nil
 	}
 	for _, role := range token.Roles {
 		if h.domain.Credentials().Token(role).Matches(text) {

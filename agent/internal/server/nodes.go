@@ -14,6 +14,10 @@ func (h *handlers) join(_ *http.Request, request nodeapi.JoinRequest) (nodeapi.J
 	return h.domain.Join(request)
 }
 
+func (h *handlers) domainKey(r *http.Request) (nodeapi.DomainKey, error) {
+	return h.domain.Key(r.PathValue("id"))
+}
+
 func (h *handlers) renew(r *http.Request, request nodeapi.RenewRequest) (nodeapi.JoinResponse, error) {
 	return h.domain.Renew(callerOf(r).badge, request)
 }

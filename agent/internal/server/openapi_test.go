@@ -149,13 +149,13 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	_, err = nodeclient.Renew(ctx, node, nodeapi.RenewRequest{CSR: csr})
 	require.NoError(t, err)
 
-	// These succeed only with live processes, or after a roll-out's wait.
+	// These succeed only with live processes or etcd, or after a roll-out's wait.
 	var untried []string
 	for _, o := range operations {
 		if _, ok := succeeded.Load(o.id); !ok {
 			untried = append(untried, o.id)
 		}
 	}
-	assert.ElementsMatch(t, []string{"findImport", "getOperation", "getProperties", "setProperties", "endUnmanaged", "restart"}, untried,
+	assert.ElementsMatch(t, []string{"findImport", "getOperation", "getProperties", "setProperties", "endUnmanaged", "restart", "getDomainKey"}, untried,
 		"a new operation needs a call here")
 }

@@ -52,13 +52,16 @@ var operations = map[string]operation{
 	"PUT /v1/restarts/{key}":        {id: "restart", roles: "operator", summary: "Begin to restart components, as the operation with that key"},
 	"PUT /v1/properties/{waveform}": {id: "setProperties", roles: "operator", summary: "Change live properties"},
 	"PUT /v1/tokens/{role}":         {id: "rotateToken", roles: "operator", summary: "Give a role's token a new secret"},
-	"GET /v1/backup":                {id: "backUp", roles: "operator", summary: "Download the domain, with its secrets", returns: "application/gzip"},
+	"GET /v1/backup":                {id: "backUp", roles: "operator", summary: "Download the domain; its credentials and secrets are encrypted", returns: "application/gzip"},
 	"DELETE /v1/agents/{name}": {id: "forgetAgent", roles: "operator", summary: "Lock an agent out, and free its name", query: []parameter{
 		{"force", "boolean", "Even if it is connected."},
 	}},
 	"DELETE /v1/unmanaged/{waveform}": {id: "endUnmanaged", roles: "operator", summary: "End components that the domain has no record of"},
 
 	"POST /v1/join": {id: "join", roles: "join", summary: "Obtain a node certificate"},
+	"GET /v1/holder/keys/{id}": {
+		id: "getDomainKey", roles: "holder", summary: "Give the domain's key to an agent that has proved that it can write to the domain's etcd",
+	},
 	"GET /v1/node/assignments": {id: "getAssignments", roles: "node", summary: "Wait some time for new work", query: []parameter{
 		{"cursor", "string", "That of the assignments that the node has."},
 		{"shared", "boolean", "Whether to send each large value only once, in shared_values."},

@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain"
 	"terraform-provider-rh/agent/internal/metrics"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/token"
@@ -69,6 +70,7 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	operators.Method(http.MethodDelete, "/v1/unmanaged/{waveform}", answer(h, h.endUnmanaged))
 
 	known.With(h.allow("join", token.Join)).Method(http.MethodPost, "/v1/join", exchange(h, h.join))
+	known.With(h.allow("have the domain's key", nodeapi.RoleHolder)).Method(http.MethodGet, "/v1/holder/keys/{id}", answer(h, h.domainKey))
 
 	nodes := known.With(h.allow("act as a node", roleNode))
 	nodes.Method(http.MethodGet, "/v1/node/assignments", h.assignmentsEndpoint())

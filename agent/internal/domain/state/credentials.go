@@ -11,6 +11,9 @@ const (
 	CredentialsKey   = "domain"
 )
 
+// SecretsTable is where the store has the rh_secrets.
+const SecretsTable = "secrets"
+
 // Credentials are the domain's secrets.
 type Credentials struct {
 	Authority pki.Authority         `json:"authority"`

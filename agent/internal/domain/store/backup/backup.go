@@ -5,7 +5,7 @@
 //	records.jsonl    a record a line, with key and value in base64
 //	files/HASH       each file, named by its SHA-256
 //
-// It holds the domain's keys and tokens, and is not encrypted.
+// The records are as the store has them, so the credentials and the secrets are encrypted, and the rest is not.
 package backup
 
 import (
@@ -18,6 +18,8 @@ import (
 	"io"
 	"time"
 
+	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/domain/store/encrypted"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/store"
 )
@@ -36,6 +38,8 @@ type Summary struct {
 	Created time.Time `json:"created"`
 	Records int       `json:"records"`
 	Files   int       `json:"files"`
+	// Header names the key that a restore needs.
+	encrypted.Header
 }
 
 type header struct {
@@ -59,6 +63,9 @@ func Write(w io.Writer, records store.Records, files filestore.Store) error {
 	encoder := json.NewEncoder(&lines)
 	err := records.Snapshot(func(table, key string, value []byte) error {
 		h.Records++
+		if table == state.CredentialsTable {
+			h.Header = encrypted.HeaderOf(value)
+		}
 		return encoder.Encode(record{table, []byte(key), append([]byte{}, value...)})
 	})
 	if err != nil {

@@ -33,7 +33,7 @@ func (c *Cluster) Alarmed(ctx context.Context) (bool, error) {
 // if the domain has etcd to itself, defragments one member after another, and disarms
 // the alarm of each member that then has room. It is no error if the alarm stays.
 func (c *Cluster) EndAlarm(ctx context.Context) error {
-	failure := c.compactIfAlone(ctx)
+	_, failure := c.compactIfAlone(ctx)
 	for _, m := range c.members {
 		if m.ready() {
 			failure = errors.Join(failure, c.explainUnlessDenied(c.endAlarmOf(ctx, m)))
@@ -46,15 +46,15 @@ func (c *Cluster) endAlarmOf(ctx context.Context, m member) error {
 	ctx, cancel := context.WithTimeout(ctx, maintenancePatience)
 	defer cancel()
 	// etcd's count of free pages is stale while nothing is written, so only trying tells what this gains.
-	maintenance := etcdserverpb.NewMaintenanceClient(m.conn)
-	if _, err := maintenance.Defragment(ctx, &etcdserverpb.DefragmentRequest{}); err != nil {
+	err := defragment(ctx, m)
+	if err != nil {
 		return err
 	}
 	size, err := c.sizeOf(ctx, m)
 	if err != nil || size.file > size.quota*maxPercentToDisarm/100 {
 		return err
 	}
-	_, err = maintenance.Alarm(ctx, &etcdserverpb.AlarmRequest{
+	_, err = etcdserverpb.NewMaintenanceClient(m.conn).Alarm(ctx, &etcdserverpb.AlarmRequest{
 		Action: etcdserverpb.AlarmRequest_DEACTIVATE, MemberID: size.member, Alarm: etcdserverpb.AlarmType_NOSPACE,
 	})
 	return err

@@ -10,6 +10,8 @@
 //	files/HASH          the length, upload and last use of a whole file
 //	chunks/UPLOAD/N     the content of a file
 //	uploads/UPLOAD      marks chunks that are no file yet
+//	tickets/HASH        shows that an agent which asks for the domain's key may write here
+//	key-ids/ADDRESS     names the key that an agent has, until the domain is encrypted
 //
 // A compaction discards the history of every user of the cluster, so it compacts only
 // when room is short and etcd has no other keys. Run etcd with --auto-compaction-retention.

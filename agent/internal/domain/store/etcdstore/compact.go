@@ -30,7 +30,8 @@ func (t *Term) Compact() error {
 	if alarm {
 		return t.cluster.EndAlarm(t.lease.ctx)
 	}
-	if err := t.cluster.compactIfAlone(t.lease.ctx); err != nil {
+	_, err = t.cluster.compactIfAlone(t.lease.ctx)
+	if err != nil {
 		return t.failure(err)
 	}
 	// Whoever compacted it, etcd counts pages as free only once later writes have reached its file.
@@ -45,23 +46,23 @@ func (t *Term) Compact() error {
 
 // compactIfAlone discards etcd's history. That cannot be done for one prefix, and
 // other users may watch or read old revisions, so it does nothing if there may be any.
-func (c *Cluster) compactIfAlone(ctx context.Context) error {
+func (c *Cluster) compactIfAlone(ctx context.Context) (compacted bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, maintenancePatience)
 	defer cancel()
 	m, _ := c.pick()
 	before, err := m.allKeys.Get(ctx, "\x00", clientv3.WithRange(c.config.Prefix), clientv3.WithCountOnly())
 	if err != nil {
-		return c.explainUnlessDenied(err)
+		return false, c.explainUnlessDenied(err)
 	}
 	after, err := m.allKeys.Get(ctx, clientv3.GetPrefixRangeEnd(c.config.Prefix), clientv3.WithFromKey(), clientv3.WithCountOnly())
 	if err != nil || before.Count+after.Count > 0 {
-		return c.explainUnlessDenied(err)
+		return false, c.explainUnlessDenied(err)
 	}
 	_, err = m.allKeys.Compact(ctx, after.Header.Revision, clientv3.WithCompactPhysical())
 	if errors.Is(err, rpctypes.ErrCompacted) {
-		return nil
+		return true, nil
 	}
-	return c.explainUnlessDenied(err)
+	return err == nil, c.explainUnlessDenied(err)
 }
 
 // explainUnlessDenied is for maintenance, which a user who is not root must leave to the operator.
