@@ -17,6 +17,7 @@ const (
 	EventRecovered           EventKind = "recovered"
 	EventGaveUp              EventKind = "gave_up"
 	EventForcedKill          EventKind = "forced_kill"
+	EventOverMemory          EventKind = "over_memory"
 	EventThresholdCrossed    EventKind = "threshold_crossed"
 	EventThresholdCleared    EventKind = "threshold_cleared"
 	EventUsageState          EventKind = "usage_state"

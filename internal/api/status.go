@@ -95,6 +95,8 @@ type ComponentStatus struct {
 	InstanceStatus
 	// UptimeSeconds is the age of its process, or nil if it is not known to have one.
 	UptimeSeconds *int64 `json:"uptime_seconds,omitempty"`
+	// Unenforced says which of its limits do not hold, and why.
+	Unenforced []string `json:"unenforced,omitempty"`
 	// Outgoing is set if the roll-out under way is to end it. Its successor may be listed too.
 	Outgoing bool `json:"outgoing,omitempty"`
 }

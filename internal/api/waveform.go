@@ -107,6 +107,8 @@ type Component struct {
 	Health        *HealthCheck      `json:"health,omitempty"`
 	StopTimeout   *string           `json:"stop_timeout,omitempty"`
 	StopSignal    *string           `json:"stop_signal,omitempty"`
+	CPULimit      *float64          `json:"cpu_limit,omitempty"`
+	MemoryLimitMB *int64            `json:"memory_limit_mb,omitempty"`
 	Needs
 	// Program takes the place of Source and Command for a component of a SAD.
 	Program *Program `json:"program,omitempty"`

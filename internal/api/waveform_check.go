@@ -82,6 +82,7 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 	c.duration(at.To("stop_timeout"), component.StopTimeout)
 	c.oneOf(at.To("stop_signal"), component.StopSignal, StopSignals)
 	component.check(c, at)
+	s.checkLimits(c, name)
 	s.checkAntiAffinity(c, name)
 	s.checkPerNode(c, name)
 	if component.Collocation != nil && !c.unknown.Cover(Path{"collocations"}) {

@@ -99,7 +99,7 @@ func nodeReadings() map[string]schema.Attribute {
 				"maximum":        readNumber("The most that may be subscribed."),
 			},
 		},
-		"reserved_memory_mb":    readNumber("The sum of its components' `memory_mb`."),
+		"reserved_memory_mb":    readNumber("The memory that is charged: for each component, the greater of its `memory_mb` and what it uses."),
 		"reserved_disk_mb":      readNumber("The sum of their `disk_mb`."),
 		"reserved_network_mbps": readNumber("The sum of their `network_mbps`."),
 		"measurements": schema.MapAttribute{

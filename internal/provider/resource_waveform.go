@@ -124,12 +124,17 @@ func componentObject() schema.NestedAttributeObject {
 		"processors":      stringList("The node's `processor_name` must be one of these."),
 		"device_requires": stringMap("Must equal the node's `deployer_requires`. A member of a collocation without a set takes the collocation's."),
 		"cpu_cores": schema.Float64Attribute{
-			Optional: true, MarkdownDescription: "A floor: the component is charged this or its measured load, whichever is greater. It is not a limit.",
+			Optional: true, MarkdownDescription: "A floor: the component is charged this or its measured load, whichever is greater. " +
+				"With cgroup v2 it [keeps this much](../guides/capacity.md#floors-and-limits) under load. It is not a limit.",
 		},
-		"memory_mb":    optionalInt("The memory charged to the node. It is not a limit."),
-		"disk_mb":      optionalInt("The disk space charged to the node. It is not a limit."),
-		"network_mbps": optionalInt("The bandwidth charged to the node, in Mbit/s. It is not a limit."),
-		"replicas":     optionalInt("Runs that many copies, named `NAME[0]` and so on. Each is placed by itself, and told `RH_REPLICA_INDEX`."),
+		"cpu_limit": schema.Float64Attribute{
+			Optional: true, MarkdownDescription: "The most cores that it may use, on a node with [cgroup v2](../guides/capacity.md#floors-and-limits). Changing it restarts nothing.",
+		},
+		"memory_limit_mb": optionalInt("The memory at which it is [killed](../guides/capacity.md#floors-and-limits), on any node. Changing it restarts nothing."),
+		"memory_mb":       optionalInt("A floor: the component is charged this or its measured memory, whichever is greater. It is not a limit, but one that is over it is killed first when memory runs out."),
+		"disk_mb":         optionalInt("The disk space charged to the node. It is not a limit."),
+		"network_mbps":    optionalInt("The bandwidth charged to the node, in Mbit/s. It is not a limit."),
+		"replicas":        optionalInt("Runs that many copies, named `NAME[0]` and so on. Each is placed by itself, and told `RH_REPLICA_INDEX`."),
 		"per_node": schema.BoolAttribute{
 			Optional: true,
 			MarkdownDescription: "With `true`, in place of `replicas`, runs one copy named `NAME[NODE]` on each node that suits it; " +

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -103,7 +104,8 @@ func componentCells(c api.ComponentStatus, troubles []api.Trouble) []string {
 	if c.UptimeSeconds != nil {
 		uptime = shortDuration(time.Duration(*c.UptimeSeconds) * time.Second)
 	}
-	return []string{c.Name, c.Node, string(c.State), pid, strconv.Itoa(c.Restarts), uptime, componentNote(c, troubles)}
+	note := strings.Join(append([]string{componentNote(c, troubles)}, c.Unenforced...), "; ")
+	return []string{c.Name, c.Node, string(c.State), pid, strconv.Itoa(c.Restarts), uptime, strings.TrimPrefix(note, "; ")}
 }
 
 func componentNote(c api.ComponentStatus, troubles []api.Trouble) string {

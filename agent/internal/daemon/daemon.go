@@ -33,6 +33,7 @@ type Options struct {
 	TokenFile string
 	KeyFile   string
 	RunAs     string
+	Cgroup    string
 	PortRange string
 	DownAfter time.Duration
 	Etcd      Etcd
@@ -123,7 +124,7 @@ func (d *daemon) runNode(ctx context.Context) error {
 		return err
 	}
 	n, err := node.Open(node.Config{
-		Name: member.Name, Dir: d.DataDir, Machine: host.This, Facts: d.facts, Account: d.account, Log: d.log,
+		Name: member.Name, Dir: d.DataDir, Machine: host.This, Facts: d.facts, Account: d.account, Log: d.log, CgroupDir: d.Cgroup,
 		Domain: domain, Renew: func(ctx context.Context) error { return d.renew(ctx, domain) }, Learn: d.learn, FreeDomainSpace: d.freeDomainSpace,
 	})
 	if err != nil {

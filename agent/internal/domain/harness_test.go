@@ -42,8 +42,9 @@ type fakeNode struct {
 	silent bool
 	// hung keeps its REDHAWK components from applying their orders.
 	hung bool
-	// cores is the load of each component that it runs.
-	cores *float64
+	// cores is the load of each component that it runs, and memoryMB its memory.
+	cores    *float64
+	memoryMB int64
 	// events are repeated in every report.
 	events []api.Event
 	// latency is what it measures of every filer, and finished holds the jobs that have.
@@ -203,7 +204,7 @@ func (n fakeNode) report(facts model.Facts, work nodeapi.Assignments) nodeapi.Re
 		case a.Command[0] == neverSettles:
 			instance.State = api.StateSettling
 		default:
-			instance.State, instance.Cores = api.StateRunning, n.cores
+			instance.State, instance.Cores, instance.MemoryMB = api.StateRunning, n.cores, n.memoryMB
 		}
 		report.Instances = append(report.Instances, instance)
 	}

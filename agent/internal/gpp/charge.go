@@ -4,10 +4,11 @@ package gpp
 type Component struct {
 	Floor *Millicores
 	// Measured is nil until the component has been started and sampled.
-	Measured    *Millicores
-	MemoryMB    int64
-	DiskMB      int64
-	NetworkMbps int64
+	Measured *Millicores
+	// It is charged the greater of MemoryMB, which it declares, and MeasuredMB.
+	MemoryMB, MeasuredMB int64
+	DiskMB               int64
+	NetworkMbps          int64
 }
 
 // cpu is the greater of the component's load and its floor. With neither, the
@@ -40,7 +41,7 @@ func (n *Node) Charge(g Group) Ledger {
 	}
 	var sum Amount
 	for _, member := range g.Members {
-		sum.Add(&Amount{member.cpu(forecast), member.MemoryMB, member.DiskMB, member.NetworkMbps, 1})
+		sum.Add(&Amount{member.cpu(forecast), max(member.MemoryMB, member.MeasuredMB), member.DiskMB, member.NetworkMbps, 1})
 	}
 	if g.Reservation != "" {
 		drawn := pool{drawn: sum.CPU}

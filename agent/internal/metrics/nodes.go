@@ -12,7 +12,7 @@ var (
 	nodeSubscribed     = gauge("rh_node_subscribed_cores", "What is reserved or used, and counts against the maximum.", "node")
 	nodeMaximum        = gauge("rh_node_maximum_cores", "The most that may be subscribed.", "node")
 	nodeMemory         = gauge("rh_node_memory_bytes", "Memory that placement can give out.", "node")
-	nodeReservedMemory = gauge("rh_node_reserved_memory_bytes", "Memory that placement has given out.", "node")
+	nodeReservedMemory = gauge("rh_node_reserved_memory_bytes", "What is reserved or used, and counts against the memory.", "node")
 )
 
 func (s scrape) node(n api.NodeStatus) {

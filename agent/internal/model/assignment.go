@@ -21,13 +21,14 @@ const (
 	GoalRun
 )
 
-// Assignment is one instance of a component. Only Goal, Policy, Control, Slots, Suspension and Recovery change.
+// Assignment is one instance of a component. Only Goal, Policy, Share, Control, Slots, Suspension and Recovery change.
 type Assignment struct {
 	ID         string            `json:"id"`
 	Waveform   string            `json:"waveform"`
 	Component  string            `json:"component"`
 	Goal       Goal              `json:"goal"`
 	Policy     Policy            `json:"policy"`
+	Share      Share             `json:"share,omitzero"`
 	Bundle     string            `json:"bundle,omitempty"`
 	Command    []string          `json:"command"`
 	Env        map[string]string `json:"env,omitempty"`

@@ -66,6 +66,8 @@ type Grants struct {
 	// MemlockMB may be Unlimited.
 	MemlockMB int64 `json:"memlock_mb"`
 	Valgrind  bool  `json:"valgrind"`
+	// CPUControl is set if floors and limits on CPU hold.
+	CPUControl bool `json:"cpu_control,omitempty"`
 }
 
 // CoverMemlock reports whether the agent can grant a memlock of that size.

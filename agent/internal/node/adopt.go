@@ -61,7 +61,7 @@ func (n *Node) withSurvivor(r supervise.Record) supervise.Record {
 	}
 	id, _ := n.tracker.Find(r.ID)
 	if id.PID != 0 {
-		r.Launched, r.Boot, r.Process, r.Cgroup = true, n.Facts.Machine, supervise.ProcessID(id), n.tracker.CgroupFor(r.ID)
+		r.Launched, r.Boot, r.Process, r.Cgroup = true, n.Facts.Machine, supervise.ProcessID(id), n.tracker.CgroupFor(r.ID, r.Share)
 		n.workDirs.mu.Lock()
 		defer n.workDirs.mu.Unlock()
 		r.Status = api.InstanceStatus{State: api.StateRunning, WorkDir: n.workDirs.enter(r.Assignment)}

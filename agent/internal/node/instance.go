@@ -26,8 +26,9 @@ type instance struct {
 	output  logfile.Log
 	// flooding is set while a goroutine follows the log.
 	flooding atomic.Bool
-	// trimFailed belongs to the goroutine that measures.
+	// trimFailed and overMemory belong to the goroutine that measures.
 	trimFailed bool
+	overMemory overMemory
 
 	// mu may be taken with the node's lock held, and never the other way round.
 	mu      sync.Mutex
@@ -59,7 +60,7 @@ func (in *instance) report() nodeapi.InstanceReport {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	report := in.machine.Report(in.env())
-	report.Cores, report.IORate = in.reading.steadyCores, in.reading.ioRate
+	report.Cores, report.MemoryMB, report.IORate = in.reading.steadyCores, in.reading.steadyMB, in.reading.ioRate
 	return report
 }
 

@@ -103,8 +103,13 @@ func (n *Node) sample(ctx context.Context, now time.Time, sampler *host.Sampler,
 	for _, in := range instances {
 		hasProcess := in.takeReading(readings, paused)
 		if hasProcess {
+			in.enforceShare(now)
 			in.boundLog(ctx)
 		}
+	}
+	err := n.tracker.Balance()
+	if err != nil {
+		n.Log.Error("cannot weigh the components against each other", "error", err)
 	}
 	return load
 }

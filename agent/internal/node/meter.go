@@ -22,6 +22,7 @@ type meter struct {
 type componentMeter struct {
 	seconds float64
 	window  gpp.Window
+	memory  steadyMemory
 	ioCalls uint64
 	ioRate  float64
 }
@@ -32,7 +33,9 @@ type reading struct {
 	cores float64
 	// steadyCores is its load without bursts, which the domain charges, and nil until it has been read twice.
 	steadyCores *float64
-	ioRate      float64
+	// steadyMB is the memory that the domain charges.
+	steadyMB int64
+	ioRate   float64
 }
 
 func newMeter() *meter {
@@ -62,6 +65,7 @@ func (m *meter) add(now time.Time, sample host.Sample, usages map[*process.Proce
 			r.cores = max(0, usage.CPUSeconds-c.seconds) / now.Sub(m.at).Seconds()
 			r.steadyCores = new(c.window.Add(r.cores))
 		}
+		r.steadyMB = c.memory.add(now, usage.MemoryBytes>>20)
 		c.seconds, components[p], readings[p] = usage.CPUSeconds, c, r
 		load.ComponentCores += r.cores
 	}

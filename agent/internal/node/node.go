@@ -41,8 +41,10 @@ type Config struct {
 	// Facts are as they were at the start.
 	Facts   model.Facts
 	Account process.Account
-	Domain  *client.Client
-	Log     *slog.Logger
+	// CgroupDir is the cgroup that is set aside for components, or "".
+	CgroupDir string
+	Domain    *client.Client
+	Log       *slog.Logger
 	// Renew gets the node a new certificate, and Learn is told where the domain may be found.
 	Renew func(context.Context) error
 	Learn func(holders []string)
@@ -105,6 +107,14 @@ func Open(config Config) (*Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s is set: %w", exec.ValgrindVariable, err)
 	}
+	if n.CgroupDir != "" {
+		// Components that run without their floors are better than a node that is down.
+		err = n.tracker.UseCgroup(n.CgroupDir, n.Facts.Hardware.CPUCores)
+		if err != nil {
+			n.Log.Error("cannot use the cgroup for components, so floors and cpu_limit do not hold", "cgroup", n.CgroupDir, "error", err)
+		}
+	}
+	n.facts.Grants.CPUControl = n.tracker.ControlsCPU()
 	n.cache, err = openCache(filepath.Join(n.Dir, "cache"), n.Account, n.Domain)
 	if err != nil {
 		return nil, err

@@ -70,6 +70,8 @@ type InstanceReport struct {
 	// Cores is the load of its processes, or nil until it has been sampled.
 	Cores    *float64        `json:"cores,omitempty"`
 	Recovery json.RawMessage `json:"keepsake,omitempty"`
+	// MemoryMB is what its processes hold apart from the page cache, with dips and small changes taken out.
+	MemoryMB int64 `json:"memory_mb,omitempty"`
 	// IORate is a job's recent reads and writes a second.
 	IORate float64 `json:"io_rate,omitempty"`
 	// TakenPorts are those of NewPorts that were not free.

@@ -14,6 +14,8 @@ import (
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
+
+	"terraform-provider-rh/agent/internal/model"
 )
 
 const cgroupPrefix = "rh-component-"
@@ -31,22 +33,31 @@ type cgroup string
 // it, and processes can be started right inside one (Linux 5.7).
 func delegatedCgroup() string {
 	dir := ownCgroup()
-	if dir == "" || !delegated(dir) {
-		return ""
-	}
-	probe := cgroup(filepath.Join(dir, fmt.Sprint("rh-probe-", os.Getpid())))
-	handle, err := probe.create()
-	if err != nil {
-		return ""
-	}
-	defer probe.remove()
-	defer handle.Close()
-	// The program does not exist, so ENOTDIR shows that the fork into the cgroup worked.
-	_, err = syscall.ForkExec("/dev/null/none", nil, &syscall.ProcAttr{Sys: &syscall.SysProcAttr{UseCgroupFD: true, CgroupFD: int(handle.Fd())}})
-	if !errors.Is(err, syscall.ENOTDIR) {
+	if dir == "" || !delegated(dir) || cgroup(dir).probe() != nil {
 		return ""
 	}
 	return dir
+}
+
+// probe finds out whether a process can be started right inside a child of the cgroup.
+func (c cgroup) probe() error {
+	trial := c.child(fmt.Sprint("rh-probe-", os.Getpid()))
+	err := trial.create()
+	if err != nil {
+		return err
+	}
+	defer trial.remove()
+	handle, err := os.Open(string(trial))
+	if err != nil {
+		return err
+	}
+	defer handle.Close()
+	// The program does not exist, so ENOTDIR shows that the fork into the cgroup worked.
+	_, err = syscall.ForkExec("/dev/null/none", nil, &syscall.ProcAttr{Sys: &syscall.SysProcAttr{UseCgroupFD: true, CgroupFD: int(handle.Fd())}})
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	return err
 }
 
 func ownCgroup() string {
@@ -78,11 +89,8 @@ func delegated(dir string) bool {
 }
 
 // CgroupFor returns the cgroup that an instance is launched in, or "".
-func (t *Tracker) CgroupFor(instance string) string {
-	if t.cgroups == "" {
-		return ""
-	}
-	return filepath.Join(t.cgroups, cgroupPrefix+instance)
+func (t *Tracker) CgroupFor(instance string, share model.Share) string {
+	return string(t.cgroups.pathFor(instance, share))
 }
 
 func instanceOfCgroup(pid int) string {
@@ -93,11 +101,59 @@ func instanceOfCgroup(pid int) string {
 	return ""
 }
 
-func (c cgroup) create() (*os.File, error) {
-	if err := os.Mkdir(string(c), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
-		return nil, err
+func (c cgroup) child(name string) cgroup { return cgroup(filepath.Join(string(c), name)) }
+
+func (c cgroup) create() error {
+	err := os.Mkdir(string(c), 0o755)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
 	}
-	return os.Open(string(c))
+	return err
+}
+
+// read returns "" for a file that the cgroup does not have.
+func (c cgroup) read(file string) string {
+	if c == "" {
+		return ""
+	}
+	text, _ := os.ReadFile(string(c) + "/" + file)
+	return strings.TrimSpace(string(text))
+}
+
+func (c cgroup) write(file, value string) error {
+	return os.WriteFile(string(c)+"/"+file, []byte(value), 0o644)
+}
+
+func (c cgroup) processes() (pids []int) {
+	for field := range strings.FieldsSeq(c.read("cgroup.procs")) {
+		// A process of another pid namespace is listed as 0, which in a write would mean the agent.
+		if pid, _ := strconv.Atoi(field); pid != 0 {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// take moves processes into the cgroup. Before Linux 6.2 a move to another cpuset undoes
+// the affinity of each thread, so that is put back.
+func (c cgroup) take(pids []int) error {
+	for _, pid := range pids {
+		affinities := map[int]*unix.CPUSet{}
+		threads, _ := listNames(procFile(pid, "task"))
+		for _, name := range threads {
+			thread, _ := strconv.Atoi(name)
+			affinities[thread] = &unix.CPUSet{}
+			_ = unix.SchedGetaffinity(thread, affinities[thread]) // An empty set is refused below.
+		}
+		err := c.write("cgroup.procs", strconv.Itoa(pid))
+		if err != nil && !errors.Is(err, syscall.ESRCH) {
+			return err
+		}
+		for thread, cpus := range affinities {
+			_ = unix.SchedSetaffinity(thread, cpus)
+		}
+	}
+	return nil
 }
 
 // remove reports false if a process is still inside.
@@ -115,11 +171,6 @@ func (c cgroup) remove() bool {
 }
 
 func (c cgroup) cpuSeconds() (float64, bool) {
-	if c == "" {
-		return 0, false
-	}
-	text, _ := os.ReadFile(string(c) + "/cpu.stat")
-	line, _, _ := strings.Cut(string(text), "\n")
-	microseconds, err := strconv.ParseUint(strings.TrimPrefix(line, "usage_usec "), 10, 64)
-	return float64(microseconds) / 1e6, err == nil
+	text := c.read("cpu.stat")
+	return float64(counter(text, "usage_usec")) / 1e6, text != ""
 }

@@ -33,7 +33,7 @@ func RunCheck(ctx context.Context, spec Spec) (output string, err error) {
 		killMarked(pidsAfter(group), spec.Account.UID, mark) // These have left the group.
 	}
 	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
-		err = errors.New("its command " + Exit{new(unix.WaitStatus(exit.Sys().(syscall.WaitStatus)))}.String())
+		err = errors.New("its command " + Exit{status: new(unix.WaitStatus(exit.Sys().(syscall.WaitStatus)))}.String())
 	}
 	if err == nil {
 		return "", nil

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"terraform-provider-rh/agent/internal/affinity"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -29,6 +30,7 @@ type Spec struct {
 	Binding affinity.Binding
 	// RTPrio and MemlockMB are the limits to grant, or nil for the agent's own.
 	RTPrio, MemlockMB *int64
+	Share             model.Share
 	// Valgrind is the program to run the command under, or "".
 	Valgrind string
 }
@@ -61,12 +63,12 @@ func (t *Tracker) Launch(spec Spec) (*Process, error) {
 	}
 
 	instance := spec.Env[api.VarInstance]
-	group := cgroup(t.CgroupFor(instance))
-	if group != "" {
-		handle, err := group.create()
-		if err != nil {
-			return nil, err
-		}
+	handle, err := t.cgroups.enter(instance, spec.Share)
+	if err != nil {
+		t.cgroups.remove(instance)
+		return nil, err
+	}
+	if handle != nil {
 		defer handle.Close()
 		attributes.Sys.UseCgroupFD, attributes.Sys.CgroupFD = true, int(handle.Fd())
 	}
@@ -82,12 +84,14 @@ func (t *Tracker) Launch(spec Spec) (*Process, error) {
 		})
 	})
 	if err != nil {
-		group.remove()
+		t.cgroups.remove(instance)
 		return nil, err
 	}
 	// The pid cannot be reused until it is reaped, so this reads the right process.
 	st, _ := readStat(pid)
-	return t.watch(Identity{PID: pid, Start: st.Start}, instance, group, ownChild), nil
+	p := t.watch(Identity{PID: pid, Start: st.Start}, instance, ownChild)
+	p.enforcement = enforcement{share: spec.Share, begun: true}
+	return p, nil
 }
 
 // valgrindLogOption puts the log beside a shipped program, and otherwise in the

@@ -53,9 +53,11 @@ func setLimit(resource int, value uint64) (restore func(), err error) {
 	return func() { _ = unix.Setrlimit(resource, &own) }, unix.Setrlimit(resource, &unix.Rlimit{Cur: value, Max: max(value, own.Max)})
 }
 
-// withLimits runs fork while the agent has the component's limits, so that the
+// withLimits runs fork while the agent has the component's limits and OOM score, so that the
 // child inherits them before its first instruction.
 func withLimits(spec Spec, fork func() error) error {
+	restoreScore := dropOOMScore()
+	defer restoreScore()
 	if spec.RTPrio == nil && spec.MemlockMB == nil {
 		ownLimits.RLock()
 		defer ownLimits.RUnlock()

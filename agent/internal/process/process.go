@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -43,16 +44,23 @@ type Process struct {
 	sessionFrom uint64
 	done        chan struct{}
 	exit        Exit
-	cgroup      cgroup
+	origin      origin
 	tracker     *Tracker
 	// members is replaced by each scan, under the tracker's lock.
 	members []stat
+	// memory belongs to the caller of Measure.
+	memory      memoryMeter
+	enforcement enforcement
+	// killedFor is set if the agent has killed it for its memory.
+	killedFor atomic.Pointer[string]
 }
 
 // Exit is how a process ended.
 type Exit struct {
 	// status is nil if no agent saw the exit.
 	status *unix.WaitStatus
+	// oom is set if it was killed for its memory, and says how.
+	oom string
 }
 
 // Success reports an exit with status 0.
@@ -62,6 +70,8 @@ func (e Exit) Success() bool {
 
 func (e Exit) String() string {
 	switch {
+	case e.oom != "":
+		return e.oom
 	case e.status == nil:
 		return "was lost: it ended where no agent could see how"
 	case e.status.Signaled():
@@ -73,14 +83,15 @@ func (e Exit) String() string {
 // Attach watches a process that an earlier agent launched in a cgroup, or in
 // none. It may be gone already.
 func (t *Tracker) Attach(id Identity, instance, inCgroup string) *Process {
-	return t.watch(id, instance, cgroup(inCgroup), launchedEarlier)
+	t.cgroups.recall(instance, cgroup(inCgroup))
+	return t.watch(id, instance, launchedEarlier)
 }
 
 // Adopt watches a process that no agent launched. It and its descendants belong to the
 // component, and so does what starts from now on in a session that it leads. The rest
 // of its session or group does not, as that may include the shell that started it.
 func (t *Tracker) Adopt(id Identity, instance string) *Process {
-	return t.watch(id, instance, "", adopted)
+	return t.watch(id, instance, adopted)
 }
 
 // origin is who started a process.
@@ -98,8 +109,8 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 // Exit is valid after Done.
 func (p *Process) Exit() Exit { return p.exit }
 
-func (t *Tracker) watch(id Identity, instance string, group cgroup, from origin) *Process {
-	p := &Process{Identity: id, instance: instance, cgroup: group, tracker: t, done: make(chan struct{})}
+func (t *Tracker) watch(id Identity, instance string, from origin) *Process {
+	p := &Process{Identity: id, instance: instance, origin: from, tracker: t, done: make(chan struct{})}
 	p.sessionFrom = id.Start
 	if from == adopted {
 		p.sessionFrom = ticksSinceBoot()
@@ -120,6 +131,7 @@ func (t *Tracker) watch(id Identity, instance string, group cgroup, from origin)
 		for id.Alive() {
 			time.Sleep(exitPoll)
 		}
+		p.exit.oom = p.oomCause()
 	}()
 	return p
 }
@@ -156,7 +168,7 @@ func exitOfOrphan(pidfd *os.File) Exit {
 			break
 		}
 		if info.Mask&unix.PIDFD_INFO_EXIT != 0 {
-			return Exit{new(unix.WaitStatus(info.Exit_code))}
+			return Exit{status: new(unix.WaitStatus(info.Exit_code))}
 		}
 	}
 	return Exit{}
@@ -167,7 +179,7 @@ func reap(pid int) Exit {
 	for {
 		switch _, err := unix.Wait4(pid, &status, 0, nil); {
 		case err == nil:
-			return Exit{&status}
+			return Exit{status: &status}
 		case !errors.Is(err, syscall.EINTR):
 			return Exit{}
 		}

@@ -32,7 +32,7 @@ var self = Account{UID: os.Geteuid()}
 func eachKernel(t *testing.T, test func(*testing.T, *Tracker)) {
 	tracker := func(cgroups string, withoutPidfd bool) *Tracker {
 		tracker := NewTracker(self)
-		tracker.cgroups, tracker.withoutPidfd = cgroups, withoutPidfd
+		tracker.cgroups, tracker.withoutPidfd = flatTree(cgroups), withoutPidfd
 		return tracker
 	}
 	t.Run("session", func(t *testing.T) { test(t, tracker("", false)) })
@@ -113,7 +113,7 @@ func TestTheWholeTreeIsMeasuredAndEndedAndNothingElse(t *testing.T) {
 		const child = `sh -c 'echo $$; exec sleep 3600'`
 		// A background job, an orphan with no environment, a daemon, and a child that left the session with none.
 		children := []string{child + " &", "(env -i " + child + " &);", "(setsid " + child + " &);", "setsid env -i " + child + " &"}
-		if tracker.cgroups != "" {
+		if tracker.Cgroup() != "" {
 			children = append(children, "(setsid env -i "+child+" &);") // only a cgroup finds a daemon that has shed all
 		}
 		bystander, s := run(t, tracker, "exec sleep 3600"), run(t, tracker, strings.Join(children, " ")+" wait")
@@ -197,7 +197,7 @@ func TestAStopThatIsTakenUpAgainDoesNotRepeatItsSignal(t *testing.T) {
 func TestAProgramsNameCannotShiftTheFields(t *testing.T) {
 	st, err := parseStat(7, []byte("7 (a) Z 1 1 (b) S 2 7 7 0 -1 4194560 1 2 3 4 10 20 30 40 20 0 3 0 555 9000 66 18446744073709551615 1 1 1 0 0 0 0 2 4 0\n"))
 	require.NoError(t, err)
-	assert.Equal(t, stat{Identity{7, 555}, 'S', 2, 7, 100, 3, 66, 2, 4}, st)
+	assert.Equal(t, stat{Identity{7, 555}, 'S', 2, 7, 100, 3, 66, 4, 2, 4}, st)
 }
 
 func TestABindingIsTheChildsAlone(t *testing.T) {

@@ -22,7 +22,7 @@ type stat struct {
 	// ticks includes those of the children that it has waited for.
 	ticks                         uint64
 	threads                       int
-	residentPages                 int64
+	residentPages, faults         int64
 	ignoredSignals, caughtSignals uint64
 }
 
@@ -70,7 +70,7 @@ func parseStat(pid int, line []byte) (stat, error) {
 	return stat{
 		Identity: Identity{PID: pid, Start: field[22]}, state: rest[1], parent: int(field[4]), session: int(field[6]),
 		ticks: field[14] + field[15] + field[16] + field[17], threads: int(field[20]), residentPages: int64(field[24]),
-		ignoredSignals: field[33], caughtSignals: field[34],
+		faults: int64(field[10] + field[12]), ignoredSignals: field[33], caughtSignals: field[34],
 	}, nil
 }
 

@@ -41,7 +41,7 @@ func (p *Process) stop(ctx context.Context, t *turns) (killed bool, err error) {
 			// A process can fork and exit while /proc is being read.
 			members, err = p.tracker.members(p)
 		}
-		if err == nil && len(members) == 0 && p.cgroup.remove() {
+		if err == nil && len(members) == 0 && p.tracker.cgroups.remove(p.instance) {
 			p.tracker.remove(p)
 			return killed, nil
 		}

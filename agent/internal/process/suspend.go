@@ -43,10 +43,7 @@ func oldestFirst(members []stat) []stat {
 
 // IOCalls counts the reads and writes so far, of the processes that the last sample found.
 func (p *Process) IOCalls() (calls uint64) {
-	p.tracker.mu.Lock()
-	members := p.members
-	p.tracker.mu.Unlock()
-	for _, member := range members {
+	for _, member := range p.sampled() {
 		var reads, writes uint64
 		text, _ := os.ReadFile(procFile(member.PID, "io"))
 		if _, counts, found := bytes.Cut(text, []byte("syscr:")); found {

@@ -18,9 +18,9 @@ const fullScanEvery = 10 * time.Second
 // scan of /proc serves all components, so the cost grows with their number and
 // not with its square.
 type Tracker struct {
-	// cgroups is the cgroup that is delegated to the agent, or "".
-	cgroups string
-	uid     int
+	cgroups  *cgroupTree
+	oomKills oomKills
+	uid      int
 	// withoutPidfd makes a test behave as an old kernel does.
 	withoutPidfd bool
 
@@ -47,11 +47,11 @@ type attribution struct {
 // NewTracker uses cgroups if the agent has been delegated one.
 func NewTracker(account Account) *Tracker {
 	resetInheritedState()
-	return &Tracker{cgroups: delegatedCgroup(), uid: account.UID, byInstance: map[string]*Process{}, bySession: map[int]*Process{}, byIdentity: map[Identity]*Process{}}
+	return &Tracker{cgroups: flatTree(delegatedCgroup()), uid: account.UID, byInstance: map[string]*Process{}, bySession: map[int]*Process{}, byIdentity: map[Identity]*Process{}}
 }
 
 // Cgroup returns the cgroup below which components run, or "".
-func (t *Tracker) Cgroup() string { return t.cgroups }
+func (t *Tracker) Cgroup() string { return string(t.cgroups.root) }
 
 func (t *Tracker) add(p *Process, leadsSession bool) {
 	t.mu.Lock()

@@ -1,7 +1,9 @@
 package process
 
 import (
+	"maps"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -11,19 +13,26 @@ type Usage struct {
 	CPUSeconds         float64
 	ResidentBytes      int64
 	Processes, Threads int
+	// MemoryBytes leaves out the page cache, and counts shared pages once. Only Measure sets it.
+	MemoryBytes int64
 	// Paused is set if one of them has been stopped, other than by a debugger.
 	Paused bool
 }
 
-// Measure returns the usage of every component that has a process.
+// Measure returns the usage of every component that has a process. Only one goroutine may call it.
 func (t *Tracker) Measure() (map[*Process]Usage, error) {
+	t.oomKills.sample()
 	t.mu.Lock()
-	defer t.mu.Unlock()
 	err := t.scan(time.Since(t.lastFullScan) > fullScanEvery)
-	usages := make(map[*Process]Usage, len(t.byInstance))
-	for _, p := range t.byInstance {
-		if err == nil && len(p.members) > 0 {
-			usages[p] = p.usageOf(p.members)
+	components := slices.AppendSeq(make([]*Process, 0, len(t.byInstance)), maps.Values(t.byInstance))
+	t.mu.Unlock()
+
+	now, usages := time.Now(), make(map[*Process]Usage, len(components))
+	for _, p := range components {
+		if members := p.sampled(); err == nil && len(members) > 0 {
+			usage := p.usageOf(members)
+			usage.MemoryBytes = p.memory.read(members, now)
+			usages[p] = usage
 		}
 	}
 	return usages, err
@@ -44,7 +53,7 @@ func (p *Process) usageOf(members []stat) Usage {
 		u.Paused = u.Paused || member.state == 'T'
 	}
 	// A cgroup also remembers the time of orphans that have ended.
-	if seconds, ok := p.cgroup.cpuSeconds(); ok {
+	if seconds, ok := p.tracker.cgroups.current(p.instance).cpuSeconds(); ok {
 		u.CPUSeconds = seconds
 	}
 	return u
@@ -53,11 +62,8 @@ func (p *Process) usageOf(members []stat) Usage {
 // OpenFiles counts the open files of the processes that the last sample found. That
 // takes too long to be a part of every sample.
 func (p *Process) OpenFiles() int {
-	p.tracker.mu.Lock()
-	members := p.members
-	p.tracker.mu.Unlock()
 	files := 0
-	for _, member := range members {
+	for _, member := range p.sampled() {
 		names, _ := listNames(procFile(member.PID, "fd"))
 		files += len(names)
 	}

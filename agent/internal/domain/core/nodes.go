@@ -35,6 +35,7 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 				assignment := in.Assignment
 				assignment.Seen, assignment.Control = in.Status.State, c.Rollouts.Control(w, in)
 				assignment.Suspension, assignment.Slots = c.Queue.Suspension(in), schedule.SlotsFor(c.State.NodeInfo(node), in.Holding)
+				assignment.Share = c.State.ShareOf(w, in)
 				if in.Status.State == api.StateNodeDown {
 					assignment.Seen = in.LastHeard
 				}
@@ -88,9 +89,10 @@ func (c *Core) takeInstances(node string, report nodeapi.Report) {
 	var orphans []nodeapi.InstanceReport
 	c.State.SetLoad(node, report.Load)
 	l.Cores = make(map[state.ComponentKey]*gpp.Millicores, len(report.Instances))
-	l.Samples, l.IORates = report.Samples, nil
+	l.Samples, l.IORates, l.MemoryMB = report.Samples, nil, map[state.ComponentKey]int64{}
 	for _, reported := range report.Instances {
 		w, in := c.State.InstanceOn(node, reported.Waveform, reported.ID)
+		l.RecordMemory(state.ComponentKey{Waveform: reported.Waveform, Component: reported.Component}, reported.MemoryMB, w, in)
 		if in == nil || in.Reclaimed {
 			// An instance that has a tombstone and no process takes up no room, since no roll-out waits for its end.
 			if c.State.Tombstones.Rows[reported.ID] == nil || (state.Orphan{InstanceReport: reported}).Runs() {

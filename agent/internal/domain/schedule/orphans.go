@@ -35,9 +35,10 @@ func (v *View) chargeOrphans(orphans ...state.Orphan) (ledger gpp.Ledger) {
 		if d.Collocation != "" {
 			key = o.Waveform + "/" + d.Collocation
 		}
+		part := state.ComponentKey{Waveform: o.Waveform, Component: o.Component}
 		member := gpp.Component{
 			Floor: gpp.Optional(d.Cores), MemoryMB: d.MemoryMB, DiskMB: d.DiskMB, NetworkMbps: d.NetworkMbps,
-			Measured: s.Session.Cores[state.ComponentKey{Waveform: o.Waveform, Component: o.Component}],
+			Measured: s.Session.Cores[part], MeasuredMB: s.Session.MemoryMB[part],
 		}
 		groups[key] = gpp.Group{Members: append(groups[key].Members, member), Floor: gpp.Optional(d.CollocationCores), Reservation: d.Reservation}
 	}

@@ -23,7 +23,7 @@ func (v *View) withoutQueuedCharges(unit placement.Unit, spec *api.WaveformSpec)
 				needs.Demand = gpp.Component{Floor: new(gpp.Millicores(0))}
 				v.costless[m.Needs] = &needs
 			}
-			unit.Members[i].Needs, unit.Members[i].Measured = v.costless[m.Needs], nil
+			unit.Members[i].Needs, unit.Members[i].Measured, unit.Members[i].MeasuredMB = v.costless[m.Needs], nil, 0
 			waiting++
 		}
 	}

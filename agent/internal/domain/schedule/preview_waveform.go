@@ -46,6 +46,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 				return err
 			}
 			pl.warnOfProgramming(next)
+			pl.warnOfLimits(next, preview.Revisions)
 			pl.warnOfSpentJobs(next, preview.Revisions)
 			pl.warnOfOrphans(preview.Revisions)
 			if pl.Takeover != nil {

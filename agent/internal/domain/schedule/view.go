@@ -98,14 +98,15 @@ func (v *View) Connected(s *state.NodeInfo) bool {
 	return v.sch.Now.Sub(s.Session.Heard) < v.sch.DownAfter
 }
 
-// measure gives the members of a unit their load at home.
+// measure gives the members of a unit their load and their memory at home.
 func (v *View) measure(unit *placement.Unit, waveform string) {
 	for i := range unit.Members {
 		m := &unit.Members[i]
-		m.Measured = nil
+		m.Measured, m.MeasuredMB = nil, 0
 		if m.Home != "" && !v.ignoreLoad && !unit.IsReservation {
 			if l := v.sch.Sessions[m.Home]; l != nil {
-				m.Measured = l.Cores[state.ComponentKey{Waveform: waveform, Component: m.Name}]
+				key := state.ComponentKey{Waveform: waveform, Component: m.Name}
+				m.Measured, m.MeasuredMB = l.Cores[key], l.MemoryMB[key]
 			}
 		}
 	}

@@ -90,7 +90,10 @@ func (db *DB) resetIndexes() {
 		db.forgetNodeInfo(name)
 		db.wake(name) // It measures the filers, with its env.
 	}
-	db.Reservations.watch = func(name string, _, _ *Reservation) {
+	db.Reservations.watch = func(name string, _, is *Reservation) {
+		if is != nil {
+			db.wake(is.Node) // Its size is in the shares of its users.
+		}
 		db.staleAllocations[ResourceKey(api.KindReservation, name)] = ResourceName{api.KindReservation, name}
 	}
 	db.Waveforms.watch = func(name string, _, w *Waveform) {

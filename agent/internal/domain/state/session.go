@@ -16,6 +16,7 @@ type Session struct {
 	Heard    time.Time
 	Load     nodeapi.Load
 	Cores    map[ComponentKey]*gpp.Millicores
+	MemoryMB map[ComponentKey]int64
 	// Version counts the changes to its load and to what is charged there.
 	Version int
 	// Watched is the Version at the last look at its usage.

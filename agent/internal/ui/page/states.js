@@ -38,7 +38,7 @@ export const filerState = (filer) => filer.state ?? "unmeasured";
 
 export function eventTone(event) {
   switch (event.kind) {
-    case "abnormal_termination": case "crash_loop": case "unhealthy": case "gave_up": case "forced_kill": case "node_down": return "bad";
+    case "abnormal_termination": case "crash_loop": case "unhealthy": case "gave_up": case "forced_kill": case "over_memory": case "node_down": return "bad";
     case "threshold_crossed": case "preempted": return "warn";
     case "threshold_cleared": case "resumed": case "node_up": return "good";
     case "storage_state": return { ok: "good", nearly_full: "warn", full: "bad" }[event.storage_state];

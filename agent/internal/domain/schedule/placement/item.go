@@ -80,7 +80,7 @@ func (s *solver) list(it *item) {
 		for i := range unit.Members {
 			if m := &unit.Members[i]; m.Home != "" {
 				it.movers++
-				measured = measured || m.Measured != nil
+				measured = measured || m.Measured != nil || m.MeasuredMB > 0
 				nodes = append(nodes, s.find(m.Home))
 			}
 		}

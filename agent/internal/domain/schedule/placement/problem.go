@@ -68,9 +68,10 @@ type Unit struct {
 // Member is a component, or the one stand-in member of a reservation.
 type Member struct {
 	Name string
-	// Home is the node that it is on now, or "", and Measured its load there.
-	Home     string
-	Measured *gpp.Millicores
+	// Home is the node that it is on now, or "", and Measured and MeasuredMB are its load and its memory there.
+	Home       string
+	Measured   *gpp.Millicores
+	MeasuredMB int64
 	// Holding is what it holds at Home, and keeps there if that still meets its
 	// request. With Fixed, it is what it is to hold on the node that its unit is
 	// pinned to, and is only verified.
@@ -82,7 +83,7 @@ type Member struct {
 
 // Needs is what a component asks for, wherever it is now.
 type Needs struct {
-	// Demand.Measured is ignored, in favour of the member's Measured.
+	// The measurements in Demand are ignored, in favour of the member's.
 	Demand     gpp.Component
 	OS         string
 	Processors []string
@@ -126,9 +127,9 @@ func (u *Unit) charge(node *Node, measured bool) gpp.Ledger {
 	demands := make([]gpp.Component, 0, 4)
 	for _, member := range u.Members {
 		demand := member.Demand
-		demand.Measured = nil
+		demand.Measured, demand.MeasuredMB = nil, 0
 		if measured && member.Home == node.Name {
-			demand.Measured = member.Measured
+			demand.Measured, demand.MeasuredMB = member.Measured, member.MeasuredMB
 		}
 		if len(member.Implementations) > 0 {
 			// The configuration's floor and memory win over the implementation's.

@@ -23,7 +23,7 @@ type Driver struct{ driver.Node }
 
 // Prepare finds the cgroup, and the end of the log.
 func (d Driver) Prepare(r supervise.Record) supervise.Done {
-	return supervise.Done{Site: supervise.Site{Cgroup: d.Tracker.CgroupFor(r.ID), LogOffset: d.Logs.Of(r.Waveform, r.Component).End()}}
+	return supervise.Done{Site: supervise.Site{Cgroup: d.Tracker.CgroupFor(r.ID, r.Share), LogOffset: d.Logs.Of(r.Waveform, r.Component).End()}}
 }
 
 // Launch starts the component's command.
@@ -49,7 +49,7 @@ func (d Driver) Environment(r supervise.Record) process.Spec {
 // Spec returns all that the component's process is given, but for its output.
 func (d Driver) Spec(r supervise.Record) (process.Spec, error) {
 	spec := d.Environment(r)
-	spec.RTPrio, spec.MemlockMB = r.Setup.RTPrio, r.Setup.Memlock
+	spec.RTPrio, spec.MemlockMB, spec.Share = r.Setup.RTPrio, r.Setup.Memlock, r.Share
 	if r.Policy.Health.Notify {
 		spec.Env["NOTIFY_SOCKET"], spec.Env["WATCHDOG_USEC"] = r.NotifySocket(), strconv.FormatInt(r.Checks.WatchdogPeriod.Microseconds(), 10)
 		delete(spec.Env, "WATCHDOG_PID") // One inherited from an imported service would turn the watchdog off.
