@@ -1,6 +1,7 @@
 package core_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -177,7 +178,8 @@ func (s *scenario) do(command, arguments string) {
 		s.disk[mark.Table+"/"+mark.Key] = mark.Value
 		s.restart()
 		s.newEvents()
-	case "restart":
+	case "restart": // [SECONDS], by which the new leader's clock is behind
+		s.clock = s.clock.Add(-time.Duration(s.number(cmp.Or(first, "0"))) * time.Second)
 		s.restart()
 	case "status":
 		s.printStatus()
