@@ -133,10 +133,13 @@ linters:
             - hash/crc32$
             - io$
             - maps$
+            - math$
             - math/rand/v2$ # seeded
+            - reflect$
             - runtime/debug$
             - slices$
             - sort$
+            - strconv$
             - strings$
             - time$
             - terraform-provider-rh/agent/internal/domain/core$

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"fmt"
-	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,8 +51,7 @@ func (j *judge) takePort(p *process, users map[unit]*process) {
 	if p.listens == "" {
 		return
 	}
-	_, text, err := net.SplitHostPort(p.listens)
-	j.w.must(err)
+	_, text, _ := strings.Cut(p.listens, ":")
 	port, err := strconv.ParseInt(text, 10, 64)
 	j.w.must(err)
 	u := unit{"port", port}
@@ -69,10 +67,12 @@ func (w *world) misdirected(waveform string, counts func(*process) bool) string 
 	peers := slices.DeleteFunc(w.owned(), func(p *process) bool { return p.owner.waveform != waveform || p.owner.oneShot || !counts(p) })
 	for _, dialer := range peers {
 		for _, listener := range peers {
-			if dialer.dials == nil || listener.listens == "" {
+			// Where both ends have per_node, each replica dials only the one on its own node.
+			apart := dialer.isPerNode() && listener.isPerNode() && dialer.machine != listener.machine
+			if dialer.dials == nil || listener.listens == "" || apart {
 				continue
 			}
-			host, _, _ := net.SplitHostPort(listener.listens)
+			host, _, _ := strings.Cut(listener.listens, ":")
 			reachable := host == listener.machine.name || host == "127.0.0.1" && dialer.machine == listener.machine
 			if !reachable || !slices.Contains(dialer.dials, listener.listens) {
 				return fmt.Sprintf("%s dials %v, and %s listens on %s", dialer, dialer.dials, listener, listener.listens)
@@ -81,3 +81,5 @@ func (w *world) misdirected(waveform string, counts func(*process) bool) string 
 	}
 	return ""
 }
+
+func (p *process) isPerNode() bool { return strings.HasSuffix(p.owner.part, "["+p.machine.name+"]") }
