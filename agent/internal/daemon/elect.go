@@ -44,16 +44,16 @@ func (d *daemon) runOnEtcd(ctx context.Context) error {
 		return err
 	}
 	defer cluster.Close()
-	parts, ctx := errgroup.WithContext(ctx)
-	parts.Go(func() error { return d.followCredentials(ctx, cluster) })
+	parts, partsCtx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return d.followCredentials(partsCtx, cluster) })
 	parts.Go(func() error {
 		// A member must not found a new domain where its own is yet to be restored.
 		if member.joined() {
-			if _, err := d.awaitCredentials(ctx, cluster); err != nil || ctx.Err() != nil {
+			if _, err := d.awaitCredentials(partsCtx, cluster); err != nil || partsCtx.Err() != nil {
 				return err
 			}
 		}
-		return d.takeTurns(ctx, cluster)
+		return d.takeTurns(partsCtx, cluster)
 	})
 	return parts.Wait()
 }
