@@ -53,11 +53,15 @@ type Setup struct {
 	// Memlock is in MB, or Unlimited.
 	Memlock  *int64 `json:"memlock,omitempty"`
 	Valgrind *bool  `json:"valgrind,omitempty"`
+	Isolated *bool  `json:"isolated,omitempty"`
 }
+
+// Unisolated reports whether the component is to run without a sandbox.
+func (s Setup) Unisolated() bool { return !Value(s.Isolated, true) }
 
 // The attributes of Setup, and the others of Needs.
 var (
-	setupAttributes = []string{"affinity", "rtprio", "memlock", "valgrind"}
+	setupAttributes = []string{"affinity", "rtprio", "memlock", "valgrind", "isolated"}
 	needsAttributes = []string{
 		"os", "processors", "device_requires", "cpu_cores", "memory_mb", "disk_mb", "network_mbps", "replicas", "per_node", "node_labels", "not_with", "role", "collocation", "requires_mounts",
 		"resources", "resource_traits", "resource_span", "filers", "licenses", "throttle",

@@ -15,6 +15,8 @@ type NodeSpec struct {
 	ReservedCapacityPerComponent *float64          `json:"reserved_capacity_per_component,omitempty"`
 	BlacklistCPUs                *string           `json:"blacklist_cpus,omitempty"`
 	CORBAAddress                 *string           `json:"corba_address,omitempty"`
+	AllowUnisolated              *bool             `json:"allow_unisolated,omitempty"`
+	AllowExposedSecrets          *bool             `json:"allow_exposed_secrets,omitempty"`
 
 	ResourceProviders ResourceProviders `json:"resource_providers,omitzero"`
 	Cordon            *bool             `json:"cordon,omitempty"`
@@ -59,7 +61,7 @@ func (s NodeSpec) Hardware(detected Hardware) Hardware {
 var NodeDecidingPaths = Paths{
 	{"deployer_requires"}, {"thresholds"}, {"reserved_capacity_per_component"}, {"blacklist_cpus"}, {"corba_address"}, {"dcd_file"},
 	{"cpu_cores"}, {"memory_mb"}, {"os_name"}, {"processor_name"}, {"disk_mb"}, {"network_mbps"},
-	{"labels"}, {"resource_providers"}, {"cordon"}, {"drain"}, {"fenced"},
+	{"labels"}, {"resource_providers"}, {"cordon"}, {"drain"}, {"fenced"}, {"allow_unisolated"}, {"allow_exposed_secrets"},
 }
 
 func (s NodeSpec) check(c *checker) {

@@ -50,6 +50,9 @@ type NodeStatus struct {
 	ReservedDiskMB      int64              `json:"reserved_disk_mb"`
 	ReservedNetworkMbps int64              `json:"reserved_network_mbps"`
 	Providers           []ProviderStatus   `json:"providers,omitempty"`
+	// IsolationGaps says what isolation cannot keep its components from, and why, in clauses
+	// that follow the word "components". It is empty where isolation is complete.
+	IsolationGaps []string `json:"isolation_gaps,omitempty"`
 	// Storage is the disk of its data directory, as last reported.
 	Storage *Storage `json:"storage,omitempty"`
 	// Unmanaged lists what the node runs that the domain has no record of.

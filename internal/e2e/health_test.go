@@ -63,7 +63,9 @@ func TestTheWatchdogOfSystemdNotifyOutlastsTheAgent(t *testing.T) {
 	f.founder.crashAndRestart()
 	require.NoError(t, os.RemoveAll(filepath.Join(dir, "pinged")))
 	eventually(t, "a message to the new agent", func() bool { _, err := os.Stat(filepath.Join(dir, "pinged")); return err == nil })
-	assert.Equal(t, before, f.component("c"))
+	after := f.component("c")
+	after.UptimeSeconds = before.UptimeSeconds
+	assert.Equal(t, before, after)
 
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "hang"), nil, 0o644))
 	f.awaitRestart("c", before.PID)

@@ -38,6 +38,12 @@ func nodeResource() domainResource {
 			"profile_hash": profileHashAttribute("dcd_file"),
 			"corba_address": optionalString("The host name or address that the node's REDHAWK components listen on. Without it they listen on loopback, " +
 				"and are connected only within the node. CORBA has no authentication: whoever reaches the address controls them."),
+			"allow_unisolated": schema.BoolAttribute{
+				Optional: true, MarkdownDescription: "Whether the node takes components with `isolated = false`, which can read the files and secrets of all its other waveforms.",
+			},
+			"allow_exposed_secrets": schema.BoolAttribute{
+				Optional: true, MarkdownDescription: "Whether the node takes components with secrets although its [isolation is incomplete](../guides/security.md#where-isolation-is-incomplete).",
+			},
 			"blacklist_cpus": optionalString("CPUs that no component may use, in libnuma's syntax, as in `\"0-1\"`. " +
 				"A change restarts the node's components, when their own waveforms are applied."),
 			"reserved_capacity_per_component": schema.Float64Attribute{

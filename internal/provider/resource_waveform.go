@@ -175,6 +175,10 @@ func componentObject() schema.NestedAttributeObject {
 		"rtprio":          optionalInt("The highest real-time priority that its threads may take, as in `limits.conf`. Defaults to the agent's own limit."),
 		"memlock":         optionalInt("The MB of memory that it may lock, or `-1` for no limit. Defaults to the agent's own limit."),
 		"requires_mounts": stringList("Mount points that the node must have, both at placement and before every launch."),
+		"isolated": schema.BoolAttribute{
+			Optional: true, MarkdownDescription: "Set it to `false` to run without [isolation](../guides/security.md#components), on a node with `allow_unisolated`. " +
+				"The component can then reach all that its user can, other waveforms included.",
+		},
 		"valgrind": schema.BoolAttribute{
 			Optional: true, MarkdownDescription: "Whether to run under valgrind. Defaults to whether the agent has `VALGRIND` in its environment.",
 		},

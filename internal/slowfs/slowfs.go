@@ -111,9 +111,9 @@ func (f *FS) delay() {
 // Unmount ends any hang and removes the mount, as root even while it is in use.
 func (f *FS) Unmount() error {
 	f.SetHung(false)
-	err := f.server.Unmount()
-	if err != nil && syscall.Unmount(f.mountPoint, syscall.MNT_FORCE|syscall.MNT_DETACH) == nil {
+	// The server's own way waits for the copies of the mount in components' namespaces.
+	if syscall.Unmount(f.mountPoint, syscall.MNT_FORCE|syscall.MNT_DETACH) == nil {
 		return nil
 	}
-	return err
+	return f.server.Unmount()
 }

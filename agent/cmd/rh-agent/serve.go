@@ -22,7 +22,7 @@ func serveCommand() *cobra.Command {
 		Long: `Without --join, serve founds a domain and writes its four tokens into the data
 directory. With --join it is only a node. With --etcd it holds the domain in turns
 with other agents. A later start needs no more than --data-dir and the flags for
-addresses, ports, user, cgroup, log, --key-file and --down-after.
+addresses, ports, user, cgroup, log, --hide, --key-file and --down-after.
 
 Components keep running when the agent stops.`,
 		Args: cobra.NoArgs,
@@ -49,6 +49,7 @@ Components keep running when the agent stops.`,
 	flags.StringVar(&o.KeyFile, "key-file", "", "`FILE` with the key that the domain is encrypted under; it is made if need be (default domain.key in --data-dir)")
 	flags.StringVar(&o.RunAs, "run-as", "", "`USER` who runs components (default "+process.DefaultUser+" if the agent is root, and otherwise its own)")
 	flags.StringVar(&o.Cgroup, "cgroup", os.Getenv("RH_AGENT_CGROUP"), "`DIR` of a cgroup v2 that is set aside for components, in which floors and limits hold; also $RH_AGENT_CGROUP")
+	flags.StringArrayVar(&o.Hide, "hide", nil, "`PATH` of a file or folder to hide from components, such as a copy of a token; may be repeated")
 	flags.StringVar(&o.PortRange, "port-range", "20000-21999", "TCP ports `A-B` for connections")
 	flags.DurationVar(&o.DownAfter, "down-after", domain.DefaultDownAfter, "`TIME` of silence after which the domain marks a node down")
 	etcdFlags(cmd, &o.Etcd)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
@@ -28,7 +29,7 @@ func statusCommand() *cobra.Command {
 			return showWaveform(out, status, args[0])
 		}
 		return out.tables(status, "No agent has joined. Start one with rh-agent serve --join.",
-			nodeRows(status), storageRows(status), providerRows(status), reservationRows(status), filerRows(status), licenseRows(status), rolloutRows(status), componentRows(status))
+			nodeRows(status), storageRows(status), isolationRows(status), providerRows(status), reservationRows(status), filerRows(status), licenseRows(status), rolloutRows(status), componentRows(status))
 	})
 }
 
@@ -74,6 +75,21 @@ func storageRows(status api.Status) [][]string {
 		if n.Storage != nil && n.Storage.Short() {
 			rows = append(rows, []string{n.Name, n.Storage.String()})
 		}
+	}
+	return rows
+}
+
+// isolationRows has one row for all the nodes whose isolation lacks the same.
+func isolationRows(status api.Status) [][]string {
+	nodesByGaps := map[string][]string{}
+	for _, n := range status.Nodes {
+		if gaps := api.DescribeIsolationGaps(n.IsolationGaps); gaps != "" {
+			nodesByGaps[gaps] = append(nodesByGaps[gaps], n.Name)
+		}
+	}
+	rows := [][]string{{"INCOMPLETE ISOLATION", "NOTE"}}
+	for gaps, names := range api.Sorted(nodesByGaps) {
+		rows = append(rows, []string{placement.Abridge(names), gaps})
 	}
 	return rows
 }

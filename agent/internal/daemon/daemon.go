@@ -19,6 +19,7 @@ import (
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/process/sandbox"
 	"terraform-provider-rh/agent/internal/server"
 	"terraform-provider-rh/internal/client"
 )
@@ -34,6 +35,7 @@ type Options struct {
 	KeyFile   string
 	RunAs     string
 	Cgroup    string
+	Hide      []string
 	PortRange string
 	DownAfter time.Duration
 	Etcd      Etcd
@@ -43,6 +45,8 @@ type daemon struct {
 	Options
 	log      *slog.Logger
 	account  process.Account
+	walls    sandbox.Walls
+	hidden   []string
 	facts    model.Facts
 	listener net.Listener
 	gate     *server.Gate
@@ -73,6 +77,10 @@ func Run(ctx context.Context, options Options, log *slog.Logger) error {
 		return err
 	}
 	d := &daemon{Options: options, log: log, account: account}
+	d.hidden, err = options.hiddenPaths()
+	if err != nil {
+		return err
+	}
 	dir, unlock, err := claimDataDir(options.DataDir, account)
 	if err != nil {
 		return err
@@ -92,6 +100,7 @@ func Run(ctx context.Context, options Options, log *slog.Logger) error {
 	if d.facts, err = d.describe(ctx, ports); err != nil {
 		return err
 	}
+	d.walls, d.facts.IsolationGaps = sandbox.Probe(account.UID)
 
 	if err := d.noteStart(); err != nil {
 		return err
@@ -125,6 +134,7 @@ func (d *daemon) runNode(ctx context.Context) error {
 	}
 	n, err := node.Open(node.Config{
 		Name: member.Name, Dir: d.DataDir, Machine: host.This, Facts: d.facts, Account: d.account, Log: d.log, CgroupDir: d.Cgroup,
+		Walls: d.walls, Hidden: d.hidden,
 		Domain: domain, Renew: func(ctx context.Context) error { return d.renew(ctx, domain) }, Learn: d.learn, FreeDomainSpace: d.freeDomainSpace,
 	})
 	if err != nil {

@@ -23,10 +23,8 @@ func claimDataDir(dir string, account process.Account) (resolved string, unlock 
 	if err := os.MkdirAll(dir, 0o711); err != nil {
 		return "", nil, err
 	}
-	if resolved, err = filepath.Abs(dir); err != nil {
-		return "", nil, err
-	}
-	if resolved, err = filepath.EvalSymlinks(resolved); err != nil {
+	resolved, err = realPath(dir)
+	if err != nil {
 		return "", nil, err
 	}
 	if !account.IsAgent() {

@@ -29,6 +29,8 @@ type Facts struct {
 	// folder of their working directories. An agent of release 0.1.0 tells neither.
 	ExecBytes int64  `json:"exec_bytes,omitempty"`
 	WorkRoot  string `json:"work_root,omitempty"`
+	// IsolationGaps are as in api.NodeStatus. Read them through MissingIsolation.
+	IsolationGaps []string `json:"isolation_gaps,omitempty"`
 	// Mounts lists the mount points in order.
 	Mounts []string `json:"mounts,omitempty"`
 	// Slots has those whose content has changed since the machine started.
@@ -36,6 +38,14 @@ type Facts struct {
 	// OSVersion is the kernel's release, and Interfaces are those that are up.
 	OSVersion  string               `json:"os_version"`
 	Interfaces map[string]Interface `json:"interfaces,omitempty"`
+}
+
+// MissingIsolation returns the IsolationGaps, also for an agent that is too old to tell them.
+func (f Facts) MissingIsolation() []string {
+	if f.Machine != "" && f.ExecBytes == 0 {
+		return []string{"are not isolated, as the agent is of release 0.1.0"}
+	}
+	return f.IsolationGaps
 }
 
 // Interface is a network interface.

@@ -29,7 +29,7 @@ func (p Process) RestartsOn() any {
 	c := p.Component
 	list := restartList{
 		Bundle: p.Bundle, Command: c.Command, WorkingDir: c.WorkingDir, Env: p.Env, Blacklist: p.Blacklist,
-		Setup:  restartSetup{RTPrio: c.RTPrio, Memlock: c.Memlock, Valgrind: c.Valgrind},
+		Setup:  restartSetup{RTPrio: c.RTPrio, Memlock: c.Memlock, Valgrind: c.Valgrind, Unisolated: c.Unisolated()},
 		Resets: p.Resets, Requeued: p.Requeued, CommandHash: p.CommandHash, EnvSum: p.EnvSum, Notify: c.Notifies(),
 	}
 	if a := c.Affinity; a != nil {
@@ -75,10 +75,11 @@ type restartList struct {
 }
 
 type restartSetup struct {
-	Affinity map[string]string `json:"affinity,omitempty"`
-	RTPrio   *int64            `json:"rtprio,omitempty"`
-	Memlock  *int64            `json:"memlock,omitempty"`
-	Valgrind *bool             `json:"valgrind,omitempty"`
+	Affinity   map[string]string `json:"affinity,omitempty"`
+	RTPrio     *int64            `json:"rtprio,omitempty"`
+	Memlock    *int64            `json:"memlock,omitempty"`
+	Valgrind   *bool             `json:"valgrind,omitempty"`
+	Unisolated bool              `json:"unisolated,omitempty"`
 }
 
 type restartLaunch struct {

@@ -116,6 +116,8 @@ func (in *instance) attach(r supervise.Record) (supervise.Done, driver.Run) {
 	if err != nil {
 		return supervise.Failure(err), nil
 	}
+	// Release 0.1.0 did not do this, and checks and neighbours need it. The next launch reports an error.
+	_ = in.node.visible.add(r.Assignment)
 	_ = in.checker.BeginRun(r) // The first check tries again, and reports the error.
 	done := probe(run)
 	done.Process = processOf(run)

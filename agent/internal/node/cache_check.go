@@ -26,8 +26,8 @@ const (
 	clockTick = 20 * time.Millisecond
 )
 
-// cacheChecker finds and repairs changes to the cache. A component that runs as root, or as
-// the agent's user, can write to a shipped file through the link in its working directory.
+// cacheChecker finds and repairs changes to the cache. A component that is not isolated, and runs
+// as root or as the agent's user, can write to a shipped file through the link in its working directory.
 type cacheChecker struct {
 	cache *cache
 
@@ -105,9 +105,8 @@ func (c *cacheChecker) manifestOf(ctx context.Context, b *checkedBundle) (bundle
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
-		// Shipped files are hard links. Others have been added, as Python adds __pycache__.
 		info, err := entry.Info()
-		if err == nil && info.Sys().(*syscall.Stat_t).Nlink > 1 {
+		if err == nil && wasShipped(info) {
 			found.Files = append(found.Files, bundle.File{Name: name, Hash: b.hashOf(filepath.Join(b.dir, name)), Size: info.Size()})
 		}
 		return err
@@ -117,6 +116,12 @@ func (c *cacheChecker) manifestOf(ctx context.Context, b *checkedBundle) (bundle
 		return found, nil
 	}
 	return c.cache.manifest(ctx, b.hash)
+}
+
+// wasShipped tells a bundle's own files, which are hard links, from those that have been added
+// to its folder, as Python adds __pycache__.
+func wasShipped(info fs.FileInfo) bool {
+	return info.Mode().IsRegular() && info.Sys().(*syscall.Stat_t).Nlink > 1
 }
 
 // hashOf returns the SHA-256 of a file, or "" unless it is a readable file with the shipped mode.

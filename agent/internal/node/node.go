@@ -27,10 +27,14 @@ import (
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/process/sandbox"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
+
+// recordsFile is the node's store in the data directory.
+const recordsFile = "node.db"
 
 // Config is what a Node needs.
 type Config struct {
@@ -43,8 +47,11 @@ type Config struct {
 	Account process.Account
 	// CgroupDir is the cgroup that is set aside for components, or "".
 	CgroupDir string
-	Domain    *client.Client
-	Log       *slog.Logger
+	Walls     sandbox.Walls
+	// Hidden are the real paths of what components may not read, besides the data directory.
+	Hidden []string
+	Domain *client.Client
+	Log    *slog.Logger
 	// Renew gets the node a new certificate, and Learn is told where the domain may be found.
 	Renew func(context.Context) error
 	Learn func(holders []string)
@@ -58,6 +65,8 @@ type Node struct {
 	cache        *cache
 	checker      *cacheChecker
 	workDirs     *workDirs
+	visible      *visibleBundles
+	isolation    isolation
 	store        *store.Store
 	shared       *dedup.Table
 	outbox       *outbox
@@ -119,6 +128,7 @@ func Open(config Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	n.visible = &visibleBundles{dir: filepath.Join(n.Dir, "cache", "waveforms"), bundles: n.cache.bundles}
 	n.checker = &cacheChecker{cache: n.cache, bundles: map[string]*checkedBundle{}}
 	n.cache.files = n.cache.files.WithReserve(func() {
 		n.FreeSpace()
@@ -130,7 +140,7 @@ func Open(config Config) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n.store, err = store.Open(filepath.Join(n.Dir, "node.db"))
+	n.store, err = store.Open(filepath.Join(n.Dir, recordsFile))
 	if err != nil {
 		return nil, err
 	}
@@ -151,10 +161,11 @@ func Open(config Config) (*Node, error) {
 		return nil, errors.Join(err, n.store.Close())
 	}
 	n.facts.Slots, n.facts.WorkRoot = n.slots.known(), n.workDirs.dir
+	n.openIsolation()
 
 	forDrivers := driver.Node{
 		Dir: n.Dir, Boot: n.Facts.Machine, Account: n.Account, Tracker: n.tracker, Logs: n.logs, Keeper: n.keeper,
-		Topology: func() model.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf,
+		Topology: func() model.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf, Sandbox: n.sandboxFor,
 	}
 	n.exec, n.sca = exec.Driver{Node: forDrivers}, sca.New(forDrivers)
 

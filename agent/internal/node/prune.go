@@ -19,7 +19,7 @@ func (n *Node) keepPruning(ctx context.Context) {
 		for _, in := range n.allInstances() {
 			logs[in.output], inherited[in.record().Inherits] = true, true
 		}
-		err := errors.Join(n.logs.Prune(logs), n.cache.prune(n.bundlesInUse, false), n.environments.prune(inherited), n.shared.Prune(n.store))
+		err := errors.Join(n.logs.Prune(logs), n.pruneCache(false), n.environments.prune(inherited), n.shared.Prune(n.store))
 		if err != nil && !failing {
 			n.Log.Error("cannot prune", "error", err)
 		}
@@ -29,9 +29,14 @@ func (n *Node) keepPruning(ctx context.Context) {
 
 // FreeSpace removes from the cache all that no instance and no rollback needs.
 func (n *Node) FreeSpace() {
-	if err := n.cache.prune(n.bundlesInUse, true); err != nil {
+	if err := n.pruneCache(true); err != nil {
 		n.Log.Error("cannot free space in the cache", "error", err)
 	}
+}
+
+// pruneCache begins with the waveforms' links, since a file stays for as long as it has one.
+func (n *Node) pruneCache(short bool) error {
+	return errors.Join(n.visible.prune(n.bundlesByWaveform), n.cache.prune(n.bundlesInUse, short))
 }
 
 func (n *Node) bundlesInUse() map[string]bool {

@@ -90,10 +90,15 @@ func (n *Node) handOverWorkDir(ctx context.Context, left model.Assignment) error
 	return n.workDirs.takeBack(stays.Assignment, files)
 }
 
-// checkFiles returns an instance's shipped files, once the cache has them as they were planned.
+// checkFiles returns an instance's shipped files, once the cache has them as they were planned
+// and its waveform can see them.
 func (n *Node) checkFiles(ctx context.Context, a model.Assignment) ([]bundle.File, error) {
-	return n.checker.check(ctx, a.Bundle, func(name string) error {
+	files, err := n.checker.check(ctx, a.Bundle, func(name string) error {
 		n.Log.Warn("a shipped file was changed or removed in the cache, and is put back", "waveform", a.Waveform, "component", a.Component, "file", name)
 		return n.workDirs.keepEdited(a, name)
 	})
+	if err != nil {
+		return nil, err
+	}
+	return files, n.visible.add(a)
 }

@@ -58,15 +58,32 @@ func (w *workDirs) change(a model.Assignment, work func(*os.Root) error) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	dir := w.of(a)
-	if err := errors.Join(makeDir(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o750), os.Chown(dir, w.account.UID, w.account.GID)); err != nil {
+	if err := errors.Join(makeDir(filepath.Dir(dir), 0o755), os.MkdirAll(dir, 0o750)); err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(dir)
+	root, err := w.open(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
+	if err := root.Chown(".", w.account.UID, w.account.GID); err != nil {
+		return err
+	}
 	return work(root)
+}
+
+// open follows a link in place of a working directory only if no component can have put it there.
+// One that runs as the agent's user could otherwise have its files placed in another waveform's.
+func (w *workDirs) open(dir string) (*os.Root, error) {
+	if !w.account.IsAgent() {
+		return os.OpenRoot(dir)
+	}
+	parent, err := os.OpenRoot(filepath.Dir(dir))
+	if err != nil {
+		return nil, err
+	}
+	defer parent.Close()
+	return parent.OpenRoot(filepath.Base(dir))
 }
 
 // install makes the files of an instance appear, in place of any shipped before. With shared, another
@@ -241,7 +258,7 @@ func (w *workDirs) leave(a model.Assignment) (kept string, err error) {
 		return "", nil
 	}
 	delete(w.users, dir)
-	root, err := os.OpenRoot(dir)
+	root, err := w.open(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}

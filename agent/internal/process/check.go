@@ -6,14 +6,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -27,13 +24,13 @@ func RunCheck(ctx context.Context, spec Spec) (output string, err error) {
 	mark := "check-" + spec.Env[api.VarInstance]
 	spec.Env[VarHook] = mark
 	var streams tail
-	group, err := runToEnd(ctx, spec, &streams, &streams, checkOutputWait)
+	group, err := runToEnd(ctx, spec, &streams, nil, checkOutputWait)
 	if group != 0 {
 		_ = syscall.Kill(-group, syscall.SIGKILL)
 		killMarked(pidsAfter(group), spec.Account.UID, mark) // These have left the group.
 	}
-	if exit, exited := errors.AsType[*exec.ExitError](err); exited {
-		err = errors.New("its command " + Exit{status: new(unix.WaitStatus(exit.Sys().(syscall.WaitStatus)))}.String())
+	if exit, exited := errors.AsType[exitError](err); exited {
+		err = errors.New("its command " + Exit{status: &exit.status}.String())
 	}
 	if err == nil {
 		return "", nil

@@ -1,12 +1,9 @@
 package process
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"os/exec"
 	"strings"
 	"syscall"
 	"time"
@@ -35,34 +32,6 @@ func RunHook(ctx context.Context, account Account, command []string, env map[str
 		err = fmt.Errorf("%w: %s", err, api.HideValues(api.Printable(said), env))
 	}
 	return nil, err
-}
-
-// runToEnd runs a command in a process group of its own, whose id it returns if it got that far.
-// outputWait is how long after its exit it waits for what the command has left running to close the streams.
-func runToEnd(ctx context.Context, spec Spec, stdout, stderr *tail, outputWait time.Duration) (group int, err error) {
-	program, err := findProgram(spec)
-	if err != nil {
-		return 0, err
-	}
-	cmd := exec.CommandContext(ctx, program)
-	cmd.Args, cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = spec.Command, spec.Dir, stdout, stderr, outputWait
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL, Credential: spec.Account.credential}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	for name, value := range api.Sorted(spec.Env) {
-		cmd.Env = append(cmd.Env, name+"="+value)
-	}
-	// Pdeathsig goes by the thread that forked, so that has to outlast the command.
-	err = onSpareThread(func() error {
-		if err := withLimits(spec, cmd.Start); err != nil {
-			return explainExec(spec, program, cmp.Or(errors.Unwrap(err), err))
-		}
-		group = cmd.Process.Pid
-		return cmd.Wait()
-	})
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // it has left something running on purpose
-		return group, nil
-	}
-	return group, cmp.Or(context.Cause(ctx), err)
 }
 
 // VarHook is a variable by which a caller can mark the processes of a hook.

@@ -15,6 +15,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/affinity"
 	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/process/sandbox"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -33,6 +34,19 @@ type Spec struct {
 	Share             model.Share
 	// Valgrind is the program to run the command under, or "".
 	Valgrind string
+	// Sandbox is nil for a process that is not isolated.
+	Sandbox *sandbox.Sandbox
+}
+
+// attributes returns what every kind of launch takes from the spec.
+func (s Spec) attributes(stdin, stdout, stderr *os.File) *syscall.ProcAttr {
+	attributes := &syscall.ProcAttr{
+		Dir: s.Dir, Files: []uintptr{stdin.Fd(), stdout.Fd(), stderr.Fd()}, Sys: &syscall.SysProcAttr{Credential: s.Account.credential},
+	}
+	for name, value := range api.Sorted(s.Env) {
+		attributes.Env = append(attributes.Env, name+"="+value)
+	}
+	return attributes
 }
 
 // Launch starts a process in a session of its own, and in a cgroup of its own
@@ -54,13 +68,8 @@ func (t *Tracker) Launch(spec Spec) (*Process, error) {
 		return nil, err
 	}
 	defer input.Close()
-	attributes := &syscall.ProcAttr{
-		Dir: spec.Dir, Files: []uintptr{input.Fd(), spec.Output.Fd(), spec.Output.Fd()},
-		Sys: &syscall.SysProcAttr{Setsid: true, Credential: spec.Account.credential},
-	}
-	for name, value := range api.Sorted(spec.Env) {
-		attributes.Env = append(attributes.Env, name+"="+value)
-	}
+	attributes := spec.attributes(input, spec.Output, spec.Output)
+	attributes.Sys.Setsid = true
 
 	instance := spec.Env[api.VarInstance]
 	handle, err := t.cgroups.enter(instance, spec.Share)
@@ -76,7 +85,7 @@ func (t *Tracker) Launch(spec Spec) (*Process, error) {
 	var pid int
 	err = withLimits(spec, func() error {
 		return withBinding(spec.Binding, func() (err error) {
-			pid, err = syscall.ForkExec(program, arguments, attributes)
+			pid, err = spec.Sandbox.ForkExec(program, arguments, attributes)
 			if err != nil {
 				return explainExec(spec, program, err)
 			}
@@ -131,8 +140,14 @@ func isProgram(dir, path string) bool {
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
+const isHidden = "is in an agent's data directory or under its --hide, where components cannot look"
+
 func explainExec(spec Spec, program string, err error) error {
 	switch {
+	case errors.Is(err, syscall.ENOENT) && spec.Sandbox.Hides(spec.Dir):
+		return fmt.Errorf("its working directory %q %s", spec.Dir, isHidden)
+	case errors.Is(err, syscall.ENOENT) && spec.Sandbox.Hides(program):
+		return fmt.Errorf("%q %s", program, isHidden)
 	case errors.Is(err, syscall.ENOENT) && isProgram(spec.Dir, program):
 		return fmt.Errorf("%q is there, but its interpreter or loader is not; a script saved with CRLF line ends fails in this way", program)
 	case errors.Is(err, syscall.E2BIG):

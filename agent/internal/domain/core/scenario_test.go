@@ -126,8 +126,12 @@ func cut(text string) (first, rest string) {
 func (s *scenario) do(command, arguments string) {
 	first, rest := cut(arguments)
 	switch command {
-	case "join": // NODE CORES, which also gets an rh_node
-		s.nodes[first] = newScriptedNode(first, s.number(rest))
+	case "join": // NODE CORES [GAP IN ISOLATION], which also gets an rh_node
+		cores, gap := cut(rest)
+		s.nodes[first] = newScriptedNode(first, s.number(cores))
+		if gap != "" {
+			s.nodes[first].facts.IsolationGaps = []string{gap}
+		}
 		s.join(first, s.nodes[first].facts)
 		s.exchange()
 		s.apply(s.proposal("node " + first + " {}"))

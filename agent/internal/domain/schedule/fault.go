@@ -12,7 +12,7 @@ import (
 var attributeOfCause = map[placement.Cause]string{
 	placement.CauseOS: "os", placement.CauseProcessor: "processors", placement.CauseRequires: "device_requires",
 	placement.CauseAffinity: "affinity", placement.CauseRTPrio: "rtprio", placement.CauseMemlock: "memlock",
-	placement.CauseMount: "requires_mounts", placement.CauseValgrind: "valgrind",
+	placement.CauseMount: "requires_mounts", placement.CauseValgrind: "valgrind", placement.CauseUnisolated: "isolated",
 	placement.CauseMemory: "memory_mb", placement.CauseCPU: "cpu_cores", placement.CauseDisk: "disk_mb", placement.CauseNetwork: "network_mbps",
 	placement.CauseLabels: "node_labels", placement.CauseRoleLabel: "role", placement.CauseRole: "role", placement.CauseExclusion: "not_with",
 	placement.CauseResources: "resources",

@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"terraform-provider-rh/agent/internal/domain/schedule/placement"
@@ -97,7 +98,7 @@ func (sch *Scheduler) previewNode(request api.PreviewRequest) (api.Preview, erro
 	case a != nil:
 		preview.Hardware = new(request.Node.Hardware(a.Facts.Hardware))
 		if changed && !api.Value(request.Applying, false) {
-			preview.Warnings = sch.warnOfOverload(request)
+			preview.Warnings = append(sch.warnOfOverload(request), sch.ViewOfRun(request.Run).isolationWarning(request.Name)...)
 		}
 		if !api.Value(request.Applying, false) {
 			preview.Warnings = append(preview.Warnings, sch.warnOfTenants(request)...)
@@ -151,6 +152,9 @@ func (sch *Scheduler) previewWorkload(request api.PreviewRequest, attempt *Attem
 		}
 	}
 	changes := !sch.changesNothing(request, preview.Computed)
+	if changes && request.Waveform != nil && !pl.applying() {
+		preview.Warnings = append(preview.Warnings, pl.view.isolationWarning(slices.Collect(maps.Values(preview.Placement))...)...)
+	}
 	if changes && request.Waveform != nil && preview.Placement != nil {
 		err = pl.view.checkNoUnknownCopy(request.Proposal, preview.Placement, preview.Revisions)
 		if err != nil {

@@ -117,8 +117,8 @@ func differences(name string, found, next *state.Version) string {
 		c := v.Spec.Components[name]
 		return map[string]any{
 			"command": c.Command, "working_dir": c.WorkingDir, "env": c.Env, "affinity": c.Affinity, "rtprio": c.RTPrio, "memlock": c.Memlock, "valgrind": c.Valgrind,
-			"health.notify": c.Notifies(),
-			"resources":     v.Holdings[name], "files": v.Bundle(name), "connections": v.Spec.PortVariables()[name], "properties": []any{v.Spec.PropertyVariables(name), model.Process{Launch: v.Launch(name)}.RestartsOn()},
+			"health.notify": c.Notifies(), "isolated": c.Unisolated(),
+			"resources": v.Holdings[name], "files": v.Bundle(name), "connections": v.Spec.PortVariables()[name], "properties": []any{v.Spec.PropertyVariables(name), model.Process{Launch: v.Launch(name)}.RestartsOn()},
 		}
 	}
 	was, differing := aspects(found), map[string]bool{}

@@ -23,6 +23,7 @@ func (v *View) Usage(s *state.NodeInfo) api.NodeStatus {
 		UsageState: capacity.UsageState(charged, occupied), BusyReason: capacity.BusyReason(charged), Utilization: capacity.Utilization(charged),
 		ReservedMemoryMB: charged.MemoryMB, ReservedDiskMB: charged.DiskMB, ReservedNetworkMbps: charged.NetworkMbps,
 		Measurements: s.Session.Load.Gauges, MeasurementErrors: s.Session.Load.Errors, Storage: s.Session.Load.Disk,
+		IsolationGaps: s.Agent.Facts.MissingIsolation(),
 	}
 }
 

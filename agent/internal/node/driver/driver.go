@@ -11,6 +11,7 @@ import (
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/process/sandbox"
 )
 
 // Driver launches, controls and queries one kind of component. It decides nothing: it
@@ -21,7 +22,7 @@ type Driver interface {
 	Prepare(r supervise.Record) supervise.Done
 	// Launch starts the component, without waiting for it to answer.
 	Launch(r supervise.Record) (Run, error)
-	// Environment returns the user, the variables and the directory that the component has, for its checks.
+	// Environment returns the user, the variables, the directory and the sandbox that the component has, for its checks.
 	Environment(r supervise.Record) process.Spec
 	// Attach takes over what the record says is running. That may have ended already.
 	Attach(r supervise.Record) (Run, error)
@@ -61,6 +62,8 @@ type Node struct {
 	Topology  func() model.Topology
 	// Inherited returns a copy of the variables of an adopted process, by its key.
 	Inherited func(key string) map[string]string
+	// Sandbox returns what an instance is kept from, or nil if it is not isolated.
+	Sandbox func(supervise.Record) *sandbox.Sandbox
 	// Record returns that of another instance on the node.
 	Record func(id string) (supervise.Record, bool)
 }

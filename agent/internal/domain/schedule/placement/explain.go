@@ -172,6 +172,8 @@ var shortcomings = map[Cause]string{
 	CauseMemlock:        "that cannot grant the memlock",
 	CauseMount:          "without the mounts",
 	CauseValgrind:       "without valgrind",
+	CauseUnisolated:     "without allow_unisolated",
+	CauseSecrets:        "whose isolation is incomplete",
 	CauseImplementation: "that suit no implementation",
 	CauseCORBA:          "for lack of a corba_address",
 	CauseBusy:           "BUSY",

@@ -33,6 +33,8 @@ const (
 	CauseMemlock
 	CauseMount
 	CauseValgrind
+	CauseUnisolated
+	CauseSecrets
 	CauseCORBA
 	// causeNoProvider ranks a node without a class below one that has too little
 	// of it. A Refusal gives it as CauseResources.
@@ -151,6 +153,12 @@ func (m Member) lack(n *Machine) Mismatch {
 	}
 	if api.Value(m.Setup.Valgrind, false) && !grants.Valgrind {
 		return Mismatch{CauseValgrind, m.Name, "valgrind", "has none on its agent's PATH"}
+	}
+	if m.Setup.Unisolated() && !n.allowsUnisolated {
+		return Mismatch{CauseUnisolated, m.Name, "to run without isolation", "does not set allow_unisolated in its rh_node"}
+	}
+	if m.Secrets && n.secretsExposure != "" {
+		return Mismatch{CauseSecrets, m.Name, "isolation for its secrets", "does not set allow_exposed_secrets in its rh_node, and there " + n.secretsExposure}
 	}
 	return Mismatch{}
 }

@@ -49,6 +49,10 @@ type Machine struct {
 	topology  model.Topology
 	grants    model.Grants
 	mounts    []string
+
+	allowsUnisolated bool
+	// secretsExposure says why the node takes no secrets, or is empty.
+	secretsExposure string
 }
 
 // NewMachine combines a node's rh_node and what its agent found. It keeps their
@@ -59,7 +63,10 @@ func NewMachine(spec api.NodeSpec, facts model.Facts) *Machine {
 		Name: spec.Name, Labels: spec.Labels,
 		Platform: implementation.Platform{Hardware: hardware, OSVersion: facts.OSVersion, Properties: spec.DeviceProperties, Interfaces: facts.Interfaces},
 		corba:    spec.CORBAAddress != nil, requires: spec.DeployerRequires, blacklist: api.Value(spec.BlacklistCPUs, ""),
-		topology: facts.Topology, grants: facts.Grants, mounts: facts.Mounts,
+		topology: facts.Topology, grants: facts.Grants, mounts: facts.Mounts, allowsUnisolated: api.Value(spec.AllowUnisolated, false),
+	}
+	if !api.Value(spec.AllowExposedSecrets, false) {
+		m.secretsExposure = api.DescribeIsolationGaps(facts.MissingIsolation())
 	}
 	var prefix [16]byte
 	copy(prefix[:], m.Name)
@@ -68,8 +75,8 @@ func NewMachine(spec api.NodeSpec, facts model.Facts) *Machine {
 	_, noCPU := affinity.Resolve(nil, m.blacklist, m.topology)
 	coarseKey := fmt.Sprintf("%q %q %q %t %t", hardware.OSName, hardware.ProcessorName, m.requires, m.corba, noCPU != nil)
 	m.coarseKey = unique.Make(coarseKey)
-	m.fullKey = unique.Make(fmt.Sprintf("%s %v %d %q %#v %#v %q %#v %v %q", coarseKey, hardware.CPUCores, hardware.MemoryMB,
-		facts.OSVersion, spec.DeviceProperties, facts.Interfaces, m.blacklist, m.topology, m.grants, m.mounts))
+	m.fullKey = unique.Make(fmt.Sprintf("%s %v %d %q %#v %#v %q %#v %v %q %t %q", coarseKey, hardware.CPUCores, hardware.MemoryMB,
+		facts.OSVersion, spec.DeviceProperties, facts.Interfaces, m.blacklist, m.topology, m.grants, m.mounts, m.allowsUnisolated, m.secretsExposure))
 	return m
 }
 
@@ -86,5 +93,5 @@ func (m *Machine) precedes(other *Machine) bool {
 
 // needsFullKey reports whether n tests more of a machine than its coarseKey covers.
 func (n *Needs) needsFullKey() bool {
-	return len(n.Implementations) > 0 || len(n.Mounts) > 0 || n.Setup != api.Setup{}
+	return len(n.Implementations) > 0 || len(n.Mounts) > 0 || n.Secrets || n.Setup != api.Setup{}
 }

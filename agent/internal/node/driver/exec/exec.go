@@ -38,7 +38,7 @@ func (d Driver) Launch(r supervise.Record) (driver.Run, error) {
 // Environment returns what the component's process has in common with its checks.
 func (d Driver) Environment(r supervise.Record) process.Spec {
 	own := r.Status.WorkDir
-	spec := process.Spec{Dir: cmp.Or(r.WorkingDir, own), Account: d.Account}
+	spec := process.Spec{Dir: cmp.Or(r.WorkingDir, own), Account: d.Account, Sandbox: d.Sandbox(r)}
 	spec.Env = map[string]string{"PATH": process.DefaultPath, "HOME": own, "USER": d.Account.Name, "LOGNAME": d.Account.Name}
 	maps.Copy(spec.Env, d.Inherited(r.Inherits))
 	maps.Copy(spec.Env, r.Flattened().Env)

@@ -15,6 +15,7 @@ import (
 	"github.com/google/renameio/v2"
 
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/process/sandbox"
 	cf "terraform-provider-rh/agent/internal/redhawk/sca"
 )
 
@@ -35,6 +36,9 @@ func (d *Driver) configureORB(spec process.Spec, r component) error {
 	spec.Env[orbConfigVariable], err = d.saveORBConfig(cf.WithoutEndpoints(config))
 	if err != nil {
 		return fmt.Errorf("cannot save its omniORB configuration: %w", err)
+	}
+	if saved := spec.Env[orbConfigVariable]; spec.Sandbox != nil {
+		spec.Sandbox.Shown = append(spec.Sandbox.Shown, sandbox.Mount{Source: saved, Path: saved})
 	}
 	maps.DeleteFunc(spec.Env, func(name, _ string) bool { return strings.HasPrefix(name, "ORB"+cf.EndpointOption) })
 	address := cmp.Or(r.Launch.Address, "127.0.0.1")
@@ -59,7 +63,7 @@ func siteORBConfig(spec process.Spec, r component) (string, error) {
 	if errors.Is(err, fs.ErrNotExist) && !required {
 		return "", nil
 	}
-	content, err := spec.Account.ReadFile(path, cf.MaxORBConfigSize)
+	content, err := spec.ReadFile(path, cf.MaxORBConfigSize)
 	if err != nil {
 		return "", fmt.Errorf("omniORB's configuration %s: %w. Correct that, or set %s to another file or to %s", path, err, orbConfigVariable, os.DevNull)
 	}

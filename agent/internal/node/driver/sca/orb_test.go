@@ -42,7 +42,7 @@ func TestWhichORBConfigurationAComponentGets(t *testing.T) {
 		for _, pair := range r.parameters("IOR:00", "") {
 			assert.NotContains(t, pair[0], "-ORB")
 		}
-		content, err := account.ReadFile(spec.Env["OMNIORB_CONFIG"], 100)
+		content, err := spec.ReadFile(spec.Env["OMNIORB_CONFIG"], 100)
 		return string(content), err
 	}
 	for path, want := range map[string]string{"": "# endPoint = giop:tcp::\nid = agent", "shipped": "# endPoint = giop:tcp::\nid = shipped", os.DevNull: ""} {

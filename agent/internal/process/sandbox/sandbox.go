@@ -1,0 +1,71 @@
+// Package sandbox starts a process that is kept apart from the agent and from other components.
+//
+// A mount namespace hides files, and a Landlock domain keeps the process from signalling or tracing
+// any but its own descendants. An agent that is not root needs a user namespace to make the mount
+// namespace. Landlock is not used for files: it can only allow what exists, so hiding one folder
+// would also hide whatever is later created beside that folder or one of its ancestors.
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// Sandbox says what a process may not see. A nil Sandbox confines nothing.
+type Sandbox struct {
+	// Walls are the means to use, from Probe.
+	Walls Walls
+	// Hidden are the real paths of folders that appear empty, and of files that cannot be opened.
+	// Those that do not exist are passed over.
+	Hidden []string
+	// Shown are the exceptions within hidden folders.
+	Shown []Mount
+	// ReadOnly are mount points below which nothing can be written.
+	ReadOnly []string
+}
+
+// Mount shows the file or folder Source at Path, if it exists. Both are in the same hidden folder.
+type Mount struct {
+	Source, Path string
+	Writable     bool
+}
+
+// ForkExec is syscall.ForkExec into the sandbox. Of attributes.Sys it heeds Setsid, Setpgid,
+// Pdeathsig, Credential and UseCgroupFD. attributes.Files must be the three standard streams.
+func (s *Sandbox) ForkExec(program string, arguments []string, attributes *syscall.ProcAttr) (pid int, err error) {
+	if s == nil || s.Walls == (Walls{}) {
+		return syscall.ForkExec(program, arguments, attributes)
+	}
+	var child script
+	child.clone(s.Walls.namespaces(), attributes.Sys)
+	if s.Walls.User {
+		child.mapOwnIDs()
+	}
+	if s.Walls.Mounts {
+		child.hideFiles(s)
+	}
+	if s.Walls.Landlock != nil {
+		child.enterLandlock(s.Walls)
+	}
+	child.exec(program, arguments, attributes)
+	return child.run()
+}
+
+// Hides reports whether an absolute path is out of the process's sight. It does not follow links.
+func (s *Sandbox) Hides(path string) bool {
+	if s == nil || !s.Walls.Mounts {
+		return false
+	}
+	path = filepath.Clean(path)
+	return slices.ContainsFunc(s.Hidden, func(hidden string) bool { return within(path, hidden) }) &&
+		!slices.ContainsFunc(s.Shown, func(m Mount) bool { return within(path, m.Path) || within(m.Path, path) })
+}
+
+// within reports whether path is dir or lies below it.
+func within(path, dir string) bool {
+	rest, found := strings.CutPrefix(path, dir)
+	return found && (rest == "" || rest[0] == os.PathSeparator)
+}
