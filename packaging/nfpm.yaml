@@ -1,4 +1,4 @@
-# The .deb and the .rpm. scripts/dist sets the variables.
+# The .deb and the .rpm. scripts/package sets the variables.
 name: rh-agent
 version: ${VERSION}
 arch: ${PACKAGE_ARCH}
@@ -16,6 +16,15 @@ contents:
   - src: packaging/rh-agent.service
     dst: /usr/lib/systemd/system/rh-agent.service
     file_info: { mode: 0644 }
+  # Where /lib is no link to /usr/lib, Debian's and Ubuntu's systemd looks only in /lib.
+  - src: packaging/rh-agent-generator
+    dst: /lib/systemd/system-generators/rh-agent-generator
+    packager: deb
+    file_info: { mode: 0755 }
+  - src: packaging/rh-agent-generator
+    dst: /usr/lib/systemd/system-generators/rh-agent-generator
+    packager: rpm
+    file_info: { mode: 0755 }
   - src: packaging/rh-agent.default
     dst: /etc/default/rh-agent
     type: config|noreplace

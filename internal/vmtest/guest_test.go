@@ -33,7 +33,9 @@ var boot = flag.String("boot", "", "the version of cgroups, v1 or v2, that the g
 // guest is the machine that the tests run on. They share it, and so run one at a time.
 type guest struct {
 	*testing.T
-	client *client.Client
+	// settings are empty for the agent of the service.
+	settings client.Settings
+	client   *client.Client
 }
 
 // newGuest returns the guest with the package installed, its service running and its node admitted.
@@ -56,7 +58,7 @@ func bareGuest(t *testing.T, boots ...string) *guest {
 	g, began := &guest{T: t}, time.Now()
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Log(g.sh("journalctl --unit rh-agent --lines 60 --output cat --since @%d", began.Unix()))
+			t.Log(g.sh("journalctl --unit 'rh-*' --lines 60 --output cat --since @%d", began.Unix()))
 		}
 	})
 	return g
@@ -104,16 +106,16 @@ func (g *guest) await(check func(c *assert.CollectT)) {
 func (g *guest) startService() {
 	g.Helper()
 	g.sh("systemctl is-active --quiet rh-agent || systemctl enable --now rh-agent")
-	g.connect(client.Settings{})
+	g.connect()
 }
 
 // connect waits for an agent and its node, and admits that if it is new.
-func (g *guest) connect(settings client.Settings) {
+func (g *guest) connect() {
 	g.Helper()
 	var status api.Status
 	g.await(func(c *assert.CollectT) {
 		var err error
-		g.client, err = client.FromSettings(settings)
+		g.client, err = client.FromSettings(g.settings)
 		require.NoError(c, err)
 		status, err = g.client.Status(context.Background())
 		require.NoError(c, err)
@@ -126,11 +128,23 @@ func (g *guest) connect(settings client.Settings) {
 	}
 }
 
+// startOtherAgent founds a second domain beside the service's, with the given program and flags,
+// and returns the guest as seen through it. It runs in a unit of that name until the test ends.
+func (g *guest) startOtherAgent(name, program, flags string) *guest {
+	g.Helper()
+	dir := "/var/tmp/" + name
+	g.Cleanup(func() { g.sh("systemctl stop %s; rm -rf %s", name, dir) })
+	g.sh("systemd-run --unit %s --property KillMode=process %s serve --data-dir %s --listen 0.0.0.0:7500 %s", name, program, dir, flags)
+	other := &guest{T: g.T, settings: client.Settings{Endpoint: "127.0.0.1:7500", TokenFile: dir + "/operator.token"}}
+	other.connect()
+	return other
+}
+
 // restartService returns once the new agent has taken over.
 func (g *guest) restartService() {
 	g.Helper()
 	g.sh("systemctl restart rh-agent")
-	g.connect(client.Settings{})
+	g.connect()
 }
 
 // apply plans and carries out a create, an update or, without a spec, a destroy.
