@@ -3,6 +3,7 @@ package process
 import (
 	"fmt"
 	"os"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,7 +11,9 @@ import (
 
 const maxPipeUsersNamed = 5
 
-var serviceCgroup = regexp.MustCompile(`(?m)^0::.*/([^/\n]+\.service)$`)
+// systemdCgroup finds a process's cgroup in the hierarchy that systemd keeps its units in:
+// the one named for it with cgroup v1, or else that of v2, which the kernel lists last.
+var systemdCgroup = regexp.MustCompile(`(?m)^(?:\d+:name=systemd|0:):(.*)$`)
 
 // Dependencies lists, as clauses, what a process has from whoever started it and would not
 // have after a restart by the agent.
@@ -46,8 +49,23 @@ func (t *Table) Dependencies(pid int) []string {
 
 func serviceOf(pid int) string {
 	membership, _ := os.ReadFile(procFile(pid, "cgroup"))
-	if match := serviceCgroup.FindSubmatch(membership); match != nil {
-		return string(match[1])
+	return serviceIn(string(membership))
+}
+
+// serviceIn returns the service that the text of /proc/PID/cgroup names, or "". The innermost unit
+// counts, so a terminal's scope below a user's manager is no service, and a service's own subgroup is part of it.
+func serviceIn(membership string) string {
+	match := systemdCgroup.FindStringSubmatch(membership)
+	if match == nil {
+		return ""
+	}
+	for _, name := range slices.Backward(strings.Split(match[1], "/")) {
+		switch path.Ext(name) {
+		case ".service":
+			return name
+		case ".scope", ".slice":
+			return ""
+		}
 	}
 	return ""
 }
