@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"os/user"
-	"strconv"
 	"syscall"
 )
 
@@ -21,9 +19,8 @@ const helperName = "rh-filer-probe"
 // task is a probe through File or, without one, a check that Dir's server answers.
 type task struct {
 	Dir, File string
-	// Switch says to become UID and GID first.
-	Switch   bool
-	UID, GID int
+	// As is who the helper becomes first, or nil.
+	As *syscall.Credential
 }
 
 type result struct {
@@ -49,7 +46,7 @@ func init() {
 // runHelper returns only when the helper is gone, which can be long after ctx ends.
 func (m *Meter) runHelper(ctx context.Context, t task) (float64, error) {
 	account := m.options.Account
-	t.Switch, t.UID, t.GID = !account.IsAgent(), account.UID, account.GID
+	t.As = account.Credential()
 	argument, _ := json.Marshal(t)
 	command := exec.CommandContext(ctx, "/proc/self/exe", string(argument))
 	command.Args[0], command.Dir, command.Env = helperName, "/", []string{}
@@ -75,8 +72,8 @@ func perform(argument string) (float64, error) {
 		return 0, err
 	}
 	// Only now, since the account may not be allowed to run the agent's program.
-	if t.Switch {
-		if err := become(t.UID, t.GID); err != nil {
+	if t.As != nil {
+		if err := become(t.As); err != nil {
 			return 0, fmt.Errorf("cannot change user: %w", err)
 		}
 	}
@@ -86,20 +83,10 @@ func perform(argument string) (float64, error) {
 	return probe(t.Dir, t.File)
 }
 
-func become(uid, gid int) error {
-	account, err := user.LookupId(strconv.Itoa(uid))
-	if err != nil {
-		return err
+func become(account *syscall.Credential) error {
+	groups := make([]int, len(account.Groups))
+	for i, group := range account.Groups {
+		groups[i] = int(group)
 	}
-	names, err := account.GroupIds()
-	if err != nil {
-		return err
-	}
-	groups := make([]int, len(names))
-	for i, name := range names {
-		if groups[i], err = strconv.Atoi(name); err != nil {
-			return err
-		}
-	}
-	return errors.Join(syscall.Setgroups(groups), syscall.Setgid(gid), syscall.Setuid(uid))
+	return errors.Join(syscall.Setgroups(groups), syscall.Setgid(int(account.Gid)), syscall.Setuid(int(account.Uid)))
 }

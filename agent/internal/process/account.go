@@ -2,6 +2,7 @@ package process
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -25,21 +26,18 @@ type Account struct {
 
 // LookupAccount resolves --run-as: a user's name or number, or "" for the default.
 func LookupAccount(name string) (Account, error) {
+	ctx := context.Background()
 	own := Account{Name: strconv.Itoa(os.Geteuid()), UID: os.Geteuid(), GID: os.Getegid()}
 	if own.UID != 0 && name == "" {
 		// A container may run the agent under a number that has no name.
-		if u, err := user.LookupId(own.Name); err == nil {
+		if u, err := lookUpUser(ctx, own.Name); err == nil {
 			own.Name = u.Username
 		}
 		return own, nil
 	}
 
 	name = cmp.Or(name, DefaultUser)
-	lookup := user.Lookup
-	if _, err := strconv.Atoi(name); err == nil {
-		lookup = user.LookupId
-	}
-	u, err := lookup(name)
+	u, err := lookUpUser(ctx, name)
 	if err != nil {
 		return Account{}, fmt.Errorf("cannot run components as %s: %w", name, err)
 	}
@@ -50,11 +48,11 @@ func LookupAccount(name string) (Account, error) {
 	if own.UID != 0 {
 		return Account{}, fmt.Errorf("cannot run components as %s: only an agent that is root can change user", name)
 	}
-	return otherAccount(u)
+	return otherAccount(ctx, u)
 }
 
-func otherAccount(u *user.User) (Account, error) {
-	groups, err := u.GroupIds()
+func otherAccount(ctx context.Context, u *user.User) (Account, error) {
+	groups, err := groupsOf(ctx, u)
 	var ids []uint32
 	for _, text := range append([]string{u.Uid, u.Gid}, groups...) {
 		id, parseErr := strconv.ParseUint(text, 10, 32)
@@ -66,13 +64,8 @@ func otherAccount(u *user.User) (Account, error) {
 	return Account{Name: u.Username, UID: int(ids[0]), GID: int(ids[1]), credential: &syscall.Credential{Uid: ids[0], Gid: ids[1], Groups: ids[2:]}}, nil
 }
 
-func userName(uid uint64) string {
-	number := strconv.FormatUint(uid, 10)
-	if u, err := user.LookupId(number); err == nil {
-		return u.Username
-	}
-	return number
-}
+// Credential returns the ids that a process takes on to become the account, or nil if that is the agent's own.
+func (a Account) Credential() *syscall.Credential { return a.credential }
 
 // IsAgent reports whether components share the agent's own account.
 func (a Account) IsAgent() bool { return a.credential == nil }

@@ -28,11 +28,13 @@ type Table struct {
 	refusals map[int]string
 	// pipeUsers holds the processes at each pipe, once that has been asked for.
 	pipeUsers map[string][]int
+	// userNames holds those that have been looked up.
+	userNames map[uint64]string
 }
 
 // ReadTable reads /proc. describe names the component of an instance.
 func (t *Tracker) ReadTable(describe func(instance string) string) (*Table, error) {
-	c := &Table{tracker: t, stats: map[int]stat{}, refusals: map[int]string{}}
+	c := &Table{tracker: t, stats: map[int]stat{}, refusals: map[int]string{}, userNames: map[uint64]string{}}
 	pids, err := listPIDs()
 	for _, pid := range pids {
 		if st, err := readStat(pid); err == nil && st.running() {
@@ -114,7 +116,7 @@ func (t *Table) Refusal(pid int) string {
 		return t.refusals[pid]
 	case status.UIDs[0] != uid || status.UIDs[1] != uid:
 		other := status.UIDs[slices.IndexFunc(status.UIDs[:], func(id uint64) bool { return id != uid })]
-		return fmt.Sprintf("belongs to user %s, and the agent takes over only processes of %s, its --run-as", userName(other), userName(uid))
+		return fmt.Sprintf("belongs to user %s, and the agent takes over only processes of %s, its --run-as", t.userName(other), t.userName(uid))
 	}
 	program, err := os.Readlink(procFile(pid, "exe"))
 	own, _ := os.Executable()
