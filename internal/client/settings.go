@@ -28,7 +28,7 @@ type Settings struct {
 	TokenFile string
 }
 
-// FromSettings returns a client that authenticates with a token.
+// FromSettings returns a client that authenticates with a token. It tries HTTPS_PROXY first, as users expect.
 func FromSettings(s Settings) (*Client, error) {
 	address, err := ParseEndpoints(cmp.Or(s.Endpoint, os.Getenv("RH_ENDPOINT"), DefaultAddress))
 	if err != nil {
@@ -38,7 +38,9 @@ func FromSettings(s Settings) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return WithToken(address, t), nil
+	c := WithToken(address, t)
+	c.endpoints.prefer(func(r route) bool { return r.proxy != nil })
+	return c, nil
 }
 
 func (s Settings) token() (token.Token, error) {

@@ -30,7 +30,7 @@ func (d *daemon) advertised(ctx context.Context) (string, error) {
 			// The network may not be up yet, and the components must not wait for it.
 			return d.member.Address, nil
 		case err != nil:
-			return "", fmt.Errorf("cannot find a route to the domain at %s: %w", d.member.Domain, err)
+			return "", fmt.Errorf("cannot find a route to the domain at %s: %w. If only a proxy reaches it, set --advertise", d.member.Domain, err)
 		}
 	}
 	var err error
