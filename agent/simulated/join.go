@@ -44,6 +44,6 @@ func facts(name string) model.Facts {
 	return model.Facts{
 		ExecBytes: api.DefaultExecBytes,
 		Hardware:  api.Hardware{CPUCores: 64, MemoryMB: 256 << 10, DiskMB: 1 << 20, NetworkMbps: 10_000, OSName: "Linux", ProcessorName: "x86_64"},
-		Address:   name + ".invalid:" + client.DefaultPort, Ports: model.PortRange{First: 20000, Last: 21999}, Machine: name, Mounts: []string{"/"},
+		Address:   name + ".invalid:" + client.DefaultPort, Ports: model.PortRange{First: 20000, Last: 21999}, Machine: name, Mounts: model.Mounts{Points: []string{"/"}},
 	}
 }

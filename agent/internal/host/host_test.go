@@ -53,6 +53,8 @@ var twoSockets = files{
 6 2 8:2 / /srv rw - ext4 /dev/sda2 rw
 7 2 0:7 / /used rw - autofs systemd-1 rw
 8 7 0:8 / /used rw - nfs nas:/used rw
+9 2 0:9 / /data rw - autofs /etc/auto.data rw,fd=6,indirect
+10 9 0:10 / /data/iq rw - nfs nas:/iq rw
 `,
 	"dev/shm/.keep": "",
 
@@ -206,11 +208,17 @@ func TestMounts(t *testing.T) {
 	m := twoSockets.write(t, Machine(t.TempDir()))
 	mounts, err := m.Mounts()
 	require.NoError(t, err)
-	assert.Equal(t, []string{"/", "/mnt/auto", "/mnt/iq files", "/srv", "/used"}, mounts)
-	for wanted, missing := range map[string]bool{"/mnt/iq files/": false, "/mnt/iq files/today": true, "/mnt": true, "/mnt/auto": true, "/used": false, "/srv/hidden": true} {
-		got, err := m.MissingMount([]string{"/", wanted})
+	assert.Equal(t, []string{"/", "/data", "/data/iq", "/mnt/auto", "/mnt/iq files", "/srv", "/used"}, mounts.Points)
+	assert.Equal(t, []string{"/data", "/mnt/auto"}, mounts.Automounts)
+	for wanted, is := range map[string]string{
+		"/mnt/iq files/": "mounted", "/used": "mounted", "/data": "mounted", "/data/iq": "mounted",
+		"/mnt/auto": "on demand", "/data/idle": "on demand", "/data/host/export": "on demand",
+		"/mnt/iq files/today": "absent", "/mnt": "absent", "/srv/hidden": "absent", "/data/iq/today": "absent", "/database": "absent",
+	} {
+		assert.Equal(t, is == "absent", mounts.FirstUnavailable([]string{"/", wanted}) == wanted, wanted)
+		missing, err := m.MissingMount(t.Context(), []string{"/", wanted})
 		require.NoError(t, err)
-		assert.Equal(t, missing, got == wanted, wanted)
+		assert.Equal(t, is != "mounted", missing == wanted, wanted)
 	}
 }
 

@@ -1,8 +1,8 @@
 package host
 
 import (
+	"context"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,16 +13,21 @@ import (
 // The kernel writes these four in octal.
 var mountEscapes = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
 
-type mount struct{ id, point, kind string }
+type mount struct {
+	id string
+	// isAutofs is set for a mount point of an automounter. If that is indirect, file systems are
+	// mounted in folders below it. Otherwise it stands in for one that is not mounted yet.
+	isAutofs, isIndirect bool
+}
 
-// mountTypes returns the type of the file system that each mount point leads to.
+// visibleMounts returns the mount that each mount point leads to.
 // The kernel also lists mounts that a later one above them has hidden.
-func (m Machine) mountTypes() (map[string]string, error) {
+func (m Machine) visibleMounts() (map[string]mount, error) {
 	table, err := m.read("proc/self/mountinfo")
 	children, listed := map[string]map[string]mount{}, map[string]bool{}
 	for line := range strings.Lines(table) {
 		fields := strings.Split(line, " ")
-		if dash := slices.Index(fields, "-"); dash > 4 && dash+1 < len(fields) {
+		if dash := slices.Index(fields, "-"); dash > 4 && dash+3 < len(fields) {
 			id, parent := fields[0], fields[1]
 			if id == parent {
 				parent = ""
@@ -31,16 +36,18 @@ func (m Machine) mountTypes() (map[string]string, error) {
 				children[parent] = map[string]mount{}
 			}
 			point := mountEscapes.Replace(fields[4])
-			children[parent][point], listed[id] = mount{id, point, fields[dash+1]}, true
+			kind, options := fields[dash+1], strings.Split(strings.TrimSpace(fields[dash+3]), ",")
+			children[parent][point] = mount{id: id, isAutofs: kind == "autofs", isIndirect: slices.Contains(options, "indirect")}
+			listed[id] = true
 		}
 	}
 
-	types := map[string]string{}
+	visible := map[string]mount{}
 	var visit func(siblings map[string]mount)
 	visit = func(siblings map[string]mount) {
 		for point, mounted := range siblings {
 			if !coveredBy(siblings, point) {
-				types[point] = mounted.kind
+				visible[point] = mounted
 				visit(children[mounted.id])
 			}
 		}
@@ -50,7 +57,7 @@ func (m Machine) mountTypes() (map[string]string, error) {
 			visit(siblings)
 		}
 	}
-	return types, err
+	return visible, err
 }
 
 // coveredBy reports whether one of mounts is at a folder above point.
@@ -64,25 +71,41 @@ func coveredBy(mounts map[string]mount, point string) bool {
 	return false
 }
 
-// Mounts lists the mount points in order, with those that are mounted on first use.
-func (m Machine) Mounts() ([]string, error) {
-	types, err := m.mountTypes()
-	return slices.Sorted(maps.Keys(types)), err
+// Mounts lists the mount points. It touches none of them, so no server can hold it up.
+func (m Machine) Mounts() (model.Mounts, error) {
+	visible, err := m.visibleMounts()
+	return listMounts(visible), err
 }
 
-// MissingMount returns the first of wanted that is not mounted now, or "". One
-// that is mounted on first use gets that use.
-func (m Machine) MissingMount(wanted []string) (string, error) {
+func listMounts(visible map[string]mount) model.Mounts {
+	mounts := model.Mounts{Points: slices.Sorted(maps.Keys(visible))}
+	for _, point := range mounts.Points {
+		if visible[point].isAutofs {
+			mounts.Automounts = append(mounts.Automounts, point)
+		}
+	}
+	return mounts
+}
+
+// MissingMount returns the first of wanted that is not mounted, or "". It first asks the
+// automounter for any that is mounted on demand.
+func (m Machine) MissingMount(ctx context.Context, wanted []string) (string, error) {
 	if len(wanted) == 0 {
 		return "", nil
 	}
-	types, err := m.mountTypes()
-	for _, mount := range wanted {
-		if types[filepath.Clean(mount)] == "autofs" {
-			_, _ = os.Stat(m.path(mount) + "/.")
-			types, err = m.mountTypes()
+	visible, err := m.visibleMounts()
+	isMounted := func(point string) bool {
+		found, listed := visible[filepath.Clean(point)]
+		return listed && (!found.isAutofs || found.isIndirect)
+	}
+	for _, point := range wanted {
+		if !isMounted(point) && listMounts(visible).OnDemand(point) {
+			triggerAutomount(ctx, m.path(point))
+			visible, err = m.visibleMounts()
+		}
+		if !isMounted(point) {
+			return point, err
 		}
 	}
-	maps.DeleteFunc(types, func(_, kind string) bool { return kind == "autofs" })
-	return model.MissingMount(slices.Sorted(maps.Keys(types)), wanted), err
+	return "", err
 }

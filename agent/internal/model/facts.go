@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"net"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,8 +30,7 @@ type Facts struct {
 	WorkRoot  string `json:"work_root,omitempty"`
 	// IsolationGaps are as in api.NodeStatus. Read them through MissingIsolation.
 	IsolationGaps []string `json:"isolation_gaps,omitempty"`
-	// Mounts lists the mount points in order.
-	Mounts []string `json:"mounts,omitempty"`
+	Mounts
 	// Slots has those whose content has changed since the machine started.
 	Slots map[string]api.SlotContent `json:"slots,omitempty"`
 	// OSVersion is the kernel's release, and Interfaces are those that are up.
@@ -83,16 +81,6 @@ type Grants struct {
 // CoverMemlock reports whether the agent can grant a memlock of that size.
 func (g Grants) CoverMemlock(mb int64) bool {
 	return g.MemlockMB == api.Unlimited || mb != api.Unlimited && mb <= g.MemlockMB
-}
-
-// MissingMount returns the first of wanted that is not among mounts, or "".
-func MissingMount(mounts, wanted []string) string {
-	for _, mount := range wanted {
-		if _, found := slices.BinarySearch(mounts, path.Clean(mount)); !found {
-			return mount
-		}
-	}
-	return ""
 }
 
 // Host is the part of Address that connections use.

@@ -69,7 +69,7 @@ func (in *instance) perform(ctx context.Context, t task) (done supervise.Done, r
 // prepare comes before each launch.
 func (in *instance) prepare(ctx context.Context, r supervise.Record) (done supervise.Done) {
 	n := in.node
-	missing, err := n.Machine.MissingMount(r.Policy.RequiresMounts)
+	missing, err := n.Machine.MissingMount(ctx, r.Policy.RequiresMounts)
 	if missing != "" {
 		return later("is waiting for a mount at "+missing, err)
 	}

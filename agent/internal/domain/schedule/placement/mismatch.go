@@ -9,7 +9,6 @@ import (
 
 	"terraform-provider-rh/agent/internal/affinity"
 	"terraform-provider-rh/agent/internal/domain/schedule/implementation"
-	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -148,7 +147,7 @@ func (m Member) lack(n *Machine) Mismatch {
 		}
 		return Mismatch{CauseMemlock, m.Name, need, fmt.Sprintf("can grant %d MB (its agent's ulimit -Hl)", grants.MemlockMB)}
 	}
-	if mount := model.MissingMount(n.mounts, m.Mounts); mount != "" {
+	if mount := n.mounts.FirstUnavailable(m.Mounts); mount != "" {
 		return Mismatch{CauseMount, m.Name, "a mount at " + mount, "has nothing mounted at " + mount}
 	}
 	if api.Value(m.Setup.Valgrind, false) && !grants.Valgrind {

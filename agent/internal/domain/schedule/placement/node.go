@@ -48,7 +48,7 @@ type Machine struct {
 	blacklist string
 	topology  model.Topology
 	grants    model.Grants
-	mounts    []string
+	mounts    model.Mounts
 
 	allowsUnisolated bool
 	// secretsExposure says why the node takes no secrets, or is empty.

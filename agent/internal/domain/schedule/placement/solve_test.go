@@ -51,7 +51,7 @@ func TestEqualNodesGoByTheirWholeNames(t *testing.T) {
 func TestWhatAProcessNeedsTellsLikeMachinesApart(t *testing.T) {
 	p := Problem{Nodes: hosts(slices.Repeat([]float64{4}, 2*fewClasses)...), Units: components(1)}
 	for n, node := range p.Nodes {
-		p.Nodes[n].Machine = NewMachine(api.NodeSpec{Name: node.Name}, model.Facts{Mounts: []string{"/" + node.Name}})
+		p.Nodes[n].Machine = NewMachine(api.NodeSpec{Name: node.Name}, model.Facts{Mounts: model.Mounts{Points: []string{"/" + node.Name}}})
 	}
 	p.Units[0].Members[0].Mounts = []string{"/n9"}
 	assert.Equal(t, []string{"n9"}, solved(t, p).Nodes)
