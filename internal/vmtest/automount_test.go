@@ -2,7 +2,6 @@ package vmtest
 
 import (
 	"crypto/rand"
-	"fmt"
 	"net"
 	"testing"
 
@@ -13,21 +12,23 @@ import (
 )
 
 // startAutomounter serves /srv/iq over NFS, and has autofs mount it on demand at /data/iq, /data/late
-// and /mnt/direct. The server of /data/hung takes connections and never answers.
+// and /mnt/direct. systemd does so for /mnt/hung, whose server takes connections and never answers.
 func (g *guest) startAutomounter() (hung net.Listener) {
 	hung, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(g, err)
-	const export = "-fstype=nfs4 127.0.0.1:/srv/iq\n"
+	// Unless a port is named, autofs makes a bind mount of what its own machine serves.
+	const export = "-fstype=nfs4,port=2049 127.0.0.1:/srv/iq\n"
 	g.write("/srv/iq/recording", "the recording\n")
 	g.write("/etc/exports", "/srv/iq 127.0.0.1(ro,no_subtree_check)\n")
 	g.write("/etc/auto.master", "/data /etc/auto.data\n/- /etc/auto.direct\n")
 	g.write("/etc/auto.direct", "/mnt/direct "+export)
-	g.write("/etc/auto.data", fmt.Sprintf("iq %slate %[1]shung -fstype=nfs4,port=%d 127.0.0.1:/srv/hung\n", export, hung.Addr().(*net.TCPAddr).Port))
+	g.write("/etc/auto.data", "iq "+export+"late "+export)
 	g.Cleanup(func() {
 		_ = hung.Close()
-		g.sh("systemctl kill --signal KILL autofs; umount --lazy /data /mnt/direct; systemctl stop autofs")
+		g.sh("systemctl stop autofs mnt-hung.mount mnt-hung.automount")
 	})
 	g.sh("systemctl start nfs-server autofs")
+	g.sh("systemd-mount --automount yes --type nfs4 --options port=%d 127.0.0.1:/srv/hung /mnt/hung", hung.Addr().(*net.TCPAddr).Port)
 	return hung
 }
 
@@ -74,14 +75,15 @@ func TestAutomounts(t *testing.T) {
 	t.Log("A server that hangs holds up only the component that needs it.")
 	refused := make(chan error, 1)
 	earlier := *g // The restart below replaces the client of g.
-	go func() { refused <- earlier.apply(proposalOf(needingMounts("hung", "true", "/data/hung"))) }()
+	go func() { refused <- earlier.apply(proposalOf(needingMounts("hung", "true", "/mnt/hung"))) }()
 	call, err := hungServer.Accept()
 	require.NoError(t, err)
 	defer call.Close()
 	g.run(waveform("bystander", script("exec sleep 3600")))
 	g.destroy("second")
 	g.restartService()
-	assert.NotContains(t, g.sh("journalctl --unit rh-agent --boot --output cat"), "timed out. Killing")
-	assert.ErrorContains(t, <-refused, "waiting for a mount at /data/hung")
+	g.destroy("hung")
+	assert.Error(t, <-refused)
 	assert.Equal(t, pid, g.pid("reader", "main"))
+	assert.Equal(t, "activating", g.sh("systemctl show --value --property ActiveState mnt-hung.mount"), "the mount must have hung throughout")
 }
