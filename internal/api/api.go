@@ -59,6 +59,7 @@ type Computed struct {
 	Implementations map[string]string `json:"implementations,omitzero"`
 	Status          WaveformStatus    `json:"status,omitempty"`
 	Hardware        *Hardware         `json:"hardware,omitempty"`
+	SecretRef       SecretRef         `json:"secret_ref,omitempty"`
 }
 
 // Resource is a stored resource as it is now.

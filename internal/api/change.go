@@ -87,6 +87,8 @@ type Change struct {
 	// Unchanged says that the plan showed no change but that of a degraded status. Unless there is
 	// something to repair, the domain then only reports on the waveform.
 	Unchanged bool `json:"unchanged,omitempty"`
+	// SecretValue is the value of a Secret.
+	SecretValue string `json:"secret_value,omitempty"`
 	// Timeout bounds the roll-out, after which the domain takes it back.
 	Timeout time.Duration `json:"timeout"`
 }

@@ -162,14 +162,18 @@ func (c *checker) argument(path Path, s string) {
 	}
 }
 
+func (c *checker) variable(path Path, name string) {
+	switch {
+	case !validVariable(name):
+		c.fail(path, `%.80q is not a variable name: use letters, digits and "_", not starting with a digit`, name)
+	case reservedVariable(name):
+		c.fail(path, "%s is set by the agent; choose another name", name)
+	}
+}
+
 func (c *checker) env(path Path, env map[string]string) {
 	for name, value := range Sorted(env) {
-		switch {
-		case !validVariable(name):
-			c.fail(path, `%.80q is not a variable name: use letters, digits and "_", not starting with a digit`, name)
-		case reservedVariable(name):
-			c.fail(path, "%s is set by the agent; choose another name", name)
-		}
+		c.variable(path, name)
 		c.argument(path.To(name), value)
 	}
 }

@@ -15,6 +15,7 @@ const (
 	KindWaveform    Kind = "waveform"
 	KindFiler       Kind = "filer"
 	KindLicense     Kind = "license"
+	KindSecret      Kind = "secret"
 )
 
 // Valid reports whether k is a known kind.
@@ -35,12 +36,13 @@ type Spec struct {
 	Waveform    *WaveformSpec    `json:"waveform,omitempty"`
 	Filer       *FilerSpec       `json:"filer,omitempty"`
 	License     *LicenseSpec     `json:"license,omitempty"`
+	Secret      *SecretSpec      `json:"secret,omitempty"`
 	Origin      *Origin          `json:"origin,omitempty"`
 }
 
 // byKind lists the fields of a Spec.
 func (s Spec) byKind() map[Kind]resourceSpec {
-	return map[Kind]resourceSpec{KindNode: s.Node, KindReservation: s.Reservation, KindWaveform: s.Waveform, KindFiler: s.Filer, KindLicense: s.License}
+	return map[Kind]resourceSpec{KindNode: s.Node, KindReservation: s.Reservation, KindWaveform: s.Waveform, KindFiler: s.Filer, KindLicense: s.License, KindSecret: s.Secret}
 }
 
 // resourceSpec is a pointer to the spec of one kind of resource.
@@ -54,6 +56,7 @@ func (s ReservationSpec) name() string { return s.Name }
 func (s WaveformSpec) name() string    { return s.Name }
 func (s FilerSpec) name() string       { return s.Name }
 func (s LicenseSpec) name() string     { return s.Name }
+func (s SecretSpec) name() string      { return s.Name }
 
 // given returns the fields that are set.
 func (s Spec) given() map[Kind]resourceSpec {

@@ -108,8 +108,3 @@ func TestExpand(t *testing.T) {
 		assert.Empty(t, missing)
 	}
 }
-
-func TestHideValues(t *testing.T) {
-	env := map[string]string{"PASSWORD": "hunter2", "URL": "me:hunter2@host", "RH_PROP_GAIN": "3", VarNode: "red-10", "RH_PORT_IN": "127.0.0.1:1"}
-	assert.Equal(t, "$PASSWORD $URL 3 red-10 127.0.0.1:1", HideValues("hunter2 me:hunter2@host 3 red-10 127.0.0.1:1", env))
-}

@@ -141,6 +141,10 @@ func propertyText(raw json.RawMessage) string {
 	if text, ok := value.(string); ok {
 		return text
 	}
+	return jsonText(value)
+}
+
+func jsonText(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

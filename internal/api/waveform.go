@@ -109,6 +109,7 @@ type Component struct {
 	StopSignal    *string           `json:"stop_signal,omitempty"`
 	CPULimit      *float64          `json:"cpu_limit,omitempty"`
 	MemoryLimitMB *int64            `json:"memory_limit_mb,omitempty"`
+	SecretSettings
 	Needs
 	// Program takes the place of Source and Command for a component of a SAD.
 	Program *Program `json:"program,omitempty"`
@@ -217,7 +218,7 @@ var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
 // RestartingPaths are the attributes whose change can restart the component
 // where it is.
 func RestartingPaths(component string) Paths {
-	return append(componentPaths(component, "source", "source_exclude", "command", "env", "working_dir"), Path{"components", component, "health", "notify"},
+	return append(componentPaths(component, "source", "source_exclude", "command", "env", "secrets", "secret_files", "working_dir"), Path{"components", component, "health", "notify"},
 		Path{"properties", component}, Path{"connections"}, Path{"external_properties"})
 }
 

@@ -70,6 +70,7 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 		c.argument(at.To("command", strconv.Itoa(i)), argument)
 	}
 	c.env(at.To("env"), component.Env)
+	s.checkSecrets(c, name)
 	if dir := component.WorkingDir; dir != nil {
 		c.argument(at.To("working_dir"), *dir)
 		if !path.IsAbs(*dir) {
@@ -193,10 +194,13 @@ func (s WaveformSpec) checkVariables(c *checker) {
 			}
 			connections[port.Variable], given[port.Variable] = connection, ""
 		}
+		if c.unknown.Cover(Path{"components", name, "secret_files"}) {
+			continue
+		}
 		if c.unknown.Cover(Path{"properties", name}) || c.unknown.Cover(Path{"components", name, "env"}) || c.unknown.Cover(Path{"components", name, "resources"}) {
 			continue
 		}
-		for _, variable := range slices.Concat(identityVariables, component.ResourceVariables()) {
+		for _, variable := range slices.Concat(identityVariables, component.ResourceVariables(), slices.Collect(maps.Keys(component.SecretFiles))) {
 			given[variable] = ""
 		}
 		for variable, value := range component.Env {

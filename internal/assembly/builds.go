@@ -78,20 +78,28 @@ func (a *assembler) ship(key string, build profile.Build) bool {
 // checkHostEnv refuses shared libraries that want different values in the one
 // environment that they may have to share.
 func (a *assembler) checkHostEnv() {
-	setBy := map[string]string{}
+	type assignment struct{ component, attribute, value string }
+	assigned := map[string]assignment{}
+	check := func(at api.Path, value string) {
+		if a.unknown.Cover(at) {
+			return
+		}
+		this, variable := assignment{at[1], at[2], value}, at[3]
+		other, set := assigned[variable]
+		if set && (other.attribute != this.attribute || other.value != this.value) {
+			a.fail(at, "%s and %s are shared libraries, which run in one process, and give %s different values", other.component, this.component, variable)
+		}
+		assigned[variable] = this
+	}
 	for name, c := range api.Sorted(a.spec.Components) {
 		if c.Program == nil || !slices.ContainsFunc(c.Implementations, func(i api.Implementation) bool { return c.Program.Builds[i.Key].Shared }) {
 			continue
 		}
 		for variable, value := range api.Sorted(c.Env) {
-			at := api.Path{"components", name, "env", variable}
-			if a.unknown.Cover(at) {
-				continue
-			}
-			if other, set := setBy[variable]; set && a.spec.Components[other].Env[variable] != value {
-				a.fail(at, "%s and %s are shared libraries, which run in one process, and give %s different values", other, name, variable)
-			}
-			setBy[variable] = name
+			check(api.Path{"components", name, "env", variable}, value)
+		}
+		for _, use := range c.SecretUses() {
+			check(use.Path(name), string(use.Ref))
 		}
 	}
 }

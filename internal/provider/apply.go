@@ -72,6 +72,8 @@ func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config,
 		return change
 	}
 	switch r.kind {
+	case api.KindSecret:
+		change.SecretValue = stringAttribute(config.Raw, "value_wo")
 	case api.KindReservation:
 		if node := stringAttribute(plan.Raw, "node"); node != "" {
 			change.Placement = api.Placement{change.Name: node}

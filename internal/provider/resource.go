@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -86,7 +87,7 @@ func (r *domainResource) ValidateConfig(_ context.Context, req resource.Validate
 	var spec, timeouts decoder
 	r.validSpec(&spec, req.Config.Raw, &resp.Diagnostics)
 	r.decodeTimeouts(&timeouts, req.Config.Raw)
-	addProblems(&resp.Diagnostics, r.described, string(r.kind), append(timeouts.problems, refuseCRLFHeredocs(spec.crlf)...))
+	addProblems(&resp.Diagnostics, r.described, string(r.kind), slices.Concat(timeouts.problems, refuseCRLFHeredocs(spec.crlf), checkSecretValue(req.Config.Raw)))
 }
 
 // seenKey is where private state keeps a seen.

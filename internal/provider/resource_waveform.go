@@ -108,8 +108,10 @@ func componentObject() schema.NestedAttributeObject {
 			"Secrets, saved plans and editors' files are [left out](../guides/components.md#files-that-are-left-out) of a folder."),
 		"source_exclude": stringList("More files to leave out of `source`, written as the lines of a `.gitignore`. " +
 			"A pattern that begins with `!` brings a file back, as in `[\"*.log\", \"!.env\"]`."),
-		"command": stringList("**Required**, but for an instance of a SAD. The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself."),
-		"env":     stringMap("Variables, over those of the node."),
+		"command":      stringList("**Required**, but for an instance of a SAD. The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself."),
+		"env":          stringMap("Variables, over those of the node."),
+		"secrets":      stringMap("Variables that hold [secrets](../guides/secrets.md), each given as the `ref` of an `rh_secret`."),
+		"secret_files": stringMap("The same, but each variable holds the path of a file with the value."),
 		"working_dir": optionalString("An existing folder on the node to run in, in place of the component's own. " +
 			"Shipped files still appear in its own, which is `$(RH_WORK_DIR)`."),
 		"start_order": optionalInt("Lower numbers start first and stop last. Equal ones go together, and components without one start after all others."),

@@ -24,6 +24,12 @@ func (d *Domain) Submit(ctx context.Context, key string, change api.Change) (api
 	if err := invalid(change.Validate(nil)); err != nil {
 		return api.Operation{}, err
 	}
+	if change.Secret != nil {
+		err := cmp.Or(invalid(api.CheckSecretValue(change.SecretValue)), d.checkTakesSecrets(change.Proposal))
+		if err != nil {
+			return api.Operation{}, err
+		}
+	}
 	hashes := bundlesOf(change)
 	defer d.bundles.Hold(hashes...)()
 	err := d.prepare(ctx, &change)

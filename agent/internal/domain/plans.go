@@ -1,6 +1,7 @@
 package domain
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -25,7 +26,7 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	if request.Invocation != "" && !api.ValidName(request.Invocation) {
 		return api.Preview{}, api.Errorf(api.CodeInvalid, "the invocation of a preview must be %s", api.NameRule)
 	}
-	if err := invalid(request.Validate(request.Unknown)); err != nil {
+	if err := cmp.Or(invalid(request.Validate(request.Unknown)), d.checkTakesSecrets(request.Proposal)); err != nil {
 		return api.Preview{}, err
 	}
 	if err := d.inspectTakeover(ctx, &request.Proposal); err != nil {

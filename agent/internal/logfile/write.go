@@ -18,6 +18,18 @@ import (
 // from the pipe only what it has written, so nothing is lost or doubled if the caller dies.
 // A mark that is not empty is put before those bytes, but only if some could be moved.
 func (l Log) Append(pipe, n int, mark string) (int, error) {
+	return l.append(n, mark, func(file *os.File, position int64) (int, error) {
+		moved, err := unix.Splice(pipe, nil, int(file.Fd()), &position, n, unix.SPLICE_F_NONBLOCK)
+		return int(moved), err
+	})
+}
+
+// AppendText is Append for output that has been read already.
+func (l Log) AppendText(text []byte, mark string) (int, error) {
+	return l.append(len(text), mark, func(file *os.File, position int64) (int, error) { return file.WriteAt(text, position) })
+}
+
+func (l Log) append(n int, mark string, write func(file *os.File, position int64) (int, error)) (int, error) {
 	s, err := l.openForWriting(int64(n))
 	if err != nil {
 		return 0, err
@@ -26,7 +38,7 @@ func (l Log) Append(pipe, n int, mark string) (int, error) {
 	// The time goes first, so that a reader finds it with the output. Output is worth keeping without it.
 	now, indexSize, position := time.Now().UnixMicro(), s.index.size, s.end-s.base
 	_ = s.index.add(s.end, now, "")
-	moved, err := unix.Splice(pipe, nil, int(s.text.Fd()), &position, n, unix.SPLICE_F_NONBLOCK)
+	moved, err := write(s.text, position)
 	if err != nil {
 		s.index.truncate(indexSize)
 		return 0, err
@@ -34,7 +46,7 @@ func (l Log) Append(pipe, n int, mark string) (int, error) {
 	if mark != "" {
 		_ = errors.Join(s.index.add(s.end, now, mark), s.index.add(s.end, now, ""))
 	}
-	return int(moved), nil
+	return moved, nil
 }
 
 // Mark notes at the end of the log that something has happened, such as a launch.

@@ -182,6 +182,9 @@ func (k *keeper) carryOut(r request) error {
 			return fmt.Errorf("the log keeper cannot open its pipe: %w", err)
 		}
 		k.drain(s)
+		if r.Mark != "" { // A run begins or ends.
+			k.flush(s)
+		}
 		s.markDropped()
 	}
 	if r.Mark != "" {

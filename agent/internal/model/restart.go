@@ -29,7 +29,8 @@ func (p Process) RestartsOn() any {
 	c := p.Component
 	list := restartList{
 		Bundle: p.Bundle, Command: c.Command, WorkingDir: c.WorkingDir, Env: p.Env, Blacklist: p.Blacklist,
-		Setup:  restartSetup{RTPrio: c.RTPrio, Memlock: c.Memlock, Valgrind: c.Valgrind, Unisolated: c.Unisolated()},
+		Setup:   restartSetup{RTPrio: c.RTPrio, Memlock: c.Memlock, Valgrind: c.Valgrind, Unisolated: c.Unisolated()},
+		Secrets: c.Secrets, SecretFiles: c.SecretFiles,
 		Resets: p.Resets, Requeued: p.Requeued, CommandHash: p.CommandHash, EnvSum: p.EnvSum, Notify: c.Notifies(),
 	}
 	if a := c.Affinity; a != nil {
@@ -72,6 +73,9 @@ type restartList struct {
 	CommandHash string            `json:"command_hash,omitempty"`
 	EnvSum      []byte            `json:"env_sum,omitempty"`
 	Notify      bool              `json:"notify,omitempty"`
+
+	Secrets     map[string]api.SecretRef `json:"secrets,omitempty"`
+	SecretFiles map[string]api.SecretRef `json:"secret_files,omitempty"`
 }
 
 type restartSetup struct {

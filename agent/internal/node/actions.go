@@ -80,6 +80,10 @@ func (in *instance) prepare(ctx context.Context, r supervise.Record) (done super
 	if err != nil {
 		return supervise.Failure(err)
 	}
+	done = n.prepareSecrets(ctx, r.Assignment)
+	if done.Outcome != supervise.OK {
+		return done
+	}
 	switch err := n.prepareSlots(ctx, r); {
 	case errors.Is(err, errNotRecorded):
 		done = later("is waiting to be launched, as "+err.Error(), err)
@@ -130,6 +134,10 @@ func (in *instance) attach(r supervise.Record) (supervise.Done, driver.Run) {
 // check runs the instance's health check once.
 func (in *instance) check(ctx context.Context, r supervise.Record, run driver.Run) supervise.Done {
 	done := in.checker.Check(ctx, r, run)
+	if done.Output != "" {
+		// Secrets go first, since one that has a value of env in it would not be found afterwards.
+		done.Output = api.HideValues(in.node.secrets.Of(r.Waveform).Mask(done.Output), in.node.valuesGivenTo(r))
+	}
 	// An exit says more than the check that it made fail, and a process that has ended is not ready.
 	if (done.Outcome != supervise.OK || r.Status.State == api.StateSettling) && !run.Alive() {
 		return supervise.Done{Outcome: supervise.Gone}
@@ -185,6 +193,7 @@ func (n *Node) stop(ctx context.Context, t task) (supervise.Done, driver.Run) {
 	if err != nil {
 		return supervise.Failure(err), t.run
 	}
+	n.removeSecretFiles(t.record)
 	done := supervise.Done{Killed: killed}
 	if t.record.Exit != nil {
 		done.Output = n.lastOutput(t.record)
@@ -204,16 +213,22 @@ func (n *Node) lastOutput(r supervise.Record) string {
 	}
 	release := awaitCopyBudget(r.Assignment)
 	defer release()
+	return n.logs.Of(r.Waveform, r.Component).Tail(r.LogOffset, n.valuesGivenTo(r))
+}
+
+// valuesGivenTo returns, by name, what must be hidden where an instance's process is quoted.
+func (n *Node) valuesGivenTo(r supervise.Record) map[string]string {
 	values := n.environments.variables(r.Inherits)
 	maps.Copy(values, r.UserValues())
 	for _, guest := range n.guestsOf(r) {
-		guest.AddStringProperties(values)
+		guest.AddProperties(values)
 	}
-	return n.logs.Of(r.Waveform, r.Component).Tail(r.LogOffset, values)
+	return values
 }
 
 func (in *instance) tidy(ctx context.Context, r supervise.Record) supervise.Done {
 	in.output.Close()
+	in.node.removeSecretFiles(r)
 	if r.Status.WorkDir == "" {
 		return supervise.Done{}
 	}

@@ -109,7 +109,11 @@ func (in *instance) step(ctx context.Context, event supervise.Event) {
 		n.running.Go(func() { n.broadcast(ctx, ready) })
 	}
 	if ended := out.Ended; ended != nil {
-		n.running.Go(func() { n.remove(*ended) })
+		waveform := in.machine.Record().Waveform
+		n.running.Go(func() {
+			n.remove(*ended)
+			_ = n.forgetSecrets(waveform) // The next pruning tries again, and reports the error.
+		})
 	}
 	in.setTimer(ctx, out.Wake)
 }
@@ -155,6 +159,7 @@ func (in *instance) start(ctx context.Context, t task) {
 	in.node.running.Go(func() {
 		done, run := in.perform(actionCtx, t)
 		cancel()
+		done = in.node.maskSecrets(t.record.Waveform, done)
 		in.mu.Lock()
 		defer in.mu.Unlock()
 		in.watch(ctx, run)

@@ -24,6 +24,7 @@ import (
 	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/node/driver/sca"
 	"terraform-provider-rh/agent/internal/node/health"
+	"terraform-provider-rh/agent/internal/node/secrets"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
@@ -71,6 +72,7 @@ type Node struct {
 	shared       *dedup.Table
 	outbox       *outbox
 	environments *environments
+	secrets      *secrets.Store
 	slots        *slots
 	logs         *logfile.Dir
 	keeper       *logkeeper.Client
@@ -163,9 +165,11 @@ func Open(config Config) (*Node, error) {
 	n.facts.Slots, n.facts.WorkRoot = n.slots.known(), n.workDirs.dir
 	n.openIsolation()
 
+	n.openSecrets()
 	forDrivers := driver.Node{
 		Dir: n.Dir, Boot: n.Facts.Machine, Account: n.Account, Tracker: n.tracker, Logs: n.logs, Keeper: n.keeper,
 		Topology: func() model.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf, Sandbox: n.sandboxFor,
+		Secrets: n.secrets.Variables,
 	}
 	n.exec, n.sca = exec.Driver{Node: forDrivers}, sca.New(forDrivers)
 

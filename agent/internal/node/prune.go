@@ -19,7 +19,7 @@ func (n *Node) keepPruning(ctx context.Context) {
 		for _, in := range n.allInstances() {
 			logs[in.output], inherited[in.record().Inherits] = true, true
 		}
-		err := errors.Join(n.logs.Prune(logs), n.pruneCache(false), n.environments.prune(inherited), n.shared.Prune(n.store))
+		err := errors.Join(n.logs.Prune(logs), n.pruneCache(false), n.environments.prune(inherited), n.shared.Prune(n.store), n.pruneSecrets())
 		if err != nil && !failing {
 			n.Log.Error("cannot prune", "error", err)
 		}

@@ -18,6 +18,10 @@ func (n *Node) fetch(ctx context.Context, r supervise.Record) supervise.Done {
 	if err != nil {
 		return filesFailure("could not fetch its files", err)
 	}
+	err = n.fetchSecrets(ctx, r.Assignment)
+	if err != nil {
+		return filesFailure("could not fetch its secrets", err)
+	}
 	taken := slices.DeleteFunc(slices.Clone(r.NewPorts), func(port int) bool { return r.Goal != model.GoalFetch || !host.PortTaken(ctx, port) })
 	if len(taken) > 0 {
 		return supervise.Done{Outcome: supervise.Error, Cause: fmt.Sprintf("found another program on its ports %v", taken), TakenPorts: taken}

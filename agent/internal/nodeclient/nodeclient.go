@@ -46,3 +46,8 @@ func Answer(ctx context.Context, c *client.Client, id string, answer nodeapi.Ans
 func DomainKey(ctx context.Context, c *client.Client, id string) (nodeapi.DomainKey, error) {
 	return client.Call[nodeapi.DomainKey](ctx, c, http.MethodGet, "/v1/holder/keys/"+url.PathEscape(id), nil)
 }
+
+// Secrets returns the values that one of this node's instances needs.
+func Secrets(ctx context.Context, c *client.Client, waveform, instance string) (nodeapi.Secrets, error) {
+	return client.Call[nodeapi.Secrets](ctx, c, http.MethodGet, "/v1/node/secrets/"+url.PathEscape(waveform)+"/"+url.PathEscape(instance), nil)
+}

@@ -19,7 +19,7 @@ import (
 const checkOutputWait = 50 * time.Millisecond
 
 // RunCheck runs a component's health check to its end, or kills it when ctx ends, and then kills
-// all that it has started. It returns the end of the output, without the values of the variables.
+// all that it has started. It returns the end of the output.
 func RunCheck(ctx context.Context, spec Spec) (output string, err error) {
 	mark := "check-" + spec.Env[api.VarInstance]
 	spec.Env[VarHook] = mark
@@ -35,7 +35,7 @@ func RunCheck(ctx context.Context, spec Spec) (output string, err error) {
 	if err == nil {
 		return "", nil
 	}
-	return api.HideValues(strings.TrimSpace(string(streams)), spec.Env), err
+	return streams.quotable(), err
 }
 
 // pidsAfter returns the pids that the kernel has given out since first. They are few, and to read

@@ -28,8 +28,11 @@ func RunHook(ctx context.Context, account Account, command []string, env map[str
 	if err == nil {
 		return stdout, nil
 	}
-	if said := strings.TrimSpace(string(stdout) + string(stderr)); said != "" {
-		err = fmt.Errorf("%w: %s", err, api.HideValues(api.Printable(said), env))
+	values := api.MergeEnv(env)
+	api.AddArguments(values, "command", command)
+	said := strings.TrimSpace(stdout.quotable() + "\n" + stderr.quotable())
+	if said != "" {
+		err = fmt.Errorf("%w: %s", err, api.Printable(api.HideValues(said, values)))
 	}
 	return nil, err
 }
@@ -58,4 +61,13 @@ func (t *tail) Write(p []byte) (int, error) {
 	*t = append(*t, p...)
 	*t = (*t)[max(0, len(*t)-hookOutput):]
 	return len(p), nil
+}
+
+// quotable leaves out a first line that may have been cut, since the rest of a value in it could not be hidden.
+func (t tail) quotable() string {
+	text := string(t)
+	if len(t) == hookOutput {
+		_, text, _ = strings.Cut(text, "\n")
+	}
+	return strings.TrimSpace(text)
 }

@@ -35,6 +35,10 @@ func (h *handlers) answerQuery(r *http.Request, answer nodeapi.Answer) (nothing,
 	return nothing{}, nil
 }
 
+func (h *handlers) secrets(r *http.Request) (nodeapi.Secrets, error) {
+	return h.domain.Secrets(callerOf(r).node, r.PathValue("waveform"), r.PathValue("instance"))
+}
+
 func (h *handlers) manifest(r *http.Request) (bundle.Manifest, error) {
 	return h.domain.Manifest(callerOf(r).node, r.PathValue("hash"))
 }

@@ -71,6 +71,9 @@ var operations = map[string]operation{
 	"GET /v1/node/queries":        {id: "getQueries", roles: "node", summary: "Wait some time for the domain's questions"},
 	"PUT /v1/node/queries/{id}":   {id: "answerQuery", roles: "node", summary: "Answer a question"},
 	"GET /v1/node/bundles/{hash}": {id: "getManifest", roles: "node", summary: "List the files of a bundle that the node is assigned"},
+	"GET /v1/node/secrets/{waveform}/{instance}": {
+		id: "getSecrets", roles: "node", summary: "Get the secrets of an instance that the node is assigned",
+	},
 	"POST /v1/node/bundles/{hash}/download": {
 		id: "downloadFiles", roles: "node", summary: "Download files of such a bundle, one after another", returns: "application/octet-stream",
 	},

@@ -78,6 +78,7 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	nodes.Method(http.MethodPost, renewRoute, exchange(h, h.renew))
 	nodes.Method(http.MethodGet, "/v1/node/queries", answer(h, h.queries))
 	nodes.Method(http.MethodPut, "/v1/node/queries/{id}", exchange(h, h.answerQuery))
+	nodes.Method(http.MethodGet, "/v1/node/secrets/{waveform}/{instance}", answer(h, h.secrets))
 	nodes.Method(http.MethodGet, "/v1/node/bundles/{hash}", answer(h, h.manifest))
 	nodes.Method(http.MethodPost, "/v1/node/bundles/{hash}/download", endpoint{HandlerFunc: h.download, in: reflect.TypeFor[api.Hashes]()})
 	return router

@@ -26,7 +26,7 @@ func (ctl *Controller) ensureInstances(w *state.Waveform, v *state.Version) {
 	for name, component := range v.Spec.Parts() {
 		a := model.Assignment{
 			Policy: model.PolicyOf(v.Spec, api.ComponentName(name)), Bundle: v.Bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""),
-			Setup: component.Setup, Launch: v.Launch(name), NewPorts: newPorts(v, vars.Ports[name], w.Current),
+			SecretSettings: component.SecretSettings, Setup: component.Setup, Launch: v.Launch(name), NewPorts: newPorts(v, vars.Ports[name], w.Current),
 		}
 		vars.Give(&a, name)
 		ctl.assign(w, v, name, v.Revisions[name], vars.Ports[name], a)

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
@@ -32,7 +33,7 @@ func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 		}
 	}
 	if change.Kind == api.KindWaveform {
-		if err := sch.checkNotEnding(change.Waveform); err != nil {
+		if err := cmp.Or(sch.checkNotEnding(change.Waveform), sch.CurrentView().checkSecrets(change.Proposal)); err != nil {
 			return err
 		}
 		if err := sch.CurrentView().checkNoUnknownCopy(change.Proposal, change.Placement, change.Revisions); err != nil {
@@ -54,6 +55,8 @@ func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 		return sch.checkFit(change)
 	case api.KindNode:
 		return sch.checkNode(change)
+	case api.KindSecret:
+		return sch.checkSecretValue(change)
 	}
 	return nil
 }

@@ -35,6 +35,9 @@ func (sch *Scheduler) Preview(request api.PreviewRequest, attempt *Attempt) (api
 		if err == nil && !sch.changesNothing(request, api.Computed{}) {
 			sch.storeMemo(newMemo(request))
 		}
+		if request.Secret != nil && len(request.Unknown) == 0 {
+			preview.SecretRef = request.Secret.Ref()
+		}
 	}
 	adviseOnDestroy(request, err)
 	if err == nil && sch.nameStaysInUse(request) {

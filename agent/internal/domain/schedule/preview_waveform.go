@@ -21,7 +21,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	if err := pl.view.checkNoStaleCopy(pl.Waveform); err != nil && pl.Prior.ID == "" && !err.Retryable {
 		return err
 	}
-	if err := pl.checkSources(); err != nil {
+	if err := cmp.Or(pl.checkSources(), pl.view.checkSecrets(pl.Proposal)); err != nil {
 		return err
 	}
 	if !pl.Unknown.Touch(api.Path{"started"}) {

@@ -27,7 +27,7 @@ const (
 	TopicResources = "holds"
 )
 
-// TopicUses is the topic of the users of a reservation, a filer or a licence pool.
+// TopicUses is the topic of the users of a reservation, a filer, a licence pool or a secret.
 func TopicUses(kind api.Kind, name string) string { return "uses " + ResourceKey(kind, name) }
 
 // NewAllocation groups a placed workload's units by node, and lists its topics.
@@ -60,6 +60,9 @@ func NewAllocation(c Workload) *Allocation {
 		for _, component := range c.Waveform.Components {
 			for _, pool := range PoolsOf(component.Job) {
 				s.topics = append(s.topics, TopicUses(pool.Kind, pool.Name))
+			}
+			for _, use := range component.SecretUses() {
+				s.topics = append(s.topics, TopicUses(api.KindSecret, use.Ref.Spec().Name), TopicUsesVersion(use.Ref))
 			}
 		}
 		for _, l := range c.Waveform.Links() {
@@ -130,7 +133,7 @@ func (b *AllocationIndex) index(key string, change func(g Groups, group, key str
 	}
 }
 
-// UsersOf returns the keys of the workloads that use a node, a reservation, a filer or a licence pool.
+// UsersOf returns the keys of the workloads that use a node, a reservation, a filer, a licence pool or a secret.
 func (db *DB) UsersOf(kind api.Kind, name string) []string {
 	db.RefreshAllocations()
 	if kind == api.KindNode {

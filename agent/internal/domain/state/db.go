@@ -40,6 +40,7 @@ type DB struct {
 	Statuses     Table[Statuses]
 	Filers       Table[Filer]
 	Licenses     Table[License]
+	Secrets      Table[Secret]
 	Tombstones   Table[Tombstone]
 	Orphans      Table[[]nodeapi.InstanceReport]
 	Restores     Table[struct{}]

@@ -22,7 +22,7 @@ func (v *Version) HostOf(component string) string {
 	return ""
 }
 
-// HostAssignment gives a host the variables and search paths of all its guests.
+// HostAssignment gives a host the variables, secrets and search paths of all its guests.
 func (v Variables) HostAssignment(name string) model.Assignment {
 	h, program := v.Hosts[name], *v.Spec.Assembly.Host
 	a := model.Assignment{
@@ -34,10 +34,13 @@ func (v Variables) HostAssignment(name string) model.Assignment {
 	for variable, dirs := range a.Launch.Code.Paths {
 		paths[variable] = slices.Clone(dirs)
 	}
+	a.Secrets, a.SecretFiles = map[string]api.SecretRef{}, map[string]api.SecretRef{}
 	called := true
 	for _, guest := range h.Guests {
 		maps.Copy(env, v.ComponentLayer(guest).Env)
 		maps.Copy(env, v.Own(guest, v.address))
+		maps.Copy(a.Secrets, v.Spec.Components[guest].Secrets)
+		maps.Copy(a.SecretFiles, v.Spec.Components[guest].SecretFiles)
 		policy := model.PolicyOf(v.Spec, guest)
 		a.Policy.SettleTime, a.Policy.StopTimeout = policy.SettleTime, max(a.Policy.StopTimeout, policy.StopTimeout)
 		called = called && policy.Health.Call
@@ -46,6 +49,9 @@ func (v Variables) HostAssignment(name string) model.Assignment {
 				paths[variable] = append(paths[variable], path.Join("..", guest, dir))
 			}
 		}
+	}
+	if !a.HasSecrets() {
+		a.SecretSettings = api.SecretSettings{}
 	}
 	// A host that hangs is restarted with all its guests, so each of them must allow that.
 	if called {

@@ -45,6 +45,7 @@ func (db *DB) resourceTables() []resourceTable {
 		tableOf(api.KindReservation, "reservations", &db.Reservations),
 		tableOf(api.KindFiler, "filers", &db.Filers),
 		tableOf(api.KindLicense, "licenses", &db.Licenses),
+		tableOf(api.KindSecret, SecretsTable, &db.Secrets),
 		tableOf(api.KindWaveform, waveformsTable, &db.Waveforms),
 	}
 }
@@ -140,4 +141,5 @@ func (db *DB) SweepRetired() {
 			t.sweep(func(name string) bool { return len(db.UsersOf(t.kind, name)) == 0 })
 		}
 	}
+	db.sweepSecretValues()
 }

@@ -64,6 +64,8 @@ type Node struct {
 	Inherited func(key string) map[string]string
 	// Sandbox returns what an instance is kept from, or nil if it is not isolated.
 	Sandbox func(supervise.Record) *sandbox.Sandbox
+	// Secrets returns the variables of an instance's secrets and secret files.
+	Secrets func(model.Assignment) map[string]string
 	// Record returns that of another instance on the node.
 	Record func(id string) (supervise.Record, bool)
 }

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"terraform-provider-rh/agent/internal/node/supervise"
-	"terraform-provider-rh/internal/api"
 )
 
 // readyWait is how long one check waits for READY=1. It is short, as start_timeout is looked at between checks.
@@ -64,8 +63,8 @@ func (c *Checker) checkNotify(ctx context.Context, r supervise.Record) (supervis
 	case !r.Checks.Unready && done.WatchdogArmed && time.Since(heard.lastPing) > period:
 		err = fmt.Errorf("it has not sent WATCHDOG=1 within %s", period)
 	}
-	if err != nil && heard.status != "" {
-		done.Output = api.HideValues(heard.status, c.driver.Environment(r).Env)
+	if err != nil {
+		done.Output = heard.status
 	}
 	return done, err
 }

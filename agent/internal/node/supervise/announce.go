@@ -38,9 +38,8 @@ func (m *Machine) emitWithin(limit *eventLimit, kind api.EventKind, cause string
 	m.emit(kind, cause)
 }
 
-// announceExit tells the domain at once that a run is over, and returns the exit as it may be shown.
+// announceExit tells the domain at once that a run is over, and returns the exit.
 func (m *Machine) announceExit(kind api.EventKind, exit Exit) Exit {
-	exit.Cause = m.record.redact(exit.Cause)
 	if afterExit(m.record.Policy, m.record.onTrial(), exit.Success).Over() {
 		m.exitEvents = eventLimit{} // An instance's last exit is always told.
 	}

@@ -36,7 +36,7 @@ func (m *Machine) noteExit() {
 }
 
 func (m *Machine) abnormalExit(cause string) Exit {
-	return m.announceExit(api.EventAbnormalTermination, Exit{Cause: cause})
+	return m.announceExit(api.EventAbnormalTermination, Exit{Cause: m.record.redact(cause)})
 }
 
 // stop ends every process of the run. It also follows an exit, since a restart would

@@ -119,6 +119,7 @@ func (m *Machine) checkFailed(result, output string) {
 		return
 	}
 	h.failures++
+	result = r.redact(result)
 	if output != "" {
 		h.output = "Its health check said: " + output
 	}
@@ -129,7 +130,7 @@ func (m *Machine) checkFailed(result, output string) {
 	case r.Policy.Restart != api.RestartNever || r.onTrial():
 		m.endUnhealthy("failed its health check: " + result)
 	case r.Checks.Unhealthy == "": // It could not be launched again, so it is left to run.
-		m.change().Checks.Unhealthy, r.Status.Log = r.redact("fails its health check: "+result), h.output
+		m.change().Checks.Unhealthy, r.Status.Log = "fails its health check: "+result, h.output
 		m.announceTrouble(api.EventUnhealthy, r.Checks.Unhealthy)
 	}
 }

@@ -10,7 +10,6 @@ import (
 
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/property"
 )
 
 // Record is what a later agent needs to take over an instance. It is stored as
@@ -142,19 +141,21 @@ func (r *Record) Properties() []api.Property {
 func (r *Record) UserValues() map[string]string {
 	values := api.MergeEnv(r.BaseEnv...)
 	maps.Copy(values, r.Env)
-	r.AddStringProperties(values)
+	r.AddProperties(values)
+	api.AddArguments(values, "command", r.Command)
+	api.AddArguments(values, "health.command", r.Policy.Health.Command)
 	return values
 }
 
-// AddStringProperties adds to values those of the component's properties that are strings.
-func (r *Record) AddStringProperties(values map[string]string) {
+// AddProperties adds to values those of a REDHAWK component's properties, as JSON.
+func (r *Record) AddProperties(values map[string]string) {
 	for _, p := range r.Properties() {
-		if p.Shape == api.ShapeSimple && p.Type == "string" && p.Value != nil {
+		if p.Value != nil {
 			name := cmp.Or(p.Name, p.ID)
 			if _, taken := values[name]; taken {
 				name = r.Component + "." + p.ID
 			}
-			values[name] = property.Text(p)
+			values[name] = string(p.Value)
 		}
 	}
 }

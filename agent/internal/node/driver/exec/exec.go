@@ -42,6 +42,9 @@ func (d Driver) Environment(r supervise.Record) process.Spec {
 	spec.Env = map[string]string{"PATH": process.DefaultPath, "HOME": own, "USER": d.Account.Name, "LOGNAME": d.Account.Name}
 	maps.Copy(spec.Env, d.Inherited(r.Inherits))
 	maps.Copy(spec.Env, r.Flattened().Env)
+	if r.HasSecrets() {
+		maps.Copy(spec.Env, d.Secrets(r.Assignment))
+	}
 	spec.Env[api.VarInstance], spec.Env[api.VarWorkDir] = r.ID, own
 	return spec
 }
