@@ -208,11 +208,12 @@ func (s WaveformSpec) Deciding() WaveformSpec {
 	if s.Assembly != nil {
 		kept.Assembly = s.Assembly.deciding()
 	}
-	return kept.WithComponents(func(c Component) Component { return Component{Needs: c.Needs} })
+	return kept.WithComponents(func(c Component) Component { return Component{Needs: c.Needs, SecretSettings: c.SecretSettings} })
 }
 
 // WaveformDecidingPaths are the attributes that Deciding keeps.
 var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
+	Path{"components", "*", "secrets"}, Path{"components", "*", "secret_files"},
 	Path{"nodes"}, Path{"node_labels"}, Path{"strategy"}, Path{"rebalance"}, Path{"on_node_loss"}, Path{"collocations"}, Path{"cpu_reservations"}, Path{"sad_file"}, Path{"allow_env_loss"})
 
 // RestartingPaths are the attributes whose change can restart the component

@@ -49,8 +49,9 @@ func (w *workspace) secret(value string, version int) string {
 }
 
 const (
-	asVariable = "secrets = { PASSWORD = rh_secret.db.ref }"
-	asFile     = "secret_files = { KEY_FILE = rh_secret.db.ref }"
+	onAnyKernel = "allow_exposed_secrets = true"
+	asVariable  = "secrets = { PASSWORD = rh_secret.db.ref }"
+	asFile      = "secret_files = { KEY_FILE = rh_secret.db.ref }"
 )
 
 // search looks for values, also in hexadecimal and in one or two layers of base64.
@@ -179,7 +180,7 @@ func TestAPlantedSecretIsFoundNowhere(t *testing.T) {
 	// It prints its secret whole, from its file, and in two parts on two lines.
 	talker := shell("c", `echo whole $PASSWORD; echo file $(cat $KEY_FILE); printf %.9s $PASSWORD; sleep 0.1; echo; echo $PASSWORD | cut -c10-; echo done; exec sleep 3600`, asVariable, asFile)
 	configure := func(value string, version int) *workspace {
-		return w.write(node("a", 4), node("b", 4), w.secret(value, version), waveform("w", "b", components(talker, idle("other"))))
+		return w.write(node("a", 4), node("b", 4, onAnyKernel), w.secret(value, version), waveform("w", "b", components(talker, idle("other"))))
 	}
 	_, printed := configure(plantedFirst, 1).save()
 	w.applySaved()
@@ -255,24 +256,24 @@ func TestAFailedRotationRollsBackToTheOldValueAndShowsNone(t *testing.T) {
 		command = ["sh", "-c", "case $PASSWORD in second*) echo refused $PASSWORD $1 $(echo $RH_PROP_DB | tr -d '{}\"'); exit 3;; esac; exec sleep 3600", "sh", sensitive("an-argument")]
 		`+asVariable+`
 	}`))
-	w.write(node("a", 4), w.secret(plantedFirst, 1), picky).apply()
+	w.write(node("a", 4, onAnyKernel), w.secret(plantedFirst, 1), picky).apply()
 
-	output := w.write(node("a", 4), w.secret(plantedSecond, 2), picky).fails("apply", "-auto-approve")
+	output := w.write(node("a", 4, onAnyKernel), w.secret(plantedSecond, 2), picky).fails("apply", "-auto-approve")
 	assert.Contains(t, output, "exited with status 3")
 	assert.Contains(t, output, "refused [secret db] $command[4] logins:[key:$RH_PROP_DB.logins[0].key,pin:$RH_PROP_DB.logins[0].pin]")
 	assert.False(t, searchFor(t, plantedSecond, "nested-leaf", "an-argument").finds([]byte(output+f.must("events", "--follow=false"))))
 	assert.Equal(t, plantedFirst, f.processes()["w.c"].env["PASSWORD"])
 	assert.Contains(t, w.must("plan"), `"rh_secret:db:1" -> "rh_secret:db:2"`)
 
-	assert.Contains(t, w.write(node("a", 4), w.secret("another", 1), picky).fails("apply", "-auto-approve"), "is still used by waveform w")
-	w.write(node("a", 4), w.secret("third-value", 3), picky).apply()
+	assert.Contains(t, w.write(node("a", 4, onAnyKernel), w.secret("another", 1), picky).fails("apply", "-auto-approve"), "is still used by waveform w")
+	w.write(node("a", 4, onAnyKernel), w.secret("third-value", 3), picky).apply()
 	assert.Equal(t, "third-value", f.processes()["w.c"].env["PASSWORD"])
 
 	// The value is the same one, so an import changes nothing.
 	before := f.pids()
 	require.NoError(t, os.Remove(filepath.Join(w.dir, "terraform.tfstate")))
 	imports := importing("rh_secret.db", "db") + "\n" + importing("rh_node.a", "a") + "\n" + importing("rh_waveform.w", "w")
-	w.write(node("a", 4), w.secret("third-value", 3), picky, imports).apply()
+	w.write(node("a", 4, onAnyKernel), w.secret("third-value", 3), picky, imports).apply()
 	assert.Equal(t, before, f.pids())
 	w.destroy()
 }

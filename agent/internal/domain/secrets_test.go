@@ -33,6 +33,14 @@ func (w *world) storedValues() []string {
 	return slices.Sorted(maps.Values(api.Value(w.reloaded().State.Secrets.Rows["db"], state.Secret{}).Values))
 }
 
+// inWorldWithSecrets has a node that takes secrets, although a fake one isolates nothing.
+func inWorldWithSecrets(t *testing.T, test func(*world)) {
+	inWorld(t, map[string]float64{"a": 4}, func(w *world) {
+		w.apply(w.proposal(api.Spec{Node: &api.NodeSpec{Name: "a", AllowExposedSecrets: new(true)}}))
+		test(w)
+	})
+}
+
 func usingSecret(command, name string, version int64) api.Spec {
 	spec := running(command, name, 0.1)
 	c := spec.Waveform.Components["c"]
@@ -42,7 +50,7 @@ func usingSecret(command, name string, version int64) api.Spec {
 }
 
 func TestAnEarlierValueLastsAsLongAsItsUsers(t *testing.T) {
-	inWorld(t, map[string]float64{"a": 4}, func(w *world) {
+	inWorldWithSecrets(t, func(w *world) {
 		w.setSecret(1, "one")
 		w.apply(w.proposal(usingSecret("run", "w", 1)))
 		w.setSecret(1, "ignored")
@@ -61,7 +69,7 @@ func TestAnEarlierValueLastsAsLongAsItsUsers(t *testing.T) {
 }
 
 func TestASecretThatIsDestroyedInUseRetires(t *testing.T) {
-	inWorld(t, map[string]float64{"a": 4}, func(w *world) {
+	inWorldWithSecrets(t, func(w *world) {
 		w.setSecret(1, "one")
 		w.apply(w.proposal(usingSecret("run", "w", 1)))
 		saved := w.plan("saved", w.proposal(usingSecret("run", "late", 1)))
@@ -83,7 +91,7 @@ func TestASecretThatIsDestroyedInUseRetires(t *testing.T) {
 }
 
 func TestWhatCannotHaveASecretIsRefused(t *testing.T) {
-	inWorld(t, map[string]float64{"a": 4}, func(w *world) {
+	inWorldWithSecrets(t, func(w *world) {
 		_, err := w.preview("run", w.proposal(usingSecret("run", "w", 1)))
 		assert.ErrorContains(w, err, "does not exist")
 		secret := w.planSecret("run", 1, "a\x00b")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/prometheus/procfs"
 
+	"terraform-provider-rh/agent/internal/node/secrets"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process/sandbox"
 )
@@ -29,7 +30,7 @@ func (n *Node) openIsolation() {
 	if err != nil {
 		n.Log.Warn("the data directories of this user's other agents cannot be hidden from components", "error", err)
 	}
-	i.hidden = slices.Concat([]string{n.Dir}, linkTargets(n.Dir), n.Hidden)
+	i.hidden = slices.Concat([]string{n.Dir, secrets.FilesRoot()}, linkTargets(n.Dir), n.Hidden)
 
 	mounts, _ := procfs.GetMounts() // Survey reports that they cannot be read.
 	for _, mount := range mounts {
@@ -61,11 +62,13 @@ func (n *Node) sandboxFor(r supervise.Record) *sandbox.Sandbox {
 		return nil
 	}
 	i, work := &n.isolation, filepath.Dir(n.workDirs.of(r.Assignment))
+	secretFiles := secrets.FilesOf(n.Dir, r.Assignment)
 	return &sandbox.Sandbox{
 		Walls: n.Walls, Hidden: slices.Concat(i.hidden, i.dataDirs.list()), ReadOnly: i.readOnly,
 		Shown: []sandbox.Mount{
 			{Source: work, Path: work, Writable: true},
 			{Source: n.visible.of(r.Waveform), Path: n.cache.bundles},
+			{Source: secretFiles, Path: secretFiles},
 		},
 	}
 }

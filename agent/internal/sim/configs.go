@@ -91,6 +91,8 @@ func (u *user) edit(serial int) api.Spec {
 			Name: u.name, Path: new("/data"), Limits: []float64{10, 20, 30}, Period: new("1s"),
 			Preempt: new(w.chance(0.8)), MinJobs: new(int64(1)), MaxJobs: new(pick[int64](w, 2, 4)),
 		}}
+	case api.KindSecret:
+		return api.Spec{Secret: &api.SecretSpec{Name: u.name, Version: new(int64(serial))}}
 	case api.KindLicense:
 		return api.Spec{License: licenseSpec(pick[int64](w, licenseTotal-1, licenseTotal))}
 	}
@@ -99,7 +101,7 @@ func (u *user) edit(serial int) api.Spec {
 
 func nodeSpec(name string) *api.NodeSpec {
 	address := fmt.Sprint("10.0.0.", 1+slices.Index(nodeNames, name))
-	return &api.NodeSpec{Name: name, CORBAAddress: &address, ResourceProviders: providers()}
+	return &api.NodeSpec{Name: name, CORBAAddress: &address, ResourceProviders: providers(), AllowExposedSecrets: new(true)}
 }
 
 func licenseSpec(total int64) *api.LicenseSpec {
@@ -161,6 +163,9 @@ func (w *world) randomComponent(waveform string, serial int) api.Component {
 	}
 	c := p.component(pick(w, gpu, pick(w, accelerators...)), pick[int64](w, 0, 0, 0, 1, 1, 2))
 	c.StartOrder = new(pick[int64](w, 1, 2))
+	if w.chance(0.2) {
+		c.SecretSettings = w.latestSecret()
+	}
 	if isREDHAWK(waveform) {
 		return asREDHAWK(c)
 	}

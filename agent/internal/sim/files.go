@@ -30,6 +30,10 @@ func (l *leader) pruneFiles() {
 // fetch downloads an instance's files. A simulated node has no cache, so the domain must
 // still have those of a rollback or a replacement.
 func (m *machine) fetch(r supervise.Record) supervise.Done {
+	done := m.fetchSecrets(r)
+	if done.Outcome != supervise.OK {
+		return done
+	}
 	switch w := m.w; {
 	case r.Bundle == "":
 	case w.leader == nil || m.cut:

@@ -56,6 +56,7 @@ func newUsers(w *world) (users []*user) {
 	add(api.KindReservation, reservationName)
 	add(api.KindFiler, filerName)
 	add(api.KindLicense, licenseName)
+	add(api.KindSecret, secretName)
 	add(api.KindNode, nodeNames...)
 	return users
 }
@@ -144,6 +145,9 @@ func (u *user) submit(a *apply) {
 	w := u.w
 	if u.apply != a {
 		return
+	}
+	if a.Secret != nil {
+		a.SecretValue = valueOf(a.Secret.Ref())
 	}
 	sent, err := json.Marshal(a.Change)
 	w.must(err)

@@ -15,7 +15,7 @@ var attributeOfCause = map[placement.Cause]string{
 	placement.CauseMount: "requires_mounts", placement.CauseValgrind: "valgrind", placement.CauseUnisolated: "isolated",
 	placement.CauseMemory: "memory_mb", placement.CauseCPU: "cpu_cores", placement.CauseDisk: "disk_mb", placement.CauseNetwork: "network_mbps",
 	placement.CauseLabels: "node_labels", placement.CauseRoleLabel: "role", placement.CauseRole: "role", placement.CauseExclusion: "not_with",
-	placement.CauseResources: "resources",
+	placement.CauseResources: "resources", placement.CauseSecrets: "secrets",
 }
 
 // faultPath returns the attribute of c to change so as to lift a refusal.

@@ -14,7 +14,7 @@ import (
 )
 
 // Secret files are not encrypted, so they lie in memory and not in the data directory.
-// The path of one is ROOT/NODE/WAVEFORM/INSTANCE/VARIABLE.
+// The path of one is ROOT/NODE/INSTANCE/VARIABLE.
 
 // FilesRoot returns the folder that all agents of this user have in common.
 func FilesRoot() string {
@@ -54,11 +54,9 @@ func filesOfNode(dataDir string) string {
 	return filepath.Join(FilesRoot(), fmt.Sprintf("%x", sum[:8]))
 }
 
-// FilesOf returns the folder that has the secret files of a waveform's instances.
-func FilesOf(dataDir, waveform string) string { return filepath.Join(filesOfNode(dataDir), waveform) }
-
-func (s *Store) filesOfInstance(a model.Assignment) string {
-	return filepath.Join(FilesOf(s.dataDir, a.Waveform), a.ID)
+// FilesOf returns the folder of an instance's secret files.
+func FilesOf(dataDir string, a model.Assignment) string {
+	return filepath.Join(filesOfNode(dataDir), a.ID)
 }
 
 // changingFiles keeps an empty folder from being removed just as it is about to be used.
@@ -70,7 +68,7 @@ func (s *Store) Variables(a model.Assignment) map[string]string {
 	for _, use := range a.SecretUses() {
 		variables[use.Variable] = s.Of(a.Waveform)[use.Ref]
 		if use.InFile {
-			variables[use.Variable] = filepath.Join(s.filesOfInstance(a), use.Variable)
+			variables[use.Variable] = filepath.Join(FilesOf(s.dataDir, a), use.Variable)
 		}
 	}
 	return variables
@@ -87,8 +85,8 @@ func (s *Store) WriteFiles(a model.Assignment, uid int) error {
 	if err != nil {
 		return err
 	}
-	dir := s.filesOfInstance(a)
-	err = errors.Join(os.RemoveAll(dir), makePassage(filesOfNode(s.dataDir)), makePassage(filepath.Dir(dir)), makePassage(dir))
+	dir := FilesOf(s.dataDir, a)
+	err = errors.Join(os.RemoveAll(dir), makePassage(filesOfNode(s.dataDir)), makePassage(dir))
 	for variable, ref := range a.SecretFiles {
 		path := filepath.Join(dir, variable)
 		if err == nil {
@@ -101,15 +99,14 @@ func (s *Store) WriteFiles(a model.Assignment, uid int) error {
 	return err
 }
 
-// RemoveFiles removes an instance's secret files, and the folders that it leaves empty.
+// RemoveFiles removes an instance's secret files, and the node's folder if that is then empty.
 func (s *Store) RemoveFiles(a model.Assignment) error {
 	if len(a.SecretFiles) == 0 {
 		return nil
 	}
 	changingFiles.Lock()
 	defer changingFiles.Unlock()
-	err := os.RemoveAll(s.filesOfInstance(a))
-	_ = os.Remove(FilesOf(s.dataDir, a.Waveform))
+	err := os.RemoveAll(FilesOf(s.dataDir, a))
 	_ = os.Remove(filesOfNode(s.dataDir))
 	return err
 }
