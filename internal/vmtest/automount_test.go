@@ -25,7 +25,7 @@ func (g *guest) startAutomounter() (hung net.Listener) {
 	g.write("/etc/auto.data", "iq "+export+"late "+export)
 	g.Cleanup(func() {
 		_ = hung.Close()
-		g.sh("systemctl stop autofs mnt-hung.mount mnt-hung.automount")
+		_, _ = g.try("systemctl stop autofs mnt-hung.mount mnt-hung.automount") // A unit that is gone already is an error.
 	})
 	g.sh("systemctl start nfs-server autofs")
 	g.sh("systemd-mount --automount yes --type nfs4 --options port=%d 127.0.0.1:/srv/hung /mnt/hung", hung.Addr().(*net.TCPAddr).Port)
@@ -86,4 +86,13 @@ func TestAutomounts(t *testing.T) {
 	assert.Error(t, <-refused)
 	assert.Equal(t, pid, g.pid("reader", "main"))
 	assert.Equal(t, "activating", g.sh("systemctl show --value --property ActiveState mnt-hung.mount"), "the mount must have hung throughout")
+
+	t.Log("So does a program that lies on it. A launch with limits of its own waits for all forks that are under way.")
+	go func() { refused <- g.tryRun(waveform("stuck", api.Component{Command: []string{"/mnt/hung/program"}})) }()
+	g.awaitState("stuck", "main", api.StateSettling)
+	limited := script("exec sleep 3600")
+	limited.RTPrio = new(int64(1))
+	g.run(waveform("limited", limited))
+	g.sh("systemctl stop mnt-hung.mount mnt-hung.automount")
+	assert.Error(t, <-refused)
 }

@@ -23,7 +23,7 @@ import (
 
 const (
 	// patience bounds every wait. Emulation is slow, and the machine around it may be busy.
-	patience = 3 * time.Minute
+	patience = 5 * time.Minute
 	nodeName = "guest"
 	dataDir  = "/var/lib/rh-agent"
 )

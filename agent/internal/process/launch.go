@@ -119,6 +119,8 @@ func valgrindLogOption(spec Spec) string {
 func findProgram(spec Spec) (string, error) {
 	name := spec.Command[0]
 	if strings.Contains(name, "/") {
+		// If its server hangs, the launch waits here and not in the fork, whose lock other launches need.
+		isProgram(spec.Dir, name)
 		return name, nil
 	}
 	for _, dir := range filepath.SplitList(spec.Env["PATH"]) {
