@@ -8,6 +8,10 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+func (g *guest) allowedCPUs(pid int) string {
+	return g.sh(`sed -n 's/^Cpus_allowed_list://p' /proc/%d/status`, pid)
+}
+
 func TestSocketAffinityBindsCPUsAndMemory(t *testing.T) {
 	g := newGuest(t)
 	for _, cell := range []string{"0", "1"} {
@@ -17,7 +21,7 @@ func TestSocketAffinityBindsCPUsAndMemory(t *testing.T) {
 		pid := g.pid("cell"+cell, "main")
 
 		// The guest has one CPU in each cell, with the cell's number.
-		assert.Regexp(t, `(?m)^Cpus_allowed_list:\s+`+cell+`$`, g.read("/proc/%d/status", pid))
+		assert.Equal(t, cell, g.allowedCPUs(pid))
 		assert.Regexp(t, `(?m) bind:`+cell+` heap .* N`+cell+`=\d+ `, g.read("/proc/%d/numa_maps", pid))
 	}
 

@@ -29,7 +29,7 @@ func (g *guest) assertStillCounts(waveform string, pid int) {
 		require.Equal(g, fmt.Sprint("line ", i+1), line)
 	}
 	assert.Equal(g, pid, g.pid(waveform, "main"))
-	assert.Regexp(g, `(?m)^Cpus_allowed_list:\s+1$`, g.read("/proc/%d/status", pid))
+	assert.Equal(g, "1", g.allowedCPUs(pid))
 }
 
 func TestComponentsAndTheLogKeeperOutliveTheService(t *testing.T) {
@@ -77,6 +77,7 @@ func TestAnUpgradeFromTheEarlierReleaseRestartsNothing(t *testing.T) {
 	g.assertSafeDelegation()
 
 	g.run(waveform("later", script("exec sleep 3600")))
-	g.restartService()
+	g.sh("systemctl stop rh-agent; systemctl daemon-reload")
+	g.startService()
 	g.assertStillCounts("counter", pid)
 }
