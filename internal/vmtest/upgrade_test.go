@@ -34,6 +34,7 @@ func (g *guest) assertStillCounts(waveform string, pid int) {
 
 func TestComponentsAndTheLogKeeperOutliveTheService(t *testing.T) {
 	g := newGuest(t)
+	g.sh("rm -rf %s/logs/counter", dataDir) // An earlier boot has counted there too.
 	g.run(waveform("counter", counter()))
 	pid := g.pid("counter", "main")
 	const findKeeper = "pgrep --full '^rh-log-keeper'"
