@@ -71,6 +71,9 @@ type Resource struct {
 	// the version before it.
 	Changing bool    `json:"changing,omitempty"`
 	Drift    []Drift `json:"drift,omitempty"`
+	// ReadOnly says why the token's prefix keeps it from managing the resource, if it does.
+	// The spec is then as a viewer sees it.
+	ReadOnly string `json:"read_only,omitempty"`
 }
 
 // Value returns what p points to, or fallback where the attribute is null.

@@ -26,6 +26,8 @@ const (
 	EventPreempted           EventKind = "preempted"
 	EventResumed             EventKind = "resumed"
 	EventTrust               EventKind = "trust"
+	EventChange              EventKind = "change"
+	EventRestore             EventKind = "restore"
 	EventNodeDown            EventKind = "node_down"
 	EventNodeUp              EventKind = "node_up"
 	EventDeployment          EventKind = "deployment"
@@ -41,6 +43,11 @@ type Event struct {
 	Time    time.Time `json:"time"`
 	Kind    EventKind `json:"kind"`
 	Message string    `json:"message"`
+	// By is the name of the token that made the change, or for a restore the user and the machine.
+	// It is empty for what the domain and the nodes do by themselves.
+	By string `json:"by,omitempty"`
+	// Resource is the kind and the name of what an event of the kind change is about, as in "node red".
+	Resource string `json:"resource,omitempty"`
 
 	Node      string `json:"node,omitempty"`
 	Waveform  string `json:"waveform,omitempty"`

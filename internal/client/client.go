@@ -67,8 +67,11 @@ func ForNode(endpoints *Endpoints, authority string) *Client {
 }
 
 // Present has later calls made with the certificate.
-func (c *Client) Present(certificate tls.Certificate) {
-	config := pinnedTLS(c.authority)
+func (c *Client) Present(certificate tls.Certificate) { c.PresentTo(c.authority, certificate) }
+
+// PresentTo is Present, and has those calls trust only the CA with that fingerprint.
+func (c *Client) PresentTo(authority string, certificate tls.Certificate) {
+	config := pinnedTLS(authority)
 	config.Certificates = []tls.Certificate{certificate}
 	c.link.use(c.endpoints, config)
 }

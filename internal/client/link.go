@@ -20,7 +20,6 @@ func (l *link) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // use makes new connections for later requests. Those under way finish on the old ones.
 func (l *link) use(endpoints *Endpoints, config *tls.Config) {
-	config.NextProtos = []string{"h2", "http/1.1"}
 	old := l.transport.Swap(&http.Transport{
 		DialTLSContext:    func(ctx context.Context, _, _ string) (net.Conn, error) { return endpoints.dialTLS(ctx, config) },
 		ForceAttemptHTTP2: true,

@@ -17,10 +17,15 @@ const DomainName = "domain.rh.internal"
 // ErrWrongAuthority means that the other end is not the token's domain.
 var ErrWrongAuthority = errors.New("its certificate is not from the CA that the token names")
 
+// AuthorityHint is offered among the protocols of a TLS handshake, and never chosen. By it a domain
+// that has replaced its CA knows from which one the client needs a certificate.
+func AuthorityHint(fingerprint string) string { return "rh-ca/" + fingerprint }
+
 func pinnedTLS(authority string) *tls.Config {
 	return &tls.Config{
 		MinVersion: tls.VersionTLS13,
 		ServerName: DomainName,
+		NextProtos: []string{"h2", "http/1.1", AuthorityHint(authority)},
 		// The CA is known only by its fingerprint until the server presents it,
 		// so VerifyConnection does the standard check in place of the built-in one.
 		InsecureSkipVerify: true,

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -47,6 +48,11 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 	}
 	if err != nil {
 		addError(diags, r.described, "read", r.subject(name), err)
+		return
+	}
+	// Its env and properties are withheld, so the state would be wrong. A plan may hold a node as long as it leaves it alone.
+	if current.ReadOnly != "" && r.kind != api.KindNode {
+		addError(diags, r.described, "read", r.subject(name), errors.New(current.ReadOnly))
 		return
 	}
 	r.session.read.Store(resourceName{r.kind, name}, true)

@@ -4,7 +4,6 @@ package token
 
 import (
 	"crypto/sha256"
-	"crypto/subtle"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -27,7 +26,7 @@ const (
 	Join     Role = "join"     // obtain a node certificate
 )
 
-// Roles lists every role that has a token.
+// Roles lists every role. Each has a built-in token, which is named after it.
 var Roles = []Role{Operator, Planner, Viewer, Join}
 
 var secretPattern = regexp.MustCompile(`^[A-Za-z0-9]+$`)
@@ -58,7 +57,7 @@ func Parse(s string) (Token, error) {
 	parts := pattern.FindStringSubmatch(strings.TrimSpace(strings.TrimPrefix(s, "\ufeff")))
 	if parts == nil {
 		return Token{}, errors.New(`the token is malformed: it should be the whole line, starting with "rh1.", ` +
-			"of a .token file in the founding agent's data directory")
+			"of a .token file in the founding agent's data directory, or that rh-agent token create printed")
 	}
 	return Token{Role: Role(parts[1]), Authority: parts[2], Secret: parts[3]}, nil
 }
@@ -85,7 +84,8 @@ func (t Token) Text() string {
 	return strings.Join([]string{"rh1", string(t.Role), t.Authority, t.Secret}, ".")
 }
 
-// Matches reports, in constant time, whether text is this token.
-func (t Token) Matches(text string) bool {
-	return subtle.ConstantTimeCompare([]byte(t.Text()), []byte(text)) == 1
-}
+// Hash returns what the domain knows the token by.
+func (t Token) Hash() string { return Hash(t.Text()) }
+
+// Hash returns that of a token's text. Its secret is random and long, so the hash need not be slow.
+func Hash(text string) string { return Fingerprint([]byte(text)) }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -77,6 +78,10 @@ holds the old one first: two domains would give the nodes different orders.`,
 		summary, err := daemon.Restore(cmd.Context(), args[0], dataDir, keyFile, etcd)
 		if err != nil {
 			return err
+		}
+		if len(summary.Tokens) > 0 {
+			cmd.PrintErrf("Warning: the backup has these tokens: %s. Any that was revoked after it works again, unless the agent that\n"+
+				"holds the domain saw that revocation. Once it runs, check rh-agent token list.\n", api.Printable(strings.Join(summary.Tokens, ", ")))
 		}
 		return out.say(summary, "Restored %d records and %d files from %s. Start the agent with rh-agent serve.", summary.Records, summary.Files, summary.Created.Format(time.RFC3339))
 	}

@@ -43,6 +43,9 @@ func printEvent(out io.Writer, event api.Event, asJSON bool) error {
 	if asJSON {
 		return json.NewEncoder(out).Encode(event)
 	}
+	if event.By != "" {
+		event.Message += " (by " + event.By + ")"
+	}
 	_, err := fmt.Fprintf(out, "%s  %-20s  %s\n", event.Time.Local().Format("2006-01-02T15:04:05.000Z07:00"), event.Kind, strings.ReplaceAll(api.Printable(event.Message), "\n", " "))
 	return err
 }

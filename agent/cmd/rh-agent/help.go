@@ -35,10 +35,14 @@ var topics = []struct {
 		"discover": {"discover --unmanaged > imports.tf"},
 	}},
 	{"Look after the domain:", map[string][]string{
-		"backup":        {"backup domain.tar.gz"},
-		"restore":       {"restore domain.tar.gz --data-dir /var/lib/rh-agent --key-file domain.key"},
+		"backup":  {"backup domain.tar.gz"},
+		"restore": {"restore domain.tar.gz --data-dir /var/lib/rh-agent --key-file domain.key"},
+		"token": {
+			"token create team-a --role operator --prefix a- --ttl 90d > team-a.token",
+			"token create green-2 --role join --node green-2 --ttl 1h", "token list", "token revoke team-a",
+		},
 		"rotate":        {"rotate viewer"},
-		"ca":            {"ca > /etc/prometheus/rh-ca.pem"},
+		"ca":            {"ca > /etc/prometheus/rh-ca.pem", "ca rotate --grace 7d > operator.token", "ca retire"},
 		"forget":        {"forget green-1"},
 		"end-unmanaged": {"end-unmanaged fm"},
 	}},

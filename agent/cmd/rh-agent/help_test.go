@@ -17,7 +17,7 @@ func TestEveryCommandHasAGroupExamplesAndJSON(t *testing.T) {
 			assert.NotEmpty(t, cmd.GroupID, cmd.Name())
 			assert.Contains(t, cmd.Example, cmd.CommandPath())
 		}
-		if cmd.Name() != "serve" {
+		if cmd.Name() != "serve" && cmd.Name() != "token" {
 			assert.NotNil(t, cmd.Flag("json"), cmd.Name())
 		}
 	}
@@ -28,9 +28,13 @@ func TestMistakesSayWhatToDoNext(t *testing.T) {
 	for line, want := range map[string]string{
 		"stats":                               "Did you mean this?\n\tstatus",
 		"status --jsno":                       "Run 'rh-agent status --help'",
-		"status fm":                           "Usage: rh-agent status",
+		"status a b":                          "Usage: rh-agent status",
 		"completion csh":                      "one of: bash, fish, powershell, zsh",
 		"logs":                                "Usage: rh-agent logs WAVEFORM [COMPONENT]",
+		"token":                               "one of: create, list, revoke",
+		"token delete x":                      "one of: create, list, revoke",
+		"token create x":                      "Usage: rh-agent token create NAME --role ROLE",
+		"token create x --ttl soon":           "as in 90m, 12h or 30d",
 		"rotate admin":                        "one of: operator, planner, viewer, join",
 		"serve":                               "Usage: rh-agent serve --data-dir DIR",
 		"serve --data-dir x --log-format xml": "text or json",

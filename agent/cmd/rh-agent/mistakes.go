@@ -16,6 +16,7 @@ import (
 func explainMisuse(root *cobra.Command) {
 	root.SetFlagErrorFunc(misuse)
 	for _, cmd := range root.Commands() {
+		explainMisuse(cmd)
 		if check := cmd.Args; check != nil {
 			cmd.Args = func(cmd *cobra.Command, args []string) error {
 				if err := check(cmd, args); err != nil {
@@ -51,7 +52,7 @@ func withAdvice(err error) error {
 	case api.HasCode(err, api.CodeNotFound):
 		advice = "Run 'rh-agent status' to see what there is."
 	case api.HasCode(err, api.CodeForbidden):
-		advice = "Give that token with --token-file or RH_TOKEN_FILE."
+		advice = "Give a token that may with --token-file or RH_TOKEN_FILE."
 	case errors.Is(err, client.ErrUnreachable):
 		advice = "To call another agent, use --endpoint or RH_ENDPOINT."
 	case errors.Is(err, fs.ErrPermission):

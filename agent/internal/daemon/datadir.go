@@ -49,9 +49,12 @@ func writeSecret(path string, content []byte) error {
 	return renameio.WriteFile(path, content, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }
 
-// writeTokens leaves a right file as it is, so that a mode or group that the
+// writeTokens writes the built-in tokens, and notes the revoked ones. It leaves a right file as it is, so that a mode or group that the
 // operator has given it stays.
 func (d *daemon) writeTokens(credentials domain.Credentials) {
+	if err := addRevoked(d.DataDir, credentials.Revoked); err != nil {
+		d.log.Error("cannot record the revoked tokens", "error", err)
+	}
 	for _, role := range token.Roles {
 		path, t := filepath.Join(d.DataDir, string(role)+".token"), credentials.Token(role)
 		if existing, err := token.ReadFile(path); err == nil && existing == t {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -74,8 +75,9 @@ func (d *daemon) connect(ctx context.Context, settings Etcd) (*etcdstore.Cluster
 func (d *daemon) awaitCredentials(ctx context.Context, cluster *etcdstore.Cluster) (domain.Credentials, error) {
 	var credentials domain.Credentials
 	for told, toldOfKey := false, false; ctx.Err() == nil; wait.For(ctx, etcdPause/4) {
-		encoded, err := cluster.Peek(ctx, domain.CredentialsTable, domain.CredentialsKey)
+		// The membership is read first, so that it cannot have a newer CA than the credentials.
 		member := d.membership()
+		encoded, err := cluster.Peek(ctx, domain.CredentialsTable, domain.CredentialsKey)
 		if encoded == nil {
 			if err == nil && member.joined() && !told {
 				d.log.Warn("etcd holds no domain, and this agent belongs to one: waiting for rh-agent restore --etcd")
@@ -84,7 +86,7 @@ func (d *daemon) awaitCredentials(ctx context.Context, cluster *etcdstore.Cluste
 			continue
 		}
 		// Another domain's key is not fetched.
-		if member.joined() && encrypted.HeaderOf(encoded).KeyID != "" && member.Authority != encrypted.AuthorityOf(encoded) {
+		if member.joined() && encrypted.HeaderOf(encoded).KeyID != "" && !encrypted.HasHadAuthority(encoded, member.Authority) {
 			return credentials, d.otherDomain()
 		}
 		plain, err := d.decryptCredentials(ctx, cluster, encoded)
@@ -101,7 +103,7 @@ func (d *daemon) awaitCredentials(ctx context.Context, cluster *etcdstore.Cluste
 		if err != nil {
 			return credentials, fmt.Errorf("cannot read the domain's credentials in etcd: %w", err)
 		}
-		if member.joined() && member.Authority != credentials.Authority.Fingerprint() {
+		if member.joined() && !slices.Contains(credentials.Fingerprints(), member.Authority) {
 			return credentials, d.otherDomain()
 		}
 		if encrypted.HeaderOf(encoded).KeyID == "" {

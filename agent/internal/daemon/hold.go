@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -47,8 +48,8 @@ func (d *daemon) runFounder(ctx context.Context) error {
 	}
 	defer dom.Close()
 	// Its key may be newer than a store that was restored, which then learns of it by itself.
-	if authority := dom.Credentials().Authority.Fingerprint(); !d.member.joined() || d.member.Authority != authority {
-		if err := d.join(authority, dom.JoinOwn); err != nil {
+	if credentials := dom.Credentials(); !d.member.joined() || !slices.Contains(credentials.Fingerprints(), d.member.Authority) {
+		if err := d.join(credentials.Authority.Fingerprint(), dom.JoinOwn); err != nil {
 			return err
 		}
 	}
@@ -64,6 +65,10 @@ func (d *daemon) openDomain(records *encrypted.Records, config domain.Config) (*
 	config.Records, config.KeyFile, config.Encrypted = records, d.keyFile(), func() bool { return records.Key() != nil }
 	config.DownAfter, config.Log, config.Publish = d.DownAfter, d.log, d.writeTokens
 	config.FreeSpace = d.freeNodeSpace
+	var err error
+	if config.Revoked, err = readRevoked(d.DataDir); err != nil {
+		return nil, errors.Join(err, config.Records.Close())
+	}
 	dom, err := domain.Open(config)
 	d.domain.Store(dom)
 	return dom, err

@@ -32,7 +32,10 @@ func (d *daemon) join(authority string, ask func(nodeapi.JoinRequest) (nodeapi.J
 		return fmt.Errorf("cannot join the domain: %w", err)
 	}
 	member.Identity.Certificate = response.Certificate
-	return d.changeMembership(func(m *membership) { m.Authority, m.Identity = authority, member.Identity })
+	return d.changeMembership(func(m *membership) {
+		m.Authority, m.Identity = authority, member.Identity
+		m.follow(response.Authority)
+	})
 }
 
 // joinWith joins through the API, and waits for the domain to be there.
@@ -59,7 +62,7 @@ func (d *daemon) runJoined(ctx context.Context) error {
 		return errors.New("--join needs --token-file, with a copy of join.token from the founding agent's data directory")
 	case err != nil:
 		return fmt.Errorf("--token-file: %w", err)
-	case member.joined() && member.Authority == joinToken.Authority:
+	case member.belongsTo(joinToken.Authority):
 		d.rejoin = func() error { return d.joinWith(ctx, joinToken) }
 	default:
 		if err := d.joinWith(ctx, joinToken); err != nil && ctx.Err() == nil {

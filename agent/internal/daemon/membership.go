@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
@@ -22,9 +23,11 @@ type membership struct {
 	Format int    `json:"format"`
 	Name   string `json:"name"`
 	// Domain is what was joined, as HOST:PORT with commas, and empty on an agent that holds it.
-	Domain    string       `json:"domain,omitempty"`
-	Authority string       `json:"authority,omitempty"`
-	Identity  pki.Identity `json:"identity"`
+	Domain    string `json:"domain,omitempty"`
+	Authority string `json:"authority,omitempty"`
+	// FormerAuthorities are the CAs that the same domain has had before, which the node no longer trusts.
+	FormerAuthorities []string     `json:"former_authorities,omitempty"`
+	Identity          pki.Identity `json:"identity"`
 	// Holders are the further addresses that the domain has told of.
 	Holders []string `json:"holders,omitempty"`
 	Etcd    *Etcd    `json:"etcd,omitempty"`
@@ -35,6 +38,18 @@ type membership struct {
 func membershipPath(dataDir string) string { return filepath.Join(dataDir, "agent.json") }
 
 func (m membership) joined() bool { return m.Identity.Certificate != nil }
+
+// follow has the node trust the CA that has taken the place of its own. An older domain names none.
+func (m *membership) follow(authority string) {
+	if authority != "" && authority != m.Authority {
+		m.FormerAuthorities, m.Authority = append(slices.Clip(m.FormerAuthorities), m.Authority), authority
+	}
+}
+
+// belongsTo reports whether the node has joined the domain that has or had that CA.
+func (m membership) belongsTo(authority string) bool {
+	return m.joined() && (m.Authority == authority || slices.Contains(m.FormerAuthorities, authority))
+}
 
 func (m membership) save(dataDir string) error {
 	encoded, err := json.Marshal(m)

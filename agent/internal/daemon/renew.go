@@ -10,7 +10,7 @@ import (
 	"terraform-provider-rh/internal/client"
 )
 
-// renew replaces the node's key and certificate.
+// renew replaces the node's key and certificate. If the domain has replaced its CA, the node follows.
 func (d *daemon) renew(ctx context.Context, domain *client.Client) error {
 	identity, err := pki.NewIdentity()
 	if err != nil {
@@ -20,24 +20,29 @@ func (d *daemon) renew(ctx context.Context, domain *client.Client) error {
 	if err != nil {
 		return err
 	}
-	response, err := nodeclient.Renew(ctx, domain, nodeapi.RenewRequest{CSR: csr})
+	response, err := nodeclient.Renew(ctx, domain, nodeapi.RenewRequest{CSR: csr, FollowsCA: true})
 	if err != nil {
 		return err
 	}
 	identity.Certificate = response.Certificate
 	// Saved before it is used, since its first use withdraws the old one.
-	if err := d.changeMembership(func(m *membership) { m.Identity = identity }); err != nil {
+	err = d.changeMembership(func(m *membership) {
+		m.Identity = identity
+		m.follow(response.Authority)
+	})
+	if err != nil {
 		return err
 	}
 	d.log.Info("the node's certificate was renewed")
 	return d.present(domain)
 }
 
-// present has the client use the certificate that is saved.
+// present has the client use the certificate, and trust the CA, that are saved.
 func (d *daemon) present(domain *client.Client) error {
-	certificate, err := d.membership().Identity.TLS()
+	member := d.membership()
+	certificate, err := member.Identity.TLS()
 	if err == nil {
-		domain.Present(certificate)
+		domain.PresentTo(member.Authority, certificate)
 	}
 	return err
 }

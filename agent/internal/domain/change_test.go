@@ -142,14 +142,14 @@ func TestPortsAreKeptAndCanRunOut(t *testing.T) {
 func TestANameIsFreedOnlyOnceItsAgentIsSilent(t *testing.T) {
 	inWorld(t, map[string]float64{"a": 10}, func(w *world) {
 		rebuilt := w.joinRequest("a", 10)
-		_, err := w.d.Join(rebuilt)
+		_, err := w.d.Join(w.Context(), rebuilt)
 		require.ErrorContains(w, err, "another agent has joined as a")
 		require.ErrorContains(w, w.d.Forget(w.Context(), "a", false), "stop its agent first")
 		w.set("a", fakeNode{silent: true})
 		time.Sleep(DefaultDownAfter)
 		require.NoError(w, w.d.Forget(w.Context(), "a", false))
 		for range 2 {
-			_, err = w.d.Join(rebuilt)
+			_, err = w.d.Join(w.Context(), rebuilt)
 			require.NoError(w, err)
 		}
 	})
@@ -183,7 +183,7 @@ func TestNodesHearAtOnceOfAnotherHolder(t *testing.T) {
 	inWorld(t, oneNode, func(w *world) {
 		cursor, request := w.assignments("a").Cursor, w.joinRequest("h", 1)
 		request.Facts.HoldsDomain = true
-		_, err := w.d.Join(request)
+		_, err := w.d.Join(w.Context(), request)
 		require.NoError(w, err)
 		work := w.assignments("a")
 		assert.NotEqual(w, cursor, work.Cursor)

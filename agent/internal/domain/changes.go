@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/domain/auth"
 	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/internal/api"
 )
@@ -67,6 +68,9 @@ func (d *Domain) prepare(ctx context.Context, change *api.Change) error {
 	if change.Waveform == nil {
 		return nil
 	}
+	if err := d.checkPossession(auth.CallerOf(ctx), *change.Waveform); err != nil {
+		return err
+	}
 	if err := d.bundles.CheckUploaded(*change.Waveform); err != nil || change.Takeover == nil {
 		return err
 	}
@@ -94,7 +98,7 @@ func (d *Domain) submit(ctx context.Context, key string, change api.Change) (api
 func (d *Domain) begin(ctx context.Context, key string, request func() error) (api.Operation, error) {
 	var err error
 	d.waitFor(ctx, retryWait, func() bool {
-		err = request()
+		err = d.act(ctx, request)
 		return !retryable(err)
 	})
 	if err != nil {
@@ -132,7 +136,11 @@ func (d *Domain) Tune(ctx context.Context, name string, values api.Tuning) error
 	for _, component := range components {
 		defer d.takeTurn(turn{waveform: name, component: component})()
 	}
-	tuning, err := d.core.Tune(name, values)
+	var tuning *core.Tuning
+	err = d.act(ctx, func() (err error) {
+		tuning, err = d.core.Tune(name, values)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -173,7 +181,7 @@ func (d *Domain) awaitTuning(ctx context.Context, tuning *core.Tuning) (failure,
 func (d *Domain) EndUnmanaged(ctx context.Context, waveform string) error {
 	d.lockWhenReady(ctx)
 	defer d.unlock()
-	if err := d.core.EndUnmanaged(waveform); err != nil {
+	if err := d.act(ctx, func() error { return d.core.EndUnmanaged(waveform) }); err != nil {
 		return err
 	}
 	if err := d.commit(); err != nil {

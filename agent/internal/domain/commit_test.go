@@ -34,7 +34,7 @@ func TestAReportThatCouldNotBeStoredIsStoredWhenItIsRepeated(t *testing.T) {
 		w := &world{T: t, d: open(t, failing, files)}
 		defer w.d.Close()
 		joined := w.joinRequest("a", 4)
-		_, err := w.d.Join(joined)
+		_, err := w.d.Join(w.Context(), joined)
 		require.NoError(t, err)
 		report := func(n fakeNode, work nodeapi.Assignments) error { return w.report("a", n.report(joined.Facts, work)) }
 		require.NoError(t, report(fakeNode{}, nodeapi.Assignments{}))

@@ -69,7 +69,9 @@ type Config struct {
 	// FreeSpace, if set, removes what the node that shares the domain's disk does not need.
 	FreeSpace func()
 	// Publish is told of the credentials at the start, and whenever they change.
-	Publish   func(Credentials)
+	Publish func(Credentials)
+	// Revoked has the hashes of tokens that this agent knows to have been revoked. Older records may lack that.
+	Revoked   []string
 	DownAfter time.Duration
 	Log       *slog.Logger
 }
@@ -81,8 +83,10 @@ type Domain struct {
 	// epoch keeps the cursors of this process apart from those of earlier ones.
 	epoch   string
 	keyring auth.Keyring
-	bundles *bundles.Store
-	relay   *relay.Relay
+	// changingCredentials is held from a change to the credentials until it is in force. It is taken before mu.
+	changingCredentials sync.Mutex
+	bundles             *bundles.Store
+	relay               *relay.Relay
 	// healthy copies the core's answer, so that a health check waits for no step.
 	healthy atomic.Bool
 	// solve is Attempt.Solve, but for tests that have to hold a solve up.
@@ -137,13 +141,14 @@ func (d *Domain) load() (err error) {
 	}
 	d.lock()
 	defer d.unlock()
-	if d.core.Credentials() == nil {
-		credentials, err := auth.NewCredentials()
-		if err != nil {
-			return err
-		}
-		d.core.SetCredentials(credentials)
+	fresh, err := auth.NewCredentials()
+	if err != nil {
+		return err
 	}
+	if d.core.Credentials() == nil {
+		d.core.SetCredentials(fresh)
+	}
+	d.core.RevokeAgain(d.config.Revoked, fresh.Tokens)
 	if err := d.publishCredentials(); err != nil {
 		return err
 	}
@@ -198,7 +203,7 @@ func (d *Domain) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-ticks:
-			err = d.upkeep(ctx)
+			err = errors.Join(d.upkeep(ctx), d.recordEndOfGrace(ctx))
 		case <-cleanUp:
 			err, cleanUp = d.cleanUp(), time.After(cleanUpTick)
 		}
@@ -214,6 +219,7 @@ func (d *Domain) upkeep(ctx context.Context) error {
 }
 
 func (d *Domain) cleanUp() error {
+	d.bundles.ExpireProofs()
 	d.lock()
 	d.core.CleanUp()
 	err := d.commit()

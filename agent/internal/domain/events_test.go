@@ -35,6 +35,7 @@ func TestANodesStoryInEvents(t *testing.T) {
 
 		assert.Equal(w, []string{
 			"trust: a has joined from a:7421",
+			"change: node a was created",
 			"deployment: waveform w is being deployed on a",
 			"deployment: waveform w was deployed, and is running",
 			"usage_state: a went from IDLE to ACTIVE",
@@ -46,6 +47,7 @@ func TestANodesStoryInEvents(t *testing.T) {
 			"deployment: waveform w is being deployed on a",
 			"deployment: waveform w is being rolled back: c on a crashed.",
 			"deployment: waveform w was rolled back",
+			"deployment: waveform w is being destroyed",
 			"deployment: waveform w was destroyed",
 			"usage_state: a went from ACTIVE to IDLE",
 		}, w.messages(0))

@@ -2,7 +2,9 @@ package domain
 
 import (
 	"io"
+	"slices"
 
+	"terraform-provider-rh/agent/internal/domain/auth"
 	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
@@ -36,6 +38,53 @@ func (d *Domain) beginUpload(hash string) error {
 		return err
 	}
 	return d.commit()
+}
+
+// AddBundleFor is AddBundle for a token with a prefix, which must also upload the files that only others have.
+func (d *Domain) AddBundleFor(prefix string, manifest bundle.Manifest) (api.Hashes, error) {
+	missing, err := d.AddBundle(manifest)
+	if err != nil || prefix == "" {
+		return missing, err
+	}
+	unproven := bundle.Hashes(d.bundles.Unproven(prefix, d.bundlesUnder(prefix), manifest))
+	return api.Hashes{Hashes: slices.Compact(slices.Sorted(slices.Values(append(missing.Hashes, unproven...))))}, nil
+}
+
+func (d *Domain) bundlesUnder(prefix string) map[string]bool {
+	d.lock()
+	defer d.unlock()
+	return d.core.BundlesUnder(prefix)
+}
+
+// checkPossession refuses a token with a prefix the files that it knows only by their hashes.
+func (d *Domain) checkPossession(caller auth.Caller, spec api.WaveformSpec) error {
+	if caller.Prefix == "" {
+		return nil
+	}
+	owned, checked := d.bundlesUnder(caller.Prefix), map[string]bool{}
+	for key, hash := range api.Sorted(spec.SourceHashes) {
+		if checked[hash] {
+			continue
+		}
+		checked[hash] = true
+		manifest, err := d.bundles.Manifest(hash)
+		if err != nil {
+			return err
+		}
+		if len(d.bundles.Unproven(caller.Prefix, owned, manifest)) > 0 {
+			return caller.Refuse("use files that it has not uploaded itself. If the domain has restarted since the upload, apply again").
+				At("components", api.ComponentOf(key), "source")
+		}
+	}
+	return nil
+}
+
+// AddFileFor is AddFile for a token with a prefix, and notes that it has the content.
+func (d *Domain) AddFileFor(prefix, hash string, content io.Reader) error {
+	if prefix == "" {
+		return d.AddFile(hash, content)
+	}
+	return d.bundles.Prove(prefix, hash, content, d.AddFile)
 }
 
 // AddFile stores one file of a bundle.

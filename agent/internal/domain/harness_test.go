@@ -125,7 +125,7 @@ func (w *world) joinRequest(name string, cores float64) nodeapi.JoinRequest {
 
 func (w *world) join(name string, cores float64) {
 	request := w.joinRequest(name, cores)
-	_, err := w.d.Join(request)
+	_, err := w.d.Join(w.Context(), request)
 	require.NoError(w, err)
 	w.set(name, fakeNode{})
 	w.tasks.Go(func() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"terraform-provider-rh/agent/internal/domain/auth"
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/internal/api"
 )
@@ -41,6 +42,9 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	for {
 		// Each resource of a run must see where those before it went.
 		if err := d.awaitTurn(ctx, turn{run: request.Run}); err != nil {
+			return api.Preview{}, err
+		}
+		if err := auth.CallerOf(ctx).Ended(); err != nil {
 			return api.Preview{}, err
 		}
 		attempt.SiblingsWait = d.unseenPreviews[request.Run] > 0

@@ -29,7 +29,7 @@ const stubbornStop = 15 * time.Second
 
 func (w *world) joinStubborn(name string) *stubbornNode {
 	n, request := &stubbornNode{instances: map[string]model.Assignment{}, endsAt: map[string]time.Time{}}, w.joinRequest(name, 4)
-	_, err := w.d.Join(request)
+	_, err := w.d.Join(w.Context(), request)
 	require.NoError(w, err)
 	w.tasks.Go(func() {
 		for work, err := (nodeapi.Assignments{}), error(nil); err == nil && w.Context().Err() == nil; n.obey(work) {

@@ -2,53 +2,25 @@ package domain
 
 import (
 	"context"
-	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/auth"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/token"
 )
 
-// Credentials returns those that have been stored. It takes no lock.
-func (d *Domain) Credentials() Credentials { return d.keyring.Credentials() }
-
-func (d *Domain) publishCredentials() error {
-	if err := d.commit(); err != nil {
-		return err
-	}
-	d.keyring.Set(d.core.Credentials())
-	d.config.Publish(d.Credentials())
-	return nil
-}
-
-// Rotate gives a role a new secret, and the old one stops working. The caller draws
-// it, so that it is not lost with a lost answer.
-func (d *Domain) Rotate(role token.Role, secret string) error {
-	if !slices.Contains(token.Roles, role) || !token.ValidSecret(secret) {
-		return api.Errorf(api.CodeInvalid, "a rotation needs one of the roles %q, and a secret of at least 26 letters and digits", token.Roles)
-	}
-	d.lock()
-	defer d.unlock()
-	if err := d.core.Rotate(role, secret); err != nil {
-		return err
-	}
-	return d.publishCredentials()
-}
-
 // Join certifies an agent under a name that is free, or already its own.
-func (d *Domain) Join(request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
-	return d.join(request, false)
+func (d *Domain) Join(ctx context.Context, request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
+	return d.join(ctx, request, false)
 }
 
 // JoinOwn is for the one agent that holds a domain. After a restore on a new machine,
 // it takes the name of the one that held it before.
 func (d *Domain) JoinOwn(request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
-	return d.join(request, true)
+	return d.join(context.Background(), request, true)
 }
 
-func (d *Domain) join(request nodeapi.JoinRequest, own bool) (nodeapi.JoinResponse, error) {
+func (d *Domain) join(ctx context.Context, request nodeapi.JoinRequest, own bool) (nodeapi.JoinResponse, error) {
 	if !api.ValidName(request.Name) {
 		return nodeapi.JoinResponse{}, api.Errorf(api.CodeInvalid, "%.80q is not a valid node name: use %s", request.Name, api.NameRule)
 	}
@@ -60,7 +32,11 @@ func (d *Domain) join(request nodeapi.JoinRequest, own bool) (nodeapi.JoinRespon
 		return nodeapi.JoinResponse{}, err
 	}
 	d.lock()
-	badge, err := d.core.Join(request, csr.Fingerprint(), own)
+	var badge pki.Badge
+	err = d.act(ctx, func() (err error) {
+		badge, err = d.core.Join(request, csr.Fingerprint(), own)
+		return err
+	})
 	if err == nil {
 		err = d.commit()
 	}
@@ -76,6 +52,9 @@ func (d *Domain) Renew(badge pki.Badge, request nodeapi.RenewRequest) (nodeapi.J
 	csr, err := auth.ParseRequest(request.CSR)
 	if err != nil {
 		return nodeapi.JoinResponse{}, err
+	}
+	if !request.FollowsCA && badge.Authority != d.Credentials().Authority.Fingerprint() {
+		return nodeapi.JoinResponse{}, api.Errorf(api.CodeInvalid, "the domain's CA has been replaced, and this agent is too old to follow. Upgrade it")
 	}
 	badge.Generation++
 	return d.keyring.Certify(badge, csr)
@@ -101,7 +80,7 @@ func (d *Domain) Recognises(badge pki.Badge) bool {
 func (d *Domain) Forget(ctx context.Context, name string, force bool) error {
 	d.lockWhenReady(ctx)
 	defer d.unlock()
-	if err := d.core.Forget(name, force); err != nil {
+	if err := d.act(ctx, func() error { return d.core.Forget(name, force) }); err != nil {
 		return err
 	}
 	return d.commit()

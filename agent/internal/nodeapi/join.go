@@ -13,9 +13,13 @@ type JoinRequest struct {
 // JoinResponse carries the node's certificate in DER.
 type JoinResponse struct {
 	Certificate []byte `json:"certificate"`
+	// Authority is the fingerprint of the CA that has signed it, which the node trusts from then on.
+	Authority string `json:"authority,omitempty"`
 }
 
 // RenewRequest asks for a certificate for a node's next key.
 type RenewRequest struct {
 	CSR []byte `json:"csr"`
+	// FollowsCA is set by an agent that heeds the Authority of the answer. One of release 0.1.0 does not.
+	FollowsCA bool `json:"follows_ca,omitempty"`
 }

@@ -5,13 +5,11 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"strconv"
 	"time"
 
-	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
 )
 
@@ -50,34 +48,6 @@ func (a Authority) IssueNode(badge Badge, publicKey any) ([]byte, error) {
 	node.Subject.SerialNumber, node.Subject.OrganizationalUnit, node.NotAfter = badge.Lineage, []string{strconv.Itoa(badge.Generation)}, time.Now().Add(nodeLife)
 	node.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}
 	return a.issue(node, publicKey)
-}
-
-// ServerTLS returns the domain's side of TLS, with a new key.
-func (a Authority) ServerTLS() (*tls.Config, error) {
-	key, err := NewKey()
-	if err != nil {
-		return nil, err
-	}
-	server := template(client.DomainName)
-	server.DNSNames, server.ExtKeyUsage = []string{client.DomainName}, []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
-	certificate, err := a.issue(server, key.Public())
-	if err != nil {
-		return nil, err
-	}
-	ca, err := x509.ParseCertificate(a.Certificate)
-	if err != nil {
-		return nil, err
-	}
-	nodes := x509.NewCertPool()
-	nodes.AddCert(ca)
-	return &tls.Config{
-		MinVersion:   tls.VersionTLS13,
-		Certificates: []tls.Certificate{{Certificate: [][]byte{certificate, a.Certificate}, PrivateKey: key}},
-		ClientAuth:   tls.VerifyClientCertIfGiven,
-		ClientCAs:    nodes,
-		// An expired certificate gets as far as its renewal, which Badge sees to.
-		Time: func() time.Time { return time.Unix(1, 0) }, SessionTicketsDisabled: true,
-	}, nil
 }
 
 func (a Authority) issue(certificate *x509.Certificate, publicKey any) ([]byte, error) {

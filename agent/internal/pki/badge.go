@@ -21,16 +21,17 @@ type Badge struct {
 	// that was restored from a backup knows a certificate that is newer than its records.
 	Lineage    string
 	Generation int
-	// Key is the fingerprint of its key.
-	Key     string
-	Expires time.Time
+	// Key is the fingerprint of its key, and Authority that of the CA which signed it.
+	Key, Authority string
+	Expires        time.Time
 }
 
-// BadgeOf reads a certificate that has been verified.
-func BadgeOf(certificate *x509.Certificate) Badge {
+// BadgeOf reads a chain that has been verified.
+func BadgeOf(chain []*x509.Certificate) Badge {
+	certificate, ca := chain[0], chain[len(chain)-1]
 	b := Badge{
 		Name: certificate.Subject.CommonName, Lineage: certificate.Subject.SerialNumber,
-		Key: token.Fingerprint(certificate.RawSubjectPublicKeyInfo), Expires: certificate.NotAfter,
+		Key: token.Fingerprint(certificate.RawSubjectPublicKeyInfo), Authority: token.Fingerprint(ca.Raw), Expires: certificate.NotAfter,
 	}
 	for _, unit := range certificate.Subject.OrganizationalUnit {
 		b.Generation, _ = strconv.Atoi(unit)

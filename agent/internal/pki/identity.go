@@ -6,7 +6,7 @@ import (
 	"crypto/x509"
 )
 
-// Identity is a node's key and, once it has joined, its certificate, in DER.
+// Identity is a key and, once it has been certified, its certificate, in DER.
 type Identity struct {
 	Key         []byte `json:"key"`
 	Certificate []byte `json:"certificate,omitempty"`
@@ -31,7 +31,7 @@ func (i Identity) Request() ([]byte, error) {
 	return x509.CreateCertificateRequest(rand.Reader, &x509.CertificateRequest{}, key)
 }
 
-// TLS returns the identity as a client certificate.
+// TLS returns the identity as crypto/tls needs it.
 func (i Identity) TLS() (tls.Certificate, error) {
 	key, err := x509.ParseECPrivateKey(i.Key)
 	return tls.Certificate{Certificate: [][]byte{i.Certificate}, PrivateKey: key}, err

@@ -2,10 +2,12 @@ package server
 
 import (
 	"context"
+	"io"
 	"net/http"
-	"slices"
 	"strings"
+	"time"
 
+	"terraform-provider-rh/agent/internal/domain/auth"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
@@ -29,13 +31,15 @@ func callerOf(r *http.Request) caller { return r.Context().Value(callerKey{}).(c
 // authenticate stands before every route but that of health, known or not.
 func (h *handlers) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		c, err := h.identify(r)
+		ctx, release := context.WithCancel(r.Context())
+		defer release()
+		ctx, err := h.identify(ctx, r)
 		h.hangUpIfDeposed()
 		if err != nil {
 			h.fail(w, r, err)
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, c)))
+		next.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
 
@@ -46,47 +50,48 @@ func (h *handlers) hangUpIfDeposed() {
 	}
 }
 
-func (h *handlers) identify(r *http.Request) (caller, error) {
+// identify adds the caller to ctx.
+func (h *handlers) identify(ctx context.Context, r *http.Request) (context.Context, error) {
 	if r.TLS != nil && len(r.TLS.VerifiedChains) > 0 {
-		badge := pki.BadgeOf(r.TLS.VerifiedChains[0][0])
-		if !h.domain.Recognises(badge) {
-			return caller{}, api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent; start it again with --join and --token-file")
-		}
-		if badge.Expired() && r.URL.Path != renewRoute {
-			h.domain.AwaitRenewal(badge.Name)
-			return caller{}, api.Errorf(api.CodeExpired, "the node's certificate has expired, and is good only for its renewal")
-		}
-		return caller{role: roleNode, badge: badge, node: badge.Name}, nil
+		badge := pki.BadgeOf(r.TLS.VerifiedChains[0])
+		return context.WithValue(ctx, callerKey{}, caller{role: roleNode, badge: badge, node: badge.Name}), h.checkBadge(badge, r.URL.Path)
 	}
 	text, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if !ok {
-		return caller{}, api.Errorf(api.CodeUnauthenticated, "the request has no token")
+		return nil, api.Errorf(api.CodeUnauthenticated, "the request has no token")
 	}
 	ticket, _ := token.Parse(text)
-	if ticket.Role == nodeapi.RoleHolder && h.domain.IsHolder(r.Context(), ticket.Secret) {
-		return caller{role: nodeapi.RoleHolder}, nil
+	if ticket.Role == nodeapi.RoleHolder && h.domain.IsHolder(ctx, ticket.Secret) {
+		return context.WithValue(ctx, callerKey{}, caller{role: nodeapi.RoleHolder}), nil
 	}
-	for _, role := range token.Roles {
-		if h.domain.Credentials().Token(role).Matches(text) {
-			return caller{role: role}, nil
-		}
+	ctx, err := h.domain.Admit(ctx, text)
+	if err != nil {
+		return nil, err
 	}
-	return caller{}, api.Errorf(api.CodeUnauthenticated, "the token is wrong: the domain did not issue it. Copy it again from the founding agent's data directory")
+	return context.WithValue(ctx, callerKey{}, caller{role: auth.CallerOf(ctx).Role}), nil
 }
 
-// allow lets only those roles do what action says.
-func (h *handlers) allow(action string, roles ...token.Role) func(http.Handler) http.Handler {
-	needed := "the " + string(roles[0]) + " token"
-	if roles[0] == roleNode {
-		needed = "a node certificate"
+func (h *handlers) checkBadge(badge pki.Badge, path string) error {
+	if !h.domain.Recognises(badge) {
+		return api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent; start it again with --join and --token-file")
 	}
-	return func(next http.Handler) http.Handler {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if role := callerOf(r).role; !slices.Contains(roles, role) {
-				h.fail(w, r, api.Errorf(api.CodeForbidden, "the %s role may not %s; that needs %s", role, action, needed))
-				return
-			}
-			next.ServeHTTP(w, r)
-		})
+	expired := badge.Expired() || !h.domain.Credentials().Trusts(badge.Authority, time.Now())
+	if expired && path != renewRoute {
+		h.domain.AwaitRenewal(badge.Name)
+		return api.Errorf(api.CodeExpired, "the node's certificate has expired, and is good only for its renewal")
 	}
+	return nil
+}
+
+// whileAdmitted breaks a long download off when its token ends.
+type whileAdmitted struct {
+	io.Writer
+	user auth.Caller
+}
+
+func (w whileAdmitted) Write(p []byte) (int, error) {
+	if err := w.user.Ended(); err != nil {
+		return 0, err
+	}
+	return w.Writer.Write(p)
 }

@@ -22,6 +22,7 @@ import (
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/cpulist"
+	"terraform-provider-rh/internal/token"
 )
 
 var update = flag.Bool("update", false, "write openapi.json from the routes and their types")
@@ -32,6 +33,7 @@ type object = map[string]any
 
 func TestTheDescriptionIsCurrent(t *testing.T) {
 	var routes []string
+	table := routeTable()
 	paths, components := map[string]object{}, schemas{}
 	require.NoError(t, chi.Walk(Routes(serve(t).domain, quiet), func(method, pattern string, handler http.Handler, _ ...func(http.Handler) http.Handler) error {
 		routes = append(routes, method+" "+pattern)
@@ -39,7 +41,7 @@ func TestTheDescriptionIsCurrent(t *testing.T) {
 			paths[pattern] = object{}
 		}
 		types, _ := handler.(endpoint)
-		paths[pattern][strings.ToLower(method)] = operations[method+" "+pattern].describe(pattern, types, components)
+		paths[pattern][strings.ToLower(method)] = operations[method+" "+pattern].describe(pattern, table[method+" "+pattern], types, components)
 		return nil
 	}))
 	require.ElementsMatch(t, slices.Collect(maps.Keys(operations)), routes, "every route needs its entry in operations")
@@ -48,12 +50,12 @@ func TestTheDescriptionIsCurrent(t *testing.T) {
 	encoded, err := json.MarshalIndent(object{
 		"openapi": "3.0.3",
 		"info": object{"title": "rh-agent", "version": "1", "description": "The API of a domain, through any of its agents. " +
-			"x-roles lists who may call an operation. The role node has no token, but a client certificate."},
+			"x-roles lists who may call an operation, and x-prefix says what a token's prefix means for it. The role node has no token, but a client certificate."},
 		"servers": []object{{"url": "https://" + client.DomainName + ":" + client.DefaultPort, "description": "The name in the certificate. Connect to any agent."}},
 		"paths":   paths,
 		"components": object{
 			"schemas": components, "responses": object{"Refusal": refusal},
-			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer", "description": "The line in a .token file."}},
+			"securitySchemes": object{"token": object{"type": "http", "scheme": "bearer", "description": "The line in a .token file, or one that rh-agent token create printed."}},
 		},
 	}, "", "  ")
 	require.NoError(t, err)
@@ -65,21 +67,30 @@ func TestTheDescriptionIsCurrent(t *testing.T) {
 	assert.True(t, string(encoded) == description, "openapi.json is out of date; run: go test ./agent/internal/server -run IsCurrent -update")
 }
 
-func (o operation) describe(pattern string, types endpoint, components schemas) object {
+// routeTable returns the router's table by "METHOD PATTERN". Its handlers cannot be called.
+func routeTable() map[string]route {
+	table := map[string]route{}
+	for _, rt := range new(handlers).routes(nil) {
+		table[rt.pattern] = rt
+	}
+	return table
+}
+
+func (o operation) describe(pattern string, rt route, types endpoint, components schemas) object {
 	success := components.content(types.out, o.returns)
 	responses := object{"200": object{"description": "Success.", "content": success}}
-	described := object{"operationId": o.id, "summary": o.summary, "responses": responses, "x-roles": strings.Fields(o.roles), "security": []object{}}
-	if o.roles == "" {
+	described := object{"operationId": o.id, "summary": o.summary, "responses": responses, "x-roles": append([]token.Role{}, rt.roles...), "security": []object{}}
+	if rt.roles == nil {
 		responses["503"] = object{"description": "The domain cannot write to its store.", "content": success}
 	} else {
 		responses["default"] = object{"$ref": "#/components/responses/Refusal"}
 	}
-	switch o.roles {
-	case "":
-	case string(roleNode):
+	switch {
+	case rt.roles == nil:
+	case rt.roles[0] == roleNode:
 		described["description"] = "Needs a node's client certificate, for which OpenAPI 3.0 has no scheme."
 	default:
-		described["security"] = []object{{"token": []string{}}}
+		described["security"], described["x-prefix"] = []object{{"token": []string{}}}, rt.prefix
 	}
 	if types.in != nil || o.sends != "" {
 		described["requestBody"] = object{"required": true, "content": components.content(types.in, o.sends)}

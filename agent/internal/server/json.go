@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,6 +44,11 @@ func answer[Out any](h *handlers, handle func(*http.Request) (Out, error)) endpo
 			out, err = handle(r)
 		}
 		h.hangUpIfDeposed()
+		// A token that has ended meanwhile gets no answer, except that a change has been made, which may be its own end.
+		changed := err == nil && (r.Method == http.MethodPut || r.Method == http.MethodDelete)
+		if !changed {
+			err = cmp.Or(userOf(r).Ended(), err)
+		}
 		if err != nil {
 			h.fail(w, r, err)
 			return

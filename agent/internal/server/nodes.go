@@ -10,8 +10,11 @@ import (
 	"terraform-provider-rh/internal/bundle"
 )
 
-func (h *handlers) join(_ *http.Request, request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
-	return h.domain.Join(request)
+func (h *handlers) join(r *http.Request, request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
+	if err := userOf(r).CheckJoin(request.Name); err != nil {
+		return nodeapi.JoinResponse{}, err
+	}
+	return h.domain.Join(r.Context(), request)
 }
 
 func (h *handlers) domainKey(r *http.Request) (nodeapi.DomainKey, error) {

@@ -94,9 +94,7 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	s, ctx := serve(t), t.Context()
 	var succeeded sync.Map
 	server := httptest.NewUnstartedServer(validating(t, Routes(s.domain, quiet), &succeeded))
-	var err error
-	server.TLS, err = s.domain.Credentials().Authority.ServerTLS()
-	require.NoError(t, err)
+	server.TLS = s.domain.ServerTLS()
 	server.StartTLS()
 	defer server.Close()
 	s.address = server.Listener.Addr().String()
@@ -137,7 +135,8 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	for _, request := range []string{
 		"GET /healthz", "GET /v1/openapi.json", "GET /v1/ca", "GET /v1/status", "GET /v1/resources/node/a", "GET /v1/events?after=1", "GET /v1/imports",
 		"GET /v1/backup", "DELETE /v1/agents/b?force=true", `PUT /v1/tokens/viewer {"secret": "` + strings.Repeat("x", 26) + `"}`,
-		"POST /v1/questions {}",
+		"POST /v1/questions {}", `PUT /v1/named-tokens/t {"role": "viewer", "ttl": 1000000000, "secret": "` + strings.Repeat("y", 26) + `"}`,
+		"DELETE /v1/named-tokens/t", "GET /v1/tokens", "DELETE /v1/ca/former",
 	} {
 		assert.Equal(t, http.StatusOK, call(request), request)
 	}
@@ -150,6 +149,8 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	require.NoError(t, err)
 	_, err = nodeclient.Renew(ctx, node, nodeapi.RenewRequest{CSR: csr})
 	require.NoError(t, err)
+
+	assert.Equal(t, http.StatusOK, call(`PUT /v1/ca {"grace": 0, "secret": "`+strings.Repeat("z", 26)+`"}`))
 
 	// These succeed only with live processes or etcd, or after a roll-out's wait.
 	var untried []string

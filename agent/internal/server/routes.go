@@ -4,15 +4,14 @@ import (
 	"log/slog"
 	"net/http"
 	"reflect"
+	"strings"
 
 	"github.com/go-chi/chi/v5"
 
 	"terraform-provider-rh/agent/internal/domain"
 	"terraform-provider-rh/agent/internal/metrics"
-	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
-	"terraform-provider-rh/internal/token"
 )
 
 type handlers struct {
@@ -36,52 +35,61 @@ func Routes(d *domain.Domain, log *slog.Logger) chi.Router {
 	known.NotFound(noRoute)
 	known.MethodNotAllowed(noRoute)
 
-	readers := known.With(h.allow("read", token.Viewer, token.Planner, token.Operator))
-	readers.Method(http.MethodGet, "/v1/status", answer(h, h.status))
-	readers.Method(http.MethodGet, "/v1/resources/{kind}/{name}", answer(h, h.read))
-	readers.Method(http.MethodGet, "/v1/metrics/{waveform}", answer(h, h.metrics))
-	readers.Method(http.MethodGet, "/v1/events", answer(h, h.events))
-	readers.Method(http.MethodGet, "/v1/ca", answer(h, h.authority))
-	readers.Method(http.MethodGet, "/v1/openapi.json", http.HandlerFunc(serveDescription))
-	readers.Method(http.MethodGet, "/metrics", exporter)
-
-	insiders := known.With(h.allow("read logs or properties", token.Planner, token.Operator))
-	insiders.Method(http.MethodPost, "/v1/logs", exchange(h, h.readLog))
-	insiders.Method(http.MethodGet, "/v1/properties/{waveform}", answer(h, h.getProperties))
-
-	planners := known.With(h.allow("plan", token.Planner, token.Operator))
-	planners.Method(http.MethodPost, "/v1/previews", exchange(h, h.preview))
-
-	planners.Method(http.MethodPost, "/v1/questions", exchange(h, h.whatIf))
-	// Both show command lines, which can hold secrets.
-	planners.Method(http.MethodPost, "/v1/imports", exchange(h, h.find))
-	planners.Method(http.MethodGet, "/v1/imports", answer(h, h.discover))
-
-	operators := known.With(h.allow("change anything", token.Operator))
-	operators.Method(http.MethodPost, "/v1/bundles", exchangeUpTo(bundle.MaxManifestBytes, h, h.addBundle))
-	operators.Method(http.MethodPut, "/v1/files/{hash}", answer(h, h.addFile))
-	operators.Method(http.MethodPut, "/v1/operations/{key}", exchange(h, h.submit))
-	operators.Method(http.MethodGet, "/v1/operations/{key}", answer(h, h.operation))
-	operators.Method(http.MethodPut, "/v1/restarts/{key}", exchange(h, h.restart))
-	operators.Method(http.MethodPut, "/v1/properties/{waveform}", exchange(h, h.setProperties))
-	operators.Method(http.MethodPut, "/v1/tokens/{role}", exchange(h, h.rotate))
-	operators.Method(http.MethodGet, "/v1/backup", http.HandlerFunc(h.backup))
-	operators.Method(http.MethodDelete, "/v1/agents/{name}", answer(h, h.forget))
-	operators.Method(http.MethodDelete, "/v1/unmanaged/{waveform}", answer(h, h.endUnmanaged))
-
-	known.With(h.allow("join", token.Join)).Method(http.MethodPost, "/v1/join", exchange(h, h.join))
-	known.With(h.allow("have the domain's key", nodeapi.RoleHolder)).Method(http.MethodGet, "/v1/holder/keys/{id}", answer(h, h.domainKey))
-
-	nodes := known.With(h.allow("act as a node", roleNode))
-	nodes.Method(http.MethodGet, "/v1/node/assignments", h.assignmentsEndpoint())
-	nodes.Method(http.MethodPost, "/v1/node/report", exchange(h, h.report))
-	nodes.Method(http.MethodPost, renewRoute, exchange(h, h.renew))
-	nodes.Method(http.MethodGet, "/v1/node/queries", answer(h, h.queries))
-	nodes.Method(http.MethodPut, "/v1/node/queries/{id}", exchange(h, h.answerQuery))
-	nodes.Method(http.MethodGet, "/v1/node/secrets/{waveform}/{instance}", answer(h, h.secrets))
-	nodes.Method(http.MethodGet, "/v1/node/bundles/{hash}", answer(h, h.manifest))
-	nodes.Method(http.MethodPost, "/v1/node/bundles/{hash}/download", endpoint{HandlerFunc: h.download, in: reflect.TypeFor[api.Hashes]()})
+	for _, rt := range h.routes(exporter) {
+		method, path, _ := strings.Cut(rt.pattern, " ")
+		known.With(h.authorize(rt)).Method(method, path, rt.handler)
+	}
 	return router
+}
+
+// routes lists all but that of health: what each does, which roles may call it, and what a token's prefix means for it.
+func (h *handlers) routes(exporter http.Handler) []route {
+	return []route{
+		{"GET /v1/status", "read", readers, noLimit, answer(h, h.status)},
+		{"GET /v1/resources/{kind}/{name}", "read", readers, filtered, answer(h, h.read)},
+		{"GET /v1/metrics/{waveform}", "read", readers, filtered, answer(h, h.metrics)},
+		{"GET /v1/events", "read", readers, noLimit, answer(h, h.events)},
+		{"GET /v1/ca", "read", readers, noLimit, answer(h, h.authority)},
+		{"GET /v1/openapi.json", "read", readers, noLimit, http.HandlerFunc(serveDescription)},
+		{"GET /metrics", "read", readers, noLimit, exporter},
+
+		{"POST /v1/logs", "read logs", planners, ownNames, exchange(h, h.readLog)},
+		{"GET /v1/properties/{waveform}", "read the properties", planners, ownWaveform, answer(h, h.getProperties)},
+		{"POST /v1/previews", "plan", planners, ownNames, exchange(h, h.preview)},
+		{"POST /v1/questions", "plan", planners, noLimit, exchange(h, h.whatIf)},
+		// Both show command lines, which can hold secrets.
+		{"POST /v1/imports", "plan", planners, ownNames, exchange(h, h.find)},
+		{"GET /v1/imports", "plan", planners, filtered, answer(h, h.discover)},
+
+		{"POST /v1/bundles", "change anything", operators, ownFiles, exchangeUpTo(bundle.MaxManifestBytes, h, h.addBundle)},
+		{"PUT /v1/files/{hash}", "change anything", operators, ownFiles, answer(h, h.addFile)},
+		{"PUT /v1/operations/{key}", "change anything", operators, ownNames, exchange(h, h.submit)},
+		{"GET /v1/operations/{key}", "change anything", operators, filtered, answer(h, h.operation)},
+		{"PUT /v1/restarts/{key}", "change anything", operators, ownNames, exchange(h, h.restart)},
+		{"PUT /v1/properties/{waveform}", "change the properties", operators, ownWaveform, exchange(h, h.setProperties)},
+		{"DELETE /v1/unmanaged/{waveform}", "end the unmanaged components", operators, ownWaveform, answer(h, h.endUnmanaged)},
+
+		{"GET /v1/tokens", "list tokens", operators, refused, answer(h, h.listTokens)},
+		{"PUT /v1/tokens/{role}", "rotate a token", operators, refused, exchange(h, h.rotate)},
+		{"PUT /v1/named-tokens/{name}", "create a token", operators, refused, exchange(h, h.createToken)},
+		{"DELETE /v1/named-tokens/{name}", "revoke a token", operators, refused, answer(h, h.revokeToken)},
+		{"PUT /v1/ca", "replace the CA", operators, refused, exchange(h, h.replaceAuthority)},
+		{"DELETE /v1/ca/former", "retire the former CA", operators, refused, answer(h, h.retireFormers)},
+		{"GET /v1/backup", "back up the domain", operators, refused, http.HandlerFunc(h.backup)},
+		{"DELETE /v1/agents/{name}", "forget an agent", operators, refused, answer(h, h.forget)},
+
+		{"POST /v1/join", "join", joiners, ownNames, exchange(h, h.join)},
+		{"GET /v1/holder/keys/{id}", "have the domain's key", holders, refused, answer(h, h.domainKey)},
+
+		{"GET /v1/node/assignments", "act as a node", nodes, noLimit, h.assignmentsEndpoint()},
+		{"POST /v1/node/report", "act as a node", nodes, noLimit, exchange(h, h.report)},
+		{"POST " + renewRoute, "act as a node", nodes, noLimit, exchange(h, h.renew)},
+		{"GET /v1/node/queries", "act as a node", nodes, noLimit, answer(h, h.queries)},
+		{"PUT /v1/node/queries/{id}", "act as a node", nodes, noLimit, exchange(h, h.answerQuery)},
+		{"GET /v1/node/secrets/{waveform}/{instance}", "act as a node", nodes, noLimit, answer(h, h.secrets)},
+		{"GET /v1/node/bundles/{hash}", "act as a node", nodes, noLimit, answer(h, h.manifest)},
+		{"POST /v1/node/bundles/{hash}/download", "act as a node", nodes, noLimit, endpoint{HandlerFunc: h.download, in: reflect.TypeFor[api.Hashes]()}},
+	}
 }
 
 // noRoute does not say not_found, which a client would take for a resource that is gone.

@@ -15,12 +15,8 @@ import (
 
 // Serve answers calls to the domain until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, d *domain.Domain, log *slog.Logger) error {
-	config, err := d.Credentials().Authority.ServerTLS()
-	if err != nil {
-		return err
-	}
 	server := &http.Server{
-		Handler: Routes(d, log), TLSConfig: config,
+		Handler: Routes(d, log), TLSConfig: d.ServerTLS(),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 	}

@@ -35,7 +35,8 @@ func TestHealthFollowsTheStoreAndTheLead(t *testing.T) {
 	assert.JSONEq(t, `{"status": "ok"}`, probe().Body.String())
 
 	require.NoError(t, records.Close())
-	require.Error(t, d.Rotate(token.Viewer, "abcdefghijklmnopqrstuvwxyz"))
+	_, failure := d.Rotate(t.Context(), token.Viewer, "abcdefghijklmnopqrstuvwxyz")
+	require.Error(t, failure)
 	assert.Equal(t, http.StatusServiceUnavailable, probe().Code)
 	assert.JSONEq(t, `{"status": "failing"}`, probe().Body.String())
 

@@ -2,14 +2,14 @@ package server
 
 import (
 	"cmp"
-	"encoding/pem"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
-	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
 )
 
@@ -21,15 +21,36 @@ func (h *handlers) status(r *http.Request) (api.Status, error) {
 }
 
 func (h *handlers) read(r *http.Request) (api.Resource, error) {
-	resource, err := h.domain.Read(r.Context(), api.Kind(r.PathValue("kind")), r.PathValue("name"))
-	if callerOf(r).role == token.Viewer {
-		resource.Spec, resource.Drift = resource.Redacted(), nil
-	}
-	return resource, err
+	kind, name := api.Kind(r.PathValue("kind")), r.PathValue("name")
+	resource, err := h.domain.Read(r.Context(), kind, name)
+	return userOf(r).Visible(kind, name, resource), err
 }
 
 func (h *handlers) preview(r *http.Request, request api.PreviewRequest) (api.Preview, error) {
+	user := userOf(r)
+	request.Run = user.Private(request.Run)
+	if spec, unchanged := h.unchangedNode(r, request); unchanged {
+		request.Spec = spec
+		return h.domain.Preview(r.Context(), request)
+	}
+	if err := user.CheckProposal(request.Proposal, request.Unknown); err != nil {
+		return api.Preview{}, err
+	}
+	// A replacement is handed the imported environments of the waveform before it.
+	if err := user.CheckName("replace the waveform", cmp.Or(request.Replaces, request.Name), "name"); err != nil {
+		return api.Preview{}, err
+	}
 	return h.domain.Preview(r.Context(), request)
+}
+
+// unchangedNode lets a token with a prefix plan a configuration that has an rh_node just as the token
+// reads it. It returns the node's whole spec, with which the plan has no change and leaves no memo.
+func (h *handlers) unchangedNode(r *http.Request, request api.PreviewRequest) (_ api.Spec, unchanged bool) {
+	if userOf(r).Prefix == "" || request.Kind != api.KindNode || len(request.Unknown) > 0 {
+		return api.Spec{}, false
+	}
+	node, err := h.domain.Read(r.Context(), request.Kind, request.Name)
+	return node.Spec, err == nil && node.Ref == request.Prior && state.SameJSON(node.Redacted(), request.Spec)
 }
 
 func (h *handlers) whatIf(r *http.Request, question api.Question) (api.Verdict, error) {
@@ -37,44 +58,59 @@ func (h *handlers) whatIf(r *http.Request, question api.Question) (api.Verdict, 
 }
 
 func (h *handlers) find(r *http.Request, request api.FindRequest) (api.Found, error) {
+	if err := userOf(r).CheckImport(request.ID); err != nil {
+		return api.Found{}, err
+	}
 	return h.domain.Find(r.Context(), request)
 }
 
 func (h *handlers) discover(r *http.Request) (api.Discovery, error) {
-	return h.domain.Discover(r.Context(), r.URL.Query().Get("search") == "true"), nil
+	user := userOf(r)
+	discovery := h.domain.Discover(r.Context(), r.URL.Query().Get("search") == "true" && user.Prefix == "")
+	discovery.Importables = slices.DeleteFunc(discovery.Importables, func(found api.Importable) bool {
+		return user.CheckProposal(api.Proposal{Kind: found.Kind, Name: found.Name}, nil) != nil
+	})
+	return discovery, nil
 }
 
-func (h *handlers) addBundle(_ *http.Request, manifest bundle.Manifest) (api.Hashes, error) {
-	return h.domain.AddBundle(manifest)
+func (h *handlers) addBundle(r *http.Request, manifest bundle.Manifest) (api.Hashes, error) {
+	return h.domain.AddBundleFor(userOf(r).Prefix, manifest)
 }
 
 func (h *handlers) addFile(r *http.Request) (nothing, error) {
-	return nothing{}, withinLimit(r, api.MaxBundleBytes, func(body io.Reader) error { return h.domain.AddFile(r.PathValue("hash"), body) })
+	return nothing{}, withinLimit(r, api.MaxBundleBytes, func(body io.Reader) error {
+		return h.domain.AddFileFor(userOf(r).Prefix, r.PathValue("hash"), body)
+	})
 }
 
 func (h *handlers) submit(r *http.Request, change api.Change) (api.Operation, error) {
-	return h.domain.Submit(r.Context(), r.PathValue("key"), change)
+	if err := userOf(r).CheckProposal(change.Proposal, nil); err != nil {
+		return api.Operation{}, err
+	}
+	return h.domain.Submit(r.Context(), operationKey(r), change)
 }
 
 func (h *handlers) restart(r *http.Request, request api.Restart) (api.Operation, error) {
-	return h.domain.Restart(r.Context(), r.PathValue("key"), request)
+	if err := userOf(r).CheckName("restart the waveform", request.Waveform); err != nil {
+		return api.Operation{}, err
+	}
+	return h.domain.Restart(r.Context(), operationKey(r), request)
 }
 
 func (h *handlers) operation(r *http.Request) (api.Operation, error) {
-	return h.domain.Operation(r.Context(), r.PathValue("key"))
+	return h.domain.Operation(r.Context(), operationKey(r))
 }
+
+// operationKey keeps a token with a prefix from the operations of others, whose failures quote output.
+func operationKey(r *http.Request) string { return userOf(r).Private(r.PathValue("key")) }
 
 func (h *handlers) forget(r *http.Request) (nothing, error) {
 	return nothing{}, h.domain.Forget(r.Context(), r.PathValue("name"), r.URL.Query().Get("force") == "true")
 }
 
-func (h *handlers) rotate(r *http.Request, rotation api.Rotation) (nothing, error) {
-	return nothing{}, h.domain.Rotate(token.Role(r.PathValue("role")), rotation.Secret)
-}
-
-func (h *handlers) backup(w http.ResponseWriter, _ *http.Request) {
+func (h *handlers) backup(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/gzip")
-	if err := h.domain.Backup(w); err != nil {
+	if err := h.domain.Backup(whileAdmitted{w, userOf(r)}); err != nil {
 		h.log.Error("a backup failed", "error", err)
 		panic(http.ErrAbortHandler)
 	}
@@ -85,9 +121,9 @@ func (h *handlers) endUnmanaged(r *http.Request) (nothing, error) {
 }
 
 func (h *handlers) metrics(r *http.Request) (api.WaveformMetrics, error) {
-	query := r.URL.Query()
-	return h.domain.Metrics(r.Context(), r.PathValue("waveform"), api.MetricsFilter{
-		Components: query["component"], Metrics: query["metric"], References: query.Has("references") && callerOf(r).role != token.Viewer,
+	query, waveform, user := r.URL.Query(), r.PathValue("waveform"), userOf(r)
+	return h.domain.Metrics(r.Context(), waveform, api.MetricsFilter{
+		Components: query["component"], Metrics: query["metric"], References: query.Has("references") && user.Role != token.Viewer && user.Owns(waveform),
 	})
 }
 
@@ -101,6 +137,9 @@ func (h *handlers) events(r *http.Request) ([]api.Event, error) {
 }
 
 func (h *handlers) readLog(r *http.Request, query api.LogQuery) (api.LogChunk, error) {
+	if err := userOf(r).CheckName("read the logs of the waveform", query.Waveform); err != nil {
+		return api.LogChunk{}, err
+	}
 	return h.domain.Log(r.Context(), query)
 }
 
@@ -110,9 +149,4 @@ func (h *handlers) getProperties(r *http.Request) ([]api.Reading, error) {
 
 func (h *handlers) setProperties(r *http.Request, tuning api.Tuning) (nothing, error) {
 	return nothing{}, h.domain.Tune(r.Context(), r.PathValue("waveform"), tuning)
-}
-
-func (h *handlers) authority(*http.Request) (api.Authority, error) {
-	block := &pem.Block{Type: "CERTIFICATE", Bytes: h.domain.Credentials().Authority.Certificate}
-	return api.Authority{Certificate: string(pem.EncodeToMemory(block)), ServerName: client.DomainName}, nil
 }

@@ -42,7 +42,7 @@ func (w *world) restore(b backup) {
 		}
 	}
 	w.store, w.files = b.store, b.files
-	w.store.commit([]store.Write{state.RestoreMark()})
+	w.store.commit([]store.Write{state.RestoreMark("")})
 	w.after(w.between(time.Second, 5*time.Second), w.startLeader)
 	w.judge.restored(b)
 }

@@ -1,11 +1,10 @@
-// Package auth draws the domain's secrets and signs its nodes' certificates.
+// Package auth draws the domain's secrets, signs its nodes' certificates, and says what a token may do.
 // Checking a token or signing takes no lock of the domain's.
 package auth
 
 import (
 	"crypto/rand"
 	"crypto/x509"
-	"sync/atomic"
 
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/nodeapi"
@@ -13,11 +12,6 @@ import (
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
 )
-
-// Keyring holds the credentials that are in force. It is safe for concurrent use.
-type Keyring struct {
-	current atomic.Pointer[state.Credentials]
-}
 
 // NewCredentials draws the secrets of a new domain.
 func NewCredentials() (state.Credentials, error) {
@@ -28,12 +22,6 @@ func NewCredentials() (state.Credentials, error) {
 	}
 	return c, err
 }
-
-// Set puts credentials in force. They must be stored already, and must not be changed afterwards.
-func (k *Keyring) Set(c *state.Credentials) { k.current.Store(c) }
-
-// Credentials returns those that are in force.
-func (k *Keyring) Credentials() state.Credentials { return *k.current.Load() }
 
 // Request is a certificate request whose signature has been checked.
 type Request struct{ csr *x509.CertificateRequest }
@@ -55,6 +43,7 @@ func (r Request) Fingerprint() string { return token.Fingerprint(r.csr.RawSubjec
 
 // Certify signs a node's certificate.
 func (k *Keyring) Certify(badge pki.Badge, r Request) (nodeapi.JoinResponse, error) {
-	certificate, err := k.Credentials().Authority.IssueNode(badge, r.csr.PublicKey)
-	return nodeapi.JoinResponse{Certificate: certificate}, err
+	authority := k.Credentials().Authority
+	certificate, err := authority.IssueNode(badge, r.csr.PublicKey)
+	return nodeapi.JoinResponse{Certificate: certificate, Authority: authority.Fingerprint()}, err
 }

@@ -26,6 +26,8 @@ type Store struct {
 	pruning sync.Mutex
 	backups int
 
+	proofs proofs
+
 	mu sync.Mutex
 	// held counts, by bundle, the requests that are about to refer to it.
 	held map[string]int
@@ -36,7 +38,7 @@ type Store struct {
 
 // New returns a store that prunes all but the needed bundles.
 func New(files filestore.Store, needed func() (map[string]bool, error)) *Store {
-	return &Store{files: files, needed: needed, held: map[string]int{}, lastTransfer: time.Now()}
+	return &Store{files: files, needed: needed, proofs: proofs{shown: map[proof]time.Time{}}, held: map[string]int{}, lastTransfer: time.Now()}
 }
 
 // IdleFor returns how long no file has been arriving.

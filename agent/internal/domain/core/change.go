@@ -1,7 +1,9 @@
 package core
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
@@ -39,7 +41,7 @@ func (c *Core) Submit(key string, change api.Change) error {
 	if err := c.checkUnderAlarm(change); err != nil {
 		return err
 	}
-	o := &state.Operation{Name: change.Name, Accepted: c.State.Now}
+	o := &state.Operation{Name: change.Name, Accepted: c.State.Now, By: c.State.Actor}
 	if change.Empty() {
 		c.State.Operations.Put(key, o)
 		c.destroy(key, o, change.Proposal)
@@ -64,7 +66,9 @@ func (c *Core) Submit(key string, change api.Change) error {
 	if change.Kind == api.KindWaveform {
 		return c.Rollouts.Begin(key, o, change)
 	}
+	news := c.describeChange(change.Proposal)
 	c.State.PutResource(o.Ref, change)
+	c.State.EmitResourceChange(c.State.Actor, change.Kind, change.Name, news)
 	if change.Kind == api.KindNode && c.State.NodeInfo(change.Name).Fenced() {
 		c.Rollouts.TakeFence(change.Name)
 	}
@@ -73,4 +77,32 @@ func (c *Core) Submit(key string, change api.Change) error {
 	c.Scheduler.DropMemos(change.Kind, change.Name, change.Prior.ID)
 	c.State.SweepRetired()
 	return nil
+}
+
+// describeChange words a create or an update that is yet to be made. It names the attributes that
+// change, and never their values.
+func (c *Core) describeChange(p api.Proposal) string {
+	before, exists := c.State.Resource(p.Kind, p.Name)
+	if !exists {
+		return "was created"
+	}
+	was, is := attributesOf(p.Kind, before.Spec), attributesOf(p.Kind, p.Spec)
+	changed := map[string]bool{}
+	for _, attributes := range []map[string]json.RawMessage{was, is} {
+		for name := range attributes {
+			if !bytes.Equal(was[name], is[name]) {
+				changed[name] = true
+			}
+		}
+	}
+	if len(changed) == 0 {
+		return "was updated"
+	}
+	return "was updated: " + state.JoinKeys(changed)
+}
+
+func attributesOf(kind api.Kind, spec api.Spec) map[string]json.RawMessage {
+	var byKind map[api.Kind]map[string]json.RawMessage
+	_ = json.Unmarshal(state.Encode(spec), &byKind) // A Spec is an object of objects.
+	return byKind[kind]
 }

@@ -90,6 +90,13 @@ func (c *Core) Start(now time.Time, own api.Storage) {
 // SetTime gives the time of the steps that follow. It must never go back.
 func (c *Core) SetTime(now time.Time) { c.State.Now = now }
 
+// As makes a request in the name of a token, so that its events say who made the change.
+func (c *Core) As(name string, request func() error) error {
+	c.State.Actor = name
+	defer func() { c.State.Actor = "" }()
+	return request()
+}
+
 // TakeEffects returns the wake-ups and log lines of the steps since it was last called.
 func (c *Core) TakeEffects() state.Effects { return c.State.TakeEffects() }
 

@@ -19,10 +19,13 @@ func (c *Core) destroy(key string, o *state.Operation, p api.Proposal) {
 	}
 	users := c.Scheduler.LastingUsers(p)
 	c.State.Retire(p.Kind, p.Name)
+	news := "was destroyed"
 	if len(users) > 0 {
+		news += ", and goes with its last user"
 		o.Warnings = append(o.Warnings, state.Warning("Retired while in use", nil,
 			"The %s %s is still used by %s. Nothing was stopped. It takes no new users, and goes with the last one.", p.Kind, p.Name, placement.Abridge(users)))
 	}
+	c.State.EmitResourceChange(c.State.Actor, p.Kind, p.Name, news)
 	c.Scheduler.DropMemos(p.Kind, p.Name, p.Prior.ID)
 	c.State.SweepRetired()
 }

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -9,7 +8,6 @@ import (
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/token"
 )
 
 // Credentials returns the domain's secrets, or nil if it has yet to be founded.
@@ -20,19 +18,6 @@ func (c *Core) Credentials() *state.Credentials {
 // SetCredentials founds a domain.
 func (c *Core) SetCredentials(credentials state.Credentials) {
 	c.State.Credentials.Put(state.CredentialsKey, &credentials)
-}
-
-// Rotate gives a role a new secret.
-func (c *Core) Rotate(role token.Role, secret string) error {
-	if err := c.refuseUnderAlarm(); err != nil {
-		return err
-	}
-	c.State.Credentials.Change(state.CredentialsKey, func(next *state.Credentials) {
-		next.Tokens = maps.Clone(next.Tokens)
-		next.Tokens[role] = secret
-	})
-	c.State.Emit(api.Event{Kind: api.EventTrust, Message: "the " + string(role) + " token was rotated"})
-	return nil
 }
 
 // Join admits an agent under a name that is free or already its own, and returns what its
@@ -55,7 +40,7 @@ func (c *Core) Join(request nodeapi.JoinRequest, key string, own bool) (pki.Badg
 		a = &state.Agent{Key: key, Lineage: c.State.NewID(), Facts: request.Facts}
 		c.State.Agents.Put(request.Name, a)
 		c.State.Session(request.Name).Heard = c.State.Now
-		c.State.Emit(api.Event{Kind: api.EventTrust, Node: request.Name, Message: request.Name + " has joined from " + request.Facts.Address})
+		c.State.EmitChange(api.Event{Kind: api.EventTrust, Node: request.Name, Message: request.Name + " has joined from " + request.Facts.Address})
 	}
 	return pki.Badge{Name: request.Name, Lineage: a.Lineage, Generation: a.Generation}, nil
 }
@@ -85,7 +70,26 @@ func (c *Core) AllHaveReported() bool {
 
 // Recognises reports whether a certificate of the domain's CA is that of a joined agent.
 // One that is newer than the records, as after a restore, brings them up to date.
+//
+// After its grace period the signature of a former CA proves nothing. A node that was off
+// meanwhile is then known only by the key that is on record for it.
 func (c *Core) Recognises(badge pki.Badge) bool {
+	if !c.Credentials().Trusts(badge.Authority, c.State.Now) {
+		a := c.State.Agents.Rows[badge.Name]
+		return a != nil && a.Lineage == badge.Lineage && a.Key == badge.Key && c.broken == nil
+	}
+	if !c.takeBadge(badge) {
+		return false
+	}
+	onFormer := badge.Authority != c.Credentials().Authority.Fingerprint()
+	if c.State.Agents.Rows[badge.Name].OnFormerCA != onFormer {
+		c.State.Agents.Change(badge.Name, func(a *state.Agent) { a.OnFormerCA = onFormer })
+	}
+	return true
+}
+
+// takeBadge is Recognises for a certificate whose signature counts.
+func (c *Core) takeBadge(badge pki.Badge) bool {
 	a := c.State.Agents.Rows[badge.Name]
 	switch {
 	case c.State.Revocations.Rows[badge.Lineage] != nil || c.State.Revocations.Rows[state.BanKey(badge.Name)] != nil || c.broken != nil:
@@ -112,6 +116,7 @@ func (c *Core) Forget(name string, force bool) error {
 	case a == nil && force && api.ValidName(name):
 		// It may have joined after the backup that the domain was restored from.
 		c.State.Revocations.Put(state.BanKey(name), &state.Revocation{Node: name})
+		c.State.EmitChange(api.Event{Kind: api.EventTrust, Node: name, Message: "any agent named " + name + " is locked out"})
 		return nil
 	case c.State.Forgotten(name):
 		return nil
@@ -126,7 +131,7 @@ func (c *Core) Forget(name string, force bool) error {
 	c.State.Agents.Delete(name)
 	c.State.SetOrphans(name, nil)
 	c.State.Session(name).Heard = time.Time{}
-	c.State.Emit(api.Event{Kind: api.EventTrust, Node: name, Message: name + " was forgotten, and is locked out"})
+	c.State.EmitChange(api.Event{Kind: api.EventTrust, Node: name, Message: name + " was forgotten, and is locked out"})
 	return nil
 }
 

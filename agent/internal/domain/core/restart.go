@@ -21,6 +21,6 @@ func (c *Core) Restart(key string, request api.Restart) error {
 	if err := c.Scheduler.CheckNotChanging(w); err != nil {
 		return err
 	}
-	o := &state.Operation{Operation: api.Operation{Ref: w.Ref}, Name: w.Name, Accepted: c.State.Now}
+	o := &state.Operation{Operation: api.Operation{Ref: w.Ref}, Name: w.Name, Accepted: c.State.Now, By: c.State.Actor}
 	return c.Rollouts.BeginRestart(key, o, w, request)
 }

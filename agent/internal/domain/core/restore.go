@@ -2,7 +2,9 @@ package core
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+	"strings"
 
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/model"
@@ -15,16 +17,30 @@ import (
 
 // noteRestore acts on the mark that a restore has left in the store.
 func (c *Core) noteRestore() {
-	if len(c.State.Restores.Rows) == 0 {
+	mark := c.State.Restores.Rows[state.RestoreKey]
+	if mark == nil {
 		return
 	}
-	c.State.Restores.Delete(state.RestoreMark().Key)
+	c.State.Restores.Delete(state.RestoreKey)
+	c.State.Emit(api.Event{Kind: api.EventRestore, By: mark.By, Message: "the domain was restored from a backup" + c.describeRestoredTokens()})
 	for name := range api.Sorted(c.State.Agents.Rows) {
 		c.State.Agents.Change(name, func(a *state.Agent) { a.Unheard = true })
 	}
 	for _, w := range api.Sorted(c.State.Waveforms.Rows) {
 		c.Rollouts.DropAfterRestore(w)
 	}
+}
+
+// describeRestoredTokens names those that are in force, since the domain cannot know of every revocation after the backup.
+func (c *Core) describeRestoredTokens() string {
+	names := map[string]bool{}
+	for _, hash := range c.activeTokens(anyToken) {
+		names[c.State.Tokens.Rows[hash].Name] = true
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return ". These tokens are in force, so revoke any of them that was revoked after the backup: " + strings.Join(slices.Sorted(maps.Keys(names)), ", ")
 }
 
 // reconcileAfterRestore corrects the records of a node by its first report, whose statuses they have already.

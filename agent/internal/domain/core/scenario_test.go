@@ -178,7 +178,7 @@ func (s *scenario) do(command, arguments string) {
 		s.saved = maps.Clone(s.disk)
 	case "restore":
 		s.disk, s.lastEvent = maps.Clone(s.saved), 0
-		mark := state.RestoreMark()
+		mark := state.RestoreMark("")
 		s.disk[mark.Table+"/"+mark.Key] = mark.Value
 		s.restart()
 		s.newEvents()

@@ -13,8 +13,9 @@ import (
 
 // Tuning is a change of properties that the components have yet to confirm.
 type Tuning struct {
-	waveform string
-	ref      api.Ref
+	// by names the token that asked for it.
+	waveform, by string
+	ref          api.Ref
 	// before has the values to go back to, and instances the IDs of those that must confirm.
 	before    state.TunedValues
 	instances []string
@@ -45,7 +46,8 @@ func (c *Core) Tune(name string, tuning api.Tuning) (*Tuning, error) {
 		maps.Copy(tuned, values[component])
 		values[component] = tuned
 	}
-	return &Tuning{waveform: name, ref: w.Ref, before: before, instances: c.retune(w, values, audited)}, nil
+	c.State.EmitResourceChange(c.State.Actor, api.KindWaveform, name, "is having properties set: "+state.JoinKeys(tuning.Values))
+	return &Tuning{waveform: name, by: c.State.Actor, ref: w.Ref, before: before, instances: c.retune(w, values, audited)}, nil
 }
 
 // TunedComponents lists once each component that Tune would change. It skips the names
@@ -88,6 +90,7 @@ func (c *Core) UndoTuning(t *Tuning) bool {
 		return false
 	}
 	t.instances = c.retune(w, t.before, nil)
+	c.State.EmitResourceChange(t.by, api.KindWaveform, w.Name, "has its properties set back, as not all new values were confirmed")
 	return true
 }
 

@@ -7,7 +7,11 @@ import (
 
 // EndUnmanaged orders the end of the unmanaged components under a waveform's name.
 func (c *Core) EndUnmanaged(waveform string) error {
-	for _, o := range c.State.OrphansOf(waveform) {
+	orphans := c.State.OrphansOf(waveform)
+	if len(orphans) > 0 {
+		c.State.EmitResourceChange(c.State.Actor, api.KindWaveform, waveform, "is having its unmanaged components ended")
+	}
+	for _, o := range orphans {
 		c.State.Tombstones.Put(o.ID, &state.Tombstone{Node: o.Node, Waveform: waveform})
 	}
 	if !c.IsEnding(waveform) {

@@ -2,6 +2,7 @@ package core
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"terraform-provider-rh/agent/internal/domain/state"
@@ -54,6 +55,17 @@ func (c *Core) NeededBundles() map[string]bool {
 		w.AddBundles(needed)
 	}
 	return needed
+}
+
+// BundlesUnder returns those of the waveforms whose names have a prefix.
+func (c *Core) BundlesUnder(prefix string) map[string]bool {
+	bundles := map[string]bool{}
+	for name, w := range c.State.Waveforms.Rows {
+		if strings.HasPrefix(name, prefix) {
+			w.AddBundles(bundles)
+		}
+	}
+	return bundles
 }
 
 // IsAssigned reports whether a node has an instance that needs a bundle.

@@ -45,7 +45,7 @@ func (ctl *Controller) finish(w *state.Waveform) {
 		}
 		ctl.Waveforms.Put(w.Name, w)
 	}
-	ctl.EmitDeployment(w, outcome)
+	ctl.EmitDeploymentOf(w, r, outcome)
 	ctl.closeOperations(r, failure, warnings)
 	ctl.SweepRetired()
 }

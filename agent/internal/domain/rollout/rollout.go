@@ -103,6 +103,7 @@ func (ctl *Controller) BeginDestroy(key string, w *state.Waveform) {
 	}
 	ctl.reclaim(w, slices.DeleteFunc(ctl.OrphansOf(w.Name), func(o state.Orphan) bool { return o.WaveformID != w.Ref.ID }))
 	w.Rollout.Operations = append(w.Rollout.Operations, key)
+	ctl.EmitDeployment(w, "is being destroyed")
 	ctl.Waveforms.Put(w.Name, w)
 	ctl.Advance(w)
 }

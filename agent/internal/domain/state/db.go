@@ -26,12 +26,15 @@ import (
 type DB struct {
 	// Now is the time of the step that is being taken.
 	Now time.Time
+	// Actor names who has asked for the change that is being made, if anybody has.
+	Actor string
 	// DownAfter is how long a node may go unheard.
 	DownAfter time.Duration
 	seed      string
 	idsIssued uint64
 
 	Credentials  Table[Credentials]
+	Tokens       Table[api.Token]
 	Revocations  Table[Revocation]
 	Agents       Table[Agent]
 	Nodes        Table[Node]
@@ -43,7 +46,7 @@ type DB struct {
 	Secrets      Table[Secret]
 	Tombstones   Table[Tombstone]
 	Orphans      Table[[]nodeapi.InstanceReport]
-	Restores     Table[struct{}]
+	Restores     Table[Restore]
 	Operations   Table[Operation]
 	Memos        Table[Memo]
 	Uploads      Table[Upload]
@@ -80,7 +83,7 @@ func New(downAfter time.Duration, seed string) *DB {
 	}
 	db.resources = db.resourceTables()
 	db.tables = map[string]durable{
-		CredentialsTable: &db.Credentials, "revocations": &db.Revocations, "agents": &db.Agents, "statuses": &db.Statuses,
+		CredentialsTable: &db.Credentials, TokensTable: &db.Tokens, "revocations": &db.Revocations, "agents": &db.Agents, "statuses": &db.Statuses,
 		"tombstones": &db.Tombstones, "operations": &db.Operations, "memos": &db.Memos, "events": &db.Events, "uploads": &db.Uploads, "orphans": &db.Orphans, restoresTable: &db.Restores,
 	}
 	for _, t := range db.resources {

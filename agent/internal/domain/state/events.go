@@ -26,16 +26,48 @@ func (db *DB) Emit(event api.Event) {
 	}
 }
 
+// EmitChange is Emit for a change that the Actor has asked for.
+func (db *DB) EmitChange(event api.Event) {
+	event.By = db.Actor
+	db.Emit(event)
+}
+
 // LogEvents logs the events up to a sequence number, once they are stored.
 func (db *DB) LogEvents(upTo uint64) {
 	for ; db.LastLogged < upTo; db.LastLogged++ {
 		if event := db.Events.Rows[EventKey(db.LastLogged+1)]; event != nil {
-			db.Log(slog.LevelInfo, event.Message, "event", event.Kind)
+			args := []any{"event", event.Kind}
+			if event.By != "" {
+				args = append(args, "by", event.By)
+			}
+			db.Log(slog.LevelInfo, event.Message, args...)
 		}
 	}
 }
 
 // EmitDeployment adds an event about a roll-out. news is a sentence without its subject.
-func (db *DB) EmitDeployment(w *Waveform, news string) {
-	db.Emit(api.Event{Kind: api.EventDeployment, Waveform: w.Name, ApplicationID: w.Ref.ID, Message: "waveform " + w.Name + " " + news})
+func (db *DB) EmitDeployment(w *Waveform, news string) { db.EmitDeploymentOf(w, w.Rollout, news) }
+
+// EmitDeploymentOf is EmitDeployment for a roll-out that may have ended. The event names who last asked for it.
+func (db *DB) EmitDeploymentOf(w *Waveform, r *Rollout, news string) {
+	event := api.Event{Kind: api.EventDeployment, Waveform: w.Name, ApplicationID: w.Ref.ID, Message: "waveform " + w.Name + " " + news}
+	if r != nil && len(r.Operations) > 0 {
+		event.By = api.Value(db.Operations.Rows[r.Operations[len(r.Operations)-1]], Operation{}).By
+	}
+	db.Emit(event)
+}
+
+// EmitResourceChange adds an event about a change that needs no roll-out. news is a sentence without its subject.
+func (db *DB) EmitResourceChange(by string, kind api.Kind, name, news string) {
+	event := api.Event{Kind: api.EventChange, By: by, Resource: ResourceKey(kind, name), Message: ResourceKey(kind, name) + " " + news}
+	switch kind {
+	case api.KindNode:
+		event.Node = name
+	case api.KindFiler:
+		event.Filer = name
+	case api.KindWaveform:
+		event.Waveform, event.ApplicationID = name, db.Ref(kind, name).ID
+	default:
+	}
+	db.Emit(event)
 }

@@ -22,6 +22,8 @@ type Agent struct {
 	Doubted bool `json:"doubted,omitempty"`
 	// Unheard is set from a restore until its next report.
 	Unheard bool `json:"unheard,omitempty"`
+	// OnFormerCA is set from a replacement of the CA until it uses a certificate of the new one.
+	OnFormerCA bool `json:"on_former_ca,omitempty"`
 	// UsageState and Crossed are what the events have told so far.
 	UsageState api.UsageState `json:"usage_state,omitempty"`
 	Crossed    []string       `json:"crossed,omitempty"`
@@ -280,6 +282,8 @@ type Operation struct {
 	api.Operation
 	Name     string    `json:"name"`
 	Accepted time.Time `json:"accepted"`
+	// By is the name of the token that asked for it.
+	By string `json:"by,omitempty"`
 }
 
 // Revocation is kept under the lineage of a forgotten agent, or if that is not known under BanKey.

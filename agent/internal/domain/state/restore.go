@@ -6,12 +6,22 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-const restoresTable = "restores"
+// Where the store has the mark of a restore.
+const (
+	restoresTable = "restores"
+	RestoreKey    = "pending"
+)
 
-// RestoreMark is the record that goes into a store with those of a backup. It tells the first
+// Restore is the record that goes into a store with those of a backup. It tells the first
 // domain to load them that the nodes may have been given other orders since.
-func RestoreMark() store.Write {
-	return store.Write{Table: restoresTable, Key: "pending", Value: []byte("{}")}
+type Restore struct {
+	// By is the user and the machine that made the restore, which needs no token.
+	By string `json:"by,omitempty"`
+}
+
+// RestoreMark returns the write that stores a Restore.
+func RestoreMark(by string) store.Write {
+	return store.Write{Table: restoresTable, Key: RestoreKey, Value: Encode(Restore{By: by})}
 }
 
 // SilentSinceRestore returns a node that has not reported since a restore, or nil. Anything may run there.

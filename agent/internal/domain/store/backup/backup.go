@@ -38,6 +38,8 @@ type Summary struct {
 	Created time.Time `json:"created"`
 	Records int       `json:"records"`
 	Files   int       `json:"files"`
+	// Tokens names the tokens beside the built-in ones that would be in force. It is worked out when a backup is read.
+	Tokens []string `json:"tokens,omitempty"`
 	// Header names the key that a restore needs.
 	encrypted.Header
 }

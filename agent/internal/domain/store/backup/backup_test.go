@@ -97,7 +97,7 @@ func TestABackupOfAnEarlierReleaseIsRestored(t *testing.T) {
 	require.NoError(t, d.restore(fixture(t)))
 	assert.Equal(t, map[[2]string][]byte{
 		{"nodes", "red-1"}: []byte(`{"name":"red-1"}`), {"waveforms", "fm"}: []byte(`{"name":"fm"}`), {"environments", "empty"}: {},
-		{"restores", "pending"}: []byte("{}"),
+		{"restores", "pending"}: []byte(`{"by":"` + restorer() + `"}`),
 	}, storetest.Dump(t, d.records))
 	assert.Equal(t, []string{fmt.Sprintf("%x", sha256.Sum256([]byte("hello")))}, d.hashes())
 }
@@ -120,7 +120,7 @@ func TestADomainMovesToEtcdAndBack(t *testing.T) {
 
 	last := onDisk(t)
 	require.NoError(t, last.restore(moved.backup()))
-	require.NoError(t, first.records.Commit([]store.Write{state.RestoreMark()}))
+	require.NoError(t, first.records.Commit([]store.Write{state.RestoreMark(restorer())}))
 	assert.True(t, assert.ObjectsAreEqual(storetest.Dump(t, first.records), storetest.Dump(t, last.records)))
 	assert.Equal(t, first.hashes(), last.hashes())
 }

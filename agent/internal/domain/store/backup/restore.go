@@ -7,7 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/filestore"
@@ -40,7 +45,17 @@ func Restore(name string, r io.Reader, into store.Records, files filestore.Store
 	if err != nil {
 		return Summary{}, err
 	}
-	return summary, into.Commit(append(writes, state.RestoreMark()))
+	return summary, into.Commit(append(writes, state.RestoreMark(restorer())))
+}
+
+// restorer names the user and the machine of this process, as far as they are known.
+func restorer() string {
+	name := "uid " + strconv.Itoa(os.Getuid())
+	if account, err := user.Current(); err == nil {
+		name = account.Username
+	}
+	host, _ := os.Hostname()
+	return name + "@" + host
 }
 
 func read(name string, r io.Reader, putFile func(hash string, content io.Reader) error) (_ Summary, _ []store.Write, err error) {
@@ -74,7 +89,19 @@ func read(name string, r io.Reader, putFile func(hash string, content io.Reader)
 	if _, err := io.Copy(io.Discard, plain); err != nil {
 		return Summary{}, nil, damaged(err)
 	}
+	h.Tokens = activeTokens(writes)
 	return h.Summary, writes, nil
+}
+
+func activeTokens(writes []store.Write) (names []string) {
+	for _, w := range writes {
+		var t api.Token
+		if w.Table == state.TokensTable && json.Unmarshal(w.Value, &t) == nil && t.StateAt(time.Now()) == api.TokenActive {
+			names = append(names, t.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 var errNoBackup = errors.New("it is damaged, or was not made by rh-agent backup")

@@ -30,7 +30,9 @@ type envelope struct {
 	// Authority is the CA's fingerprint, by which an agent that has yet to get the key knows the domain.
 	// Release 0.1.0 expects an object under this name, and so refuses the record instead of misreading it.
 	Authority string `json:"authority"`
-	Data      []byte `json:"data"`
+	// Formers has those of the CAs before it, for an agent that was off when the CA was replaced.
+	Formers []string `json:"former_authorities,omitempty"`
+	Data    []byte   `json:"data"`
 }
 
 // HeaderOf reads that of a stored record of credentials.
@@ -44,6 +46,13 @@ func AuthorityOf(stored []byte) string {
 	var e envelope
 	_ = json.Unmarshal(stored, &e)
 	return e.Authority
+}
+
+// HasHadAuthority reports whether encrypted credentials have, or once had, the CA with that fingerprint.
+func HasHadAuthority(stored []byte, fingerprint string) bool {
+	var e envelope
+	_ = json.Unmarshal(stored, &e)
+	return e.Authority == fingerprint || slices.Contains(e.Formers, fingerprint)
 }
 
 // ErrNoKey marks the failure to find the key that a domain is encrypted under.
@@ -183,7 +192,8 @@ func (r *Records) encrypt(key keyfile.Key, w store.Write) ([]byte, error) {
 	if err != nil {
 		return nil, store.Damaged(err)
 	}
-	return json.Marshal(envelope{Header{key.ID(), r.keyPlace}, credentials.Authority.Fingerprint(), data})
+	fingerprints := credentials.Fingerprints()
+	return json.Marshal(envelope{Header{key.ID(), r.keyPlace}, fingerprints[0], fingerprints[1:], data})
 }
 
 func decrypt(key keyfile.Key, table, name string, stored []byte) ([]byte, error) {
