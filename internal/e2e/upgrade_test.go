@@ -136,7 +136,8 @@ func (e *earlierFleet) upgradeDuringRollout(a *agent, version int) {
 	require.Len(e.t, e.pidsOf(version), len(e.nodes))
 	require.Subset(e.t, e.pids(), begun)
 	for _, name := range e.nodes {
-		require.Contains(e.t, e.must("logs", "rolling", name), fmt.Sprint("version ", version))
+		// A leader of the earlier release knows no times.
+		require.Contains(e.t, e.must("logs", "rolling", name, "--raw"), fmt.Sprint("version ", version))
 	}
 }
 
@@ -157,6 +158,9 @@ func TestAFleetOfTheEarlierReleaseIsUpgradedOneAgentAtATime(t *testing.T) {
 				require.Len(t, e.pids(), len(before)+len(e.nodes), "the queued job still waits")
 			}
 
+			eventually(t, "the domain to be encrypted", func() bool {
+				return strings.Contains(e.must("backup", filepath.Join(t.TempDir(), "backup")), "domain.key")
+			})
 			before = e.pids()
 			e.w.env = e.workspace().env // The provider comes last.
 			e.w.requireEmptyPlan()
