@@ -101,6 +101,8 @@ func TestAWrongOrMissingKeyIsRefusedAndChangesNothing(t *testing.T) {
 	_, err = Restore(t.Context(), saved, elsewhere.DataDir, right, Etcd{})
 	require.NoError(t, err)
 	elsewhere.start().awaitNodes(operator, "a")
+	_, err = Restore(t.Context(), elsewhere.backUp(), t.TempDir(), "", Etcd{})
+	assert.ErrorContains(t, err, "was in the file "+elsewhere.keyPath())
 	a.KeyFile = right
 	a.start().awaitNodes(operator, "a")
 }

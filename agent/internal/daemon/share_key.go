@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 
 	"terraform-provider-rh/agent/internal/domain"
 	"terraform-provider-rh/agent/internal/domain/store/encrypted"
@@ -108,7 +107,7 @@ func (d *daemon) leadEncryption(ctx context.Context, cluster *etcdstore.Cluster,
 			return
 		}
 		if err.Error() != told && ctx.Err() == nil {
-			d.log.Warn("the domain has yet to be encrypted", "reason", err)
+			d.log.Warn("encrypting the domain is not finished", "reason", err)
 			told = err.Error()
 		}
 	}
@@ -126,11 +125,10 @@ func (d *daemon) encryptOnceShared(ctx context.Context, cluster *etcdstore.Clust
 	}
 	var lacking []string
 	for name, address := range api.Sorted(holders) {
-		if ids[address] != key.ID() {
+		if ids[address] != key.ID() && name != d.membership().Name {
 			lacking = append(lacking, name)
 		}
 	}
-	lacking = slices.DeleteFunc(lacking, func(name string) bool { return name == d.membership().Name })
 	if len(lacking) > 0 {
 		return fmt.Errorf("the holders %q do not have its key yet: upgrade and start them, or forget them", lacking)
 	}

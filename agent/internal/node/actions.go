@@ -110,6 +110,7 @@ func (in *instance) launch(r supervise.Record) (supervise.Done, driver.Run) {
 	run, err := in.driver.Launch(r)
 	if err != nil {
 		in.checker.EndRun()
+		in.node.removeSecretFiles(r)
 		return supervise.Failure(err), nil
 	}
 	return supervise.Done{Process: processOf(run)}, run

@@ -18,7 +18,7 @@ const (
 )
 
 // Masker replaces the values of secrets in a stream of output. It finds a value however that is cut
-// into writes, and ignores line ends, so also one that is wrapped.
+// into writes, and ignores white space, so also one that is wrapped or indented.
 type Masker struct {
 	patterns []pattern
 	// tail is the end of the input so far, which may be the start of a value. Its first done bytes have been passed on.
@@ -26,7 +26,7 @@ type Masker struct {
 	done int
 }
 
-// pattern is one spelling of a value, without line ends.
+// pattern is one spelling of a value, without white space.
 type pattern struct {
 	text []byte
 	mask string
@@ -40,7 +40,7 @@ func NewMasker(values Values) *Masker {
 	m := &Masker{}
 	for ref, value := range values {
 		for _, spelling := range api.Spellings(value) {
-			text, _ := withoutLineEnds([]byte(spelling))
+			text, _ := withoutSpace([]byte(spelling))
 			m.patterns = append(m.patterns, pattern{text, "[secret " + ref.Spec().Name + "]"})
 		}
 	}
@@ -59,7 +59,7 @@ func (v Values) Mask(text string) string {
 // Write takes the next piece of the stream, and returns what may be passed on now.
 func (m *Masker) Write(piece []byte) (out []byte) {
 	input := slices.Concat(m.tail, piece)
-	text, positions := withoutLineEnds(input)
+	text, positions := withoutSpace(input)
 	done := m.done
 	for _, found := range m.find(text) {
 		start, end := int(positions[found.start]), int(positions[found.end-1])+1
@@ -121,11 +121,11 @@ func (m *Masker) openStart(text []byte) (longest int) {
 	return longest
 }
 
-// withoutLineEnds also returns the position in input of each byte that it keeps.
-func withoutLineEnds(input []byte) (text []byte, positions []int32) {
+// withoutSpace also returns the position in input of each byte that it keeps.
+func withoutSpace(input []byte) (text []byte, positions []int32) {
 	text, positions = make([]byte, 0, len(input)), make([]int32, 0, len(input))
 	for i, b := range input {
-		if b != '\n' && b != '\r' {
+		if b != '\n' && b != '\r' && b != ' ' && b != '\t' {
 			text, positions = append(text, b), append(positions, int32(i))
 		}
 	}

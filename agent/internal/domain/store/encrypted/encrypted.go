@@ -85,7 +85,7 @@ func DecryptCredentials(stored []byte, file keyfile.File) ([]byte, error) {
 	return decrypt(key, state.CredentialsTable, state.CredentialsKey, stored)
 }
 
-// Records is a store.Records. Its Snapshot leaves the records as they are stored, so a backup is encrypted too.
+// Records is a store.Records.
 type Records struct {
 	store.Records
 	keyPlace string
@@ -155,6 +155,20 @@ func (r *Records) Each(table string, visit func(key string, value []byte) error)
 			return err
 		}
 		return visit(name, plain)
+	})
+}
+
+// Snapshot leaves the records encrypted, so a backup is too. It only brings the key's place up to
+// date, as the domain may have moved since its credentials were written.
+func (r *Records) Snapshot(visit func(table, key string, value []byte) error) error {
+	return r.Records.Snapshot(func(table, key string, value []byte) error {
+		var e envelope
+		if table == state.CredentialsTable && HeaderOf(value).KeyID != "" {
+			_ = json.Unmarshal(value, &e) // It was read when the domain was loaded.
+			e.KeyPlace = r.keyPlace
+			value = state.Encode(e)
+		}
+		return visit(table, key, value)
 	})
 }
 

@@ -62,21 +62,22 @@ func (c *Cluster) KeyIDs(ctx context.Context) (map[string]string, error) {
 }
 
 // FinishEncrypting removes the plain records from etcd's history and from its free pages, if the domain
-// has etcd to itself and may maintain it. The KeyIDs go last, so they show that this is still to be done.
+// has etcd to itself and may maintain it. The KeyIDs show that this is still to be done.
 func (t *Term) FinishEncrypting(ctx context.Context) error {
 	c := t.cluster
 	t.reading.Lock()
 	compacted, err := c.compactIfAlone(ctx)
 	t.reading.Unlock()
+	// A long defragmentation can end the term, so it must not be left for each next leader to try again.
+	if err == nil {
+		err = c.do(ctx, clientv3.OpDelete(keyIDsPrefix, clientv3.WithPrefix()))
+	}
 	for _, m := range c.members {
 		if compacted && m.ready() {
 			err = errors.Join(err, c.explainUnlessDenied(defragment(ctx, m)))
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return c.do(ctx, clientv3.OpDelete(keyIDsPrefix, clientv3.WithPrefix()))
+	return err
 }
 
 func defragment(ctx context.Context, m member) error {
