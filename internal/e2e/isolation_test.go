@@ -92,12 +92,13 @@ func testIsolation(t *testing.T, user *syscall.Credential, group int) {
 	w.file("prober/try", tryAll)
 	config := []string{
 		node("one", 4, "allow_unisolated = true"),
+		w.secret("not for neighbours", 1),
 		waveform("victim", "one", components(shell("c",
 			`echo content >kept; echo content >/dev/shm/rh-test-$$; exec perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new(Local => $ARGV[0], Listen => 9); sleep 3600' `+f.dir+"/socket",
-			`source = "victim"`, `env = { PASSWORD = "content" }`))),
+			`source = "victim"`, asVariable, asFile))),
 		waveform("free", "one", components(shell("c", "./try outcomes; exec sleep 3600", `source = "prober"`, "isolated = false"))),
 	}
-	prober := shell("c", "./try outcomes; exec sleep 3600", `source = "prober"`, `affinity = { class = "cpu", value = "0" }`, "memlock = 1",
+	prober := shell("c", "./try outcomes; exec sleep 3600", `source = "prober"`, `affinity = { class = "cpu", value = "0" }`, "memlock = 1", asFile,
 		`health = { command = ["sh", "-c", "test ! -e commands -o -e checked || ./try checked"], interval = "200ms", timeout = "1m" }`)
 	w.write(append(config, waveform("prober", "one", components(prober)))...).apply()
 	// The peer's files reach the node after the prober has been launched.
@@ -112,7 +113,7 @@ func testIsolation(t *testing.T, user *syscall.Credential, group int) {
 
 	// The same user may do these things without isolation, which shows that each command is right.
 	forbidden := []string{
-		"cat " + victimDir + "/kept", "touch " + victimDir + "/planted", "cat ../../victim/c/kept", "cat " + shipped,
+		"cat " + victimDir + "/kept", "touch " + victimDir + "/planted", "cat ../../victim/c/kept", "cat " + shipped, "cat " + f.processes()["victim.c"].env["KEY_FILE"],
 		"cat " + f.dir + "/saved.token", "cat " + f.dir + "/private/key", "test -e " + f.dir + "/two/work", "test -e " + f.dir + "/link/one/node.db",
 		fmt.Sprintf("grep -q PASSWORD /proc/%d/environ", victim), fmt.Sprintf("true </proc/%d/mem", victim), fmt.Sprintf("true </proc/%d/fd/1", victim),
 		fmt.Sprintf("cat /proc/%d/cwd/kept", victim), fmt.Sprintf("cat /proc/%d/root%s/kept", victim, victimDir), fmt.Sprintf("kill -0 %d", victim),
@@ -127,7 +128,7 @@ func testIsolation(t *testing.T, user *syscall.Credential, group int) {
 		fmt.Sprintf("unshare -Urm sh -c 'umount -l %s; cat %s/kept'", one.dir, victimDir), "chmod u+w try",
 	}
 	allowed := []string{
-		"echo x >$HOME/own && cat own", "cat /proc/self/environ /proc/$PPID/environ", "sleep 60 & cat /proc/$!/maps && kill $!", "echo x >/dev/stderr",
+		"echo x >$HOME/own && cat own", "cat /proc/self/environ /proc/$PPID/environ", "sleep 60 & cat /proc/$!/maps && kill $!", "echo x >/dev/stderr", "test -s $KEY_FILE",
 		"cat " + sharedMemory, "perl -MIO::Socket::UNIX -e 'IO::Socket::UNIX->new(Peer => $ARGV[0]) or die' " + f.dir + "/socket",
 		"cat " + f.dir + "/of-the-group", "head -c1 " + f.dir + "/radio", "cat " + f.dir + "/mounted/recording",
 		"cd " + f.dir + " && mkdir new$$ && echo x >file$$ && ln file$$ new$$/ && mv file$$ moved$$ && cat moved$$ && ls",

@@ -39,7 +39,9 @@ func (s *Sandbox) ForkExec(program string, arguments []string, attributes *sysca
 	if s == nil || s.Walls == (Walls{}) {
 		return syscall.ForkExec(program, arguments, attributes)
 	}
-	var child script
+	endTurn := awaitTurn()
+	defer endTurn()
+	child := script{calls: make([]call, 0, usualCalls)}
 	child.clone(s.Walls.namespaces(), attributes.Sys)
 	if s.Walls.User {
 		child.mapOwnIDs()

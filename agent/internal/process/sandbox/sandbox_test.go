@@ -96,3 +96,10 @@ func TestAnOlderLandlockStopsTracingButNotSignals(t *testing.T) {
 	_, gaps = probe(0, landlockForSignals)
 	assert.Equal(t, []string{"run as root, and so can undo their isolation"}, gaps)
 }
+
+func TestLaunchesThatHangHoldUpNoOther(t *testing.T) {
+	for range cap(turns) {
+		defer awaitTurn()()
+	}
+	assert.Equal(t, "x\n", output(t, &Sandbox{Walls: wallsWith(t, 0)}, "echo x"))
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -17,12 +18,17 @@ import (
 // atWorkingDir is AT_FDCWD, which is negative, as the argument of a call.
 const atWorkingDir = ^uintptr(-unix.AT_FDCWD - 1)
 
-// call is one system call. The assembly depends on the order of its fields.
+// usualCalls is room for all the calls of most scripts.
+const usualCalls = 128
+
+// call is one system call.
 type call struct {
 	number    uintptr
 	arguments [6]uintptr
 	// tolerated is an error that does not end the script, and failed is the one that did.
 	tolerated, failed syscall.Errno
+	// purpose completes "cannot" in the error.
+	purpose string
 }
 
 func (c *call) tolerate(errno syscall.Errno) { c.tolerated = errno }
@@ -30,9 +36,8 @@ func (c *call) tolerate(errno syscall.Errno) { c.tolerated = errno }
 // script is the clone that makes a child, followed by all that the child does until its exec.
 type script struct {
 	calls []call
-	// purposes completes "cannot" for each call, and purpose is that of the calls being added.
-	purposes []string
-	purpose  string
+	// purpose is that of the calls being added.
+	purpose string
 	// pinned keeps in place the memory that the calls refer to by address.
 	pinned runtime.Pinner
 	err    error
@@ -43,9 +48,9 @@ func (c *script) describe(purpose string) { c.purpose = purpose }
 
 // add appends a call. The result is valid until the next is added.
 func (c *script) add(number uintptr, arguments ...uintptr) *call {
-	next := call{number: number}
+	next := call{number: number, purpose: c.purpose}
 	copy(next.arguments[:], arguments)
-	c.calls, c.purposes = append(c.calls, next), append(c.purposes, c.purpose)
+	c.calls = append(c.calls, next)
 	return &c.calls[len(c.calls)-1]
 }
 
@@ -91,20 +96,37 @@ func (c *script) run() (pid int, err error) {
 	runtime.UnlockOSThread()
 
 	if pid < 0 {
-		return 0, fmt.Errorf("cannot %s: %s", c.purposes[0], syscall.Errno(-pid).Error())
+		return 0, fmt.Errorf("cannot %s: %s", c.calls[0].purpose, syscall.Errno(-pid).Error())
 	}
-	for i, call := range c.calls {
+	for _, call := range c.calls {
 		if call.failed == 0 {
 			continue
 		}
 		reap(pid)
-		if c.purposes[i] == "" {
+		if call.purpose == "" {
 			return 0, call.failed
 		}
 		// The number is not wrapped, or callers would take it for the program's own failure.
-		return 0, fmt.Errorf("cannot %s: %s", c.purposes[i], call.failed.Error())
+		return 0, fmt.Errorf("cannot %s: %s", call.purpose, call.failed.Error())
 	}
 	return pid, nil
+}
+
+// turns bounds the children that are being set up at once. Each takes a thread, which the agent
+// then keeps for good, and they all need the kernel's one lock on mounts.
+var turns = make(chan struct{}, runtime.GOMAXPROCS(0)+1)
+
+// longestTurn ends the turn of a child that hangs, as on a dead mount.
+const longestTurn = 250 * time.Millisecond
+
+func awaitTurn() (end func()) {
+	turns <- struct{}{}
+	timer := time.AfterFunc(longestTurn, func() { <-turns })
+	return func() {
+		if timer.Stop() {
+			<-turns
+		}
+	}
 }
 
 func reap(pid int) {
