@@ -16,11 +16,11 @@ import (
 func (g *guest) startAutomounter() (hung net.Listener) {
 	hung, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(g, err)
-	// Unless a port is named, autofs makes a bind mount of what its own machine serves.
-	const export = "-fstype=nfs4,port=2049 127.0.0.1:/srv/iq\n"
+	const export = "-fstype=nfs4 127.0.0.1:/srv/iq\n"
 	g.write("/srv/iq/recording", "the recording\n")
 	g.write("/etc/exports", "/srv/iq 127.0.0.1(ro,no_subtree_check)\n")
-	g.write("/etc/auto.master", "/data /etc/auto.data\n/- /etc/auto.direct\n")
+	// Without nobind, autofs makes a bind mount of what its own machine serves.
+	g.write("/etc/auto.master", "/data /etc/auto.data nobind\n/- /etc/auto.direct nobind\n")
 	g.write("/etc/auto.direct", "/mnt/direct "+export)
 	g.write("/etc/auto.data", "iq "+export+"late "+export)
 	g.Cleanup(func() {
@@ -52,13 +52,15 @@ func TestAutomounts(t *testing.T) {
 	hungServer := g.startAutomounter()
 
 	t.Log("A launch triggers them, and one that comes later is seen too.")
-	reader := needingMounts("reader", "grep -c ' nfs4 ' /proc/mounts; cat /data/late/recording; exec sleep 3600", "/data/iq", "/mnt/direct")
+	reader := needingMounts("reader", "grep -E ' /(data|mnt)' /proc/mounts; cat /data/late/recording; exec sleep 3600", "/data/iq", "/mnt/direct")
 	g.await(func(c *assert.CollectT) {
 		_, err := g.client.Preview(t.Context(), api.PreviewRequest{Proposal: proposalOf(reader), Run: rand.Text()})
 		assert.NoError(c, err)
 	})
 	g.run(reader)
-	assert.Regexp(t, `(?m)(^| )2$`, g.awaitOutput("reader", "main", "the recording"))
+	output := g.awaitOutput("reader", "main", "the recording")
+	assert.Contains(t, output, " /data/iq nfs4 ")
+	assert.Contains(t, output, " /mnt/direct nfs4 ")
 	pid := g.pid("reader", "main")
 
 	t.Log("Once they have expired, the node is still fit.")

@@ -58,7 +58,7 @@ func bareGuest(t *testing.T, boots ...string) *guest {
 	g, began := &guest{T: t}, time.Now()
 	t.Cleanup(func() {
 		if t.Failed() {
-			t.Log(g.sh("journalctl --unit 'rh-*' --lines 40 --output cat --since @%d", began.Unix()))
+			t.Log(g.sh("journalctl --unit 'rh-*' --output cat --since @%d | tail -n 40", began.Unix()))
 		}
 	})
 	return g
