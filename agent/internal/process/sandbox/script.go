@@ -95,6 +95,9 @@ func (c *script) run() (pid int, err error) {
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
 	runtime.UnlockOSThread()
 
+	if pid == -int(unix.ENOSPC) { // Its own text would blame a disk.
+		return 0, fmt.Errorf("cannot %s: the sysctl user.max_user_namespaces or user.max_mnt_namespaces allows no more", c.calls[0].purpose)
+	}
 	if pid < 0 {
 		return 0, fmt.Errorf("cannot %s: %s", c.calls[0].purpose, syscall.Errno(-pid).Error())
 	}
