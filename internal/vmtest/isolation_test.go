@@ -22,7 +22,8 @@ func TestIsolationLacksOnlySignals(t *testing.T) {
 		g := newGuest(t, "v2")
 		g.sh("systemd-run --unit ordinary --uid nobody -p Delegate=yes -p LimitRTPRIO=50 rh-agent serve --data-dir %s --name %s --listen %s", dir, nodeName, address)
 		t.Cleanup(func() { g.sh("systemctl stop ordinary; rm -r %s", dir) })
-		g.connect(client.Settings{Endpoint: "https://" + address, TokenFile: dir + "/operator.token"})
+		g.settings = client.Settings{Endpoint: "https://" + address, TokenFile: dir + "/operator.token"}
+		g.connect()
 		g.checkIsolation(dir, "the agent and other waveforms' processes")
 	})
 }
