@@ -42,7 +42,7 @@ var topics = []struct {
 			"token create green-2 --role join --node green-2 --ttl 1h", "token list", "token revoke team-a",
 		},
 		"rotate":        {"rotate viewer"},
-		"ca":            {"ca > /etc/prometheus/rh-ca.pem", "ca rotate --grace 7d > operator.token", "ca retire"},
+		"ca":            {"ca > /etc/prometheus/rh-ca.pem", "ca rotate --grace 7d", "ca retire"},
 		"forget":        {"forget green-1"},
 		"end-unmanaged": {"end-unmanaged fm"},
 	}},

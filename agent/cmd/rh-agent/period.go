@@ -30,6 +30,9 @@ func (p *period) String() string {
 	if *p == 0 {
 		return "0"
 	}
+	if time.Duration(*p)%day == 0 {
+		return strconv.Itoa(int(time.Duration(*p)/day)) + "d"
+	}
 	return time.Duration(*p).String()
 }
 

@@ -11,7 +11,6 @@ import (
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
-	"terraform-provider-rh/internal/token"
 )
 
 func tokenCommand() *cobra.Command {
@@ -87,7 +86,7 @@ func tokenNote(t api.Token) string {
 	if !t.BuiltIn {
 		note = fmt.Sprintf("created by %s at %s", t.CreatedBy, localTime(t.Created))
 	}
-	if t.Role == token.Join && t.Node != "" {
+	if t.Node != "" {
 		note = "for the node " + t.Node + ", " + note
 	}
 	if t.FormerCA {
