@@ -46,6 +46,9 @@ func (c *Client) CreateToken(ctx context.Context, name string, scope api.Scope, 
 
 // RevokeToken ends a named token.
 func (c *Client) RevokeToken(ctx context.Context, name string) error {
+	if name == "" {
+		return api.Errorf(api.CodeInvalid, "the name of the token is empty")
+	}
 	_, err := Call[struct{}](ctx, c, http.MethodDelete, "/v1/named-tokens/"+url.PathEscape(name), nil)
 	return err
 }

@@ -83,7 +83,7 @@ func TestCommandsCompleteAdviseAndSpeakJSON(t *testing.T) {
 	output, _ := f.run("logs", "typo")
 	assert.Contains(t, output, "Run 'rh-agent status'")
 	output, _ = f.run("logs", "w", "--token-file", f.tokenFile("viewer"), "c")
-	assert.Contains(t, output, "needs the planner token\nGive that token with --token-file")
+	assert.Contains(t, output, "needs the planner token\nGive another token with --token-file")
 
 	output, err := f.run("serve", "--data-dir", f.founder.dir, "--listen", testnet.FreeAddress(t), "--log-format", "json")
 	require.Error(t, err)

@@ -88,7 +88,7 @@ func TestARestoreBringsNoRevokedTokenBackUnnoticed(t *testing.T) {
 	assert.True(t, strings.HasSuffix(restores[0].Message, ": kept"), restores[0].Message)
 
 	// Another machine has not seen the revocation.
-	assert.Contains(t, f.must("restore", file, "--data-dir", t.TempDir(), "--key-file", f.founder.keyFile()), "the backup has these tokens: gone, kept")
+	assert.Contains(t, f.must("restore", file, "--data-dir", t.TempDir(), "--key-file", f.founder.keyFile()), "and these tokens: gone, kept")
 }
 
 func TestTheCAIsReplacedUnderRunningComponents(t *testing.T) {

@@ -48,7 +48,7 @@ func (rhProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *prov
 			},
 			"token": schema.StringAttribute{
 				Optional: true, Sensitive: true,
-				MarkdownDescription: "The operator token, or the planner token for a plan alone. Defaults to `RH_TOKEN`.",
+				MarkdownDescription: "A token with the role operator, or planner for a plan alone. Defaults to `RH_TOKEN`.",
 				Validators:          []validator.String{stringvalidator.ConflictsWith(path.MatchRoot("token_file"))},
 			},
 			"token_file": schema.StringAttribute{

@@ -79,11 +79,13 @@ holds the old one first: two domains would give the nodes different orders.`,
 		if err != nil {
 			return err
 		}
+		tokens := "the built-in tokens as they were then"
 		if len(summary.Tokens) > 0 {
-			cmd.PrintErrf("Warning: the backup has these tokens: %s. Any that was revoked after it works again, unless the agent that\n"+
-				"holds the domain saw that revocation. Once it runs, check rh-agent token list.\n", api.Printable(strings.Join(summary.Tokens, ", ")))
+			tokens += ", and these tokens: " + api.Printable(strings.Join(summary.Tokens, ", "))
 		}
-		return out.say(summary, "Restored %d records and %d files from %s. Start the agent with rh-agent serve.", summary.Records, summary.Files, summary.Created.Format(time.RFC3339))
+		return out.say(summary, "Restored %d records and %d files from %s. Start the agent with rh-agent serve.\n"+
+			"The backup has %s.\nAny that was revoked or rotated since works again, unless the agent that holds the domain saw that. Check rh-agent token list.",
+			summary.Records, summary.Files, summary.Created.Format(time.RFC3339), tokens)
 	}
 	return cmd
 }

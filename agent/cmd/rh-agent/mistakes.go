@@ -52,7 +52,7 @@ func withAdvice(err error) error {
 	case api.HasCode(err, api.CodeNotFound):
 		advice = "Run 'rh-agent status' to see what there is."
 	case api.HasCode(err, api.CodeForbidden):
-		advice = "Give a token that may with --token-file or RH_TOKEN_FILE."
+		advice = "Give another token with --token-file or RH_TOKEN_FILE."
 	case errors.Is(err, client.ErrUnreachable):
 		advice = "To call another agent, use --endpoint or RH_ENDPOINT."
 	case errors.Is(err, fs.ErrPermission):

@@ -73,5 +73,11 @@ func TestAHungComponentHoldsUpOnlyItsOwnTuning(t *testing.T) {
 		assert.ErrorContains(w, <-outcomes, "did not confirm the change in time")
 		assert.Equal(w, "1", gain("c"))
 		assert.Equal(w, "4", gain("d"), "taking back the values of c leaves it alone")
+
+		var told []string
+		for _, event := range w.d.Events(w.Context(), 0, false) {
+			told = append(told, event.Message)
+		}
+		assert.Subset(w, told, []string{"waveform w is having properties set: d.gain", "waveform w has its properties set back, as not all new values were confirmed"})
 	})
 }

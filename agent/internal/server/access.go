@@ -67,7 +67,7 @@ func (rt route) check(r *http.Request) error {
 	case !slices.Contains(token.Roles, rt.roles[0]):
 		return api.Errorf(api.CodeForbidden, "the %s role may not %s; only an agent can, as a %s", role, rt.action, rt.roles[0])
 	default:
-		return api.Errorf(api.CodeForbidden, "the %s role may not %s; that needs the %s token, or another with that role", role, rt.action, rt.roles[0])
+		return api.Errorf(api.CodeForbidden, "the %s role may not %s; that needs the %s token", role, rt.action, rt.roles[0])
 	}
 	if user.Prefix == "" {
 		return nil

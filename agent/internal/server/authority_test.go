@@ -22,6 +22,7 @@ import (
 func TestTheKeyOfARetiredCAIsWorthless(t *testing.T) {
 	s, ctx := serve(t), t.Context()
 	genuine, old := s.join("a"), s.domain.Credentials().Authority
+	oldViewer := s.token(token.Viewer)
 	withCAFile := func(authority pki.Authority) error {
 		ca, err := x509.ParseCertificate(authority.Certificate)
 		require.NoError(t, err)
@@ -49,6 +50,7 @@ func TestTheKeyOfARetiredCAIsWorthless(t *testing.T) {
 	_, err = client.WithToken(s.address, operator).RetireFormers(ctx)
 	require.NoError(t, err)
 	assert.Error(t, withCAFile(old))
+	assert.Contains(t, s.domain.Credentials().Revoked, oldViewer.Hash())
 	assert.NoError(t, withCAFile(s.domain.Credentials().Authority))
 
 	// What the old key signs from now on counts for nothing, under a known name or a new one.

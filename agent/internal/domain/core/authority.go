@@ -77,6 +77,16 @@ func (c *Core) limitGrace(until time.Time) {
 	for _, hash := range c.activeTokens(func(t *api.Token) bool { return t.FormerCA && (t.Expires.IsZero() || t.Expires.After(until)) }) {
 		c.State.Tokens.Change(hash, func(t *api.Token) { t.Expires = until })
 	}
+	// The tokens that end with their CA count as revoked, in case a backup brings that CA back.
+	formers := c.Credentials().Formers
+	last := formers[len(formers)-1]
+	var ended []string
+	for hash, t := range api.Sorted(c.State.Tokens.Rows) {
+		if last.Ended && t.FormerCA && t.Expires.Equal(last.Until) {
+			ended = append(ended, hash)
+		}
+	}
+	c.noteRevoked(ended)
 }
 
 // NodesOnFormerCA lists the agents that have yet to use a certificate of the present CA.

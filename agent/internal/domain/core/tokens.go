@@ -129,9 +129,18 @@ func (c *Core) revoke(hashes ...string) {
 			c.State.Tokens.Change(hash, func(t *api.Token) { t.Revoked, t.RevokedBy = c.State.Now.UTC(), c.State.Actor })
 		}
 	}
+	c.noteRevoked(hashes)
+}
+
+// maxRevoked has room for all the tokens that can end with a CA, and keeps the credentials small
+// enough for a holder to read them from etcd in one piece.
+const maxRevoked = api.MaxTokens + 500
+
+// noteRevoked has the holders remember tokens that no restore may bring back.
+func (c *Core) noteRevoked(hashes []string) {
 	c.State.Credentials.Change(state.CredentialsKey, func(next *state.Credentials) {
 		all := slices.Concat(next.Revoked, hashes)
-		next.Revoked = all[max(0, len(all)-api.MaxTokens):]
+		next.Revoked = all[max(0, len(all)-maxRevoked):]
 	})
 }
 

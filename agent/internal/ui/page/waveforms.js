@@ -71,7 +71,7 @@ function log(of) {
   if (store.log?.of !== of) return empty("Reading…");
   const { value, failure } = store.log;
   if (failure?.code === "forbidden") {
-    return empty("A viewer token may not read logs, which can hold secrets. To see them, start rh-agent ui with the planner or operator token.");
+    return empty("A viewer token may not read logs, which can hold secrets, and one with a prefix reads only its own waveforms' logs. To see them, start rh-agent ui with the planner or operator token.");
   }
   if (failure) return empty(`The log cannot be read: ${failure.message ?? "rh-agent ui does not answer"}.`);
   return value ? h("div.log", { tabindex: 0 }, h("pre", value)) : empty("It has written nothing yet.");
