@@ -15,7 +15,7 @@ var values = Values{"rh_secret:db:1": "hunter2", "rh_secret:db:2": "hunter2-rota
 func TestAValueIsMaskedHoweverItIsCut(t *testing.T) {
 	for text, want := range map[string]string{
 		"a hunter2 b hunter2\n":              "a [secret db] b [secret db]\n",
-		"wrapped hunt\r\n  er2!":               "wrapped [secret db]!",
+		"wrapped hunt\r\n  er2!":             "wrapped [secret db]!",
 		"I: first line\nI: second line\n":    "I: [secret pem]\nI: [secret pem]\n",
 		"base64 aHVudGVyMg==":                "base64 [secret db]==",
 		"huhunter2 hunter and a last hunter": "hu[secret db] hunter and a last hunter",
