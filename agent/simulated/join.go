@@ -42,8 +42,8 @@ func join(ctx context.Context, config Config, joining *client.Client, number int
 
 func facts(name string) model.Facts {
 	return model.Facts{
-		ExecBytes: api.DefaultExecBytes,
-		Hardware:  api.Hardware{CPUCores: 64, MemoryMB: 256 << 10, DiskMB: 1 << 20, NetworkMbps: 10_000, OSName: "Linux", ProcessorName: "x86_64"},
-		Address:   name + ".invalid:" + client.DefaultPort, Ports: model.PortRange{First: 20000, Last: 21999}, Machine: name, Mounts: model.Mounts{Points: []string{"/"}},
+		Protocol: model.Protocol,
+		Hardware: api.Hardware{CPUCores: 64, MemoryMB: 256 << 10, DiskMB: 1 << 20, NetworkMbps: 10_000, OSName: "Linux", ProcessorName: "x86_64"},
+		Address:  name + ".invalid:" + client.DefaultPort, Ports: model.PortRange{First: 20000, Last: 21999}, Machine: name, Mounts: model.Mounts{Points: []string{"/"}},
 	}
 }

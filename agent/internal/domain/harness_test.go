@@ -117,9 +117,9 @@ func (w *world) joinRequest(name string, cores float64) nodeapi.JoinRequest {
 	csr, err := identity.Request()
 	require.NoError(w, err)
 	return nodeapi.JoinRequest{Name: name, CSR: csr, Facts: model.Facts{
-		ExecBytes: api.DefaultExecBytes,
-		Hardware:  api.Hardware{CPUCores: cores, MemoryMB: 1000, OSName: "Linux", ProcessorName: "x86_64"},
-		Address:   name + ":7421", Machine: name, Ports: model.PortRange{First: 100, Last: 101},
+		Protocol: model.Protocol,
+		Hardware: api.Hardware{CPUCores: cores, MemoryMB: 1000, OSName: "Linux", ProcessorName: "x86_64"},
+		Address:  name + ":7421", Machine: name, Ports: model.PortRange{First: 100, Last: 101},
 	}}
 }
 

@@ -14,6 +14,8 @@ import (
 
 // Facts are what an agent says of itself that seldom changes.
 type Facts struct {
+	// Protocol tells which attributes the agent acts on.
+	Protocol int          `json:"protocol,omitempty"`
 	Hardware api.Hardware `json:"hardware"`
 	// Address is the HOST:PORT at which other nodes reach the agent.
 	Address string    `json:"address"`
@@ -40,7 +42,7 @@ type Facts struct {
 
 // MissingIsolation returns the IsolationGaps, also for an agent that is too old to tell them.
 func (f Facts) MissingIsolation() []string {
-	if f.Machine != "" && f.ExecBytes == 0 {
+	if f.Machine != "" && f.Protocol == 0 {
 		return []string{"are not isolated, as the agent is of release 0.1.0"}
 	}
 	return f.IsolationGaps

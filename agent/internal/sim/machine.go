@@ -60,9 +60,9 @@ func newMachine(w *world, name string) *machine {
 
 func (m *machine) facts() model.Facts {
 	return model.Facts{
-		ExecBytes: api.DefaultExecBytes,
-		Hardware:  api.Hardware{CPUCores: machineCores, MemoryMB: machineMemoryMB, OSName: "Linux", ProcessorName: "x86_64"},
-		Address:   m.name + ":7421", Machine: m.boot, Ports: model.PortRange{First: firstPort, Last: lastPort},
+		Protocol: model.Protocol,
+		Hardware: api.Hardware{CPUCores: machineCores, MemoryMB: machineMemoryMB, OSName: "Linux", ProcessorName: "x86_64"},
+		Address:  m.name + ":7421", Machine: m.boot, Ports: model.PortRange{First: firstPort, Last: lastPort},
 		Slots: map[string]api.SlotContent{slotName: m.slot},
 	}
 }

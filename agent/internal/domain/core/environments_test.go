@@ -2,6 +2,7 @@ package core_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -102,4 +103,23 @@ func TestAnUpdateKeepsAnEnvironmentOrIsRefused(t *testing.T) {
 			assert.Equal(t, test.onA, given)
 		})
 	}
+}
+
+func TestADestroyLosesNoEnvironmentThatItsSuccessorHasAlready(t *testing.T) {
+	s := withImported(t)
+	lost := func(run string) []string {
+		preview, err := s.preview(api.PreviewRequest{Proposal: s.proposal("waveform old"), Run: run, Applying: new(false)})
+		require.NoError(t, err)
+		return preview.Imported
+	}
+	assert.Equal(t, []string{"c"}, lost("p"))
+	const successor = `waveform new {"components": {"c": {"command": ["run"]}}}`
+	_, err := s.preview(api.PreviewRequest{Proposal: s.proposal(successor), Run: "p", Applying: new(false), Replaces: "old"})
+	require.NoError(t, err)
+	p := s.proposal(successor)
+	preview, err := s.preview(api.PreviewRequest{Proposal: p, Run: "apply"})
+	require.NoError(t, err)
+	require.NoError(t, s.submit("create", api.Change{Proposal: p, Placement: preview.Placement, Revisions: preview.Revisions, Timeout: time.Minute}))
+	s.exchange()
+	assert.Empty(t, lost("apply"))
 }

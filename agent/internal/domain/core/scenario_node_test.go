@@ -24,9 +24,9 @@ type scriptedNode struct {
 
 func newScriptedNode(name string, cores float64) *scriptedNode {
 	return &scriptedNode{failures: newFailures(), instances: map[string]model.Assignment{}, states: map[string]api.State{}, facts: model.Facts{
-		ExecBytes: api.DefaultExecBytes,
-		Hardware:  api.Hardware{CPUCores: cores, MemoryMB: 1000, OSName: "Linux", ProcessorName: "x86_64"},
-		Address:   name + ":7421", Machine: name, Ports: model.PortRange{First: 100, Last: 109},
+		Protocol: model.Protocol,
+		Hardware: api.Hardware{CPUCores: cores, MemoryMB: 1000, OSName: "Linux", ProcessorName: "x86_64"},
+		Address:  name + ":7421", Machine: name, Ports: model.PortRange{First: 100, Last: 109},
 	}}
 }
 

@@ -3,7 +3,6 @@ package schedule
 import (
 	"cmp"
 	"maps"
-	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
@@ -50,12 +49,27 @@ func giveEnvironments(v *state.Version, heirs map[string]state.Inheritance) {
 	}
 }
 
-// importedComponents names the components of a waveform that have an imported environment.
-func (sch *Scheduler) importedComponents(p api.Proposal) []string {
-	if v := sch.recordedVersion(p); v != nil && p.Kind == api.KindWaveform {
-		return slices.DeleteFunc(slices.Sorted(maps.Keys(v.Inherited)), func(part string) bool { return v.Placement[part] == "" })
+// importedComponents names the components of a waveform that have the only copy of an imported environment.
+// With create_before_destroy, the waveform that replaces it has them too by the time of the destroy.
+func (sch *Scheduler) importedComponents(p api.Proposal) (parts []string) {
+	v := sch.recordedVersion(p)
+	if v == nil || p.Kind != api.KindWaveform || len(v.Inherited) == 0 {
+		return nil
 	}
-	return nil
+	keptElsewhere := map[string]bool{}
+	for name, w := range sch.Waveforms.Rows {
+		if name != p.Name && w.Current != nil {
+			for _, from := range w.Current.Inherited {
+				keptElsewhere[from.Key] = true
+			}
+		}
+	}
+	for part, from := range api.Sorted(v.Inherited) {
+		if v.Placement[part] != "" && !keptElsewhere[from.Key] {
+			parts = append(parts, part)
+		}
+	}
+	return parts
 }
 
 // predecessor returns the waveform that a create replaces, under the same name or another, or nil.

@@ -37,19 +37,25 @@ func (pl *planner) checkStoppable(next *state.Version, planned map[string]string
 		return in.IsHost() || pl.Prior.ID != "" && stays && pl.Waveform.IsStarted() == w.Current.Spec.IsStarted() && (!known || planned[in.Component] == in.Revision)
 	})
 	if err != nil {
-		return pl.refuseChange(w, err)
+		return pl.refuseChange(err)
 	}
 	return nil
 }
 
 // refuseChange returns a refusal, or only warns of it if the configuration is unchanged, since terraform
 // destroy makes a plan first and must get past this.
-func (pl *planner) refuseChange(w *state.Waveform, refusal *api.Error) error {
-	if pl.Prior.ID == "" || !state.SameJSON(withoutSourcePaths(w.Proposal().Spec), withoutSourcePaths(pl.Spec)) {
+func (pl *planner) refuseChange(refusal *api.Error) error {
+	if !pl.hasSameConfiguration() {
 		return refusal
 	}
 	pl.warn("Waveform "+pl.Name+" cannot be changed now", refusal.Path, "%s", refusal.Message)
 	return nil
+}
+
+// hasSameConfiguration reports whether the proposal is for a waveform that runs with just this configuration.
+func (pl *planner) hasSameConfiguration() bool {
+	w := pl.sch.Waveforms.Rows[pl.Name]
+	return pl.Prior.ID != "" && w != nil && w.Current != nil && state.SameJSON(withoutSourcePaths(w.Proposal().Spec), withoutSourcePaths(pl.Spec))
 }
 
 // warnOfUnknownExclusions tells of a not_with that names a component which its waveform does not have.

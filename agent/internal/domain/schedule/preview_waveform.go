@@ -29,7 +29,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	}
 	if preview.Placement != nil {
 		next := pl.view.NewVersion(pl.Proposal, pl.memo.Layout)
-		if err := cmp.Or(pl.view.CheckLaunches(next), pl.checkEnvironments()); err != nil {
+		if err := cmp.Or(pl.view.CheckLaunches(next), pl.checkAgents(next), pl.checkEnvironments()); err != nil {
 			return err
 		}
 		unknownPaths := api.SortPaths(pl.Unknown)

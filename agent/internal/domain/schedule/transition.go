@@ -156,7 +156,7 @@ func (pl *planner) checkTransition(next *state.Version, planned map[string]strin
 	w := pl.sch.Waveforms.Rows[pl.Name]
 	plan := pl.view.PlanTransition(w, next, func(part string) bool { return planned[part] != "" && planned[part] != current.Revisions[part] })
 	if err := pl.view.CheckTransition(w, next, plan); err != nil {
-		return pl.refuseChange(w, err)
+		return pl.refuseChange(err)
 	}
 	if plan.Unbatched != "" {
 		pl.warn("The replicas of "+pl.Name+" all restart at once", nil, "They cannot be replaced in batches, as %s.", plan.Unbatched)

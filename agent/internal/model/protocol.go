@@ -1,0 +1,39 @@
+package model
+
+import "terraform-provider-rh/internal/api"
+
+// Protocol is what this release's agents report in their Facts. Those of release 0.1.0 report none, which reads as 0.
+// Raise it in the first release whose nodes act on a new attribute.
+const Protocol = 1
+
+// nodeAttributes are those that a node has to act on, each with the first Protocol that does.
+// An older agent would take the assignment and ignore them.
+var nodeAttributes = []struct {
+	name  string
+	since int
+	isSet func(api.Component) bool
+}{
+	{"health", 1, func(c api.Component) bool { return c.Health != nil && CheckOf(c).Enabled() }},
+	{"max_restarts", 1, func(c api.Component) bool { return c.MaxRestarts != nil }},
+	{"stop_signal", 1, func(c api.Component) bool { return api.Value(c.StopSignal, api.StopSignals[0]) != api.StopSignals[0] }},
+	{"cpu_limit", 1, func(c api.Component) bool { return c.CPULimit != nil }},
+	{"memory_limit_mb", 1, func(c api.Component) bool { return c.MemoryLimitMB != nil }},
+	{"secrets", 1, func(c api.Component) bool { return len(c.Secrets) > 0 }},
+	{"secret_files", 1, func(c api.Component) bool { return len(c.SecretFiles) > 0 }},
+}
+
+// startFirstSince is the first Protocol whose nodes let two copies share a working directory and a log.
+const startFirstSince = 1
+
+// Unsupported returns the path of an attribute that a component needs and the agent is too old for, or nil.
+func (f Facts) Unsupported(spec api.WaveformSpec, component string) api.Path {
+	for _, attribute := range nodeAttributes {
+		if f.Protocol < attribute.since && attribute.isSet(spec.Components[component]) {
+			return api.Path{"components", component, attribute.name}
+		}
+	}
+	if f.Protocol < startFirstSince && spec.StartsFirst() {
+		return api.Path{"update", "start_first"}
+	}
+	return nil
+}
