@@ -38,7 +38,7 @@ func (f *failures) overlay(a model.Assignment, was api.State, status api.Instanc
 	}
 	status.Crashes = f.crashes[a.ID]
 	if status.Crashes > 0 {
-		status.Cause = "crashed"
+		status.Cause, status.LastExit = "crashed", api.LastExit{At: f.lastCrash[a.ID].UTC(), Cause: "crashed"}
 	}
 	switch {
 	case f.failed[a.ID]:

@@ -19,10 +19,15 @@ import (
 // excusedPatience is how long past its settle_time a roll-out waits for an excused instance to come up.
 const excusedPatience = 10 * time.Second
 
+// recentCrash is for how long after a crash between roll-outs an instance does not count as healthy.
+// It may be in a slow crash loop, which its node reports only from the third crash on.
+const recentCrash = time.Minute
+
 // noteHealth records, as a roll-out begins, which instances are healthy and which are failing.
-func noteHealth(w *state.Waveform) {
+func (ctl *Controller) noteHealth(w *state.Waveform) {
 	for _, in := range w.Instances {
-		in.Bystander = in.Serves()
+		crashedRecently := in.Status.Crashes > in.CrashesBefore && ctl.Now.Sub(in.Status.LastExit.At) < recentCrash
+		in.Bystander = in.Serves() && !crashedRecently
 		// One that only disobeys may yet be given a bad value, so just its present fault is excused; see awaitChange.
 		in.Excused = isFailing(in) && !in.Status.State.Disobedient()
 		in.ForgiveExits()
@@ -137,6 +142,26 @@ func (s stepper) awaitBystanders() *state.Wait {
 	return waitFor(bystanders(s.w), state.Recovered, func(in *state.Instance) bool {
 		resting := in.Status.State.Over() || in.Status.State == api.StateSuspended
 		return in.Disturbed && !resting && (in.Since.IsZero() || s.Now.Before(in.Since.Add(bystanderTime(in))))
+	})
+}
+
+// watchPeers holds a roll-out until the connected peers of what it has replaced have had the time to show that they
+// are broken. Without a health check the settle_time gives them that, but with one the last batch may be up in milliseconds.
+func (s stepper) watchPeers() *state.Wait {
+	r := s.w.Rollout
+	if r.Phase != state.Deploying || r.Restart != nil || s.target.Spec.SettleTime != nil || s.target.Spec.Watch() >= api.DefaultSettleTime {
+		return nil
+	}
+	replaced := map[string]bool{}
+	for _, in := range s.wanted {
+		if in.Awaited && in.Policy.Health.ShowsReadiness() && s.w.InstanceOf(s.w.Current, in.Component) != in {
+			replaced[api.ComponentName(in.Component)] = true
+		}
+	}
+	peers := state.PeersOf(s.target.Spec)
+	return waitFor(bystanders(s.w), state.Unharmed, func(in *state.Instance) bool {
+		isPeer := slices.ContainsFunc(peers[api.ComponentName(in.Component)], func(peer string) bool { return replaced[peer] })
+		return isPeer && !in.Status.State.Over() && s.Now.Before(r.BatchUp.Add(bystanderTime(in)))
 	})
 }
 

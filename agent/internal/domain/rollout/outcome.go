@@ -42,6 +42,7 @@ func (ctl *Controller) finish(w *state.Waveform) {
 		}
 		for _, in := range w.Instances {
 			in.Blame, in.Reclaimed = state.Blame{}, false
+			in.ForgiveExits() // This roll-out may have caused them, so to the next they are no sign of bad health.
 		}
 		ctl.Waveforms.Put(w.Name, w)
 	}

@@ -35,7 +35,7 @@ func (ctl *Controller) BeginRestart(key string, o *state.Operation, w *state.Wav
 	}
 	ctl.Operations.Put(key, o)
 	ctl.EmitDeployment(w, "is restarting "+cmp.Or(request.Component, "all its components")+" on request")
-	noteHealth(w)
+	ctl.noteHealth(w)
 	ctl.ensureInstances(w, next)
 	ctl.Advance(w)
 	return nil

@@ -72,7 +72,7 @@ func (ctl *Controller) Begin(key string, o *state.Operation, change api.Change) 
 	} else {
 		w.Claim = cmp.Or(change.Reclaim, w.Claim)
 		ctl.reclaim(w, ctl.OrphansOf(w.Name))
-		noteHealth(w)
+		ctl.noteHealth(w)
 		ctl.ensureInstances(w, next)
 	}
 	ctl.Advance(w)

@@ -30,7 +30,7 @@ func (ctl *Controller) step(w *state.Waveform) *state.Wait {
 		}
 		return ctl.step(w)
 	}
-	return firstWait(s.fetch, s.startReplacements, s.batches, s.watch, s.cleanUp)
+	return firstWait(s.fetch, s.startReplacements, s.batches, s.watchPeers, s.watch, s.cleanUp)
 }
 
 // firstWait takes steps in turn, until one has to wait.

@@ -44,6 +44,7 @@ const (
 	Started     Milestone = "to start"
 	Settled     Milestone = "to settle"
 	Recovered   Milestone = "to come back and stay up"
+	Unharmed    Milestone = "to stay up beside a new peer"
 	Watched     Milestone = "to stay up until the watch is over"
 )
 

@@ -142,7 +142,7 @@ func (w *Waveform) EarlyExits(spec api.WaveformSpec) map[string]string {
 	}
 
 	// The search goes on through the stages that have left, so that one apply brings back a whole chain.
-	peers := peersOf(spec)
+	peers := PeersOf(spec)
 	for _, running := range w.runningComponents() {
 		for queue := slices.Clone(peers[running]); len(queue) > 0; queue = queue[1:] {
 			stage := queue[0]
@@ -176,8 +176,8 @@ func (w *Waveform) runningComponents() []string {
 	return slices.Compact(names)
 }
 
-// peersOf returns, for each component, those of its own waveform that it is connected with.
-func peersOf(spec api.WaveformSpec) map[string][]string {
+// PeersOf returns, for each component, those of its own waveform that it is connected with.
+func PeersOf(spec api.WaveformSpec) map[string][]string {
 	peers := map[string][]string{}
 	for _, edge := range spec.Edges() {
 		if from, to := edge.From.Component, edge.To.Component; from != "" && to != "" {
