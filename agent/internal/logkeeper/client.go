@@ -24,7 +24,7 @@ const restartPause = 250 * time.Millisecond
 type Source struct{ Instance, Waveform, Component string }
 
 func (s Source) request(pipe, mark string) request {
-	return request{Waveform: s.Waveform, Component: s.Component, Pipe: pipe, Mark: fmt.Sprintf("%.1000s", mark)}
+	return request{Waveform: s.Waveform, Component: s.Component, Pipe: pipe, Mark: fmt.Sprintf("%.*s", maxTextLength, mark)}
 }
 
 // Client is the agent's side. It makes the pipes, and sees that a keeper runs while there are any.
@@ -38,14 +38,19 @@ type Client struct {
 	mu sync.Mutex
 	// readEnds are never read. They keep what a pipe holds if its component ends while no keeper runs.
 	readEnds map[Source]int
-	// link is nil while there is neither a pipe nor a request, which lets the keeper exit.
+	// notifySockets are never read either. They stay bound if the keeper dies.
+	notifySockets map[NotifySocket]int
+	// link is nil while there is no pipe, socket or request, which lets the keeper exit.
 	link   *link
 	lastID uint64
 }
 
 // NewClient returns one for the keeper of a data directory.
 func NewClient(dataDir string, log *slog.Logger) *Client {
-	return &Client{dataDir: dataDir, log: log, keeperLost: make(chan struct{}, 1), inFlight: make(chan struct{}, maxInFlight), readEnds: map[Source]int{}}
+	return &Client{
+		dataDir: dataDir, log: log, keeperLost: make(chan struct{}, 1), inFlight: make(chan struct{}, maxInFlight),
+		readEnds: map[Source]int{}, notifySockets: map[NotifySocket]int{},
+	}
 }
 
 func (c *Client) pipeOf(s Source) string { return filepath.Join(c.dataDir, pipesDir, s.Instance) }
@@ -69,7 +74,7 @@ func (c *Client) Begin(s Source, uid int) (*os.File, error) {
 		fd, err = unix.Open(path, unix.O_RDWR|unix.O_CLOEXEC, 0)
 	}
 	if err == nil {
-		err = c.ask(s.request(s.Instance, "launched"))
+		_, err = c.ask(s.request(s.Instance, "launched"))
 	}
 	if err != nil {
 		_ = unix.Close(fd)
@@ -82,7 +87,12 @@ func (c *Client) Begin(s Source, uid int) (*os.File, error) {
 // Resume takes over the pipe of a launch by an earlier agent. A process that was imported, or
 // launched by release 0.1.0, has none.
 func (c *Client) Resume(s Source) {
-	if c.hold(s) == nil && c.ask(s.request(s.Instance, "")) != nil {
+	err := c.hold(s)
+	if err != nil {
+		return
+	}
+	_, err = c.ask(s.request(s.Instance, ""))
+	if err != nil {
 		c.noteLoss()
 	}
 }
@@ -90,7 +100,8 @@ func (c *Client) Resume(s Source) {
 // End waits until the log has all that a launch wrote, adds a mark, and removes the pipe.
 func (c *Client) End(s Source, mark string) {
 	pipe := ""
-	if c.hold(s) == nil {
+	err := c.hold(s)
+	if err == nil {
 		pipe = s.Instance
 	}
 	c.tell(s.request(pipe, mark))
@@ -101,7 +112,7 @@ func (c *Client) End(s Source, mark string) {
 func (c *Client) Mark(s Source, text string) { c.tell(s.request("", text)) }
 
 func (c *Client) tell(r request) {
-	err := c.ask(r)
+	_, err := c.ask(r)
 	if err != nil {
 		c.log.Error("cannot write to the component's log", "waveform", r.Waveform, "component", r.Component, "error", err)
 	}
@@ -164,23 +175,30 @@ func (c *Client) Run(ctx context.Context) {
 
 func (c *Client) followAll(ctx context.Context) error {
 	c.mu.Lock()
-	sources := slices.Collect(maps.Keys(c.readEnds))
+	sources, sockets := slices.Collect(maps.Keys(c.readEnds)), slices.Collect(maps.Keys(c.notifySockets))
 	c.mu.Unlock()
 	for _, s := range sources {
-		err := c.ask(s.request(s.Instance, ""))
+		_, err := c.ask(s.request(s.Instance, ""))
 		// Its launch may have ended since, and then its pipe is gone.
 		if _, statErr := os.Stat(c.pipeOf(s)); err != nil && statErr == nil || ctx.Err() != nil {
 			return err
 		}
 	}
+	// A component would block on a socket that nobody reads.
+	for _, s := range sockets {
+		_, _ = c.ask(request{Notify: &s}) // If this fails, its next check hands it over.
+	}
 	return nil
 }
 
-// Close leaves the pipes to the keeper.
+// Close leaves the pipes and the sockets to the keeper.
 func (c *Client) Close() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for s := range c.readEnds {
 		c.closeReadEnd(s)
+	}
+	for s := range c.notifySockets {
+		c.releaseNotify(s)
 	}
 }

@@ -1,4 +1,4 @@
-// Package logkeeper carries the output of components into their logs.
+// Package logkeeper carries the output of components into their logs, and takes their messages of sd_notify.
 //
 // A component writes to a FIFO, because opening /dev/stderr would empty a file, and because
 // only a reader can note times. One keeper reads all the FIFOs of a node. It is the agent's
@@ -26,28 +26,10 @@ const (
 	pipesDir   = "pipes"
 	socketName = "keeper.socket"
 	// listenerFD is where the keeper finds its socket, which the agent has made.
-	listenerFD      = 3
-	maxMessageBytes = 8 << 10
+	listenerFD = 3
 	// gatherTime lets lines gather after a write, so that many short ones cost one write and not many.
 	gatherTime = 5 * time.Millisecond
 )
-
-// request tells the keeper to follow a pipe if it does not yet, to move what is in it now into
-// the log, and then to add a mark. Pipe and Mark may be empty. A keeper serves later releases
-// of the agent too, so these messages may only gain fields.
-type request struct {
-	ID        uint64 `json:"id"`
-	Waveform  string `json:"waveform"`
-	Component string `json:"component"`
-	Pipe      string `json:"pipe,omitempty"`
-	Mark      string `json:"mark,omitempty"`
-}
-
-// reply answers the request with its ID. Without an ID it reports that output is being dropped.
-type reply struct {
-	ID      uint64 `json:"id,omitempty"`
-	Failure string `json:"failure,omitempty"`
-}
 
 // Any program that can start a keeper has to be able to become one, test programs included.
 // So this is decided here, and not in each main function.
@@ -73,6 +55,9 @@ type keeper struct {
 	streams map[int]*stream
 	byInode map[uint64]*stream
 	agents  map[int]bool
+	// These two hold the same listeners.
+	notifyByFD      map[int]*notifyListener
+	notifyByAddress map[string]*notifyListener
 }
 
 func keep() error {
@@ -80,7 +65,10 @@ func keep() error {
 	if err != nil {
 		return err
 	}
-	k := keeper{logs: logfile.NewDir("."), epoll: epoll, streams: map[int]*stream{}, byInode: map[uint64]*stream{}, agents: map[int]bool{}}
+	k := keeper{
+		logs: logfile.NewDir("."), epoll: epoll, streams: map[int]*stream{}, byInode: map[uint64]*stream{}, agents: map[int]bool{},
+		notifyByFD: map[int]*notifyListener{}, notifyByAddress: map[string]*notifyListener{},
+	}
 	err = k.watch(listenerFD)
 	if err != nil {
 		return err
@@ -111,6 +99,10 @@ func (k *keeper) handle(events []unix.EpollEvent) {
 	var wrote, hurry bool
 	var others []int
 	for _, event := range events {
+		if l := k.notifyByFD[int(event.Fd)]; l != nil {
+			l.receive()
+			continue
+		}
 		s := k.streams[int(event.Fd)]
 		if s == nil {
 			others = append(others, int(event.Fd))
@@ -156,7 +148,8 @@ func (k *keeper) accept() {
 
 func (k *keeper) serve(agent int) {
 	var message [maxMessageBytes]byte
-	n, err := unix.Read(agent, message[:])
+	control := newControlBuffer()
+	n, controlBytes, _, _, err := unix.Recvmsg(agent, message[:], control, 0)
 	if err == unix.EAGAIN || err == unix.EINTR { //nolint:errorlint // it is an Errno
 		return
 	}
@@ -166,12 +159,16 @@ func (k *keeper) serve(agent int) {
 		_ = unix.Close(agent)
 		return
 	}
-	answer := reply{ID: r.ID}
-	err = k.carryOut(r)
+	answer, fd := reply{ID: r.ID, Socket: r.Notify}, noFD
+	if r.Notify != nil {
+		answer.Notifications, fd, err = k.serveNotify(r, attached(control[:controlBytes]))
+	} else {
+		err = k.carryOut(r)
+	}
 	if err != nil {
 		answer.Failure = err.Error()
 	}
-	send(agent, answer)
+	send(agent, answer, fd)
 }
 
 // carryOut fails only if the pipe cannot be followed. A full disk keeps no component from running.
@@ -199,12 +196,12 @@ func (k *keeper) carryOut(r request) error {
 // report tells the agent, if one runs, that a log cannot be written.
 func (k *keeper) report(waveform, component string, err error) {
 	for agent := range k.agents {
-		send(agent, reply{Failure: fmt.Sprintf("%s of %s: %v", component, waveform, err)})
+		send(agent, reply{Failure: fmt.Sprintf("%s of %s: %v", component, waveform, err)}, noFD)
 	}
 }
 
 // send never waits for an agent that does not read.
-func send(agent int, r reply) {
+func send(agent int, r reply, fd int) {
 	message, _ := json.Marshal(r)
-	_ = unix.Send(agent, message, unix.MSG_NOSIGNAL)
+	_ = unix.Sendmsg(agent, message, attach(fd), nil, unix.MSG_NOSIGNAL)
 }

@@ -1,7 +1,6 @@
 package logkeeper
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,25 +28,25 @@ var errKeeperGone = errors.New("the log keeper has exited")
 
 // link is a connection to the keeper.
 type link struct {
-	conn net.Conn
+	conn *net.UnixConn
 	// lost is closed when the connection has ended.
 	lost chan struct{}
 	// waiting is by the ID of a request, and is guarded by the client's lock.
 	waiting map[uint64]chan reply
 }
 
-// ask has the keeper carry out a request, and starts one if need be.
-func (c *Client) ask(r request) (err error) {
+// ask has the keeper carry out a request, and starts one if need be. The reply is empty if none came in time.
+func (c *Client) ask(r request) (answer reply, err error) {
 	for range askTries {
-		err = c.askOnce(r)
+		answer, err = c.askOnce(r)
 		if !errors.Is(err, errKeeperGone) {
 			break
 		}
 	}
-	return err
+	return answer, err
 }
 
-func (c *Client) askOnce(r request) error {
+func (c *Client) askOnce(r request) (reply, error) {
 	patience, cancel := context.WithTimeout(context.Background(), replyWait)
 	defer cancel()
 	select {
@@ -58,7 +57,7 @@ func (c *Client) askOnce(r request) error {
 	answer := make(chan reply, 1)
 	l, err := c.enqueue(&r, answer)
 	if err != nil {
-		return err
+		return reply{}, err
 	}
 	defer func() {
 		c.mu.Lock()
@@ -69,21 +68,26 @@ func (c *Client) askOnce(r request) error {
 
 	message, _ := json.Marshal(r)
 	_ = l.conn.SetWriteDeadline(time.Now().Add(replyWait))
-	_, err = l.conn.Write(message)
+	socket := c.copyOfNotify(r)
+	_, _, err = l.conn.WriteMsgUnix(message, attach(socket), nil)
+	if socket != noFD {
+		_ = syscall.Close(socket)
+	}
 	if err != nil {
 		_ = l.conn.Close()
 	}
 	select {
 	case <-l.lost:
-		return errKeeperGone
+		return reply{}, errKeeperGone
 	case <-patience.Done():
 		c.log.Warn("the log keeper does not answer", "waveform", r.Waveform, "component", r.Component)
+		return reply{}, nil
 	case answer := <-answer:
 		if answer.Failure != "" {
-			return errors.New(answer.Failure)
+			return answer, errors.New(answer.Failure)
 		}
+		return answer, nil
 	}
-	return nil
 }
 
 // enqueue gives a request its ID, and returns the link to send it on.
@@ -105,7 +109,7 @@ func (c *Client) enqueue(r *request, answer chan reply) (*link, error) {
 
 // hangUpIfIdle is called with the lock held.
 func (c *Client) hangUpIfIdle() {
-	if c.link != nil && len(c.link.waiting) == 0 && len(c.readEnds) == 0 {
+	if c.link != nil && len(c.link.waiting) == 0 && len(c.readEnds)+len(c.notifySockets) == 0 {
 		_ = c.link.conn.Close()
 		c.link = nil
 	}
@@ -113,10 +117,15 @@ func (c *Client) hangUpIfIdle() {
 
 func (c *Client) readReplies(l *link) {
 	defer close(l.lost)
-	for replies := json.NewDecoder(bufio.NewReaderSize(l.conn, maxMessageBytes)); ; {
+	message, control := make([]byte, maxMessageBytes), newControlBuffer()
+	for {
 		var r reply
-		if replies.Decode(&r) != nil {
+		n, controlBytes, _, _, err := l.conn.ReadMsgUnix(message, control)
+		if err != nil || json.Unmarshal(message[:n], &r) != nil {
 			break
+		}
+		if fd := attached(control[:controlBytes]); fd != noFD {
+			c.holdNotify(*r.Socket, fd)
 		}
 		c.mu.Lock()
 		answer := l.waiting[r.ID]
@@ -139,7 +148,7 @@ func (c *Client) readReplies(l *link) {
 
 // connect reaches the keeper that runs, or starts one. The agent's lock on the data directory
 // ensures that nobody else does the same.
-func connect(dataDir string) (net.Conn, error) {
+func connect(dataDir string) (*net.UnixConn, error) {
 	path := filepath.Join(dataDir, pipesDir)
 	err := os.MkdirAll(path, 0o700)
 	if err != nil {
@@ -152,7 +161,7 @@ func connect(dataDir string) (net.Conn, error) {
 	defer dir.Close()
 	// The path of a socket may have only 107 bytes, and that of the data directory may be longer.
 	address := &net.UnixAddr{Net: "unixpacket", Name: fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), socketName)}
-	conn, err := net.Dial(address.Net, address.Name)
+	conn, err := net.DialUnix(address.Net, nil, address)
 	if !errors.Is(err, syscall.ENOENT) && !errors.Is(err, syscall.ECONNREFUSED) {
 		return conn, err
 	}
@@ -164,7 +173,7 @@ func connect(dataDir string) (net.Conn, error) {
 	}
 	listener.SetUnlinkOnClose(false)
 	defer listener.Close()
-	conn, err = net.Dial(address.Net, address.Name)
+	conn, err = net.DialUnix(address.Net, nil, address)
 	if err != nil {
 		return nil, err
 	}

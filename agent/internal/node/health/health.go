@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	"terraform-provider-rh/agent/internal/logkeeper"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
@@ -15,24 +16,25 @@ import (
 type Checker struct {
 	driver  driver.Driver
 	sockets *Sockets
+	keeper  *logkeeper.Client
 	account process.Account
 	// commandEnded is closed once nothing is left of the latest command. It is nil before the first.
 	commandEnded chan struct{}
 
 	// These belong to the present run. ownSockets has, by port, the inode that was last found to be the component's.
 	ownSockets map[uint16]uint32
-	notify     *notifyListener
+	notify     *logkeeper.NotifySocket
 }
 
 // NewChecker returns the checker of an instance, whose processes run as account.
-func NewChecker(d driver.Driver, sockets *Sockets, account process.Account) *Checker {
-	return &Checker{driver: d, sockets: sockets, account: account}
+func NewChecker(d driver.Driver, sockets *Sockets, keeper *logkeeper.Client, account process.Account) *Checker {
+	return &Checker{driver: d, sockets: sockets, keeper: keeper, account: account}
 }
 
 // BeginRun comes before a launch, so that no message of the process is missed, and when a process is taken over.
 func (c *Checker) BeginRun(r supervise.Record) (err error) {
-	if r.Policy.Health.Notify && c.notify == nil {
-		c.notify, err = listenForNotify(r.NotifySocket(), c.account.UID)
+	if r.Policy.Health.Notify {
+		_, err = c.notifications(r)
 	}
 	return err
 }
@@ -40,7 +42,7 @@ func (c *Checker) BeginRun(r supervise.Record) (err error) {
 // EndRun forgets all that is known of the run.
 func (c *Checker) EndRun() {
 	if c.notify != nil {
-		c.notify.close()
+		c.keeper.CloseNotify(*c.notify)
 	}
 	c.notify, c.ownSockets = nil, nil
 }
@@ -64,7 +66,7 @@ func (c *Checker) Check(ctx context.Context, r supervise.Record, run driver.Run)
 	case check.Command != nil:
 		done.Output, err = c.runCommand(ctx, r)
 	case check.Notify:
-		done, err = c.checkNotify(ctx, r)
+		done, err = c.checkNotify(r)
 	}
 	if err != nil {
 		done.Outcome, done.Cause = supervise.Error, err.Error()

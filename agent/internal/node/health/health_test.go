@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -20,11 +21,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
 
+	"terraform-provider-rh/agent/internal/logkeeper"
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/process/sandbox"
 )
 
 // component is an instance whose process is a shell, with a child that has the files given to start.
@@ -61,7 +64,9 @@ func start(t *testing.T, check model.Check, files ...*os.File) *component {
 
 	account := process.Account{UID: os.Geteuid(), GID: os.Getegid()}
 	d := exec.Driver{Node: driver.Node{Account: account, Tracker: process.NewTracker(account), Inherited: func(string) map[string]string { return nil }}}
-	c := &component{T: t, Checker: NewChecker(d, &Sockets{}, account)}
+	d.Sandbox = func(supervise.Record) *sandbox.Sandbox { return nil }
+	keeper := logkeeper.NewClient(t.TempDir(), slog.New(slog.DiscardHandler))
+	c := &component{T: t, Checker: NewChecker(d, &Sockets{}, keeper, account)}
 	if check.Timeout == 0 {
 		check.Timeout = time.Minute
 	}
@@ -173,7 +178,7 @@ func TestACommandHasTheComponentsVariablesAndDirectory(t *testing.T) {
 	c := start(t, model.Check{Command: []string{"sh", "-c", `test -e "$0" || { echo "no $0 for $KEY" >&2; exit 3; }`, "$(RH_PROP_FILE)"}})
 	c.record.Env["RH_PROP_FILE"], c.record.Env["KEY"] = "up", "hunter2"
 	done := c.check()
-	assert.Equal(t, []string{"its command exited with status 3", "no up for $KEY"}, []string{done.Cause, done.Output})
+	assert.Equal(t, []string{"its command exited with status 3", "no up for hunter2"}, []string{done.Cause, done.Output})
 	require.NoError(t, os.WriteFile(filepath.Join(c.record.Status.WorkDir, "up"), nil, 0o644))
 	assert.Equal(t, supervise.Done{}, c.check())
 
