@@ -45,6 +45,16 @@ func logsCommand() *cobra.Command {
 			WholeLines: labelled || printer.json || !raw && !query.Wait,
 			Warn:       func(message string) { _, _ = fmt.Fprintln(cmd.ErrOrStderr(), "rh-agent:", api.Printable(message)) },
 		}
+		if labelled {
+			view.List = func(ctx context.Context) []string {
+				// If the domain does not answer, the next round asks again.
+				components, labelled, _ := logsToShow(ctx, c, query, args[1:])
+				if !labelled {
+					return nil
+				}
+				return components
+			}
+		}
 		return (&follower{cmd: cmd}).outcome(view.Show(cmd.Context()))
 	})
 }

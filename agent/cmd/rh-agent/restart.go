@@ -38,12 +38,13 @@ Nothing changes for Terraform.`,
 		if slices.Contains(args, "") {
 			return misuse(cmd, errors.New("a name is empty"))
 		}
-		told := ""
+		told, began := "", time.Now()
 		operation, err := c.Restart(cmd.Context(), request, func(waiting string) {
-			if waiting != told && !*out.json {
+			// A restart that is through in a moment needs no commentary.
+			if waiting != told && !*out.json && time.Since(began) > time.Second {
 				cmd.PrintErrln(api.Printable("Waiting for " + waiting + "."))
+				told = waiting
 			}
-			told = waiting
 		})
 		for _, w := range operation.Warnings {
 			cmd.PrintErrln(api.Printable("Warning: " + w.Summary + ". " + w.Message))

@@ -2,6 +2,7 @@
 package logview
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -24,6 +25,7 @@ const (
 	// holdBack is how long a new line waits for earlier ones from other logs, which nodes look at ten times a second.
 	holdBack   = 300 * time.Millisecond
 	retryPause = 500 * time.Millisecond
+	listPause  = 2 * time.Second
 )
 
 // View is the logs of some components of a waveform.
@@ -32,6 +34,8 @@ type View struct {
 	// Query is the first question for each of the Components. With Wait the logs are followed.
 	Query      api.LogQuery
 	Components []string
+	// List, if set, is asked from time to time while the logs are followed. Each new name is shown from the start of its log.
+	List func(context.Context) []string
 	// WholeLines holds a line back until it has ended. SkipMissing passes over a component that has no log yet.
 	WholeLines, SkipMissing bool
 	Print                   func([]Line) error
@@ -121,14 +125,10 @@ func (v *View) follow(ctx context.Context, sources []*source) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	arrivals, finished := make(chan []heldLine), make(chan error, 1)
-	var tails errgroup.Group
-	for _, s := range sources {
-		tails.Go(func() error { return v.tail(ctx, s, arrivals) })
-	}
-	go func() { finished <- tails.Wait() }()
+	go func() { finished <- v.tailAll(ctx, sources, arrivals) }()
 
 	patience := holdBack
-	if len(sources) == 1 {
+	if len(sources) == 1 && v.List == nil {
 		patience = 0
 	}
 	var held []heldLine
@@ -151,6 +151,42 @@ func (v *View) follow(ctx context.Context, sources []*source) error {
 			return err
 		}
 	}
+}
+
+// tailAll follows the sources, and those that List adds, until none is left. It returns the first error.
+func (v *View) tailAll(ctx context.Context, sources []*source, arrivals chan<- []heldLine) (err error) {
+	type outcome struct {
+		component string
+		err       error
+	}
+	following, ended := map[string]bool{}, make(chan outcome)
+	begin := func(s *source) {
+		following[s.query.Component] = true
+		go func() { ended <- outcome{s.query.Component, v.tail(ctx, s, arrivals)} }()
+	}
+	for _, s := range sources {
+		begin(s)
+	}
+	var listDue <-chan time.Time
+	if v.List != nil {
+		listDue = time.Tick(listPause)
+	}
+	for len(following) > 0 {
+		select {
+		case end := <-ended:
+			delete(following, end.component)
+			err = cmp.Or(err, end.err)
+		case <-listDue:
+			for _, component := range v.List(ctx) {
+				if !following[component] {
+					s := v.newSource(component)
+					s.query.Lines = -1
+					begin(s)
+				}
+			}
+		}
+	}
+	return err
 }
 
 // release prints the lines that had arrived by a time, with all that are earlier, and returns the rest.

@@ -42,13 +42,24 @@ func after(delay time.Duration, s step) step {
 }
 
 // show runs a view of the logs a, b and c for at most a minute of simulated time.
-func show(t *testing.T, follow bool, a, b, c []step) (shown string, err error) {
+func show(t *testing.T, follow bool, a, b, c []step, later ...step) (shown string, err error) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		logs := map[string]*[]step{"a": &a, "b": &b, "c": &c}
 		var out strings.Builder
 		view := View{Components: []string{"a", "b", "c"}, Query: api.LogQuery{Wait: follow}, WholeLines: true, SkipMissing: true, Warn: func(string) {}}
+		if follow {
+			// The replica d comes after 5 seconds.
+			created := time.Now().Add(5 * time.Second)
+			logs["d"] = &later
+			view.List = func(context.Context) []string {
+				if later == nil || time.Now().Before(created) {
+					return nil
+				}
+				return []string{"a", "b", "c", "d"}
+			}
+		}
 		view.Read = func(ctx context.Context, q api.LogQuery) (api.LogChunk, error) {
 			steps := logs[q.Component]
 			if len(*steps) == 0 {
@@ -89,4 +100,11 @@ func TestFollowedLogsAreMergedAndOutlastAFailure(t *testing.T) {
 		[]step{chunk(0, "1:older\n"), after(time.Second+holdBack/2, chunk(0, "3:first\n"))},
 		[]step{missing, missing, after(5*time.Second, chunk(0, "7:late\n", "6:the clock was set back\n"))})
 	assert.Equal(t, "b1 older\na2 old\na2 half\nb3 first\na5 second\nc7 late\nc6 the clock was set back\n", shown)
+}
+
+func TestFollowingAddsAReplicaThatIsCreatedLater(t *testing.T) {
+	quiet := []step{chunk(0)}
+	shown, err := show(t, true, []step{chunk(0, "1:old\n")}, quiet, quiet, chunk(0, "6!launched", "7:new\n"))
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.Equal(t, "a1 old\nd6 launched\nd7 new\n", shown)
 }

@@ -56,7 +56,18 @@ func (s *source) read(ctx context.Context) {
 	s.query.After = &chunk.End
 	s.left = min(s.left-int64(len(chunk.Text)), chunk.Remaining)
 	s.caughtUp = s.left < 0 || s.left == 0 && !chunk.MoreStamps
+	s.addChunk(chunk)
+}
 
+// LinesOf splits a chunk into its lines and marks.
+func LinesOf(chunk api.LogChunk) []Line {
+	s := source{view: &View{WholeLines: true}}
+	s.addChunk(chunk)
+	s.endPartial()
+	return s.lines
+}
+
+func (s *source) addChunk(chunk api.LogChunk) {
 	at, written := 0, time.Time{}
 	for _, stamp := range chunk.Stamps {
 		next := min(max(stamp.At, at), len(chunk.Text))

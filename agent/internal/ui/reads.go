@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"terraform-provider-rh/agent/internal/logview"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -46,17 +47,27 @@ func reads(domain Domain) *http.ServeMux {
 		return nil, api.Errorf(api.CodeInvalid, "waveform must be the name of one")
 	}))
 	routes.Handle("GET /api/log", answer(func(ctx context.Context, r *http.Request) (any, error) {
-		return tail(ctx, domain, api.LogQuery{Waveform: r.FormValue("waveform"), Component: r.FormValue("component"), Lines: logLines})
+		return tail(ctx, domain, api.LogQuery{Waveform: r.FormValue("waveform"), Component: r.FormValue("component"), Lines: logLines, Times: true})
 	}))
 	return routes
 }
 
+// logLine is a line of output, or a mark of a launch or an exit.
+type logLine struct {
+	Time time.Time `json:"time,omitzero"`
+	Text string    `json:"text"`
+	Mark bool      `json:"mark,omitempty"`
+}
+
 // tail returns the last lines of a log, and fewer of them if they do not fit into one answer.
-func tail(ctx context.Context, domain Domain, query api.LogQuery) (string, error) {
+func tail(ctx context.Context, domain Domain, query api.LogQuery) (lines []logLine, err error) {
 	for {
 		chunk, err := domain.Log(ctx, query)
-		if err != nil || chunk.Remaining == 0 || query.Lines == 1 {
-			return api.Printable(string(chunk.Text)), err
+		if err != nil || chunk.Remaining == 0 && !chunk.MoreStamps || query.Lines == 1 {
+			for _, line := range logview.LinesOf(chunk) {
+				lines = append(lines, logLine{line.Time, api.Printable(line.Text), line.Mark})
+			}
+			return lines, err
 		}
 		query.Lines = max(query.Lines/8, 1)
 	}

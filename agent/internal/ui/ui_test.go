@@ -37,7 +37,7 @@ func (fakeDomain) Log(_ context.Context, query api.LogQuery) (api.LogChunk, erro
 	if query.Lines > 10 {
 		return api.LogChunk{Text: []byte("old"), Remaining: 1}, nil
 	}
-	return api.LogChunk{Text: []byte("new\x1b[0m")}, nil
+	return api.LogChunk{Text: []byte("new\x1b[0m"), Stamps: []api.LogStamp{{Time: time.Unix(0, 0).UTC()}}}, nil
 }
 
 func TestOnlyReadsWithTheSecretAndALoopbackNameAreAnswered(t *testing.T) {
@@ -57,7 +57,7 @@ func TestOnlyReadsWithTheSecretAndALoopbackNameAreAnswered(t *testing.T) {
 		"without a slash":  {url: strings.TrimSuffix(page, "/"), status: 200, body: "<title>"},
 		"the status":       {url: page + "api/status", status: 200, body: "red-1"},
 		"a forwarded port": {url: page + "api/status", host: "localhost:9000", status: 200, body: "red-1"},
-		"a long log":       {url: page + "api/log?waveform=w&component=c", status: 200, body: "new\uFFFD[0m"},
+		"a long log":       {url: page + "api/log?waveform=w&component=c", status: 200, body: `"time":"1970-01-01T00:00:00Z","text":"new` + "\uFFFD[0m"},
 		"a refusal":        {url: page + "api/metrics?waveform=w", status: 502, body: `"code":"not_found"`},
 		"no contact":       {url: page + "api/events", status: 502, body: `"code":"","message":"cannot reach`},
 		"a bad name":       {url: page + "api/metrics?waveform=..", status: 502, body: `"code":"invalid"`},

@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { eventList } from "./events.js";
 import { graph } from "./graph.js";
-import { badge, count, duration, empty, facts, figure, link, matching, paged, section, table, troubleList } from "./parts.js";
+import { badge, clock, count, duration, empty, facts, figure, link, matching, paged, section, table, troubleList } from "./parts.js";
 import { byNaturalName, componentsOf, toneOf, troublesOf, waveformState, worstFirst } from "./states.js";
 import { store } from "./store.js";
 
@@ -74,5 +74,11 @@ function log(of) {
     return empty("A viewer token may not read logs, which can hold secrets, and one with a prefix reads only its own waveforms' logs. To see them, start rh-agent ui with the planner or operator token.");
   }
   if (failure) return empty(`The log cannot be read: ${failure.message ?? "rh-agent ui does not answer"}.`);
-  return value ? h("div.log", { tabindex: 0 }, h("pre", value)) : empty("It has written nothing yet.");
+  return value ? h("div.log", { tabindex: 0 }, h("pre", value.map(logLine))) : empty("It has written nothing yet.");
+}
+
+// The style sheet shows the times and the marks, so that a selection holds only what the component wrote.
+function logLine({ time, text, mark }) {
+  const attributes = { "data-time": time && clock(time), title: time };
+  return mark ? h("span", { ...attributes, "data-mark": text }) : h("span", attributes, text);
 }
