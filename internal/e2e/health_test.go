@@ -72,6 +72,44 @@ func TestTheWatchdogOfSystemdNotifyOutlastsTheAgent(t *testing.T) {
 	assert.Equal(t, "failed its health check: it has not sent WATCHDOG=1 within 1s", f.component("c").LastExit.Cause)
 }
 
+func TestANotifySocketLastsThroughTheAgentsStopAndTheComponents(t *testing.T) {
+	_, err := exec.LookPath("python3")
+	if err != nil {
+		t.Skip("This machine has no python3.")
+	}
+	f := newFleet(t, "a")
+	// It connects only once, and dies if a message is refused.
+	const program = `["python3", "-c", <<-END
+		import os, socket, time
+		s = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+		s.connect("\0" + os.environ["NOTIFY_SOCKET"][1:])
+		try:
+		    while True:
+		        s.send(b"READY=1\nWATCHDOG=1")
+		        open("pinged", "w").close()
+		        time.sleep(0.02)
+		except KeyboardInterrupt:
+		    s.send(b"STOPPING=1")
+		    open("closed", "w").close()
+		END
+	]`
+	w := f.workspace().write(node("a", 4), waveform("w", "a", components("c = {\ncommand = "+program+"\nhealth = { notify = true }\n}")))
+	w.apply()
+	before, dir := f.component("c"), f.workDir("a", "w", "c")
+
+	f.founder.stop(syscall.SIGTERM)
+	for range 2 { // The second message was surely sent with no agent.
+		require.NoError(t, os.RemoveAll(filepath.Join(dir, "pinged")))
+		eventually(t, "a message", func() bool { _, err := os.Stat(filepath.Join(dir, "pinged")); return err == nil })
+	}
+	f.founder.start()
+	f.awaitState("c", api.StateRunning)
+	assert.Equal(t, before.PID, f.component("c").PID)
+
+	w.write(node("a", 4)).apply()
+	assert.FileExists(t, filepath.Join(dir, "closed"))
+}
+
 func TestRedhawkComponentsAreCalled(t *testing.T) {
 	f := newFleet(t, "a")
 	r := f.redhawk()

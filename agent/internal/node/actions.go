@@ -38,8 +38,12 @@ func (in *instance) perform(ctx context.Context, t task) (done supervise.Done, r
 	case supervise.Adopt:
 		return in.adopt(r)
 	case supervise.Stop, supervise.ContinueStop:
-		in.checker.EndRun()
-		return n.stop(ctx, t)
+		done, run = n.stop(ctx, t)
+		// Until the last process has gone, it may still send to its NOTIFY_SOCKET.
+		if run == nil {
+			in.checker.EndRun()
+		}
+		return done, run
 	case supervise.Fetch:
 		done = n.fetch(ctx, r)
 	case supervise.Stage:

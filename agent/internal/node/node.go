@@ -259,9 +259,6 @@ func (n *Node) Run(ctx context.Context) error {
 		n.running.Go(func() { task(ctx) })
 	}
 	n.running.Wait()
-	for _, in := range n.allInstances() {
-		in.checker.EndRun()
-	}
 	n.sca.Close()
 	n.keeper.Close()
 	return n.store.Close()
