@@ -34,27 +34,21 @@ func leak(stepMB int) api.Component {
 	return c
 }
 
-// coresOf measures a process for five seconds. The result is a part of the time that the guest's two
-// CPUs have counted meanwhile, so a busy machine around the guest does not change it.
+// coresOf measures a process for five seconds. Time in which the machine around the guest holds up an
+// emulated CPU goes to the process that was on it, so a busy machine changes the result little.
 func (g *guest) coresOf(pid int) float64 {
 	g.Helper()
-	proc, err := procfs.NewDefaultFS()
+	process, err := procfs.NewProc(pid)
 	require.NoError(g, err)
-	process, err := proc.Proc(pid)
-	require.NoError(g, err)
-	read := func() (own, all float64) {
-		machine, err := proc.Stat()
-		require.NoError(g, err)
+	seconds := func() float64 {
 		stat, err := process.Stat()
 		require.NoError(g, err)
-		cpu := machine.CPUTotal
-		return stat.CPUTime(), cpu.User + cpu.Nice + cpu.System + cpu.Idle + cpu.Iowait + cpu.IRQ + cpu.SoftIRQ
+		return stat.CPUTime()
 	}
 	time.Sleep(2 * time.Second) // The agent writes the weights, and the scheduler spreads the load.
-	ownBefore, allBefore := read()
+	before, began := seconds(), time.Now()
 	time.Sleep(5 * time.Second)
-	own, all := read()
-	return 2 * (own - ownBefore) / (all - allBefore)
+	return (seconds() - before) / time.Since(began).Seconds()
 }
 
 func (g *guest) cgroupOf(pid int) string {

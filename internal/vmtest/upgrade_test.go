@@ -76,6 +76,10 @@ func TestAnUpgradeFromTheEarlierReleaseRestartsNothing(t *testing.T) {
 	g.connect()
 	g.assertStillCounts("counter", pid)
 	g.assertSafeDelegation()
+	if *boot == "v2" {
+		g.await(func(c *assert.CollectT) { assert.Contains(c, g.cgroupOf(pid), componentsCgroup+"/") })
+		g.assertStillCounts("counter", pid)
+	}
 
 	g.run(waveform("later", script("exec sleep 3600")))
 	g.sh("systemctl stop rh-agent; systemctl daemon-reload")

@@ -138,22 +138,29 @@ func (c cgroup) processes() (pids []int) {
 // the affinity of each thread, so that is put back.
 func (c cgroup) take(pids []int) error {
 	for _, pid := range pids {
-		affinities := map[int]*unix.CPUSet{}
+		affinities := map[int]mask{}
 		threads, _ := listNames(procFile(pid, "task"))
 		for _, name := range threads {
 			thread, _ := strconv.Atoi(name)
-			affinities[thread] = &unix.CPUSet{}
-			_ = unix.SchedGetaffinity(thread, affinities[thread]) // An empty set is refused below.
+			affinities[thread] = cpusOf(thread)
 		}
 		err := c.write("cgroup.procs", strconv.Itoa(pid))
 		if err != nil && !errors.Is(err, syscall.ESRCH) {
 			return err
 		}
 		for thread, cpus := range affinities {
-			_ = unix.SchedSetaffinity(thread, cpus)
+			if cpusOf(thread) != cpus {
+				_ = affinityOf(thread, unix.SYS_SCHED_SETAFFINITY, &cpus)
+			}
 		}
 	}
 	return nil
+}
+
+// cpusOf returns an empty set for a thread that has ended.
+func cpusOf(thread int) (cpus mask) {
+	_ = affinityOf(thread, unix.SYS_SCHED_GETAFFINITY, &cpus)
+	return cpus
 }
 
 // remove reports false if a process is still inside.
