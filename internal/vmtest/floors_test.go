@@ -3,6 +3,7 @@ package vmtest
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -19,8 +20,11 @@ import (
 
 const componentsCgroup = "/sys/fs/cgroup/rh-components.service"
 
+// spin keeps a CPU busy while coresOf measures. An emulated guest that was always busy would take minutes for each apply.
+const spin = "while sleep 1; do while [ -e /tmp/spin ]; do :; done; done"
+
 func spinner(cores float64) api.Component {
-	c := script("while :; do :; done")
+	c := script(spin)
 	if cores > 0 {
 		c.CPUCores = &cores
 	}
@@ -45,10 +49,15 @@ func (g *guest) coresOf(pid int) float64 {
 		require.NoError(g, err)
 		return stat.CPUTime()
 	}
-	time.Sleep(2 * time.Second) // The agent writes the weights, and the scheduler spreads the load.
+	g.write("/tmp/spin", "")
+	defer os.Remove("/tmp/spin")
+	time.Sleep(3 * time.Second) // The spinners wake, and the scheduler spreads the load.
 	before, began := seconds(), time.Now()
 	time.Sleep(5 * time.Second)
-	return (seconds() - before) / time.Since(began).Seconds()
+	cores := (seconds() - before) / time.Since(began).Seconds()
+	_, err = g.client.Status(context.Background())
+	require.NoError(g, err, "the agent answers under load")
+	return cores
 }
 
 func (g *guest) cgroupOf(pid int) string {
@@ -89,7 +98,7 @@ func TestFloorsHoldBesideEightSpinners(t *testing.T) {
 		assert.GreaterOrEqual(t, cores, 0.9, what)
 	}
 
-	g.run(waveform("noise", script("for i in 1 2 3 4 5 6 7 8; do while :; do :; done & done; wait")))
+	g.run(waveform("noise", script("trap 'kill 0' INT; for i in 1 2 3 4 5 6 7 8; do "+spin+" & done; wait")))
 	check("Beside one component with eight processes")
 	g.destroy("noise")
 	for _, floor := range []float64{0.1, 0} {

@@ -178,6 +178,13 @@ func (c cgroup) remove() bool {
 }
 
 func (c cgroup) cpuSeconds() (float64, bool) {
-	text := c.read("cpu.stat")
-	return float64(counter(text, "usage_usec")) / 1e6, text != ""
+	if c == "" {
+		return 0, false
+	}
+	var buffer [32]byte // The usage is on the first line.
+	n, err := readStart(string(c)+"/cpu.stat", buffer[:])
+	if err != nil {
+		return 0, false
+	}
+	return float64(counter(string(buffer[:n]), "usage_usec")) / 1e6, true
 }

@@ -12,7 +12,7 @@ import (
 const (
 	megabyte = 1 << 20
 	// remeasureEvery bounds the age of a measurement, since a neighbour's exit changes a share of common pages unseen.
-	remeasureEvery = time.Minute
+	remeasureEvery = 5 * time.Minute
 	// sharedTolerance is how much possibly shared memory is left out rather than looked into.
 	sharedTolerance = 2 * megabyte
 	// After a measurement the next waits for so many times as long as it took, but no longer than longestPause.

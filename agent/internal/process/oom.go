@@ -66,10 +66,11 @@ func counter(text, name string) int64 {
 // oomKills follows the machine's count of OOM kills, which is all there is to go by without the memory controller.
 type oomKills struct {
 	mu sync.Mutex
-	// Of the total, settled have been matched to an exit, or are too old for that. rose is when the total last did.
+	// Of the total, settled have been matched to an exit, or are too old for that. rose is when it was last seen to rise.
 	total, settled int64
 	rose           time.Time
-	begun          bool
+	// read is when it was last read.
+	read time.Time
 }
 
 // refresh is called with the lock held.
@@ -79,18 +80,22 @@ func (k *oomKills) refresh() {
 	}
 	vmstat, _ := os.ReadFile("/proc/vmstat")
 	total := counter(string(vmstat), "oom_kill")
-	if !k.begun {
-		k.begun, k.total, k.settled = true, total, total
+	if k.read.IsZero() {
+		k.total, k.settled = total, total
 	}
+	k.read = time.Now()
 	if total > k.total {
 		k.total, k.rose = total, time.Now()
 	}
 }
 
+// sample keeps an old kill from being matched to a later exit.
 func (k *oomKills) sample() {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.refresh()
+	if time.Since(k.read) >= killDelay {
+		k.refresh()
+	}
 }
 
 // claim reports whether there has just been an OOM kill that no other exit accounts for.

@@ -35,17 +35,23 @@ func ticksSinceBoot() uint64 {
 func procFile(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
 func readStat(pid int) (stat, error) {
-	fd, err := unix.Open(procFile(pid, "stat"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return stat{}, err
-	}
 	var buffer [1024]byte
-	n, err := unix.Read(fd, buffer[:])
-	_ = unix.Close(fd)
+	n, err := readStart(procFile(pid, "stat"), buffer[:])
 	if err != nil {
 		return stat{}, err
 	}
 	return parseStat(pid, buffer[:n])
+}
+
+// readStart reads the start of a file with half the system calls of os.ReadFile, for the files of every sample.
+func readStart(path string, buffer []byte) (int, error) {
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, err
+	}
+	n, err := unix.Read(fd, buffer)
+	_ = unix.Close(fd)
+	return n, err
 }
 
 func parseStat(pid int, line []byte) (stat, error) {

@@ -46,7 +46,8 @@ export function waveformPage(status, name, chosen) {
     return {
       current: c.name === selected,
       cells: [link(c.name, "waveforms", name, c.name), link(c.node, "nodes", c.node), badge(c.state), c.pid ?? "–", figure(usage.cores, 2), figure(usage.memory),
-        usage.processes ?? "–", usage.threads ?? "–", usage.files ?? "–", c.crashes, c.restarts, duration(c.uptime_seconds), c.cause],
+        usage.processes ?? "–", usage.threads ?? "–", usage.files ?? "–", c.crashes, c.restarts, duration(c.uptime_seconds),
+        [c.cause, ...c.unenforced ?? []].filter(Boolean).join("; ")],
     };
   };
   return [
