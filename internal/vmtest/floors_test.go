@@ -163,17 +163,21 @@ func TestFloorsLeaveRealTimePrioritiesAlone(t *testing.T) {
 	assert.Equal(t, "2500", g.read("%s/cpu.weight", g.cgroupOf(g.pid("realtime", "main"))))
 }
 
-func TestFloorsLetALeakDieWhileItsNeighbourLives(t *testing.T) {
+func TestALeakDiesAtItsLimitWhileItsNeighbourLives(t *testing.T) {
 	g := newGuest(t)
+	g.run(waveform("neighbour", script("exec sleep 3600")))
+	limited, killer := leak(8), map[string]string{"v1": "agent", "v2": "kernel"}[*boot]
+	limited.MemoryLimitMB = new(int64(100))
+	g.runLeak("limited", limited, "ran out of memory (OOM), and was killed by the "+killer)
+}
+
+func TestALeakWithoutALimitDiesWhileItsNeighbourLives(t *testing.T) {
+	g := newGuest(t, "v2")
 	// The neighbour is the larger of the two when memory runs out, so the kernel alone would choose it.
 	neighbour := script(`exec perl -e '$| = 1; vec($held, 1100 << 20, 8) = 1; print "filled\n"; sleep 3600'`)
 	neighbour.MemoryMB = new(int64(1200))
 	g.run(waveform("neighbour", neighbour))
 	g.awaitOutput("neighbour", "main", "filled")
-
-	limited, killer := leak(8), map[string]string{"v1": "agent", "v2": "kernel"}[*boot]
-	limited.MemoryLimitMB = new(int64(100))
-	g.runLeak("limited", limited, "ran out of memory (OOM), and was killed by the "+killer)
 
 	g.runLeak("unlimited", leak(16), "the machine ran out of memory (OOM)")
 	g.awaitEvent("unlimited", api.EventOverMemory, "over its memory_mb of 50")
