@@ -76,7 +76,7 @@ func (e *Endpoints) prefer(matches func(route) bool) {
 			back = append(back, r)
 		}
 	}
-	e.routes = append(front, back...)
+	e.routes = slices.Concat(front, back)
 }
 
 // DialTCP is for a relay, which cannot tell who is behind a connection. It follows the
