@@ -14,6 +14,8 @@ type failures struct {
 	broken map[string]bool
 	// crashing holds the parts whose next report has a crash.
 	crashing map[string]bool
+	// lastExit has, for a part that is restarted after an exit with 0, when that was.
+	lastExit map[string]time.Time
 	// The rest is by instance ID.
 	crashes   map[string]int
 	lastCrash map[string]time.Time
@@ -21,7 +23,7 @@ type failures struct {
 }
 
 func newFailures() *failures {
-	return &failures{map[string]bool{}, map[string]bool{}, map[string]int{}, map[string]time.Time{}, map[string]bool{}}
+	return &failures{map[string]bool{}, map[string]bool{}, map[string]time.Time{}, map[string]int{}, map[string]time.Time{}, map[string]bool{}}
 }
 
 // overlay changes the status of an instance that runs as a real node would. A broken one crashes
@@ -39,6 +41,9 @@ func (f *failures) overlay(a model.Assignment, was api.State, status api.Instanc
 	status.Crashes = f.crashes[a.ID]
 	if status.Crashes > 0 {
 		status.Cause, status.LastExit = "crashed", api.LastExit{At: f.lastCrash[a.ID].UTC(), Cause: "crashed"}
+	}
+	if at := f.lastExit[name]; !at.IsZero() {
+		status.LastExit = api.LastExit{At: at.UTC(), Success: true, Cause: "exited with status 0"}
 	}
 	switch {
 	case f.failed[a.ID]:

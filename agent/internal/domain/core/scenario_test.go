@@ -166,6 +166,8 @@ func (s *scenario) do(command, arguments string) {
 		s.reapply(first)
 	case "break", "mend": // NODE WAVEFORM/PART, which then keeps crashing there, or no longer does
 		s.nodes[first].failures.broken[rest] = command == "break"
+	case "exit": // NODE WAVEFORM/PART: it exits with 0, and is restarted at once
+		s.nodes[first].failures.lastExit[rest] = s.core.State.Now
 	case "crash": // NODE WAVEFORM/PART, once
 		s.nodes[first].failures.crashing[rest] = true
 	case "rerun": // WAVEFORM [COMPONENT]

@@ -26,7 +26,7 @@ const recentCrash = time.Minute
 // noteHealth records, as a roll-out begins, which instances are healthy and which are failing.
 func (ctl *Controller) noteHealth(w *state.Waveform) {
 	for _, in := range w.Instances {
-		crashedRecently := in.Status.Crashes > in.CrashesBefore && ctl.Now.Sub(in.Status.LastExit.At) < recentCrash
+		crashedRecently := in.HasCrashed() && ctl.Now.Sub(in.Status.LastExit.At) < recentCrash
 		in.Bystander = in.Serves() && !crashedRecently
 		// One that only disobeys may yet be given a bad value, so just its present fault is excused; see awaitChange.
 		in.Excused = isFailing(in) && !in.Status.State.Disobedient()
@@ -109,7 +109,9 @@ func (ctl *Controller) checkBystanders(w *state.Waveform) *state.Instance {
 		// A crash loop is still reported for a while after it has ended, so only a further exit tells.
 		degraded := in.Status.State.Degraded() && in.Status.State != api.StateCrashLoop
 		exited := in.HasExited()
-		if in.Status.State == api.StateFailed || !tolerated && (exited || degraded) {
+		// A worker with restart = "always" may exit with 0 after each piece of work. Only a loop of such exits is a crash.
+		crashed := in.HasCrashed() || exited && in.Status.State == api.StateCrashLoop
+		if in.Status.State == api.StateFailed || !tolerated && (crashed || degraded) {
 			return in
 		}
 		up := !degraded && !in.Status.StartedAt.IsZero() && in.Status.State != api.StateSettling

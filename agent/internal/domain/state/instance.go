@@ -41,9 +41,12 @@ func (in *Instance) ForgiveExits() {
 	in.CrashesBefore, in.ExitBefore = in.Status.Crashes, in.Status.LastExit.At
 }
 
+// HasCrashed reports whether the instance has ended other than with status 0 since ForgiveExits.
+func (in *Instance) HasCrashed() bool { return in.Status.Crashes > in.CrashesBefore }
+
 // HasExited reports whether the instance has crashed since ForgiveExits, or has exited although it should stay up.
 func (in *Instance) HasExited() bool {
-	return in.Status.Crashes > in.CrashesBefore || !in.Status.LastExit.At.Equal(in.ExitBefore) && in.Status.State != api.StateFinished
+	return in.HasCrashed() || !in.Status.LastExit.At.Equal(in.ExitBefore) && in.Status.State != api.StateFinished
 }
 
 // StillAdopted reports whether the instance has the process that it took over.
