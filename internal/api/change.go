@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"maps"
+	"time"
+)
 
 // Proposal is a create (no Prior), an update, or a destroy (no Spec).
 type Proposal struct {
@@ -11,6 +14,21 @@ type Proposal struct {
 	Takeover *Takeover `json:"takeover,omitempty"`
 	// Reclaim, the claim of an import, lets a create take up what the domain has lost under its name.
 	Reclaim string `json:"reclaim,omitempty"`
+	// Displaced has the parts that Terraform's state had on another node than the domain, with that node. After a
+	// restore they may still run there. It is nil if there was no state to compare, as for an import.
+	Displaced Placement `json:"displaced,omitzero"`
+}
+
+// Displaced returns the next Proposal.Displaced, for a refresh that replaces the placement inState with inDomain.
+func Displaced(earlier, inState, inDomain Placement) Placement {
+	displaced := Placement{}
+	maps.Copy(displaced, earlier)
+	for part, node := range inState {
+		if inDomain[part] != node {
+			displaced[part] = node
+		}
+	}
+	return displaced
 }
 
 // Validate lists what is wrong with p, leaving out values that are still unknown.

@@ -30,6 +30,7 @@ func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest,
 	change := r.plannedChange(ctx, req.Config, req.Plan, diags)
 	change.Timeout = r.timeout(req.Plan.Raw, "update")
 	last := readSeen(ctx, req.Private, diags)
+	change.Displaced = last.Displaced
 	if unmanaged(req.State.Raw) {
 		r.takeOver(ctx, change, last.Import, req, resp)
 		return
@@ -111,7 +112,7 @@ func (r *domainResource) record(ctx context.Context, plan tfsdk.Plan, operation 
 	state.Raw = plan.Raw
 	diags.Append(state.SetAttribute(ctx, path.Root("id"), operation.Ref.ID)...)
 	name := stringAttribute(plan.Raw, "name")
-	seen{Ref: operation.Ref, Name: name}.write(ctx, private, diags)
+	seen{Ref: operation.Ref, Name: name, Displaced: readSeen(ctx, private, diags).Displaced}.write(ctx, private, diags)
 	if !operation.Done {
 		operation.Status = api.StatusDegraded // The domain says the same until a create is through.
 	}

@@ -30,7 +30,7 @@ func (r *domainResource) readForgotten(ctx context.Context, name, id string, res
 	}
 	r.fillRunning(ctx, request.ID, found.Waveform, found.Components, &resp.State, &resp.Diagnostics)
 	resp.Diagnostics.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), request.ID)...)
-	seen{Import: request}.write(ctx, resp.Private, &resp.Diagnostics)
+	seen{Import: request, Displaced: placement}.write(ctx, resp.Private, &resp.Diagnostics)
 	return true
 }
 

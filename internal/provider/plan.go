@@ -39,7 +39,7 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		return
 	}
 
-	request := api.PreviewRequest{Proposal: api.Proposal{Name: name}}
+	request := api.PreviewRequest{Proposal: api.Proposal{Name: name, Displaced: last.Displaced}}
 	// The domain has no use for the timeouts, but keepPrior must learn at apply if they were unknown.
 	var d decoder
 	r.decodeTimeouts(&d, req.Plan.Raw)

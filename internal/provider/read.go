@@ -58,7 +58,15 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 	r.session.read.Store(resourceName{r.kind, name}, true)
 
 	r.fill(ctx, &resp.State, current, diags)
-	seen{Ref: current.Ref, Name: name}.write(ctx, resp.Private, diags)
+	next := seen{Ref: current.Ref, Name: name}
+	if r.kind == api.KindWaveform {
+		last := readSeen(ctx, req.Private, diags)
+		next.Imported = last.Imported || last.ID == ""
+		if !next.Imported {
+			next.Displaced = api.Displaced(last.Displaced, stringMapAttribute(req.State.Raw, "placement"), current.Placement)
+		}
+	}
+	next.write(ctx, resp.Private, diags)
 }
 
 // fill makes a state say what the domain has.

@@ -100,6 +100,9 @@ type seen struct {
 	Name string `json:"name"`
 	// Import is set until its processes are taken over.
 	Import api.FindRequest `json:"import,omitzero"`
+	// Displaced is as in api.Proposal. Imported keeps it nil from an import until the first update.
+	Displaced api.Placement `json:"displaced,omitzero"`
+	Imported  bool          `json:"imported,omitempty"`
 }
 
 type privateState interface {

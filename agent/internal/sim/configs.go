@@ -41,6 +41,9 @@ const (
 	runs     = "runs"
 	crashes  = "crashes"
 	finishes = "finishes"
+	// These two do so only in the storm and in a drill, and otherwise run.
+	hangs       = "hangs"
+	crashesLate = "crashes-late"
 )
 
 // program is what a process does and uses. It travels as the component's command, so
@@ -127,6 +130,7 @@ func (u *user) editWaveform(serial int) *api.WaveformSpec {
 		spec.Components[name] = w.randomComponent(u.name, serial)
 	}
 	complete(w, spec)
+	spec.Update = w.randomUpdate(spec)
 	return spec
 }
 
@@ -161,6 +165,9 @@ func (w *world) randomComponent(waveform string, serial int) api.Component {
 	if w.chance(0.07) {
 		p.behaviour = crashes
 	}
+	if !isJob && !isREDHAWK(waveform) && w.chance(0.15) {
+		p.behaviour = pick(w, hangs, crashesLate)
+	}
 	c := p.component(pick(w, gpu, pick(w, accelerators...)), pick[int64](w, 0, 0, 0, 1, 1, 2))
 	c.StartOrder = new(pick[int64](w, 1, 2))
 	if w.chance(0.2) {
@@ -168,6 +175,9 @@ func (w *world) randomComponent(waveform string, serial int) api.Component {
 	}
 	if isREDHAWK(waveform) {
 		return asREDHAWK(c)
+	}
+	if p.behaviour == hangs || !isJob && w.chance(0.4) {
+		c.Health = healthCheck()
 	}
 	if w.chance(0.5) {
 		c.Source = new("files")
@@ -180,7 +190,7 @@ func (w *world) randomComponent(waveform string, serial int) api.Component {
 	}
 	switch {
 	case w.chance(0.25):
-		c.Replicas = new(int64(2))
+		c.Replicas = new(pick[int64](w, 2, 2, 3))
 	case w.chance(0.1):
 		c.PerNode = new(true)
 	case !isJob && w.chance(0.15):

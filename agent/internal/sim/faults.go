@@ -9,6 +9,8 @@ import (
 // many faults at once, and others a long time without one.
 type weather struct {
 	stormy bool
+	// buggy is set while the programs that hang or crash late really do so.
+	buggy bool
 	// These are the chances of each fault of a message, and of a failed write.
 	messageFaults, writeFaults float64
 	// faultEvery is the mean time between the faults of this file.
@@ -19,7 +21,7 @@ type weather struct {
 // faults are drawn from this list. Each does nothing if there is nothing to strike.
 var faults = []func(*world){
 	(*world).crashAgent, (*world).crashAgent, (*world).rebootMachine, (*world).cutOffNode, (*world).killProcess,
-	(*world).changeLeader, (*world).jumpClock, (*world).toggleFiler,
+	(*world).changeLeader, (*world).jumpClock, (*world).toggleFiler, (*world).hangProcess, (*world).cutUpstream,
 }
 
 const (
@@ -29,7 +31,7 @@ const (
 
 func (w *world) beginStorm() {
 	w.weather = weather{
-		stormy: true, messageFaults: pick(w, 0.02, 0.1, 0.2), writeFaults: pick(w, 0, 0.02, 0.1),
+		stormy: true, buggy: true, messageFaults: pick(w, 0.02, 0.1, 0.2), writeFaults: pick(w, 0, 0.02, 0.1),
 		faultEvery: pick(w, time.Second, 3*time.Second, 10*time.Second), filerLatency: fastFiler,
 	}
 	for _, u := range w.users {
@@ -120,7 +122,7 @@ func (w *world) jumpClock() {
 	switch ofDomain := w.chance(0.5); {
 	case ofDomain && w.leader != nil:
 		w.struck("a clock jumps", fmt.Sprint(w.leader.name, " by ", jump))
-		w.skew += jump
+		w.skew, w.judge.clockJumped = w.skew+jump, w.now
 		if back {
 			w.stopLeader()
 			w.startLeader()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -14,12 +15,19 @@ const patience = 5 * time.Minute
 
 // finale checks that all converges once the faults have stopped, and that nothing has leaked.
 func (w *world) finale() {
+	for _, back := range api.Sorted(w.upstreamBack) {
+		w.wait(back - w.now)
+	}
 	w.expect(w.unrest)
 	for _, u := range w.users {
 		u.removeAll()
 	}
 	w.expect(w.leftovers)
 	w.fill()
+	if w.chance(0.25) {
+		w.users[0].removeAll()
+		w.drill()
+	}
 }
 
 // expect runs the world until obstacle returns "".
@@ -67,7 +75,7 @@ func (w *world) unrest() string {
 		i := slices.IndexFunc(unshown, func(p *process) bool { return p.pid == c.PID && p.machine.name == c.Node })
 		switch {
 		// A slow crash loop is shown for longer than the run can wait.
-		case (c.State == api.StateRunning || c.State == api.StateCrashLoop) && i >= 0 && !unshown[i].paused:
+		case (c.State == api.StateRunning || c.State == api.StateCrashLoop) && i >= 0 && !unshown[i].paused && !unshown[i].hung:
 			unshown = slices.Delete(unshown, i, i+1)
 		case c.State == api.StateSuspended:
 			unshown = slices.DeleteFunc(unshown, func(p *process) bool { return p.pid == c.PID })
@@ -99,15 +107,27 @@ func (w *world) disorder() (found string) {
 	return found
 }
 
-// mustApply waits for one run of a user, which has to succeed.
-func (u *user) mustApply(act func(*apply)) {
-	u.run(act, func(err error) {
-		if err != nil {
-			u.w.fail("the faults have stopped, and an apply of %s fails: %w", u.name, err)
-		}
-	})
+// runToEnd waits for one run of a user, and returns its outcome.
+func (u *user) runToEnd(act func(*apply)) (outcome error) {
+	u.run(act, func(err error) { outcome = err })
 	if !u.w.runUntil(patience, func() bool { return u.apply == nil }) {
 		u.w.fail("the faults have stopped, and an apply of %s does not end", u.name)
+	}
+	return outcome
+}
+
+func (u *user) mustApply(act func(*apply)) {
+	err := u.runToEnd(act)
+	if err != nil {
+		u.w.fail("the faults have stopped, and an apply of %s fails: %w", u.name, err)
+	}
+}
+
+// mustFail is for an apply that the domain has to accept and then take back.
+func (u *user) mustFail(act func(*apply)) {
+	err := u.runToEnd(act)
+	if err == nil || !strings.Contains(err.Error(), "was taken back to the version before.") {
+		u.w.fail("a bad version of %s was not taken back: %v", u.name, err)
 	}
 }
 
@@ -147,8 +167,8 @@ func (w *world) leftovers() string {
 	return ""
 }
 
-// fill runs a waveform that needs every core, megabyte, device and licence. It fits only if none has leaked.
-func (w *world) fill() {
+// admitNodes gives the fleet its full size.
+func (w *world) admitNodes() {
 	for _, u := range w.users {
 		switch u.kind {
 		case api.KindNode:
@@ -157,6 +177,11 @@ func (w *world) fill() {
 			u.mustConfigure(api.Spec{License: licenseSpec(licenseTotal)})
 		}
 	}
+}
+
+// fill runs a waveform that needs every core, megabyte, device and licence. It fits only if none has leaked.
+func (w *world) fill() {
+	w.admitNodes()
 	u := w.users[0]
 	whole := program{behaviour: runs, written: w.nextSerial(), cores: 4, memoryMB: machineMemoryMB, licenses: licenseTotal / int64(len(w.machines))}.component(gpu, unitsOfClass)
 	whole.Resources[accelerators[0]] = unitsOfClass

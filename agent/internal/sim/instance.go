@@ -126,13 +126,16 @@ func (in *instance) perform(action supervise.Action, r supervise.Record) (superv
 		p = m.spawn(commandToLaunch(r))
 		p.bundle, p.units, p.sockets, p.registrar = r.Bundle, unitsIn(w, r.Variable), socketsOf(r), in.agent
 		w.judge.launched(p, r)
+		p.startUp(r)
 		return supervise.Done{Process: p.id()}, p
 	case supervise.Adopt:
 		w.judge.adopted(m.strays[r.Adopt.PID], r)
 		return attach(m.withPID(r.Adopt.PID))
 	case supervise.Attach:
 		return attach(m.processOf(r.ID))
-	case supervise.Probe, supervise.Check:
+	case supervise.Check:
+		return p.check(), p
+	case supervise.Probe:
 		if !p.alive() {
 			return supervise.Done{Outcome: supervise.Gone}, p
 		}

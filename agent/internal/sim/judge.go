@@ -32,8 +32,21 @@ type judge struct {
 	heard, lost map[string]time.Duration
 	// fenced is until when each node was last fenced.
 	fenced map[string]time.Duration
-	// restoredAt is the last serial number before a restore, or 0.
-	restoredAt int
+	// tombstoned holds the instances whose end the domain has ever ordered.
+	tombstoned map[string]bool
+	// startsFirst holds the waveforms whose latest change has start_first, and the instances that it has made.
+	startsFirst map[string]bool
+	// leastServing is how many replicas must serve during a drill, and otherwise 0.
+	leastServing int
+	// clockJumped is when the domain's clock last jumped.
+	clockJumped time.Duration
+	// restoredAt is the last serial number before a restore, or 0, and restoreTime is when that was.
+	restoredAt  int
+	restoreTime time.Duration
+	// inState has each waveform's placement in Terraform's state at the restore. blind has, by waveform,
+	// the nodes that had not reported when a change from that state was accepted.
+	inState map[string]api.Placement
+	blind   map[string][]string
 	// usageChanged is set if capacity has to be checked after this step.
 	usageChanged bool
 }
@@ -46,14 +59,18 @@ type resource struct {
 // owner is an instance that has had a process.
 type owner struct {
 	id, waveform, part, revision string
-	oneShot                      bool
-	first                        *process
+	job, oneShot                 bool
+	// rolledOut is set once an apply that has it has succeeded.
+	rolledOut  bool
+	first      *process
+	launchedAt time.Duration
 }
 
 func newJudge(w *world) *judge {
 	return &judge{
 		w: w, stored: map[resource]api.Ref{}, promised: map[string]map[string]string{}, changing: map[string]bool{}, destroyed: map[string]int{}, owners: map[string]*owner{},
 		assigned: map[string]time.Duration{}, heard: map[string]time.Duration{}, lost: map[string]time.Duration{}, fenced: map[string]time.Duration{},
+		tombstoned: map[string]bool{}, startsFirst: map[string]bool{}, inState: map[string]api.Placement{}, blind: map[string][]string{},
 	}
 }
 
@@ -93,6 +110,14 @@ func (j *judge) ordered(a *apply) {
 	})
 }
 
+// accepted is told of a create or an update of a waveform as the domain begins it.
+func (j *judge) accepted(a *apply) {
+	j.startsFirst[a.Name] = a.Waveform.StartsFirst()
+	if imported := a.Displaced == nil && (a.Prior.ID != "" || a.Reclaim != ""); !imported {
+		j.blind[a.Name] = slices.AppendSeq(j.blind[a.Name], maps.Keys(a.unheard))
+	}
+}
+
 // acknowledged is told of a change that has succeeded.
 func (j *judge) acknowledged(a *apply, ref api.Ref) {
 	if a.Empty() {
@@ -105,6 +130,7 @@ func (j *judge) acknowledged(a *apply, ref api.Ref) {
 	j.usageChanged, j.changing[a.Name] = true, false
 	if !a.Empty() && a.Waveform.IsStarted() {
 		j.promised[a.Name] = maps.Clone(a.Revisions)
+		j.checkNoBadVersion(a)
 	}
 	movedSince := isRoving(a.Name) && slices.ContainsFunc(nodeNames, func(node string) bool { return j.lost[node] > a.began })
 	if !movedSince {
@@ -115,10 +141,15 @@ func (j *judge) acknowledged(a *apply, ref api.Ref) {
 // checkAgainstPlan holds an apply to what its plan showed.
 func (j *judge) checkAgainstPlan(a *apply) {
 	planned := func(p *process) bool { return !j.writtenOff(p) && !j.isLeftUnmanaged(a, p) }
+	running := map[string]*process{}
 	for _, p := range j.w.owned() {
 		if p.owner.waveform != a.Name || !planned(p) {
 			continue
 		}
+		if other := running[p.owner.part]; other != nil {
+			j.w.fail("%s has succeeded, and both %s and %s run", a.key(), p, other)
+		}
+		running[p.owner.part], p.owner.rolledOut = p, true
 		if !a.plans(p) {
 			j.w.fail("%s has succeeded, and %s runs, which its plan does not show", a.key(), p)
 		}
@@ -142,9 +173,9 @@ func (j *judge) checkAgainstPlan(a *apply) {
 			started[o.part] = true
 		}
 	}
-	// A job that has run once is not started again, and a repair that does not help only draws a warning.
+	// A job may be queued, and one that has run once is not started again.
 	for part, c := range a.Waveform.Placed(a.Placement).Parts() {
-		if !started[part] && !c.IsJob() && api.Value(c.Restart, "") != api.RestartNever && !a.warnedDegraded {
+		if !started[part] && !c.IsJob() && api.Value(c.Restart, "") != api.RestartNever {
 			j.w.fail("%s has succeeded, and %s/%s was never started as planned", a.key(), a.Name, part)
 		}
 	}
@@ -166,7 +197,8 @@ func (j *judge) adopted(p *process, r supervise.Record) {
 	if j.owners[r.ID] == nil {
 		var recovery state.RecoveryInfo
 		j.w.must(json.Unmarshal(r.Recovery, &recovery))
-		j.owners[r.ID] = &owner{id: r.ID, waveform: r.Waveform, part: r.Component, revision: recovery.Revision, oneShot: r.Policy.Restart == api.RestartNever, first: p}
+		j.owners[r.ID] = &owner{id: r.ID, waveform: r.Waveform, part: r.Component, revision: recovery.Revision, first: p,
+			job: r.Policy.Job || r.Policy.Restart == api.RestartNever, oneShot: r.Policy.Restart == api.RestartNever}
 	}
 	p.owner, j.usageChanged = j.owners[r.ID], true
 }
@@ -175,6 +207,7 @@ func (j *judge) adopted(p *process, r supervise.Record) {
 func (j *judge) launched(p *process, r supervise.Record) {
 	w, others := j.w, j.w.owned()
 	j.adopted(p, r)
+	p.owner.launchedAt = w.now
 	w.Work["processes launched"]++
 	w.log("%s is launched as %v", p, p.command())
 	if p.owner.first != p && p.owner.oneShot {
@@ -182,17 +215,27 @@ func (j *judge) launched(p *process, r supervise.Record) {
 	}
 	for _, other := range others {
 		samePart := other.owner.waveform == r.Waveform && other.owner.part == r.Component
-		replaced := j.mayBeReplaced(p) || j.mayBeReplaced(other)
-		if other.owner == p.owner || samePart && !replaced {
+		if other.owner == p.owner || samePart && !j.mayRunTwice(p) && !j.mayRunTwice(other) {
 			w.fail("%s is launched while %s runs", p, other)
 		}
 	}
 }
 
+// mayRunTwice reports whether users have allowed for another process of p's part beside it.
+func (j *judge) mayRunTwice(p *process) bool {
+	return j.mayBeReplaced(p) || j.startsFirst[p.owner.id] || j.isUnknownToAll(p)
+}
+
+// isUnknownToAll reports whether p stems from an apply that a restore has lost and Terraform never recorded, on a node that was then silent.
+func (j *judge) isUnknownToAll(p *process) bool {
+	o, node := p.owner, p.machine.name
+	return j.assigned[o.id] <= j.restoreTime && slices.Contains(j.blind[o.waveform], node) && j.inState[o.waveform][o.part] != node
+}
+
 // stopping checks that there is an order to end a process.
 func (j *judge) stopping(p *process) {
 	switch o := p.owner; {
-	case j.promised[o.waveform][o.part] != o.revision, j.writtenOff(p), p.setUpFailed:
+	case j.promised[o.waveform][o.part] != o.revision, j.writtenOff(p), p.setUpFailed, p.failedCheck:
 	// A replacement restarts those that dial what it has moved.
 	case p.dials != nil && isRoving(o.waveform) && slices.ContainsFunc(j.w.machines, func(m *machine) bool { return j.wasLost(m, o.id) }):
 	// A rollback replaces a REDHAWK component that was configured in place and has crashed.
@@ -204,7 +247,9 @@ func (j *judge) stopping(p *process) {
 
 func (j *judge) noteAssigned(work nodeapi.Assignments) {
 	for _, a := range work.Instances {
-		j.assigned[a.ID] = cmp.Or(j.assigned[a.ID], j.w.now)
+		if j.assigned[a.ID] == 0 {
+			j.assigned[a.ID], j.startsFirst[a.ID] = j.w.now, j.startsFirst[a.Waveform]
+		}
 	}
 }
 
@@ -233,12 +278,17 @@ func (j *judge) writtenOff(p *process) bool {
 
 // mayBeReplaced includes what a machine launches again after its fence, before it has reached the domain.
 func (j *judge) mayBeReplaced(p *process) bool {
-	return j.wasLost(p.machine, p.owner.id) && (isRoving(p.owner.waveform) || j.fenced[p.machine.name] >= j.assigned[p.owner.id])
+	id := p.owner.id
+	givenUp := isRoving(p.owner.waveform) && (j.tombstoned[id] || j.assigned[id] <= j.restoreTime)
+	return j.wasLost(p.machine, id) && (givenUp || j.fenced[p.machine.name] >= j.assigned[id])
 }
 
 // restored takes back what was acknowledged after the backup.
 func (j *judge) restored(b backup) {
-	j.stored, j.restoredAt = b.stored, j.w.serial
+	j.stored, j.restoredAt, j.restoreTime = b.stored, j.w.serial, j.w.now
+	for _, u := range j.w.users {
+		j.inState[u.name] = u.state.placement
+	}
 }
 
 // isLeftUnmanaged reports whether an apply may leave a process as it is, because a restore has lost it. That is so

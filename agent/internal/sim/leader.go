@@ -143,6 +143,9 @@ func (l *leader) write() {
 		if outcome == nil || w.chance(0.3) {
 			w.store.commit(writes)
 			for _, write := range writes {
+				if write.Table == "tombstones" {
+					w.judge.tombstoned[write.Key] = true
+				}
 				w.log("%s stores %s/%s %08x", l.name, write.Table, write.Key, crc32.ChecksumIEEE(write.Value))
 			}
 		}

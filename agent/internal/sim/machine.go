@@ -47,6 +47,7 @@ type process struct {
 	units  units
 	sockets
 	servant
+	vitals
 	// paused is set from SIGSTOP to SIGCONT, and released while it is without its licences.
 	paused, released bool
 	// exit is nil while it is alive. onExit is that of the agent which watches it.
@@ -116,6 +117,7 @@ func (p *process) end(exit supervise.Exit) {
 	m.w.log("%s %s", p, exit.Cause)
 	p.exit = &exit
 	m.processes = slices.DeleteFunc(m.processes, func(other *process) bool { return other == p })
+	m.w.judge.checkServing()
 	if p.onExit != nil {
 		p.onExit()
 	}

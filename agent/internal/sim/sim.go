@@ -9,8 +9,8 @@
 //	faults.go, fence.go, restore.go    what goes wrong
 //	judge.go, capacity.go, finale.go   what must hold
 //
-// connections.go, devices.go, files.go and redhawk.go each have all sides of one feature:
-// its configuration, what a node does for it, and its checks.
+// connections.go, devices.go, files.go, health.go, redhawk.go, secrets.go and updates.go each have all
+// sides of one feature: its configuration, what a node does for it, and its checks.
 //
 // A run is judged by its processes and by what its users were told, and never by the
 // core's own accounting.
@@ -48,6 +48,8 @@ type world struct {
 	random     *rand.Rand
 	transcript io.Writer
 	weather    weather
+	// upstreamBack is, by waveform, when its latest outage ends.
+	upstreamBack map[string]time.Duration
 
 	machines []*machine
 	users    []*user
@@ -70,6 +72,7 @@ func Run(seed uint64, transcript io.Writer) Result { return newWorld(seed, trans
 
 func newWorld(seed uint64, transcript io.Writer) *world {
 	w := &world{seed: seed, Result: Result{Faults: Counts{}, Work: Counts{}}, random: rand.New(rand.NewPCG(seed, 0)), transcript: transcript, store: disk{}, files: map[string]bool{}}
+	w.upstreamBack = map[string]time.Duration{}
 	w.judge = newJudge(w)
 	return w
 }

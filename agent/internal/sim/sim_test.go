@@ -21,6 +21,18 @@ func TestShortSimulation(t *testing.T) {
 	}
 }
 
+func TestDrills(t *testing.T) {
+	t.Parallel()
+	w := newWorld(1, nil)
+	w.found()
+	w.admitNodes()
+	for range 20 {
+		require.NotPanics(t, w.drill)
+	}
+	require.Positive(t, w.Work["services back after an outage"])
+	require.Positive(t, w.Work["applies rolled back"])
+}
+
 func TestASeedGivesTheSameTranscriptByteForByte(t *testing.T) {
 	t.Parallel()
 	transcript := func(seed uint64) string {

@@ -23,17 +23,28 @@ type user struct {
 	kind api.Kind
 	// config is the last configuration that was applied with success.
 	config api.Spec
+	// state is what Terraform remembers of a waveform.
+	state terraformState
 	// apply is the one under way, or nil.
 	apply *apply
 }
 
-// apply is one run of Terraform.
+// terraformState has the parts of a state that matter after a restore. It is zero if there is no state.
+type terraformState struct {
+	id                   string
+	placement, displaced api.Placement
+}
+
+// apply is one run of Terraform, or of rh-agent restart.
 type apply struct {
 	serial int
 	began  time.Duration
 	api.Change
 	// stray is the process that it is to import, if any.
 	stray *process
+	// restart is set for rh-agent restart, and suspended has the promises that hold again once it has succeeded.
+	restart   *api.Restart
+	suspended map[string]string
 	// unheard holds the nodes that had not reported since a restore when it was accepted.
 	unheard map[string]bool
 	// warnedDegraded is set if it has succeeded with a warning that the waveform is degraded.
@@ -84,6 +95,8 @@ func (u *user) decide(a *apply) {
 	switch w := u.w; {
 	case a.Prior.ID != "" && w.chance(0.12):
 		u.submit(a)
+	case a.Prior.ID != "" && u.kind == api.KindWaveform && w.chance(0.1):
+		u.restart(a, pick(w, "", "x", "y"))
 	case a.Reclaim != "" && w.chance(0.2):
 		u.endUnmanaged(a)
 	case a.Prior.ID == "" && a.Reclaim == "" && u.kind == api.KindWaveform && w.chance(0.25):
@@ -116,11 +129,21 @@ func (u *user) refresh(c *core.Core, _ *schedule.Attempt) (api.Change, error) {
 		delete(u.w.judge.promised, u.name) // After a restore it may run, and a rollback would stop it.
 	}
 	change.Repair = api.RepairsIn(resource.Revisions)
-	_, err := c.FindForgotten(u.name, nil)
-	if err == nil {
-		change.Reclaim = fmt.Sprint("claim", u.w.nextSerial())
+	if resource.ID != "" {
+		if resource.ID == u.state.id {
+			change.Displaced = api.Displaced(u.state.displaced, u.state.placement, resource.Placement)
+			u.state.placement, u.state.displaced = resource.Placement, change.Displaced
+		}
+		return change, nil
 	}
-	return change, nil
+	_, err := c.FindForgotten(u.name, slices.Sorted(maps.Values(u.state.placement)))
+	switch {
+	case err == nil:
+		change.Reclaim, change.Displaced = fmt.Sprint("claim", u.w.nextSerial()), u.state.placement
+	case api.HasCode(err, api.CodeNotFound):
+		u.state, err = terraformState{}, nil
+	}
+	return change, err
 }
 
 func (u *user) plan(a *apply) {
@@ -166,6 +189,9 @@ func (u *user) submit(a *apply) {
 			w.upload(change)
 			refusal, a.unheard = c.Submit(a.key(), change), maps.Clone(c.State.Unheard)
 		}
+		if refusal == nil && a.Waveform != nil {
+			w.judge.accepted(a)
+		}
 		operation, _ = c.Operation(a.key())
 		return operation, refusal
 	}, func(operation api.Operation) { u.await(a, operation) })
@@ -188,11 +214,18 @@ func (u *user) await(a *apply, operation api.Operation) {
 	case operation.Failure != nil:
 		w.Work["applies rolled back"]++
 		u.finish(errors.New(operation.Failure.Message))
+	case a.restart != nil:
+		w.Work["restarts"]++
+		w.judge.restarted(a)
+		u.finish(nil)
 	default:
 		w.Work[a.describe()]++
 		a.warnedDegraded = slices.ContainsFunc(operation.Warnings, func(warning api.Warning) bool { return strings.Contains(warning.Summary, "degraded") })
 		w.judge.acknowledged(a, operation.Ref)
-		u.config = a.Spec
+		u.config, u.state = a.Spec, terraformState{}
+		if a.Waveform != nil {
+			u.state = terraformState{operation.Ref.ID, a.Placement, a.Displaced}
+		}
 		u.finish(nil)
 	}
 }

@@ -143,6 +143,10 @@ func (s *scenario) do(command, arguments string) {
 		p := s.proposal(arguments)
 		p.Reclaim = "claim"
 		s.apply(p)
+	case "update": // DISPLACED waveform NAME JSON, from a state that has these parts elsewhere than the domain, as {"c":"a"}
+		p := s.proposal(rest)
+		s.decode(first, &p.Displaced)
+		s.apply(p)
 	case "whatif": // JSON
 		var question api.Question
 		s.decode(arguments, &question)

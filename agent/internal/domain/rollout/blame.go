@@ -119,7 +119,7 @@ func (ctl *Controller) checkBystanders(w *state.Waveform) *state.Instance {
 		switch {
 		case !up || !disturbed:
 			since = time.Time{}
-		case exited || since.IsZero() || since.After(ctl.Now): // A new leader's clock may be behind.
+		case exited || since.IsZero():
 			since = ctl.Now
 		}
 		if exited || disturbed != in.Disturbed || !since.Equal(in.Since) {
@@ -182,8 +182,8 @@ func (s stepper) watch() *state.Wait {
 		r.WatchUntil, r.Deadline = s.Now.Add(s.target.Spec.Watch()), r.Deadline.Add(s.target.Spec.Watch())
 		s.Waveforms.Put(s.w.Name, s.w)
 	}
-	// A domain that has been away must hear from a node before it knows that nothing has crashed there.
+	// Only a report from after the watch shows that nothing has crashed during it.
 	return waitFor(watched, state.Watched, func(in *state.Instance) bool {
-		return !in.Status.State.Over() && (s.Now.Before(r.WatchUntil) || !s.Connected(in.Node))
+		return !in.Status.State.Over() && s.Session(in.Node).Heard.Before(r.WatchUntil)
 	})
 }

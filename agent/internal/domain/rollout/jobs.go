@@ -8,13 +8,20 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// holdsGrant reports whether what the queue once granted to a job is certainly still its own. A job on a node
+// that is off no longer counts, and one from a backup may have ended long ago. Others may then have its licences.
+func (ctl *Controller) holdsGrant(in *state.Instance) bool {
+	return !ctl.NodeInfo(in.Node).PoweredOff() && !ctl.Unheard[in.Node]
+}
+
+// keepSlots notes what the running jobs have been granted, so that a rollback can give it back to them.
 func (ctl *Controller) keepSlots(w *state.Waveform) {
 	if w.Current == nil || !w.Current.HasJobs || w.Rollout.Slots != nil {
 		return
 	}
 	w.Rollout.Slots = map[string]state.Job{}
 	for part, id := range w.Current.Instances {
-		if in := w.Instances[id]; in != nil && in.HasSlot() && in.Job.SuspendedBy == "" && !ctl.NodeInfo(in.Node).PoweredOff() {
+		if in := w.Instances[id]; in != nil && in.HasSlot() && in.Job.SuspendedBy == "" && ctl.holdsGrant(in) {
 			w.Rollout.Slots[part] = *in.Job
 		}
 	}
@@ -47,11 +54,7 @@ func (ctl *Controller) setJob(w *state.Waveform, in *state.Instance, v *state.Ve
 		}
 		j.Enqueued = before.Job.Enqueued
 		// A rollback gives back the slots that keepSlots noted. For a job that was queued, no room was kept.
-		if w.Rollout.Phase == state.RollingBack {
-			continue
-		}
-		// A job on a node that is off no longer counts, so what it had may have gone to another.
-		if ctl.NodeInfo(before.Node).PoweredOff() {
+		if w.Rollout.Phase == state.RollingBack || !ctl.holdsGrant(before) {
 			continue
 		}
 		if (before.Job.SuspendedBy == "" || len(j.Licenses) == 0) && j.Within(before.Job.Job) {

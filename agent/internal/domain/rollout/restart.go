@@ -31,8 +31,8 @@ func (ctl *Controller) BeginRestart(key string, o *state.Operation, w *state.Wav
 	}
 	w.Rollout = &state.Rollout{
 		Phase: state.Deploying, Operations: []string{key}, Next: next, Restart: parts, Transition: plan.Transition, TakenPorts: map[string][]int{},
-		Deadline: ctl.Now.Add(min(request.Timeout, api.MaxDuration)),
 	}
+	w.Rollout.SetTimeout(ctl.Now, request.Timeout)
 	ctl.Operations.Put(key, o)
 	ctl.EmitDeployment(w, "is restarting "+cmp.Or(request.Component, "all its components")+" on request")
 	ctl.noteHealth(w)
@@ -46,9 +46,10 @@ func (ctl *Controller) partsToRestart(w *state.Waveform, name string) (map[strin
 	if !w.Current.Spec.IsStarted() {
 		return nil, api.Errorf(api.CodeInvalid, "Waveform %s has started = false, so there is nothing to restart.", w.Name)
 	}
-	if len(ctl.OrphansOf(w.Name)) > 0 || len(w.Current.Lost) > 0 || ctl.SilentSinceRestore(ctl.NodeInfo, &w.Current.Spec) != nil {
+	unconfirmed := slices.ContainsFunc(w.InOrder(), func(in *state.Instance) bool { return ctl.Unheard[in.Node] })
+	if unconfirmed || len(ctl.OrphansOf(w.Name)) > 0 || len(w.Current.Lost) > 0 {
 		return nil, api.Errorf(api.CodeInvalid, "Since a restore, waveform %s may not run as the domain has it on record, so a restart could run a component twice. "+
-			"Once every node has reported or is fenced, apply its configuration.", w.Name)
+			"Once its nodes have reported or are fenced, apply its configuration.", w.Name)
 	}
 	parts := map[string]bool{}
 	for part := range w.Current.Instances {

@@ -62,8 +62,8 @@ func (ctl *Controller) Begin(key string, o *state.Operation, change api.Change) 
 	schedule.InheritTuning(next, cmp.Or(found, w.Current))
 	w.Rollout = &state.Rollout{
 		Phase: state.Deploying, Operations: []string{key}, Next: next, Found: found, Repair: change.Repair, Transition: transition, TakenPorts: map[string][]int{},
-		Deadline: ctl.Now.Add(min(change.Timeout, api.MaxDuration)),
 	}
+	w.Rollout.SetTimeout(ctl.Now, change.Timeout)
 	ctl.Operations.Put(key, o)
 	ctl.EmitDeployment(w, "is being deployed on "+state.NodesOf(next.Placement))
 	if found != nil {
@@ -114,6 +114,7 @@ func (ctl *Controller) Advance(w *state.Waveform) {
 	if r == nil || ctl.Alarm && r.Phase != state.Destroying {
 		return
 	}
+	ctl.correctTimes(w)
 	if r.MayFail() {
 		if failure := ctl.detectFailure(w); failure != nil {
 			ctl.rollBack(w, failure)

@@ -14,24 +14,41 @@ import (
 // An apply after a restore takes up processes that run already. It gets the checks of
 // any other change, and this file has the places where those need adjusting.
 
-// checkNoUnknownCopy refuses to launch a part while a node has not reported since a restore, as the part may
-// run there. A part that is known to run elsewhere can be changed.
+// checkNoUnknownCopy refuses to launch a part that may already run on a node which has not reported since a
+// restore. That is so if the domain's records or Terraform's state have it there, or if there is no state to ask.
 func (v *View) checkNoUnknownCopy(p api.Proposal, at api.Placement, revisions map[string]string) error {
-	silent := v.sch.SilentSinceRestore(v.NodeInfo, p.Waveform)
-	if silent == nil || !p.Waveform.IsStarted() && p.Waveform.Assembly == nil { // REDHAWK components are launched even so.
+	anySilent := v.sch.SilentSinceRestore(v.NodeInfo, p.Waveform)
+	if anySilent == nil || !p.Waveform.IsStarted() && p.Waveform.Assembly == nil { // REDHAWK components are launched even so.
 		return nil
 	}
-	safe := map[string]bool{}
+	// A part is safe if the change does not launch it, or if it runs on a node that has reported.
+	safe, suspects := map[string]bool{}, map[string]*state.NodeInfo{}
+	suspect := func(part, node string) {
+		if s := v.NodeInfo(node); v.sch.Unheard[node] && !s.MayBeReplaced(p.Waveform) {
+			suspects[part] = s
+		}
+	}
 	for _, o := range v.sch.reclaimable(p) {
 		stays := o.Launched() && o.Revision == revisions[o.Component] && o.State != api.StateFailed
 		safe[o.Component] = safe[o.Component] || stays || o.Runs() && !v.sch.Unheard[o.Node]
+		suspect(o.Component, o.Node)
 	}
-	for _, in := range api.Value(v.sch.Waveforms.Rows[p.Name], state.Waveform{}).Instances {
-		stays := (in.Goal == model.GoalRun || in.Queued()) && in.Revision == revisions[in.Component] && in.Status.State != api.StateFailed
-		safe[in.Component] = safe[in.Component] || stays || in.MayRun() && !v.sch.Unheard[in.Node]
+	if w := v.sch.Waveforms.Rows[p.Name]; w != nil {
+		for _, in := range w.InOrder() {
+			stays := (in.Goal == model.GoalRun || in.Queued()) && in.Revision == revisions[in.Component] && in.Status.State != api.StateFailed
+			safe[in.Component] = safe[in.Component] || stays || in.MayRun() && !v.sch.Unheard[in.Node]
+			suspect(in.Component, in.Node)
+		}
 	}
+	for part, node := range p.Displaced {
+		suspect(part, node)
+	}
+	imported := p.Displaced == nil && (p.Prior.ID != "" || p.Reclaim != "")
 	for part := range api.Sorted(at) {
-		if !safe[part] {
+		if imported {
+			suspect(part, anySilent.Name)
+		}
+		if silent := suspects[part]; silent != nil && !safe[part] {
 			err := api.Errorf(api.CodeNotReady, "The domain was restored, and has not heard from %s since. So %s of waveform %s may already run there, and is not started. %s",
 				silent.Name, part, p.Name, state.FenceAdvice(silent.Name))
 			err.Retryable = !silent.Down()

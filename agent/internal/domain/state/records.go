@@ -219,9 +219,11 @@ type Rollout struct {
 	Operations []string `json:"operations"`
 	// Next is the version to reach. Even when that has been given up, its
 	// capacity is held until the end.
-	Next     *Version  `json:"next,omitempty"`
-	Deadline time.Time `json:"deadline"`
-	Repair   []string  `json:"repair,omitempty"`
+	Next *Version `json:"next,omitempty"`
+	// Deadline is Timeout after its start, and later by the watch once that has begun.
+	Timeout  time.Duration `json:"timeout,omitempty"`
+	Deadline time.Time     `json:"deadline"`
+	Repair   []string      `json:"repair,omitempty"`
 	// Restart has the parts that rh-agent restart asked for. It is nil for any other roll-out.
 	Restart map[string]bool `json:"restart,omitempty"`
 
@@ -256,6 +258,12 @@ type Rollout struct {
 	// ProgressTold is the wait that the events last told of, and ProgressDue when they may tell of another.
 	ProgressTold string    `json:"-"`
 	ProgressDue  time.Time `json:"-"`
+}
+
+// SetTimeout says how long a roll-out that begins now may take.
+func (r *Rollout) SetTimeout(now time.Time, timeout time.Duration) {
+	r.Timeout = min(timeout, api.MaxDuration)
+	r.Deadline = now.Add(r.Timeout)
 }
 
 // EndedInstance is a node's confirmation that an instance has ended.

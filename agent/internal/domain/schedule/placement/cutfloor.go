@@ -7,9 +7,9 @@ import (
 	"terraform-provider-rh/agent/internal/gpp"
 )
 
-// cutFloor is a weight that a few unplaced items must cut among themselves: the
-// least if there were any number of nodes, each as roomy as the roomiest. Where
-// an answer reaches it, no search has to prove that none is better.
+// cutFloor returns a lower bound on the weight of the connections among a few unplaced items that must cross
+// between nodes. It supposes any number of nodes, each as roomy as the roomiest. An answer that reaches the
+// bound is the best, so no search has to prove that. BenchmarkLeastCut takes 2.3 times the CPU time without it.
 func (s *solver) cutFloor(items []*item, nodes []int) int {
 	var roomiest gpp.Amount
 	for _, n := range nodes {
@@ -61,7 +61,8 @@ func (s *solver) weightsBetween(items []*item) (between [exactItems][exactItems]
 }
 
 // neighboursFirst orders a few items so that each has the most edges to those
-// before it, which shows the search early what a choice cuts.
+// before it, which shows the search early what a choice cuts. BenchmarkLeastCut takes 1.4 times
+// the CPU time without it.
 func (s *solver) neighboursFirst(items []*item) []*item {
 	between, left := s.weightsBetween(items), hardestFirst(slices.Clone(items), 0)
 	bound := map[*item]int32{}
