@@ -33,7 +33,8 @@ func TestReplicasAreSpreadToldTheirIndexAndScaledInPlace(t *testing.T) {
 	w.applySaved()
 	require.Equal(t, planned.placements(), f.whereRunning())
 	running := f.processes()
-	assert.Equal(t, map[string]float64{"a": 2, "b": 2, "c": 0}, f.subscribed())
+	// Without an rh_node, c is charged whatever else runs on this machine.
+	assert.Subset(t, f.subscribed(), map[string]float64{"a": 2, "b": 2})
 	for i := range 4 {
 		assert.Equal(t, running["w.src"].env[fmt.Sprint("RH_PORT_OUT_", i)], running[fmt.Sprintf("w.work[%d]", i)].env["RH_PORT_IN"])
 	}
