@@ -41,18 +41,20 @@ func dropOOMScore() (restore func()) {
 	if agentScore() == neutralScore {
 		return func() {}
 	}
-	count := func(change int) {
+	forking.Lock()
+	defer forking.Unlock()
+	forking.count++
+	if forking.count == 1 {
+		setOOMScore(os.Getpid(), neutralScore)
+	}
+	return func() {
 		forking.Lock()
 		defer forking.Unlock()
-		forking.count += change
+		forking.count--
 		if forking.count == 0 {
 			setOOMScore(os.Getpid(), agentScore())
-		} else if forking.count == change {
-			setOOMScore(os.Getpid(), neutralScore)
 		}
 	}
-	count(1)
-	return func() { count(-1) }
 }
 
 // counter returns the number after a name in text that has a name and a number on each line.

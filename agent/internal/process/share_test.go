@@ -86,6 +86,19 @@ func TestAComponentOverItsFloorIsSteeredToTheOOMKillerAndBack(t *testing.T) {
 	assert.Equal(t, []string{own, "700"}, []string{oomScore(s.PID), oomScore(child)})
 }
 
+func TestAComponentDoesNotInheritTheAgentsOOMScore(t *testing.T) {
+	own, usual := oomScore(os.Getpid()), agentScore
+	if own != neutralScore {
+		t.Skip("this process may be unable to lower its score to 0")
+	}
+	t.Cleanup(func() { agentScore = usual; setOOMScore(os.Getpid(), own) })
+	agentScore = func() string { return "300" }
+	setOOMScore(os.Getpid(), "300")
+
+	assert.Equal(t, []string{"0"}, run(t, NewTracker(self), "cat /proc/self/oom_score_adj").words(1))
+	assert.Equal(t, "300", oomScore(os.Getpid()))
+}
+
 func TestWeightsFollowTheCharges(t *testing.T) {
 	tree := flatTree(t.TempDir())
 	tree.dedicated, tree.controllers, tree.cores = true, []string{"cpu", "memory"}, 10
