@@ -21,7 +21,7 @@ func newFilerDataSource() datasource.DataSource {
 			"latency_ms": readNumber("The filtered latency, or null until it has been measured."),
 			"limit":      readNumber("How many jobs may run, or null while it is disabled and holds nothing back."),
 			"running":    readNumber("The jobs that have a slot."),
-			"queued":     readNumber("The jobs that wait for one."),
+			"queued":     readNumber("The jobs that wait for a slot."),
 			"suspended":  readNumber("The jobs that it has suspended."),
 			"problem":    readString("Why there is no fresh measurement, or null."),
 		},

@@ -37,7 +37,7 @@ func newPlacementDataSource() datasource.DataSource {
 				MarkdownDescription: "Nodes to take out. What runs on them has to find a place too.",
 			},
 			"fits":   readBool("Whether everything has a place."),
-			"reason": readString("Why not, or empty."),
+			"reason": readString("Why something does not fit, or empty if all does."),
 			"placements": schema.MapAttribute{
 				Computed: true, ElementType: types.MapType{ElemType: types.StringType},
 				MarkdownDescription: "The `placement` of each waveform that was asked about or displaced. It is empty unless all fit.",

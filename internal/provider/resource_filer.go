@@ -28,7 +28,7 @@ func filerResource() domainResource {
 				MarkdownDescription: "L1, L2 and L3 in milliseconds, each at least 1.0 and larger than the one before. Defaults to `[5, 10, 18]`.",
 			},
 			"min_jobs": optionalInt(fmt.Sprintf("How many jobs may run whatever the latency. Defaults to `%d`.", api.DefaultMinJobs)),
-			"max_jobs": optionalInt(fmt.Sprintf("The most that may run. Defaults to `%d`.", api.DefaultMaxJobs)),
+			"max_jobs": optionalInt(fmt.Sprintf("The most jobs that may run at once. Defaults to `%d`.", api.DefaultMaxJobs)),
 			"period":   optionalString(fmt.Sprintf("The time between measurements, and between cycles, from `\"%s\"`. Defaults to `\"%s\"`.", api.MinFilerPeriod, api.DefaultFilerPeriod)),
 			"preempt":  schema.BoolAttribute{Optional: true, MarkdownDescription: "Whether jobs are suspended while the latency is over L3. Defaults to `false`."},
 			"enabled":  schema.BoolAttribute{Optional: true, MarkdownDescription: "With `false` it is still measured, and its queue is released gradually. Defaults to `true`."},

@@ -13,9 +13,9 @@ func licenseResource() domainResource {
 			"A pool that is destroyed while in use takes no new users, and goes with the last one.",
 		attributes: map[string]schema.Attribute{
 			"name":            nameAttribute("Unique among the domain's licence pools."),
-			"total":           schema.Int64Attribute{Required: true, MarkdownDescription: "How many there are. Lowering it stops no job."},
-			"release_command": stringList("Runs on a job's node once the job is suspended, to tell a licence server."),
-			"acquire_command": stringList("Runs there before the job resumes."),
+			"total":           schema.Int64Attribute{Required: true, MarkdownDescription: "The number of licences in the pool. Lowering it stops no job."},
+			"release_command": stringList("A command that runs on a job's node once the job is suspended, to give its licences back to a licence server."),
+			"acquire_command": stringList("A command that runs on the job's node before a suspended job resumes, to take its licences back from a licence server."),
 		},
 	})
 }

@@ -19,12 +19,12 @@ func nodeResource() domainResource {
 			"name": nameAttribute("The `--name` of the agent. A create waits for that agent to join."),
 			"deployer_requires": stringMap("The node takes only components whose `device_requires` is exactly this set. " +
 				"Without it, the node takes only those that have none."),
-			"labels":             stringMap("Pairs by which `node_labels` selects, and `role` counts."),
+			"labels":             stringMap("Labels of the node. `node_labels` selects nodes by them, and `role` counts components by them."),
 			"resource_providers": resourceProvidersAttribute(),
 			"cordon":             schema.BoolAttribute{Optional: true, MarkdownDescription: "Keeps new work off the node. What is there stays, and can be updated."},
 			"drain":              schema.BoolAttribute{Optional: true, MarkdownDescription: "As `cordon`, and the plan of each waveform and reservation also moves it off."},
 			"fenced": schema.BoolAttribute{
-				Optional: true, MarkdownDescription: "Your word that the machine is off. Plans then move its components without waiting for it to confirm their end.",
+				Optional: true, MarkdownDescription: "Set this only when you are sure that the machine is off. Plans then move its components without waiting for it to confirm their end.",
 			},
 			"env": stringMap("Variables for every component on the node. A change restarts them, when their own waveforms are applied."),
 			"thresholds": schema.SingleNestedAttribute{
@@ -65,7 +65,7 @@ func nodeResource() domainResource {
 
 func thresholdAttributes() map[string]schema.Attribute {
 	attributes := map[string]schema.Attribute{
-		"ignore": schema.BoolAttribute{Optional: true, MarkdownDescription: "Never be BUSY, and make no CPU test."},
+		"ignore": schema.BoolAttribute{Optional: true, MarkdownDescription: "With `true`, the node is never BUSY, and work is placed on it however many of its cores are in use."},
 	}
 	for _, g := range api.Gauges {
 		bound := "least"

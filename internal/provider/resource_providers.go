@@ -36,7 +36,7 @@ func resourceProvidersAttribute() schema.MapNestedAttribute {
 func inventoriesAttribute() schema.MapNestedAttribute {
 	return nestedMap("What it provides, by any class name.", map[string]schema.Attribute{
 		"total":            schema.NumberAttribute{Required: true, MarkdownDescription: "The number of units."},
-		"reserved":         optionalInt("How many of them, from the first, are never granted. Defaults to `0`."),
+		"reserved":         optionalInt("How many units, counted from the first, are never granted. Defaults to `0`."),
 		"min_unit":         optionalInt("The least that one request can get. Defaults to `1`."),
 		"max_unit":         optionalInt("The most that one request can get. Defaults to all."),
 		"step_size":        optionalInt("Each grant is a multiple of this. Defaults to `1`."),
@@ -83,7 +83,7 @@ func providerReadings() dataschema.Attribute {
 		"pending": readBool("True for an accelerator that is held but not programmed yet, and otherwise null."),
 		"content": dataschema.SingleNestedAttribute{
 			Computed: true, MarkdownDescription: "What a slot is programmed with. All are null if it is empty.",
-			Attributes: map[string]dataschema.Attribute{"accelerator": readString("Its name."), "unknown": readBool("True if that is not known."), "failed": readBool("True if its last programming has failed.")},
+			Attributes: map[string]dataschema.Attribute{"accelerator": readString("Its name."), "unknown": readBool("True if the slot's content is not known."), "failed": readBool("True if its last programming has failed.")},
 		},
 		"inventories": nested("By class.", map[string]dataschema.Attribute{
 			"capacity":  readNumber("(`total` − `reserved`) × `allocation_ratio`."),

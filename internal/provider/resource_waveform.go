@@ -68,7 +68,7 @@ func waveformResource() domainResource {
 			},
 			"operator_properties": schema.MapAttribute{
 				Optional: true, ElementType: types.ListType{ElemType: types.StringType},
-				MarkdownDescription: "By instance, the properties that are left to `rh-agent set`. A value given here is only their first, and they never drift.",
+				MarkdownDescription: "By instance, the properties that are left to `rh-agent set`. A value in the configuration only sets their first value, and a later change is not drift.",
 			},
 			"bindings": stringMap("A reference for each `usesdevice`, `findby` or event channel of the SAD, by its name: an IOR, a corbaname, or `WAVEFORM/PORT`."),
 			"skip":     stringList("The names of the SAD's `usesdevice`, `findby` and event channels that the waveform is to run without. Their connections are left out too."),
@@ -109,9 +109,9 @@ func componentObject() schema.NestedAttributeObject {
 		"source_exclude": stringList("More files to leave out of `source`, written as the lines of a `.gitignore`. " +
 			"A pattern that begins with `!` brings a file back, as in `[\"*.log\", \"!.env\"]`."),
 		"command":      stringList("**Required**, but for an instance of a SAD. The program and its arguments, run with no shell. `$(RH_…)` is replaced by that variable, and `$$(RH_…)` gives the text itself."),
-		"env":          stringMap("Variables, over those of the node."),
+		"env":          stringMap("Environment variables. They override those of the node."),
 		"secrets":      stringMap("Variables that hold [secrets](../guides/secrets.md), each given as the `ref` of an `rh_secret`."),
-		"secret_files": stringMap("The same, but each variable holds the path of a file with the value."),
+		"secret_files": stringMap("Like `secrets`, but each variable holds the path of a file with the value."),
 		"working_dir": optionalString("An existing folder on the node to run in, in place of the component's own. " +
 			"Shipped files still appear in its own, which is `$(RH_WORK_DIR)`."),
 		"start_order": optionalInt("Lower numbers start first and stop last. Equal ones go together, and components without one start after all others."),
@@ -143,13 +143,13 @@ func componentObject() schema.NestedAttributeObject {
 				"see [One on each node](../guides/capacity.md#one-on-each-node).",
 		},
 		"node_labels": stringMap("Pairs that must be among the node's `labels`, over those of the waveform."),
-		"not_with":    stringList("Components that never share its node, as `component` or `waveform/component`. It binds those too. Its own name keeps its replicas apart."),
+		"not_with":    stringList("Components that never share its node, as `component` or `waveform/component`. The rule applies to those components too, without a setting of their own. Its own name keeps its replicas apart."),
 		"role": schema.SingleNestedAttribute{
 			Optional: true, MarkdownDescription: "Limits how many of a group share a value of a label, such as one master per pod.",
 			Attributes: map[string]schema.Attribute{
 				"group":   optionalString("A name that counts across all waveforms. Defaults to a group of just this component's replicas."),
-				"per":     optionalString("The label. A node without it is ruled out. Defaults to counting on each node."),
-				"at_most": optionalInt("How many. Defaults to `1`."),
+				"per":     optionalString("The node label by whose values the group is counted. A node without it is ruled out. Defaults to counting on each node."),
+				"at_most": optionalInt("How many members of the group may share one value of the label. Defaults to `1`."),
 			},
 		},
 		"resources": schema.MapAttribute{
@@ -201,7 +201,7 @@ func connectionObject() schema.NestedAttributeObject {
 			"external port, as `waveform/port`, an IOR or a corbaname."),
 		"to":        requiredString("The receiving end, written in the same way."),
 		"from_port": optionalString("If `from` is an IOR or a corbaname of a device or component, the port of it."),
-		"to_port":   optionalString("The same for `to`."),
+		"to_port":   optionalString("If `to` is an IOR or a corbaname of a device or component, the port of it."),
 		"id": optionalString("The id of a CORBA connection, by which a tuner or a `connectionTable` routes. Defaults to the name, " +
 			"with `@` and this waveform's name after it if `from` is another waveform."),
 		"listen": choice("The end that listens, while the other dials.", api.ListeningEnds),

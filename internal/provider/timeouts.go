@@ -16,7 +16,7 @@ func timeoutsAttribute() schema.Attribute {
 	byDefault := fmt.Sprintf(" Defaults to `\"%.0fm\"`.", defaultTimeout.Minutes())
 	return nestedObject("How long each step may take.", map[string]schema.Attribute{
 		"create": optionalString("How long a create may take, with all waiting, before it is given up and taken back." + byDefault),
-		"update": optionalString("The same for an update." + byDefault),
+		"update": optionalString("How long an update may take, with all waiting, before it is given up and taken back." + byDefault),
 		"delete": optionalString("How long Terraform waits for a destroy. The domain carries on after that." + byDefault),
 	})
 }

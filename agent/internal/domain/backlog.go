@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// While creates pour in, nodes are told of them at rushRate a second, after a first
-	// rushBurst. A node counts once, and once more for each instancesPerToken that it is sent.
+	// While many waveforms are being created, nodes are told of them at a limited rate: rushRate tokens a second, after a
+	// first rushBurst. Telling a node costs one token, and one more for each instancesPerToken instances.
 	rushRate          = 100
 	rushBurst         = 256
 	instancesPerToken = 5
@@ -19,8 +19,8 @@ const (
 	backlogTick = 10 * time.Millisecond
 )
 
-// backlog holds the nodes that are yet to be told of a create. That leaves the domain to its
-// callers, and a node that has waited hears of many at once, for little more than the cost of one.
+// backlog holds the nodes that have yet to be told of a create. Delaying them leaves the processor to the applies, and a
+// node that has waited hears of many creates in one message, which costs little more than one.
 type backlog struct {
 	nodes   []string
 	limiter *rate.Limiter

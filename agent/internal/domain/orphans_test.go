@@ -17,7 +17,7 @@ func TestARestoredDomainWaitsForANodeThatJoinedAfterTheBackup(t *testing.T) {
 	inWorld(t, nil, func(w *world) {
 		w.tasks.Go(func() {
 			time.Sleep(2 * time.Second)
-			assert.True(w, w.d.Recognises(pki.Badge{Name: "late", Lineage: "l", Key: "k", Authority: w.d.Credentials().Authority.Fingerprint()}))
+			assert.True(w, w.d.Recognises(pki.NodeCert{Name: "late", Lineage: "l", Key: "k", Authority: w.d.Credentials().Authority.Fingerprint()}))
 			time.Sleep(time.Second)
 			assert.NoError(w, w.report("late", nodeapi.Report{Facts: new(w.joinRequest("late", 4).Facts), Instances: []nodeapi.InstanceReport{{ID: "i", Waveform: "lost", Component: "c"}}}))
 		})

@@ -32,9 +32,9 @@ func (d *Domain) join(ctx context.Context, request nodeapi.JoinRequest, own bool
 		return nodeapi.JoinResponse{}, err
 	}
 	d.lock()
-	var badge pki.Badge
+	var nodeCert pki.NodeCert
 	err = d.act(ctx, func() (err error) {
-		badge, err = d.core.Join(request, csr.Fingerprint(), own)
+		nodeCert, err = d.core.Join(request, csr.Fingerprint(), own)
 		return err
 	})
 	if err == nil {
@@ -44,20 +44,20 @@ func (d *Domain) join(ctx context.Context, request nodeapi.JoinRequest, own bool
 	if err != nil {
 		return nodeapi.JoinResponse{}, err
 	}
-	return d.keyring.Certify(badge, csr)
+	return d.keyring.Certify(nodeCert, csr)
 }
 
 // Renew certifies a node's new key. The old one works until the new one is first used.
-func (d *Domain) Renew(badge pki.Badge, request nodeapi.RenewRequest) (nodeapi.JoinResponse, error) {
+func (d *Domain) Renew(nodeCert pki.NodeCert, request nodeapi.RenewRequest) (nodeapi.JoinResponse, error) {
 	csr, err := auth.ParseRequest(request.CSR)
 	if err != nil {
 		return nodeapi.JoinResponse{}, err
 	}
-	if !request.FollowsCA && badge.Authority != d.Credentials().Authority.Fingerprint() {
+	if !request.FollowsCA && nodeCert.Authority != d.Credentials().Authority.Fingerprint() {
 		return nodeapi.JoinResponse{}, api.Errorf(api.CodeInvalid, "the domain's CA has been replaced, and this agent is too old to follow. Upgrade it")
 	}
-	badge.Generation++
-	return d.keyring.Certify(badge, csr)
+	nodeCert.Generation++
+	return d.keyring.Certify(nodeCert, csr)
 }
 
 // AwaitRenewal is for a node whose certificate has expired, as when the clock has jumped. It
@@ -70,10 +70,10 @@ func (d *Domain) AwaitRenewal(node string) {
 }
 
 // Recognises reports whether a certificate of the domain's CA is that of a joined agent.
-func (d *Domain) Recognises(badge pki.Badge) bool {
+func (d *Domain) Recognises(nodeCert pki.NodeCert) bool {
 	d.lock()
 	defer d.unlock()
-	return d.core.Recognises(badge)
+	return d.core.Recognises(nodeCert)
 }
 
 // Forget frees an agent's name and withdraws its certificates.

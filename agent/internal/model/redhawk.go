@@ -6,7 +6,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Launch is a Program with one build chosen, as a node is to run it.
+// Launch says how a node is to run a REDHAWK component, with the build that was chosen for it.
 type Launch struct {
 	api.Program
 	Code api.Code `json:"code"`
@@ -32,7 +32,7 @@ type Control struct {
 	Started bool                 `json:"started,omitempty"`
 }
 
-// Wire is a Link that one component's node makes.
+// Wire is a CORBA connection, which the node of one of its ends makes.
 type Wire struct {
 	Key      string `json:"key"`
 	ID       string `json:"id"`
@@ -40,7 +40,7 @@ type Wire struct {
 	Provides Plug   `json:"provides"`
 }
 
-// Plug is a port, or with no Port an object.
+// Plug is one end of a connection: a port, or a whole object if Port is empty.
 type Plug struct {
 	// Instance is set for a component, and Reference is then empty while that is down.
 	Instance  string `json:"instance,omitempty"`

@@ -2,10 +2,10 @@ package model
 
 import "time"
 
-// Slots is what a node sees to before each launch of an instance.
+// Slots says how a node must program its FPGA slots before each launch of an instance.
 type Slots struct {
 	Needs []Programming `json:"needs,omitempty"`
-	// Covers are the slots that the instance has whole, and may program itself.
+	// Covers names the slots that the instance holds entirely, and may program itself.
 	Covers []string `json:"covers,omitempty"`
 }
 
@@ -16,6 +16,7 @@ type Programming struct {
 	Command     []string          `json:"command"`
 	Env         map[string]string `json:"env,omitempty"`
 	Timeout     time.Duration     `json:"timeout"`
-	// ThereAtBoot is set if the slot has it for as long as the node knows of nothing else.
+	// ThereAtBoot is set if the slot has this accelerator when the machine starts, so that it needs no programming until
+	// another is loaded.
 	ThereAtBoot bool `json:"there_at_boot,omitempty"`
 }

@@ -4,7 +4,7 @@ import "time"
 
 // Suspension orders a node to stop a job for as long as it is assigned.
 type Suspension struct {
-	// Patience is how long a node without the domain keeps to it.
+	// Patience is how long the job stays suspended while its node cannot reach the domain.
 	Patience time.Duration `json:"patience"`
 	Licenses []Loan        `json:"licenses,omitempty"`
 	// Env is the node's, for the licences' commands.
@@ -13,7 +13,7 @@ type Suspension struct {
 	Lifted bool `json:"lifted,omitempty"`
 }
 
-// Loan is the licences that a job has of one pool.
+// Loan is the licences that a job holds of one pool, with the commands that release and acquire them.
 type Loan struct {
 	Pool           string   `json:"pool"`
 	Count          int64    `json:"count"`

@@ -43,9 +43,9 @@ func (a Authority) Fingerprint() string { return token.Fingerprint(a.Certificate
 
 // IssueNode certifies a node's key. The certificate serves only a client, so no
 // node can pass for the domain.
-func (a Authority) IssueNode(badge Badge, publicKey any) ([]byte, error) {
-	node := template(badge.Name)
-	node.Subject.SerialNumber, node.Subject.OrganizationalUnit, node.NotAfter = badge.Lineage, []string{strconv.Itoa(badge.Generation)}, time.Now().Add(nodeLife)
+func (a Authority) IssueNode(nodeCert NodeCert, publicKey any) ([]byte, error) {
+	node := template(nodeCert.Name)
+	node.Subject.SerialNumber, node.Subject.OrganizationalUnit, node.NotAfter = nodeCert.Lineage, []string{strconv.Itoa(nodeCert.Generation)}, time.Now().Add(nodeLife)
 	node.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}
 	return a.issue(node, publicKey)
 }

@@ -66,7 +66,7 @@ func ServerTLS(presences []Presence, usual func() string) (*tls.Config, error) {
 		},
 		ClientAuth: tls.VerifyClientCertIfGiven,
 		ClientCAs:  nodes,
-		// An expired certificate gets as far as its renewal, which Badge sees to.
+		// An expired certificate gets as far as its renewal, which NodeCert sees to.
 		Time: func() time.Time { return time.Unix(1, 0) }, SessionTicketsDisabled: true,
 	}, nil
 }

@@ -22,8 +22,8 @@ func (h *handlers) assignments(w http.ResponseWriter, r *http.Request) {
 		h.fail(w, r, err)
 		return
 	}
-	badge := callerOf(r).badge
-	work.Renew = badge.Due() || badge.Authority != h.domain.Credentials().Authority.Fingerprint()
+	nodeCert := callerOf(r).nodeCert
+	work.Renew = nodeCert.Due() || nodeCert.Authority != h.domain.Credentials().Authority.Fingerprint()
 	if r.URL.Query().Get("shared") == "true" {
 		dedup.Pack(&work)
 		writeJSON(w, http.StatusOK, work)

@@ -19,9 +19,9 @@ const roleNode token.Role = "node"
 
 type caller struct {
 	role token.Role
-	// badge is that of a node's certificate, and node the name in it.
-	badge pki.Badge
-	node  string
+	// nodeCert is what a node's certificate says, and node is the name in it.
+	nodeCert pki.NodeCert
+	node     string
 }
 
 type callerKey struct{}
@@ -53,8 +53,8 @@ func (h *handlers) hangUpIfDeposed() {
 // identify adds the caller to ctx.
 func (h *handlers) identify(ctx context.Context, r *http.Request) (context.Context, error) {
 	if r.TLS != nil && len(r.TLS.VerifiedChains) > 0 {
-		badge := pki.BadgeOf(r.TLS.VerifiedChains[0])
-		return context.WithValue(ctx, callerKey{}, caller{role: roleNode, badge: badge, node: badge.Name}), h.checkBadge(badge, r.URL.Path)
+		nodeCert := pki.NodeCertOf(r.TLS.VerifiedChains[0])
+		return context.WithValue(ctx, callerKey{}, caller{role: roleNode, nodeCert: nodeCert, node: nodeCert.Name}), h.checkNodeCert(nodeCert, r.URL.Path)
 	}
 	text, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if !ok {
@@ -71,13 +71,13 @@ func (h *handlers) identify(ctx context.Context, r *http.Request) (context.Conte
 	return context.WithValue(ctx, callerKey{}, caller{role: auth.CallerOf(ctx).Role}), nil
 }
 
-func (h *handlers) checkBadge(badge pki.Badge, path string) error {
-	if !h.domain.Recognises(badge) {
+func (h *handlers) checkNodeCert(nodeCert pki.NodeCert, path string) error {
+	if !h.domain.Recognises(nodeCert) {
 		return api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent; start it again with --join and --token-file")
 	}
-	expired := badge.Expired() || !h.domain.Credentials().Trusts(badge.Authority, time.Now())
+	expired := nodeCert.Expired() || !h.domain.Credentials().Trusts(nodeCert.Authority, time.Now())
 	if expired && path != renewRoute {
-		h.domain.AwaitRenewal(badge.Name)
+		h.domain.AwaitRenewal(nodeCert.Name)
 		return api.Errorf(api.CodeExpired, "the node's certificate has expired, and is good only for its renewal")
 	}
 	return nil

@@ -61,7 +61,7 @@ func TestTheKeyOfARetiredCAIsWorthless(t *testing.T) {
 	leaf, err := x509.ParseCertificate(genuine.Certificate[0])
 	require.NoError(t, err)
 	for _, name := range []string{"a", "b"} {
-		signed, err := signer.Certify(pki.Badge{Name: name, Lineage: leaf.Subject.SerialNumber, Generation: 1}, request)
+		signed, err := signer.Certify(pki.NodeCert{Name: name, Lineage: leaf.Subject.SerialNumber, Generation: 1}, request)
 		require.NoError(t, err)
 		certificate, err := pki.Identity{Key: identity.Key, Certificate: signed.Certificate}.TLS()
 		require.NoError(t, err)

@@ -22,7 +22,7 @@ func (h *handlers) domainKey(r *http.Request) (nodeapi.DomainKey, error) {
 }
 
 func (h *handlers) renew(r *http.Request, request nodeapi.RenewRequest) (nodeapi.JoinResponse, error) {
-	return h.domain.Renew(callerOf(r).badge, request)
+	return h.domain.Renew(callerOf(r).nodeCert, request)
 }
 
 func (h *handlers) report(r *http.Request, report nodeapi.Report) (nodeapi.Receipt, error) {

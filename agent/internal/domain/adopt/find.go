@@ -70,7 +70,8 @@ func (fin *Finder) sightings(answers map[string]nodeapi.Answer) (sightings []api
 	return fin.oncePerMachine(sightings), unsearched
 }
 
-// oncePerMachine gives a process that several agents see to the first that can take it.
+// oncePerMachine lists each process only once, although several agents on one machine may see it. It goes to the first
+// agent that can take it over.
 func (fin *Finder) oncePerMachine(sightings []api.Sighting) []api.Sighting {
 	rank := func(s api.Sighting) int {
 		if s.Refusal != "" {
@@ -108,7 +109,8 @@ func foundProcesses(sightings []api.Sighting) (api.Found, error) {
 // nameOfProcess has the pid in it, as one program is often imported many times.
 func nameOfProcess(s api.Sighting) string { return api.AsName(fmt.Sprintf("%.50s-%d", s.Name, s.PID)) }
 
-// complete adds what keeps the components where they are, their revisions and the seal.
+// complete fills in the rest of an import: the constraints that keep each component on its node, the revisions, and the
+// seal, by which a later request recognises the same processes.
 func (fin *Finder) complete(found *api.Found) {
 	revisions, nodes := map[string]string{}, map[string]bool{}
 	for key, s := range found.Components {

@@ -48,7 +48,8 @@ func foundApplication(id api.ImportID, sightings []api.Sighting, unsearched map[
 		id.Application, exceptFor(unsearched))
 }
 
-// gather refuses a part of an application: the rest would be started a second time.
+// gather collects the members of an application. It refuses if some are missing, since a takeover would start those a
+// second time.
 func gather(members []api.Sighting, unsearched map[string]string) (api.Found, error) {
 	first := members[0].Member
 	found := api.Found{

@@ -49,7 +49,7 @@ func MatchTakeover(p api.Proposal, found api.Found) (*api.Takeover, error) {
 	return &t, nil
 }
 
-// confirmed adds to what a SAD says the settings that are configured and are so already.
+// confirmed returns the SAD's spec with those configured settings added that the running components already have.
 func confirmed(inSAD, configured, live api.Setup) api.Setup {
 	if live.Affinity != nil && state.SameJSON(live.Affinity, configured.Affinity) {
 		inSAD.Affinity = live.Affinity

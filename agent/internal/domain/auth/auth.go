@@ -42,8 +42,8 @@ func ParseRequest(der []byte) (Request, error) {
 func (r Request) Fingerprint() string { return token.Fingerprint(r.csr.RawSubjectPublicKeyInfo) }
 
 // Certify signs a node's certificate.
-func (k *Keyring) Certify(badge pki.Badge, r Request) (nodeapi.JoinResponse, error) {
+func (k *Keyring) Certify(nodeCert pki.NodeCert, r Request) (nodeapi.JoinResponse, error) {
 	authority := k.Credentials().Authority
-	certificate, err := authority.IssueNode(badge, r.csr.PublicKey)
+	certificate, err := authority.IssueNode(nodeCert, r.csr.PublicKey)
 	return nodeapi.JoinResponse{Certificate: certificate, Authority: authority.Fingerprint()}, err
 }

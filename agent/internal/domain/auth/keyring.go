@@ -44,7 +44,8 @@ func (k *Keyring) Set(credentials state.Credentials, tokens map[string]*api.Toke
 	for _, former := range credentials.Formers {
 		presences = append(presences, former.Presence)
 	}
-	if next.tls, err = pki.ServerTLS(presences, next.oldestTrusted); err != nil {
+	next.tls, err = pki.ServerTLS(presences, next.oldestTrusted)
+	if err != nil {
 		return err
 	}
 	if previous := k.current.Swap(next); previous != nil {

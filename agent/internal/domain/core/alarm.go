@@ -28,8 +28,8 @@ func (c *Core) refuseUnderAlarm() error {
 	return nil
 }
 
-// checkUnderAlarm lets only a destroy pass that ends in a deletion. A resource that is
-// in use would be marked as retired, and the mark could be lost.
+// checkUnderAlarm refuses, while etcd's alarm lasts, every change except a destroy that deletes its record. A resource
+// that is in use would only be marked as retired, and that write could be lost.
 func (c *Core) checkUnderAlarm(change api.Change) error {
 	if !c.State.Alarm || change.Empty() && (change.Kind == api.KindWaveform || len(c.State.UsersOf(change.Kind, change.Name)) == 0) {
 		return nil
@@ -37,8 +37,9 @@ func (c *Core) checkUnderAlarm(change api.Change) error {
 	return c.refuseUnderAlarm()
 }
 
-// endOperationsOfDeletedWaveforms is for after a load. Under the alarm, a waveform's record
-// is deleted while the end of the roll-out that its destroy cut short cannot be stored.
+// endOperationsOfDeletedWaveforms is called after the records are loaded. It ends the operations whose waveform is gone.
+// They can be left over because, under the alarm, the deletion of a waveform is stored and the end of its operations is
+// not.
 func (c *Core) endOperationsOfDeletedWaveforms() {
 	for key, o := range c.State.Operations.Rows {
 		if !o.Done && c.State.Waveforms.Rows[o.Name] == nil {

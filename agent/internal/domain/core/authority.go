@@ -13,9 +13,9 @@ import (
 // maxFormers is how many replacements of the CA a node may miss, and still find its own way back.
 const maxFormers = 16
 
-// ReplaceAuthority puts the CA and the built-in tokens of fresh in force, and drops the key of the present
-// CA, of which former is what remains. All tokens and certificates so far work for at most grace.
-// A second request with the same operator secret does nothing.
+// ReplaceAuthority switches to the CA and the built-in tokens in fresh. Of the present CA only former is kept, which has
+// no key. Existing tokens and certificates work for at most grace. A second request with the same operator secret does
+// nothing.
 func (c *Core) ReplaceAuthority(fresh state.Credentials, former pki.Presence, grace time.Duration) error {
 	old := *c.Credentials()
 	if old.Tokens[token.Operator] == fresh.Tokens[token.Operator] {

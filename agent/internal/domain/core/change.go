@@ -48,8 +48,8 @@ func (c *Core) Submit(key string, change api.Change) error {
 		return nil
 	}
 
-	// Such a change comes with every apply of its configuration. It must not wait for a roll-out
-	// or a node, or make anybody's plan stale.
+	// Terraform sends an unchanged, degraded waveform with every apply. That must succeed at once, without waiting for a
+	// roll-out or a node, and without making anybody's plan stale.
 	if w := c.State.Waveforms.Rows[change.Name]; change.Unchanged && w != nil && w.Ref == change.Prior && len(c.State.OrphansOf(w.Name)) == 0 {
 		o.Ref, o.Done, o.Warnings = w.Ref, true, c.State.WarnIfDegraded(w)
 		c.State.Operations.Put(key, o)

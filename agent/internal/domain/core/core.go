@@ -131,9 +131,8 @@ func (c *Core) CleanUp() {
 	})
 }
 
-// Inquiry is a request that needs answers from nodes. The caller puts the Queries to
-// them, and passes what they said to Conclude, which is a step of the core like any other.
-// Both maps are by node.
+// Inquiry is a request that needs answers from nodes. The caller sends each node its entry in Queries, and passes the
+// answers, also by node, to Conclude. That is a step of the core like any other.
 type Inquiry[T any] struct {
 	Queries  map[string]nodeapi.Query
 	Conclude func(answers map[string]nodeapi.Answer) (T, error)

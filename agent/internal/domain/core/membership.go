@@ -23,14 +23,14 @@ func (c *Core) SetCredentials(credentials state.Credentials) {
 // Join admits an agent under a name that is free or already its own, and returns what its
 // certificate is to say. key is the fingerprint of its key. own is set for the agent that
 // holds the domain, which may take the name of the one that held it before a restore.
-func (c *Core) Join(request nodeapi.JoinRequest, key string, own bool) (pki.Badge, error) {
+func (c *Core) Join(request nodeapi.JoinRequest, key string, own bool) (pki.NodeCert, error) {
 	a := c.State.Agents.Rows[request.Name]
 	switch {
 	case a != nil && a.Key == key:
 	case c.State.Alarm:
-		return pki.Badge{}, api.Errorf(api.CodeNotReady, alarmProblem).ForNow()
+		return pki.NodeCert{}, api.Errorf(api.CodeNotReady, alarmProblem).ForNow()
 	case a != nil && (!own || !a.Facts.HoldsDomain):
-		return pki.Badge{}, api.Errorf(api.CodeExists,
+		return pki.NodeCert{}, api.Errorf(api.CodeExists,
 			"another agent has joined as %[1]s. Choose another --name, or if that one is gone for good, run: rh-agent forget %[1]s", request.Name)
 	default:
 		if a != nil {
@@ -42,7 +42,7 @@ func (c *Core) Join(request nodeapi.JoinRequest, key string, own bool) (pki.Badg
 		c.State.Session(request.Name).Heard = c.State.Now
 		c.State.EmitChange(api.Event{Kind: api.EventTrust, Node: request.Name, Message: request.Name + " has joined from " + request.Facts.Address})
 	}
-	return pki.Badge{Name: request.Name, Lineage: a.Lineage, Generation: a.Generation}, nil
+	return pki.NodeCert{Name: request.Name, Lineage: a.Lineage, Generation: a.Generation}, nil
 }
 
 // AwaitRenewal keeps a node whose certificate has expired from counting as silent.
@@ -73,36 +73,36 @@ func (c *Core) AllHaveReported() bool {
 //
 // After its grace period the signature of a former CA proves nothing. A node that was off
 // meanwhile is then known only by the key that is on record for it.
-func (c *Core) Recognises(badge pki.Badge) bool {
-	if !c.Credentials().Trusts(badge.Authority, c.State.Now) {
-		a := c.State.Agents.Rows[badge.Name]
-		return a != nil && a.Lineage == badge.Lineage && a.Key == badge.Key && c.broken == nil
+func (c *Core) Recognises(nodeCert pki.NodeCert) bool {
+	if !c.Credentials().Trusts(nodeCert.Authority, c.State.Now) {
+		a := c.State.Agents.Rows[nodeCert.Name]
+		return a != nil && a.Lineage == nodeCert.Lineage && a.Key == nodeCert.Key && c.broken == nil
 	}
-	if !c.takeBadge(badge) {
+	if !c.takeNodeCert(nodeCert) {
 		return false
 	}
-	onFormer := badge.Authority != c.Credentials().Authority.Fingerprint()
-	if c.State.Agents.Rows[badge.Name].OnFormerCA != onFormer {
-		c.State.Agents.Change(badge.Name, func(a *state.Agent) { a.OnFormerCA = onFormer })
+	onFormer := nodeCert.Authority != c.Credentials().Authority.Fingerprint()
+	if c.State.Agents.Rows[nodeCert.Name].OnFormerCA != onFormer {
+		c.State.Agents.Change(nodeCert.Name, func(a *state.Agent) { a.OnFormerCA = onFormer })
 	}
 	return true
 }
 
-// takeBadge is Recognises for a certificate whose signature counts.
-func (c *Core) takeBadge(badge pki.Badge) bool {
-	a := c.State.Agents.Rows[badge.Name]
+// takeNodeCert is Recognises for a certificate whose signature counts.
+func (c *Core) takeNodeCert(nodeCert pki.NodeCert) bool {
+	a := c.State.Agents.Rows[nodeCert.Name]
 	switch {
-	case c.State.Revocations.Rows[badge.Lineage] != nil || c.State.Revocations.Rows[state.BanKey(badge.Name)] != nil || c.broken != nil:
+	case c.State.Revocations.Rows[nodeCert.Lineage] != nil || c.State.Revocations.Rows[state.BanKey(nodeCert.Name)] != nil || c.broken != nil:
 		return false
 	case a == nil:
-		c.State.Agents.Put(badge.Name, &state.Agent{Key: badge.Key, Lineage: badge.Lineage, Generation: badge.Generation, Unheard: true})
-		c.State.Session(badge.Name).Heard = c.State.Now
+		c.State.Agents.Put(nodeCert.Name, &state.Agent{Key: nodeCert.Key, Lineage: nodeCert.Lineage, Generation: nodeCert.Generation, Unheard: true})
+		c.State.Session(nodeCert.Name).Heard = c.State.Now
 		return true
-	case a.Lineage == badge.Lineage && a.Generation < badge.Generation:
-		c.State.Agents.Change(badge.Name, func(a *state.Agent) { a.Key, a.Generation = badge.Key, badge.Generation })
+	case a.Lineage == nodeCert.Lineage && a.Generation < nodeCert.Generation:
+		c.State.Agents.Change(nodeCert.Name, func(a *state.Agent) { a.Key, a.Generation = nodeCert.Key, nodeCert.Generation })
 		return true
 	}
-	return a.Lineage == badge.Lineage && a.Key == badge.Key
+	return a.Lineage == nodeCert.Lineage && a.Key == nodeCert.Key
 }
 
 // Forget frees an agent's name and withdraws its certificates. An agent that joins under

@@ -73,8 +73,8 @@ func (c *Core) addUsage(result *api.WaveformMetrics, instances map[string]observ
 	}
 }
 
-// observed is a copy of an instance and of the one whose process it runs in. It stays
-// as it is while the nodes are asked.
+// observed is a copy of an instance, and of its ComponentHost if it has one. Other steps may change the originals while
+// the nodes are being asked.
 type observed struct {
 	state.Instance
 	process state.Instance

@@ -10,7 +10,7 @@ import (
 // the least time between two such events. So a quick roll-out adds none.
 const progressPeriod = 5 * time.Second
 
-// tellProgress adds an event if a long roll-out waits for something else than it last told.
+// tellProgress adds an event that says what a long roll-out is waiting for, whenever that has changed.
 func (c *Core) tellProgress(w *state.Waveform) {
 	r := w.Rollout
 	if r == nil {

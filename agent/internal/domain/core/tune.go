@@ -131,7 +131,7 @@ func checkTuning(w *state.Waveform, tuning api.Tuning) (state.TunedValues, watch
 	return values, audited, nil
 }
 
-// retune replaces the tuned values of some components, and returns the IDs of their instances.
+// retune replaces the values that operators have set for some components, and returns the IDs of their instances.
 func (c *Core) retune(w *state.Waveform, tuned state.TunedValues, audited watches) (ids []string) {
 	if w.Current.Tuned == nil {
 		w.Current.Tuned = state.TunedValues{}
@@ -139,7 +139,8 @@ func (c *Core) retune(w *state.Waveform, tuned state.TunedValues, audited watche
 	for component, values := range api.Sorted(tuned) {
 		in := w.Instances[w.Current.Instances[component]]
 		w.Current.Tuned[component], ids = values, append(ids, in.ID)
-		// The component may have left a value that is set again, so those are audited.
+		// A component may have changed a property by itself. So a value that is set again is read back, even if the record
+		// already has it.
 		next := rollout.ControlSpec(w.Current, in, "")
 		next.Audit, next.Audited = c.State.NewID(), audited[component]
 		in.Wanted = &next

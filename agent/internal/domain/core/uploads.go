@@ -9,11 +9,11 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// UploadPatience is how long an apply may be silent between its upload and its
-// change. A live one never is: it uploads, or repeats its change every second.
+// UploadPatience is how long an apply's files are kept without a sign of life from it. An apply that is alive keeps
+// uploading, or repeats its change every second.
 const UploadPatience = 2 * time.Minute
 
-// BeginUpload is for an apply that declares a bundle.
+// BeginUpload keeps a bundle from being pruned, because an apply has announced that it needs it.
 func (c *Core) BeginUpload(hash string) error {
 	if err := c.refuseUnderAlarm(); err != nil {
 		return err
@@ -22,14 +22,15 @@ func (c *Core) BeginUpload(hash string) error {
 	return nil
 }
 
-// RenewUpload is for an apply that has shown that it is alive.
+// RenewUpload notes that the apply which needs a bundle is still alive.
 func (c *Core) RenewUpload(hash string) {
 	if u := c.State.Uploads.Rows[hash]; u != nil {
 		u.Named = c.State.Now
 	}
 }
 
-// EndUpload is for an apply that has made its change, or has been refused for good.
+// EndUpload notes that an apply no longer needs its bundles kept, as it has made its change or has been refused for
+// good.
 func (c *Core) EndUpload(hash string) {
 	switch u := c.State.Uploads.Rows[hash]; {
 	case u == nil:

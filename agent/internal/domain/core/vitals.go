@@ -5,8 +5,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Vitals is a component with what it uses. Usage is nil if it could not be measured,
-// or if the process is a ComponentHost's, which has Vitals of its own.
+// Vitals describes a component and its use of resources. Usage is nil if it could not be measured, or if the component
+// runs in a ComponentHost, which has Vitals of its own.
 type Vitals struct {
 	api.ComponentStatus
 	Usage *api.Usage

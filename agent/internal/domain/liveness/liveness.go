@@ -14,8 +14,8 @@ import (
 // Monitor watches the nodes' reports.
 type Monitor struct {
 	*state.DB
-	// The domain has listened without a gap since listeningSince, and at aloneAt last
-	// heard at most one node.
+	// listeningSince is when the domain last began to take reports without a gap. aloneAt is the last time at which it heard
+	// from at most one node.
 	listeningSince, lastUpkeep, aloneAt time.Time
 }
 
@@ -25,7 +25,8 @@ const (
 	LeastDownAfter   = 3 * time.Second
 )
 
-// longestTick is the longest gap between upkeeps in which the domain counts as having listened.
+// longestTick is the longest pause between two ticks after which the domain can still be sure that it has missed no
+// report.
 const longestTick = 4 * gpp.SamplePeriod
 
 // WatchNodes marks down the nodes that have been silent while the domain listened.
@@ -108,7 +109,8 @@ func (mon *Monitor) markUnfetchedPending(node string) {
 	}
 }
 
-// DescribeDoubt tells of nodes whose silence is not acted on, or is empty.
+// DescribeDoubt warns users if nodes are silent but the domain itself may be cut off, so that it replaces nothing.
+// Otherwise it returns "".
 func (mon *Monitor) DescribeDoubt() string {
 	doubted := map[string]bool{}
 	for _, s := range mon.AllNodes() {
@@ -123,7 +125,8 @@ func (mon *Monitor) DescribeDoubt() string {
 		"Nothing on them is replaced until another node is heard, or they are fenced."
 }
 
-// heartbeatsPerSecond is what a large fleet is asked to keep to, as far as DownAfter allows.
+// heartbeatsPerSecond is the most reports that the whole fleet should send. Nodes of a large fleet report less often, as
+// far as DownAfter allows.
 const heartbeatsPerSecond = 500
 
 // ReportEvery returns after how many samples a node is to report. A node may miss two such reports before it is down.

@@ -88,7 +88,7 @@ func (t *Tally) count(in *state.Instance, sign int) {
 		case in.Job.SuspendedBy == name:
 			jobs.Suspended += sign
 		case in.Job.SuspendedBy != "" || in.Status.State == api.StateSuspended:
-			jobs.Running, jobs.Frozen = jobs.Running+sign, jobs.Frozen+sign
+			jobs.Running, jobs.Stopped = jobs.Running+sign, jobs.Stopped+sign
 		default:
 			jobs.Running += sign
 		}

@@ -121,7 +121,7 @@ func (qu *Queue) DescribePools() (filers []api.FilerStatus, licenses []api.Licen
 		limits, jobs := f.Spec.LatencyLimits(), t.filers[name]
 		status := api.FilerStatus{
 			Name: name, Resource: "Filer:" + name, Limits: []float64{limits.L1, limits.L2, limits.L3}, State: f.Control.State, Retired: f.Retired,
-			Running: jobs.Running - jobs.Frozen, Queued: jobs.Queued, Suspended: jobs.Suspended + jobs.Frozen,
+			Running: jobs.Running - jobs.Stopped, Queued: jobs.Queued, Suspended: jobs.Suspended + jobs.Stopped,
 		}
 		if f.Control.State != "" {
 			status.LatencyMS = new(f.Control.Latency)

@@ -27,8 +27,8 @@ func (ctl *Controller) keepSlots(w *state.Waveform) {
 	}
 }
 
-// setJob gives an instance of v the settings of its job, and what it or its
-// predecessor has been granted.
+// setJob gives an instance of v its job settings from the spec. It keeps its place in the queue and what the queue has
+// granted it, or inherits those from the instance that it replaces.
 func (ctl *Controller) setJob(w *state.Waveform, in *state.Instance, v *state.Version) {
 	c, own := v.Spec.Component(in.Component), in.Job
 	in.Job, in.Policy.Job = nil, c.IsJob()
@@ -63,8 +63,8 @@ func (ctl *Controller) setJob(w *state.Waveform, in *state.Instance, v *state.Ve
 	}
 }
 
-// enqueue is the launch of a job in a roll-out. One that gets no slot at once is left
-// to the queue, and the roll-out waits only for its files.
+// enqueue puts the jobs of a group into the queue, in place of launching them. If a job is not admitted at once, the
+// roll-out waits only until its files are staged.
 func (s stepper) enqueue(group []*state.Instance) {
 	jobs := state.Filter(group, func(in *state.Instance) bool { return in.Job != nil && in.Job.Throttled && in.Job.Admitted.IsZero() })
 	fresh := state.Filter(jobs, func(in *state.Instance) bool { return !in.Job.Waiting })

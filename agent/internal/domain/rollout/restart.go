@@ -72,8 +72,8 @@ func (ctl *Controller) partsToRestart(w *state.Waveform, name string) (map[strin
 	return parts, nil
 }
 
-// keepRestarted is for a restart that has failed. The version is the same, so a part that has lost its old
-// process keeps the new instance, which its node goes on restarting. The rollback then leaves it alone.
+// keepRestarted is called when a restart has failed. A part whose old process is gone keeps its new instance, since both
+// have the same version and its node goes on restarting it. The rollback then leaves it alone.
 func keepRestarted(w *state.Waveform) {
 	for part := range w.Rollout.Next.Instances {
 		before, in := w.InstanceOf(w.Current, part), w.InstanceOf(w.Rollout.Next, part)

@@ -79,8 +79,8 @@ func (v *View) countAsHeld(held map[string]gpp.Ledger, p api.Proposal, c state.W
 	}
 }
 
-// checkReservedRoom refuses to draw more on a reservation whose cores are not there. That can be so if it
-// was destroyed after a backup, and its room was given to others.
+// checkReservedRoom refuses to place more work in a reservation whose cores other workloads are using. That can happen
+// if a restore brings back a reservation that was destroyed, and whose cores were given away.
 func (v *View) checkReservedRoom(subjects []Subject, units []placement.Unit, nodes []string) *Misfit {
 	idle := *v
 	idle.ignoreLoad = true
@@ -119,12 +119,12 @@ func (v *View) checkLicensesOfRunning(p api.Proposal) *Misfit {
 		// An orphan whose grants are known is counted already. If it asks for more, it is queued again.
 		running[o.Component] = o.Runs() && o.Job == nil
 	}
-	asked, measuringNodes := map[string]int64{}, map[string]string{}
+	asked, askedBy := map[string]int64{}, map[string]string{}
 	for part, runs := range api.Sorted(running) {
 		if c := p.Waveform.Component(part); runs && c.Throttled() {
 			for pool, count := range c.Licenses {
 				asked[pool] += count
-				measuringNodes[pool] = api.ComponentName(part)
+				askedBy[pool] = api.ComponentName(part)
 			}
 		}
 	}
@@ -135,7 +135,7 @@ func (v *View) checkLicensesOfRunning(p api.Proposal) *Misfit {
 			free -= h.amount
 		}
 		if known && count > free {
-			return &Misfit{Problem: api.Problem{Path: api.Path{"components", measuringNodes[pool], "licenses"}, Message: fmt.Sprintf(
+			return &Misfit{Problem: api.Problem{Path: api.Path{"components", askedBy[pool], "licenses"}, Message: fmt.Sprintf(
 				"What runs already cannot be queued, and needs %d of licence %s; that has %d free of %d%s. Raise its total, or set throttle = false to overdraw it.",
 				count, pool, max(free, 0), total, HeldBy(holders))}}
 		}

@@ -42,8 +42,8 @@ func (v *View) closed(s *state.NodeInfo) string {
 	return ""
 }
 
-// leaving says why what is on a node should go elsewhere, or is empty. replacing is
-// set for waveforms that do not wait for a node that is down.
+// leaving says why a node is being vacated, as for a drain or a fence, or returns "". replacing is set for waveforms
+// with on_node_loss = "replace", which also leave a node that is lost.
 func (v *View) leaving(s *state.NodeInfo, replacing bool) string {
 	switch {
 	case v.without[s.Name]:
@@ -69,7 +69,7 @@ func allReplace(subjects []Subject) bool {
 		!slices.ContainsFunc(subjects, func(s Subject) bool { return s.Waveform != nil && !s.Waveform.Replaces() })
 }
 
-// leavers counts the parts that at puts on nodes which should be left.
+// leavers counts the parts that a placement puts on nodes which are being vacated.
 func (v *View) leavers(p api.Proposal, at api.Placement) int {
 	count, replacing := 0, allReplace([]Subject{{Proposal: p}})
 	for _, node := range at {

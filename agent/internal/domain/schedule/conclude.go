@@ -8,7 +8,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// conclude turns the outcome of choose into warnings or a refusal.
+// conclude turns the planner's result, a placement or a misfit, into warnings or a refusal.
 func (pl *planner) conclude(m *Misfit) error {
 	unchanged := pl.sch.asksTheSame(pl.Proposal) && pl.Prior.ID != ""
 	if m != nil && pl.keepStrandedParts() {
@@ -41,7 +41,7 @@ func (pl *planner) conclude(m *Misfit) error {
 		pl.warn("The placement differs from an earlier plan", nil,
 			"An earlier plan put %s on %s, and now the answer is %s. If this is the apply of that plan, Terraform refuses it: run plan again. "+applyingAdvice,
 			pl.workload.Key(), state.NodesOf(answer.Placement), state.NodesOf(pl.memo.Placement))
-	// An apply that made the latest plan itself cannot be applying an older one.
+	// If this apply made the latest plan itself, it cannot be the apply of an older, saved plan.
 	case pl.applying() && answer != nil && pl.Invocation != "" && answer.Invocation == pl.Invocation:
 	case pl.applying() && slices.ContainsFunc(pl.earlier, func(m *state.Memo) bool {
 		return m.Demand == pl.memo.Demand && m.Placement != nil && !m.Joint && !pl.memo.Joint && !m.Equal(pl.memo.Layout)

@@ -9,10 +9,10 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Terraform plans a node before the waveforms and reservations that depend on it. So the
-// node's plan cannot see which of its tenants the same plan will move, and goes by which of
-// them earlier plans have held together with it. That is not stored, and is learnt anew
-// after a restart of the domain.
+// A node's plan warns of the workloads that a drain would leave on it. Terraform plans the node before those workloads,
+// so it is not yet known which of them are in the same configuration and will be moved. The scheduler therefore
+// remembers which workloads earlier plans had together with each node. That is not stored, and is learnt anew after a
+// restart of the domain.
 
 // notePlannedTogether remembers which of a workload's nodes its run has planned before it.
 func (pl *planner) notePlannedTogether() {

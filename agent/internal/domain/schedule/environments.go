@@ -15,8 +15,8 @@ import (
 const envLossAdvice = "To go ahead without it, put the variables that are needed into env and set allow_env_loss = true on the waveform. " +
 	"While the process runs, they can be read in /proc/PID/environ on its node."
 
-// heirsOf returns the imported environments of before, by the component of spec or the ComponentHost
-// that each is due to. That is the one with the same name, or failing that with the same command.
+// heirsOf decides which component of spec, or which ComponentHost, keeps each imported environment of before. It is the
+// one with the same name, or failing that the one with the same command.
 func heirsOf(before *state.Version, spec api.WaveformSpec) map[string]state.Inheritance {
 	heirs := map[string]state.Inheritance{}
 	var renamed map[string]string
@@ -146,7 +146,7 @@ func (pl *planner) environmentHomes() api.Placement {
 	return homes
 }
 
-// strays returns those of the environmentHomes that the placement does not keep to.
+// strays returns the parts that the placement would move away from the node with their imported environment.
 func (pl *planner) strays() api.Placement {
 	strays := pl.environmentHomes()
 	maps.DeleteFunc(strays, func(part, home string) bool { return pl.memo.Placement[part] == home })

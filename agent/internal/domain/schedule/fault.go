@@ -18,7 +18,7 @@ var attributeOfCause = map[placement.Cause]string{
 	placement.CauseResources: "resources", placement.CauseSecrets: "secrets",
 }
 
-// faultPath returns the attribute of c to change so as to lift a refusal.
+// faultPath returns the path of the attribute of c that the user should change to get past a refusal.
 func faultPath(c state.Workload, r *placement.Refusal) api.Path {
 	attribute := attributeOfCause[r.Cause]
 	if r.Cause <= placement.CauseClosed && r.Unit.Owner.Candidates != nil {

@@ -125,8 +125,7 @@ func (v *View) Check(subjects ...Subject) *Misfit {
 	return m
 }
 
-// unadmittedThatWouldDo returns the joined agents without an rh_node, if p
-// could be placed with them.
+// unadmittedThatWouldDo returns the agents that have joined but have no rh_node, if giving them one would make p fit.
 func (v *View) unadmittedThatWouldDo(p api.Proposal) []string {
 	problem, m := v.Problem(Subject{Proposal: p})
 	if m != nil {
@@ -163,9 +162,8 @@ func (v *View) unadmittedThatWouldDo(p api.Proposal) []string {
 	return slices.Compact(names)
 }
 
-// imaginedSpecs returns each rh_node that one of the units would want. Every agent
-// without one is tried with each, so it returns none if that would cost too much:
-// the result only adds advice to a refusal.
+// imaginedSpecs makes up an rh_node that suits each of the units, to try on the agents that have none. It returns
+// nothing if there would be too many combinations to try, since the result only adds advice to a refusal.
 func imaginedSpecs(units []placement.Unit, agents int) map[string]api.NodeSpec {
 	const nodeBytes, budget = 1 << 10, 8 << 20
 	specs, bytes := map[string]api.NodeSpec{}, 0

@@ -19,7 +19,7 @@ const (
 	nodesNamed   = 3
 )
 
-// Holder is something that takes up an amount of what another lacks.
+// Holder is a workload or a process that uses some of what a refused plan needs.
 type Holder struct {
 	name   string
 	amount int64

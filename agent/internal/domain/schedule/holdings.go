@@ -121,14 +121,14 @@ func (pl *planner) warnOfProgramming(next *state.Version) {
 // checkHostedHoldings refuses libraries that one process would have to tell different things.
 func checkHostedHoldings(v *state.Version) error {
 	for _, h := range api.Sorted(v.Hosts) {
-		measuringNodes := map[string]string{}
+		askedBy := map[string]string{}
 		for _, guest := range h.Guests {
 			for class := range api.Sorted(v.Spec.Components[guest].Resources) {
-				if other := measuringNodes[class]; other != "" {
+				if other := askedBy[class]; other != "" {
 					return api.Errorf(api.CodeInvalid, "%s and %s share a ComponentHost on %s, and so its variables. Only one of them can ask for %s.",
 						other, guest, h.Node, class).At("components", guest, "resources")
 				}
-				measuringNodes[class] = guest
+				askedBy[class] = guest
 			}
 		}
 	}

@@ -44,8 +44,7 @@ func (v *View) findPeers(unit *placement.Unit, spec api.Spec) *Misfit {
 	return nil
 }
 
-// findTakers adds the components of another waveform that are linked to the
-// unit's external ports.
+// findTakers adds, as peers of the unit, the components of another waveform that are connected to its external ports.
 func (v *View) findTakers(unit *placement.Unit, spec api.WaveformSpec, other state.Workload) {
 	for _, l := range other.Waveform.Links() {
 		taker, end, _ := state.Crossing(l)

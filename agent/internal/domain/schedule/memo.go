@@ -13,7 +13,7 @@ import (
 
 func demandHash(spec api.Spec) string { return state.HashJSON(deciding(spec)) }
 
-// profilesKey stands among the sources for REDHAWK's XML files.
+// profilesKey is the key of the hash of REDHAWK's XML files, among a waveform's source hashes.
 const profilesKey = "its profiles"
 
 // sourcesOf returns the hashes of all the files that a waveform was made from.
@@ -36,7 +36,7 @@ func newMemo(request api.PreviewRequest) *state.Memo {
 		}
 	}
 	if request.Waveform != nil {
-		// Connections only make one placement better than another, and so are no part of the demand.
+		// Connections are left out, since they affect which placement is best and not whether one fits.
 		m.Sources, m.Waveform.Connections = sourcesOf(request.Spec), request.Waveform.Connections
 	}
 	return m
@@ -125,8 +125,8 @@ func (sch *Scheduler) plannedBeside(p api.Proposal) []*state.Memo {
 	})
 }
 
-// worthWaitingFor reports whether a placement that does not fit now would once
-// load has passed, roll-outs have ended and the rest of its plan is applied.
+// worthWaitingFor reports whether an apply should wait for room. That is so if its placement would fit on idle machines,
+// once the roll-outs under way have ended and the rest of its plan has been applied.
 func (sch *Scheduler) worthWaitingFor(p api.Proposal, at state.Layout) bool {
 	ignoreLoad := sch.ProjectedView()
 	ignoreLoad.ignoreLoad = true

@@ -8,7 +8,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// runLife is how long after its last preview a run's overlay is kept at hand.
+// runLife is how long a run's overlay stays in memory after its last preview.
 const runLife = time.Minute
 
 // overlay is the changes that a run has planned. An empty list among its allocations hides those in the
@@ -16,7 +16,7 @@ const runLife = time.Minute
 type overlay struct {
 	state.AllocationIndex
 	nodeInfos map[string]*state.NodeInfo
-	// touched holds the nodes on which the base's cached charges do not hold.
+	// touched has the nodes that the planned changes affect. Their cached charges cannot be used.
 	touched map[string]bool
 	// deferred holds the waveforms whose placement the plan leaves to the apply.
 	deferred map[string]bool

@@ -96,9 +96,9 @@ func (pl *planner) warn(summary string, path api.Path, format string, args ...an
 	pl.warnings = append(pl.warnings, state.Warning(summary, path, format, args...))
 }
 
-// recall returns the newest answer for the same demand and the same nodes. Without one, it returns
-// the newest for the same demand, which only an apply may use. If a plan since that answer left the
-// placement to its apply, it also returns that plan's run.
+// recall looks for the memo of an earlier plan. It prefers the newest one that asked for the same on the same nodes.
+// Otherwise it returns the newest that asked for the same, which only an apply may use. If a later plan left the
+// placement to its apply, it also returns the run of that plan.
 func (pl *planner) recall() (answer *state.Memo, sameNodes bool, deferredIn string) {
 	deferredSince := ""
 	for _, m := range pl.earlier {
@@ -141,7 +141,8 @@ func (pl *planner) choose() *Misfit {
 	}
 	pl.memo.SolvedFor = pl.view.solvedFor(pl.Spec)
 	if deferredIn != "" && deferredIn != pl.Run && pl.sch.mayBeApplying(pl.PreviewRequest) {
-		// This may be that plan's apply, which must not take what it promised to others.
+		// This may be the apply of a plan that left the placement open. It must not take the room that the same plan gave to
+		// other resources.
 		promises := slices.DeleteFunc(pl.sch.planned(deferredIn), func(m *state.Memo) bool { return m.Node != nil || m.Placement == nil && !m.Empty() })
 		ownView := pl.view
 		pl.view = pl.sch.ProjectedView().overlay(promises).overlay(pl.sch.planned(pl.Run)).For(pl.attempt)
@@ -198,7 +199,7 @@ func (pl *planner) couldStayButForCapacity() bool {
 	return m != nil && m.crowded
 }
 
-// othersExist reports whether anything is there that a sibling could give up.
+// othersExist reports whether there is any other workload, whose destroy in the same run could make room.
 func (pl *planner) othersExist() bool {
 	others := len(pl.sch.Waveforms.Rows) + len(pl.sch.Reservations.Rows)
 	if pl.sch.Ref(pl.Kind, pl.Name).ID != "" {

@@ -7,7 +7,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// siblings returns the other placements of the planner's run.
+// siblings returns the other waveforms and reservations that the same Terraform run has placed.
 func (pl *planner) siblings() []*state.Memo {
 	return slices.DeleteFunc(pl.sch.placedIn(pl.Run), func(m *state.Memo) bool { return m.Kind == pl.Kind && m.Name == pl.Name })
 }
@@ -116,8 +116,8 @@ func (pl *planner) reservationsComeFirst(all []*state.Memo, placements map[strin
 	return true
 }
 
-// triedBefore reports whether an earlier plan was told to plan again for this
-// very arrangement. To say so once more would never end.
+// triedBefore reports whether an earlier plan already ended in "plan again" for this same arrangement. Saying so again
+// would send the user round in circles.
 func (pl *planner) triedBefore(all []*state.Memo, placements map[string]state.Layout) bool {
 	return !slices.ContainsFunc(all, func(m *state.Memo) bool {
 		return !slices.ContainsFunc(pl.sch.earlierPlans(m.Proposal), func(earlier *state.Memo) bool {

@@ -8,7 +8,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// residents returns the parts of other waveforms whose exclusions or roles bear on the units.
+// residents returns the parts of other waveforms whose not_with or role limits where the units may go.
 func (v *View) residents(workloads []state.Workload, units []placement.Unit) []placement.Resident {
 	others, topics := map[string][]*state.Allocation{}, map[string]bool{}
 	for _, c := range workloads {

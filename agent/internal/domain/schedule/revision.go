@@ -69,8 +69,8 @@ func (h Hasher) SummaryHash(part string) string {
 	return state.KeyedHash(h.key, p.RestartsOn())
 }
 
-// setRevisions gives each part its revision. kept has the full hashes of the
-// version before, and inFull the parts that run with one which the domain has lost.
+// setRevisions gives each part its revision. A large part keeps a hash from release 0.1.0 while it is unchanged: kept
+// has those of the version before, and inFull names the orphans that run with one.
 func (h Hasher) setRevisions(kept map[string]state.KeptHash, inFull map[string]bool) {
 	h.KeptHashes = map[string]state.KeptHash{}
 	for part := range h.Spec.Parts() {

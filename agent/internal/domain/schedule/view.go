@@ -20,7 +20,7 @@ type View struct {
 	attempt *Attempt
 	// ignoreLoad leaves out what is temporary: measured load and lost contact.
 	ignoreLoad bool
-	// heedsContact keeps lost contact in, in spite of ignoreLoad.
+	// heedsContact makes a node that is not connected unusable even though ignoreLoad is set.
 	heedsContact bool
 	// allRun charges the jobs that wait as if they ran.
 	allRun bool
@@ -98,7 +98,7 @@ func (v *View) Connected(s *state.NodeInfo) bool {
 	return v.sch.Now.Sub(s.Session.Heard) < v.sch.DownAfter
 }
 
-// measure gives the members of a unit their load and their memory at home.
+// measure gives each member of a unit the load and the memory that were measured on the node where it runs now.
 func (v *View) measure(unit *placement.Unit, waveform string) {
 	for i := range unit.Members {
 		m := &unit.Members[i]
@@ -131,8 +131,8 @@ func (v *View) chargeUnit(alloc *state.Allocation, unit placement.Unit, s *state
 // Charged sums all that is on a node.
 func (v *View) Charged(s *state.NodeInfo) gpp.Ledger { return v.ChargedBeside(s, nil, false) }
 
-// ChargedBeside sums all that is on a node, except the workloads that are being placed anew. If there is
-// false, none of those is on the node, and the sum may come from the cache.
+// ChargedBeside sums the charges on a node, leaving out the workloads that are being placed. The argument there says
+// whether any of those is on the node. If none is, the cached sum can be used.
 func (v *View) ChargedBeside(s *state.NodeInfo, subjects []state.Workload, there bool) gpp.Ledger {
 	sums := v.base.Charges
 	if v.plan.touched[s.Name] {

@@ -13,7 +13,8 @@ import (
 type Allocation struct {
 	Workload
 	ByNode map[string][]placement.Unit
-	// topics are those under which others must be able to find it.
+	// topics are the keys under which the index lists it. A topic names something that other workloads look up, such as a
+	// role or a licence pool.
 	topics    []string
 	Throttled bool
 }

@@ -6,7 +6,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Effects is what the steps since it was last taken ask of the world outside, other than writes.
+// Effects is what the core asks its caller to do, apart from writes. It gathers until TakeEffects is called.
 type Effects struct {
 	// Wakeups are in the order of their nodes.
 	Wakeups []Wakeup

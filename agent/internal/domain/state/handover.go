@@ -11,7 +11,7 @@ type Handover struct {
 	// From and FromID are the name and the id of the waveform that is replaced.
 	From   string `json:"from"`
 	FromID string `json:"from_id"`
-	// Heirs is by component or ComponentHost of the new waveform.
+	// Heirs says which environment each component or ComponentHost of the new waveform gets.
 	Heirs map[string]Inheritance `json:"heirs"`
 }
 

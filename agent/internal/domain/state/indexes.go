@@ -20,8 +20,7 @@ type indexes struct {
 	HolderAddresses map[string]string
 	// NodesWithOrphans holds the nodes that have orphans, and Unheard those that have not reported since a restore.
 	NodesWithOrphans, Unheard map[string]bool
-	// Held holds what is held at this moment, and Projected what will be when the
-	// roll-outs under way have ended.
+	// Held has the allocations of this moment. Projected has those that will remain when the roll-outs under way have ended.
 	Held, Projected *AllocationIndex
 	// staleAllocations holds the keys of the workloads whose records have changed since the last refresh.
 	staleAllocations map[string]ResourceName

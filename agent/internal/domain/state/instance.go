@@ -11,7 +11,7 @@ import (
 // MayRun reports whether the instance has been told to run and is not known to be over.
 func (in *Instance) MayRun() bool { return in.Goal == model.GoalRun && !in.Status.State.Over() }
 
-// ControlSpec is an model.Control whose connections name their ends, and do not have their references yet.
+// ControlSpec is a model.Control whose connections name their ends, and do not have their references yet.
 type ControlSpec struct {
 	model.Control
 	Links []api.Link `json:"links,omitempty"`

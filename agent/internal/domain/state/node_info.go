@@ -117,12 +117,12 @@ func (s *NodeInfo) Down() bool { return s.Agent == nil || s.Agent.Down }
 // forgetting it.
 func (s *NodeInfo) PoweredOff() bool { return s.Agent == nil || s.Agent.Down && s.Fenced() }
 
-// Lost reports whether the node is down and the fault is not taken to be the domain's.
+// Lost reports whether the node is down, and it is the node and not the domain that seems to be cut off.
 func (s *NodeInfo) Lost() bool {
 	return s.Agent == nil || s.Agent.Down && (!s.Agent.Doubted || s.Fenced())
 }
 
-// Undecided says why nothing can be said yet of what the node could take, or is empty.
+// Undecided says why a plan cannot know the node's capacity yet, or returns "".
 func (s *NodeInfo) Undecided() string {
 	switch {
 	case !s.Planned:

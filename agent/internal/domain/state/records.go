@@ -11,20 +11,20 @@ import (
 
 // Agent is a machine that has joined.
 type Agent struct {
-	// Key, Lineage and Generation identify the one certificate that may use the name; see pki.Badge.
+	// Key, Lineage and Generation identify the one certificate that may use the name; see pki.NodeCert.
 	Key        string      `json:"key"`
 	Lineage    string      `json:"lineage"`
 	Generation int         `json:"generation,omitempty"`
 	Facts      model.Facts `json:"facts"`
-	// Down is set from its silence until its next report. Doubted is set while it may be
-	// the domain that is cut off.
+	// Down is set once it has been silent for too long, until its next report. Doubted is also set if the silence may be
+	// because the domain itself is cut off.
 	Down    bool `json:"down,omitempty"`
 	Doubted bool `json:"doubted,omitempty"`
 	// Unheard is set from a restore until its next report.
 	Unheard bool `json:"unheard,omitempty"`
 	// OnFormerCA is set from a replacement of the CA until it uses a certificate of the new one.
 	OnFormerCA bool `json:"on_former_ca,omitempty"`
-	// UsageState and Crossed are what the events have told so far.
+	// UsageState and Crossed are the usage state and the exceeded thresholds as the latest events gave them.
 	UsageState api.UsageState `json:"usage_state,omitempty"`
 	Crossed    []string       `json:"crossed,omitempty"`
 }
@@ -77,7 +77,7 @@ func (r *Reservation) describe(_ *DB, resource *api.Resource) {
 type Waveform struct {
 	Name string  `json:"name"`
 	Ref  api.Ref `json:"ref"`
-	// Claim is the token of the import from which it was made, if any.
+	// Claim identifies the import from which the waveform was made, if there was one.
 	Claim string `json:"claim,omitempty"`
 	// Current is nil until the create has succeeded.
 	Current *Version `json:"current,omitempty"`
@@ -134,8 +134,8 @@ type Inheritance struct {
 	Node string `json:"node"`
 	// Key names the process's environment, which only the node has.
 	Key string `json:"key"`
-	// Revision, which the import showed, stands for AsFound. That also covers the
-	// names and the rh_node, which were not known at the import.
+	// Revision is the one that the import showed. The component keeps it for as long as its real hash equals AsFound. The
+	// two differ because the names and the rh_node were not known at the import.
 	Revision string `json:"revision,omitempty"`
 	AsFound  string `json:"as_found,omitempty"`
 }
@@ -145,7 +145,7 @@ type Choice struct {
 	ID  string `json:"id"`
 	Key string `json:"key"`
 	NIC string `json:"nic,omitempty"`
-	// Resets counts the times that a value was taken away, which only a restart can do.
+	// Resets counts how often a property's value was removed from the configuration. Only a restart brings back its default.
 	Resets int `json:"resets,omitempty"`
 }
 
@@ -188,7 +188,8 @@ type Instance struct {
 	// LastHeard is its state before its node went down.
 	LastHeard api.State `json:"last_heard,omitempty"`
 	Blame
-	// Wanted is what its Control is made from, as its peers come and go.
+	// Wanted is the state that a REDHAWK component is to be in. Its Control is made from this and its peers' present
+	// references.
 	Wanted *ControlSpec `json:"wanted,omitempty"`
 	Ending bool         `json:"ending,omitempty"`
 }
@@ -205,7 +206,8 @@ type Blame struct {
 	Disturbed bool `json:"disturbed,omitempty"`
 	// Since is when an excused instance was told to run, or when a disturbed one came back.
 	Since time.Time `json:"since,omitzero"`
-	// These do not count against the roll-out: a fault, the crashes so far, and the exit at that time.
+	// These are the fault, the number of crashes and the time of the last exit from before the roll-out, which is not blamed
+	// for them.
 	FaultBefore   string    `json:"fault_before,omitempty"`
 	CrashesBefore int       `json:"crashes_before,omitempty"`
 	ExitBefore    time.Time `json:"exit_before,omitzero"`
@@ -243,7 +245,8 @@ type Rollout struct {
 	Found *Version `json:"found,omitempty"`
 	// Reclaimed has, by part, the IDs of the orphans that it has taken up.
 	Reclaimed map[string]string `json:"reclaimed,omitempty"`
-	// Slots has, by part, the jobs that were admitted when it began. They keep their slots until it ends, for a rollback.
+	// Slots has, by part, the jobs that were admitted when the roll-out began. Their filer slots and licences are kept until
+	// it ends, so that a rollback can start them again.
 	Slots map[string]Job `json:"slots,omitempty"`
 	// Failure is why it is RollingBack.
 	Failure *api.Problem `json:"failure,omitempty"`

@@ -24,8 +24,8 @@ func RestoreMark(by string) store.Write {
 	return store.Write{Table: restoresTable, Key: RestoreKey, Value: Encode(Restore{By: by})}
 }
 
-// SilentSinceRestore returns a node that has not reported since a restore, or nil. Anything may run there.
-// It passes over those whose components may be started elsewhere, by their rh_node or by spec, which may be nil.
+// SilentSinceRestore returns a node that has not reported since a restore, or nil. Anything may run there. Nodes that
+// are fenced do not count, and neither do lost ones if spec has on_node_loss = "replace". spec may be nil.
 func (db *DB) SilentSinceRestore(nodeInfo func(string) *NodeInfo, spec *api.WaveformSpec) *NodeInfo {
 	for node := range api.Sorted(db.Unheard) {
 		if s := nodeInfo(node); !s.MayBeReplaced(spec) {

@@ -19,7 +19,7 @@ type Session struct {
 	MemoryMB map[ComponentKey]int64
 	// Version counts the changes to its load and to what is charged there.
 	Version int
-	// Watched is the Version at the last look at its usage.
+	// Watched is the Version for which its usage state was last checked.
 	Watched int
 	// Orphans are decoded from the node's row in the table of that name.
 	Orphans []Orphan

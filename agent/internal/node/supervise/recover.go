@@ -75,7 +75,7 @@ func (m *Machine) recover() {
 			m.change().Exit = &Exit{Success: true, Cause: "finished under an earlier agent"}
 		case r.Process.PID == 0 && !rebooted && r.Policy.Restart != api.RestartNever:
 			// The earlier agent ended during the launch, most likely before the fork.
-			// That is no crash, but only what may run twice is launched again.
+			// That is not a crash. The launch is repeated, unless the instance must run at most once.
 			m.run.neverStarted = true
 		}
 	}

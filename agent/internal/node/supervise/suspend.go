@@ -29,7 +29,7 @@ func (s *Suspended) allReleased() bool {
 	return s != nil && len(s.Order.Licenses) > 0 && len(s.Released) == len(s.Order.Licenses)
 }
 
-// correctedBy returns its order with the commands of a later one.
+// correctedBy returns the suspension's order, with the licence commands replaced by those of a later order.
 func (s *Suspended) correctedBy(later model.Suspension) model.Suspension {
 	order := s.Order
 	order.Env, order.Licenses = later.Env, slices.Clone(order.Licenses)
@@ -55,7 +55,7 @@ func (m *Machine) reconcileSuspension() {
 	ordered := r.Suspension != nil && !r.Suspension.Lifted && !r.Status.State.Over()
 	switch {
 	case !ordered && r.Suspended == nil, !m.reached(m.suspension.due):
-	// A job goes on when the domain has been away too long, unless another may have its licences by now.
+	// A suspended job is resumed if the domain has been away too long, unless it has released its licences.
 	case ordered && (r.Suspended.allReleased() || m.env.Now.Sub(m.env.LastContact) < r.Suspension.Patience):
 		m.suspend()
 	case r.Suspended != nil:
@@ -65,8 +65,8 @@ func (m *Machine) reconcileSuspension() {
 	}
 }
 
-// unlisted lets a job go on that the domain has forgotten, as nobody else would. One that has given its
-// licences back stays suspended until an apply takes it up, since another may have them by now.
+// unlisted resumes a suspended job that the domain has forgotten, since no order to resume it will ever come. A job that
+// has released its licences stays suspended until an apply takes it up, because another may have them by now.
 func (m *Machine) unlisted() {
 	if r := &m.record; r.Suspension != nil && !r.Suspended.allReleased() {
 		m.change().Suspension, m.suspension.due = nil, time.Time{}

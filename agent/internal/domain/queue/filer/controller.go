@@ -15,8 +15,8 @@ import (
 // be throttled, and those that hold a slot while they start or restart.
 type Jobs struct {
 	Running, Queued, Suspended int
-	// Frozen are those of Running that keep their slot while they are stopped, as for another filer.
-	Frozen int
+	// Stopped counts the jobs in Running that keep their slot although they are suspended, as by another filer.
+	Stopped int
 }
 
 // Controller is all that one filer's throttle remembers. The zero value is a
@@ -104,14 +104,14 @@ func (c *Controller) throttle(spec api.FilerSpec, latest float64, jobs Jobs) (d 
 	rule = "holding the limit"
 	if c.Blind == 0 {
 		rule = c.steer(spec.LatencyLimits(), latest, jobs.Running)
-		d.Suspend = c.preempt(spec, latest, jobs.Running-jobs.Frozen)
+		d.Suspend = c.preempt(spec, latest, jobs.Running-jobs.Stopped)
 		c.Level = clamp(c.Level, float64(least), float64(most))
 	}
 	if d.Suspend > 0 {
 		return d, rule
 	}
 
-	// Nothing will say that the load has fallen, or nothing may stay suspended.
+	// Suspended jobs resume if there are no measurements to wait for, or if the filer no longer preempts.
 	if jobs.Suspended > 0 && (!spec.Preempts() || c.Blind >= blindCycles) {
 		d.Resume = clamp(most-jobs.Running, 0, min(step(jobs.Running+jobs.Suspended, preemptShare), jobs.Suspended))
 		c.Hold, rule = Hold{}, rule+", resuming whatever the latency"

@@ -3,7 +3,7 @@ package filer
 const (
 	shortestHold = 2
 	longestHold  = 32
-	// A suspension within this many cycles of the end of a hold is a relapse.
+	// A suspension within this many cycles after a hold has ended is a relapse: the jobs were resumed too early.
 	relapseCycles = 16
 )
 

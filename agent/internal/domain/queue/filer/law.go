@@ -23,8 +23,8 @@ const (
 // step is a share of a number of jobs, and at least one.
 func step(jobs int, share float64) int { return max(1, int(float64(jobs)*share)) }
 
-// steer moves Level for one fresh measurement, and says by which rule. Every aim
-// starts from what runs, so that a limit that nobody uses cannot wind up.
+// steer adjusts Level after a fresh measurement, and returns the rule that it applied. Each new target is based on the
+// number of jobs that run, so a limit that nobody uses cannot keep growing.
 func (c *Controller) steer(limits api.LatencyLimits, latest float64, running int) (rule string) {
 	jobs, before := float64(running), math.Round(c.Level)
 	slowly := jobs + max(1, jobs*growthShare)
@@ -32,13 +32,13 @@ func (c *Controller) steer(limits api.LatencyLimits, latest float64, running int
 	most := 2 * before
 
 	switch {
-	// The filter lags, and doubling once too often is what sends a filer over its knee.
+	// The filtered latency lags behind the real one, so one doubling too many would overload the filer.
 	case c.State == api.FilerOpenLoop && latest <= limits.L1:
 		aim, least, rule = 2*jobs, jobs+1, "growing fast"
 	case c.State == api.FilerOpenLoop || c.State == api.FilerSteady:
 		aim, least, rule = slowly, jobs+1, "growing slowly"
 	default:
-		// The root halves the gain, since latency can rise much faster than load.
+		// The square root makes the correction gentler, since latency can rise much faster than load.
 		aim = min(slowly, jobs*math.Sqrt(limits.Target()/c.Latency))
 		rule = fmt.Sprintf("steering to %g ms", limits.Target())
 		if c.State == api.FilerPreemption {

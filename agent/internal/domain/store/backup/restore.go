@@ -162,7 +162,8 @@ func readFile(archive *tar.Reader, putFile func(hash string, content io.Reader) 
 		return damaged(fmt.Errorf("%.80q is not the name of a file", entry.Name))
 	}
 	content := newChecked(archive, entry.Name, hash)
-	if err = putFile(hash, content); content.failure != nil {
+	err = putFile(hash, content)
+	if content.failure != nil {
 		return damaged(content.failure)
 	}
 	return err

@@ -46,7 +46,8 @@ func (c *Cluster) stand(ctx context.Context, address string) (*Term, error) {
 	}
 	t := &Term{cluster: c, lease: lease}
 	disarm := context.AfterFunc(ctx, func() { _ = lease.end(errResigned) })
-	if err = t.awaitTurn(address); err == nil {
+	err = t.awaitTurn(address)
+	if err == nil {
 		err = t.takeOver()
 	}
 	if !disarm() {

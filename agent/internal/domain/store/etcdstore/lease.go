@@ -130,7 +130,8 @@ func (l *lease) renewUntilFailure(m member) {
 	stream, err := etcdserverpb.NewLeaseClient(m.conn).LeaseKeepAlive(ctx)
 	for err == nil {
 		timeout.Reset(firstAttempt)
-		if err = l.renew(stream); err == nil {
+		err = l.renew(stream)
+		if err == nil {
 			timeout.Stop()
 			sleep(ctx, renewPeriod)
 		}

@@ -14,8 +14,8 @@ const (
 	renewAfter = 30 * 24 * time.Hour
 )
 
-// Badge is what a node's certificate says.
-type Badge struct {
+// NodeCert is what a node's certificate says.
+type NodeCert struct {
 	Name string
 	// Lineage stays the same through renewals, which Generation counts. By these a domain
 	// that was restored from a backup knows a certificate that is newer than its records.
@@ -26,10 +26,10 @@ type Badge struct {
 	Expires        time.Time
 }
 
-// BadgeOf reads a chain that has been verified.
-func BadgeOf(chain []*x509.Certificate) Badge {
+// NodeCertOf reads a chain that has been verified.
+func NodeCertOf(chain []*x509.Certificate) NodeCert {
 	certificate, ca := chain[0], chain[len(chain)-1]
-	b := Badge{
+	b := NodeCert{
 		Name: certificate.Subject.CommonName, Lineage: certificate.Subject.SerialNumber,
 		Key: token.Fingerprint(certificate.RawSubjectPublicKeyInfo), Authority: token.Fingerprint(ca.Raw), Expires: certificate.NotAfter,
 	}
@@ -40,10 +40,10 @@ func BadgeOf(chain []*x509.Certificate) Badge {
 }
 
 // Expired and Due go by the domain's clock alone, as field machines boot with a wrong one.
-func (b Badge) Expired() bool { return time.Now().After(b.Expires) }
+func (b NodeCert) Expired() bool { return time.Now().After(b.Expires) }
 
 // Due is also true of one that was issued while the clock was far ahead.
-func (b Badge) Due() bool {
+func (b NodeCert) Due() bool {
 	left := time.Until(b.Expires)
 	return left < nodeLife-renewAfter || left > nodeLife+renewAfter
 }

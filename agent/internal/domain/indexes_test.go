@@ -28,7 +28,7 @@ func (w *world) charges(run string) map[string][]gpp.Amount {
 }
 
 // What is kept up to date step by step must be what a restart would work out afresh.
-func TestTheBooksAreThoseOfTheRecords(t *testing.T) {
+func TestTheIndexesMatchTheRecords(t *testing.T) {
 	inWorld(t, threeNodes, func(w *world) {
 		random, planned := rand.New(rand.NewPCG(1, 1)), 0
 		for step := range 60 {
