@@ -26,8 +26,10 @@ type vitals struct {
 	// readyAt is when it has started up, and checked is set if it has a health check.
 	readyAt time.Duration
 	checked bool
-	// hung is set if it will never answer again. failedCheck then lets its node end it without an order.
+	// hung is set if it will never answer again. failedCheck is set once a check has got no answer.
 	hung, failedCheck bool
+	// launchSkew is that of its machine's clock at the launch.
+	launchSkew time.Duration
 	// crashedLate is set if its own bug has ended it.
 	crashedLate bool
 }
@@ -38,7 +40,7 @@ func (p *process) serves() bool { return p.alive() && !p.hung && p.machine.w.now
 // startUp gives a process that has been launched the fate of its version.
 func (p *process) startUp(r supervise.Record) {
 	w := p.machine.w
-	p.checked = r.Policy.Health.Enabled()
+	p.checked, p.launchSkew = r.Policy.Health.Enabled(), p.machine.skew
 	if p.checked && r.Launch == nil {
 		p.readyAt = w.now + w.between(0, 200*time.Millisecond)
 	}
@@ -61,10 +63,15 @@ func (p *process) check() supervise.Done {
 	case !p.alive():
 		return supervise.Done{Outcome: supervise.Gone}
 	case !p.serves():
-		p.failedCheck = p.hung
+		p.failedCheck = true
 		return supervise.Done{Outcome: supervise.Error, Cause: "did not answer"}
 	}
 	return supervise.Done{}
+}
+
+// isUnhealthy reports whether its node may end a process without an order. A jump of the clock can use up its start_timeout.
+func (p *process) isUnhealthy() bool {
+	return p.failedCheck && (p.hung || p.machine.skew > p.launchSkew)
 }
 
 // hangProcess strikes a service whose health check is to notice that.

@@ -130,9 +130,12 @@ func (in *instance) perform(action supervise.Action, r supervise.Record) (superv
 		return supervise.Done{Process: p.id()}, p
 	case supervise.Adopt:
 		w.judge.adopted(m.strays[r.Adopt.PID], r)
-		return attach(m.withPID(r.Adopt.PID))
+		return attach(m.withPID(r.Adopt.PID), supervise.ProcessID{})
 	case supervise.Attach:
-		return attach(m.processOf(r.ID))
+		if r.Boot != m.boot {
+			return attach(nil, supervise.ProcessID{})
+		}
+		return attach(m.processOf(r.ID), r.Process)
 	case supervise.Check:
 		return p.check(), p
 	case supervise.Probe:
@@ -167,10 +170,11 @@ func (in *instance) perform(action supervise.Action, r supervise.Record) (superv
 	return supervise.Done{}, p
 }
 
-// attach is the result of a search for a process, which is nil if there is none.
-func attach(p *process) (supervise.Done, *process) {
+// attach is the result of a search for a process, which is nil if there is none. As with the real
+// driver, the result then has the ID on record, by which the supervisor tells a lost process from a launch that was never made.
+func attach(p *process, onRecord supervise.ProcessID) (supervise.Done, *process) {
 	if p == nil {
-		return supervise.Done{Outcome: supervise.Gone}, &process{exit: &supervise.Exit{Cause: "was lost"}}
+		return supervise.Done{Outcome: supervise.Gone, Process: onRecord}, &process{exit: &supervise.Exit{Cause: "was lost"}}
 	}
 	return supervise.Done{Process: p.id()}, p
 }
