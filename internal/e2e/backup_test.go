@@ -206,3 +206,23 @@ func TestARebuiltMachineHoldsADomainThatStillHasItsName(t *testing.T) {
 	eventually(t, "the name to be freed", func() bool { _, err := f.run("forget", "a"); return err == nil })
 	f.awaitContact("a")
 }
+
+func TestASilentNodeHoldsBackOnlyWhatTheStateHasThere(t *testing.T) {
+	f := newFleet(t).addImpatient("a", "b")
+	w, nodes := f.workspace(), node("a", 4)+"\n"+node("b", 4)
+	kept := idle("kept")
+	w.write(nodes, waveform("w", "a", components(kept))).apply()
+	file := f.backUp()
+	grown := waveform("w", "a b", components(kept, idle("tx", `not_with = ["kept"]`)))
+	w.write(nodes, grown).apply()
+	require.Equal(t, "b", f.whereRunning()["w.tx"])
+
+	f.agents["b"].stop(syscall.SIGKILL)
+	f.restore(file)
+	eventually(t, "the loss", func() bool { return len(f.events(api.EventNodeDown)) == 1 })
+	w.write(nodes, waveform("w", "a", components(kept, idle("rx"))), waveform("new", "a", components(idle("c")))).apply()
+
+	// That apply has replaced the state which had tx on b.
+	w.write(nodes, waveform("w", "a", components(kept, idle("rx"), idle("tx"))))
+	assert.Contains(t, w.fails("plan"), "has not heard from b")
+}
