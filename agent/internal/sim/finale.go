@@ -74,6 +74,9 @@ func (w *world) unrest() string {
 	for _, c := range shown {
 		i := slices.IndexFunc(unshown, func(p *process) bool { return p.pid == c.PID && p.machine.name == c.Node })
 		switch {
+		// A program that always crashes can pass its health check first, and is then restarted for ever.
+		case c.State == api.StateCrashLoop && w.judge.alwaysCrashes(c):
+			unshown = slices.DeleteFunc(unshown, func(p *process) bool { return p.pid == c.PID })
 		// A slow crash loop is shown for longer than the run can wait.
 		case (c.State == api.StateRunning || c.State == api.StateCrashLoop) && i >= 0 && !unshown[i].paused && !unshown[i].hung:
 			unshown = slices.Delete(unshown, i, i+1)
@@ -87,6 +90,17 @@ func (w *world) unrest() string {
 		return fmt.Sprintf("the domain does not show %v", unshown)
 	}
 	return w.disorder()
+}
+
+// alwaysCrashes reports whether the program that a part has last launched on its node is one that crashes.
+func (j *judge) alwaysCrashes(c api.ComponentStatus) bool {
+	var last *owner
+	for _, o := range api.Sorted(j.owners) {
+		if o.waveform == c.Waveform && o.part == c.Name && o.first.machine.name == c.Node && (last == nil || o.launchedAt > last.launchedAt) {
+			last = o
+		}
+	}
+	return last != nil && last.first.behaviour == crashes
 }
 
 // disorder describes a process that is not connected or configured as its waveform says, or is empty.

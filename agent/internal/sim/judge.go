@@ -173,9 +173,11 @@ func (j *judge) checkAgainstPlan(a *apply) {
 			started[o.part] = true
 		}
 	}
-	// A job may be queued, and one that has run once is not started again.
+	// A job may be queued, and one that has run once is not started again. A component that was failing
+	// and is only moved or repaired may fail again, with a warning. A new version may not.
 	for part, c := range a.Waveform.Placed(a.Placement).Parts() {
-		if !started[part] && !c.IsJob() && api.Value(c.Restart, "") != api.RestartNever {
+		excused := a.warnedDegraded && parseProgram(j.w, commandOf(c)).written != a.serial
+		if !started[part] && !c.IsJob() && api.Value(c.Restart, "") != api.RestartNever && !excused {
 			j.w.fail("%s has succeeded, and %s/%s was never started as planned", a.key(), a.Name, part)
 		}
 	}

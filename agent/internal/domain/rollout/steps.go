@@ -69,13 +69,15 @@ func (s stepper) fetch() *state.Wait {
 }
 
 // startReplacements launches the replacements of what was lost without waiting for their peers to stop.
+// If the lost node is back by then, its copy can be stopped first, so that is left to the later steps.
 func (s stepper) startReplacements() *state.Wait {
 	if s.w.Rollout.Phase != state.Replacing {
 		return nil
 	}
 	s.endAll(state.Filter(s.obsolete, func(in *state.Instance) bool { return s.mayAbandon(s.w, in) }))
 	s.wanted = state.Filter(s.wanted, func(in *state.Instance) bool {
-		return !in.SpeaksCORBA() && s.target.Placement[in.Component] != s.w.Current.Placement[in.Component]
+		moves := s.target.Placement[in.Component] != s.w.Current.Placement[in.Component]
+		return moves && !in.SpeaksCORBA() && s.w.InstanceOf(s.w.Current, in.Component) == nil
 	})
 	s.start()
 	return nil
