@@ -96,5 +96,5 @@ func TestAutomounts(t *testing.T) {
 	limited.RTPrio = new(int64(1))
 	g.run(waveform("limited", limited))
 	g.sh("systemctl stop mnt-hung.mount mnt-hung.automount")
-	assert.Error(t, <-refused)
+	assert.ErrorContains(t, <-refused, "could not be launched")
 }

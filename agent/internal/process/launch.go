@@ -119,9 +119,7 @@ func valgrindLogOption(spec Spec) string {
 func findProgram(spec Spec) (string, error) {
 	name := spec.Command[0]
 	if strings.Contains(name, "/") {
-		// If its server hangs, the launch waits here and not in the fork, whose lock other launches need.
-		isProgram(spec.Dir, name)
-		return name, nil
+		return name, checkReachable(spec.Dir, name)
 	}
 	for _, dir := range filepath.SplitList(spec.Env["PATH"]) {
 		if program := filepath.Join(dir, name); isProgram(spec.Dir, program) {
@@ -134,11 +132,25 @@ func findProgram(spec Spec) (string, error) {
 	return "", fmt.Errorf("%q is not on its PATH", name)
 }
 
-func isProgram(dir, path string) bool {
+// checkReachable makes a launch wait for a server that hangs here, and not in the fork, whose lock other
+// launches need. A program that is missing or forbidden is left to the fork, which explains that better.
+func checkReachable(dir, program string) error {
+	_, err := statIn(dir, program)
+	if err == nil || errors.Is(err, os.ErrNotExist) || errors.Is(err, os.ErrPermission) {
+		return nil
+	}
+	return fmt.Errorf("%q: %w", program, errors.Unwrap(err))
+}
+
+func statIn(dir, path string) (os.FileInfo, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
 	}
-	info, err := os.Stat(path)
+	return os.Stat(path)
+}
+
+func isProgram(dir, path string) bool {
+	info, err := statIn(dir, path)
 	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
