@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"math"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -56,6 +57,11 @@ func (c *script) exec(program string, arguments []string, attributes *syscall.Pr
 	for stream, file := range attributes.Files {
 		c.add(unix.SYS_DUP3, file, uintptr(stream))
 	}
+	// The exec would close the others too. But if it hangs on a dead mount, they would keep
+	// the agent's port and the locks of its stores from the next agent.
+	if hasCloseRange() {
+		c.add(unix.SYS_CLOSE_RANGE, uintptr(len(attributes.Files)), math.MaxUint32)
+	}
 	var files unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_NOFILE, &files) == nil {
 		files.Cur = min(files.Cur, inheritedFileLimit())
@@ -78,6 +84,9 @@ func (c *script) resetSignals() {
 	}
 	c.add(unix.SYS_RT_SIGPROCMASK, unix.SIG_SETMASK, zeros, 0, signalSetBytes)
 }
+
+// hasCloseRange reports whether the kernel has that call (Linux 5.9), and no seccomp filter refuses it.
+var hasCloseRange = sync.OnceValue(func() bool { return unix.CloseRange(math.MaxUint32, math.MaxUint32, 0) == nil })
 
 // inheritedFileLimit returns the soft limit on open files that the agent was started with, which
 // programs that use select need. Go has raised it, and shows the old value only to its own children.

@@ -13,6 +13,8 @@ const (
 	// restrictions are the flags of a mount that a user namespace may add but never take away.
 	restrictions = unix.MS_NOSUID | unix.MS_NODEV | unix.MS_NOEXEC
 	readOnly     = unix.MS_REMOUNT | unix.MS_BIND | unix.MS_RDONLY
+	// coverName is the source that the table of mounts shows for the empty folder over a hidden one.
+	coverName = "rh-hidden"
 )
 
 // mapOwnIDs makes the agent's user and group keep their numbers in the new user namespace.
@@ -33,6 +35,9 @@ func (c *script) hideFiles(s *Sandbox) {
 	c.describe("set up a mount namespace")
 	c.mount("", "/", unix.MS_REC|unix.MS_SLAVE)
 
+	for _, mountPoint := range s.ReadOnly {
+		c.makeReadOnly(mountPoint)
+	}
 	// Folders with exceptions come first, as a source may lead through a link into one of the others.
 	var whole []string
 	for _, hidden := range outermost(s.Hidden) {
@@ -46,10 +51,16 @@ func (c *script) hideFiles(s *Sandbox) {
 	for _, hidden := range whole {
 		c.hideWhole(hidden)
 	}
-	for _, mountPoint := range s.ReadOnly {
-		c.describe("make " + mountPoint + " read-only")
-		c.mount("", mountPoint, readOnly|restrictionsAt(mountPoint))
+}
+
+// makeReadOnly passes over a mount that has gone, or that the user cannot reach.
+func (c *script) makeReadOnly(mountPoint string) {
+	_, err := os.Stat(mountPoint)
+	if err != nil {
+		return
 	}
+	c.describe("make " + mountPoint + " read-only")
+	c.mount("", mountPoint, readOnly|restrictionsAt(mountPoint)).tolerate(unix.EINVAL) // Nothing is mounted there now.
 }
 
 // outermost leaves out the paths that lie within another.
@@ -123,5 +134,5 @@ func (c *script) mount(source, target string, flags uintptr) *call {
 }
 
 func (c *script) mountEmpty(target string, flags uintptr) *call {
-	return c.add(unix.SYS_MOUNT, c.text("rh-hidden"), c.text(target), c.text("tmpfs"), flags|restrictions, c.text("mode=755"))
+	return c.add(unix.SYS_MOUNT, c.text(coverName), c.text(target), c.text("tmpfs"), flags|restrictions, c.text("mode=755"))
 }

@@ -81,9 +81,12 @@ func (w Walls) try() error {
 	switch {
 	case errors.Is(err, syscall.ENOTDIR):
 		return nil
-	case err == nil:
-		reap(pid)
-		return errors.New("cannot share memory with a child, as under an emulator")
+	case err != nil:
+		return err
 	}
-	return err
+	status := reap(pid)
+	if status.Signaled() {
+		return fmt.Errorf("cannot set up a child, which is ended by %s, as under a seccomp filter", unix.SignalName(status.Signal()))
+	}
+	return errors.New("cannot share memory with a child, as under an emulator")
 }

@@ -4,6 +4,12 @@
 // any but its own descendants. An agent that is not root needs a user namespace to make the mount
 // namespace. Landlock is not used for files: it can only allow what exists, so hiding one folder
 // would also hide whatever is later created beside that folder or one of its ancestors.
+//
+// Each process gets a Landlock domain of its own. The processes of one waveform could share one
+// only by inheriting it from a thread of the agent. They could then signal the agent through that
+// thread, and the next agent could not get back into the domain.
+//
+// Start reading at ForkExec. script.go explains how its steps are carried out in the child.
 package sandbox
 
 import (
@@ -12,6 +18,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/prometheus/procfs"
 )
 
 // Sandbox says what a process may not see. A nil Sandbox confines nothing.
@@ -23,7 +31,7 @@ type Sandbox struct {
 	Hidden []string
 	// Shown are the exceptions within hidden folders.
 	Shown []Mount
-	// ReadOnly are mount points below which nothing can be written.
+	// ReadOnly are mount points below which nothing can be written. Those that are gone are passed over.
 	ReadOnly []string
 }
 
@@ -56,14 +64,28 @@ func (s *Sandbox) ForkExec(program string, arguments []string, attributes *sysca
 	return child.run()
 }
 
-// Hides reports whether an absolute path is out of the process's sight. It does not follow links.
+// Hides reports whether an absolute path is out of the process's sight. A link counts as hidden if its target is.
 func (s *Sandbox) Hides(path string) bool {
 	if s == nil || !s.Walls.Mounts {
 		return false
 	}
 	path = filepath.Clean(path)
-	return slices.ContainsFunc(s.Hidden, func(hidden string) bool { return within(path, hidden) }) &&
-		!slices.ContainsFunc(s.Shown, func(m Mount) bool { return within(path, m.Path) || within(m.Path, path) })
+	if slices.ContainsFunc(s.Hidden, func(hidden string) bool { return within(path, hidden) }) {
+		return !s.shows(path)
+	}
+	target, err := filepath.EvalSymlinks(path)
+	return err == nil && target != path && s.Hides(target)
+}
+
+// shows reports whether a path lies within one of the exceptions, or on the way to one.
+func (s *Sandbox) shows(path string) bool {
+	return slices.ContainsFunc(s.Shown, func(m Mount) bool { return within(path, m.Path) || within(m.Path, path) })
+}
+
+// Unconfined reports whether a running process was started outside of any sandbox's mount namespace.
+func Unconfined(pid int) bool {
+	mounts, err := procfs.GetProcMounts(pid)
+	return err == nil && !slices.ContainsFunc(mounts, func(m *procfs.MountInfo) bool { return m.Source == coverName })
 }
 
 // within reports whether path is dir or lies below it.

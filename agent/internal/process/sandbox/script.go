@@ -95,24 +95,29 @@ func (c *script) run() (pid int, err error) {
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil)
 	runtime.UnlockOSThread()
 
-	if pid == -int(unix.ENOSPC) { // Its own text would blame a disk.
-		return 0, fmt.Errorf("cannot %s: the sysctl user.max_user_namespaces or user.max_mnt_namespaces allows no more", c.calls[0].purpose)
-	}
 	if pid < 0 {
-		return 0, fmt.Errorf("cannot %s: %s", c.calls[0].purpose, syscall.Errno(-pid).Error())
+		c.calls[0].failed = syscall.Errno(-pid)
+		return 0, c.calls[0].failure()
 	}
 	for _, call := range c.calls {
-		if call.failed == 0 {
-			continue
+		if call.failed != 0 {
+			reap(pid)
+			return 0, call.failure()
 		}
-		reap(pid)
-		if call.purpose == "" {
-			return 0, call.failed
-		}
-		// The number is not wrapped, or callers would take it for the program's own failure.
-		return 0, fmt.Errorf("cannot %s: %s", call.purpose, call.failed.Error())
 	}
 	return pid, nil
+}
+
+// failure does not wrap the error's number, or callers would take it for the program's own failure.
+func (c *call) failure() error {
+	isClone := c.number == unix.SYS_CLONE || c.number == unix.SYS_CLONE3
+	switch {
+	case c.purpose == "":
+		return c.failed
+	case isClone && c.failed == unix.ENOSPC: // Its own text would blame a disk.
+		return fmt.Errorf("cannot %s: the sysctl user.max_user_namespaces or user.max_mnt_namespaces allows no more", c.purpose)
+	}
+	return fmt.Errorf("cannot %s: %s", c.purpose, c.failed.Error())
 }
 
 // turns bounds the children that are being set up at once. Each takes a thread, which the agent
@@ -132,8 +137,9 @@ func awaitTurn() (end func()) {
 	}
 }
 
-func reap(pid int) {
+func reap(pid int) (status unix.WaitStatus) {
 	for err := error(unix.EINTR); err == unix.EINTR; { //nolint:errorlint // Wait4 returns a bare number.
-		_, err = unix.Wait4(pid, nil, 0, nil)
+		_, err = unix.Wait4(pid, &status, 0, nil)
 	}
+	return status
 }
