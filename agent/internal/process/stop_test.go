@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -55,6 +56,17 @@ func runBash(t *testing.T, dir, text string) script {
 	return s
 }
 
+// isRecording reports whether gzip has been started and all processes are asleep. One stage of
+// a pipeline can say that it is ready before the shell has connected the next.
+func (s script) isRecording() bool {
+	members, _ := s.tracker.members(s.Process)
+	hasGzip := slices.ContainsFunc(members, func(m stat) bool {
+		name, _ := os.ReadFile(procFile(m.PID, "comm"))
+		return string(name) == "gzip\n"
+	})
+	return hasGzip && !slices.ContainsFunc(members, func(m stat) bool { return m.state != 'S' })
+}
+
 // untilSignalled is a foreground command that says when it is ready for its signal.
 const untilSignalled = `sh -c "echo ready >&2; exec sleep 3600"`
 
@@ -75,7 +87,9 @@ func TestARecordingIsWholeAfterAStop(t *testing.T) {
 			t.Run(name+"/"+first.String(), func(t *testing.T) {
 				t.Parallel()
 				dir := t.TempDir()
-				killed, err := runBash(t, dir, "signal="+strconv.Itoa(int(first))+"; "+text).Stop(t.Context(), first, time.Hour)
+				s := runBash(t, dir, "signal="+strconv.Itoa(int(first))+"; "+text)
+				require.Eventually(t, s.isRecording, time.Minute, 10*time.Millisecond)
+				killed, err := s.Stop(t.Context(), first, time.Hour)
 				require.NoError(t, err)
 				assert.False(t, killed)
 				file, err := os.Open(filepath.Join(dir, "out.gz"))
