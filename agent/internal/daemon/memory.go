@@ -10,11 +10,12 @@ import (
 )
 
 const (
-	memoryPeriod = 5 * time.Second
+	memoryPeriod = 2 * time.Second
 	// An agent that allocates more than quietBytes in a period is at work, and would soon need the memory again.
-	quietBytes = 2 << 20
+	// Samples and reports alone stay below that for up to about 150 components.
+	quietBytes = 4 << 20
 	// leastReturn is the smallest amount that is worth a garbage collection.
-	leastReturn = 512 << 10
+	leastReturn = 1 << 20
 )
 
 // heapUse is in bytes.

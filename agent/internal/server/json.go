@@ -95,13 +95,16 @@ func readJSON[In any](r *http.Request, limit int64) (In, error) {
 		if values > api.MaxRequestValues && callerOf(r).role != roleNode {
 			return api.Errorf(api.CodeTooLarge, "the request has %d values in its lists and maps, and the limit is %d", values, api.MaxRequestValues)
 		}
-		decoder := json.NewDecoder(bytes.NewReader(encoded))
 		// To drop an attribute of a newer provider would run something other than
 		// what was planned. A newer node only says more.
-		if role := callerOf(r).role; role != roleNode && role != token.Join {
+		if role := callerOf(r).role; role == roleNode || role == token.Join {
+			err = json.Unmarshal(encoded, &in) // A Decoder would copy each report several times.
+		} else {
+			decoder := json.NewDecoder(bytes.NewReader(encoded))
 			decoder.DisallowUnknownFields()
+			err = decoder.Decode(&in)
 		}
-		if err := decoder.Decode(&in); err != nil {
+		if err != nil {
 			return fmt.Errorf("%w: %w", api.Errorf(api.CodeInvalid, "this agent does not understand the request: %.300s", err), err)
 		}
 		return nil
