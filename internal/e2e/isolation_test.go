@@ -173,3 +173,37 @@ func testIsolation(t *testing.T, user *syscall.Credential, group int) {
 	w.destroy()
 	assert.Empty(t, f.pids())
 }
+
+// The first agent may make no mount namespace, so it leaves components as release 0.1.0 does.
+func TestComponentsThatWereLaunchedWithoutIsolation(t *testing.T) {
+	f := isolationFleet(t, nil)
+	one, w := f.agents["one"], f.workspace()
+	limited := fmt.Sprintf("#!/bin/sh\nexec setpriv --bounding-set -sys_admin %s \"$@\"\n", one.cmd.Path)
+	one.program = filepath.Join(w.dir, "limited")
+	require.NoError(t, os.WriteFile(one.program, []byte(limited), 0o755))
+	one.crashAndRestart()
+	common := []string{node("one", 4), w.secret("value", 1)}
+	w.write(append(common, waveform("old", "one", components(idle("c"))))...).apply()
+	one.program = ""
+	one.crashAndRestart()
+
+	const advice = "until rh-agent restart is run on old"
+	eventually(t, "status to name the waveform", func() bool { return strings.Contains(f.must("status"), advice) })
+	w.write(append(common, waveform("old", "one", components(idle("c"), idle("own", asVariable))))...).must("plan")
+	w.write(append(common, waveform("old", "one", components(idle("c"))), waveform("new", "one", components(idle("c", asVariable))))...)
+	assert.Contains(t, w.fails("plan"), advice)
+
+	f.must("restart", "old")
+	eventually(t, "the gap to close", func() bool { return f.status().Nodes[0].IsolationGaps == nil })
+	w.apply()
+	one.crashAndRestart()
+	f.awaitContact("one")
+	assert.Empty(t, f.status().Nodes[0].IsolationGaps)
+}
+
+func TestACheckThatMayNotSignalIsToldWhatToWrite(t *testing.T) {
+	w := isolationFleet(t, nil).workspace()
+	w.write(node("one", 4), waveform("w", "one", components(shell("c", "echo $$ >pid; exec sleep 3600",
+		`health = { command = ["sh", "-c", "until test -s pid; do sleep 0.05; done; kill -0 $(cat pid)"], start_timeout = "3s" }`))))
+	assert.Regexp(t, `test\s+-d\s+/proc/PID`, w.fails("apply", "-auto-approve"))
+}

@@ -32,6 +32,8 @@ type Facts struct {
 	WorkRoot  string `json:"work_root,omitempty"`
 	// IsolationGaps are as in api.NodeStatus. Read them through MissingIsolation.
 	IsolationGaps []string `json:"isolation_gaps,omitempty"`
+	// Unconfined are the waveforms that have a component which was launched without the isolation that it would get now.
+	Unconfined []string `json:"unconfined,omitempty"`
 	Mounts
 	// Slots has those whose content has changed since the machine started.
 	Slots map[string]api.SlotContent `json:"slots,omitempty"`
@@ -40,8 +42,21 @@ type Facts struct {
 	Interfaces map[string]Interface `json:"interfaces,omitempty"`
 }
 
-// MissingIsolation returns the IsolationGaps, also for an agent that is too old to tell them.
+// MissingIsolation returns the IsolationGaps, with a clause for the Unconfined waveforms.
 func (f Facts) MissingIsolation() []string {
+	if len(f.Unconfined) == 0 {
+		return f.LastingGaps()
+	}
+	return append(slices.Clip(f.LastingGaps()), UnconfinedClause(f.Unconfined))
+}
+
+// UnconfinedClause is one of the kind that IsolationGaps holds.
+func UnconfinedClause(waveforms []string) string {
+	return "are not isolated if they were launched before the agent could do that, until rh-agent restart is run on " + strings.Join(waveforms, ", ")
+}
+
+// LastingGaps returns the IsolationGaps, also for an agent that is too old to tell them.
+func (f Facts) LastingGaps() []string {
 	if f.Machine != "" && f.Protocol == 0 {
 		return []string{"are not isolated, as the agent is of release 0.1.0"}
 	}

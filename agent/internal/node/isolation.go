@@ -1,6 +1,7 @@
 package node
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/node/secrets"
 	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/process/sandbox"
 )
 
@@ -17,6 +19,9 @@ import (
 type isolation struct {
 	hidden, readOnly []string
 	dataDirs         dataDirs
+	// unconfined has the waveform of each process that an earlier agent launched without isolation.
+	// It belongs to the goroutine that measures.
+	unconfined map[process.Identity]string
 }
 
 // openIsolation finds out what to hide, and logs what isolation lacks here.
@@ -42,6 +47,25 @@ func (n *Node) openIsolation() {
 			n.Log.Info("a component will not see what is mounted after its launch, as / is not a shared mount; see the guide on security")
 		}
 	}
+}
+
+// findUnconfined looks for the processes that should be isolated and are not, as those that release 0.1.0 launched.
+// An imported one does not count, since it could do as much before its import.
+func (n *Node) findUnconfined(records []supervise.Record) {
+	n.isolation.unconfined = map[process.Identity]string{}
+	for _, r := range records {
+		launched := r.Process.PID != 0 && r.Boot == n.Facts.Machine && !r.RunsAdoptee()
+		if launched && n.Walls.Mounts && !r.Setup.Unisolated() && sandbox.Unconfined(r.Process.PID) {
+			n.isolation.unconfined[process.Identity(r.Process)] = r.Waveform
+		}
+	}
+	n.facts.Unconfined = n.isolation.unconfinedWaveforms()
+}
+
+// unconfinedWaveforms returns those that still have such a process.
+func (i *isolation) unconfinedWaveforms() []string {
+	maps.DeleteFunc(i.unconfined, func(id process.Identity, _ string) bool { return !id.Alive() })
+	return slices.Compact(slices.Sorted(maps.Values(i.unconfined)))
 }
 
 // linkTargets returns where the symbolic links in a folder lead, as when logs have been moved to another disk.

@@ -34,6 +34,8 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 			facts.Mounts = mounts
 		}
 
+		facts.Unconfined = n.isolation.unconfinedWaveforms()
+
 		load := n.sample(ctx, now, sampler, m)
 		if disk, err := n.cache.files.Disk(); err != nil {
 			load.Errors["disk"] = err.Error()

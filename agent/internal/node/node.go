@@ -164,6 +164,7 @@ func Open(config Config) (*Node, error) {
 	}
 	n.facts.Slots, n.facts.WorkRoot = n.slots.known(), n.workDirs.dir
 	n.openIsolation()
+	n.findUnconfined(records)
 
 	n.openSecrets()
 	forDrivers := driver.Node{

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,9 @@ import (
 
 // checkOutputWait is how long a process that a check has left behind can hold up its result.
 const checkOutputWait = 50 * time.Millisecond
+
+// refusedKill matches what shells and kill itself print for a signal that they may not send.
+var refusedKill = regexp.MustCompile(`kill.*Operation not permitted`)
 
 // RunCheck runs a component's health check to its end, or kills it when ctx ends, and then kills
 // all that it has started. It returns the end of the output.
@@ -31,6 +35,9 @@ func RunCheck(ctx context.Context, spec Spec) (output string, err error) {
 	}
 	if exit, exited := errors.AsType[exitError](err); exited {
 		err = errors.New("its command " + Exit{status: &exit.status}.String())
+		if spec.Sandbox != nil && refusedKill.Match(streams) {
+			err = fmt.Errorf("%w (isolation lets it signal only what it has started, so write test -d /proc/PID for kill -0 PID)", err)
+		}
 	}
 	if err == nil {
 		return "", nil

@@ -64,7 +64,10 @@ func needsOf(spec api.WaveformSpec, name string) *placement.Needs {
 			Floor: gpp.Optional(spec.Floor(name)), MemoryMB: api.Value(c.MemoryMB, 0), DiskMB: api.Value(c.DiskMB, 0), NetworkMbps: api.Value(c.NetworkMbps, 0),
 		},
 		OS: api.Value(c.OS, ""), Processors: c.Processors, Labels: spec.LabelsFor(c), Mounts: c.RequiresMounts, Setup: c.Setup, Implementations: c.Implementations,
-		Secrets: c.HasSecrets(), Request: c.ResourceRequest, AntiAffinity: placement.AntiAffinity{Key: spec.Qualified(name)},
+		Request: c.ResourceRequest, AntiAffinity: placement.AntiAffinity{Key: spec.Qualified(name)},
+	}
+	if c.HasSecrets() {
+		needs.SecretsOf = spec.Name
 	}
 	for _, other := range c.NotWith {
 		needs.Excludes = append(needs.Excludes, spec.Qualified(other))

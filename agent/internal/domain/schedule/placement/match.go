@@ -58,7 +58,7 @@ func askTheSame(a, b Member) bool {
 	return a.OS == b.OS && slices.Equal(a.Processors, b.Processors) && a.roleLabel() == b.roleLabel() &&
 		slices.Equal(a.Peers, b.Peers) && len(a.Labels) == len(b.Labels) && (len(a.Labels) == 0 || maps.Equal(a.Labels, b.Labels)) &&
 		(!a.needsFullKey() && !b.needsFullKey() ||
-			a.Secrets == b.Secrets && slices.Equal(a.Mounts, b.Mounts) && reflect.DeepEqual(&a.Setup, &b.Setup) && reflect.DeepEqual(a.Implementations, b.Implementations))
+			a.SecretsOf == b.SecretsOf && slices.Equal(a.Mounts, b.Mounts) && reflect.DeepEqual(&a.Setup, &b.Setup) && reflect.DeepEqual(a.Implementations, b.Implementations))
 }
 
 // intersect returns the nodes that are in all of the matches.

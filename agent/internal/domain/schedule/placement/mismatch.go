@@ -9,6 +9,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/affinity"
 	"terraform-provider-rh/agent/internal/domain/schedule/implementation"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -156,8 +157,20 @@ func (m Member) lack(n *Machine) Mismatch {
 	if m.Setup.Unisolated() && !n.allowsUnisolated {
 		return Mismatch{CauseUnisolated, m.Name, "to run without isolation", "does not set allow_unisolated in its rh_node"}
 	}
-	if m.Secrets && n.secretsExposure != "" {
-		return Mismatch{CauseSecrets, m.Name, "isolation for its secrets", "does not set allow_exposed_secrets in its rh_node, and there " + n.secretsExposure}
+	if exposure := n.exposure(m.SecretsOf); exposure != "" {
+		return Mismatch{CauseSecrets, m.Name, "isolation for its secrets", "does not set allow_exposed_secrets in its rh_node, and there " + exposure}
 	}
 	return Mismatch{}
+}
+
+// exposure says why the node takes no secrets of a waveform, or returns "". The waveform's own components may know them.
+func (m *Machine) exposure(waveform string) string {
+	if waveform == "" {
+		return ""
+	}
+	others := slices.DeleteFunc(slices.Clone(m.unconfined), func(name string) bool { return name == waveform })
+	if m.secretsExposure != "" || len(others) == 0 {
+		return m.secretsExposure
+	}
+	return api.DescribeIsolationGaps([]string{model.UnconfinedClause(others)})
 }

@@ -53,6 +53,8 @@ type Machine struct {
 	allowsUnisolated bool
 	// secretsExposure says why the node takes no secrets, or is empty.
 	secretsExposure string
+	// unconfined are the waveforms that could read the secrets of others here.
+	unconfined []string
 }
 
 // NewMachine combines a node's rh_node and what its agent found. It keeps their
@@ -66,7 +68,7 @@ func NewMachine(spec api.NodeSpec, facts model.Facts) *Machine {
 		topology: facts.Topology, grants: facts.Grants, mounts: facts.Mounts, allowsUnisolated: api.Value(spec.AllowUnisolated, false),
 	}
 	if !api.Value(spec.AllowExposedSecrets, false) {
-		m.secretsExposure = api.DescribeIsolationGaps(facts.MissingIsolation())
+		m.secretsExposure, m.unconfined = api.DescribeIsolationGaps(facts.LastingGaps()), facts.Unconfined
 	}
 	var prefix [16]byte
 	copy(prefix[:], m.Name)
@@ -75,8 +77,8 @@ func NewMachine(spec api.NodeSpec, facts model.Facts) *Machine {
 	_, noCPU := affinity.Resolve(nil, m.blacklist, m.topology)
 	coarseKey := fmt.Sprintf("%q %q %q %t %t", hardware.OSName, hardware.ProcessorName, m.requires, m.corba, noCPU != nil)
 	m.coarseKey = unique.Make(coarseKey)
-	m.fullKey = unique.Make(fmt.Sprintf("%s %v %d %q %#v %#v %q %#v %v %q %t %q", coarseKey, hardware.CPUCores, hardware.MemoryMB,
-		facts.OSVersion, spec.DeviceProperties, facts.Interfaces, m.blacklist, m.topology, m.grants, m.mounts, m.allowsUnisolated, m.secretsExposure))
+	m.fullKey = unique.Make(fmt.Sprintf("%s %v %d %q %#v %#v %q %#v %v %q %t %q %q", coarseKey, hardware.CPUCores, hardware.MemoryMB,
+		facts.OSVersion, spec.DeviceProperties, facts.Interfaces, m.blacklist, m.topology, m.grants, m.mounts, m.allowsUnisolated, m.secretsExposure, m.unconfined))
 	return m
 }
 
@@ -93,5 +95,5 @@ func (m *Machine) precedes(other *Machine) bool {
 
 // needsFullKey reports whether n tests more of a machine than its coarseKey covers.
 func (n *Needs) needsFullKey() bool {
-	return len(n.Implementations) > 0 || len(n.Mounts) > 0 || n.Secrets || n.Setup != api.Setup{}
+	return len(n.Implementations) > 0 || len(n.Mounts) > 0 || n.SecretsOf != "" || n.Setup != api.Setup{}
 }

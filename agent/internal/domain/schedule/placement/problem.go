@@ -93,8 +93,8 @@ type Needs struct {
 	Setup           api.Setup
 	Implementations []api.Implementation
 	Request         api.ResourceRequest
-	// Secrets is set if the component is given any.
-	Secrets bool
+	// SecretsOf is the component's waveform if it is given secrets, and otherwise empty.
+	SecretsOf string
 	// Mesh is shared by members that are linked, and Peers are the nodes of other
 	// waveforms' components that this one is linked to.
 	Mesh  string
