@@ -12,6 +12,8 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -41,10 +43,19 @@ func init() {
 	signal.Ignore(unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGTSTP)
 	_ = os.WriteFile("/proc/self/comm", []byte(processName), 0)
 	_ = os.WriteFile("/proc/self/oom_score_adj", []byte("-1000"), 0) // only root may
+	staySmall()
 	if keep() != nil {
 		os.Exit(1)
 	}
 	unix.Exit(0) // Under the race detector, os.Exit would linger for a second.
+}
+
+// staySmall has garbage collected early, once collecting has begun. The first collection takes a
+// megabyte for the collector's own tables, so it waits until there is about as much garbage.
+func staySmall() {
+	const untilFirst, afterwards = 75, 25
+	debug.SetGCPercent(untilFirst)
+	runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, afterwards)
 }
 
 // keeper runs in the data directory, in one goroutine.
@@ -58,6 +69,8 @@ type keeper struct {
 	// These two hold the same listeners.
 	notifyByFD      map[int]*notifyListener
 	notifyByAddress map[string]*notifyListener
+	// message is the buffer for every request, since one for each would be most of the keeper's garbage.
+	message [maxMessageBytes]byte
 }
 
 func keep() error {
@@ -147,9 +160,8 @@ func (k *keeper) accept() {
 }
 
 func (k *keeper) serve(agent int) {
-	var message [maxMessageBytes]byte
-	control := newControlBuffer()
-	n, controlBytes, _, _, err := unix.Recvmsg(agent, message[:], control, 0)
+	message, control := k.message[:], newControlBuffer()
+	n, controlBytes, _, _, err := unix.Recvmsg(agent, message, control, 0)
 	if err == unix.EAGAIN || err == unix.EINTR { //nolint:errorlint // it is an Errno
 		return
 	}

@@ -193,8 +193,7 @@ func start(dataDir string, listener *net.UnixListener) error {
 	// /proc/self/exe is this very program, even if an upgrade has replaced its file.
 	cmd := &exec.Cmd{
 		Path: "/proc/self/exe", Args: []string{processName}, Dir: dataDir, ExtraFiles: []*os.File{socket},
-		// The keeper makes little garbage, and collects it early to stay small.
-		Env: []string{"GOMAXPROCS=1", "GOGC=25"}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		Env: []string{"GOMAXPROCS=1"}, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	err = cmd.Start()
 	if err == nil {
