@@ -27,6 +27,8 @@ const (
 var (
 	// assignment matches an argument such as --password=VALUE.
 	assignment = regexp.MustCompile(`^[\w.-]+=(.+)$`)
+	// urlPassword matches the password in a URL such as postgres://me:PASSWORD@host.
+	urlPassword = regexp.MustCompile(`://[^\s:/]*:([^\s/]+)@`)
 	// word matches what stands between the delimiters of a script or a URL.
 	word = regexp.MustCompile(`[^\s'"=:;,@&|/?()<>]+`)
 	// These match the text before and after a short value that is only a part of a decimal number or an address.
@@ -94,6 +96,9 @@ func (h hidden) addValue(name, value string) {
 	match := assignment.FindStringSubmatch(value)
 	if match != nil {
 		h.addSpellings(name, match[1])
+	}
+	for _, inURL := range urlPassword.FindAllStringSubmatch(value, -1) {
+		h.addSpellings(name, inURL[1])
 	}
 	// A script or a URL may have a password in it. To hide all its words would hide every message of the script.
 	for _, w := range word.FindAllString(value, -1) {
