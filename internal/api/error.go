@@ -22,6 +22,7 @@ const (
 	CodeNoFit           ErrorCode = "no_fit"
 	CodePlanAgain       ErrorCode = "plan_again"
 	CodeNotReady        ErrorCode = "not_ready"
+	CodeNotUploaded     ErrorCode = "not_uploaded"
 	CodeInternal        ErrorCode = "internal"
 )
 

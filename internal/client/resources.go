@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/wait"
 )
 
@@ -58,7 +59,8 @@ func (c *Client) Apply(ctx context.Context, change api.Change) (api.Operation, e
 }
 
 // ApplyWithProgress is Apply, and tells about once a second what the change is waiting for.
-func (c *Client) ApplyWithProgress(ctx context.Context, change api.Change, tell func(waiting string)) (api.Operation, error) {
+// uploaded has the change's files, in case the domain asks for them again.
+func (c *Client) ApplyWithProgress(ctx context.Context, change api.Change, tell func(waiting string), uploaded ...bundle.Source) (api.Operation, error) {
 	key, overtime := rand.Text(), max(change.Timeout, leastRollbackWait)
 	if change.Waveform != nil {
 		overtime += change.Waveform.Watch()
@@ -69,9 +71,25 @@ func (c *Client) ApplyWithProgress(ctx context.Context, change api.Change, tell 
 	return c.carryOut(ctx, operationRequest{key: key, timeout: change.Timeout, overtime: overtime, isDestroy: change.Empty(), tell: tell,
 		begin: func(ctx context.Context, left time.Duration) (api.Operation, error) {
 			change.Timeout = left
-			return c.Submit(ctx, key, change)
+			return c.submitWithFiles(ctx, key, change, uploaded)
 		},
 	})
+}
+
+// submitWithFiles uploads the files once more if need be. A domain that has restarted, or has
+// another leader, no longer knows which files a token with a prefix has uploaded.
+func (c *Client) submitWithFiles(ctx context.Context, key string, change api.Change, uploaded []bundle.Source) (api.Operation, error) {
+	operation, err := c.Submit(ctx, key, change)
+	if !api.HasCode(err, api.CodeNotUploaded) {
+		return operation, err
+	}
+	for _, source := range uploaded {
+		err = c.Upload(ctx, source)
+		if err != nil {
+			return api.Operation{}, err
+		}
+	}
+	return c.Submit(ctx, key, change)
 }
 
 // Restart starts components afresh, and waits for the end of that as ApplyWithProgress does.

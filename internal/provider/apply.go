@@ -10,13 +10,14 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/bundle"
 )
 
 func (r *domainResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
 	diags := &resp.Diagnostics
-	change := r.plannedChange(ctx, req.Config, req.Plan, diags)
+	change, uploaded := r.plannedChange(ctx, req.Config, req.Plan, diags)
 	change.Timeout = r.timeout(req.Plan.Raw, "create")
-	operation := r.apply(ctx, "create", change, diags)
+	operation := r.apply(ctx, "create", change, diags, uploaded...)
 	if operation.Ref.ID == "" || operation.Done && operation.Failure != nil {
 		return
 	}
@@ -27,7 +28,7 @@ func (r *domainResource) Create(ctx context.Context, req resource.CreateRequest,
 
 func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
 	diags := &resp.Diagnostics
-	change := r.plannedChange(ctx, req.Config, req.Plan, diags)
+	change, uploaded := r.plannedChange(ctx, req.Config, req.Plan, diags)
 	change.Timeout = r.timeout(req.Plan.Raw, "update")
 	last := readSeen(ctx, req.Private, diags)
 	change.Displaced = last.Displaced
@@ -40,7 +41,7 @@ func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest,
 		change.Repair = api.RepairsIn(stringMapAttribute(req.State.Raw, "revisions"))
 		change.Unchanged = r.changesOnlyStatus(req.Plan.Raw, req.State.Raw)
 	}
-	if operation := r.apply(ctx, "update", change, diags); !diags.HasError() {
+	if operation := r.apply(ctx, "update", change, diags, uploaded...); !diags.HasError() {
 		r.record(ctx, req.Plan, operation, &resp.State, resp.Private, diags)
 		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), change.Name)...)
 	}
@@ -57,12 +58,12 @@ func (r *domainResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	}, &resp.Diagnostics)
 }
 
-// plannedChange returns what the plan shows, with its files in the domain.
-func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config, plan tfsdk.Plan, diags *diag.Diagnostics) api.Change {
-	change := api.Change{Proposal: api.Proposal{Kind: r.kind, Name: stringAttribute(plan.Raw, "name")}}
+// plannedChange returns what the plan shows, and its files, which it has put into the domain.
+func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config, plan tfsdk.Plan, diags *diag.Diagnostics) (change api.Change, uploaded []bundle.Source) {
+	change = api.Change{Proposal: api.Proposal{Kind: r.kind, Name: stringAttribute(plan.Raw, "name")}}
 	change.Spec, _ = r.validSpec(new(decoder), r.asked(config.Raw, plan.Raw), diags)
 	if diags.HasError() {
-		return change
+		return change, nil
 	}
 	expanded := r.expand(change.Spec, nil, diags)
 	change.Spec = expanded.Spec
@@ -70,7 +71,7 @@ func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config,
 		r.refuseChangedFiles(change.Name, "Its profiles", diags)
 	}
 	if diags.HasError() {
-		return change
+		return change, nil
 	}
 	switch r.kind {
 	case api.KindSecret:
@@ -83,12 +84,12 @@ func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config,
 		change.Placement, change.Revisions = stringMapAttribute(plan.Raw, "placement"), stringMapAttribute(plan.Raw, "revisions")
 		change.Holdings = plannedHoldings(plan.Raw)
 		change.Waveform.SourceHashes = stringMapAttribute(plan.Raw, "source_hashes")
-		r.uploadSources(ctx, config, *change.Waveform, expanded.Sources, diags)
+		uploaded = r.uploadSources(ctx, config, *change.Waveform, expanded.Sources, diags)
 	}
-	return change
+	return change, uploaded
 }
 
-func (r *domainResource) apply(ctx context.Context, verb string, change api.Change, diags *diag.Diagnostics) api.Operation {
+func (r *domainResource) apply(ctx context.Context, verb string, change api.Change, diags *diag.Diagnostics, uploaded ...bundle.Source) api.Operation {
 	if diags.HasError() {
 		return api.Operation{}
 	}
@@ -96,7 +97,7 @@ func (r *domainResource) apply(ctx context.Context, verb string, change api.Chan
 		diags.AddError("The provider is not configured", "Its endpoint or token is still unknown.")
 		return api.Operation{}
 	}
-	operation, err := r.session.domain.ApplyWithProgress(ctx, change, logProgress(ctx, r.subject(change.Name)))
+	operation, err := r.session.domain.ApplyWithProgress(ctx, change, logProgress(ctx, r.subject(change.Name)), uploaded...)
 	if err == nil && operation.Failure != nil {
 		err = &api.Error{Problem: *operation.Failure}
 	}

@@ -64,8 +64,8 @@ func (r *domainResource) refuseChangedFiles(name, files string, diags *diag.Diag
 	diags.AddError("Plan again for "+r.subject(name), files+" differ from those in the plan, so nothing was applied. Run plan again.")
 }
 
-// uploadSources sends the files, if they are still those that were planned.
-func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config, planned api.WaveformSpec, ofSAD map[string]bundle.Source, diags *diag.Diagnostics) {
+// uploadSources sends the files, if they are still those that were planned, and returns them.
+func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config, planned api.WaveformSpec, ofSAD map[string]bundle.Source, diags *diag.Diagnostics) (sent []bundle.Source) {
 	// The plan's path may be that of another checkout, and the configuration's
 	// may be under ignore_changes. Either will do if the files are right.
 	var unread diag.Diagnostics
@@ -87,8 +87,10 @@ func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config,
 			continue
 		}
 		uploaded[hash] = true
+		sent = append(sent, source)
 		if err := r.session.domain.Upload(ctx, source); err != nil {
 			addError(diags, r.described, "upload the files of", r.subject(planned.Name), err)
 		}
 	}
+	return sent
 }

@@ -72,8 +72,9 @@ func (d *Domain) checkPossession(caller auth.Caller, spec api.WaveformSpec) erro
 			return err
 		}
 		if len(d.bundles.Unproven(caller.Prefix, owned, manifest)) > 0 {
-			return caller.Refuse("use files that it has not uploaded itself. If the domain has restarted since the upload, apply again").
-				At("components", api.ComponentOf(key), "source")
+			refusal := caller.Refuse("use files that it has not uploaded itself. If the domain has restarted since the upload, apply again")
+			refusal.Code = api.CodeNotUploaded
+			return refusal.At("components", api.ComponentOf(key), "source")
 		}
 	}
 	return nil

@@ -150,6 +150,29 @@ func TestAPrefixCannotUseFilesThatItKnowsOnlyByHash(t *testing.T) {
 	assert.Empty(t, declare(renamed))
 }
 
+func TestAnApplyUploadsAgainWhatTheDomainDoesNotCreditToItsPrefix(t *testing.T) {
+	s, ctx := serve(t), t.Context()
+	s.join("a")
+	// As after a restart, the domain has the files and no record that this prefix uploaded them.
+	files := s.deploy()
+	team := client.WithToken(s.address, s.create("team", teamScope, 0))
+	proposal := api.Proposal{Kind: api.KindWaveform, Name: "team-1", Spec: api.Spec{Waveform: &api.WaveformSpec{
+		Name: "team-1", Components: map[string]api.Component{"c": {Command: []string{"x"}}}, SourceHashes: map[string]string{"c": files.Hash()},
+	}}}
+	preview, err := team.Preview(ctx, api.PreviewRequest{Proposal: proposal, Run: "run"})
+	require.NoError(t, err)
+	change := api.Change{Proposal: proposal, Placement: preview.Placement, Revisions: preview.Revisions, Timeout: time.Hour}
+
+	_, err = team.Apply(ctx, change)
+	assert.ErrorContains(t, err, "files that it has not uploaded")
+
+	// No node launches anything here, so the wait is ended as soon as it has begun.
+	waiting, stop := context.WithCancel(ctx)
+	defer stop()
+	operation, _ := team.ApplyWithProgress(waiting, change, func(string) { stop() }, files)
+	assert.NotEmpty(t, operation.Ref.ID, "the domain has accepted the change")
+}
+
 func TestAWaitingRequestEndsWithItsToken(t *testing.T) {
 	s, ctx := serve(t), t.Context()
 	node := s.node("a")

@@ -25,6 +25,7 @@ var statusCodes = map[api.ErrorCode]int{
 	api.CodeExists:          http.StatusConflict,
 	api.CodeNoFit:           http.StatusConflict,
 	api.CodePlanAgain:       http.StatusConflict,
+	api.CodeNotUploaded:     http.StatusConflict,
 	api.CodeNotReady:        http.StatusConflict,
 	api.CodeInternal:        http.StatusInternalServerError,
 }
