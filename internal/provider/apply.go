@@ -53,8 +53,11 @@ func (r *domainResource) Delete(ctx context.Context, req resource.DeleteRequest,
 		return
 	}
 	r.apply(ctx, "destroy", api.Change{
-		Proposal: api.Proposal{Kind: r.kind, Name: stringAttribute(req.State.Raw, "name"), Prior: api.Ref{ID: stringAttribute(req.State.Raw, "id")}},
-		Timeout:  r.timeout(req.State.Raw, "delete"),
+		Proposal: api.Proposal{
+			Kind: r.kind, Name: stringAttribute(req.State.Raw, "name"), Prior: api.Ref{ID: stringAttribute(req.State.Raw, "id")},
+			Displaced: readSeen(ctx, req.Private, &resp.Diagnostics).Displaced,
+		},
+		Timeout: r.timeout(req.State.Raw, "delete"),
 	}, &resp.Diagnostics)
 }
 

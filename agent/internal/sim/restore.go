@@ -45,4 +45,10 @@ func (w *world) restore(b backup) {
 	w.store.commit([]store.Write{state.RestoreMark("")})
 	w.after(w.between(time.Second, 5*time.Second), w.startLeader)
 	w.judge.restored(b)
+	// A restore is hardest when a node that runs on cannot tell the domain what it has.
+	if m := pick(w, w.machines...); !m.cut && w.chance(0.5) {
+		w.struck("a node is cut off", m.name)
+		m.cut = true
+		w.after(longestOutage, func() { m.cut = false })
+	}
 }

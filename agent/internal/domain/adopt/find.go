@@ -126,10 +126,8 @@ func (fin *Finder) complete(found *api.Found) {
 
 // MayRunUnreported reports whether a node could run the waveform without the domain's knowing.
 func (fin *Finder) MayRunUnreported(node, waveform string) bool {
-	for id := range fin.TombstonesOn[node] {
-		if fin.Tombstones.Rows[id].Waveform == waveform {
-			return false
-		}
+	if fin.HasTombstone(node, waveform) {
+		return false
 	}
 	l, n := fin.Sessions[node], fin.Nodes.Rows[node]
 	return (l == nil || !l.Reported) && !fin.Forgotten(node) && (n == nil || !api.Value(n.Spec.Fenced, false))

@@ -44,6 +44,7 @@ func (c *Core) Submit(key string, change api.Change) error {
 	o := &state.Operation{Name: change.Name, Accepted: c.State.Now, By: c.State.Actor}
 	if change.Empty() {
 		c.State.Operations.Put(key, o)
+		c.rememberDisplaced(change.Proposal)
 		c.destroy(key, o, change.Proposal)
 		return nil
 	}

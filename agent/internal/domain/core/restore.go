@@ -31,6 +31,16 @@ func (c *Core) noteRestore() {
 	}
 }
 
+// rememberDisplaced is called for a destroy, after which Terraform no longer knows that parts may run on a silent node.
+// A tombstone there, though it names no instance, keeps a new waveform of that name from starting until the node reports.
+func (c *Core) rememberDisplaced(p api.Proposal) {
+	for _, node := range api.Sorted(p.Displaced) {
+		if c.State.Unheard[node] && !c.State.HasTombstone(node, p.Name) {
+			c.State.Tombstones.Put(c.State.NewID(), &state.Tombstone{Node: node, Waveform: p.Name})
+		}
+	}
+}
+
 // describeRestoredTokens names those that are in force, since the domain cannot know of every revocation after the backup.
 func (c *Core) describeRestoredTokens() string {
 	names := map[string]bool{}

@@ -17,8 +17,7 @@ import (
 // checkNoUnknownCopy refuses to launch a part that may already run on a node which has not reported since a
 // restore. That is so if the domain's records or Terraform's state have it there, or if there is no state to ask.
 func (v *View) checkNoUnknownCopy(p api.Proposal, at api.Placement, revisions map[string]string) error {
-	anySilent := v.sch.SilentSinceRestore(v.NodeInfo, p.Waveform)
-	if anySilent == nil || !p.Waveform.IsStarted() && p.Waveform.Assembly == nil { // REDHAWK components are launched even so.
+	if len(v.sch.Unheard) == 0 || !p.Waveform.IsStarted() && p.Waveform.Assembly == nil { // REDHAWK components are launched even so.
 		return nil
 	}
 	// A part is safe if the change does not launch it, or if it runs on a node that has reported.
@@ -44,9 +43,16 @@ func (v *View) checkNoUnknownCopy(p api.Proposal, at api.Placement, revisions ma
 		suspect(part, node)
 	}
 	imported := p.Displaced == nil && (p.Prior.ID != "" || p.Reclaim != "")
+	// Any part may run on a node that has yet to confirm the end of something under the waveform's name.
+	var unconfirmed []string
+	for node := range api.Sorted(v.sch.Unheard) {
+		if imported || v.sch.HasTombstone(node, p.Name) {
+			unconfirmed = append(unconfirmed, node)
+		}
+	}
 	for part := range api.Sorted(at) {
-		if imported {
-			suspect(part, anySilent.Name)
+		for _, node := range unconfirmed {
+			suspect(part, node)
 		}
 		if silent := suspects[part]; silent != nil && !safe[part] {
 			err := api.Errorf(api.CodeNotReady, "The domain was restored, and has not heard from %s since. So %s of waveform %s may already run there, and is not started. %s",

@@ -14,10 +14,24 @@ func (v *View) orphansBeside(s *state.NodeInfo, subjects []state.Workload) []sta
 	return slices.DeleteFunc(slices.Clone(s.Session.Orphans), func(o state.Orphan) bool {
 		key := state.ResourceKey(api.KindWaveform, o.Waveform)
 		_, planned := v.plan.ByKey[key]
-		_, in := v.sch.InstanceOn(o.Node, o.Waveform, o.ID)
+		w, in := v.sch.InstanceOn(o.Node, o.Waveform, o.ID)
 		return planned || slices.ContainsFunc(subjects, func(c state.Workload) bool { return c.Key() == key }) ||
-			in != nil && !in.Unassigned || v.base == v.sch.Projected && !v.sch.IsUnmanaged(o)
+			in != nil && !in.Unassigned && !addsToRollback(w, o) || v.base == v.sch.Projected && !v.sch.IsUnmanaged(o)
 	})
+}
+
+// addsToRollback reports whether an orphan that a roll-out has taken up needs room of its own. After a rollback it
+// would run on beside the node's parts of the version on record, and neither version's charge covers both.
+func addsToRollback(w *state.Waveform, o state.Orphan) bool {
+	if w.Rollout == nil || w.Current == nil {
+		return false
+	}
+	for part, node := range w.Current.Placement {
+		if node == o.Node && part != o.Component && !w.Current.Lost[part] {
+			return true
+		}
+	}
+	return false
 }
 
 // chargeOrphans returns what some orphans of one node cost there, by the same rules as other components.

@@ -35,6 +35,16 @@ func (db *DB) SilentSinceRestore(nodeInfo func(string) *NodeInfo, spec *api.Wave
 	return nil
 }
 
+// HasTombstone reports whether a node has yet to confirm the end of an instance of the waveform.
+func (db *DB) HasTombstone(node, waveform string) bool {
+	for id := range db.TombstonesOn[node] {
+		if db.Tombstones.Rows[id].Waveform == waveform {
+			return true
+		}
+	}
+	return false
+}
+
 // MarkLost is for an instance of a backup that its node does not have. It has been ended since, and its
 // room may have been given away. So it is charged nothing, and only an apply starts it again.
 func (db *DB) MarkLost(w *Waveform, in *Instance) {
