@@ -225,7 +225,7 @@ type fleet struct {
 func newFleet(t *testing.T, spec api.NodeSpec, mounts []string) fleet {
 	f := fleet{served: serve(t), facts: facts}
 	f.node = f.served.node("n")
-	f.facts.Machine, f.facts.Mounts.Points, f.facts.Ports = "n", mounts, model.PortRange{First: 1, Last: 65535}
+	f.facts.Machine, f.facts.Points, f.facts.Ports = "n", mounts, model.PortRange{First: 1, Last: 65535}
 	_, err := f.domain.Report("n", nodeapi.Report{Facts: &f.facts})
 	require.NoError(t, err)
 	spec.Name, spec.CPUCores, spec.Thresholds = "n", new(1000.0), &api.Thresholds{Ignore: new(true)}
