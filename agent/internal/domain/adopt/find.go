@@ -130,5 +130,6 @@ func (fin *Finder) MayRunUnreported(node, waveform string) bool {
 		return false
 	}
 	l, n := fin.Sessions[node], fin.Nodes.Rows[node]
-	return (l == nil || !l.Reported) && !fin.Forgotten(node) && (n == nil || !api.Value(n.Spec.Fenced, false))
+	// If the write of a first report fails, its orphans are undone and the node is unheard again.
+	return (l == nil || !l.Reported || fin.Unheard[node]) && !fin.Forgotten(node) && (n == nil || !api.Value(n.Spec.Fenced, false))
 }

@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"maps"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
@@ -35,9 +36,24 @@ func (ctl *Controller) avoidTakenPorts(w *state.Waveform) error {
 	if !clash {
 		return nil
 	}
-	if err := ctl.Scheduler.AssignPorts(r.Next, w.Current, r.TakenPorts); err != nil {
+	if err := ctl.Scheduler.AssignPorts(r.Next, portsToKeep(w), r.TakenPorts); err != nil {
 		return err
 	}
 	ctl.ensureInstances(w, r.Next)
 	return nil
+}
+
+// portsToKeep returns a version with the listeners of the current one, and those of the processes that the
+// roll-out has reclaimed after a restore, which the current one does not know.
+func portsToKeep(w *state.Waveform) *state.Version {
+	current, next := api.Value(w.Current, state.Version{}), w.Rollout.Next
+	kept := &state.Version{Listeners: map[string]state.Listener{}, Lost: maps.Clone(current.Lost)}
+	maps.Copy(kept.Listeners, current.Listeners)
+	for _, stream := range next.Spec.Streams() {
+		if in := w.InstanceOf(next, stream.Listener); in != nil && in.Reclaimed {
+			kept.Listeners[stream.Key] = next.Listeners[stream.Key]
+			delete(kept.Lost, stream.Listener)
+		}
+	}
+	return kept
 }

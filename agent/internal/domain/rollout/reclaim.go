@@ -58,6 +58,21 @@ func (ctl *Controller) releaseReclaimed(w *state.Waveform) {
 	})
 }
 
+// loseSupersededParts is for a rollback after a restore. It keeps the rollback from launching anew a part
+// whose successor runs unmanaged, or may run on a node that has yet to report.
+func (ctl *Controller) loseSupersededParts(w *state.Waveform) {
+	unmanaged := map[string]bool{}
+	for _, o := range ctl.OrphansOf(w.Name) {
+		unmanaged[o.Component] = unmanaged[o.Component] || o.Runs()
+	}
+	for part, node := range w.Current.Placement {
+		in := w.InstanceOf(w.Current, part)
+		if (in == nil || in.Ending) && (unmanaged[part] || ctl.Unheard[node]) {
+			w.Current.Lose(part)
+		}
+	}
+}
+
 // release forgets the instances that pick returns true for, and leaves them on their nodes as orphans.
 func (ctl *Controller) release(w *state.Waveform, pick func(*state.Instance) bool) {
 	for _, in := range w.InOrder() {

@@ -180,6 +180,7 @@ func (ctl *Controller) rollBack(w *state.Waveform, failure *api.Problem) {
 	ctl.Waveforms.Put(w.Name, w)
 	ctl.releaseReclaimed(w)
 	if w.Current != nil {
+		ctl.loseSupersededParts(w)
 		ctl.ensureInstances(w, w.Current)
 	}
 }
