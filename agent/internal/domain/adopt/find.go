@@ -131,5 +131,6 @@ func (fin *Finder) MayRunUnreported(node, waveform string) bool {
 	}
 	l, n := fin.Sessions[node], fin.Nodes.Rows[node]
 	// If the write of a first report fails, its orphans are undone and the node is unheard again.
-	return (l == nil || !l.Reported || fin.Unheard[node]) && !fin.Forgotten(node) && (n == nil || !api.Value(n.Spec.Fenced, false))
+	reportUndone := fin.Unheard[node] && !fin.NodesWithOrphans[node]
+	return (l == nil || !l.Reported || reportUndone) && !fin.Forgotten(node) && (n == nil || !api.Value(n.Spec.Fenced, false))
 }
