@@ -15,6 +15,8 @@ type Assembly struct {
 	// Host is the ComponentHost, if an implementation is a shared library. Its
 	// bundle is under HostKey.
 	Host *Program `json:"host,omitempty"`
+	// Devices is set, by component, if the spec was made of a DeviceSpec.
+	Devices map[string]Device `json:"devices,omitempty"`
 }
 
 // HostKey stands for the ComponentHost in SourceHashes. No component has this name.
@@ -116,7 +118,7 @@ func ComponentOf(sourceKey string) string {
 // deciding keeps what can rule a placement out: which components are linked, to
 // each other or to other waveforms, and where other waveforms can be linked to.
 func (a Assembly) deciding() *Assembly {
-	kept := &Assembly{Ports: a.Ports}
+	kept := &Assembly{Ports: a.Ports, Devices: a.Devices}
 	for _, l := range a.Links {
 		if l.Uses.Component+l.Uses.Waveform != "" && l.Provides.Component+l.Provides.Waveform != "" {
 			l.ID = ""

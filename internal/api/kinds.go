@@ -16,6 +16,8 @@ const (
 	KindFiler       Kind = "filer"
 	KindLicense     Kind = "license"
 	KindSecret      Kind = "secret"
+	// KindDevice is known to the domain as a KindWaveform; see DeviceSpec.
+	KindDevice Kind = "device"
 )
 
 // Valid reports whether k is a known kind.

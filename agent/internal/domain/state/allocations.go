@@ -66,6 +66,7 @@ func NewAllocation(c Workload) *Allocation {
 				s.topics = append(s.topics, TopicUses(api.KindSecret, use.Ref.Spec().Name), TopicUsesVersion(use.Ref))
 			}
 		}
+		s.topics = append(s.topics, deviceTopics(*c.Waveform)...)
 		for _, l := range c.Waveform.Links() {
 			if _, other, crosses := Crossing(l); crosses {
 				s.topics = append(s.topics, TopicLinks+other.Waveform)

@@ -1,0 +1,85 @@
+package api
+
+import (
+	"encoding/json"
+	"slices"
+)
+
+// DeviceSpec is an rh_device as its user writes it: a REDHAWK device or service, or all those of a DCD.
+//
+// The domain never sees one. The provider reads its files into a WaveformSpec that is tied to the node
+// and whose Assembly has Devices, so it is planned, rolled out and supervised as a waveform is.
+type DeviceSpec struct {
+	Name    string  `json:"name"`
+	Node    string  `json:"node"`
+	SPDFile *string `json:"spd_file,omitempty"`
+	DCDFile *string `json:"dcd_file,omitempty"`
+	// Label, Identifier and Parent go with SPDFile. A DCD has its own.
+	Label      *string `json:"label,omitempty"`
+	Identifier *string `json:"identifier,omitempty"`
+	Parent     *string `json:"parent,omitempty"`
+	Started    *bool   `json:"started,omitempty"`
+	SettleTime *string `json:"settle_time,omitempty"`
+	// Properties has values by property, or beside DCDFile objects of those by instance.
+	Properties map[string]json.RawMessage `json:"properties,omitzero"`
+	// OperatorProperties has names of properties, which beside DCDFile are written "instance.property".
+	OperatorProperties []string              `json:"operator_properties,omitzero"`
+	Connections        map[string]Connection `json:"connections,omitzero"`
+	Bindings           map[string]string     `json:"bindings,omitzero"`
+	Skip               []string              `json:"skip,omitzero"`
+	AllowEnvLoss       *bool                 `json:"allow_env_loss,omitempty"`
+	// Component has the settings of each of its processes.
+	Component
+}
+
+// Device is what makes a REDHAWK component a device or a service. Its Program has its
+// identifier as ID, and its label or the service's name as NameBinding.
+type Device struct {
+	Service bool `json:"service,omitempty"`
+	// Interfaces are the repository ids that its SCD says it supports, inherited ones included.
+	Interfaces []string `json:"interfaces,omitempty"`
+	// Allocations are its properties of the kind allocation.
+	Allocations []AllocationProperty `json:"allocations,omitempty"`
+	// Parent is the composite device that it is a part of.
+	Parent End `json:"parent,omitzero"`
+}
+
+// Supports reports whether it has the interface with a repository id.
+func (d Device) Supports(repositoryID string) bool {
+	return slices.Contains(d.Interfaces, repositoryID)
+}
+
+// AllocationProperty is a property that a usesdevice can ask for. Its Value is the PRF's, the DCD's or the user's.
+type AllocationProperty struct {
+	Property
+	// Action is eq, ne, gt, ge, lt or le with the device's value on the left, or external if the device itself decides.
+	Action string `json:"action"`
+}
+
+// Devices returns the devices and services by component. Only the spec of an rh_device has any, and it has nothing else.
+func (s WaveformSpec) Devices() map[string]Device {
+	if s.Assembly == nil {
+		return nil
+	}
+	return s.Assembly.Devices
+}
+
+// Kind returns that of the resource which the user wrote: KindDevice or KindWaveform.
+func (s WaveformSpec) Kind() Kind {
+	if len(s.Devices()) > 0 {
+		return KindDevice
+	}
+	return KindWaveform
+}
+
+// DeviceEnd returns the End by which others reach a port of one of its devices, or with no port the device itself.
+// All of these are external ports. Where there are several devices, a port's name has its device's before it.
+func (s WaveformSpec) DeviceEnd(component, port string) End {
+	switch {
+	case port == "":
+		port = component
+	case len(s.Devices()) > 1:
+		port = component + "." + port
+	}
+	return End{Waveform: s.Name, Port: port}
+}
