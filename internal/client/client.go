@@ -114,10 +114,19 @@ func (c *Client) send(ctx context.Context, method, path string, body any) (io.Re
 	if err != nil {
 		return nil, err
 	}
+	c.authorize(request.Request)
+	response, err := c.http.Do(request)
+	return c.bodyOf(ctx, response, err)
+}
+
+func (c *Client) authorize(request *http.Request) {
 	if c.bearer != "" {
 		request.Header.Set("Authorization", "Bearer "+c.bearer)
 	}
-	response, err := c.http.Do(request)
+}
+
+// bodyOf returns the body of an answer, or the reason why the request failed.
+func (c *Client) bodyOf(ctx context.Context, response *http.Response, err error) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}

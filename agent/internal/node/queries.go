@@ -24,6 +24,10 @@ func (n *Node) answerQueries(ctx context.Context) {
 			wait.For(ctx, retryPause)
 		}
 		for _, q := range queries {
+			if q.Stream != nil {
+				n.running.Go(func() { n.answerWithStream(ctx, q) })
+				continue
+			}
 			// If the answer does not arrive, the domain tells its caller so.
 			n.running.Go(func() { _ = nodeclient.Answer(ctx, n.Domain, q.ID, n.answer(ctx, q)) })
 		}

@@ -17,6 +17,7 @@ type Query struct {
 	UsageOf string        `json:"usage_of,omitempty"`
 	Log     *api.LogQuery `json:"log,omitempty"`
 	Search  *Search       `json:"search,omitempty"`
+	Stream  *Stream       `json:"stream,omitempty"`
 	// Values lists, by instance, the ids of properties to read, and Ports the
 	// names of ports to get.
 	Values map[string][]string `json:"values,omitempty"`

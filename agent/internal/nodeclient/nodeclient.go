@@ -42,6 +42,11 @@ func Answer(ctx context.Context, c *client.Client, id string, answer nodeapi.Ans
 	return err
 }
 
+// JoinStream replies to a query with this node's end of the stream that it asks for.
+func JoinStream(ctx context.Context, c *client.Client, id string) (*client.Stream, error) {
+	return c.OpenStream(ctx, "/v1/node/streams/"+url.PathEscape(id))
+}
+
 // DomainKey obtains a key for an agent that holds the domain in etcd.
 func DomainKey(ctx context.Context, c *client.Client, id string) (nodeapi.DomainKey, error) {
 	return client.Call[nodeapi.DomainKey](ctx, c, http.MethodGet, "/v1/holder/keys/"+url.PathEscape(id), nil)

@@ -57,7 +57,7 @@ func (g *Gate) Relay(ctx context.Context, dial func(context.Context) (net.Conn, 
 		case slots <- struct{}{}:
 			go func() {
 				defer func() { <-slots }()
-				relay(ctx, caller, dial)
+				forward(ctx, caller, dial)
 			}()
 		default:
 			_ = caller.Close()
@@ -65,7 +65,7 @@ func (g *Gate) Relay(ctx context.Context, dial func(context.Context) (net.Conn, 
 	})
 }
 
-func relay(ctx context.Context, caller net.Conn, dial func(context.Context) (net.Conn, error)) {
+func forward(ctx context.Context, caller net.Conn, dial func(context.Context) (net.Conn, error)) {
 	defer caller.Close()
 	callee, err := dial(ctx)
 	if err != nil {

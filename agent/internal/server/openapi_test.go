@@ -155,7 +155,7 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	// These succeed only with live processes or etcd, or after a roll-out's wait.
 	var untried []string
 	for _, o := range operations {
-		if _, ok := succeeded.Load(o.id); !ok {
+		if _, ok := succeeded.Load(o.id); !ok && !o.isStream() {
 			untried = append(untried, o.id)
 		}
 	}

@@ -8,6 +8,9 @@ type operation struct {
 	sends, returns string
 }
 
+// isStream reports whether the request and its answer go on at the same time, so that neither can be recorded.
+func (o operation) isStream() bool { return o.sends != "" && o.returns != "" }
+
 type parameter struct{ name, kind, meaning string }
 
 var operations = map[string]operation{
@@ -73,6 +76,9 @@ var operations = map[string]operation{
 	"GET /v1/node/bundles/{hash}": {id: "getManifest", summary: "List the files of a bundle that the node is assigned"},
 	"GET /v1/node/secrets/{waveform}/{instance}": {
 		id: "getSecrets", summary: "Get the secrets of an instance that the node is assigned",
+	},
+	"POST /v1/node/streams/{id}": {
+		id: "joinStream", summary: "Answer a question with the node's end of a stream, over HTTP/2", sends: "application/octet-stream", returns: "application/octet-stream",
 	},
 	"POST /v1/node/bundles/{hash}/download": {
 		id: "downloadFiles", summary: "Download files of such a bundle, one after another", returns: "application/octet-stream",

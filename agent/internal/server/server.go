@@ -18,6 +18,8 @@ func Serve(ctx context.Context, listener net.Listener, d *domain.Domain, log *sl
 	server := &http.Server{
 		Handler: Routes(d, log), TLSConfig: d.ServerTLS(),
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
+		// Pings find a caller that has vanished from under a stream.
+		HTTP2:    &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 	}
 	// Every call is safe to repeat, so none is waited for.

@@ -1,5 +1,6 @@
 // Package relay passes questions to nodes. The domain never calls a node, so each
 // question waits for the node to poll, and its answer comes in a request of its own.
+// That request can also be one end of a stream, whose other end is the request of a user.
 package relay
 
 import (
@@ -18,7 +19,13 @@ const AnswerWait = 5 * time.Second
 
 type pendingQuery struct {
 	node   string
-	answer chan nodeapi.Answer
+	answer chan reply
+}
+
+// reply is an answer, or the node's end of a stream.
+type reply struct {
+	nodeapi.Answer
+	stream *nodeEnd
 }
 
 // Relay is safe for concurrent use.
@@ -30,11 +37,13 @@ type Relay struct {
 	queues map[string]chan nodeapi.Query
 	// asked holds the queries that have no answer yet, by ID.
 	asked map[string]pendingQuery
+	// streams counts those that are open, by node.
+	streams map[string]int
 }
 
 // New returns a relay that asks only the nodes for which checkReachable returns nil.
 func New(checkReachable func(node string) error) *Relay {
-	return &Relay{checkReachable: checkReachable, queues: map[string]chan nodeapi.Query{}, asked: map[string]pendingQuery{}}
+	return &Relay{checkReachable: checkReachable, queues: map[string]chan nodeapi.Query{}, asked: map[string]pendingQuery{}, streams: map[string]int{}}
 }
 
 func (r *Relay) queue(node string) chan nodeapi.Query {
@@ -48,19 +57,22 @@ func (r *Relay) queue(node string) chan nodeapi.Query {
 
 // Ask puts a query to a node, and waits for at most patience.
 func (r *Relay) Ask(ctx context.Context, node string, query nodeapi.Query, patience time.Duration) (nodeapi.Answer, error) {
+	reply, err := r.ask(ctx, node, query, patience)
+	if reply.stream != nil {
+		reply.stream.release() // No stream was asked for.
+	}
+	return reply.Answer, err
+}
+
+func (r *Relay) ask(ctx context.Context, node string, query nodeapi.Query, patience time.Duration) (reply, error) {
 	if err := r.checkReachable(node); err != nil {
-		return nodeapi.Answer{}, err
+		return reply{}, err
 	}
 	query.ID = strings.ToLower(rand.Text()[:20])
-	pending, queue := pendingQuery{node, make(chan nodeapi.Answer, 1)}, r.queue(node)
+	pending, queue := pendingQuery{node, make(chan reply, 1)}, r.queue(node)
 	r.mu.Lock()
 	r.asked[query.ID] = pending
 	r.mu.Unlock()
-	defer func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		delete(r.asked, query.ID)
-	}()
 
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -71,7 +83,11 @@ func (r *Relay) Ask(ctx context.Context, node string, query nodeapi.Query, patie
 		case answer := <-pending.answer:
 			return answer, nil
 		case <-ctx.Done():
-			return nodeapi.Answer{}, api.Errorf(api.CodeNotReady, "node %s did not answer within %s", node, patience).ForNow()
+			// Withdrawing the query fails if its reply has come meanwhile, which must then be used.
+			if !r.deliver(node, query.ID, reply{}) {
+				return <-pending.answer, nil
+			}
+			return reply{}, api.Errorf(api.CodeNotReady, "node %s did not answer within %s", node, patience).ForNow()
 		}
 	}
 }
@@ -127,10 +143,18 @@ func (r *Relay) Queries(ctx context.Context, node string, patience time.Duration
 
 // Answer delivers a node's reply, if it is still awaited from that node.
 func (r *Relay) Answer(node, id string, answer nodeapi.Answer) {
+	r.deliver(node, id, reply{Answer: answer})
+}
+
+// deliver ends a query, and reports whether it was still open.
+func (r *Relay) deliver(node, id string, answer reply) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if pending := r.asked[id]; pending.node == node {
-		delete(r.asked, id)
-		pending.answer <- answer
+	pending, open := r.asked[id]
+	if !open || pending.node != node {
+		return false
 	}
+	delete(r.asked, id)
+	pending.answer <- answer
+	return true
 }
