@@ -16,23 +16,25 @@ const (
 )
 
 // Holding is what one component holds of its node's providers, in the order of
-// class and then provider. It is stored and hashed, so its JSON must not change.
+// class and then provider, and after that of radios. It is stored and hashed, so its JSON must not change.
 type Holding []Grant
 
 // Holdings is by part, for those that hold anything.
 type Holdings map[string]Holding
 
-// Grant is some units of one class from one provider.
+// Grant is some units of one class from one provider, or else a Tuner.
 type Grant struct {
-	Class    string `json:"class"`
-	Provider string `json:"provider"`
-	Amount   int64  `json:"amount"`
-	Units    Units  `json:"units"`
+	Class    string `json:"class,omitempty"`
+	Provider string `json:"provider,omitempty"`
+	Amount   int64  `json:"amount,omitempty"`
+	Units    Units  `json:"units,omitempty"`
 	// Devices has the paths of Units, each once.
 	Devices []string `json:"devices,omitempty"`
 	// These are set where Provider exists only while Slot is programmed with Accelerator.
 	Slot        string `json:"slot,omitempty"`
 	Accelerator string `json:"accelerator,omitempty"`
+
+	Tuner *TunerGrant `json:"tuner,omitempty"`
 }
 
 // Units is a set of unit numbers, as rising ranges that do not touch.
@@ -105,7 +107,10 @@ func (h Holding) Variables() map[string]string {
 		}
 		variables[name] += value
 	}
-	for _, grant := range h {
+	for _, grant := range h.Tuners() {
+		grant.addVariables(variables)
+	}
+	for _, grant := range h.Resources() {
 		stem := variableName(resourcePrefix, grant.Class)
 		add(stem+providerSuffix, "\n", grant.Provider)
 		add(stem+unitsSuffix, "\n", grant.Units.String())

@@ -15,6 +15,7 @@ const (
 	KindWaveform    Kind = "waveform"
 	KindFiler       Kind = "filer"
 	KindLicense     Kind = "license"
+	KindRadio       Kind = "radio"
 	KindSecret      Kind = "secret"
 	// KindDevice is known to the domain as a KindWaveform; see DeviceSpec.
 	KindDevice Kind = "device"
@@ -38,13 +39,14 @@ type Spec struct {
 	Waveform    *WaveformSpec    `json:"waveform,omitempty"`
 	Filer       *FilerSpec       `json:"filer,omitempty"`
 	License     *LicenseSpec     `json:"license,omitempty"`
+	Radio       *RadioSpec       `json:"radio,omitempty"`
 	Secret      *SecretSpec      `json:"secret,omitempty"`
 	Origin      *Origin          `json:"origin,omitempty"`
 }
 
 // byKind lists the fields of a Spec.
 func (s Spec) byKind() map[Kind]resourceSpec {
-	return map[Kind]resourceSpec{KindNode: s.Node, KindReservation: s.Reservation, KindWaveform: s.Waveform, KindFiler: s.Filer, KindLicense: s.License, KindSecret: s.Secret}
+	return map[Kind]resourceSpec{KindNode: s.Node, KindReservation: s.Reservation, KindWaveform: s.Waveform, KindFiler: s.Filer, KindLicense: s.License, KindRadio: s.Radio, KindSecret: s.Secret}
 }
 
 // resourceSpec is a pointer to the spec of one kind of resource.
@@ -58,6 +60,7 @@ func (s ReservationSpec) name() string { return s.Name }
 func (s WaveformSpec) name() string    { return s.Name }
 func (s FilerSpec) name() string       { return s.Name }
 func (s LicenseSpec) name() string     { return s.Name }
+func (s RadioSpec) name() string       { return s.Name }
 func (s SecretSpec) name() string      { return s.Name }
 
 // given returns the fields that are set.

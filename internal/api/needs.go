@@ -42,6 +42,9 @@ type Needs struct {
 	Setup
 	ResourceRequest
 	Job
+	Tuners map[string]TunerRequest `json:"tuners,omitzero"`
+	// Uses come from a SAD or an SPD.
+	Uses []DeviceUse `json:"uses,omitempty"`
 	// Implementations come from an SPD, in its order.
 	Implementations []Implementation `json:"implementations,omitempty"`
 }
@@ -64,7 +67,7 @@ var (
 	setupAttributes = []string{"affinity", "rtprio", "memlock", "valgrind", "isolated"}
 	needsAttributes = []string{
 		"os", "processors", "device_requires", "cpu_cores", "memory_mb", "disk_mb", "network_mbps", "replicas", "per_node", "node_labels", "not_with", "role", "collocation", "requires_mounts",
-		"resources", "resource_traits", "resource_span", "filers", "licenses", "throttle",
+		"resources", "resource_traits", "resource_span", "filers", "licenses", "throttle", "tuners",
 	}
 )
 
@@ -89,6 +92,7 @@ func (n Needs) check(c *checker, at Path) {
 	c.diskAndNetwork(at, n.DiskMB, n.NetworkMbps)
 	n.ResourceRequest.check(c, at)
 	n.Job.check(c, at)
+	n.checkTuners(c, at)
 	c.pairs(at.To("node_labels"), n.NodeLabels)
 	for i, mount := range n.RequiresMounts {
 		if !path.IsAbs(mount) || len(mount) > MaxPathBytes || mount != Printable(mount) {

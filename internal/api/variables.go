@@ -33,7 +33,8 @@ var (
 )
 
 func reservedVariable(name string) bool {
-	return slices.Contains(identityVariables, name) || name == VarReplica || strings.HasPrefix(name, portPrefix) || strings.HasPrefix(name, propertyPrefix) || strings.HasPrefix(name, resourcePrefix)
+	return slices.Contains(identityVariables, name) || name == VarReplica ||
+		slices.ContainsFunc([]string{portPrefix, propertyPrefix, resourcePrefix, tunerPrefix}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // givenByAgent reports whether a variable cannot hold a user's secret.

@@ -194,7 +194,7 @@ func (s WaveformSpec) checkVariables(c *checker) {
 			}
 			connections[port.Variable], given[port.Variable] = connection, ""
 		}
-		if c.unknown.Cover(Path{"components", name, "secret_files"}) {
+		if c.unknown.Cover(Path{"components", name, "secret_files"}) || c.unknown.Cover(Path{"components", name, "tuners"}) {
 			continue
 		}
 		if c.unknown.Cover(Path{"properties", name}) || c.unknown.Cover(Path{"components", name, "env"}) || c.unknown.Cover(Path{"components", name, "resources"}) {
@@ -203,6 +203,7 @@ func (s WaveformSpec) checkVariables(c *checker) {
 		for _, variable := range slices.Concat(identityVariables, component.ResourceVariables(), slices.Collect(maps.Keys(component.SecretFiles))) {
 			given[variable] = ""
 		}
+		maps.Copy(given, component.TunerVariables())
 		for variable, value := range component.Env {
 			if strings.HasPrefix(variable, "RH_") {
 				given[variable] = value

@@ -35,6 +35,8 @@ type Assignment struct {
 	Setup      api.Setup         `json:"setup,omitzero"`
 	WorkingDir string            `json:"working_dir,omitempty"`
 	Slots      Slots             `json:"slots,omitzero"`
+	// Tuners are what it holds of radios and devices.
+	Tuners []api.TunerGrant `json:"tuners,omitempty"`
 	// SecretSettings has only refs. The node fetches the values apart, and keeps them out of its records.
 	api.SecretSettings
 	// BaseEnv has large sets of variables that other instances have too. Each

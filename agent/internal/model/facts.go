@@ -37,6 +37,8 @@ type Facts struct {
 	Mounts
 	// Slots has those whose content has changed since the machine started.
 	Slots map[string]api.SlotContent `json:"slots,omitempty"`
+	// Radios are by the name of their rh_radio.
+	Radios map[string]RadioFacts `json:"radios,omitempty"`
 	// OSVersion is the kernel's release, and Interfaces are those that are up.
 	OSVersion  string               `json:"os_version"`
 	Interfaces map[string]Interface `json:"interfaces,omitempty"`

@@ -19,6 +19,7 @@ var nodeAttributes = []struct {
 	{"cpu_limit", 1, func(c api.Component) bool { return c.CPULimit != nil }},
 	{"memory_limit_mb", 1, func(c api.Component) bool { return c.MemoryLimitMB != nil }},
 	{"secrets", 1, func(c api.Component) bool { return len(c.Secrets) > 0 }},
+	{"tuners", 1, func(c api.Component) bool { return c.AsksForRadios() }},
 	{"secret_files", 1, func(c api.Component) bool { return len(c.SecretFiles) > 0 }},
 }
 

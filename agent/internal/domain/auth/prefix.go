@@ -12,6 +12,7 @@ import (
 // name. Such a token is refused a kind that is missing here.
 var kindRules = map[api.Kind]func(Caller, api.Proposal, api.Paths) error{
 	api.KindNode:        Caller.checkNode,
+	api.KindRadio:       Caller.checkRadio,
 	api.KindReservation: nameSuffices,
 	api.KindSecret:      nameSuffices,
 	api.KindWaveform:    Caller.checkWaveform,
@@ -50,7 +51,7 @@ func (c Caller) CheckProposal(p api.Proposal, unknown api.Paths) error {
 	if rule == nil {
 		return c.Refuse("manage a resource of the kind %.20q", p.Kind)
 	}
-	if p.Kind == api.KindNode {
+	if p.Kind == api.KindNode || p.Kind == api.KindRadio {
 		return rule(c, p, unknown)
 	}
 	return cmp.Or(c.CheckName("manage the "+string(p.Kind), p.Name, "name"), rule(c, p, unknown))
@@ -78,6 +79,12 @@ func nameSuffices(Caller, api.Proposal, api.Paths) error { return nil }
 func (c Caller) checkNode(p api.Proposal, _ api.Paths) error {
 	return c.Refuse("create, change or destroy the node %.80q, which is shared by all. Leave rh_node to a token without a prefix, "+
 		"and refer to the node by its name or through the data source rh_nodes", p.Name)
+}
+
+// checkRadio refuses whatever the name, since a radio is a part of its node, and the agent itself opens what its args name.
+func (c Caller) checkRadio(p api.Proposal, _ api.Paths) error {
+	return c.Refuse("create, change or destroy the radio %.80q, which is shared by all. Leave rh_radio to a token without a prefix; "+
+		"a component's tuners can use any radio", p.Name)
 }
 
 func (c Caller) checkFiler(p api.Proposal, unknown api.Paths) error {

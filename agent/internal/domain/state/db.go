@@ -43,6 +43,7 @@ type DB struct {
 	Statuses     Table[Statuses]
 	Filers       Table[Filer]
 	Licenses     Table[License]
+	Radios       Table[Radio]
 	Secrets      Table[Secret]
 	Tombstones   Table[Tombstone]
 	Orphans      Table[[]nodeapi.InstanceReport]

@@ -36,6 +36,8 @@ type indexes struct {
 	// EventKeys holds the keys of the nodes' events, so that one which is sent twice is kept once.
 	EventKeys map[string]bool
 
+	radiosByNode Groups
+
 	MemosByRun, MemosByName Groups
 	// handovers are by the key of their memo.
 	handovers map[string]*Handover
@@ -56,7 +58,7 @@ func (db *DB) resetIndexes() {
 		nodeInfos: map[string]*NodeInfo{}, HolderAddresses: map[string]string{},
 		Held: NewAllocationIndex(), Projected: NewAllocationIndex(), staleAllocations: map[string]ResourceName{}, Generation: db.Generation + 1,
 		Reported: map[string]bool{}, withLinks: map[string]bool{}, WithJobs: map[string]bool{}, EventKeys: map[string]bool{},
-		MemosByRun: Groups{}, MemosByName: Groups{}, TombstonesOn: Groups{}, AbandonedOn: Groups{},
+		radiosByNode: Groups{}, MemosByRun: Groups{}, MemosByName: Groups{}, TombstonesOn: Groups{}, AbandonedOn: Groups{},
 		RollingFrom: map[string]*Version{}, handovers: map[string]*Handover{},
 		NodesWithOrphans: map[string]bool{}, Unheard: map[string]bool{},
 	}
@@ -85,6 +87,7 @@ func (db *DB) resetIndexes() {
 	db.Licenses.watch = func(string, *License, *License) {
 		db.wakeAll() // Suspended jobs use its commands.
 	}
+	db.Radios.watch = db.indexRadio
 	db.Nodes.watch = func(name string, _, _ *Node) {
 		db.forgetNodeInfo(name)
 		db.wake(name) // It measures the filers, with its env.

@@ -45,6 +45,7 @@ func (db *DB) resourceTables() []resourceTable {
 		tableOf(api.KindReservation, "reservations", &db.Reservations),
 		tableOf(api.KindFiler, "filers", &db.Filers),
 		tableOf(api.KindLicense, "licenses", &db.Licenses),
+		tableOf(api.KindRadio, "radios", &db.Radios),
 		tableOf(api.KindSecret, SecretsTable, &db.Secrets),
 		tableOf(api.KindWaveform, waveformsTable, &db.Waveforms),
 	}

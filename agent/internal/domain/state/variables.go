@@ -143,8 +143,9 @@ func (v Variables) Own(part string, address func(api.PortVariable) string) map[s
 	return env
 }
 
-// Give sets the variables of a part's assignment.
+// Give sets the variables and the tuners of a part's assignment.
 func (v Variables) Give(a *model.Assignment, part string) {
+	a.Tuners = v.Holdings[part].Tuners()
 	setEnv(a, v.Own(part, v.address), v.Nodes[v.Placement[part]].Env, v.ComponentLayer(api.ComponentName(part)).Env)
 }
 

@@ -1,0 +1,161 @@
+package api
+
+import (
+	"strconv"
+	"strings"
+)
+
+// DefaultTunerType is FRONTEND's name for a receiver that delivers samples.
+const DefaultTunerType = "RX_DIGITIZER"
+
+// Limits on radios and on what is asked of them.
+const (
+	MaxTuners      = 256 // of one radio, and of one component
+	MaxSampleRates = 1_000
+	MaxHertz       = 1e15
+	maxArgsBytes   = 1 << 10
+)
+
+// RadioSpec describes a radio that programs open themselves. One process holds it at a time.
+type RadioSpec struct {
+	Name string `json:"name"`
+	Node string `json:"node"`
+	// Args identify the radio to SoapySDR or UHD, as in "driver=rtlsdr,serial=0001".
+	Args string `json:"args"`
+	// Tuners is nil if the node is to probe them.
+	Tuners map[string]Tuner `json:"tuners,omitzero"`
+}
+
+// Tuner is what one channel of a radio or of a FRONTEND device can do. Values are in hertz.
+// A limit that is not set is not known, and refuses nothing.
+type Tuner struct {
+	Type          *string  `json:"type,omitempty"`
+	Channel       *int64   `json:"channel,omitempty"`
+	MinFrequency  *float64 `json:"min_frequency,omitempty"`
+	MaxFrequency  *float64 `json:"max_frequency,omitempty"`
+	MinSampleRate *float64 `json:"min_sample_rate,omitempty"`
+	MaxSampleRate *float64 `json:"max_sample_rate,omitempty"`
+	// SampleRates lists the rates of a tuner that has only certain ones.
+	SampleRates  []float64 `json:"sample_rates,omitzero"`
+	MaxBandwidth *float64  `json:"max_bandwidth,omitempty"`
+	// Only a FRONTEND device reports these.
+	GroupID  string `json:"group_id,omitempty"`
+	RFFlowID string `json:"rf_flow_id,omitempty"`
+}
+
+// TypeName returns the tuner's type, or the default.
+func (t Tuner) TypeName() string { return Value(t.Type, DefaultTunerType) }
+
+// Channels returns the channel of each tuner. One that sets none gets the lowest
+// number that no other tuner of its type has, in the order of their names.
+func Channels(tuners map[string]Tuner) map[string]int64 {
+	type channel struct {
+		tunerType string
+		number    int64
+	}
+	channels, taken := map[string]int64{}, map[channel]bool{}
+	for name, t := range tuners {
+		if t.Channel != nil {
+			channels[name], taken[channel{t.TypeName(), *t.Channel}] = *t.Channel, true
+		}
+	}
+	for name, t := range Sorted(tuners) {
+		if t.Channel != nil {
+			continue
+		}
+		free := channel{t.TypeName(), 0}
+		for taken[free] {
+			free.number++
+		}
+		channels[name], taken[free] = free.number, true
+	}
+	return channels
+}
+
+// ParseArgs splits a radio's args into their keys and values, as SoapySDR and UHD do.
+func ParseArgs(args string) map[string]string {
+	pairs := map[string]string{}
+	for pair := range strings.SplitSeq(args, ",") {
+		key, value, _ := strings.Cut(pair, "=")
+		if key = strings.TrimSpace(key); key != "" {
+			pairs[key] = strings.TrimSpace(value)
+		}
+	}
+	return pairs
+}
+
+func (s RadioSpec) check(c *checker) {
+	c.name(Path{"name"}, s.Name)
+	c.name(Path{"node"}, s.Node)
+	if len(ParseArgs(s.Args)) == 0 || len(s.Args) > maxArgsBytes || s.Args != Printable(s.Args) || strings.Contains(s.Args, "\n") {
+		c.fail(Path{"args"}, `%.80q does not identify a radio: use one line of up to %d bytes, such as "driver=rtlsdr,serial=0001"`, s.Args, maxArgsBytes)
+	}
+	if s.Tuners != nil && len(s.Tuners) == 0 {
+		c.fail(Path{"tuners"}, "a radio needs at least one tuner; leave the attribute out to have them probed")
+	}
+	if !c.atMost(Path{"tuners"}, len(s.Tuners), MaxTuners, "tuners") {
+		return
+	}
+	channels, owners := Channels(s.Tuners), map[string]string{}
+	for name, t := range Sorted(s.Tuners) {
+		at := Path{"tuners", name}
+		c.identifier(Path{"tuners"}, "tuner", name)
+		t.check(c, at)
+		channel := t.TypeName() + " channel " + strconv.FormatInt(channels[name], 10)
+		if other := owners[channel]; other != "" && !c.unknown.Touch(Path{"tuners"}) {
+			c.fail(at.To("channel"), "%s and %s are both %s", other, name, channel)
+		}
+		owners[channel] = name
+	}
+}
+
+func (t Tuner) check(c *checker, at Path) {
+	c.optionalWord(at.To("type"), t.Type)
+	c.count(at.To("channel"), t.Channel, 0, 65535)
+	c.hertzRange(at, "frequency", t.MinFrequency, t.MaxFrequency)
+	c.hertzRange(at, "sample_rate", t.MinSampleRate, t.MaxSampleRate)
+	c.hertz(at.To("max_bandwidth"), t.MaxBandwidth)
+	if t.SampleRates != nil && len(t.SampleRates) == 0 {
+		c.fail(at.To("sample_rates"), "an empty list allows no rate; leave the attribute out to allow any")
+	}
+	if c.atMost(at.To("sample_rates"), len(t.SampleRates), MaxSampleRates, "rates") {
+		for i := range t.SampleRates {
+			c.hertz(at.To("sample_rates", strconv.Itoa(i)), &t.SampleRates[i])
+		}
+	}
+}
+
+func (c *checker) optionalWord(at Path, s *string) {
+	if s != nil {
+		c.word(at, *s)
+	}
+}
+
+func (c *checker) hertz(at Path, hz *float64) {
+	if hz != nil && (*hz < 0 || *hz > MaxHertz) {
+		c.fail(at, "%v is not a number of hertz from 0 to %g, such as 101.1e6", *hz, MaxHertz)
+	}
+}
+
+// hertzRange checks the attributes min_NAME and max_NAME.
+func (c *checker) hertzRange(at Path, name string, least, most *float64) {
+	c.hertz(at.To("min_"+name), least)
+	c.hertz(at.To("max_"+name), most)
+	if least != nil && most != nil && *least > *most {
+		c.fail(at.To("max_"+name), "%s is below min_%s, which is %s", FormatHertz(*most), name, FormatHertz(*least))
+	}
+}
+
+// FormatHertz writes a frequency as in "1.766 GHz".
+func FormatHertz(hz float64) string { return withSIPrefix(hz) + "Hz" }
+
+// FormatSampleRate writes a rate as in "2.4 MS/s".
+func FormatSampleRate(rate float64) string { return withSIPrefix(rate) + "S/s" }
+
+func withSIPrefix(value float64) string {
+	prefixes := []string{"", "k", "M", "G"}
+	for value >= 1000 && len(prefixes) > 1 {
+		value, prefixes = value/1000, prefixes[1:]
+	}
+	return strconv.FormatFloat(value, 'g', 12, 64) + " " + prefixes[0]
+}
