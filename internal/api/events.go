@@ -18,6 +18,7 @@ const (
 	EventGaveUp              EventKind = "gave_up"
 	EventForcedKill          EventKind = "forced_kill"
 	EventOverMemory          EventKind = "over_memory"
+	EventNotServed           EventKind = "not_served"
 	EventThresholdCrossed    EventKind = "threshold_crossed"
 	EventThresholdCleared    EventKind = "threshold_cleared"
 	EventUsageState          EventKind = "usage_state"

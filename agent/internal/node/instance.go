@@ -43,6 +43,8 @@ type instance struct {
 	wake                      time.Time
 	// logged is closed when the latest lines for the agent's log have been written.
 	logged chan struct{}
+	// unserved lists the CORBA operations that it has been reported to call in vain.
+	unserved []string
 }
 
 func (n *Node) newInstance(r supervise.Record, bootDelay time.Duration) *instance {

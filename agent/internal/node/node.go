@@ -20,6 +20,7 @@ import (
 	"terraform-provider-rh/agent/internal/logfile"
 	"terraform-provider-rh/agent/internal/logkeeper"
 	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/node/corba"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/node/driver/sca"
@@ -76,6 +77,7 @@ type Node struct {
 	slots        *slots
 	logs         *logfile.Dir
 	keeper       *logkeeper.Client
+	corba        *corba.Server
 	tracker      *process.Tracker
 	sockets      health.Sockets
 	bootNumber   int64
@@ -154,6 +156,9 @@ func Open(config Config) (*Node, error) {
 		n.environments, err = openEnvironments(n.store)
 	}
 	if err == nil {
+		n.corba, err = corba.Open(n.store, n.Log, n.reportUnserved)
+	}
+	if err == nil {
 		n.bootNumber, err = n.numberBoot()
 	}
 	if err == nil {
@@ -170,7 +175,7 @@ func Open(config Config) (*Node, error) {
 	forDrivers := driver.Node{
 		Dir: n.Dir, Boot: n.Facts.Machine, Account: n.Account, Tracker: n.tracker, Logs: n.logs, Keeper: n.keeper,
 		Topology: func() model.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf, Sandbox: n.sandboxFor,
-		Secrets: n.secrets.Variables,
+		Secrets: n.secrets.Variables, CORBA: n.corba,
 	}
 	n.exec, n.sca = exec.Driver{Node: forDrivers}, sca.New(forDrivers)
 
@@ -260,7 +265,7 @@ func (n *Node) Run(ctx context.Context) error {
 		n.running.Go(func() { task(ctx) })
 	}
 	n.running.Wait()
-	n.sca.Close()
+	n.corba.Close()
 	n.keeper.Close()
 	return n.store.Close()
 }

@@ -13,7 +13,7 @@ const eventsPerAnswer = 1_000
 
 var nodesKinds = []api.EventKind{
 	api.EventAbnormalTermination, api.EventExited, api.EventCrashLoop, api.EventUnhealthy, api.EventRecovered, api.EventGaveUp,
-	api.EventForcedKill, api.EventOverMemory, api.EventProgrammed,
+	api.EventForcedKill, api.EventOverMemory, api.EventProgrammed, api.EventNotServed,
 }
 
 // takeEvents keeps each of a node's events once, if it is of a kind that nodes may report.

@@ -9,6 +9,7 @@ import (
 	"terraform-provider-rh/agent/internal/logfile"
 	"terraform-provider-rh/agent/internal/logkeeper"
 	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/node/corba"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/process/sandbox"
@@ -59,6 +60,7 @@ type Node struct {
 	Tracker   *process.Tracker
 	Logs      *logfile.Dir
 	Keeper    *logkeeper.Client
+	CORBA     *corba.Server
 	Topology  func() model.Topology
 	// Inherited returns a copy of the variables of an adopted process, by its key.
 	Inherited func(key string) map[string]string

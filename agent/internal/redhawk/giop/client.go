@@ -46,7 +46,7 @@ func exchange(ctx context.Context, target IOR, operation string, arguments func(
 	var reply message
 	_, err = connection.Write(request)
 	if err == nil {
-		reply, err = readMessage(connection, MaxReplySize)
+		reply, err = newMessageReader(connection, MaxReplySize).next()
 	}
 	switch {
 	case err == nil || errors.Is(err, ErrMalformed):
@@ -76,7 +76,7 @@ func dial(ctx context.Context, target IOR) (net.Conn, Endpoint, error) {
 }
 
 func encodeRequest(to Endpoint, operation string, arguments func(*Encoder)) ([]byte, error) {
-	return encodeMessage(header{minor: to.Minor, kind: requestMessage}, func(e *Encoder) {
+	return encodeMessage(header{minor: to.Minor, kind: requestMessage, littleEndian: true}, func(e *Encoder) {
 		if to.Minor < 2 {
 			e.Length(0) // service contexts
 			e.Ulong(requestID)
@@ -84,7 +84,7 @@ func encodeRequest(to Endpoint, operation string, arguments func(*Encoder)) ([]b
 		} else {
 			e.Ulong(requestID)
 			e.data = append(e.data, 3, 0, 0, 0) // likewise, and three reserved bytes
-			e.number(uint16(addressedByKey))
+			e.Ushort(addressedByKey)
 		}
 		e.octets(to.Key)
 		e.Text(operation)

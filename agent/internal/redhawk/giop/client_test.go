@@ -10,25 +10,26 @@ import (
 )
 
 func echoServer(t *testing.T) Endpoint {
-	server, err := NewServer()
+	server := NewServer([]byte("secret"), func(Unserved) {})
+	at, err := server.Listen("127.0.0.1", 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(server.Close)
-	endpoints, _ := server.Add("key", "", func(operation string, arguments *Decoder, results *Encoder) error {
+	endpoints, _ := at.Add("key", &Object{Types: []string{"IDL:Echo:1.0"}, Serve: func(operation string, arguments *Decoder, results *Encoder) error {
 		if operation != "echo" {
-			return &SystemException{Name: "BAD_OPERATION"}
+			return ErrNotServed
 		}
 		if value := arguments.Any(); arguments.Err() == nil {
 			results.Any(value)
 		}
 		return nil
-	}).Endpoints()
+	}}).Endpoints()
 	return endpoints[0]
 }
 
-// peer reads each request, and leaves the rest to respond.
-func peer(t *testing.T, respond func(connection net.Conn, self IOR)) IOR {
+// fakePeer reads each request, and leaves the rest to respond.
+func fakePeer(t *testing.T, respond func(connection net.Conn, self IOR)) IOR {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
@@ -37,7 +38,7 @@ func peer(t *testing.T, respond func(connection net.Conn, self IOR)) IOR {
 	self := NewIOR("", Endpoint{Minor: 2, Host: "127.0.0.1", Port: uint16(listener.Addr().(*net.TCPAddr).Port)})
 	go func() {
 		for connection, err := listener.Accept(); err == nil; connection, err = listener.Accept() {
-			_, _ = readMessage(connection, MaxRequestSize)
+			_, _ = newMessageReader(connection, MaxRequestSize).next()
 			respond(connection, self)
 			_ = connection.Close()
 		}
@@ -77,21 +78,21 @@ func TestCallInEachVersion(t *testing.T) {
 
 func TestForwarding(t *testing.T) {
 	target := NewIOR("", echoServer(t))
-	checkEcho(t, peer(t, func(connection net.Conn, _ IOR) { forward(connection, target) }))
-	if _, err := Call(t.Context(), peer(t, forward), "echo", nil); err == nil || !strings.Contains(err.Error(), "forwarded more than") {
+	checkEcho(t, fakePeer(t, func(connection net.Conn, _ IOR) { forward(connection, target) }))
+	if _, err := Call(t.Context(), fakePeer(t, forward), "echo", nil); err == nil || !strings.Contains(err.Error(), "forwarded more than") {
 		t.Errorf("a loop gave %v", err)
 	}
 }
 
 func TestABrokenConnectionIsUnreachable(t *testing.T) {
-	if _, err := Call(t.Context(), peer(t, func(net.Conn, IOR) {}), "echo", nil); !errors.Is(err, ErrUnreachable) {
+	if _, err := Call(t.Context(), fakePeer(t, func(net.Conn, IOR) {}), "echo", nil); !errors.Is(err, ErrUnreachable) {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestCancellationEndsACall(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	silent := peer(t, func(net.Conn, IOR) {
+	silent := fakePeer(t, func(net.Conn, IOR) {
 		cancel()
 		<-t.Context().Done()
 	})
@@ -107,7 +108,7 @@ func TestServerRejectsAnOversizedRequest(t *testing.T) {
 	}
 	defer connection.Close()
 	_, _ = connection.Write(unhex("47494f50 01020000 7fffffff"))
-	if reply, err := readMessage(connection, MaxReplySize); err != nil || reply.kind != errorMessage {
+	if reply, err := newMessageReader(connection, MaxReplySize).next(); err != nil || reply.kind != errorMessage {
 		t.Errorf("got %v, %v", reply.header, err)
 	}
 }

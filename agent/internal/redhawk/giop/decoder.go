@@ -17,13 +17,13 @@ type Decoder struct {
 // progress is shared by a message and the encapsulations in it.
 type progress struct {
 	err    error
-	values int
+	values int // how many more may be read
 	depth  int
 	types  map[int]*TypeCode // by position, for indirections
 }
 
 func newDecoder(data []byte, littleEndian bool) *Decoder {
-	return &Decoder{data: data, order: byteOrder(littleEndian), progress: &progress{types: map[int]*TypeCode{}}}
+	return &Decoder{data: data, order: byteOrder(littleEndian), progress: &progress{values: min(MaxValues, maxValuesPerByte*len(data))}}
 }
 
 func decodeEncapsulation(data []byte) *Decoder {
@@ -43,9 +43,9 @@ func (d *Decoder) fail(format string, arguments ...any) {
 
 // countValue counts one value against MaxValues, and reports whether decoding may go on.
 func (d *Decoder) countValue() bool {
-	d.values++
-	if d.values > MaxValues {
-		d.fail("more than %d values", MaxValues)
+	d.values--
+	if d.values < 0 {
+		d.fail("too many values for a message of its size")
 	}
 	return d.err == nil
 }
@@ -83,6 +83,9 @@ func (d *Decoder) primitive(size int) []byte {
 }
 
 func (d *Decoder) octet() byte { return d.primitive(1)[0] }
+
+// Octets reads a sequence of octets, which shares the message's memory.
+func (d *Decoder) Octets() []byte { return d.octets() }
 
 // Bool reads a boolean.
 func (d *Decoder) Bool() bool { return d.octet() != 0 }

@@ -44,6 +44,18 @@ func (e *Encoder) number(value any) {
 // Bool writes a boolean.
 func (e *Encoder) Bool(value bool) { e.number(value) }
 
+// Octet writes an octet.
+func (e *Encoder) Octet(value byte) { e.data = append(e.data, value) }
+
+// Ushort writes an unsigned short.
+func (e *Encoder) Ushort(value uint16) { e.number(value) }
+
+// UlongLong writes an unsigned long long.
+func (e *Encoder) UlongLong(value uint64) { e.number(value) }
+
+// Octets writes a sequence of octets.
+func (e *Encoder) Octets(value []byte) { e.octets(value) }
+
 // Ulong writes an unsigned long.
 func (e *Encoder) Ulong(value uint32) { e.number(value) }
 
@@ -58,7 +70,8 @@ func (e *Encoder) Text(value string) {
 	if strings.Contains(value, "\x00") {
 		e.fail(errors.New("a CORBA string cannot hold a NUL"))
 	}
-	e.octets([]byte(value + "\x00"))
+	e.Length(len(value) + 1)
+	e.data = append(append(e.data, value...), 0)
 }
 
 func (e *Encoder) octets(value []byte) {

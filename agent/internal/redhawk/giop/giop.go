@@ -1,5 +1,5 @@
 // Package giop speaks as much of CORBA's wire format, GIOP 1.0 to 1.2 over TCP,
-// as it takes to control a REDHAWK component. Code sets are not negotiated: the
+// as it takes to control and serve a REDHAWK component. Code sets are not negotiated: the
 // bytes of a string pass as they are.
 package giop
 
@@ -14,19 +14,20 @@ const (
 	// MaxReplySize is the most bytes in a reply, with all its fragments and
 	// their headers. It is twice what omniORB accepts by default.
 	MaxReplySize = 4 << 20
-	// MaxRequestSize is the same for a request to a Server.
-	MaxRequestSize = 64 << 10
-	// MaxValues is the most values, types and members read from one message.
-	// Its size does not bound them, since some take no bytes.
-	MaxValues = 1 << 21
+	// MaxRequestSize is the same for a request to a Server. It leaves room for
+	// the headers of the largest message that omniORB sends by default.
+	MaxRequestSize = 2<<20 + 64<<10
+	// MaxValues is the most values, types and members read from one message,
+	// and maxValuesPerByte keeps a small message from costing as much as a large one.
+	// A message's size alone would not bound them, since some take no bytes.
+	MaxValues        = 1 << 22
+	maxValuesPerByte = 8
 	// MaxDepth is how deeply values and types may nest.
 	MaxDepth = 32
 	// MaxProfiles is the most profiles in a reference, and addresses tried.
 	MaxProfiles = 32
 	// MaxForwards is how often one call may be sent elsewhere.
 	MaxForwards = 8
-	// MaxConnections is how many connections a Server serves at once.
-	MaxConnections = 1024
 )
 
 var (

@@ -18,7 +18,7 @@ var fragmented = map[string]string{
 
 func TestFragments(t *testing.T) {
 	for name, data := range fragmented {
-		reply, err := readMessage(bytes.NewReader(unhex(data)), MaxReplySize)
+		reply, err := newMessageReader(bytes.NewReader(unhex(data)), MaxReplySize).next()
 		if err == nil {
 			_, err = readReply(reply)
 		}
@@ -41,7 +41,7 @@ func TestBadMessages(t *testing.T) {
 		"another's":         first + "47494f50 01020007 00000004 00000003",
 		"no fragment":       first + first,
 	} {
-		if _, err := readMessage(bytes.NewReader(unhex(data)), MaxRequestSize); !errors.Is(err, ErrMalformed) {
+		if _, err := newMessageReader(bytes.NewReader(unhex(data)), MaxRequestSize).next(); !errors.Is(err, ErrMalformed) {
 			t.Errorf("%s: got %v", name, err)
 		}
 	}
@@ -56,7 +56,7 @@ func FuzzMessage(f *testing.F) {
 		f.Add(unhex(data))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		m, err := readMessage(bytes.NewReader(data), MaxRequestSize)
+		m, err := newMessageReader(bytes.NewReader(data), MaxRequestSize).next()
 		if err != nil {
 			if !errors.Is(err, ErrMalformed) && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 				t.Error(err)

@@ -2,181 +2,136 @@ package giop
 
 import (
 	"context"
-	"errors"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"net"
+	"strings"
 	"sync"
 	"time"
 )
 
 const (
-	idleTimeout  = 30 * time.Second
-	writeTimeout = 5 * time.Second
-	acceptPause  = 50 * time.Millisecond
-
-	completedMaybe = 2
+	acceptPause = 50 * time.Millisecond
+	// signatureSize is the number of hexadecimal digits that end a signed key.
+	signatureSize = 32
 )
 
-// Servant carries out an operation. An error other than a *SystemException
-// reaches the caller as MARSHAL.
-type Servant func(operation string, arguments *Decoder, results *Encoder) error
-
-// Server serves objects on loopback, each connection concurrently.
+// Server serves objects. It runs nothing until it is told to Listen.
+//
+// The key in a Reference is a kind, a name and a signature of both. So nobody can guess
+// one, and a later Server with the same secret and port honours it with nothing else stored.
 type Server struct {
-	listener *net.TCPListener
+	secret   []byte
+	unserved func(Unserved)
+	ctx      context.Context
 	stop     context.CancelFunc
 	running  sync.WaitGroup
+	peers    peers
 
-	mutex    sync.Mutex
-	servants map[string]Servant
+	mutex  sync.RWMutex
+	routes map[string]Finder
 }
 
-// NewServer listens on a free port of 127.0.0.1.
-func NewServer() (*Server, error) {
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
-	if err != nil {
-		return nil, err
-	}
+// Finder returns the object of a name, or nil if there is none. It is called
+// for each request, and only with names that a Reference was made for.
+type Finder func(at *Listener, name string) *Object
+
+// NewServer returns a server that tells unserved of each call that a Servant does not serve.
+func NewServer(secret []byte, unserved func(Unserved)) *Server {
 	ctx, stop := context.WithCancel(context.Background())
-	s := &Server{listener: listener, stop: stop, servants: map[string]Servant{}}
-	s.running.Go(func() { s.accept(ctx) })
-	return s, nil
+	return &Server{secret: secret, unserved: unserved, ctx: ctx, stop: stop, routes: map[string]Finder{}}
 }
 
-// Add serves an object under key, and returns its reference.
-func (s *Server) Add(key, typeID string, servant Servant) IOR {
+// Route says how to find the objects of a kind, which has no slash in it.
+func (s *Server) Route(kind string, find Finder) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.servants[key] = servant
-	address := s.listener.Addr().(*net.TCPAddr).AddrPort()
-	return NewIOR(typeID, Endpoint{Minor: newestMinor, Host: address.Addr().String(), Port: address.Port(), Key: []byte(key)})
-}
-
-// Remove makes later calls to key raise OBJECT_NOT_EXIST.
-func (s *Server) Remove(key string) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	delete(s.servants, key)
+	s.routes[kind] = find
 }
 
 // Close stops listening, and waits for the replies that are under way.
 func (s *Server) Close() {
 	s.stop()
-	_ = s.listener.Close()
 	s.running.Wait()
 }
 
-func (s *Server) accept(ctx context.Context) {
-	slots := make(chan struct{}, MaxConnections)
-	for ctx.Err() == nil {
-		slots <- struct{}{}
-		connection, err := s.listener.AcceptTCP()
-		if err != nil {
-			<-slots
-			if ctx.Err() == nil {
-				time.Sleep(acceptPause) // out of descriptors, most likely
-			}
-			continue
-		}
-		s.running.Go(func() {
-			s.serve(ctx, connection)
-			<-slots
-		})
-	}
+func (s *Server) sign(text string) string {
+	mac := hmac.New(sha256.New, s.secret)
+	mac.Write([]byte(text))
+	return text + hex.EncodeToString(mac.Sum(nil)[:signatureSize/2])
 }
 
-func (s *Server) serve(ctx context.Context, connection *net.TCPConn) {
-	defer connection.Close()
-	defer context.AfterFunc(ctx, func() { _ = connection.CloseRead() })()
-	send := func(data []byte) error {
-		_ = connection.SetWriteDeadline(time.Now().Add(writeTimeout))
-		_, err := connection.Write(data)
-		return err
-	}
-	// CloseConnection tells an ORB that it may send its next request again.
-	farewell := header{kind: closeConnectionMessage}
-	for ctx.Err() == nil {
-		_ = connection.SetReadDeadline(time.Now().Add(idleTimeout))
-		received, err := readMessage(connection, MaxRequestSize)
-		var reply []byte
-		if err == nil {
-			farewell.minor = received.minor
-			if received.kind == closeConnectionMessage {
-				return
-			}
-			reply, err = s.answer(received)
-		}
-		if errors.Is(err, ErrMalformed) {
-			farewell.kind = errorMessage
-		}
-		if err != nil || send(reply) != nil {
-			break
-		}
-	}
-	data, _ := encodeMessage(farewell, nil)
-	_ = send(data)
+// Listener is one address of a Server, and makes the references that lead there.
+type Listener struct {
+	Host string
+	Port uint16
+
+	server *Server
+	added  sync.Map // *Object by key
 }
 
-// answer returns nothing for a message that wants no reply.
-func (s *Server) answer(received message) ([]byte, error) {
-	if received.kind == cancelRequestMessage {
-		return nil, nil
-	}
-	r, err := readRequest(received)
+// Listen serves on a port of host, or on a free one if port is 0.
+func (s *Server) Listen(host string, port uint16) (*Listener, error) {
+	socket, err := net.Listen("tcp", Endpoint{Host: host, Port: port}.Address())
 	if err != nil {
 		return nil, err
 	}
-	s.mutex.Lock()
-	servant := s.servants[r.key]
-	s.mutex.Unlock()
-
-	if received.kind == locateRequestMessage {
-		return encodeMessage(header{minor: received.minor, kind: locateReplyMessage}, func(e *Encoder) {
-			const unknownObject, objectHere = 0, 1
-			e.Ulong(r.id)
-			if servant == nil {
-				e.Ulong(unknownObject)
-			} else {
-				e.Ulong(objectHere)
-			}
-		})
-	}
-	status, body := invoke(servant, r.operation, received.body)
-	if r.oneway {
-		return nil, nil
-	}
-	return encodeReply(header{minor: received.minor, kind: replyMessage}, r.id, status, body)
+	l := &Listener{Host: host, Port: socket.Addr().(*net.TCPAddr).AddrPort().Port(), server: s}
+	context.AfterFunc(s.ctx, func() { _ = socket.Close() })
+	s.running.Go(func() { l.accept(socket) })
+	return l, nil
 }
 
-func invoke(servant Servant, operation string, arguments *Decoder) (status uint32, body []byte) {
-	raised := &SystemException{Name: "OBJECT_NOT_EXIST"}
-	if servant != nil {
-		var results Encoder
-		err := errors.Join(servant(operation, arguments, &results), arguments.err, results.err)
+func (l *Listener) accept(socket net.Listener) {
+	defer socket.Close()
+	for s := l.server; s.ctx.Err() == nil; {
+		accepted, err := socket.Accept()
 		if err == nil {
-			return noException, results.data
-		}
-		if !errors.As(err, &raised) {
-			raised.Name = "MARSHAL"
+			s.running.Go(l.newConnection(accepted).serve)
+		} else if s.ctx.Err() == nil {
+			time.Sleep(acceptPause) // out of descriptors, most likely
 		}
 	}
-	var e Encoder
-	e.Text("IDL:omg.org/CORBA/" + raised.Name + ":1.0")
-	e.Ulong(raised.Minor)
-	e.Ulong(completedMaybe)
-	return systemException, e.data
 }
 
-// encodeReply can take a finished body, since in every version it starts at a multiple of 8.
-func encodeReply(h header, id, status uint32, body []byte) ([]byte, error) {
-	return encodeMessage(h, func(e *Encoder) {
-		if h.minor < 2 {
-			e.Length(0) // service contexts
-		}
-		e.Ulong(id)
-		e.Ulong(status)
-		if h.minor == 2 {
-			e.Length(0)
-		}
-		e.data = append(e.data, body...)
-	})
+// Reference returns a reference to the object that the Finder of kind has for name.
+func (l *Listener) Reference(kind, name, typeID string) IOR {
+	return l.reference(l.server.sign(kind+"/"+name+"/"), typeID)
+}
+
+// Add serves an object under a key of the caller's choice, and returns its reference.
+func (l *Listener) Add(key string, object *Object) IOR {
+	l.added.Store(key, object)
+	return l.reference(key, object.Types[0])
+}
+
+// Remove undoes Add.
+func (l *Listener) Remove(key string) { l.added.Delete(key) }
+
+func (l *Listener) reference(key, typeID string) IOR {
+	return NewIOR(typeID, Endpoint{Minor: newestMinor, Host: l.Host, Port: l.Port, Key: []byte(key)})
+}
+
+// Find returns the object that a Reference with that kind and name leads to, or nil.
+func (l *Listener) Find(kind, name string) *Object {
+	l.server.mutex.RLock()
+	find := l.server.routes[kind]
+	l.server.mutex.RUnlock()
+	if find == nil {
+		return nil
+	}
+	return find(l, name)
+}
+
+func (l *Listener) findKey(key string) *Object {
+	if object, added := l.added.Load(key); added {
+		return object.(*Object)
+	}
+	text := key[:max(0, len(key)-signatureSize)]
+	if !hmac.Equal([]byte(key), []byte(l.server.sign(text))) {
+		return nil
+	}
+	kind, name, _ := strings.Cut(strings.TrimSuffix(text, "/"), "/")
+	return l.Find(kind, name)
 }

@@ -91,6 +91,9 @@ func (d *Decoder) typeCode() *TypeCode {
 	if !d.descend() {
 		return &TypeCode{}
 	}
+	if d.types == nil {
+		d.types = map[int]*TypeCode{}
+	}
 	t := &TypeCode{Kind: Kind(d.Ulong())}
 	switch t.Kind {
 	case indirection:

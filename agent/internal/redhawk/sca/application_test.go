@@ -163,7 +163,7 @@ func TestComponentsOutliveTheirDomain(t *testing.T) {
 
 func TestApplicationOfWhatNoDomainLaunched(t *testing.T) {
 	b := newBench(t)
-	registration := b.registrar.Expect()
+	registration := b.expect()
 	arguments := map[string]string{"NAMING_CONTEXT_IOR": string(registration.Context())}
 	refused := func(want string) {
 		t.Helper()

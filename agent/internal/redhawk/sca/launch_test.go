@@ -9,29 +9,33 @@ import (
 	"testing"
 	"time"
 
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 	"terraform-provider-rh/internal/testcomponent"
 )
 
-// bench runs test components that share a registrar and a journal.
+// bench runs test components that share a server and a journal.
 type bench struct {
 	*testing.T
-	ctx       context.Context
-	program   string
-	journal   string
-	registrar *Registrar
-	env       []string
+	ctx     context.Context
+	program string
+	journal string
+	at      *giop.Listener
+	env     []string
 }
 
 func newBench(t *testing.T) *bench {
 	b := &bench{T: t, program: testcomponent.Build(t), journal: filepath.Join(t.TempDir(), "journal")}
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
-	registrar, err := NewRegistrar()
+	server := giop.NewServer([]byte("secret"), func(giop.Unserved) {})
+	t.Cleanup(server.Close)
+	at, err := server.Listen("127.0.0.1", 0)
 	b.ok(err)
-	t.Cleanup(registrar.Close)
-	b.ctx, b.registrar = ctx, registrar
+	b.ctx, b.at = ctx, at
 	return b
 }
+
+func (b *bench) expect() *Registration { return Expect(b.at, "", giop.IOR{}, giop.IOR{}) }
 
 func (b *bench) ok(err error) {
 	b.Helper()
@@ -62,7 +66,7 @@ func (b *bench) run(program string, arguments ...string) *exec.Cmd {
 
 func (b *bench) launch(name string, arguments ...string) (Object, *exec.Cmd) {
 	b.Helper()
-	registration := b.registrar.Expect()
+	registration := b.expect()
 	command := b.run(b.program, append(arguments, "NAME_BINDING", name, "NAMING_CONTEXT_IOR", string(registration.Context()))...)
 	select {
 	case component := <-registration.Done():

@@ -81,7 +81,7 @@ func TestComponentHost(t *testing.T) {
 	b.ok(os.WriteFile(filepath.Join(root, "guest.so"), nil, 0o644))
 	b.ok(os.Mkdir(filepath.Join(root, "lib"), 0o755))
 	host, _ := b.launch("ComponentHost_1", "RH::DEPLOYMENT_ROOT", root)
-	registration := b.registrar.Expect()
+	registration := b.expect()
 	parameters := [][2]string{{"NAME_BINDING", "guest"}, {"NAMING_CONTEXT_IOR", string(registration.Context())}}
 
 	_, err := host.ExecuteLinked(b.ctx, "/absent.so", parameters, nil)
@@ -108,7 +108,7 @@ func TestComponentHost(t *testing.T) {
 	b.refused(guest.Start(b.ctx), "start: CORBA system exception OBJECT_NOT_EXIST")
 	b.refused(host.Terminate(b.ctx, id), "terminate: InvalidProcess: no such component")
 
-	registration = b.registrar.Expect()
+	registration = b.expect()
 	parameters[1][1] = string(registration.Context())
 	id, err = host.ExecuteLinked(b.ctx, "/guest.so", parameters, nil)
 	b.ok(err)

@@ -2,7 +2,6 @@ package sca
 
 import (
 	"crypto/rand"
-	"fmt"
 	"sync"
 
 	"terraform-provider-rh/agent/internal/redhawk/giop"
@@ -11,39 +10,25 @@ import (
 const (
 	registrarID     = "IDL:CF/ApplicationRegistrar:1.0"
 	namingContextID = "IDL:omg.org/CosNaming/NamingContext:1.0"
-	objectID        = "IDL:omg.org/CORBA/Object:1.0"
 )
-
-// Registrar learns the references of the components that this node launches.
-type Registrar struct{ server *giop.Server }
-
-// NewRegistrar listens on a free port of 127.0.0.1.
-func NewRegistrar() (*Registrar, error) {
-	server, err := giop.NewServer()
-	if err != nil {
-		return nil, fmt.Errorf("listening for components: %w", err)
-	}
-	return &Registrar{server}, nil
-}
-
-// Close stops listening.
-func (r *Registrar) Close() { r.server.Close() }
 
 // Registration waits for the component of one launch. Its key is random, so
 // that no other launch, earlier or later, can be taken for it.
 type Registration struct {
-	server  *giop.Server
-	key     string
-	context Object
-	once    sync.Once
-	done    chan Object
+	at                         *giop.Listener
+	key                        string
+	application, domainManager giop.IOR
+	context                    Object
+	once                       sync.Once
+	done                       chan Object
 }
 
-// Expect prepares for a launch. The result is served until its Cancel.
-func (r *Registrar) Expect() *Registration {
-	registration := &Registration{server: r.server, key: rand.Text(), done: make(chan Object, 1)}
-	registration.context = objectOf(r.server.Add(registration.key, registrarID, registration.serve))
-	return registration
+// Expect prepares for a launch of the instance owner, which is given the two references. The
+// result is served until its Cancel.
+func Expect(at *giop.Listener, owner string, application, domainManager giop.IOR) *Registration {
+	r := &Registration{at: at, key: rand.Text(), application: application, domainManager: domainManager, done: make(chan Object, 1)}
+	r.context = objectOf(at.Add(r.key, &giop.Object{Types: []string{registrarID, namingContextID}, Owner: owner, Serve: r.serve}))
+	return r
 }
 
 // Context is the component's NAMING_CONTEXT_IOR.
@@ -53,17 +38,14 @@ func (r *Registration) Context() Object { return r.context }
 func (r *Registration) Done() <-chan Object { return r.done }
 
 // Cancel withdraws the context. It may be called again, and after Done.
-func (r *Registration) Cancel() { r.server.Remove(r.key) }
+func (r *Registration) Cancel() { r.at.Remove(r.key) }
 
 func (r *Registration) serve(operation string, arguments *giop.Decoder, results *giop.Encoder) error {
 	switch operation {
-	case "_is_a":
-		id := arguments.Text()
-		results.Bool(id == registrarID || id == namingContextID || id == objectID)
-	case "_non_existent", "_not_existent":
-		results.Bool(false)
-	case "_get_app", "_get_domMgr":
-		results.IOR(giop.IOR{})
+	case "_get_app":
+		results.IOR(r.application)
+	case "_get_domMgr":
+		results.IOR(r.domainManager)
 	case "registerComponent":
 		arguments.Text()
 		return r.register(arguments)
@@ -72,7 +54,7 @@ func (r *Registration) serve(operation string, arguments *giop.Decoder, results 
 		return r.register(arguments)
 	case "unbind":
 	default:
-		return &giop.SystemException{Name: "BAD_OPERATION"}
+		return giop.ErrNotServed
 	}
 	return nil
 }

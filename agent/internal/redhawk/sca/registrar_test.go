@@ -10,7 +10,7 @@ func TestRegistrarIsANamingContext(t *testing.T) {
 	b := newBench(t)
 	component := giop.NewIOR("IDL:CF/Resource:1.0", giop.Endpoint{Host: "127.0.0.1", Port: 1})
 	for _, operation := range []string{"bind", "rebind"} {
-		registration, other := b.registrar.Expect(), b.registrar.Expect()
+		registration, other := b.expect(), b.expect()
 		bind := func(reference giop.IOR) error {
 			return registration.Context().call(b.ctx, operation, func(e *giop.Encoder) {
 				writeName(e, []string{"c"})

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"terraform-provider-rh/agent/internal/model"
@@ -16,6 +15,7 @@ import (
 	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/redhawk/giop"
 	cf "terraform-provider-rh/agent/internal/redhawk/sca"
 )
 
@@ -30,23 +30,10 @@ const (
 type Driver struct {
 	driver.Node
 	exec exec.Driver
-
-	mu sync.Mutex
-	// registrar is started by the first launch, since most nodes never need it.
-	registrar *cf.Registrar
 }
 
-// New returns a driver, which must be closed.
+// New returns a driver.
 func New(node driver.Node) *Driver { return &Driver{Node: node, exec: exec.Driver{Node: node}} }
-
-// Close stops listening for components that register.
-func (d *Driver) Close() {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.registrar != nil {
-		d.registrar.Close()
-	}
-}
 
 // component is a copy of a record, in which the calls to a component note what they have done.
 type component struct{ supervise.Record }
@@ -73,7 +60,7 @@ func (d *Driver) Launch(r supervise.Record) (driver.Run, error) {
 	var registrar cf.Object
 	var err error
 	if r.SpeaksCORBA() || r.Hosted() {
-		launched.registration, err = d.expect()
+		launched.registration, err = d.expect(r)
 		if err != nil {
 			return nil, err
 		}
@@ -92,17 +79,12 @@ func (d *Driver) Launch(r supervise.Record) (driver.Run, error) {
 }
 
 // expect prepares for the registration of one launch.
-func (d *Driver) expect() (*cf.Registration, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.registrar == nil {
-		registrar, err := cf.NewRegistrar()
-		if err != nil {
-			return nil, err
-		}
-		d.registrar = registrar
+func (d *Driver) expect(r supervise.Record) (*cf.Registration, error) {
+	at, err := d.CORBA.At(r.Launch.Address)
+	if err != nil {
+		return nil, err
 	}
-	return d.registrar.Expect(), nil
+	return cf.Expect(at, r.ID, giop.IOR{}, giop.IOR{}), nil
 }
 
 func (d *Driver) start(r component, registrar cf.Object) (driver.Run, error) {
@@ -129,8 +111,9 @@ func (d *Driver) Environment(r supervise.Record) process.Spec {
 	return spec
 }
 
-// Attach makes no call to the component.
+// Attach makes no call to the component, and serves again the objects that an earlier agent gave it.
 func (d *Driver) Attach(r supervise.Record) (driver.Run, error) {
+	_, _ = d.CORBA.At(r.Launch.Address) // It logs the loss of the earlier port, and the component runs on without it.
 	if r.Hosted() {
 		return &run{Run: d.guestRun(r), driver: d}, nil
 	}
