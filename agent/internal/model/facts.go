@@ -37,7 +37,7 @@ type Facts struct {
 	Mounts
 	// Slots has those whose content has changed since the machine started.
 	Slots map[string]api.SlotContent `json:"slots,omitempty"`
-	// Radios are by the name of their rh_radio.
+	// Radios are by their args, so that a plan can ask about other args than an rh_radio has now.
 	Radios map[string]RadioFacts `json:"radios,omitempty"`
 	// OSVersion is the kernel's release, and Interfaces are those that are up.
 	OSVersion  string               `json:"os_version"`

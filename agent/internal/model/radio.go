@@ -4,8 +4,6 @@ import "terraform-provider-rh/internal/api"
 
 // RadioFacts is what a node has found out about one of its rh_radios.
 type RadioFacts struct {
-	// Args are those that the node looked for. The rest does not count once the rh_radio has others.
-	Args string `json:"args"`
 	// Tuners are as they were last probed, and stay while the radio is absent or in use.
 	Tuners map[string]api.Tuner `json:"tuners,omitempty"`
 	// ProbeError says why there are no Tuners, if a probe has failed or cannot be made.

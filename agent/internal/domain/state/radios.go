@@ -23,10 +23,7 @@ func (r *Radio) describe(_ *DB, resource *api.Resource) { resource.Radio = &r.Sp
 
 // RadioFacts returns what is known of a radio: the report of its node, with the declared tuners in place of any that were probed.
 func (db *DB) RadioFacts(spec api.RadioSpec) model.RadioFacts {
-	facts := db.NodeInfo(spec.Node).Facts().Radios[spec.Name]
-	if facts.Args != spec.Args {
-		facts = model.RadioFacts{Args: spec.Args}
-	}
+	facts := db.NodeInfo(spec.Node).Facts().Radios[spec.Args]
 	if spec.Tuners != nil {
 		facts.Tuners, facts.ProbeError = spec.Tuners, ""
 	}
