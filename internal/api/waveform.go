@@ -11,6 +11,8 @@ import (
 const (
 	DefaultSettleTime  = 2 * time.Second
 	DefaultStopTimeout = 20 * time.Second
+	// DefaultRegisterTimeout is as long as REDHAWK waits.
+	DefaultRegisterTimeout = time.Minute
 )
 
 // WaveformStatus sums up the components of a waveform.
@@ -95,20 +97,21 @@ var StopSignals = []string{"SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", 
 
 // Component is one process of a waveform.
 type Component struct {
-	Source        *string           `json:"source,omitempty"`
-	SourceExclude []string          `json:"source_exclude,omitzero"`
-	Command       []string          `json:"command,omitzero"`
-	Env           map[string]string `json:"env,omitzero"`
-	WorkingDir    *string           `json:"working_dir,omitempty"`
-	StartOrder    *int64            `json:"start_order,omitempty"`
-	QueuePriority *int64            `json:"queue_priority,omitempty"`
-	Restart       *string           `json:"restart,omitempty"`
-	MaxRestarts   *int64            `json:"max_restarts,omitempty"`
-	Health        *HealthCheck      `json:"health,omitempty"`
-	StopTimeout   *string           `json:"stop_timeout,omitempty"`
-	StopSignal    *string           `json:"stop_signal,omitempty"`
-	CPULimit      *float64          `json:"cpu_limit,omitempty"`
-	MemoryLimitMB *int64            `json:"memory_limit_mb,omitempty"`
+	Source          *string           `json:"source,omitempty"`
+	SourceExclude   []string          `json:"source_exclude,omitzero"`
+	Command         []string          `json:"command,omitzero"`
+	Env             map[string]string `json:"env,omitzero"`
+	WorkingDir      *string           `json:"working_dir,omitempty"`
+	StartOrder      *int64            `json:"start_order,omitempty"`
+	QueuePriority   *int64            `json:"queue_priority,omitempty"`
+	Restart         *string           `json:"restart,omitempty"`
+	MaxRestarts     *int64            `json:"max_restarts,omitempty"`
+	Health          *HealthCheck      `json:"health,omitempty"`
+	StopTimeout     *string           `json:"stop_timeout,omitempty"`
+	RegisterTimeout *string           `json:"register_timeout,omitempty"`
+	StopSignal      *string           `json:"stop_signal,omitempty"`
+	CPULimit        *float64          `json:"cpu_limit,omitempty"`
+	MemoryLimitMB   *int64            `json:"memory_limit_mb,omitempty"`
 	SecretSettings
 	Needs
 	// Program takes the place of Source and Command for a component of a SAD.

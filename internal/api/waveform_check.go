@@ -81,6 +81,10 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 	c.count(at.To("max_restarts"), component.MaxRestarts, 0, maxRestarts)
 	s.checkHealth(c, name)
 	c.duration(at.To("stop_timeout"), component.StopTimeout)
+	c.duration(at.To("register_timeout"), component.RegisterTimeout)
+	if component.RegisterTimeout != nil && component.Command != nil {
+		c.fail(at.To("register_timeout"), "only a REDHAWK component registers. For a program with a command, set start_timeout in its health")
+	}
 	c.oneOf(at.To("stop_signal"), component.StopSignal, StopSignals)
 	component.check(c, at)
 	s.checkLimits(c, name)

@@ -33,7 +33,8 @@ func (a *assembler) addBuilds(name string, instance *profile.Component, c *api.C
 // why it cannot be used.
 func (a *assembler) fitToHost(build *profile.Build, c *api.Component) string {
 	if c.Setup != (api.Setup{}) {
-		return "a shared library has no process of its own, for affinity, rtprio, memlock, valgrind or isolated"
+		return "a shared library has no process of its own, for affinity, rtprio, memlock, valgrind or isolated. " +
+			"An affinity in a SAD counts, although a stock GPP ignores it"
 	}
 	hosts := api.Value(a.sad.Host, profile.Component{}).Builds
 	i := slices.IndexFunc(hosts, func(b profile.Build) bool { return b.Missing == "" })

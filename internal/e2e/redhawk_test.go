@@ -314,3 +314,16 @@ func TestDestroyDoesNotWaitForAPausedHost(t *testing.T) {
 	r.destroy()
 	assert.Empty(t, f.allProcesses())
 }
+
+func TestARedhawkComponentGetsItsRegisterTimeoutAndItsAffinityIsExplained(t *testing.T) {
+	f := newFleet(t, "a")
+	r := f.redhawk()
+	sad := r.sad("w", pair[:1])
+	r.write(r.node("a", 4), waveform("w", "a", sad, `components = { src = { affinity = { class = "nic", value = "absent0" } } }`))
+	assert.Contains(t, r.fails("plan"), "An affinity in a SAD is enforced here, although a stock GPP ignores it. To let src run on any CPU")
+
+	r.file("sdr/dom/components/Proc/cpp/Proc", "#!/bin/sh\nexec sleep 600\n")
+	r.write(r.node("a", 4), waveform("w", "a", sad, `components = { src = { register_timeout = "200ms", affinity = { class = "cpu", value = "all" } } }`))
+	assert.Contains(t, r.fails("apply", "-auto-approve"), "did not register within its register_timeout of 200ms")
+	assert.Empty(t, f.allProcesses())
+}

@@ -49,12 +49,23 @@ func start(sdrroot, area, file string) (r *reader, name string, root *element, e
 	if _, err := os.Stat(disk); errors.Is(err, fs.ErrNotExist) && sdrroot != "" {
 		return nil, "", nil, &Error{File: file, Cause: fmt.Sprintf("there is no such file, neither under %s nor as an ordinary path", r.root)}
 	}
-	name, err = filepath.Rel(r.root, filepath.Join(realPath(filepath.Dir(disk)), filepath.Base(disk)))
-	if err != nil || !filepath.IsLocal(name) {
-		name = filepath.Base(disk)
-	}
 	root, err = r.parse(disk)
-	return r, filepath.ToSlash(name), root, err
+	return r, filepath.ToSlash(r.nameOf(disk)), root, err
+}
+
+// nameOf returns the path of a file below the root, or its last element if it is elsewhere.
+// A file in a folder that is a link out of the root is named by way of that link.
+func (r *reader) nameOf(disk string) string {
+	name := filepath.Base(disk)
+	folder, _ := filepath.Abs(filepath.Dir(disk))
+	for ; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		within, err := filepath.Rel(r.root, realPath(folder))
+		if err == nil && filepath.IsLocal(within) {
+			return filepath.Join(within, name)
+		}
+		name = filepath.Join(filepath.Base(folder), name)
+	}
+	return filepath.Base(disk)
 }
 
 // realPath is absolute, and free of links if it exists.
@@ -84,11 +95,8 @@ func (r *reader) locate(name string) (place, error) {
 		return place{}, fmt.Errorf("the path does not stay within $SDRROOT/%s", r.area)
 	}
 	found := place{name: name, disk: filepath.Join(r.root, filepath.FromSlash(name))}
+	// Links are followed wherever they lead, since developers install their work as links to it.
 	if info, err := os.Stat(found.disk); err == nil && r.root != "" {
-		target := realPath(found.disk)
-		if within, err := filepath.Rel(r.root, target); err != nil || !filepath.IsLocal(within) {
-			return place{}, fmt.Errorf("a link leads out of $SDRROOT/%s, to %s", r.area, target)
-		}
 		found.info = info
 	}
 	return found, nil

@@ -99,13 +99,20 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestLinkOutOfTheRootIsRefused(t *testing.T) {
-	sdrroot := install(t, tree{spdFile: strings.Replace(spd(""), `name="cpp"`, `name="link"`, 1), "beside/file": ""})
-	if err := os.Symlink(filepath.Join(sdrroot, "beside"), filepath.Join(sdrroot, "dom/components/amp/link")); err != nil {
-		t.Skip(err)
+func TestAComponentAndAWaveformMayBeLinksToElsewhere(t *testing.T) {
+	sdrroot, workspace := install(t, nil), t.TempDir()
+	for _, folder := range []string{"dom/components/amp", "dom/waveforms/w"} {
+		installed, developed := filepath.Join(sdrroot, folder), filepath.Join(workspace, filepath.Base(folder))
+		require.NoError(t, os.Rename(installed, developed))
+		require.NoError(t, os.Symlink(developed, installed))
 	}
-	_, err := profile.ReadSAD(sdrroot, "/waveforms/w/w.sad.xml")
-	assert.ErrorContains(t, err, `amp.spd.xml:2: "link": a link leads out`)
+	for _, file := range []string{"/waveforms/w/w.sad.xml", filepath.Join(sdrroot, sadFile)} {
+		w, err := profile.ReadSAD(sdrroot, file)
+		require.NoError(t, err)
+		assert.Equal(t, "/waveforms/w/w.sad.xml", w.Path)
+		assert.Equal(t, "/components/amp/amp.spd.xml", w.Components[0].SPD)
+		assert.Empty(t, w.Components[0].Builds[0].Missing)
+	}
 }
 
 func TestOrdinaryPaths(t *testing.T) {

@@ -122,9 +122,10 @@ func componentObject() schema.NestedAttributeObject {
 		"stop_signal": choice("The signal that asks the component to [stop](../guides/components.md#stopping). Changing it restarts nothing.", api.StopSignals),
 		"stop_timeout": optionalString(fmt.Sprintf("The time from `stop_signal` to SIGKILL, with SIGTERM halfway. Defaults to `\"%s\"`.",
 			api.DefaultStopTimeout)),
-		"os":              optionalString("The `os_name` that the node must have."),
-		"processors":      stringList("The node's `processor_name` must be one of these."),
-		"device_requires": stringMap("Must equal the node's `deployer_requires`. A member of a collocation without a set takes the collocation's."),
+		"register_timeout": optionalString("How long a REDHAWK component may take from its launch until it has registered. Defaults to `\"1m\"`."),
+		"os":               optionalString("The `os_name` that the node must have."),
+		"processors":       stringList("The node's `processor_name` must be one of these."),
+		"device_requires":  stringMap("Must equal the node's `deployer_requires`. A member of a collocation without a set takes the collocation's."),
 		"cpu_cores": schema.Float64Attribute{
 			Optional: true, MarkdownDescription: "A floor: the component is charged this or its measured load, whichever is greater. " +
 				"With cgroup v2 it [keeps this much](../guides/capacity.md#floors-and-limits) under load. It is not a limit.",

@@ -12,6 +12,8 @@ type Policy struct {
 	Restart     string        `json:"restart"`
 	SettleTime  time.Duration `json:"settle_time"`
 	StopTimeout time.Duration `json:"stop_timeout"`
+	// RegisterTimeout is zero for the default.
+	RegisterTimeout time.Duration `json:"register_timeout,omitempty"`
 	// StopSignal is empty for the default, which is the first of api.StopSignals.
 	StopSignal string `json:"stop_signal,omitempty"`
 	// StartOrder is the greatest of all for a component without one.
@@ -42,14 +44,15 @@ func PolicyOf(s api.WaveformSpec, component string) Policy {
 		maxRestarts = new(int64(api.DefaultJobRestarts))
 	}
 	return Policy{
-		MaxRestarts:    maxRestarts,
-		Health:         health,
-		Restart:        api.Value(c.Restart, restart),
-		SettleTime:     api.DurationOr(s.SettleTime, settleTime),
-		StopTimeout:    api.DurationOr(c.StopTimeout, api.DefaultStopTimeout),
-		StopSignal:     api.Value(c.StopSignal, ""),
-		StartOrder:     api.Value(c.StartOrder, math.MaxInt64),
-		RequiresMounts: c.RequiresMounts,
-		Replaceable:    s.Replaces(),
+		MaxRestarts:     maxRestarts,
+		Health:          health,
+		Restart:         api.Value(c.Restart, restart),
+		SettleTime:      api.DurationOr(s.SettleTime, settleTime),
+		StopTimeout:     api.DurationOr(c.StopTimeout, api.DefaultStopTimeout),
+		RegisterTimeout: api.DurationOr(c.RegisterTimeout, 0),
+		StopSignal:      api.Value(c.StopSignal, ""),
+		StartOrder:      api.Value(c.StartOrder, math.MaxInt64),
+		RequiresMounts:  c.RequiresMounts,
+		Replaceable:     s.Replaces(),
 	}
 }

@@ -16,6 +16,7 @@ var nodeAttributes = []struct {
 	{"health", 1, func(c api.Component) bool { return c.Health != nil && CheckOf(c).Enabled() }},
 	{"max_restarts", 1, func(c api.Component) bool { return c.MaxRestarts != nil }},
 	{"stop_signal", 1, func(c api.Component) bool { return api.Value(c.StopSignal, api.StopSignals[0]) != api.StopSignals[0] }},
+	{"register_timeout", 1, func(c api.Component) bool { return c.RegisterTimeout != nil }},
 	{"cpu_limit", 1, func(c api.Component) bool { return c.CPULimit != nil }},
 	{"memory_limit_mb", 1, func(c api.Component) bool { return c.MemoryLimitMB != nil }},
 	{"secrets", 1, func(c api.Component) bool { return len(c.Secrets) > 0 }},

@@ -32,6 +32,10 @@ func (pl *planner) advice(m *Misfit) []string {
 		paragraphs = append(paragraphs, fmt.Sprintf("It would fit with an rh_node for %s. If this configuration has one, "+
 			"make the %s depend on it, through nodes = [rh_node.NAME.name] or depends_on.", placement.Abridge(names), pl.Kind))
 	}
+	if name := m.redhawkComponentWithAffinity(pl.Waveform); name != "" {
+		paragraphs = append(paragraphs, fmt.Sprintf("An affinity in a SAD is enforced here, although a stock GPP ignores it. To let %s run on any CPU, "+
+			`give its entry in components affinity = { class = "cpu", value = "all" }.`, name))
+	}
 	if !m.crowded || !pl.view.fitsWithoutOthers(pl.Proposal) {
 		return paragraphs
 	}
@@ -74,6 +78,14 @@ func (pl *planner) advice(m *Misfit) []string {
 		paragraphs = append(paragraphs, "If the space is held by the waveforms that are to use this reservation, create it small, point them to it, and grow it in a second apply.")
 	}
 	return paragraphs
+}
+
+// redhawkComponentWithAffinity returns the component whose affinity is at fault, if that is one of a SAD.
+func (m *Misfit) redhawkComponentWithAffinity(spec *api.WaveformSpec) string {
+	if len(m.Path) != 3 || m.Path[2] != "affinity" || len(spec.Components[m.Path[1]].Implementations) == 0 {
+		return ""
+	}
+	return m.Path[1]
 }
 
 // fitsWithoutOthers reports whether p could be placed if all other waveforms and reservations went.

@@ -43,6 +43,7 @@ func (v Variables) HostAssignment(name string) model.Assignment {
 		maps.Copy(a.SecretFiles, v.Spec.Components[guest].SecretFiles)
 		policy := model.PolicyOf(v.Spec, guest)
 		a.Policy.SettleTime, a.Policy.StopTimeout = policy.SettleTime, max(a.Policy.StopTimeout, policy.StopTimeout)
+		a.Policy.RegisterTimeout = max(a.Policy.RegisterTimeout, policy.RegisterTimeout)
 		called = called && policy.Health.Call
 		for variable, dirs := range v.Launch(guest).Code.Paths {
 			for _, dir := range dirs {

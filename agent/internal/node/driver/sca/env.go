@@ -9,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 
+	"terraform-provider-rh/agent/internal/process"
 	cf "terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
@@ -44,6 +45,26 @@ func addRedhawkEnv(env map[string]string, r component) {
 			env[name] = strings.Join(dirs, ":")
 		}
 	}
+	if env["PATH"] == process.DefaultPath {
+		env["PATH"] = redhawkPath(env["OSSIEHOME"])
+	}
+}
+
+// redhawkPath is the PATH of a component that was given none. It begins with the agent's, because
+// Python components start with "/usr/bin/env python" and need the Python that PYTHONPATH is meant for.
+func redhawkPath(ossieHome string) string {
+	var dirs []string
+	candidates := filepath.SplitList(os.Getenv("PATH") + ":" + process.DefaultPath)
+	if ossieHome != "" {
+		candidates = append(candidates, filepath.Join(ossieHome, "bin"))
+	}
+	for _, dir := range candidates {
+		// A relative entry would mean another folder to the component than to the agent.
+		if filepath.IsAbs(dir) && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return strings.Join(dirs, ":")
 }
 
 // property returns the one with that id, or one without a value.

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -41,4 +42,15 @@ func TestTheNodesEnvWinsOverTheAgents(t *testing.T) {
 		"OSSIEHOME": "/core", "SDRROOT": "/agent/sdr",
 		"PYTHONPATH": "/work/rx/c/deps/p:/agent/python:/core/lib64/python:/core/lib/python",
 	})
+}
+
+func TestTheAgentsPathGoesWithItsPythonPath(t *testing.T) {
+	t.Setenv("PATH", "/opt/python2/bin::.:/usr/bin")
+	env := map[string]string{"OSSIEHOME": "/core", "PATH": process.DefaultPath}
+	addRedhawkEnv(env, redhawkRecord(model.Launch{}))
+	assert.Equal(t, "/opt/python2/bin:/usr/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/sbin:/bin:/core/bin", env["PATH"])
+
+	env["PATH"] = "/own/bin"
+	addRedhawkEnv(env, redhawkRecord(model.Launch{}))
+	assert.Equal(t, "/own/bin", env["PATH"], "A PATH from env is left as it is.")
 }

@@ -19,11 +19,10 @@ import (
 	cf "terraform-provider-rh/agent/internal/redhawk/sca"
 )
 
-// How long a component has to register, to answer a call, and to let go.
+// How long a component has to answer a call, and to let go.
 const (
-	registerTimeout = time.Minute
-	callTimeout     = 30 * time.Second
-	releaseTimeout  = 3 * time.Second
+	callTimeout    = 30 * time.Second
+	releaseTimeout = 3 * time.Second
 )
 
 // Driver runs executables through the exec driver, and shared libraries in a ComponentHost.

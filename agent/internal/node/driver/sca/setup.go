@@ -1,6 +1,7 @@
 package sca
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -48,7 +49,7 @@ func (d *Driver) register(ctx context.Context, r *component, run *run) error {
 			return fmt.Errorf("could not be loaded by its ComponentHost: %w", err)
 		}
 	}
-	object, err := run.awaitRegistration(ctx)
+	object, err := run.awaitRegistration(ctx, r.registerTimeout())
 	if err != nil {
 		return err
 	}
@@ -60,7 +61,11 @@ func (d *Driver) register(ctx context.Context, r *component, run *run) error {
 	return nil
 }
 
-func (r *run) awaitRegistration(ctx context.Context) (cf.Object, error) {
+func (r *component) registerTimeout() time.Duration {
+	return cmp.Or(r.Policy.RegisterTimeout, api.DefaultRegisterTimeout)
+}
+
+func (r *run) awaitRegistration(ctx context.Context, timeout time.Duration) (cf.Object, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
@@ -72,8 +77,8 @@ func (r *run) awaitRegistration(ctx context.Context) (cf.Object, error) {
 		return object, nil
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
-	case <-time.After(registerTimeout):
-		return "", fmt.Errorf("did not register within %s", registerTimeout)
+	case <-time.After(timeout):
+		return "", fmt.Errorf("did not register within its register_timeout of %s", timeout)
 	}
 }
 
