@@ -43,9 +43,14 @@ func (d *Driver) configureORB(spec process.Spec, r component) error {
 	maps.DeleteFunc(spec.Env, func(name, _ string) bool { return strings.HasPrefix(name, "ORB"+cf.EndpointOption) })
 	address := cmp.Or(r.Launch.Address, "127.0.0.1")
 	spec.Env["ORB"+cf.EndpointOption] = "giop:tcp:" + net.JoinHostPort(address, "")
-	// Java components have ORBs of their own.
-	spec.Env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(spec.Env["JAVA_TOOL_OPTIONS"] + " -Dcom.sun.CORBA.ORBServerHost=" + address + " -DOAIAddr=" + address)
+	spec.Env["JAVA_TOOL_OPTIONS"] = strings.TrimSpace(spec.Env["JAVA_TOOL_OPTIONS"] + " " + javaEndpoint(address))
 	return nil
+}
+
+// javaEndpoint returns the options that make Java's own ORB, or JacORB, listen on one address.
+// Java's ORB only advertises its ORBServerHost, and listens everywhere unless the second option is given too.
+func javaEndpoint(address string) string {
+	return fmt.Sprintf("-Dcom.sun.CORBA.ORBServerHost=%s '-Dcom.sun.CORBA.INTERNAL USE ONLY: listen on all interfaces=no' -DOAIAddr=%[1]s", address)
 }
 
 // siteORBConfig reads the file that the component's arguments or environment name,
