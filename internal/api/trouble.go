@@ -7,8 +7,10 @@ type Reason string
 const (
 	// ReasonExited is for a component that has ended with status 0 although it is still needed.
 	ReasonExited Reason = "exited"
-	// ReasonStopped is for a component that has no instance.
+	// ReasonStopped is for a component that has no instance, or that a user has stopped.
 	ReasonStopped Reason = "stopped"
+	// ReasonStarted is for a component that a user has started, although its configuration leaves it stopped.
+	ReasonStarted Reason = "started"
 	// ReasonNodeRetired is for a component on a node whose rh_node has been destroyed.
 	ReasonNodeRetired Reason = "node_retired"
 	// ReasonUnmanaged is for a copy that a node has and the domain has no record of.

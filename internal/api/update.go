@@ -35,6 +35,8 @@ type Restart struct {
 	Waveform string `json:"waveform"`
 	// Component is a component, one replica as in "worker[2]", or empty for all.
 	Component string `json:"component,omitempty"`
+	// Started, if set, has them only started or stopped, until the next apply.
+	Started *bool `json:"started,omitempty"`
 	// Timeout is how long they may take to come up, after which no more are restarted.
 	Timeout time.Duration `json:"timeout"`
 }

@@ -53,8 +53,14 @@ func WithToken(addresses string, t token.Token) *Client {
 func ForNode(endpoints *Endpoints, authority string) *Client {
 	c := &Client{endpoints: endpoints, authority: authority, link: &link{}, uploads: &sync.Map{}}
 	c.link.use(endpoints, pinnedTLS(authority))
-	c.http = &retryablehttp.Client{
-		HTTPClient:   &http.Client{Transport: c.link},
+	c.http = newSender(c.link)
+	return c
+}
+
+// newSender returns one that does not retry until its RetryMax is set.
+func newSender(l *link) *retryablehttp.Client {
+	return &retryablehttp.Client{
+		HTTPClient:   &http.Client{Transport: l},
 		RetryWaitMin: 200 * time.Millisecond,
 		RetryWaitMax: 2 * time.Second,
 		Backoff:      retryablehttp.DefaultBackoff,
@@ -63,7 +69,6 @@ func ForNode(endpoints *Endpoints, authority string) *Client {
 			return err != nil && ctx.Err() == nil && !errors.Is(err, ErrWrongAuthority), nil
 		},
 	}
-	return c
 }
 
 // Present has later calls made with the certificate.

@@ -30,6 +30,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), logsCommand(), uiCommand(), getCommand(), setCommand(), restartCommand(),
+		startCommand(), stopCommand(), logLevelCommand(), iorCommand(),
 		inspectCommand(), discoverCommand(), backupCommand(), restoreCommand(), tokenCommand(), rotateCommand(), forgetCommand(), endUnmanagedCommand(),
 		caCommand(), versionCommand())
 	addCompletionCommand(root)

@@ -23,7 +23,30 @@ cause. A job that has finished or failed runs again, even with restart = "never"
 Nothing changes for Terraform.`,
 		Args: cobra.RangeArgs(1, 2), ValidArgsFunction: completing(waveformNames, componentsAndReplicas),
 	}
-	var request api.Restart
+	return restarting(cmd, api.Restart{}, "Restarted")
+}
+
+const switchHelp = `A REDHAWK component gets a call, and keeps its process and its connections. A plain
+program is ended or launched. Until the next apply, which undoes it, a component
+stays as it was put, also through crashes and restarts, and the plan shows that.`
+
+func startCommand() *cobra.Command {
+	return restarting(switchCommand("start", "Start one component"), api.Restart{Started: new(true)}, "Started")
+}
+
+func stopCommand() *cobra.Command {
+	return restarting(switchCommand("stop", "Stop one component until the next apply"), api.Restart{Started: new(false)}, "Stopped")
+}
+
+func switchCommand(name, short string) *cobra.Command {
+	return &cobra.Command{
+		Use: name + " WAVEFORM COMPONENT", Short: short, Long: switchHelp,
+		Args: cobra.ExactArgs(2), ValidArgsFunction: completing(waveformNames, componentsAndReplicas),
+	}
+}
+
+// restarting completes a command that sends a request and follows its roll-out. done is as in "Restarted".
+func restarting(cmd *cobra.Command, request api.Restart, done string) *cobra.Command {
 	cmd.Flags().DurationVar(&request.Timeout, "timeout", 5*time.Minute, "how long it may take, with all waiting")
 	out := withJSON(cmd)
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
@@ -55,8 +78,8 @@ Nothing changes for Terraform.`,
 		if operation.Failure != nil {
 			return errors.New(operation.Failure.Message)
 		}
-		restarted := strings.Join(args, "/")
-		return out.say(map[string]string{"restarted": restarted}, "Restarted %s.", restarted)
+		name := strings.Join(args, "/")
+		return out.say(map[string]string{strings.ToLower(done): name}, "%s %s.", done, name)
 	})
 }
 

@@ -261,6 +261,7 @@ func (n *Node) Run(ctx context.Context) error {
 		<-ctx.Done()
 		n.broadcast(ctx, supervise.Tick{})
 	})
+	n.taps().DisconnectLeft(ctx, &n.running)
 	for _, task := range []func(context.Context){n.followAssignments, n.keepReporting, n.keepMeasuring, n.answerQueries, n.keepPruning, n.keeper.Run} {
 		n.running.Go(func() { task(ctx) })
 	}

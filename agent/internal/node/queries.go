@@ -38,6 +38,9 @@ func (n *Node) answer(ctx context.Context, q nodeapi.Query) nodeapi.Answer {
 	if q.Search != nil {
 		return n.search(ctx, *q.Search)
 	}
+	if q.Call != nil {
+		return n.call(ctx, *q.Call)
+	}
 	if q.Log == nil {
 		answer := nodeapi.Answer{Usage: n.usage(q.UsageOf)}
 		n.askComponents(ctx, q, &answer)

@@ -24,6 +24,8 @@ func (n *Node) answerWithStream(ctx context.Context, q nodeapi.Query) {
 // stream has ended. A Read of the stream fails when the user has gone.
 func (n *Node) serveStream(ctx context.Context, request nodeapi.Stream, accept func() (*client.Stream, error)) error {
 	switch {
+	case request.Tap != nil:
+		return n.tap(ctx, *request.Tap, accept)
 	default:
 		return errors.New("the agent on " + n.Name + " is too old for this; upgrade it")
 	}

@@ -18,6 +18,7 @@ type Query struct {
 	Log     *api.LogQuery `json:"log,omitempty"`
 	Search  *Search       `json:"search,omitempty"`
 	Stream  *Stream       `json:"stream,omitempty"`
+	Call    *InstanceCall `json:"call,omitempty"`
 	// Values lists, by instance, the ids of properties to read, and Ports the
 	// names of ports to get.
 	Values map[string][]string `json:"values,omitempty"`
@@ -30,12 +31,19 @@ type Answer struct {
 	Usage     map[string]api.Usage `json:"usage,omitempty"`
 	Log       api.LogChunk         `json:"log,omitzero"`
 	Sightings []api.Sighting       `json:"sightings,omitempty"`
+	Call      *api.CallReply       `json:"call,omitempty"`
 	// Values and Ports are by instance too, and lack what could not be had.
 	Values map[string]map[string]json.RawMessage `json:"values,omitempty"`
 	Ports  map[string]map[string]string          `json:"ports,omitempty"`
 	// NoLog is set if there is none. Failure says why something could not be read.
 	NoLog   bool   `json:"no_log,omitempty"`
 	Failure string `json:"failure,omitempty"`
+}
+
+// InstanceCall is a user's call to the component of an instance.
+type InstanceCall struct {
+	Instance string `json:"instance"`
+	api.Call
 }
 
 // Search asks a node for processes that it did not start. With neither PIDs nor

@@ -159,6 +159,6 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 			untried = append(untried, o.id)
 		}
 	}
-	assert.ElementsMatch(t, []string{"findImport", "getOperation", "getProperties", "setProperties", "endUnmanaged", "restart", "getDomainKey"}, untried,
+	assert.ElementsMatch(t, []string{"findImport", "callComponent", "getOperation", "getProperties", "setProperties", "endUnmanaged", "restart", "getDomainKey"}, untried,
 		"a new operation needs a call here")
 }

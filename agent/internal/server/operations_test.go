@@ -36,6 +36,12 @@ var operations = map[string]operation{
 	"GET /v1/properties/{waveform}": {id: "getProperties", summary: "Read live properties", query: []parameter{
 		{"name", "array", "Only these components or properties."},
 	}},
+	"POST /v1/calls/{waveform}": {id: "callComponent", summary: "Make a CORBA call that reads; an operator may also set a log level or push samples"},
+	"POST /v1/taps/{waveform}": {
+		id: "tapPort", summary: "Receive what a BulkIO output port sends, over HTTP/2, for as long as the request's body stays open",
+		sends: "application/octet-stream", returns: "application/octet-stream",
+		query: []parameter{{"component", "string", "The component."}, {"port", "string", "Its output port."}},
+	},
 	"POST /v1/previews":  {id: "preview", summary: "Plan a change to one resource"},
 	"POST /v1/questions": {id: "askWhatFits", summary: "Ask what would fit, without leaving a trace"},
 	"POST /v1/imports":   {id: "findImport", summary: "Describe what an import id names"},

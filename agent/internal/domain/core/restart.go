@@ -22,5 +22,8 @@ func (c *Core) Restart(key string, request api.Restart) error {
 		return err
 	}
 	o := &state.Operation{Operation: api.Operation{Ref: w.Ref}, Name: w.Name, Accepted: c.State.Now, By: c.State.Actor}
+	if request.Started != nil {
+		return c.Rollouts.BeginSwitch(key, o, w, request)
+	}
 	return c.Rollouts.BeginRestart(key, o, w, request)
 }

@@ -56,11 +56,11 @@ func (f *failures) overlay(a model.Assignment, was api.State, status api.Instanc
 	return status
 }
 
-// rerun is rh-agent restart, for "WAVEFORM [COMPONENT]".
-func (s *scenario) rerun(waveform, component string) {
+// rerun is rh-agent restart, or with started rh-agent start or stop.
+func (s *scenario) rerun(waveform, component string, started *bool) {
 	s.changes++
 	key := fmt.Sprint("change", s.changes)
-	err := s.core.Restart(key, api.Restart{Waveform: waveform, Component: component, Timeout: 30 * time.Second})
+	err := s.core.Restart(key, api.Restart{Waveform: waveform, Component: component, Started: started, Timeout: 30 * time.Second})
 	if !s.refused(err) && !s.refused(s.commit()) {
 		s.unfinished = append(s.unfinished, key)
 	}

@@ -175,7 +175,9 @@ func (s *scenario) do(command, arguments string) {
 	case "crash": // NODE WAVEFORM/PART, once
 		s.nodes[first].failures.crashing[rest] = true
 	case "rerun": // WAVEFORM [COMPONENT]
-		s.rerun(first, rest)
+		s.rerun(first, rest, nil)
+	case "start", "stop": // WAVEFORM [COMPONENT]
+		s.rerun(first, rest, new(command == "start"))
 	case "latency": // MILLISECONDS, which all nodes measure of all filers
 		s.latency = new(s.number(first))
 	case "writes": // fail or work

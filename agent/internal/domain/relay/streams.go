@@ -46,7 +46,7 @@ func (r *Relay) Stream(ctx context.Context, node string, request nodeapi.Stream,
 	case reply.Failure != "":
 		return api.Errorf(api.CodeNotReady, "%s", api.Printable(reply.Failure))
 	case reply.stream == nil:
-		return api.Errorf(api.CodeInvalid, "the agent on %s is too old for this; upgrade it", node)
+		return TooOld(node)
 	}
 	defer reply.stream.release()
 
@@ -102,4 +102,9 @@ func (r *Relay) releaseStream(node string) {
 	if r.streams[node] == 0 {
 		delete(r.streams, node)
 	}
+}
+
+// TooOld is the error for a node that has answered a query without understanding it.
+func TooOld(node string) error {
+	return api.Errorf(api.CodeInvalid, "the agent on %s is too old for this; upgrade it", node)
 }

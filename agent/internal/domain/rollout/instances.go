@@ -101,7 +101,7 @@ func reusable(w *state.Waveform, v *state.Version, name, revision string, a mode
 	case in.Hosted() && in.Launch.Host != a.Launch.Host:
 	case a.Policy.Restart == api.RestartNever && in.WasLaunched() && !in.IsHost() && (v.Spec.IsStarted() || in.Status.State.Over()):
 		return in
-	case in.WasLaunched() && !v.Spec.IsStarted() && !a.SpeaksCORBA():
+	case in.WasLaunched() && !a.SpeaksCORBA() && !v.Starts(name):
 	case in.Status.State == api.StateNodeDown:
 		return in
 	case restartsFinished(w, v, in):

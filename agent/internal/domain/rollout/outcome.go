@@ -16,6 +16,11 @@ func (ctl *Controller) finish(w *state.Waveform) {
 	var failure *api.Problem
 	outcome := "was destroyed"
 	switch {
+	case isSwitch(r) && r.Phase == state.RollingBack:
+		outcome = "was not started or stopped as requested"
+		failure = &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\nThe request was taken back."}
+	case isSwitch(r):
+		outcome = "was started or stopped as requested"
 	case r.Restart != nil && r.Phase == state.RollingBack:
 		outcome = "was not fully restarted"
 		failure = &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\nThe restart ended there. What it had not reached runs on as it was."}

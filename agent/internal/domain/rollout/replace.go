@@ -134,7 +134,7 @@ func (ctl *Controller) replace(w *state.Waveform, s schedule.Subject, attempt *s
 	w.TriedReplacing = ctl.Now
 	if m == nil && !maps.Equal(at.Placement, current.Placement) {
 		next := v.VersionAfter(current, s.Spec, at, schedule.Basis{KeepsSettings: true})
-		next.Tuned = maps.Clone(current.Tuned)
+		next.Tuned, next.Switched = maps.Clone(current.Tuned), current.Switched
 		// An instance that runs once is not restarted here, even for a peer's new address. Only a plan may do that.
 		for part, id := range current.Instances {
 			if in := w.Instances[id]; in != nil && in.RunsOnce() {

@@ -41,11 +41,8 @@ func (ctl *Controller) BeginRestart(key string, o *state.Operation, w *state.Wav
 	return nil
 }
 
-// partsToRestart returns the parts and hosts that a name stands for. The empty name stands for all.
-func (ctl *Controller) partsToRestart(w *state.Waveform, name string) (map[string]bool, error) {
-	if !w.Current.Spec.IsStarted() {
-		return nil, api.Errorf(api.CodeInvalid, "Waveform %s has started = false, so there is nothing to restart.", w.Name)
-	}
+// namedParts returns the parts and hosts that a name stands for. The empty name stands for all.
+func (ctl *Controller) namedParts(w *state.Waveform, name string) (map[string]bool, error) {
 	unconfirmed := slices.ContainsFunc(w.InOrder(), func(in *state.Instance) bool { return ctl.Unheard[in.Node] })
 	if unconfirmed || len(ctl.OrphansOf(w.Name)) > 0 || len(w.Current.Lost) > 0 {
 		return nil, api.Errorf(api.CodeInvalid, "Since a restore, waveform %s may not run as the domain has it on record, so a restart could run a component twice. "+
@@ -59,6 +56,21 @@ func (ctl *Controller) partsToRestart(w *state.Waveform, name string) (map[strin
 	}
 	if len(parts) == 0 {
 		return nil, api.Errorf(api.CodeNotFound, "Waveform %s runs no component %.80q. It has %s.", w.Name, name, state.JoinKeys(w.Current.Placement))
+	}
+	return parts, nil
+}
+
+// partsToRestart adds to the named parts the hosts that must be restarted with them.
+func (ctl *Controller) partsToRestart(w *state.Waveform, name string) (map[string]bool, error) {
+	if !w.Current.Spec.IsStarted() {
+		return nil, api.Errorf(api.CodeInvalid, "Waveform %s has started = false, so there is nothing to restart.", w.Name)
+	}
+	if started, switched := w.Current.Switched[name]; switched && !started {
+		return nil, api.Errorf(api.CodeInvalid, "%s was stopped on request. To start it, run: rh-agent start %s %[1]s", name, w.Name)
+	}
+	parts, err := ctl.namedParts(w, name)
+	if err != nil {
+		return nil, err
 	}
 	// A library needs a new ComponentHost if that has failed, or was adopted and so cannot load our files.
 	for _, part := range slices.Sorted(maps.Keys(parts)) {

@@ -182,7 +182,7 @@ func (s stepper) start() *state.Wait {
 			case in.SpeaksCORBA():
 				s.setStarted(s.w, in, s.target.Starts(in.Component))
 			case in.Queued():
-			case s.target.Spec.IsStarted():
+			case s.target.Starts(in.Component):
 				s.raiseGoal(s.w, in, model.GoalRun)
 			default:
 				s.raiseGoal(s.w, in, model.GoalStage)

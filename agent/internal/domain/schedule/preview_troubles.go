@@ -61,6 +61,8 @@ func (pl *planner) outlook(t api.Trouble, changed, stillNeeded bool) string {
 		return "The apply gives its node an rh_node again."
 	case t.Reason == api.ReasonNodeRetired, t.Reason == api.Reason(api.StateNodeDown):
 		return ""
+	case !changed && pl.sch.Waveforms.Rows[pl.Name].IsSwitched(t):
+		return "The apply starts or stops it as the configuration says."
 	case !pl.Waveform.IsStarted():
 		return "The apply leaves it stopped."
 	case changed:

@@ -46,9 +46,12 @@ func (v *Version) Launch(component string) *model.Launch {
 	return l
 }
 
-// Starts reports whether a REDHAWK component is to be started. As in REDHAWK, one
+// Starts reports whether a part is to be started. As in REDHAWK, a component of a SAD
 // without a start order never is; the assembly controller has been given one.
-func (v *Version) Starts(component string) bool {
-	c := v.Spec.Components[component]
-	return v.Spec.IsStarted() && c.StartOrder != nil && c.Program.Resource
+func (v *Version) Starts(part string) bool {
+	if started, switched := v.Switched[part]; switched {
+		return started
+	}
+	c := v.Spec.Component(part)
+	return v.Spec.IsStarted() && (!c.SpeaksCORBA() || c.StartOrder != nil && c.Program.Resource)
 }

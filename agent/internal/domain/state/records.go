@@ -114,6 +114,8 @@ type Version struct {
 	// Tuned holds, by component and id, the values that an operator has set.
 	Tuned   TunedValues `json:"tuned,omitempty"`
 	HasJobs bool        `json:"has_jobs,omitempty"`
+	// Switched holds the parts that an operator has started (true) or stopped against the configuration.
+	Switched map[string]bool `json:"switched,omitempty"`
 	// Requeued counts, by component, the updates that asked more of its filers or licence pools.
 	Requeued map[string]int `json:"requeued,omitempty"`
 	// Inherited is by component or host, for those that were adopted.

@@ -71,6 +71,8 @@ func (w *Waveform) adviceOn(t api.Trouble) string {
 	switch {
 	case t.Reason == api.ReasonExited:
 		return "The next apply starts it afresh. " + RestartAdvice
+	case w.IsSwitched(t):
+		return "The next apply undoes that."
 	case t.Repairable:
 		return "The next apply starts it afresh."
 	case t.Reason == api.Reason(api.StateNodeDown):

@@ -90,6 +90,12 @@ func (db *DB) troubleOf(w *Waveform, part, earlyExit string) api.Trouble {
 			return trouble(api.Reason(affected.Status.State), affected.Status.Cause, repairable)
 		}
 	}
+	switch started, switched := w.Current.Switched[part]; {
+	case switched && started:
+		return trouble(api.ReasonStarted, "was started on request", true)
+	case switched:
+		return trouble(api.ReasonStopped, "was stopped on request", true)
+	}
 	if earlyExit != "" {
 		return trouble(api.ReasonExited, earlyExit, true)
 	}
@@ -185,4 +191,10 @@ func PeersOf(spec api.WaveformSpec) map[string][]string {
 		}
 	}
 	return peers
+}
+
+// IsSwitched reports whether a trouble is only that an operator has started or stopped the part.
+func (w *Waveform) IsSwitched(t api.Trouble) bool {
+	_, switched := w.Current.Switched[t.Component]
+	return switched && (t.Reason == api.ReasonStarted || t.Reason == api.ReasonStopped)
 }

@@ -164,7 +164,7 @@ func (c *connection) answer(received message) error {
 func (c *connection) call(object *Object, r request, received message) {
 	status, body := c.at.server.invoke(object, r.operation, received.body)
 	if !r.oneway {
-		c.send(encodeReply(header{minor: received.minor, kind: replyMessage, littleEndian: true}, r.id, status, body))
+		c.send(encodeReply(header{minor: received.minor, kind: replyMessage, littleEndian: body.littleEndian}, r.id, status, body.data))
 	}
 }
 

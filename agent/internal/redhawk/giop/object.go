@@ -67,7 +67,7 @@ func (o *Object) serve(operation string, arguments *Decoder, results *Encoder) e
 }
 
 // invoke returns the status and the body of the reply to a call.
-func (s *Server) invoke(o *Object, operation string, arguments *Decoder) (status uint32, body []byte) {
+func (s *Server) invoke(o *Object, operation string, arguments *Decoder) (status uint32, body *Encoder) {
 	results := &Encoder{littleEndian: true}
 	err := o.serve(operation, arguments, results)
 	status = noException
@@ -78,12 +78,15 @@ func (s *Server) invoke(o *Object, operation string, arguments *Decoder) (status
 			user.members(results)
 		}
 	}
+	if reply, ok := errors.AsType[*Reply](err); ok {
+		status, results, err = reply.unpack()
+	}
 	failure := &SystemException{Name: "INTERNAL"}
 	switch {
 	case arguments.err != nil || results.err != nil:
 		failure.Name = "MARSHAL"
 	case err == nil:
-		return status, results.data
+		return status, results
 	case errors.Is(err, ErrNotServed):
 		failure.Name = "NO_IMPLEMENT"
 		s.unserved(Unserved{Owner: o.Owner, Interface: unqualified(o.Types[0]), Operation: operation})
@@ -94,7 +97,7 @@ func (s *Server) invoke(o *Object, operation string, arguments *Decoder) (status
 	results.Text("IDL:omg.org/CORBA/" + failure.Name + ":1.0")
 	results.Ulong(failure.Minor)
 	results.Ulong(completedMaybe)
-	return systemException, results.data
+	return systemException, results
 }
 
 // encodeReply can take a finished body, since in every version it starts at a multiple of 8.

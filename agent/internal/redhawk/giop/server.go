@@ -77,10 +77,15 @@ func (s *Server) Listen(host string, port uint16) (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
+	return s.Serve(host, socket), nil
+}
+
+// Serve is Listen for a TCP socket on host that the caller has made. The Server closes it.
+func (s *Server) Serve(host string, socket net.Listener) *Listener {
 	l := &Listener{Host: host, Port: socket.Addr().(*net.TCPAddr).AddrPort().Port(), server: s}
 	context.AfterFunc(s.ctx, func() { _ = socket.Close() })
 	s.running.Go(func() { l.accept(socket) })
-	return l, nil
+	return l
 }
 
 func (l *Listener) accept(socket net.Listener) {

@@ -19,23 +19,35 @@ func (o Object) Connections(ctx context.Context) ([]Connection, error) {
 	}))
 }
 
-// UsesPorts returns a component's uses ports by name; ErrUnsupported if it
-// cannot tell. A message consumer, which both uses and provides, is among them.
+// Port is what a component tells of one of its ports.
+type Port struct {
+	Object Object
+	// Interface is the repository id of the provides port, also where this is the uses port.
+	Name, Interface, Description, Direction string
+}
+
+// Uses reports whether it makes connections. A message consumer both uses and provides.
+func (p Port) Uses() bool { return p.Direction == "Uses" || p.Direction == "Bidir" }
+
+var readPorts = each(func(d *giop.Decoder) Port { return Port{readObject(d), d.Text(), d.Text(), d.Text(), d.Text()} })
+
+// Ports lists a component's; ErrUnsupported if it cannot tell.
+func (o Object) Ports(ctx context.Context) (ports []Port, err error) {
+	err = o.call(ctx, "getPortSet", nil, func(d *giop.Decoder) { ports = readPorts(d) })
+	return ports, err
+}
+
+// UsesPorts returns a component's uses ports by name; ErrUnsupported if it cannot tell.
 func (o Object) UsesPorts(ctx context.Context) (map[string]Object, error) {
-	ports := map[string]Object{}
-	err := o.call(ctx, "getPortSet", nil, func(d *giop.Decoder) {
-		d.Sequence(func() {
-			port, name := readObject(d), d.Text()
-			d.Text() // the repository id
-			d.Text() // the description
-			direction := d.Text()
-			if port != "" && (direction == "Uses" || direction == "Bidir") {
-				ports[name] = port
-			}
-		})
-	})
+	all, err := o.Ports(ctx)
 	if err != nil {
 		return nil, err
+	}
+	ports := map[string]Object{}
+	for _, port := range all {
+		if port.Object != "" && port.Uses() {
+			ports[port.Name] = port.Object
+		}
 	}
 	return ports, nil
 }

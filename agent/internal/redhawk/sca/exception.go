@@ -40,8 +40,8 @@ func readException(raised *giop.UserException) *Exception {
 		fallthrough
 	case "CF/PropertySet/PartialConfiguration", "CF/UnknownProperties",
 		"CF/ExecutableDevice/InvalidParameters", "CF/ExecutableDevice/InvalidOptions":
-		for _, property := range readPairs(d) {
-			e.Properties = append(e.Properties, property.id)
+		for _, property := range ReadValues(d) {
+			e.Properties = append(e.Properties, property.ID)
 		}
 	case "CF/Resource/StartError", "CF/Resource/StopError", "CF/InvalidFileName",
 		"CF/ExecutableDevice/ExecuteFail", "CF/ExecutableDevice/InvalidProcess":

@@ -157,15 +157,15 @@ func (o Object) DisconnectPort(ctx context.Context, id string) error {
 // RH::DEPLOYMENT_ROOT, and parameters are what a program would get as
 // arguments. The result is for Terminate, and is no process id.
 func (o Object) ExecuteLinked(ctx context.Context, library string, parameters [][2]string, deps []string) (int32, error) {
-	var pairs []pair
+	var pairs []Value
 	for _, parameter := range parameters {
-		pairs = append(pairs, pair{parameter[0], giop.Any{Type: stringType, Value: parameter[1]}})
+		pairs = append(pairs, Value{parameter[0], giop.Any{Type: stringType, Value: parameter[1]}})
 	}
 	var id int32
 	err := o.call(ctx, "executeLinked", func(e *giop.Encoder) {
 		e.Text(library)
 		e.Length(0) // options
-		writePairs(e, pairs)
+		WriteValues(e, pairs)
 		e.Length(len(deps))
 		for _, dependency := range deps {
 			e.Text(dependency)

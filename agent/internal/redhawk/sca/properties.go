@@ -9,10 +9,10 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// pair is a property on the wire.
-type pair struct {
-	id    string
-	value giop.Any
+// Value is a property on the wire.
+type Value struct {
+	ID  string
+	Any giop.Any
 }
 
 // InitializeProperties gives a component its first values, and works only once.
@@ -27,7 +27,7 @@ func (o Object) Configure(ctx context.Context, properties []api.Property) error 
 }
 
 func (o Object) send(ctx context.Context, operation string, properties []api.Property) error {
-	var pairs []pair
+	var pairs []Value
 	for _, property := range properties {
 		if absent(property.Value) {
 			continue
@@ -36,46 +36,57 @@ func (o Object) send(ctx context.Context, operation string, properties []api.Pro
 		if err != nil {
 			return fmt.Errorf("%s: property %s: %w", operation, property.ID, err)
 		}
-		pairs = append(pairs, pair{property.ID, value})
+		pairs = append(pairs, Value{property.ID, value})
 	}
-	return o.call(ctx, operation, func(e *giop.Encoder) { writePairs(e, pairs) }, nil)
+	return o.call(ctx, operation, func(e *giop.Encoder) { WriteValues(e, pairs) }, nil)
 }
 
 // Query returns values by id, spelled as in api.Property, and lacks those that
 // have none. An empty list asks for all.
 func (o Object) Query(ctx context.Context, properties []api.Property) (map[string]json.RawMessage, error) {
-	var asked, answered []pair
+	var asked, answered []Value
 	declared := map[string]api.Property{}
 	for _, property := range properties {
-		asked = append(asked, pair{property.ID, noValue})
+		asked = append(asked, Value{property.ID, noValue})
 		declared[property.ID] = property
 	}
-	err := o.call(ctx, "query", func(e *giop.Encoder) { writePairs(e, asked) }, func(d *giop.Decoder) { answered = readPairs(d) })
+	err := o.call(ctx, "query", func(e *giop.Encoder) { WriteValues(e, asked) }, func(d *giop.Decoder) { answered = ReadValues(d) })
 	if err != nil {
 		return nil, err
 	}
 	values := map[string]json.RawMessage{}
 	for _, property := range answered {
-		value, err := fromWire(declared[property.id], property.value.Type, property.value.Value)
-		if err == nil && value != nil {
-			values[property.id], err = json.Marshal(value)
+		value, err := property.JSON(declared[property.ID])
+		if value != nil {
+			values[property.ID] = value
 		}
 		if err != nil {
-			return nil, fmt.Errorf("query: property %s: %w", property.id, err)
+			return nil, fmt.Errorf("query: property %s: %w", property.ID, err)
 		}
 	}
 	return values, nil
 }
 
-func writePairs(e *giop.Encoder, pairs []pair) {
+// JSON spells it as in api.Property, or returns nil if it has no value.
+func (v Value) JSON(declared api.Property) (json.RawMessage, error) {
+	plain, err := fromWire(declared, v.Any.Type, v.Any.Value)
+	if err != nil || plain == nil {
+		return nil, err
+	}
+	return json.Marshal(plain)
+}
+
+// WriteValues writes CF::Properties.
+func WriteValues(e *giop.Encoder, pairs []Value) {
 	e.Length(len(pairs))
 	for _, pair := range pairs {
-		e.Text(pair.id)
-		e.Any(pair.value)
+		e.Text(pair.ID)
+		e.Any(pair.Any)
 	}
 }
 
-func readPairs(d *giop.Decoder) (pairs []pair) {
-	d.Sequence(func() { pairs = append(pairs, pair{d.Text(), d.Any()}) })
+// ReadValues reads CF::Properties.
+func ReadValues(d *giop.Decoder) (pairs []Value) {
+	d.Sequence(func() { pairs = append(pairs, Value{d.Text(), d.Any()}) })
 	return pairs
 }

@@ -1,0 +1,24 @@
+package server
+
+import (
+	"net/http"
+
+	"terraform-provider-rh/agent/internal/domain/relay"
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/token"
+)
+
+func (h *handlers) call(r *http.Request, call api.Call) (api.CallReply, error) {
+	switch effect, role := call.Effect(), userOf(r).Role; {
+	case effect == api.CallRefused:
+		return api.CallReply{}, api.Errorf(api.CodeForbidden, "no token may call %.80q, which is not known to leave the deployment as it is", call.Operation)
+	case effect != api.CallReads && role != token.Operator:
+		return api.CallReply{}, api.Errorf(api.CodeForbidden, "the %s role may not call %s; that needs the %s token", role, call.Operation, token.Operator)
+	}
+	return h.domain.Call(r.Context(), r.PathValue("waveform"), call)
+}
+
+func (h *handlers) tap(r *http.Request, user relay.End) error {
+	query := r.URL.Query()
+	return h.domain.Tap(r.Context(), r.PathValue("waveform"), query.Get("component"), query.Get("port"), user)
+}
