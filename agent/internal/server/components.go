@@ -11,7 +11,7 @@ import (
 func (h *handlers) call(r *http.Request, call api.Call) (api.CallReply, error) {
 	switch effect, role := call.Effect(), userOf(r).Role; {
 	case effect == api.CallRefused:
-		return api.CallReply{}, api.Errorf(api.CodeForbidden, "no token may call %.80q, which is not known to leave the deployment as it is", call.Operation)
+		return api.CallReply{}, api.Errorf(api.CodeInvalid, "no token may call %.80q, which is not known to leave the deployment as it is", call.Operation)
 	case effect != api.CallReads && role != token.Operator:
 		return api.CallReply{}, api.Errorf(api.CodeForbidden, "the %s role may not call %s; that needs the %s token", role, call.Operation, token.Operator)
 	}
