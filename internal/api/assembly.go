@@ -7,6 +7,11 @@ import (
 
 // Assembly is what a SAD adds to a waveform, beside the Programs of its components.
 type Assembly struct {
+	// ID and Profile are the SAD's id, and its path under $SDRROOT/dom. Unaware is set if AWARE_APPLICATION is false.
+	ID      string `json:"id,omitempty"`
+	Profile string `json:"profile,omitempty"`
+	Unaware bool   `json:"unaware,omitempty"`
+
 	Controller string `json:"controller,omitempty"`
 	Links      []Link `json:"links,omitempty"`
 	// Ports and Properties are the external ones, by their external names.
@@ -21,6 +26,10 @@ type Assembly struct {
 
 // HostKey stands for the ComponentHost in SourceHashes. No component has this name.
 const HostKey = ".ComponentHost"
+
+// ProfilesKey stands in SourceHashes for the XML files that a spec was made from, and the logging
+// configurations that they name, by their paths in REDHAWK. No component is restarted when these change.
+const ProfilesKey = ".profiles"
 
 // Origin is kept with a spec that the provider has filled in from REDHAWK's files.
 type Origin struct {

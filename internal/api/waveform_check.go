@@ -42,7 +42,7 @@ func (s WaveformSpec) check(c *checker) {
 		s.checkProperties(c, name)
 	}
 	for name, hash := range Sorted(s.SourceHashes) {
-		if _, ok := s.Components[ComponentOf(name)]; !ok && ComponentOf(name) != HostKey || !ValidHash(hash) {
+		if _, ok := s.Components[ComponentOf(name)]; !ok && ComponentOf(name) != HostKey && name != ProfilesKey || !ValidHash(hash) {
 			c.fail(Path{"source_hashes"}, "%.80q needs to be a component, and its value a SHA-256", name)
 		}
 	}

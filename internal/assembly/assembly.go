@@ -79,7 +79,7 @@ func essence(sad profile.Waveform) profile.Waveform {
 		}
 		return c
 	}
-	sad.Path, sad.File, sad.Remarks = "", "", nil
+	sad.Path, sad.File, sad.ID, sad.Remarks = "", "", "", nil
 	sad.Components, sad.Connections, sad.UsesDevices = slices.Clone(sad.Components), slices.Clone(sad.Connections), slices.Clone(sad.UsesDevices)
 	for i, c := range sad.Components {
 		sad.Components[i] = bare(c)

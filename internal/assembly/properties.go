@@ -78,7 +78,7 @@ func (a *assembler) setProperties(name string, instance *profile.Component, p *a
 				a.fail(s.at, "property %s of %s: %v", s.name, name, err)
 			}
 			if bytes.Contains(s.value, []byte(`"sca:`)) {
-				a.Remarks = append(a.Remarks, s.at.String()+" is an sca: path. With no domain, that means $SDRROOT/dom on the component's own node.")
+				a.Remarks = append(a.Remarks, s.at.String()+" is an sca: path. The file manager has only the waveform's own files. For rh.FileReader, rh.FileWriter and logging it means $SDRROOT/dom on the component's own node.")
 			}
 		}
 		setAt[properties[i].ID] = api.Watch{Path: s.at, Fields: property.GivenFields(properties[i], s.value)}

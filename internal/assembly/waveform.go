@@ -54,6 +54,8 @@ func (a *assembler) assemble() *api.WaveformSpec {
 	s.Components, s.Collocations, s.SourceHashes = map[string]api.Component{}, map[string]api.Collocation{}, map[string]string{}
 	s.Connections, s.Properties = map[string]api.Connection{}, map[string]map[string]json.RawMessage{}
 	s.Assembly = &api.Assembly{Controller: a.names[a.sad.Controller], Ports: map[string]api.End{}, Properties: map[string]api.PropertyRef{}}
+	s.Assembly.ID, s.Assembly.Profile, s.Assembly.Unaware = a.sad.ID, a.sad.Path, a.sad.Unaware
+	a.ship(api.ProfilesKey, profile.Build{Files: a.sad.Profiles})
 	for _, p := range a.sad.ExternalPorts {
 		s.Assembly.Ports[p.Name] = api.End{Component: a.names[p.Component], Port: p.Port}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,7 +13,7 @@ import (
 	"terraform-provider-rh/internal/property"
 )
 
-const localDisk = "without a domain, sca:// means the disk of the node that runs the component"
+const localDisk = "the file manager has only the waveform's own files, and rh.FileReader and rh.FileWriter take sca:// for the disk of their node"
 
 // readComponent reads an SPD as a component. instance is nil for the ComponentHost.
 func (r *reader) readComponent(pkg *softPackage, instance *element) (c Component, err error) {
@@ -103,10 +104,21 @@ func (r *reader) readInstance(c *Component, e *element) (err error) {
 	for _, ref := range e.child("componentproperties").all(referenceElements...) {
 		r.override(c, ref)
 	}
-	if strings.HasPrefix(c.LoggingURI, "sca:") {
-		r.remark(cmp.Or(logging, e), "the logging configuration of %q: %s", c.ID, localDisk)
+	if strings.HasPrefix(c.LoggingURI, "sca:") && !r.shipLogging(c.LoggingURI) {
+		r.remark(cmp.Or(logging, e), "the logging configuration of %q is not under $SDRROOT/%s here, so it is looked for there on the component's node", c.ID, r.area)
 	}
 	return nil
+}
+
+// shipLogging adds the file of an sca: URI to the profiles, and reports whether there is one.
+func (r *reader) shipLogging(uri string) bool {
+	name, onDomain := strings.CutPrefix(uri, "sca:")
+	found, err := r.locate(path.Clean("/" + name)[1:])
+	if !onDomain || err != nil || found.info == nil || !found.info.Mode().IsRegular() {
+		return false
+	}
+	r.profiles[found.name] = found.disk
+	return true
 }
 
 func (r *reader) remarkOnLevel(at *element, level string) {
@@ -205,7 +217,8 @@ func (r *reader) remarkOnValues(definitions []definition) {
 		if _, err := property.Check(p, p.Value); err != nil {
 			r.remark(d.at, "the component may refuse the value of %q: %v", p.ID, err)
 		}
-		if bytes.Contains(p.Value, []byte(`"sca:`)) {
+		shipped := p.ID == property.LoggingURIID && r.shipLogging(property.Text(p))
+		if !shipped && bytes.Contains(p.Value, []byte(`"sca:`)) {
 			r.remark(d.at, "%q: %s", p.ID, localDisk)
 		}
 	}

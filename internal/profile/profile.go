@@ -58,6 +58,12 @@ type Waveform struct {
 	// Host is the ComponentHost, if a Build is Shared and it is installed.
 	Host    *Component `json:"host,omitempty"`
 	Remarks []Remark   `json:"remarks,omitempty"`
+
+	// ID is the SAD's, and Unaware is set if its option AWARE_APPLICATION is false.
+	ID      string `json:"id,omitempty"`
+	Unaware bool   `json:"unaware,omitempty"`
+	// Profiles says where on disk each XML file and logging configuration is, by its name under the root.
+	Profiles map[string]string `json:"-"`
 }
 
 // Collocation is a set of components that share a node. ID and Name may be empty.

@@ -18,6 +18,8 @@ type reader struct {
 	documents  map[string]*element
 	packages   map[string]*softPackage
 	remarks    []Remark
+	// profiles is as in Waveform.
+	profiles map[string]string
 }
 
 // place is a file or folder under the root.
@@ -30,7 +32,7 @@ type place struct {
 
 // start finds and parses the file that the user named.
 func start(sdrroot, area, file string) (r *reader, name string, root *element, err error) {
-	r = &reader{area: area, documents: map[string]*element{}, packages: map[string]*softPackage{}}
+	r = &reader{area: area, documents: map[string]*element{}, packages: map[string]*softPackage{}, profiles: map[string]string{}}
 	disk := file
 	if sdrroot != "" {
 		r.root = realPath(filepath.Join(sdrroot, area))
@@ -49,8 +51,10 @@ func start(sdrroot, area, file string) (r *reader, name string, root *element, e
 	if _, err := os.Stat(disk); errors.Is(err, fs.ErrNotExist) && sdrroot != "" {
 		return nil, "", nil, &Error{File: file, Cause: fmt.Sprintf("there is no such file, neither under %s nor as an ordinary path", r.root)}
 	}
+	name = filepath.ToSlash(r.nameOf(disk))
+	r.profiles[name] = disk
 	root, err = r.parse(disk)
-	return r, filepath.ToSlash(r.nameOf(disk)), root, err
+	return r, name, root, err
 }
 
 // nameOf returns the path of a file below the root, or its last element if it is elsewhere.
@@ -135,6 +139,7 @@ func (r *reader) follow(holder *element, from, rootName string) (place, *element
 	case found.info == nil:
 		return found, nil, holder.child("localfile").errorf("/%s does not exist under %s", found.name, r.root)
 	}
+	r.profiles[found.name] = found.disk
 	root, err := r.parse(found.disk)
 	if err == nil {
 		err = root.mustBe(rootName)

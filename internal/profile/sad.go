@@ -32,7 +32,7 @@ func ReadSAD(sdrroot, file string) (*Waveform, error) {
 	if err := root.mustBe(sadRoot); err != nil {
 		return nil, err
 	}
-	a := &assembly{reader: r, name: name, Waveform: Waveform{Name: root.attr("name"), Path: "/" + name, File: root.file}}
+	a := &assembly{reader: r, name: name, Waveform: Waveform{ID: root.attr("id"), Profiles: r.profiles, Name: root.attr("name"), Path: "/" + name, File: root.file}}
 	if a.files, err = componentFiles(root); err != nil {
 		return nil, err
 	}
@@ -186,7 +186,12 @@ func (a *assembly) readController(root *element) error {
 
 func (a *assembly) readOptions(root *element) error {
 	for _, option := range root.child("options").all("option") {
-		if name := option.attr("name"); name != "STOP_TIMEOUT" {
+		name := option.attr("name")
+		if name == "AWARE_APPLICATION" {
+			a.Unaware = slices.Contains([]string{"false", "False", "FALSE", "0"}, option.attr("value"))
+			continue
+		}
+		if name != "STOP_TIMEOUT" {
 			a.dismiss(option, "the option %q has no effect here", name)
 			continue
 		}

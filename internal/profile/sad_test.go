@@ -69,11 +69,11 @@ func TestNothingIsDroppedSilently(t *testing.T) {
 	for want, content := range map[string]string{
 		":7: <extra> in <softwareassembly> has no effect": sad("", "<extra/>"),
 		":4: the attribute lang of <usagename>":           sad(`<usagename lang="en"/>`, ""),
-		`:7: the option "AWARE_APPLICATION"`:              sad("", `<options><option name="AWARE_APPLICATION" value="false"/></options>`),
+		`:7: the option "SOME_OTHER_OPTION"`:              sad("", `<options><option name="SOME_OTHER_OPTION" value="false"/></options>`),
 		`:7: the usesdevice "rx"`:                         sad("", `<usesdevicedependencies><usesdevice id="rx"/></usesdevicedependencies>`),
 		`:4: "one" has no property "gian"`:                sad(overrides(`<simpleref refid="gian" value="1"/>`), ""),
 		`:4: "serial" is read-only`:                       sad(overrides(`<simpleref refid="serial" value="1"/>`), ""),
-		`:4: "label": without a domain`:                   sad(overrides(`<simpleref refid="label" value="sca:///x"/>`), ""),
+		`:4: "label": the file manager`:                   sad(overrides(`<simpleref refid="label" value="sca:///x"/>`), ""),
 		`above the maximum`:                               sad(overrides(`<simpleref refid="gain" value="11"/>`), ""),
 	} {
 		assert.Contains(t, remarks(read(t, tree{sadFile: content}).Remarks), want)

@@ -21,7 +21,7 @@ const (
 	GoalRun
 )
 
-// Assignment is one instance of a component. Only Goal, Policy, Share, Control, Slots, Suspension and Recovery change.
+// Assignment is one instance of a component. Only Goal, Policy, Share, Control, Application, Slots, Suspension and Recovery change.
 type Assignment struct {
 	ID         string            `json:"id"`
 	Waveform   string            `json:"waveform"`
@@ -47,9 +47,10 @@ type Assignment struct {
 	Adopt    *Adoption `json:"adopt,omitempty"`
 	Inherits string    `json:"inherits,omitempty"`
 	// Launch takes the place of Command for a component of a SAD.
-	Launch     *Launch     `json:"launch,omitempty"`
-	Control    *Control    `json:"control,omitempty"`
-	Suspension *Suspension `json:"suspension,omitempty"`
+	Launch      *Launch     `json:"launch,omitempty"`
+	Control     *Control    `json:"control,omitempty"`
+	Application Application `json:"application,omitzero"`
+	Suspension  *Suspension `json:"suspension,omitempty"`
 	// Blacklist is the node's blacklist_cpus.
 	Blacklist string `json:"blacklist,omitempty"`
 	// Recovery lets a domain that has lost its record of the instance take it up again.

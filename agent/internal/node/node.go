@@ -175,9 +175,10 @@ func Open(config Config) (*Node, error) {
 	forDrivers := driver.Node{
 		Dir: n.Dir, Boot: n.Facts.Machine, Account: n.Account, Tracker: n.tracker, Logs: n.logs, Keeper: n.keeper,
 		Topology: func() model.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf, Sandbox: n.sandboxFor,
-		Secrets: n.secrets.Variables, CORBA: n.corba,
+		Secrets: n.secrets.Variables, CORBA: n.corba, HasFile: n.hasFile,
 	}
 	n.exec, n.sca = exec.Driver{Node: forDrivers}, sca.New(forDrivers)
+	n.routeApplications()
 
 	delays := supervise.BootDelays(records, n.Facts.Machine)
 	for _, r := range records {
@@ -207,10 +208,15 @@ func (n *Node) allInstances() []*instance {
 	return slices.AppendSeq(make([]*instance, 0, len(n.instances)), maps.Values(n.instances))
 }
 
-func (n *Node) recordOf(id string) (supervise.Record, bool) {
+// instance returns nil if the node has none with that id.
+func (n *Node) instance(id string) *instance {
 	n.mu.Lock()
-	in := n.instances[id]
-	n.mu.Unlock()
+	defer n.mu.Unlock()
+	return n.instances[id]
+}
+
+func (n *Node) recordOf(id string) (supervise.Record, bool) {
+	in := n.instance(id)
 	if in == nil {
 		return supervise.Record{}, false
 	}
@@ -295,6 +301,7 @@ func (n *Node) apply(ctx context.Context, work nodeapi.Assignments) {
 	for _, a := range work.Instances {
 		delete(unlisted, a.ID)
 		if in := n.instances[a.ID]; in != nil {
+			n.fetchChangedProfiles(ctx, in, a.Application.Files)
 			in.send(ctx, supervise.Assigned{Assignment: a})
 			continue
 		}

@@ -47,7 +47,8 @@ func (n *Node) bundlesInUse() map[string]bool {
 	}
 	n.mu.Unlock()
 	for _, in := range n.allInstances() {
-		inUse[in.record().Bundle] = true
+		r := in.record()
+		inUse[r.Bundle], inUse[r.Application.Files] = true, true
 	}
 	return inUse
 }

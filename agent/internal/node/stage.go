@@ -15,6 +15,9 @@ import (
 
 func (n *Node) fetch(ctx context.Context, r supervise.Record) supervise.Done {
 	err := n.cache.fetch(ctx, r.Bundle)
+	if err == nil {
+		err = n.cache.fetch(ctx, r.Application.Files)
+	}
 	if err != nil {
 		return filesFailure("could not fetch its files", err)
 	}

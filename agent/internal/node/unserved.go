@@ -13,9 +13,7 @@ const maxUnserved = 32
 
 // reportUnserved leaves an event the first time that an instance calls an operation which the agent does not serve.
 func (n *Node) reportUnserved(call giop.Unserved) {
-	n.mu.Lock()
-	in := n.instances[call.Owner]
-	n.mu.Unlock()
+	in := n.instance(call.Owner)
 	if in == nil {
 		return
 	}
@@ -25,6 +23,6 @@ func (n *Node) reportUnserved(call giop.Unserved) {
 	if len(in.unserved) < maxUnserved && !slices.Contains(in.unserved, operation) {
 		in.unserved = append(in.unserved, operation)
 		r := in.machine.Record()
-		n.emit(r.Event(api.EventNotServed, "called "+operation+", which the agent does not serve, and got NO_IMPLEMENT"))
+		n.emit(r.Event(api.EventNotServed, "called "+operation+", which the agent does not serve"))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/client"
 )
@@ -45,6 +46,11 @@ func Answer(ctx context.Context, c *client.Client, id string, answer nodeapi.Ans
 // JoinStream replies to a query with this node's end of the stream that it asks for.
 func JoinStream(ctx context.Context, c *client.Client, id string) (*client.Stream, error) {
 	return c.OpenStream(ctx, "/v1/node/streams/"+url.PathEscape(id))
+}
+
+// Members returns the REDHAWK components in the waveform of one of this node's instances.
+func Members(ctx context.Context, c *client.Client, waveform, instance string) ([]model.Member, error) {
+	return client.Call[[]model.Member](ctx, c, http.MethodGet, "/v1/node/members/"+url.PathEscape(waveform)+"/"+url.PathEscape(instance), nil)
 }
 
 // DomainKey obtains a key for an agent that holds the domain in etcd.

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
@@ -40,6 +41,10 @@ func (h *handlers) answerQuery(r *http.Request, answer nodeapi.Answer) (nothing,
 
 func (h *handlers) secrets(r *http.Request) (nodeapi.Secrets, error) {
 	return h.domain.Secrets(callerOf(r).node, r.PathValue("waveform"), r.PathValue("instance"))
+}
+
+func (h *handlers) members(r *http.Request) ([]model.Member, error) {
+	return h.domain.Members(callerOf(r).node, r.PathValue("waveform"), r.PathValue("instance"))
 }
 
 func (h *handlers) manifest(r *http.Request) (bundle.Manifest, error) {

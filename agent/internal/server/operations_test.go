@@ -80,6 +80,9 @@ var operations = map[string]operation{
 	"GET /v1/node/queries":        {id: "getQueries", summary: "Wait some time for the domain's questions"},
 	"PUT /v1/node/queries/{id}":   {id: "answerQuery", summary: "Answer a question"},
 	"GET /v1/node/bundles/{hash}": {id: "getManifest", summary: "List the files of a bundle that the node is assigned"},
+	"GET /v1/node/members/{waveform}/{instance}": {
+		id: "getMembers", summary: "List the REDHAWK components in the waveform of an instance that the node is assigned",
+	},
 	"GET /v1/node/secrets/{waveform}/{instance}": {
 		id: "getSecrets", summary: "Get the secrets of an instance that the node is assigned",
 	},

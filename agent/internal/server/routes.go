@@ -90,6 +90,7 @@ func (h *handlers) routes(exporter http.Handler) []route {
 		{"PUT /v1/node/queries/{id}", "act as a node", nodes, noLimit, exchange(h, h.answerQuery)},
 		{"POST /v1/node/streams/{id}", "act as a node", nodes, noLimit, h.stream(h.joinStream)},
 		{"GET /v1/node/secrets/{waveform}/{instance}", "act as a node", nodes, noLimit, answer(h, h.secrets)},
+		{"GET /v1/node/members/{waveform}/{instance}", "act as a node", nodes, noLimit, answer(h, h.members)},
 		{"GET /v1/node/bundles/{hash}", "act as a node", nodes, noLimit, answer(h, h.manifest)},
 		{"POST /v1/node/bundles/{hash}/download", "act as a node", nodes, noLimit, endpoint{HandlerFunc: h.download, in: reflect.TypeFor[api.Hashes]()}},
 	}

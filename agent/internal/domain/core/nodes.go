@@ -36,7 +36,7 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 				assignment := in.Assignment
 				assignment.Seen, assignment.Control = in.Status.State, c.Rollouts.Control(w, in)
 				assignment.Suspension, assignment.Slots = c.Queue.Suspension(in), schedule.SlotsFor(c.State.NodeInfo(node), in.Holding)
-				assignment.Share = c.State.ShareOf(w, in)
+				assignment.Share, assignment.Application = c.State.ShareOf(w, in), w.ApplicationOf(in)
 				if in.Status.State == api.StateNodeDown {
 					assignment.Seen = in.LastHeard
 				}

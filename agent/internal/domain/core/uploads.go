@@ -72,6 +72,6 @@ func (c *Core) BundlesUnder(prefix string) map[string]bool {
 // IsAssigned reports whether a node has an instance that needs a bundle.
 func (c *Core) IsAssigned(node, hash string) bool {
 	return hash != "" && slices.ContainsFunc(c.State.WaveformsOn(node), func(w *state.Waveform) bool {
-		return slices.ContainsFunc(w.InstancesOn(node), func(in *state.Instance) bool { return in.Bundle == hash })
+		return slices.ContainsFunc(w.InstancesOn(node), func(in *state.Instance) bool { return in.Bundle == hash || w.ApplicationOf(in).Files == hash })
 	})
 }

@@ -80,6 +80,9 @@ func (pl *planner) checkSources() error {
 				changed, which = api.ComponentOf(component), changedFiles(m.Listings[hash], pl.Listings[now])
 			}
 		}
+		if changed == api.ProfilesKey {
+			changed = profilesKey
+		}
 		if changed == "" {
 			return nil
 		}

@@ -68,6 +68,8 @@ type Node struct {
 	Sandbox func(supervise.Record) *sandbox.Sandbox
 	// Secrets returns the variables of an instance's secrets and secret files.
 	Secrets func(model.Assignment) map[string]string
+	// HasFile reports whether an instance's file manager has a file.
+	HasFile func(r supervise.Record, name string) bool
 	// Record returns that of another instance on the node.
 	Record func(id string) (supervise.Record, bool)
 }

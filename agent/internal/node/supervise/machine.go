@@ -213,7 +213,7 @@ func (m *Machine) assigned(a model.Assignment) {
 	m.recovery.seenFinished = m.recovery.seenFinished || a.Seen == api.StateFinished
 	before := m.record.Assignment
 	next := before
-	next.Goal, next.Recovery, next.Share = max(a.Goal, before.Goal), a.Recovery, a.Share
+	next.Goal, next.Recovery, next.Share, next.Application = max(a.Goal, before.Goal), a.Recovery, a.Share, a.Application
 	next.Policy, next.Control, next.Slots, next.Suspension = a.Policy, a.Control, a.Slots, a.Suspension
 	if m.record.Ending || reflect.DeepEqual(next, before) {
 		return

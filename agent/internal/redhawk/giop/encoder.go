@@ -53,6 +53,9 @@ func (e *Encoder) Ushort(value uint16) { e.number(value) }
 // UlongLong writes an unsigned long long.
 func (e *Encoder) UlongLong(value uint64) { e.number(value) }
 
+// Float writes a float.
+func (e *Encoder) Float(value float32) { e.number(value) }
+
 // Octets writes a sequence of octets.
 func (e *Encoder) Octets(value []byte) { e.octets(value) }
 

@@ -11,7 +11,7 @@ const (
 )
 
 // ErrNotServed is what a Servant returns for an operation that it lacks. The
-// caller gets NO_IMPLEMENT, and the Server reports the call.
+// Server reports the call. The caller gets NO_IMPLEMENT, or the result of Raise if that is joined to it.
 var ErrNotServed = errors.New("the operation is not served")
 
 // Servant carries out an operation, and must check arguments.Err before it acts.
@@ -70,6 +70,9 @@ func (o *Object) serve(operation string, arguments *Decoder, results *Encoder) e
 func (s *Server) invoke(o *Object, operation string, arguments *Decoder) (status uint32, body *Encoder) {
 	results := &Encoder{littleEndian: true}
 	err := o.serve(operation, arguments, results)
+	if errors.Is(err, ErrNotServed) {
+		s.unserved(Unserved{Owner: o.Owner, Interface: unqualified(o.Types[0]), Operation: operation})
+	}
 	status = noException
 	if user, ok := errors.AsType[*raised](err); ok {
 		status, results, err = userException, &Encoder{littleEndian: true}, nil
@@ -89,7 +92,6 @@ func (s *Server) invoke(o *Object, operation string, arguments *Decoder) (status
 		return status, results
 	case errors.Is(err, ErrNotServed):
 		failure.Name = "NO_IMPLEMENT"
-		s.unserved(Unserved{Owner: o.Owner, Interface: unqualified(o.Types[0]), Operation: operation})
 	default:
 		errors.As(err, &failure)
 	}

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/redhawk/face"
 	cf "terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/property"
@@ -87,7 +88,7 @@ func (r component) argument(id string) string {
 }
 
 // parameters are the ID VALUE pairs that REDHAWK gives a component.
-func (r component) parameters(registrar cf.Object, sdrroot string) [][2]string {
+func (r component) parameters(registrar cf.Object, locate locator) [][2]string {
 	var pairs [][2]string
 	add := func(id, value string) {
 		if value != "" {
@@ -100,18 +101,18 @@ func (r component) parameters(registrar cf.Object, sdrroot string) [][2]string {
 			add(p.ID, property.Text(p))
 		}
 	}
-	l, application, root := r.Launch, r.Waveform+"_1", r.Status.WorkDir
+	l, application, root := r.Launch, face.ContextName(r.Waveform), r.Status.WorkDir
 	if l.IsHost || r.Hosted() {
 		root = filepath.Dir(root) // it holds the folders of all the guests
 	}
-	add("COMPONENT_IDENTIFIER", l.ID+":"+application)
+	add("COMPONENT_IDENTIFIER", face.ComponentIdentifier(r.Waveform, l.ID))
 	add("NAME_BINDING", l.NameBinding)
 	add("PROFILE_NAME", l.Profile)
-	add("DOM_PATH", "rh/"+application)
+	add("DOM_PATH", face.DomainName+"/"+application)
 	add("NAMING_CONTEXT_IOR", string(registrar))
 	add("RH::DEPLOYMENT_ROOT", root)
 	add("NIC", l.NIC)
-	uri, level := r.logging(sdrroot)
+	uri, level := r.logging(locate)
 	add(property.LoggingURIID, uri)
 	add(property.DebugLevelID, level)
 	return pairs

@@ -2,6 +2,7 @@ package sca
 
 import (
 	"encoding/json"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,7 +30,7 @@ func TestARedhawkComponentsArguments(t *testing.T) {
 		{"rate", "5"}, {"COMPONENT_IDENTIFIER", "DCE:1:rx_1"}, {"NAME_BINDING", "Gen_1"}, {"PROFILE_NAME", "/components/Gen/Gen.spd.xml"},
 		{"DOM_PATH", "rh/rx_1"}, {"NAMING_CONTEXT_IOR", "IOR:00"}, {"RH::DEPLOYMENT_ROOT", "/work/rx/c"}, {"NIC", "eth1"},
 		{"LOGGING_CONFIG_URI", "file:///sdr/dom/logcfg/a.cfg"}, {"DEBUG_LEVEL", "4"},
-	}, r.parameters("IOR:00", "/sdr"))
+	}, r.parameters("IOR:00", func(path string) string { return "file:///sdr/dom" + filepath.Clean(path) }))
 }
 
 func TestTheNodesEnvWinsOverTheAgents(t *testing.T) {

@@ -49,7 +49,7 @@ func (d *Driver) load(ctx context.Context, r *component, registrar cf.Object) er
 	for _, library := range r.Launch.Code.Libraries {
 		libraries = append(libraries, inRoot(library))
 	}
-	parameters := r.parameters(registrar, cmp.Or(r.Variable("SDRROOT"), os.Getenv("SDRROOT")))
+	parameters := r.parameters(registrar, d.locator(*r, cmp.Or(r.Variable("SDRROOT"), os.Getenv("SDRROOT"))))
 	return within(ctx, r.registerTimeout(), func(ctx context.Context) (err error) {
 		r.Session.Handle, err = host.ExecuteLinked(ctx, inRoot(r.Launch.Code.EntryPoint), parameters, libraries)
 		return err

@@ -32,10 +32,10 @@ func TestLoggingArguments(t *testing.T) {
 		{"FATAL", stringProperty("LOG_LEVEL", "DEBUG", true), level("4")},
 		{"FATAL", stringProperty("LOG_LEVEL", "DEBUG", false), level("0")},
 		{"FATAL", stringProperty("DEBUG_LEVEL", "info", true), level("3")},
-		{"FATAL", stringProperty("LOGGING_CONFIG_URI", "sca:///a.cfg", true), [][2]string{{"LOGGING_CONFIG_URI", "file:///sdr/dom/a.cfg"}}},
+		{"FATAL", stringProperty("LOGGING_CONFIG_URI", "sca:///a.cfg", true), [][2]string{{"LOGGING_CONFIG_URI", "located ///a.cfg"}}},
 	} {
 		r := redhawkRecord(model.Launch{Program: api.Program{LoggingLevel: c.level, Properties: []api.Property{c.property}}})
-		got := slices.DeleteFunc(r.parameters("IOR:00", "/sdr"), func(pair [2]string) bool {
+		got := slices.DeleteFunc(r.parameters("IOR:00", func(path string) string { return "located " + path }), func(pair [2]string) bool {
 			return pair[0] != "DEBUG_LEVEL" && pair[0] != "LOGGING_CONFIG_URI"
 		})
 		assert.Equal(t, c.want, got, "%q and %s", c.level, c.property.Value)

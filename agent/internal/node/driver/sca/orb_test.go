@@ -39,7 +39,7 @@ func TestWhichORBConfigurationAComponentGets(t *testing.T) {
 		}
 		assert.Equal(t, "giop:tcp:127.0.0.1:", spec.Env["ORBendPoint"])
 		assert.NotContains(t, spec.Env, "ORBendPointNoPublish")
-		for _, pair := range r.parameters("IOR:00", "") {
+		for _, pair := range r.parameters("IOR:00", nil) {
 			assert.NotContains(t, pair[0], "-ORB")
 		}
 		content, err := spec.ReadFile(spec.Env["OMNIORB_CONFIG"], 100)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"terraform-provider-rh/agent/internal/model"
@@ -15,6 +16,7 @@ import (
 	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
+	"terraform-provider-rh/agent/internal/redhawk/face"
 	"terraform-provider-rh/agent/internal/redhawk/giop"
 	cf "terraform-provider-rh/agent/internal/redhawk/sca"
 )
@@ -29,6 +31,8 @@ const (
 type Driver struct {
 	driver.Node
 	exec exec.Driver
+	// registered holds, by instance, the reference of each launch that has registered.
+	registered sync.Map
 }
 
 // New returns a driver.
@@ -83,7 +87,18 @@ func (d *Driver) expect(r supervise.Record) (*cf.Registration, error) {
 	if err != nil {
 		return nil, err
 	}
-	return cf.Expect(at, r.ID, giop.IOR{}, giop.IOR{}), nil
+	var domainManager giop.IOR
+	if !r.Application.Unaware {
+		domainManager = at.Reference(face.DomainKind, r.ID, face.DomainManagerID)
+	}
+	return cf.Expect(at, r.ID, at.Reference(face.ApplicationKind, r.ID, face.ApplicationID), domainManager), nil
+}
+
+// Registered returns an instance's reference, which its record has only once it is initialized, or "".
+func (d *Driver) Registered(id string) string {
+	stored, _ := d.registered.Load(id)
+	object, _ := stored.(cf.Object)
+	return string(object)
 }
 
 func (d *Driver) start(r component, registrar cf.Object) (driver.Run, error) {
@@ -97,7 +112,7 @@ func (d *Driver) start(r component, registrar cf.Object) (driver.Run, error) {
 	}
 	addRedhawkEnv(spec.Env, r)
 	spec.Command = []string{filepath.Join(r.Status.WorkDir, r.Launch.Code.EntryPoint)}
-	for _, pair := range r.parameters(registrar, spec.Env["SDRROOT"]) {
+	for _, pair := range r.parameters(registrar, d.locator(r, spec.Env["SDRROOT"])) {
 		spec.Command = append(spec.Command, pair[:]...)
 	}
 	return d.exec.Start(r.Record, spec)
@@ -162,6 +177,7 @@ func (d *Driver) Query(ctx context.Context, record supervise.Record, properties,
 
 func (r *run) Stop(ctx context.Context, record supervise.Record, signalled bool) (killed bool, err error) {
 	r.cancelRegistration()
+	r.driver.registered.Delete(record.ID)
 	// A guest that was never set up, or has failed its checks, has had no release, which would have unloaded it.
 	if record.Hosted() && (record.Status.IOR == "" || !record.Ending) {
 		r.driver.unload(ctx, record)

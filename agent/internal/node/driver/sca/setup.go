@@ -53,6 +53,7 @@ func (d *Driver) register(ctx context.Context, r *component, run *run) error {
 	if err != nil {
 		return err
 	}
+	d.registered.Store(r.ID, object)
 	given, err := initialize(ctx, object, r)
 	if err != nil {
 		return fmt.Errorf("could not be initialized: %w", err)
