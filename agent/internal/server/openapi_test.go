@@ -113,6 +113,8 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	require.NoError(t, err)
 	_, err = nodeclient.Secrets(ctx, node, "w", running.ID)
 	require.NoError(t, err)
+	_, err = nodeclient.Members(ctx, node, "w", running.ID)
+	require.NoError(t, err)
 
 	call := func(request string, certificates ...tls.Certificate) int {
 		parts := strings.SplitN(request+" ", " ", 3)
