@@ -15,8 +15,8 @@ func TestEdgesAreOfBothKindsAndHoldNoReference(t *testing.T) {
 		}},
 	}
 	assert.Equal(t, []Edge{
-		{EdgeEnd{Component: "demod", Port: "audio"}, EdgeEnd{Component: "record", Port: "in"}},
-		{EdgeEnd{Port: "iq"}, EdgeEnd{Component: "tuner", Port: "in"}},
-		{EdgeEnd{Component: "tuner", Port: "out"}, EdgeEnd{Waveform: "other", Port: "feed"}},
+		{"audio", "tcp", EdgeEnd{Component: "demod", Port: "audio", Listens: true}, EdgeEnd{Component: "record", Port: "in"}},
+		{"", "corba", EdgeEnd{Port: "iq"}, EdgeEnd{Component: "tuner", Port: "in"}},
+		{"", "corba", EdgeEnd{Component: "tuner", Port: "out"}, EdgeEnd{Waveform: "other", Port: "feed"}},
 	}, spec.Edges())
 }

@@ -109,16 +109,17 @@ func (s WaveformSpec) checkHealthPort(c *checker, name string, h HealthCheck) {
 		}
 		return
 	}
-	end, listens, dials := name+"."+*h.TCP, false, false
-	for _, connection := range s.Connections {
+	end, listens, dials, udp := name+"."+*h.TCP, false, false, false
+	for _, connection := range s.PlainConnections() {
 		listening, dialing := connection.ports()
+		udp = udp || listening == end && Value(connection.Protocol, "") == ProtocolUDP
 		listens, dials = listens || listening == end, dials || dialing == end
 	}
 	switch {
-	case c.unknown.Touch(Path{"connections"}):
+	case c.unknown.Touch(Path{"connections"}) || c.unknown.Touch(Path{"external_ports"}):
 	case dials:
 		c.fail(at, "%s dials its peer, and only a port that listens can be checked", end)
-	case !listens:
+	case !listens || udp:
 		c.fail(at, "%s is the end of no TCP connection; name a port that is, or give a number", end)
 	}
 }

@@ -50,7 +50,7 @@ func (s WaveformSpec) counts() (parts, pairs int64) {
 	for name := range s.Components {
 		parts += s.size(name)
 	}
-	for _, connection := range s.Connections {
+	for _, connection := range s.PlainConnections() {
 		listener, dialer := connection.Ends()
 		if s.pairsByNode(connection) {
 			pairs += s.size(listener)
@@ -87,8 +87,8 @@ func (s WaveformSpec) checkSize(c *checker) bool {
 	switch parts, pairs := s.counts(); {
 	case parts > MaxComponents:
 		c.refuse(Path{"components"}, "the waveform has %d components, replicas counted, and the limit is %d", parts, MaxComponents)
-	case len(s.Connections) > MaxConnections:
-		c.refuse(Path{"connections"}, "the waveform has %d connections, and the limit is %d", len(s.Connections), MaxConnections)
+	case len(s.Connections)+len(s.ExternalPorts) > MaxConnections:
+		c.refuse(Path{"connections"}, "the waveform has %d connections, and the limit is %d", len(s.Connections)+len(s.ExternalPorts), MaxConnections)
 	case pairs > MaxConnectedPairs:
 		c.refuse(Path{"connections"}, "the connections join %d pairs of replicas, and the limit is %d", pairs, MaxConnectedPairs)
 	case parts == 0 && len(s.Components) > 0:
@@ -103,11 +103,11 @@ func (s WaveformSpec) checkSize(c *checker) bool {
 	}
 	c.atMost(Path{"components"}, poolUses, MaxPoolUses, "entries of filers and licenses, replicas counted")
 	c.atMost(Path{"components"}, s.resourceRequests(), MaxResourceRequests, "entries of resources, replicas counted")
-	for name, connection := range Sorted(s.Connections) {
+	for name, connection := range Sorted(s.PlainConnections()) {
 		c.atMost(Path{"connections"}, len(name), maxWordBytes, "bytes in a connection's name")
 		for _, end := range []string{connection.From, connection.To} {
-			if s.Components[writtenEdgeEnd(end).Component].replicated() {
-				c.atMost(Path{"connections", name}, len(end), maxWordBytes, "bytes in the name of a port")
+			if s.Components[parseEnd(end).Component].replicated() {
+				c.atMost(s.ConnectionPath(name), len(end), maxWordBytes, "bytes in the name of a port")
 			}
 		}
 	}

@@ -17,20 +17,31 @@ type Stream struct {
 	Dialers    []string
 	// FollowsNodes is set if a dialer on another node may come at any time, with its node.
 	FollowsNodes bool
+	// External is set for an external port, which has no Dialers in its own waveform.
+	External bool
+	// Crosses is set if the listener is in another waveform. Listener is then empty.
+	Crosses bool
+	// Fixed is the port that the connection sets, if it does.
+	Fixed SocketPort
 }
 
 // Streams are in the order of their connections' names, and then of the replicas.
 func (s WaveformSpec) Streams() []Stream {
 	var streams []Stream
-	for name, connection := range Sorted(s.Connections) {
+	for name, connection := range Sorted(s.PlainConnections()) {
 		listener, dialer := connection.Ends()
 		if s.size(listener) == 0 {
 			continue
 		}
-		dialers := s.PartsOf(dialer)
+		_, external := s.ExternalPorts[name]
+		_, crosses := connection.Peer()
+		var dialers []string
+		if !external {
+			dialers = s.PartsOf(dialer)
+		}
 		for _, part := range s.PartsOf(listener) {
 			index := strings.TrimPrefix(part, listener)
-			stream := Stream{name + index, name, part, dialers, s.Components[dialer].IsPerNode()}
+			stream := Stream{name + index, name, part, dialers, s.Components[dialer].IsPerNode(), external, crosses, connection.FixedPort()}
 			if s.pairsByNode(connection) {
 				stream.Dialers, stream.FollowsNodes = nil, false
 				if slices.Contains(dialers, dialer+index) {
@@ -60,15 +71,15 @@ type PortVariable struct {
 // of the streams, at a port that has several connections or dials replicas.
 func (s WaveformSpec) PortVariables() map[string][]PortVariable {
 	type partPort struct{ part, port string }
-	connectionsAt := map[string]int{}
-	for _, connection := range s.Connections {
+	connections, connectionsAt := s.PlainConnections(), map[string]int{}
+	for _, connection := range connections {
 		connectionsAt[connection.From]++
 		connectionsAt[connection.To]++
 	}
 	variables, counts := map[string][]PortVariable{}, map[partPort]int{}
 	stems := map[string]string{}
 	for _, stream := range s.Streams() {
-		connection := s.Connections[stream.Connection]
+		connection := connections[stream.Connection]
 		dialsReplicas := s.Component(stream.Listener).replicated() && !s.pairsByNode(connection)
 		add := func(part, end string, listens bool) {
 			_, port, _ := strings.Cut(end, ".")
@@ -83,7 +94,9 @@ func (s WaveformSpec) PortVariables() map[string][]PortVariable {
 			variables[part] = append(variables[part], PortVariable{variable, stream.Key, listens})
 		}
 		listening, dialing := connection.ports()
-		add(stream.Listener, listening, true)
+		if !stream.Crosses {
+			add(stream.Listener, listening, true)
+		}
 		for _, dialer := range stream.Dialers {
 			add(dialer, dialing, false)
 		}

@@ -3,7 +3,6 @@ package api
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -69,6 +68,8 @@ type WaveformSpec struct {
 	Components   map[string]Component   `json:"components,omitzero"`
 	Collocations map[string]Collocation `json:"collocations,omitzero"`
 	Connections  map[string]Connection  `json:"connections,omitzero"`
+	// ExternalPorts are those of components with a command. A SAD's are in the Assembly.
+	ExternalPorts map[string]ExternalPort `json:"external_ports,omitzero"`
 	// AllowEnvLoss lets a change start an imported component without the environment that it was found with.
 	AllowEnvLoss *bool `json:"allow_env_loss,omitempty"`
 	// CPUReservations overrides floors, by component or collocation.
@@ -129,32 +130,6 @@ type Collocation struct {
 	Reservation *string  `json:"reservation,omitempty"`
 }
 
-// Connection joins two ports, each written "component.port".
-type Connection struct {
-	From   string  `json:"from"`
-	To     string  `json:"to"`
-	Listen *string `json:"listen,omitempty"`
-	// FromPort and ToPort name a port of an end that is a CORBA reference.
-	FromPort *string `json:"from_port,omitempty"`
-	ToPort   *string `json:"to_port,omitempty"`
-	ID       *string `json:"id,omitempty"`
-}
-
-// Ends returns the component that listens and the one that dials.
-func (c Connection) Ends() (listener, dialer string) {
-	listening, dialing := c.ports()
-	listener, _, _ = strings.Cut(listening, ".")
-	dialer, _, _ = strings.Cut(dialing, ".")
-	return listener, dialer
-}
-
-func (c Connection) ports() (listening, dialing string) {
-	if Value(c.Listen, "to") == "from" {
-		return c.From, c.To
-	}
-	return c.To, c.From
-}
-
 // Replaces reports whether the domain starts anew what is lost with a node.
 func (s WaveformSpec) Replaces() bool { return Value(s.OnNodeLoss, OnLossWait) == OnLossReplace }
 
@@ -208,6 +183,7 @@ func (s WaveformSpec) Deciding() WaveformSpec {
 		Name: s.Name, Nodes: s.Nodes, NodeLabels: s.NodeLabels, Strategy: s.Strategy, Rebalance: s.Rebalance, OnNodeLoss: s.OnNodeLoss,
 		Components: s.Components, Collocations: s.Collocations, CPUReservations: s.CPUReservations, AllowEnvLoss: s.AllowEnvLoss,
 	}
+	kept.Connections, kept.ExternalPorts = s.connectionsWithFixedPorts(), s.ExternalPorts
 	if s.Assembly != nil {
 		kept.Assembly = s.Assembly.deciding()
 	}
@@ -217,13 +193,13 @@ func (s WaveformSpec) Deciding() WaveformSpec {
 // WaveformDecidingPaths are the attributes that Deciding keeps.
 var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
 	Path{"components", "*", "secrets"}, Path{"components", "*", "secret_files"},
-	Path{"nodes"}, Path{"node_labels"}, Path{"strategy"}, Path{"rebalance"}, Path{"on_node_loss"}, Path{"collocations"}, Path{"cpu_reservations"}, Path{"sad_file"}, Path{"allow_env_loss"})
+	Path{"nodes"}, Path{"node_labels"}, Path{"strategy"}, Path{"rebalance"}, Path{"on_node_loss"}, Path{"collocations"}, Path{"cpu_reservations"}, Path{"sad_file"}, Path{"allow_env_loss"}, Path{"external_ports"})
 
 // RestartingPaths are the attributes whose change can restart the component
 // where it is.
 func RestartingPaths(component string) Paths {
 	return append(componentPaths(component, "source", "source_exclude", "command", "env", "secrets", "secret_files", "working_dir"), Path{"components", component, "health", "notify"},
-		Path{"properties", component}, Path{"connections"}, Path{"external_properties"})
+		Path{"properties", component}, Path{"connections"}, Path{"external_ports"}, Path{"external_properties"})
 }
 
 // SetupPaths are the attributes of a component's Setup.

@@ -35,9 +35,7 @@ func (s WaveformSpec) check(c *checker) {
 	}
 	s.checkCollocations(c)
 	s.checkCPUReservations(c)
-	for name := range Sorted(s.Connections) {
-		s.checkConnection(c, name)
-	}
+	s.checkConnections(c)
 	for name := range Sorted(s.Properties) {
 		s.checkProperties(c, name)
 	}
@@ -47,7 +45,7 @@ func (s WaveformSpec) check(c *checker) {
 		}
 	}
 	// With a broken connection or property, its variables would be reported too.
-	if len(c.problems) == 0 && !c.unknown.Touch(Path{"connections"}) && !c.unknown.Touch(Path{"components", "*", "replicas"}) && !c.unknown.Touch(Path{"components", "*", "per_node"}) {
+	if len(c.problems) == 0 && !c.unknown.Touch(Path{"connections"}) && !c.unknown.Touch(Path{"external_ports"}) && !c.unknown.Touch(Path{"components", "*", "replicas"}) && !c.unknown.Touch(Path{"components", "*", "per_node"}) {
 		s.checkVariables(c)
 	}
 }
@@ -137,26 +135,6 @@ func (s WaveformSpec) checkOneSet(c *checker, collocation string, members []stri
 	}
 }
 
-func (s WaveformSpec) checkConnection(c *checker, name string) {
-	connection, at := s.Connections[name], Path{"connections", name}
-	c.identifier(Path{"connections"}, "connection", name)
-	c.oneOf(at.To("listen"), connection.Listen, ListeningEnds)
-	for attribute, end := range Sorted(map[string]string{"from": connection.From, "to": connection.To}) {
-		component, port, _ := strings.Cut(end, ".")
-		switch {
-		case IsReference(end) || strings.Contains(end, "/") || connection.FromPort != nil || connection.ToPort != nil || connection.ID != nil:
-			c.fail(at.To(attribute), "only a REDHAWK component, from a sad_file, can be connected to a CORBA port")
-		case !identifierPattern.MatchString(port):
-			c.fail(at.To(attribute), `%.80q is not of the form "component.port"`, end)
-		case !s.mayHave(c, component):
-			c.fail(at.To(attribute), "the waveform has no component %.80q", component)
-		}
-	}
-	if connection.From == connection.To && connection.From != "" {
-		c.fail(at, "%.80q is connected to itself", connection.From)
-	}
-}
-
 func (s WaveformSpec) checkProperties(c *checker, component string) {
 	at := Path{"properties", component}
 	if !s.mayHave(c, component) {
@@ -194,7 +172,7 @@ func (s WaveformSpec) checkVariables(c *checker) {
 		for _, port := range ports[parts[0]] {
 			connection := ComponentName(port.Stream)
 			if other, ok := connections[port.Variable]; ok {
-				c.fail(Path{"connections", connection}, "connections %s and %s would both give %s the variable %s; rename a port", other, connection, name, port.Variable)
+				c.fail(s.ConnectionPath(connection), "connections %s and %s would both give %s the variable %s; rename a port", other, connection, name, port.Variable)
 			}
 			connections[port.Variable], given[port.Variable] = connection, ""
 		}

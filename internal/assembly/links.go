@@ -49,12 +49,14 @@ func (a *assembler) addLinks() {
 		if a.unknown.Touch(at.To("from")) || a.unknown.Touch(at.To("to")) {
 			continue
 		}
-		if !a.isCORBA(c.From) && !a.isCORBA(c.To) {
+		if !a.isCORBA(c.From) && !a.isCORBA(c.To) || a.leavesPlainComponent(c) {
 			a.spec.Connections[name] = c
 			continue
 		}
-		if c.Listen != nil {
-			a.fail(at.To("listen"), "this is for TCP connections, between components with a command")
+		for attribute, set := range api.Sorted(map[string]bool{"listen": c.Listen != nil, "protocol": c.Protocol != nil, "port": c.Port != nil}) {
+			if set {
+				a.fail(at.To(attribute), "this is for TCP and UDP connections, between components with a command")
+			}
 		}
 		add(api.Link{Key: name, ID: name, Uses: a.writtenEnd(c.From, c.FromPort, true, at.To("from")), Provides: a.writtenEnd(c.To, c.ToPort, false, at.To("to"))}, c.ID, at)
 	}
@@ -63,6 +65,13 @@ func (a *assembler) addLinks() {
 func (a *assembler) isCORBA(end string) bool {
 	component, _, _ := strings.Cut(end, ".")
 	return api.IsReference(end) || strings.Contains(end, "/") || a.instances[component] != nil
+}
+
+// leavesPlainComponent reports whether c joins a component with a command to another waveform.
+func (a *assembler) leavesPlainComponent(c api.Connection) bool {
+	_, crosses := c.Peer()
+	_, dialer := c.Ends()
+	return crosses && a.written.Components[dialer].Command != nil
 }
 
 // checkOutside demands a word on everything outside that the SAD relies on.

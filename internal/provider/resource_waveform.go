@@ -49,8 +49,13 @@ func waveformResource() domainResource {
 			},
 			"connections": schema.MapNestedAttribute{
 				Optional: true, NestedObject: connectionObject(),
-				MarkdownDescription: "Connections, by name. Between components with a `command` they are TCP, and each end gets the address as `RH_PORT_<PORT>`, " +
+				MarkdownDescription: "Connections, by name. Between components with a `command` they are TCP or UDP, and each end gets the address as `RH_PORT_<PORT>`, " +
 					"after its own port's name. Those of a REDHAWK component are CORBA's.",
+			},
+			"external_ports": schema.MapNestedAttribute{
+				Optional: true, NestedObject: externalPortObject(),
+				MarkdownDescription: "Ports on which components with a `command` listen for what is outside the waveform, by name. " +
+					"Another waveform connects to one as `waveform/port`.",
 			},
 			"cpu_reservations": schema.MapAttribute{
 				Optional: true, ElementType: types.Float64Type,
@@ -198,14 +203,27 @@ func collocationObject() schema.NestedAttributeObject {
 
 func connectionObject() schema.NestedAttributeObject {
 	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
-		"from": requiredString("The sending end, as `component.port`. The peer of a REDHAWK component may also be another waveform's " +
-			"external port, as `waveform/port`, an IOR or a corbaname."),
+		"from": requiredString("The sending end, as `component.port`, or another waveform's external port, as `waveform/port`. " +
+			"The peer of a REDHAWK component may also be an IOR or a corbaname."),
 		"to":        requiredString("The receiving end, written in the same way."),
 		"from_port": optionalString("If `from` is an IOR or a corbaname of a device or component, the port of it."),
 		"to_port":   optionalString("If `to` is an IOR or a corbaname of a device or component, the port of it."),
 		"id": optionalString("The id of a CORBA connection, by which a tuner or a `connectionTable` routes. Defaults to the name, " +
 			"with `@` and this waveform's name after it if `from` is another waveform."),
-		"listen": choice("The end that listens, while the other dials.", api.ListeningEnds),
+		"listen":   choice("The end that listens, while the other dials. Another waveform's external port always listens.", api.ListeningEnds),
+		"protocol": choice("What the programs speak. A connection to an external port has that port's.", api.Protocols),
+		"port":     optionalInt(fixedPortDescription),
+	}}
+}
+
+const fixedPortDescription = "The number of the port to listen on. The component is placed where that is free. Without it, the domain chooses one from the node's `--port-range`."
+
+func externalPortObject() schema.NestedAttributeObject {
+	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
+		"from":     optionalString("The port, as `component.port`, if it sends. Set this or `to`."),
+		"to":       optionalString("The port, if it receives."),
+		"protocol": choice("What the program speaks.", api.Protocols),
+		"port":     optionalInt(fixedPortDescription),
 	}}
 }
 

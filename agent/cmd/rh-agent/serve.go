@@ -50,7 +50,7 @@ Components keep running when the agent stops.`,
 	flags.StringVar(&o.RunAs, "run-as", "", "`USER` who runs components (default "+process.DefaultUser+" if the agent is root, and otherwise its own)")
 	flags.StringVar(&o.Cgroup, "cgroup", os.Getenv("RH_AGENT_CGROUP"), "`DIR` of a cgroup v2 that is set aside for components, in which floors and limits hold; also $RH_AGENT_CGROUP")
 	flags.StringArrayVar(&o.Hide, "hide", nil, "`PATH` of a file or folder to hide from components, such as a copy of a token; may be repeated")
-	flags.StringVar(&o.PortRange, "port-range", "20000-21999", "TCP ports `A-B` for connections")
+	flags.StringVar(&o.PortRange, "port-range", "20000-21999", "ports `A-B` for the connections that set none")
 	flags.DurationVar(&o.DownAfter, "down-after", domain.DefaultDownAfter, "`TIME` of silence after which the domain marks a node down")
 	etcdFlags(cmd, &o.Etcd)
 	flags.CountVarP(&verbosity, "verbose", "v", "log more; twice for the reasoning of each filer cycle")

@@ -33,6 +33,7 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 	if err := d.inspectTakeover(ctx, &request.Proposal); err != nil {
 		return api.Preview{}, err
 	}
+	d.probePorts(ctx, request)
 	d.lockWhenReady(ctx)
 	defer d.unlock()
 	if err := d.awaitFirstTurn(ctx, request.Run); err != nil {

@@ -138,6 +138,14 @@ func (d *Domain) inspectTakeover(ctx context.Context, p *api.Proposal) error {
 	return err
 }
 
+// probePorts has the nodes look for other programs on the ports that bear on a plan. If one does
+// not answer, the plan goes on, as the node checks its new ports again before anything is stopped.
+func (d *Domain) probePorts(ctx context.Context, request api.PreviewRequest) {
+	if request.Waveform != nil && len(request.Waveform.Connections)+len(request.Waveform.ExternalPorts) > 0 {
+		_, _ = inquire(ctx, d, func() (core.Inquiry[struct{}], error) { return d.core.ProbePorts(request), nil }) // Neither step can fail.
+	}
+}
+
 // Log fetches a part of a component's output from its node.
 func (d *Domain) Log(ctx context.Context, query api.LogQuery) (api.LogChunk, error) {
 	if !api.ValidName(query.Waveform) || !api.ValidPartName(query.Component) && !api.ValidName(strings.TrimPrefix(query.Component, state.HostName(""))) {

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"syscall"
 
 	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/internal/api"
 )
 
 // AddressToward returns this machine's address on the route to HOST:PORT.
@@ -35,13 +37,18 @@ func FirstAddress() (net.IP, error) {
 	return net.IPv4(127, 0, 0, 1), err
 }
 
-// PortTaken reports whether another program has a TCP port, on any address.
-func PortTaken(ctx context.Context, port int) bool {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", ":"+strconv.Itoa(port))
-	if err == nil {
-		_ = listener.Close()
+// PortTaken reports whether a program has a port, on any address.
+func PortTaken(ctx context.Context, port api.SocketPort) bool {
+	var config net.ListenConfig
+	address := ":" + strconv.Itoa(port.Number)
+	refused := func(socket io.Closer, err error) bool {
+		if err == nil {
+			_ = socket.Close()
+		}
+		return errors.Is(err, syscall.EADDRINUSE)
 	}
-	return errors.Is(err, syscall.EADDRINUSE)
+	return port.Protocol != api.ProtocolUDP && refused(config.Listen(ctx, "tcp", address)) ||
+		port.Protocol != api.ProtocolTCP && refused(config.ListenPacket(ctx, "udp", address))
 }
 
 // Interfaces describes the network interfaces that are up.

@@ -58,8 +58,10 @@ type Assignment struct {
 	Recovery json.RawMessage `json:"keepsake,omitempty"`
 	// Seen is the state that the domain last heard of.
 	Seen api.State `json:"seen,omitempty"`
-	// NewPorts are the ports it will listen on that the node must find free.
-	NewPorts []int `json:"new_ports,omitempty"`
+	// NewPorts and NewFixedPorts are the ports it will listen on that the node must find free. The domain
+	// chose the former, and chooses again if they are not.
+	NewPorts      []int            `json:"new_ports,omitempty"`
+	NewFixedPorts []api.SocketPort `json:"new_fixed_ports,omitempty"`
 }
 
 // Flattened returns a with all its variables in Env.

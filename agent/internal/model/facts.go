@@ -116,7 +116,7 @@ func (f Facts) Validate() error {
 	return f.Hardware.Validate(f.Host(), slices.Collect(maps.Values(f.Topology.MemoryMB)))
 }
 
-// PortRange is the TCP ports that a node gives to connections, ends included.
+// PortRange is the ports that a node gives to connections, ends included.
 type PortRange struct {
 	First int `json:"first"`
 	Last  int `json:"last"`

@@ -48,6 +48,8 @@ type Plug struct {
 	Port      string `json:"port,omitempty"`
 	// Gone is set if it was in another waveform, which no longer has it or where it has failed.
 	Gone bool `json:"gone,omitempty"`
+	// OutOfReach is set beside Gone if it still runs, but on a node that CORBA does not reach from here.
+	OutOfReach bool `json:"out_of_reach,omitempty"`
 	// Label names the object in messages.
 	Label string `json:"label"`
 }

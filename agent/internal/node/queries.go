@@ -35,6 +35,9 @@ func (n *Node) answerQueries(ctx context.Context) {
 }
 
 func (n *Node) answer(ctx context.Context, q nodeapi.Query) nodeapi.Answer {
+	if q.Probes != nil {
+		return nodeapi.Answer{Probes: n.probePorts(ctx, q.Probes)}
+	}
 	if q.Search != nil {
 		return n.search(ctx, *q.Search)
 	}

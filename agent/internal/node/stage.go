@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/internal/bundle"
@@ -25,11 +24,7 @@ func (n *Node) fetch(ctx context.Context, r supervise.Record) supervise.Done {
 	if err != nil {
 		return filesFailure("could not fetch its secrets", err)
 	}
-	taken := slices.DeleteFunc(slices.Clone(r.NewPorts), func(port int) bool { return r.Goal != model.GoalFetch || !host.PortTaken(ctx, port) })
-	if len(taken) > 0 {
-		return supervise.Done{Outcome: supervise.Error, Cause: fmt.Sprintf("found another program on its ports %v", taken), TakenPorts: taken}
-	}
-	return supervise.Done{}
+	return n.checkNewPorts(ctx, r)
 }
 
 func (n *Node) stage(ctx context.Context, r supervise.Record) (done supervise.Done) {

@@ -19,6 +19,7 @@ type Query struct {
 	Search  *Search       `json:"search,omitempty"`
 	Stream  *Stream       `json:"stream,omitempty"`
 	Call    *InstanceCall `json:"call,omitempty"`
+	Probes  []PortProbe   `json:"probes,omitempty"`
 	// Values lists, by instance, the ids of properties to read, and Ports the
 	// names of ports to get.
 	Values map[string][]string `json:"values,omitempty"`
@@ -32,6 +33,7 @@ type Answer struct {
 	Log       api.LogChunk         `json:"log,omitzero"`
 	Sightings []api.Sighting       `json:"sightings,omitempty"`
 	Call      *api.CallReply       `json:"call,omitempty"`
+	Probes    []PortProbe          `json:"probes,omitempty"`
 	// Values and Ports are by instance too, and lack what could not be had.
 	Values map[string]map[string]json.RawMessage `json:"values,omitempty"`
 	Ports  map[string]map[string]string          `json:"ports,omitempty"`
@@ -44,6 +46,14 @@ type Answer struct {
 type InstanceCall struct {
 	Instance string `json:"instance"`
 	api.Call
+}
+
+// PortProbe asks whether a program has a port, and in an Answer says so.
+type PortProbe struct {
+	api.SocketPort
+	// Instance is the one that should listen there, if any. The probe gets no answer while that has a process.
+	Instance string `json:"instance,omitempty"`
+	Taken    bool   `json:"taken,omitempty"`
 }
 
 // Search asks a node for processes that it did not start. With neither PIDs nor

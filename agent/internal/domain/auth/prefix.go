@@ -124,6 +124,12 @@ func (c Caller) checkWaveform(p api.Proposal, unknown api.Paths) error {
 			return err
 		}
 	}
+	for _, connection := range api.Sorted(p.Waveform.Connections) {
+		peer, _ := connection.Peer()
+		if err := c.checkEnd(peer); err != nil {
+			return err
+		}
+	}
 	for _, link := range p.Waveform.Links() {
 		if err := cmp.Or(c.checkEnd(link.Uses), c.checkEnd(link.Provides)); err != nil {
 			return err

@@ -90,7 +90,7 @@ func (c *Core) DetailedStatus() api.Status {
 	status := c.Status()
 	for i, summary := range status.Waveforms {
 		if w := c.State.Waveforms.Rows[summary.Name]; w != nil && len(w.Versions()) > 0 {
-			status.Waveforms[i].Edges = w.Versions()[0].Spec.Edges()
+			status.Waveforms[i].Edges = c.State.EdgesOf(w.Versions()[0])
 		}
 	}
 	for i, summary := range status.Filers {

@@ -62,13 +62,13 @@ func (ctl *Controller) Control(w *state.Waveform, in *state.Instance) *model.Con
 	}
 	control := in.Wanted.Control
 	for _, l := range in.Wanted.Links {
-		control.Wires = append(control.Wires, model.Wire{Key: l.Key, ID: l.ID, Uses: ctl.plug(w, l.Uses), Provides: ctl.plug(w, l.Provides)})
+		control.Wires = append(control.Wires, model.Wire{Key: l.Key, ID: l.ID, Uses: ctl.plug(w, in, l.Uses), Provides: ctl.plug(w, in, l.Provides)})
 	}
 	control.Version = state.KeyedHash(ctl.RevisionKey(), control)
 	return &control
 }
 
-func (ctl *Controller) plug(w *state.Waveform, end api.End) model.Plug {
+func (ctl *Controller) plug(w *state.Waveform, in *state.Instance, end api.End) model.Plug {
 	if end.Reference != "" {
 		label := end.Reference
 		if strings.HasPrefix(label, "IOR:") {
@@ -87,10 +87,16 @@ func (ctl *Controller) plug(w *state.Waveform, end api.End) model.Plug {
 	}
 	plug := model.Plug{Port: end.Port, Label: label}
 	if peer := w.Live(end.Component); peer != nil {
+		// The peer's reference would name this node's loopback, or the peer would be given one that names its own.
+		if foreign && peer.Node != in.Node && (listensOnLoopback(in) || listensOnLoopback(peer)) {
+			return model.Plug{Label: label, Gone: true, OutOfReach: true}
+		}
 		plug.Instance, plug.Reference, plug.Gone = peer.ID, peer.Status.IOR, foreign && peer.Status.State.Over()
 	}
 	return plug
 }
+
+func listensOnLoopback(in *state.Instance) bool { return in.Launch != nil && in.Launch.Address == "" }
 
 // HasAppliedControl reports whether the node has acted on the latest orders, with or
 // without success.

@@ -26,9 +26,10 @@ func (ctl *Controller) ensureInstances(w *state.Waveform, v *state.Version) {
 	for name, component := range v.Spec.Parts() {
 		a := model.Assignment{
 			Policy: model.PolicyOf(v.Spec, api.ComponentName(name)), Bundle: v.Bundle(name), Command: component.Command, WorkingDir: api.Value(component.WorkingDir, ""),
-			SecretSettings: component.SecretSettings, Setup: component.Setup, Launch: v.Launch(name), NewPorts: newPorts(v, vars.Ports[name], w.Current),
+			SecretSettings: component.SecretSettings, Setup: component.Setup, Launch: v.Launch(name),
 		}
 		vars.Give(&a, name)
+		addNewPorts(&a, w, v, vars.Ports[name])
 		ctl.assign(w, v, name, v.Revisions[name], vars.Ports[name], a)
 	}
 	planBatches(w)
@@ -44,7 +45,7 @@ func (ctl *Controller) assign(w *state.Waveform, v *state.Version, name, revisio
 	a.Waveform, a.Component, a.Blacklist, a.Inherits = w.Name, name, v.Nodes[node].Blacklist, v.Inherited[name].Key
 	a.Recovery = EncodeRecoveryInfo(v, w, name, revision, ports)
 	if in != nil && in.Reclaimed {
-		a.ID, a.Goal, a.NewPorts, in.Unassigned = in.ID, in.Goal, nil, false
+		a.ID, a.Goal, a.NewPorts, a.NewFixedPorts, in.Unassigned = in.ID, in.Goal, nil, nil, false
 		in.Assignment = a
 		if in.SpeaksCORBA() && !in.IsHost() && in.Wanted == nil {
 			in.Wanted = new(ControlSpec(v, in, ""))

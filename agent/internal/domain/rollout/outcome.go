@@ -39,7 +39,7 @@ func (ctl *Controller) finish(w *state.Waveform) {
 	if target == nil {
 		ctl.Waveforms.Delete(w.Name)
 	} else {
-		w.Current, w.Rollout = target, nil
+		w.Current, w.Rollout, target.NewPorts = target, nil, nil
 		if failure == nil && r.Restart == nil {
 			w.Ref.Revision++
 			status, _ := ctl.StatusOf(w)

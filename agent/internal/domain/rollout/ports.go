@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"maps"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
@@ -9,16 +8,17 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// newPorts returns the ports that a component listens on in v and that no
-// component of current has.
-func newPorts(v *state.Version, ports []api.PortVariable, current *state.Version) []int {
-	var fresh []int
+// addNewPorts has the node check those of a part's ports that are new in v.
+func addNewPorts(a *model.Assignment, w *state.Waveform, v *state.Version, ports []api.PortVariable) {
 	for _, port := range ports {
-		if l := v.Listeners[port.Stream]; port.Listens && (current == nil || current.Listeners[port.Stream].Node != l.Node) {
-			fresh = append(fresh, l.Port)
+		switch l := v.Listeners[port.Stream]; {
+		case !port.Listens || !v.NewPorts[port.Stream]:
+		case l.FixedFor == "":
+			a.NewPorts = append(a.NewPorts, l.Port)
+		case w.Rollout.Found == nil: // What is taken over may hold the port already.
+			a.NewFixedPorts = append(a.NewFixedPorts, l.SocketPort())
 		}
 	}
-	return fresh
 }
 
 // avoidTakenPorts starts a roll-out over with other ports, if a node has found
@@ -36,24 +36,9 @@ func (ctl *Controller) avoidTakenPorts(w *state.Waveform) error {
 	if !clash {
 		return nil
 	}
-	if err := ctl.Scheduler.AssignPorts(r.Next, portsToKeep(w), r.TakenPorts); err != nil {
+	if err := ctl.Scheduler.ReplaceTakenPorts(r.Next, r.TakenPorts); err != nil {
 		return err
 	}
 	ctl.ensureInstances(w, r.Next)
 	return nil
-}
-
-// portsToKeep returns a version with the listeners of the current one, and those of the processes that the
-// roll-out has reclaimed after a restore, which the current one does not know.
-func portsToKeep(w *state.Waveform) *state.Version {
-	current, next := api.Value(w.Current, state.Version{}), w.Rollout.Next
-	kept := &state.Version{Listeners: map[string]state.Listener{}, Lost: maps.Clone(current.Lost)}
-	maps.Copy(kept.Listeners, current.Listeners)
-	for _, stream := range next.Spec.Streams() {
-		if in := w.InstanceOf(next, stream.Listener); in != nil && in.Reclaimed {
-			kept.Listeners[stream.Key] = next.Listeners[stream.Key]
-			delete(kept.Lost, stream.Listener)
-		}
-	}
-	return kept
 }

@@ -36,6 +36,9 @@ func (ctl *Controller) ReplaceLost() {
 			}
 		}
 	}
+	for name := range api.Sorted(ctl.WithPeers) {
+		ctl.followReplacedPeers(ctl.Waveforms.Rows[name])
+	}
 }
 
 func (ctl *Controller) mayReplace() bool { return ctl.Liveness.HasListened() && !ctl.Alarm }
@@ -81,7 +84,7 @@ func stillFit(v *schedule.View, attempt *schedule.Attempt, layouts map[string]st
 // is. A part that has ended for good, must not run twice or belongs to its node does not count as lost.
 func (ctl *Controller) replacementSubject(w *state.Waveform) (schedule.Subject, bool) {
 	// After a restore, an orphan may be the replacement, even one that has yet to be reported.
-	if w.Rollout != nil || !w.Current.Spec.Replaces() || len(ctl.OrphansOf(w.Name)) > 0 || ctl.SilentSinceRestore(ctl.NodeInfo, &w.Current.Spec) != nil {
+	if w.Rollout != nil || !w.Current.Spec.Replaces() || ctl.mayRunOtherwise(w) {
 		return schedule.Subject{}, false
 	}
 	s := schedule.Subject{Proposal: w.Proposal(), Pins: state.Layout{Placement: api.Placement{}, Holdings: w.Current.Holdings}, MayStayAsIs: true}
@@ -124,33 +127,25 @@ func (ctl *Controller) moveLostReservations(w *state.Waveform, attempt *schedule
 	return true
 }
 
-// replace begins a roll-out that has nothing to go back to, and so cannot fail.
+// replace moves as much of what is lost as has room elsewhere.
 func (ctl *Controller) replace(w *state.Waveform, s schedule.Subject, attempt *schedule.Attempt) {
 	v, current, kept := ctl.Scheduler.CurrentView().For(attempt), w.Current, maps.Clone(s.Pins.Placement)
 	at, stranded, m := v.PlaceLeaving(s)
+	if m == nil {
+		at = v.NearNeighbours(s, at)
+	}
 	if attempt.NeedsSolve() || m == nil && !stillFit(v, attempt, map[string]state.Layout{state.ResourceKey(s.Kind, s.Name): at}, s) {
 		return
 	}
 	w.TriedReplacing = ctl.Now
 	if m == nil && !maps.Equal(at.Placement, current.Placement) {
-		next := v.VersionAfter(current, s.Spec, at, schedule.Basis{KeepsSettings: true})
-		next.Tuned, next.Switched = maps.Clone(current.Tuned), current.Switched
-		// An instance that runs once is not restarted here, even for a peer's new address. Only a plan may do that.
-		for part, id := range current.Instances {
-			if in := w.Instances[id]; in != nil && in.RunsOnce() {
-				next.Revisions[part] = current.Revisions[part]
-			}
-		}
-		if err := ctl.Scheduler.AssignPorts(next, current, nil); err != nil {
+		moved := maps.Clone(at.Placement)
+		maps.DeleteFunc(moved, func(part, node string) bool { return current.Placement[part] == node })
+		err := ctl.beginReplacing(w, at, "is replacing "+state.JoinKeys(moved)+" on "+state.NodesOf(moved))
+		if err != nil {
 			ctl.reportStranded(w, err.Error())
 			return
 		}
-		w.Rollout = &state.Rollout{Phase: state.Replacing, Next: next, TakenPorts: map[string][]int{}}
-		moved := maps.Clone(at.Placement)
-		maps.DeleteFunc(moved, func(part, node string) bool { return current.Placement[part] == node })
-		ctl.EmitDeployment(w, "is replacing "+state.JoinKeys(moved)+" on "+state.NodesOf(moved))
-		ctl.ensureInstances(w, next)
-		ctl.Advance(w)
 		w.TriedReplacing = time.Time{}
 	}
 	left := maps.Clone(at.Placement)
@@ -165,6 +160,51 @@ func (ctl *Controller) replace(w *state.Waveform, s schedule.Subject, attempt *s
 	default:
 		w.ReportedStranded = false
 	}
+}
+
+// beginReplacing begins a roll-out that has nothing to go back to, and so cannot fail.
+func (ctl *Controller) beginReplacing(w *state.Waveform, at state.Layout, event string) error {
+	current := w.Current
+	next := ctl.Scheduler.CurrentView().VersionAfter(current, w.Proposal().Spec, at, schedule.Basis{KeepsSettings: true})
+	next.Tuned, next.Switched = maps.Clone(current.Tuned), current.Switched
+	// An instance that runs once is not restarted here, even for a peer's new address. Only a plan may do that.
+	for part, id := range current.Instances {
+		if in := w.Instances[id]; in != nil && in.RunsOnce() {
+			next.Revisions[part] = current.Revisions[part]
+		}
+	}
+	if err := ctl.Scheduler.AssignPorts(next, current); err != nil {
+		return err
+	}
+	w.Rollout = &state.Rollout{Phase: state.Replacing, Next: next, TakenPorts: map[string][]int{}}
+	ctl.EmitDeployment(w, event)
+	ctl.ensureInstances(w, next)
+	ctl.Advance(w)
+	return nil
+}
+
+// followReplacedPeers restarts what dials an external port that has been moved off a lost node, as a
+// replacement does within its own waveform. It waits while a node of the dialing waveform is down.
+func (ctl *Controller) followReplacedPeers(w *state.Waveform) {
+	if w.Rollout != nil {
+		return
+	}
+	moved := map[string]bool{}
+	for name, dialled := range w.Current.Peers {
+		peer, err := ctl.CurrentPeer(w.Current.Spec.Connections[name])
+		if err == nil && peer.Replaced && !peer.SameAddress(dialled.Listener) {
+			moved[peer.End.Label()] = true
+		}
+	}
+	isDown := func(in *state.Instance) bool { return in.Status.State == api.StateNodeDown }
+	if len(moved) > 0 && len(w.Current.Lost) == 0 && !ctl.mayRunOtherwise(w) && !slices.ContainsFunc(w.InOrder(), isDown) {
+		_ = ctl.beginReplacing(w, w.Current.Layout, "follows "+state.JoinKeys(moved)+" to its new address") // Its listeners stay, so they need no ports.
+	}
+}
+
+// mayRunOtherwise reports whether, after a restore, a waveform has orphans or could have some that are yet to be reported.
+func (ctl *Controller) mayRunOtherwise(w *state.Waveform) bool {
+	return len(ctl.OrphansOf(w.Name)) > 0 || ctl.SilentSinceRestore(ctl.NodeInfo, &w.Current.Spec) != nil
 }
 
 func (ctl *Controller) reportStranded(w *state.Waveform, why string) {

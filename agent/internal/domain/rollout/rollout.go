@@ -45,10 +45,10 @@ func (ctl *Controller) Begin(key string, o *state.Operation, change api.Change) 
 	}
 	next := ctl.Scheduler.CurrentView().NewVersion(change.Proposal, schedule.LayoutOf(change))
 	if !maps.Equal(next.Revisions, change.Revisions) {
-		return api.Errorf(api.CodePlanAgain, "The env, the blacklist or the address of a node has changed since the plan, so waveform %s would not restart as shown. "+
+		return api.Errorf(api.CodePlanAgain, "The env, the blacklist or the address of a node, or the address of a connection, has changed since the plan, so waveform %s would not restart as shown. "+
 			"Nothing was changed. Run plan again.", change.Name)
 	}
-	if err := cmp.Or(ctl.Scheduler.CurrentView().CheckLaunches(next), ctl.Scheduler.AssignPorts(next, ctl.Scheduler.RunningVersion(change.Proposal), nil)); err != nil {
+	if err := cmp.Or(ctl.Scheduler.CurrentView().CheckLaunches(next), ctl.Scheduler.AssignPorts(next, ctl.Scheduler.RunningVersion(change.Proposal))); err != nil {
 		return err
 	}
 	transition, err := ctl.transitionTo(w, next)

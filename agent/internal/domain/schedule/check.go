@@ -45,6 +45,9 @@ func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 		if err := sch.CurrentView().checkNoStaleCopy(change.Waveform); err != nil && change.Prior.ID == "" {
 			return err
 		}
+		if _, err := sch.CurrentView().checkPeers(change.Proposal); err != nil {
+			return err
+		}
 		if err := sch.CurrentView().checkConnectionIDs(*change.Waveform); err != nil {
 			err.Retryable = sch.ProjectedView().overlay(sch.plannedBeside(change.Proposal)).checkConnectionIDs(*change.Waveform) == nil
 			return err

@@ -98,7 +98,7 @@ func (v *View) checkParts(vars state.Variables, component string, parts []string
 	}
 	longest, ownBytes := map[string]int{}, map[string]int64{}
 	for _, part := range parts {
-		own := vars.Own(part, func(port api.PortVariable) string { return "[" + vars.Listeners[port.Stream].Host + "]:65535" })
+		own := vars.Own(part, func(port api.PortVariable) string { return "[" + vars.ListenerOf(port.Stream).Host + "]:65535" })
 		own[api.VarInstance], own[api.VarWorkDir] = strings.Repeat("i", state.IDLength), workDir(v.NodeInfo(vars.Placement[part]), vars.Spec.Name, part)
 		ownBytes[part] = api.EnvBytes(own)
 		for name, value := range own {

@@ -42,6 +42,8 @@ func faultPath(c state.Workload, r *placement.Refusal) api.Path {
 		}
 	}
 	switch {
+	case r.Cause == placement.CausePort:
+		return fixedPortPath(*spec, name)
 	case r.Cause == placement.CauseImplementation || r.Cause == placement.CauseCORBA:
 		return api.Path{"sad_file"}
 	case r.Cause == placement.CauseLabels && len(spec.Components[cmp.Or(name, first)].NodeLabels) == 0:

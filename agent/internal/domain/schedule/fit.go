@@ -95,7 +95,10 @@ func (v *View) place(p api.Proposal) (state.Layout, *Misfit) {
 			return all[key], nil
 		}
 	}
-	return layouts[key], m
+	if m != nil {
+		return state.Layout{}, m
+	}
+	return v.NearNeighbours(s, layouts[key]), nil
 }
 
 // check is Check for one proposal.

@@ -36,7 +36,7 @@ func newMemo(request api.PreviewRequest) *state.Memo {
 		}
 	}
 	if request.Waveform != nil {
-		// Connections are left out, since they affect which placement is best and not whether one fits.
+		// The demand has only the connections that set a port. The others affect which placement is best, and not whether one fits.
 		m.Sources, m.Waveform.Connections = sourcesOf(request.Spec), request.Waveform.Connections
 	}
 	return m

@@ -32,7 +32,7 @@ func (pl *planner) warnOfSpentJobs(next *state.Version, planned map[string]strin
 		case !w.HasRunOnce(next, part):
 		case revision != current.Revisions[part] || !current.Spec.IsStarted():
 			spent[part] = true
-		case w.InstanceOf(current, part).MayRun() && !maps.Equal(addressesOf(current, before[part]), addressesOf(next, after[part])):
+		case w.InstanceOf(current, part).MayRun() && !maps.EqualFunc(addressesOf(current, before[part]), addressesOf(next, after[part]), state.Listener.SameAddress):
 			outdated[part] = true
 		}
 	}
@@ -50,7 +50,7 @@ func (pl *planner) warnOfSpentJobs(next *state.Version, planned map[string]strin
 func addressesOf(v *state.Version, ports []api.PortVariable) map[string]state.Listener {
 	addresses := map[string]state.Listener{}
 	for _, port := range ports {
-		addresses[port.Variable] = v.Listeners[port.Stream]
+		addresses[port.Variable] = v.ListenerOf(port.Stream)
 	}
 	return addresses
 }

@@ -236,7 +236,7 @@ func (pl *planner) unknownInput() string {
 		}
 	}
 	for _, path := range pl.Unknown {
-		if slices.ContainsFunc(decidingPaths, api.Paths{path}.Touch) {
+		if slices.ContainsFunc(decidingPaths, api.Paths{path}.Touch) || decidesFixedPort(pl.Waveform, path) {
 			return path.String() + " is not known until apply"
 		}
 	}

@@ -25,6 +25,7 @@ func (sch *Scheduler) Preview(request api.PreviewRequest, attempt *Attempt) (api
 	switch {
 	case err != nil:
 	case request.Empty():
+		preview.Warnings = sch.warnOfDestroyedPorts(request)
 		preview.Imported, err = sch.importedComponents(request.Proposal), sch.previewDestroy(request, attempt)
 	case request.Node != nil:
 		preview, err = sch.previewNode(request)

@@ -24,6 +24,10 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	if err := cmp.Or(pl.checkSources(), pl.view.checkSecrets(pl.Proposal)); err != nil {
 		return err
 	}
+	unconnected, refusal := pl.view.checkPeers(pl.Proposal)
+	if refusal != nil && !api.SortPaths(pl.Unknown).Touch(refusal.Path) {
+		return refusal
+	}
 	if !pl.Unknown.Touch(api.Path{"started"}) {
 		preview.Status = pl.Waveform.IntendedStatus()
 	}
@@ -32,9 +36,9 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 		if err := cmp.Or(pl.view.CheckLaunches(next), pl.checkAgents(next), pl.checkEnvironments()); err != nil {
 			return err
 		}
-		unknownPaths := api.SortPaths(pl.Unknown)
+		unknownPaths, awaiting := api.SortPaths(pl.Unknown), awaitingAddresses(next)
 		unknown := func(component string) bool {
-			return len(pl.Unknown) > 0 && slices.ContainsFunc(api.RestartingPaths(api.ComponentName(component)), unknownPaths.Touch) ||
+			return len(pl.Unknown) > 0 && slices.ContainsFunc(api.RestartingPaths(api.ComponentName(component)), unknownPaths.Touch) || awaiting[api.ComponentName(component)] ||
 				pl.view.NodeInfo(next.Placement[component]).Unknown.Touch(api.Path{"env"})
 		}
 		maps.DeleteFunc(next.Revisions, func(component, _ string) bool {
@@ -45,6 +49,8 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 			if err := cmp.Or(pl.checkConnections(next), checkHostedHoldings(next), pl.checkStoppable(next, preview.Revisions), pl.checkTransition(next, preview.Revisions)); err != nil {
 				return err
 			}
+			pl.warnOfLinks(next, preview.Revisions)
+			pl.warnOfRenewals(next)
 			pl.warnOfProgramming(next)
 			pl.warnOfLimits(next, preview.Revisions)
 			pl.warnOfSpentJobs(next, preview.Revisions)
@@ -60,6 +66,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 		return err
 	}
 	if !pl.applying() {
+		pl.warnings = append(pl.warnings, unconnected...)
 		pl.warnOfTrouble(preview.Revisions)
 		pl.warnOfStaying()
 		pl.warnOfPostponedRebalance()
@@ -116,11 +123,11 @@ func (pl *planner) checkConnections(next *state.Version) error {
 	if w := pl.sch.Waveforms.Rows[pl.Name]; w != nil && current == nil {
 		current = w.Current
 	}
-	if err := pl.sch.AssignPorts(next, current, nil); err != nil {
+	if err := pl.sch.AssignPorts(next, current); err != nil {
 		return err
 	}
 	for _, stream := range next.Spec.Streams() {
-		l := next.Listeners[stream.Key]
+		l := next.ListenerOf(stream.Key)
 		if i := slices.IndexFunc(stream.Dialers, func(dialer string) bool {
 			return l.Node != next.Placement[dialer] && isLoopback(l.Host) && !isLoopback(pl.view.NodeInfo(next.Placement[dialer]).Facts().Host())
 		}); i >= 0 {

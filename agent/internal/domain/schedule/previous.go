@@ -89,7 +89,7 @@ func (sch *Scheduler) RunningVersion(p api.Proposal) *state.Version {
 	}
 	was := api.Value(current, state.Version{})
 	v := &state.Version{
-		Spec: *p.Waveform, Origin: p.Origin, Layout: state.Layout{Placement: api.Placement{}, Holdings: api.Holdings{}}, Nodes: was.Nodes, Lost: maps.Clone(was.Lost), Requeued: map[string]int{},
+		Spec: *p.Waveform, Origin: p.Origin, Layout: state.Layout{Placement: api.Placement{}, Holdings: api.Holdings{}}, Nodes: was.Nodes, Peers: was.Peers, Lost: maps.Clone(was.Lost), Requeued: map[string]int{},
 		Revisions: map[string]string{}, Listeners: map[string]state.Listener{}, Choices: map[string]state.Choice{}, Inherited: map[string]state.Inheritance{},
 	}
 	v.Spec.Components = maps.Clone(p.Waveform.Components)

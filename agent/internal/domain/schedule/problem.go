@@ -60,6 +60,8 @@ func (v *View) problemOf(subjects []Subject) (placement.Problem, *Misfit) {
 		workloads, p.Units = append(workloads, c), append(p.Units, units...)
 	}
 	p.Nodes, p.Residents = v.solverNodes(subjects, workloads, p.Units), v.residents(workloads, p.Units)
+	p.Residents = append(p.Residents, v.portResidents(workloads, p.Units)...)
+	joinMeshes(p.Units, subjects)
 	v.addInventories(&p, workloads)
 	return p, nil
 }
@@ -87,7 +89,7 @@ func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subjec
 			return m
 		}
 	}
-	return v.findPeers(unit, s.Spec)
+	return v.findPeers(unit, s.Spec, subjects)
 }
 
 // dropNodeConstraints lets a unit stay on a node that no longer suits it. It keeps the unit's demand and

@@ -40,16 +40,27 @@ func (h Hasher) isLarge(part string) bool {
 
 // process returns what a part is launched with. Its Env has only the part's own variables.
 func (h Hasher) process(part string) model.Process {
-	// A port's number is not known at plan. It changes only with the stream's
-	// key or the listener's node, so those stand in for it.
-	env := h.Own(part, func(port api.PortVariable) string {
-		l := h.Listeners[port.Stream]
-		return string(state.Encode([]any{port.Stream, l.Node, l.Host, port.Listens}))
-	})
+	env := h.Own(part, h.addressKey)
 	return model.Process{
 		Component: h.Spec.Component(part), Bundle: h.Bundle(part), Env: env, Blacklist: h.Nodes[h.Placement[part]].Blacklist,
 		Launch: h.Launch(part), Resets: h.Choices[part].Resets, Requeued: h.Requeued[api.ComponentName(part)],
 	}
+}
+
+// addressKey stands for an address in a revision. The number of a port that the domain chooses is not known at
+// plan. It changes only with the stream's key, the listener's node or a renewal, so those stand in for it.
+func (h Hasher) addressKey(port api.PortVariable) string {
+	l := h.ListenerOf(port.Stream)
+	key := []any{port.Stream, l.Node, l.Host, port.Listens}
+	switch _, crosses := h.Peers[port.Stream]; {
+	case crosses:
+		key = append(key, l.Port)
+	case l.FixedFor != "":
+		key = append(key, l.Port, l.FixedFor)
+	case l.Renewals > 0:
+		key = append(key, "renewal", l.Renewals)
+	}
+	return string(state.Encode(key))
 }
 
 // FullHash hashes all that a part is launched with.

@@ -30,6 +30,7 @@ func (v *View) PlanTransition(w *state.Waveform, next *state.Version, restarts f
 		return plan
 	}
 	sizes, counts, handover := state.BatchSizes(w.Current, next), map[string]int{}, findHandover(w.Current, next)
+	portClashes := v.sch.fixedPortClashes(w.Current, next)
 	for part := range next.Placement {
 		name := api.ComponentName(part)
 		if w.Current.Placement[part] == "" || !restarts(part) {
@@ -40,7 +41,7 @@ func (v *View) PlanTransition(w *state.Waveform, next *state.Version, restarts f
 		if !next.Spec.StartsFirst() || !w.InstanceOf(w.Current, part).Serves() {
 			continue
 		}
-		switch clash := clashOfCopies(w.Current, next, part); {
+		switch clash := cmp.Or(portClashes[part], clashOfCopies(w.Current, next, part)); {
 		case clash != "":
 			plan.Clashes[part] = clash
 		case handover != "":
@@ -87,7 +88,7 @@ func clashOfCopies(current, next *state.Version, part string) string {
 	if before, after := model.CheckOf(was), model.CheckOf(is); after.Port != 0 && cmp.Or(before.Port, after.Port) == after.Port || after.URL != "" && cmp.Or(before.URL, after.URL) == after.URL {
 		return "both would listen on the port of its health check on " + node
 	}
-	for name, connection := range api.Sorted(next.Spec.Connections) {
+	for name, connection := range api.Sorted(next.Spec.PlainConnections()) {
 		listener, _ := connection.Ends()
 		if stream := name + strings.TrimPrefix(part, listener); listener == api.ComponentName(part) && current.Listeners[stream].Node == node {
 			return "both would listen on the port of connection " + name + " on " + node
@@ -121,7 +122,7 @@ func gainsOf(v, other *state.Version) map[string][]string {
 	for _, c := range v.Spec.Components {
 		keptApart = keptApart || len(c.NotWith) > 0 || c.Role != nil
 	}
-	gains := map[string][]string{}
+	gains, ports, otherPorts := map[string][]string{}, v.Spec.FixedPorts(), other.Spec.FixedPorts()
 	for part, node := range api.Sorted(v.Placement) {
 		gain := func(what string) { gains[what] = append(gains[what], part) }
 		arrives := other.Placement[part] != node
@@ -130,6 +131,11 @@ func gainsOf(v, other *state.Version) map[string][]string {
 		}
 		if len(v.Holdings[part]) > 0 && (arrives || !state.SameJSON(v.Holdings[part], other.Holdings[part])) {
 			gain("resources on " + node)
+		}
+		for _, port := range ports[api.ComponentName(part)] {
+			if arrives || !slices.Contains(otherPorts[api.ComponentName(part)], port) {
+				gain(port.String() + " on " + node)
+			}
 		}
 		for pool, count := range v.Spec.Component(part).Licenses {
 			if other.Placement[part] == "" || count > other.Spec.Component(part).Licenses[pool] {

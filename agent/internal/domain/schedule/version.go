@@ -48,17 +48,7 @@ func (v *View) VersionAfter(before *state.Version, proposed api.Spec, decided st
 			next.Nodes[node] = settings
 		}
 	}
-	for _, stream := range spec.Streams() {
-		// A stream within one node is not opened to the network. One that has been stays
-		// so, which spares the listener a restart when its peer moves in.
-		l, old := state.Listener{Node: at[stream.Listener], Host: "127.0.0.1"}, was.Listeners[stream.Key]
-		l.Open = old.Open && old.Node == l.Node || slices.ContainsFunc(stream.Dialers, func(dialer string) bool { return at[dialer] != l.Node })
-		l.Open = l.Open || stream.FollowsNodes
-		if l.Open {
-			l.Host = v.NodeInfo(l.Node).Facts().Host()
-		}
-		next.Listeners[stream.Key] = l
-	}
+	v.addListeners(next, was, from)
 	chooseBuilds(next, v, before, from.running)
 	if !from.takesOver {
 		countRequeues(next, was)

@@ -23,6 +23,7 @@ type Allocation struct {
 const (
 	TopicExcludes = "excludes "
 	TopicRole     = "role "
+	TopicPort     = "listens on "
 	TopicLinks    = "links "
 	// TopicResources is a topic by itself.
 	TopicResources = "holds"
@@ -51,6 +52,9 @@ func NewAllocation(c Workload) *Allocation {
 				s.topics = append(s.topics, TopicExcludes+waveform)
 			}
 			last = m.Needs
+			for _, port := range m.Ports {
+				s.topics = append(s.topics, TopicPort+port.String())
+			}
 			if m.Role != nil {
 				s.topics = append(s.topics, TopicRole+m.Role.Group)
 			}
@@ -67,6 +71,11 @@ func NewAllocation(c Workload) *Allocation {
 			}
 		}
 		s.topics = append(s.topics, deviceTopics(*c.Waveform)...)
+		for _, connection := range c.Waveform.Connections {
+			if peer, crosses := connection.Peer(); crosses {
+				s.topics = append(s.topics, TopicLinks+peer.Waveform)
+			}
+		}
 		for _, l := range c.Waveform.Links() {
 			if _, other, crosses := Crossing(l); crosses {
 				s.topics = append(s.topics, TopicLinks+other.Waveform)

@@ -33,6 +33,8 @@ type indexes struct {
 	RollingFrom map[string]*Version
 	// withLinks holds the waveforms that have CORBA connections, and WithJobs those with jobs.
 	withLinks, WithJobs map[string]bool
+	// WithPeers holds the waveforms that dial others, and MemosWithPorts the keys of the memos that set a port.
+	WithPeers, MemosWithPorts map[string]bool
 	// EventKeys holds the keys of the nodes' events, so that one which is sent twice is kept once.
 	EventKeys map[string]bool
 
@@ -60,6 +62,7 @@ func (db *DB) resetIndexes() {
 		Reported: map[string]bool{}, withLinks: map[string]bool{}, WithJobs: map[string]bool{}, EventKeys: map[string]bool{},
 		radiosByNode: Groups{}, MemosByRun: Groups{}, MemosByName: Groups{}, TombstonesOn: Groups{}, AbandonedOn: Groups{},
 		RollingFrom: map[string]*Version{}, handovers: map[string]*Handover{},
+		WithPeers: map[string]bool{}, MemosWithPorts: map[string]bool{},
 		NodesWithOrphans: map[string]bool{}, Unheard: map[string]bool{},
 	}
 	for _, l := range db.Sessions {
@@ -104,6 +107,10 @@ func (db *DB) resetIndexes() {
 		if w != nil && slices.ContainsFunc(w.Versions(), func(v *Version) bool { return len(v.Spec.Links()) > 0 }) {
 			db.withLinks[name] = true
 		}
+		delete(db.WithPeers, name)
+		if w != nil && slices.ContainsFunc(w.Versions(), func(v *Version) bool { return len(v.Peers) > 0 }) {
+			db.WithPeers[name] = true
+		}
 		delete(db.WithJobs, name)
 		if w != nil && slices.ContainsFunc(w.Versions(), func(v *Version) bool { return v.HasJobs }) {
 			db.WithJobs[name] = true
@@ -113,6 +120,10 @@ func (db *DB) resetIndexes() {
 	db.Memos.watch = func(key string, was, is *Memo) {
 		regroup(db.MemosByRun, key, was, is, func(m *Memo) string { return m.Run })
 		regroup(db.MemosByName, key, was, is, func(m *Memo) string { return ResourceKey(m.Kind, m.Name) })
+		delete(db.MemosWithPorts, key)
+		if is != nil && is.Waveform != nil && len(is.Waveform.FixedPorts()) > 0 {
+			db.MemosWithPorts[key] = true
+		}
 		db.countMemoBytes(was, is)
 		db.indexHandover(key, is)
 		db.memoChanged(was, is)

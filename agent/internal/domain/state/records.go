@@ -108,6 +108,11 @@ type Version struct {
 	Nodes     map[string]NodeSettings `json:"nodes,omitempty"`
 	Instances map[string]string       `json:"instances"`
 
+	// Peers has, by connection, the external ports of other waveforms that it dials.
+	Peers map[string]Peer `json:"peers,omitempty"`
+	// NewPorts holds, until it has been rolled out, the streams whose ports the nodes must find free.
+	NewPorts map[string]bool `json:"new_ports,omitempty"`
+
 	// Choices are by component, and Hosts by a name that is among the Instances too.
 	Choices map[string]Choice `json:"choices,omitempty"`
 	Hosts   map[string]Host   `json:"hosts,omitempty"`
@@ -163,15 +168,6 @@ type NodeSettings struct {
 	Env          map[string]string `json:"env,omitempty"`
 	Blacklist    string            `json:"blacklist,omitempty"`
 	CORBAAddress string            `json:"corba_address,omitempty"`
-}
-
-// Listener is the address of a stream.
-type Listener struct {
-	Node string `json:"node"`
-	Host string `json:"host"`
-	Port int    `json:"port,omitempty"`
-	// Open is set once it has been dialled from another node.
-	Open bool `json:"open,omitempty"`
 }
 
 // Instance is one launch of one part of a waveform on one node. A part is a component, a replica or a

@@ -26,6 +26,8 @@ type Session struct {
 	Samples []nodeapi.LatencySample
 	// IORates are by instance.
 	IORates map[string]float64
+	// TakenPorts holds those on which it found other programs, when a plan last asked.
+	TakenPorts map[api.SocketPort]bool
 }
 
 // ComponentKey identifies a part among all waveforms.

@@ -62,7 +62,7 @@ func (v *Version) configuration(name string) string {
 			sources[key] = hash
 		}
 	}
-	for key, connection := range v.Spec.Connections {
+	for key, connection := range v.Spec.PlainConnections() {
 		if listener, dialer := connection.Ends(); listener == name || dialer == name {
 			connections[key] = connection
 		}

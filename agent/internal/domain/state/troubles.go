@@ -48,6 +48,13 @@ func (db *DB) troubles(w *Waveform) []api.Trouble {
 			byPart[part] = trouble
 		}
 	}
+	for component, cause := range db.cutOffDialers(w.Current) {
+		for _, part := range w.Current.Spec.PartsOf(component) {
+			if in := w.InstanceOf(w.Current, part); in != nil && !in.Ending && in.MayRun() {
+				byPart[part] = cmp.Or(byPart[part], api.Trouble{Component: part, Node: in.Node, Reason: api.Reason(api.StateUnconnected), Cause: cause})
+			}
+		}
+	}
 	w.repairGuestsTogether(byPart)
 	if w.Rollout == nil {
 		for _, o := range db.OrphansOf(w.Name) {

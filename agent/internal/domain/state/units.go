@@ -28,10 +28,10 @@ func (c Workload) Units() []placement.Unit {
 	}
 	owner := &placement.Owner{Name: c.Key(), Strategy: strategies[api.Value(spec.Strategy, api.StrategyTogether)], Candidates: spec.Nodes}
 	var units []placement.Unit
-	collocated, meshes := map[string]int{}, meshesOf(*spec)
+	collocated, meshes, ports := map[string]int{}, meshesOf(*spec), spec.FixedPorts()
 	for name, component := range api.Sorted(spec.Components) {
 		collocation, needs := api.Value(component.Collocation, ""), needsOf(*spec, name)
-		needs.Mesh = meshes[name]
+		needs.Mesh, needs.Ports = meshes[name], ports[name]
 		for _, part := range spec.PartsOf(name) {
 			i, ok := collocated[collocation]
 			if !ok {

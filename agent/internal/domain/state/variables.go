@@ -5,8 +5,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"maps"
-	"net"
-	"strconv"
 
 	"terraform-provider-rh/agent/internal/dedup"
 	"terraform-provider-rh/agent/internal/model"
@@ -160,7 +158,4 @@ func setEnv(a *model.Assignment, own map[string]string, base ...map[string]strin
 	*a = a.Flattened()
 }
 
-func (v *Version) address(port api.PortVariable) string {
-	l := v.Listeners[port.Stream]
-	return net.JoinHostPort(l.Host, strconv.Itoa(l.Port))
-}
+func (v *Version) address(port api.PortVariable) string { return v.ListenerOf(port.Stream).Address() }

@@ -3,10 +3,12 @@ package placement
 import (
 	"fmt"
 	"slices"
+
+	"terraform-provider-rh/internal/api"
 )
 
 // constraints are the rules of an item that depend on which other components are on a node or near it:
-// anti-affinity, roles, CORBA links and resource requests. A new rule of that sort adds a field here,
+// anti-affinity, fixed ports, roles, CORBA links and resource requests. A new rule of that sort adds a field here,
 // and its state to occupancy.
 type constraints struct {
 	// keys name the members, and excludes the components that they must not share a node with. Both are
@@ -14,6 +16,7 @@ type constraints struct {
 	keys, excludes []string
 	// excluders are the members that excludes comes from.
 	excluders        []AntiAffinity
+	ports            []heldPort
 	roles            []roleUsage
 	meshes           []*mesh
 	resourceRequests []*resourceRequest
@@ -33,7 +36,7 @@ func (s *solver) constraintsOf(units []int) *constraints {
 		for i := range s.units[u].Members {
 			m := &s.units[u].Members[i]
 			isExcluded, asks := s.occupancy.excludedKeys[m.Key], s.resourceRequests != nil && s.resourceRequests[u][i] != nil
-			if !isExcluded && !asks && len(m.Excludes) == 0 && m.Role == nil && m.Mesh == "" {
+			if !isExcluded && !asks && len(m.Excludes)+len(m.Ports) == 0 && m.Role == nil && m.Mesh == "" {
 				continue
 			}
 			if t == nil {
@@ -66,6 +69,11 @@ func (s *solver) addConstraints(t *constraints, m *Member, isExcluded bool) (rea
 		t.keys = union(t.keys, []string{m.Key})
 	}
 	t.excludes = union(t.excludes, excludes)
+	ports := portsOf(m.AntiAffinity)
+	if own, other, found := firstSharedPort(ports, t.ports); found {
+		reason = fmt.Sprintf("%s and %s both listen on %s", other.holder, own.holder, own.SocketPort)
+	}
+	t.ports = append(t.ports, ports...)
 	if m.Mesh != "" {
 		t.meshes = including(t.meshes, s.occupancy.meshNamed(m.Mesh))
 	}
@@ -95,7 +103,7 @@ func (t *constraints) equal(other *constraints) bool {
 	if t == nil || other == nil {
 		return t == other
 	}
-	return slices.Equal(t.keys, other.keys) && slices.Equal(t.excludes, other.excludes) &&
+	return slices.Equal(t.keys, other.keys) && slices.Equal(t.excludes, other.excludes) && slices.Equal(t.ports, other.ports) &&
 		slices.Equal(t.roles, other.roles) && slices.Equal(t.meshes, other.meshes) &&
 		slices.EqualFunc(t.resourceRequests, other.resourceRequests, (*resourceRequest).fitsAs)
 }
@@ -140,4 +148,26 @@ func firstShared(a, b []string) (string, bool) {
 		}
 	}
 	return "", false
+}
+
+// heldPort is a fixed port, with the key of the component that listens on it.
+type heldPort struct {
+	api.SocketPort
+	holder string
+}
+
+func portsOf(c AntiAffinity) (ports []heldPort) {
+	for _, port := range c.Ports {
+		ports = append(ports, heldPort{port, c.Key})
+	}
+	return ports
+}
+
+func firstSharedPort(a, b []heldPort) (ofA, ofB heldPort, found bool) {
+	for _, port := range a {
+		if i := slices.IndexFunc(b, func(other heldPort) bool { return other.SocketPort == port.SocketPort }); i >= 0 {
+			return port, b[i], true
+		}
+	}
+	return ofA, ofB, false
 }

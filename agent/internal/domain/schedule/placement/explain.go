@@ -158,6 +158,7 @@ var shortcomings = map[Cause]string{
 	CauseClosed:         "taking no new work",
 	CauseLabels:         "without the labels",
 	CauseRoleLabel:      "without the role's label",
+	CausePort:           "on which the port is in use",
 	CauseExclusion:      "ruled out by an exclusion",
 	CauseRole:           "with no place left in the role",
 	causeNoProvider:     "without such a provider",

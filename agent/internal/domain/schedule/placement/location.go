@@ -38,13 +38,13 @@ func (m Member) labelMismatch(cause Cause, label string, n *Machine) Mismatch {
 	return Mismatch{cause, m.Name, need, offer}
 }
 
-// reaches reports whether REDHAWK components on two machines can be linked. CORBA
+// Reaches reports whether REDHAWK components on two machines can be linked. CORBA
 // leaves a node only if both ends have a corba_address.
-func reaches(a, b *Machine) bool { return a.corba && b.corba || a.Name == b.Name }
+func Reaches(a, b *Machine) bool { return a.corba && b.corba || a.Name == b.Name }
 
 func (n *Needs) unreachablePeer(m *Machine) *Machine {
 	for _, peer := range n.Peers {
-		if !reaches(m, peer) {
+		if !Reaches(m, peer) {
 			return peer
 		}
 	}

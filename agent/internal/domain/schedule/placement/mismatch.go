@@ -43,6 +43,7 @@ const (
 	CauseConflict
 	// From CauseBusy on, what else is on the nodes stands in the way.
 	CauseBusy
+	CausePort
 	CauseExclusion
 	CauseRole
 	CauseResources

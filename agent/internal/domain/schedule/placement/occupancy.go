@@ -32,7 +32,7 @@ func (o *occupancy) meshNamed(name string) *mesh {
 	return o.meshes[name]
 }
 
-func (m *mesh) admits(machine *Machine) bool { return m.placed == 0 || reaches(m.first, machine) }
+func (m *mesh) admits(machine *Machine) bool { return m.placed == 0 || Reaches(m.first, machine) }
 
 func (o *occupancy) markExcluded(keys []string) {
 	for _, key := range keys {
@@ -46,7 +46,7 @@ func (o *occupancy) addResidents(residents []Resident) {
 		o.markExcluded(r.Excludes)
 		n := o.fleet.find(r.Machine.Name)
 		if n != nowhere {
-			o.occupy(&constraints{keys: []string{r.Key}, excludes: sorted(r.Excludes), excluders: []AntiAffinity{r.AntiAffinity}}, n)
+			o.occupy(&constraints{keys: []string{r.Key}, excludes: sorted(r.Excludes), excluders: []AntiAffinity{r.AntiAffinity}, ports: portsOf(r.AntiAffinity)}, n)
 		}
 		if r.Role != nil {
 			o.groupOf(r.Role).addResident(r, n)
@@ -80,14 +80,15 @@ func (o *occupancy) admits(t *constraints, n int) bool {
 			return false
 		}
 	}
-	return t.conflict == nil && (len(t.keys)+len(t.excludes) == 0 || !slices.ContainsFunc(o.on(n), t.clashes)) &&
+	return t.conflict == nil && (len(t.keys)+len(t.excludes)+len(t.ports) == 0 || !slices.ContainsFunc(o.on(n), t.clashes)) &&
 		(len(t.resourceRequests) == 0 || o.allocator.admits(t, n))
 }
 
 func (t *constraints) clashes(other *constraints) bool {
 	_, excludes := firstShared(t.excludes, other.keys)
 	_, excluded := firstShared(t.keys, other.excludes)
-	return excludes || excluded
+	_, _, sharesPort := firstSharedPort(t.ports, other.ports)
+	return excludes || excluded || sharesPort
 }
 
 // violation words why a node does not admit an item, resource requests aside. It is zero if it does.
@@ -99,6 +100,9 @@ func (o *occupancy) violation(t *constraints, n int) Mismatch {
 		}
 	}
 	for _, other := range o.on(n) {
+		if own, held, found := firstSharedPort(t.ports, other.ports); found {
+			return Mismatch{Cause: CausePort, need: own.String(), offer: "has " + held.holder + " on that port"}
+		}
 		if key, found := firstShared(t.excludes, other.keys); found {
 			return Mismatch{Cause: CauseExclusion, need: "a node without " + key, offer: "has " + key}
 		}

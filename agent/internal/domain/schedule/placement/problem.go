@@ -31,7 +31,7 @@ const DefaultBudget = 2_000_000
 // counts only if both have the same owner, and its strategy is Together.
 type Edge struct{ A, B, Weight int }
 
-// Resident is a component that is not being placed, but whose key, exclusions or
+// Resident is a component that is not being placed, but whose key, exclusions, ports or
 // role bear on one that is. Its Machine need not be among the problem's nodes.
 type Resident struct {
 	Machine *Machine
@@ -110,6 +110,8 @@ type AntiAffinity struct {
 	// its replicas apart.
 	Excludes []string
 	Role     *Role
+	// Ports are the fixed ones that it listens on, which no other on its node may.
+	Ports []api.SocketPort
 }
 
 // Role allows at most AtMost components of the same Group and Label on the nodes

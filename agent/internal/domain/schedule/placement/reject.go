@@ -58,9 +58,12 @@ func (s *solver) reject(it *item, n int) rejection {
 	return r
 }
 
-// blame finds the first member whose exclusions or role the node objects to.
+// blame finds the first member whose exclusions, ports or role the node objects to.
 func (s *solver) blame(r *rejection, it *item, n int) {
 	atFault := func(m Member) bool {
+		if r.Cause == CausePort {
+			return slices.ContainsFunc(s.occupancy.on(n), (&constraints{ports: portsOf(m.AntiAffinity)}).clashes)
+		}
 		if r.Cause == CauseExclusion {
 			return slices.ContainsFunc(s.occupancy.on(n), (&constraints{keys: []string{m.Key}, excludes: m.Excludes}).clashes)
 		}

@@ -59,6 +59,8 @@ func (r *component) wire(ctx context.Context, wire model.Wire) error {
 	old, wired := r.Connections[wire.Key]
 	for plug, before := range map[*model.Plug]model.Plug{&wire.Uses: old.Uses, &wire.Provides: old.Provides} {
 		switch {
+		case plug.OutOfReach:
+			return fmt.Errorf("%s is on another node, and the two do not both have a corba_address", plug.Label)
 		case plug.Gone:
 			return fmt.Errorf("%s has failed or no longer exists", plug.Label)
 		case plug.Instance != "" || plug.Reference == "":
