@@ -256,7 +256,7 @@ func TestOutsideEnds(t *testing.T) {
 	assert.Equal(t, "b", f.whereRunning()["w.sink"])
 	r.awaitFlow("w", "sink")
 	assert.Contains(t, r.calls(), "src connectPort out iq@w")
-	assert.Contains(t, r.write(nodes, strings.Replace(radio, "rh_node.b", "rh_node.a", 1), listener).fails("plan"), "a has no corba_address")
+	assert.Contains(t, r.write(nodes, radio, strings.Replace(listener, "rh_node.b", "rh_node.a", 1)).fails("plan"), "a has no corba_address")
 	assert.Contains(t, r.write(nodes, radio, strings.Replace(listener, "/iq", "/typo", 1)).fails("plan"), `waveform radio has no external port "typo"; it has [iq]`)
 
 	sad := r.sad("dx", []string{"sink Proc"},

@@ -16,6 +16,8 @@ type scriptedNode struct {
 	facts    model.Facts
 	cutOff   bool
 	failures *failures
+	// heldPorts are those of other programs.
+	heldPorts []api.SocketPort
 	// work is what it was last assigned. The maps are by instance ID.
 	work      nodeapi.Assignments
 	instances map[string]model.Assignment
@@ -64,10 +66,11 @@ func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *
 			news = append(news, name+" crashed")
 		}
 		status = n.failures.overlay(a, n.states[id], status, now)
+		taken := n.checkPorts(a, &status)
 		if n.states[id] != status.State {
 			n.states[id], news = status.State, append(news, name+" "+string(status.State))
 		}
-		report.Instances = append(report.Instances, nodeapi.InstanceReport{ID: id, Waveform: a.Waveform, Component: a.Component, InstanceStatus: status, Recovery: a.Recovery})
+		report.Instances = append(report.Instances, nodeapi.InstanceReport{ID: id, Waveform: a.Waveform, Component: a.Component, InstanceStatus: status, Recovery: a.Recovery, TakenPorts: taken})
 	}
 	slices.Sort(news)
 	return report, news

@@ -193,6 +193,10 @@ func (s *scenario) do(command, arguments string) {
 	case "restart": // [SECONDS], by which the new leader's clock is behind
 		s.clock = s.clock.Add(-time.Duration(s.number(cmp.Or(first, "0"))) * time.Second)
 		s.restart()
+	case "hold": // NODE [PROTOCOL/PORT]..., which are then all that other programs hold there
+		s.hold(first, rest)
+	case "addresses":
+		s.printAddresses()
 	case "status":
 		s.printStatus()
 	default:
@@ -234,7 +238,9 @@ func (s *scenario) plan(run string, p api.Proposal) (api.Preview, bool) {
 		s.print("invalid: %s", problems[0].Message)
 		return api.Preview{}, false
 	}
-	preview, err := s.preview(api.PreviewRequest{Proposal: p, Run: run, Applying: new(false)})
+	request := api.PreviewRequest{Proposal: p, Run: run, Applying: new(false)}
+	s.probePorts(request)
+	preview, err := s.preview(request)
 	if s.refused(err) {
 		return preview, false
 	}
