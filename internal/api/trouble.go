@@ -13,6 +13,8 @@ const (
 	ReasonStarted Reason = "started"
 	// ReasonNodeRetired is for a component on a node whose rh_node has been destroyed.
 	ReasonNodeRetired Reason = "node_retired"
+	// ReasonOldAddress is for a component that dials an external port of another waveform which has moved or gone.
+	ReasonOldAddress Reason = "old_address"
 	// ReasonUnmanaged is for a copy that a node has and the domain has no record of.
 	ReasonUnmanaged Reason = "unmanaged"
 )

@@ -79,6 +79,8 @@ func (w *Waveform) adviceOn(t api.Trouble) string {
 		return "It may still be running, so no apply starts it elsewhere. " + FenceAdvice(t.Node)
 	case t.Reason == api.ReasonNodeRetired:
 		return "It runs on. To move it, leave " + t.Node + " out of the waveform's nodes. To keep it there, add the rh_node again."
+	case t.Reason == api.ReasonOldAddress:
+		return "While the other waveform has that port, an apply of this one restarts it with the right address."
 	case t.Reason == api.ReasonUnmanaged:
 		return "An apply takes it up if it runs as configured, and otherwise ends it."
 	case slices.Contains(repairableStates, api.State(t.Reason)):

@@ -51,7 +51,7 @@ func (db *DB) troubles(w *Waveform) []api.Trouble {
 	for component, cause := range db.cutOffDialers(w.Current) {
 		for _, part := range w.Current.Spec.PartsOf(component) {
 			if in := w.InstanceOf(w.Current, part); in != nil && !in.Ending && in.MayRun() {
-				byPart[part] = cmp.Or(byPart[part], api.Trouble{Component: part, Node: in.Node, Reason: api.Reason(api.StateUnconnected), Cause: cause})
+				byPart[part] = cmp.Or(byPart[part], api.Trouble{Component: part, Node: in.Node, Reason: api.ReasonOldAddress, Cause: cause})
 			}
 		}
 	}

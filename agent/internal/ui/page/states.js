@@ -7,7 +7,7 @@ export const isTrouble = (tone) => tone === "bad" || tone === "warn";
 
 const STATES = {
   bad: ["DOWN", "degraded", "failed", "crash_loop", "unhealthy", "faulted", "unconnected", "node_down", "exited", "S4-Preemption"],
-  warn: ["BUSY", "UNKNOWN", "restarting", "waiting", "paused", "suspended", "node_retired", "unmanaged", "S3-FeedbackLoop"],
+  warn: ["BUSY", "UNKNOWN", "restarting", "waiting", "paused", "suspended", "node_retired", "old_address", "unmanaged", "S3-FeedbackLoop"],
   good: ["ACTIVE", "running", "S1-OpenLoop", "S2-Steady"],
   idle: ["IDLE", "FENCED", "stopped", "finished", "staged", "unmeasured"],
 };
