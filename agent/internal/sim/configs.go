@@ -130,6 +130,7 @@ func (u *user) editWaveform(serial int) *api.WaveformSpec {
 		spec.Components[name] = w.randomComponent(u.name, serial)
 	}
 	complete(w, spec)
+	u.addLinks(spec)
 	spec.Update = w.randomUpdate(spec)
 	return spec
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -24,6 +25,8 @@ var xToY = map[string]api.Connection{"data": {From: "x.out", To: "y.in"}}
 type sockets struct {
 	listens string
 	dials   []string
+	// feeds is the address of its external port, and taps that of the one which it dials in another waveform.
+	feeds, taps string
 }
 
 func socketsOf(r supervise.Record) (s sockets) {
@@ -31,6 +34,10 @@ func socketsOf(r supervise.Record) (s sockets) {
 		switch {
 		case name == "RH_PORT_IN":
 			s.listens = address
+		case name == "RH_PORT_FEED":
+			s.feeds = address
+		case name == "RH_PORT_TAP":
+			s.taps = address
 		case strings.HasPrefix(name, "RH_PORT_OUT"):
 			s.dials = append(s.dials, address)
 		}
@@ -48,15 +55,16 @@ func checkPorts(r supervise.Record) supervise.Done {
 
 // takePort checks that p can listen, and adds it to the users of the machine's ports.
 func (j *judge) takePort(p *process, users map[unit]*process) {
-	if p.listens == "" {
+	address := cmp.Or(p.listens, p.feeds) // No process has both.
+	if address == "" {
 		return
 	}
-	_, text, _ := strings.Cut(p.listens, ":")
+	_, text, _ := strings.Cut(address, ":")
 	port, err := strconv.ParseInt(text, 10, 64)
 	j.w.must(err)
 	u := unit{"port", port}
 	if port < firstPort || port > lastPort || users[u] != nil {
-		j.w.fail("%s listens on %s, which is out of range or used by %v", p, p.listens, users[u])
+		j.w.fail("%s listens on %s, which is out of range or used by %v", p, address, users[u])
 	}
 	users[u] = p
 }

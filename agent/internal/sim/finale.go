@@ -19,6 +19,7 @@ func (w *world) finale() {
 		w.wait(back - w.now)
 	}
 	w.expect(w.unrest)
+	w.relink()
 	for _, u := range w.users {
 		u.removeAll()
 	}
@@ -74,6 +75,9 @@ func (w *world) unrest() string {
 	for _, c := range shown {
 		i := slices.IndexFunc(unshown, func(p *process) bool { return p.pid == c.PID && p.machine.name == c.Node })
 		switch {
+		// It waits for a peer in another waveform.
+		case c.State == api.StateUnconnected && c.Name == "y" && i >= 0 && w.sourceFor(c.Waveform) == nil:
+			unshown = slices.Delete(unshown, i, i+1)
 		// A program that always crashes can pass its health check first, and is then restarted for ever.
 		case c.State == api.StateCrashLoop && w.judge.alwaysCrashes(c):
 			unshown = slices.DeleteFunc(unshown, func(p *process) bool { return p.pid == c.PID })
@@ -111,7 +115,7 @@ func (w *world) disorder() (found string) {
 		if spec == nil || len(w.leader.core.State.OrphansOf(name)) > 0 {
 			continue
 		}
-		found = cmp.Or(found, w.misdirected(name, func(*process) bool { return true }), w.unconnected(spec))
+		found = cmp.Or(found, w.misdirected(name, func(*process) bool { return true }), w.unconnected(spec), w.unlinked(resource, false))
 		for _, p := range w.owned() {
 			if p.owner.waveform == name {
 				found = cmp.Or(found, p.disobedience(spec))

@@ -113,7 +113,7 @@ func (in *instance) rewire(wires []model.Wire) string {
 		if local := in.instances[wire.Provides.Instance]; local != nil {
 			reference = local.supervisor.Record().Status.IOR
 		}
-		if reference != "" && in.w.withReference(reference) == nil {
+		if wire.Provides.Gone || reference != "" && in.w.withReference(reference) == nil {
 			return "could not make connection " + wire.ID
 		}
 		in.process.peer = reference
