@@ -20,6 +20,8 @@ type Assembly struct {
 	// Host is the ComponentHost, if an implementation is a shared library. Its
 	// bundle is under HostKey.
 	Host *Program `json:"host,omitempty"`
+	// BoundUses are the usesdevices that are allocated outside the domain. The others are in the components' Needs.
+	BoundUses []BoundUse `json:"bound_uses,omitempty"`
 	// Devices is set, by component, if the spec was made of a DeviceSpec.
 	Devices map[string]Device `json:"devices,omitempty"`
 }
@@ -54,8 +56,19 @@ type End struct {
 	Component string `json:"component,omitempty"`
 	Waveform  string `json:"waveform,omitempty"`
 	Reference string `json:"reference,omitempty"`
-	Port      string `json:"port,omitempty"`
+	// Request stands for the device that a usesdevice or a tuner request gets, by its RequestKey.
+	Request string `json:"request,omitempty"`
+	// Service and ServiceType stand for the service with that name, or for the first with that interface.
+	Service     string `json:"service,omitempty"`
+	ServiceType string `json:"service_type,omitempty"`
+	Port        string `json:"port,omitempty"`
 }
+
+// IsService reports whether the end is a service that the domain is to find.
+func (e End) IsService() bool { return e.Service+e.ServiceType != "" }
+
+// isFound reports whether the domain has to find a device or a service for the end.
+func (e End) isFound() bool { return e.Request != "" || e.IsService() }
 
 // IsReference reports whether text is written as a CORBA reference.
 func IsReference(text string) bool {
@@ -129,7 +142,7 @@ func ComponentOf(sourceKey string) string {
 func (a Assembly) deciding() *Assembly {
 	kept := &Assembly{Ports: a.Ports, Devices: a.Devices}
 	for _, l := range a.Links {
-		if l.Uses.Component+l.Uses.Waveform != "" && l.Provides.Component+l.Provides.Waveform != "" {
+		if l.Uses.Component+l.Uses.Waveform != "" && l.Provides.Component+l.Provides.Waveform != "" || l.Uses.isFound() || l.Provides.isFound() {
 			l.ID = ""
 			kept.Links = append(kept.Links, l)
 		}

@@ -14,7 +14,7 @@ func (s WaveformSpec) unread(c *checker) bool {
 // checkWithoutSAD refuses the attributes that mean something only beside sad_file.
 func (s WaveformSpec) checkWithoutSAD(c *checker) {
 	for attribute, set := range Sorted(map[string]bool{
-		"bindings": len(s.Bindings) > 0, "skip": len(s.Skip) > 0,
+		"bindings": len(s.Bindings) > 0, "skip": len(s.Skip) > 0, "uses_devices": len(s.UsesDevices) > 0,
 		"external_properties": len(s.ExternalProperties) > 0, "operator_properties": len(s.OperatorProperties) > 0,
 	}) {
 		if set {
@@ -36,6 +36,9 @@ func (s WaveformSpec) checkAssembly(c *checker) {
 	}
 	for _, ref := range s.Assembly.Properties {
 		ends = append(ends, End{Component: ref.Component})
+	}
+	for _, use := range s.Assembly.BoundUses {
+		ends = append(ends, End{Component: use.Component})
 	}
 	for _, end := range ends {
 		if end.Component != "" && !s.Components[end.Component].SpeaksCORBA() {

@@ -36,6 +36,8 @@ type DeviceSpec struct {
 // identifier as ID, and its label or the service's name as NameBinding.
 type Device struct {
 	Service bool `json:"service,omitempty"`
+	// Label is its Program's NameBinding, for the plans that keep no Program.
+	Label string `json:"label,omitempty"`
 	// Interfaces are the repository ids that its SCD says it supports, inherited ones included.
 	Interfaces []string `json:"interfaces,omitempty"`
 	// Allocations are its properties of the kind allocation.

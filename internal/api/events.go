@@ -19,6 +19,7 @@ const (
 	EventForcedKill          EventKind = "forced_kill"
 	EventOverMemory          EventKind = "over_memory"
 	EventNotServed           EventKind = "not_served"
+	EventAllocationInDoubt   EventKind = "allocation_in_doubt"
 	EventThresholdCrossed    EventKind = "threshold_crossed"
 	EventThresholdCleared    EventKind = "threshold_cleared"
 	EventUsageState          EventKind = "usage_state"

@@ -15,6 +15,8 @@ const (
 	ReasonNodeRetired Reason = "node_retired"
 	// ReasonOldAddress is for a component that dials an external port of another waveform which has moved or gone.
 	ReasonOldAddress Reason = "old_address"
+	// ReasonUnallocated is for a component whose device does not hold its allocation.
+	ReasonUnallocated Reason = "unallocated"
 	// ReasonUnmanaged is for a copy that a node has and the domain has no record of.
 	ReasonUnmanaged Reason = "unmanaged"
 )

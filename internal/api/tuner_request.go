@@ -37,6 +37,11 @@ type DeviceUse struct {
 	// AllocationID is the id that the profile gives its tuner. ListensTo is the id of the allocation that a listener joins.
 	AllocationID string `json:"allocation_id,omitempty"`
 	ListensTo    string `json:"listens_to,omitempty"`
+	// Wants is all that it asks for. Calculated is set if that follows from a component's properties, through __MATH__.
+	Wants      []Want `json:"wants,omitempty"`
+	Calculated bool   `json:"calculated,omitempty"`
+	// Radio names the one rh_device that will do.
+	Radio string `json:"radio,omitempty"`
 }
 
 // TunerGrant is what a request has been given. It is stored and hashed, so its JSON must not change.

@@ -80,10 +80,11 @@ type WaveformSpec struct {
 	// a SourceKey that of each build.
 	SourceHashes map[string]string `json:"source_hashes,omitempty"`
 
-	// The provider reads SADFile, and works it and the next four into the
+	// The provider reads SADFile, and works it and the next five into the
 	// components and the Assembly.
 	SADFile            *string                    `json:"sad_file,omitempty"`
 	Bindings           map[string]string          `json:"bindings,omitzero"`
+	UsesDevices        map[string]UsesDevice      `json:"uses_devices,omitzero"`
 	Skip               []string                   `json:"skip,omitzero"`
 	ExternalProperties map[string]json.RawMessage `json:"external_properties,omitzero"`
 	OperatorProperties map[string][]string        `json:"operator_properties,omitzero"`

@@ -23,11 +23,13 @@ type Result struct {
 	Sources  map[string]bundle.Source
 	Remarks  []string
 	Problems []api.Problem
+
+	sdrroot string
 }
 
 // Expand reads the sad_file or dcd_file that a spec names, if it names one.
 func Expand(written api.Spec, unknown api.Paths, sdrroot string) Result {
-	r := Result{Spec: written, Sources: map[string]bundle.Source{}}
+	r := Result{Spec: written, sdrroot: sdrroot, Sources: map[string]bundle.Source{}}
 	switch {
 	case written.Waveform != nil && written.Waveform.SADFile != nil:
 		sad, err := profile.ReadSAD(sdrroot, *written.Waveform.SADFile)
@@ -35,9 +37,10 @@ func Expand(written api.Spec, unknown api.Paths, sdrroot string) Result {
 			r.fail(api.Path{"sad_file"}, "%v", err)
 			break
 		}
-		r.Spec.Origin = origin(written, essence(*sad))
 		r.remark(sad.Remarks)
-		r.Spec.Waveform = newAssembler(&r, sad, *written.Waveform, unknown).assemble()
+		a, read := newAssembler(&r, sad, *written.Waveform, unknown), essence(*sad)
+		r.Spec.Waveform = a.assemble()
+		r.Spec.Origin = origin(written, a.withRequests(read))
 	case written.Node != nil && written.Node.DCDFile != nil:
 		dcd, err := profile.ReadDCD(sdrroot, *written.Node.DCDFile)
 		if err != nil {

@@ -19,11 +19,7 @@ func (a *assembler) addLinks() {
 	}
 	taken := map[onPort]bool{}
 	add := func(link api.Link, id *string, at api.Path) {
-		// Many waveforms may take from one port, and from one configuration.
-		if link.Uses.Waveform != "" {
-			link.ID += "@" + a.spec.Name
-		}
-		link.ID = api.Value(id, link.ID)
+		link.ID = api.Value(id, a.connectionID(link, func(id string) bool { return taken[onPort{link.Uses, id}] }))
 		own := link.Uses.Component + link.Provides.Component
 		switch {
 		case taken[onPort{link.Uses, link.ID}]:
@@ -64,7 +60,7 @@ func (a *assembler) addLinks() {
 
 func (a *assembler) isCORBA(end string) bool {
 	component, _, _ := strings.Cut(end, ".")
-	return api.IsReference(end) || strings.Contains(end, "/") || a.instances[component] != nil
+	return api.IsReference(end) || strings.HasPrefix(end, tunerEnd) || strings.Contains(end, "/") || a.instances[component] != nil
 }
 
 // leavesPlainComponent reports whether c joins a component with a command to another waveform.
@@ -88,13 +84,13 @@ func (a *assembler) checkOutside() {
 		outside[name] = true
 	}
 	for _, device := range a.sad.UsesDevices {
-		demand(device.ID, "usesdevice", device.File, device.Line)
+		outside[device.ID] = true
 	}
 	for _, c := range a.sad.Connections {
 		// Once one end is skipped, the other is not needed for this connection.
 		skipped := slices.Contains(a.written.Skip, c.Uses.Outside) || slices.Contains(a.written.Skip, c.Provides.Outside)
 		for _, end := range []profile.End{c.Uses, c.Provides} {
-			if end.Outside != "" && end.Reference == "" && !skipped {
+			if end.Outside != "" && end.Reference == "" && !end.IsDevice() && !end.IsService() && !skipped {
 				demand(end.Outside, end.Kind, a.sad.File, c.Line)
 			}
 		}
@@ -124,6 +120,9 @@ func (a *assembler) boundEnd(end profile.End) (api.End, bool) {
 	if end.Outside == "" {
 		return api.End{Component: a.names[end.Component], Port: end.Port}, true
 	}
+	if found, ok := a.domainEnd(end); ok {
+		return found, true
+	}
 	at := api.Path{"bindings", end.Outside}
 	reference, bound := a.written.Bindings[end.Outside]
 	if !bound {
@@ -145,8 +144,11 @@ func (a *assembler) writtenEnd(text string, portName *string, uses bool, at api.
 	if api.IsReference(text) {
 		return api.End{Reference: text, Port: api.Value(portName, "")}
 	}
+	if strings.HasPrefix(text, tunerEnd) {
+		return a.writtenTunerEnd(text, portName, at)
+	}
 	if portName != nil {
-		a.fail(at, "from_port and to_port go with an IOR or a corbaname")
+		a.fail(at, "from_port and to_port go with an IOR, a corbaname or a tuner")
 	}
 	component, port, _ := strings.Cut(text, ".")
 	instance := a.instances[component]

@@ -29,6 +29,8 @@ type assembler struct {
 	names     map[string]string
 	instances map[string]*profile.Component
 	scanner   bundle.Scanner
+	// requests are the usesdevices that are to be allocated.
+	requests []*request
 }
 
 func newAssembler(r *Result, sad *profile.Waveform, written api.WaveformSpec, unknown api.Paths) *assembler {
@@ -50,7 +52,7 @@ func newAssembler(r *Result, sad *profile.Waveform, written api.WaveformSpec, un
 
 func (a *assembler) assemble() *api.WaveformSpec {
 	s := &a.spec
-	s.Bindings, s.Skip, s.ExternalProperties, s.OperatorProperties = nil, nil, nil, nil
+	s.Bindings, s.Skip, s.ExternalProperties, s.OperatorProperties, s.UsesDevices = nil, nil, nil, nil, nil
 	s.Components, s.Collocations, s.SourceHashes = map[string]api.Component{}, map[string]api.Collocation{}, map[string]string{}
 	s.Connections, s.Properties = map[string]api.Connection{}, map[string]map[string]json.RawMessage{}
 	s.Assembly = &api.Assembly{Controller: a.names[a.sad.Controller], Ports: map[string]api.End{}, Properties: map[string]api.PropertyRef{}}
@@ -78,6 +80,7 @@ func (a *assembler) assemble() *api.WaveformSpec {
 	}
 	a.addCollocations()
 	a.checkHostEnv()
+	a.addUses()
 	a.addLinks()
 	return s
 }

@@ -263,7 +263,6 @@ func TestOutsideEnds(t *testing.T) {
 		linked(link("tuned", `<deviceusedbyapplication usesrefid="tuner"/>`, ref("sink")), link("log", ref("sink"), `<findby><namingservice name="logger"/></findby>`)),
 		`<usesdevicedependencies><usesdevice id="tuner"><propertyref refid="kind" value="RX"/></usesdevice></usesdevicedependencies>`)
 	output := r.write(nodes, radio, listener, waveform("dx", "a", sad)).fails("plan")
-	assert.Regexp(t, `dx\.sad\.xml:5: usesdevice "tuner" is left open`, output)
 	assert.Regexp(t, `dx\.sad\.xml:4: \w+ "logger" is left open`, output)
 
 	bound := waveform("dx", "a", sad, fmt.Sprintf("bindings = { tuner = %q }", tuner), `skip = ["logger"]`)

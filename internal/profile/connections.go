@@ -65,6 +65,7 @@ func (a *assembly) readEnd(e *element) (end End, err error) {
 	switch {
 	case end.Reference != "":
 		a.remark(target, "%q (%s) is outside the waveform, and is used as it stands unless bound or skipped", end.Outside, end.Kind)
+	case end.IsDevice() || end.IsService():
 	case end.Outside != "":
 		a.remarkRoutinely(target, "%q (%s) is outside the waveform, and must be bound or skipped at plan", end.Outside, end.Kind)
 	default:
@@ -96,7 +97,7 @@ func (a *assembly) readTarget(e *element) (end End, err error) {
 		end.Outside, err = e.required("refid")
 		end.Outside = "device_of_" + end.Outside
 	default:
-		e.skip()
+		end.User = e.attr("refid")
 		end.Outside, err = e.required("usesrefid")
 	}
 	return end, err

@@ -53,6 +53,8 @@ type Waveform struct {
 	ExternalPorts      []ExternalPort     `json:"external_ports,omitempty"`
 	ExternalProperties []ExternalProperty `json:"external_properties,omitempty"`
 	UsesDevices        []UsesDevice       `json:"uses_devices,omitempty"`
+	// Requests has each of the UsesDevices in full, once for each component that makes it.
+	Requests []Request `json:"-"`
 	// StopTimeout is the STOP_TIMEOUT option. Zero means to wait without limit.
 	StopTimeout *time.Duration `json:"stop_timeout_ns,omitempty"`
 	// Host is the ComponentHost, if a Build is Shared and it is installed.
@@ -72,6 +74,8 @@ type Collocation struct {
 	Name    string   `json:"name,omitempty"`
 	Members []string `json:"members"`
 	Cores   *float64 `json:"cores,omitempty"`
+	// Devices are its usesdeviceref elements.
+	Devices []UsesDevice `json:"-"`
 }
 
 // Connection is a connectinterface.
@@ -90,6 +94,8 @@ type End struct {
 	// that named it, or a domainfinder's type such as "eventchannel".
 	Outside string `json:"outside,omitempty"`
 	Kind    string `json:"kind,omitempty"`
+	// User is the component of a deviceusedbythiscomponentref.
+	User string `json:"-"`
 	// Reference is the text of a stringifiedobjectref.
 	Reference string `json:"reference,omitempty"`
 }
@@ -121,7 +127,7 @@ type ExternalProperty struct {
 	ID        string `json:"id"`
 }
 
-// UsesDevice is a device that REDHAWK would allocate.
+// UsesDevice is where a file names a usesdevice.
 type UsesDevice struct {
 	ID   string `json:"id"`
 	File string `json:"file"`

@@ -43,7 +43,7 @@ func ReadSAD(sdrroot, file string) (*Waveform, error) {
 			return nil, err
 		}
 	}
-	if err := a.readUsesDevices(root.child("usesdevicedependencies")); err != nil {
+	if err := a.readUsesDevices(root.child("usesdevicedependencies"), Request{}); err != nil {
 		return nil, err
 	}
 	a.Remarks = r.finalRemarks()
@@ -115,8 +115,11 @@ func (a *assembly) readPlacement(e *element) error {
 			return instance.errorf("the componentinstantiation %q is also on line %d", c.ID, earlier.Line)
 		}
 		a.Components = append(a.Components, c)
+		if err := a.readPackageRequests(pkg, c.ID); err != nil {
+			return err
+		}
 	}
-	return a.readUsesDevices(append([]*element{pkg.root}, pkg.root.all("implementation")...)...)
+	return nil
 }
 
 func (a *assembly) readCollocation(e *element) error {
@@ -147,26 +150,12 @@ func (a *assembly) readCollocation(e *element) error {
 		group.Cores = &cores
 	}
 	for _, ref := range e.all("usesdeviceref") {
-		a.remark(ref, "the collocation is not tied to the node of the device %q", ref.attr("refid"))
+		group.Devices = append(group.Devices, UsesDevice{ref.attr("refid"), ref.file, ref.line})
 	}
 	if group.Members == nil {
 		a.remark(e, "the collocation has no members, and so no effect")
 	} else {
 		a.Collocations = append(a.Collocations, group)
-	}
-	return nil
-}
-
-func (a *assembly) readUsesDevices(owners ...*element) error {
-	for _, owner := range owners {
-		for _, e := range owner.all("usesdevice") {
-			id, err := e.required("id")
-			if err != nil {
-				return err
-			}
-			a.UsesDevices = appendNew(a.UsesDevices, UsesDevice{id, e.file, e.line})
-			a.dismiss(e, "the usesdevice %q is not allocated, and must be bound or skipped at plan", id)
-		}
 	}
 	return nil
 }

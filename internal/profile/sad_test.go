@@ -70,7 +70,7 @@ func TestNothingIsDroppedSilently(t *testing.T) {
 		":7: <extra> in <softwareassembly> has no effect": sad("", "<extra/>"),
 		":4: the attribute lang of <usagename>":           sad(`<usagename lang="en"/>`, ""),
 		`:7: the option "SOME_OTHER_OPTION"`:              sad("", `<options><option name="SOME_OTHER_OPTION" value="false"/></options>`),
-		`:7: the usesdevice "rx"`:                         sad("", `<usesdevicedependencies><usesdevice id="rx"/></usesdevicedependencies>`),
+		`:7: <extra> in <usesdevice> has no effect`:       sad("", `<usesdevicedependencies><usesdevice id="rx"><extra/></usesdevice></usesdevicedependencies>`),
 		`:4: "one" has no property "gian"`:                sad(overrides(`<simpleref refid="gian" value="1"/>`), ""),
 		`:4: "serial" is read-only`:                       sad(overrides(`<simpleref refid="serial" value="1"/>`), ""),
 		`:4: "label": the file manager`:                   sad(overrides(`<simpleref refid="label" value="sca:///x"/>`), ""),

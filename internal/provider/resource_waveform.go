@@ -75,8 +75,9 @@ func waveformResource() domainResource {
 				Optional: true, ElementType: types.ListType{ElemType: types.StringType},
 				MarkdownDescription: "By instance, the properties that are left to `rh-agent set`. A value in the configuration only sets their first value, and a later change is not drift.",
 			},
-			"bindings": stringMap("A reference for each `usesdevice`, `findby` or event channel of the SAD, by its name: an IOR, a corbaname, or `WAVEFORM/PORT`."),
-			"skip":     stringList("The names of the SAD's `usesdevice`, `findby` and event channels that the waveform is to run without. Their connections are left out too."),
+			"uses_devices": usesDevicesAttribute(),
+			"bindings":     stringMap("A reference for a `usesdevice`, `findby` or event channel of the SAD, by its name: an IOR, a corbaname, or `WAVEFORM/PORT`."),
+			"skip":         stringList("The names of the SAD's `usesdevice`, `findby` and event channels that the waveform is to run without. Their connections are left out too."),
 			"allow_env_loss": schema.BoolAttribute{
 				Optional: true,
 				MarkdownDescription: "With `true`, a change may start an imported component without [the environment that it was found with](../guides/import.md#the-environment), " +

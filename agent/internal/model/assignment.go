@@ -21,7 +21,7 @@ const (
 	GoalRun
 )
 
-// Assignment is one instance of a component. Only Goal, Policy, Share, Control, Application, Slots, Suspension and Recovery change.
+// Assignment is one instance of a component. Only Goal, Policy, Share, Control, Application, Allocations, Slots, Suspension and Recovery change.
 type Assignment struct {
 	ID         string            `json:"id"`
 	Waveform   string            `json:"waveform"`
@@ -51,6 +51,8 @@ type Assignment struct {
 	Control     *Control    `json:"control,omitempty"`
 	Application Application `json:"application,omitzero"`
 	Suspension  *Suspension `json:"suspension,omitempty"`
+	// Allocations are those on devices that it is to keep in force.
+	Allocations []Allocation `json:"allocations,omitempty"`
 	// Blacklist is the node's blacklist_cpus.
 	Blacklist string `json:"blacklist,omitempty"`
 	// Recovery lets a domain that has lost its record of the instance take it up again.

@@ -50,6 +50,9 @@ type Plug struct {
 	Gone bool `json:"gone,omitempty"`
 	// OutOfReach is set beside Gone if it still runs, but on a node that CORBA does not reach from here.
 	OutOfReach bool `json:"out_of_reach,omitempty"`
+	// Allocation is the Serial of the allocation that the connection is for. A FRONTEND device drops
+	// the connection with its allocation, so it is made again whenever this changes.
+	Allocation int64 `json:"allocation,omitempty"`
 	// Label names the object in messages.
 	Label string `json:"label"`
 }

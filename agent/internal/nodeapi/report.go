@@ -74,6 +74,8 @@ type InstanceReport struct {
 	MemoryMB int64 `json:"memory_mb,omitempty"`
 	// IORate is a job's recent reads and writes a second.
 	IORate float64 `json:"io_rate,omitempty"`
+	// Allocations is set for a FRONTEND device, and for an instance that has been given allocations.
+	Allocations *model.AllocationReport `json:"allocations,omitempty"`
 	// TakenPorts are those of NewPorts that were not free.
 	TakenPorts []int `json:"taken_ports,omitempty"`
 }

@@ -37,6 +37,7 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 				assignment.Seen, assignment.Control = in.Status.State, c.Rollouts.Control(w, in)
 				assignment.Suspension, assignment.Slots = c.Queue.Suspension(in), schedule.SlotsFor(c.State.NodeInfo(node), in.Holding)
 				assignment.Share, assignment.Application = c.State.ShareOf(w, in), w.ApplicationOf(in)
+				assignment.Allocations = c.State.AllocationsFor(w, in)
 				if in.Status.State == api.StateNodeDown {
 					assignment.Seen = in.LastHeard
 				}
@@ -82,7 +83,7 @@ func (c *Core) Report(node string, report nodeapi.Report) (receipt nodeapi.Recei
 
 // reportedChanges counts the changes to the tables that a report can change.
 func (c *Core) reportedChanges() int {
-	return c.State.Agents.Changes + c.State.Statuses.Changes + c.State.Tombstones.Changes + c.State.Orphans.Changes
+	return c.State.Agents.Changes + c.State.Statuses.Changes + c.State.Tombstones.Changes + c.State.Orphans.Changes + c.State.AllocationReports.Changes
 }
 
 func (c *Core) takeInstances(node string, report nodeapi.Report) {
@@ -105,8 +106,10 @@ func (c *Core) takeInstances(node string, report nodeapi.Report) {
 			continue
 		}
 		l.RecordUsage(reported, w.Sharers(in))
+		c.State.SetAllocationReport(in, reported.Allocations)
 		if in.Status != reported.InstanceStatus {
 			c.State.SetStatus(in, reported.InstanceStatus)
+			c.State.ReleaseOwnerless(w)
 			if w.Rollout != nil && len(reported.TakenPorts) > 0 {
 				w.Rollout.TakenPorts[node] = append(w.Rollout.TakenPorts[node], reported.TakenPorts...)
 				c.State.Waveforms.Put(w.Name, w)

@@ -69,6 +69,12 @@ func (ctl *Controller) Control(w *state.Waveform, in *state.Instance) *model.Con
 }
 
 func (ctl *Controller) plug(w *state.Waveform, in *state.Instance, end api.End) model.Plug {
+	if end.Request != "" {
+		return ctl.requestPlug(w, in, end)
+	}
+	if end.IsService() {
+		return ctl.servicePlug(in, end)
+	}
 	if end.Reference != "" {
 		label := end.Reference
 		if strings.HasPrefix(label, "IOR:") {
@@ -76,8 +82,8 @@ func (ctl *Controller) plug(w *state.Waveform, in *state.Instance, end api.End) 
 		}
 		return model.Plug{Reference: end.Reference, Port: end.Port, Label: label}
 	}
-	label, foreign := end.Component, end.Waveform != ""
-	if foreign {
+	label := end.Component
+	if end.Waveform != "" {
 		label = end.Waveform + "/" + end.Port
 		w = ctl.Waveforms.Rows[end.Waveform]
 		if w == nil || w.ExternalPort(end.Port).Component == "" {
@@ -85,14 +91,20 @@ func (ctl *Controller) plug(w *state.Waveform, in *state.Instance, end api.End) 
 		}
 		end = w.ExternalPort(end.Port)
 	}
-	plug := model.Plug{Port: end.Port, Label: label}
-	if peer := w.Live(end.Component); peer != nil {
-		// The peer's reference would name this node's loopback, or the peer would be given one that names its own.
-		if foreign && peer.Node != in.Node && (listensOnLoopback(in) || listensOnLoopback(peer)) {
-			return model.Plug{Label: label, Gone: true, OutOfReach: true}
-		}
-		plug.Instance, plug.Reference, plug.Gone = peer.ID, peer.Status.IOR, foreign && peer.Status.State.Over()
+	return atPeer(model.Plug{Port: end.Port, Label: label}, in, w.Live(end.Component))
+}
+
+// atPeer puts into a plug the reference of a peer of in. The peer is nil while it has no instance.
+func atPeer(plug model.Plug, in, peer *state.Instance) model.Plug {
+	if peer == nil {
+		return plug
 	}
+	foreign := peer.Waveform != in.Waveform
+	// The peer's reference would name this node's loopback, or the peer would be given one that names its own.
+	if foreign && peer.Node != in.Node && (listensOnLoopback(in) || listensOnLoopback(peer)) {
+		return model.Plug{Label: plug.Label, Gone: true, OutOfReach: true}
+	}
+	plug.Instance, plug.Reference, plug.Gone = peer.ID, peer.Status.IOR, foreign && peer.Status.State.Over()
 	return plug
 }
 

@@ -40,6 +40,7 @@ func (ctl *Controller) finish(w *state.Waveform) {
 		ctl.Waveforms.Delete(w.Name)
 	} else {
 		w.Current, w.Rollout, target.NewPorts = target, nil, nil
+		ctl.ReleaseOwnerless(w)
 		if failure == nil && r.Restart == nil {
 			w.Ref.Revision++
 			status, _ := ctl.StatusOf(w)

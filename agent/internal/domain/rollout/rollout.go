@@ -143,6 +143,9 @@ func (ctl *Controller) detectFailure(w *state.Waveform) *api.Problem {
 	if refusal := ctl.Scheduler.CurrentView().Unstoppable(w, &target.Spec, func(in *state.Instance) bool { return in.Ending || target.Instances[in.Component] == in.ID }); refusal != nil {
 		return &refusal.Problem
 	}
+	if refusal := ctl.refusedAllocation(w); refusal != nil {
+		return refusal
+	}
 	in := cmp.Or(ctl.firstFaulty(w, target), ctl.checkBystanders(w))
 	switch {
 	// Once a process is adopted, a fault in it is not blamed on the takeover.

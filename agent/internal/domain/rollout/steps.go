@@ -50,7 +50,7 @@ func (s stepper) batches() *state.Wait {
 	for {
 		b := s
 		b.wanted, b.obsolete = state.Filter(s.wanted, isReached), state.Filter(s.obsolete, isReached)
-		if waiting := firstWait(b.stopComponents, b.endBeforeStart, b.initialize, b.connect, b.start, b.settle, b.endAfterStart, b.awaitBystanders); waiting != nil {
+		if waiting := firstWait(b.stopComponents, b.endBeforeStart, b.allocate, b.initialize, b.connect, b.start, b.settle, b.endAfterStart, b.awaitBystanders); waiting != nil {
 			waiting.Batch, waiting.Batches = r.Batch+1, r.LastBatch+1
 			return waiting
 		}

@@ -16,6 +16,11 @@ func (v *View) undecidedPeer(a api.Assembly) string {
 		if _, other, crosses := state.Crossing(l); crosses && v.plan.deferred[other.Waveform] {
 			return other.Waveform
 		}
+		for _, end := range []api.End{l.Uses, l.Provides} {
+			if name, _ := v.FindService(end); v.plan.deferred[name] {
+				return name
+			}
+		}
 	}
 	return ""
 }
@@ -28,11 +33,17 @@ func (v *View) findPeers(unit *placement.Unit, spec api.Spec, subjects []Subject
 	}
 	for _, l := range spec.Waveform.Links() {
 		own, other, crosses := state.Crossing(l)
+		find := v.nodeOfExternal
+		if l.Uses.IsService() {
+			own, other, crosses, find = l.Provides, l.Uses, true, v.nodeOfService
+		} else if l.Provides.IsService() {
+			own, other, crosses, find = l.Uses, l.Provides, true, v.nodeOfService
+		}
 		for i := range unit.Members {
 			if !crosses || unit.Members[i].Name != own.Component || componentAmong(subjects, other) != "" {
 				continue
 			}
-			node, err := v.nodeOfExternal(other)
+			node, err := find(other)
 			if err != nil {
 				return &Misfit{Problem: api.Problem{Path: api.Path{"connections"}, Message: fmt.Sprintf("connection %s of %s: %v", l.Key, own.Component, err)}}
 			}
@@ -158,7 +169,7 @@ func (v *View) nodesReach(a, b string) bool {
 // has on the same outside port. The two would take the connection from each other.
 func (v *View) checkConnectionIDs(spec api.WaveformSpec) *api.Error {
 	for _, l := range spec.Links() {
-		if l.Uses.Component != "" {
+		if l.Uses.Component != "" || l.Uses.Request != "" {
 			continue
 		}
 		holders := v.sch.waveformsWith(func(other *state.Version) bool {

@@ -231,6 +231,7 @@ func (pl *planner) unknownInput() string {
 	}
 	if pl.Waveform != nil && pl.Waveform.Assembly != nil {
 		decidingPaths = append(slices.Clip(decidingPaths), api.Path{"connections", "*", "from"}, api.Path{"connections", "*", "to"})
+		decidingPaths = append(decidingPaths, pl.Waveform.UsesDecidingPaths()...)
 		if name := pl.view.undecidedPeer(*pl.Waveform.Assembly); name != "" {
 			return "the placement of waveform " + name + " is not known until apply"
 		}

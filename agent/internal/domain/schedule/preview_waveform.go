@@ -33,6 +33,9 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	}
 	if preview.Placement != nil {
 		next := pl.view.NewVersion(pl.Proposal, pl.memo.Layout)
+		if err := pl.view.checkDeviceUses(next.Spec, next.Holdings); err != nil && !pl.applying() {
+			return err
+		}
 		if err := cmp.Or(pl.view.CheckLaunches(next), pl.checkAgents(next), pl.checkEnvironments()); err != nil {
 			return err
 		}

@@ -52,6 +52,8 @@ type DB struct {
 	Memos        Table[Memo]
 	Uploads      Table[Upload]
 	Events       Table[api.Event]
+	// AllocationReports are by the ID of their instance.
+	AllocationReports Table[AllocationReport]
 	// LastEvent is the highest sequence number among the events, and LastLogged the highest that is stored.
 	LastEvent, LastLogged uint64
 	// resources has the tables of Terraform's resources, and tables has all by their names in the store.
@@ -86,6 +88,7 @@ func New(downAfter time.Duration, seed string) *DB {
 	db.tables = map[string]durable{
 		CredentialsTable: &db.Credentials, TokensTable: &db.Tokens, "revocations": &db.Revocations, "agents": &db.Agents, "statuses": &db.Statuses,
 		"tombstones": &db.Tombstones, "operations": &db.Operations, "memos": &db.Memos, "events": &db.Events, "uploads": &db.Uploads, "orphans": &db.Orphans, restoresTable: &db.Restores,
+		"allocation_reports": &db.AllocationReports,
 	}
 	for _, t := range db.resources {
 		db.tables[t.name] = t.durable

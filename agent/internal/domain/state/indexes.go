@@ -35,6 +35,8 @@ type indexes struct {
 	withLinks, WithJobs map[string]bool
 	// WithPeers holds the waveforms that dial others, and MemosWithPorts the keys of the memos that set a port.
 	WithPeers, MemosWithPorts map[string]bool
+	// withAllocations holds the waveforms that have ordered any on devices.
+	withAllocations map[string]bool
 	// EventKeys holds the keys of the nodes' events, so that one which is sent twice is kept once.
 	EventKeys map[string]bool
 
@@ -63,14 +65,20 @@ func (db *DB) resetIndexes() {
 		radiosByNode: Groups{}, MemosByRun: Groups{}, MemosByName: Groups{}, TombstonesOn: Groups{}, AbandonedOn: Groups{},
 		RollingFrom: map[string]*Version{}, handovers: map[string]*Handover{},
 		WithPeers: map[string]bool{}, MemosWithPorts: map[string]bool{},
-		NodesWithOrphans: map[string]bool{}, Unheard: map[string]bool{},
+		NodesWithOrphans: map[string]bool{}, Unheard: map[string]bool{}, withAllocations: map[string]bool{},
 	}
 	for _, l := range db.Sessions {
 		l.Orphans = nil
 	}
-	db.Orphans.watch = func(node string, _, is *[]nodeapi.InstanceReport) { db.indexOrphans(node, api.Value(is, nil)) }
+	db.Orphans.watch = func(node string, _, is *[]nodeapi.InstanceReport) {
+		db.indexOrphans(node, api.Value(is, nil))
+		db.wakeAllocators()
+	}
 	db.Agents.watch = func(name string, was, is *Agent) {
 		db.noteHolder(name, is)
+		if db.Unheard[name] {
+			db.wakeAllocators()
+		}
 		delete(db.Unheard, name)
 		if is != nil && is.Unheard {
 			db.Unheard[name] = true
@@ -110,6 +118,10 @@ func (db *DB) resetIndexes() {
 		delete(db.WithPeers, name)
 		if w != nil && slices.ContainsFunc(w.Versions(), func(v *Version) bool { return len(v.Peers) > 0 }) {
 			db.WithPeers[name] = true
+		}
+		delete(db.withAllocations, name)
+		if w != nil && len(w.Allocations) > 0 {
+			db.withAllocations[name] = true
 		}
 		delete(db.WithJobs, name)
 		if w != nil && slices.ContainsFunc(w.Versions(), func(v *Version) bool { return v.HasJobs }) {

@@ -38,6 +38,7 @@ const (
 	Adopted     Milestone = "to be adopted"
 	Fetched     Milestone = "to fetch files"
 	Stopped     Milestone = "to stop"
+	Allocated   Milestone = "to answer for the allocations"
 	Staged      Milestone = "to be staged"
 	Initialized Milestone = "to register and be initialized"
 	Configured  Milestone = "to be connected and configured"

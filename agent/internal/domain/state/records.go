@@ -85,6 +85,9 @@ type Waveform struct {
 	// Instances holds, by ID, those of both versions during a roll-out.
 	Instances map[string]*Instance `json:"instances"`
 
+	// Allocations are those that it has ordered on devices.
+	Allocations []DeviceAllocation `json:"allocations,omitempty"`
+
 	// byNode groups the Instances, and ordered sorts them. Each is nil if that must be redone.
 	byNode  map[string][]*Instance
 	ordered []*Instance
@@ -236,6 +239,8 @@ type Rollout struct {
 	BatchUp   time.Time      `json:"batch_up,omitzero"`
 	// WatchUntil is set once everything runs, if the waveform has a watch.
 	WatchUntil time.Time `json:"watch_until,omitzero"`
+	// Allocating is set once it has ordered or withdrawn allocations on devices.
+	Allocating bool `json:"allocating,omitempty"`
 	// StoppedJobs has the parts with restart = "never" whose run it has ended.
 	StoppedJobs map[string]bool `json:"stopped_jobs,omitempty"`
 

@@ -31,6 +31,9 @@ func (db *DB) SetStatus(in *Instance, status api.InstanceStatus) {
 // DropStatus forgets an instance that has ended or has been released.
 func (db *DB) DropStatus(node, id string) {
 	db.wake(node)
+	if db.AllocationReports.Rows[id] != nil {
+		db.AllocationReports.Delete(id)
+	}
 	if row := db.Statuses.Rows[node]; row != nil {
 		delete(*row, id)
 		if len(*row) > 0 {

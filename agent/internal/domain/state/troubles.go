@@ -55,6 +55,9 @@ func (db *DB) troubles(w *Waveform) []api.Trouble {
 			}
 		}
 	}
+	for _, trouble := range db.allocationTroubles(w) {
+		byPart[trouble.Component] = cmp.Or(byPart[trouble.Component], trouble)
+	}
 	w.repairGuestsTogether(byPart)
 	if w.Rollout == nil {
 		for _, o := range db.OrphansOf(w.Name) {

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 
 	"terraform-provider-rh/internal/api"
@@ -91,7 +92,9 @@ func (c Workload) StaysPut(at Layout) bool {
 func meshesOf(spec api.WaveformSpec) map[string]string {
 	neighbours := map[string][]string{}
 	for _, l := range spec.Links() {
-		if a, b := l.Uses.Component, l.Provides.Component; a != "" && b != "" {
+		// The component that has a request can reach its device, and so can all that can reach that component.
+		a, b := cmp.Or(l.Uses.Component, spec.HolderOf(l.Uses.Request)), cmp.Or(l.Provides.Component, spec.HolderOf(l.Provides.Request))
+		if a != "" && b != "" {
 			neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
 		}
 	}

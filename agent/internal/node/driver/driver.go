@@ -27,7 +27,7 @@ type Driver interface {
 	Environment(r supervise.Record) process.Spec
 	// Attach takes over what the record says is running. That may have ended already.
 	Attach(r supervise.Record) (Run, error)
-	// Control carries out SetUp, Connect, Configure, Release, Disconnect or the call of a Check,
+	// Control carries out SetUp, Connect, Configure, Release, Disconnect, Inspect, Allocate, Deallocate or the call of a Check,
 	// and gives up when ctx ends. run is the one from Launch or Attach, or nil if there is none.
 	Control(ctx context.Context, action supervise.Action, r supervise.Record, run Run) supervise.Done
 	// Query reads the values of properties, by id, and the references of ports, by name.

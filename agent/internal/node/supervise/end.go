@@ -38,6 +38,8 @@ func (m *Machine) end() {
 		m.begin(Disconnect)
 	case m.run.attached:
 		m.stop()
+	case len(r.ToInspect()) > 0:
+		m.releaseAll()
 	case !e.tidied:
 		m.begin(Tidy)
 	case m.reached(e.retry):

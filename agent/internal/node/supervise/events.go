@@ -69,6 +69,8 @@ type Done struct {
 	// if a call for one timed out.
 	ConnectCause string
 	PeerHung     bool
+	// Devices are by model.Allocation.Device.
+	Devices map[string]DeviceReading
 	// Killed is set if a process outlasted its stop_timeout. Output is the end of its log, or what a check printed.
 	Killed  bool
 	Output  string
@@ -137,6 +139,10 @@ const (
 	Configure  Action = "configure"  // Set its properties, and start it if Control says so: Component.
 	Release    Action = "release"    // Ask it to stop, disconnect and exit.
 	Disconnect Action = "disconnect" // Break its connections without calling it.
+
+	Inspect    Action = "inspect"    // Read the devices of Record.ToInspect: Devices.
+	Allocate   Action = "allocate"   // Ask a device for Record.Calling. Impossible is its refusal.
+	Deallocate Action = "deallocate" // Give that back.
 
 	Suspend         Action = "suspend"          // Send SIGSTOP.
 	Resume          Action = "resume"           // Send SIGCONT.

@@ -113,4 +113,5 @@ func (m *Machine) forgetRun(next api.State, delay time.Duration) {
 	r.Status.State, r.Status.IOR, r.Status.Applied, r.Status.Started = next, "", "", false
 	r.Status.StartedAt, r.Checks = time.Time{}, Checks{Unhealthy: r.Checks.Unhealthy}
 	r.Launched, r.Process, r.Exit, r.StopBegan, r.Session = false, ProcessID{}, nil, time.Time{}, Session{}
+	m.forgetOwnAllocations()
 }

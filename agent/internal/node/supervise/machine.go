@@ -36,6 +36,7 @@ type Machine struct {
 	recovery   recoveryState
 	run        runState
 	control    controlState
+	allocation allocationState
 	health     healthState
 	suspension suspensionState
 	ending     endingState
@@ -129,6 +130,8 @@ func (m *Machine) advance() {
 	case phase == Stopping:
 		m.stop()
 	case m.run.gone: // Its Exit is on the way.
+	case m.allocationsDue():
+		m.reconcileAllocations()
 	case phase == Pending:
 		m.beginWhenDue(Fetch)
 	case phase == Fetched && goal >= model.GoalStage:
@@ -198,6 +201,10 @@ func (m *Machine) done(d Done) {
 		m.checked(d)
 	case Connect, Configure:
 		m.controlled(action, d)
+	case Inspect:
+		m.inspected(d)
+	case Allocate, Deallocate:
+		m.called(d)
 	case Suspend, Resume, ReleaseLicenses, AcquireLicenses:
 		m.suspensionDone(action, d)
 	case Stop, ContinueStop:
@@ -215,6 +222,7 @@ func (m *Machine) assigned(a model.Assignment) {
 	next := before
 	next.Goal, next.Recovery, next.Share, next.Application = max(a.Goal, before.Goal), a.Recovery, a.Share, a.Application
 	next.Policy, next.Control, next.Slots, next.Suspension = a.Policy, a.Control, a.Slots, a.Suspension
+	next.Allocations = a.Allocations
 	if m.record.Ending || reflect.DeepEqual(next, before) {
 		return
 	}
@@ -222,6 +230,9 @@ func (m *Machine) assigned(a model.Assignment) {
 	m.cancel(Check) // New orders do not wait for a check, which is made again after them.
 	if !reflect.DeepEqual(next.Policy.Health, before.Policy.Health) {
 		m.health = healthState{}
+	}
+	if !reflect.DeepEqual(next.Allocations, before.Allocations) {
+		m.allocation.due, m.allocation.idle = time.Time{}, false
 	}
 	m.suspension.due = time.Time{}
 	m.controlChanged(before.Control)

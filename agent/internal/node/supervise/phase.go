@@ -60,6 +60,7 @@ func (m *Machine) pausedOutside(env Env) bool {
 func (m *Machine) Report(env Env) nodeapi.InstanceReport {
 	r := &m.record
 	report := nodeapi.InstanceReport{ID: r.ID, Waveform: r.Waveform, Component: r.Component, InstanceStatus: r.Status, Goal: r.Goal, TakenPorts: m.takenPorts}
+	report.Allocations = r.allocationReport()
 	if r.Exit == nil {
 		report.PID = r.Process.PID
 	} else {

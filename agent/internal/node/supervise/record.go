@@ -50,6 +50,9 @@ type Record struct {
 	// been made, by key. It outlasts a crash, as an outside port may still have them.
 	Session     Session               `json:"session,omitzero"`
 	Connections map[string]Connection `json:"wired,omitempty"`
+	// Allocated has the allocations on devices by key, and DeviceTuners the latest status of those devices' tuners.
+	Allocated    map[string]Allocated         `json:"allocated,omitempty"`
+	DeviceTuners map[string][]api.TunerStatus `json:"device_tuners,omitempty"`
 	// WasStarted tells a start after a crash from a first start, which has to settle.
 	WasStarted bool `json:"was_started,omitempty"`
 }

@@ -50,7 +50,7 @@ func readException(raised *giop.UserException) *Exception {
 	case "CF/Port/InvalidPort":
 		d.Ushort() // likewise
 		e.Message = d.Text()
-	case "CF/Device/InvalidState":
+	case "CF/Device/InvalidState", "CF/Device/InvalidCapacity":
 		e.Message = d.Text()
 	case "CF/LifeCycle/InitializeError", "CF/LifeCycle/ReleaseError":
 		d.Sequence(func() { parts = append(parts, d.Text()) })

@@ -18,15 +18,15 @@ type Value struct {
 // InitializeProperties gives a component its first values, and works only once.
 // Properties with no value are left out.
 func (o Object) InitializeProperties(ctx context.Context, properties []api.Property) error {
-	return o.send(ctx, "initializeProperties", properties)
+	return o.send(ctx, "initializeProperties", properties, nil)
 }
 
 // Configure changes values. Properties with no value are left out.
 func (o Object) Configure(ctx context.Context, properties []api.Property) error {
-	return o.send(ctx, "configure", properties)
+	return o.send(ctx, "configure", properties, nil)
 }
 
-func (o Object) send(ctx context.Context, operation string, properties []api.Property) error {
+func (o Object) send(ctx context.Context, operation string, properties []api.Property, results func(*giop.Decoder)) error {
 	var pairs []Value
 	for _, property := range properties {
 		if absent(property.Value) {
@@ -38,7 +38,7 @@ func (o Object) send(ctx context.Context, operation string, properties []api.Pro
 		}
 		pairs = append(pairs, Value{property.ID, value})
 	}
-	return o.call(ctx, operation, func(e *giop.Encoder) { WriteValues(e, pairs) }, nil)
+	return o.call(ctx, operation, func(e *giop.Encoder) { WriteValues(e, pairs) }, results)
 }
 
 // Query returns values by id, spelled as in api.Property, and lacks those that

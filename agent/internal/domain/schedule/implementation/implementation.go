@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"terraform-provider-rh/agent/internal/model"
@@ -17,8 +16,6 @@ import (
 
 // The ids of the GPP's allocation properties that every node has.
 const (
-	deviceKindID    = "DCE:cdc5ee18-7ceb-4ae6-bf4c-31f983179b4d"
-	deviceModelID   = "DCE:0f99b2e4-9903-4631-9846-ff349d18ecfb"
 	processorNameID = "DCE:fefb9c66-d14a-438d-ad59-2cfd1adb272b"
 	osNameID        = "DCE:4a23ad60-0b25-4121-a630-68803a498f75"
 	osVersionID     = "DCE:0f3a9a37-a342-43d8-9b7f-78dc6da74192"
@@ -77,7 +74,7 @@ func (p Platform) try(i api.Implementation) (Choice, error) {
 		if !known {
 			return Choice{}, lacks(match.ID)
 		}
-		if !satisfies(offered, match.Value) {
+		if !property.Satisfies(offered, match.Value) {
 			return Choice{}, fmt.Errorf("needs %s %s %q, and it is %q", cmp.Or(offered.Name, match.ID), offered.Action, match.Value, offered.Value)
 		}
 	}
@@ -103,50 +100,20 @@ func (p Platform) property(id string) (api.DeviceProperty, bool) {
 	equal := func(name, value string) api.DeviceProperty {
 		return api.DeviceProperty{Name: name, Value: value, Action: "eq"}
 	}
-	property, known := p.Properties[id]
+	offered, known := p.Properties[id]
 	switch {
 	case id == osNameID:
 		return equal("os_name", p.Hardware.OSName), true
 	case id == processorNameID:
 		return equal("processor_name", p.Hardware.ProcessorName), true
 	case known:
-		return property, true
+		return offered, true
 	}
-	property, known = map[string]api.DeviceProperty{
-		deviceKindID: equal("device_kind", "GPP"), deviceModelID: equal("device_model", "REDHAWK GPP"), osVersionID: equal("os_version", p.OSVersion),
+	offered, known = map[string]api.DeviceProperty{
+		property.DeviceKindID: equal("device_kind", "GPP"), property.DeviceModelID: equal("device_model", "REDHAWK GPP"), osVersionID: equal("os_version", p.OSVersion),
 		loadPerCoreID: {Name: "loadCapacityPerCore", Value: "1.0", Action: "gt", Numeric: true},
 	}[id]
-	return property, known
-}
-
-func satisfies(offered api.DeviceProperty, wanted string) bool {
-	switch {
-	case offered.Numeric:
-		wanted = respelled("double", wanted)
-	case offered.Value == "true" || offered.Value == "false":
-		wanted = respelled("boolean", wanted)
-	}
-	order := strings.Compare(offered.Value, wanted)
-	if offered.Numeric {
-		has, hasErr := strconv.ParseFloat(offered.Value, 64)
-		wants, wantsErr := strconv.ParseFloat(wanted, 64)
-		if hasErr != nil || wantsErr != nil {
-			return false
-		}
-		order = cmp.Compare(has, wants)
-	}
-	return map[string]bool{
-		"eq": order == 0, "ne": order != 0, "gt": order > 0, "ge": order >= 0, "lt": order < 0, "le": order <= 0, "external": order >= 0,
-	}[offered.Action]
-}
-
-// respelled writes a literal such as 0x10 or True as a node's properties are written.
-func respelled(typ, literal string) string {
-	value, err := property.Parse(api.Property{Type: typ}, literal)
-	if err != nil {
-		return literal
-	}
-	return strings.Trim(string(value), `"`)
+	return offered, known
 }
 
 // nic returns the first interface that meets the request. Loopback is used only if the request names

@@ -39,7 +39,7 @@ func TestWhatRulesAnImplementationOut(t *testing.T) {
 		{matching("rank", "11"), `needs rank ge "11", and it is "10"`},
 		{matching("site", "north"), `needs site ne "north"`},
 		{matching("slots", "3"), `needs slots external "3"`},
-		{matching(deviceKindID, "GPP"), ""},
+		{matching(property.DeviceKindID, "GPP"), ""},
 		{matching(processorNameID, "ppc"), `needs processor_name eq "ppc"`},
 		{matching("other", ""), `depends on property "other", which the node lacks`},
 		{api.Implementation{NIC: &api.NICRequest{Interface: "eth0", Multicast: true}}, "finds no interface for its nic_allocation (eth0 that is up, multicast)"},

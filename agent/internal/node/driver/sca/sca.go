@@ -152,6 +152,10 @@ func (d *Driver) Control(ctx context.Context, action supervise.Action, record su
 		done = r.configureAndStart(ctx)
 	case supervise.Check:
 		done = r.check(ctx)
+	case supervise.Inspect:
+		done = r.inspect(ctx)
+	case supervise.Allocate, supervise.Deallocate:
+		done = r.callDevice(ctx)
 	case supervise.Release:
 		d.release(ctx, r, current)
 	case supervise.Disconnect:
