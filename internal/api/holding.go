@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -117,4 +118,15 @@ func (h Holding) Variables() map[string]string {
 		add(stem+devicesSuffix, ",", strings.Join(grant.Devices, ","))
 	}
 	return variables
+}
+
+// DevicePathsIn returns the sorted paths that the Variables of a holding have put among a component's variables.
+func DevicePathsIn(variables map[string]string) (paths []string) {
+	for name, value := range variables {
+		if strings.HasPrefix(name, resourcePrefix) && strings.HasSuffix(name, devicesSuffix) && value != "" {
+			paths = append(paths, strings.Split(value, ",")...)
+		}
+	}
+	slices.Sort(paths)
+	return paths
 }

@@ -15,7 +15,7 @@ const (
 	StateRestarting  State = "restarting"
 	StateCrashLoop   State = "crash_loop"  // it keeps ending and being restarted, and may be up at the moment
 	StateUnhealthy   State = "unhealthy"   // too many checks have failed, and none has passed since
-	StateWaiting     State = "waiting"     // before a launch, for a mount, its files or room for its record
+	StateWaiting     State = "waiting"     // before a launch, for a mount, a device, a radio, its files or room for its record
 	StatePaused      State = "paused"      // by SIGSTOP or the like, from outside
 	StateFaulted     State = "faulted"     // it runs, but could not be configured, started or stopped, or was stopped by another
 	StateUnconnected State = "unconnected" // it runs, but one of its connections could not be made

@@ -3,6 +3,7 @@ package api
 import (
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -92,6 +93,23 @@ func (i Inventory) Capacity() int64 {
 	return product.Quo(product, ratio.Denom()).Int64()
 }
 
+// DevicePaths returns those of all inventories, sorted and each once.
+func (providers ResourceProviders) DevicePaths() (paths []string) {
+	add := func(inventories map[string]Inventory) {
+		for _, inventory := range inventories {
+			paths = append(paths, inventory.Devices...)
+		}
+	}
+	for _, provider := range providers {
+		add(provider.Inventories)
+		for _, accelerator := range provider.Accelerators {
+			add(accelerator.Inventories)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
 // SlotContent is what a slot is programmed with. The zero value is an empty slot.
 type SlotContent struct {
 	Accelerator string `json:"accelerator,omitempty"`
@@ -125,4 +143,6 @@ type InventoryStatus struct {
 	// Excluded says why units that nobody holds are not available.
 	Excluded string           `json:"excluded,omitempty"`
 	Holders  map[string]Units `json:"holders,omitempty"`
+	// AbsentDevices are the paths that do not exist on the node. Their units are not available.
+	AbsentDevices []string `json:"absent_devices,omitempty"`
 }

@@ -108,4 +108,6 @@ type Discovery struct {
 	Unadmitted []string `json:"unadmitted,omitempty"`
 	// Unsearched says, by node, why its processes are missing.
 	Unsearched map[string]string `json:"unsearched,omitempty"`
+	// Radios are by node.
+	Radios map[string]NodeRadios `json:"radios,omitempty"`
 }

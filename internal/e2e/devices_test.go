@@ -15,7 +15,11 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-func fpgas(functions int) string {
+// fpgas makes files that stand for the devices of the virtual functions.
+func (f *fleet) fpgas(functions int) string {
+	for i := range functions {
+		require.NoError(f.t, os.WriteFile(fmt.Sprint(f.dir, "/vf", i), nil, 0o644))
+	}
 	return node("a", 4, fmt.Sprintf(`resource_providers = {
 		"FPGA-1"        = { inventories = { FPGA = { total = 1 } } }
 		"FPGA-1 slot 1" = { parent = "FPGA-1", traits = ["FIRST"], inventories = { FPGA_SLOT = { total = 1 } } }
@@ -23,9 +27,9 @@ func fpgas(functions int) string {
 		"FPGA-1 slot 3" = { parent = "FPGA-1", inventories = { FPGA_SLOT = { total = 1 } } }
 		"FPGA-1 slot 2 acceleratorX" = {
 			parent      = "FPGA-1 slot 2"
-			inventories = { VF = { total = %d, max_unit = 32, devices = [for i in range(%[1]d) : "/dev/vf${i}"] } }
+			inventories = { VF = { total = %d, max_unit = 32, devices = [for i in range(%[1]d) : "%s/vf${i}"] } }
 		}
-	}`, functions)) + "\n" + node("b", 4, `resource_providers = {
+	}`, functions, f.dir)) + "\n" + node("b", 4, `resource_providers = {
 		"FPGA-2"      = { inventories = { FPGA = { total = 1 } } }
 		"FPGA-2 slot" = { parent = "FPGA-2", inventories = { FPGA_SLOT = { total = 1 } } }
 	}`)
@@ -50,15 +54,15 @@ func (f *fleet) offering(class string) (names []string) {
 func TestNestedProvidersExcludeEachOther(t *testing.T) {
 	f := newFleet(t, "a", "b")
 	taken := holder("slot", "a b", "FPGA_SLOT = 1", `resource_traits = { FPGA_SLOT = ["FIRST"] }`) + "\n" + holder("four", "a b", "VF = 4")
-	w := f.workspace().write(fpgas(32), taken)
+	w := f.workspace().write(f.fpgas(32), taken)
 	w.apply()
 	assert.Equal(t, []string{"FPGA-1 slot 3", "FPGA-2 slot"}, f.offering("FPGA_SLOT"))
 	assert.Equal(t, []string{"FPGA-2"}, f.offering("FPGA"))
-	assert.Contains(t, w.write(fpgas(32), taken, holder("w", "a b", "VF = 29")).fails("plan"), "needs 29 VF")
-	assert.Contains(t, w.write(fpgas(32), taken, holder("w", "a b", "FPGA = 1"), holder("x", "b", "FPGA_SLOT = 1")).fails("plan"), "Cannot place waveform")
-	assert.Contains(t, w.write(fpgas(3), taken).fails("plan"), "four/c")
+	assert.Contains(t, w.write(f.fpgas(32), taken, holder("w", "a b", "VF = 29")).fails("plan"), "needs 29 VF")
+	assert.Contains(t, w.write(f.fpgas(32), taken, holder("w", "a b", "FPGA = 1"), holder("x", "b", "FPGA_SLOT = 1")).fails("plan"), "Cannot place waveform")
+	assert.Contains(t, w.write(f.fpgas(3), taken).fails("plan"), "four/c")
 
-	planned, _ := w.write(fpgas(32), taken, holder("w", "a b", "VF = 8"), holder("whole", "a b", "FPGA = 1")).save()
+	planned, _ := w.write(f.fpgas(32), taken, holder("w", "a b", "VF = 8"), holder("whole", "a b", "FPGA = 1")).save()
 	eight := planned["rh_waveform.w"].Allocations["c"][0]
 	assert.Equal(t, "8 VF from FPGA-1 slot 2 acceleratorX [4-11]", eight.String())
 	w.applySaved()
@@ -71,14 +75,14 @@ func TestNestedProvidersExcludeEachOther(t *testing.T) {
 	w.requireEmptyPlan()
 	env := f.processes()["w.c"].env
 	assert.Equal(t, []string{"FPGA-1 slot 2 acceleratorX", "4-11"}, []string{env["RH_RESOURCE_VF_PROVIDER"], env["RH_RESOURCE_VF_UNITS"]})
-	assert.Regexp(t, "^/dev/vf4,.*,/dev/vf11$", env["RH_RESOURCE_VF_DEVICES"])
+	assert.Regexp(t, "^[^,]*/vf4,.*/vf11$", env["RH_RESOURCE_VF_DEVICES"])
 	assert.Regexp(t, `acceleratorX +VF +12 of 32 +20 +four/c \[0-3\], w/c \[4-11\]`, f.must("status"))
 
 	var holders map[string]string
 	f.workspace().write(`data "rh_node" "a" { name = "a" }`).output(`data.rh_node.a.resource_providers["FPGA-1 slot 2 acceleratorX"].inventories.VF.holders`, &holders)
 	assert.Equal(t, map[string]string{"four/c": "0-3", "w/c": "4-11"}, holders)
 
-	w.write(fpgas(32)).apply()
+	w.write(f.fpgas(32)).apply()
 	assert.Equal(t, []string{"FPGA-1", "FPGA-2"}, f.offering("FPGA"))
 	assert.Equal(t, []string{"FPGA-1 slot 2 acceleratorX"}, f.offering("VF"), "one with no allocation is found too")
 }
@@ -86,7 +90,7 @@ func TestNestedProvidersExcludeEachOther(t *testing.T) {
 func TestTheWaveformsOfOnePlanGetDifferentUnits(t *testing.T) {
 	onEveryTerraform(t)
 	bothWays(t, []string{"a", "b"}, func(t *testing.T, f *fleet, w *workspace) {
-		blocks := []string{fpgas(32)}
+		blocks := []string{f.fpgas(32)}
 		for i := range 8 {
 			blocks = append(blocks, holder(fmt.Sprint("w", i), "a b", "VF = 4"))
 		}

@@ -41,7 +41,7 @@ func inventoriesAttribute() schema.MapNestedAttribute {
 		"max_unit":         optionalInt("The most that one request can get. Defaults to all."),
 		"step_size":        optionalInt("Each grant is a multiple of this. Defaults to `1`."),
 		"allocation_ratio": schema.Float64Attribute{Optional: true, MarkdownDescription: "How many times over the units are granted. Defaults to `1`."},
-		"devices":          stringList("A path for each unit, which its holder is told."),
+		"devices":          stringList("A path for each unit, which its holder is told. A unit whose path does not exist is not offered, and its holder waits."),
 		"exclusive": schema.BoolAttribute{
 			Optional: true, MarkdownDescription: "Whether holding any of it and using anything beneath the provider rule each other out. Defaults to `true`, except for `" + api.ClassMemoryMB + "`.",
 		},
@@ -86,12 +86,13 @@ func providerReadings() dataschema.Attribute {
 			Attributes: map[string]dataschema.Attribute{"accelerator": readString("Its name."), "unknown": readBool("True if the slot's content is not known."), "failed": readBool("True if its last programming has failed.")},
 		},
 		"inventories": nested("By class.", map[string]dataschema.Attribute{
-			"capacity":  readNumber("(`total` − `reserved`) × `allocation_ratio`."),
-			"used":      readNumber("The units that are held."),
-			"available": readNumber("The units that can still be granted."),
-			"largest":   readNumber("The most that one request can get."),
-			"excluded":  readString("Why units that nobody holds are not available, or null."),
-			"holders":   readStringMap("The units of each `WAVEFORM/COMPONENT`, or null."),
+			"capacity":       readNumber("(`total` − `reserved`) × `allocation_ratio`."),
+			"used":           readNumber("The units that are held."),
+			"available":      readNumber("The units that can still be granted."),
+			"largest":        readNumber("The most that one request can get."),
+			"excluded":       readString("Why units that nobody holds are not available, or null."),
+			"absent_devices": dataschema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "The `devices` that do not exist on the node, or null."},
+			"holders":        readStringMap("The units of each `WAVEFORM/COMPONENT`, or null."),
 		}),
 	})
 }

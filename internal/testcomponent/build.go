@@ -48,7 +48,7 @@ var sources embed.FS
 const recipe = `omniidl -bcxx cf.idl &&
 g++ -std=c++17 -O0 -w -pthread -s -o component main.cc -lomniDynamic4 -lomniORB4 -lomnithread`
 
-var built = sync.OnceValues(build)
+var built = sync.OnceValues(func() (string, error) { return build(recipe) })
 
 // Build returns the program's path, and skips the test if omniidl is absent.
 // The program is shared with other tests and must not be changed.
@@ -64,12 +64,13 @@ func Build(t testing.TB) string {
 	return program
 }
 
-func build() (string, error) {
+// build runs a recipe that writes the file "component", unless its result is in the cache.
+func build(recipe string) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	version, err := fingerprint()
+	version, err := fingerprint(recipe)
 	if err != nil {
 		return "", err
 	}
@@ -90,10 +91,10 @@ func build() (string, error) {
 	if _, err := os.Stat(program); err == nil {
 		return program, nil
 	}
-	return program, compile(program)
+	return program, compile(program, recipe)
 }
 
-func fingerprint() (string, error) {
+func fingerprint(recipe string) (string, error) {
 	entries, err := sources.ReadDir("testdata")
 	if err != nil {
 		return "", err
@@ -110,7 +111,7 @@ func fingerprint() (string, error) {
 	return fmt.Sprintf("%.12x", hash.Sum(nil)), nil
 }
 
-func compile(program string) error {
+func compile(program, recipe string) error {
 	work, err := os.MkdirTemp(filepath.Dir(program), "build")
 	if err != nil {
 		return err

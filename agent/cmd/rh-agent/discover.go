@@ -14,12 +14,15 @@ import (
 func discoverCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "discover",
-		Short: "Print import blocks for all that could be imported",
+		Short: "Print import blocks for all that could be imported, and HCL for attached radios",
 		Long: `discover lists the domain's own resources, the applications of live REDHAWK
 domains, and the programs that each node's --run-as user has started. It touches
 none of them. Save the blocks that you want in a .tf file, and run:
 
-  terraform plan -generate-config-out=imported.tf`,
+  terraform plan -generate-config-out=imported.tf
+
+It also writes an rh_radio for each radio that SoapySDRUtil finds on a node. It
+probes none, and does not ask a driver that has a radio in use.`,
 		Args: cobra.NoArgs,
 	}
 	out := withJSON(cmd)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -28,9 +29,13 @@ func providerRows(status api.Status) [][]string {
 				for holder, units := range api.Sorted(i.Holders) {
 					holders = append(holders, fmt.Sprintf("%s [%s]", holder, units))
 				}
+				notes := []string{contentNote(p), i.Excluded}
+				if i.AbsentDevices != nil {
+					notes = append(notes, "absent: "+placement.Abridge(i.AbsentDevices))
+				}
 				rows = append(rows, []string{
 					n.Name, name, class, fmt.Sprintf("%d of %d", i.Used, i.Capacity), fmt.Sprint(i.Available), cmp.Or(strings.Join(holders, ", "), "-"),
-					strings.Trim(contentNote(p)+"; "+i.Excluded, "; "),
+					joinNotes(notes...),
 				})
 			}
 		}
@@ -50,4 +55,9 @@ func contentNote(p api.ProviderStatus) string {
 		return "empty"
 	}
 	return "programmed with " + p.Content.Accelerator
+}
+
+// joinNotes leaves out those that are empty.
+func joinNotes(notes ...string) string {
+	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), "; ")
 }

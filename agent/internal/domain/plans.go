@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/domain/auth"
+	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/token"
 )
 
 func invalid(problems []api.Problem) error {
@@ -34,6 +36,8 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 		return api.Preview{}, err
 	}
 	d.probePorts(ctx, request)
+	mayApply := auth.CallerOf(ctx).Role != token.Planner
+	unchecked, _ := inquire(ctx, d, func() (core.Inquiry[[]api.Warning], error) { return d.core.CheckHardware(request, mayApply), nil }) // Neither step can fail.
 	d.lockWhenReady(ctx)
 	defer d.unlock()
 	if err := d.awaitFirstTurn(ctx, request.Run); err != nil {
@@ -52,6 +56,7 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 		preview, err := d.core.Preview(request, &attempt)
 		switch {
 		case !errors.Is(err, schedule.ErrUnfinished):
+			preview.Warnings = append(preview.Warnings, unchecked...)
 			return committed(d, preview, err)
 		case attempt.NeedsSolve():
 			d.solveInTurn(ctx, request.Run, &attempt)

@@ -91,3 +91,16 @@ func (a Assignment) Hosted() bool { return a.Launch != nil && a.Launch.Host != "
 
 // IsHost reports whether the instance is a ComponentHost.
 func (a Assignment) IsHost() bool { return a.Launch != nil && a.Launch.IsHost }
+
+// DevicePaths returns those that the instance is told it holds.
+func (a Assignment) DevicePaths() []string { return api.DevicePathsIn(a.Env) }
+
+// RadioArgs returns the args of the rh_radios that the instance holds, each once.
+func (a Assignment) RadioArgs() (all []string) {
+	for _, grant := range a.Tuners {
+		if !grant.Device && grant.Args != "" && !slices.Contains(all, grant.Args) {
+			all = append(all, grant.Args)
+		}
+	}
+	return all
+}

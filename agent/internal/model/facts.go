@@ -37,6 +37,8 @@ type Facts struct {
 	Mounts
 	// Slots has those whose content has changed since the machine started.
 	Slots map[string]api.SlotContent `json:"slots,omitempty"`
+	// AbsentDevices are those of its resource providers' device paths that do not exist, sorted.
+	AbsentDevices []string `json:"absent_devices,omitempty"`
 	// Radios are by their args, so that a plan can ask about other args than an rh_radio has now.
 	Radios map[string]RadioFacts `json:"radios,omitempty"`
 	// OSVersion is the kernel's release, and Interfaces are those that are up.

@@ -94,10 +94,19 @@ func (in *instance) prepare(ctx context.Context, r supervise.Record) (done super
 	case err != nil:
 		done = supervise.Failure(err)
 	default:
-		done = in.driver.Prepare(r)
+		done = in.prepareLaunch(ctx, r)
 	}
 	done.WorkDir = n.workDirs.of(r.Assignment) // The data directory may have been moved.
 	return done
+}
+
+// prepareLaunch comes after the slots are programmed, which brings their devices into being.
+func (in *instance) prepareLaunch(ctx context.Context, r supervise.Record) supervise.Done {
+	absent := in.node.absentHardware(ctx, r, in.node.hardware.radios.Claim)
+	if absent != "" {
+		return supervise.WaitFor(absent)
+	}
+	return in.driver.Prepare(r)
 }
 
 func later(cause string, err error) supervise.Done {
@@ -202,6 +211,9 @@ func (n *Node) stop(ctx context.Context, t task) (supervise.Done, driver.Run) {
 	done := supervise.Done{Killed: killed}
 	if t.record.Exit != nil {
 		done.Output = n.lastOutput(t.record)
+	}
+	if t.record.Exit != nil && !t.record.Ending {
+		done.Absent = n.absentHardware(ctx, t.record, n.hardware.radios.CheckAfterExit)
 	}
 	return done, nil
 }

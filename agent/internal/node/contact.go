@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"terraform-provider-rh/agent/internal/gpp"
-	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/nodeclient"
@@ -79,12 +78,11 @@ func (n *Node) keepReporting(ctx context.Context) {
 	case <-n.mayReport:
 	case <-ctx.Done():
 	}
-	var delivered *model.Facts
 	for inContact := true; ctx.Err() == nil; {
 		n.outbox.retry()
 		began, report := time.Now(), n.report()
 		facts := report.Facts
-		if facts == delivered {
+		if facts == n.delivered.Load() {
 			report.Facts = nil
 		}
 		attempt, cancel := context.WithTimeout(ctx, reportTimeout)
@@ -98,11 +96,11 @@ func (n *Node) keepReporting(ctx context.Context) {
 		}
 		inContact = err == nil
 		if !inContact {
-			delivered = nil
+			n.delivered.Store(nil)
 			wait.For(ctx, retryPause)
 			continue
 		}
-		delivered = facts
+		n.delivered.Store(facts)
 		n.contact.Store(new(time.Now()))
 		n.mu.Lock()
 		n.reportEvery = max(1, receipt.ReportEvery)

@@ -58,7 +58,10 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 				n.Log.Warn("a measurement failed", "measurement", name, "error", failure)
 			}
 		}
-		n.changeFacts(func(own *model.Facts) { facts.Slots = own.Slots; *own = facts })
+		n.changeFacts(func(own *model.Facts) {
+			facts.Slots, facts.AbsentDevices, facts.Radios = own.Slots, own.AbsentDevices, own.Radios // Others keep these.
+			*own = facts
+		})
 
 		select {
 		case <-ctx.Done():

@@ -75,6 +75,7 @@ type Node struct {
 	environments *environments
 	secrets      *secrets.Store
 	slots        *slots
+	hardware     hardware
 	logs         *logfile.Dir
 	keeper       *logkeeper.Client
 	corba        *corba.Server
@@ -91,6 +92,8 @@ type Node struct {
 	asked, answered atomic.Bool
 	contact         atomic.Pointer[time.Time]
 	mayReport       chan struct{}
+	// delivered points to the facts that the domain has, or is nil.
+	delivered atomic.Pointer[model.Facts]
 
 	mu        sync.Mutex
 	instances map[string]*instance
@@ -164,6 +167,9 @@ func Open(config Config) (*Node, error) {
 	}
 	if err == nil {
 		n.slots, err = openSlots(n.store, n.Facts.Machine, n.tracker)
+	}
+	if err == nil {
+		err = n.openHardware()
 	}
 	if err != nil {
 		return nil, errors.Join(err, n.store.Close())
@@ -298,6 +304,7 @@ func (n *Node) apply(ctx context.Context, work nodeapi.Assignments) {
 		}
 	}
 	n.measureFilers(ctx, work.Filers)
+	n.watchHardware(ctx, work.Hardware)
 	unlisted := maps.Clone(n.instances)
 	for _, a := range work.Instances {
 		delete(unlisted, a.ID)

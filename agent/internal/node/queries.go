@@ -39,7 +39,19 @@ func (n *Node) answer(ctx context.Context, q nodeapi.Query) nodeapi.Answer {
 		return nodeapi.Answer{Probes: n.probePorts(ctx, q.Probes)}
 	}
 	if q.Search != nil {
-		return n.search(ctx, *q.Search)
+		var radios api.NodeRadios
+		var listing sync.WaitGroup
+		if q.ListRadios != nil {
+			listing.Go(func() { radios = n.listRadios(ctx, q.ListRadios.RadioEnv) })
+		}
+		answer := n.search(ctx, *q.Search)
+		listing.Wait()
+		answer.Radios = radios
+		return answer
+	}
+	if q.Hardware != nil {
+		n.checkHardware(ctx, *q.Hardware)
+		return nodeapi.Answer{}
 	}
 	if q.Call != nil {
 		return n.call(ctx, *q.Call)

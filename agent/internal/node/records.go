@@ -20,6 +20,7 @@ const (
 	instancesTable    = "instances"
 	bootTable         = "boot"
 	slotsTable        = "slots"
+	radiosTable       = "radios"
 	eventsTable       = "events"
 	environmentsTable = "environments"
 )
@@ -39,7 +40,7 @@ func (n *Node) commit(write store.Write) error {
 }
 
 func put(table, key string, value any) store.Write {
-	encoded, _ := json.Marshal(value) // slots and events hold only strings, numbers and times
+	encoded, _ := json.Marshal(value) // slots, radios and events hold only strings, numbers and times
 	return store.Write{Table: table, Key: key, Value: encoded}
 }
 

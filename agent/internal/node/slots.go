@@ -159,6 +159,7 @@ func (n *Node) program(ctx context.Context, r supervise.Record, p model.Programm
 		n.tracker.KillHook(hook)
 		return errors.Join(err, n.setSlot(p.Slot, api.SlotContent{Unknown: true, Failed: true}, ""))
 	}
+	n.awaitProgrammedDevices(ctx, r)
 	n.emit(r.Event(api.EventProgrammed, "had "+p.Slot+" programmed with "+p.Accelerator))
 	return n.setSlot(p.Slot, api.SlotContent{Accelerator: p.Accelerator}, "")
 }

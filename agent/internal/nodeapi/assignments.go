@@ -19,8 +19,7 @@ type Assignments struct {
 	// Slots has what each slot of the rh_node holds when the machine starts. It is nil without an rh_node.
 	Slots  map[string]string `json:"slots,omitzero"`
 	Filers []Measurement     `json:"filers,omitempty"`
-	// Radios are the node's rh_radios, which it looks for and probes.
-	Radios []api.RadioSpec `json:"radios,omitempty"`
+	Hardware
 	// Holders are the addresses of the agents that can hold the domain. Renew asks for a new key.
 	Holders []string `json:"holders,omitempty"`
 	Renew   bool     `json:"renew,omitempty"`

@@ -20,6 +20,10 @@ type Query struct {
 	Stream  *Stream       `json:"stream,omitempty"`
 	Call    *InstanceCall `json:"call,omitempty"`
 	Probes  []PortProbe   `json:"probes,omitempty"`
+	// Hardware is to be looked for at once. The answer comes after the report that has the result.
+	Hardware *Hardware `json:"hardware,omitempty"`
+	// ListRadios goes with a Search, and has only an env.
+	ListRadios *Hardware `json:"list_radios,omitempty"`
 	// Values lists, by instance, the ids of properties to read, and Ports the
 	// names of ports to get.
 	Values map[string][]string `json:"values,omitempty"`
@@ -34,6 +38,7 @@ type Answer struct {
 	Sightings []api.Sighting       `json:"sightings,omitempty"`
 	Call      *api.CallReply       `json:"call,omitempty"`
 	Probes    []PortProbe          `json:"probes,omitempty"`
+	Radios    api.NodeRadios       `json:"radios,omitzero"`
 	// Values and Ports are by instance too, and lack what could not be had.
 	Values map[string]map[string]json.RawMessage `json:"values,omitempty"`
 	Ports  map[string]map[string]string          `json:"ports,omitempty"`

@@ -21,10 +21,8 @@ const DefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 // output. It is killed with its process group when ctx ends. Only its first process
 // dies with the agent; see KillHook.
 func RunHook(ctx context.Context, account Account, command []string, env map[string]string) ([]byte, error) {
-	spec := Spec{Command: command, Dir: "/", Account: account, Env: map[string]string{"PATH": DefaultPath, "USER": account.Name, "LOGNAME": account.Name}}
-	maps.Copy(spec.Env, env)
 	var stdout, stderr tail
-	_, err := runToEnd(ctx, spec, &stdout, &stderr, time.Second)
+	_, err := runToEnd(ctx, hookSpec(account, command, env), &stdout, &stderr, time.Second)
 	if err == nil {
 		return stdout, nil
 	}
@@ -35,6 +33,33 @@ func RunHook(ctx context.Context, account Account, command []string, env map[str
 		err = fmt.Errorf("%w: %s", err, api.Printable(api.HideValues(said, values)))
 	}
 	return nil, err
+}
+
+func hookSpec(account Account, command []string, env map[string]string) Spec {
+	spec := Spec{Command: command, Dir: "/", Account: account, Env: map[string]string{"PATH": DefaultPath, "USER": account.Name, "LOGNAME": account.Name}}
+	maps.Copy(spec.Env, env)
+	return spec
+}
+
+// toolOutput is how much of a tool's standard output is kept, from the beginning.
+const toolOutput = 1 << 20
+
+// RunTool is RunHook for a command that the agent has chosen, whose output is longer. An error quotes only its standard error.
+func RunTool(ctx context.Context, account Account, command []string, env map[string]string) (string, error) {
+	var stdout head
+	var stderr tail
+	_, err := runToEnd(ctx, hookSpec(account, command, env), &stdout, &stderr, time.Second)
+	if err != nil && stderr.quotable() != "" {
+		err = fmt.Errorf("%w: %s", err, api.Printable(api.HideValues(stderr.quotable(), env)))
+	}
+	return string(stdout), err
+}
+
+type head []byte
+
+func (h *head) Write(p []byte) (int, error) {
+	*h = append(*h, p[:min(len(p), toolOutput-len(*h))]...)
+	return len(p), nil
 }
 
 // VarHook is a variable by which a caller can mark the processes of a hook.

@@ -129,8 +129,11 @@ func findProgram(spec Spec) (string, error) {
 	if isProgram(spec.Dir, name) {
 		return "", fmt.Errorf("%q is not on its PATH; for the shipped file, write %q", name, "./"+name)
 	}
-	return "", fmt.Errorf("%q is not on its PATH", name)
+	return "", fmt.Errorf("%q %w", name, ErrNotOnPath)
 }
+
+// ErrNotOnPath is in the error for a program that cannot be found by its name.
+var ErrNotOnPath = errors.New("is not on its PATH")
 
 // checkReachable makes a launch wait for a server that hangs here, and not in the fork, whose lock other
 // launches need. A program that is missing or forbidden is left to the fork, which explains that better.

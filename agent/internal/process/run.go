@@ -83,6 +83,12 @@ func (e exitError) Error() string {
 	return fmt.Sprint("exit status ", e.status.ExitStatus())
 }
 
+// ExitedWith reports whether err is that of a command which has exited with a status.
+func ExitedWith(err error, status int) bool {
+	exit, ok := errors.AsType[exitError](err)
+	return ok && exit.status.ExitStatus() == status
+}
+
 // capturedStream is a pipe whose content is being copied to a writer.
 type capturedStream struct {
 	readEnd, writeEnd *os.File

@@ -3,10 +3,12 @@ package sim
 import (
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
@@ -29,9 +31,9 @@ type agent struct {
 	// These are as in supervise.Env.
 	asked, answered bool
 	lastContact     time.Time
-	// delivered is set if the domain took the latest report, and so has the facts with that slot.
+	// delivered is set if the domain took the latest report, and so has those facts.
 	delivered bool
-	slot      api.SlotContent
+	facts     model.Facts
 }
 
 func (m *machine) startAgent() {
@@ -149,8 +151,8 @@ func (a *agent) keepReporting() {
 func (a *agent) report() nodeapi.Report {
 	w := a.w
 	report := nodeapi.Report{Made: nodeapi.Moment{Boot: a.machine.boot, BootNumber: a.machine.bootNumber, Uptime: w.now}}
-	if !a.delivered || a.slot != a.machine.slot {
-		report.Facts, a.slot = new(a.machine.facts()), a.machine.slot
+	if facts := a.machine.facts(); !a.delivered || !reflect.DeepEqual(facts, a.facts) {
+		report.Facts, a.facts = &facts, facts
 	}
 	for _, f := range a.filers {
 		report.Samples = append(report.Samples, nodeapi.LatencySample{Filer: f.Name, Sequence: uint64(w.now / time.Second), Milliseconds: new(w.weather.filerLatency)})

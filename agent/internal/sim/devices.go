@@ -26,7 +26,7 @@ func providers() api.ResourceProviders {
 	for _, name := range accelerators {
 		slot.Accelerators[name] = api.Accelerator{Inventories: inventory(name), Command: []string{"program", name}}
 	}
-	return api.ResourceProviders{"card": {Inventories: inventory(gpu)}, slotName: slot}
+	return api.ResourceProviders{"card": {Inventories: map[string]api.Inventory{gpu: {Total: unitsOfClass, Devices: gpuPaths}}}, slotName: slot}
 }
 
 // units are those of a process, by class.

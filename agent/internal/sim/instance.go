@@ -115,6 +115,11 @@ func (in *instance) perform(action supervise.Action, r supervise.Record) (superv
 	case supervise.Fetch:
 		return m.fetch(r), p
 	case supervise.Prepare:
+		absent := m.absentHardware(r)
+		if absent != "" {
+			w.Work["launches that waited for hardware"]++
+			return supervise.WaitFor(absent), p
+		}
 		return m.programSlot(r), p
 	case supervise.SetUp, supervise.Connect, supervise.Configure, supervise.Release, supervise.Disconnect:
 		return in.control(action, r), p
@@ -125,6 +130,7 @@ func (in *instance) perform(action supervise.Action, r supervise.Record) (superv
 	case supervise.Launch:
 		p = m.spawn(commandToLaunch(r))
 		p.bundle, p.units, p.sockets, p.registrar = r.Bundle, unitsIn(w, r.Variable), socketsOf(r), in.agent
+		p.devicePaths = r.DevicePaths()
 		w.judge.launched(p, r)
 		p.startUp(r)
 		return supervise.Done{Process: p.id()}, p
@@ -154,7 +160,7 @@ func (in *instance) perform(action supervise.Action, r supervise.Record) (superv
 			w.judge.stopping(p)
 			p.end(supervise.Exit{Cause: "was stopped"})
 		}
-		return supervise.Done{}, nil
+		return supervise.Done{Absent: m.absentHardware(r)}, nil
 	case supervise.Delete:
 		// An adoption that was never recorded leaves the process as it was found.
 		if found := m.processOf(r.ID); found != nil && r.Adopt != nil && r.Boot == "" {

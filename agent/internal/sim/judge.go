@@ -112,6 +112,7 @@ func (j *judge) ordered(a *apply) {
 
 // accepted is told of a create or an update of a waveform as the domain begins it.
 func (j *judge) accepted(a *apply) {
+	j.checkNothingAbsentIsGiven(a)
 	j.startsFirst[a.Name] = a.Waveform.StartsFirst()
 	if imported := a.Displaced == nil && (a.Prior.ID != "" || a.Reclaim != ""); !imported {
 		j.blind[a.Name] = slices.AppendSeq(j.blind[a.Name], maps.Keys(a.unheard))

@@ -26,6 +26,8 @@ type machine struct {
 	// off is set while an operator keeps it switched off.
 	off  bool
 	slot api.SlotContent
+	// unplugged holds the paths of the devices that are absent.
+	unplugged map[string]bool
 	// records is the node's store, by instance.
 	records   map[string][]byte
 	processes []*process
@@ -42,9 +44,10 @@ type process struct {
 	pid     int
 	// owner is the instance that launched or adopted it, and nil for one that was started by hand.
 	owner *owner
-	// bundle, units and sockets are what its launch has given it.
-	bundle string
-	units  units
+	// bundle, units, devicePaths and sockets are what its launch has given it.
+	bundle      string
+	units       units
+	devicePaths []string
 	sockets
 	servant
 	vitals
@@ -56,7 +59,7 @@ type process struct {
 }
 
 func newMachine(w *world, name string) *machine {
-	return &machine{w: w, link: link{name: name}, boot: name + "-boot", records: map[string][]byte{}, strays: map[int]*process{}}
+	return &machine{w: w, link: link{name: name}, boot: name + "-boot", records: map[string][]byte{}, strays: map[int]*process{}, unplugged: map[string]bool{}}
 }
 
 func (m *machine) facts() model.Facts {
@@ -64,7 +67,7 @@ func (m *machine) facts() model.Facts {
 		Protocol: model.Protocol,
 		Hardware: api.Hardware{CPUCores: machineCores, MemoryMB: machineMemoryMB, OSName: "Linux", ProcessorName: "x86_64"},
 		Address:  m.name + ":7421", Machine: m.boot, Ports: model.PortRange{First: firstPort, Last: lastPort},
-		Slots: map[string]api.SlotContent{slotName: m.slot},
+		Slots: map[string]api.SlotContent{slotName: m.slot}, AbsentDevices: m.absentDevices(),
 	}
 }
 

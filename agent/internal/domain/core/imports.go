@@ -16,11 +16,13 @@ func (c *Core) Discover(search bool) Inquiry[api.Discovery] {
 	inquiry := Inquiry[api.Discovery]{Conclude: func(answers map[string]nodeapi.Answer) (api.Discovery, error) {
 		if search {
 			c.Finder.AddSightings(&discovery, answers)
+			discovery.Radios = radiosIn(answers)
 		}
 		return discovery, nil
 	}}
 	if search {
 		inquiry.Queries = c.Finder.SearchQueries("", nodeapi.Search{})
+		c.askForRadios(inquiry.Queries)
 	}
 	return inquiry
 }

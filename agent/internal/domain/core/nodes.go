@@ -21,7 +21,7 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 		return nodeapi.Assignments{}, api.Errorf(api.CodeNotReady, "the domain has been restored, and needs this agent's report first")
 	}
 	work := nodeapi.Assignments{Holders: c.holders(), Filers: c.Queue.FilersFor(node), Slots: schedule.SlotsAtBoot(c.State.NodeInfo(node))}
-	work.Radios = c.State.RadiosOn(node)
+	work.Hardware = c.hardwareOf(node)
 	for _, w := range c.State.WaveformsOn(node) {
 		work.RollbackBundles = slices.AppendSeq(work.RollbackBundles, maps.Keys(c.State.RollingFrom[w.Name].BundlesByNode()[node]))
 		for _, v := range w.Versions() {

@@ -63,7 +63,7 @@ func (c *Core) Status() api.Status {
 			continue
 		}
 		node := v.Usage(s)
-		node.Providers = s.Inventory(held[node.Name]).Describe()
+		node.Providers = s.Inventory(held[node.Name]).Without(s.Facts().AbsentDevices).Describe()
 		for _, in := range c.State.UnmanagedOn(s.Name) {
 			node.Unmanaged = append(node.Unmanaged, c.componentStatus(in.Waveform, in.Component, node.Name, in.InstanceStatus))
 		}

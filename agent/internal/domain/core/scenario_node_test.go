@@ -65,6 +65,11 @@ func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *
 		if n.failures.crashing[name] && status.State == api.StateRunning {
 			news = append(news, name+" crashed")
 		}
+		for _, path := range a.DevicePaths() {
+			if status.State == api.StateRunning && slices.Contains(n.facts.AbsentDevices, path) {
+				status = api.InstanceStatus{State: api.StateWaiting, Cause: "is waiting for " + path}
+			}
+		}
 		status = n.failures.overlay(a, n.states[id], status, now)
 		taken := n.checkPorts(a, &status)
 		if n.states[id] != status.State {

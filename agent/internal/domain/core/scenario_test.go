@@ -160,6 +160,12 @@ func (s *scenario) do(command, arguments string) {
 		}
 	case "cut", "heal": // NODE
 		s.nodes[first].cutOff = command == "cut"
+	case "unplug": // NODE [PATH...], which are all the devices that it then lacks
+		s.nodes[first].facts.AbsentDevices = strings.Fields(rest)
+	case "holdings": // WAVEFORM
+		for part, holding := range api.Sorted(s.core.State.Waveforms.Rows[first].Current.Holdings) {
+			s.print("%s holds %s", part, holding)
+		}
 	case "finish": // WAVEFORM/COMPONENT
 		s.finished[first] = true
 	case "revive": // WAVEFORM/COMPONENT, whose next instance does not finish

@@ -119,6 +119,10 @@ func (q queuePass) admit(j placedJob) string {
 	case q.full[j.Node] != "":
 		return q.full[j.Node]
 	}
+	absent := q.view.NodeInfo(j.Node).AbsentHardware(j.Holding)
+	if absent != "" {
+		return "waits for " + absent + ", which is absent; an apply gives it another if one is free"
+	}
 	other, doubled := q.RunningOrphan(j.Instance)
 	if doubled {
 		return "waits for the end of " + other.HolderName() + " on " + other.Node

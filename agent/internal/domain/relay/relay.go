@@ -92,10 +92,13 @@ func (r *Relay) ask(ctx context.Context, node string, query nodeapi.Query, patie
 	}
 }
 
-// patienceFor allows for a search's own calls to REDHAWK.
+// patienceFor allows for a search's own calls to REDHAWK, and for the probe of a radio that is slow to open.
 func patienceFor(query nodeapi.Query) time.Duration {
-	if query.Search != nil {
+	switch {
+	case query.Search != nil:
 		return 3 * AnswerWait
+	case query.Hardware != nil && query.Hardware.Radios != nil:
+		return 6 * AnswerWait
 	}
 	return AnswerWait
 }

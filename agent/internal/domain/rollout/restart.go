@@ -80,6 +80,10 @@ func (ctl *Controller) partsToRestart(w *state.Waveform, name string) (map[strin
 		if node := w.Current.NodeOf(part); ctl.NodeInfo(node).Down() {
 			return nil, api.Errorf(api.CodeNotReady, "Nothing was restarted, as %s is on %s, which is down.", part, node)
 		}
+		absent := ctl.NodeInfo(w.Current.NodeOf(part)).AbsentHardware(w.Current.Holdings[part])
+		if absent != "" {
+			return nil, api.Errorf(api.CodeNotReady, "Nothing was restarted, as %s holds %s, which is absent, and could not be launched again.", part, absent)
+		}
 	}
 	return parts, nil
 }

@@ -92,7 +92,7 @@ func (v *View) finishedJobs(p api.Proposal) state.Layout {
 		in, name := w.InstanceOf(w.Current, m.Name), api.ComponentName(m.Name)
 		return in != nil && in.Status.State != api.StateNodeDown && (in.Status.State == api.StateFinished || in.Policy.Restart == api.RestartNever && in.WasLaunched()) &&
 			v.leaving(v.NodeInfo(in.Node), p.Waveform.Replaces()) != "" && (p.Waveform.Nodes == nil || slices.Contains(p.Waveform.Nodes, in.Node)) &&
-			state.SameJSON(w.Current.Spec.Components[name], p.Waveform.Components[name]) && w.Current.Spec.SourceHashes[name] == p.Waveform.SourceHashes[name]
+			sameComponent(&w.Current.Spec, p.Waveform, name)
 	}
 	for _, unit := range w.Workload(w.Current).Units() {
 		allStay := !slices.ContainsFunc(unit.Members, func(m placement.Member) bool { return !stays(m) })

@@ -39,13 +39,14 @@ func (v *View) Held(subjects []state.Workload) map[string][]inventory.Held {
 }
 
 // addInventories gives each node of a problem its free resources, if any unit asks for some.
-func (v *View) addInventories(p *placement.Problem, workloads []state.Workload) {
+func (v *View) addInventories(p *placement.Problem, subjects []Subject, workloads []state.Workload) {
 	if !p.AsksForResources() {
 		return
 	}
 	held := v.Held(workloads)
 	for i, node := range p.Nodes {
-		p.Nodes[i].Inventory = v.NodeInfo(node.Name).Inventory(held[node.Name])
+		s := v.NodeInfo(node.Name)
+		p.Nodes[i].Inventory = s.Inventory(held[node.Name]).Without(v.withheldDevices(s, subjects))
 	}
 }
 

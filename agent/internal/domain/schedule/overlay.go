@@ -98,6 +98,8 @@ type run struct {
 	nodes, workloads map[string]bool
 	// refreshed is set once a request shows that Terraform refreshed its state first, which only a plan does.
 	refreshed bool
+	// radiosChecked is set once the nodes have looked for their radios.
+	radiosChecked bool
 	// plan is extended with each memo. It is valid while the DB's Generation equals generation.
 	plan       *overlay
 	generation int

@@ -160,6 +160,7 @@ func (pl *planner) chooseInView(answer *state.Memo) *Misfit {
 	solved, m := pl.view.place(pl.Proposal)
 	pl.unsure, pl.rebalances, pl.rebalanceWaitsFor = false, false, ""
 	if m == nil {
+		solved = pl.leaveAbsent(solved)
 		even := pl.rebalance(solved)
 		solved, pl.rebalances = even, !even.Equal(solved)
 	}
@@ -179,6 +180,10 @@ func (pl *planner) chooseInView(answer *state.Memo) *Misfit {
 	}
 	// The earlier answer is dropped if it leaves more on nodes that should be left than the new one does.
 	if answer != nil && pl.view.leavers(pl.Proposal, answer.Placement) > pl.view.leavers(pl.Proposal, solved.Placement) {
+		answer = nil
+	}
+	// So it is if it leaves more with hardware that is absent.
+	if answer != nil && m == nil && len(pl.view.partsOnAbsent(answer.Layout)) > len(pl.view.partsOnAbsent(solved)) {
 		answer = nil
 	}
 	if answer != nil && (m != nil || answer.Joint || pl.workload.Moves(answer.Placement) <= pl.workload.Moves(solved.Placement)) {

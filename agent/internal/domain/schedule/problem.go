@@ -24,6 +24,8 @@ type Subject struct {
 	pinsAllReplicas bool
 	// rebalanceFrom is set to have the parts that are not pinned evened out, from where it has them.
 	rebalanceFrom state.Layout
+	// leavesAbsent lets only the pinned holdings have hardware that is absent.
+	leavesAbsent bool
 }
 
 // Problem turns the placing of subjects into the solver's terms. The problem's Nodes are overwritten by
@@ -62,7 +64,7 @@ func (v *View) problemOf(subjects []Subject) (placement.Problem, *Misfit) {
 	p.Nodes, p.Residents = v.solverNodes(subjects, workloads, p.Units), v.residents(workloads, p.Units)
 	p.Residents = append(p.Residents, v.portResidents(workloads, p.Units)...)
 	joinMeshes(p.Units, subjects)
-	v.addInventories(&p, workloads)
+	v.addInventories(&p, subjects, workloads)
 	return p, nil
 }
 

@@ -75,12 +75,19 @@ type Done struct {
 	Killed  bool
 	Output  string
 	KeptDir string
+	// Absent names a device or a radio of the instance that was gone after it had ended by itself.
+	Absent string
 	// WatchdogArmed is set if it has sent WATCHDOG=1, and StoppedOutside if it should be started and says that it is not.
 	WatchdogArmed, StoppedOutside bool
 }
 
 // Failure returns the Done of an action that failed.
 func Failure(err error) Done { return Done{Outcome: Error, Cause: err.Error(), Err: err} }
+
+// WaitFor returns the Done of a Prepare that has found a device or a radio absent.
+func WaitFor(absent string) Done {
+	return Done{Outcome: Later, Cause: "is waiting for " + absent + ", which is absent"}
+}
 
 func (Tick) event()      {}
 func (Assigned) event()  {}
@@ -127,7 +134,7 @@ const (
 
 	Fetch   Action = "fetch"   // Put its files in the cache, and check its ports: TakenPorts.
 	Stage   Action = "stage"   // Put its files in the working directory: WorkDir.
-	Prepare Action = "prepare" // Check mounts and files, and program slots: WorkDir, Site.
+	Prepare Action = "prepare" // Check mounts, files and hardware, and program slots: WorkDir, Site.
 	Launch  Action = "launch"  // Start the process: Process.
 	Adopt   Action = "adopt"   // Watch the process of Record.Adopted: Site.LogOffset, Age.
 	Attach  Action = "attach"  // Watch what an earlier agent launched: Process, Age.
@@ -149,7 +156,7 @@ const (
 	ReleaseLicenses Action = "release licences" // Run the release_command of Output.Loan.
 	AcquireLicenses Action = "acquire licences" // Run the acquire_command of Output.Loan.
 
-	Stop         Action = "stop"          // End all its processes: Killed, Output.
+	Stop         Action = "stop"          // End all its processes: Killed, Output, Absent.
 	ContinueStop Action = "continue stop" // The same, when the first signal has been sent.
 	Tidy         Action = "tidy"          // Take its files out of the working directory: KeptDir.
 	Delete       Action = "delete"        // Delete its record from the store.

@@ -68,7 +68,7 @@ func (m *Machine) stopped(d Done) {
 		// Nothing is left to ask, though an outside port may still have its connections.
 		m.run, m.ending.killed, r.Status.IOR = runState{}, d.Killed, ""
 	case r.Exit != nil:
-		m.finishRun(*r.Exit, d.Output)
+		m.finishRun(*r.Exit, d)
 	case r.Status.State == api.StateSettling: // The launch was never made, so it is made now.
 		m.forgetRun(api.StateStaged, 0)
 	default:
@@ -76,17 +76,20 @@ func (m *Machine) stopped(d Done) {
 	}
 }
 
-// finishRun records the end of a run of which nothing is left, and decides on a restart.
-func (m *Machine) finishRun(exit Exit, output string) {
-	r := m.change()
+// finishRun records the end of a run of which nothing is left, and decides on a restart. stop is the result of ending it.
+func (m *Machine) finishRun(exit Exit, stop Done) {
+	r, output := m.change(), stop.Output
+	if stop.Absent != "" {
+		exit.Cause += ", and " + stop.Absent + " was absent"
+	}
 	r.Status.LastExit = api.LastExit{At: cmp.Or(r.StopBegan, m.env.Now).UTC(), Success: exit.Success, Cause: exit.Cause}
 	r.Status.Log = output
 	if m.health.output != "" {
 		r.Status.Log = strings.TrimLeft(strings.TrimRight(output, "\n")+"\n"+m.health.output, "\n")
 	}
 	next, delay, cause := afterExit(r.Policy, r.onTrial(), exit.Success), m.recovery.bootDelay, exit.Cause
-	rebooted := r.Launched && r.Boot != m.env.Boot // That is not the component's doing.
-	if next == api.StateRestarting && !rebooted {
+	blameless := r.Launched && r.Boot != m.env.Boot || stop.Absent != "" // A reboot or an unplugging is not the component's doing.
+	if next == api.StateRestarting && !blameless {
 		mayRestart := m.countCrash(r.Status.LastExit)
 		delay += r.Streak.backoff()
 		if !mayRestart {

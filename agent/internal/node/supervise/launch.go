@@ -135,7 +135,7 @@ func (m *Machine) launched(d Done) {
 }
 
 func (m *Machine) launchFailed(cause string) {
-	m.finishRun(m.abnormalExit("could not be launched: "+cause), "")
+	m.finishRun(m.abnormalExit("could not be launched: "+cause), Done{})
 }
 
 func (m *Machine) beginRun(process ProcessID, age time.Duration) {

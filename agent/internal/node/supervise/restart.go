@@ -20,8 +20,8 @@ const (
 	longestProof  = 24 * time.Hour
 )
 
-// Streak is a row of crashes. A crash is any end of a run that is followed by a restart, except a
-// reboot, and an exit with 0 after at least shortestProof, which is how a worker ends a piece of work.
+// Streak is a row of crashes. A crash is any end of a run that is followed by a restart, except a reboot, one
+// for which its hardware was absent, and an exit with 0 after at least shortestProof, which is how a worker ends a piece of work.
 type Streak struct {
 	Crashes int `json:"crashes"`
 	// Quick counts those since the last run that lasted for steadyRun. It sets the back-off.

@@ -131,6 +131,10 @@ func (s *scenario) do(verb, argument string) {
 		s.run(s.duration(argument), s.faults)
 	case "exit":
 		s.kill(Exit{Success: s.number(argument) == 0, Cause: "exited with status " + argument})
+	case "unplug":
+		s.absent = "device /dev/0"
+	case "plug":
+		s.absent = ""
 	case "pause":
 		s.env.Paused = true
 	case "call":

@@ -24,8 +24,10 @@ var (
 // the domain's orders. It uses only the exported interface, and fails the test as soon as
 // the machine breaks an invariant.
 type world struct {
-	t   *testing.T
-	env Env
+	// absent names a device that is unplugged.
+	absent string
+	t      *testing.T
+	env    Env
 
 	assignment model.Assignment
 	tombstone  bool
@@ -254,6 +256,10 @@ func (w *world) perform(outcome Outcome) Done {
 		return done
 	}
 	switch w.action {
+	case Prepare:
+		if w.absent != "" {
+			return WaitFor(w.absent)
+		}
 	case Launch:
 		w.launches++
 		w.launchedAt, w.stoppedOutside, w.checkFailed = w.env.Now, false, false
@@ -289,7 +295,7 @@ func (w *world) perform(outcome Outcome) Done {
 		delete(w.released, w.pool)
 	case Stop, ContinueStop:
 		w.kill(Exit{})
-		w.watching = false
+		w.watching, done.Absent = false, w.absent
 	case Delete:
 		w.disk = nil
 	}

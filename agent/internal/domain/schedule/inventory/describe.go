@@ -39,8 +39,12 @@ func (s *State) Describe() []api.ProviderStatus {
 		}
 		for _, p := range provider.pools {
 			pool := &t.pools[p]
+			var used api.Units
+			for _, units := range holders[p] {
+				used = append(used, units...)
+			}
 			status.Inventories[pool.class] = api.InventoryStatus{
-				Capacity: pool.capacity, Used: pool.capacity - s.free[p],
+				Capacity: pool.capacity, Used: union(used, nil).Count(), AbsentDevices: s.missing[p],
 				Available: s.available(p), Largest: pool.largest(s.available(p)),
 				Excluded: s.excluder(p), Holders: holders[p],
 			}

@@ -116,6 +116,12 @@ func (s *State) offer(d demand) string {
 			offer += fmt.Sprintf(" (%d in all, see resource_span)", reach)
 		}
 	}
+	for _, p := range d.pools {
+		if s.missing[p] != nil {
+			offer += ", while device " + s.missing[p][0] + " is absent"
+			break
+		}
+	}
 	// Name one provider that has the room, and what stands in its way.
 	wouldHelp := func(p int) bool {
 		return d.span && s.free[p] > 0 || s.free[p] >= d.amount && t.pools[p].allows(d.amount)

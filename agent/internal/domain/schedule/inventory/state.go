@@ -17,6 +17,8 @@ type State struct {
 	usage
 	taken []api.Units // by pool
 	held  []Held
+	// missing has, by pool, the paths of the devices that the node lacks. Their units are among the taken ones.
+	missing map[int][]string
 	// likeness is not kept up in a fork, which leaves the package only as Allocation.After.
 	likeness Likeness
 }
@@ -44,7 +46,7 @@ func (s *State) Provides(class string) bool { return len(s.tree.byClass[class]) 
 
 // fork returns a copy that hold may change.
 func (s *State) fork() *State {
-	return &State{usage: s.clone(), taken: slices.Clone(s.taken), held: slices.Clip(s.held)}
+	return &State{usage: s.clone(), taken: slices.Clone(s.taken), held: slices.Clip(s.held), missing: s.missing}
 }
 
 func (s *State) hold(holder string, holding api.Holding) {

@@ -73,6 +73,11 @@ func (s *State) conflict(g api.Grant) string {
 	}
 	_, p := s.tree.find(g)
 	if overlap(s.taken[p], g.Units) {
+		for _, path := range s.tree.pools[p].paths(g.Units) {
+			if slices.Contains(s.missing[p], path) {
+				return "device " + path + " is absent"
+			}
+		}
 		holder, other := s.holderOf(func(o api.Grant) bool {
 			return o.Provider == g.Provider && o.Class == g.Class && overlap(o.Units, g.Units)
 		})
