@@ -45,6 +45,7 @@ func (s WaveformSpec) checkAssembly(c *checker) {
 			c.fail(at, "%.80q is connected or made external, but is no REDHAWK component that registers", end.Component)
 		}
 	}
+	s.checkDevices(c)
 	if host := s.Assembly.Host; host != nil {
 		s.checkBuild(c, HostKey, *host, "")
 	}

@@ -34,7 +34,7 @@ func Displaced(earlier, inState, inDomain Placement) Placement {
 // Validate lists what is wrong with p, leaving out values that are still unknown.
 func (p Proposal) Validate(unknown Paths) []Problem {
 	given := p.given()
-	consistent := len(given) == 1 && given[p.Kind] != nil && given[p.Kind].name() == p.Name
+	consistent := len(given) == 1 && p.Device == nil && given[p.Kind] != nil && given[p.Kind].name() == p.Name
 	switch {
 	case p.Empty():
 		consistent = p.Kind.Valid() && p.Prior.ID != "" && ValidName(p.Name)

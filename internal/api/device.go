@@ -85,3 +85,25 @@ func (s WaveformSpec) DeviceEnd(component, port string) End {
 	}
 	return End{Waveform: s.Name, Port: port}
 }
+
+// Ancestors returns the composite devices of the same spec that a device is a part of, its parent first.
+func (s WaveformSpec) Ancestors(component string) (ancestors []string) {
+	devices := s.Devices()
+	for name := devices[component].Parent.Component; name != "" && !slices.Contains(ancestors, name); name = devices[name].Parent.Component {
+		ancestors = append(ancestors, name)
+	}
+	return ancestors
+}
+
+// checkDevices holds what the provider made of an rh_device to what the domain and the nodes rely on.
+func (s WaveformSpec) checkDevices(c *checker) {
+	if s.Kind() == KindDevice && (len(s.Nodes) != 1 || len(s.Devices()) != len(s.Components)) {
+		c.fail(Path{"nodes"}, "devices need exactly one node, and no other component beside them")
+	}
+	for name, d := range Sorted(s.Devices()) {
+		_, hasParent := s.Devices()[d.Parent.Component]
+		if !s.Components[name].SpeaksCORBA() || d.Parent.Component != "" && !hasParent || slices.Contains(s.Ancestors(name), name) {
+			c.fail(Path{"sad_file"}, "the device %.80q is no REDHAWK component that registers, or its parent is no other device", name)
+		}
+	}
+}

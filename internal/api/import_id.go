@@ -9,6 +9,9 @@ import (
 // ImportForms says in words what can be imported as a waveform.
 const ImportForms = "the name of a waveform, pid/NODE/PID[,PID...], redhawk/APPLICATION or redhawk/DOMAIN/APPLICATION"
 
+// DeviceImportForms is ImportForms for a device.
+const DeviceImportForms = "the name of a device, or for those of a live DeviceManager redhawk/LABEL or redhawk/DOMAIN/LABEL"
+
 // ImportAgainAdvice ends the refusal of processes that have changed since their import.
 const ImportAgainAdvice = "Import what runs now. If the waveform is in the state already, first remove it with terraform state rm, which ends nothing."
 

@@ -41,7 +41,9 @@ type Spec struct {
 	License     *LicenseSpec     `json:"license,omitempty"`
 	Radio       *RadioSpec       `json:"radio,omitempty"`
 	Secret      *SecretSpec      `json:"secret,omitempty"`
-	Origin      *Origin          `json:"origin,omitempty"`
+	// Device never reaches the domain, except in Origin.
+	Device *DeviceSpec `json:"device,omitempty"`
+	Origin *Origin     `json:"origin,omitempty"`
 }
 
 // byKind lists the fields of a Spec.
@@ -78,6 +80,9 @@ func (s Spec) Validate(unknown Paths) []Problem {
 	c := newChecker(unknown)
 	if !c.atMost(nil, len(unknown), MaxUnknownValues, "values that are not known until apply") {
 		return c.problems
+	}
+	if s.Device != nil {
+		return s.Device.validate(unknown)
 	}
 	for _, spec := range s.given() {
 		spec.check(c)

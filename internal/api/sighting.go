@@ -40,8 +40,11 @@ type Member struct {
 	// Siblings are the ids of all the application's components, wherever they run.
 	Siblings []string `json:"siblings,omitempty"`
 	// ID is the instantiation's, and empty for a ComponentHost.
-	ID        string `json:"id,omitempty"`
-	Hosted    bool   `json:"hosted,omitempty"`
+	ID     string `json:"id,omitempty"`
+	Hosted bool   `json:"hosted,omitempty"`
+	// Device is set for a device or a service. Application is then the label of its DeviceManager, Profile
+	// the DCD, and the ID of a service its name.
+	Device    bool   `json:"device,omitempty"`
 	Reference string `json:"reference,omitempty"`
 	Started   bool   `json:"started,omitempty"`
 	// Arguments are the ID VALUE pairs of its command line, and Values the live ones
@@ -75,6 +78,24 @@ type Found struct {
 	// Components are by name, or for an application by instantiation id. Hosts are by node.
 	Components map[string]Sighting `json:"components"`
 	Hosts      map[string]Sighting `json:"hosts,omitempty"`
+}
+
+// Kind returns that of the resource which can take it over.
+func (f Found) Kind() Kind {
+	for _, s := range f.Components {
+		if s.Member != nil {
+			return s.Member.Kind()
+		}
+	}
+	return KindWaveform
+}
+
+// Kind returns that of the resource which can take it over.
+func (m Member) Kind() Kind {
+	if m.Device {
+		return KindDevice
+	}
+	return KindWaveform
 }
 
 // Takeover makes a create adopt what runs, and go from there to its spec.

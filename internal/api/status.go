@@ -79,6 +79,8 @@ type ReservationStatus struct {
 // WaveformSummary describes a waveform and its instances.
 type WaveformSummary struct {
 	Name string `json:"name"`
+	// Kind is KindDevice for an rh_device, and otherwise KindWaveform.
+	Kind Kind `json:"kind,omitempty"`
 	// Status is empty until the waveform has been created.
 	Status WaveformStatus `json:"status,omitempty"`
 	// Troubles says why it is degraded.

@@ -20,17 +20,21 @@ import (
 type Result struct {
 	Spec api.Spec
 	// Sources are the bundles of REDHAWK components, by api.SourceKey.
-	Sources  map[string]bundle.Source
+	Sources map[string]bundle.Source
+	// Unknown has the paths of the unknown values in Spec, which for a device differ from those that were given.
+	Unknown  api.Paths
 	Remarks  []string
 	Problems []api.Problem
 
 	sdrroot string
 }
 
-// Expand reads the sad_file or dcd_file that a spec names, if it names one.
+// Expand reads the sad_file, spd_file or dcd_file that a spec names, if it names one.
 func Expand(written api.Spec, unknown api.Paths, sdrroot string) Result {
-	r := Result{Spec: written, sdrroot: sdrroot, Sources: map[string]bundle.Source{}}
+	r := Result{Spec: written, sdrroot: sdrroot, Sources: map[string]bundle.Source{}, Unknown: unknown}
 	switch {
+	case written.Device != nil:
+		r.expandDevice(written, sdrroot)
 	case written.Waveform != nil && written.Waveform.SADFile != nil:
 		sad, err := profile.ReadSAD(sdrroot, *written.Waveform.SADFile)
 		if err != nil {

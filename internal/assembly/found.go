@@ -12,7 +12,43 @@ import (
 
 // AsFound returns what a user would write for something that runs already, and its
 // components by the names that they have there.
-func AsFound(found api.Found, sdrroot string) (api.WaveformSpec, map[string]api.Sighting, error) {
+func AsFound(found api.Found, sdrroot string) (api.Spec, map[string]api.Sighting, error) {
+	if found.Kind() == api.KindDevice {
+		device, running, err := devicesAsFound(found, sdrroot)
+		return api.Spec{Device: &device}, running, err
+	}
+	waveform, running, err := waveformAsFound(found, sdrroot)
+	return api.Spec{Waveform: &waveform}, running, err
+}
+
+// devicesAsFound skips what the DCD has and does not run.
+func devicesAsFound(found api.Found, sdrroot string) (api.DeviceSpec, map[string]api.Sighting, error) {
+	w := found.Waveform
+	spec := api.DeviceSpec{Name: w.Name, Node: w.Nodes[0], DCDFile: w.SADFile, Started: w.Started}
+	if len(w.Nodes) > 1 {
+		return spec, nil, fmt.Errorf("DeviceManagers with that label run on the nodes %q", w.Nodes)
+	}
+	dcd, err := ReadDevices(spec, sdrroot)
+	if err != nil {
+		return spec, nil, fmt.Errorf("%w\n\nThe provider's sdrroot must hold the files that the DeviceManager was launched from", err)
+	}
+	running := map[string]api.Sighting{}
+	for name, instance := range api.Sorted(newAssembler(&Result{}, dcd, w, nil).instances) {
+		s, runs := found.Components[deviceID(instance.ID, instance.NameBinding, instance.Device)]
+		if runs {
+			running[name] = s
+		} else {
+			spec.Skip = append(spec.Skip, instance.NameBinding)
+		}
+	}
+	dcd, err = ReadDevices(spec, sdrroot)
+	if err == nil {
+		spec.Skip = append(spec.Skip, OutsideOf(dcd)...)
+	}
+	return spec, running, err
+}
+
+func waveformAsFound(found api.Found, sdrroot string) (api.WaveformSpec, map[string]api.Sighting, error) {
 	spec := found.Waveform
 	if spec.SADFile == nil {
 		return spec, found.Components, nil

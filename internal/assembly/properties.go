@@ -74,7 +74,7 @@ func (a *assembler) setProperties(name string, instance *profile.Component, p *a
 		case setAt[properties[i].ID].Path != nil:
 			a.fail(s.at, "this is the same property as %s", setAt[properties[i].ID].Path)
 		case !a.unknown.Touch(s.at):
-			if err := set(&properties[i], s.value); err != nil {
+			if err := set(&properties[i], s.value, instance.Device.Allocates(properties[i].ID)); err != nil {
 				a.fail(s.at, "property %s of %s: %v", s.name, name, err)
 			}
 			if bytes.Contains(s.value, []byte(`"sca:`)) {
@@ -104,9 +104,10 @@ func (a *assembler) setProperties(name string, instance *profile.Component, p *a
 	}
 }
 
-func set(p *api.Property, given json.RawMessage) error {
+// set takes a value for an allocation property although it is never sent, since requests are matched against it.
+func set(p *api.Property, given json.RawMessage, allocation bool) error {
 	switch {
-	case p.OnCommandLine || p.Initialized || p.Configured || p.Tunable:
+	case allocation || p.OnCommandLine || p.Initialized || p.Configured || p.Tunable:
 	case p.Mode == api.ModeReadOnly:
 		return errors.New("its mode is readonly")
 	default:

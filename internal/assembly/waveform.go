@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"terraform-provider-rh/internal/api"
@@ -42,7 +43,11 @@ func newAssembler(r *Result, sad *profile.Waveform, written api.WaveformSpec, un
 	for _, plain := range []bool{true, false} {
 		for i, c := range sad.Components {
 			if api.ValidComponentName(c.ID) == plain {
-				a.names[c.ID] = api.FreeName(a.instances, c.ID, c.UsageName)
+				spellings := []string{c.ID, c.UsageName}
+				if c.Device != nil && c.UsageName != "" {
+					slices.Reverse(spellings) // A device is known by its label.
+				}
+				a.names[c.ID] = api.FreeName(a.instances, spellings...)
 				a.instances[a.names[c.ID]] = &sad.Components[i]
 			}
 		}

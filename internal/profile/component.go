@@ -27,6 +27,9 @@ func (r *reader) readComponent(pkg *softPackage, instance *element) (c Component
 	if c.recipes, err = r.readRecipes(pkg, c.definitions); err != nil {
 		return c, err
 	}
+	if c.Device != nil {
+		completeDevice(&c)
+	}
 	if instance != nil {
 		if err = r.readInstance(&c, instance); err != nil {
 			return c, err
@@ -63,6 +66,9 @@ func (r *reader) readSCD(c *Component, pkg *softPackage) error {
 	c.Resource = c.Compliant && kind == "resource"
 	c.Configurable = c.Resource || c.Compliant && slices.Contains(
 		[]string{"application", "device", "loadabledevice", "executabledevice", "devicemanager", "domainmanager"}, kind)
+	if r.area == "dev" {
+		describeDevice(c, root)
+	}
 	for _, e := range root.child("componentfeatures").child("ports").all("uses", "provides") {
 		name, err := e.required(e.name + "name")
 		if err != nil {
@@ -193,7 +199,7 @@ func (r *reader) override(c *Component, ref *element) {
 			continue
 		}
 		d := &(*list)[i]
-		if d.Mode == api.ModeReadOnly && !d.is("property") {
+		if d.Mode == api.ModeReadOnly && !d.is("property") && !c.Device.Allocates(id) {
 			r.dismiss(ref, "%q is read-only, so the value has no effect", id)
 			continue
 		}

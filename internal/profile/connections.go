@@ -91,6 +91,9 @@ func (a *assembly) readTarget(e *element) (end End, err error) {
 	case "domainfinder":
 		end.Kind, err = e.required("type")
 		end.Outside = cmp.Or(e.attr("name"), end.Kind)
+		if service := a.ownService(end.Kind, end.Outside); service != nil {
+			return End{Component: service.ID}, nil
+		}
 	case "stringifiedobjectref":
 		end.Outside, end.Reference = "object_"+digest(e.content()), e.content()
 	case "devicethatloadedthiscomponentref":

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"path"
 	"slices"
 	"strings"
 
@@ -50,7 +49,7 @@ func ReadDCD(sdrroot, file string) (*Node, error) {
 			label := cmp.Or(instance.child("usagename").content(), instance.attr("id"))
 			switch {
 			case !d.executable:
-				r.dismiss(instance, "the device or service %q is not run here", label)
+				r.dismiss(instance, "the device or service %q is not run by an rh_node; an rh_device with this dcd_file runs it", label)
 			case n.Device != "":
 				r.dismiss(instance, "the executable device %q has no effect here: only the first counts", label)
 			default:
@@ -71,7 +70,7 @@ func (r *reader) readDevice(holder *element, from string) (d device, err error) 
 	if d.spd, err = r.localFile(holder, from); err != nil {
 		return d, err
 	}
-	d.executable = strings.Contains(strings.ToUpper(path.Base(d.spd.name)), "GPP")
+	d.executable = IsGPP(d.spd.name)
 	if d.spd.info == nil {
 		return d, nil
 	}
@@ -93,7 +92,7 @@ func (r *reader) readDevice(holder *element, from string) (d device, err error) 
 }
 
 func canExecute(supported *element) bool {
-	return strings.Contains(supported.attr("repid"), "ExecutableDevice:") //nolint:misspell // The SCD's word for a repository id.
+	return strings.Contains(repositoryID(supported), "ExecutableDevice:")
 }
 
 func (r *reader) readExecutable(n *Node, d device, instance *element) (err error) {

@@ -39,7 +39,7 @@ func located(file string, line int, text string) string {
 	return api.Printable(file + ": " + text)
 }
 
-// Waveform is a SAD.
+// Waveform is a SAD, or the devices and services of an SPD or a DCD.
 type Waveform struct {
 	Name string `json:"name"`
 	// Path is the SAD's as REDHAWK knows it, and File where it is on disk.
@@ -58,8 +58,10 @@ type Waveform struct {
 	// StopTimeout is the STOP_TIMEOUT option. Zero means to wait without limit.
 	StopTimeout *time.Duration `json:"stop_timeout_ns,omitempty"`
 	// Host is the ComponentHost, if a Build is Shared and it is installed.
-	Host    *Component `json:"host,omitempty"`
-	Remarks []Remark   `json:"remarks,omitempty"`
+	Host *Component `json:"host,omitempty"`
+	// Skipped has the names by which ReadDevices was asked to leave out instances, and did.
+	Skipped []string `json:"-"`
+	Remarks []Remark `json:"remarks,omitempty"`
 
 	// ID is the SAD's, and Unaware is set if its option AWARE_APPLICATION is false.
 	ID      string `json:"id,omitempty"`
@@ -153,6 +155,8 @@ type Component struct {
 	LoggingLevel   string            `json:"logging_level,omitempty"`
 	Properties     []api.Property    `json:"properties,omitempty"`
 	Ports          []Port            `json:"ports,omitempty"`
+	// Device is set for a device or a service.
+	Device *Device `json:"device,omitempty"`
 	// Builds are in the order in which they are to be tried.
 	Builds []Build `json:"builds"`
 

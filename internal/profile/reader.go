@@ -20,6 +20,8 @@ type reader struct {
 	remarks    []Remark
 	// profiles is as in Waveform.
 	profiles map[string]string
+	// libraries reads the soft packages, if those are under another root.
+	libraries *reader
 }
 
 // place is a file or folder under the root.

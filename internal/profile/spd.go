@@ -115,6 +115,9 @@ func (r *reader) readPlatform(e *element) (p platform) {
 
 // readChoices lists the ways to meet a <softpkgref>, of which there is at least one.
 func (r *reader) readChoices(ref *element, chain []string) ([]variant, error) {
+	if r.libraries != nil {
+		return r.libraries.readChoices(ref, chain)
+	}
 	from, wanted := chain[len(chain)-1], ref.child("implref").attr("refid")
 	found, err := r.localFile(ref, from)
 	if err != nil {

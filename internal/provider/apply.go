@@ -37,7 +37,7 @@ func (r *domainResource) Update(ctx context.Context, req resource.UpdateRequest,
 		return
 	}
 	change.Prior = last.Ref
-	if r.kind == api.KindWaveform {
+	if r.runs() {
 		change.Repair = api.RepairsIn(stringMapAttribute(req.State.Raw, "revisions"))
 		change.Unchanged = r.changesOnlyStatus(req.Plan.Raw, req.State.Raw)
 	}
@@ -54,7 +54,7 @@ func (r *domainResource) Delete(ctx context.Context, req resource.DeleteRequest,
 	}
 	r.apply(ctx, "destroy", api.Change{
 		Proposal: api.Proposal{
-			Kind: r.kind, Name: stringAttribute(req.State.Raw, "name"), Prior: api.Ref{ID: stringAttribute(req.State.Raw, "id")},
+			Kind: r.domainKind(), Name: stringAttribute(req.State.Raw, "name"), Prior: api.Ref{ID: stringAttribute(req.State.Raw, "id")},
 			Displaced: readSeen(ctx, req.Private, &resp.Diagnostics).Displaced,
 		},
 		Timeout: r.timeout(req.State.Raw, "delete"),
@@ -63,7 +63,7 @@ func (r *domainResource) Delete(ctx context.Context, req resource.DeleteRequest,
 
 // plannedChange returns what the plan shows, and its files, which it has put into the domain.
 func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config, plan tfsdk.Plan, diags *diag.Diagnostics) (change api.Change, uploaded []bundle.Source) {
-	change = api.Change{Proposal: api.Proposal{Kind: r.kind, Name: stringAttribute(plan.Raw, "name")}}
+	change = api.Change{Proposal: api.Proposal{Kind: r.domainKind(), Name: stringAttribute(plan.Raw, "name")}}
 	change.Spec, _ = r.validSpec(new(decoder), r.asked(config.Raw, plan.Raw), diags)
 	if diags.HasError() {
 		return change, nil
@@ -76,7 +76,7 @@ func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config,
 	if diags.HasError() {
 		return change, nil
 	}
-	switch r.kind {
+	switch r.domainKind() {
 	case api.KindSecret:
 		change.SecretValue = stringAttribute(config.Raw, "value_wo")
 	case api.KindReservation:
@@ -104,6 +104,7 @@ func (r *domainResource) apply(ctx context.Context, verb string, change api.Chan
 	if err == nil && operation.Failure != nil {
 		err = &api.Error{Problem: *operation.Failure}
 	}
+	r.inOwnTerms(change.Name, err, operation.Warnings)
 	if err != nil {
 		addError(diags, r.described, verb, r.subject(change.Name), err)
 	}
@@ -120,13 +121,13 @@ func (r *domainResource) record(ctx context.Context, plan tfsdk.Plan, operation 
 	if !operation.Done {
 		operation.Status = api.StatusDegraded // The domain says the same until a create is through.
 	}
-	if r.kind == api.KindWaveform && operation.Status != "" && stringAttribute(plan.Raw, "status") == "" {
+	if r.runs() && operation.Status != "" && stringAttribute(plan.Raw, "status") == "" {
 		diags.Append(state.SetAttribute(ctx, path.Root("status"), string(operation.Status))...)
 	}
 	if state.Raw.IsFullyKnown() {
 		return
 	}
-	current, err := r.session.domain.Read(ctx, r.kind, name)
+	current, err := r.session.domain.Read(ctx, r.domainKind(), name)
 	if err != nil {
 		addError(diags, r.described, "read", r.subject(name), err)
 	}

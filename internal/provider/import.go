@@ -22,7 +22,7 @@ import (
 // ImportState leaves the work to Read. Until a takeover, id holds the import id.
 func (r *domainResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	resource.ImportStatePassthroughWithIdentity(ctx, path.Root("name"), path.Root("name"), req, resp)
-	if id := stringAttribute(resp.State.Raw, "name"); r.kind == api.KindWaveform && api.IsImportID(id) {
+	if id := stringAttribute(resp.State.Raw, "name"); r.runs() && api.IsImportID(id) {
 		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("id"), id)...)
 	}
 }
@@ -60,23 +60,28 @@ func (r *domainResource) readUnmanaged(ctx context.Context, req resource.ReadReq
 	} else if err != nil {
 		addError(diags, r.described, "import", api.Printable(request.ID), err)
 	}
-	spec := r.specOf(resp.State.Raw)
-	r.session.imported.Store(request.ID, *spec.Waveform)
+	r.session.imported.Store(request.ID, r.specOf(resp.State.Raw))
 	seen{Import: request}.write(ctx, resp.Private, diags)
 	return ""
 }
 
 // fillFound makes a state say what an import id names.
 func (r *domainResource) fillFound(ctx context.Context, id string, found api.Found, state *tfsdk.State, diags *diag.Diagnostics) error {
+	if found.Kind() != r.kind {
+		return fmt.Errorf("what it names can be imported only as an %s", found.Kind().TypeName())
+	}
 	spec, running, err := assembly.AsFound(found, r.session.sdrroot)
 	if err != nil {
 		return err
 	}
-	state.Raw = r.withSpec(state.Raw, api.Spec{Waveform: &spec})
-	expanded := r.expand(api.Spec{Waveform: &spec}, nil, diags).Spec
+	state.Raw = r.withSpec(state.Raw, spec)
+	expanded := r.expand(spec, nil, diags).Spec
+	if diags.HasError() {
+		return nil
+	}
 	diags.Append(state.SetAttribute(ctx, path.Root("profile_hash"), profileHash(expanded))...)
 	diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), expanded.Waveform.SourceHashes)...)
-	r.fillRunning(ctx, id, spec, running, state, diags)
+	r.fillRunning(ctx, id, *expanded.Waveform, running, state, diags)
 	return nil
 }
 
@@ -108,7 +113,7 @@ func (r *domainResource) guardEnvironments(imported []string, req resource.Modif
 	case req.Plan.Raw.IsNull():
 		diags.AddWarning("The imported environment of "+name+" goes with it", "Only the node has the environment that "+components+" had at the import. "+
 			"If the waveform is only to get another address or name, add a moved block and change name, and it keeps that.")
-	case api.Value(r.specOf(req.Plan.Raw).Waveform.AllowEnvLoss, false):
+	case api.Value(withoutFiles(r.specOf(req.Plan.Raw)).AllowEnvLoss, false):
 	case stringAttribute(req.Plan.Raw, "name") == "":
 		diags.AddAttributeError(path.Root("name"), "The new name of "+name+" must be known at plan", "Otherwise the environment that "+components+" had at the import is lost. "+
 			"Apply first what the name depends on, or set allow_env_loss = true.")
@@ -120,9 +125,10 @@ func (r *domainResource) guardEnvironments(imported []string, req resource.Modif
 }
 
 // checkNotImported catches a tainted import, which Terraform plans as if it were new.
-func (r *domainResource) checkNotImported(spec api.WaveformSpec, diags *diag.Diagnostics) {
+func (r *domainResource) checkNotImported(written api.Spec, diags *diag.Diagnostics) {
+	spec := withoutFiles(written)
 	for id, value := range r.session.imported.Range {
-		imported := value.(api.WaveformSpec)
+		imported := withoutFiles(value.(api.Spec))
 		same := imported.Name == spec.Name || imported.SADFile != nil && reflect.DeepEqual(imported.SADFile, spec.SADFile)
 		for _, theirs := range imported.Components {
 			for _, own := range spec.Components {
@@ -154,10 +160,10 @@ func (r *domainResource) planTakeover(request *api.PreviewRequest, imported api.
 		return
 	}
 	request.Takeover, _ = r.takeover(req.State.Raw, imported, diags)
-	if written := r.specOf(req.Plan.Raw); len(written.Waveform.Skip) > 0 && !r.session.isApplying() {
+	if written := withoutFiles(r.specOf(req.Plan.Raw)); len(written.Skip) > 0 && !r.session.isApplying() {
 		diags.AddAttributeWarning(path.Root("skip"), "A restart would not restore what "+request.Name+" skips", api.Printable(fmt.Sprintf(
 			"The takeover leaves the connections with %q as they are, but a component that is restarted later will lack them. "+
-				"To have them restored, move each from skip to bindings.", written.Waveform.Skip)))
+				"To have them restored, move each from skip to bindings.", written.Skip)))
 	}
 }
 
@@ -184,4 +190,14 @@ func (r *domainResource) takeOver(ctx context.Context, change api.Change, import
 		name = change.Name
 	}
 	diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), name)...)
+}
+
+// withoutFiles returns a waveform as it was written, or a device as such a waveform, with any DCD in place of a SAD.
+func withoutFiles(written api.Spec) api.WaveformSpec {
+	if written.Device == nil {
+		return *written.Waveform
+	}
+	spec := written.Device.Waveform()
+	spec.SADFile = written.Device.DCDFile
+	return spec
 }

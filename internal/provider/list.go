@@ -16,8 +16,11 @@ var _ list.ListResourceWithConfigure = (*domainResource)(nil)
 
 func (r *domainResource) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
 	resp.Schema.MarkdownDescription = "Lists each " + string(r.kind) + " of the domain, for `terraform query`."
-	if r.kind == api.KindWaveform {
+	if r.runs() {
 		resp.Schema.MarkdownDescription = "Lists the domain's waveforms, and the REDHAWK applications and processes that could be taken over, for `terraform query`."
+		if r.kind == api.KindDevice {
+			resp.Schema.MarkdownDescription = "Lists the domain's devices, and the live DeviceManagers whose devices could be taken over, for `terraform query`."
+		}
 		resp.Schema.Attributes = map[string]schema.Attribute{
 			"managed": schema.BoolAttribute{Optional: true, MarkdownDescription: "`true` for only the domain's own, and `false` for only the others."},
 		}
@@ -59,7 +62,7 @@ func (r *domainResource) importables(ctx context.Context, config tfsdk.Config, d
 		return nil
 	}
 	managed := new(true)
-	if r.kind == api.KindWaveform {
+	if r.runs() {
 		diags.Append(config.GetAttribute(ctx, path.Root("managed"), &managed)...)
 	}
 	discovery, err := r.session.domain.Discover(ctx, !api.Value(managed, false))
@@ -96,7 +99,7 @@ func (r *domainResource) readImportable(ctx context.Context, importable api.Impo
 		if err != nil {
 			return err.Error()
 		}
-	} else if current, err := r.session.domain.Read(ctx, r.kind, importable.ID); err != nil {
+	} else if current, err := r.session.domain.Read(ctx, r.domainKind(), importable.ID); err != nil {
 		return err.Error()
 	} else {
 		r.fill(ctx, state, current, &diags)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -83,7 +84,7 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 			request.Prior = last.Ref
 		case request.Waveform != nil:
 			request.Replaces = last.Name
-			r.checkNotImported(*request.Waveform, diags)
+			r.checkNotImported(r.specOf(req.Plan.Raw), diags)
 		}
 		if diags.HasError() {
 			return
@@ -99,7 +100,7 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 			diags.Append(resp.Plan.SetAttribute(ctx, path.Root(attribute), value)...)
 		}
 	}
-	if r.kind == api.KindWaveform {
+	if r.runs() {
 		r.planStatus(ctx, &resp.Plan, req.State.Raw, diags)
 	}
 }
@@ -129,13 +130,20 @@ func (r *domainResource) claimName(name string, resp *resource.ModifyPlanRespons
 }
 
 func (r *domainResource) preview(ctx context.Context, request api.PreviewRequest, resp *resource.ModifyPlanResponse) api.Preview {
-	request.Kind, request.Run, request.Applying = r.kind, r.session.run, r.session.applying
+	request.Kind, request.Run, request.Applying = r.domainKind(), r.session.run, r.session.applying
 	request.Invocation = invocation()
 	preview, err := r.session.domain.Preview(ctx, request)
 	if api.HasCode(err, api.CodeTooLarge) && len(request.Listings) > 0 {
 		// They only improve a message, and must not take a waveform past the limit of a request.
 		request.Listings = nil
 		preview, err = r.session.domain.Preview(ctx, request)
+	}
+	r.inOwnTerms(request.Name, err, preview.Warnings)
+	if r.kind == api.KindDevice {
+		for i, path := range preview.UnknownAtPlan {
+			preview.UnknownAtPlan[i] = api.DevicePath(path)
+		}
+		preview.UnknownAtPlan = slices.DeleteFunc(preview.UnknownAtPlan, func(path api.Path) bool { return path == nil })
 	}
 	if err != nil {
 		addError(&resp.Diagnostics, r.described, "plan", r.subject(request.Name), err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -18,8 +19,10 @@ import (
 	"terraform-provider-rh/internal/bundle"
 )
 
-// profileAttributes names, by kind, the attribute that leads to REDHAWK's files.
-var profileAttributes = map[api.Kind]string{api.KindWaveform: "sad_file", api.KindNode: "dcd_file"}
+// profileAttributes names, by kind, the attribute that leads to REDHAWK's files, and then those that reading them depends on.
+var profileAttributes = map[api.Kind][]string{
+	api.KindWaveform: {"sad_file"}, api.KindNode: {"dcd_file"}, api.KindDevice: {"spd_file", "dcd_file", "label", "identifier", "parent", "skip"},
+}
 
 func profileHashAttribute(attribute string) schema.StringAttribute {
 	return schema.StringAttribute{Computed: true, MarkdownDescription: "A hash of what was read through `" + attribute + "`, so that an edit shows in the plan."}
@@ -36,7 +39,12 @@ func profileHash(spec api.Spec) types.String {
 func (r *domainResource) expand(spec api.Spec, unknown api.Paths, diags *diag.Diagnostics) assembly.Result {
 	result := assembly.Expand(spec, unknown, r.session.sdrroot)
 	if len(result.Problems) == 0 && result.Spec.Origin != nil {
-		result.Problems = result.Spec.Validate(unknown)
+		result.Problems = result.Spec.Validate(result.Unknown)
+		for i := range result.Problems {
+			if r.kind == api.KindDevice {
+				result.Problems[i].Path = api.DevicePath(result.Problems[i].Path)
+			}
+		}
 	}
 	addProblems(diags, r.described, string(r.kind), result.Problems)
 	return result
@@ -47,22 +55,29 @@ func (r *domainResource) expand(spec api.Spec, unknown api.Paths, diags *diag.Di
 func (r *domainResource) planProfiles(
 	ctx context.Context, request *api.PreviewRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, diags *diag.Diagnostics,
 ) (files map[string]bundle.Source) {
-	attribute := profileAttributes[r.kind]
-	if attribute == "" {
+	attributes := profileAttributes[r.kind]
+	if attributes == nil {
 		return nil
 	}
-	file := as[map[string]tftypes.Value](req.Plan.Raw)[attribute]
+	attribute := attributes[0]
+	if request.Device != nil {
+		attribute = request.Device.FileAttribute()
+	}
+	unknown := slices.ContainsFunc(attributes, func(name string) bool { return request.Unknown.Touch(api.Path{name}) })
 	hash := types.StringNull()
 	switch {
-	case file.IsNull():
-	case !file.IsKnown() || r.session == nil || !r.session.sdrrootKnown:
+	case !unknown && as[map[string]tftypes.Value](req.Plan.Raw)[attribute].IsNull():
+	case unknown || r.session == nil || !r.session.sdrrootKnown:
+		if device := request.Device; device != nil {
+			request.Spec, request.Unknown, attribute = api.Spec{Waveform: new(device.Waveform())}, device.WaveformPaths(request.Unknown), "sad_file"
+		}
 		hash, request.Unknown = types.StringUnknown(), append(request.Unknown, api.Path{attribute})
 		if request.Waveform != nil {
 			request.Waveform.SADFile = nil
 		}
 	default:
 		result := r.expand(request.Spec, request.Unknown, diags)
-		request.Spec, hash, files = result.Spec, profileHash(result.Spec), result.Sources
+		request.Spec, request.Unknown, hash, files = result.Spec, result.Unknown, profileHash(result.Spec), result.Sources
 		hasRemarks := len(result.Remarks) > 0 && !r.session.isApplying() && !diags.HasError()
 		// A plan that changes nothing need not say them again.
 		if hasRemarks && (hash.ValueString() != stringAttribute(req.State.Raw, "profile_hash") || r.changesArguments(req)) {
@@ -93,6 +108,9 @@ func asWritten(current api.Resource) api.Spec {
 	var written api.Spec
 	if current.Origin == nil || json.Unmarshal(current.Origin.Written, &written) != nil {
 		return current.Spec
+	}
+	if written.Device != nil {
+		return deviceAsWritten(*written.Device, current)
 	}
 	if written.Waveform != nil {
 		written.Waveform.Name = current.Waveform.Name // a takeover may have given it another

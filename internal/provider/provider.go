@@ -57,7 +57,7 @@ func (rhProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *prov
 			},
 			"sdrroot": schema.StringAttribute{
 				Optional:            true,
-				MarkdownDescription: "The folder on this machine under whose `dom` and `dev` a `sad_file` and a `dcd_file` are looked up. Defaults to `SDRROOT`.",
+				MarkdownDescription: "The folder on this machine under whose `dom` and `dev` a `sad_file`, an `spd_file` and a `dcd_file` are looked up. Defaults to `SDRROOT`.",
 			},
 			"applying": schema.BoolAttribute{
 				Optional: true,
@@ -100,7 +100,7 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 
 func (p rhProvider) Resources(context.Context) []func() resource.Resource {
 	var constructors []func() resource.Resource
-	for _, r := range []domainResource{nodeResource(), reservationResource(), waveformResource(), filerResource(), licenseResource(), secretResource()} {
+	for _, r := range []domainResource{nodeResource(), reservationResource(), waveformResource(), deviceResource(), filerResource(), licenseResource(), secretResource()} {
 		r.forDocs = p.forDocs
 		// The framework asks for a new resource in every call, and these share one description.
 		constructors = append(constructors, func() resource.Resource { return new(r) })

@@ -37,14 +37,17 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 		}
 		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), name)...)
 	}
-	current, err := r.session.domain.Read(ctx, r.kind, name)
-	if r.kind == api.KindWaveform && api.HasCode(err, api.CodeNotFound) && r.readForgotten(ctx, name, id, resp) {
+	current, err := r.session.domain.Read(ctx, r.domainKind(), name)
+	if r.runs() && api.HasCode(err, api.CodeNotFound) && r.readForgotten(ctx, name, id, resp) {
 		return
 	}
 	// One with another id is somebody else's, made since ours was destroyed.
 	if api.HasCode(err, api.CodeNotFound) || err == nil && id != "" && id != current.ID {
 		resp.State.RemoveResource(ctx)
 		return
+	}
+	if err == nil {
+		err = r.checkKind(current)
 	}
 	if err != nil {
 		addError(diags, r.described, "read", r.subject(name), err)
@@ -59,7 +62,7 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 
 	r.fill(ctx, &resp.State, current, diags)
 	next := seen{Ref: current.Ref, Name: name}
-	if r.kind == api.KindWaveform {
+	if r.runs() {
 		last := readSeen(ctx, req.Private, diags)
 		next.Imported = last.Imported || last.ID == ""
 		if !next.Imported {

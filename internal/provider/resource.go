@@ -59,7 +59,7 @@ func (r *domainResource) subject(name string) string { return string(r.kind) + "
 func (r *domainResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = r.kind.TypeName()
 	// That of imported processes is the import id, until they are taken over.
-	resp.ResourceBehavior.MutableIdentity = r.kind == api.KindWaveform
+	resp.ResourceBehavior.MutableIdentity = r.runs()
 }
 
 func (r *domainResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
@@ -71,8 +71,11 @@ func (r *domainResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 
 func (r *domainResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
 	description := "The name of the " + string(r.kind) + "."
-	if r.kind == api.KindWaveform {
+	switch r.kind {
+	case api.KindWaveform:
 		description = "One of: " + api.ImportForms + "."
+	case api.KindDevice:
+		description = "One of: " + api.DeviceImportForms + "."
 	}
 	resp.IdentitySchema = identityschema.Schema{Attributes: map[string]identityschema.Attribute{
 		"name": identityschema.StringAttribute{RequiredForImport: true, Description: description},

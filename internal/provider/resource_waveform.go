@@ -12,9 +12,6 @@ import (
 )
 
 func waveformResource() domainResource {
-	computedMap := func(description string) schema.MapAttribute {
-		return schema.MapAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: description}
-	}
 	return define(domainResource{
 		kind: api.KindWaveform, computed: waveformComputed,
 		description: "A group of connected processes. The plan shows the node of each component, or why there is none. " +

@@ -69,8 +69,7 @@ func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config,
 	// The plan's path may be that of another checkout, and the configuration's
 	// may be under ignore_changes. Either will do if the files are right.
 	var unread diag.Diagnostics
-	configured := r.specOf(config.Raw)
-	sources := scanSources(*configured.Waveform, nil, &unread)
+	sources := scanSources(api.Value(r.specOf(config.Raw).Waveform, api.WaveformSpec{}), nil, &unread)
 	maps.Copy(sources, ofSAD)
 	atPlannedPaths := sync.OnceValue(func() map[string]bundle.Source { return scanSources(planned, nil, &unread) })
 	uploaded := map[string]bool{}

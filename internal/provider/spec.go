@@ -37,6 +37,8 @@ func (r *domainResource) decodeSpec(d *decoder, raw tftypes.Value) api.Spec {
 		err = json.Unmarshal(encoded, &spec)
 	}
 	switch mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); {
+	case ok && r.kind == api.KindDevice && strings.Contains(mismatch.Field, "properties"):
+		d.fail(api.Path{"properties"}, "give the values by name, as in { gain = 3 }")
 	case ok && strings.Contains(mismatch.Field, "external_properties"):
 		d.fail(api.Path{"external_properties"}, "give the values by name, as in { gain = 3 }")
 	case ok && strings.Contains(mismatch.Field, "properties"):

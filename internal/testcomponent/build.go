@@ -24,6 +24,10 @@
 // With the arguments CALL stop ON IOR, or CALL releaseObject ON IOR, the program
 // makes just that call to another component, as an operator's tool would.
 //
+// With DEVICE_MGR_IOR it is a device, or with SERVICE_NAME a service, whose lines begin with
+// its label. It adds "registered" once its manager has answered, and "addDevice ID" for each
+// part. With DCD_FILE it is a live domain's DeviceManager, and prints its reference.
+//
 // StartDomain runs such components under a stand-in for a live domain.
 package testcomponent
 

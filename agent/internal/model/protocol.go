@@ -27,8 +27,14 @@ var nodeAttributes = []struct {
 // startFirstSince is the first Protocol whose nodes let two copies share a working directory and a log.
 const startFirstSince = 1
 
+// devicesSince is the first Protocol whose nodes run REDHAWK devices and services.
+const devicesSince = 1
+
 // Unsupported returns the path of an attribute that a component needs and the agent is too old for, or nil.
 func (f Facts) Unsupported(spec api.WaveformSpec, component string) api.Path {
+	if f.Protocol < devicesSince && spec.Kind() == api.KindDevice {
+		return api.Path{"nodes", "rh_device"}
+	}
 	for _, attribute := range nodeAttributes {
 		if f.Protocol < attribute.since && attribute.isSet(spec.Components[component]) {
 			return api.Path{"components", component, attribute.name}

@@ -16,6 +16,25 @@ type Launch struct {
 	// IsHost is set for a ComponentHost. Host is the instance of one that loads this.
 	IsHost bool   `json:"is_host,omitempty"`
 	Host   string `json:"host,omitempty"`
+	// Device is set for a device or a service.
+	Device *Device `json:"device,omitempty"`
+}
+
+// Device is what a node needs to know of an api.Device. A change to it is a restart, so its JSON must not change.
+type Device struct {
+	Service bool    `json:"service,omitempty"`
+	Parent  api.End `json:"parent,omitzero"`
+}
+
+// IsDevice reports whether the instance is a device or a service.
+func (a Assignment) IsDevice() bool { return a.Launch != nil && a.Launch.Device != nil }
+
+// Parent returns the composite device that the instance is a part of, or the zero End.
+func (a Assignment) Parent() api.End {
+	if !a.IsDevice() {
+		return api.End{}
+	}
+	return a.Launch.Device.Parent
 }
 
 // Control is the state that a node keeps a REDHAWK component in, through

@@ -39,7 +39,7 @@ func (p Process) RestartsOn() any {
 	if l := p.Launch; l != nil {
 		list.Launch = &restartLaunch{
 			l.ID, l.NameBinding, l.Profile, l.Registers, l.Resource, l.LoggingURI, l.LoggingLevel, restartProperties(l.Properties),
-			restartCode{l.Code.EntryPoint, l.Code.Shared, l.Code.Paths, l.Code.Libraries}, l.Address, l.NIC,
+			restartCode{l.Code.EntryPoint, l.Code.Shared, l.Code.Paths, l.Code.Libraries}, l.Address, l.NIC, l.Device,
 		}
 	}
 	return list
@@ -98,6 +98,7 @@ type restartLaunch struct {
 	Code         restartCode       `json:"code"`
 	Address      string            `json:"address,omitempty"`
 	NIC          string            `json:"nic,omitempty"`
+	Device       *Device           `json:"device,omitempty"`
 }
 
 type restartCode struct {

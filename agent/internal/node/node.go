@@ -181,7 +181,7 @@ func Open(config Config) (*Node, error) {
 	n.openSecrets()
 	forDrivers := driver.Node{
 		Dir: n.Dir, Boot: n.Facts.Machine, Account: n.Account, Tracker: n.tracker, Logs: n.logs, Keeper: n.keeper,
-		Topology: func() model.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf, Sandbox: n.sandboxFor,
+		Topology: func() model.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf, Records: n.allRecords, Sandbox: n.sandboxFor,
 		Secrets: n.secrets.Variables, CORBA: n.corba, HasFile: n.hasFile,
 	}
 	n.exec, n.sca = exec.Driver{Node: forDrivers}, sca.New(forDrivers)
@@ -230,13 +230,20 @@ func (n *Node) recordOf(id string) (supervise.Record, bool) {
 	return in.record(), true
 }
 
+func (n *Node) allRecords() (records []supervise.Record) {
+	for _, in := range n.allInstances() {
+		records = append(records, in.record())
+	}
+	return records
+}
+
 // guestsOf returns the records of the shared libraries that run in an instance.
 func (n *Node) guestsOf(host supervise.Record) (guests []supervise.Record) {
 	if !host.IsHost() {
 		return nil
 	}
-	for _, in := range n.allInstances() {
-		if r := in.record(); r.Hosted() && r.Launch.Host == host.ID {
+	for _, r := range n.allRecords() {
+		if r.Hosted() && r.Launch.Host == host.ID {
 			guests = append(guests, r)
 		}
 	}

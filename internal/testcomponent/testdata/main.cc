@@ -3,6 +3,7 @@
 
 #include "cfSK.cc"
 #include "component.h"
+#include "device.h"
 #include "launcher.h"
 
 static CORBA::ORB_ptr orb;
@@ -95,6 +96,17 @@ int main(int count, char** words) {
     }
     if (arguments.count("DOMAIN_NAME") && !arguments.count("NAMING_CONTEXT_IOR")) {
       Launcher(orb, arguments).obey();
+      _exit(0);
+    }
+    if (arguments.count("DCD_FILE")) {
+      puts(orb->object_to_string((new DeviceManager(arguments["DCD_FILE"]))->_this()));
+      fflush(stdout);
+      orb->run();
+    }
+    if (arguments.count("DEVICE_MGR_IOR")) {
+      arguments["NAME_BINDING"] = argument(arguments, "DEVICE_LABEL") + argument(arguments, "SERVICE_NAME");
+      (new Device(arguments))->enrol(orb);
+      orb->run();
       _exit(0);
     }
     bool hosts = argument(arguments, "NAME_BINDING").rfind("ComponentHost", 0) == 0;

@@ -37,6 +37,9 @@ func (fin *Finder) AddSightings(discovery *api.Discovery, answers map[string]nod
 func (fin *Finder) ManagedImportables() []api.Importable {
 	importables := []api.Importable{}
 	for _, r := range fin.LiveResources() {
+		if r.Kind == api.KindWaveform {
+			r.Kind = fin.Waveforms.Rows[r.Name].Kind()
+		}
 		importables = append(importables, api.Importable{Kind: r.Kind, ID: r.Name, Name: r.Name, Managed: true, Description: state.ResourceKey(r.Kind, r.Name) + " of this domain"})
 	}
 	forgotten := map[string]bool{}
@@ -47,8 +50,9 @@ func (fin *Finder) ManagedImportables() []api.Importable {
 	}
 	for name, importable := range api.Sorted(forgotten) {
 		if importable {
+			kind := state.FormerKind(fin.OrphansOf(name))
 			importables = append(importables, api.Importable{
-				Kind: api.KindWaveform, ID: name, Name: name, Forgotten: true, Description: "waveform " + name + ", which the domain has lost. It needs its old configuration",
+				Kind: kind, ID: name, Name: name, Forgotten: true, Description: state.ResourceKey(kind, name) + ", which the domain has lost. It needs its old configuration",
 			})
 		}
 	}
@@ -70,9 +74,13 @@ func importableApplications(groups map[string][]api.Sighting, unsearched map[str
 		if namesakes[m.Application] > 1 || api.IsImportID(m.Application) {
 			id = api.ImportID{Domain: m.Domain, Application: m.Context}
 		}
+		what := "application"
+		if m.Device {
+			what = "the devices and services of DeviceManager"
+		}
 		importable := api.Importable{
-			Kind: api.KindWaveform, ID: id.String(), Name: api.AsName(m.Application),
-			Description: strings.TrimSuffix(fmt.Sprintf("application %s of REDHAWK domain %s, on %s: %s", m.Application, m.Domain, state.JoinKeys(nodes), m.Profile), ": "),
+			Kind: m.Kind(), ID: id.String(), Name: api.AsName(m.Application),
+			Description: strings.TrimSuffix(fmt.Sprintf("%s %s of REDHAWK domain %s, on %s: %s", what, m.Application, m.Domain, state.JoinKeys(nodes), m.Profile), ": "),
 		}
 		if _, err := gather(members, unsearched); err != nil {
 			importable.Refusal = err.Error()

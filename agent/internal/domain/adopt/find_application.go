@@ -44,7 +44,7 @@ func foundApplication(id api.ImportID, sightings []api.Sighting, unsearched map[
 	for _, members := range groups {
 		return gather(members, unsearched)
 	}
-	return api.Found{}, api.Errorf(api.CodeInvalid, "no node runs a component of a REDHAWK application named %.80q%s. rh-agent discover lists what can be imported",
+	return api.Found{}, api.Errorf(api.CodeInvalid, "no node runs a component of a REDHAWK application, or a device of a DeviceManager, named %.80q%s. rh-agent discover lists what can be imported",
 		id.Application, exceptFor(unsearched))
 }
 
@@ -67,7 +67,7 @@ func gather(members []api.Sighting, unsearched map[string]string) (api.Found, er
 		// A host on another machine may have this component's pid by chance.
 		case !m.Hosted || found.Components[m.ID].PID == 0:
 			found.Components[m.ID] = s
-			*found.Waveform.Started = *found.Waveform.Started || m.Started && m.Reference != ""
+			*found.Waveform.Started = *found.Waveform.Started || m.Started && m.Reference != "" || m.Device
 		}
 	}
 	if missing := slices.DeleteFunc(slices.Clone(first.Siblings), func(id string) bool { return found.Components[id].PID != 0 }); len(missing) > 0 {

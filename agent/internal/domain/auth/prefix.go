@@ -130,6 +130,11 @@ func (c Caller) checkWaveform(p api.Proposal, unknown api.Paths) error {
 			return err
 		}
 	}
+	for _, device := range api.Sorted(p.Waveform.Devices()) {
+		if err := c.checkEnd(device.Parent); err != nil {
+			return err
+		}
+	}
 	for _, link := range p.Waveform.Links() {
 		if err := cmp.Or(c.checkEnd(link.Uses), c.checkEnd(link.Provides)); err != nil {
 			return err

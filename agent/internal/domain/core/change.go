@@ -43,6 +43,9 @@ func (c *Core) Submit(key string, change api.Change) error {
 	}
 	o := &state.Operation{Name: change.Name, Accepted: c.State.Now, By: c.State.Actor}
 	if change.Empty() {
+		if err := c.Scheduler.CheckDestroy(change.Proposal); err != nil {
+			return err
+		}
 		c.State.Operations.Put(key, o)
 		c.rememberDisplaced(change.Proposal)
 		c.destroy(key, o, change.Proposal)

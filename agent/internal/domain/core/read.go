@@ -36,7 +36,7 @@ func (c *Core) Status() api.Status {
 	status.Storage = c.State.Storage
 
 	for name, w := range api.Sorted(c.State.Waveforms.Rows) {
-		summary := api.WaveformSummary{Name: name}
+		summary := api.WaveformSummary{Name: name, Kind: w.Kind()}
 		if w.Current != nil {
 			summary.Status, summary.Troubles = c.State.StatusOf(w)
 		}

@@ -12,7 +12,7 @@ import (
 func EncodeRecoveryInfo(v *state.Version, w *state.Waveform, part, revision string, ports []api.PortVariable) json.RawMessage {
 	k := state.RecoveryInfo{WaveformID: w.Ref.ID, Revision: revision, Holding: v.Holdings[part], Listeners: map[string]state.Listener{}, Requeued: v.Requeued[api.ComponentName(part)]}
 	k.Job, k.Demand = new(v.Spec.Component(part).Job), v.DemandOf(part)
-	k.Summarized = schedule.IsSummarized(v, part)
+	k.Summarized, k.IsDevice = schedule.IsSummarized(v, part), v.Spec.Kind() == api.KindDevice
 	for _, port := range ports {
 		if port.Listens {
 			k.Listeners[port.Stream] = v.Listeners[port.Stream]

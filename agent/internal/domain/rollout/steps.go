@@ -131,7 +131,12 @@ func (s stepper) initialize() *state.Wait {
 	if waiting := s.await(guests, state.Staged, func(in *state.Instance) bool { return in.Goal == model.GoalRun || in.HasReachedGoal() }); waiting != nil {
 		return waiting
 	}
-	for _, group := range [][]*state.Instance{state.Filter(speakers, (*state.Instance).IsHost), speakers} {
+	groups := [][]*state.Instance{state.Filter(speakers, (*state.Instance).IsHost)}
+	// A part of a composite device is launched with its parent's reference.
+	for depth := 0; len(groups[depth]) < len(speakers); depth++ {
+		groups = append(groups, state.Filter(speakers, func(in *state.Instance) bool { return len(s.target.Spec.Ancestors(in.Component)) <= depth }))
+	}
+	for _, group := range groups {
 		for _, in := range group {
 			s.raiseGoal(s.w, in, model.GoalRun)
 		}

@@ -54,6 +54,10 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 			}
 			pl.warnOfLinks(next, preview.Revisions)
 			pl.warnOfRenewals(next)
+			if refusal := pl.view.checkParent(next); refusal != nil && pl.refuseChange(refusal) != nil {
+				return refusal
+			}
+			pl.warnOfDeviceUsers(preview.Revisions)
 			pl.warnOfProgramming(next)
 			pl.warnOfLimits(next, preview.Revisions)
 			pl.warnOfSpentJobs(next, preview.Revisions)

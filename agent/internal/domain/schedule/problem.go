@@ -84,6 +84,7 @@ func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subjec
 		v.dropNodeConstraints(unit)
 		return nil
 	}
+	v.admitDevice(unit, s.Waveform)
 	if unit.IsReservation {
 		v.pinReservation(unit, subjects)
 	} else if unit.Reservation != "" {

@@ -71,7 +71,9 @@ func (pl *planner) warnOfTakeover(next *state.Version, planned map[string]string
 			changes = append(changes, name+" is none of the imported processes, and would be launched")
 		}
 	}
-	if ports := api.Value(next.Spec.Assembly, api.Assembly{}).Ports; len(ports) > 0 {
+	if next.Spec.Kind() == api.KindDevice {
+		risks = append(risks, "the allocations and connections that its old domain has made would be lost")
+	} else if ports := api.Value(next.Spec.Assembly, api.Assembly{}).Ports; len(ports) > 0 {
 		risks = append(risks, "whatever has been connected from outside to the external ports "+state.JoinKeys(ports)+" would have to connect again")
 	}
 	// Of warnings with the same summary, Terraform shows only the first.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"terraform-provider-rh/agent/internal/domain/schedule/placement"
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -23,7 +24,7 @@ func (sch *Scheduler) DescribeUnmanaged(waveform string) string {
 // checkNotUnmanaged refuses to start what a node may be running already.
 func (sch *Scheduler) checkNotUnmanaged(waveform string) error {
 	if message := sch.DescribeUnmanaged(waveform); message != "" {
-		return api.Errorf(api.CodeExists, "%s\n\nA create would run them twice. To keep them as they are:\n\n%s", message, api.ImportBlock(api.KindWaveform, waveform)).At("name")
+		return api.Errorf(api.CodeExists, "%s\n\nA create would run them twice. To keep them as they are:\n\n%s", message, api.ImportBlock(state.FormerKind(sch.OrphansOf(waveform)), waveform)).At("name")
 	}
 	return nil
 }

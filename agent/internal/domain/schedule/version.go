@@ -67,6 +67,7 @@ func (v *View) VersionAfter(before *state.Version, proposed api.Spec, decided st
 	}
 	NewHasher(vars, v.sch.RevisionKey()).setRevisions(kept, inFull)
 	addHosts(next, v.sch.RevisionKey())
+	chainParents(next, v.sch.RevisionKey())
 	if before != nil {
 		inheritAdoptions(next, before)
 	}

@@ -23,3 +23,21 @@ func deviceTopics(spec api.WaveformSpec) (topics []string) {
 	}
 	return topics
 }
+
+// Kind returns KindDevice for an rh_device, and otherwise KindWaveform.
+func (w *Waveform) Kind() api.Kind {
+	for _, v := range w.Versions() {
+		if v.Spec.Kind() == api.KindDevice {
+			return api.KindDevice
+		}
+	}
+	return api.KindWaveform
+}
+
+// FormerKind returns that of the resource which the orphans belonged to.
+func FormerKind(orphans []Orphan) api.Kind {
+	if len(orphans) > 0 && orphans[0].IsDevice {
+		return api.KindDevice
+	}
+	return api.KindWaveform
+}

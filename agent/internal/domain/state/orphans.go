@@ -194,6 +194,8 @@ type RecoveryInfo struct {
 	Demand *Demand `json:"demand,omitempty"`
 	// Summarized is set if Revision is a summary hash; see revision.go.
 	Summarized bool `json:"summarized,omitempty"`
+	// IsDevice is set if it belongs to an rh_device.
+	IsDevice bool `json:"is_device,omitempty"`
 }
 
 // Demand is what decides the charge of a part, apart from its load.

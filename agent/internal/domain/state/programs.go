@@ -43,6 +43,9 @@ func (v *Version) Launch(component string) *model.Launch {
 	}
 	l := &model.Launch{Program: *program, Code: program.Builds[c.Key].Code, NIC: c.NIC, Address: v.Nodes[v.Placement[component]].CORBAAddress}
 	l.Properties, l.Builds, l.Watched, l.Operators = v.Properties(component), nil, nil, nil
+	if d, isDevice := v.Spec.Devices()[component]; isDevice {
+		l.Device = &model.Device{Service: d.Service, Parent: d.Parent}
+	}
 	return l
 }
 

@@ -23,7 +23,7 @@ const searchTimeout = 4 * time.Second
 // launchCount ends the context of an application, as in "rx_3".
 var launchCount = regexp.MustCompile(`_[0-9]+$`)
 
-// findApplications finds the components that REDHAWK domains have launched here.
+// findApplications finds the components, devices and services that REDHAWK domains have launched here.
 func (n Node) findApplications(ctx context.Context, q nodeapi.Search) []api.Sighting {
 	ctx, cancel := context.WithTimeout(ctx, searchTimeout)
 	defer cancel()
@@ -34,6 +34,10 @@ func (n Node) findApplications(ctx context.Context, q nodeapi.Search) []api.Sigh
 		if arguments := sca.Arguments(s.Arguments); arguments != nil && !process.LaunchedByAgent(s.PID) {
 			sighting := n.sighting(s)
 			asking.Go(func() { found[i] = n.findMembers(ctx, sighting, s, arguments, q) })
+		}
+		if arguments := sca.DeviceArguments(s.Arguments); arguments != nil && !process.LaunchedByAgent(s.PID) {
+			sighting := n.sighting(s)
+			asking.Go(func() { found[i] = n.findDevice(ctx, sighting, s, arguments, q) })
 		}
 	}
 	asking.Wait()

@@ -71,7 +71,7 @@ func (n Node) findPIDs(pids []int) []api.Sighting {
 			sighting.Refusal = cmp.Or(sighting.Refusal, fmt.Sprintf("was started by pid %d, and is a part of that component. List only one of the two", sighting.Ancestors[i]))
 		}
 		if isRedhawk(s) || slices.ContainsFunc(descendants[pid], isRedhawk) {
-			sighting.Refusal = cmp.Or(sighting.Refusal, "is or has started a component or device of a REDHAWK domain. Import each application as redhawk/APPLICATION")
+			sighting.Refusal = cmp.Or(sighting.Refusal, "is or has started a component or device of a REDHAWK domain. Import each application or DeviceManager as redhawk/NAME")
 		}
 		if sighting.Refusal == "" {
 			sighting.Refusal = n.describe(&sighting, s)

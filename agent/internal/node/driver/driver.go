@@ -72,6 +72,8 @@ type Node struct {
 	HasFile func(r supervise.Record, name string) bool
 	// Record returns that of another instance on the node.
 	Record func(id string) (supervise.Record, bool)
+	// Records returns those of all the node's instances.
+	Records func() []supervise.Record
 }
 
 // LogSource names an instance to the log keeper.

@@ -120,7 +120,7 @@ type Site struct {
 	Cgroup string
 	// LogOffset is where the run's output begins in the log.
 	LogOffset int64
-	// Host is the process that is to load a shared library.
+	// Host is the process that is to load a shared library, or that of a device's parent.
 	Host ProcessID
 }
 

@@ -27,7 +27,7 @@ type Record struct {
 	Boot      string    `json:"boot,omitempty"`
 	Cgroup    string    `json:"cgroup,omitempty"`
 	LogOffset int64     `json:"log_offset,omitempty"`
-	// HostProcess is the process that has loaded a shared library.
+	// HostProcess is the process that has loaded a shared library, or that of a device's parent.
 	HostProcess ProcessID `json:"host_process,omitzero"`
 	// Exit is how the process ended, while what it left behind is being stopped.
 	// StopBegan is when the first signal was sent.

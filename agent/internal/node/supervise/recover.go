@@ -25,13 +25,13 @@ type recoveryState struct {
 }
 
 // BootDelays says, by id, how long each instance that ran before a reboot waits, so that
-// those of a waveform come back in their start_order.
+// those of a waveform, and the devices of the node, come back in their start_order.
 func BootDelays(records []Record, boot string) map[string]time.Duration {
 	rebooted := slices.DeleteFunc(slices.Clone(records), func(r Record) bool { return !r.Launched && !r.EndedWithAgent || r.Boot == boot })
 	orders := map[string][]int64{}
 	for _, r := range rebooted {
-		if i, known := slices.BinarySearch(orders[r.Waveform], r.Policy.StartOrder); !known {
-			orders[r.Waveform] = slices.Insert(orders[r.Waveform], i, r.Policy.StartOrder)
+		if i, known := slices.BinarySearch(orders[r.bootGroup()], r.Policy.StartOrder); !known {
+			orders[r.bootGroup()] = slices.Insert(orders[r.bootGroup()], i, r.Policy.StartOrder)
 		}
 	}
 	delays := map[string]time.Duration{}
@@ -41,9 +41,17 @@ func BootDelays(records []Record, boot string) map[string]time.Duration {
 		if r.Policy.Health.ShowsReadiness() {
 			step = cmp.Or(step, api.DefaultSettleTime)
 		}
-		delays[r.ID] = time.Duration(slices.Index(orders[r.Waveform], r.Policy.StartOrder)) * step
+		delays[r.ID] = time.Duration(slices.Index(orders[r.bootGroup()], r.Policy.StartOrder)) * step
 	}
 	return delays
+}
+
+// bootGroup is the same for the instances whose start orders are compared after a reboot.
+func (r *Record) bootGroup() string {
+	if r.IsDevice() {
+		return ""
+	}
+	return r.Waveform
 }
 
 // recover takes over what an earlier agent left.

@@ -18,15 +18,29 @@ var (
 // nil if it is not a component's (devices, services and managers are not). argv
 // may start with an interpreter, valgrind, or java and its options.
 func Arguments(argv []string) map[string]string {
+	arguments := pairsOf(argv)
+	if arguments["COMPONENT_IDENTIFIER"] == "" || arguments["NAMING_CONTEXT_IOR"] == "" || arguments["DEVICE_MGR_IOR"] != "" {
+		return nil
+	}
+	return arguments
+}
+
+// DeviceArguments is Arguments for a device or a service.
+func DeviceArguments(argv []string) map[string]string {
+	arguments := pairsOf(argv)
+	if arguments["DEVICE_MGR_IOR"] == "" || arguments["DEVICE_ID"]+arguments["SERVICE_NAME"] == "" {
+		return nil
+	}
+	return arguments
+}
+
+func pairsOf(argv []string) map[string]string {
 	words := afterProgram(argv)
 	// The pairs end the line, so an odd word belongs to an unknown launcher.
 	words = words[len(words)%2:]
 	arguments := map[string]string{}
 	for pair := range slices.Chunk(words, 2) {
 		arguments[pair[0]] = pair[1]
-	}
-	if arguments["COMPONENT_IDENTIFIER"] == "" || arguments["NAMING_CONTEXT_IOR"] == "" || arguments["DEVICE_MGR_IOR"] != "" {
-		return nil
 	}
 	return arguments
 }

@@ -87,35 +87,48 @@ func (r component) argument(id string) string {
 	return property.Text(p)
 }
 
+// pairs are the ID VALUE pairs of a command line.
+type pairs [][2]string
+
+func (p *pairs) add(id, value string) {
+	if value != "" {
+		*p = append(*p, [2]string{id, value})
+	}
+}
+
+// addProperties leaves out those that addLogging adds.
+func (p *pairs) addProperties(r component) {
+	for _, own := range r.Properties() {
+		isLogging := own.ID == property.LoggingURIID || own.ID == property.DebugLevelID
+		if own.OnCommandLine && own.Value != nil && !isLogging && !opensORB(own.ID) {
+			p.add(own.ID, property.Text(own))
+		}
+	}
+}
+
+func (p *pairs) addLogging(r component, locate locator) {
+	uri, level := r.logging(locate)
+	p.add(property.LoggingURIID, uri)
+	p.add(property.DebugLevelID, level)
+}
+
 // parameters are the ID VALUE pairs that REDHAWK gives a component.
 func (r component) parameters(registrar cf.Object, locate locator) [][2]string {
-	var pairs [][2]string
-	add := func(id, value string) {
-		if value != "" {
-			pairs = append(pairs, [2]string{id, value})
-		}
-	}
-	for _, p := range r.Properties() {
-		addedBelow := p.ID == property.LoggingURIID || p.ID == property.DebugLevelID
-		if p.OnCommandLine && p.Value != nil && !addedBelow && !opensORB(p.ID) {
-			add(p.ID, property.Text(p))
-		}
-	}
+	var p pairs
+	p.addProperties(r)
 	l, application, root := r.Launch, face.ContextName(r.Waveform), r.Status.WorkDir
 	if l.IsHost || r.Hosted() {
 		root = filepath.Dir(root) // it holds the folders of all the guests
 	}
-	add("COMPONENT_IDENTIFIER", face.ComponentIdentifier(r.Waveform, l.ID))
-	add("NAME_BINDING", l.NameBinding)
-	add("PROFILE_NAME", l.Profile)
-	add("DOM_PATH", face.DomainName+"/"+application)
-	add("NAMING_CONTEXT_IOR", string(registrar))
-	add("RH::DEPLOYMENT_ROOT", root)
-	add("NIC", l.NIC)
-	uri, level := r.logging(locate)
-	add(property.LoggingURIID, uri)
-	add(property.DebugLevelID, level)
-	return pairs
+	p.add("COMPONENT_IDENTIFIER", face.ComponentIdentifier(r.Waveform, l.ID))
+	p.add("NAME_BINDING", l.NameBinding)
+	p.add("PROFILE_NAME", l.Profile)
+	p.add("DOM_PATH", face.DomainName+"/"+application)
+	p.add("NAMING_CONTEXT_IOR", string(registrar))
+	p.add("RH::DEPLOYMENT_ROOT", root)
+	p.add("NIC", l.NIC)
+	p.addLogging(r, locate)
+	return p
 }
 
 // removeHeap frees the shared memory that a BulkIO sender leaves when it crashes.

@@ -16,10 +16,14 @@ type locator func(path string) (uri string)
 // locator serves a file that came with the waveform, and looks for any other on the node's disk.
 // Other users can read a command line, so the reference on it leads to that one file alone.
 func (d *Driver) locator(r component, sdrroot string) locator {
+	area := "dom"
+	if r.IsDevice() {
+		area = "dev"
+	}
 	return func(path string) string {
 		at, err := d.CORBA.At(r.Launch.Address)
 		if err != nil || !d.HasFile(r.Record, path) {
-			return "file://" + filepath.Join(sdrroot, "dom", path)
+			return "file://" + filepath.Join(sdrroot, area, path)
 		}
 		name := face.TreeName(path)
 		return "sca:///" + name + "?fs=" + at.Reference(face.OneFileKind, r.ID+"/"+name, face.FileSystemID).String()

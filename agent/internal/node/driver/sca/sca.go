@@ -19,6 +19,7 @@ import (
 	"terraform-provider-rh/agent/internal/redhawk/face"
 	"terraform-provider-rh/agent/internal/redhawk/giop"
 	cf "terraform-provider-rh/agent/internal/redhawk/sca"
+	"terraform-provider-rh/internal/api"
 )
 
 // How long a component has to answer a call, and to let go.
@@ -33,10 +34,16 @@ type Driver struct {
 	exec exec.Driver
 	// registered holds, by instance, the reference of each launch that has registered.
 	registered sync.Map
+	// arrivals holds, by instance, the *arrival of each device or service that has yet to register.
+	arrivals sync.Map
 }
 
 // New returns a driver.
-func New(node driver.Node) *Driver { return &Driver{Node: node, exec: exec.Driver{Node: node}} }
+func New(node driver.Node) *Driver {
+	d := &Driver{Node: node, exec: exec.Driver{Node: node}}
+	d.CORBA.Route(managerKind, d.manager)
+	return d
+}
 
 // component is a copy of a record, in which the calls to a component note what they have done.
 type component struct{ supervise.Record }
@@ -46,13 +53,24 @@ type run struct {
 	driver.Run
 	driver *Driver
 	// registration is nil unless this agent launched a component that registers.
-	registration *cf.Registration
+	registration registration
 }
 
-// Prepare makes a shared library wait for its host.
+// registration waits for the object of one launch, until its Cancel.
+type registration interface {
+	// Context is the object that the launch is to register with.
+	Context() cf.Object
+	Done() <-chan cf.Object
+	Cancel()
+}
+
+// Prepare makes a shared library wait for its host, and a part of a composite device for its parent.
 func (d *Driver) Prepare(r supervise.Record) supervise.Done {
 	if r.Hosted() {
 		return d.findHost(r)
+	}
+	if r.Parent() != (api.End{}) {
+		return d.findParent(r)
 	}
 	return d.exec.Prepare(r)
 }
@@ -78,14 +96,18 @@ func (d *Driver) Launch(r supervise.Record) (driver.Run, error) {
 		launched.cancelRegistration()
 		return nil, err
 	}
+	launched.Run = d.withParent(r, launched.Run)
 	return launched, nil
 }
 
 // expect prepares for the registration of one launch.
-func (d *Driver) expect(r supervise.Record) (*cf.Registration, error) {
+func (d *Driver) expect(r supervise.Record) (registration, error) {
 	at, err := d.CORBA.At(r.Launch.Address)
 	if err != nil {
 		return nil, err
+	}
+	if r.IsDevice() {
+		return d.expectDevice(at, r.ID), nil
 	}
 	var domainManager giop.IOR
 	if !r.Application.Unaware {
@@ -112,7 +134,11 @@ func (d *Driver) start(r component, registrar cf.Object) (driver.Run, error) {
 	}
 	addRedhawkEnv(spec.Env, r)
 	spec.Command = []string{filepath.Join(r.Status.WorkDir, r.Launch.Code.EntryPoint)}
-	for _, pair := range r.parameters(registrar, d.locator(r, spec.Env["SDRROOT"])) {
+	parameters := component.parameters
+	if r.IsDevice() {
+		parameters = d.deviceParameters
+	}
+	for _, pair := range parameters(r, registrar, d.locator(r, spec.Env["SDRROOT"])) {
 		spec.Command = append(spec.Command, pair[:]...)
 	}
 	return d.exec.Start(r.Record, spec)
@@ -135,7 +161,7 @@ func (d *Driver) Attach(r supervise.Record) (driver.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &run{Run: attached, driver: d}, nil
+	return &run{Run: d.withParent(r, attached), driver: d}, nil
 }
 
 // Control returns what it has done to the component, even if it failed halfway.

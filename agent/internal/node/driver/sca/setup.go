@@ -97,6 +97,9 @@ func initialize(ctx context.Context, object cf.Object, r *component) (map[string
 			given[p.ID] = p.Value
 		}
 	}
+	if r.IsDevice() {
+		return given, initializeDevice(ctx, object, r, given)
+	}
 	if !r.Launch.Resource {
 		return given, nil
 	}
@@ -112,6 +115,9 @@ func (d *Driver) release(ctx context.Context, r *component, run driver.Run) {
 	}
 	for _, connection := range r.Connections {
 		_ = disconnect(ctx, connection)
+	}
+	if r.IsDevice() && r.Launch.Device.Service {
+		return // As in REDHAWK, a service is ended by a signal alone.
 	}
 	err := within(ctx, releaseTimeout, object.Release)
 	if r.Hosted() {
