@@ -39,7 +39,7 @@ type applicationView struct {
 func (n *Node) routeApplications() {
 	n.routeByInstance(face.DomainKind, func(at *giop.Listener, in *instance, _ string) *giop.Object {
 		r := in.record()
-		return face.DomainManager{At: at, Instance: r.ID, HasApplication: r.Application.Profile != ""}.Object()
+		return face.DomainManager{At: at, Instance: r.ID, HasApplication: r.Application.Profile != "" && !r.IsDevice()}.Object()
 	})
 	n.routeByInstance(face.ApplicationKind, func(_ *giop.Listener, in *instance, _ string) *giop.Object {
 		r := in.record()

@@ -28,6 +28,9 @@ class Device : public virtual POA_Test::Device, public ::Component {
     CORBA::Object_var object = orb->string_to_object(argument(arguments, "DEVICE_MGR_IOR").c_str());
     Test::DeviceManager_var manager = Test::DeviceManager::_narrow(object);
     CORBA::Object_var domain = manager->domMgr();
+    // The first call after the agent has been killed finds its connection broken.
+    omniORB::installCommFailureExceptionHandler(
+        manager, nullptr, [](void*, CORBA::ULong retries, const CORBA::COMM_FAILURE&) { return retries == 0; });
     released = [=] {
       manager->unregisterDevice(self);
       journal.record("unregistered");

@@ -73,7 +73,7 @@ func (d *Driver) manager(at *giop.Listener, id string) *giop.Object {
 	}
 	return cf.DeviceManager{
 		Identifier: cmp.Or(r.Application.ID, r.Waveform), Label: r.Waveform, Profile: r.Application.Profile,
-		Domain: at.Reference(face.DomainKind, id, face.DomainManagerID), Files: at.Reference(face.FilesKind, id, face.FileManagerID),
+		Domain: at.Reference(face.DomainKind, id, face.DomainManagerID), Files: at.Reference(face.FilesKind, id, face.FileSystemID),
 		Register: func(object cf.Object) bool { return d.admit(id, object) },
 		Members: func() (members []cf.Registered) {
 			for _, sibling := range d.registeredDevices(r.Waveform) {
