@@ -185,6 +185,7 @@ func Open(config Config) (*Node, error) {
 		Secrets: n.secrets.Variables, CORBA: n.corba, HasFile: n.hasFile,
 	}
 	n.exec, n.sca = exec.Driver{Node: forDrivers}, sca.New(forDrivers)
+	n.sca.RouteDeviceManagers()
 	n.routeApplications()
 
 	delays := supervise.BootDelays(records, n.Facts.Machine)

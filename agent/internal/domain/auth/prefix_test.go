@@ -14,7 +14,8 @@ import (
 func TestEveryKindHasARuleForPrefixes(t *testing.T) {
 	for field := range reflect.TypeFor[api.Spec]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if field.Name != "Origin" {
+		// A device reaches the domain as a waveform.
+		if field.Name != "Origin" && field.Name != "Device" {
 			assert.Contains(t, kindRules, api.Kind(name), "say in kindRules what a token with a prefix may do with this kind")
 		}
 	}

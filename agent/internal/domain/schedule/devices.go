@@ -91,9 +91,6 @@ func (pl *planner) warnOfDeviceUsers(planned map[string]string) {
 
 // warnOfDestroyInUse cannot refuse, as the plan may yet take the users off the device.
 func (sch *Scheduler) warnOfDestroyInUse(request api.PreviewRequest) []api.Warning {
-	if request.Kind != api.KindWaveform || api.Value(request.Applying, false) {
-		return nil
-	}
 	users := sch.ViewOfRun(request.Run).deviceUsers(request.Name)
 	if len(users) == 0 {
 		return nil

@@ -27,7 +27,6 @@ func (sch *Scheduler) Preview(request api.PreviewRequest, attempt *Attempt) (api
 	case request.Empty():
 		preview.Warnings = sch.warnOfDestroyedPorts(request)
 		preview.Imported, err = sch.importedComponents(request.Proposal), sch.previewDestroy(request, attempt)
-		preview.Warnings = sch.warnOfDestroyInUse(request)
 	case request.Node != nil:
 		preview, err = sch.previewNode(request)
 	case request.Waveform != nil || request.Reservation != nil:

@@ -86,6 +86,9 @@ func (sch *Scheduler) warnOfDestroyedPorts(request api.PreviewRequest) []api.War
 	if request.Kind != api.KindWaveform || current == nil || api.Value(request.Applying, false) {
 		return nil
 	}
+	if current.Spec.Kind() == api.KindDevice {
+		return sch.warnOfDestroyInUse(request)
+	}
 	var changes linkChanges
 	if len(current.Spec.ExternalPorts)+len(api.Value(current.Spec.Assembly, api.Assembly{}).Ports) > 0 {
 		sch.ViewOfRun(request.Run).addInboundChanges(&changes, current, &state.Version{}, true, func(string) bool { return true })

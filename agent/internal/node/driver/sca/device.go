@@ -22,6 +22,9 @@ import (
 // managerKind is the kind of the DeviceManagers on the node's server. Each is named after the instance that it was given to.
 const managerKind = "devicemanager"
 
+// RouteDeviceManagers serves each device and service its DeviceManager.
+func (d *Driver) RouteDeviceManagers() { d.CORBA.Route(managerKind, d.manager) }
+
 // arrival is the registration of one launch of a device or a service.
 type arrival struct {
 	manager cf.Object

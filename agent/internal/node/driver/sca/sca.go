@@ -39,11 +39,7 @@ type Driver struct {
 }
 
 // New returns a driver.
-func New(node driver.Node) *Driver {
-	d := &Driver{Node: node, exec: exec.Driver{Node: node}}
-	d.CORBA.Route(managerKind, d.manager)
-	return d
-}
+func New(node driver.Node) *Driver { return &Driver{Node: node, exec: exec.Driver{Node: node}} }
 
 // component is a copy of a record, in which the calls to a component note what they have done.
 type component struct{ supervise.Record }
