@@ -84,6 +84,21 @@ func ParseArgs(args string) map[string]string {
 	return pairs
 }
 
+// SameHardware reports whether two args may open the same radio of a node. That is so if they
+// have the same serial and do not name different drivers, or if one only adds to the other.
+func SameHardware(args, otherArgs string) bool {
+	one, other, shared := ParseArgs(args), ParseArgs(otherArgs), 0
+	if serial := one["serial"]; serial != "" && serial == other["serial"] {
+		return one["driver"] == other["driver"] || one["driver"] == "" || other["driver"] == ""
+	}
+	for key, value := range one {
+		if otherValue, has := other[key]; has && otherValue == value {
+			shared++
+		}
+	}
+	return shared == min(len(one), len(other))
+}
+
 func (s RadioSpec) check(c *checker) {
 	c.name(Path{"name"}, s.Name)
 	c.name(Path{"node"}, s.Node)

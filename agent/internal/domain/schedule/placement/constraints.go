@@ -8,7 +8,7 @@ import (
 )
 
 // constraints are the rules of an item that depend on which other components are on a node or near it:
-// anti-affinity, fixed ports, roles, CORBA links and resource requests. A new rule of that sort adds a field here,
+// anti-affinity, fixed ports, roles, CORBA links, resource requests and tuners. A new rule of that sort adds a field here,
 // and its state to occupancy.
 type constraints struct {
 	// keys name the members, and excludes the components that they must not share a node with. Both are
@@ -20,6 +20,9 @@ type constraints struct {
 	roles            []roleUsage
 	meshes           []*mesh
 	resourceRequests []*resourceRequest
+	// requesters are the members that ask for tuners, as radios knows them.
+	requesters []int
+	radios     *radios
 	// conflict is set if the item's own members cannot share a node.
 	conflict *conflict
 }
@@ -36,7 +39,7 @@ func (s *solver) constraintsOf(units []int) *constraints {
 		for i := range s.units[u].Members {
 			m := &s.units[u].Members[i]
 			isExcluded, asks := s.occupancy.excludedKeys[m.Key], s.resourceRequests != nil && s.resourceRequests[u][i] != nil
-			if !isExcluded && !asks && len(m.Excludes)+len(m.Ports) == 0 && m.Role == nil && m.Mesh == "" {
+			if !isExcluded && !asks && len(m.Excludes)+len(m.Ports)+len(m.Tuners) == 0 && m.Role == nil && m.Mesh == "" {
 				continue
 			}
 			if t == nil {
@@ -44,6 +47,9 @@ func (s *solver) constraintsOf(units []int) *constraints {
 			}
 			if asks {
 				t.resourceRequests = append(t.resourceRequests, s.resourceRequests[u][i])
+			}
+			if len(m.Tuners) > 0 {
+				t.radios, t.requesters = s.occupancy.radios, append(t.requesters, s.occupancy.radios.requesterOf[[2]int{u, i}])
 			}
 			reason := s.addConstraints(t, m, isExcluded)
 			if reason != "" && t.conflict == nil {
@@ -105,13 +111,16 @@ func (t *constraints) equal(other *constraints) bool {
 	}
 	return slices.Equal(t.keys, other.keys) && slices.Equal(t.excludes, other.excludes) && slices.Equal(t.ports, other.ports) &&
 		slices.Equal(t.roles, other.roles) && slices.Equal(t.meshes, other.meshes) &&
-		slices.EqualFunc(t.resourceRequests, other.resourceRequests, (*resourceRequest).fitsAs)
+		slices.EqualFunc(t.resourceRequests, other.resourceRequests, (*resourceRequest).fitsAs) &&
+		slices.EqualFunc(t.requesters, other.requesters, func(a, b int) bool { return t.radios.Interchangeable(a, b) })
 }
 
 // countable reports whether filling the nodes one by one places as many items
 // with these constraints as any other way would. Resource requests do not change that, as they bear
 // on one node only.
-func (t *constraints) countable() bool { return len(t.meshes) == 0 && len(t.roles) <= 1 }
+func (t *constraints) countable() bool {
+	return len(t.meshes)+len(t.requesters) == 0 && len(t.roles) <= 1
+}
 
 // sorted returns the keys themselves if they are in order, and otherwise a sorted copy.
 func sorted(keys []string) []string {

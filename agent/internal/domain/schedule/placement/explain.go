@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"terraform-provider-rh/agent/internal/domain/schedule/tuner"
 )
 
 // listedInFull is how many nodes or neighbours are named before they are tallied.
@@ -18,6 +20,8 @@ type Refusal struct {
 	Index  int
 	Cause  Cause
 	Member string
+	// Request is the member's request for a tuner or a device, if the cause is CauseTuner.
+	Request *tuner.Request
 	// Reason says what the unit needs and what each node has.
 	Reason string
 	// Shortages are those of the nodes that Reason names, the closest first.
@@ -35,6 +39,9 @@ type Shortage struct {
 }
 
 func (r *Refusal) String() string {
+	if len(r.Beside) == 0 && r.Cause == CauseTuner && r.OutOfBudget {
+		return r.Reason + "\n\nThe solver ran out of search budget, so an assignment of the tuners may exist. Narrow the search by naming the radio of some requests."
+	}
 	if len(r.Beside) == 0 {
 		return r.Reason
 	}
@@ -67,6 +74,9 @@ func AbridgeFunc[T any](items []T, word func(T) string) string {
 func (s *solver) explain(it *item) *Refusal {
 	if it.constraints != nil && it.constraints.conflict != nil {
 		return s.explainConflict(it.constraints.conflict)
+	}
+	if it.needsTuners() && s.occupancy.radios.started {
+		return s.explainTuners(it)
 	}
 	var rejections []rejection
 	for n := range s.nodes {
@@ -105,7 +115,7 @@ func (s *solver) explain(it *item) *Refusal {
 			offer += tally(rejections[i+1:], r.Cause)
 		}
 		offers = append(offers, offer)
-		if r.Cause == CauseBusy || r.Cause >= CauseResources {
+		if r.isShortage() {
 			shortages = append(shortages, Shortage{s.nodes[r.node].Name, r.Cause})
 		}
 	}

@@ -29,6 +29,9 @@ func (s *solver) best(it *item, slack int) (best option) {
 	if best.cost != nil || !it.mayUseUnlisted(slack) {
 		return best
 	}
+	if it.needsTuners() {
+		return s.bestForTuners(it)
+	}
 	if it.needsResources() {
 		return s.cheapestNode(it)
 	}
@@ -80,6 +83,9 @@ func harder(a, b *item) int {
 		aInTurn, bInTurn := a.owner.strategy == FirstFit, b.owner.strategy == FirstFit
 		if aInTurn != bInTurn {
 			return cmp.Compare(b.owner.strategy, a.owner.strategy)
+		}
+		if order := compareTunerChoices(a, b); order != 0 && !aInTurn {
+			return order
 		}
 		// Few nodes have the providers, so others should not fill them first.
 		if a.needsResources() != b.needsResources() && !aInTurn {

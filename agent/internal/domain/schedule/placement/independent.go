@@ -22,7 +22,7 @@ func (s *solver) takesAny(n int, items []*item, slack int) bool {
 	return false
 }
 
-// independent splits items into sets that share no node, mesh or role, so that a
+// independent splits items into sets that share no node, mesh, role or device, so that a
 // dead end in one does not make the search try every arrangement of another.
 func (s *solver) independent(items []*item) [][]*item {
 	parent := make([]int, len(items))
@@ -53,6 +53,7 @@ func (s *solver) independent(items []*item) [][]*item {
 			}
 		}
 	}
+	sharesDevices := s.occupancy.radios != nil && s.occupancy.radios.CrossesNodes()
 	share := func(i int, shared any) {
 		if _, known := firstWithConstraint[shared]; !known {
 			firstWithConstraint[shared] = i
@@ -66,6 +67,9 @@ func (s *solver) independent(items []*item) [][]*item {
 			}
 			for _, role := range it.constraints.roles {
 				share(i, role.group)
+			}
+			if it.needsTuners() && sharesDevices {
+				share(i, s.occupancy.radios)
 			}
 		}
 	}

@@ -20,6 +20,8 @@ type kind struct {
 	// places is how many nodes could take one alone, up to 2, once counted is set.
 	places  int
 	counted bool
+	// tunerChoices is lower for the items that fewer tuners suit. Each item that needs any has a kind of its own.
+	tunerChoices int
 }
 
 func (k *kind) cost(class int32) *gpp.Amount {
@@ -35,7 +37,7 @@ func (u *Unit) replicates(other *Unit) bool {
 		return false
 	}
 	for i := range u.Members {
-		if a, b := &u.Members[i], &other.Members[i]; a.Needs != b.Needs || a.holds() || b.holds() {
+		if a, b := &u.Members[i], &other.Members[i]; a.Needs != b.Needs || a.holds() || b.holds() || len(a.Tuners) > 0 {
 			return false
 		}
 	}

@@ -46,6 +46,7 @@ const (
 	CausePort
 	CauseExclusion
 	CauseRole
+	CauseTuner
 	CauseResources
 	CauseNetwork
 	CauseDisk

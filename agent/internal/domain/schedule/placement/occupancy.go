@@ -15,6 +15,8 @@ type occupancy struct {
 	meshes    map[string]*mesh
 	// allocator is nil if no member has a resource request.
 	allocator *allocator
+	// radios is nil if no member asks for a tuner or a device.
+	radios *radios
 }
 
 // mesh is REDHAWK components that are linked, directly or through others. It is
@@ -81,7 +83,8 @@ func (o *occupancy) admits(t *constraints, n int) bool {
 		}
 	}
 	return t.conflict == nil && (len(t.keys)+len(t.excludes)+len(t.ports) == 0 || !slices.ContainsFunc(o.on(n), t.clashes)) &&
-		(len(t.resourceRequests) == 0 || o.allocator.admits(t, n))
+		(len(t.resourceRequests) == 0 || o.allocator.admits(t, n)) &&
+		(len(t.requesters) == 0 || !o.radios.started || o.radios.Admits(t.requesters, n))
 }
 
 func (t *constraints) clashes(other *constraints) bool {
@@ -91,7 +94,7 @@ func (t *constraints) clashes(other *constraints) bool {
 	return excludes || excluded || sharesPort
 }
 
-// violation words why a node does not admit an item, resource requests aside. It is zero if it does.
+// violation words why a node does not admit an item, resource requests and tuners aside. It is zero if it does.
 func (o *occupancy) violation(t *constraints, n int) Mismatch {
 	machine := o.fleet.nodes[n].Machine
 	for _, m := range t.meshes {
@@ -124,6 +127,9 @@ func (o *occupancy) enter(t *constraints, n int) {
 	if len(t.resourceRequests) > 0 {
 		o.allocator.enter(t, n)
 	}
+	if len(t.requesters) > 0 {
+		o.radios.Enter(t.requesters, n)
+	}
 	for _, role := range t.roles {
 		role.take(role.group.zones.of[n])
 	}
@@ -140,6 +146,9 @@ func (o *occupancy) leave(t *constraints, n int) {
 	if len(t.resourceRequests) > 0 {
 		o.allocator.leave(t, n)
 	}
+	if len(t.requesters) > 0 {
+		o.radios.Leave(t.requesters)
+	}
 	for _, role := range t.roles {
 		role.giveBack(role.group.zones.of[n])
 	}
@@ -151,7 +160,10 @@ func (o *occupancy) leave(t *constraints, n int) {
 // alike reports whether two nodes of one class answer all constraints the same, and
 // would go on to if they traded what is yet to be placed on them.
 func (o *occupancy) alike(a, b int) bool {
-	return len(o.on(a))+len(o.on(b)) == 0 &&
+	return len(o.on(a))+len(o.on(b)) == 0 && (o.radios == nil || !o.radios.HasRadios(a) && !o.radios.HasRadios(b)) &&
 		(o.allocator == nil || o.fleet.nodes[a].providers().Likeness() == o.fleet.nodes[b].providers().Likeness()) &&
 		!slices.ContainsFunc(o.zonings, func(z *zones) bool { return z.label != "" && z.of[a] != z.of[b] })
 }
+
+// spent returns the work that testing resource requests and tuners has taken since it was last called.
+func (o *occupancy) spent() int { return o.allocator.spent() + o.radios.spent() }

@@ -13,6 +13,13 @@ func (s *solver) admitOptional(items []*item, optional []int) (solution Solution
 			required = append(required, it)
 		}
 	}
+	if s.occupancy.radios != nil {
+		// A required item that gets no tuner is refused when the units are placed in earnest.
+		s.startMatching(items)
+		s.occupancy.radios.Keep()
+		// A listener comes after its controller.
+		slices.SortStableFunc(wanted, compareTunerChoices)
+	}
 	s.keepHomes(required)
 	for _, it := range wanted {
 		o := s.best(it, unbounded)

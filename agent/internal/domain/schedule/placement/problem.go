@@ -6,6 +6,7 @@ import (
 	"cmp"
 
 	"terraform-provider-rh/agent/internal/domain/schedule/implementation"
+	"terraform-provider-rh/agent/internal/domain/schedule/tuner"
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 )
@@ -17,6 +18,8 @@ type Problem struct {
 	Units     []Unit
 	Edges     []Edge
 	Residents []Resident
+	// Radios are needed only if a member asks for one. Their nodes need not be among Nodes.
+	Radios []tuner.Radio
 	// Optional lists some pinned units by their indexes, in order. If there are any,
 	// the only question is which of them have no room, and Solution.LeftOut answers it.
 	Optional []int
@@ -77,6 +80,8 @@ type Member struct {
 	// pinned to, and is only verified.
 	Holding api.Holding
 	Fixed   bool
+	// HadTuners are those that it holds now. With Fixed, it is to hold ChosenTuners.
+	HadTuners, ChosenTuners []api.TunerGrant
 	// Needs is never nil. Replicas share it, and if they are listed in a row it is evaluated only once.
 	*Needs
 }
@@ -93,6 +98,7 @@ type Needs struct {
 	Setup           api.Setup
 	Implementations []api.Implementation
 	Request         api.ResourceRequest
+	Tuners          []tuner.Request
 	// SecretsOf is the component's waveform if it is given secrets, and otherwise empty.
 	SecretsOf string
 	// Mesh is shared by members that are linked, and Peers are the nodes of other

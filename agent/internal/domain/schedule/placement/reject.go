@@ -17,6 +17,9 @@ type rejection struct {
 	cpu gpp.Millicores
 }
 
+// isShortage reports whether the node has too little left of something that others hold.
+func (r *rejection) isShortage() bool { return r.Cause == CauseBusy || r.Cause >= CauseResources }
+
 func (s *solver) reject(it *item, n int) rejection {
 	node := &s.nodes[n]
 	r := rejection{node: n}

@@ -46,7 +46,7 @@ func (s *search) run(cut int) outcome {
 	s.cutMatters = cut != unbounded
 	s.tournaments = s.tournaments[:0]
 	s.prepareBounds()
-	s.occupancy.allocator.spent() // not by this search
+	s.occupancy.spent() // not by this search
 	switch {
 	case s.mightFitAtAll() && s.place(0, s.slack, cut):
 		return found
@@ -76,7 +76,7 @@ func (s *search) place(i, slack, cut int) bool {
 		}
 		s.giveBack(it)
 		// Only dead ends cost budget, so a problem is never refused for its size.
-		s.budget -= len(s.scope) + deadEndCost + s.occupancy.allocator.spent()
+		s.budget -= len(s.scope) + deadEndCost + s.occupancy.spent()
 		if s.budget < 0 {
 			return false
 		}

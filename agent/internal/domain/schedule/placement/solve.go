@@ -13,17 +13,29 @@ type Solution struct {
 	Moves int
 	// Holdings are by unit and member. It is nil if no member has a request.
 	Holdings [][]api.Holding
+	// Tuners are by unit and member too, and nil if no member asks for any.
+	Tuners [][][]api.TunerGrant
 	// LeftOut lists those of Problem.Optional that have no room, and WhyLeftOut explains the first.
 	LeftOut    []int
 	WhyLeftOut *Refusal
 }
 
-// Solve places every unit. It moves as few members as it can, and within that weighs the cost in
-// resources and follows each owner's strategy. It then evens out the replicas that are Movable. It
+// Solve places every unit. It lets members keep their tuners if it can, and then moves as few members as it can.
+// Within that it takes the narrowest radios, weighs the cost in resources and
+// follows each owner's strategy. It then evens out the replicas that are Movable. It
 // refuses only what cannot fit, unless the refusal says that the search ran out of budget. It only
 // reads p, so goroutines may solve problems that share their parts.
 func Solve(p Problem) (Solution, *Refusal) {
-	solution, refusal, _ := solve(p, true)
+	s := newSolver(p)
+	solution, refusal, _ := s.solve(p, true)
+	keptTuners := s.occupancy.radios != nil && s.occupancy.radios.kept
+	s.release()
+	if refusal != nil && keptTuners {
+		s = newSolver(p)
+		s.occupancy.radios.mayChange = true
+		solution, refusal, _ = s.solve(p, true)
+		s.release()
+	}
 	return solution, refusal
 }
 
@@ -31,12 +43,14 @@ func Solve(p Problem) (Solution, *Refusal) {
 const maxQuickUnits = 256
 
 // SolveQuickly returns the same answer as Solve, or false if the problem is large or needs
-// a search. Choosing among resource providers counts as a search.
+// a search. Choosing among resource providers or radios counts as a search.
 func SolveQuickly(p Problem) (_ Solution, _ *Refusal, ok bool) {
-	if len(p.Units) > maxQuickUnits || p.AsksForResources() {
+	if len(p.Units) > maxQuickUnits || p.AsksForResources() || p.AsksForRadios() {
 		return Solution{}, nil, false
 	}
-	return solve(p, false)
+	s := newSolver(p)
+	defer s.release()
+	return s.solve(p, false)
 }
 
 // AsksForResources reports whether any member needs something of a resource provider.
@@ -46,10 +60,7 @@ func (p Problem) AsksForResources() bool {
 	})
 }
 
-func solve(p Problem, maySearch bool) (_ Solution, _ *Refusal, ok bool) {
-	s := newSolver(p)
-	defer s.release()
-
+func (s *solver) solve(p Problem, maySearch bool) (_ Solution, _ *Refusal, ok bool) {
 	items := s.makeItems()
 	if len(p.Optional) > 0 {
 		return s.admitOptional(items, p.Optional), nil, true
@@ -57,6 +68,11 @@ func solve(p Problem, maySearch bool) (_ Solution, _ *Refusal, ok bool) {
 	for _, it := range items {
 		if !s.findFewestMoves(it) {
 			return Solution{}, s.explain(it), true
+		}
+	}
+	if s.occupancy.radios != nil {
+		if refusal := s.matchTuners(items); refusal != nil {
+			return Solution{}, refusal, true
 		}
 	}
 	s.sumDemand(items)
@@ -81,16 +97,29 @@ func solve(p Problem, maySearch bool) (_ Solution, _ *Refusal, ok bool) {
 	if s.replicaSets != nil {
 		s.rebalance(items)
 	}
-	if s.resourceRequests == nil {
-		s.reduceCut(items)
-		return s.solution(items, nil), nil, true
+	solution, refusal := s.finishPlacing(items)
+	if refusal == nil && s.occupancy.radios != nil {
+		solution, refusal = s.withTuners(solution, items)
 	}
-	s.reduceCutKeepingScore(items)
+	return solution, refusal, true
+}
+
+// finishPlacing cuts fewer edges where it can, and gives the members their resources.
+func (s *solver) finishPlacing(items []*item) (Solution, *Refusal) {
+	loose := items
+	if s.occupancy.radios != nil { // A shorter connection is not worth a wider radio.
+		loose = slices.DeleteFunc(slices.Clone(items), (*item).needsTuners)
+	}
+	if s.resourceRequests == nil {
+		s.reduceCut(loose)
+		return s.solution(items, nil), nil
+	}
+	s.reduceCutKeepingScore(loose)
 	holdings, refusal := s.holdings()
 	if refusal != nil {
-		return Solution{}, refusal, true
+		return Solution{}, refusal
 	}
-	return s.solution(items, holdings), nil, true
+	return s.solution(items, holdings), nil
 }
 
 func (s *solver) solution(items []*item, holdings [][]api.Holding) Solution {

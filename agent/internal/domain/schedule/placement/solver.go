@@ -49,13 +49,14 @@ func newSolver(p Problem) *solver {
 	s.units, s.budget = p.Units, cmp.Or(p.Budget, DefaultBudget)
 	s.spare, s.occupancy.fleet = s.budget, &s.fleet
 
-	needsFullKey, needsResources := false, false
+	needsFullKey, needsResources, needsTuners := false, false, false
 	var last *Needs
 	for u := range p.Units {
 		for i := range p.Units[u].Members {
 			m := &p.Units[u].Members[i]
 			if m.Needs != last {
 				last, needsFullKey, needsResources = m.Needs, needsFullKey || m.needsFullKey(), needsResources || m.asks()
+				needsTuners = needsTuners || len(m.Tuners) > 0
 				s.occupancy.markExcluded(m.Excludes)
 			}
 			needsResources = needsResources || m.Fixed && m.holds()
@@ -67,6 +68,9 @@ func newSolver(p Problem) *solver {
 		s.occupancy.allocator = newAllocator(s.nodes, s.resourceRequests)
 	}
 	s.occupancy.addResidents(p.Residents)
+	if needsTuners {
+		s.occupancy.radios = s.newRadios(p)
+	}
 	s.link(p.Edges)
 	return s
 }

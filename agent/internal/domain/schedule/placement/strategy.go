@@ -8,8 +8,9 @@ import (
 	"terraform-provider-rh/agent/internal/gpp"
 )
 
-// Strategy chooses among the nodes that move equally few members and change
-// equally few holdings. A better inventory.Score comes before Together and Pack,
+// Strategy chooses among the nodes that move equally few members, take equally
+// narrow radios and change equally few holdings.
+// A better inventory.Score comes before Together and Pack,
 // and breaks the ties of Spread. Of nodes that are equal, the first by name wins.
 type Strategy int
 
@@ -166,6 +167,8 @@ func (h *capacity) emptiness(of resources, per *scale) int64 {
 // preference is how good a node is for an item. The fields decide in their order.
 type preference struct {
 	moves int
+	// tunerCost is lower where it would take less versatile radios.
+	tunerCost int
 	// cost is nil if its resource requests cost nothing. How much it counts is up to strategy.
 	cost     *inventory.Score
 	strategy Strategy
@@ -181,11 +184,14 @@ func (s *solver) preference(it *item, n, moves int) preference {
 		pull, _ := s.weigh(it, n)
 		m.pull, m.present = int32(pull), present[n]
 	}
+	if it.needsTuners() {
+		m.tunerCost = s.occupancy.radios.Cost(it.constraints.requesters, n)
+	}
 	return m
 }
 
 func (m preference) beats(other preference) bool {
-	if m.cost != other.cost && m.moves == other.moves {
+	if m.cost != other.cost && m.moves == other.moves && m.tunerCost == other.tunerCost {
 		if order := m.compareCost(other); order != 0 {
 			return order < 0
 		}
@@ -193,6 +199,8 @@ func (m preference) beats(other preference) bool {
 	switch {
 	case m.moves != other.moves:
 		return m.moves < other.moves
+	case m.tunerCost != other.tunerCost:
+		return m.tunerCost < other.tunerCost
 	case m.pull != other.pull:
 		return m.pull > other.pull
 	case m.present != other.present:

@@ -65,10 +65,11 @@ func (s *solver) cut() (weight int) {
 
 // wholes joins into one item the new items of each Together owner, if some node could hold them all.
 // It returns nil if it joins none. Items that have only one possible node are left out, unless the
-// problem has resource requests: a better resource score could then draw the rest away from them.
+// problem has resource requests: a better resource score could then draw the rest away from them. Items that need
+// tuners are left out too, since they go where the radio is, and the rest follows.
 func (s *solver) wholes(items []*item) []*item {
 	joins := func(it *item) bool {
-		return it.owner.strategy == Together && it.fewest == it.movers && (!it.forced || s.resourceRequests != nil)
+		return it.owner.strategy == Together && it.fewest == it.movers && !it.needsTuners() && (!it.forced || s.resourceRequests != nil)
 	}
 	if !slices.ContainsFunc(items, joins) {
 		return nil

@@ -2,11 +2,18 @@
 // holds at a time, or an rh_device, whose tuners are shared out one by one and take listeners.
 package tuner
 
-import "terraform-provider-rh/internal/api"
+import (
+	"strings"
+
+	"terraform-provider-rh/internal/api"
+)
 
 // Radio is an rh_radio or an rh_device, with what is held of it by those that are not being placed.
 type Radio struct {
+	// Name is "NAME/DEVICE" for one of the several devices of an rh_device.
 	Name, Node string
+	// Reachable is set if its node has a corba_address.
+	Reachable bool
 	// Device is set for an rh_device. One that is not a FRONTEND device has no Tuners.
 	Device bool
 	Args   string
@@ -33,4 +40,56 @@ type Request struct {
 	Uses bool
 	// Unsuitable says, for each device that the request's other properties rule out, why, as in "has no property rank".
 	Unsuitable map[string]string
+}
+
+// Requester is one process with its requests, of which it has at least one.
+type Requester struct {
+	// Name is as in "scan/rx".
+	Name     string
+	Requests []Request
+	// Had is what it holds now. It keeps that where it can, also of a radio that is closed.
+	Had []api.TunerGrant
+	// With Fixed, Chosen is what it is to hold, and is only verified.
+	Fixed  bool
+	Chosen []api.TunerGrant
+	// Optional keeps it out of the matching until it is placed.
+	Optional bool
+}
+
+// Node is a place where requesters can run.
+type Node struct {
+	Name string
+	// Reachable is set if it has a corba_address.
+	Reachable bool
+}
+
+// Covers reports whether a grant is of this radio. An rh_radio is also known by its hardware, so
+// that nobody else gets it when the resource is renamed under its holder.
+func (r *Radio) Covers(grant api.TunerGrant) bool {
+	if grant.Device != r.Device {
+		return false
+	}
+	return grant.Radio == r.Name || !r.Device && grant.Node == r.Node && api.SameHardware(grant.Args, r.Args)
+}
+
+// Named reports whether the radio attribute of a request means this radio.
+func (r *Radio) Named(name string) bool {
+	resource, _, _ := strings.Cut(r.Name, "/")
+	return name == r.Name || name == resource
+}
+
+// grantFor returns the one of some grants that answers a request, or nil.
+func grantFor(grants []api.TunerGrant, r *Request) *api.TunerGrant {
+	for i := range grants {
+		if grants[i].Request == r.ID && grants[i].Uses == r.Uses {
+			return &grants[i]
+		}
+	}
+	return nil
+}
+
+// waveformOf returns the waveform in a name such as "scan/rx".
+func waveformOf(holder string) string {
+	waveform, _, _ := strings.Cut(holder, "/")
+	return waveform
 }

@@ -1,0 +1,298 @@
+package tuner
+
+import (
+	"cmp"
+	"slices"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// Matcher keeps one assignment of tuners to all requests while their requesters are being placed. A requester
+// that has no node yet may have tuners on any node that could take it. So a node is refused to one requester
+// not only if it has no tuner for it, but also if that would leave another without.
+//
+// Requesters and nodes are given by their indexes in the lists that New got.
+type Matcher struct {
+	slots      []slot
+	sites      []*site
+	requesters []*requester
+	requests   []*request
+	// Plain radios are rh_radios.
+	hasPlainRadios, hasMultiTunerRadios bool
+
+	// taken has the claim of each slot, and free those without one.
+	taken []claim
+	free  bitset
+	trail []change
+
+	// round counts the rounds of the search, and blockers has those of the latest.
+	round    int
+	blockers []*request
+	// budget is what the search has left of fullBudget. work counts the steps since Spent was called.
+	budget, fullBudget, work int
+	gaveUp                   bool
+
+	// The rest is memory that augment and shareOut use again.
+	steps            []step
+	visited, options bitset
+	users            []*request
+	tried            []bool
+}
+
+// New returns a matcher that has yet to Start. It only reads its arguments. The budget bounds the backtracking.
+func New(radios []Radio, nodes []Node, requesters []Requester, budget int) *Matcher {
+	m := &Matcher{slots: slotsOf(radios), budget: budget, fullBudget: budget}
+	m.sites, m.taken = sitesOf(nodes, m.slots), make([]claim, len(m.slots))
+	m.free, m.visited, m.options = newBitset(len(m.slots)), newBitset(len(m.slots)), newBitset(len(m.slots))
+	for i, s := range m.slots {
+		m.free.add(i)
+		m.hasPlainRadios = m.hasPlainRadios || !s.radio.Device
+		m.hasMultiTunerRadios = m.hasMultiTunerRadios || len(s.tuners) > 1
+	}
+	for i := range requesters {
+		q := m.newRequester(&requesters[i])
+		m.requesters, m.requests = append(m.requesters, q), append(m.requests, q.requests...)
+	}
+	m.findFollowed()
+	return m
+}
+
+// Offer tells the matcher which nodes could take a requester, if it were alone and asked for no tuner.
+func (m *Matcher) Offer(requester int, nodes []int) {
+	q := m.requesters[requester]
+	local, reachable := newBitset(len(m.slots)), newBitset(len(m.slots))
+	remote := slices.ContainsFunc(q.requests, func(r *request) bool { return !r.collocated })
+	for _, n := range nodes {
+		for _, slot := range m.sites[n].list {
+			local.add(slot)
+		}
+		if remote {
+			reachable.addAll(m.sites[n].reachable)
+		}
+	}
+	for _, r := range q.requests {
+		m.findPossible(r, (&site{local: local, reachable: reachable}).within(r))
+	}
+	slices.SortStableFunc(q.requests, func(a, b *request) int { return a.choices() - b.choices() })
+}
+
+// choices counts the slots that a controller could get. Any other request counts as having more.
+func (r *request) choices() int {
+	if r.controls {
+		return r.possible.count()
+	}
+	return 64*len(r.possible) + 1
+}
+
+// Choices is lower for the requesters that are better placed first.
+func (m *Matcher) Choices(requester int) int { return m.requesters[requester].requests[0].choices() }
+
+// Start finds a first assignment, once each requester has had its Offer. It returns the requesters for
+// which there is none. Those that hold tuners come first, so that it is the newcomers that are refused.
+func (m *Matcher) Start() (refused []int) {
+	order, keys := make([]int, len(m.requesters)), make([][2]int, len(m.requesters))
+	for i, q := range m.requesters {
+		order[i], keys[i] = i, [2]int{-min(len(q.Had), 1), m.Choices(i)}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(keys[a][:], keys[b][:]) })
+	for _, controls := range []bool{true, false} {
+		for _, i := range order {
+			q := m.requesters[i]
+			requests := slices.DeleteFunc(slices.Clone(q.requests), func(r *request) bool { return r.controls != controls })
+			if !q.Optional && len(requests) > 0 && !m.rearrange(requests) {
+				refused = append(refused, i)
+				if !m.hasOptional() {
+					return refused
+				}
+			}
+		}
+	}
+	return refused
+}
+
+func (m *Matcher) hasOptional() bool {
+	return slices.ContainsFunc(m.requesters, func(q *requester) bool { return q.Optional })
+}
+
+// Keep ties each request to the tuner that it holds now, unless that leaves another without. It reports whether it tied any.
+func (m *Matcher) Keep() (tied bool) {
+	for _, r := range m.requests {
+		had := grantFor(r.of.Had, r.given)
+		if had == nil || r.of.Fixed || r.onlyTuner != "" || !r.isMet() {
+			continue
+		}
+		possible, allowed := r.possible, slices.Clone(r.allowed)
+		r.possible, r.onlyTuner = m.slotOf(r, had)
+		r.allowed.setToBoth(r.allowed, r.possible)
+		if r.isMet() && !r.of.combines || m.rearrange([]*request{r}) {
+			tied = true
+		} else {
+			r.possible, r.allowed, r.onlyTuner = possible, allowed, ""
+		}
+	}
+	return tied
+}
+
+// Admits reports whether all requests can still be met if some requesters go to a node.
+func (m *Matcher) Admits(requesters []int, node int) bool {
+	before := len(m.trail)
+	ok := m.confine(requesters, node)
+	m.undo(before)
+	m.Leave(requesters)
+	return ok
+}
+
+// Enter puts requesters on a node that admits them.
+func (m *Matcher) Enter(requesters []int, node int) {
+	// It must get as far as Admits did, whatever that has left of the budget.
+	left := m.budget
+	m.budget = m.fullBudget
+	m.confine(requesters, node)
+	m.budget, m.trail = left, m.trail[:0]
+}
+
+// Leave takes requesters off their node. What they have stays valid, since they now have more choice.
+func (m *Matcher) Leave(requesters []int) {
+	for _, i := range requesters {
+		m.requesters[i].node = none
+		for _, r := range m.requesters[i].requests {
+			copy(r.allowed, r.possible)
+		}
+	}
+}
+
+func (m *Matcher) confine(requesters []int, node int) bool {
+	var unmet []*request
+	for _, i := range requesters {
+		m.requesters[i].node = node
+		for _, r := range m.requesters[i].requests {
+			within := m.sites[node].within(r)
+			if r.possible.firstShared(within) == none {
+				return false
+			}
+			r.allowed.setToBoth(r.possible, within)
+			if !r.isMet() {
+				unmet = append(unmet, r)
+			}
+		}
+	}
+	return unmet == nil || m.rearrange(unmet)
+}
+
+// Cost estimates how versatile the radios are that some requesters would take on a node.
+// It is highest if there seem to be none.
+func (m *Matcher) Cost(requesters []int, node int) (cost int) {
+	for _, i := range requesters {
+		for _, r := range m.requesters[i].requests {
+			if r.collocated {
+				cost += m.costOf(r, m.sites[node])
+			}
+		}
+	}
+	return cost
+}
+
+func (m *Matcher) costOf(r *request, at *site) int {
+	for _, slot := range at.list {
+		if !r.possible.has(slot) {
+			continue
+		}
+		c := m.taken[slot]
+		if r.controls && (c == nil || c[0].of.node == none) {
+			return m.slots[slot].rank
+		}
+		if !r.controls && (r.shared.has(slot) || c != nil && r.canJoin(c[0])) {
+			return 0
+		}
+	}
+	return len(m.slots) * api.MaxTuners
+}
+
+// Interchangeable reports whether two requesters could trade places in any assignment.
+func (m *Matcher) Interchangeable(a, b int) bool {
+	x, y := m.requesters[a], m.requesters[b]
+	return slices.EqualFunc(x.requests, y.requests, func(r, other *request) bool {
+		return r.need == other.need && r.allocationID == "" && r.follows == other.follows && r.onlyTuner == other.onlyTuner && slices.Equal(r.possible, other.possible)
+	})
+}
+
+// HasRadios reports whether anything is offered on a node.
+func (m *Matcher) HasRadios(node int) bool { return len(m.sites[node].list) > 0 }
+
+// CrossesNodes reports whether a request may get a device on another node than its requester's.
+func (m *Matcher) CrossesNodes() bool {
+	return slices.ContainsFunc(m.requests, func(r *request) bool { return !r.collocated })
+}
+
+// GaveUp reports whether the budget ran out, so that something may have been refused that is possible.
+func (m *Matcher) GaveUp() bool { return m.gaveUp }
+
+// Spent returns the steps that were taken since it was last called.
+func (m *Matcher) Spent() (work int) {
+	work, m.work = m.work, 0
+	return work
+}
+
+// Grants returns what each requester gets, once all are placed, in the order of its requests.
+// If the search has given up on one, it returns that one instead.
+func (m *Matcher) Grants() (grants [][]api.TunerGrant, unmet int) {
+	m.budget = m.fullBudget
+	m.Keep()
+	m.narrow()
+	grants = make([][]api.TunerGrant, len(m.requesters))
+	for i, q := range m.requesters {
+		for _, r := range q.requests {
+			if !r.isMet() {
+				return nil, i
+			}
+			grants[i] = append(grants[i], m.grant(r))
+		}
+		slices.SortFunc(grants[i], func(a, b api.TunerGrant) int {
+			index := func(g api.TunerGrant) int {
+				return slices.IndexFunc(q.Requests, func(r Request) bool { return r.ID == g.Request && r.Uses == g.Uses })
+			}
+			return cmp.Compare(index(a), index(b))
+		})
+	}
+	return grants, none
+}
+
+// narrow frees each slot, the most versatile first, whose claim can do with a lesser one.
+func (m *Matcher) narrow() {
+	for slot := len(m.slots) - 1; slot > 0; slot-- {
+		if c := m.taken[slot]; c != nil {
+			before := len(m.trail)
+			m.put(slot, nil)
+			if !m.augment(c, slot) {
+				m.undo(before)
+			}
+		}
+	}
+}
+
+func (m *Matcher) grant(r *request) api.TunerGrant {
+	slot := r.slot
+	if slot == none {
+		slot = r.allowed.firstShared(r.shared)
+	}
+	s := &m.slots[slot]
+	grant := api.TunerGrant{Request: r.given.ID, Uses: r.uses, Radio: s.radio.Name, Device: s.radio.Device, Node: s.radio.Node, Args: s.radio.Args, Listens: r.listens}
+	if len(s.tuners) == 0 {
+		return grant
+	}
+	t := &s.tuners[0]
+	switch {
+	case s.holder != nil:
+		grant.TunerSettings = s.holder.TunerSettings
+	case s.radio.Device: // Only the device knows which rate it will reach.
+		grant.TunerSettings = m.taken[slot][0].TunerSettings
+	default:
+		m.shareOut(s, slices.SortedFunc(slices.Values(m.taken[slot]), func(a, b *request) int { return cmp.Compare(a.given.ID, b.given.ID) }))
+		t, grant.TunerSettings = &s.tuners[slices.Index(m.users, r)], r.TunerSettings
+		if r.SampleRate != 0 {
+			grant.SampleRate = t.rateFor(&r.need)
+		}
+	}
+	grant.Tuner, grant.Channel = t.name, t.channel
+	return grant
+}

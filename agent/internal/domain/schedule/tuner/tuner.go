@@ -1,0 +1,147 @@
+package tuner
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// tuner is an api.Tuner with every limit filled in.
+type tuner struct {
+	minFrequency, maxFrequency, minRate, maxRate, maxBandwidth float64
+	// rates are sorted, and nil if it takes any rate within its limits.
+	rates                        []float64
+	name, tunerType, group, flow string
+	channel                      int64
+	ofDevice                     bool
+}
+
+// tunersOf returns a radio's tuners, the narrowest first.
+func tunersOf(radio *Radio) []tuner {
+	tuners, channels, unlimited := make([]tuner, 0, len(radio.Tuners)), api.Channels(radio.Tuners), math.Inf(1)
+	for name, given := range radio.Tuners {
+		t := tuner{
+			minFrequency: api.Value(given.MinFrequency, 0), maxFrequency: api.Value(given.MaxFrequency, unlimited),
+			minRate: api.Value(given.MinSampleRate, 0), maxRate: api.Value(given.MaxSampleRate, unlimited),
+			name: name, tunerType: given.TypeName(), group: given.GroupID, flow: given.RFFlowID, channel: channels[name], ofDevice: radio.Device,
+		}
+		if len(given.SampleRates) > 0 {
+			t.rates = slices.Sorted(slices.Values(given.SampleRates))
+			t.maxRate = min(t.maxRate, t.rates[len(t.rates)-1])
+		}
+		// Complex samples cannot carry a band that is wider than their rate.
+		t.maxBandwidth = api.Value(given.MaxBandwidth, t.maxRate)
+		tuners = append(tuners, t)
+	}
+	slices.SortFunc(tuners, func(a, b tuner) int {
+		return cmp.Or(cmp.Compare(a.span(), b.span()), cmp.Compare(a.maxRate, b.maxRate), cmp.Compare(a.channel, b.channel), cmp.Compare(a.name, b.name))
+	})
+	return tuners
+}
+
+func (t *tuner) span() float64 { return t.maxFrequency - t.minFrequency }
+
+// need is an api.TunerRequest with its defaults filled in.
+type need struct {
+	api.TunerSettings
+	tunerType, group, flow, radio string
+	// The tolerances are the factors by which a value may be exceeded. They differ between the kinds of radio
+	// if the request sets none, since a plain program may not expect another rate than it asked for.
+	radioRateFactor, deviceRateFactor, bandwidthFactor float64
+	// Of the three kinds of request, one that neither controls nor listens asks only for a device.
+	controls, listens       bool
+	allocationID, listensTo string
+	uses, collocated        bool
+}
+
+func needOf(r *Request) need {
+	t := api.Value(r.Tuner, api.TunerRequest{})
+	factor := func(percent *float64, fallback float64) float64 { return 1 + api.Value(percent, fallback)/100 }
+	listens := api.Value(t.Listen, false) || r.ListensTo != ""
+	return need{
+		TunerSettings: api.TunerSettings{CenterFrequency: api.Value(t.CenterFrequency, 0), SampleRate: api.Value(t.SampleRate, 0), Bandwidth: api.Value(t.Bandwidth, 0)},
+		tunerType:     api.Value(t.Type, api.DefaultTunerType), group: api.Value(t.GroupID, ""), flow: api.Value(t.RFFlowID, ""), radio: api.Value(t.Radio, ""),
+		radioRateFactor: factor(t.SampleRateTolerance, 0), deviceRateFactor: factor(t.SampleRateTolerance, api.DefaultTolerance),
+		bandwidthFactor: factor(t.BandwidthTolerance, api.DefaultTolerance),
+		controls:        r.Tuner != nil && !listens, listens: listens,
+		allocationID: r.AllocationID, listensTo: r.ListensTo, uses: r.Uses, collocated: r.Collocated,
+	}
+}
+
+// needsDevice reports whether it asks for something that an rh_radio does not have.
+func (n *need) needsDevice() bool { return n.uses || n.listens || n.group != "" || n.flow != "" }
+
+// shortfall is the first respect in which a tuner does not meet a need. Of two, the greater came closer.
+type shortfall int
+
+const (
+	noShortfall shortfall = iota
+	wrongType
+	wrongGroup
+	wrongFlow
+	wrongFrequency
+	wrongRate
+	wrongBandwidth
+)
+
+func (t *tuner) shortfall(n *need) shortfall {
+	switch {
+	case n.listens && (t.tunerType == "TX" || t.tunerType == "CHANNELIZER"): // FRONTEND gives these no listeners.
+		return wrongType
+	case n.listensTo != "":
+		return noShortfall
+	case t.tunerType != n.tunerType:
+		return wrongType
+	case n.group != "" && t.group != n.group:
+		return wrongGroup
+	case n.flow != "" && t.flow != n.flow:
+		return wrongFlow
+	case n.listens: // The rest is up to its controller.
+		return noShortfall
+	case n.CenterFrequency != 0 && (n.CenterFrequency < t.minFrequency || n.CenterFrequency > t.maxFrequency):
+		return wrongFrequency
+	case n.SampleRate != 0 && t.rateFor(n) == 0:
+		return wrongRate
+	case n.Bandwidth > t.maxBandwidth:
+		return wrongBandwidth
+	}
+	return noShortfall
+}
+
+// roundoff keeps a value that has been through arithmetic, such as a probed rate, equal to the one that a user wrote.
+const roundoff = 1 + 1e-9
+
+// rateFor returns the lowest rate of the tuner that is within a need's tolerance, or 0.
+func (t *tuner) rateFor(n *need) float64 {
+	rate, factor := max(n.SampleRate, t.minRate), n.radioRateFactor
+	if t.ofDevice {
+		factor = n.deviceRateFactor
+	}
+	if t.rates != nil {
+		i, _ := slices.BinarySearch(t.rates, rate/roundoff)
+		if i == len(t.rates) {
+			return 0
+		}
+		rate = t.rates[i]
+	}
+	if rate > min(t.maxRate, n.SampleRate*factor)*roundoff {
+		return 0
+	}
+	return rate
+}
+
+// hears reports whether a listener can join a controller with that allocation id and those settings.
+// As in FRONTEND, the controller's band must contain the listener's, and meet its tolerances.
+func (n *need) hears(allocationID string, tuned api.TunerSettings) bool {
+	if n.listensTo != "" {
+		return n.listensTo == allocationID
+	}
+	within := func(asked, is, factor float64) bool {
+		return asked == 0 || is == 0 || asked <= is && is <= asked*factor*roundoff
+	}
+	margin := max(cmp.Or(tuned.Bandwidth, tuned.SampleRate)-cmp.Or(n.Bandwidth, n.SampleRate), 0) / 2
+	return (n.CenterFrequency == 0 || math.Abs(n.CenterFrequency-tuned.CenterFrequency) <= margin) &&
+		within(n.SampleRate, tuned.SampleRate, n.deviceRateFactor) && within(n.Bandwidth, tuned.Bandwidth, n.bandwidthFactor)
+}
