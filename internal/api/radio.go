@@ -10,10 +10,11 @@ const DefaultTunerType = "RX_DIGITIZER"
 
 // Limits on radios and on what is asked of them.
 const (
-	MaxTuners      = 256 // of one radio, and of one component
-	MaxSampleRates = 1_000
-	MaxHertz       = 1e15
-	maxArgsBytes   = 1 << 10
+	MaxTuners        = 256   // of one radio, and of one component
+	MaxTunerRequests = 5_000 // of one waveform
+	MaxSampleRates   = 1_000
+	MaxHertz         = 1e15
+	maxArgsBytes     = 1 << 10
 )
 
 // RadioSpec describes a radio that programs open themselves. One process holds it at a time.
@@ -25,6 +26,9 @@ type RadioSpec struct {
 	// Tuners is nil if the node is to probe them.
 	Tuners map[string]Tuner `json:"tuners,omitzero"`
 }
+
+// RadioDecidingPaths are the attributes that decide what a radio can do.
+var RadioDecidingPaths = Paths{{"node"}, {"args"}, {"tuners"}}
 
 // Tuner is what one channel of a radio or of a FRONTEND device can do. Values are in hertz.
 // A limit that is not set is not known, and refuses nothing.

@@ -101,6 +101,7 @@ func (s WaveformSpec) checkSize(c *checker) bool {
 		s.checkComponentSize(c, name)
 		poolUses += int(s.size(name)) * (len(component.Filers) + len(component.Licenses))
 	}
+	c.atMost(Path{"components"}, s.tunerRequests(), MaxTunerRequests, "entries of tuners, replicas counted")
 	c.atMost(Path{"components"}, poolUses, MaxPoolUses, "entries of filers and licenses, replicas counted")
 	c.atMost(Path{"components"}, s.resourceRequests(), MaxResourceRequests, "entries of resources, replicas counted")
 	for name, connection := range Sorted(s.PlainConnections()) {
@@ -158,13 +159,13 @@ func (q Question) Validate() []Problem {
 			return problems
 		}
 		ownParts, ownPairs := spec.counts()
-		parts, pairs, requests = parts+int(ownParts), pairs+int(ownPairs), requests+spec.resourceRequests()
+		parts, pairs, requests = parts+int(ownParts), pairs+int(ownPairs), requests+spec.resourceRequests()+spec.tunerRequests()
 		nodes += len(spec.Nodes)
 	}
 	c.atMost(Path{"waveforms"}, parts, MaxQuestionComponents, "components in all, replicas counted")
 	c.atMost(Path{"waveforms"}, pairs, MaxQuestionPairs, "connected pairs of replicas in all")
 	c.atMost(Path{"waveforms"}, nodes, MaxQuestionNodes, "entries of nodes in all")
-	c.atMost(Path{"waveforms"}, requests, MaxResourceRequests, "entries of resources in all, replicas counted")
+	c.atMost(Path{"waveforms"}, requests, MaxResourceRequests, "entries of resources and tuners in all, replicas counted")
 	return c.problems
 }
 

@@ -10,6 +10,7 @@ type Status struct {
 	Reservations []ReservationStatus `json:"reservations"`
 	Waveforms    []WaveformSummary   `json:"waveforms"`
 	Filers       []FilerStatus       `json:"filers,omitempty"`
+	Radios       []RadioStatus       `json:"radios,omitempty"`
 	Licenses     []LicenseStatus     `json:"licenses,omitempty"`
 }
 

@@ -1,6 +1,10 @@
 package api
 
-import "strconv"
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
 
 const tunerPrefix = "RH_TUNER_"
 
@@ -47,8 +51,9 @@ type DeviceUse struct {
 // TunerGrant is what a request has been given. It is stored and hashed, so its JSON must not change.
 type TunerGrant struct {
 	// Request is the key in the component's tuners, or with Uses the ID of a DeviceUse.
-	Request string `json:"request"`
-	Uses    bool   `json:"uses,omitempty"`
+	Request    string `json:"request"`
+	Uses       bool   `json:"uses,omitempty"`
+	OfAssembly bool   `json:"of_assembly,omitempty"`
 	// Radio names an rh_radio, or with Device an rh_device. Node is where that is.
 	Radio  string `json:"radio"`
 	Device bool   `json:"device,omitempty"`
@@ -57,7 +62,7 @@ type TunerGrant struct {
 	// Tuner is empty if the request was for no tuner. A FRONTEND device picks among like tuners by itself, so there it only
 	// keeps count.
 	Tuner   string `json:"tuner,omitempty"`
-	Channel int64  `json:"channel,omitempty"`
+	Channel int64  `json:"channel"`
 	Listens bool   `json:"listens,omitempty"`
 	// The settings of a listener are those of its controller.
 	TunerSettings
@@ -72,6 +77,43 @@ type TunerSettings struct {
 
 // AsksForRadios reports whether the component needs a tuner or a device.
 func (n Needs) AsksForRadios() bool { return len(n.Tuners)+len(n.Uses) > 0 }
+
+// AsksForRadios reports whether any component needs a tuner or a device.
+func (s WaveformSpec) AsksForRadios() bool {
+	for _, c := range s.Components {
+		if c.AsksForRadios() {
+			return true
+		}
+	}
+	return false
+}
+
+func (s WaveformSpec) tunerRequests() (count int) {
+	for name, c := range s.Components {
+		count += int(s.size(name)) * (len(c.Tuners) + len(c.Uses))
+	}
+	return count
+}
+
+// WithTuners returns the holding with some tuners after what it has.
+func (h Holding) WithTuners(tuners []TunerGrant) Holding {
+	h = slices.Clip(h)
+	for i := range tuners {
+		h = append(h, Grant{Tuner: &tuners[i]})
+	}
+	return h
+}
+
+// TunerPlacement returns the radio of each request, by its RequestKey.
+func (h Holdings) TunerPlacement() map[string]string {
+	radios := map[string]string{}
+	for part, holding := range h {
+		for _, grant := range holding.Tuners() {
+			radios[RequestKey(part, DeviceUse{ID: grant.Request, OfAssembly: grant.OfAssembly})] = grant.Radio
+		}
+	}
+	return radios
+}
 
 // Resources returns what is held of resource providers.
 func (h Holding) Resources() (resources Holding) {
@@ -91,6 +133,17 @@ func (h Holding) Tuners() (tuners []TunerGrant) {
 		}
 	}
 	return tuners
+}
+
+// Controls reports whether the grant is of a tuner that it sets.
+func (g TunerGrant) Controls() bool { return g.Tuner != "" && !g.Listens }
+
+// Excludes reports whether two processes could not have these grants at the same time.
+func (g TunerGrant) Excludes(other TunerGrant) bool {
+	if g.Device || other.Device {
+		return g.Radio == other.Radio && g.Tuner == other.Tuner && g.Controls() && other.Controls()
+	}
+	return g.Radio == other.Radio || g.Node == other.Node && SameHardware(g.Args, other.Args)
 }
 
 // addVariables tells a program what it got. A value that nobody asked for is empty.
@@ -152,6 +205,8 @@ func (r TunerRequest) check(c *checker, at Path) {
 		}
 	}
 	if r.Radio != nil {
-		c.name(at.To("radio"), *r.Radio)
+		resource, _, _ := strings.Cut(*r.Radio, "/") // One of the devices of a DCD follows the slash.
+		c.name(at.To("radio"), resource)
+		c.word(at.To("radio"), *r.Radio)
 	}
 }

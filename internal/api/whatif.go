@@ -16,6 +16,8 @@ type Verdict struct {
 	// the node of each displaced one.
 	Placements   map[string]Placement `json:"placements"`
 	Reservations Placement            `json:"reservations"`
+	// TunerPlacements has the TunerPlacement of those that ask for any.
+	TunerPlacements map[string]map[string]string `json:"tuner_placements"`
 	// Moves counts the components and reservations that would leave their nodes.
 	Moves int `json:"moves"`
 	// Warnings have paths that begin with "waveforms".

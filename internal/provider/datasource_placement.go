@@ -42,6 +42,10 @@ func newPlacementDataSource() datasource.DataSource {
 				Computed: true, ElementType: types.MapType{ElemType: types.StringType},
 				MarkdownDescription: "The `placement` of each waveform that was asked about or displaced. It is empty unless all fit.",
 			},
+			"tuner_placements": schema.MapAttribute{
+				Computed: true, ElementType: types.MapType{ElemType: types.StringType},
+				MarkdownDescription: "The `tuner_placement` of each of those that asks for a tuner or a device.",
+			},
 			"reservations": readStringMap("The node of each reservation that was displaced."),
 			"moves":        readNumber("How many running components and reservations would change their node."),
 		},

@@ -100,7 +100,7 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 
 func (p rhProvider) Resources(context.Context) []func() resource.Resource {
 	var constructors []func() resource.Resource
-	for _, r := range []domainResource{nodeResource(), reservationResource(), waveformResource(), deviceResource(), filerResource(), licenseResource(), secretResource()} {
+	for _, r := range []domainResource{nodeResource(), reservationResource(), waveformResource(), deviceResource(), filerResource(), licenseResource(), radioResource(), secretResource()} {
 		r.forDocs = p.forDocs
 		// The framework asks for a new resource in every call, and these share one description.
 		constructors = append(constructors, func() resource.Resource { return new(r) })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	dataschema "github.com/hashicorp/terraform-plugin-framework/datasource/schema"
@@ -55,21 +56,48 @@ var holdingType = types.ListType{ElemType: types.ObjectType{AttrTypes: map[strin
 
 // allocationsValue is null where nothing is held.
 func allocationsValue(c api.Computed) attr.Value {
-	switch typ := (types.MapType{ElemType: holdingType}); {
+	return placedMap(c, heldBy(c.Holdings, api.Holding.Resources), holdingType)
+}
+
+// heldBy returns what pick takes of each holding, for the parts that have any of it.
+func heldBy[List ~[]T, T any](holdings api.Holdings, pick func(api.Holding) List) map[string]List {
+	held := map[string]List{}
+	for part, holding := range holdings {
+		if picked := pick(holding); len(picked) > 0 {
+			held[part] = picked
+		}
+	}
+	return held
+}
+
+// placedMap is the value of a map that follows from the placement. It is unknown while that is, and null in place of empty.
+func placedMap[T any](c api.Computed, entries map[string]T, element attr.Type) attr.Value {
+	switch typ := (types.MapType{ElemType: element}); {
 	case c.Placement == nil:
-		return types.MapUnknown(holdingType)
-	case len(c.Holdings) == 0:
-		return types.MapNull(holdingType)
+		return types.MapUnknown(element)
+	case len(entries) == 0:
+		return types.MapNull(element)
 	default:
-		value, _ := typ.ValueFromTerraform(context.Background(), inflate(plain(c.Holdings), typ.TerraformType(context.Background()))) // it is of that type
+		value, _ := typ.ValueFromTerraform(context.Background(), inflate(plain(entries), typ.TerraformType(context.Background()))) // it is of that type
 		return value
 	}
 }
 
-// plannedHoldings reads back what allocationsValue has put into a plan.
-func plannedHoldings(plan tftypes.Value) (holdings api.Holdings) {
-	encoded, _ := json.Marshal(new(decoder).decode(as[map[string]tftypes.Value](plan)["allocations"], tftypes.DynamicPseudoType, nil))
-	_ = json.Unmarshal(encoded, &holdings) // the domain refuses a change that lacks them
+// plannedHoldings reads back the allocations and the tuner_allocations of a plan.
+func plannedHoldings(plan tftypes.Value) api.Holdings {
+	read := func(attribute string, into any) {
+		encoded, _ := json.Marshal(new(decoder).decode(as[map[string]tftypes.Value](plan)[attribute], tftypes.DynamicPseudoType, nil))
+		_ = json.Unmarshal(encoded, into) // the domain refuses a change that lacks them
+	}
+	var resources api.Holdings
+	var tuners map[string][]api.TunerGrant
+	read("allocations", &resources)
+	read("tuner_allocations", &tuners)
+	holdings := api.Holdings{}
+	maps.Copy(holdings, resources)
+	for part, grants := range tuners {
+		holdings[part] = holdings[part].WithTuners(grants)
+	}
 	return holdings
 }
 

@@ -88,6 +88,9 @@ func waveformResource() domainResource {
 			"profile_hash":    profileHashAttribute("sad_file"),
 			"implementations": computedMap("The implementation of each REDHAWK component, chosen at plan."),
 			"placement":       computedMap("The node of each component or replica, chosen at plan."),
+			"tuner_placement": computedMap("The radio or device of each request, by `COMPONENT.TUNER`, or null if there are none. " +
+				"A `usesdevice` of a SAD goes by its id, and one of an SPD by `COMPONENT.ID`."),
+			"tuner_allocations": tunerAllocationsAttribute(),
 			"allocations": schema.MapAttribute{
 				Computed: true, ElementType: holdingType,
 				MarkdownDescription: "What each component holds for its `resources`, chosen at plan: `class`, `provider`, `amount`, `units` as in `0-3,8`, and `devices`. " +
@@ -167,6 +170,7 @@ func componentObject() schema.NestedAttributeObject {
 		"licenses": schema.MapAttribute{
 			Optional: true, ElementType: types.NumberType, MarkdownDescription: "How many it needs of each `rh_license`. It runs once they are free.",
 		},
+		"tuners":         tunerRequestsAttribute(),
 		"queue_priority": optionalInt("Higher numbers leave the queue first, and are suspended last. Defaults to `0`."),
 		"throttle": schema.BoolAttribute{
 			Optional: true, MarkdownDescription: "With `false` the job is counted, but never queued or suspended, as a live recorder needs. Defaults to `true`, except in a SAD.",
@@ -229,6 +233,7 @@ func waveformComputed(_ string, c api.Computed) map[string]attr.Value {
 	values := map[string]attr.Value{
 		"status": knownIfSet(string(c.Status)), "placement": types.MapUnknown(types.StringType), "revisions": types.MapUnknown(types.StringType),
 		"implementations": types.MapUnknown(types.StringType), "managed": types.BoolValue(true), "allocations": allocationsValue(c),
+		"tuner_placement": placedMap(c, c.Holdings.TunerPlacement(), types.StringType), "tuner_allocations": placedMap(c, heldBy(c.Holdings, api.Holding.Tuners), tunerGrantsType),
 	}
 	if c.Placement != nil {
 		nodes, revisions := map[string]attr.Value{}, map[string]attr.Value{}

@@ -57,6 +57,7 @@ func (c *Core) Status() api.Status {
 
 	status.Filers, status.Licenses = c.Queue.DescribePools()
 	v := c.Scheduler.CurrentView()
+	status.Radios = v.DescribeRadios()
 	held := v.Held(nil)
 	for _, s := range c.State.AllNodes() {
 		if s.Agent == nil {

@@ -153,6 +153,9 @@ func (s *scenario) do(command, arguments string) {
 		verdict, err := s.whatIf(question)
 		require.NoError(s, err)
 		s.print("fits=%t moves=%d %v %s", verdict.Fits, verdict.Moves, verdict.Placements, verdict.Reason)
+		for name, radios := range api.Sorted(verdict.TunerPlacements) {
+			s.print("tuners of %s: %s", name, api.FormatPairs(radios))
+		}
 	case "wait": // SECONDS
 		for range int(s.number(first)) {
 			s.tick(time.Second)
@@ -252,6 +255,9 @@ func (s *scenario) plan(run string, p api.Proposal) (api.Preview, bool) {
 	}
 	if preview.Placement != nil {
 		s.print("plan: %s", api.FormatPairs(preview.Placement))
+	}
+	if radios := preview.Holdings.TunerPlacement(); len(radios) > 0 {
+		s.print("tuners: %s", api.FormatPairs(radios))
 	}
 	s.printWarnings(preview.Warnings)
 	return preview, true
@@ -360,6 +366,12 @@ func (s *scenario) printStatus() {
 	}
 	for _, l := range status.Licenses {
 		s.print("license %s: %d of %d", l.Name, l.Used, l.Total)
+	}
+	for _, r := range status.Radios {
+		s.print("radio %s on %s %s", r.Name, r.Node, r.Problem)
+		for _, h := range r.Holders {
+			s.print("  %s has %s at %s", h.Holder, h.Tuner, api.FormatHertz(h.CenterFrequency))
+		}
 	}
 	for _, w := range status.Waveforms {
 		s.print("waveform %s: %s %s", w.Name, w.Status, w.Rollout)

@@ -95,6 +95,9 @@ func (v *View) fitsWithoutOthers(p api.Proposal) bool {
 		return false
 	}
 	problem.Residents = nil
+	if problem.Radios != nil {
+		problem.Radios = v.offeredRadios()
+	}
 	for i, node := range problem.Nodes {
 		problem.Nodes[i].Others, problem.Nodes[i].Inventory = gpp.Ledger{}, v.NodeInfo(node.Name).Inventory(nil)
 	}

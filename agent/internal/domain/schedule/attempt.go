@@ -103,7 +103,7 @@ func (v *View) runSolver(p placement.Problem) (_ placement.Solution, _ *placemen
 // there is nothing to search, and the solver only adds up.
 func leavesAChoice(p placement.Problem) bool {
 	return slices.ContainsFunc(p.Units, func(u placement.Unit) bool {
-		return u.Pin == "" || slices.ContainsFunc(u.Members, func(m placement.Member) bool { return len(m.Request.Resources) > 0 && !m.Fixed })
+		return u.Pin == "" || slices.ContainsFunc(u.Members, func(m placement.Member) bool { return len(m.Request.Resources)+len(m.Tuners) > 0 && !m.Fixed })
 	})
 }
 
@@ -113,8 +113,11 @@ func (v *View) problemKey(p placement.Problem) string {
 	for _, unit := range p.Units {
 		key = append(key, unit.Owner.Name, unit.Pin, len(unit.Members))
 		for _, member := range unit.Members {
-			key = append(key, member.Name, member.Home, len(member.Request.Resources))
+			key = append(key, member.Name, member.Home, len(member.Request.Resources), len(member.Tuners), member.Fixed)
 		}
+	}
+	for _, radio := range p.Radios {
+		key = append(key, radio.Name, radio.Args, radio.Closed, radio.Undecided, len(radio.Held))
 	}
 	return state.HashJSON(key)
 }

@@ -33,7 +33,7 @@ func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 		}
 	}
 	if change.Kind == api.KindWaveform {
-		if err := cmp.Or(sch.checkNotEnding(change.Waveform), sch.CurrentView().checkSecrets(change.Proposal)); err != nil {
+		if err := cmp.Or(sch.checkNotEnding(change.Waveform), sch.CurrentView().checkNotARadio(*change.Waveform), sch.CurrentView().checkSecrets(change.Proposal)); err != nil {
 			return err
 		}
 		if err := sch.CurrentView().checkNoUnknownCopy(change.Proposal, change.Placement, change.Revisions); err != nil {
@@ -58,6 +58,8 @@ func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 		return sch.checkFit(change)
 	case api.KindNode:
 		return sch.checkNode(change)
+	case api.KindRadio:
+		return sch.checkRadioChange(change)
 	case api.KindSecret:
 		return sch.checkSecretValue(change)
 	}

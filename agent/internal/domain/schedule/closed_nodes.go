@@ -98,7 +98,7 @@ func (v *View) finishedJobs(p api.Proposal) state.Layout {
 		allStay := !slices.ContainsFunc(unit.Members, func(m placement.Member) bool { return !stays(m) })
 		if allStay || slices.ContainsFunc(unit.Members, func(m placement.Member) bool { return stays(m) && w.InstanceOf(w.Current, m.Name).MayRun() }) {
 			for _, m := range unit.Members {
-				pins.Placement[m.Name], pins.Holdings[m.Name] = m.Home, m.Holding
+				pins.Placement[m.Name], pins.Holdings[m.Name] = m.Home, w.Current.Holdings[m.Name]
 			}
 		}
 	}

@@ -15,7 +15,7 @@ var attributeOfCause = map[placement.Cause]string{
 	placement.CauseMount: "requires_mounts", placement.CauseValgrind: "valgrind", placement.CauseUnisolated: "isolated",
 	placement.CauseMemory: "memory_mb", placement.CauseCPU: "cpu_cores", placement.CauseDisk: "disk_mb", placement.CauseNetwork: "network_mbps",
 	placement.CauseLabels: "node_labels", placement.CauseRoleLabel: "role", placement.CauseRole: "role", placement.CauseExclusion: "not_with",
-	placement.CauseResources: "resources", placement.CauseSecrets: "secrets",
+	placement.CauseResources: "resources", placement.CauseSecrets: "secrets", placement.CauseTuner: "tuners",
 }
 
 // faultPath returns the path of the attribute of c that the user should change to get past a refusal.
@@ -44,8 +44,10 @@ func faultPath(c state.Workload, r *placement.Refusal) api.Path {
 	switch {
 	case r.Cause == placement.CausePort:
 		return fixedPortPath(*spec, name)
-	case r.Cause == placement.CauseImplementation || r.Cause == placement.CauseCORBA:
+	case r.Cause == placement.CauseImplementation || r.Cause == placement.CauseCORBA || r.Request != nil && r.Request.Uses:
 		return api.Path{"sad_file"}
+	case r.Request != nil:
+		return api.Path{"components", name, attribute, r.Request.ID}
 	case r.Cause == placement.CauseLabels && len(spec.Components[cmp.Or(name, first)].NodeLabels) == 0:
 		return api.Path{attribute}
 	case name != "" && attribute != "":

@@ -52,6 +52,11 @@ func (v *View) solve(p placement.Problem, subjects []Subject) (map[string]state.
 			if len(member.Request.Resources) > 0 {
 				at.Holdings[member.Name] = solution.Holdings[i][m]
 			}
+			if member.KeepsTuners {
+				at.Holdings[member.Name] = at.Holdings[member.Name].WithTuners(member.HadTuners)
+			} else if len(member.Tuners) > 0 {
+				at.Holdings[member.Name] = at.Holdings[member.Name].WithTuners(solution.Tuners[i][m])
+			}
 		}
 	}
 	for key, at := range api.Sorted(layouts) {

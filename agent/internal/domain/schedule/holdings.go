@@ -13,26 +13,44 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Held returns, by node, what all but the subjects hold of the providers.
-func (v *View) Held(subjects []state.Workload) map[string][]inventory.Held {
-	held := map[string][]inventory.Held{}
+// holding is what one part holds, with the part's name as in "scan/rx".
+type holding struct {
+	api.Holding
+	name, node string
+	// uses are those of its component. An orphan's are not known.
+	uses []api.DeviceUse
+}
+
+// holdings returns what all but the subjects hold.
+func (v *View) holdings(subjects []state.Workload) (all []holding) {
 	for key, allocations := range api.Sorted(maps.Collect(v.About(state.TopicResources))) {
 		if slices.ContainsFunc(subjects, func(c state.Workload) bool { return c.Key() == key }) {
 			continue
 		}
 		for _, alloc := range allocations {
-			for part, holding := range api.Sorted(alloc.Holdings) {
+			for part, held := range api.Sorted(alloc.Holdings) {
 				if !alloc.Lost[part] {
-					held[alloc.Placement[part]] = append(held[alloc.Placement[part]], inventory.Held{Holder: alloc.Name() + "/" + part, Holding: holding})
+					all = append(all, holding{held, alloc.Name() + "/" + part, alloc.Placement[part], alloc.Waveform.Component(part).Uses})
 				}
 			}
 		}
 	}
-	for node := range v.sch.NodesWithOrphans {
+	for node := range api.Sorted(v.sch.NodesWithOrphans) {
 		for _, o := range v.orphansBeside(v.NodeInfo(node), subjects) {
 			if o.Holding != nil {
-				held[node] = append(held[node], inventory.Held{Holder: o.HolderName(), Holding: o.Holding})
+				all = append(all, holding{Holding: o.Holding, name: o.HolderName(), node: node})
 			}
+		}
+	}
+	return all
+}
+
+// Held returns, by node, what all but the subjects hold of the providers.
+func (v *View) Held(subjects []state.Workload) map[string][]inventory.Held {
+	held := map[string][]inventory.Held{}
+	for _, h := range v.holdings(subjects) {
+		if resources := h.Resources(); resources != nil {
+			held[h.node] = append(held[h.node], inventory.Held{Holder: h.name, Holding: resources})
 		}
 	}
 	return held
@@ -66,6 +84,7 @@ func (v *View) checkProviders(spec api.NodeSpec) *api.Error {
 
 // SlotsFor returns the slots that a part's node must program before each launch.
 func SlotsFor(s *state.NodeInfo, holding api.Holding) model.Slots {
+	holding = holding.Resources()
 	if holding == nil {
 		return model.Slots{}
 	}
@@ -105,7 +124,7 @@ func (pl *planner) warnOfProgramming(next *state.Version) {
 		if !pl.Waveform.IsStarted() && !pl.Waveform.Component(part).SpeaksCORBA() {
 			continue
 		}
-		for _, p := range pl.view.NodeInfo(node).Providers().Programmings(holding) {
+		for _, p := range pl.view.NodeInfo(node).Providers().Programmings(holding.Resources()) {
 			line := fmt.Sprintf("%s on %s with %s", p.Slot, node, p.Accelerator)
 			if p.Was.Accelerator != "" {
 				line += ", in place of the idle " + p.Was.Accelerator
@@ -130,6 +149,13 @@ func checkHostedHoldings(v *state.Version) error {
 						other, guest, h.Node, class).At("components", guest, "resources")
 				}
 				askedBy[class] = guest
+			}
+			for name := range api.Sorted(v.Spec.Components[guest].Tuners) {
+				if other := askedBy["tuner "+name]; other != "" {
+					return api.Errorf(api.CodeInvalid, "%s and %s share a ComponentHost on %s, and so its variables. Only one of them can name a tuner %s.",
+						other, guest, h.Node, name).At("components", guest, "tuners")
+				}
+				askedBy["tuner "+name] = guest
 			}
 		}
 	}

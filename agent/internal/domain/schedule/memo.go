@@ -115,13 +115,15 @@ func (sch *Scheduler) stillToDo(m *state.Memo) bool {
 }
 
 // plannedBeside returns the other changes in the plans that held p, except for the creates of waveforms.
+// For a p that asks for radios it keeps those of devices and controllers, which p may have to wait for.
 func (sch *Scheduler) plannedBeside(p api.Proposal) []*state.Memo {
 	var runs []string
 	for _, m := range sch.earlierPlans(p) {
 		runs = append(runs, m.Run)
 	}
+	needsOthers := p.Waveform != nil && p.Waveform.AsksForRadios()
 	return slices.DeleteFunc(sch.planned(runs...), func(m *state.Memo) bool {
-		return m.Kind == api.KindWaveform && sch.Ref(m.Kind, m.Name).ID == ""
+		return m.Kind == api.KindWaveform && sch.Ref(m.Kind, m.Name).ID == "" && (!needsOthers || !offersTuners(m))
 	})
 }
 

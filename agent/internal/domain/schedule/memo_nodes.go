@@ -21,10 +21,10 @@ func candidatesOf(spec api.Spec) []string {
 	return api.Value(spec.Reservation, api.ReservationSpec{}).Nodes
 }
 
-// hashNodes combines the hashes of the nodes that a workload may use. It does so by exclusive
-// or, which lets one node be taken out again.
+// hashNodes combines the hashes of the nodes and the radios that a workload may use. It does so by
+// exclusive or, which lets one node be taken out again.
 func (v *View) hashNodes(spec api.Spec, except []string) (sum uint64) {
-	candidates := candidatesOf(spec)
+	candidates, sum := candidatesOf(spec), v.hashRadios(spec)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(candidates))) {
 		sum ^= v.NodeInfo(name).PlacementHash()
 	}

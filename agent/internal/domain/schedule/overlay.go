@@ -25,6 +25,8 @@ type overlay struct {
 	licenses map[string]int64
 	// poolSpecs is empty for one that is destroyed.
 	poolSpecs map[string]api.Spec
+	// radios has the memos of rh_radios, by name.
+	radios map[string]*state.Memo
 	// undecided holds the planned nodes whose capacity is not known until apply.
 	undecided map[string]bool
 }
@@ -35,10 +37,13 @@ func (v *View) overlay(memos []*state.Memo) *View {
 		v.plan = &overlay{
 			AllocationIndex: *state.NewAllocationIndex(), nodeInfos: map[string]*state.NodeInfo{}, touched: map[string]bool{}, deferred: map[string]bool{},
 			pools: map[state.ResourceName]bool{}, licenses: map[string]int64{}, poolSpecs: map[string]api.Spec{}, undecided: map[string]bool{},
+			radios: map[string]*state.Memo{},
 		}
 	}
 	for _, m := range memos {
 		switch key := state.ResourceKey(m.Kind, m.Name); {
+		case m.Kind == api.KindRadio:
+			v.plan.radios[m.Name] = m
 		case m.Kind != api.KindNode && m.Kind != api.KindReservation && m.Kind != api.KindWaveform:
 			v.plan.poolSpecs[key] = m.Spec
 			v.plan.pools[state.ResourceName{Kind: m.Kind, Name: m.Name}] = !m.Empty()
@@ -94,8 +99,10 @@ func (v *View) planAllocations(key string, allocations ...*state.Allocation) {
 // run is a plan or an apply that Terraform is working through.
 type run struct {
 	lastPreview time.Time
-	// nodes holds the names of those that it has asked about, and workloads the keys of those that it has placed.
-	nodes, workloads map[string]bool
+	// nodes and radios hold the names of those that it has asked about, and workloads the keys of those that it has placed.
+	nodes, radios, workloads map[string]bool
+	// waited is set once one of its resources has waited for the others to the end.
+	waited bool
 	// refreshed is set once a request shows that Terraform refreshed its state first, which only a plan does.
 	refreshed bool
 	// radiosChecked is set once the nodes have looked for their radios.
@@ -117,7 +124,7 @@ func (sch *Scheduler) ViewOfRun(id string) *View {
 
 func (sch *Scheduler) run(id string) *run {
 	if sch.runs[id] == nil {
-		sch.runs[id] = &run{nodes: map[string]bool{}, workloads: map[string]bool{}}
+		sch.runs[id] = &run{nodes: map[string]bool{}, radios: map[string]bool{}, workloads: map[string]bool{}}
 	}
 	return sch.runs[id]
 }

@@ -89,7 +89,7 @@ func (v *View) eligibleReplicas(s Subject) api.Placement {
 	nodeInfos, _ := v.candidateNodes(standIns)
 	// These are all candidates, so each node need not be looked up among them again.
 	standIns[0].Owner.Candidates = nil
-	at := api.Placement{}
+	at, radios := api.Placement{}, v.offeredRadios()
 	for _, info := range nodeInfos {
 		node := v.solverNode(info, s.Waveform.Replaces())
 		// Other work stays on a retired node. A node that is down could not confirm the stop.
@@ -100,7 +100,7 @@ func (v *View) eligibleReplicas(s Subject) api.Placement {
 			member.Home = workload.Homes[part]
 			// A job that must not run again is pinned to a node that is being left.
 			stays := node.Leaving != "" && s.Pins.Placement[part] == info.Name
-			if stays || !retired && unit.Mismatch(&node).Cause == placement.CauseNone && providesAll(info, member.Request) {
+			if stays || !retired && unit.Mismatch(&node).Cause == placement.CauseNone && providesAll(info, member.Request) && servesAll(info.Name, radios, member.Tuners) {
 				at[part] = info.Name
 			}
 		}

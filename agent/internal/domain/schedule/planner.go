@@ -66,12 +66,7 @@ func (sch *Scheduler) plan(request api.PreviewRequest, attempt *Attempt) (*plann
 	if unknownNodes != "" && !pl.applying() {
 		pl.unsure, pl.warnings = true, append(pl.warnings, unknownNodeWarning(pl.workload.Key(), unknownNodes, api.Path{"nodes"}))
 	}
-	quiet := sch.run(request.Run).lastPreview.Add(siblingQuiet)
-	if attempt.SiblingsWait {
-		quiet = sch.Now.Add(siblingQuiet)
-	}
-	if pl.unsure && sch.Now.Before(quiet) && sch.Now.Sub(attempt.begun) <= siblingPatience {
-		attempt.waitUntil(quiet)
+	if (pl.unsure || pl.mayMissRadios(m)) && sch.waitForSiblings(request.Run, attempt) {
 		return nil, ErrUnfinished
 	}
 	err := pl.conclude(m)
@@ -82,6 +77,20 @@ func (sch *Scheduler) plan(request api.PreviewRequest, attempt *Attempt) (*plann
 		return nil, ErrUnfinished
 	}
 	return pl, err
+}
+
+// waitForSiblings has a request repeated later, unless its run has been quiet for a moment or it has waited long enough.
+func (sch *Scheduler) waitForSiblings(run string, attempt *Attempt) (waits bool) {
+	quiet := sch.run(run).lastPreview.Add(siblingQuiet)
+	if attempt.SiblingsWait {
+		quiet = sch.Now.Add(siblingQuiet)
+	}
+	if sch.Now.Before(quiet) && sch.Now.Sub(attempt.begun) <= siblingPatience {
+		attempt.waitUntil(quiet)
+		return true
+	}
+	sch.run(run).waited = true
+	return false
 }
 
 func (pl *planner) applying() bool { return api.Value(pl.Applying, false) }
@@ -165,7 +174,7 @@ func (pl *planner) chooseInView(answer *state.Memo) *Misfit {
 		solved, pl.rebalances = even, !even.Equal(solved)
 	}
 	staysPut := m == nil && pl.workload.StaysPut(solved)
-	if (!staysPut || pl.followsNodes()) && pl.deferIf(pl.undecidedCandidate()) {
+	if (!staysPut || pl.followsNodes()) && pl.deferIf(cmp.Or(pl.undecidedCandidate(), pl.undecidedRadio())) {
 		return nil
 	}
 	// Load and the order of the run decide which replicas have room. An apply must not decide that anew.

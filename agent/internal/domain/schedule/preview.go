@@ -25,8 +25,10 @@ func (sch *Scheduler) Preview(request api.PreviewRequest, attempt *Attempt) (api
 	switch {
 	case err != nil:
 	case request.Empty():
-		preview.Warnings = sch.warnOfDestroyedPorts(request)
+		preview.Warnings = append(sch.warnOfDestroyedPorts(request), sch.warnOfLostTuners(request)...)
 		preview.Imported, err = sch.importedComponents(request.Proposal), sch.previewDestroy(request, attempt)
+	case request.Radio != nil:
+		preview, err = sch.previewRadio(request, attempt)
 	case request.Node != nil:
 		preview, err = sch.previewNode(request)
 	case request.Waveform != nil || request.Reservation != nil:

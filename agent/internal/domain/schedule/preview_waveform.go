@@ -21,7 +21,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 	if err := pl.view.checkNoStaleCopy(pl.Waveform); err != nil && pl.Prior.ID == "" && !err.Retryable {
 		return err
 	}
-	if err := cmp.Or(pl.checkSources(), pl.view.checkSecrets(pl.Proposal)); err != nil {
+	if err := cmp.Or(pl.checkSources(), pl.view.checkNotARadio(*pl.Waveform), pl.view.checkSecrets(pl.Proposal)); err != nil {
 		return err
 	}
 	unconnected, refusal := pl.view.checkPeers(pl.Proposal)
@@ -59,6 +59,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 			}
 			pl.warnOfDeviceUsers(preview.Revisions)
 			pl.warnOfProgramming(next)
+			pl.warnings = append(pl.warnings, pl.view.warnListeners(pl.sch.recordedVersion(pl.Proposal), next, preview.Revisions)...)
 			pl.warnOfLimits(next, preview.Revisions)
 			pl.warnOfSpentJobs(next, preview.Revisions)
 			pl.warnOfOrphans(preview.Revisions)

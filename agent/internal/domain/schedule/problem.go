@@ -65,6 +65,7 @@ func (v *View) problemOf(subjects []Subject) (placement.Problem, *Misfit) {
 	p.Residents = append(p.Residents, v.portResidents(workloads, p.Units)...)
 	joinMeshes(p.Units, subjects)
 	v.addInventories(&p, subjects, workloads)
+	v.addRadios(&p, workloads)
 	return p, nil
 }
 
@@ -76,7 +77,7 @@ func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subjec
 		member := &unit.Members[i]
 		unit.Pin = cmp.Or(unit.Pin, s.Pins.Placement[member.Name])
 		if holding := s.Pins.Holdings[member.Name]; holding != nil && s.Pins.Placement[member.Name] != "" {
-			member.Holding, member.Fixed = holding, true
+			member.Holding, member.ChosenTuners, member.Fixed = holding.Resources(), holding.Tuners(), true
 		}
 	}
 	startFrom(unit, s.rebalanceFrom)
@@ -95,13 +96,14 @@ func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subjec
 	return v.findPeers(unit, s.Spec, subjects)
 }
 
-// dropNodeConstraints lets a unit stay on a node that no longer suits it. It keeps the unit's demand and
+// dropNodeConstraints lets a unit stay on a node that no longer suits it. It keeps the unit's demand, its tuners and
 // its anti-affinity, which still affect other units.
 func (v *View) dropNodeConstraints(unit *placement.Unit) {
 	spec := v.NodeInfo(unit.Pin).Spec()
 	unit.Requires = spec.DeployerRequires
 	for i, m := range unit.Members {
 		needs := &placement.Needs{Demand: m.Demand, Implementations: m.Implementations, Request: m.Request, Mesh: m.Mesh, AntiAffinity: m.AntiAffinity}
+		needs.KeepsTuners = len(m.Tuners) > 0
 		if _, labelled := spec.Labels[api.Value(m.Role, placement.Role{}).Label]; m.Role != nil && m.Role.Label != "" && !labelled {
 			needs.Role = nil
 		}

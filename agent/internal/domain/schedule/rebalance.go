@@ -73,7 +73,8 @@ func (pl *planner) movableParts() func(part, node string) bool {
 func startFrom(unit *placement.Unit, from state.Layout) {
 	if from.Placement != nil && unit.Pin == "" {
 		member := &unit.Members[0]
-		unit.Movable, member.Home, member.Holding = true, from.Placement[member.Name], from.Holdings[member.Name]
+		unit.Movable, member.Home, member.Holding = true, from.Placement[member.Name], from.Holdings[member.Name].Resources()
+		member.HadTuners = from.Holdings[member.Name].Tuners()
 	}
 }
 

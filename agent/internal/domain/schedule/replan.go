@@ -33,13 +33,17 @@ func (sch *Scheduler) placedIn(run string) []*state.Memo {
 func (sch *Scheduler) unpinNewParts(memos []*state.Memo) (subjects []Subject, moves int) {
 	for _, m := range memos {
 		c := sch.proposedWorkload(m.Proposal, m.Layout)
-		pins := api.Placement{}
+		pins := state.Layout{Placement: api.Placement{}, Holdings: api.Holdings{}}
 		for name, node := range m.Placement {
 			if c.Homes[name] == node {
-				pins[name] = node
+				pins.Placement[name] = node
+			}
+			// The next plan would let it keep its tuners, whatever the memo says.
+			if c.Had[name].Tuners() != nil && state.SameJSON(c.Had[name], m.Holdings[name]) {
+				pins.Holdings[name] = c.Had[name]
 			}
 		}
-		subjects, moves = append(subjects, Subject{Proposal: m.Proposal, Pins: state.Layout{Placement: pins}}), moves+c.Moves(m.Placement)
+		subjects, moves = append(subjects, Subject{Proposal: m.Proposal, Pins: pins}), moves+c.Moves(m.Placement)
 	}
 	return subjects, moves
 }

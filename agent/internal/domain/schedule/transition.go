@@ -79,9 +79,11 @@ func clashOfCopies(current, next *state.Version, part string) string {
 		return "both would need its slot on filer " + is.Filers[0]
 	case is.Role != nil:
 		return "its role limits how many may run"
+	case sharedRadio(current.Holdings[part], next.Holdings[part]) != "":
+		return "both would need radio " + sharedRadio(current.Holdings[part], next.Holdings[part])
 	case node != current.Placement[part]:
 		return ""
-	case len(next.Holdings[part]) > 0 && len(current.Holdings[part]) > 0:
+	case len(next.Holdings[part].Resources()) > 0 && len(current.Holdings[part].Resources()) > 0:
 		return "both would need its " + state.JoinKeys(is.Resources) + " on " + node
 	}
 	// The old copy would also pass the new one's check.
@@ -92,6 +94,16 @@ func clashOfCopies(current, next *state.Version, part string) string {
 		listener, _ := connection.Ends()
 		if stream := name + strings.TrimPrefix(part, listener); listener == api.ComponentName(part) && current.Listeners[stream].Node == node {
 			return "both would listen on the port of connection " + name + " on " + node
+		}
+	}
+	return ""
+}
+
+// sharedRadio returns a radio that two holdings cannot both have, or "".
+func sharedRadio(one, other api.Holding) string {
+	for _, grant := range one.Tuners() {
+		if slices.ContainsFunc(other.Tuners(), grant.Excludes) {
+			return grant.Radio
 		}
 	}
 	return ""
@@ -129,12 +141,18 @@ func gainsOf(v, other *state.Version) map[string][]string {
 		if keptApart && arrives {
 			gain("the place on " + node)
 		}
-		if len(v.Holdings[part]) > 0 && (arrives || !state.SameJSON(v.Holdings[part], other.Holdings[part])) {
+		if resources := v.Holdings[part].Resources(); len(resources) > 0 && (arrives || !state.SameJSON(resources, other.Holdings[part].Resources())) {
 			gain("resources on " + node)
 		}
 		for _, port := range ports[api.ComponentName(part)] {
 			if arrives || !slices.Contains(otherPorts[api.ComponentName(part)], port) {
 				gain(port.String() + " on " + node)
+			}
+		}
+		for _, grant := range v.Holdings[part].Tuners() {
+			// It goes by the node, since one radio may have two names in the two versions.
+			if grant.Controls() && !slices.ContainsFunc(other.Holdings[part].Tuners(), grant.Excludes) {
+				gain("a radio on " + grant.Node)
 			}
 		}
 		for pool, count := range v.Spec.Component(part).Licenses {

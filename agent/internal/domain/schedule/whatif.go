@@ -63,7 +63,7 @@ func (v *View) displaced(alloc *state.Allocation, moves func(part, node string) 
 }
 
 func (v *View) verdict(subjects []Subject) api.Verdict {
-	verdict := api.Verdict{Fits: true, Placements: map[string]api.Placement{}, Reservations: api.Placement{}}
+	verdict := api.Verdict{Fits: true, Placements: map[string]api.Placement{}, Reservations: api.Placement{}, TunerPlacements: map[string]map[string]string{}}
 	if len(subjects) == 0 {
 		return verdict
 	}
@@ -80,6 +80,9 @@ func (v *View) verdict(subjects []Subject) api.Verdict {
 		verdict.Moves += v.sch.proposedWorkload(s.Proposal, state.Layout{}).Moves(at)
 		if s.Waveform != nil {
 			verdict.Placements[s.Name] = at
+			if s.Waveform.AsksForRadios() {
+				verdict.TunerPlacements[s.Name] = placements[state.ResourceKey(s.Kind, s.Name)].Holdings.TunerPlacement()
+			}
 		} else {
 			maps.Copy(verdict.Reservations, at)
 		}

@@ -83,7 +83,7 @@ func NewAllocation(c Workload) *Allocation {
 		}
 	}
 	if len(c.Holdings) > 0 {
-		s.topics = append(s.topics, TopicResources)
+		s.topics = append(append(s.topics, TopicResources), radioTopics(c.Holdings)...)
 	}
 	slices.Sort(s.topics)
 	s.topics = slices.Compact(s.topics)

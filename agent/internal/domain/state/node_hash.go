@@ -14,11 +14,16 @@ func (s *NodeInfo) PlacementHash() uint64 {
 	if s.settingsHash == 0 {
 		spec := s.Spec()
 		spec.Env, spec.DCDFile = nil, nil
-		sum := sha256.Sum256(Encode([]any{spec, spec.Hardware(s.Facts().Hardware)}))
-		s.settingsHash = binary.BigEndian.Uint64(sum[:])
+		s.settingsHash = Hash64([]any{spec, spec.Hardware(s.Facts().Hardware)})
 	}
 	if s.Down() {
 		return s.settingsHash >> 1
 	}
 	return s.settingsHash
+}
+
+// Hash64 returns a short hash of a value's JSON.
+func Hash64(value any) uint64 {
+	sum := sha256.Sum256(Encode(value))
+	return binary.BigEndian.Uint64(sum[:])
 }

@@ -48,3 +48,18 @@ func (db *DB) indexRadio(name string, was, is *Radio) {
 	}
 	db.Generation++
 }
+
+// radioTopics lists a workload among the users of each radio and each device that it holds.
+func radioTopics(holdings api.Holdings) (topics []string) {
+	for _, holding := range holdings {
+		for _, grant := range holding.Tuners() {
+			kind := api.KindRadio
+			if grant.Device {
+				kind = api.KindDevice
+			}
+			resource, _ := SplitDeviceRadio(grant.Radio)
+			topics = append(topics, TopicUses(kind, resource))
+		}
+	}
+	return topics
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/schedule/placement"
+	"terraform-provider-rh/agent/internal/domain/schedule/tuner"
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 )
@@ -44,7 +45,7 @@ func (c Workload) Units() []placement.Unit {
 			if len(component.DeviceRequires) > 0 {
 				units[i].Requires = component.DeviceRequires
 			}
-			units[i].Members = append(units[i].Members, placement.Member{Name: part, Home: c.Homes[part], Holding: c.Had[part], Needs: needs})
+			units[i].Members = append(units[i].Members, placement.Member{Name: part, Home: c.Homes[part], Holding: c.Had[part].Resources(), HadTuners: c.Had[part].Tuners(), Needs: needs})
 		}
 	}
 	for collocation, i := range collocated {
@@ -64,7 +65,7 @@ func needsOf(spec api.WaveformSpec, name string) *placement.Needs {
 			Floor: gpp.Optional(spec.Floor(name)), MemoryMB: api.Value(c.MemoryMB, 0), DiskMB: api.Value(c.DiskMB, 0), NetworkMbps: api.Value(c.NetworkMbps, 0),
 		},
 		OS: api.Value(c.OS, ""), Processors: c.Processors, Labels: spec.LabelsFor(c), Mounts: c.RequiresMounts, Setup: c.Setup, Implementations: c.Implementations,
-		Request: c.ResourceRequest, AntiAffinity: placement.AntiAffinity{Key: spec.Qualified(name)},
+		Request: c.ResourceRequest, Tuners: tuner.RequestsOf(c.Needs), AntiAffinity: placement.AntiAffinity{Key: spec.Qualified(name)},
 	}
 	if c.HasSecrets() {
 		needs.SecretsOf = spec.Name

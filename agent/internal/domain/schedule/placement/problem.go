@@ -99,6 +99,8 @@ type Needs struct {
 	Implementations []api.Implementation
 	Request         api.ResourceRequest
 	Tuners          []tuner.Request
+	// KeepsTuners is set, in place of Tuners, for a member whose HadTuners stay as they are. The solver leaves those to its caller.
+	KeepsTuners bool
 	// SecretsOf is the component's waveform if it is given secrets, and otherwise empty.
 	SecretsOf string
 	// Mesh is shared by members that are linked, and Peers are the nodes of other

@@ -167,13 +167,17 @@ func (s *solver) explainTuners(it *item) *Refusal {
 	refusal := &Refusal{Cause: CauseTuner}
 	var nodeNeeds []string
 	explained := r.Explain(it.constraints.requesters, func(node string) string {
-		rejected := rejection{Mismatch: Mismatch{Cause: CauseNotCandidate}}
-		if n := s.find(node); n != nowhere {
-			if _, ok := s.offer(it, n); ok {
-				return ""
-			}
-			rejected = s.reject(it, n)
+		n, unit := s.find(node), &s.units[it.units[0]]
+		switch {
+		case unit.Pin != "" && unit.Pin != node:
+			return "and not on " + unit.Pin
+		case n == nowhere || !it.owner.mayUse(n):
+			return "which is not among the waveform's nodes"
 		}
+		if _, ok := s.offer(it, n); ok {
+			return ""
+		}
+		rejected := s.reject(it, n)
 		if rejected.Cause == CauseResources || rejected.Cause == causeNoProvider {
 			s.describeResourceRejection(&rejected, it)
 		}
@@ -183,7 +187,7 @@ func (s *solver) explainTuners(it *item) *Refusal {
 		if rejected.isShortage() {
 			refusal.Shortages = including(refusal.Shortages, Shortage{node, rejected.Cause})
 		}
-		return cmp.Or(rejected.offer, "it may not use")
+		return "which " + cmp.Or(rejected.offer, "it may not use")
 	})
 	at := r.members[explained.Requester]
 	refusal.Unit, refusal.Index, refusal.Member = s.units[at[0]], at[0], s.units[at[0]].Members[at[1]].Name

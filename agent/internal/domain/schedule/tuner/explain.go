@@ -31,7 +31,7 @@ type verdict struct {
 }
 
 // Explain words why some requesters cannot have their tuners. objection says why a node
-// cannot take them, as in "is cordoned", or returns "".
+// cannot take them, as in "which is cordoned", or returns "".
 func (m *Matcher) Explain(requesters []int, objection func(node string) string) Refusal {
 	var blamed Refusal
 	for _, i := range requesters {
@@ -87,7 +87,7 @@ func (m *Matcher) verdict(r *request, radio *Radio, slots []int, objection func(
 		return v
 	}
 	if why := objection(radio.Node); why != "" && (r.collocated || !radio.Reachable) {
-		v.text = "is on " + radio.Node + ", which " + why
+		v.text = "is on " + radio.Node + ", " + why
 		return v
 	}
 	v.available, v.text = true, "cannot serve it together with the other requests"

@@ -1,7 +1,6 @@
 package tuner
 
 import (
-	"cmp"
 	"slices"
 
 	"terraform-provider-rh/internal/api"
@@ -231,68 +230,4 @@ func (m *Matcher) GaveUp() bool { return m.gaveUp }
 func (m *Matcher) Spent() (work int) {
 	work, m.work = m.work, 0
 	return work
-}
-
-// Grants returns what each requester gets, once all are placed, in the order of its requests.
-// If the search has given up on one, it returns that one instead.
-func (m *Matcher) Grants() (grants [][]api.TunerGrant, unmet int) {
-	m.budget = m.fullBudget
-	m.Keep()
-	m.narrow()
-	grants = make([][]api.TunerGrant, len(m.requesters))
-	for i, q := range m.requesters {
-		for _, r := range q.requests {
-			if !r.isMet() {
-				return nil, i
-			}
-			grants[i] = append(grants[i], m.grant(r))
-		}
-		slices.SortFunc(grants[i], func(a, b api.TunerGrant) int {
-			index := func(g api.TunerGrant) int {
-				return slices.IndexFunc(q.Requests, func(r Request) bool { return r.ID == g.Request && r.Uses == g.Uses })
-			}
-			return cmp.Compare(index(a), index(b))
-		})
-	}
-	return grants, none
-}
-
-// narrow frees each slot, the most versatile first, whose claim can do with a lesser one.
-func (m *Matcher) narrow() {
-	for slot := len(m.slots) - 1; slot > 0; slot-- {
-		if c := m.taken[slot]; c != nil {
-			before := len(m.trail)
-			m.put(slot, nil)
-			if !m.augment(c, slot) {
-				m.undo(before)
-			}
-		}
-	}
-}
-
-func (m *Matcher) grant(r *request) api.TunerGrant {
-	slot := r.slot
-	if slot == none {
-		slot = r.allowed.firstShared(r.shared)
-	}
-	s := &m.slots[slot]
-	grant := api.TunerGrant{Request: r.given.ID, Uses: r.uses, Radio: s.radio.Name, Device: s.radio.Device, Node: s.radio.Node, Args: s.radio.Args, Listens: r.listens}
-	if len(s.tuners) == 0 {
-		return grant
-	}
-	t := &s.tuners[0]
-	switch {
-	case s.holder != nil:
-		grant.TunerSettings = s.holder.TunerSettings
-	case s.radio.Device: // Only the device knows which rate it will reach.
-		grant.TunerSettings = m.taken[slot][0].TunerSettings
-	default:
-		m.shareOut(s, slices.SortedFunc(slices.Values(m.taken[slot]), func(a, b *request) int { return cmp.Compare(a.given.ID, b.given.ID) }))
-		t, grant.TunerSettings = &s.tuners[slices.Index(m.users, r)], r.TunerSettings
-		if r.SampleRate != 0 {
-			grant.SampleRate = t.rateFor(&r.need)
-		}
-	}
-	grant.Tuner, grant.Channel = t.name, t.channel
-	return grant
 }

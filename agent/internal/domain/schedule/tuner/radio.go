@@ -3,6 +3,7 @@
 package tuner
 
 import (
+	"slices"
 	"strings"
 
 	"terraform-provider-rh/internal/api"
@@ -40,6 +41,25 @@ type Request struct {
 	Uses bool
 	// Unsuitable says, for each device that the request's other properties rule out, why, as in "has no property rank".
 	Unsuitable map[string]string
+}
+
+// RequestFor returns the request for an entry of a component's tuners.
+func RequestFor(name string, asked api.TunerRequest) Request {
+	return Request{DeviceUse: api.DeviceUse{ID: name, Collocated: true, Tuner: &asked}}
+}
+
+// RequestsOf returns all of a component's requests, in the order that its grants have.
+func RequestsOf(needs api.Needs) (requests []Request) {
+	if !needs.AsksForRadios() {
+		return nil
+	}
+	for name, asked := range api.Sorted(needs.Tuners) {
+		requests = append(requests, RequestFor(name, asked))
+	}
+	for _, use := range needs.Uses {
+		requests = append(requests, Request{DeviceUse: use, Uses: true})
+	}
+	return requests
 }
 
 // Requester is one process with its requests, of which it has at least one.
@@ -92,4 +112,32 @@ func grantFor(grants []api.TunerGrant, r *Request) *api.TunerGrant {
 func waveformOf(holder string) string {
 	waveform, _, _ := strings.Cut(holder, "/")
 	return waveform
+}
+
+// CouldServe reports whether the radio is able to meet a request, whoever holds it.
+func (r Radio) CouldServe(request Request) bool {
+	n := needOf(&request)
+	return r.isOfKindFor(&n) && request.Unsuitable[r.Name] == "" && slices.ContainsFunc(slotsOf([]Radio{r}), func(s slot) bool { return s.meets(&n) })
+}
+
+// isOfKindFor reports whether the radio has the name that a need asks for, and is a device if that needs one.
+func (r *Radio) isOfKindFor(n *need) bool {
+	return (n.radio == "" || r.Named(n.radio)) && (r.Device || !n.needsDevice())
+}
+
+// StillGives reports whether the radio has the tuner of a grant, on the same channel and at the same rate.
+func (r Radio) StillGives(request Request, grant api.TunerGrant) bool {
+	n := needOf(&request)
+	return slices.ContainsFunc(tunersOf(&r), func(t tuner) bool {
+		return t.name == grant.Tuner && t.channel == grant.Channel && t.shortfall(&n) == noShortfall && (n.SampleRate == 0 || t.rateFor(&n) == grant.SampleRate)
+	})
+}
+
+// Undecided returns those of some radios that a request might get, and that are not known yet.
+func Undecided(radios []Radio, request Request) []Radio {
+	n := needOf(&request)
+	plainOnly := n.expectsPlainRadio() && slices.ContainsFunc(radios, func(r Radio) bool { return !r.Device })
+	return slices.DeleteFunc(slices.Clone(radios), func(r Radio) bool {
+		return r.Undecided == "" || !r.isOfKindFor(&n) || r.Device && (plainOnly || request.Unsuitable[r.Name] != "")
+	})
 }

@@ -20,7 +20,9 @@ type requester struct {
 // request is a Request within a Matcher.
 type request struct {
 	need
+	// given has that index among its requester's Requests.
 	given *Request
+	index int
 	of    *requester
 	// possible has the slots that it could get on any node, and allowed those of them that it can get where its requester is placed.
 	possible, allowed bitset
@@ -39,7 +41,7 @@ type request struct {
 func (m *Matcher) newRequester(given *Requester) *requester {
 	q, controllers := &requester{Requester: given, node: none}, 0
 	for i := range given.Requests {
-		r := &request{need: needOf(&given.Requests[i]), given: &given.Requests[i], of: q, slot: none}
+		r := &request{need: needOf(&given.Requests[i]), given: &given.Requests[i], index: i, of: q, slot: none}
 		r.possible, r.allowed, r.shared = newBitset(len(m.slots)), newBitset(len(m.slots)), newBitset(len(m.slots))
 		q.requests = append(q.requests, r)
 		if r.controls && !r.needsDevice() {
@@ -56,7 +58,8 @@ func (m *Matcher) findFollowed() {
 	byID := map[[2]string]*request{}
 	for _, r := range m.requests {
 		if r.controls && r.allocationID != "" {
-			byID[[2]string{waveformOf(r.of.Name), r.allocationID}] = r
+			waveform := waveformOf(r.of.Name)
+			byID[[2]string{waveform, r.allocationID}], byID[[2]string{waveform, idInProfile(r.allocationID)}] = r, r
 		}
 	}
 	for _, r := range m.requests {
@@ -96,11 +99,12 @@ func (m *Matcher) objection(r *request, radio *Radio) string {
 		return "is an rh_radio, and only an rh_device will do"
 	case radio.Device && r.given.Unsuitable[radio.Name] != "":
 		return r.given.Unsuitable[radio.Name]
+	case radio.Undecided != "":
+		return radio.Undecided
 	case radio.Closed != "" && !slices.ContainsFunc(r.of.Had, radio.Covers):
 		return radio.Closed
-	// A program that expects to open a radio could do nothing with a tuner of a device.
-	case radio.Device && m.hasPlainRadios && r.radio == "" && !r.needsDevice() && !slices.ContainsFunc(r.of.Had, radio.Covers):
-		return "is an rh_device, which it gets only if it names that as its radio"
+	case radio.Device && m.hasPlainRadios && r.expectsPlainRadio() && !slices.ContainsFunc(r.of.Had, radio.Covers):
+		return "is an rh_device, which a request gets only if it names that as its radio, or if there is no rh_radio"
 	}
 	return ""
 }

@@ -108,11 +108,12 @@ func (m *Matcher) claimsToJoin(r *request) (claims []claim) {
 		// Those that are within its reach already come first, as they need not move.
 		var others []claim
 		for slot, c := range m.taken {
+			i := slices.IndexFunc(c, func(other *request) bool { return other.controls && r.canJoin(other) })
 			switch {
-			case c == nil || !r.canJoin(c[0]):
+			case i < 0:
 			case r.allowed.has(slot):
 				claims = append(claims, c)
-			case r.allowed.firstShared(c[0].allowed) != none:
+			case r.allowed.firstShared(c[i].allowed) != none:
 				others = append(others, c)
 			}
 		}

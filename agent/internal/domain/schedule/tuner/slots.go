@@ -54,7 +54,7 @@ func compareVersatility(a, b slot) int {
 // controllerOf returns who controls a tuner, or with "" any tuner. During a roll-out that is the newer version.
 func (r *Radio) controllerOf(tuner string) *Hold {
 	for i, hold := range slices.Backward(r.Held) {
-		if !hold.Listens && hold.Tuner != "" && (tuner == "" || hold.Tuner == tuner) {
+		if hold.Controls() && (tuner == "" || hold.Tuner == tuner) {
 			return &r.Held[i]
 		}
 	}
@@ -72,17 +72,6 @@ func (s *slot) meets(n *need) bool {
 		}
 	}
 	return false
-}
-
-// CouldServe reports whether the radio is able to meet a request, whoever holds it.
-func (r Radio) CouldServe(request Request) bool {
-	n := needOf(&request)
-	return r.isOfKindFor(&n) && request.Unsuitable[r.Name] == "" && slices.ContainsFunc(slotsOf([]Radio{r}), func(s slot) bool { return s.meets(&n) })
-}
-
-// isOfKindFor reports whether the radio has the name that a need asks for, and is a device if that needs one.
-func (r *Radio) isOfKindFor(n *need) bool {
-	return (n.radio == "" || r.Named(n.radio)) && (r.Device || !n.needsDevice())
 }
 
 // site is the slots that can be used from one node.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -73,6 +74,10 @@ func needOf(r *Request) need {
 // needsDevice reports whether it asks for something that an rh_radio does not have.
 func (n *need) needsDevice() bool { return n.uses || n.listens || n.group != "" || n.flow != "" }
 
+// expectsPlainRadio reports whether it is to get an rh_radio, if the domain has any. A program
+// that expects to open a radio could do nothing with the tuner of a device.
+func (n *need) expectsPlainRadio() bool { return n.radio == "" && !n.needsDevice() }
+
 // shortfall is the first respect in which a tuner does not meet a need. Of two, the greater came closer.
 type shortfall int
 
@@ -136,7 +141,7 @@ func (t *tuner) rateFor(n *need) float64 {
 // As in FRONTEND, the controller's band must contain the listener's, and meet its tolerances.
 func (n *need) hears(allocationID string, tuned api.TunerSettings) bool {
 	if n.listensTo != "" {
-		return n.listensTo == allocationID
+		return n.listensTo == allocationID || n.listensTo == idInProfile(allocationID)
 	}
 	within := func(asked, is, factor float64) bool {
 		return asked == 0 || is == 0 || asked <= is && is <= asked*factor*roundoff
@@ -144,4 +149,10 @@ func (n *need) hears(allocationID string, tuned api.TunerSettings) bool {
 	margin := max(cmp.Or(tuned.Bandwidth, tuned.SampleRate)-cmp.Or(n.Bandwidth, n.SampleRate), 0) / 2
 	return (n.CenterFrequency == 0 || math.Abs(n.CenterFrequency-tuned.CenterFrequency) <= margin) &&
 		within(n.SampleRate, tuned.SampleRate, n.deviceRateFactor) && within(n.Bandwidth, tuned.Bandwidth, n.bandwidthFactor)
+}
+
+// idInProfile returns an allocation id without the name of its waveform, as "rx" of "rx@fm".
+func idInProfile(allocationID string) string {
+	id, _, _ := strings.Cut(allocationID, "@")
+	return id
 }
