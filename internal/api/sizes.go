@@ -1,6 +1,10 @@
 package api
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+)
 
 // Limits on lists and maps. The domain's work on one is multiplied by the number
 // of components or of nodes, so the size of a request alone would not bound it.
@@ -96,6 +100,7 @@ func (s WaveformSpec) checkSize(c *checker) bool {
 	}
 	c.atMost(Path{"collocations"}, len(s.Collocations), MaxComponents, "collocations")
 	c.atMost(Path{"node_labels"}, len(s.NodeLabels), MaxEntries, "entries")
+	c.atMost(Path{"connections"}, len(slices.Concat(slices.Collect(maps.Values(s.FixedPorts()))...)), MaxEntries, "fixed ports")
 	poolUses := 0
 	for name, component := range Sorted(s.Components) {
 		s.checkComponentSize(c, name)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/testnet"
 )
 
 // linkedPair returns a REDHAWK waveform with an external port, and one that takes from it.
@@ -48,8 +49,16 @@ func TestLinkedWaveformsMoveTogether(t *testing.T) {
 	r.applySaved()
 	requireBothOn("b")
 
+	// A receiver whose own move fails is left behind until the next apply.
+	radio, listener := r.linkedPair("c", "c", replace, `settle_time = "2s"`)
+	radio = strings.Replace(radio, "2s", "50ms", 1)
+	listener = strings.Replace(listener, "components = {", "components = {\n"+shell("bad", "exit 3"), 1)
+	assert.Contains(t, r.write(r.node("a", 1), r.node("b", 4), r.node("c", 4), radio, listener).fails("apply", "-auto-approve"), "radio/iq is on another node")
+	write("b", "b").apply()
+	requireBothOn("b")
+
 	// The radio alone would fit on a, and be put there.
-	radio, listener := r.linkedPair("a b c", "a b c", replace, `strategy = "first_fit"`)
+	radio, listener = r.linkedPair("a b c", "a b c", replace, `strategy = "first_fit"`)
 	r.write(r.node("a", 1), r.node("b", 4), r.node("c", 4), radio, listener).apply()
 	r.write(r.node("a", 1), r.node("b", 4, "drain = true"), r.node("c", 4), radio, listener).apply()
 	requireBothOn("c")
@@ -213,4 +222,36 @@ func TestUDPStreamsGetPortsThatAreFree(t *testing.T) {
 		From: api.EdgeEnd{Component: "c", Port: "out", Addresses: []api.EndAddress{{Part: "c", Node: "a", Host: host}}},
 		To:   api.EdgeEnd{Waveform: "one", Port: "iq", Listens: true, Addresses: []api.EndAddress{{Part: "c", Node: "a", Host: host, Port: taken}}},
 	}, status.Waveforms[1].Edges[0])
+}
+
+func TestAFixedPortIsTakenOnTheNodeWhereItIsFree(t *testing.T) {
+	f := newNetworkedFleet(t)
+	receiver := waveform("rx", "a b", python(t, udpReceiver), `strategy = "first_fit"`, `external_ports = { iq = { to = "c.in", protocol = "udp", port = 4991 } }`)
+	source := waveform("src", "a", python(t, udpSource), `connections = { iq = { from = "c.out", to = "${rh_waveform.rx.name}/iq" } }`)
+	f.add("a")
+	f.add("b")
+	stranger := commandIn(f.agents["a"].namespace, "python3", "-uc", `import socket, time; s = socket.socket(type=socket.SOCK_DGRAM); s.bind(("", 4991)); print(); time.sleep(600)`)
+	bound, err := stranger.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, stranger.Start())
+	t.Cleanup(func() { _, _ = stranger.Process.Kill(), stranger.Wait() })
+	_, err = bound.Read(make([]byte, 1))
+	require.NoError(t, err)
+
+	f.workspace().write(node("a", 4), node("b", 4), receiver, source).apply()
+	assert.Equal(t, map[string]string{"rx.c": "b", "src.c": "a"}, f.whereRunning())
+	f.awaitLine("rx", "a")
+}
+
+func TestAPortThatIsKnownOnlyAtApply(t *testing.T) {
+	f := newFleet(t, "a")
+	_, port, _ := net.SplitHostPort(testnet.FreeAddress(t))
+	w := f.workspace().write(node("a", 4), `resource "terraform_data" "port" { input = `+port+` }`,
+		waveform("src", "a", components(idle("c")), `external_ports = { iq = { from = "c.out", port = terraform_data.port.output } }`),
+		waveform("rx", "a", components(idle("c")), `connections = { iq = { from = "${rh_waveform.src.name}/iq", to = "c.in" } }`),
+		waveform("own", "a", components(idle("x"), idle("y")), `connections = { c = { from = "x.out", to = "y.in", protocol = "udp", port = terraform_data.port.output } }`))
+	assert.Contains(t, w.apply(), ".port is not known until apply")
+	assert.True(t, strings.HasSuffix(f.processes()["rx.c"].env["RH_PORT_IN"], ":"+port))
+	assert.Equal(t, "127.0.0.1:"+port, f.processes()["own.x"].env["RH_PORT_OUT"])
+	w.requireEmptyPlan()
 }

@@ -149,7 +149,7 @@ func (d *daemon) runNode(ctx context.Context) error {
 }
 
 func (d *daemon) describe(ctx context.Context, ports model.PortRange) (model.Facts, error) {
-	facts := model.Facts{Protocol: model.Protocol, Ports: ports, HoldsDomain: d.member.Domain == ""}
+	facts := model.Facts{Protocol: model.Protocol, Ports: ports, Network: host.This.NetworkNamespace(), HoldsDomain: d.member.Domain == ""}
 	var err error
 	if facts.Hardware, err = host.This.Hardware(); err != nil {
 		return facts, err

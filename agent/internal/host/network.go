@@ -4,14 +4,17 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math/rand/v2"
 	"net"
 	"os"
 	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 // AddressToward returns this machine's address on the route to HOST:PORT.
@@ -37,8 +40,25 @@ func FirstAddress() (net.IP, error) {
 	return net.IPv4(127, 0, 0, 1), err
 }
 
-// PortTaken reports whether a program has a port, on any address.
+// NetworkNamespace names that of this process. It is empty on a kernel that has none.
+func (m Machine) NetworkNamespace() string {
+	name, _ := os.Readlink(m.path("proc/self/ns/net"))
+	return name
+}
+
+// PortTaken reports whether a program has a port, on any address. It finds out by binding the port, so
+// it could find another such try there. It therefore believes only three refusals at random times.
 func PortTaken(ctx context.Context, port api.SocketPort) bool {
+	for range 2 {
+		if !cannotBind(ctx, port) {
+			return false
+		}
+		wait.For(ctx, rand.N(20*time.Millisecond))
+	}
+	return cannotBind(ctx, port)
+}
+
+func cannotBind(ctx context.Context, port api.SocketPort) bool {
 	var config net.ListenConfig
 	address := ":" + strconv.Itoa(port.Number)
 	refused := func(socket io.Closer, err error) bool {

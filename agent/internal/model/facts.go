@@ -22,8 +22,9 @@ type Facts struct {
 	Ports   PortRange `json:"ports"`
 	// HoldsDomain is set if it does, or may be elected to.
 	HoldsDomain bool `json:"holds_domain,omitempty"`
-	// Machine is the same for agents that share a kernel, and so its ports.
+	// Machine is the same for agents that share a kernel, and Network tells its network namespaces apart.
 	Machine  string   `json:"machine"`
+	Network  string   `json:"network,omitempty"`
 	Topology Topology `json:"topology"`
 	Grants   Grants   `json:"grants"`
 	// ExecBytes is the ExecLimit of the programs that it starts, and WorkRoot the
@@ -109,6 +110,9 @@ func (f Facts) Host() string {
 	host, _, _ := net.SplitHostPort(f.Address)
 	return host
 }
+
+// PortSpace is the same for agents that share their ports.
+func (f Facts) PortSpace() string { return f.Machine + f.Network }
 
 // Validate refuses facts that placement could not work with.
 func (f Facts) Validate() error {

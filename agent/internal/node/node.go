@@ -81,7 +81,6 @@ type Node struct {
 	corba        *corba.Server
 	tracker      *process.Tracker
 	sockets      health.Sockets
-	tryingPort   sync.Mutex
 	bootNumber   int64
 	// reportDue holds a signal if there is something to report.
 	reportDue chan struct{}

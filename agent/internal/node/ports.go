@@ -13,28 +13,21 @@ import (
 )
 
 // checkNewPorts fails an instance that has yet to be launched if one of its ports is in use.
-func (n *Node) checkNewPorts(ctx context.Context, r supervise.Record) supervise.Done {
+func checkNewPorts(ctx context.Context, r supervise.Record) supervise.Done {
 	if r.Goal != model.GoalFetch {
 		return supervise.Done{}
 	}
 	for _, port := range r.NewFixedPorts {
-		if n.portTaken(ctx, port) {
+		if host.PortTaken(ctx, port) {
 			return supervise.Done{Outcome: supervise.Error, Cause: "found another program on its " + port.String()}
 		}
 	}
 	// A program may use an address for UDP although its connection does not say so.
-	taken := slices.DeleteFunc(slices.Clone(r.NewPorts), func(number int) bool { return !n.portTaken(ctx, api.SocketPort{Number: number}) })
+	taken := slices.DeleteFunc(slices.Clone(r.NewPorts), func(number int) bool { return !host.PortTaken(ctx, api.SocketPort{Number: number}) })
 	if len(taken) > 0 {
 		return supervise.Done{Outcome: supervise.Error, Cause: fmt.Sprintf("found another program on its ports %v", taken), TakenPorts: taken}
 	}
 	return supervise.Done{}
-}
-
-// portTaken tries one port at a time, since two tries would each find the other on it.
-func (n *Node) portTaken(ctx context.Context, port api.SocketPort) bool {
-	n.tryingPort.Lock()
-	defer n.tryingPort.Unlock()
-	return host.PortTaken(ctx, port)
 }
 
 // probePorts answers those of the probes that it can.
@@ -44,7 +37,7 @@ func (n *Node) probePorts(ctx context.Context, probes []nodeapi.PortProbe) (answ
 		if before.Launched {
 			continue
 		}
-		probe.Taken = n.portTaken(ctx, probe.SocketPort)
+		probe.Taken = host.PortTaken(ctx, probe.SocketPort)
 		if after, _ := n.recordOf(probe.Instance); !after.Launched {
 			answered = append(answered, probe)
 		}

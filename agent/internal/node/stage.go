@@ -24,7 +24,7 @@ func (n *Node) fetch(ctx context.Context, r supervise.Record) supervise.Done {
 	if err != nil {
 		return filesFailure("could not fetch its secrets", err)
 	}
-	return n.checkNewPorts(ctx, r)
+	return checkNewPorts(ctx, r)
 }
 
 func (n *Node) stage(ctx context.Context, r supervise.Record) (done supervise.Done) {

@@ -32,7 +32,7 @@ func (v *View) portResidents(workloads []state.Workload, units []placement.Unit)
 	for _, port := range api.Sorted(wanted) {
 		holders := v.holdersOfPort(port, own, uses)
 		for _, s := range v.sch.AllNodes() {
-			if holder := holders[s.Facts().Machine]; holder != "" {
+			if holder := holders[s.Facts().PortSpace()]; holder != "" {
 				residents = append(residents, placement.Resident{Machine: s.Machine, AntiAffinity: placement.AntiAffinity{Key: holder, Ports: []api.SocketPort{port}}})
 			}
 		}
@@ -44,7 +44,7 @@ func (v *View) portResidents(workloads []state.Workload, units []placement.Unit)
 func (v *View) holdersOfPort(port api.SocketPort, own map[string]bool, uses map[machinePort][]portUse) map[string]string {
 	holders := map[string]string{}
 	for _, s := range v.sch.AllNodes() {
-		machine := s.Facts().Machine
+		machine := s.Facts().PortSpace()
 		known := overlapping(uses[machinePort{machine, port.Number}], port)
 		for _, use := range known {
 			// The fixed ports of waveforms come last, as the view has them.
@@ -66,7 +66,7 @@ func (v *View) holdersOfPort(port api.SocketPort, own map[string]bool, uses map[
 			ports := alloc.Waveform.FixedPorts()
 			for part, node := range api.Sorted(alloc.Placement) {
 				if !own[key] && !alloc.Lost[part] && slices.Contains(ports[api.ComponentName(part)], port) {
-					holders[v.NodeInfo(node).Facts().Machine] = alloc.Waveform.Qualified(part)
+					holders[v.NodeInfo(node).Facts().PortSpace()] = alloc.Waveform.Qualified(part)
 				}
 			}
 		}

@@ -64,7 +64,7 @@ func (v *View) checkPeers(p api.Proposal) (warnings []api.Warning, refusal *api.
 		switch _, err := v.peerOf(c); {
 		case err == nil:
 		case state.SameJSON(c, current.Spec.Connections[name]):
-			warnings = append(warnings, state.Warning(staysUnconnected, at, "Connection %s of waveform %s stays unconnected, as %v.", name, p.Name, err))
+			warnings = append(warnings, state.Warning(staysUnconnected(p.Name), at, "Connection %s of waveform %s stays unconnected, as %v.", name, p.Name, err))
 		case v.latest(api.KindWaveform, end.Waveform) == nil:
 			return nil, api.Errorf(api.CodeInvalid, "connection %s: %v", name, noWaveform(end.Waveform)).At(at...)
 		default:

@@ -107,7 +107,7 @@ func (pl *planner) warnOfRenewals(next *state.Version) {
 	current := api.Value(pl.sch.recordedVersion(pl.Proposal), state.Version{})
 	for name, l := range api.Sorted(next.Listeners) {
 		if old := current.Listeners[name]; old.Node == l.Node && l.Renewals > old.Renewals {
-			pl.warn("A connection gets a new port", next.Spec.ConnectionPath(api.ComponentName(name)),
+			pl.warn("Connection "+name+" of "+pl.Name+" gets a new port", next.Spec.ConnectionPath(api.ComponentName(name)),
 				"Another program has taken port %d on %s while the listener of connection %s was down. Both its ends get a new port.", old.Port, old.Node, name)
 		}
 	}

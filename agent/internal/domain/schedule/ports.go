@@ -42,14 +42,14 @@ func (sch *Scheduler) hasLostPort(l state.Listener) bool {
 	return l.FixedFor == "" && sch.NodeInfo(l.Node).Session.TakenPorts[l.SocketPort()]
 }
 
-// machinePort is a port's number on a machine, whose ports all the agents there share.
+// machinePort is a port's number on a machine, which is named by the PortSpace of its agents.
 type machinePort struct {
 	machine string
 	port    int
 }
 
 func (sch *Scheduler) machinePort(node string, port int) machinePort {
-	return machinePort{sch.NodeInfo(node).Facts().Machine, port}
+	return machinePort{sch.NodeInfo(node).Facts().PortSpace(), port}
 }
 
 // AssignPorts gives each stream of next a port, and notes which are new. One whose
@@ -138,15 +138,15 @@ type portUse struct {
 func (sch *Scheduler) portUses(nodes iter.Seq[string]) map[machinePort][]portUse {
 	machines, uses := map[string]bool{}, map[machinePort][]portUse{}
 	for node := range nodes {
-		machines[sch.NodeInfo(node).Facts().Machine] = true
+		machines[sch.NodeInfo(node).Facts().PortSpace()] = true
 	}
 	for _, s := range sch.AllNodes() {
-		if s.Agent == nil || !machines[s.Agent.Facts.Machine] {
+		if s.Agent == nil || !machines[s.Agent.Facts.PortSpace()] {
 			continue
 		}
 		add := func(waveform string, listeners map[string]state.Listener, orphan bool) {
 			for stream, l := range listeners {
-				if port := (machinePort{s.Agent.Facts.Machine, l.Port}); l.Node == s.Name {
+				if port := (machinePort{s.Agent.Facts.PortSpace(), l.Port}); l.Node == s.Name {
 					uses[port] = append(uses[port], portUse{l, waveform, stream, orphan})
 				}
 			}

@@ -8,7 +8,8 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-const staysUnconnected = "A connection stays unconnected"
+// staysUnconnected names the waveform, as Terraform shows only one of the warnings that have the same summary.
+func staysUnconnected(waveform string) string { return "A connection of " + waveform + " stays unconnected" }
 
 // linkChanges is what a plan does to the connections between one waveform and others, with a line for each.
 type linkChanges struct {
@@ -34,9 +35,9 @@ func (pl *planner) warnOfLinks(next *state.Version, planned map[string]string) {
 		node := next.Placement[own.Component]
 		switch peerNode, err := pl.view.nodeOfExternal(other); {
 		case err != nil:
-			pl.warn(staysUnconnected, api.Path{"connections"}, "Connection %s of waveform %s stays unconnected, as %s does not exist.", l.Key, pl.Name, other.Label())
+			pl.warn(staysUnconnected(pl.Name), api.Path{"connections"}, "Connection %s of waveform %s stays unconnected, as %s does not exist.", l.Key, pl.Name, other.Label())
 		case !pl.view.nodesReach(node, peerNode):
-			pl.warn(staysUnconnected, api.Path{"connections"}, "Connection %s of waveform %s stays unconnected: %s stays on %s, and %s is on %s. "+
+			pl.warn(staysUnconnected(pl.Name), api.Path{"connections"}, "Connection %s of waveform %s stays unconnected: %s stays on %s, and %s is on %s. "+
 				"Let %[3]s run on %[6]s, or give both nodes a corba_address.", l.Key, pl.Name, own.Component, node, other.Label(), peerNode)
 		case w.Current.Placement[own.Component] != "" && restarts(own.Component):
 			changes.remade = append(changes.remade, describeLink(pl.Name, l.Key, other.Label()))
