@@ -94,6 +94,8 @@ func scriptedStatus(a model.Assignment, finished bool) api.InstanceStatus {
 		return api.InstanceStatus{State: api.StateFinished}
 	case a.Suspension != nil && !a.Suspension.Lifted:
 		return api.InstanceStatus{State: api.StateSuspended, Released: len(a.Suspension.Licenses) > 0}
+	case a.SpeaksCORBA():
+		return linkedStatus(a)
 	case a.Command[0] == "crash":
 		return api.InstanceStatus{State: api.StateFailed, Cause: "crashed"}
 	case a.Command[0] == "hang":

@@ -202,6 +202,8 @@ func (s *scenario) do(command, arguments string) {
 	case "restart": // [SECONDS], by which the new leader's clock is behind
 		s.clock = s.clock.Add(-time.Duration(s.number(cmp.Or(first, "0"))) * time.Second)
 		s.restart()
+	case "sad": // NAME JSON, which is applied as a waveform of REDHAWK components
+		s.apply(asREDHAWK(s.proposal("waveform " + arguments)))
 	case "hold": // NODE [PROTOCOL/PORT]..., which are then all that other programs hold there
 		s.hold(first, rest)
 	case "addresses":
