@@ -62,6 +62,8 @@ type End struct {
 	Service     string `json:"service,omitempty"`
 	ServiceType string `json:"service_type,omitempty"`
 	Port        string `json:"port,omitempty"`
+	// Channel, in place of all the others, is an event channel of this domain. Only a provides end is one.
+	Channel string `json:"channel,omitempty"`
 }
 
 // IsService reports whether the end is a service that the domain is to find.

@@ -33,6 +33,9 @@ func (s WaveformSpec) checkAssembly(c *checker) {
 	ends := slices.Collect(maps.Values(s.Assembly.Ports))
 	for _, l := range s.Assembly.Links {
 		ends = append(ends, l.Uses, l.Provides)
+		if l.Uses.Channel != "" || l.Provides.Channel != "" && CheckChannelName(l.Provides.Channel) != nil {
+			c.fail(at, "connection %.80q has an event channel at its uses end, or one with no valid name", l.Key)
+		}
 	}
 	for _, ref := range s.Assembly.Properties {
 		ends = append(ends, End{Component: ref.Component})

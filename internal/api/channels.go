@@ -13,6 +13,9 @@ const (
 	ODMChannel = "ODM_Channel"
 )
 
+// ChannelPrefix stands before a channel's name at an end of a connection.
+const ChannelPrefix = "channel:"
+
 // The limits of event channels.
 const (
 	MaxChannelNameBytes = 128
@@ -48,6 +51,14 @@ func (c Channel) Count(role ChannelRole) (count int) {
 		if member.Role == role {
 			count++
 		}
+	}
+	return count
+}
+
+// Queued returns the number of events that wait for subscribers on nodes.
+func (c Channel) Queued() (count int) {
+	for _, member := range c.Members {
+		count += member.Queued
 	}
 	return count
 }

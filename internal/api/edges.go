@@ -10,12 +10,13 @@ type Edge struct {
 	To       EdgeEnd `json:"to"`
 }
 
-// EdgeEnd is a port of a component or of another waveform. With neither, it is the open end of an external
-// port, or belongs to a CORBA object whose reference is withheld, as that is all it takes to control it.
+// EdgeEnd is a port of a component or of another waveform, or an event channel. Otherwise it is the open end of an
+// external port, or belongs to a CORBA object whose reference is withheld, as that is all it takes to control it.
 type EdgeEnd struct {
 	Component string `json:"component,omitempty"`
 	Waveform  string `json:"waveform,omitempty"`
 	Port      string `json:"port,omitempty"`
+	Channel   string `json:"channel,omitempty"`
 	// Listens is set at the end of a TCP or UDP connection that the other end dials.
 	Listens bool `json:"listens,omitempty"`
 	// Addresses has one for each process at this end.
@@ -47,5 +48,5 @@ func (s WaveformSpec) Edges() []Edge {
 }
 
 func (e End) edgeEnd() EdgeEnd {
-	return EdgeEnd{Component: e.Component, Waveform: e.Waveform, Port: e.Port}
+	return EdgeEnd{Component: e.Component, Waveform: e.Waveform, Port: e.Port, Channel: e.Channel}
 }

@@ -8,7 +8,7 @@ import (
 	"terraform-provider-rh/internal/profile"
 )
 
-const referenceForms = `"IOR:...", "corbaname::HOST#NAME" or "WAVEFORM/EXTERNAL_PORT"`
+const referenceForms = `"IOR:...", "corbaname::HOST#NAME", "channel:NAME" or "WAVEFORM/EXTERNAL_PORT"`
 
 // addLinks makes the SAD's connections, and those of the user's that are CORBA's.
 func (a *assembler) addLinks() {
@@ -19,11 +19,17 @@ func (a *assembler) addLinks() {
 	}
 	taken := map[onPort]bool{}
 	add := func(link api.Link, id *string, at api.Path) {
+		// A channel has no connectPort. A port that takes messages has one, by which it subscribes.
+		if link.Uses.Channel != "" {
+			link.Uses, link.Provides = link.Provides, link.Uses
+		}
 		link.ID = api.Value(id, a.connectionID(link, func(id string) bool { return taken[onPort{link.Uses, id}] }))
 		own := link.Uses.Component + link.Provides.Component
 		switch {
 		case taken[onPort{link.Uses, link.ID}]:
 			a.fail(at, "the port at its sending end has a connection with the id %q already", link.ID)
+		case link.Provides.Channel != "" && (link.Uses.Component == "" || link.Uses.Port == ""):
+			a.fail(at, "connection %s has an event channel at one end, so the other must be a port of a component of this waveform", link.ID)
 		case own == "" && (a.sad.Controller == "" || link.Uses.Waveform+link.Provides.Waveform != ""):
 			a.fail(at, "neither end of connection %s is a component of this waveform", link.ID)
 		case link.Uses.Waveform == a.spec.Name || link.Provides.Waveform == a.spec.Name:
@@ -60,7 +66,7 @@ func (a *assembler) addLinks() {
 
 func (a *assembler) isCORBA(end string) bool {
 	component, _, _ := strings.Cut(end, ".")
-	return api.IsReference(end) || strings.HasPrefix(end, tunerEnd) || strings.Contains(end, "/") || a.instances[component] != nil
+	return api.IsReference(end) || strings.HasPrefix(end, tunerEnd) || strings.HasPrefix(end, api.ChannelPrefix) || strings.Contains(end, "/") || a.instances[component] != nil
 }
 
 // leavesPlainComponent reports whether c joins a component with a command to another waveform.
@@ -90,7 +96,7 @@ func (a *assembler) checkOutside() {
 		// Once one end is skipped, the other is not needed for this connection.
 		skipped := slices.Contains(a.written.Skip, c.Uses.Outside) || slices.Contains(a.written.Skip, c.Provides.Outside)
 		for _, end := range []profile.End{c.Uses, c.Provides} {
-			if end.Outside != "" && end.Reference == "" && !end.IsDevice() && !end.IsService() && !skipped {
+			if end.Outside != "" && end.Reference == "" && !end.IsDevice() && !end.IsService() && end.Channel() == "" && !skipped {
 				demand(end.Outside, end.Kind, a.sad.File, c.Line)
 			}
 		}
@@ -128,16 +134,30 @@ func (a *assembler) boundEnd(end profile.End) (api.End, bool) {
 	if !bound {
 		reference = end.Reference
 	}
+	if !bound && end.Channel() != "" {
+		reference, at = api.ChannelPrefix+end.Channel(), api.Path{"sad_file"}
+	}
 	waveform, port, external := strings.Cut(reference, "/")
 	switch {
-	case slices.Contains(a.written.Skip, end.Outside) || a.unknown.Cover(at) || !bound && reference == "":
+	case slices.Contains(a.written.Skip, end.Outside) || a.unknown.Cover(api.Path{"bindings", end.Outside}) || !bound && reference == "":
 		return api.End{}, false
+	case strings.HasPrefix(reference, api.ChannelPrefix):
+		return a.channelEnd(reference, at), true
 	case api.IsReference(reference):
 		return api.End{Reference: reference, Port: end.Port}, true
 	case !external || !api.ValidName(waveform):
 		a.fail(at, "%.80q is not of the form %s", reference, referenceForms)
 	}
 	return api.End{Waveform: waveform, Port: port}, external
+}
+
+// channelEnd reads "channel:NAME".
+func (a *assembler) channelEnd(text string, at api.Path) api.End {
+	name := strings.TrimPrefix(text, api.ChannelPrefix)
+	if err := api.CheckChannelName(name); err != nil {
+		a.fail(at, "%v", err)
+	}
+	return api.End{Channel: name}
 }
 
 func (a *assembler) writtenEnd(text string, portName *string, uses bool, at api.Path) api.End {
@@ -149,6 +169,9 @@ func (a *assembler) writtenEnd(text string, portName *string, uses bool, at api.
 	}
 	if portName != nil {
 		a.fail(at, "from_port and to_port go with an IOR, a corbaname or a tuner")
+	}
+	if strings.HasPrefix(text, api.ChannelPrefix) {
+		return a.channelEnd(text, at)
 	}
 	component, port, _ := strings.Cut(text, ".")
 	instance := a.instances[component]

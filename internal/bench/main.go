@@ -40,6 +40,7 @@ var parts = []part{
 	{name: "replace", measure: benchReplace},
 	{name: "release", measure: benchRelease},
 	{name: "plan", measure: benchPlan},
+	{name: "channels", measure: benchChannels},
 	{name: "soak", measure: benchSoak, onRequest: true},
 }
 

@@ -66,6 +66,8 @@ func (a *assembly) readEnd(e *element) (end End, err error) {
 	case end.Reference != "":
 		a.remark(target, "%q (%s) is outside the waveform, and is used as it stands unless bound or skipped", end.Outside, end.Kind)
 	case end.IsDevice() || end.IsService():
+	case end.Channel() != "":
+		a.remarkRoutinely(target, "%q is an event channel, which the agents serve unless it is bound or skipped", end.Outside)
 	case end.Outside != "":
 		a.remarkRoutinely(target, "%q (%s) is outside the waveform, and must be bound or skipped at plan", end.Outside, end.Kind)
 	default:

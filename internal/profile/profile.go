@@ -102,6 +102,17 @@ type End struct {
 	Reference string `json:"reference,omitempty"`
 }
 
+// Channel returns the name of the event channel that the end is, or "". As in REDHAWK, a domainfinder without a name means IDM_Channel.
+func (e End) Channel() string {
+	switch {
+	case e.Kind != "eventchannel":
+		return ""
+	case e.Outside == e.Kind:
+		return api.IDMChannel
+	}
+	return e.Outside
+}
+
 func (e End) String() string {
 	text := e.Component
 	if e.Outside != "" {

@@ -35,7 +35,7 @@ type Member struct {
 	arrived signal
 }
 
-// NewBroker returns a broker that calls the domain only once it has a member. It must be closed.
+// NewBroker returns a broker that calls the domain only after Connect. It must be closed.
 func NewBroker(domain Domain) *Broker {
 	return &Broker{channels: map[string]*channel{}, link: link{domain: domain}}
 }
@@ -63,7 +63,6 @@ func (b *Broker) Join(name string, as api.ChannelMember) (*Member, error) {
 		c.subscribers = append(c.subscribers, m)
 		b.link.subscriptionsChanged()
 	}
-	b.startLink()
 	return m, nil
 }
 

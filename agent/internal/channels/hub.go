@@ -294,9 +294,3 @@ func (h *Hub) end(s *session) {
 	h.polled.fire()
 }
 
-// Wanted reports whether anybody subscribes to a channel.
-func (h *Hub) Wanted(channel string) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return len(h.subscribers[channel]) > 0
-}

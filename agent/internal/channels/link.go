@@ -50,7 +50,11 @@ func (l *link) subscriptionsChanged() {
 	l.due.fire()
 }
 
-func (b *Broker) startLink() {
+// Connect begins the calls to the domain, unless they have begun. It is apart from Join so that
+// an agent which has restarted can bring back all its subscribers before the domain hears of any.
+func (b *Broker) Connect() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
 	l := &b.link
 	if l.stop != nil {
 		return

@@ -63,6 +63,7 @@ func (d *Domain) write() {
 		d.gathering.finish(err)
 		d.gathering = newBatch()
 	}
+	d.announce()
 	d.writing.finish(err)
 	d.writing = nil
 	d.broadcast()

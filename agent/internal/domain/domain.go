@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"terraform-provider-rh/agent/internal/channels"
 	"terraform-provider-rh/agent/internal/domain/liveness"
 	"terraform-provider-rh/agent/internal/domain/queue"
 	"terraform-provider-rh/agent/internal/keyfile"
@@ -87,6 +88,9 @@ type Domain struct {
 	changingCredentials sync.Mutex
 	bundles             *bundles.Store
 	relay               *relay.Relay
+	// hub relays the events of channels. firstSubscription sets announced.
+	hub               *channels.Hub
+	firstSubscription sync.Once
 	// healthy copies the core's answer, so that a health check waits for no step.
 	healthy atomic.Bool
 	// solve is Attempt.Solve, but for tests that have to hold a solve up.
@@ -111,6 +115,7 @@ type Domain struct {
 	unseenPreviews map[string]int
 	// replacing is set while a goroutine makes the replacements that need a search.
 	replacing bool
+	announced *announced
 }
 
 // Open loads the domain that the records hold, or founds one there. It takes them over.
@@ -121,6 +126,7 @@ func Open(config Config) (*Domain, error) {
 		unseenPreviews: map[string]int{},
 	}
 	d.relay = relay.New(d.checkReachable)
+	d.hub = channels.NewHub(subscribersReturn)
 	d.bundles = bundles.New(config.Files.WithReserve(func() {
 		d.FreeSpace()
 		if config.FreeSpace != nil {
@@ -203,6 +209,7 @@ func (d *Domain) Run(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-ticks:
+			d.hub.Expire()
 			err = errors.Join(d.upkeep(ctx), d.recordEndOfGrace(ctx))
 		case <-cleanUp:
 			err, cleanUp = d.cleanUp(), time.After(cleanUpTick)

@@ -35,6 +35,10 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for _, waveform := range status.Waveforms {
 		s.waveform(waveform)
 	}
+	// This waits for silent nodes only for a part of the patience, which leaves the rest to the vitals.
+	for _, channel := range c.source.Channels(ctx) {
+		s.channel(channel)
+	}
 	for _, component := range c.source.Vitals(ctx) {
 		s.component(component)
 	}

@@ -22,6 +22,7 @@ type Source interface {
 	Healthy() bool
 	Status(context.Context) api.Status
 	Vitals(context.Context) []domain.Vitals
+	Channels(context.Context) []api.Channel
 }
 
 // Exporter is the handler of a scrape.

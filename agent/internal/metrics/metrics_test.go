@@ -38,6 +38,10 @@ func (sample) Status(context.Context) api.Status {
 	}
 }
 
+func (sample) Channels(context.Context) []api.Channel {
+	return []api.Channel{{Name: "news", Published: 9, Delivered: 2, Dropped: 4, Members: []api.ChannelMember{{Role: api.ChannelSubscriber, Queued: 3}}}}
+}
+
 func (sample) Vitals(context.Context) []domain.Vitals {
 	on := func(name, node string, status api.InstanceStatus) api.ComponentStatus {
 		c := api.ComponentStatus{Waveform: "w", Name: name, Node: node, InstanceStatus: status}
@@ -82,6 +86,7 @@ func TestAScrapeTellsTheStateInBaseUnits(t *testing.T) {
 		`rh_domain_storage_state{kind="etcd",state="nearly_full"} 1`, `rh_domain_storage_size_bytes{kind="etcd"} 100`,
 		`rh_node_storage_state{node="a",state="full"} 1`, `rh_node_storage_state{node="a",state="ok"} 0`, `rh_node_storage_free_bytes{node="a"} 9`,
 		`rh_license_used_seats{license="l"} 3`,
+		`rh_channel_dropped_events_total{channel="news"} 4`, `rh_channel_queued_events{channel="news"} 3`, `rh_channel_members{channel="news",role="subscriber"} 1`,
 	})
 	for _, unknown := range []string{`load_cores{node="b"}`, `usage_state{node="b"`, `cpu_cores{component="c[1]"`, `start_time_seconds{component="c[1]"`, `latency_seconds{filer="new"}`} {
 		assert.NotContains(t, text, unknown)

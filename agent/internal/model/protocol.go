@@ -1,6 +1,10 @@
 package model
 
-import "terraform-provider-rh/internal/api"
+import (
+	"slices"
+
+	"terraform-provider-rh/internal/api"
+)
 
 // Protocol is what this release's agents report in their Facts. Those of release 0.1.0 report none, which reads as 0.
 // Raise it in the first release whose nodes act on a new attribute.
@@ -30,6 +34,9 @@ const startFirstSince = 1
 // devicesSince is the first Protocol whose nodes run REDHAWK devices and services.
 const devicesSince = 1
 
+// channelsSince is the first Protocol whose nodes serve event channels.
+const channelsSince = 1
+
 // Unsupported returns the path of an attribute that a component needs and the agent is too old for, or nil.
 func (f Facts) Unsupported(spec api.WaveformSpec, component string) api.Path {
 	if f.Protocol < devicesSince && spec.Kind() == api.KindDevice {
@@ -39,6 +46,10 @@ func (f Facts) Unsupported(spec api.WaveformSpec, component string) api.Path {
 		if f.Protocol < attribute.since && attribute.isSet(spec.Components[component]) {
 			return api.Path{"components", component, attribute.name}
 		}
+	}
+	usesChannel := func(l api.Link) bool { return l.Uses.Component == component && l.Provides.Channel != "" }
+	if f.Protocol < channelsSince && slices.ContainsFunc(spec.Links(), usesChannel) {
+		return api.Path{"connections"}
 	}
 	if f.Protocol < startFirstSince && spec.StartsFirst() {
 		return api.Path{"update", "start_first"}

@@ -65,6 +65,8 @@ type Plug struct {
 	Instance  string `json:"instance,omitempty"`
 	Reference string `json:"reference,omitempty"`
 	Port      string `json:"port,omitempty"`
+	// Channel names an event channel, whose Reference the node makes.
+	Channel string `json:"channel,omitempty"`
 	// Gone is set if it was in another waveform, which no longer has it or where it has failed.
 	Gone bool `json:"gone,omitempty"`
 	// OutOfReach is set beside Gone if it still runs, but on a node that CORBA does not reach from here.

@@ -30,6 +30,7 @@ import (
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/process/sandbox"
+	"terraform-provider-rh/agent/internal/redhawk/events"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
@@ -79,6 +80,7 @@ type Node struct {
 	logs         *logfile.Dir
 	keeper       *logkeeper.Client
 	corba        *corba.Server
+	channels     *events.Service
 	tracker      *process.Tracker
 	sockets      health.Sockets
 	bootNumber   int64
@@ -161,6 +163,10 @@ func Open(config Config) (*Node, error) {
 	if err == nil {
 		n.corba, err = corba.Open(n.store, n.Log, n.reportUnserved)
 	}
+	var channelMembers []events.Record
+	if err == nil {
+		channelMembers, err = readAll[events.Record](n.store, channelsTable)
+	}
 	if err == nil {
 		n.bootNumber, err = n.numberBoot()
 	}
@@ -181,7 +187,7 @@ func Open(config Config) (*Node, error) {
 	forDrivers := driver.Node{
 		Dir: n.Dir, Boot: n.Facts.Machine, Account: n.Account, Tracker: n.tracker, Logs: n.logs, Keeper: n.keeper,
 		Topology: func() model.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf, Records: n.allRecords, Sandbox: n.sandboxFor,
-		Secrets: n.secrets.Variables, CORBA: n.corba, HasFile: n.hasFile,
+		Secrets: n.secrets.Variables, CORBA: n.corba, HasFile: n.hasFile, Channel: n.channelFor,
 	}
 	n.exec, n.sca = exec.Driver{Node: forDrivers}, sca.New(forDrivers)
 	n.sca.RouteDeviceManagers()
@@ -194,6 +200,7 @@ func Open(config Config) (*Node, error) {
 			n.workDirs.enter(r.Assignment)
 		}
 	}
+	n.openChannels(channelMembers)
 	return n, nil
 }
 
@@ -287,6 +294,7 @@ func (n *Node) Run(ctx context.Context) error {
 	}
 	n.running.Wait()
 	n.corba.Close()
+	n.channels.Close()
 	n.keeper.Close()
 	return n.store.Close()
 }

@@ -38,6 +38,9 @@ func (n *Node) answer(ctx context.Context, q nodeapi.Query) nodeapi.Answer {
 	if q.Probes != nil {
 		return nodeapi.Answer{Probes: n.probePorts(ctx, q.Probes)}
 	}
+	if q.Channels {
+		return nodeapi.Answer{Channels: n.channels.Channels()}
+	}
 	if q.Search != nil {
 		var radios api.NodeRadios
 		var listing sync.WaitGroup

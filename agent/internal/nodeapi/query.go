@@ -24,6 +24,8 @@ type Query struct {
 	Hardware *Hardware `json:"hardware,omitempty"`
 	// ListRadios goes with a Search, and has only an env.
 	ListRadios *Hardware `json:"list_radios,omitempty"`
+	// Channels asks for the members of event channels.
+	Channels bool `json:"channels,omitempty"`
 	// Values lists, by instance, the ids of properties to read, and Ports the
 	// names of ports to get.
 	Values map[string][]string `json:"values,omitempty"`
@@ -39,6 +41,7 @@ type Answer struct {
 	Call      *api.CallReply       `json:"call,omitempty"`
 	Probes    []PortProbe          `json:"probes,omitempty"`
 	Radios    api.NodeRadios       `json:"radios,omitzero"`
+	Channels  []api.Channel        `json:"channels,omitempty"`
 	// Values and Ports are by instance too, and lack what could not be had.
 	Values map[string]map[string]json.RawMessage `json:"values,omitempty"`
 	Ports  map[string]map[string]string          `json:"ports,omitempty"`

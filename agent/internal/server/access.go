@@ -27,6 +27,9 @@ var (
 	joiners   = []token.Role{token.Join}
 	holders   = []token.Role{nodeapi.RoleHolder}
 	nodes     = []token.Role{roleNode}
+
+	readersAndNodes  = append(slices.Clone(readers), roleNode)
+	plannersAndNodes = append(slices.Clone(planners), roleNode)
 )
 
 // prefixRule says what a token's prefix means for a route. It is x-prefix in the OpenAPI description.

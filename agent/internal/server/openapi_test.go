@@ -142,6 +142,12 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	} {
 		assert.Equal(t, http.StatusOK, call(request), request)
 	}
+	for _, request := range []string{
+		`POST /v1/channels/send {"session": "a", "subscribed": ["news"]}`, "GET /v1/channels",
+		`POST /v1/channels/receive {"session": "b", "muted": ["news"]}`, // It is told at once that news has a subscriber.
+	} {
+		assert.Equal(t, http.StatusOK, call(request), request)
+	}
 	assert.Equal(t, http.StatusNotFound, call("GET /v1/resources/node/none"))
 	assert.Equal(t, http.StatusUnauthorized, call("GET /v1/node/assignments", spare))
 

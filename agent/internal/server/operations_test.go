@@ -49,6 +49,10 @@ var operations = map[string]operation{
 		{"search", "boolean", "Also search the nodes for processes and REDHAWK applications."},
 	}},
 
+	"GET /v1/channels":          {id: "listChannels", summary: "List the event channels, with their members and counts"},
+	"POST /v1/channels/send":    {id: "sendEvents", summary: "Set a session's subscriptions to event channels, and as an operator or a node publish events"},
+	"POST /v1/channels/receive": {id: "receiveEvents", summary: "Wait some time for the events that a session subscribes to"},
+
 	"POST /v1/bundles":               {id: "addBundle", summary: "Declare a component's files, and learn which are missing"},
 	"PUT /v1/files/{hash}":           {id: "addFile", summary: "Upload a file under its SHA-256", sends: "application/octet-stream"},
 	"PUT /v1/operations/{key}":       {id: "submitChange", summary: "Begin a planned change, once for each key"},

@@ -63,6 +63,10 @@ func (h *handlers) routes(exporter http.Handler) []route {
 		{"POST /v1/imports", "plan", planners, ownNames, exchange(h, h.find)},
 		{"GET /v1/imports", "plan", planners, filtered, answer(h, h.discover)},
 
+		{"GET /v1/channels", "read", readersAndNodes, noLimit, answer(h, h.channels)},
+		{"POST /v1/channels/send", "use event channels", plannersAndNodes, filtered, exchange(h, h.sendEvents)},
+		{"POST /v1/channels/receive", "use event channels", plannersAndNodes, filtered, exchange(h, h.receiveEvents)},
+
 		{"POST /v1/bundles", "change anything", operators, ownFiles, exchangeUpTo(bundle.MaxManifestBytes, h, h.addBundle)},
 		{"PUT /v1/files/{hash}", "change anything", operators, ownFiles, answer(h, h.addFile)},
 		{"PUT /v1/operations/{key}", "change anything", operators, ownNames, exchange(h, h.submit)},

@@ -75,6 +75,9 @@ func (ctl *Controller) plug(w *state.Waveform, in *state.Instance, end api.End) 
 	if end.IsService() {
 		return ctl.servicePlug(in, end)
 	}
+	if end.Channel != "" {
+		return model.Plug{Channel: end.Channel, Label: "the event channel " + end.Channel}
+	}
 	if end.Reference != "" {
 		label := end.Reference
 		if strings.HasPrefix(label, "IOR:") {

@@ -16,6 +16,9 @@ var ApplicationTypes = slices.Concat([]string{
 // ContextName returns the name of a waveform's naming context, which REDHAWK numbers.
 func ContextName(waveform string) string { return waveform + "_1" }
 
+// ApplicationIdentifier returns the identifier of a waveform, given the id of its SAD.
+func ApplicationIdentifier(waveform, id string) string { return id + ":" + ContextName(waveform) }
+
 // ComponentIdentifier returns the identifier of a component, given the id of its instantiation.
 func ComponentIdentifier(waveform, id string) string { return id + ":" + ContextName(waveform) }
 
@@ -34,7 +37,7 @@ func (a Application) Serve(operation string, _ *giop.Decoder, results *giop.Enco
 	case "_get_name":
 		results.Text(a.Name)
 	case "_get_identifier":
-		results.Text(a.ID + ":" + ContextName(a.Name))
+		results.Text(ApplicationIdentifier(a.Name, a.ID))
 	case "_get_aware":
 		results.Bool(!a.Unaware)
 	case "_get_started":

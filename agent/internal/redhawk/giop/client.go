@@ -1,21 +1,52 @@
 package giop
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"net"
 )
 
-// Each call has its own connection, so one id serves.
+// A connection has one call under way at a time, so one id serves.
 const requestID = 2
 
 // Call invokes an operation and returns its results, for as long as ctx lasts.
 // arguments is nil if there are none, and runs again if the call is forwarded.
 // What the object raises is a *UserException or a *SystemException.
 func Call(ctx context.Context, target IOR, operation string, arguments func(*Encoder)) (*Decoder, error) {
+	client := Client{Target: target}
+	defer client.Close()
+	return client.Call(ctx, operation, arguments)
+}
+
+// Client makes one call after another to an object, and keeps its connection between them.
+// The peer may close that meanwhile. The next call then fails with ErrUnreachable, and the one after it dials again.
+type Client struct {
+	Target IOR
+
+	// socket is nil while there is no connection.
+	socket   net.Conn
+	endpoint Endpoint
+	replies  *messageReader
+}
+
+// Close ends the connection, if there is one.
+func (c *Client) Close() {
+	if c.socket != nil {
+		_ = c.socket.Close()
+		c.socket = nil
+	}
+}
+
+// Call is as the function of that name. A forward holds for as long as its connection does.
+func (c *Client) Call(ctx context.Context, operation string, arguments func(*Encoder)) (*Decoder, error) {
+	target := c.Target
 	for range MaxForwards + 1 {
-		reply, err := exchange(ctx, target, operation, arguments)
+		reply, err := c.exchange(ctx, target, operation, arguments)
+		if err != nil || reply.kind != replyMessage {
+			c.Close()
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -26,35 +57,39 @@ func Call(ctx context.Context, target IOR, operation string, arguments func(*Enc
 		if forward == nil {
 			return reply.body, nil
 		}
+		c.Close()
 		target = *forward
 	}
 	return nil, fmt.Errorf("forwarded more than %d times", MaxForwards)
 }
 
-func exchange(ctx context.Context, target IOR, operation string, arguments func(*Encoder)) (message, error) {
-	connection, endpoint, err := dial(ctx, target)
-	if err != nil {
-		return message{}, err
+func (c *Client) exchange(ctx context.Context, target IOR, operation string, arguments func(*Encoder)) (message, error) {
+	if c.socket == nil {
+		socket, endpoint, err := dial(ctx, target)
+		if err != nil {
+			return message{}, err
+		}
+		c.socket, c.endpoint, c.replies = socket, endpoint, newMessageReader(bufio.NewReader(socket), MaxReplySize)
 	}
-	defer connection.Close()
-	defer context.AfterFunc(ctx, func() { _ = connection.Close() })()
+	socket := c.socket
+	defer context.AfterFunc(ctx, func() { _ = socket.Close() })()
 
-	request, err := encodeRequest(endpoint, operation, arguments)
+	request, err := encodeRequest(c.endpoint, operation, arguments)
 	if err != nil {
 		return message{}, err
 	}
 	var reply message
-	_, err = connection.Write(request)
+	_, err = socket.Write(request)
 	if err == nil {
-		reply, err = newMessageReader(connection, MaxReplySize).next()
+		reply, err = c.replies.next()
 	}
 	switch {
 	case err == nil || errors.Is(err, ErrMalformed):
 		return reply, err
 	case ctx.Err() != nil:
-		return message{}, fmt.Errorf("no answer from %s: %w", endpoint.Address(), ctx.Err())
+		return message{}, fmt.Errorf("no answer from %s: %w", c.endpoint.Address(), ctx.Err())
 	}
-	return message{}, fmt.Errorf("%w: the connection to %s broke: %w", ErrUnreachable, endpoint.Address(), err)
+	return message{}, fmt.Errorf("%w: the connection to %s broke: %w", ErrUnreachable, c.endpoint.Address(), err)
 }
 
 func dial(ctx context.Context, target IOR) (net.Conn, Endpoint, error) {

@@ -10,7 +10,7 @@ const MAX_PAIRS = 64;
 export const OUTSIDE = "outside this waveform";
 
 // No component's name holds a space, so these cannot be taken for one.
-const nameOf = (end) => end.component ?? (end.waveform ? `${end.waveform} ` : "outside");
+const nameOf = (end) => end.component ?? (end.waveform ? `${end.waveform} ` : end.channel ? `channel:${end.channel}` : "outside");
 
 export function layOut(components, edges) {
   const boxes = boxesOf(components, edges);

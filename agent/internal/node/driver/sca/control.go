@@ -23,7 +23,11 @@ func (d *Driver) connect(ctx context.Context, r *component) supervise.Done {
 	if err != nil {
 		done = supervise.Failure(err)
 	}
-	for _, failure := range r.rewire(ctx, d.withLocalPeers(r.Control.Wires)) {
+	wires, err := d.withChannels(r, d.withLocalPeers(r.Control.Wires))
+	if err != nil {
+		done.Outcome, done.ConnectCause = supervise.Error, "could not be connected to an event channel: "+err.Error()
+	}
+	for _, failure := range r.rewire(ctx, wires) {
 		done.Outcome, done.ConnectCause = supervise.Error, cmp.Or(done.ConnectCause, failure.Error())
 		done.PeerHung = done.PeerHung || errors.Is(failure, context.DeadlineExceeded)
 	}

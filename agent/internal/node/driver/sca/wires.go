@@ -29,6 +29,16 @@ func (d *Driver) withLocalPeers(wires []model.Wire) []model.Wire {
 	return wires
 }
 
+// withChannels gives each event channel the reference that it has for the component.
+func (d *Driver) withChannels(r *component, wires []model.Wire) (_ []model.Wire, err error) {
+	for i := range wires {
+		if plug := &wires[i].Provides; plug.Channel != "" && err == nil {
+			plug.Reference, err = d.Channel(r.Record, plug.Channel)
+		}
+	}
+	return wires, err
+}
+
 // rewire makes the connections that are missing or whose ends have changed, and
 // breaks the rest. One with an end that is down waits for the next call.
 func (r *component) rewire(ctx context.Context, wires []model.Wire) (failures []error) {
@@ -63,7 +73,7 @@ func (r *component) wire(ctx context.Context, wire model.Wire) error {
 			return fmt.Errorf("%s is on another node, and the two do not both have a corba_address", plug.Label)
 		case plug.Gone:
 			return fmt.Errorf("%s has failed or no longer exists", plug.Label)
-		case plug.Instance != "" || plug.Reference == "":
+		case plug.Instance != "" || plug.Channel != "" || plug.Reference == "":
 		default:
 			err := r.resolve(ctx, plug)
 			// The object may still be there while its naming service is down, so the last reference is kept.
