@@ -35,6 +35,12 @@ func (a *assembly) readConnections(root *element) (err error) {
 	return nil
 }
 
+// HasChannel reports whether the name of something outside the waveform is that of an event channel.
+func (w *Waveform) HasChannel(outside string) bool {
+	is := func(end End) bool { return end.Outside == outside && end.Channel() != "" }
+	return slices.ContainsFunc(w.Connections, func(c Connection) bool { return is(c.Uses) || is(c.Provides) })
+}
+
 func digest(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return fmt.Sprintf("%x", sum[:4])

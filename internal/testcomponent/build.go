@@ -28,6 +28,8 @@
 // its label. It adds "registered" once its manager has answered, and "addDevice ID" for each
 // part. With DCD_FILE it is a live domain's DeviceManager, and prints its reference.
 //
+// If NAME_BINDING starts with "Messenger", it uses event channels instead; see WriteMessengers.
+//
 // StartDomain runs such components under a stand-in for a live domain.
 package testcomponent
 
@@ -49,7 +51,7 @@ import (
 var sources embed.FS
 
 // One translation unit, because most of the time goes to omniORB's headers.
-const recipe = `omniidl -bcxx cf.idl &&
+const recipe = `omniidl -bcxx cf.idl && omniidl -bcxx -Wba events.idl &&
 g++ -std=c++17 -O0 -w -pthread -s -o component main.cc -lomniDynamic4 -lomniORB4 -lomnithread`
 
 var built = sync.OnceValues(func() (string, error) { return build(recipe) })

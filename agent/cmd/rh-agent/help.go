@@ -21,7 +21,7 @@ var topics = []struct {
 		"status":    {"status", "status fm", "status --endpoint red-1 --token-file viewer.token --json"},
 		"metrics":   {"metrics", "metrics fm -c demod -m cores,memory"},
 		"events":    {"events", "events --follow=false --json"},
-		"channels": {"channels", "channels RBDS_Channel", "channels ODM_Channel -n 1"},
+		"channels":  {"channels", "channels RBDS_Channel", "channels ODM_Channel -n 1"},
 		"logs":      {"logs fm", "logs fm demod -f -n 20"},
 		"get":       {"get rx", "get rx SigGen_1.frequency"},
 		"set":       {"set rx SigGen_1.frequency=1200", "set rx 'Filter_1.taps=[0.25, 0.5, 0.25]'"},

@@ -293,4 +293,3 @@ func (h *Hub) end(s *session) {
 	delete(h.sessions, s.sessionKey)
 	h.polled.fire()
 }
-

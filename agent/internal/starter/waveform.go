@@ -19,7 +19,7 @@ func (w *writer) addWaveform(file string) error {
 		return err
 	}
 	label, name := claim(w.waveforms, cmp.Or(sad.Name, "waveform"))
-	written := api.WaveformSpec{Name: name, SADFile: new(w.locate(file, "dom", sad.Path)), Skip: assembly.OutsideOf(sad)}
+	written := api.WaveformSpec{Name: name, SADFile: new(w.locate(file, "dom", sad.Path)), Skip: slices.DeleteFunc(assembly.OutsideOf(sad), sad.HasChannel)}
 	// As the provider will, so that names and refusals are the plan's own.
 	expanded := assembly.Expand(api.Spec{Waveform: &written}, nil, w.SDRRoot)
 

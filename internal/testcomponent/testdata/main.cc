@@ -5,6 +5,7 @@
 #include "component.h"
 #include "device.h"
 #include "launcher.h"
+#include "messenger.h"
 
 static CORBA::ORB_ptr orb;
 
@@ -110,7 +111,8 @@ int main(int count, char** words) {
       _exit(0);
     }
     bool hosts = argument(arguments, "NAME_BINDING").rfind("ComponentHost", 0) == 0;
-    Component* component = hosts ? new Host(arguments) : new Component(arguments);
+    bool messages = argument(arguments, "NAME_BINDING").rfind("Messenger", 0) == 0;
+    Component* component = hosts ? new Host(arguments) : messages ? new Messenger(arguments) : new Component(arguments);
     component->released = [] { orb->shutdown(false); };
     announce(component, arguments);
     orb->run();

@@ -12,9 +12,9 @@ type Category uint32
 
 // The categories of which the domain tells.
 const (
-	DeviceSource Category = 1
+	DeviceSource      Category = 1
 	ApplicationSource Category = 4
-	ServiceSource Category = 5
+	ServiceSource     Category = 5
 )
 
 // Source is an object of which ODM_Channel tells.
