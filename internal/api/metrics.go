@@ -92,5 +92,7 @@ type ComponentMetrics struct {
 	InstanceStatus
 	// UptimeSeconds is the age of its process, or nil if it is not known to have one.
 	UptimeSeconds *int64 `json:"uptime_seconds,omitempty"`
+	// Tuners are what it holds of radios and devices.
+	Tuners []TunerGrant `json:"tuners,omitempty"`
 	Metrics
 }

@@ -101,6 +101,8 @@ type ComponentStatus struct {
 	InstanceStatus
 	// UptimeSeconds is the age of its process, or nil if it is not known to have one.
 	UptimeSeconds *int64 `json:"uptime_seconds,omitempty"`
+	// Tuners are what it holds of radios and devices.
+	Tuners []TunerGrant `json:"tuners,omitempty"`
 	// Unenforced says which of its limits do not hold, and why.
 	Unenforced []string `json:"unenforced,omitempty"`
 	// Outgoing is set if the roll-out under way is to end it. Its successor may be listed too.

@@ -64,6 +64,7 @@ func readNodes(ctx context.Context, domain *client.Client) (map[string]any, erro
 		for _, provider := range node.Providers {
 			providers[provider.Name] = plain(provider)
 		}
+		values["radios"], values["devices"] = radiosOn(status, node.Name), devicesOn(status, node.Name)
 		values["resource_providers"], nodes[node.Name] = providers, values
 	}
 	return nodes, err
@@ -107,6 +108,8 @@ func nodeReadings() map[string]schema.Attribute {
 			MarkdownDescription: "The measurement that each threshold is compared with, under the threshold's name and in its unit. Bursts are taken out, so it lags behind `utilization`.",
 		},
 		"resource_providers": providerReadings(),
+		"radios":             radioReadings(),
+		"devices":            readStringMap("The `status` of each `rh_device` on it. The data source `rh_waveform` takes such a name too."),
 		"measurement_errors": readStringMap("Why a measurement is missing."),
 	}
 }

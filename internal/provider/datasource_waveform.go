@@ -30,6 +30,7 @@ func newWaveformDataSource() datasource.DataSource {
 		"started_at":     readString("When its process began, in RFC 3339, or null."),
 		"uptime_seconds": readNumber("The age of its process. Null without one, and while its node is down."),
 		"cause":          readString("What last went wrong, or null."),
+		"tuners":         readList("What it holds of radios and devices, or null.", grantReadings()),
 		"shared":         readBool("Whether it shares a process with other components."),
 		"componenthost":  readString("The component whose process it runs in: itself, unless `shared`."),
 	})

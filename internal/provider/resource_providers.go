@@ -102,10 +102,7 @@ func plannedHoldings(plan tftypes.Value) api.Holdings {
 }
 
 func providerReadings() dataschema.Attribute {
-	nested := func(description string, attributes map[string]dataschema.Attribute) dataschema.Attribute {
-		return dataschema.MapNestedAttribute{Computed: true, MarkdownDescription: description, NestedObject: dataschema.NestedAttributeObject{Attributes: attributes}}
-	}
-	return nested("Its resource providers by name, with the accelerators that are programmed or held.", map[string]dataschema.Attribute{
+	return readMap("Its resource providers by name, with the accelerators that are programmed or held.", map[string]dataschema.Attribute{
 		"parent":  readString("The provider that it is a part of, or null."),
 		"traits":  dataschema.ListAttribute{Computed: true, ElementType: types.StringType, MarkdownDescription: "Its own traits, or null."},
 		"pending": readBool("True for an accelerator that is held but not programmed yet, and otherwise null."),
@@ -113,7 +110,7 @@ func providerReadings() dataschema.Attribute {
 			Computed: true, MarkdownDescription: "What a slot is programmed with. All are null if it is empty.",
 			Attributes: map[string]dataschema.Attribute{"accelerator": readString("Its name."), "unknown": readBool("True if the slot's content is not known."), "failed": readBool("True if its last programming has failed.")},
 		},
-		"inventories": nested("By class.", map[string]dataschema.Attribute{
+		"inventories": readMap("By class.", map[string]dataschema.Attribute{
 			"capacity":       readNumber("(`total` − `reserved`) × `allocation_ratio`."),
 			"used":           readNumber("The units that are held."),
 			"available":      readNumber("The units that can still be granted."),

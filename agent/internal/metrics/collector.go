@@ -42,6 +42,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for _, component := range c.source.Vitals(ctx) {
 		s.component(component)
 	}
+	for _, radio := range status.Radios {
+		s.radio(radio)
+	}
 	for _, filer := range status.Filers {
 		s.filer(filer)
 	}

@@ -60,6 +60,7 @@ func (c *Core) addUsage(result *api.WaveformMetrics, instances map[string]observ
 			}
 			result.Components[component] = api.ComponentMetrics{
 				Node: in.Node, InstanceStatus: status, UptimeSeconds: uptime(status, c.State.Now), Metrics: filter.Apply(usage, in.process.Component, in.Hosted()),
+				Tuners: in.Holding.Tuners(),
 			}
 		}
 		if sum == nil || usage == nil {

@@ -46,7 +46,7 @@ func (c *Core) Status() api.Status {
 		for _, in := range w.InOrder() {
 			component := c.componentStatus(name, in.Component, in.Node, in.ShownStatus())
 			component.Outgoing = w.InstanceOf(w.Target(), in.Component) != in
-			component.Unenforced = c.State.LimitGapsOf(w, in)
+			component.Unenforced, component.Tuners = c.State.LimitGapsOf(w, in), in.Holding.Tuners()
 			summary.Components = append(summary.Components, component)
 		}
 		status.Waveforms = append(status.Waveforms, summary)

@@ -6,6 +6,7 @@ import { filersPage } from "./filers.js";
 import { nodePage, nodesPage } from "./nodes.js";
 import { overviewPage, troubles } from "./overview.js";
 import { clock, empty, href } from "./parts.js";
+import { radiosPage } from "./radios.js";
 import { resourcesPage } from "./resources.js";
 import { changes, startPolling, store, update } from "./store.js";
 import { isLogHeld, shownComponent, waveformPage, waveformsPage } from "./waveforms.js";
@@ -14,6 +15,7 @@ const TABS = [
   { path: "", title: "Overview", all: overviewPage },
   { path: "nodes", title: "Nodes", all: nodesPage, one: nodePage },
   { path: "waveforms", title: "Waveforms", all: waveformsPage, one: waveformPage },
+  { path: "radios", title: "Radios", all: radiosPage },
   { path: "resources", title: "Resources", all: resourcesPage },
   { path: "filers", title: "Filers", all: filersPage },
   { path: "events", title: "Events", all: eventsPage },

@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { eventList } from "./events.js";
 import { badge, empty, facts, figure, href, legend, link, matching, paged, percent, section, table } from "./parts.js";
+import { radioTable } from "./radios.js";
 import { hasDevices, resourceTree } from "./resources.js";
 import { byNaturalName, componentsOf, isTrouble, nodeNote, nodeState, toneOf, worstFirst } from "./states.js";
 import { store } from "./store.js";
@@ -59,6 +60,7 @@ export function nodePage(status, name) {
   if (!node) return empty(`No agent named ${name} has joined.`);
   const here = status.waveforms.flatMap(componentsOf).filter((component) => component.node === name);
   const unmanaged = (node.unmanaged ?? []).map((component) => ({ ...component, unmanaged: true }));
+  const radios = (status.radios ?? []).filter((radio) => radio.node === name);
   const row = (c) => ({
     cells: [c.unmanaged ? `${c.waveform} (unmanaged)` : link(c.waveform, "waveforms", c.waveform),
       c.unmanaged ? c.name : link(c.name, "waveforms", c.waveform, c.name), badge(c.state), c.pid ?? "–", c.cause],
@@ -73,6 +75,7 @@ export function nodePage(status, name) {
       ["Requires", pairs(node.deployer_requires).join(", ") || "–"], ["Labels", pairs(node.labels).join(", ") || "–"]))),
     section("Components", null, paged("components", matching([...here, ...unmanaged], (c) => [c.waveform, c.name, c.state]), 100,
       (components) => table(["Waveform", "Component", "State", "#PID", "Last failure"], components.map(row)))),
+    radios.length > 0 && section("Radios", null, radioTable(status, radios)),
     hasDevices(node) && section("Resources", null, resourceTree(node)),
     section("Events", null, eventList(store.events.filter((event) => event.node === name), 10)),
   ];

@@ -5,7 +5,8 @@ import { eventList } from "./events.js";
 import { filerCard, filerLegend, listedFilers } from "./filers.js";
 import { listedNodes, loadBar, loadLegend, nodeCard, nodeMap, utilizationOf } from "./nodes.js";
 import { count, empty, figure, href, matching, paged, section, stateBar, stateLegend, troubleList } from "./parts.js";
-import { componentsOf, filerState, isTrouble, nodeNote, nodeState, sum, toneOf, troublesOf, waveformState, worstFirst } from "./states.js";
+import { radioTroubles } from "./radios.js";
+import { componentsOf, filerState, isDevice, isTrouble, nodeNote, nodeState, sum, toneOf, troublesOf, waveformState, worstFirst } from "./states.js";
 import { store } from "./store.js";
 import { listedWaveforms, waveformCard } from "./waveforms.js";
 
@@ -18,6 +19,7 @@ export function troubles(status) {
   const lost = (waveform) => componentsOf(waveform).filter((c) => c.state === "node_down").length;
   return [
     ...status.nodes.map((node) => ({ state: nodeState(node), name: node.name, why: nodeNote(node), at: ["nodes", node.name] })),
+    ...radioTroubles(status),
     ...components,
     ...status.waveforms.filter((waveform) => !explained.has(waveform.name)).map((waveform) => ({
       state: waveformState(waveform), name: waveform.name, at: ["waveforms", waveform.name],
@@ -57,10 +59,11 @@ function attention(status) {
 
 export function overviewPage(status) {
   const nodes = listedNodes(status);
+  const waveforms = status.waveforms.filter((waveform) => !isDevice(waveform));
   return [
     h("div.grid.tiles",
-      tile("Nodes", "nodes", status.nodes.map(nodeState)), tile("Waveforms", "waveforms", status.waveforms.map(waveformState)),
-      tile("Components", "waveforms", status.waveforms.flatMap(componentsOf).map((c) => c.state)), coresTile(status)),
+      tile("Nodes", "nodes", status.nodes.map(nodeState)), tile("Waveforms", "waveforms", waveforms.map(waveformState)),
+      tile("Components", "waveforms", waveforms.flatMap(componentsOf).map((c) => c.state)), coresTile(status)),
     h("div.overview",
       h("div.stack",
         section("Nodes", loadLegend(), nodes.length > SHOWN.nodes && nodeMap(nodes), some("nodes", nodes, (shown) => h("div.grid.nodes", shown.map(nodeCard)))),

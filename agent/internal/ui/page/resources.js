@@ -17,12 +17,13 @@ function contentNote({ pending, content }) {
   return content.accelerator ? `programmed with ${content.accelerator}` : "empty";
 }
 
-function inventory([name, { used, capacity, excluded, holders }]) {
+function inventory([name, { used, capacity, excluded, holders, absent_devices: absent }]) {
   const held = Object.entries(holders ?? {});
   return h("div.inventory", h("code", name), meter(used, capacity), h("span.used", `${used} of ${capacity}`),
     h("span.holders",
       held.slice(0, HOLDERS_SHOWN).map(([holder, units]) => h("span.chip", link(holder, "waveforms", ...holder.split("/")), ` [${units}]`)),
       held.length > HOLDERS_SHOWN && h("span.note", `and ${held.length - HOLDERS_SHOWN} more`),
+      absent && h("span.note", `absent: ${absent.slice(0, HOLDERS_SHOWN).join(", ")}${absent.length > HOLDERS_SHOWN ? " and more" : ""}`),
       excluded && h("span.note", excluded)));
 }
 

@@ -7,9 +7,9 @@ export const isTrouble = (tone) => tone === "bad" || tone === "warn";
 
 const STATES = {
   bad: ["DOWN", "degraded", "failed", "crash_loop", "unhealthy", "faulted", "unconnected", "node_down", "exited", "S4-Preemption"],
-  warn: ["BUSY", "UNKNOWN", "restarting", "waiting", "paused", "suspended", "node_retired", "old_address", "unmanaged", "S3-FeedbackLoop"],
-  good: ["ACTIVE", "running", "S1-OpenLoop", "S2-Steady"],
-  idle: ["IDLE", "FENCED", "stopped", "finished", "staged", "unmeasured"],
+  warn: ["BUSY", "UNKNOWN", "restarting", "waiting", "paused", "suspended", "node_retired", "old_address", "unmanaged", "unavailable", "S3-FeedbackLoop"],
+  good: ["ACTIVE", "running", "held", "S1-OpenLoop", "S2-Steady"],
+  idle: ["IDLE", "FENCED", "stopped", "finished", "staged", "free", "unmeasured"],
 };
 const toneByState = new Map(Object.entries(STATES).flatMap(([tone, states]) => states.map((state) => [state, tone])));
 
@@ -34,6 +34,8 @@ export function nodeNote(node) {
 }
 
 export const waveformState = (waveform) => (waveform.rollout || !waveform.status ? "changing" : waveform.status);
+// The domain lists an rh_device among its waveforms.
+export const isDevice = (waveform) => waveform.kind === "device";
 export const filerState = (filer) => filer.state ?? "unmeasured";
 
 export function eventTone(event) {

@@ -4,12 +4,13 @@ import { h } from "./dom.js";
 import { eventList } from "./events.js";
 import { graph } from "./graph.js";
 import { badge, clock, count, duration, empty, facts, figure, link, matching, paged, section, table, troubleList } from "./parts.js";
-import { byNaturalName, componentsOf, toneOf, troublesOf, waveformState, worstFirst } from "./states.js";
+import { heldTuners } from "./radios.js";
+import { byNaturalName, componentsOf, isDevice, toneOf, troublesOf, waveformState, worstFirst } from "./states.js";
 import { store } from "./store.js";
 
 export function listedWaveforms(status) {
   const words = (waveform) => [waveform.name, waveformState(waveform), ...(waveform.components ?? []).flatMap((c) => [c.name, c.node, c.state])];
-  return matching(status.waveforms, words).toSorted(byNaturalName).sort(worstFirst((waveform) => toneOf(waveformState(waveform))));
+  return matching(status.waveforms.filter((waveform) => !isDevice(waveform)), words).toSorted(byNaturalName).sort(worstFirst((waveform) => toneOf(waveformState(waveform))));
 }
 
 function summary(waveform) {
@@ -57,6 +58,7 @@ export function waveformPage(status, name, chosen) {
     h("div.card.stage", graph(waveform, { metrics: metrics?.components, selected, zoom: 1.3, least: 0.8 })),
     section("Components", null, paged("components", matching(componentsOf(waveform), (c) => [c.name, c.node, c.state]), 12, (components) =>
       table(["Component", "Node", "State", "#PID", "#Cores", "#Memory MB", "#Processes", "#Threads", "#Files", "#Crashes", "#Restarts", "#Uptime", "Last failure"], components.map(row)))),
+    heldTuners(waveform),
     selected && section(`Log of ${selected}`, isLogHeld(name, selected) && h("span.note", "Held while you scroll back or select"), log(`${name}/${selected}`)),
     section("Events", null, eventList(store.events.filter((event) => event.waveform === name), 10)),
   ];
