@@ -34,6 +34,9 @@ func (sample) Status(context.Context) api.Status {
 		},
 		Waveforms: []api.WaveformSummary{{Name: "w", Status: api.StatusDegraded, Troubles: []api.Trouble{{Component: "c[1]", Node: "b", Reason: "node_down"}}}},
 		Filers:    []api.FilerStatus{{Name: "fs", State: api.FilerSteady, LatencyMS: new(8.0), Limit: new(20), Queued: 3}, {Name: "new"}},
+		Radios: []api.RadioStatus{{Name: "rtl", Node: "a", Problem: "is unplugged"}, {Name: "usrp", Node: "a", Device: true, Holders: []api.TunerHolder{
+			{TunerGrant: api.TunerGrant{Tuner: "0"}}, {TunerGrant: api.TunerGrant{Tuner: "0", Listens: true}}, {TunerGrant: api.TunerGrant{Tuner: "0", Listens: true}},
+		}}},
 		Licenses:  []api.LicenseStatus{{Name: "l", Total: 4, Used: 3}},
 	}
 }
@@ -85,6 +88,7 @@ func TestAScrapeTellsTheStateInBaseUnits(t *testing.T) {
 		`rh_filer_latency_seconds{filer="fs"} 0.008`, `rh_filer_jobs{filer="fs",state="queued"} 3`, `rh_filer_measured{filer="new"} 0`,
 		`rh_domain_storage_state{kind="etcd",state="nearly_full"} 1`, `rh_domain_storage_size_bytes{kind="etcd"} 100`,
 		`rh_node_storage_state{node="a",state="full"} 1`, `rh_node_storage_state{node="a",state="ok"} 0`, `rh_node_storage_free_bytes{node="a"} 9`,
+		`rh_radio_available{node="a",radio="rtl"} 0`, `rh_radio_grants{node="a",radio="usrp",role="controller"} 1`, `rh_radio_grants{node="a",radio="usrp",role="listener"} 2`,
 		`rh_license_used_seats{license="l"} 3`,
 		`rh_channel_dropped_events_total{channel="news"} 4`, `rh_channel_queued_events{channel="news"} 3`, `rh_channel_members{channel="news",role="subscriber"} 1`,
 	})

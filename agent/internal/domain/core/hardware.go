@@ -20,7 +20,7 @@ func (c *Core) hardwareOf(node string) nodeapi.Hardware {
 }
 
 // CheckHardware has nodes look for the devices and radios that a preview depends on, and probe new radios. They
-// report what they find in their facts. The result says why a radio that is being planned could not be asked about.
+// report what they find in their facts. The result warns of each node that has not answered.
 //
 // mayApply is set if the caller could apply the plan. Only then does a node use an env that is merely planned,
 // since an env can choose the program that it runs.
@@ -32,7 +32,7 @@ func (c *Core) CheckHardware(request api.PreviewRequest, mayApply bool) Inquiry[
 		}
 	}
 	// The nodes are asked about all their radios only once in a run, but each preview waits until that has been done.
-	asksAll := request.Waveform != nil && asksForRadios(*request.Waveform) && !c.Scheduler.HasCheckedRadios(request.Run)
+	asksAll := request.Waveform != nil && request.Waveform.AsksForRadios() && !c.Scheduler.HasCheckedRadios(request.Run)
 	switch {
 	case request.Node != nil:
 		paths := request.Node.ResourceProviders.DevicePaths()
@@ -66,15 +66,6 @@ func (c *Core) CheckHardware(request api.PreviewRequest, mayApply bool) Inquiry[
 		}
 		return warnings, nil
 	}}
-}
-
-func asksForRadios(spec api.WaveformSpec) bool {
-	for _, component := range spec.Components {
-		if len(component.Tuners) > 0 {
-			return true
-		}
-	}
-	return false
 }
 
 func isUsableEnv(planned, present *state.NodeInfo, mayApply bool) bool {

@@ -29,6 +29,10 @@ func (sch *Scheduler) previewRadio(request api.PreviewRequest, attempt *Attempt)
 		}
 		return preview, err
 	}
+	// The node has just been asked to probe it; see CheckHardware in package core.
+	if failure := sch.RadioFacts(spec).ProbeError; failure != "" && len(request.Unknown) == 0 {
+		return preview, api.Errorf(api.CodeInvalid, "Node %s cannot probe the radio: %s.\n\nTo do without a probe, declare its tuners.", spec.Node, failure).At("args")
+	}
 	sch.storeMemo(newMemo(request))
 	if !applying && spec.Node != "" && !v.knows(spec.Node) {
 		preview.Warnings = append(preview.Warnings, state.Warning("The agent has not joined", api.Path{"node"},

@@ -78,6 +78,8 @@ func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subjec
 		unit.Pin = cmp.Or(unit.Pin, s.Pins.Placement[member.Name])
 		if holding := s.Pins.Holdings[member.Name]; holding != nil && s.Pins.Placement[member.Name] != "" {
 			member.Holding, member.ChosenTuners, member.Fixed = holding.Resources(), holding.Tuners(), true
+		} else if s.leavesAbsent {
+			member.HadTuners = nil // They would let it keep a radio that is unplugged.
 		}
 	}
 	startFrom(unit, s.rebalanceFrom)

@@ -60,7 +60,7 @@ func (v *View) offerOf(r viewedRadio) tuner.Radio {
 		radio.Closed = "is unplugged"
 	case facts.Tuners != nil:
 	case facts.ProbeError != "":
-		radio.Closed = "could not be probed"
+		radio.Closed = "could not be probed (" + facts.ProbeError + ")"
 	case r.planned || v.Connected(v.NodeInfo(r.Node)):
 		radio.Undecided = "has not been probed yet"
 	default:

@@ -22,7 +22,7 @@ const (
 // check finds out whether a radio is there, and with probe also its tuners, unless those are remembered. A radio counts as
 // absent only on good evidence, since a mistake keeps its holder from running. Like all in this file, it needs the turn.
 func (w *Watcher) check(ctx context.Context, t tool, args string, probe bool) {
-	began, radio := time.Now(), w.radios[args]
+	began, radio := time.Now(), w.recall(args)
 	probe = probe || radio.Tuners != nil // If another radio has taken its place, that is probed before its holder is launched.
 	err := w.look(ctx, t, args, probe, &radio)
 	if ctx.Err() != nil {
@@ -32,7 +32,7 @@ func (w *Watcher) check(ctx context.Context, t tool, args string, probe bool) {
 		radio.ProbeError = ""
 	}
 	if probe && radio.Tuners == nil {
-		radio.ProbeError = api.Printable(fmt.Sprintf("The radio cannot be probed: %.2000s.", err))
+		radio.ProbeError = api.Printable(fmt.Sprintf("%.1000s", err))
 	}
 	w.radios[args] = radio
 	w.note(args, func(t *times) {
@@ -117,28 +117,28 @@ func (w *Watcher) checkFree(args string) error {
 	return nil
 }
 
-// described returns the keys of args, with those of the radio that they last matched.
-func (w *Watcher) described(args string) map[string]string {
-	keys := api.ParseArgs(args)
-	maps.Copy(keys, api.ParseArgs(w.radios[args].Identity))
-	return keys
-}
+// described returns args with those of the radio that they last matched.
+func (w *Watcher) described(args string) string { return args + "," + w.radios[args].Identity }
 
-// mayBeSame reports whether two args have a key in common, and differ in none that both have.
-func (w *Watcher) mayBeSame(a, b string) (same bool) {
-	others := w.described(b)
-	for key, value := range w.described(a) {
-		other, shared := others[key]
-		if shared && other != value {
-			return false
-		}
-		same = same || shared
+func (w *Watcher) mayBeSame(a, b string) bool { return api.SameHardware(w.described(a), w.described(b)) }
+
+// recall returns what is known of a radio. For new args that name the very radio which is in use under
+// others, that is what is known under those, so that the args of an rh_radio can be changed while it is held.
+func (w *Watcher) recall(args string) Radio {
+	if w.radios[args].Tuners != nil {
+		return w.radios[args]
 	}
-	return same
+	for held := range api.Sorted(w.Holders()) {
+		other := w.radios[held]
+		if other.Tuners != nil && maps.Equal(api.ParseArgs(args), api.ParseArgs(args+","+other.Identity)) {
+			return other
+		}
+	}
+	return w.radios[args]
 }
 
 // driverOf returns "" if the driver is not known.
-func (w *Watcher) driverOf(args string) string { return w.described(args)["driver"] }
+func (w *Watcher) driverOf(args string) string { return api.ParseArgs(w.described(args))["driver"] }
 
 // driversInUse takes args that name no driver to be UHD's.
 func (w *Watcher) driversInUse() map[string]bool {

@@ -41,7 +41,7 @@ func newTool(account process.Account, nodeEnv map[string]string) tool {
 		}
 	}
 	env = api.MergeEnv(env, nodeEnv)
-	env["PATH"] = strings.TrimLeft(nodeEnv["PATH"]+":"+os.Getenv("PATH")+":"+process.DefaultPath, ":")
+	env["PATH"] = strings.Trim(nodeEnv["PATH"]+":"+os.Getenv("PATH"), ":")
 	return tool{account, env}
 }
 

@@ -103,6 +103,13 @@ func TestAProbeThatCannotBeMadeSaysWhy(t *testing.T) {
 	assert.Empty(t, b.probe("driver=dongle,serial=9").ProbeError)
 }
 
+func TestAProbeWithoutTheToolSaysSo(t *testing.T) {
+	b := newBench(t, "dongle-1")
+	t.Setenv("PATH", t.TempDir())
+	assert.Contains(t, b.probe(dongle).ProbeError, "SoapySDRUtil is on neither the node's PATH nor the agent's")
+	assert.Equal(t, soapy.Radio{}, b.declare(wideband))
+}
+
 func TestAProbeIsRememberedUntilAnotherRadioTakesThePlace(t *testing.T) {
 	b := newBench(t, "dongle-1")
 	tuners := b.probe("driver=dongle").Tuners
@@ -132,6 +139,7 @@ func TestARadioInUseIsNeverOpened(t *testing.T) {
 	before := len(b.Journal())
 
 	assert.False(t, b.probe(wideband).Absent, "though its driver would not list it")
+	assert.Len(t, b.probe(wideband+",bias=1").Tuners, 3, "other args for the same radio")
 	for _, alias := range []string{"driver=wideband", "serial=7"} {
 		assert.Contains(t, b.probe(alias).ProbeError, "fm/rx is using the radio")
 	}

@@ -118,11 +118,17 @@ func (t *tuner) shortfall(n *need) shortfall {
 // roundoff keeps a value that has been through arithmetic, such as a probed rate, equal to the one that a user wrote.
 const roundoff = 1 + 1e-9
 
+// sixDigits is the greatest relative error of a rate that a probe has listed, as 2.08333 MS/s for 25 MS/s ÷ 12.
+const sixDigits = 5e-6
+
 // rateFor returns the lowest rate of the tuner that is within a need's tolerance, or 0.
 func (t *tuner) rateFor(n *need) float64 {
 	rate, factor := max(n.SampleRate, t.minRate), n.radioRateFactor
 	if t.ofDevice {
 		factor = n.deviceRateFactor
+	}
+	if slices.ContainsFunc(t.rates, func(listed float64) bool { return math.Abs(listed-n.SampleRate) <= listed*sixDigits }) {
+		return n.SampleRate
 	}
 	if t.rates != nil {
 		i, _ := slices.BinarySearch(t.rates, rate/roundoff)
