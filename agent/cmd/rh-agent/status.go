@@ -29,7 +29,8 @@ func statusCommand() *cobra.Command {
 			return showWaveform(out, status, args[0])
 		}
 		return out.tables(status, "No agent has joined. Start one with rh-agent serve --join.",
-			nodeRows(status), storageRows(status), isolationRows(status), providerRows(status), reservationRows(status), filerRows(status), licenseRows(status), rolloutRows(status), componentRows(status))
+			nodeRows(status), storageRows(status), isolationRows(status), providerRows(status), radioRows(status),
+			reservationRows(status), filerRows(status), licenseRows(status), rolloutRows(status), componentRows(status))
 	})
 }
 

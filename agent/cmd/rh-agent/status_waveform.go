@@ -21,7 +21,7 @@ func showWaveform(out output, status api.Status, name string) error {
 	for _, c := range w.Components {
 		components = append(components, componentCells(c, w.Troubles))
 	}
-	return out.tables(w, "", summary, components)
+	return out.tables(w, "", summary, components, tunerRows(w))
 }
 
 // findWaveform also finds one that the domain has lost, and that nodes still run.
