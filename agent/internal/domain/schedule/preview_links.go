@@ -9,7 +9,9 @@ import (
 )
 
 // staysUnconnected names the waveform, as Terraform shows only one of the warnings that have the same summary.
-func staysUnconnected(waveform string) string { return "A connection of " + waveform + " stays unconnected" }
+func staysUnconnected(waveform string) string {
+	return "A connection of " + waveform + " stays unconnected"
+}
 
 // linkChanges is what a plan does to the connections between one waveform and others, with a line for each.
 type linkChanges struct {
