@@ -21,6 +21,7 @@ var goBenchmarks = []goBenchmark{
 	{"./agent/internal/domain/schedule/placement", "Reschedule", "x-bare", (*report).atMost, 5},
 	{"./agent/internal/domain/schedule/placement", "Throughput", "placements/s", (*report).atLeast, 100_000},
 	{"./agent/internal/domain/schedule/placement", "LikeChildren", "ns/op", (*report).atMost, 1_000_000},
+	{"./agent/internal/domain/schedule/placement", "Radios", "ms/solve", (*report).atMost, 50},
 }
 
 func benchGo(ctx context.Context, _ options, out *report) error {

@@ -162,7 +162,7 @@ func (s *solver) placeBySearch(items []*item) outcome {
 
 // placeWithSlack places items with a slack of either 0 or unbounded.
 func (s *solver) placeWithSlack(items []*item, slack int) outcome {
-	if s.placeInOrder(hardestFirst(items, slack), slack) {
+	if s.placeInOrder(hardestFirst(items, slack), slack) || s.placeFailuresFirst(items, slack) {
 		return found
 	}
 	result := s.newSearch(items, s.usable(items, slack), slack, s.budget).run(unbounded)

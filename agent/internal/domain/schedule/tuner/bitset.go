@@ -56,3 +56,8 @@ func (b bitset) all() iter.Seq[int] {
 		}
 	}
 }
+
+func (b bitset) hasAnyBelow(limit int) bool {
+	first := b.firstShared(b)
+	return first != none && first < limit
+}

@@ -55,44 +55,61 @@ type step struct {
 func (m *Matcher) augment(c claim, limit int) bool {
 	clear(m.visited)
 	m.steps = append(m.steps[:0], step{c, none, none})
-	for i := 0; i < len(m.steps); i++ {
-		m.work++
-		slot := m.explore(i, limit)
-		if slot == none {
-			continue
-		}
-		for ; i != none; slot, i = m.steps[i].slot, m.steps[i].earlier {
-			m.put(slot, m.steps[i].claim)
-		}
-		return true
+	slot := m.firstFree(c, limit)
+	for i := 0; slot == none && i < len(m.steps); i++ {
+		slot = m.explore(i, limit)
 	}
-	return false
+	m.work += len(m.steps)
+	if slot == none {
+		return false
+	}
+	for i := len(m.steps) - 1; i != none; slot, i = m.steps[i].slot, m.steps[i].earlier {
+		m.put(slot, m.steps[i].claim)
+	}
+	return true
 }
 
-// explore returns the first free slot that the claim of a step can take. If there is
-// none, it adds a step for each claim that it could displace.
+// explore adds a step for each claim that the claim of a step could displace, until it
+// meets one that could move to a free slot. It returns that slot, or none.
 func (m *Matcher) explore(from, limit int) int {
 	c := m.steps[from].claim
-	m.options.setToBoth(c[0].allowed, c[len(c)-1].allowed)
-	for i := 1; i < len(c)-1; i++ {
-		m.options.setToBoth(m.options, c[i].allowed)
+	for w := range m.free {
+		for word := c.allowedOf(w, ^(m.free[w] | m.visited[w])); word != 0; word &= word - 1 {
+			slot := w*64 + bits.TrailingZeros64(word)
+			if slot >= limit || !m.hasTunersFor(slot, c) {
+				continue
+			}
+			m.visited.add(slot)
+			m.steps = append(m.steps, step{m.taken[slot], slot, from})
+			if free := m.firstFree(m.taken[slot], limit); free != none {
+				return free
+			}
+		}
 	}
-	for w, word := range m.options {
-		for word &= m.free[w]; word != 0; word &= word - 1 {
+	return none
+}
+
+// firstFree returns the first free slot below limit that a claim can take, or none.
+func (m *Matcher) firstFree(c claim, limit int) int {
+	for w, word := range m.free {
+		if word == 0 {
+			continue
+		}
+		for word = c.allowedOf(w, word); word != 0; word &= word - 1 {
 			if slot := w*64 + bits.TrailingZeros64(word); slot < limit && m.hasTunersFor(slot, c) {
 				return slot
 			}
 		}
 	}
-	for w, word := range m.options {
-		for word &^= m.free[w] | m.visited[w]; word != 0; word &= word - 1 {
-			if slot := w*64 + bits.TrailingZeros64(word); slot < limit && m.hasTunersFor(slot, c) {
-				m.visited.add(slot)
-				m.steps = append(m.steps, step{m.taken[slot], slot, from})
-			}
-		}
-	}
 	return none
+}
+
+// allowedOf returns those slots in word w of a bitset that all its requests are allowed.
+func (c claim) allowedOf(w int, word uint64) uint64 {
+	for _, r := range c {
+		word &= r.allowed[w]
+	}
+	return word
 }
 
 // hasTunersFor reports whether a slot that suits each request of a claim has a tuner for each of its controllers.

@@ -95,7 +95,11 @@ func (m *Matcher) verdict(r *request, radio *Radio, slots []int, objection func(
 	case !r.collocated && !slices.ContainsFunc(slots, r.possible.has):
 		v.available, v.text = false, "is on "+radio.Node+", and the nodes that could take it have no corba_address"
 	case r.controls && len(r.of.requests) > 1:
-		v.text = fmt.Sprintf("on %s has %d", radio.Node, len(radio.Tuners))
+		noun := "tuners"
+		if len(radio.Tuners) == 1 {
+			noun = "tuner"
+		}
+		v.text = fmt.Sprintf("on %s has %d %s", radio.Node, len(radio.Tuners), noun)
 	}
 	return v
 }

@@ -28,7 +28,7 @@ func (m *Matcher) Grants() (grants [][]api.TunerGrant, unmet int) {
 // narrow frees each slot, the most versatile first, whose claim can do with a lesser one.
 func (m *Matcher) narrow() {
 	for slot := len(m.slots) - 1; slot > 0; slot-- {
-		if c := m.taken[slot]; c != nil {
+		if c := m.taken[slot]; c != nil && m.free.hasAnyBelow(slot) {
 			before := len(m.trail)
 			m.put(slot, nil)
 			if !m.augment(c, slot) {

@@ -19,7 +19,7 @@ type Matcher struct {
 	// Plain radios are rh_radios.
 	hasPlainRadios, hasMultiTunerRadios bool
 
-	// taken has the claim of each slot, and free those without one.
+	// taken has the claim of each slot, and free those that could have one and have none.
 	taken []claim
 	free  bitset
 	trail []change
@@ -29,22 +29,24 @@ type Matcher struct {
 	blockers []*request
 	// budget is what the search has left of fullBudget. work counts the steps since Spent was called.
 	budget, fullBudget, work int
-	gaveUp                   bool
+	gaveUp, hopeless         bool
 
 	// The rest is memory that augment and shareOut use again.
-	steps            []step
-	visited, options bitset
-	users            []*request
-	tried            []bool
+	steps   []step
+	visited bitset
+	users   []*request
+	tried   []bool
 }
 
 // New returns a matcher that has yet to Start. It only reads its arguments. The budget bounds the backtracking.
 func New(radios []Radio, nodes []Node, requesters []Requester, budget int) *Matcher {
 	m := &Matcher{slots: slotsOf(radios), budget: budget, fullBudget: budget}
 	m.sites, m.taken = sitesOf(nodes, m.slots), make([]claim, len(m.slots))
-	m.free, m.visited, m.options = newBitset(len(m.slots)), newBitset(len(m.slots)), newBitset(len(m.slots))
+	m.free, m.visited = newBitset(len(m.slots)), newBitset(len(m.slots))
 	for i, s := range m.slots {
-		m.free.add(i)
+		if s.holder == nil && len(s.tuners) > 0 {
+			m.free.add(i)
+		}
 		m.hasPlainRadios = m.hasPlainRadios || !s.radio.Device
 		m.hasMultiTunerRadios = m.hasMultiTunerRadios || len(s.tuners) > 1
 	}
@@ -59,20 +61,39 @@ func New(radios []Radio, nodes []Node, requesters []Requester, budget int) *Matc
 // Offer tells the matcher which nodes could take a requester, if it were alone and asked for no tuner.
 func (m *Matcher) Offer(requester int, nodes []int) {
 	q := m.requesters[requester]
-	local, reachable := newBitset(len(m.slots)), newBitset(len(m.slots))
+	offered := m.union(nodes, q)
+	for _, r := range q.requests {
+		m.findPossible(r, offered.within(r))
+	}
+	// A node that has nothing for one of its requests is of no use to the others.
+	if len(q.requests) > 1 {
+		offered = m.union(slices.DeleteFunc(slices.Clone(nodes), func(n int) bool { return !q.mightUse(m.sites[n]) }), q)
+	}
+	for _, r := range q.requests {
+		r.possible.setToBoth(r.possible, offered.within(r))
+		copy(r.allowed, r.possible)
+	}
+	slices.SortStableFunc(q.requests, func(a, b *request) int { return a.choices() - b.choices() })
+}
+
+// union returns all that a requester could use from any of some nodes.
+func (m *Matcher) union(nodes []int, q *requester) *site {
+	all := &site{local: newBitset(len(m.slots)), reachable: newBitset(len(m.slots))}
 	remote := slices.ContainsFunc(q.requests, func(r *request) bool { return !r.collocated })
 	for _, n := range nodes {
 		for _, slot := range m.sites[n].list {
-			local.add(slot)
+			all.local.add(slot)
 		}
 		if remote {
-			reachable.addAll(m.sites[n].reachable)
+			all.reachable.addAll(m.sites[n].reachable)
 		}
 	}
-	for _, r := range q.requests {
-		m.findPossible(r, (&site{local: local, reachable: reachable}).within(r))
-	}
-	slices.SortStableFunc(q.requests, func(a, b *request) int { return a.choices() - b.choices() })
+	return all
+}
+
+// mightUse reports whether a site has something for each of the requests.
+func (q *requester) mightUse(at *site) bool {
+	return !slices.ContainsFunc(q.requests, func(r *request) bool { return r.possible.firstShared(at.within(r)) == none })
 }
 
 // choices counts the slots that a controller could get. Any other request counts as having more.
@@ -94,6 +115,8 @@ func (m *Matcher) Start() (refused []int) {
 		order[i], keys[i] = i, [2]int{-min(len(q.Had), 1), m.Choices(i)}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(keys[a][:], keys[b][:]) })
+	// If there are too few tuners in all, what follows only has to find a requester to blame.
+	m.hopeless = !m.hasOptional() && !m.hasEnoughFor(m.requests)
 	for _, controls := range []bool{true, false} {
 		for _, i := range order {
 			q := m.requesters[i]
@@ -134,16 +157,19 @@ func (m *Matcher) Keep() (tied bool) {
 
 // Admits reports whether all requests can still be met if some requesters go to a node.
 func (m *Matcher) Admits(requesters []int, node int) bool {
-	before := len(m.trail)
+	m.trail = m.trail[:0]
 	ok := m.confine(requesters, node)
-	m.undo(before)
+	// Any other new assignment is as good as the old one, and spares Enter the work.
+	if m.requesters[requesters[0]].Optional {
+		m.undo(0)
+	}
 	m.Leave(requesters)
 	return ok
 }
 
 // Enter puts requesters on a node that admits them.
 func (m *Matcher) Enter(requesters []int, node int) {
-	// It must get as far as Admits did, whatever that has left of the budget.
+	// The solver also puts items back where they were without asking, so this must not lack the budget.
 	left := m.budget
 	m.budget = m.fullBudget
 	m.confine(requesters, node)
@@ -163,13 +189,13 @@ func (m *Matcher) Leave(requesters []int) {
 func (m *Matcher) confine(requesters []int, node int) bool {
 	var unmet []*request
 	for _, i := range requesters {
-		m.requesters[i].node = node
-		for _, r := range m.requesters[i].requests {
-			within := m.sites[node].within(r)
-			if r.possible.firstShared(within) == none {
-				return false
-			}
-			r.allowed.setToBoth(r.possible, within)
+		q := m.requesters[i]
+		if !q.mightUse(m.sites[node]) {
+			return false
+		}
+		q.node = node
+		for _, r := range q.requests {
+			r.allowed.setToBoth(r.possible, m.sites[node].within(r))
 			if !r.isMet() {
 				unmet = append(unmet, r)
 			}

@@ -69,11 +69,15 @@ func (m *Matcher) findFollowed() {
 	}
 }
 
-// findPossible works out which of some slots a request could get.
+// findPossible works out which slots of some radios a request could get.
 func (m *Matcher) findPossible(r *request, among bitset) {
+	suits := false
 	for i := range among.all() {
 		s := &m.slots[i]
-		if r.controls && s.holder != nil || !s.meets(&r.need) || m.objection(r, s.radio) != "" {
+		if !s.likeBefore {
+			suits = s.meets(&r.need) && m.objection(r, s.radio) == ""
+		}
+		if !suits || r.controls && s.holder != nil {
 			continue
 		}
 		if r.listens && s.holder != nil && (r.follows != nil || !r.hears(s.holder.AllocationID, s.holder.TunerSettings)) {
@@ -87,7 +91,6 @@ func (m *Matcher) findPossible(r *request, among bitset) {
 	if r.of.Fixed {
 		r.possible, r.onlyTuner = m.slotOf(r, grantFor(r.of.Chosen, r.given))
 	}
-	copy(r.allowed, r.possible)
 }
 
 // objection says why a request is not to get a radio whatever its tuners can do, or returns "".

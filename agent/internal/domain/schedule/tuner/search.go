@@ -167,6 +167,9 @@ func (m *Matcher) hasEnoughFor(requests []*request) bool {
 
 // spend takes from the budget, and reports whether the search may go on.
 func (m *Matcher) spend(cost int) bool {
+	if m.hopeless {
+		return false
+	}
 	m.budget -= cost
 	m.gaveUp = m.gaveUp || m.budget < 0
 	return m.budget >= 0

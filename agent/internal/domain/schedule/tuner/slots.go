@@ -15,6 +15,8 @@ type slot struct {
 	tuners []tuner
 	// rank is the same for slots that are equally versatile, and higher for those that can do more.
 	rank int
+	// likeBefore is set if the slot before is of the same device, and can do the same.
+	likeBefore bool
 	// holder has it already, and is not being placed. It is nil if the slot is free.
 	holder *Hold
 }
@@ -38,6 +40,7 @@ func slotsOf(radios []Radio) []slot {
 	slices.SortStableFunc(slots, func(a, b slot) int { return cmp.Or(compareVersatility(a, b), cmp.Compare(a.radio.Name, b.radio.Name)) })
 	for i := 1; i < len(slots); i++ {
 		slots[i].rank = slots[i-1].rank + compareVersatility(slots[i], slots[i-1])
+		slots[i].likeBefore = slots[i].radio == slots[i-1].radio && slices.EqualFunc(slots[i].tuners, slots[i-1].tuners, doTheSame)
 	}
 	return slots
 }

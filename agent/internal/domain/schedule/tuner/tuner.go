@@ -11,23 +11,28 @@ import (
 
 // tuner is an api.Tuner with every limit filled in.
 type tuner struct {
-	minFrequency, maxFrequency, minRate, maxRate, maxBandwidth float64
+	abilities
 	// rates are sorted, and nil if it takes any rate within its limits.
-	rates                        []float64
-	name, tunerType, group, flow string
-	channel                      int64
-	ofDevice                     bool
+	rates   []float64
+	name    string
+	channel int64
+}
+
+type abilities struct {
+	minFrequency, maxFrequency, minRate, maxRate, maxBandwidth float64
+	tunerType, group, flow                                     string
+	ofDevice                                                   bool
 }
 
 // tunersOf returns a radio's tuners, the narrowest first.
 func tunersOf(radio *Radio) []tuner {
 	tuners, channels, unlimited := make([]tuner, 0, len(radio.Tuners)), api.Channels(radio.Tuners), math.Inf(1)
 	for name, given := range radio.Tuners {
-		t := tuner{
+		t := tuner{name: name, channel: channels[name], abilities: abilities{
 			minFrequency: api.Value(given.MinFrequency, 0), maxFrequency: api.Value(given.MaxFrequency, unlimited),
 			minRate: api.Value(given.MinSampleRate, 0), maxRate: api.Value(given.MaxSampleRate, unlimited),
-			name: name, tunerType: given.TypeName(), group: given.GroupID, flow: given.RFFlowID, channel: channels[name], ofDevice: radio.Device,
-		}
+			tunerType: given.TypeName(), group: given.GroupID, flow: given.RFFlowID, ofDevice: radio.Device,
+		}}
 		if len(given.SampleRates) > 0 {
 			t.rates = slices.Sorted(slices.Values(given.SampleRates))
 			t.maxRate = min(t.maxRate, t.rates[len(t.rates)-1])
@@ -43,6 +48,10 @@ func tunersOf(radio *Radio) []tuner {
 }
 
 func (t *tuner) span() float64 { return t.maxFrequency - t.minFrequency }
+
+func doTheSame(t, other tuner) bool {
+	return t.abilities == other.abilities && slices.Equal(t.rates, other.rates)
+}
 
 // need is an api.TunerRequest with its defaults filled in.
 type need struct {
