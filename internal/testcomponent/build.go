@@ -30,6 +30,9 @@
 //
 // If NAME_BINDING starts with "Messenger", it uses event channels instead; see WriteMessengers.
 //
+// A value for the property "ask" is a question for its domain, and "answer" then has the result.
+// The questions are names, components, logging, connectionMgr, or the name of a file to read.
+//
 // StartDomain runs such components under a stand-in for a live domain.
 package testcomponent
 

@@ -5,13 +5,15 @@
 #include <thread>
 
 #include "ports.h"
+#include "questions.h"
 
 class Component : public virtual POA_Test::Component {
  public:
   // Runs when it is released.
   std::function<void()> released = [this] { remove(); };
+  Questions questions;
 
-  explicit Component(const Arguments& arguments) : journal(arguments) {
+  explicit Component(const Arguments& arguments) : journal(arguments), loggingURI(argument(arguments, "LOGGING_CONFIG_URI")) {
     for (auto& [id, value] : arguments) values[id] <<= value.c_str();
     std::thread([this] { sendWhileStarted(); }).detach();
   }
@@ -106,6 +108,7 @@ class Component : public virtual POA_Test::Component {
 
  protected:
   const Journal journal;
+  const std::string loggingURI;
 
  private:
   static void deactivate(PortableServer::Servant servant) {
@@ -138,7 +141,11 @@ class Component : public virtual POA_Test::Component {
       if (initialized) throw Test::SecondTime();
       initialized = true;
     }
-    for (CORBA::ULong i = 0; i < given.length(); i++) values[given[i].id.in()] = given[i].value;
+    for (CORBA::ULong i = 0; i < given.length(); i++) {
+      values[given[i].id.in()] = given[i].value;
+      const char* question;
+      if (std::string(given[i].id) == "ask" && (given[i].value >>= question)) values["answer"] <<= questions.ask(question, loggingURI).c_str();
+    }
   }
 
   std::map<std::string, Output*> currentOutputs() {

@@ -7,8 +7,6 @@
 #include "launcher.h"
 #include "messenger.h"
 
-static CORBA::ORB_ptr orb;
-
 // Like REDHAWK's, it falls back on a plain naming context.
 static void announce(Component* component, const Arguments& arguments) {
   std::string name = argument(arguments, "NAME_BINDING");
@@ -16,7 +14,8 @@ static void announce(Component* component, const Arguments& arguments) {
   CORBA::Object_var context = orb->string_to_object(argument(arguments, "NAMING_CONTEXT_IOR").c_str());
   Test::Registrar_var registrar = Test::Registrar::_narrow(context);
   if (!CORBA::is_nil(registrar)) {
-    CORBA::Object_var application = registrar->app(), domain = registrar->domMgr();
+    component->questions.application = registrar->app();
+    component->questions.domain = registrar->domMgr();
     registrar->registerComponent(name.c_str(), self);
     return;
   }

@@ -123,7 +123,11 @@ func encodeRequest(to Endpoint, operation string, arguments func(*Encoder)) ([]b
 		}
 		e.octets(to.Key)
 		e.Text(operation)
-		e.Length(0) // the principal, or since 1.2 the service contexts
+		if to.Minor < 2 {
+			e.Length(0) // the principal
+		} else {
+			e.codeSetsChosen()
+		}
 		if arguments != nil {
 			if to.Minor == 2 {
 				e.align(8)

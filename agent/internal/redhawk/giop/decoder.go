@@ -20,6 +20,8 @@ type progress struct {
 	values int // how many more may be read
 	depth  int
 	types  map[int]*TypeCode // by position, for indirections
+	// checkOnly leaves sequences and arrays empty, for a caller that wants only the bytes.
+	checkOnly bool
 }
 
 func newDecoder(data []byte, littleEndian bool) *Decoder {
@@ -117,8 +119,14 @@ func (d *Decoder) Sequence(element func()) {
 	}
 }
 
-func (d *Decoder) octets() []byte {
-	length := d.length()
+func (d *Decoder) octets() []byte { return d.take(d.length()) }
+
+// take returns the next bytes, which share the message's memory.
+func (d *Decoder) take(length int) []byte {
+	if length > d.remaining() {
+		d.fail("it ends too soon")
+		return nil
+	}
 	d.position += length
 	return d.data[d.position-length : d.position]
 }

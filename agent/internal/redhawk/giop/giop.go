@@ -1,6 +1,6 @@
 // Package giop speaks as much of CORBA's wire format, GIOP 1.0 to 1.2 over TCP,
-// as it takes to control and serve a REDHAWK component. Code sets are not negotiated: the
-// bytes of a string pass as they are.
+// as it takes to control and serve a REDHAWK component. The bytes of a string pass as
+// they are, and a wide string is UTF-16.
 package giop
 
 import (

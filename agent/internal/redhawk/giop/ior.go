@@ -46,8 +46,11 @@ func NewIOR(typeID string, endpoints ...Endpoint) IOR {
 			e.Text(endpoint.Host)
 			e.number(endpoint.Port)
 			e.octets(endpoint.Key)
-			if endpoint.Minor > 0 {
+			switch endpoint.Minor {
+			case 1:
 				e.Length(0) // components
+			case 2:
+				e.codeSetsOffered()
 			}
 		})
 		reference.profiles = append(reference.profiles, profile{iiopProfile, data})

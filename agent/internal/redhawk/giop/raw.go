@@ -27,7 +27,9 @@ func (r RawAny) Decode() (Any, error) {
 func (d *Decoder) RawAny() RawAny {
 	start := d.position
 	verbatim := d.order == binary.LittleEndian && start == d.aligned(8) && len(d.restarts) == 0 && len(d.types) == 0
+	d.checkOnly = verbatim
 	value := d.Any()
+	d.checkOnly = false
 	if d.err != nil {
 		return nil
 	}

@@ -1,10 +1,12 @@
 package sca
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"terraform-provider-rh/agent/internal/redhawk/giop"
 	"terraform-provider-rh/internal/api"
@@ -31,8 +33,18 @@ func fromWire(declared api.Property, t *giop.TypeCode, value any) (any, error) {
 		if t.Kind == giop.Char {
 			return string(rune(value)), nil
 		}
+	case uint32:
+		if t.Kind == giop.Enum && int64(value) < int64(len(t.Members)) {
+			return t.Members[value].Name, nil
+		}
+	case []byte:
+		return fromBytes(t, value), nil
+	case *giop.TypeCode:
+		return map[string]any{"kind": value.Kind, "id": value.ID}, nil
+	case giop.UnionValue:
+		return fromUnion(t, value)
 	case []any:
-		if t.Kind == giop.Struct {
+		if t.Kind == giop.Struct || t.Kind == giop.Exception {
 			return fromMembers(declared, t, value)
 		}
 		if t.Element.Unaliased().ID == pairType.ID {
@@ -88,7 +100,7 @@ func fromPairs(fields []api.Property, pairs []any) (map[string]any, error) {
 	return object, nil
 }
 
-// fromMembers reads a utctime or a complex.
+// fromMembers reads a utctime, a complex, or else any struct as an object.
 func fromMembers(declared api.Property, t *giop.TypeCode, members []any) (any, error) {
 	if t.ID == timeType.ID && len(members) == 3 {
 		if whole, fraction, ok := twoOf[float64, float64](members[1:]); ok {
@@ -105,7 +117,25 @@ func fromMembers(declared api.Property, t *giop.TypeCode, members []any) (any, e
 			return complexValue{Real: parts[0], Imag: parts[1]}, nil
 		}
 	}
-	return nil, fmt.Errorf("%.80q is not a property's type", t.ID)
+	object := map[string]any{}
+	for i, member := range t.Members {
+		value, err := fromWire(api.Property{}, member.Type, members[i])
+		if err != nil {
+			return nil, err
+		}
+		object[cmp.Or(member.Name, strconv.Itoa(i))] = value // A type need not carry names.
+	}
+	return object, nil
+}
+
+// fromUnion returns an object with the discriminator, under a key that no member can have, and the selected member.
+func fromUnion(t *giop.TypeCode, union giop.UnionValue) (map[string]any, error) {
+	discriminator, err := fromWire(api.Property{}, t.Element, union.Discriminator)
+	object := map[string]any{"_d": discriminator}
+	if member := t.Selected(union.Discriminator); member != nil && err == nil {
+		object[cmp.Or(member.Name, "_v")], err = fromWire(api.Property{}, member.Type, union.Value)
+	}
+	return object, err
 }
 
 // complexValue has its fields in the order of their keys.

@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"encoding/json"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/internal/api"
+)
+
+// askable lets the stand-in components take questions for their domain.
+func (r *redhawk) askable() {
+	r.file("sdr/dom/components/Proc/Proc.prf.xml", strings.Replace(standInPRF, "<properties>", `<properties>
+  <simple id="ask" type="string" mode="readwrite"><value>components</value><kind kindtype="property"/></simple>
+  <simple id="answer" type="string" mode="readonly"><kind kindtype="property"/></simple>`, 1))
+}
+
+func (r *redhawk) answer(waveform, component string) (answer string) {
+	r.t.Helper()
+	_, value, _ := strings.Cut(r.fleet.must("get", waveform, component+".answer"), `"`)
+	require.NoError(r.t, json.Unmarshal([]byte(`"`+value), &answer))
+	return answer
+}
+
+func (r *redhawk) ask(waveform, component, question string) string {
+	r.t.Helper()
+	r.fleet.must("set", waveform, component+".ask="+question)
+	return r.answer(waveform, component)
+}
+
+func TestAComponentSeesItsOwnWaveformAndNoMore(t *testing.T) {
+	f := newFleet(t, "a", "b")
+	r := f.redhawk()
+	r.askable()
+	sad, file := r.sad("w", pair), "sdr/dom/waveforms/w.sad.xml"
+	written := strings.Replace(readFile(t, r.dir+"/"+file), "</usagename>", "</usagename><loggingconfig>sca:///logcfg/w.cfg</loggingconfig>", 1)
+	r.file(file, written)
+	r.file("sdr/dom/logcfg/w.cfg", "first")
+	r.write(r.node("a", 1, `corba_address = "127.0.0.2"`), r.node("b", 1, `corba_address = "127.0.0.3"`),
+		waveform("w", "a b", sad, components("src = { cpu_cores = 0.6 }", "sink = { cpu_cores = 0.6 }")),
+		waveform("shy", "a", r.sad("shy", []string{"c Proc"}, `<options><option name="AWARE_APPLICATION" value="false"/></options>`),
+			`properties = { c = { ask = "connectionMgr" } }`)).apply()
+
+	assert.Contains(t, r.answer("w", "src"), "src:w_1,", "it is listed while it is being initialized")
+	eventually(t, "the peer on the other node", func() bool {
+		return r.ask("w", "src", "names") == "w,w:w_1,/waveforms/w.sad.xml,aware" && r.ask("w", "src", "components") == "sink:w_1,src:w_1,"
+	})
+	for question, want := range map[string]string{
+		"/waveforms/w.sad.xml": written, "/components/Proc/Proc.scd.xml": standInSCD, "logging": "first",
+		"/waveforms/shy.sad.xml": "FileFailure", "../../../agent.json": "FileFailure", "connectionMgr": "NO_IMPLEMENT",
+	} {
+		assert.Equal(t, want, r.ask("w", "src", question), question)
+	}
+	assert.Equal(t, "NO_IMPLEMENT", r.ask("w", "src", "connectionMgr"))
+	assert.Equal(t, "nil", r.answer("shy", "c"))
+	assert.Equal(t, "shy,shy:shy_1,", r.ask("shy", "c", "names"))
+	eventually(t, "the event", func() bool { return len(f.events(api.EventNotServed)) > 0 })
+	require.Len(t, f.events(api.EventNotServed), 1)
+	assert.Contains(t, f.events(api.EventNotServed)[0].Message, `called "DomainManager._get_connectionMgr"`)
+
+	// The references outlive the agents, and new files reach a component that keeps running.
+	pids := f.pids()
+	for _, a := range f.agents {
+		a.stop(syscall.SIGKILL)
+		a.start()
+	}
+	r.file("sdr/dom/logcfg/w.cfg", "second")
+	r.apply()
+	r.requireEmptyPlan()
+	r.ask("w", "src", "names") // omniORB learns only from a failed call that its connection has gone.
+	assert.Equal(t, "second", r.ask("w", "src", "logging"))
+	assert.Equal(t, pids, f.pids())
+}
