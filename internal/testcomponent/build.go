@@ -33,6 +33,10 @@
 // A value for the property "ask" is a question for its domain, and "answer" then has the result.
 // The questions are names, components, logging, connectionMgr, or the name of a file to read.
 //
+// With $SAMPLES set, getPortSet also lists the BulkIO port "samples", which sends a megabyte of floats
+// every 50 ms. With the arguments SCRIPT HOST:PORT DO ACTION ON IDENTIFIER, the program acts as a
+// user's script does through that naming service; script.h has the actions.
+//
 // StartDomain runs such components under a stand-in for a live domain.
 package testcomponent
 

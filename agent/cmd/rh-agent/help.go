@@ -30,6 +30,7 @@ var topics = []struct {
 		"start":     {"start fm demod"},
 		"log-level": {"log-level rx SigGen_1", "log-level rx SigGen_1 debug", "log-level rx SigGen_1 trace --logger SigGen_1.ports"},
 		"ior":       {"ior rx SigGen_1", "ior rx SigGen_1.dataFloat_out"},
+		"attach":    {"attach", "attach --endpoint red-1 --token-file planner.token --listen 127.0.0.1:2810"},
 		"ui":        {"ui"},
 	}},
 	{"Write configuration:", map[string][]string{

@@ -66,7 +66,9 @@ func TestEveryRouteKeepsAPrefixToItsOwnNames(t *testing.T) {
 		"GET /v1/imports":                 {"/v1/imports": "waveform w"},
 		"GET /v1/operations/{key}":        {"/v1/operations/key": `"done"`},
 	}
-	testedApart := map[string]bool{"POST /v1/channels/send": true, "POST /v1/channels/receive": true, "GET /v1/metrics/{waveform}": true, "POST /v1/bundles": true, "PUT /v1/files/{hash}": true}
+	testedApart := map[string]bool{
+		"GET /v1/deployments": true, "POST /v1/channels/send": true, "POST /v1/channels/receive": true, "GET /v1/metrics/{waveform}": true, "POST /v1/bundles": true, "PUT /v1/files/{hash}": true,
+	}
 
 	for pattern, rt := range routeTable() {
 		line, with := pathParameter.ReplaceAllString(pattern, "w"), team

@@ -2,11 +2,21 @@ package server
 
 import (
 	"net/http"
+	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/relay"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
 )
+
+func (h *handlers) deployments(r *http.Request) ([]model.Deployment, error) {
+	return slices.DeleteFunc(h.domain.Deployments(r.Context()), func(d model.Deployment) bool { return !userOf(r).Owns(d.Name) }), nil
+}
+
+func (h *handlers) profiles(r *http.Request) (map[string][]byte, error) {
+	return h.domain.Profiles(r.PathValue("waveform"))
+}
 
 func (h *handlers) call(r *http.Request, call api.Call) (api.CallReply, error) {
 	switch effect, role := call.Effect(), userOf(r).Role; {

@@ -135,7 +135,7 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 		answering.Wait()
 	}
 	for _, request := range []string{
-		"GET /healthz", "GET /v1/openapi.json", "GET /v1/ca", "GET /v1/status", "GET /v1/resources/node/a", "GET /v1/events?after=1", "GET /v1/imports",
+		"GET /healthz", "GET /v1/openapi.json", "GET /v1/ca", "GET /v1/deployments", "GET /v1/status", "GET /v1/resources/node/a", "GET /v1/events?after=1", "GET /v1/imports",
 		"GET /v1/backup", "DELETE /v1/agents/b?force=true", `PUT /v1/tokens/viewer {"secret": "` + strings.Repeat("x", 26) + `"}`,
 		"POST /v1/questions {}", `PUT /v1/named-tokens/t {"role": "viewer", "ttl": 1000000000, "secret": "` + strings.Repeat("y", 26) + `"}`,
 		"DELETE /v1/named-tokens/t", "GET /v1/tokens", "DELETE /v1/ca/former",
@@ -167,6 +167,6 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 			untried = append(untried, o.id)
 		}
 	}
-	assert.ElementsMatch(t, []string{"findImport", "callComponent", "getOperation", "getProperties", "setProperties", "endUnmanaged", "restart", "getDomainKey"}, untried,
+	assert.ElementsMatch(t, []string{"findImport", "callComponent", "getProfiles", "getOperation", "getProperties", "setProperties", "endUnmanaged", "restart", "getDomainKey"}, untried,
 		"a new operation needs a call here")
 }

@@ -36,7 +36,9 @@ var operations = map[string]operation{
 	"GET /v1/properties/{waveform}": {id: "getProperties", summary: "Read live properties", query: []parameter{
 		{"name", "array", "Only these components or properties."},
 	}},
-	"POST /v1/calls/{waveform}": {id: "callComponent", summary: "Make a CORBA call that reads; an operator may also set a log level or push samples"},
+	"GET /v1/deployments":         {id: "listDeployments", summary: "List the REDHAWK waveforms and devices, with their components"},
+	"GET /v1/profiles/{waveform}": {id: "getProfiles", summary: "Get the XML files that a waveform was made from, by their paths in REDHAWK"},
+	"POST /v1/calls/{waveform}":   {id: "callComponent", summary: "Make a CORBA call that reads; an operator may also set a log level or push samples"},
 	"POST /v1/taps/{waveform}": {
 		id: "tapPort", summary: "Receive what a BulkIO output port sends, over HTTP/2, for as long as the request's body stays open",
 		sends: "application/octet-stream", returns: "application/octet-stream",

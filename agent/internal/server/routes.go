@@ -55,6 +55,8 @@ func (h *handlers) routes(exporter http.Handler) []route {
 
 		{"POST /v1/logs", "read logs", planners, ownNames, exchange(h, h.readLog)},
 		{"GET /v1/properties/{waveform}", "read the properties", planners, ownWaveform, answer(h, h.getProperties)},
+		{"GET /v1/deployments", "attach", planners, filtered, answer(h, h.deployments)},
+		{"GET /v1/profiles/{waveform}", "read the XML files", planners, ownWaveform, answer(h, h.profiles)},
 		{"POST /v1/calls/{waveform}", "call the components", planners, ownWaveform, exchange(h, h.call)},
 		{"POST /v1/taps/{waveform}", "tap the ports", planners, ownWaveform, h.stream(h.tap)},
 		{"POST /v1/previews", "plan", planners, ownNames, exchange(h, h.preview)},

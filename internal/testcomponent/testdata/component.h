@@ -6,6 +6,7 @@
 
 #include "ports.h"
 #include "questions.h"
+#include "samples.h"
 
 class Component : public virtual POA_Test::Component {
  public:
@@ -60,6 +61,9 @@ class Component : public virtual POA_Test::Component {
 
   CORBA::Boolean started() override { return running; }
 
+  CORBA::Long log_level() override { return level; }
+  void log_level(CORBA::Long wanted) override { level = wanted; }
+
   void releaseObject() override {
     if (!journal.record("releaseObject")) throw Test::CannotRelease(reasons());
     released();
@@ -92,6 +96,10 @@ class Component : public virtual POA_Test::Component {
     Lock lock(mutex);
     for (auto& [name, port] : inputs) list(name, port->_this(), "Provides");
     for (auto& [name, port] : outputs) list(name, port->_this(), "Uses");
+    if (getenv("SAMPLES")) {
+      list("samples", samples->_this(), "Uses");
+      (*ports)[ports->length() - 1].kind = samplesType;
+    }
     return ports;
   }
 
@@ -157,11 +165,14 @@ class Component : public virtual POA_Test::Component {
     for (; !removed; usleep(50 * 1000)) {
       if (!running) continue;
       for (auto& [name, port] : currentOutputs()) port->send();
+      samples->send();
     }
   }
 
   std::atomic<bool> running{false}, removed{false};
   std::atomic<CORBA::ULong> received{0};
+  std::atomic<CORBA::Long> level{20000};
+  Samples* const samples = new Samples(journal);
   std::mutex mutex;
   bool initialized = false;
   std::map<std::string, CORBA::Any> values;

@@ -6,6 +6,7 @@
 #include "device.h"
 #include "launcher.h"
 #include "messenger.h"
+#include "script.h"
 
 // Like REDHAWK's, it falls back on a plain naming context.
 static void announce(Component* component, const Arguments& arguments) {
@@ -87,6 +88,10 @@ int main(int count, char** words) {
 
     if (const char* name = getenv("REQUIRED_REFERENCE")) CORBA::release(orb->resolve_initial_references(name));
 
+    if (arguments.count("SCRIPT")) {
+      runScript(orb, arguments);
+      _exit(0);
+    }
     if (arguments.count("CALL")) {
       CORBA::Object_var reference = orb->string_to_object(argument(arguments, "ON").c_str());
       Test::Component_var other = Test::Component::_narrow(reference);

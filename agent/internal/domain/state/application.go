@@ -14,6 +14,11 @@ func (w *Waveform) ApplicationOf(in *Instance) model.Application {
 	if v == nil || v.Spec.Assembly == nil {
 		return model.Application{}
 	}
+	return v.Application()
+}
+
+// Application describes a version that has an Assembly.
+func (v *Version) Application() model.Application {
 	a := v.Spec.Assembly
 	return model.Application{ID: a.ID, Profile: a.Profile, Files: v.Spec.SourceHashes[api.ProfilesKey], Unaware: a.Unaware}
 }
@@ -25,14 +30,19 @@ func (w *Waveform) MembersBeside(in *Instance) []model.Member {
 		return members
 	}
 	for name, c := range api.Sorted(v.Spec.Components) {
-		if c.Program == nil {
-			continue
+		if c.Program != nil {
+			members = append(members, w.MemberOf(v, name))
 		}
-		member := model.Member{ID: c.Program.ID, NameBinding: c.Program.NameBinding, Profile: c.Program.Profile, Implementation: v.Choices[name].ID, Node: v.Placement[name]}
-		if live := w.Live(name); live != nil {
-			member.PID, member.IOR, member.Started = w.ProcessOf(live).Status.PID, live.Status.IOR, live.Status.Started
-		}
-		members = append(members, member)
 	}
 	return members
+}
+
+// MemberOf describes a REDHAWK component of a version.
+func (w *Waveform) MemberOf(v *Version, name string) model.Member {
+	program := v.Spec.Components[name].Program
+	member := model.Member{ID: program.ID, NameBinding: program.NameBinding, Profile: program.Profile, Implementation: v.Choices[name].ID, Node: v.Placement[name]}
+	if live := w.Live(name); live != nil {
+		member.PID, member.IOR, member.Started = w.ProcessOf(live).Status.PID, live.Status.IOR, live.Status.Started
+	}
+	return member
 }

@@ -113,7 +113,7 @@ func (s Scope) create(name string, results *giop.Encoder) error {
 	if api.CheckChannelName(name) != nil {
 		return refuse("OperationNotAllowed")
 	}
-	if _, exists := named(s.Service.everywhere(), name); exists {
+	if _, exists := named(s.Service.Everywhere(), name); exists {
 		return refuse("ChannelAlreadyExists")
 	}
 	results.IOR(s.Channel(name))
@@ -122,7 +122,7 @@ func (s Scope) create(name string, results *giop.Encoder) error {
 
 // serveExisting serves the operations that need a channel to exist.
 func (s Scope) serveExisting(operation, name string, results *giop.Encoder) error {
-	channel, exists := named(s.Service.everywhere(), name)
+	channel, exists := named(s.Service.Everywhere(), name)
 	switch {
 	case !exists:
 		return refuse("ChannelDoesNotExist")
@@ -149,8 +149,8 @@ func registrations(c api.Channel) []api.ChannelMember {
 	return slices.DeleteFunc(slices.Clone(c.Members), func(m api.ChannelMember) bool { return m.Registration == "" })
 }
 
-// everywhere returns the domain's channels, and those of this machine that the domain has not told of.
-func (s *Service) everywhere() []api.Channel {
+// Everywhere returns the domain's channels, and those of this machine that the domain has not told of.
+func (s *Service) Everywhere() []api.Channel {
 	ctx, cancel := context.WithTimeout(s.ctx, callTimeout)
 	defer cancel()
 	all, _ := s.config.Domain.Channels(ctx) // While the domain is away, this machine's are all that can be used.
@@ -163,7 +163,7 @@ func (s *Service) everywhere() []api.Channel {
 }
 
 func (s Scope) listChannels(atOnce uint32, results *giop.Encoder) {
-	list := &iterator[api.Channel]{left: s.Service.everywhere(), write: func(e *giop.Encoder, c api.Channel) {
+	list := &iterator[api.Channel]{left: s.Service.Everywhere(), write: func(e *giop.Encoder, c api.Channel) {
 		e.Text(c.Name)
 		e.Long(int32(len(registrations(c))))
 	}}
@@ -171,7 +171,7 @@ func (s Scope) listChannels(atOnce uint32, results *giop.Encoder) {
 }
 
 func (s Scope) listRegistrants(name string, atOnce uint32, results *giop.Encoder) {
-	channel, _ := named(s.Service.everywhere(), name)
+	channel, _ := named(s.Service.Everywhere(), name)
 	list := &iterator[api.ChannelMember]{left: registrations(channel), write: func(e *giop.Encoder, m api.ChannelMember) {
 		e.Text(channel.Name)
 		e.Text(m.Registration)

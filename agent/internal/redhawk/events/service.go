@@ -110,6 +110,15 @@ func (s *Service) EndOwner(owner string) {
 	}
 }
 
+// RemoveSubscribersIf removes those for whose consumer gone returns true. Otherwise one that has died is noticed only by an event for it.
+func (s *Service) RemoveSubscribersIf(gone func(consumer giop.IOR) bool) {
+	for _, m := range s.matching(func(r Record) bool { return r.Role == api.ChannelSubscriber }) {
+		if gone(m.peer()) {
+			s.remove(m)
+		}
+	}
+}
+
 func (s *Service) matching(matches func(Record) bool) (found []*member) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -226,7 +235,7 @@ func (s *Service) deliver(ctx context.Context, m *member) {
 	unreachable := 0
 	m.Consume(ctx, func(event []byte) bool {
 		if m.Channel == api.ODMChannel && s.config.Locate != nil {
-			event = withSource(event, s.config.Locate)
+			event = WithSource(event, s.config.Locate)
 		}
 		argument := func(e *giop.Encoder) { e.RawAny(event) }
 		_, err := consumer.Call(ctx, "push", argument)

@@ -10,11 +10,13 @@ import (
 // Category is what a Source is, as StandardEvent::SourceCategoryType numbers it.
 type Category uint32
 
-// The categories of which the domain tells.
+// The categories of which the domain or rh-agent attach tells.
 const (
-	DeviceSource      Category = 1
-	ApplicationSource Category = 4
-	ServiceSource     Category = 5
+	DeviceManagerSource Category = 0
+	DeviceSource        Category = 1
+	ChannelSource       Category = 3
+	ApplicationSource   Category = 4
+	ServiceSource       Category = 5
 )
 
 // Source is an object of which ODM_Channel tells.
@@ -95,8 +97,8 @@ func Termination(device, component, application string) []byte {
 	return encode(terminationType, device, component, application)
 }
 
-// withSource gives the domain's event about an added object the reference that locate has for it. It leaves other events as they are.
-func withSource(event giop.RawAny, locate func(Source) giop.IOR) []byte {
+// WithSource gives the domain's event about an added object the reference that locate has for it. It leaves other events as they are.
+func WithSource(event giop.RawAny, locate func(Source) giop.IOR) []byte {
 	decoded, err := event.Decode()
 	members, _ := decoded.Value.([]any)
 	if err != nil || decoded.Type.ID != addedType.ID || len(members) != len(addedType.Members) || members[0] != face.DomainIdentifier {

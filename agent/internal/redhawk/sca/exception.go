@@ -57,7 +57,7 @@ func readException(raised *giop.UserException) *Exception {
 		e.Message = strings.Join(parts, "; ")
 	case "omg.org/CosNaming/NamingContext/NotFound":
 		d.Ulong() // the reason
-		e.Message = "nothing is bound to " + strings.Join(readName(d), "/")
+		e.Message = "nothing is bound to " + strings.Join(ReadName(d), "/")
 	}
 	return e
 }

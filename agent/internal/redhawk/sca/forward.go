@@ -82,3 +82,13 @@ func (r Remote) Loggers(ctx context.Context) (names []string, err error) {
 	err = r.Call(ctx, "getNamedLoggers", nil, func(d *giop.Decoder) { names = each((*giop.Decoder).Text)(d) })
 	return names, err
 }
+
+// Query returns the properties with those ids, or all.
+func (r Remote) Query(ctx context.Context, ids ...string) (values []Value, err error) {
+	var asked []Value
+	for _, id := range ids {
+		asked = append(asked, Value{id, noValue})
+	}
+	err = r.Call(ctx, "query", func(e *giop.Encoder) { WriteValues(e, asked) }, func(d *giop.Decoder) { values = ReadValues(d) })
+	return values, err
+}

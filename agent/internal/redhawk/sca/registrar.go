@@ -50,7 +50,7 @@ func (r *Registration) serve(operation string, arguments *giop.Decoder, results 
 		arguments.Text()
 		return r.register(arguments)
 	case "bind", "rebind":
-		readName(arguments)
+		ReadName(arguments)
 		return r.register(arguments)
 	case "unbind":
 	default:

@@ -13,7 +13,7 @@ func TestRegistrarIsANamingContext(t *testing.T) {
 		registration, other := b.expect(), b.expect()
 		bind := func(reference giop.IOR) error {
 			return registration.Context().call(b.ctx, operation, func(e *giop.Encoder) {
-				writeName(e, []string{"c"})
+				WriteName(e, []string{"c"})
 				e.IOR(reference)
 			}, nil)
 		}

@@ -50,7 +50,7 @@ func resolve(ctx context.Context, reference string) (Object, error) {
 
 func (o Object) lookUp(ctx context.Context, name []string) (Object, error) {
 	var found Object
-	err := o.call(ctx, "resolve", func(e *giop.Encoder) { writeName(e, name) }, func(d *giop.Decoder) { found = objectOf(d.IOR()) })
+	err := o.call(ctx, "resolve", func(e *giop.Encoder) { WriteName(e, name) }, func(d *giop.Decoder) { found = objectOf(d.IOR()) })
 	return found, err
 }
 
@@ -72,7 +72,8 @@ func splitName(name string) []string {
 	return append(parts, string(part))
 }
 
-func writeName(e *giop.Encoder, name []string) {
+// WriteName writes a CosNaming name, with no kinds.
+func WriteName(e *giop.Encoder, name []string) {
 	e.Length(len(name))
 	for _, id := range name {
 		e.Text(id)
@@ -80,7 +81,8 @@ func writeName(e *giop.Encoder, name []string) {
 	}
 }
 
-func readName(d *giop.Decoder) (name []string) {
+// ReadName reads a CosNaming name, without its kinds.
+func ReadName(d *giop.Decoder) (name []string) {
 	d.Sequence(func() {
 		name = append(name, d.Text())
 		d.Text() // the kind

@@ -26,7 +26,7 @@ func TestResolveThroughOmniNames(t *testing.T) {
 	var domain Object
 	b.eventually("omniNames made a context", func() bool {
 		return root.call(b.ctx, "bind_new_context",
-			func(e *giop.Encoder) { writeName(e, []string{"Domain"}) },
+			func(e *giop.Encoder) { WriteName(e, []string{"Domain"}) },
 			func(d *giop.Decoder) { domain = objectOf(d.IOR()) }) == nil
 	})
 	b.run(b.program, "NAME_BINDING", "rh.SigGen_1", "NAMING_CONTEXT_IOR", string(domain))
