@@ -26,7 +26,7 @@ func TestEveryCommandHasAGroupExamplesAndJSON(t *testing.T) {
 func TestMistakesSayWhatToDoNext(t *testing.T) {
 	t.Setenv("SDRROOT", "")
 	for line, want := range map[string]string{
-		"stats":                               "Did you mean this?\n\tstatus",
+		"stats":                               "Did you mean this?\n\tstart\n\tstatus",
 		"status --jsno":                       "Run 'rh-agent status --help'",
 		"status a b":                          "Usage: rh-agent status",
 		"completion csh":                      "one of: bash, fish, powershell, zsh",
