@@ -76,7 +76,7 @@ func (w *world) unrest() string {
 		i := slices.IndexFunc(unshown, func(p *process) bool { return p.pid == c.PID && p.machine.name == c.Node })
 		switch {
 		// It waits for a peer in another waveform.
-		case c.State == api.StateUnconnected && c.Name == "y" && i >= 0 && w.sourceFor(c.Waveform) == nil:
+		case c.State == api.StateUnconnected && c.Name == "y" && i >= 0 && w.sourceFor(c.Waveform, true) == nil:
 			unshown = slices.Delete(unshown, i, i+1)
 		// A program that always crashes can pass its health check first, and is then restarted for ever.
 		case c.State == api.StateCrashLoop && w.judge.alwaysCrashes(c):

@@ -58,10 +58,12 @@ func (w *world) userOf(waveform string) *user {
 }
 
 // sourceFor returns the process behind the external port of a waveform's partner, or nil if there is none that the domain manages.
-func (w *world) sourceFor(waveform string) *process {
+// A waveform can change its kind through an import, and its port is then of no use to a peer of the other kind.
+func (w *world) sourceFor(waveform string, corba bool) *process {
 	partner := partners[waveform]
 	resource, _ := w.leader.core.Read(api.KindWaveform, partner) // One that does not exist has no spec.
-	if !hasExternalPort(api.Value(resource.Waveform, api.WaveformSpec{})) || len(w.leader.core.State.OrphansOf(partner)) > 0 {
+	spec := api.Value(resource.Waveform, api.WaveformSpec{})
+	if !hasExternalPort(spec) || spec.Components["x"].SpeaksCORBA() != corba || len(w.leader.core.State.OrphansOf(partner)) > 0 {
 		return nil
 	}
 	for _, p := range w.owned() {
@@ -76,8 +78,8 @@ func (w *world) sourceFor(waveform string) *process {
 // empty. Until a plain waveform has been applied again, it is enough that the status says so.
 func (w *world) unlinked(resource api.Resource, applied bool) string {
 	spec := resource.Waveform
-	source := w.sourceFor(spec.Name)
 	isLinked := slices.ContainsFunc(spec.Links(), func(l api.Link) bool { return l.Provides.Waveform != "" })
+	source := w.sourceFor(spec.Name, isLinked)
 	for _, p := range w.owned() {
 		switch {
 		case source == nil || p.owner.waveform != spec.Name || p.owner.oneShot:
