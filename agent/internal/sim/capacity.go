@@ -19,6 +19,7 @@ func (j *judge) checkCapacity() {
 			if !j.writtenOff(p) {
 				cores, memoryMB, counted = cores+p.cores, memoryMB+p.memoryMB, append(counted, p)
 				j.takeUnits(p, users)
+				j.takeRadios(p, users)
 				j.takePort(p, users)
 			}
 		}

@@ -96,6 +96,8 @@ func (u *user) edit(serial int) api.Spec {
 		}}
 	case api.KindSecret:
 		return api.Spec{Secret: &api.SecretSpec{Name: u.name, Version: new(int64(serial))}}
+	case api.KindRadio:
+		return api.Spec{Radio: w.randomRadio(u.name, serial)}
 	case api.KindLicense:
 		return api.Spec{License: licenseSpec(pick[int64](w, licenseTotal-1, licenseTotal))}
 	}
@@ -179,6 +181,9 @@ func (w *world) randomComponent(waveform string, serial int) api.Component {
 	}
 	if p.behaviour == hangs || !isJob && w.chance(0.4) {
 		c.Health = healthCheck()
+	}
+	if w.chance(0.25) {
+		c.Tuners = w.randomTuners()
 	}
 	if w.chance(0.5) {
 		c.Source = new("files")

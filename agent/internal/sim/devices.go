@@ -47,7 +47,7 @@ func unitsIn(w *world, variable func(name string) string) units {
 
 func (u units) are(holding api.Holding) bool {
 	held := units{}
-	for _, grant := range holding {
+	for _, grant := range holding.Resources() {
 		held[grant.Class] = append(held[grant.Class], grant.Units...)
 	}
 	return len(u)+len(held) == 0 || reflect.DeepEqual(u, held)

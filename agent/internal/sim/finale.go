@@ -191,18 +191,21 @@ func (w *world) admitNodes() {
 		switch u.kind {
 		case api.KindNode:
 			u.mustConfigure(api.Spec{Node: nodeSpec(u.name)})
+		case api.KindRadio:
+			u.mustConfigure(api.Spec{Radio: radioSpec(u.name)})
 		case api.KindLicense:
 			u.mustConfigure(api.Spec{License: licenseSpec(licenseTotal)})
 		}
 	}
 }
 
-// fill runs a waveform that needs every core, megabyte, device and licence. It fits only if none has leaked.
+// fill runs a waveform that needs every core, megabyte, device and licence, and a radio on each node. It fits only if none has leaked.
 func (w *world) fill() {
 	w.admitNodes()
 	u := w.users[0]
 	whole := program{behaviour: runs, written: w.nextSerial(), cores: 4, memoryMB: machineMemoryMB, licenses: licenseTotal / int64(len(w.machines))}.component(gpu, unitsOfClass)
 	whole.Resources[accelerators[0]] = unitsOfClass
+	whole.Tuners = map[string]api.TunerRequest{"main": {}}
 	whole.Replicas = new(int64(len(w.machines)))
 	u.mustConfigure(api.Spec{Waveform: &api.WaveformSpec{Name: u.name, Components: map[string]api.Component{"whole": whole}}})
 	w.expect(func() string {

@@ -130,7 +130,10 @@ func (in *instance) perform(action supervise.Action, r supervise.Record) (superv
 	case supervise.Launch:
 		p = m.spawn(commandToLaunch(r))
 		p.bundle, p.units, p.sockets, p.registrar = r.Bundle, unitsIn(w, r.Variable), socketsOf(r), in.agent
-		p.devicePaths = r.DevicePaths()
+		p.devicePaths, p.radios = r.DevicePaths(), radiosIn(r.Variable)
+		if len(r.Tuners) > 0 {
+			w.Work["launches with a radio"]++
+		}
 		w.judge.launched(p, r)
 		p.startUp(r)
 		return supervise.Done{Process: p.id()}, p

@@ -192,7 +192,7 @@ func (a *apply) plans(p *process) bool {
 	c, hashes := a.Waveform.Component(p.owner.part), a.Waveform.SourceHashes
 	bundle := cmp.Or(hashes[api.ComponentName(p.owner.part)], hashes[api.SourceKey(p.owner.part, buildKey)])
 	launched := a.Waveform.IsStarted() || c.Program != nil
-	return launched && slices.Equal(commandOf(c), p.command()) && p.bundle == bundle && p.units.are(a.Holdings[p.owner.part])
+	return launched && slices.Equal(commandOf(c), p.command()) && p.bundle == bundle && p.units.are(a.Holdings[p.owner.part]) && p.radios.are(a.Holdings[p.owner.part])
 }
 
 // adopted is told of each process that an instance takes on, by a launch or by a takeover.

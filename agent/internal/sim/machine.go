@@ -44,10 +44,11 @@ type process struct {
 	pid     int
 	// owner is the instance that launched or adopted it, and nil for one that was started by hand.
 	owner *owner
-	// bundle, units, devicePaths and sockets are what its launch has given it.
+	// bundle, units, devicePaths, radios and sockets are what its launch has given it.
 	bundle      string
 	units       units
 	devicePaths []string
+	radios      radios
 	sockets
 	servant
 	vitals

@@ -68,6 +68,7 @@ func newUsers(w *world) (users []*user) {
 	add(api.KindFiler, filerName)
 	add(api.KindLicense, licenseName)
 	add(api.KindSecret, secretName)
+	add(api.KindRadio, radioNames...)
 	add(api.KindNode, nodeNames...)
 	return users
 }
