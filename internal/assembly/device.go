@@ -116,6 +116,7 @@ func (a *assembler) addDevices(spec api.DeviceSpec) {
 			device.Parent = a.parentOf(spec)
 		}
 		program.ID = deviceID(program.ID, program.NameBinding, d)
+		device.Label = program.NameBinding
 		for _, p := range program.Properties {
 			if d.Allocates(p.ID) {
 				device.Allocations = append(device.Allocations, api.AllocationProperty{Property: p, Action: d.Actions[p.ID]})

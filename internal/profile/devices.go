@@ -246,3 +246,9 @@ func (a *assembly) ownService(kind, name string) *Component {
 	}
 	return nil
 }
+
+// IsSPD tells by its root element whether a file, which is looked for under dev, is one for ReadDevice.
+func IsSPD(sdrroot, file string) bool {
+	_, _, root, err := start(sdrroot, "dev", file)
+	return err == nil && root.name == "softpkg"
+}

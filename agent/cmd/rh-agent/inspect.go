@@ -17,7 +17,7 @@ import (
 func inspectCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect FILE",
-		Short: "Show what is understood of a REDHAWK waveform (SAD) or node (DCD)",
+		Short: "Show what is understood of a REDHAWK waveform (SAD), node (DCD), or device or service (SPD)",
 		Long: `FILE is looked for under $SDRROOT/dom and $SDRROOT/dev, and is otherwise an ordinary
 path. Only a broken file fails: missing code, and what must be bound at plan, are
 remarks. No agent is needed.
@@ -58,21 +58,41 @@ func withRootAdvice(err error, sdrroot string) error {
 
 func inspect(out io.Writer, sdrroot, file string, asJSON bool) error {
 	if profile.IsDCD(sdrroot, file) {
-		n, err := profile.ReadDCD(sdrroot, file)
-		if err != nil {
-			return err
-		}
-		if asJSON {
-			return printJSON(out, n)
-		}
-		return printProfile(out, dcdTables(n), n.Remarks)
+		return inspectNode(out, sdrroot, file, asJSON)
 	}
-	w, err := profile.ReadSAD(sdrroot, file)
+	read, tables := profile.ReadSAD, sadTables
+	if profile.IsSPD(sdrroot, file) {
+		read, tables = profile.ReadDevice, deviceTables
+	}
+	w, err := read(sdrroot, file)
 	if err != nil {
 		return err
 	}
 	if asJSON {
 		return printJSON(out, w)
 	}
-	return printProfile(out, slices.Concat(sadTables(w), componentTables(w), wiringTables(w)), w.Remarks)
+	return printProfile(out, slices.Concat(tables(w), componentTables(w), wiringTables(w)), w.Remarks)
+}
+
+// inspectNode shows both what an rh_node and what an rh_device make of a DCD. A fault that only the second meets is a remark.
+func inspectNode(out io.Writer, sdrroot, file string, asJSON bool) error {
+	n, err := profile.ReadDCD(sdrroot, file)
+	if err != nil {
+		return err
+	}
+	tables, remarks := dcdTables(n), n.Remarks
+	devices, err := profile.ReadDevices(sdrroot, file, nil)
+	if fault, ok := errors.AsType[*profile.Error](err); ok {
+		n.Remarks = append(n.Remarks, profile.Remark{File: fault.File, Line: fault.Line, Text: "an rh_device would refuse this: " + fault.Cause})
+		remarks = n.Remarks
+	} else if err == nil && len(devices.Components) > 0 {
+		tables, remarks = slices.Concat(tables, deviceTables(devices), componentTables(devices), wiringTables(devices)), slices.Concat(remarks, devices.Remarks)
+	}
+	if asJSON {
+		return printJSON(out, struct {
+			*profile.Node
+			Devices *profile.Waveform `json:"devices,omitempty"`
+		}{n, devices})
+	}
+	return printProfile(out, tables, remarks)
 }

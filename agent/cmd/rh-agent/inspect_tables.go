@@ -36,6 +36,21 @@ func dcdTables(n *profile.Node) [][][]string {
 	return [][][]string{{{"NODE", "PATH", "DEVICE"}, {n.Name, n.Path, n.Device}}, settings, properties}
 }
 
+func deviceTables(w *profile.Waveform) [][][]string {
+	devices, allocations := [][]string{{"DEVICE", "KIND", "LABEL", "PART OF"}}, [][]string{{"DEVICE", "ALLOCATION PROPERTY", "ACTION"}}
+	for _, c := range w.Components {
+		kind := "device"
+		if c.Device.Service {
+			kind = "service"
+		}
+		devices = append(devices, []string{c.ID, kind, cmp.Or(c.NameBinding, "-"), cmp.Or(c.Device.Parent, "-")})
+		for id, action := range api.Sorted(c.Device.Actions) {
+			allocations = append(allocations, []string{c.ID, id, action})
+		}
+	}
+	return [][][]string{devices, allocations}
+}
+
 func sadTables(w *profile.Waveform) [][][]string {
 	stopTimeout := ifSet(w.StopTimeout)
 	if api.Value(w.StopTimeout, -1) == 0 {

@@ -30,7 +30,7 @@ func statusCommand() *cobra.Command {
 		}
 		return out.tables(status, "No agent has joined. Start one with rh-agent serve --join.",
 			nodeRows(status), storageRows(status), isolationRows(status), providerRows(status), radioRows(status),
-			reservationRows(status), filerRows(status), licenseRows(status), rolloutRows(status), componentRows(status))
+			reservationRows(status), filerRows(status), licenseRows(status), rolloutRows(status), workloadRows(status, api.KindDevice), componentRows(status))
 	})
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -79,13 +80,22 @@ func rolloutRows(status api.Status) [][]string {
 	return rows
 }
 
-func componentRows(status api.Status) [][]string {
-	rows := [][]string{append([]string{"WAVEFORM", "STATUS"}, componentHeadings...)}
+// workloadRows lists the components of the waveforms, or those of the devices.
+func workloadRows(status api.Status, kind api.Kind) [][]string {
+	rows := [][]string{append([]string{strings.ToUpper(string(kind)), "STATUS"}, componentHeadings...)}
 	for _, w := range status.Waveforms {
+		if cmp.Or(w.Kind, api.KindWaveform) != kind {
+			continue
+		}
 		for _, c := range w.Components {
 			rows = append(rows, append([]string{w.Name, shownStatus(w)}, componentCells(c, w.Troubles)...))
 		}
 	}
+	return rows
+}
+
+func componentRows(status api.Status) [][]string {
+	rows := workloadRows(status, api.KindWaveform)
 	for _, n := range status.Nodes {
 		for _, c := range n.Unmanaged {
 			rows = append(rows, append([]string{c.Waveform, unmanaged}, componentCells(c, nil)...))

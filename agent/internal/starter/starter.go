@@ -1,5 +1,5 @@
 // Package starter writes a first Terraform configuration: import blocks, or resources for REDHAWK's
-// SAD and DCD files. The files stay the source of truth: their values appear only as comments to take up.
+// SAD, SPD and DCD files. The files stay the source of truth: their values appear only as comments to take up.
 package starter
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -27,24 +28,30 @@ type writer struct {
 	blocks []string
 	// nodes and waveforms hold the labels that are taken.
 	nodes, waveforms map[string]bool
+	// devices has the address of each rh_device.
+	devices []string
 }
 
-// Write returns an rh_node for each DCD, and for each SAD an rh_waveform on those nodes.
+// Write returns an rh_node for each DCD, an rh_device for its devices and for each SPD, and for each SAD an rh_waveform on those nodes.
 func Write(options Options, files ...string) ([]byte, error) {
 	w := &writer{Options: options, nodes: map[string]bool{}, waveforms: map[string]bool{}}
 	if !w.ResourcesOnly {
 		w.addProvider()
 	}
-	var sads []string
+	// Each kind of file comes after those that its resources refer to.
+	var dcds, spds, sads []func() error
 	for _, file := range files {
-		if !profile.IsDCD(w.SDRRoot, file) {
-			sads = append(sads, file)
-		} else if err := w.addNode(file); err != nil {
-			return nil, err
+		switch {
+		case profile.IsDCD(w.SDRRoot, file):
+			dcds = append(dcds, func() error { return w.addNode(file) })
+		case profile.IsSPD(w.SDRRoot, file):
+			spds = append(spds, func() error { return w.addSPD(file) })
+		default:
+			sads = append(sads, func() error { return w.addWaveform(file) })
 		}
 	}
-	for _, file := range sads {
-		if err := w.addWaveform(file); err != nil {
+	for _, add := range slices.Concat(dcds, spds, sads) {
+		if err := add(); err != nil {
 			return nil, err
 		}
 	}
@@ -71,6 +78,7 @@ func (w *writer) addNode(file string) error {
 		fmt.Sprintf("resource \"rh_node\" %q {\nname = %s\ndcd_file = %s\n\n", label, quoted(name), quoted(w.locate(file, "dev", dcd.Path)))+
 		comment("Where REDHAWK is on the node, unless the agent's environment tells.")+
 		suggestion(`env = { OSSIEHOME = "/usr/local/redhawk/core" }`)+"}\n")
+	w.addDCDDevices(file, label)
 	return nil
 }
 

@@ -20,20 +20,28 @@ func (w *writer) addWaveform(file string) error {
 	}
 	label, name := claim(w.waveforms, cmp.Or(sad.Name, "waveform"))
 	written := api.WaveformSpec{Name: name, SADFile: new(w.locate(file, "dom", sad.Path)), Skip: slices.DeleteFunc(assembly.OutsideOf(sad), sad.HasChannel)}
+	var dependency string
+	if served := servedByDevices(sad); len(served) > 0 && len(w.devices) > 0 {
+		written.Skip, dependency = slices.DeleteFunc(written.Skip, func(name string) bool { return served[name] }), w.afterDevices()
+	}
 	// As the provider will, so that names and refusals are the plan's own.
 	expanded := assembly.Expand(api.Spec{Waveform: &written}, nil, w.SDRRoot)
-
-	var refusals string
-	for _, problem := range expanded.Problems {
-		refusals += comment("Mend this before a plan: " + problem.Message)
-	}
-	paragraphs := []string{
-		fmt.Sprintf("name = %s\nsad_file = %s\n", quoted(name), quoted(*written.SADFile)),
-		w.candidates(), outside(written.Skip), properties(expanded.Spec.Waveform.Components),
-	}
-	paragraphs = slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" })
-	w.blocks = append(w.blocks, fmt.Sprintf("%sresource \"rh_waveform\" %q {\n%s}\n", refusals, label, strings.Join(paragraphs, "\n")))
+	w.addResource(refusals(expanded), api.KindWaveform, label, fmt.Sprintf("name = %s\nsad_file = %s\n", quoted(name), quoted(*written.SADFile)),
+		w.candidates(), dependency, outside(written.Skip), properties(settable(expanded.Spec.Waveform.Components)))
 	return nil
+}
+
+// addResource leaves out the paragraphs that are empty.
+func (w *writer) addResource(remarks string, kind api.Kind, label string, paragraphs ...string) {
+	paragraphs = slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" })
+	w.blocks = append(w.blocks, fmt.Sprintf("%sresource %q %q {\n%s}\n", remarks, kind.TypeName(), label, strings.Join(paragraphs, "\n")))
+}
+
+func refusals(expanded assembly.Result) (comments string) {
+	for _, problem := range expanded.Problems {
+		comments += comment("Mend this before a plan: " + problem.Message)
+	}
+	return comments
 }
 
 func (w *writer) candidates() string {
@@ -55,11 +63,12 @@ func outside(names []string) string {
 	for _, name := range names {
 		skipped, bindings[name] = append(skipped, name), "corbaname::HOST#NAME"
 	}
-	return comment("These are outside the waveform, and are left unconnected. To connect one, move it to bindings.") +
+	return comment("These are outside it, and are left unconnected. To connect one, move it to bindings.") +
 		"skip = " + expression(skipped) + "\n" + suggestion("bindings = "+expression(bindings))
 }
 
-func properties(components map[string]api.Component) string {
+// settable returns, by component, the values that the files give to the properties which a user can set.
+func settable(components map[string]api.Component) map[string]any {
 	all := map[string]any{}
 	for name, c := range components {
 		values, own := map[string]any{}, api.Value(c.Program, api.Program{}).Properties
@@ -77,6 +86,10 @@ func properties(components map[string]api.Component) string {
 			all[name] = values
 		}
 	}
+	return all
+}
+
+func properties(all map[string]any) string {
 	if len(all) == 0 {
 		return ""
 	}

@@ -46,7 +46,7 @@ func (c *Core) Tune(name string, tuning api.Tuning) (*Tuning, error) {
 		maps.Copy(tuned, values[component])
 		values[component] = tuned
 	}
-	c.State.EmitResourceChange(c.State.Actor, api.KindWaveform, name, "is having properties set: "+state.JoinKeys(tuning.Values))
+	c.State.EmitResourceChange(c.State.Actor, w.Kind(), name, "is having properties set: "+state.JoinKeys(tuning.Values))
 	return &Tuning{waveform: name, by: c.State.Actor, ref: w.Ref, before: before, instances: c.retune(w, values, audited)}, nil
 }
 
@@ -90,7 +90,7 @@ func (c *Core) UndoTuning(t *Tuning) bool {
 		return false
 	}
 	t.instances = c.retune(w, t.before, nil)
-	c.State.EmitResourceChange(t.by, api.KindWaveform, w.Name, "has its properties set back, as not all new values were confirmed")
+	c.State.EmitResourceChange(t.by, w.Kind(), w.Name, "has its properties set back, as not all new values were confirmed")
 	return true
 }
 

@@ -50,7 +50,7 @@ func (db *DB) EmitDeployment(w *Waveform, news string) { db.EmitDeploymentOf(w, 
 
 // EmitDeploymentOf is EmitDeployment for a roll-out that may have ended. The event names who last asked for it.
 func (db *DB) EmitDeploymentOf(w *Waveform, r *Rollout, news string) {
-	event := api.Event{Kind: api.EventDeployment, Waveform: w.Name, ApplicationID: w.Ref.ID, Message: "waveform " + w.Name + " " + news}
+	event := api.Event{Kind: api.EventDeployment, Waveform: w.Name, ApplicationID: w.Ref.ID, Message: ResourceKey(w.Kind(), w.Name) + " " + news}
 	if r != nil && len(r.Operations) > 0 {
 		event.By = api.Value(db.Operations.Rows[r.Operations[len(r.Operations)-1]], Operation{}).By
 	}
@@ -65,8 +65,8 @@ func (db *DB) EmitResourceChange(by string, kind api.Kind, name, news string) {
 		event.Node = name
 	case api.KindFiler:
 		event.Filer = name
-	case api.KindWaveform:
-		event.Waveform, event.ApplicationID = name, db.Ref(kind, name).ID
+	case api.KindWaveform, api.KindDevice:
+		event.Waveform, event.ApplicationID = name, db.Ref(api.KindWaveform, name).ID
 	default:
 	}
 	db.Emit(event)
