@@ -15,8 +15,8 @@ const dcdRoot = "deviceconfiguration"
 type device struct {
 	spd place
 	// root is nil if the SPD is not installed.
-	root       *element
-	executable bool
+	root                *element
+	executable, service bool
 }
 
 // ReadDCD reads a node, which is found as by ReadSAD but under dev.
@@ -48,7 +48,8 @@ func ReadDCD(sdrroot, file string) (*Node, error) {
 		for _, instance := range placement.all("componentinstantiation") {
 			label := cmp.Or(instance.child("usagename").content(), instance.attr("id"))
 			switch {
-			case !d.executable:
+			case !d.executable || n.Device != "" && !IsGPP(d.spd.name):
+				placement.child("compositepartofdevice").skip()
 				r.dismiss(instance, "the device or service %q is not run by an rh_node; an rh_device with this dcd_file runs it", label)
 			case n.Device != "":
 				r.dismiss(instance, "the executable device %q has no effect here: only the first counts", label)
@@ -58,6 +59,9 @@ func ReadDCD(sdrroot, file string) (*Node, error) {
 				}
 			}
 		}
+	}
+	if connections := root.child("connections"); connections != nil {
+		r.dismiss(connections, "the connections are not made by an rh_node; an rh_device with this dcd_file makes them")
 	}
 	if n.Device == "" {
 		r.remark(root, "there is no executable device, so the file says nothing of the node")
@@ -86,6 +90,7 @@ func (r *reader) readDevice(holder *element, from string) (d device, err error) 
 		}
 		scd.skip()
 		interfaces := append(scd.child("componentfeatures").all("supportsinterface"), scd.child("componentrepid"))
+		d.service = scd.child("componenttype").content() == "service"
 		d.executable = scd.child("componenttype").content() == "executabledevice" || slices.ContainsFunc(interfaces, canExecute)
 	}
 	return d, nil

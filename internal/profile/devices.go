@@ -128,8 +128,9 @@ func (a *assembly) readDevicePlacements(placements []*element, skip []string) (l
 				return nil, err
 			}
 			// An rh_node stands for the first executable device, whatever its name.
-			isGPP := d.executable && (IsGPP(d.spd.name) || !hasGPP && !parents[names[0]])
-			hasGPP = hasGPP || d.executable
+			executes := d.executable && !d.service
+			isGPP := executes && (IsGPP(d.spd.name) || !hasGPP && !parents[names[0]])
+			hasGPP = hasGPP || executes
 			if isGPP || len(skipped) > 0 {
 				instance.skip()
 				left[names[0]], left[names[1]] = true, true
