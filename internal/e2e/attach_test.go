@@ -156,8 +156,13 @@ func TestAScriptCanDoNoMoreThanItsToken(t *testing.T) {
 	require.NoError(t, os.WriteFile(teamToken, created, 0o600))
 	team := f.attach(teamToken)
 	assert.Empty(t, team.run("get"))
+	listener := inBackground(t, team.script("listen"))
+	listener.await("listening", 1)
 	r.write(r.node("a", 4), r.sampling("a"), waveform("team-w", "a", r.sad("other", []string{"only Proc"}))).apply()
 	assert.Equal(t, "only:team-w_1\n", team.run("get"))
+	listener.await("DomainManagementObjectAddedEventType", 1)
+	r.write(r.node("a", 4), r.sampling("a")).apply()
+	listener.await("DomainManagementObjectRemovedEventType", 1)
 }
 
 func TestOneComponentFromTheCommand(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/redhawk/face"
@@ -24,7 +23,7 @@ func (s *Server) applicationReference(d model.Deployment) giop.IOR {
 // view returns the part of an application that components see too.
 func (s *Server) view(d model.Deployment) face.Application {
 	d.Unaware = false // That keeps the waveform's components in the dark, and not its user.
-	return face.Application{Name: d.Name, Application: d.Application, StopTimeout: 3 * time.Second, Components: func() (members []model.Member) {
+	return face.Application{Name: d.Name, Application: d.Application, StopTimeout: d.StopTimeout, Components: func() (members []model.Member) {
 		for _, c := range componentsOf(d) {
 			if c.IOR != "" {
 				c.IOR = s.componentReference(c).String()

@@ -1,12 +1,18 @@
 package model
 
-import "terraform-provider-rh/internal/api"
+import (
+	"time"
+
+	"terraform-provider-rh/internal/api"
+)
 
 // Deployment is a waveform with REDHAWK components, or an rh_device, as rh-agent attach shows it to REDHAWK's tools.
 type Deployment struct {
 	Name string  `json:"name"`
 	Ref  api.Ref `json:"ref"`
 	Application
+	// StopTimeout is that of the assembly controller.
+	StopTimeout time.Duration `json:"stop_timeout"`
 	// Controller, Links, Ports and Properties are as in api.Assembly.
 	Controller string                     `json:"controller,omitempty"`
 	Links      []api.Link                 `json:"links,omitempty"`

@@ -21,6 +21,11 @@ class PrintingSink : public POA_Bulk::Input {
   }
 };
 
+// It prints the type of each event.
+class PrintingListener : public POA_Bulk::Listener {
+  void push(const CORBA::Any& event) override { std::cout << event.type()->name() << std::endl; }
+};
+
 inline void act(const std::string& action, Test::Component_ptr component) {
   Test::Pairs gain;
   extend(gain).id = "gain";
@@ -51,7 +56,13 @@ inline void runScript(CORBA::ORB_ptr orb, const Arguments& arguments) {
   std::string name = "corbaname::" + argument(arguments, "SCRIPT") + "#REDHAWK_DEV/REDHAWK_DEV", action = argument(arguments, "DO");
   try {
     Test::Manager_var domain = Test::Manager::_narrow(orb->string_to_object(name.c_str()));
-    if (action == "create") Bulk::Creator::_unchecked_narrow(orb->string_to_object(name.c_str()))->createApplication("/w.sad.xml", "w", {}, {});
+    Bulk::Domain_var manager = Bulk::Domain::_unchecked_narrow(orb->string_to_object(name.c_str()));
+    if (action == "create") manager->createApplication("/w.sad.xml", "w", {}, {});
+    if (action == "listen") {
+      manager->registerWithEventChannel((new PrintingListener)->_this(), "mine", "ODM_Channel");
+      std::cout << "listening" << std::endl;
+      pause();
+    }
     Test::Catalog_var applications = domain->applications();
     for (CORBA::ULong i = 0; i < applications->length(); i++) {
       Test::Roll_var roll = applications[i]->registeredComponents();

@@ -22,6 +22,7 @@ func deploymentOf(w *state.Waveform) model.Deployment {
 	deployment := model.Deployment{
 		Name: w.Name, Ref: w.Ref, Application: v.Application(), Components: map[string]model.Deployed{},
 		Controller: a.Controller, Links: a.Links, Ports: a.Ports, Properties: a.Properties,
+		StopTimeout: model.PolicyOf(v.Spec, a.Controller).StopTimeout,
 	}
 	for name, component := range v.Spec.Components {
 		if !component.SpeaksCORBA() {
