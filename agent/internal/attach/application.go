@@ -17,7 +17,7 @@ func (s *Server) applicationReference(d model.Deployment) giop.IOR {
 	for _, c := range componentsOf(d) {
 		readOnce = append(readOnce, c.PID, c.IOR)
 	}
-	return s.at.Reference(applicationKind, versioned(d.Name, readOnce...), face.ApplicationID)
+	return s.at.Reference(applicationKind, versioned(d.Name, readOnce), face.ApplicationID)
 }
 
 // view returns the part of an application that components see too.

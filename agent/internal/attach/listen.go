@@ -6,7 +6,9 @@ import (
 	"net/netip"
 	"os"
 
-	"github.com/prometheus/procfs"
+	"golang.org/x/sys/unix"
+
+	"terraform-provider-rh/agent/internal/host"
 )
 
 // Listen takes an ADDRESS:PORT on loopback. CORBA has no authentication, so the listener
@@ -21,12 +23,12 @@ func Listen(address string, warn func(string)) (net.Listener, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w. If omniNames has the port, stop it or choose another with --listen", err)
 	}
-	return &ownUserOnly{Listener: listener, uid: uint64(os.Geteuid()), warn: warn}, nil
+	return &ownUserOnly{Listener: listener, uid: uint32(os.Geteuid()), warn: warn}, nil
 }
 
 type ownUserOnly struct {
 	net.Listener
-	uid  uint64
+	uid  uint32
 	warn func(string)
 }
 
@@ -36,33 +38,26 @@ func (l *ownUserOnly) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		uid, open := ownerOfPeer(conn)
-		if open && uid == l.uid {
+		peer, err := peerOf(conn)
+		switch {
+		case peer != nil && peer.UID == l.uid:
 			return conn, nil
+		case peer != nil:
+			l.warn(fmt.Sprintf("refused a connection from the user with id %d, as the token is not theirs", peer.UID))
+		case err != nil:
+			l.warn("refused a connection, as the kernel does not say whose it is: " + err.Error())
 		}
 		_ = conn.Close()
-		if open {
-			l.warn(fmt.Sprintf("refused a connection from the user with id %d, as the token is not theirs", uid))
-		}
 	}
 }
 
-// ownerOfPeer returns the user whose socket is the other end of a connection on this machine.
-func ownerOfPeer(conn net.Conn) (uid uint64, open bool) {
-	ours, theirs := conn.LocalAddr().(*net.TCPAddr), conn.RemoteAddr().(*net.TCPAddr)
-	proc, err := procfs.NewDefaultFS()
-	if err != nil {
-		return 0, false
-	}
-	// An IPv6 socket can connect to an IPv4 address too. A table that cannot be read names no owner.
-	v4, _ := proc.NetTCP()
-	v6, _ := proc.NetTCP6()
-	for _, socket := range append(v4, v6...) {
-		// A socket that its process has closed has no inode, and is listed as root's.
-		if socket.Inode != 0 && socket.LocalAddr.Equal(theirs.IP) && socket.LocalPort == uint64(theirs.Port) &&
-			socket.RemAddr.Equal(ours.IP) && socket.RemPort == uint64(ours.Port) {
-			return socket.UID, true
+// peerOf returns the socket at the other end of a connection on this machine, or nil if that has been closed.
+func peerOf(conn net.Conn) (peer *host.TCPSocket, err error) {
+	ours, theirs := conn.LocalAddr().(*net.TCPAddr).AddrPort(), conn.RemoteAddr().(*net.TCPAddr).AddrPort()
+	err = host.EachTCPSocket(1<<unix.BPF_TCP_ESTABLISHED, func(socket host.TCPSocket) {
+		if socket.Local == theirs && socket.Remote == ours {
+			peer = &socket
 		}
-	}
-	return 0, false
+	})
+	return peer, err
 }

@@ -44,10 +44,12 @@ func TestAClosedSocketHasNoOwner(t *testing.T) {
 	require.NoError(t, err)
 	defer ours.Close()
 
-	uid, open := ownerOfPeer(ours)
-	assert.True(t, open)
-	assert.Equal(t, uint64(os.Geteuid()), uid)
+	peer, err := peerOf(ours)
+	require.NoError(t, err)
+	require.NotNil(t, peer)
+	assert.Equal(t, uint32(os.Geteuid()), peer.UID)
 	require.NoError(t, theirs.Close())
-	_, open = ownerOfPeer(ours)
-	assert.False(t, open)
+	peer, err = peerOf(ours)
+	require.NoError(t, err)
+	assert.Nil(t, peer)
 }

@@ -67,7 +67,7 @@ func (s *Server) listDeviceManagers(results *giop.Encoder) error {
 
 // versioned adds to a name a mark of all that a script reads only once of the object. When
 // that changes, the object has another reference, and Python's tools wrap it afresh.
-func versioned(name string, readOnce ...any) string {
+func versioned(name string, readOnce []any) string {
 	return name + "/" + token.Hash(fmt.Sprint(readOnce))[:8]
 }
 
@@ -78,7 +78,7 @@ func (s *Server) deviceManagerReference(all deployments, node string, devices []
 	for _, d := range devices {
 		readOnce = append(readOnce, all[d.waveform].Ref, d.name)
 	}
-	return s.at.Reference(deviceManagerKind, versioned(node, readOnce...), deviceManagerTypes[0])
+	return s.at.Reference(deviceManagerKind, versioned(node, readOnce), deviceManagerTypes[0])
 }
 
 // deviceManager stands for a node that has devices or services.

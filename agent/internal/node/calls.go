@@ -8,7 +8,6 @@ import (
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/node/tap"
 	"terraform-provider-rh/agent/internal/nodeapi"
-	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/client"
 )
 
@@ -46,6 +45,6 @@ func (n *Node) tap(ctx context.Context, request nodeapi.Tap, accept func() (*cli
 		now, _ := n.recordOf(request.Instance)
 		return now.Status.IOR == r.Status.IOR
 	}
-	source := tap.Source{Component: sca.Object(r.Status.IOR), Port: request.Port, Running: running}
+	source := tap.Source{IOR: r.Status.IOR, Port: request.Port, Running: running}
 	return n.taps().Serve(ctx, source, func() (io.ReadWriteCloser, error) { return accept() })
 }

@@ -35,7 +35,7 @@ func (ctl *Controller) BeginSwitch(key string, o *state.Operation, w *state.Wave
 		}
 		delete(next.Switched, part)
 		// As in REDHAWK, the start of a whole application passes over a component without a start order.
-		wanted := started && !(whole && c.SpeaksCORBA() && c.StartOrder == nil)
+		wanted := started && (!whole || !c.SpeaksCORBA() || c.StartOrder != nil)
 		if next.Starts(part) != wanted {
 			next.Switched[part] = wanted
 		}

@@ -39,8 +39,7 @@ type Taps struct {
 
 // Source is the component to tap.
 type Source struct {
-	Component sca.Object
-	Port      string
+	IOR, Port string
 	// Running reports whether that launch of it is still there.
 	Running func() bool
 }
@@ -84,7 +83,7 @@ func (t Taps) Serve(ctx context.Context, source Source, accept func() (io.ReadWr
 func findOutput(ctx context.Context, source Source) (sca.Object, bulkio.Type, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	ports, err := source.Component.Ports(ctx)
+	ports, err := sca.Object(source.IOR).Ports(ctx)
 	if err != nil {
 		return "", "", err
 	}
