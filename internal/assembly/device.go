@@ -43,7 +43,7 @@ func (r *Result) expandDevice(written api.Spec, sdrroot string) {
 	r.Spec.Waveform = a.assemble()
 	a.addDevices(spec)
 	for i, problem := range r.Problems {
-		r.Problems[i].Path = api.DevicePath(problem.Path)
+		r.Problems[i] = api.Problem{Path: api.DevicePath(problem.Path), Message: strings.Replace(problem.Message, "the SAD", "the "+file[0], 1)}
 		if problem.Path[0] == "sad_file" {
 			r.Problems[i].Path = file
 		}

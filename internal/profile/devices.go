@@ -64,6 +64,11 @@ func ReadDevice(sdrroot, file string) (*Waveform, error) {
 	if IsGPP(a.name) {
 		return nil, root.errorf("the GPP is never run, as the agent does its work. Give its DCD to the rh_node as dcd_file")
 	}
+	// One that is not installed has its files beside it.
+	installed, err := a.locate(a.name)
+	if err != nil || installed.info == nil || realPath(installed.disk) != realPath(root.file) {
+		a.root = realPath(filepath.Dir(root.file))
+	}
 	// It is read as if a DCD had named it.
 	local := &element{name: "localfile", attributes: []attribute{{name: "name", value: a.Path}}, file: root.file, line: root.line}
 	c, err := a.readDeviceInstance(&element{children: []*element{local}}, nil)

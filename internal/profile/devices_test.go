@@ -45,6 +45,11 @@ func TestAServiceHasItsCodeFromDevAndItsLibrariesFromDom(t *testing.T) {
 	assert.Equal(t, map[string]string{"amp/amp.spd.xml": sdrroot + "/dev/amp/amp.spd.xml", "amp/cpp": sdrroot + "/dev/amp/cpp", "deps/lib": sdrroot + "/dom/deps/lib"}, c.Builds[0].Files)
 	assert.Equal(t, []string{"amp/amp.prf.xml", "amp/amp.scd.xml", "amp/amp.spd.xml"}, slices.Sorted(maps.Keys(w.Profiles)))
 
+	require.NoError(t, os.Rename(sdrroot+"/dev/amp", sdrroot+"/project"))
+	w, err = profile.ReadDevice(sdrroot, sdrroot+"/project/amp.spd.xml")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"cpp/amp", ""}, []string{w.Components[0].Builds[0].EntryPoint, w.Components[0].Builds[0].Missing}, "It need not be installed.")
+
 	_, err = profile.ReadDevice(radio(t, "resource"), "/amp/amp.spd.xml")
 	assert.ErrorContains(t, err, "neither a device nor a service")
 }

@@ -89,16 +89,13 @@ func (sch *Scheduler) checkNameFree(p api.Proposal) error {
 	if sch.Ref(p.Kind, p.Name).ID == "" {
 		return nil
 	}
-	if w := sch.Waveforms.Rows[p.Name]; p.Waveform != nil && w.Kind() != p.Waveform.Kind() {
-		return api.Errorf(api.CodeExists, "A %s named %s exists already, and devices and waveforms cannot share a name.", w.Kind(), p.Name).At("name")
-	}
-	kind := p.Kind
-	if p.Waveform != nil {
-		kind = p.Waveform.Kind()
-	}
+	kind := sch.kindOfName(p.Kind, p.Name)
 	err := api.Errorf(api.CodeExists, "A %s named %s exists already, and a create never overwrites. "+
 		"If it only changed its address, use a moved block. With create_before_destroy, the replacement needs another name. "+
 		"To manage it from here, as when Terraform was killed before it recorded the create, add this with the resource's address:\n\n%s", kind, p.Name, api.ImportBlock(kind, p.Name)).At("name")
+	if p.Waveform != nil && p.Waveform.Kind() != kind {
+		err.Message = "A " + string(kind) + " named " + p.Name + " exists already, and a device and a waveform cannot share a name."
+	}
 	err.Retryable = slices.ContainsFunc(sch.plannedBeside(p), func(m *state.Memo) bool { return m.Kind == p.Kind && m.Name == p.Name && m.Empty() })
 	return err
 }

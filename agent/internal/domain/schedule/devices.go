@@ -121,3 +121,11 @@ func (sch *Scheduler) CheckDestroy(p api.Proposal) error {
 	}
 	return api.Errorf(api.CodeInvalid, "Device %s is still used by: %s. Nothing was stopped. Destroy those or take them off it, in the same apply or before.", p.Name, placement.Abridge(users))
 }
+
+// kindOfName returns the kind of the resource that has a name, which among the waveforms may be a device.
+func (sch *Scheduler) kindOfName(kind api.Kind, name string) api.Kind {
+	if w := sch.Waveforms.Rows[name]; kind == api.KindWaveform && w != nil {
+		return w.Kind()
+	}
+	return kind
+}

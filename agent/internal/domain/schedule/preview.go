@@ -46,7 +46,7 @@ func (sch *Scheduler) Preview(request api.PreviewRequest, attempt *Attempt) (api
 	if err == nil && sch.nameStaysInUse(request) {
 		preview.Warnings = append(preview.Warnings, state.Warning("The name is in use", api.Path{"name"},
 			"A %s named %s exists already. Unless this plan destroys it, apply will fail: a create never overwrites. To manage it from here, import it by its name.",
-			request.Kind, request.Name))
+			sch.kindOfName(request.Kind, request.Name), request.Name))
 	}
 	preview.UnknownAtPlan = attempt.unknownAtPlan
 	return preview, err
