@@ -104,7 +104,7 @@ func (a *agent) follow(cursor string) {
 
 // apply passes the domain's orders to the instances. One that is not mentioned is left alone.
 func (a *agent) apply(work nodeapi.Assignments) {
-	a.filers, a.listed = work.Filers, map[string]bool{}
+	a.filers, a.machine.listedRadios, a.listed = work.Filers, work.Radios, map[string]bool{}
 	maps.DeleteFunc(a.ended, func(id string, _ nodeapi.Ended) bool { return !slices.Contains(work.Tombstones, id) })
 	for _, id := range work.Tombstones {
 		if in := a.instances[id]; in != nil {

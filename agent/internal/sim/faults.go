@@ -21,7 +21,7 @@ type weather struct {
 // faults are drawn from this list. Each does nothing if there is nothing to strike.
 var faults = []func(*world){
 	(*world).crashAgent, (*world).crashAgent, (*world).rebootMachine, (*world).cutOffNode, (*world).killProcess,
-	(*world).changeLeader, (*world).jumpClock, (*world).toggleFiler, (*world).hangProcess, (*world).cutUpstream, (*world).unplugDevice,
+	(*world).changeLeader, (*world).jumpClock, (*world).toggleFiler, (*world).hangProcess, (*world).cutUpstream, (*world).unplug,
 }
 
 const (

@@ -26,8 +26,9 @@ type machine struct {
 	// off is set while an operator keeps it switched off.
 	off  bool
 	slot api.SlotContent
-	// unplugged holds the paths of the devices that are absent.
-	unplugged map[string]bool
+	// unplugged holds the paths of the devices, and the serials of the radios, that are absent.
+	unplugged    map[string]bool
+	listedRadios []api.RadioSpec
 	// records is the node's store, by instance.
 	records   map[string][]byte
 	processes []*process
@@ -68,7 +69,7 @@ func (m *machine) facts() model.Facts {
 		Protocol: model.Protocol,
 		Hardware: api.Hardware{CPUCores: machineCores, MemoryMB: machineMemoryMB, OSName: "Linux", ProcessorName: "x86_64"},
 		Address:  m.name + ":7421", Machine: m.boot, Ports: model.PortRange{First: firstPort, Last: lastPort},
-		Slots: map[string]api.SlotContent{slotName: m.slot}, AbsentDevices: m.absentDevices(),
+		Slots: map[string]api.SlotContent{slotName: m.slot}, AbsentDevices: m.absentDevices(), Radios: m.radioFacts(),
 	}
 }
 

@@ -39,7 +39,7 @@ export function radioTable(status, radios) {
     return h("div", waveforms.has(path[0]) ? link(grant.holder, "waveforms", ...path) : grant.holder, " ", h("span.note", tuning(grant)));
   };
   return table(["Radio", "Node", "State", "Tuners", "Holders", "Note"], radios.map((radio) => ({
-    cells: [radio.device ? link(radio.name, "waveforms", radio.name) : radio.name, link(radio.node, "nodes", radio.node), badge(radioState(radio)),
+    cells: [radio.device ? link(radio.name, "waveforms", ...radio.name.split("/")) : radio.name, link(radio.node, "nodes", radio.node), badge(radioState(radio)),
       describeTuners(radio), (radio.holders ?? []).map(holder), radio.problem ?? radio.args],
   })));
 }
