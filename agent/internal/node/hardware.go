@@ -93,11 +93,15 @@ func (n *Node) watchHardware(ctx context.Context, listed nodeapi.Hardware) {
 	}
 	changed := h.radios.List(listed.Radios, listed.RadioEnv)
 	if changed || n.facts.Radios != nil {
-		h.watchRadios.Do(func() { n.running.Go(func() { n.keepCheckingRadios(ctx) }) })
+		n.startCheckingRadios(ctx)
 	}
 	if changed {
 		notify(h.radiosChanged)
 	}
+}
+
+func (n *Node) startCheckingRadios(ctx context.Context) {
+	n.hardware.watchRadios.Do(func() { n.running.Go(func() { n.keepCheckingRadios(ctx) }) })
 }
 
 func (n *Node) keepCheckingRadios(ctx context.Context) {
@@ -162,7 +166,10 @@ func (n *Node) checkHardware(ctx context.Context, asked nodeapi.Hardware) {
 		n.checkPaths()
 		n.startCheckingPaths(ctx)
 	}
-	n.hardware.radios.Check(ctx, asked.Radios, asked.RadioEnv)
+	if asked.Radios != nil {
+		n.hardware.radios.Check(ctx, asked.Radios, asked.RadioEnv)
+		n.startCheckingRadios(ctx) // That forgets them if the plan is never applied.
+	}
 	for deadline := time.Now().Add(reportTimeout); !n.factsDelivered() && time.Now().Before(deadline) && ctx.Err() == nil; {
 		wait.For(ctx, shortPoll)
 	}

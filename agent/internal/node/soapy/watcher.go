@@ -19,6 +19,8 @@ const (
 	IdlePeriod = 30 * time.Second
 	// keepUnlisted is how long a radio is remembered that has no rh_radio, as between a plan and its apply.
 	keepUnlisted = time.Hour
+	// manyRadios is how many may be remembered before args that never matched one are forgotten early. The facts must fit into a report.
+	manyRadios = 256
 )
 
 // Config is what a Watcher needs.
@@ -133,6 +135,21 @@ func (w *Watcher) Check(ctx context.Context, radios []api.RadioSpec, env map[str
 	}
 }
 
+// forget drops what no rh_radio and no recent plan has asked for.
+func (w *Watcher) forget() {
+	listed, _ := w.orders()
+	for _, spec := range listed {
+		w.note(spec.Args, func(t *times) { t.wanted = time.Now() })
+	}
+	for args, t := range w.times {
+		age := time.Since(t.wanted)
+		if age > keepUnlisted || len(w.radios) > manyRadios && w.radios[args].Identity == "" && age > IdlePeriod {
+			delete(w.radios, args)
+			delete(w.times, args)
+		}
+	}
+}
+
 // CheckIdle looks after the rh_radios that nobody has asked about, and forgets what is no longer wanted.
 // It leaves alone each driver that has a radio in use, unless another of its radios has yet to be probed.
 func (w *Watcher) CheckIdle(ctx context.Context) {
@@ -145,17 +162,9 @@ func (w *Watcher) CheckIdle(ctx context.Context) {
 			if neverTried || isDue {
 				w.check(ctx, newTool(w.Account, env), spec.Args, needsProbe(spec))
 			}
-			w.note(spec.Args, func(t *times) { t.wanted = time.Now() })
 		})
 	}
-	w.inTurn(ctx, func() {
-		for args, t := range w.times {
-			if time.Since(t.wanted) > keepUnlisted {
-				delete(w.radios, args)
-				delete(w.times, args)
-			}
-		}
-	})
+	w.inTurn(ctx, w.forget)
 }
 
 // Claim comes before each launch of a holder. It returns the args of a radio that is absent, or else ""
@@ -166,8 +175,8 @@ func (w *Watcher) Claim(ctx context.Context, held []string) (absent string) {
 		// After a reboot many holders start together. Were each to look for only its own radio, each would have to wait
 		// for the one before to open its own.
 		for _, args := range slices.Concat(held, slices.Sorted(maps.Keys(w.radios))) {
-			t := w.times[args]
-			if t.checked.IsZero() || w.radios[args].Absent && slices.Contains(held, args) && time.Now().After(t.retry) {
+			radio, t, isHeld := w.radios[args], w.times[args], slices.Contains(held, args)
+			if t.checked.IsZero() && (isHeld || radio.Identity != "") || isHeld && radio.Absent && time.Now().After(t.retry) {
 				w.check(ctx, newTool(w.Account, env), args, false)
 			}
 		}
