@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -165,6 +166,8 @@ func (s *scenario) do(command, arguments string) {
 		s.nodes[first].cutOff = command == "cut"
 	case "unplug": // NODE [PATH...], which are all the devices that it then lacks
 		s.nodes[first].facts.AbsentDevices = strings.Fields(rest)
+	case "unplug-radio": // NODE ARGS
+		s.nodes[first].facts.Radios = map[string]model.RadioFacts{rest: {Absent: true}}
 	case "holdings": // WAVEFORM
 		for part, holding := range api.Sorted(s.core.State.Waveforms.Rows[first].Current.Holdings) {
 			s.print("%s holds %s", part, holding)

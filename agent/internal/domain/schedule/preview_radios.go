@@ -111,6 +111,8 @@ func fateOf(request tuner.Request, grant api.TunerGrant, radio tuner.Radio) stri
 		return "may be restarted, as " + radio.Name + " " + radio.Undecided + "."
 	case !radio.CouldServe(request):
 		return "asks for what " + radio.Name + " will not do. It moves to another radio, or stays with a warning if none is free."
+	case radio.Closed != "" && (radio.Node != grant.Node || !api.SameHardware(radio.Args, grant.Args)):
+		return "moves to another radio, or stays with a warning if none is free, as " + radio.Name + " " + radio.Closed + "."
 	case radio.Node != grant.Node:
 		return "moves with it to " + radio.Node + ", or to another radio."
 	case radio.Args != grant.Args:

@@ -89,7 +89,15 @@ func (r *Radio) Covers(grant api.TunerGrant) bool {
 	if grant.Device != r.Device {
 		return false
 	}
-	return grant.Radio == r.Name || !r.Device && grant.Node == r.Node && api.SameHardware(grant.Args, r.Args)
+	return grant.Radio == r.Name || r.isHardwareOf(grant)
+}
+
+// isHardwareOf is Covers, but for an rh_radio that has since come to stand for other hardware.
+func (r *Radio) isHardwareOf(grant api.TunerGrant) bool {
+	if r.Device || grant.Device {
+		return r.Device && grant.Device && grant.Radio == r.Name
+	}
+	return grant.Node == r.Node && api.SameHardware(grant.Args, r.Args)
 }
 
 // Named reports whether the radio attribute of a request means this radio.

@@ -104,7 +104,7 @@ func (m *Matcher) objection(r *request, radio *Radio) string {
 		return r.given.Unsuitable[radio.Name]
 	case radio.Undecided != "":
 		return radio.Undecided
-	case radio.Closed != "" && !slices.ContainsFunc(r.of.Had, radio.Covers):
+	case radio.Closed != "" && !slices.ContainsFunc(r.of.Had, radio.isHardwareOf):
 		return radio.Closed
 	case radio.Device && m.hasPlainRadios && r.expectsPlainRadio() && !slices.ContainsFunc(r.of.Had, radio.Covers):
 		return "is an rh_device, which a request gets only if it names that as its radio, or if there is no rh_radio"
