@@ -94,13 +94,13 @@ func (i Inventory) Capacity() int64 {
 }
 
 // DevicePaths returns those of all inventories, sorted and each once.
-func (providers ResourceProviders) DevicePaths() (paths []string) {
+func (ps ResourceProviders) DevicePaths() (paths []string) {
 	add := func(inventories map[string]Inventory) {
 		for _, inventory := range inventories {
 			paths = append(paths, inventory.Devices...)
 		}
 	}
-	for _, provider := range providers {
+	for _, provider := range ps {
 		add(provider.Inventories)
 		for _, accelerator := range provider.Accelerators {
 			add(accelerator.Inventories)

@@ -37,7 +37,7 @@ func (sample) Status(context.Context) api.Status {
 		Radios: []api.RadioStatus{{Name: "rtl", Node: "a", Problem: "is unplugged"}, {Name: "usrp", Node: "a", Device: true, Holders: []api.TunerHolder{
 			{TunerGrant: api.TunerGrant{Tuner: "0"}}, {TunerGrant: api.TunerGrant{Tuner: "0", Listens: true}}, {TunerGrant: api.TunerGrant{Tuner: "0", Listens: true}},
 		}}},
-		Licenses:  []api.LicenseStatus{{Name: "l", Total: 4, Used: 3}},
+		Licenses: []api.LicenseStatus{{Name: "l", Total: 4, Used: 3}},
 	}
 }
 

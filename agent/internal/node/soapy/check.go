@@ -120,7 +120,9 @@ func (w *Watcher) checkFree(args string) error {
 // described returns args with those of the radio that they last matched.
 func (w *Watcher) described(args string) string { return args + "," + w.radios[args].Identity }
 
-func (w *Watcher) mayBeSame(a, b string) bool { return api.SameHardware(w.described(a), w.described(b)) }
+func (w *Watcher) mayBeSame(a, b string) bool {
+	return api.SameHardware(w.described(a), w.described(b))
+}
 
 // recall returns what is known of a radio. For new args that name the very radio which is in use under
 // others, that is what is known under those, so that the args of an rh_radio can be changed while it is held.
