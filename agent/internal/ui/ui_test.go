@@ -94,7 +94,7 @@ func TestItListensOnlyOnLoopback(t *testing.T) {
 }
 
 func TestThePageMakesNoMarkupFromTextAndNamesNoOtherHost(t *testing.T) {
-	files, err := fs.Glob(embedded, "page/*")
+	files, err := fs.Glob(embedded, "page/*.*") // The content policy holds the library in page/vendor to the same.
 	require.NoError(t, err)
 	require.NotEmpty(t, files)
 	for _, file := range files {

@@ -1,64 +1,17 @@
-// Views describe elements as plain values, and patch() changes only what differs, so that
-// focus, selection and scrolling survive an update. A string only ever becomes a text node.
+// Views describe elements as plain values, and Preact changes only what differs. A string only ever becomes a text node.
+// Each item of a list that can change needs a key, so that focus and selection stay with the item when it moves.
 
-const SVG = "http://www.w3.org/2000/svg";
+import { createElement } from "./vendor/preact-11.3.0.js";
 
-// h("a.link.quiet", {href}, ...children). The attributes may be left out.
+export { Component, createRef, render } from "./vendor/preact-11.3.0.js";
+
+// h("a.link.quiet", {href}, ...children) describes an element. The attributes may be left out, and so is one that is false.
+// h(SomeComponent, props) describes a view that has a state or a lifetime of its own.
 export function h(selector, ...children) {
+  const given = children[0]?.constructor === Object ? children.shift() : {};
+  if (typeof selector !== "string") return createElement(selector, given, ...children);
   const [tag, ...classes] = selector.split(".");
-  const attributes = children[0]?.constructor === Object ? { ...children.shift() } : {};
-  attributes.class = [...classes, attributes.class].filter(Boolean).join(" ") || null;
-  return new View(tag, attributes, children);
-}
-
-class View {
-  constructor(tag, attributes, children) {
-    this.tag = tag;
-    this.attributes = attributes;
-    // What is left out keeps its place, so that its siblings keep their elements.
-    this.children = children.flat(Infinity).map((child) => (child instanceof View ? child : child === false ? "" : String(child ?? "")));
-  }
-}
-
-const applied = new WeakMap();
-
-export function patch(element, view) {
-  setAttributes(element, view.attributes);
-  let node = element.firstChild;
-  for (const child of view.children) {
-    const isText = typeof child === "string";
-    if (!node || (isText ? node.nodeType !== Node.TEXT_NODE : node.localName !== child.tag)) {
-      const fresh = isText ? document.createTextNode("") : create(child.tag, element);
-      if (node) node.replaceWith(fresh);
-      else element.append(fresh);
-      node = fresh;
-    }
-    if (!isText) patch(node, child);
-    else if (node.data !== child) node.data = child;
-    node = node.nextSibling;
-  }
-  while (node) {
-    const next = node.nextSibling;
-    node.remove();
-    node = next;
-  }
-}
-
-function create(tag, parent) {
-  return tag === "svg" || parent.namespaceURI === SVG ? document.createElementNS(SVG, tag) : document.createElement(tag);
-}
-
-function setAttributes(element, attributes) {
-  const old = applied.get(element) ?? {};
-  for (const name of Object.keys({ ...old, ...attributes })) {
-    const value = attributes[name];
-    if (value === old[name]) continue;
-    if (name.startsWith("on")) element[name] = value ?? null;
-    else if (name === "value") element.value = value ?? "";
-    // The content policy refuses the attribute, but not the property.
-    else if (name === "style") element.style.cssText = value ?? "";
-    else if (value == null || value === false) element.removeAttribute(name);
-    else element.setAttribute(name, value);
-  }
-  applied.set(element, attributes);
+  const attributes = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== false));
+  attributes.class = [...classes, given.class].filter(Boolean).join(" ") || null;
+  return createElement(tag, attributes, ...children);
 }

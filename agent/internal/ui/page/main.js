@@ -1,6 +1,6 @@
 // The frame of the page, and which view the address selects.
 
-import { h, patch } from "./dom.js";
+import { h, render } from "./dom.js";
 import { eventsPage } from "./events.js";
 import { filersPage } from "./filers.js";
 import { nodePage, nodesPage } from "./nodes.js";
@@ -55,7 +55,7 @@ function draw() {
   const { tab, name, component } = route();
   const { status, failure } = store;
   const content = status ? (name && tab.one ? tab.one : tab.all)(status, name, component) : !failure && empty("Asking the domain…");
-  patch(document.getElementById("page"), h("div", h("div.pinned", topBar(tab), banner()), h("main.stack", { class: failure && "stale" }, content)));
+  render([h("div.pinned", topBar(tab), banner()), h("main.stack", { key: `${tab.path}/${name}`, class: failure && "stale" }, content)], document.getElementById("page"));
   const notice = failure ? "offline" : status && troubles(status).length;
   document.title = `${notice ? `(${notice}) ` : ""}${name ?? tab.title} · rh-agent`;
 }
