@@ -28,6 +28,9 @@ func (w *world) finale() {
 	if w.chance(0.25) {
 		w.users[0].removeAll()
 		w.drill()
+	} else if w.chance(0.2) {
+		w.users[0].removeAll()
+		w.compositeDrill()
 	}
 }
 

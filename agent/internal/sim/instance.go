@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/internal/api"
 )
 
 // instance carries out what one supervisor asks for. Each write and action takes effect
@@ -105,6 +106,9 @@ func (in *instance) watch(p *process) {
 	if !p.alive() {
 		p.onExit()
 	}
+	if p.parentPID != 0 {
+		in.followParent(p)
+	}
 }
 
 // perform gives an action its effect. It returns the result, and the process to watch from then on.
@@ -120,6 +124,9 @@ func (in *instance) perform(action supervise.Action, r supervise.Record) (superv
 			w.Work["launches that waited for hardware"]++
 			return supervise.WaitFor(absent), p
 		}
+		if r.Parent() != (api.End{}) {
+			return in.findParent(r), p
+		}
 		return m.programSlot(r), p
 	case supervise.SetUp, supervise.Connect, supervise.Configure, supervise.Release, supervise.Disconnect:
 		return in.control(action, r), p
@@ -134,6 +141,7 @@ func (in *instance) perform(action supervise.Action, r supervise.Record) (superv
 		if len(r.Tuners) > 0 {
 			w.Work["launches with a radio"]++
 		}
+		p.parentPID = r.HostProcess.PID
 		w.judge.launched(p, r)
 		p.startUp(r)
 		return supervise.Done{Process: p.id()}, p

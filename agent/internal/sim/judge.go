@@ -238,7 +238,7 @@ func (j *judge) isUnknownToAll(p *process) bool {
 // stopping checks that there is an order to end a process.
 func (j *judge) stopping(p *process) {
 	switch o := p.owner; {
-	case j.promised[o.waveform][o.part] != o.revision, j.writtenOff(p), p.setUpFailed, p.isUnhealthy(), j.mayFollow(p):
+	case j.promised[o.waveform][o.part] != o.revision, j.writtenOff(p), p.setUpFailed, p.hasLostParent(), p.isUnhealthy(), j.mayFollow(p):
 	// A replacement restarts those that dial what it has moved.
 	case p.dials != nil && isRoving(o.waveform) && slices.ContainsFunc(j.w.machines, func(m *machine) bool { return j.wasLost(m, o.id) }):
 	// A rollback replaces a REDHAWK component that was configured in place and has crashed.

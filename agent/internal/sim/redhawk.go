@@ -61,6 +61,8 @@ type servant struct {
 	frequency   string
 	// peer is the reference that its uses port is connected to, or "".
 	peer string
+	// parentPID is that of the composite device that it is a part of, or 0.
+	parentPID int
 }
 
 func (p *process) reference() string { return fmt.Sprint("IOR:", p.pid) }

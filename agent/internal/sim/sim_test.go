@@ -54,3 +54,14 @@ func TestALostStoreIsAViolationThatNamesItsSeed(t *testing.T) {
 	})
 	require.Regexp(t, "^seed 9, .* was acknowledged as ", w.run().Violation)
 }
+
+func TestCompositeDevices(t *testing.T) {
+	t.Parallel()
+	w := newWorld(1, nil)
+	w.found()
+	w.admitNodes()
+	for range 10 {
+		require.NotPanics(t, w.compositeDrill)
+	}
+	require.Equal(t, 10, w.Work["drills of a composite device"])
+}
