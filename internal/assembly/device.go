@@ -11,8 +11,8 @@ import (
 	"terraform-provider-rh/internal/profile"
 )
 
-// ReadDevices reads the files that an rh_device names.
-func ReadDevices(spec api.DeviceSpec, sdrroot string) (*profile.Waveform, error) {
+// readDevices reads the files that an rh_device names.
+func readDevices(spec api.DeviceSpec, sdrroot string) (*profile.Waveform, error) {
 	if spec.DCDFile != nil {
 		return profile.ReadDevices(sdrroot, *spec.DCDFile, spec.Skip)
 	}
@@ -23,7 +23,7 @@ func ReadDevices(spec api.DeviceSpec, sdrroot string) (*profile.Waveform, error)
 // waveform, and assembles it with the devices in place of a SAD's components.
 func (r *Result) expandDevice(written api.Spec, sdrroot string) {
 	spec, file := *written.Device, api.Path{written.Device.FileAttribute()}
-	devices, err := ReadDevices(spec, sdrroot)
+	devices, err := readDevices(spec, sdrroot)
 	if err != nil {
 		r.fail(file, "%v", err)
 		return

@@ -28,7 +28,7 @@ func devicesAsFound(found api.Found, sdrroot string) (api.DeviceSpec, map[string
 	if len(w.Nodes) > 1 {
 		return spec, nil, fmt.Errorf("DeviceManagers with that label run on the nodes %q", w.Nodes)
 	}
-	dcd, err := ReadDevices(spec, sdrroot)
+	dcd, err := readDevices(spec, sdrroot)
 	if err != nil {
 		return spec, nil, fmt.Errorf("%w\n\nThe provider's sdrroot must hold the files that the DeviceManager was launched from", err)
 	}
@@ -41,7 +41,7 @@ func devicesAsFound(found api.Found, sdrroot string) (api.DeviceSpec, map[string
 			spec.Skip = append(spec.Skip, instance.NameBinding)
 		}
 	}
-	dcd, err = ReadDevices(spec, sdrroot)
+	dcd, err = readDevices(spec, sdrroot)
 	if err == nil {
 		spec.Skip = append(spec.Skip, OutsideOf(dcd)...)
 	}

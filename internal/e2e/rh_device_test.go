@@ -115,7 +115,8 @@ func TestADCDIsBroughtUp(t *testing.T) {
 	assertInOrder(t, r.calls(), "box initialize", "box addDevice n:card", "card initialize", "box connectPort out tick", "card start", "box start", "box addDevice extra")
 	assert.Equal(t, []string{"3", "7"}, []string{r.get("n", "box.gain"), r.get("n", "card.frequency")})
 	r.awaitFlow("n", "card")
-	r.requireEmptyPlan()
+	f.must("set", "n", "card.frequency=9")
+	assert.Contains(t, r.apply(), "frequency = 9 -> 7")
 
 	f.agents["a"].crashAndRestart()
 	r.killAndAwaitRestart("n.box", "n.card", "extra.device")

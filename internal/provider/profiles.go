@@ -69,7 +69,7 @@ func (r *domainResource) planProfiles(
 	case !unknown && as[map[string]tftypes.Value](req.Plan.Raw)[attribute].IsNull():
 	case unknown || r.session == nil || !r.session.sdrrootKnown:
 		if device := request.Device; device != nil {
-			request.Spec, request.Unknown, attribute = api.Spec{Waveform: new(device.Waveform())}, device.WaveformPaths(request.Unknown), "sad_file"
+			request.Spec, request.Unknown, attribute = api.Spec{Waveform: new(device.Waveform())}, device.WaveformPaths(request.Unknown, api.LoneDevice), "sad_file"
 		}
 		hash, request.Unknown = types.StringUnknown(), append(request.Unknown, api.Path{attribute})
 		if request.Waveform != nil {
