@@ -31,7 +31,8 @@
 // If NAME_BINDING starts with "Messenger", it uses event channels instead; see WriteMessengers.
 //
 // A value for the property "ask" is a question for its domain, and "answer" then has the result.
-// The questions are names, components, logging, connectionMgr, or the name of a file to read.
+// The questions are names, components, logging, connectionMgr, "allocate CREDITS", "deallocate ID",
+// or the name of a file to read.
 //
 // With $SAMPLES set, getPortSet also lists the BulkIO port "samples", which sends a megabyte of floats
 // every 50 ms. With the arguments SCRIPT HOST:PORT DO ACTION ON IDENTIFIER, the program acts as a

@@ -16,6 +16,7 @@ import (
 	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/agent/internal/redhawk/face"
 	"terraform-provider-rh/agent/internal/redhawk/giop"
+	"terraform-provider-rh/internal/wait"
 )
 
 const (
@@ -23,6 +24,9 @@ const (
 	membersLifetime = time.Second
 	// domainPatience is how long a component's call waits for the domain.
 	domainPatience = 3 * time.Second
+	// registrationPatience is well below the time that a component has to be initialized.
+	registrationPatience = 10 * time.Second
+	registrationPoll     = 20 * time.Millisecond
 )
 
 // applicationView is what the node keeps for the objects that one REDHAWK component is given.
@@ -35,7 +39,7 @@ type applicationView struct {
 	asked   time.Time
 }
 
-// routeApplications serves each REDHAWK component its DomainManager, its Application and its files.
+// routeApplications serves each REDHAWK component its DomainManager, its Application, its allocations and its files.
 func (n *Node) routeApplications() {
 	n.routeByInstance(face.DomainKind, func(at *giop.Listener, in *instance, _ string) *giop.Object {
 		r := in.record()
@@ -45,6 +49,9 @@ func (n *Node) routeApplications() {
 		r := in.record()
 		application := face.Application{Name: r.Waveform, Application: r.Application, StopTimeout: r.Policy.StopTimeout, Components: in.members}
 		return &giop.Object{Types: face.ApplicationTypes, Owner: r.ID, Slow: true, Serve: application.Serve}
+	})
+	n.routeByInstance(face.AllocationsKind, func(at *giop.Listener, in *instance, _ string) *giop.Object {
+		return face.AllocationManager{At: at, Instance: in.record().ID, Allocator: allocator{in}}.Object()
 	})
 	n.routeByInstance(face.FilesKind, func(at *giop.Listener, in *instance, _ string) *giop.Object {
 		return in.view().files.Object(at)
@@ -131,10 +138,12 @@ func (dir bundleFS) Open(name string) (fs.File, error) {
 // better than the domain does, and while the domain is away may know no others.
 func (in *instance) members() []model.Member {
 	n, self := in.node, in.record()
+	if self.Status.IOR == "" {
+		n.awaitRegistrations(self.Waveform)
+	}
 	members := in.view().membersFromDomain(n, self)
-	for _, other := range n.allInstances() {
-		r := other.record()
-		if r.Waveform != self.Waveform || r.Launch == nil || r.IsHost() || !r.Launched {
+	for _, r := range n.componentsOf(self.Waveform) {
+		if !r.Launched {
 			continue
 		}
 		i := slices.IndexFunc(members, func(m model.Member) bool { return m.ID == r.Launch.ID })
@@ -147,6 +156,30 @@ func (in *instance) members() []model.Member {
 	}
 	slices.SortFunc(members, func(a, b model.Member) int { return strings.Compare(a.ID, b.ID) })
 	return members
+}
+
+// componentsOf returns the records of a waveform's REDHAWK components on this node.
+func (n *Node) componentsOf(waveform string) (records []supervise.Record) {
+	for _, in := range n.allInstances() {
+		if r := in.record(); r.Waveform == waveform && r.Launch != nil && !r.IsHost() {
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+// awaitRegistrations waits for the components that are in their first launch. REDHAWK initializes none
+// before all have registered. Here only one that asks for the others while it is initialized has to wait.
+func (n *Node) awaitRegistrations(waveform string) {
+	ctx, cancel := context.WithTimeout(n.corba.Context(), registrationPatience)
+	defer cancel()
+	awaited := func(r supervise.Record) bool {
+		launching := r.Goal == model.GoalRun && !r.Ending && !r.Status.State.Over() && r.Status.Restarts == 0
+		return launching && r.SpeaksCORBA() && r.Status.IOR == "" && n.sca.Registered(r.ID) == ""
+	}
+	for ctx.Err() == nil && slices.ContainsFunc(n.componentsOf(waveform), awaited) {
+		wait.For(ctx, registrationPoll)
+	}
 }
 
 func (v *applicationView) membersFromDomain(n *Node, r supervise.Record) []model.Member {

@@ -53,6 +53,23 @@ func Members(ctx context.Context, c *client.Client, waveform, instance string) (
 	return client.Call[[]model.Member](ctx, c, http.MethodGet, "/v1/node/members/"+url.PathEscape(waveform)+"/"+url.PathEscape(instance), nil)
 }
 
+// Allocate asks for an allocation on a device. The same request again tells how it stands.
+func Allocate(ctx context.Context, c *client.Client, request nodeapi.AllocationRequest) (nodeapi.AllocationAnswer, error) {
+	return client.Call[nodeapi.AllocationAnswer](ctx, c, http.MethodPost, "/v1/node/allocate", request)
+}
+
+// Allocations returns, by id, those that one of this node's instances has asked for.
+func Allocations(ctx context.Context, c *client.Client, waveform, instance string) (map[string]nodeapi.AllocationAnswer, error) {
+	path := "/v1/node/allocations/" + url.PathEscape(waveform) + "/" + url.PathEscape(instance)
+	return client.Call[map[string]nodeapi.AllocationAnswer](ctx, c, http.MethodGet, path, nil)
+}
+
+// Deallocate releases one of them.
+func Deallocate(ctx context.Context, c *client.Client, ref nodeapi.AllocationRef) error {
+	_, err := client.Call[struct{}](ctx, c, http.MethodPost, "/v1/node/deallocate", ref)
+	return err
+}
+
 // DomainKey obtains a key for an agent that holds the domain in etcd.
 func DomainKey(ctx context.Context, c *client.Client, id string) (nodeapi.DomainKey, error) {
 	return client.Call[nodeapi.DomainKey](ctx, c, http.MethodGet, "/v1/holder/keys/"+url.PathEscape(id), nil)

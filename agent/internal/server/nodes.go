@@ -47,6 +47,18 @@ func (h *handlers) members(r *http.Request) ([]model.Member, error) {
 	return h.domain.Members(callerOf(r).node, r.PathValue("waveform"), r.PathValue("instance"))
 }
 
+func (h *handlers) allocate(r *http.Request, request nodeapi.AllocationRequest) (nodeapi.AllocationAnswer, error) {
+	return h.domain.Allocate(callerOf(r).node, request)
+}
+
+func (h *handlers) allocations(r *http.Request) (map[string]nodeapi.AllocationAnswer, error) {
+	return h.domain.Allocations(callerOf(r).node, r.PathValue("waveform"), r.PathValue("instance"))
+}
+
+func (h *handlers) deallocate(r *http.Request, ref nodeapi.AllocationRef) (nothing, error) {
+	return nothing{}, h.domain.Deallocate(callerOf(r).node, ref)
+}
+
 func (h *handlers) manifest(r *http.Request) (bundle.Manifest, error) {
 	return h.domain.Manifest(callerOf(r).node, r.PathValue("hash"))
 }

@@ -113,6 +113,9 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	require.NoError(t, err)
 	_, err = nodeclient.Secrets(ctx, node, "w", running.ID)
 	require.NoError(t, err)
+	_, err = nodeclient.Allocations(ctx, node, "w", running.ID)
+	require.NoError(t, err)
+	require.NoError(t, nodeclient.Deallocate(ctx, node, nodeapi.AllocationRef{Waveform: "w", Instance: running.ID, ID: "none"}))
 	_, err = nodeclient.Members(ctx, node, "w", running.ID)
 	require.NoError(t, err)
 
@@ -167,6 +170,6 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 			untried = append(untried, o.id)
 		}
 	}
-	assert.ElementsMatch(t, []string{"findImport", "callComponent", "getProfiles", "getOperation", "getProperties", "setProperties", "endUnmanaged", "restart", "getDomainKey"}, untried,
+	assert.ElementsMatch(t, []string{"allocate", "findImport", "callComponent", "getProfiles", "getOperation", "getProperties", "setProperties", "endUnmanaged", "restart", "getDomainKey"}, untried,
 		"a new operation needs a call here")
 }

@@ -88,6 +88,7 @@ class Domain {
 
  private:
   struct Manager : POA_Test::Manager {
+    CORBA::Object_ptr allocationMgr() override { throw CORBA::NO_IMPLEMENT(); }
     CORBA::Object_ptr fileMgr() override { throw CORBA::NO_IMPLEMENT(); }
     CORBA::Object_ptr connectionMgr() override { throw CORBA::NO_IMPLEMENT(); }
     Domain& domain;

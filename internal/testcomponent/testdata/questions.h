@@ -18,6 +18,9 @@ class Questions {
       Test::Manager_var manager = Test::Manager::_narrow(domain);
       if (CORBA::is_nil(manager)) return "nil";
       if (question == "connectionMgr") return CORBA::is_nil(manager->connectionMgr()) ? "nil" : "served";
+      Test::Allocations_var allocations = Test::Allocations::_narrow(manager->allocationMgr());
+      if (question.rfind("allocate ", 0) == 0) return allocate(allocations, atoi(question.c_str() + 9));
+      if (question.rfind("deallocate ", 0) == 0) return deallocate(allocations, question.substr(11));
       return read(manager->fileMgr(), question);
     } catch (const CORBA::Exception& error) {
       return error._name();
@@ -42,6 +45,27 @@ class Questions {
       }
     }
     return list;
+  }
+
+  // Returns the allocation's id if its device answers, or "none".
+  static std::string allocate(Test::Allocations_ptr allocations, CORBA::Long credits) {
+    Test::Requests requests;
+    requests.length(1);
+    requests[0].wanted.length(1);
+    requests[0].wanted[0].id = "credits";
+    requests[0].wanted[0].value <<= credits;
+    Test::Responses_var responses = allocations->allocate(requests);
+    return responses->length() == 0 || responses[0].device->_non_existent() ? "none" : responses[0].id.in();
+  }
+
+  // Returns how many allocations are left.
+  static std::string deallocate(Test::Allocations_ptr allocations, const std::string& id) {
+    Test::Strings ids;
+    ids.length(1);
+    ids[0] = id.c_str();
+    allocations->deallocate(ids);
+    Test::Standings_var left = allocations->allocations(Test::Strings());
+    return std::to_string(left->length());
   }
 
   static std::string logging(const std::string& uri) {

@@ -56,6 +56,19 @@ func (c *Core) Allocation(node string, ref nodeapi.AllocationRef) (nodeapi.Alloc
 	return answer, nil
 }
 
+// Allocations returns, by id, those that a component has asked for.
+func (c *Core) Allocations(node, waveform, id string) (map[string]nodeapi.AllocationAnswer, error) {
+	w, in := c.State.InstanceOn(node, waveform, id)
+	if in == nil {
+		return nil, api.Errorf(api.CodeForbidden, "%s has not been assigned that instance", node)
+	}
+	answers := map[string]nodeapi.AllocationAnswer{}
+	for _, a := range w.AllocationsOwnedBy(id) {
+		answers[a.Request], _ = c.Allocation(node, nodeapi.AllocationRef{Waveform: waveform, Instance: id, ID: a.Request}) // It exists.
+	}
+	return answers, nil
+}
+
 // Deallocate has an allocation that a component asked for released. It is no error if there is none.
 func (c *Core) Deallocate(node string, ref nodeapi.AllocationRef) {
 	if w, in := c.State.InstanceOn(node, ref.Waveform, ref.Instance); in != nil {

@@ -98,11 +98,21 @@ func (v *View) deviceTuners(radio string) (tuners map[string]api.Tuner, outsider
 		for n, id := range status.AllocationIDs {
 			if !ours[id] {
 				grant := api.TunerGrant{Request: id, Radio: radio, Device: true, Tuner: name, Listens: n > 0, TunerSettings: status.TunerSettings}
-				outsiders = append(outsiders, tuner.Hold{Holder: "allocation " + api.Printable(id), TunerGrant: grant, AllocationID: id})
+				outsiders = append(outsiders, tuner.Hold{Holder: unplannedHolder(id, ordered), TunerGrant: grant, AllocationID: id})
 			}
 		}
 	}
 	return tuners, outsiders
+}
+
+// unplannedHolder names the holder of an allocation that no plan has granted: a component that asked by itself, or an outsider.
+func unplannedHolder(id string, ordered []state.DeviceAllocation) string {
+	for _, a := range ordered {
+		if a.TunerID == id && a.Owner != "" {
+			return a.Waveform + "/" + a.Part
+		}
+	}
+	return "allocation " + api.Printable(id)
 }
 
 // tunerNames numbers a device's tuners. The device may have put an allocation on another tuner than

@@ -1,5 +1,5 @@
 // Package face has the objects by which REDHAWK's code knows a domain: the DomainManager,
-// an Application and a file manager. They tell what is deployed, and change none of it.
+// an Application, a file manager and an allocation manager. None of them changes what is deployed.
 package face
 
 import "terraform-provider-rh/agent/internal/redhawk/giop"
@@ -15,6 +15,7 @@ const (
 	DomainKind      = "domain"
 	ApplicationKind = "application"
 	FilesKind       = "files"
+	AllocationsKind = "allocations"
 	ChannelsKind    = "channels"
 	// OneFileKind has a slash and the name of a file after the id, and serves only that file.
 	OneFileKind = "file"
@@ -24,10 +25,14 @@ const (
 const (
 	DomainManagerID       = "IDL:CF/DomainManager:1.0"
 	ApplicationID         = "IDL:CF/Application:1.0"
+	AllocationManagerID   = "IDL:CF/AllocationManager:1.0"
 	FileManagerID         = "IDL:CF/FileManager:1.0"
 	FileSystemID          = "IDL:CF/FileSystem:1.0"
 	EventChannelManagerID = "IDL:CF/EventChannelManager:1.0"
 )
+
+// errTransient tells a caller to try again later, as the domain is away.
+var errTransient = &giop.SystemException{Name: "TRANSIENT"}
 
 // DomainManagerTypes are the Types of a DomainManager.
 var DomainManagerTypes = []string{
@@ -56,6 +61,8 @@ func (m DomainManager) serve(operation string, arguments *giop.Decoder, results 
 		results.Text(DomainIdentifier)
 	case "_get_fileMgr":
 		results.IOR(m.At.Reference(FilesKind, m.Instance, FileManagerID))
+	case "_get_allocationMgr":
+		results.IOR(m.At.Reference(AllocationsKind, m.Instance, AllocationManagerID))
 	case "_get_eventChannelMgr":
 		results.IOR(m.At.Reference(ChannelsKind, m.Instance, EventChannelManagerID))
 	case "_get_applications":

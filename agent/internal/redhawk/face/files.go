@@ -22,7 +22,7 @@ const (
 	errorInvalid  = 16
 	errorIO       = 17
 	errorNotFound = 25
-	errorReadOnly = 37
+	errorReadOnly = 39
 )
 
 // Files is a read-only CF::FileManager, which is also a CF::FileSystem.
@@ -100,7 +100,7 @@ func TreeName(name string) string { return cmp.Or(path.Clean("/" + name)[1:], ".
 func (f *Files) layers() ([]fs.FS, error) {
 	layers, err := f.Layers()
 	if err != nil {
-		return nil, &giop.SystemException{Name: "TRANSIENT"}
+		return nil, errTransient
 	}
 	return layers, nil
 }

@@ -1,6 +1,7 @@
 package face
 
 import (
+	"errors"
 	"io/fs"
 	"testing"
 	"testing/fstest"
@@ -104,7 +105,9 @@ func TestNames(t *testing.T) {
 
 func TestAWriteIsRefusedAndReported(t *testing.T) {
 	files, _, unserved := serveFiles(t)
-	files.refused("FileException", "create", "/new")
+	_, err := files.try("create", "/new")
+	refusal, _ := errors.AsType[*giop.UserException](err)
+	assert.EqualValues(t, 39, refusal.Members.Ulong(), "CF_EROFS")
 	files.refused("FileException", "open", "/log.cfg", false)
 	files.open("/log.cfg").refused("IOException", "write", 0)
 	assert.Equal(t, []string{"FileManager.create", "FileManager.open", "File.write"}, []string{<-unserved, <-unserved, <-unserved})

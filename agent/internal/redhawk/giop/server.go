@@ -50,6 +50,9 @@ func (s *Server) Route(kind string, find Finder) {
 	s.routes[kind] = find
 }
 
+// Context ends when the Server is closed, for a Servant that may wait long.
+func (s *Server) Context() context.Context { return s.ctx }
+
 // Close stops listening, and waits for the replies that are under way.
 func (s *Server) Close() {
 	s.stop()

@@ -27,6 +27,15 @@ func (o Object) Configure(ctx context.Context, properties []api.Property) error 
 }
 
 func (o Object) send(ctx context.Context, operation string, properties []api.Property, results func(*giop.Decoder)) error {
+	values, err := ValuesOf(properties)
+	if err != nil {
+		return fmt.Errorf("%s: %w", operation, err)
+	}
+	return o.call(ctx, operation, func(e *giop.Encoder) { WriteValues(e, values) }, results)
+}
+
+// ValuesOf gives properties their form on the wire, and leaves out those with no value.
+func ValuesOf(properties []api.Property) ([]Value, error) {
 	var pairs []Value
 	for _, property := range properties {
 		if absent(property.Value) {
@@ -34,11 +43,11 @@ func (o Object) send(ctx context.Context, operation string, properties []api.Pro
 		}
 		value, err := toAny(property, property.Value)
 		if err != nil {
-			return fmt.Errorf("%s: property %s: %w", operation, property.ID, err)
+			return nil, fmt.Errorf("property %s: %w", property.ID, err)
 		}
 		pairs = append(pairs, Value{property.ID, value})
 	}
-	return o.call(ctx, operation, func(e *giop.Encoder) { WriteValues(e, pairs) }, results)
+	return pairs, nil
 }
 
 // Query returns values by id, spelled as in api.Property, and lacks those that
