@@ -139,7 +139,7 @@ func (dir bundleFS) Open(name string) (fs.File, error) {
 func (in *instance) members() []model.Member {
 	n, self := in.node, in.record()
 	if self.Status.IOR == "" {
-		n.awaitRegistrations(self.Waveform)
+		n.awaitPeers(self)
 	}
 	members := in.view().membersFromDomain(n, self)
 	for _, r := range n.componentsOf(self.Waveform) {
@@ -168,16 +168,16 @@ func (n *Node) componentsOf(waveform string) (records []supervise.Record) {
 	return records
 }
 
-// awaitRegistrations waits for the components that are in their first launch. REDHAWK initializes none
+// awaitPeers waits until those in their first launch have registered. REDHAWK initializes none
 // before all have registered. Here only one that asks for the others while it is initialized has to wait.
-func (n *Node) awaitRegistrations(waveform string) {
+func (n *Node) awaitPeers(self supervise.Record) {
 	ctx, cancel := context.WithTimeout(n.corba.Context(), registrationPatience)
 	defer cancel()
 	awaited := func(r supervise.Record) bool {
 		launching := r.Goal == model.GoalRun && !r.Ending && !r.Status.State.Over() && r.Status.Restarts == 0
-		return launching && r.SpeaksCORBA() && r.Status.IOR == "" && n.sca.Registered(r.ID) == ""
+		return launching && r.ID != self.ID && r.SpeaksCORBA() && r.Status.IOR == "" && n.sca.Registered(r.ID) == ""
 	}
-	for ctx.Err() == nil && slices.ContainsFunc(n.componentsOf(waveform), awaited) {
+	for ctx.Err() == nil && slices.ContainsFunc(n.componentsOf(self.Waveform), awaited) {
 		wait.For(ctx, registrationPoll)
 	}
 }
