@@ -208,7 +208,7 @@ func (n *Node) stop(ctx context.Context, t task) (supervise.Done, driver.Run) {
 		return supervise.Failure(err), t.run
 	}
 	n.removeSecretFiles(t.record)
-	n.channels.EndOwner(t.record.ID)
+	n.corba.Channels.EndOwner(t.record.ID)
 	done := supervise.Done{Killed: killed}
 	if t.record.Exit != nil {
 		done.Output = n.lastOutput(t.record)

@@ -90,6 +90,11 @@ func (c *cache) fetch(ctx context.Context, hash string) error {
 	return err
 }
 
+// folder is fetch for a caller that reads the bundle where it is.
+func (c *cache) folder(ctx context.Context, hash string) (string, error) {
+	return filepath.Join(c.bundles, hash), c.fetch(ctx, hash)
+}
+
 // beginFetch keeps a bundle's files from being pruned before they are linked. The caller holds fetchLock.
 func (c *cache) beginFetch(manifest bundle.Manifest) {
 	c.mu.Lock()

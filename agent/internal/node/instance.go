@@ -43,10 +43,6 @@ type instance struct {
 	wake                      time.Time
 	// logged is closed when the latest lines for the agent's log have been written.
 	logged chan struct{}
-	// unserved lists the CORBA operations that it has been reported to call in vain.
-	unserved []string
-	// application is nil until it asks for its files or its peers.
-	application *applicationView
 }
 
 func (n *Node) newInstance(r supervise.Record, bootDelay time.Duration) *instance {
@@ -116,7 +112,7 @@ func (in *instance) step(ctx context.Context, event supervise.Event) {
 		waveform := in.machine.Record().Waveform
 		n.running.Go(func() {
 			n.remove(*ended)
-			in.closeFiles()
+			n.corba.Forget(ended.ID)
 			_ = n.forgetSecrets(waveform) // The next pruning tries again, and reports the error.
 		})
 	}

@@ -30,7 +30,6 @@ import (
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/process/sandbox"
-	"terraform-provider-rh/agent/internal/redhawk/events"
 	"terraform-provider-rh/agent/internal/store"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
@@ -80,7 +79,6 @@ type Node struct {
 	logs         *logfile.Dir
 	keeper       *logkeeper.Client
 	corba        *corba.Server
-	channels     *events.Service
 	tracker      *process.Tracker
 	sockets      health.Sockets
 	bootNumber   int64
@@ -161,11 +159,10 @@ func Open(config Config) (*Node, error) {
 		n.environments, err = openEnvironments(n.store)
 	}
 	if err == nil {
-		n.corba, err = corba.Open(n.store, n.Log, n.reportUnserved)
-	}
-	var channelMembers []events.Record
-	if err == nil {
-		channelMembers, err = readAll[events.Record](n.store, channelsTable)
+		n.corba, err = corba.Open(corba.Node{
+			Name: n.Name, Boot: n.Facts.Machine, Store: n.store, Domain: n.Domain, Log: n.Log, Emit: n.emit, Record: n.recordOf, Records: n.allRecords,
+			Registered: func(id string) string { return n.sca.Registered(id) }, Fetch: n.cache.folder,
+		}, records)
 	}
 	if err == nil {
 		n.bootNumber, err = n.numberBoot()
@@ -187,11 +184,10 @@ func Open(config Config) (*Node, error) {
 	forDrivers := driver.Node{
 		Dir: n.Dir, Boot: n.Facts.Machine, Account: n.Account, Tracker: n.tracker, Logs: n.logs, Keeper: n.keeper,
 		Topology: func() model.Topology { return n.currentFacts().Topology }, Inherited: n.environments.variables, Record: n.recordOf, Records: n.allRecords, Sandbox: n.sandboxFor,
-		Secrets: n.secrets.Variables, CORBA: n.corba, HasFile: n.hasFile, Channel: n.channelFor,
+		Secrets: n.secrets.Variables, CORBA: n.corba,
 	}
 	n.exec, n.sca = exec.Driver{Node: forDrivers}, sca.New(forDrivers)
 	n.sca.RouteDeviceManagers()
-	n.routeApplications()
 
 	delays := supervise.BootDelays(records, n.Facts.Machine)
 	for _, r := range records {
@@ -200,7 +196,6 @@ func Open(config Config) (*Node, error) {
 			n.workDirs.enter(r.Assignment)
 		}
 	}
-	n.openChannels(channelMembers)
 	return n, nil
 }
 
@@ -294,7 +289,6 @@ func (n *Node) Run(ctx context.Context) error {
 	}
 	n.running.Wait()
 	n.corba.Close()
-	n.channels.Close()
 	n.keeper.Close()
 	return n.store.Close()
 }

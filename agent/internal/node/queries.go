@@ -39,7 +39,7 @@ func (n *Node) answer(ctx context.Context, q nodeapi.Query) nodeapi.Answer {
 		return nodeapi.Answer{Probes: n.probePorts(ctx, q.Probes)}
 	}
 	if q.Channels {
-		return nodeapi.Answer{Channels: n.channels.Channels()}
+		return nodeapi.Answer{Channels: n.corba.Channels.Channels()}
 	}
 	if q.Search != nil {
 		var radios api.NodeRadios

@@ -27,6 +27,14 @@ func (n *Node) fetch(ctx context.Context, r supervise.Record) supervise.Done {
 	return checkNewPorts(ctx, r)
 }
 
+// fetchChangedProfiles gets the files of an update that leaves an instance running, so that it can
+// read them while the domain is away. If that fails, its next call tries again.
+func (n *Node) fetchChangedProfiles(ctx context.Context, in *instance, hash string) {
+	if hash != "" && hash != in.record().Application.Files {
+		n.running.Go(func() { _ = n.cache.fetch(ctx, hash) })
+	}
+}
+
 func (n *Node) stage(ctx context.Context, r supervise.Record) (done supervise.Done) {
 	files, err := n.checkFiles(ctx, r.Assignment)
 	if err != nil {

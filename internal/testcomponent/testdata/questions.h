@@ -18,7 +18,7 @@ class Questions {
       Test::Manager_var manager = Test::Manager::_narrow(domain);
       if (CORBA::is_nil(manager)) return "nil";
       if (question == "connectionMgr") return CORBA::is_nil(manager->connectionMgr()) ? "nil" : "served";
-      Test::Allocations_var allocations = Test::Allocations::_narrow(manager->allocationMgr());
+      Test::Allocator_var allocations = Test::Allocator::_narrow(manager->allocationMgr());
       if (question.rfind("allocate ", 0) == 0) return allocate(allocations, atoi(question.c_str() + 9));
       if (question.rfind("deallocate ", 0) == 0) return deallocate(allocations, question.substr(11));
       return read(manager->fileMgr(), question);
@@ -48,7 +48,7 @@ class Questions {
   }
 
   // Returns the allocation's id if its device answers, or "none".
-  static std::string allocate(Test::Allocations_ptr allocations, CORBA::Long credits) {
+  static std::string allocate(Test::Allocator_ptr allocations, CORBA::Long credits) {
     Test::Requests requests;
     requests.length(1);
     requests[0].wanted.length(1);
@@ -59,7 +59,7 @@ class Questions {
   }
 
   // Returns how many allocations are left.
-  static std::string deallocate(Test::Allocations_ptr allocations, const std::string& id) {
+  static std::string deallocate(Test::Allocator_ptr allocations, const std::string& id) {
     Test::Strings ids;
     ids.length(1);
     ids[0] = id.c_str();

@@ -68,10 +68,6 @@ type Node struct {
 	Sandbox func(supervise.Record) *sandbox.Sandbox
 	// Secrets returns the variables of an instance's secrets and secret files.
 	Secrets func(model.Assignment) map[string]string
-	// HasFile reports whether an instance's file manager has a file.
-	HasFile func(r supervise.Record, name string) bool
-	// Channel returns the reference by which a REDHAWK component reaches an event channel.
-	Channel func(r supervise.Record, name string) (string, error)
 	// Record returns that of another instance on the node.
 	Record func(id string) (supervise.Record, bool)
 	// Records returns those of all the node's instances.

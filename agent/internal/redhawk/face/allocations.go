@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/redhawk/giop"
 	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
@@ -13,12 +12,18 @@ import (
 // maxRequests is how many allocations one call may ask for.
 const maxRequests = 256
 
+// Allocation is one that is held. Device is an IOR.
+type Allocation struct {
+	Device     string
+	Properties []api.Property
+}
+
 // Allocator makes and releases the allocations of one instance.
 type Allocator interface {
 	// Allocate returns an empty id if no device meets the request. Unless devices is empty, only those IORs will do.
-	Allocate(wants []api.Want, devices []string) (id string, held nodeapi.AllocationAnswer, err error)
+	Allocate(wants []api.Want, devices []string) (id string, held Allocation, err error)
 	// Held returns its allocations by id.
-	Held() (map[string]nodeapi.AllocationAnswer, error)
+	Held() (map[string]Allocation, error)
 	Release(id string) error
 }
 
@@ -82,7 +87,7 @@ func (m AllocationManager) allocate(arguments *giop.Decoder, results *giop.Encod
 		return &giop.SystemException{Name: "IMP_LIMIT"}
 	}
 	var ids, requestIDs []string
-	held := map[string]nodeapi.AllocationAnswer{}
+	held := map[string]Allocation{}
 	for _, request := range requests {
 		id, answer, err := m.allocateOne(request)
 		if err != nil {
@@ -107,18 +112,18 @@ func (m AllocationManager) allocate(arguments *giop.Decoder, results *giop.Encod
 	return nil
 }
 
-func (m AllocationManager) allocateOne(request allocationRequest) (string, nodeapi.AllocationAnswer, error) {
+func (m AllocationManager) allocateOne(request allocationRequest) (string, Allocation, error) {
 	wants, err := request.wants()
 	if err != nil {
-		return "", nodeapi.AllocationAnswer{}, err
+		return "", Allocation{}, err
 	}
 	return m.Allocate(wants, request.devices)
 }
 
 // writeAllocation writes the properties, the device and its DeviceManager. That is nil, as it would lead to the device's files.
-func writeAllocation(results *giop.Encoder, held nodeapi.AllocationAnswer) {
+func writeAllocation(results *giop.Encoder, held Allocation) {
 	values, _ := sca.ValuesOf(held.Properties) // The device has been sent the same.
-	device, _ := giop.ParseIOR(held.Reference) // It is nil while the device is down.
+	device, _ := giop.ParseIOR(held.Device)    // It is nil while the device is down.
 	sca.WriteValues(results, values)
 	results.IOR(device)
 	results.IOR(giop.IOR{})
@@ -158,8 +163,11 @@ func (m AllocationManager) list(arguments *giop.Decoder, results *giop.Encoder) 
 }
 
 // unknownAllocations returns the exception for the ids that are not held, or nil.
-func unknownAllocations(ids []string, held map[string]nodeapi.AllocationAnswer) error {
-	unknown := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return held[id].Radio != "" })
+func unknownAllocations(ids []string, held map[string]Allocation) error {
+	unknown := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
+		_, known := held[id]
+		return known
+	})
 	if len(unknown) == 0 {
 		return nil
 	}

@@ -22,7 +22,7 @@ func (d *Driver) locator(r component, sdrroot string) locator {
 	}
 	return func(path string) string {
 		at, err := d.CORBA.At(r.Launch.Address)
-		if err != nil || !d.HasFile(r.Record, path) {
+		if err != nil || !d.CORBA.HasFile(r.Record, path) {
 			return "file://" + filepath.Join(sdrroot, area, path)
 		}
 		name := face.TreeName(path)

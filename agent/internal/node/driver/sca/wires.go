@@ -33,7 +33,7 @@ func (d *Driver) withLocalPeers(wires []model.Wire) []model.Wire {
 func (d *Driver) withChannels(r *component, wires []model.Wire) (_ []model.Wire, err error) {
 	for i := range wires {
 		if plug := &wires[i].Provides; plug.Channel != "" && err == nil {
-			plug.Reference, err = d.Channel(r.Record, plug.Channel)
+			plug.Reference, err = d.CORBA.Channel(r.Record, plug.Channel)
 		}
 	}
 	return wires, err
