@@ -31,7 +31,7 @@ func corpusRoot(t *testing.T) string {
 	standIn := filepath.Join(root, "stand-in")
 	require.NoError(t, os.WriteFile(standIn, []byte(readFile(t, testcomponent.Build(t))), 0o755))
 
-	require.NoError(t, filepath.WalkDir(filepath.Join(root, "dom"), func(spd string, _ fs.DirEntry, err error) error {
+	require.NoError(t, filepath.WalkDir(root, func(spd string, _ fs.DirEntry, err error) error {
 		if !strings.HasSuffix(spd, ".spd.xml") {
 			return err
 		}

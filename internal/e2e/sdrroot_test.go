@@ -18,6 +18,7 @@ const standInPRF = `<properties>
   <simple id="refused" type="string" mode="readwrite"><kind kindtype="property"/></simple>
   <simple id="FAIL_ON" type="string" mode="readwrite"><kind kindtype="execparam"/></simple>
   <simple id="received" type="ulong" mode="readonly"><kind kindtype="configure"/></simple>
+  <simple id="last_packet" type="long" mode="readonly"><kind kindtype="configure"/></simple>
   <simple id="started" type="boolean" mode="readonly"><kind kindtype="configure"/></simple>
   <simplesequence id="taps" type="float" mode="readwrite"><kind kindtype="property"/></simplesequence>
   <struct id="band" mode="readwrite">

@@ -38,6 +38,10 @@
 // every 50 ms. With the arguments SCRIPT HOST:PORT DO ACTION ON IDENTIFIER, the program acts as a
 // user's script does through that naming service; script.h has the actions.
 //
+// A device with TUNERS N is a FRONTEND device with that many, and with a capacity of 10
+// "credits". It adds "allocated ID", "refused ID" and "deallocated ID", and sends each
+// tuner's frequency in MHz, which a receiver shows as "last_packet".
+//
 // StartDomain runs such components under a stand-in for a live domain.
 package testcomponent
 
@@ -59,7 +63,7 @@ import (
 var sources embed.FS
 
 // One translation unit, because most of the time goes to omniORB's headers.
-const recipe = `omniidl -bcxx cf.idl && omniidl -bcxx -Wba events.idl &&
+const recipe = `omniidl -bcxx -Wba cf.idl && omniidl -bcxx -Wba events.idl &&
 g++ -std=c++17 -O0 -w -pthread -s -o component main.cc -lomniDynamic4 -lomniORB4 -lomnithread`
 
 var built = sync.OnceValues(func() (string, error) { return build(recipe) })

@@ -126,6 +126,8 @@ func (u *user) editWaveform(serial int) *api.WaveformSpec {
 	case len(spec.Components) > 0 && w.chance(0.2):
 	case len(spec.Components) > 1 && w.chance(0.3):
 		delete(spec.Components, name)
+	case spec.Components[name].Program != nil && w.chance(0.5):
+		spec.Components[name] = w.withRequests(spec.Components[name], u.name, name)
 	case spec.Components[name].Program != nil && w.chance(0.4):
 		spec.Components[name] = tuned(spec.Components[name], serial)
 	default:

@@ -21,6 +21,9 @@ func (w *world) finale() {
 	w.expect(w.unrest)
 	w.relink()
 	for _, u := range w.users {
+		if u.name == deviceName {
+			w.expect(w.misallocated) // Its users have gone before it.
+		}
 		u.removeAll()
 	}
 	w.expect(w.leftovers)
@@ -31,6 +34,9 @@ func (w *world) finale() {
 	} else if w.chance(0.2) {
 		w.users[0].removeAll()
 		w.compositeDrill()
+	} else if w.chance(0.25) {
+		w.users[0].removeAll()
+		w.allocationDrill()
 	}
 }
 
@@ -96,7 +102,7 @@ func (w *world) unrest() string {
 	if len(unshown) > 0 {
 		return fmt.Sprintf("the domain does not show %v", unshown)
 	}
-	return w.disorder()
+	return cmp.Or(w.disorder(), w.misallocated())
 }
 
 // alwaysCrashes reports whether the program that a part has last launched on its node is one that crashes.

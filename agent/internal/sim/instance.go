@@ -130,6 +130,10 @@ func (in *instance) perform(action supervise.Action, r supervise.Record) (superv
 		return m.programSlot(r), p
 	case supervise.SetUp, supervise.Connect, supervise.Configure, supervise.Release, supervise.Disconnect:
 		return in.control(action, r), p
+	case supervise.Inspect:
+		return in.inspectDevice(), p
+	case supervise.Allocate, supervise.Deallocate:
+		return in.callDevice(r), p
 	case supervise.Stage:
 		if r.Adopt != nil && m.withPID(r.Adopt.PID) == nil {
 			return supervise.Done{Outcome: supervise.Error, Cause: "cannot be taken over: it is gone"}, p

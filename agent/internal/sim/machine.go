@@ -52,6 +52,7 @@ type process struct {
 	radios      radios
 	sockets
 	servant
+	frontend
 	vitals
 	// paused is set from SIGSTOP to SIGCONT, and released while it is without its licences.
 	paused, released bool

@@ -9,7 +9,7 @@
 //	faults.go, fence.go, restore.go    what goes wrong
 //	judge.go, capacity.go, finale.go   what must hold
 //
-// connections.go, devices.go, files.go, health.go, redhawk.go, secrets.go and updates.go each have all
+// allocations.go, connections.go, devices.go, files.go, health.go, redhawk.go, secrets.go and updates.go each have all
 // sides of one feature: its configuration, what a node does for it, and its checks.
 //
 // A run is judged by its processes and by what its users were told, and never by the

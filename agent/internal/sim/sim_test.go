@@ -34,6 +34,19 @@ func TestDrills(t *testing.T) {
 	require.Positive(t, w.Work["applies rolled back"])
 }
 
+func TestDrillsOfAllocations(t *testing.T) {
+	t.Parallel()
+	w := newWorld(1, nil)
+	w.found()
+	w.admitNodes()
+	for range 5 {
+		require.NotPanics(t, w.allocationDrill)
+	}
+	require.Positive(t, w.Faults["a device's reply is lost"])
+	require.Positive(t, w.Faults["an agent crashes"])
+	require.Positive(t, w.Work["applies rolled back"])
+}
+
 func TestASeedGivesTheSameTranscriptByteForByte(t *testing.T) {
 	t.Parallel()
 	transcript := func(seed uint64) string {

@@ -64,6 +64,7 @@ func newUsers(w *world) (users []*user) {
 		}
 	}
 	add(api.KindWaveform, waveformNames...)
+	add(api.KindWaveform, deviceName)
 	add(api.KindReservation, reservationName)
 	add(api.KindFiler, filerName)
 	add(api.KindLicense, licenseName)
@@ -85,7 +86,7 @@ func (u *user) keepWorking() {
 	}
 	u.run(u.decide, func(err error) {
 		pause := 4 * time.Second
-		if u.kind != api.KindWaveform && err == nil && !u.config.Empty() {
+		if (u.kind != api.KindWaveform || u.name == deviceName) && err == nil && !u.config.Empty() {
 			pause = time.Minute
 		}
 		w.after(w.between(0, pause), u.keepWorking)
@@ -94,6 +95,9 @@ func (u *user) keepWorking() {
 
 func (u *user) decide(a *apply) {
 	switch w := u.w; {
+	case u.name == deviceName:
+		a.Waveform = deviceSpec(a.serial)
+		u.plan(a)
 	case a.Prior.ID != "" && w.chance(0.12):
 		u.submit(a)
 	case a.Prior.ID != "" && u.kind == api.KindWaveform && w.chance(0.1):

@@ -29,6 +29,7 @@ class Component : public virtual POA_Test::Component {
     if (journal.fails("query")) throw Test::NoSuchValues(asked);
     Lock lock(mutex);
     values["received"] <<= received.load();
+    if (lastPacket != 0) values["last_packet"] <<= lastPacket.load();
     values["started"] <<= CORBA::Any::from_boolean(running);
     if (asked.length() == 0) {
       for (auto& [id, value] : values) append(asked, id.c_str());
@@ -78,7 +79,7 @@ class Component : public virtual POA_Test::Component {
       return outputs[name]->_this();
     }
     if (name.rfind("in", 0) == 0) {
-      if (!inputs.count(name)) inputs[name] = new Input(received);
+      if (!inputs.count(name)) inputs[name] = new Input(received, lastPacket);
       return inputs[name]->_this();
     }
     throw Test::NoSuchPort();
@@ -115,6 +116,11 @@ class Component : public virtual POA_Test::Component {
   }
 
  protected:
+  std::map<std::string, Output*> currentOutputs() {
+    Lock lock(mutex);
+    return outputs;
+  }
+
   const Journal journal;
   const std::string loggingURI;
 
@@ -156,11 +162,6 @@ class Component : public virtual POA_Test::Component {
     }
   }
 
-  std::map<std::string, Output*> currentOutputs() {
-    Lock lock(mutex);
-    return outputs;
-  }
-
   void sendWhileStarted() {
     for (; !removed; usleep(50 * 1000)) {
       if (!running) continue;
@@ -173,6 +174,7 @@ class Component : public virtual POA_Test::Component {
   std::atomic<CORBA::ULong> received{0};
   std::atomic<CORBA::Long> level{20000};
   Samples* const samples = new Samples(journal);
+  std::atomic<CORBA::Long> lastPacket{0};
   std::mutex mutex;
   bool initialized = false;
   std::map<std::string, CORBA::Any> values;

@@ -1,12 +1,14 @@
 // Launching, registering, and hosting other components.
 #include <cstdio>
 
+#include "cfDynSK.cc"
 #include "cfSK.cc"
 #include "component.h"
 #include "device.h"
 #include "launcher.h"
 #include "messenger.h"
 #include "script.h"
+#include "tuner.h"
 
 // Like REDHAWK's, it falls back on a plain naming context.
 static void announce(Component* component, const Arguments& arguments) {
@@ -110,7 +112,7 @@ int main(int count, char** words) {
     }
     if (arguments.count("DEVICE_MGR_IOR")) {
       arguments["NAME_BINDING"] = argument(arguments, "DEVICE_LABEL") + argument(arguments, "SERVICE_NAME");
-      (new Device(arguments))->enrol(orb);
+      (arguments.count("TUNERS") ? new Tuner(arguments) : new Device(arguments))->enrol(orb);
       orb->run();
       _exit(0);
     }

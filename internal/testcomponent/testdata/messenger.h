@@ -3,10 +3,12 @@
 
 #include "component.h"
 
-// Every generated file defines this name, and cfSK.cc has it already.
+// Every generated file defines these names, and those of cf.idl have them already.
 #define _0RL_library_version eventsLibraryVersion
 #include "eventsSK.cc"
 #undef _0RL_library_version
+#define _0RL_dyn_library_version events_dyn_library_version
+#define _0RL_tcTrack events_tcTrack
 #include "eventsDynSK.cc"
 
 // Like REDHAWK's message ports, it connects to its channel once and never again.

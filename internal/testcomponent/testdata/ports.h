@@ -2,7 +2,9 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <mutex>
+#include <optional>
 
 #include "cf.hh"
 #include "journal.h"
@@ -18,16 +20,24 @@ decltype(auto) extend(Sequence& sequence) {
 
 class Input : public POA_Test::Input {
  public:
-  explicit Input(std::atomic<CORBA::ULong>& received) : received(received) {}
-  void push(const char*) override { received++; }
+  Input(std::atomic<CORBA::ULong>& received, std::atomic<CORBA::Long>& last) : received(received), last(last) {}
+
+  void push(const char* packet) override {
+    last = atol(packet);
+    received++;
+  }
 
  private:
   std::atomic<CORBA::ULong>& received;
+  std::atomic<CORBA::Long>& last;
 };
 
 class Output : public POA_Test::Output {
  public:
   Output(const Journal& journal, const std::string& name) : journal(journal), name(name) {}
+
+  // Says what the connection with an id is sent, if anything.
+  std::function<std::optional<std::string>(const std::string&)> packetFor = [this](auto&) { return packet; };
 
   // A known id gets the new peer.
   void connectPort(CORBA::Object_ptr peer, const char* id) override {
@@ -59,10 +69,15 @@ class Output : public POA_Test::Output {
     return links;
   }
 
+  void drop(const std::string& id) {
+    Lock lock(mutex);
+    peers.erase(id);
+  }
+
   void send() {
     for (auto& [id, peer] : snapshot()) {
       try {
-        peer->push(packet.c_str());
+        if (auto chosen = packetFor(id)) peer->push(chosen->c_str());
       } catch (const CORBA::SystemException&) {  // a sender outlives its peers
       }
     }

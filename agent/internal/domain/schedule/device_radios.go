@@ -66,7 +66,7 @@ func (v *View) deviceRadios() (radios []tuner.Radio) {
 			radio.Closed = "has failed"
 		case radio.Node == "":
 			radio.Undecided = "has no node yet"
-		case isFrontend && radio.Tuners == nil:
+		case isFrontend && radio.Tuners == nil && (in == nil || in.Status.State != api.StateRunning):
 			radio.Undecided = "has not told its tuners yet"
 		}
 		radios = append(radios, radio)

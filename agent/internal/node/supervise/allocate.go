@@ -140,6 +140,11 @@ func (m *Machine) forgetOwnAllocations() {
 	}
 }
 
+// hasYetToTellTuners keeps the create of a FRONTEND device from ending before the domain can place its users.
+func (m *Machine) hasYetToTellTuners() bool {
+	return m.record.DeviceTuners == nil && m.allocation.due.IsZero() && m.record.HasTuners()
+}
+
 // allocationsDue reports whether reconcileAllocations has something to do now.
 func (m *Machine) allocationsDue() bool {
 	s := &m.allocation

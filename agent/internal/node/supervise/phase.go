@@ -83,7 +83,7 @@ func (m *Machine) Report(env Env) nodeapi.InstanceReport {
 		report.State, report.Cause, report.Log = api.StateUnconnected, r.Session.Fault, ""
 	case r.Session.Fault != "":
 		report.State, report.Cause, report.Log = api.StateFaulted, r.Session.Fault, ""
-	case r.Status.State == api.StateRunning && r.Checks.Unready:
+	case r.Status.State == api.StateRunning && (r.Checks.Unready || m.hasYetToTellTuners()):
 		report.State = api.StateSettling
 	}
 	return report
