@@ -106,9 +106,9 @@ func TestTunersOfHCLAndOfABoundDevice(t *testing.T) {
 	spd := r.deviceSPD("Tuner", "device", tunerPRF, "Device")
 	base := r.node("a", 4) + "\n" + device("usrp", "a", spd) + device("clock", "a", r.deviceSPD("Clock", "service", standInPRF, "PropertySet")) +
 		"\n" + waveform("hcl", "a", r.sad("plain", []string{"sink Proc"}, linked(link("tick", ref("sink"), `<findby><domainfinder type="servicetype" name="IDL:CF/PropertySet:1.0"/></findby>`),
-			link("tock", ref("sink"), `<findby><domainfinder type="servicename" name="clock"/></findby>`))),
-			components(`sink = { tuners = { main = { center_frequency = 90e6, radio = rh_device.usrp.name } } }`), "depends_on = [rh_device.clock]",
-			`connections = { iq = { from = "tuner:sink.main", from_port = "out", to = "sink.in" } }`)
+		link("tock", ref("sink"), `<findby><domainfinder type="servicename" name="clock"/></findby>`))),
+		components(`sink = { tuners = { main = { center_frequency = 90e6, radio = rh_device.usrp.name } } }`), "depends_on = [rh_device.clock]",
+		`connections = { iq = { from = "tuner:sink.main", from_port = "out", to = "sink.in" } }`)
 	r.write(base).apply()
 	r.awaitTuning("hcl", 90)
 	assert.Subset(t, r.calls(), []string{"sink connectPort out tick", "sink connectPort out tock"})

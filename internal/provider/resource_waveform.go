@@ -206,10 +206,10 @@ func collocationObject() schema.NestedAttributeObject {
 func connectionObject() schema.NestedAttributeObject {
 	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 		"from": requiredString("The sending end, as `component.port`, or another waveform's external port, as `waveform/port`. " +
-			"The peer of a REDHAWK component may also be an IOR or a corbaname."),
+			"The peer of a REDHAWK component may also be an IOR, a corbaname, or [`tuner:KEY`](../guides/usesdevice.md#connections)."),
 		"to":        requiredString("The receiving end, written in the same way."),
-		"from_port": optionalString("If `from` is an IOR or a corbaname of a device or component, the port of it."),
-		"to_port":   optionalString("If `to` is an IOR or a corbaname of a device or component, the port of it."),
+		"from_port": optionalString("If `from` is a tuner, or an IOR or a corbaname of a device or component, the port of it."),
+		"to_port":   optionalString("If `to` is a tuner, or an IOR or a corbaname of a device or component, the port of it."),
 		"id": optionalString("The id of a CORBA connection, by which a tuner or a `connectionTable` routes. Defaults to the name, " +
 			"with `@` and this waveform's name after it if `from` is another waveform."),
 		"listen":   choice("The end that listens, while the other dials. Another waveform's external port always listens.", api.ListeningEnds),

@@ -31,7 +31,7 @@ var nodeAttributes = []struct {
 // startFirstSince is the first Protocol whose nodes let two copies share a working directory and a log.
 const startFirstSince = 1
 
-// devicesSince is the first Protocol whose nodes run REDHAWK devices and services.
+// devicesSince is the first Protocol whose nodes run REDHAWK devices and services, and allocate on devices.
 const devicesSince = 1
 
 // channelsSince is the first Protocol whose nodes serve event channels.
@@ -46,6 +46,10 @@ func (f Facts) Unsupported(spec api.WaveformSpec, component string) api.Path {
 		if f.Protocol < attribute.since && attribute.isSet(spec.Components[component]) {
 			return api.Path{"components", component, attribute.name}
 		}
+	}
+	allocates := func(use api.BoundUse) bool { return use.Component == component }
+	if f.Protocol < devicesSince && slices.ContainsFunc(api.Value(spec.Assembly, api.Assembly{}).BoundUses, allocates) {
+		return api.Path{"uses_devices"}
 	}
 	usesChannel := func(l api.Link) bool { return l.Uses.Component == component && l.Provides.Channel != "" }
 	if f.Protocol < channelsSince && slices.ContainsFunc(spec.Links(), usesChannel) {

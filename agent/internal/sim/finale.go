@@ -52,7 +52,7 @@ func (w *world) expect(obstacle func() string) {
 
 // unrest says what keeps the world from being at rest, with the domain showing just what runs.
 func (w *world) unrest() string {
-	if w.leader == nil || slices.ContainsFunc(w.machines, func(m *machine) bool { return m.agent == nil || m.cut || !m.agent.delivered }) {
+	if w.leader == nil || slices.ContainsFunc(w.machines, func(m *machine) bool { return m.agent == nil || m.cut || len(m.unplugged) > 0 || !m.agent.delivered }) {
 		return "an agent is out of contact"
 	}
 	for _, u := range w.users {

@@ -64,6 +64,7 @@ func outside(names []string) string {
 		skipped, bindings[name] = append(skipped, name), "corbaname::HOST#NAME"
 	}
 	return comment("These are outside it, and are left unconnected. To connect one, move it to bindings.") +
+		comment("To have a usesdevice or a service found among the rh_devices, only take it out of skip.") +
 		"skip = " + expression(skipped) + "\n" + suggestion("bindings = "+expression(bindings))
 }
 

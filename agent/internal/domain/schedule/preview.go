@@ -183,7 +183,8 @@ func (sch *Scheduler) previewWorkload(request api.PreviewRequest, attempt *Attem
 func (sch *Scheduler) changesNothing(request api.PreviewRequest, planned api.Computed) bool {
 	now, ok := sch.Resource(request.Kind, request.Name)
 	return ok && request.Prior.ID != "" && len(request.Unknown) == 0 && now.Status != api.StatusDegraded &&
-		maps.Equal(now.Placement, planned.Placement) && maps.Equal(now.Revisions, planned.Revisions) &&
+		state.Layout{Placement: now.Placement, Holdings: now.Holdings}.Equal(state.Layout{Placement: planned.Placement, Holdings: planned.Holdings}) &&
+		maps.Equal(now.Revisions, planned.Revisions) &&
 		state.SameJSON(withoutSourcePaths(now.Spec), withoutSourcePaths(request.Spec))
 }
 
