@@ -211,7 +211,7 @@ func connectionObject() schema.NestedAttributeObject {
 		"from_port": optionalString("If `from` is a tuner, or an IOR or a corbaname of a device or component, the port of it."),
 		"to_port":   optionalString("If `to` is a tuner, or an IOR or a corbaname of a device or component, the port of it."),
 		"id": optionalString("The id of a CORBA connection, by which a tuner or a `connectionTable` routes. Defaults to the name, " +
-			"with `@` and this waveform's name after it if `from` is another waveform."),
+			"with `@` and this waveform's name after it if `from` is another waveform. One from a tuner defaults to the id of its allocation."),
 		"listen":   choice("The end that listens, while the other dials. Another waveform's external port always listens.", api.ListeningEnds),
 		"protocol": choice("What the programs speak. A connection to an external port has that port's.", api.Protocols),
 		"port":     optionalInt(fixedPortDescription),
