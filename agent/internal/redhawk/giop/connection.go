@@ -77,6 +77,9 @@ func (c *connection) serve() {
 
 // read waits for a message. Until the connection has named an object, its first deadline stands.
 func (c *connection) read(buffered *bufio.Reader, reader *messageReader) (message, error) {
+	if !c.peer.known && reader.held == 0 {
+		c.identifyEarly(buffered)
+	}
 	if c.peer.known && reader.held == 0 {
 		if c.allow(idleTimeout) {
 			_, _ = buffered.Peek(1)
@@ -90,6 +93,28 @@ func (c *connection) read(buffered *bufio.Reader, reader *messageReader) (messag
 		return message{}, net.ErrClosed
 	}
 	return reader.next()
+}
+
+// identifyEarly looks for the object in what has arrived of a message, so that a
+// large first request does not have to wait for its turn among unknown connections.
+func (c *connection) identifyEarly(buffered *bufio.Reader) {
+	_, _ = buffered.Peek(headerSize)
+	start, _ := buffered.Peek(buffered.Buffered())
+	if len(start) <= headerSize {
+		return
+	}
+	h := parseHeader(start)
+	body := newDecoder(start, h.littleEndian)
+	body.position = headerSize
+	r, _ := readRequest(message{h, body}) // If the key has not arrived, no object is found.
+	c.identify(c.at.findKey(r.key))
+}
+
+// identify counts the connection among those of the owner of an object, which may be nil.
+func (c *connection) identify(object *Object) {
+	if object != nil && !c.peer.known {
+		c.at.server.peers.identify(c, object.Owner)
+	}
 }
 
 // allow sets the time for reading, and reports whether the connection is to go on.
@@ -143,9 +168,7 @@ func (c *connection) answer(received message) error {
 		return err
 	}
 	object := c.at.findKey(r.key)
-	if object != nil && !c.peer.known {
-		c.at.server.peers.identify(c, object.Owner)
-	}
+	c.identify(object)
 	switch {
 	case received.kind == locateRequestMessage:
 		c.send(encodeLocateReply(received.minor, r.id, object != nil))

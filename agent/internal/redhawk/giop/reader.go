@@ -91,8 +91,7 @@ func (r *messageReader) readFrame() (header, []byte, error) {
 	if string(raw[:4]) != magic || raw[4] != 1 || raw[5] > newestMinor {
 		return header{}, nil, malformed("the peer does not speak GIOP 1.0 to 1.2")
 	}
-	h := header{minor: raw[5], kind: messageType(raw[7]), littleEndian: raw[6]&littleEndianFlag != 0}
-	h.more = h.minor > 0 && raw[6]&moreFragmentsFlag != 0
+	h := parseHeader(raw[:])
 	size := int64(byteOrder(h.littleEndian).Uint32(raw[8:]))
 	if int64(r.held)+headerSize+size > int64(r.limit) {
 		return header{}, nil, malformed("the message is too large")
@@ -112,4 +111,9 @@ func (r *messageReader) readFrame() (header, []byte, error) {
 	frame := bytes.NewBuffer(raw[:]) // It grows as the bytes arrive.
 	_, err = io.CopyN(frame, r.source, size)
 	return h, frame.Bytes(), err
+}
+
+func parseHeader(raw []byte) header {
+	minor, flags := raw[5], raw[6]
+	return header{minor: minor, kind: messageType(raw[7]), littleEndian: flags&littleEndianFlag != 0, more: minor > 0 && flags&moreFragmentsFlag != 0}
 }

@@ -216,13 +216,14 @@ func TestUnfinishedLargeMessagesHoldUpOnlyTheirSender(t *testing.T) {
 			e.Octets(make([]byte, 2<<20))
 		})
 	}
-	for range 2 * maxLargeMessages {
+	var stalled []*testConnection
+	for _, name := range slices.Repeat([]string{"stalled", "gone"}, maxLargeMessages) {
 		c := s.dial(t)
-		c.exchange(testLocateRequest(s.endpoint("stalled").Key))
-		_, err := c.Write(large("stalled")[:100])
-		require.NoError(t, err)
+		c.exchange(slices.Concat(testLocateRequest(s.endpoint(name).Key), large(name)[:200]))
+		stalled = append(stalled, c)
 	}
 	reply := s.dial(t).exchange(large("other"))
+	assert.Equal(t, replyMessage, stalled[1].exchange(large("gone")[200:]).kind, "the other one did not wait for it to time out")
 	assert.Equal(t, []uint32{1, noException}, []uint32{reply.body.Ulong(), reply.body.Ulong()})
 }
 
