@@ -8,7 +8,8 @@ import (
 
 func TestAnAttributeIsRefusedOnAnAgentThatWouldIgnoreIt(t *testing.T) {
 	const checked = `waveform checked {"components": {"c": {"command": ["run"], "health": {"notify": true}}}}`
-	s := play(t, "> join a 8\n> apply "+checked+"\n")
+	const radio = `radio r {"node": "a", "args": "serial=1", "tuners": {"rx0": {}}}`
+	s := play(t, "> join a 8\n> apply "+radio+"\n> apply "+checked+"\n")
 	s.nodes["a"].facts.Protocol = 0
 	s.printed("wait 1")
 
@@ -17,6 +18,7 @@ func TestAnAttributeIsRefusedOnAnAgentThatWouldIgnoreIt(t *testing.T) {
 		"max_restarts":    `{"components": {"c": {"command": ["run"], "max_restarts": 9}}}`,
 		"stop_signal":     `{"components": {"c": {"command": ["run"], "stop_signal": "SIGTERM"}}}`,
 		"memory_limit_mb": `{"components": {"c": {"command": ["run"], "memory_limit_mb": 64}}}`,
+		"tuners":          `{"components": {"c": {"command": ["run"], "tuners": {"main": {}}}}}`,
 		"start_first":     `{"update": {"start_first": true}, "components": {"c": {"command": ["run"]}}}`,
 	} {
 		printed := s.printed("apply waveform w " + spec)

@@ -36,6 +36,9 @@ func (pl *planner) advice(m *Misfit) []string {
 		paragraphs = append(paragraphs, fmt.Sprintf("An affinity in a SAD is enforced here, although a stock GPP ignores it. To let %s run on any CPU, "+
 			`give its entry in components affinity = { class = "cpu", value = "all" }.`, name))
 	}
+	if pl.Waveform != nil && pl.Waveform.AsksForRadios() && len(pl.view.offeredRadios()) == 0 {
+		paragraphs = append(paragraphs, "If this configuration has an rh_radio or an rh_device for it, put that in the waveform's depends_on, so that it is planned first.")
+	}
 	if !m.crowded || !pl.view.fitsWithoutOthers(pl.Proposal) {
 		return paragraphs
 	}
