@@ -66,6 +66,8 @@ func frequencyRange(tuners map[string]api.Tuner) string {
 func describeTuning(grant api.TunerGrant) string {
 	var words []string
 	switch {
+	case grant.Tuner == "":
+		return "uses no tuner"
 	case grant.Listens:
 		words = append(words, "listens")
 	case !grant.Device:

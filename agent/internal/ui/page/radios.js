@@ -12,6 +12,7 @@ function withPrefix(value, unit) {
 
 // tuning leaves out what nobody has asked for. Of a device it does not name the tuner, as the device picks that itself.
 function tuning({ device, listens, tuner, center_frequency, sample_rate, bandwidth }) {
+  if (!tuner) return "uses no tuner";
   return [
     listens ? "listens" : !device && tuner, center_frequency && withPrefix(center_frequency, "Hz"),
     sample_rate && withPrefix(sample_rate, "S/s"), bandwidth && `${withPrefix(bandwidth, "Hz")} wide`,
