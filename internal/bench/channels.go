@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"slices"
@@ -23,7 +22,7 @@ import (
 )
 
 const (
-	burst       = 50_000
+	burst       = 30_000
 	burstRounds = 3
 	secondNode  = "second"
 	// omniEventsFactory is where omniEvents listens by default.
@@ -45,20 +44,25 @@ func benchChannels(ctx context.Context, o options, out *report) (err error) {
 	if err != nil {
 		return fmt.Errorf("omniEvents, from the package omnievents: %w", err)
 	}
-	out.row("subscribers\tomniEvents, events a second\tours, on one node\tours, across nodes")
+	layouts := []struct{ name, channel, node string }{
+		{"omniEvents", foreign, founderName}, {"one node", "channel:news", founderName}, {"two nodes", "channel:news", secondNode},
+	}
+	out.row("channel\tsubscribers\tevents a second\tCPU of the service for each")
 	for _, subscribers := range []int{1, 4} {
-		var rates []float64
-		for _, layout := range []struct{ channel, node string }{{foreign, founderName}, {"channel:news", founderName}, {"channel:news", secondNode}} {
-			progress("measuring %d subscribers of %.12s on the node %s", subscribers, layout.channel, layout.node)
-			rate, err := d.eventRate(ctx, layout.channel, layout.node, subscribers)
+		var theirs float64
+		for _, layout := range layouts {
+			progress("measuring %s, with %d subscribers", layout.name, subscribers)
+			rate, cpu, err := d.eventRate(ctx, layout.channel, layout.node, subscribers)
 			if err != nil {
 				return err
 			}
-			rates = append(rates, rate)
+			out.row("%s\t%d\t%.0f\t%s", layout.name, subscribers, rate, cpu.Round(time.Microsecond))
+			if layout.channel == foreign {
+				theirs = rate
+			} else {
+				out.atLeast(fmt.Sprintf("rate on %s to %d, times omniEvents'", layout.name, subscribers), 2, rate/theirs)
+			}
 		}
-		out.row("%d\t%.0f\t%.0f\t%.0f", subscribers, rates[0], rates[1], rates[2])
-		out.atLeast(fmt.Sprintf("rate to %d on one node, times omniEvents'", subscribers), 2, rates[1]/rates[0])
-		out.atLeast(fmt.Sprintf("rate to %d across nodes, times omniEvents'", subscribers), 2, rates[2]/rates[0])
 	}
 	return nil
 }
@@ -107,14 +111,15 @@ func startOmniEvents(ctx context.Context, dir string) (channel string, err error
 }
 
 // eventRate is the median over some bursts, each timed until every subscriber has all of it.
-func (d *domain) eventRate(ctx context.Context, channel, subscribersNode string, subscribers int) (float64, error) {
+// cpu is what the agents and omniEvents have used for each event.
+func (d *domain) eventRate(ctx context.Context, channel, subscribersNode string, subscribers int) (rate float64, cpu time.Duration, err error) {
 	removeSink, err := d.deployMessengers(ctx, "sink", subscribersNode, subscribers, "messages_in", channel)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	removeSource, err := d.deployMessengers(ctx, "source", founderName, 1, "messages_out", channel)
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
 	var heard []string
 	for i := range subscribers {
@@ -123,6 +128,7 @@ func (d *domain) eventRate(ctx context.Context, channel, subscribersNode string,
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var rates []float64
+	before := cpuTime()
 	for round := 1; round <= burstRounds; round++ {
 		total, began := fmt.Sprint(round*burst), time.Now()
 		err = d.Tune(ctx, "source", api.Tuning{Values: map[string]string{"send": total}})
@@ -133,11 +139,12 @@ func (d *domain) eventRate(ctx context.Context, channel, subscribersNode string,
 			behind = slices.ContainsFunc(readings, func(r api.Reading) bool { return string(r.Value) != total })
 		}
 		if err != nil {
-			return 0, err
+			return 0, 0, err
 		}
 		rates = append(rates, burst/time.Since(began).Seconds())
 	}
-	return median(rates), errors.Join(removeSource(), removeSink())
+	cpu = (cpuTime() - before) / (burstRounds * burst)
+	return median(rates), cpu, errors.Join(removeSource(), removeSink())
 }
 
 func (d *domain) deployMessengers(ctx context.Context, name, node string, count int, port, channel string) (remove func() error, err error) {
@@ -147,13 +154,19 @@ func (d *domain) deployMessengers(ctx context.Context, name, node string, count 
 	}
 	written := &api.WaveformSpec{Name: name, SADFile: &sad, Nodes: []string{node}, Bindings: map[string]string{"news": channel}}
 	expanded := assembly.Expand(api.Spec{Waveform: written}, nil, d.dir+"/sdr")
+	for _, source := range expanded.Sources {
+		err = d.Upload(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+	}
 	proposal := api.Proposal{Kind: api.KindWaveform, Name: name, Spec: expanded.Spec}
 	preview, err := d.Preview(ctx, api.PreviewRequest{Proposal: proposal, Run: rand.Text()})
 	if err != nil {
 		return nil, err
 	}
 	change := api.Change{Proposal: proposal, Placement: preview.Placement, Revisions: preview.Revisions, Timeout: patience}
-	operation, err := d.ApplyWithProgress(ctx, change, func(string) {}, slices.Collect(maps.Values(expanded.Sources))...)
+	operation, err := d.Apply(ctx, change)
 	if operation.Failure != nil {
 		err = errors.New(operation.Failure.Message)
 	}
