@@ -13,6 +13,9 @@ const (
 	ODMChannel = "ODM_Channel"
 )
 
+// IsDomainChannel reports whether a channel is one of those two.
+func IsDomainChannel(name string) bool { return name == IDMChannel || name == ODMChannel }
+
 // ChannelPrefix stands before a channel's name at an end of a connection.
 const ChannelPrefix = "channel:"
 

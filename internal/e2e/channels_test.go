@@ -85,7 +85,7 @@ func TestEventsCrossNodesInOrderAndOutliveAgents(t *testing.T) {
 	news := f.listen("news")
 	f.must("set", "source", fmt.Sprint("send=", sent+1))
 	r.awaitProperty("sink", "heard", 1)
-	news(`"value":{"news":{"news::number":100021,"news::text":"xxxxxxxxxxxxxxxx"}}`)
+	news(`"value":[{"id":"news","value":{"news::number":100021,"news::text":"xxxxxxxxxxxxxxxx"}}]`)
 
 	r.write(nodes, source).apply()
 	odm(`DomainManagementObjectRemovedEventType:1.0","value":{"producerId":"DCE:rh","sourceCategory":"APPLICATION","sourceId":"DCE:sink:sink_1"`)

@@ -53,9 +53,9 @@ func channelTables(list []api.Channel) [][][]string {
 		for _, m := range c.Members {
 			switch {
 			case m.Node == "":
-				members = append(members, cells(c.Name, m.Role, m.Name))
+				members = append(members, cells(c.Name, m.Role, m.Name, "", "", "", ""))
 			case m.Role == api.ChannelPublisher:
-				members = append(members, cells(c.Name, m.Role, m.Name, m.Node, m.Events))
+				members = append(members, cells(c.Name, m.Role, m.Name, m.Node, m.Events, "", ""))
 			case m.Role == api.ChannelSubscriber:
 				members = append(members, cells(c.Name, m.Role, m.Name, m.Node, m.Events, m.Queued, m.Dropped))
 			}
@@ -114,12 +114,29 @@ type channelEvent struct {
 	Error string          `json:"error,omitempty"`
 }
 
+// eventJSON spells a sequence as a list, even one of properties. Several messages in one event may have the same id, and an object would keep only the last.
+func eventJSON(value giop.Any) (_ json.RawMessage, err error) {
+	elements, isList := value.Value.([]any)
+	sequence := value.Type.Unaliased()
+	if !isList || sequence.Kind != giop.Sequence {
+		return sca.AnyJSON(value)
+	}
+	list := make([]json.RawMessage, len(elements))
+	for i, element := range elements {
+		list[i], err = sca.AnyJSON(giop.Any{Type: sequence.Element, Value: element})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(list)
+}
+
 func printChannelEvent(out io.Writer, channel string, event giop.RawAny) error {
 	line := channelEvent{Time: time.Now(), Channel: channel}
 	value, err := event.Decode()
 	if err == nil {
 		line.Type = value.Type.ID
-		line.Value, err = sca.AnyJSON(value)
+		line.Value, err = eventJSON(value)
 	}
 	if err != nil {
 		line.Error = err.Error()

@@ -2,6 +2,7 @@ package channels
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -9,9 +10,10 @@ import (
 )
 
 // Broker passes events among its own members, and through the domain to those of other
-// brokers. A channel exists while it has a member. A Broker is safe for concurrent use.
+// brokers. It is safe for concurrent use.
 type Broker struct {
-	mu       sync.Mutex
+	mu sync.Mutex
+	// channels keeps one that has lost its members until the room is needed, so that its counts do not fall.
 	channels map[string]*channel
 	link     link
 }
@@ -52,6 +54,9 @@ func (b *Broker) Join(name string, as api.ChannelMember) (*Member, error) {
 	c := b.channels[name]
 	if c == nil {
 		if len(b.channels) >= api.MaxChannels {
+			maps.DeleteFunc(b.channels, func(_ string, c *channel) bool { return len(c.members) == 0 })
+		}
+		if len(b.channels) >= api.MaxChannels {
 			return nil, api.Errorf(api.CodeTooLarge, "%d event channels are in use here, which is the limit", api.MaxChannels)
 		}
 		c = &channel{counts: api.Channel{Name: name}}
@@ -74,9 +79,6 @@ func (m *Member) Leave() {
 	isThis := func(other *Member) bool { return other == m }
 	c.members, c.subscribers = slices.DeleteFunc(c.members, isThis), slices.DeleteFunc(c.subscribers, isThis)
 	m.queue = queue{}
-	if len(c.members) == 0 && b.channels[c.counts.Name] == c {
-		delete(b.channels, c.counts.Name)
-	}
 	if m.status.Role == api.ChannelSubscriber {
 		b.link.subscriptionsChanged()
 	}
@@ -148,7 +150,7 @@ func (m *Member) Dropped() uint64 {
 	return m.status.Dropped
 }
 
-// Channels describes this broker's channels and members, by name.
+// Channels describes this broker's channels by name. Some may have no members any more.
 func (b *Broker) Channels() []api.Channel {
 	b.mu.Lock()
 	defer b.mu.Unlock()

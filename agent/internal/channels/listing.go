@@ -53,6 +53,7 @@ func (h *Hub) Channels(byNode map[string][]api.Channel) []api.Channel {
 			}
 		}
 	}
+	maps.DeleteFunc(all, func(name string, c *api.Channel) bool { return len(c.Members) == 0 && !api.IsDomainChannel(name) })
 	isGone := func(name string, _ uint64) bool { return all[name] == nil }
 	maps.DeleteFunc(h.published, isGone)
 	maps.DeleteFunc(h.dropped, isGone)

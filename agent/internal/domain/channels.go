@@ -54,7 +54,7 @@ func (d *Domain) Channels(ctx context.Context) []api.Channel {
 
 // beginAnnouncing spares a domain that work until the first subscription to one of its own channels.
 func (d *Domain) beginAnnouncing(subscribed []string) {
-	if !slices.Contains(subscribed, api.ODMChannel) && !slices.Contains(subscribed, api.IDMChannel) {
+	if !slices.ContainsFunc(subscribed, api.IsDomainChannel) {
 		return
 	}
 	d.firstSubscription.Do(func() {

@@ -30,7 +30,7 @@ func channelPeer(r *http.Request) channels.Peer {
 	return channels.Peer{
 		Token: user.Name,
 		MaySubscribe: func(channel string) error {
-			if channel == api.IDMChannel || channel == api.ODMChannel {
+			if api.IsDomainChannel(channel) {
 				return nil
 			}
 			return user.CheckName("subscribe to the channel", channel)

@@ -146,7 +146,7 @@ func TestRegistrationsAreListedAndEndOnlyWithTheirOwner(t *testing.T) {
 	s.call(theirs, "create", "news")
 	s.call(mine, "get", "news")
 	s.call(theirs, "release", "news")
-	assert.Empty(t, s.service.Channels())
+	s.raises("ChannelDoesNotExist", mine, "get", "news")
 }
 
 func TestASubscriberThatRaisesMissesOneEventAndOneThatIsGoneIsRemoved(t *testing.T) {

@@ -155,7 +155,8 @@ func (s *Service) Everywhere() []api.Channel {
 	defer cancel()
 	all, _ := s.config.Domain.Channels(ctx) // While the domain is away, this machine's are all that can be used.
 	for _, own := range append(s.Channels(), api.Channel{Name: api.IDMChannel}, api.Channel{Name: api.ODMChannel}) {
-		if _, listed := named(all, own.Name); !listed {
+		_, listed := named(all, own.Name)
+		if !listed && (len(own.Members) > 0 || api.IsDomainChannel(own.Name)) {
 			all = append(all, own)
 		}
 	}
