@@ -40,7 +40,7 @@ func deviceResource() domainResource {
 		"operator_properties": stringList("The properties that are left to `rh-agent set`, written `DEVICE.property` beside `dcd_file`. A later change to one is not drift."),
 		"connections": nestedMap("Connections to or from its ports, by name.", map[string]schema.Attribute{
 			"from": requiredString("The sending end: the name of one of its ports, which beside `dcd_file` is `DEVICE.port`; " +
-				"a port of another device or an external port of a waveform, as `NAME/port`; an IOR; or a corbaname."),
+				"a port of another device or an external port of a waveform, as `NAME/port`; an event channel, as `channel:NAME`; an IOR; or a corbaname."),
 			"to":        requiredString("The receiving end, written in the same way. A whole device or service is `NAME/device` or `NAME/service`."),
 			"from_port": connectionObject().Attributes["from_port"],
 			"to_port":   connectionObject().Attributes["to_port"],

@@ -73,7 +73,7 @@ func waveformResource() domainResource {
 				MarkdownDescription: "By instance, the properties that are left to `rh-agent set`. A value in the configuration only sets their first value, and a later change is not drift.",
 			},
 			"uses_devices": usesDevicesAttribute(),
-			"bindings":     stringMap("A reference for a `usesdevice`, `findby` or event channel of the SAD, by its name: an IOR, a corbaname, or `WAVEFORM/PORT`."),
+			"bindings":     stringMap("A reference for a `usesdevice`, `findby` or event channel of the SAD, by its name: an IOR, a corbaname, `WAVEFORM/PORT` or `channel:NAME`. An event channel that has none is served by the agents."),
 			"skip":         stringList("The names of the SAD's `usesdevice`, `findby` and event channels that the waveform is to run without. Their connections are left out too."),
 			"allow_env_loss": schema.BoolAttribute{
 				Optional: true,
@@ -206,7 +206,7 @@ func collocationObject() schema.NestedAttributeObject {
 func connectionObject() schema.NestedAttributeObject {
 	return schema.NestedAttributeObject{Attributes: map[string]schema.Attribute{
 		"from": requiredString("The sending end, as `component.port`, or another waveform's external port, as `waveform/port`. " +
-			"The peer of a REDHAWK component may also be an IOR, a corbaname, or [`tuner:KEY`](../guides/usesdevice.md#connections)."),
+			"The peer of a REDHAWK component may also be an IOR, a corbaname, [`channel:NAME`](../guides/channels.md), or [`tuner:KEY`](../guides/usesdevice.md#connections)."),
 		"to":        requiredString("The receiving end, written in the same way."),
 		"from_port": optionalString("If `from` is a tuner, or an IOR or a corbaname of a device or component, the port of it."),
 		"to_port":   optionalString("If `to` is a tuner, or an IOR or a corbaname of a device or component, the port of it."),
