@@ -45,6 +45,12 @@ func (l *Listener) newConnection(socket net.Conn) *connection {
 
 func (c *connection) serve() {
 	defer c.socket.Close()
+	// If this process is killed, the kernel then resets the connection. So the peer's next request fails
+	// as it is sent, and omniORB repeats it on a new connection. After a plain close it would be lost.
+	if socket, ok := c.socket.(*net.TCPConn); ok {
+		_ = socket.SetLinger(0)
+		defer func() { _ = socket.SetLinger(-1) }()
+	}
 	defer c.at.server.peers.leave(c)
 	defer c.end()
 	defer c.endLargeTurn()
