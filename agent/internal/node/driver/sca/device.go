@@ -134,7 +134,7 @@ func (d *Driver) deviceParameters(r component, manager cf.Object, locate locator
 		p.add("DEVICE_LABEL", l.NameBinding)
 		parent, _ := d.parentOf(r.Record) // If it has just ended, this run ends with it.
 		p.add("COMPOSITE_DEVICE_IOR", parent.Status.IOR)
-		channel, _ := d.Channel(r.Record, api.IDMChannel) // The listener that it needs has made the manager's reference.
+		channel, _ := d.CORBA.Channel(r.Record, api.IDMChannel) // The listener that it needs has made the manager's reference.
 		p.add("IDM_CHANNEL_IOR", channel)
 	}
 	p.addLogging(r, locate)
