@@ -106,6 +106,7 @@ linters:
             - encoding/binary$
             - errors$
             - fmt$
+            - iter$
             - maps$
             - math$
             - math/bits$

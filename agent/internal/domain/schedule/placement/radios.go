@@ -164,7 +164,7 @@ func (s *solver) placeFailuresFirst(items []*item, slack int) bool {
 			return true
 		}
 		s.unplace(placed)
-		order = append(failed, placed...)
+		order = slices.Concat(failed, placed)
 	}
 	return false
 }
