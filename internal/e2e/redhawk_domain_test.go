@@ -75,3 +75,29 @@ func TestAComponentSeesItsOwnWaveformAndNoMore(t *testing.T) {
 	assert.Equal(t, "second", r.ask("w", "src", "logging"))
 	assert.Equal(t, pids, f.pids())
 }
+
+func TestAComponentAllocatesByItself(t *testing.T) {
+	f := newFleet(t, "a")
+	r := f.redhawk()
+	r.askable()
+	base := r.node("a", 4) + "\n" + device("usrp", "a", r.deviceSPD("Tuner", "device", tunerPRF, "Device")) + waveform("w", "a", r.sad("w", pair))
+	r.write(base).apply()
+	assert.Equal(t, []string{"sink:w_1,src:w_1,", "sink:w_1,src:w_1,"}, []string{r.answer("w", "src"), r.answer("w", "sink")}, "asked while they were initialized")
+	r.calls()
+	first := r.ask("w", "src", "allocate 4")
+	assert.NotContains(t, []string{"none", first}, r.ask("w", "src", "allocate 5"))
+	assert.Equal(t, "none", r.ask("w", "sink", "allocate 2"))
+	assert.Equal(t, []string{"usrp allocated credits", "usrp allocated credits"}, r.allocations())
+	assert.Contains(t, r.write(base, waveform("rx", "a", r.receiverSAD())).fails("plan"), "has 1 of 10 credits free, and not 3 (held by w)")
+
+	assert.Equal(t, "NoSuchAllocations", r.ask("w", "sink", "deallocate "+first))
+	assert.Equal(t, "1", r.ask("w", "src", "deallocate "+first))
+	r.ask("w", "src", "names") // The last question is asked again after a restart.
+	require.NoError(t, syscall.Kill(f.pids()["w.src"], syscall.SIGKILL))
+	var released []string
+	eventually(t, "both to be given back", func() bool {
+		released = append(released, r.allocations()...)
+		return len(released) == 2
+	})
+	assert.Equal(t, []string{"usrp deallocated credits", "usrp deallocated credits"}, released)
+}

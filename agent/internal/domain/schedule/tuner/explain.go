@@ -28,20 +28,30 @@ type verdict struct {
 	need string
 	// able is set if its tuners could meet the request, and available if nothing but the requester's other requests is in the way.
 	able, available bool
+	// outOfReach is set if no node that is left to the requester reaches it. Another request may be why none is left.
+	outOfReach bool
 }
 
 // Explain words why some requesters cannot have their tuners. objection says why a node
 // cannot take them, as in "which is cordoned", or returns "".
 func (m *Matcher) Explain(requesters []int, objection func(node string) string) Refusal {
 	var blamed Refusal
+	var outOfReach *Refusal
 	for _, i := range requesters {
 		for _, r := range m.requesters[i].requests {
 			verdicts := m.verdicts(r, objection)
 			blamed = Refusal{Requester: i, Request: r.given, Needs: r.describe(verdicts), Offers: r.offers(verdicts)}
-			if !slices.ContainsFunc(verdicts, func(v verdict) bool { return v.available }) {
+			switch {
+			case slices.ContainsFunc(verdicts, func(v verdict) bool { return v.available }):
+			case slices.ContainsFunc(verdicts, func(v verdict) bool { return v.outOfReach }):
+				outOfReach = cmp.Or(outOfReach, new(blamed))
+			default:
 				return blamed
 			}
 		}
+	}
+	if outOfReach != nil {
+		return *outOfReach
 	}
 	count := 0
 	for _, i := range requesters {
@@ -93,7 +103,7 @@ func (m *Matcher) verdict(r *request, radio *Radio, slots []int, objection func(
 	v.available, v.text = true, "cannot serve it together with the other requests"
 	switch {
 	case !r.collocated && !slices.ContainsFunc(slots, r.possible.has):
-		v.available, v.text = false, "is on "+radio.Node+", and the nodes that could take it have no corba_address"
+		v.available, v.outOfReach, v.text = false, true, "is on "+radio.Node+", and the nodes that could take it have no corba_address"
 	case r.controls && len(r.of.requests) > 1:
 		noun := "tuners"
 		if len(radio.Tuners) == 1 {
