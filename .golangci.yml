@@ -152,6 +152,7 @@ linters:
             - terraform-provider-rh/agent/internal/model$
             - terraform-provider-rh/agent/internal/nodeapi$
             - terraform-provider-rh/internal/api$
+            - terraform-provider-rh/internal/property$
         node-speaks-no-corba:
           files: ["**/agent/internal/node/*.go", "**/agent/internal/node/driver/*.go", "**/agent/internal/node/driver/exec/*.go", "!$test"]
           deny:

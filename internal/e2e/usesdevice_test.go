@@ -132,6 +132,25 @@ func TestTunersOfHCLAndOfABoundDevice(t *testing.T) {
 	assert.ElementsMatch(t, []string{"usrp allocated rx@far", "usrp allocated credits", "usrp deallocated rx@far", "usrp deallocated credits"}, r.allocations())
 }
 
+func TestAUsesDeviceRefKeepsItsCollocationWithTheDevice(t *testing.T) {
+	f := newFleet(t, "a", "b")
+	r := f.redhawk()
+	sad := r.receiverSAD()
+	config := func(nodes string) *workspace {
+		return r.write(r.node("a", 4, `corba_address = "127.0.0.2"`), r.node("b", 4, `corba_address = "127.0.0.3"`),
+			device("usrp", "a", r.deviceSPD("Tuner", "device", tunerPRF, "Device")), waveform("w", nodes, sad, "depends_on = [rh_device.usrp]"))
+	}
+	config("b").apply()
+	r.awaitTuning("w", 100)
+
+	const file = "sdr/dom/waveforms/rx.sad.xml"
+	collocate := strings.NewReplacer("<partitioning>", "<partitioning><hostcollocation>", "</partitioning>", `<usesdeviceref refid="tuner"/></hostcollocation></partitioning>`)
+	r.file(file, collocate.Replace(readFile(t, r.dir+"/"+file)))
+	config("a b").apply()
+	assert.Equal(t, "a", f.whereRunning()["w.sink"])
+	r.awaitTuning("w", 100)
+}
+
 // The verdicts are those that REDHAWK's test_08_SADUsesDevice.py expects.
 func TestCorpusUsesDevices(t *testing.T) {
 	w := newFleet(t, "a").workspace()

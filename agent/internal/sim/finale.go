@@ -28,13 +28,14 @@ func (w *world) finale() {
 	}
 	w.expect(w.leftovers)
 	w.fill()
-	if w.chance(0.25) {
+	switch {
+	case w.chance(0.25):
 		w.users[0].removeAll()
 		w.drill()
-	} else if w.chance(0.2) {
+	case w.chance(0.2):
 		w.users[0].removeAll()
 		w.compositeDrill()
-	} else if w.chance(0.25) {
+	case w.chance(0.25):
 		w.users[0].removeAll()
 		w.allocationDrill()
 	}
