@@ -19,6 +19,11 @@ type Proposal struct {
 	Displaced Placement `json:"displaced,omitzero"`
 }
 
+// IsImported reports whether it is about a waveform that exists, and comes with no state that could tell where that runs.
+func (p Proposal) IsImported() bool {
+	return p.Displaced == nil && (p.Prior.ID != "" || p.Reclaim != "")
+}
+
 // Displaced returns the next Proposal.Displaced, for a refresh that replaces the placement inState with inDomain.
 func Displaced(earlier, inState, inDomain Placement) Placement {
 	displaced := Placement{}

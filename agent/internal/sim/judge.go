@@ -114,7 +114,7 @@ func (j *judge) ordered(a *apply) {
 func (j *judge) accepted(a *apply) {
 	j.checkNothingAbsentIsGiven(a)
 	j.startsFirst[a.Name] = a.Waveform.StartsFirst()
-	if imported := a.Displaced == nil && (a.Prior.ID != "" || a.Reclaim != ""); !imported {
+	if !a.IsImported() {
 		j.blind[a.Name] = slices.AppendSeq(j.blind[a.Name], maps.Keys(a.unheard))
 	}
 }

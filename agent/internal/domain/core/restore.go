@@ -34,8 +34,12 @@ func (c *Core) noteRestore() {
 // rememberDisplaced is called for a destroy, after which Terraform no longer knows that parts may run on a silent node.
 // A tombstone there, though it names no instance, keeps a new waveform of that name from starting until the node reports.
 func (c *Core) rememberDisplaced(p api.Proposal) {
-	for _, node := range api.Sorted(p.Displaced) {
-		if c.State.Unheard[node] && !c.State.HasTombstone(node, p.Name) {
+	if p.Kind != api.KindWaveform {
+		return
+	}
+	for node := range api.Sorted(c.State.Unheard) {
+		mayRunThere := p.IsImported() || slices.Contains(slices.Collect(maps.Values(p.Displaced)), node)
+		if mayRunThere && !c.State.HasTombstone(node, p.Name) {
 			c.State.Tombstones.Put(c.State.NewID(), &state.Tombstone{Node: node, Waveform: p.Name})
 		}
 	}

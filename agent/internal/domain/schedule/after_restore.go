@@ -42,11 +42,10 @@ func (v *View) checkNoUnknownCopy(p api.Proposal, at api.Placement, revisions ma
 	for part, node := range p.Displaced {
 		suspect(part, node)
 	}
-	imported := p.Displaced == nil && (p.Prior.ID != "" || p.Reclaim != "")
 	// Any part may run on a node that has yet to confirm the end of something under the waveform's name.
 	var unconfirmed []string
 	for node := range api.Sorted(v.sch.Unheard) {
-		if imported || v.sch.HasTombstone(node, p.Name) {
+		if p.IsImported() || v.sch.HasTombstone(node, p.Name) {
 			unconfirmed = append(unconfirmed, node)
 		}
 	}
