@@ -1,6 +1,8 @@
 package assembly
 
 import (
+	"maps"
+	"os"
 	"strings"
 	"testing"
 
@@ -59,4 +61,24 @@ func TestAChannelNeedsANameAndAPortAtTheOtherEnd(t *testing.T) {
 		require.NotEmpty(t, problems, ends)
 		assert.Contains(t, problems[0].Message, want, ends)
 	}
+}
+
+func TestADCDsChannelIsServedToo(t *testing.T) {
+	dir := t.TempDir()
+	files := maps.Clone(root)
+	files["c/c.scd.xml"] = strings.Replace(root["c/c.scd.xml"], "resource", "device", 1)
+	files["n.dcd.xml"] = `<deviceconfiguration id="n" name="n"><componentfiles><componentfile id="f"><localfile name="/c/c.spd.xml"/></componentfile></componentfiles>
+<partitioning><componentplacement><componentfileref refid="f"/><componentinstantiation id="n:box"><usagename>box</usagename></componentinstantiation></componentplacement></partitioning>
+<connections><connectinterface id="c"><usesport><usesidentifier>out</usesidentifier><componentinstantiationref refid="n:box"/></usesport>
+<findby><domainfinder type="eventchannel" name="news"/></findby></connectinterface></connections></deviceconfiguration>`
+	require.NoError(t, os.MkdirAll(dir+"/dev/c", 0o755))
+	for name, content := range files {
+		require.NoError(t, os.WriteFile(dir+"/dev/"+name, []byte(content), 0o644))
+	}
+	written := &api.DeviceSpec{Name: "n", Node: "a", DCDFile: new("/n.dcd.xml"), Connections: map[string]api.Connection{"d": {From: "channel:orders", To: "box.in"}}}
+	result := Expand(api.Spec{Device: written}, nil, dir)
+	require.Empty(t, result.Problems)
+	links := result.Spec.Waveform.Links()
+	require.Len(t, links, 2)
+	assert.Equal(t, []api.End{{Channel: "news"}, {Channel: "orders"}}, []api.End{links[0].Provides, links[1].Provides})
 }

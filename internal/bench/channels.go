@@ -84,8 +84,8 @@ func startTwoNodes(ctx context.Context, dir, program string) (*domain, error) {
 	return d, errors.Join(d.admitUnlimited(ctx, founderName), d.admitUnlimited(ctx, secondNode))
 }
 
-// startOmniEvents returns the IOR of a channel that is set up as REDHAWK does it, with the shortest cycle,
-// but with a queue that loses nothing of a burst.
+// startOmniEvents returns the IOR of a channel with the cycle of 20 ms that REDHAWK gives it,
+// and with a queue that loses nothing of a burst.
 func startOmniEvents(ctx context.Context, dir string) (channel string, err error) {
 	program, err := exec.LookPath("omniEvents")
 	if err == nil {
@@ -100,7 +100,7 @@ func startOmniEvents(ctx context.Context, dir string) (channel string, err error
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	err = retry(ctx, func() error {
-		output, err := exec.CommandContext(ctx, "eventc", "-v", "-c", "10", "-q", fmt.Sprint(2*burst), omniEventsFactory, "-ORBconfigFile", os.DevNull).Output()
+		output, err := exec.CommandContext(ctx, "eventc", "-v", "-c", "20000000", "-q", fmt.Sprint(2*burst), omniEventsFactory, "-ORBconfigFile", os.DevNull).Output()
 		channel = strings.TrimSpace(string(output))
 		if strings.HasPrefix(channel, "IOR:") {
 			return nil // eventc goes on to look for a naming service, which is not needed.
