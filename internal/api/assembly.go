@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 )
@@ -48,6 +49,11 @@ type Link struct {
 	ID       string `json:"id"`
 	Uses     End    `json:"uses"`
 	Provides End    `json:"provides"`
+}
+
+// MakerOf returns the component whose node makes a link.
+func (a Assembly) MakerOf(l Link) string {
+	return cmp.Or(l.Uses.Component, l.Provides.Component, a.Controller)
 }
 
 // End is one of: a port of a component, an external port of another waveform,

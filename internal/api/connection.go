@@ -93,13 +93,14 @@ func (c Connection) Peer() (end End, crosses bool) {
 }
 
 func (c Connection) ports() (listening, dialing string) {
-	if c.fromListens() {
+	if c.FromListens() {
 		return c.From, c.To
 	}
 	return c.To, c.From
 }
 
-func (c Connection) fromListens() bool {
+// FromListens reports whether the sender is the end that listens.
+func (c Connection) FromListens() bool {
 	return Value(c.Listen, "to") == "from" || strings.Contains(c.From, "/")
 }
 
@@ -114,9 +115,9 @@ func (s WaveformSpec) CheckAccepts(c Connection) error {
 		return fmt.Errorf("%s is a CORBA port, to which only a REDHAWK component can be connected", end.Label())
 	case !exists:
 		return fmt.Errorf("waveform %s has no external port %.80q", s.Name, end.Port)
-	case port.From != nil && !c.fromListens():
+	case port.From != nil && !c.FromListens():
 		return fmt.Errorf("%s sends, so it belongs in from", end.Label())
-	case port.From == nil && c.fromListens():
+	case port.From == nil && c.FromListens():
 		return fmt.Errorf("%s receives, so it belongs in to", end.Label())
 	case Value(c.Protocol, protocol) != protocol:
 		return fmt.Errorf("%s has protocol = %q", end.Label(), protocol)

@@ -38,7 +38,7 @@ func (s WaveformSpec) Edges() []Edge {
 	var edges []Edge
 	for name, c := range Sorted(s.PlainConnections()) {
 		edge := Edge{Name: name, Protocol: Value(c.Protocol, ProtocolTCP), From: parseEnd(c.From).edgeEnd(), To: parseEnd(c.To).edgeEnd()}
-		edge.From.Listens, edge.To.Listens = c.fromListens(), !c.fromListens()
+		edge.From.Listens, edge.To.Listens = c.FromListens(), !c.FromListens()
 		edges = append(edges, edge)
 	}
 	for _, link := range s.Links() {

@@ -1,7 +1,9 @@
 package api
 
 import (
+	"maps"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,13 +29,15 @@ const DefaultJobRestarts = 5
 const maxRestarts = 1_000_000
 
 // HealthCheck says how a node tells that a component is ready, and that it still works.
-// At most one of the first four is set.
+// At most one of the first five is set.
 type HealthCheck struct {
 	Command []string `json:"command,omitzero"`
 	// TCP is a port's number, or its name in a connection.
 	TCP    *string `json:"tcp,omitempty"`
 	HTTP   *string `json:"http,omitempty"`
 	Notify *bool   `json:"notify,omitempty"`
+	// Flow names a port on which data must move while the component has input.
+	Flow *string `json:"flow,omitempty"`
 	// Call is for a REDHAWK component, which is called unless this is false.
 	Call *bool `json:"call,omitempty"`
 
@@ -58,7 +62,7 @@ func (h HealthCheck) Port() (number int, variable string) {
 
 // kinds names the attributes that are set, of those that exclude each other.
 func (h HealthCheck) kinds() (kinds []string) {
-	for kind, set := range Sorted(map[string]bool{"command": h.Command != nil, "tcp": h.TCP != nil, "http": h.HTTP != nil, "notify": Value(h.Notify, false)}) {
+	for kind, set := range Sorted(map[string]bool{"command": h.Command != nil, "tcp": h.TCP != nil, "http": h.HTTP != nil, "notify": Value(h.Notify, false), "flow": h.Flow != nil}) {
 		if set {
 			kinds = append(kinds, kind)
 		}
@@ -74,7 +78,7 @@ func (s WaveformSpec) checkHealth(c *checker, name string) {
 	}
 	switch kinds := h.kinds(); {
 	case len(kinds) > 1:
-		c.fail(at, "set only one of command, tcp, http and notify; this has %s", strings.Join(kinds, " and "))
+		c.fail(at, "set only one of command, tcp, http, flow and notify; this has %s", strings.Join(kinds, " and "))
 	case h.Call != nil && !component.SpeaksCORBA():
 		c.fail(at.To("call"), "only a REDHAWK component that registers can be called")
 	case component.Notifies() && component.SpeaksCORBA():
@@ -82,11 +86,14 @@ func (s WaveformSpec) checkHealth(c *checker, name string) {
 	case component.Notifies() && h.Timeout != nil:
 		c.fail(at.To("timeout"), "timeout can have no effect: with notify, the interval is how long the watchdog waits")
 	case len(kinds) == 0 && !component.SpeaksCORBA() && !c.unknown.Touch(at):
-		c.fail(at, "set one of command, tcp, http and notify = true, or leave health out")
+		c.fail(at, "set one of command, tcp, http, flow and notify = true, or leave health out")
 	}
 	c.optionalCommand(at.To("command"), h.Command)
 	if h.TCP != nil {
 		s.checkHealthPort(c, name, *h)
+	}
+	if h.Flow != nil {
+		s.checkFlowPort(c, name, *h.Flow)
 	}
 	if h.HTTP != nil {
 		c.healthURL(at.To("http"), *h.HTTP)
@@ -121,6 +128,30 @@ func (s WaveformSpec) checkHealthPort(c *checker, name string, h HealthCheck) {
 		c.fail(at, "%s dials its peer, and only a port that listens can be checked", end)
 	case !listens || udp:
 		c.fail(at, "%s is the end of no TCP connection; name a port that is, or give a number", end)
+	}
+}
+
+// checkFlowPort requires a port that is connected or offered, as nothing can be seen to move on any other.
+func (s WaveformSpec) checkFlowPort(c *checker, name, port string) {
+	var ends []End
+	for _, connection := range s.PlainConnections() {
+		ends = append(ends, parseEnd(connection.From), parseEnd(connection.To))
+	}
+	for _, link := range s.Links() {
+		ends = append(ends, link.Uses, link.Provides)
+	}
+	ends = slices.AppendSeq(ends, maps.Values(Value(s.Assembly, Assembly{}).Ports))
+	var ports []string
+	for _, end := range ends {
+		if end.Component == name && end.Port != "" {
+			ports = append(ports, end.Port)
+		}
+	}
+	slices.Sort(ports)
+	unknown := c.unknown.Touch(Path{"connections"}) || c.unknown.Touch(Path{"external_ports"})
+	// A device's connections belong to the waveforms that use it.
+	if !slices.Contains(ports, port) && !unknown && s.Kind() != KindDevice {
+		c.fail(Path{"components", name, "health", "flow"}, "%.80q is not among the ports of %s that are in a connection or external, which are %.80q", port, name, slices.Compact(ports))
 	}
 }
 

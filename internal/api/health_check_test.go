@@ -14,9 +14,9 @@ func withHealth(health string) string {
 
 func TestABadHealthCheckIsRefused(t *testing.T) {
 	for spec, want := range map[string]string{
-		withHealth(``):                                     "health: set one of command, tcp, http and notify = true",
+		withHealth(``):                                     "health: set one of command, tcp, http, flow and notify = true",
 		withHealth(`"notify": false`):                      "health: set one of",
-		withHealth(`"tcp": "in", "notify": true`):          "health: set only one of command, tcp, http and notify; this has notify and tcp",
+		withHealth(`"tcp": "in", "notify": true`):          "health: set only one of command, tcp, http, flow and notify; this has notify and tcp",
 		withHealth(`"tcp": "65536"`):                       `health.tcp: "65536" is neither a port's number`,
 		withHealth(`"tcp": "localhost:80"`):                `health.tcp: "localhost:80" is neither`,
 		withHealth(`"tcp": "out"`):                         "health.tcp: a.out dials its peer",
@@ -25,6 +25,7 @@ func TestABadHealthCheckIsRefused(t *testing.T) {
 		withHealth(`"http": "http://$(RH_PORT_X)/"`):       "health.http: a has no variable RH_PORT_X",
 		withHealth(`"command": []`):                        "health.command: the command needs",
 		withHealth(`"command": ["x", "$(RH_PROP_X)"]`):     "health.command: a has no variable RH_PROP_X",
+		withHealth(`"flow": "output"`):                     `health.flow: "output" is not among the ports of a that are in a connection or external, which are ["in" "out"]`,
 		withHealth(`"call": true`):                         "health.call: only a REDHAWK component",
 		withHealth(`"notify": true, "timeout": "1s"`):      "health.timeout: timeout can have no effect",
 		withHealth(`"tcp": "in", "interval": "1ms"`):       "health.interval: the shortest interval is 100ms",
@@ -42,7 +43,7 @@ func TestABadHealthCheckIsRefused(t *testing.T) {
 
 func TestGoodHealthChecksAreAccepted(t *testing.T) {
 	for _, health := range []string{
-		`"tcp": "in"`, `"tcp": "8080"`, `"notify": true`, `"command": ["./check", "$(RH_PORT_OUT)"], "notify": false`,
+		`"tcp": "in"`, `"tcp": "8080"`, `"flow": "out"`, `"flow": "in"`, `"notify": true`, `"command": ["./check", "$(RH_PORT_OUT)"], "notify": false`,
 		`"http": "http://$(RH_PORT_IN)/up"`, `"http": "https://[::1]:$(RH_NODE)"`,
 	} {
 		assert.Empty(t, problems(t, withHealth(health)))

@@ -23,6 +23,11 @@ func (c *Client) Metrics(ctx context.Context, waveform string, filter api.Metric
 	return Call[api.WaveformMetrics](ctx, c, http.MethodGet, "/v1/metrics/"+url.PathEscape(waveform)+"?"+query.Encode(), nil)
 }
 
+// Flows measures the connections of a waveform, or with "" those of all. That takes a second.
+func (c *Client) Flows(ctx context.Context, waveform string) ([]api.Flow, error) {
+	return Call[[]api.Flow](ctx, c, http.MethodGet, "/v1/flows?"+url.Values{"waveform": {waveform}}.Encode(), nil)
+}
+
 // Events returns those after a sequence number. With wait, it waits some time
 // for there to be one.
 func (c *Client) Events(ctx context.Context, after uint64, wait bool) ([]api.Event, error) {

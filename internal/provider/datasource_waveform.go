@@ -35,7 +35,7 @@ func newWaveformDataSource() datasource.DataSource {
 		"componenthost":  readString("The component whose process it runs in: itself, unless `shared`."),
 	})
 	return &domainDataSource{
-		typeName: "rh_waveform", description: "The state and the metrics of a waveform's components, at this moment.", read: readWaveform,
+		typeName: "rh_waveform", description: "The state and the metrics of a waveform's components, and what its connections carry, at this moment.", read: readWaveform,
 		attributes: map[string]schema.Attribute{
 			"name": schema.StringAttribute{Required: true, MarkdownDescription: "The name of the waveform."},
 			"component_filter": schema.ListAttribute{
@@ -62,6 +62,13 @@ func newWaveformDataSource() datasource.DataSource {
 			"components": schema.MapNestedAttribute{
 				Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: component}, MarkdownDescription: "The components by name.",
 			},
+			"measure_flows": schema.BoolAttribute{
+				Optional: true, MarkdownDescription: "Whether to fill in `flows`, which takes a second if the waveform has connections. Defaults to `true`.",
+			},
+			"flows": schema.MapNestedAttribute{
+				Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: flowReadings()},
+				MarkdownDescription: "[What each connection and external port carries](../guides/flows.md), by its name.",
+			},
 			"external_ports": readStringMap("The reference of each external port of the SAD."),
 			"application_utilization": schema.SingleNestedAttribute{
 				Computed: true, Attributes: metricReadings(), MarkdownDescription: "The sum over all components. It is valid if they all are.",
@@ -81,10 +88,37 @@ func metricReadings() map[string]schema.Attribute {
 	}
 }
 
+func flowReadings() map[string]schema.Attribute {
+	return map[string]schema.Attribute{
+		"protocol":            readString("`tcp`, `udp` or `corba`."),
+		"from":                readString("The port that sends."),
+		"to":                  readString("The port that receives."),
+		"state":               readString("`flowing`, `idle`, `blocked`, `unconnected` or `unknown`."),
+		"bytes_per_second":    readNumber("The rate, or null if it cannot be measured."),
+		"backlog_bytes":       readNumber("What was sent over TCP or UDP and is not yet read, or null."),
+		"drops":               readNumber("The datagrams that the receivers' sockets have dropped, or null."),
+		"queue_depth":         readNumber("How full the queue of a BulkIO input port is, from 0 to 1, or null."),
+		"seconds_since_flush": readNumber("The time since that queue last overflowed, or null."),
+		"note":                readString("Why something was not measured, or null."),
+	}
+}
+
 func readWaveform(ctx context.Context, s *session, config tfsdk.Config, diags *diag.Diagnostics) (map[string]any, error) {
 	filter := api.MetricsFilter{References: true}
 	diags.Append(config.GetAttribute(ctx, path.Root("component_filter"), &filter.Components)...)
 	diags.Append(config.GetAttribute(ctx, path.Root("metric_filter"), &filter.Metrics)...)
-	metrics, err := s.domain.Metrics(ctx, stringAttribute(config.Raw, "name"), filter)
-	return plain(metrics), err
+	var measureFlows *bool
+	diags.Append(config.GetAttribute(ctx, path.Root("measure_flows"), &measureFlows)...)
+	name := stringAttribute(config.Raw, "name")
+	metrics, err := s.domain.Metrics(ctx, name, filter)
+	if err != nil || !api.Value(measureFlows, true) {
+		return plain(metrics), err
+	}
+	flows, err := s.domain.Flows(ctx, name)
+	values, byConnection := plain(metrics), map[string]any{}
+	for _, flow := range flows {
+		byConnection[flow.Connection] = plain(flow)
+	}
+	values["flows"] = byConnection
+	return values, err
 }

@@ -19,6 +19,7 @@ var topics = []struct {
 	}},
 	{"Watch and tune:", map[string][]string{
 		"status":    {"status", "status fm", "status --endpoint red-1 --token-file viewer.token --json"},
+		"flows":     {"flows", "flows fm --json"},
 		"metrics":   {"metrics", "metrics fm -c demod -m cores,memory"},
 		"events":    {"events", "events --follow=false --json"},
 		"channels":  {"channels", "channels RBDS_Channel", "channels ODM_Channel -n 1"},

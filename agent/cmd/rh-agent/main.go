@@ -29,7 +29,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), eventsCommand(), channelsCommand(), logsCommand(), uiCommand(), getCommand(), setCommand(), restartCommand(),
+	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), flowsCommand(), eventsCommand(), channelsCommand(), logsCommand(), uiCommand(), getCommand(), setCommand(), restartCommand(),
 		startCommand(), stopCommand(), logLevelCommand(), iorCommand(), attachCommand(),
 		inspectCommand(), discoverCommand(), backupCommand(), restoreCommand(), tokenCommand(), rotateCommand(), forgetCommand(), endUnmanagedCommand(),
 		caCommand(), versionCommand())

@@ -78,6 +78,11 @@ func (d *Domain) Metrics(ctx context.Context, name string, filter api.MetricsFil
 	return inquire(ctx, d, func() (core.Inquiry[api.WaveformMetrics], error) { return d.core.Metrics(name, filter) })
 }
 
+// Flows measures the connections of a waveform, or with "" those of all. That takes a second.
+func (d *Domain) Flows(ctx context.Context, waveform string) ([]api.Flow, error) {
+	return inquire(ctx, d, func() (core.Inquiry[[]api.Flow], error) { return d.core.Flows(waveform) })
+}
+
 // Vitals lists each component with what it uses.
 func (d *Domain) Vitals(ctx context.Context) []Vitals {
 	vitals, _ := inquire(ctx, d, func() (core.Inquiry[[]Vitals], error) { return d.core.Vitals(), nil }) // Neither step can fail.

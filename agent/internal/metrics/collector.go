@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -26,6 +27,15 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	s, status := scrape(out), c.source.Status(ctx)
+	// Flows take a second to measure, in which the rest is collected.
+	var measuring sync.WaitGroup
+	defer measuring.Wait()
+	measuring.Go(func() {
+		flows, _ := c.source.Flows(ctx, "") // Only a waveform's name can be refused.
+		for _, flow := range flows {
+			s.flow(flow)
+		}
+	})
 	s.add(domainHealthy, oneIf(c.source.Healthy()))
 	s.add(domainProblem, oneIf(status.Problem != ""))
 	s.storage(domainStorage, status.Storage, string(status.Storage.Kind))

@@ -22,6 +22,7 @@ type Source interface {
 	Healthy() bool
 	Status(context.Context) api.Status
 	Vitals(context.Context) []domain.Vitals
+	Flows(ctx context.Context, waveform string) ([]api.Flow, error)
 	Channels(context.Context) []api.Channel
 }
 

@@ -41,6 +41,13 @@ func (sample) Status(context.Context) api.Status {
 	}
 }
 
+func (sample) Flows(context.Context, string) ([]api.Flow, error) {
+	return []api.Flow{
+		{Waveform: "w", Connection: "iq", FlowReading: api.FlowReading{State: api.FlowBlocked, BytesPerSecond: new(0.0), BacklogBytes: new(int64(70)), Drops: new(int64(3))}},
+		{Waveform: "w", Connection: "audio", FlowReading: api.FlowReading{State: api.FlowFlowing, QueueDepth: new(0.25), SecondsSinceFlush: new(8.0)}},
+	}, nil
+}
+
 func (sample) Channels(context.Context) []api.Channel {
 	return []api.Channel{{Name: "news", Published: 9, Delivered: 2, Dropped: 4, Members: []api.ChannelMember{{Role: api.ChannelSubscriber, Queued: 3}}}}
 }
@@ -90,9 +97,11 @@ func TestAScrapeTellsTheStateInBaseUnits(t *testing.T) {
 		`rh_node_storage_state{node="a",state="full"} 1`, `rh_node_storage_state{node="a",state="ok"} 0`, `rh_node_storage_free_bytes{node="a"} 9`,
 		`rh_radio_available{node="a",radio="rtl"} 0`, `rh_radio_grants{node="a",radio="usrp",role="controller"} 1`, `rh_radio_grants{node="a",radio="usrp",role="listener"} 2`,
 		`rh_license_used_seats{license="l"} 3`,
+		`rh_flow_state{connection="iq",state="blocked",waveform="w"} 1`, `rh_flow_bytes_per_second{connection="iq",waveform="w"} 0`,
+		`rh_flow_backlog_bytes{connection="iq",waveform="w"} 70`, `rh_flow_queue_ratio{connection="audio",waveform="w"} 0.25`,
 		`rh_channel_dropped_events_total{channel="news"} 4`, `rh_channel_queued_events{channel="news"} 3`, `rh_channel_members{channel="news",role="subscriber"} 1`,
 	})
-	for _, unknown := range []string{`load_cores{node="b"}`, `usage_state{node="b"`, `cpu_cores{component="c[1]"`, `start_time_seconds{component="c[1]"`, `latency_seconds{filer="new"}`} {
+	for _, unknown := range []string{`per_second{connection="audio"`, `load_cores{node="b"}`, `usage_state{node="b"`, `cpu_cores{component="c[1]"`, `start_time_seconds{component="c[1]"`, `latency_seconds{filer="new"}`} {
 		assert.NotContains(t, text, unknown)
 	}
 }

@@ -9,11 +9,12 @@ import (
 // Check is how the health of an instance is checked. The zero value is no check.
 type Check struct {
 	// At most one of these is set. PortVariable names the variable that has the port's address.
-	Command      []string `json:"command,omitempty"`
-	Port         int      `json:"port,omitempty"`
-	PortVariable string   `json:"port_variable,omitempty"`
-	URL          string   `json:"url,omitempty"`
-	Notify       bool     `json:"notify,omitempty"`
+	Command      []string   `json:"command,omitempty"`
+	Port         int        `json:"port,omitempty"`
+	PortVariable string     `json:"port_variable,omitempty"`
+	URL          string     `json:"url,omitempty"`
+	Notify       bool       `json:"notify,omitempty"`
+	Flow         *FlowCheck `json:"flow,omitempty"`
 	// Call is set for a REDHAWK component that must answer a call, beside any of the above.
 	Call bool `json:"call,omitempty"`
 
@@ -24,10 +25,11 @@ type Check struct {
 }
 
 // Enabled reports whether there is anything to check.
-func (c Check) Enabled() bool { return c.Call || c.ShowsReadiness() }
+func (c Check) Enabled() bool { return c.Call || c.Flow != nil || c.ShowsReadiness() }
 
 // ShowsReadiness reports whether a check that passes says that the component does its work.
-// A call does not, as a component answers from the moment that it has registered.
+// A call does not, as a component answers from the moment that it has registered. Nor does
+// a check of flow, as the stages before a component may be started only after it.
 func (c Check) ShowsReadiness() bool { return c.Command != nil || c.TCP() || c.URL != "" || c.Notify }
 
 // TCP reports whether a port is checked.
@@ -45,6 +47,9 @@ func CheckOf(c api.Component) Check {
 		StartTimeout: api.DurationOr(given.StartTimeout, api.DefaultStartTimeout),
 	}
 	h.Port, h.PortVariable = given.Port()
+	if given.Flow != nil {
+		h.Flow = &FlowCheck{Port: *given.Flow, Grace: api.DurationOr(given.StartTimeout, 0)}
+	}
 	if !h.Enabled() {
 		return Check{}
 	}

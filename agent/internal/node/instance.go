@@ -47,7 +47,7 @@ type instance struct {
 
 func (n *Node) newInstance(r supervise.Record, bootDelay time.Duration) *instance {
 	d := n.driverFor(r.Assignment)
-	return &instance{node: n, driver: d, checker: health.NewChecker(d, &n.sockets, n.keeper, n.Account), machine: supervise.New(r, bootDelay), output: n.logs.Of(r.Waveform, r.Component)}
+	return &instance{node: n, driver: d, checker: health.NewChecker(d, &n.flows, n.keeper, n.Account), machine: supervise.New(r, bootDelay), output: n.logs.Of(r.Waveform, r.Component)}
 }
 
 func (in *instance) record() supervise.Record {

@@ -24,7 +24,7 @@ import (
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/driver/exec"
 	"terraform-provider-rh/agent/internal/node/driver/sca"
-	"terraform-provider-rh/agent/internal/node/health"
+	"terraform-provider-rh/agent/internal/node/flow"
 	"terraform-provider-rh/agent/internal/node/secrets"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/nodeapi"
@@ -80,7 +80,7 @@ type Node struct {
 	keeper       *logkeeper.Client
 	corba        *corba.Server
 	tracker      *process.Tracker
-	sockets      health.Sockets
+	flows        flow.Meter
 	bootNumber   int64
 	// reportDue holds a signal if there is something to report.
 	reportDue chan struct{}

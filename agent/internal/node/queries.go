@@ -38,6 +38,9 @@ func (n *Node) answer(ctx context.Context, q nodeapi.Query) nodeapi.Answer {
 	if q.Probes != nil {
 		return nodeapi.Answer{Probes: n.probePorts(ctx, q.Probes)}
 	}
+	if q.Flows != nil {
+		return nodeapi.Answer{Flows: n.measureFlows(ctx, q.Flows)}
+	}
 	if q.Channels {
 		return nodeapi.Answer{Channels: n.corba.Channels.Channels()}
 	}

@@ -20,6 +20,7 @@ type Query struct {
 	Stream  *Stream       `json:"stream,omitempty"`
 	Call    *InstanceCall `json:"call,omitempty"`
 	Probes  []PortProbe   `json:"probes,omitempty"`
+	Flows   []FlowProbe   `json:"flows,omitempty"`
 	// Hardware is to be looked for at once. The answer comes after the report that has the result.
 	Hardware *Hardware `json:"hardware,omitempty"`
 	// ListRadios goes with a Search, and has only an env.
@@ -42,6 +43,8 @@ type Answer struct {
 	Probes    []PortProbe          `json:"probes,omitempty"`
 	Radios    api.NodeRadios       `json:"radios,omitzero"`
 	Channels  []api.Channel        `json:"channels,omitempty"`
+	// Flows has the readings of each FlowProbe, in their order. One that is not connected has none.
+	Flows [][]SocketReading `json:"flows,omitempty"`
 	// Values and Ports are by instance too, and lack what could not be had.
 	Values map[string]map[string]json.RawMessage `json:"values,omitempty"`
 	Ports  map[string]map[string]string          `json:"ports,omitempty"`

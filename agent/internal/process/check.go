@@ -7,9 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -65,33 +65,43 @@ func (id Identity) Age() time.Duration {
 	return time.Duration(ticksSinceBoot()-id.Start) * (time.Second / ticksPerSecond)
 }
 
-// FindSocket returns one of the inodes that a process of the component has open, or 0. Where the
-// kernel hides a process's files, as for a program with capabilities, the first is taken to be its own.
-func (p *Process) FindSocket(inodes []uint32) uint32 {
-	inode := findSocket(p.PID, inodes)
-	if inode != 0 {
-		return inode
+// OwnsSocket returns a test of whether a process of the component has a socket open, by its inode. Where
+// the kernel hides a process's files, as for a program with capabilities, every socket is taken to be its own.
+func (p *Process) OwnsSocket() func(inode uint32) bool {
+	own := openSockets{inodes: map[uint32]bool{}}
+	own.add(p.PID)
+	// Finding the other processes costs more, and is seldom needed.
+	addOthers := sync.OnceFunc(func() {
+		members, _ := p.tracker.members(p)
+		for _, member := range members {
+			if member.PID != p.PID {
+				own.add(member.PID)
+			}
+		}
+	})
+	return func(inode uint32) bool {
+		if !own.inodes[inode] {
+			addOthers()
+		}
+		return own.hidden || own.inodes[inode]
 	}
-	members, _ := p.tracker.members(p)
-	for i := 0; i < len(members) && inode == 0; i++ {
-		inode = findSocket(members[i].PID, inodes)
-	}
-	return inode
 }
 
-func findSocket(pid int, inodes []uint32) uint32 {
+type openSockets struct {
+	inodes map[uint32]bool
+	hidden bool
+}
+
+func (s *openSockets) add(pid int) {
 	files, err := listNames(procFile(pid, "fd"))
 	for i := 0; i < len(files) && !errors.Is(err, fs.ErrPermission); i++ {
 		var target string
 		var inode uint32
 		target, err = os.Readlink(procFile(pid, "fd/"+files[i]))
-		_, _ = fmt.Sscanf(target, "socket:[%d]", &inode)
-		if slices.Contains(inodes, inode) {
-			return inode
+		found, _ := fmt.Sscanf(target, "socket:[%d]", &inode)
+		if found == 1 {
+			s.inodes[inode] = true
 		}
 	}
-	if errors.Is(err, fs.ErrPermission) {
-		return inodes[0]
-	}
-	return 0
+	s.hidden = s.hidden || errors.Is(err, fs.ErrPermission)
 }

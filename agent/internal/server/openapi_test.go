@@ -125,7 +125,7 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 		assert.NoError(t, err, request)
 		return status
 	}
-	for _, request := range []string{"GET /metrics", "GET /v1/metrics/w?metric=cores", `POST /v1/logs {"waveform": "w", "component": "c", "lines": 1}`} {
+	for _, request := range []string{"GET /metrics", "GET /v1/flows?waveform=w", "GET /v1/metrics/w?metric=cores", `POST /v1/logs {"waveform": "w", "component": "c", "lines": 1}`} {
 		var answering sync.WaitGroup
 		answering.Go(func() {
 			queries, err := nodeclient.Queries(ctx, node)

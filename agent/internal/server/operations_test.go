@@ -27,6 +27,9 @@ var operations = map[string]operation{
 		{"metric", "array", "Only these metrics."},
 		{"references", "boolean", "If present, add CORBA references, except for a viewer."},
 	}},
+	"GET /v1/flows": {id: "measureFlows", summary: "Measure for a second what each connection carries; a viewer gets no SRI", query: []parameter{
+		{"waveform", "string", "Only the connections of this waveform."},
+	}},
 	"GET /v1/events": {id: "listEvents", summary: "List events, oldest first", query: []parameter{
 		{"after", "integer", "Only those after this sequence number."},
 		{"wait", "boolean", "Wait some time for there to be one."},

@@ -48,6 +48,7 @@ func (h *handlers) routes(exporter http.Handler) []route {
 		{"GET /v1/status", "read", readers, noLimit, answer(h, h.status)},
 		{"GET /v1/resources/{kind}/{name}", "read", readers, filtered, answer(h, h.read)},
 		{"GET /v1/metrics/{waveform}", "read", readers, filtered, answer(h, h.metrics)},
+		{"GET /v1/flows", "read", readers, filtered, answer(h, h.flows)},
 		{"GET /v1/events", "read", readers, noLimit, answer(h, h.events)},
 		{"GET /v1/ca", "read", readers, noLimit, answer(h, h.authority)},
 		{"GET /v1/openapi.json", "read", readers, noLimit, http.HandlerFunc(serveDescription)},

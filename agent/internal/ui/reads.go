@@ -25,6 +25,7 @@ type Domain interface {
 	DetailedStatus(ctx context.Context) (api.Status, error)
 	Events(ctx context.Context, after uint64, wait bool) ([]api.Event, error)
 	Metrics(ctx context.Context, waveform string, filter api.MetricsFilter) (api.WaveformMetrics, error)
+	Flows(ctx context.Context, waveform string) ([]api.Flow, error)
 	Log(ctx context.Context, query api.LogQuery) (api.LogChunk, error)
 }
 
@@ -45,6 +46,9 @@ func reads(domain Domain) *http.ServeMux {
 			return domain.Metrics(ctx, waveform, api.MetricsFilter{})
 		}
 		return nil, api.Errorf(api.CodeInvalid, "waveform must be the name of one")
+	}))
+	routes.Handle("GET /api/flows", answer(func(ctx context.Context, r *http.Request) (any, error) {
+		return domain.Flows(ctx, r.FormValue("waveform"))
 	}))
 	routes.Handle("GET /api/log", answer(func(ctx context.Context, r *http.Request) (any, error) {
 		return tail(ctx, domain, api.LogQuery{Waveform: r.FormValue("waveform"), Component: r.FormValue("component"), Lines: logLines, Times: true})

@@ -33,6 +33,10 @@ func (fakeDomain) Metrics(context.Context, string, api.MetricsFilter) (api.Wavef
 	return api.WaveformMetrics{}, api.Errorf(api.CodeNotFound, "no such waveform")
 }
 
+func (fakeDomain) Flows(_ context.Context, waveform string) ([]api.Flow, error) {
+	return []api.Flow{{Waveform: waveform}}, nil
+}
+
 func (fakeDomain) Log(_ context.Context, query api.LogQuery) (api.LogChunk, error) {
 	if query.Lines > 10 {
 		return api.LogChunk{Text: []byte("old"), Remaining: 1}, nil
@@ -60,6 +64,7 @@ func TestOnlyReadsWithTheSecretAndALoopbackNameAreAnswered(t *testing.T) {
 		"a long log":       {url: page + "api/log?waveform=w&component=c", status: 200, body: `"time":"1970-01-01T00:00:00Z","text":"new` + "\uFFFD[0m"},
 		"a refusal":        {url: page + "api/metrics?waveform=w", status: 502, body: `"code":"not_found"`},
 		"no contact":       {url: page + "api/events", status: 502, body: `"code":"","message":"cannot reach`},
+		"flows":            {url: page + "api/flows?waveform=w", status: 200, body: `"waveform":"w"`},
 		"a bad name":       {url: page + "api/metrics?waveform=..", status: 502, body: `"code":"invalid"`},
 		"a bad number":     {url: page + "api/events?after=x", status: 502, body: `"code":"invalid"`},
 		"no secret":        {url: bare + "/api/status", status: 403, body: "whole address"},

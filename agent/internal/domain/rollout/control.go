@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -25,7 +24,7 @@ func ControlSpec(v *state.Version, in *state.Instance, audit string) state.Contr
 	}
 	// As in REDHAWK, the last connection of the SAD is made first.
 	for _, l := range slices.Backward(v.Spec.Assembly.Links) {
-		if cmp.Or(l.Uses.Component, l.Provides.Component, v.Spec.Assembly.Controller) == in.Component {
+		if v.Spec.Assembly.MakerOf(l) == in.Component {
 			next.Links = append(next.Links, l)
 		}
 	}

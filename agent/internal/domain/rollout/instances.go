@@ -29,6 +29,7 @@ func (ctl *Controller) ensureInstances(w *state.Waveform, v *state.Version) {
 			SecretSettings: component.SecretSettings, Setup: component.Setup, Launch: v.Launch(name),
 		}
 		vars.Give(&a, name)
+		vars.CompleteFlowCheck(a.Policy.Health.Flow, name)
 		addNewPorts(&a, w, v, vars.Ports[name])
 		ctl.assign(w, v, name, v.Revisions[name], vars.Ports[name], a)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/logkeeper"
 	"terraform-provider-rh/agent/internal/node/driver"
+	"terraform-provider-rh/agent/internal/node/flow"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
 )
@@ -15,20 +16,21 @@ import (
 // Checker checks one instance. Its methods are called one at a time.
 type Checker struct {
 	driver  driver.Driver
-	sockets *Sockets
+	meter   *flow.Meter
 	keeper  *logkeeper.Client
 	account process.Account
 	// commandEnded is closed once nothing is left of the latest command. It is nil before the first.
 	commandEnded chan struct{}
 
 	// These belong to the present run. ownSockets has, by port, the inode that was last found to be the component's.
-	ownSockets map[uint16]uint32
-	notify     *logkeeper.NotifySocket
+	ownSockets  map[uint16]uint32
+	notify      *logkeeper.NotifySocket
+	flowSamples flowSamples
 }
 
 // NewChecker returns the checker of an instance, whose processes run as account.
-func NewChecker(d driver.Driver, sockets *Sockets, keeper *logkeeper.Client, account process.Account) *Checker {
-	return &Checker{driver: d, sockets: sockets, keeper: keeper, account: account}
+func NewChecker(d driver.Driver, meter *flow.Meter, keeper *logkeeper.Client, account process.Account) *Checker {
+	return &Checker{driver: d, meter: meter, keeper: keeper, account: account}
 }
 
 // BeginRun comes before a launch, so that no message of the process is missed, and when a process is taken over.
@@ -44,7 +46,7 @@ func (c *Checker) EndRun() {
 	if c.notify != nil {
 		c.keeper.CloseNotify(*c.notify)
 	}
-	c.notify, c.ownSockets = nil, nil
+	c.notify, c.ownSockets, c.flowSamples = nil, nil, flowSamples{}
 }
 
 // Check carries out the action supervise.Check. It returns soon after ctx has ended.
@@ -65,6 +67,8 @@ func (c *Checker) Check(ctx context.Context, r supervise.Record, run driver.Run)
 		err = c.checkURL(ctx, r)
 	case check.Command != nil:
 		done.Output, err = c.runCommand(ctx, r)
+	case check.Flow != nil:
+		err = c.checkFlow(ctx, r, run.Process())
 	case check.Notify:
 		done, err = c.checkNotify(r)
 	}

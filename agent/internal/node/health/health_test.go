@@ -25,6 +25,7 @@ import (
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/driver/exec"
+	"terraform-provider-rh/agent/internal/node/flow"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/process/sandbox"
@@ -66,7 +67,7 @@ func start(t *testing.T, check model.Check, files ...*os.File) *component {
 	d := exec.Driver{Node: driver.Node{Account: account, Tracker: process.NewTracker(account), Inherited: func(string) map[string]string { return nil }}}
 	d.Sandbox = func(supervise.Record) *sandbox.Sandbox { return nil }
 	keeper := logkeeper.NewClient(t.TempDir(), slog.New(slog.DiscardHandler))
-	c := &component{T: t, Checker: NewChecker(d, &Sockets{}, keeper, account)}
+	c := &component{T: t, Checker: NewChecker(d, &flow.Meter{}, keeper, account)}
 	if check.Timeout == 0 {
 		check.Timeout = time.Minute
 	}

@@ -5,10 +5,15 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"time"
 
+	"terraform-provider-rh/agent/internal/node/sockets"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
 )
+
+// listAge is for how long a list of sockets is used again. It lets checks that fall together share one.
+const listAge = 10 * time.Millisecond
 
 // checkPorts asks the kernel, and never connects: a program that accepts one peer would take
 // the check for that peer. p is nil for a component that has no process of its own.
@@ -51,8 +56,14 @@ func portIn(address string) uint16 {
 // The socket must be the component's own, or a version that cannot bind its port would count as ready.
 func (c *Checker) checkPort(port uint16, p *process.Process) error {
 	failure := "nothing listens on port %d"
-	for _, kind := range []socketKind{listening, connected} {
-		inodes, err := c.sockets.on(port, kind)
+	for _, kind := range []sockets.Kind{sockets.Listening, sockets.Connected} {
+		list, err := c.meter.Sockets.List(kind, time.Now().Add(-listAge))
+		var inodes []uint32
+		for _, socket := range list.ByLocalPort[port] {
+			if socket.Inode != 0 {
+				inodes = append(inodes, socket.Inode)
+			}
+		}
 		switch {
 		case err != nil:
 			return fmt.Errorf("the kernel does not list its TCP sockets: %w", err)
@@ -61,11 +72,11 @@ func (c *Checker) checkPort(port uint16, p *process.Process) error {
 		case p == nil || slices.Contains(inodes, c.ownSockets[port]):
 			return nil
 		}
-		if own := p.FindSocket(inodes); own != 0 {
+		if own := slices.IndexFunc(inodes, p.OwnsSocket()); own >= 0 {
 			if c.ownSockets == nil {
 				c.ownSockets = map[uint16]uint32{}
 			}
-			c.ownSockets[port] = own
+			c.ownSockets[port] = inodes[own]
 			return nil
 		}
 		failure = "port %d is held by a process that is not the component's"

@@ -63,12 +63,13 @@ func (m *Machine) checkHealth() {
 	}
 }
 
-// nextSlot returns the instance's first turn after a time. Those of TCP checks fall together, so that
+// nextSlot returns the instance's first turn after a time. Those of checks on sockets fall together, so that
 // one question to the kernel serves them all. Others are spread out, as they start processes or calls.
 func (m *Machine) nextSlot(after time.Time) time.Time {
 	check := m.record.Policy.Health
 	phase := time.Duration(after.UnixNano())
-	if !check.TCP() {
+	onSockets := check.TCP() || check.Flow != nil && !check.Call
+	if !onSockets {
 		phase += check.Interval / checkSlots * time.Duration(m.record.Process.PID%checkSlots)
 	}
 	return after.Add(check.Interval - phase%check.Interval)

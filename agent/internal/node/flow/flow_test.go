@@ -1,0 +1,166 @@
+package flow
+
+import (
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/redhawk/bulkio"
+	"terraform-provider-rh/internal/api"
+)
+
+// owner has every socket, or none.
+type owner bool
+
+func (o owner) OwnsSocket() func(uint32) bool { return func(uint32) bool { return bool(o) } }
+
+// during returns what an end carries while something is done.
+func during(t *testing.T, m *Meter, end model.SocketEnd, do func()) []nodeapi.SocketReading {
+	before := m.SampleEnd(t.Context(), end, time.Now(), time.Minute)
+	do()
+	return m.SampleEnd(t.Context(), end, time.Now(), time.Minute).Since(before, owner(true))
+}
+
+func endAt(protocol, host string, listener net.Addr) model.SocketEnd {
+	return model.SocketEnd{Protocol: protocol, Host: host, Port: int(netip.MustParseAddrPort(listener.String()).Port()), Listens: true}
+}
+
+func dial(t *testing.T, end model.SocketEnd) net.Conn {
+	conn, err := net.Dial(end.Protocol, netip.AddrPortFrom(netip.MustParseAddr(end.Host), uint16(end.Port)).String())
+	if err != nil && end.Host == "::1" {
+		t.Skip("This machine has no IPv6.")
+	}
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = conn.Close() })
+	return conn
+}
+
+func write(t *testing.T, conn net.Conn, bytes int) {
+	_, err := conn.Write(make([]byte, bytes))
+	require.NoError(t, err)
+}
+
+func TestTheStatesOfATCPConnectionToADualStackListener(t *testing.T) {
+	for _, host := range []string{"127.0.0.1", "::1"} {
+		t.Run(host, func(t *testing.T) {
+			listener, err := net.Listen("tcp", ":0")
+			require.NoError(t, err)
+			defer listener.Close()
+			m, end := &Meter{}, endAt("tcp", host, listener.Addr())
+			assert.Empty(t, during(t, m, end, func() {}))
+
+			sender := dial(t, end)
+			write(t, sender, 10)
+			var unread nodeapi.SocketReading
+			require.Eventually(t, func() bool {
+				readings := during(t, m, end, func() {})
+				if len(readings) == 1 {
+					unread = readings[0]
+				}
+				return unread.State == api.FlowBlocked
+			}, time.Minute, time.Millisecond, "ten bytes block a connection that is not even accepted")
+			assert.Equal(t, sender.LocalAddr().String(), unread.Remote)
+			assert.Equal(t, new(int64(10)), unread.BacklogBytes)
+
+			receiver, err := listener.Accept()
+			require.NoError(t, err)
+			defer receiver.Close()
+			assert.Equal(t, api.FlowFlowing, during(t, m, end, func() { _, _ = io.ReadFull(receiver, make([]byte, 10)) })[0].State)
+			assert.Equal(t, api.FlowIdle, during(t, m, end, func() {})[0].State)
+
+			dialing := model.SocketEnd{Protocol: "tcp", Host: host, Port: end.Port, Sends: true}
+			sample := m.SampleEnd(t.Context(), dialing, time.Now(), 0)
+			assert.Equal(t, unread.Remote, sample.Since(sample, owner(true))[0].Local)
+			assert.Empty(t, sample.Since(sample, owner(false)))
+
+			assert.Empty(t, during(t, m, end, func() { _ = sender.Close(); _, _ = io.ReadAll(receiver) }))
+		})
+	}
+}
+
+func TestDatagramsAreCountedOnceAndDropsAreShown(t *testing.T) {
+	for _, host := range []string{"127.0.0.1", "::1"} {
+		t.Run(host, func(t *testing.T) {
+			receiver, err := net.ListenUDP("udp", nil)
+			require.NoError(t, err)
+			defer receiver.Close()
+			m, end := &Meter{}, endAt("udp", host, receiver.LocalAddr())
+			sending, sender := model.SocketEnd{Protocol: "udp", Host: host, Port: end.Port, Sends: true}, dial(t, end)
+			_, uncounted := m.datagrams.count(sending, time.Minute)
+			passed := during(t, m, end, func() {
+				for _, size := range []int{1, 1000, 60_000} {
+					write(t, sender, size)
+					_, err := receiver.Read(make([]byte, size))
+					require.NoError(t, err)
+				}
+			})[0]
+			if uncounted != nil {
+				require.NotZero(t, os.Geteuid(), uncounted)
+				assert.Equal(t, api.FlowUnknown, passed.State)
+				assert.Contains(t, passed.Note, "needs an agent that is root")
+			} else {
+				assert.Equal(t, api.FlowFlowing, passed.State)
+				for _, counted := range []model.SocketEnd{end, sending} {
+					count, err := m.datagrams.count(counted, 0)
+					require.NoError(t, err)
+					assert.Equal(t, []int64{3, 61_001}, []int64{count.datagrams, count.bytes})
+				}
+			}
+
+			require.NoError(t, receiver.SetReadBuffer(4096))
+			flood := func() {
+				for range 100 {
+					write(t, sender, 1000)
+				}
+			}
+			flood()
+			full := during(t, m, end, flood)[0]
+			assert.Equal(t, api.FlowBlocked, full.State)
+			assert.InDelta(t, 195, *full.Drops, 5)
+		})
+	}
+}
+
+func TestARateDoesNotDependOnWhereTheSamplesFallBetweenPackets(t *testing.T) {
+	at := func(milliseconds int64) time.Time { return time.UnixMilli(1e9 + milliseconds) }
+	// There are 300 bytes every 300 ms, so a second has three packets or four.
+	assert.InDelta(t, 1000, rate(900, at(0), at(900), at(10), at(1010)), 0.01)
+	assert.InDelta(t, 1000, rate(1200, at(0), at(1200), at(290), at(1290)), 0.01)
+	assert.InDelta(t, 900, rate(900, at(-60_000), at(900), at(0), at(1000)), 0.01, "a pause before the stream is no part of it")
+}
+
+func TestTheStatesOfABulkIOInputPort(t *testing.T) {
+	// Five packets of 200 bytes come in a second.
+	port := func(second int64, depth, sinceLast float64) PortSample {
+		statistics := bulkio.Statistics{Bytes: 1800, Span: 1.8, SinceLast: sinceLast, QueueDepth: depth}
+		return PortSample{at: time.Unix(second, 0), input: bulkio.Input{Statistics: statistics, Waiting: depth > 0.01, Full: depth == 1}}
+	}
+	flushed, silent := port(1, 0.6, 0.1), PortSample{err: errSilent}
+	flushed.input.SinceFlush = new(1.5)
+	for name, c := range map[string]struct {
+		before, after PortSample
+		state         api.FlowState
+		rate          float64
+	}{
+		"read at once":        {port(0, 0.01, 0.1), port(1, 0.01, 0.1), api.FlowFlowing, 1000},
+		"a stale rate":        {port(0, 0.01, 5), port(1, 0.01, 6), api.FlowIdle, 0},
+		"a queue that grows":  {port(0, 0.2, 0.1), port(1, 0.25, 0.1), api.FlowBlocked, 0},
+		"a flush":             {port(0, 0.9, 0.1), flushed, api.FlowBlocked, 0},
+		"full, and read":      {port(0, 1, 0.1), port(1, 1, 0.1), api.FlowFlowing, 1000},
+		"full, and not read":  {port(0, 1, 5), port(1, 1, 6), api.FlowBlocked, 0},
+		"a frozen process":    {silent, silent, api.FlowBlocked, 0},
+		"slow to answer once": {silent, port(1, 0.01, 0.1), api.FlowFlowing, 1000},
+	} {
+		reading := c.after.InputSince(c.before)
+		assert.Equal(t, c.state, reading.State, name)
+		assert.InDelta(t, c.rate, *reading.BytesPerSecond, 0.01, name)
+	}
+}

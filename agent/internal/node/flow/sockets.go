@@ -1,0 +1,165 @@
+package flow
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+
+	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/node/sockets"
+	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/internal/api"
+)
+
+// longestGap is the longest pause between packets that still counts as part of a stream.
+const longestGap = 3 * time.Second
+
+// SocketSample is one end of a TCP or UDP connection at one moment.
+type SocketSample struct {
+	end model.SocketEnd
+	at  time.Time
+	// sockets has, at an end that dials, those of every process that dials the same address.
+	sockets []*sockets.Socket
+	err     error
+	// datagrams is the count for a UDP end, unless uncounted says why there is none.
+	datagrams datagramCount
+	uncounted error
+}
+
+// SampleEnd takes a sample that is from after a time. The next is to be taken within next.
+func (m *Meter) SampleEnd(ctx context.Context, end model.SocketEnd, after time.Time, next time.Duration) SocketSample {
+	s, kind := SocketSample{end: end}, sockets.Connected
+	if end.Protocol == api.ProtocolUDP {
+		kind = sockets.UDP
+		s.datagrams, s.uncounted = m.datagrams.count(end, next)
+	}
+	list, err := m.Sockets.List(kind, after)
+	if err != nil {
+		s.err = fmt.Errorf("the kernel does not list its %s sockets: %w", end.Protocol, err)
+		return s
+	}
+	s.at = list.At
+	if end.Listens {
+		s.sockets = list.ByLocalPort[uint16(end.Port)]
+		return s
+	}
+	hosts, err := net.DefaultResolver.LookupNetIP(ctx, "ip", end.Host)
+	s.err = err
+	for _, host := range hosts {
+		s.sockets = append(s.sockets, list.ByRemote[netip.AddrPortFrom(host.Unmap().WithZone(""), uint16(end.Port))]...)
+	}
+	return s
+}
+
+// Since returns what the end has carried since an earlier sample: a reading for each TCP socket, or one for
+// all its UDP sockets. It returns none if the end is not connected. owner is needed at an end that dials.
+func (s SocketSample) Since(before SocketSample, owner Owner) (readings []nodeapi.SocketReading) {
+	for _, err := range []error{before.err, s.err} {
+		if err != nil {
+			return []nodeapi.SocketReading{{FlowReading: unknown(err.Error())}}
+		}
+	}
+	if !s.end.Listens && len(s.sockets) > 0 {
+		owns := owner.OwnsSocket()
+		s.sockets = slices.DeleteFunc(slices.Clone(s.sockets), func(socket *sockets.Socket) bool { return !owns(socket.Inode) })
+	}
+	if s.end.Protocol == api.ProtocolUDP {
+		return s.udpSince(before)
+	}
+	for _, socket := range s.sockets {
+		earlier := before.find(socket)
+		then, now := earlier.In, socket.In
+		if s.end.Sends {
+			then, now = earlier.Out, socket.Out
+		}
+		if !now.Closed || now.Queued > 0 {
+			reading := tcpReading(then, now, s.end.Sends, before.at, s.at)
+			readings = append(readings, nodeapi.SocketReading{Local: socket.Local.String(), Remote: socket.Remote.String(), FlowReading: reading})
+		}
+	}
+	return readings
+}
+
+// find returns a socket as it was in this sample, with all counts zero if it was opened later.
+func (s SocketSample) find(socket *sockets.Socket) sockets.Socket {
+	for _, earlier := range s.sockets {
+		if earlier.Cookie == socket.Cookie {
+			return *earlier
+		}
+	}
+	return sockets.Socket{}
+}
+
+func tcpReading(then, now sockets.Direction, sends bool, begin, end time.Time) api.FlowReading {
+	passed := now.Bytes - then.Bytes
+	taken := passed
+	if !sends {
+		taken -= now.Queued - then.Queued
+	}
+	reading := api.FlowReading{State: api.FlowFlowing, BacklogBytes: &now.Queued, BytesPerSecond: new(rate(passed, then.Last, now.Last, begin, end))}
+	backlogged := then.Queued > 0 && now.Queued > 0
+	if backlogged { // The receiver sets the pace, and what arrives only fills its buffer.
+		reading.BytesPerSecond = new(float64(max(taken, 0)) / end.Sub(begin).Seconds())
+	}
+	switch {
+	case backlogged && taken <= 0:
+		reading.State = api.FlowBlocked
+	case passed == 0 && taken == 0:
+		reading.State = api.FlowIdle
+	}
+	return reading
+}
+
+// rate divides by the time from the last packet before one sample to the last before the other. Dividing by
+// the time between the samples would be off by up to a packet, which is 20 % for five packets a second.
+func rate(bytes int64, lastBefore, last, begin, end time.Time) float64 {
+	span := end.Sub(begin)
+	if begin.Sub(lastBefore) < longestGap {
+		// The span of a steady stream is never less than half, but that of one burst around the first sample is.
+		span = max(last.Sub(lastBefore), span/2)
+	}
+	return float64(bytes) / span.Seconds()
+}
+
+func (s SocketSample) udpSince(before SocketSample) []nodeapi.SocketReading {
+	if len(s.sockets) == 0 && s.end.Listens {
+		return nil
+	}
+	then, now := before.datagrams, s.datagrams
+	var reading api.FlowReading
+	var arrived, datagrams int64
+	switch {
+	case s.uncounted != nil:
+		reading = unknown(s.uncounted.Error())
+	case now.epoch != then.epoch:
+		reading = unknown("the counting of datagrams has only just begun")
+	default:
+		arrived, datagrams = now.bytes-then.bytes, now.datagrams-then.datagrams
+		reading = api.FlowReading{State: api.FlowIdle, BytesPerSecond: new(rate(arrived, then.last, now.last, before.at, s.at))}
+		if datagrams > 0 {
+			reading.State = api.FlowFlowing
+		}
+	}
+	if s.end.Sends || len(s.sockets) == 0 {
+		return []nodeapi.SocketReading{{FlowReading: reading}}
+	}
+
+	var queuedBefore, queued, dropsBefore, drops int64
+	for _, socket := range s.sockets {
+		earlier := before.find(socket)
+		queuedBefore, queued = queuedBefore+earlier.In.Queued, queued+socket.In.Queued
+		dropsBefore, drops = dropsBefore+earlier.Drops, drops+socket.Drops
+	}
+	reading.BacklogBytes, reading.Drops = &queued, &drops
+	// What arrived and was neither dropped nor queued has been read. The counts are not from quite the same moment, hence the margin.
+	read := arrived - (drops-dropsBefore)*(arrived/max(datagrams, 1)) - (queued - queuedBefore)
+	if queuedBefore > 0 && queued >= queuedBefore && read <= arrived/20 {
+		reading.State, reading.BytesPerSecond = api.FlowBlocked, new(0.0)
+	}
+	return []nodeapi.SocketReading{{Local: s.sockets[0].Local.String(), FlowReading: reading}}
+}
+
+func unknown(note string) api.FlowReading { return api.FlowReading{State: api.FlowUnknown, Note: note} }
