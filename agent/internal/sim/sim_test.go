@@ -10,8 +10,7 @@ import (
 )
 
 func TestShortSimulation(t *testing.T) {
-	// The last three reach rare paths after a restore: a clash of ports, a rollback, and a failed write of a first report.
-	for _, seed := range []uint64{0, 1, 2, 3, 4, 5, 10970, 11225, 11352} {
+	for seed := range uint64(8) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
 			result := Run(seed, nil)

@@ -138,8 +138,6 @@ func (u *user) refresh(c *core.Core, _ *schedule.Attempt) (api.Change, error) {
 		if resource.ID == u.state.id {
 			change.Displaced = api.Displaced(u.state.displaced, u.state.placement, resource.Placement)
 			u.state.placement, u.state.displaced = resource.Placement, change.Displaced
-		} else {
-			delete(u.w.judge.inState, u.name) // The import takes the place of the state, and of what that knew.
 		}
 		return change, nil
 	}
