@@ -125,7 +125,7 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 		assert.NoError(t, err, request)
 		return status
 	}
-	for _, request := range []string{"GET /metrics", "GET /v1/flows?waveform=w", "GET /v1/metrics/w?metric=cores", `POST /v1/logs {"waveform": "w", "component": "c", "lines": 1}`} {
+	for _, request := range []string{"GET /metrics", "GET /v1/metrics/w?metric=cores", `POST /v1/logs {"waveform": "w", "component": "c", "lines": 1}`} {
 		var answering sync.WaitGroup
 		answering.Go(func() {
 			queries, err := nodeclient.Queries(ctx, node)
@@ -138,7 +138,7 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 		answering.Wait()
 	}
 	for _, request := range []string{
-		"GET /healthz", "GET /v1/openapi.json", "GET /v1/ca", "GET /v1/deployments", "GET /v1/status", "GET /v1/resources/node/a", "GET /v1/events?after=1", "GET /v1/imports",
+		"GET /healthz", "GET /v1/openapi.json", "GET /v1/ca", "GET /v1/deployments", "GET /v1/status", "GET /v1/flows?waveform=w", "GET /v1/resources/node/a", "GET /v1/events?after=1", "GET /v1/imports",
 		"GET /v1/backup", "DELETE /v1/agents/b?force=true", `PUT /v1/tokens/viewer {"secret": "` + strings.Repeat("x", 26) + `"}`,
 		"POST /v1/questions {}", `PUT /v1/named-tokens/t {"role": "viewer", "ttl": 1000000000, "secret": "` + strings.Repeat("y", 26) + `"}`,
 		"DELETE /v1/named-tokens/t", "GET /v1/tokens", "DELETE /v1/ca/former",
