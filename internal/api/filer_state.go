@@ -1,7 +1,7 @@
 package api
 
 // FilerState is the band that a filer's filtered latency is in. It is empty
-// until the filer has been measured.
+// while the filer is not measured.
 type FilerState string
 
 // The states of a filer.

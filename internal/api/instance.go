@@ -60,7 +60,7 @@ type InstanceStatus struct {
 	Crashes  int      `json:"crashes"`
 	Restarts int      `json:"restarts"`
 	LastExit LastExit `json:"last_exit,omitzero"`
-	// Cause tells of the last failure, as in "exited with status 3".
+	// Cause tells of the last failure, as in "exited with status 3", or why a job is queued or suspended.
 	Cause string `json:"cause,omitempty"`
 	// Log is the output that led up to the last exit.
 	Log string `json:"log,omitempty"`

@@ -58,16 +58,20 @@ func (j Job) check(c *checker, at Path) {
 type FilerStatus struct {
 	Name string `json:"name"`
 	// Resource is the name of what the throttle hands out, "Filer:NAME".
-	Resource string     `json:"resource"`
-	Limits   []float64  `json:"limits"`
-	State    FilerState `json:"state,omitempty"`
-	// LatencyMS is nil until it has been measured, and Limit while nothing is held back.
-	LatencyMS *float64 `json:"latency_ms,omitempty"`
-	Limit     *int     `json:"limit,omitempty"`
-	Running   int      `json:"running"`
-	Queued    int      `json:"queued"`
-	Suspended int      `json:"suspended"`
-	Retired   bool     `json:"retired,omitempty"`
+	Resource string    `json:"resource"`
+	Limits   []float64 `json:"limits"`
+	// TargetMS is the latency that the throttle steers to.
+	TargetMS float64 `json:"target_ms"`
+	// State and LatencyMS are empty while there is no fresh measurement, and Limit while nothing is held back.
+	State     FilerState `json:"state,omitempty"`
+	LatencyMS *float64   `json:"latency_ms,omitempty"`
+	Limit     *int       `json:"limit,omitempty"`
+	Running   int        `json:"running"`
+	Queued    int        `json:"queued"`
+	Suspended int        `json:"suspended"`
+	Retired   bool       `json:"retired,omitempty"`
+	// Jobs has names such as "scan/read[2]": those that have a slot, and then the suspended and the queued in their turns.
+	Jobs []string `json:"jobs,omitempty"`
 	// Problem says why there is no fresh measurement.
 	Problem string `json:"problem,omitempty"`
 	// History is only in a detailed Status, and begins with the oldest cycle.
@@ -80,4 +84,7 @@ type LicenseStatus struct {
 	Total   int64  `json:"total"`
 	Used    int64  `json:"used"`
 	Retired bool   `json:"retired,omitempty"`
+	// Holders has how many each job holds, by names such as "scan/read[2]". Queued names the jobs that will need some, in their turns.
+	Holders map[string]int64 `json:"holders,omitempty"`
+	Queued  []string         `json:"queued,omitempty"`
 }

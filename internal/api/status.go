@@ -45,12 +45,14 @@ type NodeStatus struct {
 	BusyReason       string            `json:"busy_reason,omitempty"`
 	Utilization      Utilization       `json:"utilization"`
 	// Measurements and MeasurementErrors are by the name of a threshold.
-	Measurements        map[string]float64 `json:"measurements,omitempty"`
-	MeasurementErrors   map[string]string  `json:"measurement_errors,omitempty"`
-	ReservedMemoryMB    int64              `json:"reserved_memory_mb"`
-	ReservedDiskMB      int64              `json:"reserved_disk_mb"`
-	ReservedNetworkMbps int64              `json:"reserved_network_mbps"`
-	Providers           []ProviderStatus   `json:"providers,omitempty"`
+	Measurements      map[string]float64 `json:"measurements,omitempty"`
+	MeasurementErrors map[string]string  `json:"measurement_errors,omitempty"`
+	// ReservedCores is what its work is charged. Utilization.Subscribed adds the load of other processes to that.
+	ReservedCores       float64          `json:"reserved_cores"`
+	ReservedMemoryMB    int64            `json:"reserved_memory_mb"`
+	ReservedDiskMB      int64            `json:"reserved_disk_mb"`
+	ReservedNetworkMbps int64            `json:"reserved_network_mbps"`
+	Providers           []ProviderStatus `json:"providers,omitempty"`
 	// IsolationGaps says what isolation cannot keep its components from, and why, in clauses
 	// that follow the word "components". It is empty where isolation is complete.
 	IsolationGaps []string `json:"isolation_gaps,omitempty"`
@@ -75,6 +77,8 @@ type ReservationStatus struct {
 	Node     string  `json:"node"`
 	CPUCores float64 `json:"cpu_cores"`
 	Retired  bool    `json:"retired,omitempty"`
+	// Users has the cores that each component draws on it, by names such as "fm/demod".
+	Users map[string]float64 `json:"users,omitempty"`
 }
 
 // WaveformSummary describes a waveform and its instances.

@@ -17,8 +17,8 @@ func newFilerDataSource() datasource.DataSource {
 		attributes: map[string]schema.Attribute{
 			"name":       schema.StringAttribute{Required: true, MarkdownDescription: "The name of the filer."},
 			"resource":   readString("`Filer:NAME`, the resource that its jobs draw on."),
-			"state":      readString("`S1-OpenLoop`, `S2-Steady`, `S3-FeedbackLoop` or `S4-Preemption`, or null until it has been measured."),
-			"latency_ms": readNumber("The filtered latency, or null until it has been measured."),
+			"state":      readString("`S1-OpenLoop`, `S2-Steady`, `S3-FeedbackLoop` or `S4-Preemption`, or null while there is no fresh measurement."),
+			"latency_ms": readNumber("The filtered latency, or null while there is no fresh measurement."),
 			"limit":      readNumber("How many jobs may run, or null while it is disabled and holds nothing back."),
 			"running":    readNumber("The jobs that have a slot."),
 			"queued":     readNumber("The jobs that wait for a slot."),

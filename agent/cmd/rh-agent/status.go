@@ -96,9 +96,9 @@ func isolationRows(status api.Status) [][]string {
 }
 
 func reservationRows(status api.Status) [][]string {
-	rows := [][]string{{"RESERVATION", "NODE", "CORES", "NOTE"}}
+	rows := [][]string{{"RESERVATION", "NODE", "CORES", "USED BY", "NOTE"}}
 	for _, r := range status.Reservations {
-		rows = append(rows, []string{r.Name, r.Node, gpp.FromCores(r.CPUCores).String(), retiredNote(r.Retired)})
+		rows = append(rows, []string{r.Name, r.Node, gpp.FromCores(r.CPUCores).String(), holderList(r.Users), retiredNote(r.Retired)})
 	}
 	return rows
 }

@@ -15,7 +15,7 @@ var (
 
 func (s scrape) filer(f api.FilerStatus) {
 	oneOf(s, filerState, f.Name, f.State, api.FilerOpenLoop, api.FilerSteady, api.FilerFeedbackLoop, api.FilerPreemption)
-	s.add(filerMeasured, oneIf(f.LatencyMS != nil && f.Problem == ""), f.Name)
+	s.add(filerMeasured, oneIf(f.LatencyMS != nil), f.Name)
 	if f.LatencyMS != nil {
 		s.add(filerLatency, *f.LatencyMS/1000, f.Name)
 	}

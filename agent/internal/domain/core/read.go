@@ -51,12 +51,14 @@ func (c *Core) Status() api.Status {
 		}
 		status.Waveforms = append(status.Waveforms, summary)
 	}
+	v := c.Scheduler.CurrentView()
 	for name, r := range api.Sorted(c.State.Reservations.Rows) {
-		status.Reservations = append(status.Reservations, api.ReservationStatus{Name: name, Node: r.Node, CPUCores: r.Spec.CPUCores, Retired: r.Retired})
+		status.Reservations = append(status.Reservations, api.ReservationStatus{
+			Name: name, Node: r.Node, CPUCores: r.Spec.CPUCores, Retired: r.Retired, Users: v.ReservationUsers(name, v.NodeInfo(r.Node)),
+		})
 	}
 
 	status.Filers, status.Licenses = c.Queue.DescribePools()
-	v := c.Scheduler.CurrentView()
 	status.Radios = v.DescribeRadios()
 	held := v.Held(nil)
 	for _, s := range c.State.AllNodes() {

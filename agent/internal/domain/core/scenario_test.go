@@ -364,13 +364,13 @@ func (s *scenario) printStatus() {
 		s.print("node %s: %s, %.1f cores subscribed, down=%t retired=%t unmanaged=%d", n.Name, n.UsageState, n.Utilization.Subscribed, n.Down, n.Retired, len(n.Unmanaged))
 	}
 	for _, r := range status.Reservations {
-		s.print("reservation %s on %s, retired=%t", r.Name, r.Node, r.Retired)
+		s.print("reservation %s on %s, retired=%t, used by %v", r.Name, r.Node, r.Retired, r.Users)
 	}
 	for _, f := range status.Filers {
-		s.print("filer %s: %s, %d running, %d queued, %d suspended", f.Name, f.State, f.Running, f.Queued, f.Suspended)
+		s.print("filer %s: %s, %d running, %d queued, %d suspended: %v", f.Name, f.State, f.Running, f.Queued, f.Suspended, f.Jobs)
 	}
 	for _, l := range status.Licenses {
-		s.print("license %s: %d of %d", l.Name, l.Used, l.Total)
+		s.print("license %s: %d of %d, held by %v, with %v queued", l.Name, l.Used, l.Total, l.Holders, l.Queued)
 	}
 	for _, r := range status.Radios {
 		s.print("radio %s on %s %s", r.Name, r.Node, r.Problem)

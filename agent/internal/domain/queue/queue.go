@@ -48,7 +48,7 @@ func (qu *Queue) Run() {
 		saved: map[state.ResourceName]bool{}, full: map[string]string{}, empty: map[string]gpp.Ledger{}, lacking: map[string]string{},
 	}
 	for _, j := range q.suspended {
-		q.resume(j)
+		j.Job.Lacks = q.resume(j)
 	}
 	for _, j := range q.queued {
 		// The job may take what a roll-out has kept for it.
@@ -62,23 +62,50 @@ func (qu *Queue) Run() {
 	}
 }
 
-func (q queuePass) resume(j placedJob) {
+// resume lets a suspended job go on, or says why not.
+func (q queuePass) resume(j placedJob) string {
 	by := q.Filers.Rows[j.Job.SuspendedBy]
 	bound := by != nil && j.Job.Throttled && slices.Contains(j.Job.Filers, by.Spec.Name)
 	if bound {
 		room, _ := by.Control.Room(by.Effective(), *q.filers[by.Spec.Name])
-		if room == 0 && by.Resumable == 0 || slices.ContainsFunc(j.Job.Filers, func(name string) bool { return name != by.Spec.Name && q.preempting(name) }) {
-			return
+		if room == 0 && by.Resumable == 0 {
+			return "waits for a slot on it"
+		}
+		for _, name := range j.Job.Filers {
+			if name != by.Spec.Name && q.preempting(name) {
+				return "waits for filer " + name
+			}
 		}
 	}
-	if j.Ending || j.HasReleasedLicenses() && j.Job.Throttled && (q.silent != nil || q.shortPool(j) != "") {
-		return
+	if j.Ending {
+		return "is being ended"
+	}
+	if j.HasReleasedLicenses() && j.Job.Throttled {
+		if q.silent != nil {
+			return q.waitForSilentNode()
+		}
+		pool := q.shortPool(j)
+		if pool != "" {
+			return q.waitForLicense(pool)
+		}
 	}
 	if bound {
 		by.Resumable = max(0, by.Resumable-1)
 	}
 	q.Emit(api.Event{Kind: api.EventResumed, Filer: j.Job.SuspendedBy, Node: j.Node, Waveform: j.Waveform, Component: j.Component, Message: j.name() + " is being resumed"})
 	q.changeJob(q.Tally, j, func() { j.Job.SuspendedBy = "" })
+	return ""
+}
+
+func (q queuePass) waitForSilentNode() string {
+	return "waits for node " + q.silent.Name + ", which has not reported since the restore"
+}
+
+func (q queuePass) waitForLicense(pool string) string {
+	if q.lacking[pool] == "" {
+		q.lacking[pool] = "waits for licence " + pool + schedule.HeldBy(q.Scheduler.LicenseHolders(pool, ""))
+	}
+	return q.lacking[pool]
 }
 
 func (j placedJob) name() string { return j.Component + " of " + j.Waveform + " on " + j.Node }
@@ -113,7 +140,7 @@ func (q queuePass) admit(j placedJob) string {
 	case !q.view.Connected(s) || s.Down() || s.Fenced() || q.AbandonedOn[j.Node] != nil:
 		return "waits for its node"
 	case q.silent != nil:
-		return "waits for node " + q.silent.Name + ", which has not reported since the restore"
+		return q.waitForSilentNode()
 	case s.Draining():
 		return "waits for an apply to move it, as its node is being drained"
 	case q.full[j.Node] != "":
@@ -147,10 +174,7 @@ func (q queuePass) admit(j placedJob) string {
 		return "waits for filer " + crowded
 	}
 	if pool := q.shortPool(j); pool != "" {
-		if q.lacking[pool] == "" {
-			q.lacking[pool] = "waits for licence " + pool + schedule.HeldBy(q.Scheduler.LicenseHolders(pool, ""))
-		}
-		return q.lacking[pool]
+		return q.waitForLicense(pool)
 	}
 	if lacks := q.lacksRoom(j, q.view.NodeInfo(j.Node)); lacks != "" {
 		return lacks

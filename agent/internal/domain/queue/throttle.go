@@ -114,53 +114,10 @@ func (qu *Queue) FilersFor(node string) []nodeapi.Measurement {
 	return all
 }
 
-// DescribePools returns the status of each filer and licence pool.
-func (qu *Queue) DescribePools() (filers []api.FilerStatus, licenses []api.LicenseStatus) {
-	t := qu.tally()
-	for name, f := range api.Sorted(qu.Filers.Rows) {
-		limits, jobs := f.Spec.LatencyLimits(), t.filers[name]
-		status := api.FilerStatus{
-			Name: name, Resource: "Filer:" + name, Limits: []float64{limits.L1, limits.L2, limits.L3}, State: f.Control.State, Retired: f.Retired,
-			Running: jobs.Running - jobs.Stopped, Queued: jobs.Queued, Suspended: jobs.Suspended + jobs.Stopped,
-		}
-		if f.Control.State != "" {
-			status.LatencyMS = new(f.Control.Latency)
-		}
-		if !f.Control.Open(f.Effective()) {
-			status.Limit = new(f.Control.Limit(f.Effective()))
-		}
-		if (f.Control.Blind > 1 || f.Control.State == "") && !f.Retired {
-			status.Problem = whyBlind(qu.samples(name))
-		}
-		filers = append(filers, status)
-	}
-	for name, l := range api.Sorted(qu.Licenses.Rows) {
-		licenses = append(licenses, api.LicenseStatus{Name: name, Total: l.Spec.Total, Used: t.licenses[name], Retired: l.Retired})
-	}
-	return filers, licenses
-}
-
-func whyBlind(samples map[string]nodeapi.LatencySample) string {
-	absent := 0
-	for node, s := range api.Sorted(samples) {
-		if s.Error != "" {
-			return api.Printable(fmt.Sprintf("%s cannot measure it: %.300s", node, s.Error))
-		}
-		if s.Absent {
-			absent++
-		}
-	}
-	if absent > 0 && absent == len(samples) {
-		return "no node has its path"
-	}
-	return "there is no fresh measurement"
-}
-
 // recordCycle adds the cycle that has just run to the history.
 func recordCycle(f *state.Filer, jobs filer.Jobs, now time.Time) {
 	cycle := api.FilerCycle{Time: now.UTC().Truncate(time.Millisecond), Running: jobs.Running}
-	// As in the status, a single late sample does not count as a gap.
-	if f.Control.State != "" && f.Control.Blind <= 1 {
+	if isMeasured(f) {
 		cycle.LatencyMS = new(f.Control.Latency)
 	}
 	if !f.Control.Open(f.Effective()) {

@@ -3,6 +3,7 @@ package schedule
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -149,6 +150,11 @@ func (v *View) deviceHolders(s *state.NodeInfo, unit placement.Unit, subjects []
 
 // LicenseHolders returns the jobs that have licences of a pool now, except those of one waveform.
 func (sch *Scheduler) LicenseHolders(pool, except string) []Holder {
+	return newHolders(sch.LicensesHeld(pool, except), func(n int64) string { return strconv.FormatInt(n, 10) })
+}
+
+// LicensesHeld returns how many licences each of the LicenseHolders has.
+func (sch *Scheduler) LicensesHeld(pool, except string) map[string]int64 {
 	amounts := map[string]int64{}
 	for name := range sch.WithJobs {
 		for _, in := range sch.Waveforms.Rows[name].Instances {
@@ -165,7 +171,8 @@ func (sch *Scheduler) LicenseHolders(pool, except string) []Holder {
 	for _, t := range sch.UnconfirmedEnds() {
 		amounts["the destroyed "+t.Waveform+" on "+t.Node] += t.Licenses[pool]
 	}
-	return newHolders(amounts, func(n int64) string { return strconv.FormatInt(n, 10) })
+	maps.DeleteFunc(amounts, func(_ string, amount int64) bool { return amount == 0 })
+	return amounts
 }
 
 // newHolders leaves out those that hold nothing.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"terraform-provider-rh/agent/internal/domain/schedule/placement"
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 )
@@ -21,10 +22,30 @@ func (v *View) Usage(s *state.NodeInfo) api.NodeStatus {
 		Admitted: s.Admitted(), Retired: s.Node != nil && s.Node.Retired, Cordon: api.Value(spec.Cordon, false), Drain: s.Draining(), Fenced: s.Fenced(),
 		DeployerRequires: spec.DeployerRequires, Labels: spec.Labels,
 		UsageState: capacity.UsageState(charged, occupied), BusyReason: capacity.BusyReason(charged), Utilization: capacity.Utilization(charged),
-		ReservedMemoryMB: charged.MemoryMB, ReservedDiskMB: charged.DiskMB, ReservedNetworkMbps: charged.NetworkMbps,
+		ReservedCores: charged.CPU.Cores(), ReservedMemoryMB: charged.MemoryMB, ReservedDiskMB: charged.DiskMB, ReservedNetworkMbps: charged.NetworkMbps,
 		Measurements: s.Session.Load.Gauges, MeasurementErrors: s.Session.Load.Errors, Storage: s.Session.Load.Disk,
 		IsolationGaps: s.Agent.Facts.MissingIsolation(),
 	}
+}
+
+// ReservationUsers returns the cores that each component draws on a reservation.
+func (v *View) ReservationUsers(reservation string, s *state.NodeInfo) map[string]float64 {
+	users := map[string]float64{}
+	for _, allocations := range v.About(state.TopicUses(api.KindReservation, reservation)) {
+		for _, alloc := range allocations {
+			for _, unit := range alloc.ByNode[s.Name] {
+				if unit.Reservation != reservation {
+					continue
+				}
+				for _, member := range unit.Members {
+					// During a roll-out a part has two versions, and is charged the larger.
+					name, alone := alloc.Name()+"/"+member.Name, placement.Unit{Members: []placement.Member{member}, Reservation: reservation}
+					users[name] = max(users[name], v.chargeUnit(alloc, alone, s).Total().CPU.Cores())
+				}
+			}
+		}
+	}
+	return users
 }
 
 // WatchUsage turns changes of thresholds and usage states into events.

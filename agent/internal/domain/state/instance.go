@@ -2,6 +2,7 @@ package state
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"terraform-provider-rh/agent/internal/model"
@@ -86,7 +87,7 @@ type Job struct {
 	// SuspendedBy is the filer that has had it stopped.
 	SuspendedBy string `json:"suspended_by,omitempty"`
 
-	// Lacks is why the queue last passed it over.
+	// Lacks is why the queue last did not admit or resume it.
 	Lacks string `json:"-"`
 }
 
@@ -112,10 +113,21 @@ func (in *Instance) HasReleasedLicenses() bool { return in.Job.SuspendedBy != ""
 // ShownStatus is the status that users see.
 func (in *Instance) ShownStatus() api.InstanceStatus {
 	status := in.Status.ForViewers()
-	if in.Queued() && status.State == api.StateStaged {
+	switch {
+	case in.Queued() && status.State == api.StateStaged:
 		status.State, status.Cause = api.StateQueued, in.Job.Lacks
+	case in.Job != nil && status.State == api.StateSuspended:
+		// The node's own cause is a failure of the licence commands, if there is one.
+		status.Cause = strings.TrimSuffix(in.Job.whySuspended()+"; "+status.Cause, "; ")
 	}
 	return status
+}
+
+func (j *Job) whySuspended() string {
+	if j.SuspendedBy == "" {
+		return "is being resumed"
+	}
+	return strings.TrimSuffix("was suspended to relieve filer "+j.SuspendedBy+", and "+j.Lacks, ", and ")
 }
 
 // MarkDown shows an instance as out of reach until its node's next report. Its CORBA reference stays,
