@@ -102,7 +102,41 @@ func (b *browser) await(selector, pattern string) {
 	})
 }
 
-type rectangle struct{ Left, Right, Top, Bottom, Width float64 }
+// check runs a part of a test in the same tab, on a freshly loaded view of the given width.
+func (b *browser) check(name string, width int64, url string, part func(t *testing.T, b *browser)) {
+	b.t.Run(name, func(t *testing.T) {
+		b := &browser{t, b.tab}
+		b.open("about:blank")
+		b.resize(width)
+		b.open(url)
+		b.await(".contact", "Live")
+		part(t, b)
+	})
+}
+
+// The widths at which the page is tested.
+const (
+	desktop = 1440
+	phone   = 390
+)
+
+func (b *browser) resize(width int64) { b.t.Helper(); inTab(b, chromedp.EmulateViewport(width, 800)) }
+
+func (b *browser) run(script string) { b.t.Helper(); evaluate[bool](b, script+"; true") }
+
+func evaluate[T any](b *browser, script string) T {
+	b.t.Helper()
+	return inTab(b, chromedp.Evaluate[T](script))
+}
+
+// filter replaces the text of the page's filter by typing.
+func (b *browser) filter(text string) {
+	b.t.Helper()
+	b.run(`document.querySelector(".top input").select()`)
+	inTab(b, chromedp.SendKeys(chromedp.CSS(".top input"), text))
+}
+
+type rectangle struct{ Left, Right, Top, Bottom, Width, Height float64 }
 
 func (r rectangle) holds(inner rectangle) bool {
 	return r.Left <= inner.Left && inner.Right <= r.Right && r.Top <= inner.Top && inner.Bottom <= r.Bottom
@@ -111,6 +145,19 @@ func (r rectangle) holds(inner rectangle) bool {
 func (b *browser) bounds(selector string) rectangle {
 	b.t.Helper()
 	return inTab(b, chromedp.Evaluate[rectangle](fmt.Sprintf(`document.querySelector(%q).getBoundingClientRect().toJSON()`, selector)))
+}
+
+func (b *browser) allBounds(selector string) []rectangle {
+	b.t.Helper()
+	all := evaluate[[]rectangle](b, fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.getBoundingClientRect().toJSON())`, selector))
+	require.NotEmpty(b.t, all, selector)
+	return all
+}
+
+// inSight is the part of the window that the header does not cover.
+func (b *browser) inSight() rectangle {
+	b.t.Helper()
+	return rectangle{Top: max(0, b.bounds(".top").Bottom), Bottom: evaluate[float64](b, "innerHeight") + 1, Right: evaluate[float64](b, "innerWidth")}
 }
 
 // screenshot writes a light and a dark PNG into $RH_SCREENSHOTS, if that is set.

@@ -112,7 +112,7 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 	b.await(".troubles li", `^archive S4-Preemption 2\d\.\d ms is over its L3 of 18$`)
 	measure("22 15 12 9 8 7.5 8.5 9 10.5 12 14 13")
 	b.await("[data-filer=archive]", `S3-FeedbackLoop 1\d\.\d ms \d+ limit`)
-	b.await(".chart text", `L1 5 ms \| L2 10 ms \| L3 18 ms`)
+	b.await(".chart text", `L1 5 ms \| L2 10 ms \| target 14 ms \| L3 18 ms`)
 	latency, overL3 := b.bounds(".chart .latency"), b.bounds(".chart .band.bad")
 	assert.Less(t, latency.Top, overL3.Bottom, "its peak is drawn above L3")
 	assert.Greater(t, latency.Bottom, overL3.Bottom)
@@ -130,7 +130,7 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 	b.click(`[data-box="dsp-1/demod"]`)
 	b.await(".log", "^locked to 98.5 MHz$")
 	b.await("tr[aria-current]", fmt.Sprintf(`^demod dsp-1 running %d [\d.]+ [\d.]+ \d+ \d+ \d+ 0 0 [\dm]+s$`, f.pids()["fm.demod"]))
-	assert.ElementsMatch(t, []string{"tuner.iq → demod.iq", "demod.audio → record.in"}, b.texts(".edge title"))
+	b.await(".edge title", `^tuner.iq → demod.iq.* \| demod.audio → record.in`)
 	var left float64
 	for _, box := range []string{"mast-1/tuner", "dsp-1/demod", "store-1/record"} {
 		node, _, _ := strings.Cut(box, "/")
@@ -142,13 +142,13 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(f.workDir("dsp-1", "fm", "demod"), "go"), []byte("stereo pilot found\n"), 0o644))
 	b.await(".log", "^locked to 98.5 MHz stereo pilot found$")
 	b.screenshot("waveform")
-	inTab(b, chromedp.Evaluate[bool](`getSelection().selectAllChildren(document.querySelector(".log pre")), true`))
+	b.run(`getSelection().selectAllChildren(document.querySelector(".log pre"))`)
 	b.await("section .note", "Held while you scroll back or select")
 
 	t.Log("resources")
 	b.click(`nav [href="#/resources"]`)
 	b.await(".tree li li li", `^slot0 fft FFT_VF 6 of 8 spectrum/fft\[0\] \[[\d-]+\] spectrum/fft\[1\] \[[\d-]+\]$`)
-	b.await("tbody tr", "^codec 1 of 4$")
+	b.await("tbody tr", "^codec 1 of 4 weather/image ×1$")
 	b.screenshot("resources")
 
 	t.Log("the other views")
@@ -161,7 +161,7 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 	b.click(`nav [href="#/events"]`)
 	b.await("main h2", "^Events$")
 	b.screenshot("events")
-	inTab(b, chromedp.SendKeys(chromedp.CSS("input"), "abnormal"))
+	b.filter("abnormal")
 	b.await(".events code", "^abnormal_termination$")
 }
 
@@ -198,12 +198,19 @@ func TestThePageKeepsTextAsTextAndOutlastsTheDomain(t *testing.T) {
 	b.await(".contact", "Offline")
 	b.await(".stale [data-waveform=w]", "running")
 	b.screenshot("offline")
+	b.resize(phone)
+	b.run("scrollTo(0, document.body.scrollHeight)")
+	require.Positive(t, evaluate[float64](b, "scrollY"))
+	assert.True(t, b.inSight().holds(b.bounds(".alert")), "the banner stays in sight on a phone")
+	b.resize(desktop)
 	f.agents["b"].stop(syscall.SIGKILL)
 	f.founder.start()
 	b.await(".contact", "Live")
 	assert.Empty(t, b.texts(".alert, .stale"))
-	b.await("[data-node]", "^b DOWN")
+	b.await("[data-node]", "^b DOWN – load")
 	b.await(".events li.bad", "b is down")
+	b.click("[data-node=b]")
+	b.await(".facts", "^Load unknown Reserved")
 
 	require.NoError(t, f.founder.cmd.Process.Signal(syscall.SIGSTOP))
 	thaw := func() { assert.NoError(t, f.founder.cmd.Process.Signal(syscall.SIGCONT)) }
@@ -273,13 +280,13 @@ func TestThePageSumsUpALargeFleet(t *testing.T) {
 	b.await("main > section > div > .more", `^Show more \(170 left\)$`)
 	b.click("button.more")
 	b.await("button.more", `140 left`)
-	inTab(b, chromedp.SendKeys(chromedp.CSS("input"), nodeName(150)))
+	b.filter(nodeName(150))
 	b.await("[data-waveform] h3", `^link-149 \| link-150$`)
 
 	b.click("[data-waveform=link-150] h3 a")
 	b.await("h1", "link-150")
 	b.await(".edge title", `sink.level → filter.gain`)
-	boxes := inTab(b, chromedp.Evaluate[[]rectangle](`[...document.querySelectorAll(".box")].map(e => e.getBoundingClientRect().toJSON())`))
+	boxes := b.allBounds(".box")
 	require.GreaterOrEqual(t, len(boxes), 4)
 	for i, one := range boxes {
 		for _, other := range boxes[:i] {

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-rh/agent/internal/logview"
 	"terraform-provider-rh/internal/api"
@@ -18,6 +21,8 @@ const (
 	// patience outlasts the domain's own wait for a node that does not answer.
 	patience = 8 * time.Second
 	logLines = 500
+	// maxMeasured is the most waveforms whose flows the page asks for at once.
+	maxMeasured = 16
 )
 
 // Domain is all that the page can do, whatever its token may.
@@ -48,12 +53,29 @@ func reads(domain Domain) *http.ServeMux {
 		return nil, api.Errorf(api.CodeInvalid, "waveform must be the name of one")
 	}))
 	routes.Handle("GET /api/flows", answer(func(ctx context.Context, r *http.Request) (any, error) {
-		return domain.Flows(ctx, r.FormValue("waveform"))
+		return flows(ctx, domain, r.URL.Query()["waveform"])
 	}))
 	routes.Handle("GET /api/log", answer(func(ctx context.Context, r *http.Request) (any, error) {
 		return tail(ctx, domain, api.LogQuery{Waveform: r.FormValue("waveform"), Component: r.FormValue("component"), Lines: logLines, Times: true})
 	}))
 	return routes
+}
+
+// flows measures several waveforms side by side, as each takes a second and a browser makes few requests at a time.
+func flows(ctx context.Context, domain Domain, waveforms []string) ([]api.Flow, error) {
+	if len(waveforms) > maxMeasured {
+		return nil, api.Errorf(api.CodeInvalid, "at most %d waveforms can be measured at once", maxMeasured)
+	}
+	var group errgroup.Group
+	measured := make([][]api.Flow, len(waveforms))
+	for i, waveform := range waveforms {
+		group.Go(func() (err error) {
+			measured[i], err = domain.Flows(ctx, waveform)
+			return err
+		})
+	}
+	err := group.Wait()
+	return slices.Concat(measured...), err
 }
 
 // logLine is a line of output, or a mark of a launch or an exit.

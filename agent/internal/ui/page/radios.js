@@ -1,14 +1,9 @@
 // Radios of both kinds with their holders and tunings, and REDHAWK's devices and services.
 
 import { h } from "./dom.js";
-import { badge, link, matching, paged, section, table } from "./parts.js";
-import { byNaturalName, componentsOf, isDevice, tally, toneOf, waveformState, worstFirst } from "./states.js";
-
-// withPrefix writes a number as in "1.766 GHz".
-function withPrefix(value, unit) {
-  const power = Math.min(3, Math.max(0, Math.floor(Math.log10(value) / 3)));
-  return `${Number((value / 1000 ** power).toPrecision(12))} ${["", "k", "M", "G"][power]}${unit}`;
-}
+import { componentWords, holderLink } from "./holders.js";
+import { badge, link, matching, paged, section, table, withPrefix } from "./parts.js";
+import { byNaturalName, componentNote, componentsOf, componentState, fullName, isDevice, tally, toneOf, waveformState, worstFirst } from "./states.js";
 
 // tuning leaves out what nobody has asked for. Of a device it does not name the tuner, as the device picks that itself.
 function tuning({ device, listens, tuner, center_frequency, sample_rate, bandwidth }) {
@@ -26,20 +21,12 @@ function describeTuners(radio) {
   return [counts.join(", "), Number.isFinite(most) && `${withPrefix(least, "Hz")} to ${withPrefix(most, "Hz")}`].filter(Boolean).join(" · ");
 }
 
-const radioState = (radio) => (radio.problem ? "unavailable" : radio.holders ? "held" : "free");
+export const radioState = (radio) => (radio.problem ? "unavailable" : radio.holders ? "held" : "free");
 
-// radioTroubles leaves out devices, which have troubles of their own.
-export function radioTroubles(status) {
-  return (status.radios ?? []).filter((radio) => !radio.device).map((radio) => ({ state: radioState(radio), name: radio.name, why: radio.problem, at: ["radios"] }));
-}
-
-export function radioTable(status, radios) {
-  const waveforms = new Set(status.waveforms.map((waveform) => waveform.name));
-  const holder = (grant) => {
-    const path = grant.holder.split("/");
-    return h("div", waveforms.has(path[0]) ? link(grant.holder, "waveforms", ...path) : grant.holder, " ", h("span.note", tuning(grant)));
-  };
+export function radioTable(radios) {
+  const holder = (grant) => h("div", { key: `${grant.holder} ${grant.request}` }, holderLink(grant.holder), " ", h("span.note", tuning(grant)));
   return table(["Radio", "Node", "State", "Tuners", "Holders", "Note"], radios.map((radio) => ({
+    key: radio.name,
     cells: [radio.device ? link(radio.name, "waveforms", ...radio.name.split("/")) : radio.name, link(radio.node, "nodes", radio.node), badge(radioState(radio)),
       describeTuners(radio), (radio.holders ?? []).map(holder), radio.problem ?? radio.args],
   })));
@@ -50,21 +37,23 @@ export function heldTuners(waveform) {
   const grants = componentsOf(waveform).flatMap((c) => (c.tuners ?? []).map((grant) => ({ component: c.name, ...grant })));
   return grants.length > 0 && section("Tuners", null, paged("tuners", grants, 12, (shown) =>
     table(["Component", "Request", "Radio", "Node", "Tuning"], shown.map((grant) => ({
+      key: `${grant.component} ${grant.request}`,
       cells: [grant.component, grant.request, link(grant.radio, "radios"), link(grant.node, "nodes", grant.node), tuning(grant)],
     })))));
 }
 
 export function radiosPage(status) {
-  const radios = matching(status.radios ?? [], (radio) => [radio.name, radio.node, radio.args, radioState(radio), radio.problem, ...(radio.holders ?? []).map((grant) => grant.holder)])
+  const radios = matching(status.radios ?? [], (radio) => [`radio ${radio.name}`, radio.node, radio.args, radioState(radio), radio.problem, ...(radio.holders ?? []).map((grant) => grant.holder)])
     .toSorted(byNaturalName).sort(worstFirst((radio) => (radio.problem ? "warn" : "good")));
-  const devices = matching(status.waveforms.filter(isDevice), (device) => [device.name, waveformState(device), ...componentsOf(device).flatMap((c) => [c.name, c.node, c.state])])
+  const devices = matching(status.waveforms.filter(isDevice), (device) => [device.name, waveformState(device), ...componentsOf(device).flatMap(componentWords)])
     .toSorted(byNaturalName).sort(worstFirst((device) => toneOf(waveformState(device))));
   const rows = (device) => componentsOf(device).map((c) => ({
-    cells: [link(device.name, "waveforms", device.name), link(c.name, "waveforms", device.name, c.name), link(c.node, "nodes", c.node), badge(c.state), c.pid ?? "–", c.restarts, c.cause],
+    key: fullName(c),
+    cells: [link(device.name, "waveforms", device.name), link(c.name, "waveforms", device.name, c.name), link(c.node, "nodes", c.node), badge(componentState(c)), c.pid ?? "–", c.restarts, componentNote(c)],
   }));
   return [
-    section("Radios", null, paged("radios", radios, 100, (shown) => radioTable(status, shown))),
+    section("Radios", null, paged("radios", radios, 100, radioTable)),
     section("REDHAWK devices and services", null, paged("devices", devices, 50, (shown) =>
-      table(["Device", "Component", "Node", "State", "#PID", "#Restarts", "Last failure"], shown.flatMap(rows)))),
+      table(["Device", "Component", "Node", "State", "#PID", "#Restarts", "Note"], shown.flatMap(rows)))),
   ];
 }

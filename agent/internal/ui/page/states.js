@@ -1,15 +1,17 @@
 // What the domain's states mean to someone who glances at them: each has a tone, which is a colour.
 
+import { remembered } from "./store.js";
+
 const TONES = ["bad", "warn", "wait", "good", "idle"];
 
 export const worstFirst = (tone) => (a, b) => TONES.indexOf(tone(a)) - TONES.indexOf(tone(b));
 export const isTrouble = (tone) => tone === "bad" || tone === "warn";
 
 const STATES = {
-  bad: ["DOWN", "degraded", "failed", "crash_loop", "unhealthy", "faulted", "unconnected", "node_down", "exited", "S4-Preemption"],
-  warn: ["BUSY", "UNKNOWN", "restarting", "waiting", "paused", "suspended", "node_retired", "old_address", "unmanaged", "unavailable", "S3-FeedbackLoop"],
-  good: ["ACTIVE", "running", "held", "S1-OpenLoop", "S2-Steady"],
-  idle: ["IDLE", "FENCED", "stopped", "finished", "staged", "free", "unmeasured"],
+  bad: ["DOWN", "degraded", "failed", "crash_loop", "unhealthy", "faulted", "unconnected", "node_down", "exited", "unallocated", "blocked", "S4-Preemption"],
+  warn: ["BUSY", "UNKNOWN", "restarting", "restarted", "waiting", "paused", "suspended", "node_retired", "old_address", "unmanaged", "unavailable", "unmeasured", "S3-FeedbackLoop"],
+  good: ["ACTIVE", "running", "held", "flowing", "S1-OpenLoop", "S2-Steady"],
+  idle: ["IDLE", "FENCED", "stopped", "finished", "staged", "free", "retired", "idle", "unknown"],
 };
 const toneByState = new Map(Object.entries(STATES).flatMap(([tone, states]) => states.map((state) => [state, tone])));
 
@@ -36,7 +38,22 @@ export function nodeNote(node) {
 export const waveformState = (waveform) => (waveform.rollout || !waveform.status ? "changing" : waveform.status);
 // The domain lists an rh_device among its waveforms.
 export const isDevice = (waveform) => waveform.kind === "device";
-export const filerState = (filer) => filer.state ?? "unmeasured";
+export const filerState = (filer) => filer.state ?? (filer.retired ? "retired" : "unmeasured");
+
+const RECENT_CRASH_SECONDS = 600;
+
+// componentState tells a process that has just been restarted after a crash from one that has been running all along.
+// The domain calls both running, until the third crash in a row makes a crash loop.
+export function componentState({ state, last_exit: exit, uptime_seconds: uptime }) {
+  return state === "running" && exit && !exit.success && uptime < RECENT_CRASH_SECONDS ? "restarted" : state;
+}
+
+// componentNote says why a component is in its state. The cause of one that is well again is history.
+export function componentNote(component) {
+  const { state, cause, outgoing, unenforced = [] } = component;
+  const isHistory = ["running", "settling", "finished"].includes(state);
+  return [cause && (isHistory ? `last failure: ${cause}` : cause), outgoing && "is to be ended by this change", ...unenforced].filter(Boolean).join("; ");
+}
 
 export function eventTone(event) {
   switch (event.kind) {
@@ -54,19 +71,12 @@ export function tally(states) {
 }
 
 // componentsOf has one instance of each name: a roll-out may have two, and one with a process comes first.
-export function componentsOf(waveform) {
+export const componentsOf = remembered((waveform) => {
   const byName = Map.groupBy(waveform.components ?? [], (component) => component.name);
   return [...byName.values()].map((instances) => instances.find((instance) => instance.pid) ?? instances[0]).sort(byNaturalName);
-}
+});
 
-// troublesOf lists the components that make a waveform degraded, and those that are otherwise unwell, as while they restart.
-export function troublesOf(waveform) {
-  const reported = (waveform.troubles ?? []).map(({ component, reason, cause }) => ({ name: component, state: reason, cause }));
-  const names = new Set(reported.map(({ name }) => name));
-  return [...reported, ...componentsOf(waveform).filter((c) => !names.has(c.name) && c.state !== "suspended")]
-    .filter(({ state }) => isTrouble(toneOf(state)))
-    .map(({ name, state, cause }) => ({ state, name: `${waveform.name}/${name}`, why: cause, at: ["waveforms", waveform.name, name] }));
-}
+export const fullName = (component) => `${component.waveform}/${component.name}`;
 
 const collator = new Intl.Collator("en", { numeric: true });
 export const byNaturalName = (a, b) => collator.compare(a.name, b.name);

@@ -1,6 +1,8 @@
 // What the page knows, and the polling that keeps it fresh.
 
 const PERIOD_MS = 1000;
+// The nodes watch a connection for this long before they answer.
+const FLOW_SAMPLE_MS = 1000;
 const MAX_EVENTS = 5000;
 
 export const store = {
@@ -12,6 +14,8 @@ export const store = {
   // metrics and log are {of, value, failure}, for what is being looked at.
   metrics: null,
   log: null,
+  // flows is {value, failure}, with the connections of the waveforms that are being looked at.
+  flows: {},
   filter: "",
   // limits has the length of each list that the user has lengthened.
   limits: new Map(),
@@ -24,8 +28,17 @@ export function update(fields) {
   changes.dispatchEvent(new Event("change"));
 }
 
+// remembered returns a function that computes its result once for each object that it is given.
+export function remembered(compute) {
+  const results = new WeakMap();
+  return (object) => {
+    if (!results.has(object)) results.set(object, compute(object));
+    return results.get(object);
+  };
+}
+
 // read returns {value} or {failure}.
-async function read(what, query = {}) {
+export async function read(what, query = {}) {
   try {
     const response = await fetch(`api/${what}?${new URLSearchParams(query)}`, { signal: AbortSignal.timeout(15000) });
     const body = await response.json();
@@ -36,15 +49,15 @@ async function read(what, query = {}) {
 }
 
 // poll repeats a step while the page is visible, and at once when the user goes elsewhere in it.
-async function poll(step) {
+// A domain that takes longer than usualMs to answer is asked less often.
+async function poll(step, usualMs = 0) {
   for (;;) {
     const [started, place] = [performance.now(), location.hash];
     if (!document.hidden) await step();
     if (location.hash !== place) continue;
     const waiting = new AbortController();
     await new Promise((resolve) => {
-      // A domain that is slow to answer is asked less often.
-      setTimeout(resolve, Math.min(Math.max(PERIOD_MS, 3 * (performance.now() - started)), 5 * PERIOD_MS));
+      setTimeout(resolve, Math.min(Math.max(PERIOD_MS, 3 * (performance.now() - started - usualMs)), 5 * PERIOD_MS));
       addEventListener("hashchange", resolve, { signal: waiting.signal });
       document.addEventListener("visibilitychange", resolve, { signal: waiting.signal });
     });
@@ -68,10 +81,13 @@ async function readEvents() {
   }
 }
 
-// watched returns the {waveform, component} whose metrics and log are wanted, if any.
-export function startPolling(watched) {
+// watched returns the waveform whose metrics are wanted and the component whose log is, if any,
+// and in measured the waveforms whose flows are.
+export async function startPolling(watched) {
   poll(readStatus);
   poll(readEvents);
+  // What is watched follows from the status.
+  while (!store.status) await new Promise((resolve) => changes.addEventListener("change", resolve, { once: true }));
   poll(async () => {
     const { waveform } = watched();
     if (waveform) update({ metrics: { of: waveform, ...(await read("metrics", { waveform })) } });
@@ -80,4 +96,9 @@ export function startPolling(watched) {
     const { waveform, component } = watched();
     if (component) update({ log: { of: `${waveform}/${component}`, ...(await read("log", { waveform, component })) } });
   });
+  poll(async () => {
+    const { measured = [] } = watched();
+    store.flows = measured.length > 0 ? await read("flows", measured.map((name) => ["waveform", name])) : {};
+    if (measured.length > 0) update({});
+  }, FLOW_SAMPLE_MS);
 }
