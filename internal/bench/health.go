@@ -36,17 +36,10 @@ func benchHealth(ctx context.Context, o options, out *report) (err error) {
 	cpu := map[bool]float64{}
 	for _, checked := range []bool{false, true} {
 		progress("measuring %d components, with checks: %t", checkedComponents, checked)
-		proposal := api.Proposal{Kind: api.KindWaveform, Name: "bench", Prior: prior, Spec: api.Spec{Waveform: listeners(dir+"/listener", checked)}}
-		preview, err := a.domain.Preview(ctx, api.PreviewRequest{Proposal: proposal, Run: "bench"})
+		prior, err = a.applyAndRest(ctx, prior, listeners(dir+"/listener", checked))
 		if err != nil {
 			return err
 		}
-		operation, err := a.domain.Apply(ctx, api.Change{Proposal: proposal, Placement: preview.Placement, Revisions: preview.Revisions, Timeout: patience})
-		if err != nil {
-			return err
-		}
-		prior = operation.Ref
-		wait.For(ctx, quietTime)
 		cpu[checked] = cpuPercent(ctx, a.domain.process.Pid, 2*window)
 	}
 	status, err := a.domain.Status(ctx)
@@ -64,6 +57,18 @@ func benchHealth(ctx context.Context, o options, out *report) (err error) {
 	return nil
 }
 
+// applyAndRest creates or updates the waveform, and waits until the agent is quiet again.
+func (a *agent) applyAndRest(ctx context.Context, prior api.Ref, spec *api.WaveformSpec) (api.Ref, error) {
+	proposal := api.Proposal{Kind: api.KindWaveform, Name: spec.Name, Prior: prior, Spec: api.Spec{Waveform: spec}}
+	preview, err := a.domain.Preview(ctx, api.PreviewRequest{Proposal: proposal, Run: "bench"})
+	if err != nil {
+		return prior, err
+	}
+	operation, err := a.domain.Apply(ctx, api.Change{Proposal: proposal, Placement: preview.Placement, Revisions: preview.Revisions, Timeout: patience})
+	wait.For(ctx, quietTime)
+	return operation.Ref, err
+}
+
 func listeners(program string, checked bool) *api.WaveformSpec {
 	spec := &api.WaveformSpec{Name: "bench", Components: map[string]api.Component{}}
 	for i := range checkedComponents {
@@ -79,13 +84,18 @@ func listeners(program string, checked bool) *api.WaveformSpec {
 
 // becomeListener makes this program a component like those of the other parts, with a port open.
 func becomeListener(port int) error {
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
-	if err != nil {
-		return err
-	}
-	err = errors.Join(unix.Bind(socket, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port}), unix.Listen(socket, 1))
+	err := listenOn(port)
 	if err != nil {
 		return err
 	}
 	return unix.Exec(component[0], component, os.Environ())
+}
+
+// listenOn opens a socket that outlasts an exec.
+func listenOn(port int) error {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(unix.Bind(socket, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: port}), unix.Listen(socket, 1))
 }

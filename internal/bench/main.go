@@ -35,6 +35,7 @@ type part struct {
 var parts = []part{
 	{name: "supervision", measure: benchSupervision},
 	{name: "health", measure: benchHealth},
+	{name: "flows", measure: benchFlows},
 	{name: "solver", measure: benchGo},
 	{name: "commit", measure: benchCommit},
 	{name: "replace", measure: benchReplace},
@@ -55,7 +56,11 @@ func main() {
 	flag.StringVar(&o.nullProvider, "null-provider", "bin/null", "the folder of the provider that does nothing")
 	flag.DurationVar(&o.soak, "soak", 10*time.Minute, "how long the soak lasts")
 	port := flag.Int("listen", 0, "be a component of the health part, which listens on this port")
+	stage := flag.Bool("stage", false, "be a component of the flows part")
 	flag.Parse()
+	if *stage {
+		log.Fatal(becomeStage())
+	}
 	if *port != 0 {
 		log.Fatal(becomeListener(*port))
 	}

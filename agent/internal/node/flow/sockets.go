@@ -42,16 +42,31 @@ func (m *Meter) SampleEnd(ctx context.Context, end model.SocketEnd, after time.T
 		return s
 	}
 	s.at = list.At
-	if end.Listens {
-		s.sockets = list.ByLocalPort[uint16(end.Port)]
+	var hosts []netip.Addr
+	hosts, s.err = net.DefaultResolver.LookupNetIP(ctx, "ip", end.Host)
+	for i, host := range hosts {
+		hosts[i] = host.Unmap().WithZone("")
+		if !end.Listens {
+			s.sockets = append(s.sockets, list.ByRemote[netip.AddrPortFrom(hosts[i], uint16(end.Port))]...)
+		}
+	}
+	if !end.Listens {
 		return s
 	}
-	hosts, err := net.DefaultResolver.LookupNetIP(ctx, "ip", end.Host)
-	s.err = err
-	for _, host := range hosts {
-		s.sockets = append(s.sockets, list.ByRemote[netip.AddrPortFrom(host.Unmap().WithZone(""), uint16(end.Port))]...)
+	// Another program may have the same port on another address, unless the component has it on all.
+	for _, socket := range list.ByLocalPort[uint16(end.Port)] {
+		if slices.Contains(hosts, socket.Local.Addr()) || onAllAddresses(socket) || kind == sockets.Connected && m.listensOnAllAddresses(end.Port, after) {
+			s.sockets = append(s.sockets, socket)
+		}
 	}
 	return s
+}
+
+func onAllAddresses(socket *sockets.Socket) bool { return socket.Local.Addr().IsUnspecified() }
+
+func (m *Meter) listensOnAllAddresses(port int, after time.Time) bool {
+	list, _ := m.Sockets.List(sockets.Listening, after) // The kernel has just listed its other TCP sockets.
+	return slices.ContainsFunc(list.ByLocalPort[uint16(port)], onAllAddresses)
 }
 
 // Since returns what the end has carried since an earlier sample: a reading for each TCP socket, or one for
