@@ -1,8 +1,10 @@
 package api
 
+import "strings"
+
 // Edge is a connection of any kind, as a viewer may see it.
 type Edge struct {
-	// Name is that of the connection or the external port, or the key of a SAD's connection.
+	// Name is that of the connection or the external port, or one of the LinkNames.
 	Name string `json:"name"`
 	// Protocol is tcp, udp or corba.
 	Protocol string  `json:"protocol"`
@@ -41,10 +43,27 @@ func (s WaveformSpec) Edges() []Edge {
 		edge.From.Listens, edge.To.Listens = c.FromListens(), !c.FromListens()
 		edges = append(edges, edge)
 	}
+	names := s.LinkNames()
 	for _, link := range s.Links() {
-		edges = append(edges, Edge{Name: link.Key, Protocol: ProtocolCORBA, From: link.Uses.edgeEnd(), To: link.Provides.edgeEnd()})
+		edges = append(edges, Edge{Name: names[link.Key], Protocol: ProtocolCORBA, From: link.Uses.edgeEnd(), To: link.Provides.edgeEnd()})
 	}
 	return edges
+}
+
+// LinkNames returns, by key, what users know each CORBA connection as. A SAD's has its id, and
+// only where several have the same id the whole key, which goes on to name the uses port.
+func (s WaveformSpec) LinkNames() map[string]string {
+	names, uses := map[string]string{}, map[string]int{}
+	for _, link := range s.Links() {
+		names[link.Key], _, _ = strings.Cut(link.Key, " from ")
+		uses[names[link.Key]]++
+	}
+	for key, name := range names {
+		if uses[name] > 1 {
+			names[key] = key
+		}
+	}
+	return names
 }
 
 func (e End) edgeEnd() EdgeEnd {

@@ -94,9 +94,10 @@ func (s *flowSurvey) addSockets(w *state.Waveform, v *state.Version) {
 
 // addWires asks the node that has made each CORBA connection, since it reaches both ends.
 func (s *flowSurvey) addWires(w *state.Waveform, v *state.Version) {
+	names := v.Spec.LinkNames()
 	for _, link := range v.Spec.Links() {
 		s.flows = append(s.flows, &surveyedFlow{
-			Flow: api.Flow{Waveform: w.Name, Connection: link.Key, Protocol: api.ProtocolCORBA, From: describeEnd(link.Uses), To: describeEnd(link.Provides)},
+			Flow: api.Flow{Waveform: w.Name, Connection: names[link.Key], Protocol: api.ProtocolCORBA, From: describeEnd(link.Uses), To: describeEnd(link.Provides)},
 			wire: s.askInstance(w, v.Spec.Assembly.MakerOf(link), nodeapi.FlowProbe{Wire: link.Key}),
 			from: s.db.FlowEndOf(v, link.Uses), to: s.db.FlowEndOf(v, link.Provides),
 		})

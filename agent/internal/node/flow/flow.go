@@ -45,9 +45,10 @@ type Owner interface {
 func (m *Meter) Measure(ctx context.Context, targets []Target) [][]nodeapi.SocketReading {
 	readings := make([][]nodeapi.SocketReading, len(targets))
 	var calling sync.WaitGroup
+	pause := max(leastPause, time.Duration(len(targets))*pauseForEach)
 	for i, target := range targets {
 		if target.Wire != nil {
-			calling.Go(func() { readings[i] = []nodeapi.SocketReading{m.measureWire(ctx, *target.Wire)} })
+			calling.Go(func() { readings[i] = []nodeapi.SocketReading{m.measureWire(ctx, *target.Wire, pause)} })
 		}
 	}
 	sampleAll := func() map[int]SocketSample {

@@ -21,6 +21,9 @@ import (
 const (
 	// lastPatience is how long a port has for the second sample. For the first it has the whole window.
 	lastPatience = 500 * time.Millisecond
+	// The pause between two samples of a sender is leastPause, or pauseForEach target if that is longer.
+	leastPause   = 40 * time.Millisecond
+	pauseForEach = time.Millisecond
 	// usualQueue is how many packets an input port holds, unless its component changes that. The port does not tell.
 	usualQueue = 100
 	// mostStreams bounds the SRIs of one reading.
@@ -68,8 +71,9 @@ func readPort(ctx context.Context, plug model.Plug, output bool) (s PortSample) 
 	return s
 }
 
-// measureWire samples both ports of a connection, at the beginning and the end of the window.
-func (m *Meter) measureWire(ctx context.Context, wire supervise.Connection) nodeapi.SocketReading {
+// measureWire samples both ports of a connection at the beginning and the end of the window, and
+// the sender of a fast stream also between, with at least a pause.
+func (m *Meter) measureWire(ctx context.Context, wire supervise.Connection, pause time.Duration) nodeapi.SocketReading {
 	if wire.Provides.Channel != "" {
 		return nodeapi.SocketReading{FlowReading: unknown("rh-agent channels counts its events")}
 	}
@@ -82,22 +86,33 @@ func (m *Meter) measureWire(ctx context.Context, wire supervise.Connection) node
 		calling.Wait()
 		return sender, receiver
 	}
-	end := time.Now().Add(window)
+	id := cmp.Or(wire.LiveID, wire.ID)
+	during, cancel := context.WithTimeout(ctx, window)
+	defer cancel()
 	senderBefore, receiverBefore := sampleBoth(window)
-	wait.For(ctx, time.Until(end))
+	// Ten packets of a fast stream are over too soon to give a steady rate, so those of many samples are added up.
+	var sentBefore bulkio.Statistics
+	for sent := senderBefore.connections[id]; sent.Span > 0 && sent.SinceLast < window.Seconds(); {
+		sentBefore.Bytes, sentBefore.Span = sentBefore.Bytes+sent.Bytes, sentBefore.Span+sent.Span
+		wait.For(during, max(pause, time.Duration(sent.Span*float64(time.Second))))
+		if during.Err() != nil {
+			break
+		}
+		sent = m.SamplePort(during, wire.Uses, true).connections[id]
+	}
+	<-during.Done()
 	sender, receiver := sampleBoth(lastPatience)
 
 	reading := nodeapi.SocketReading{FlowReading: receiver.InputSince(receiverBefore)}
 	reading.Local, _ = sca.Object(wire.Uses.Reference).Address()
 	reading.Remote, _ = sca.Object(wire.Provides.Reference).Address()
 	// The receiver's statistics cover all its connections, so the sender's are better where there are any.
-	id := cmp.Or(wire.LiveID, wire.ID)
 	sent, listed := sender.connections[id]
 	switch {
 	case errors.Is(sender.err, sca.ErrUnreachable) || errors.Is(receiver.err, sca.ErrUnreachable):
 		reading.FlowReading = api.FlowReading{State: api.FlowUnconnected, BytesPerSecond: new(0.0)}
 	case listed:
-		own := packetReading(senderBefore.connections[id], sent, window)
+		own := packetReading(sentBefore, sent, window)
 		// A receiver that is blocked stays so, unless this sender is not waiting for it and has nothing for it.
 		if reading.State != api.FlowBlocked || own.State == api.FlowIdle && !receiver.input.Full {
 			reading.State, reading.BytesPerSecond, reading.Note = own.State, own.BytesPerSecond, own.Note
