@@ -38,8 +38,14 @@ func connections(pairs ...string) string {
 
 // station is a fleet with something of all that the page shows. Its filer's
 // latency is the first line of a file, which each sample takes off, but for the last.
-func station(latencies string) []string {
-	const works = "while :; do timeout 0.1 yes >/dev/null; sleep 0.2; done"
+func station(t *testing.T, latencies string) []string {
+	const works = `echo "locked to 1090 MHz"; until [ -e go ]; do timeout 0.1 yes >/dev/null; sleep 0.2; done; cat go; exec sleep 3600`
+	source := func(name string, bytesPerSecond int, attributes ...string) string {
+		return flowStage(t, name, fmt.Sprint(`LISTENS = "", BYTES = `, bytesPerSecond/10), attributes...)
+	}
+	stage := func(name string, attributes ...string) string {
+		return flowStage(t, name, `LISTENS = "IN"`, attributes...)
+	}
 	at := func(role string, cores float64) string {
 		return fmt.Sprintf("node_labels = { role = %q }\ncpu_cores = %v", role, cores)
 	}
@@ -60,27 +66,26 @@ func station(latencies string) []string {
 			period          = "500ms"
 		}`, fmt.Sprintf(`[ -n "$FILER_ADMIN" ] && head -n 1 %[1]s && if sed 1d %[1]s | grep -q .; then sed -i 1d %[1]s; fi`, latencies)),
 		waveform("fm", "", nodes, components(
-			idle("tuner", at("antenna", 1)), idle("record", at("storage", 0.5)),
-			shell("demod", `echo "locked to 98.5 MHz"; until [ -e go ]; do sleep 0.2; done; cat go; exec sleep 3600`, at("dsp", 2)),
-		), connections("tuner.iq > demod.iq", "demod.audio > record.in")),
+			source("tuner", 2_400_000, at("antenna", 1)), stage("demod", at("dsp", 2)), stage("record", at("storage", 0.5)),
+		), connections("tuner.out > demod.in", "demod.out > record.in")),
 		waveform("spectrum", "", nodes, components(
-			shell("digitizer", works, at("antenna", 1.5)), idle("fft", at("fpga", 0.75), "replicas = 2", "resources = { FFT_VF = 3 }"),
-			shell("detect", works, at("dsp", 2.5)), idle("waterfall", at("dsp", 1)),
-		), connections("digitizer.iq > fft.in", "fft.bins > detect.in", "fft.rows > waterfall.in")),
+			source("digitizer", 4_000_000, at("antenna", 1.5)), stage("fft", at("fpga", 0.75), "replicas = 2", "resources = { FFT_VF = 3 }"),
+			stage("detect", at("dsp", 2.5)), stage("alarm", at("dsp", 1)),
+		), connections("digitizer.out > fft.in", "digitizer.out > detect.in", "detect.out > alarm.in")),
 		waveform("adsb", "", nodes, components(
-			idle("receive", at("antenna", 0.5)), idle("decode", at("dsp", 1), `restart = "never"`), idle("track", at("dsp", 0.5)),
+			idle("receive", at("antenna", 0.5)), idle("decode", at("dsp", 1), `restart = "never"`), shell("track", works, at("dsp", 0.5)),
 		), connections("receive.iq > decode.iq", "decode.frames > track.in")),
 		`resource "rh_license" "codec" {
 			name  = "codec"
 			total = 4
 		}`,
 		waveform("weather", "", nodes, components(
-			idle("vhf", at("antenna", 0.25)), idle("uhf", at("antenna", 0.25)), idle("image", at("storage", 0.5), "licenses = { (rh_license.codec.name) = 1 }"),
-		), connections("vhf.frames > image.in", "uhf.frames > image.in")),
+			source("vhf", 480_000, at("antenna", 0.25)), stage("demux", at("antenna", 0.25)), stage("image", at("storage", 0.5), "licenses = { (rh_license.codec.name) = 1 }"),
+		), connections("vhf.out > demux.in", "demux.out > image.in")),
 		waveform("beacon", "", nodes, "started = false", components(idle("keyer", at("fpga", 0.25)), idle("transmit", at("antenna", 0.25))), connections("keyer.iq > transmit.iq")),
 		waveform("transcode", "", nodes, components(
 			idle("index", at("storage", 0.5)), idle("encode", at("storage", 0.2), "replicas = 30", "filers = [rh_filer.archive.name]"),
-		), connections("index.work > encode.in")),
+		)),
 	}
 }
 
@@ -99,7 +104,7 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 	}
 	b.open(f.page("operator"))
 	b.await("[data-node=dsp-1]", "no rh_node")
-	f.workspace().write(station(latencies)...).apply()
+	f.workspace().write(station(t, latencies)...).apply()
 
 	t.Log("nodes")
 	b.await("[data-node=dsp-1]", `^dsp-1 ACTIVE [\d.]+ load 7.0 reserved 8.0 max role=dsp$`)
@@ -124,13 +129,27 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 	b.await("[data-waveform] header", "^adsb .* degraded")
 	b.await(".events li", "decode of adsb on dsp-1 .*SIGSEGV")
 	assert.Len(t, b.texts("[data-waveform=adsb] .edge.cut"), 2)
+
+	t.Log("a stage that stops reading")
+	b.await("[data-waveform=fm] .edge.flowing .rate", `^[\d.]+ [kM]B/s \| [\d.]+ [kM]B/s$`)
+	require.NoError(t, os.WriteFile(filepath.Join(f.workDir("mast-1", "weather", "demux"), "hang"), nil, 0o644))
+	b.await("[data-waveform=weather] .edge text", `^idle \| blocked \| [\d.]+ [kM]B$`)
+	b.await(".box.stuck text", `^demux \| not reading$`)
+	b.await(".troubles li", `weather/demux blocked has stopped reading vhf.out, with a backlog of [\d.]+ [kM]B`)
 	b.screenshot("overview")
+	b.click("[data-waveform=weather] h3 a")
+	b.await("tbody tr", `c0 tcp vhf.out \S+ demux.in `+f.processes()["weather.demux"].env["RH_PORT_IN"]+` blocked 0 B/s [\d.]+ [kM]B \| c1 .* idle 0 B/s 0 B$`)
+	b.await("tr[aria-current]", "^demux ")
+	b.screenshot("blocked")
+	b.resize(phone)
+	b.screenshot("blocked-phone")
+	b.resize(desktop)
+	b.click(".brand")
 
 	t.Log("a waveform")
 	b.click(`[data-box="dsp-1/demod"]`)
-	b.await(".log", "^locked to 98.5 MHz$")
 	b.await("tr[aria-current]", fmt.Sprintf(`^demod dsp-1 running %d [\d.]+ [\d.]+ \d+ \d+ \d+ 0 0 [\dm]+s$`, f.pids()["fm.demod"]))
-	b.await(".edge title", `^tuner.iq → demod.iq.* \| demod.audio → record.in`)
+	b.await(".edge title", `^tuner.out → demod.in.* \| demod.out → record.in`)
 	var left float64
 	for _, box := range []string{"mast-1/tuner", "dsp-1/demod", "store-1/record"} {
 		node, _, _ := strings.Cut(box, "/")
@@ -139,9 +158,19 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 		assert.Greater(t, bounds.Left, left, box)
 		left = bounds.Right
 	}
-	require.NoError(t, os.WriteFile(filepath.Join(f.workDir("dsp-1", "fm", "demod"), "go"), []byte("stereo pilot found\n"), 0o644))
-	b.await(".log", "^locked to 98.5 MHz stereo pilot found$")
+
+	t.Log("a stage that is only held up by a later one")
+	require.NoError(t, os.WriteFile(filepath.Join(f.workDir("store-1", "fm", "record"), "hang"), nil, 0o644))
+	b.await(".edge .rate", `^blocked \| blocked$`)
+	assert.Equal(t, []string{"record"}, b.texts(".box.stuck .name"))
 	b.screenshot("waveform")
+
+	t.Log("a log")
+	b.click(".brand")
+	b.click(`[data-box="dsp-1/track"]`)
+	b.await(".log", "^locked to 1090 MHz$")
+	require.NoError(t, os.WriteFile(filepath.Join(f.workDir("dsp-1", "adsb", "track"), "go"), []byte("first squitter found\n"), 0o644))
+	b.await(".log", "^locked to 1090 MHz first squitter found$")
 	b.run(`getSelection().selectAllChildren(document.querySelector(".log pre"))`)
 	b.await("section .note", "Held while you scroll back or select")
 
@@ -294,4 +323,6 @@ func TestThePageSumsUpALargeFleet(t *testing.T) {
 		}
 	}
 	b.screenshot("tangled")
+	b.resize(phone)
+	b.screenshot("tangled-phone")
 }

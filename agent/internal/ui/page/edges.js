@@ -58,6 +58,7 @@ function curve(corners, point) {
   return corners.map(([a, lane], i) => {
     if (i === 0) return `M${point(a, lane)}`;
     const [previous, previousLane] = corners[i - 1];
+    if (a === previous && lane === previousLane) return "";
     const control = a === previous ? a + (i === 1 ? BEND : -BEND) : (a + previous) / 2;
     return `C${point(control, previousLane)} ${point(control, lane)} ${point(a, lane)}`;
   }).join("");

@@ -8,11 +8,11 @@ import { figure, href } from "./parts.js";
 import { componentsOf, componentState, sum, tally, toneOf, worstFirst } from "./states.js";
 import { FONTS, shorten } from "./text.js";
 
-const MARGIN = 2;
 // A graph that would have to shrink further to fit its place scrolls, so that its text stays legible.
 const LEAST_ZOOM = 0.85;
-// The room beside the last lane for the label of a line that passes there.
-const DETOUR_ROOM = { x: 76, y: 14 };
+// A line that passes beside the boxes needs a wider margin for its turns, and more room after the last lane for its label.
+const MARGIN = { usual: 2, detour: 12 };
+const LABEL_ROOM = { x: 70, y: 6 };
 
 export const narrowScreen = matchMedia("(width < 700px)");
 
@@ -20,12 +20,14 @@ export const narrowScreen = matchMedia("(width < 700px)");
 export function graph(waveform, { metrics, selected } = {}) {
   const downwards = narrowScreen.matches;
   const layout = layOut(componentsOf(waveform), waveform.edges ?? [], { downwards, leastWidth: metrics ? 144 : 100 });
-  const extent = { x: layout.width + 2 * MARGIN, y: layout.height + 2 * MARGIN };
-  if (layout.lines.some((line) => isDetour(layout, line))) extent[layout.across] += DETOUR_ROOM[layout.across];
+  const hasDetour = layout.lines.some((line) => isDetour(layout, line));
+  const margin = hasDetour ? MARGIN.detour : MARGIN.usual;
+  const extent = { x: layout.width + 2 * margin, y: layout.height + 2 * margin };
+  if (hasDetour) extent[layout.across] += LABEL_ROOM[layout.across];
   const zoom = downwards ? 1 : metrics ? 1.2 : LEAST_ZOOM;
   const stuck = stuckStages(waveform);
   return h("div.graph", h("svg",
-    { viewBox: `${-MARGIN} ${-MARGIN} ${extent.x} ${extent.y}`, style: `width:${extent.x * zoom}px;min-width:${extent.x * LEAST_ZOOM}px`, "aria-label": `Components of ${waveform.name}` },
+    { viewBox: `${-margin} ${-margin} ${extent.x} ${extent.y}`, style: `width:${extent.x * zoom}px;min-width:${extent.x * LEAST_ZOOM}px`, "aria-label": `Components of ${waveform.name}` },
     h("g", layout.frames.map(drawFrame)), h("g", drawLines(waveform, layout)),
     h("g", layout.boxes.map((box) => drawBox(box, layout.size, { metrics, selected, stuck })))));
 }

@@ -53,8 +53,8 @@ function boxesOf(components, edges) {
 // sizeOf gives each box the lines of its title, and returns the size that holds them all.
 function sizeOf(boxes, leastWidth) {
   const insets = NAME_INSET.left + NAME_INSET.right;
-  // Replicas need room for a caption such as "6 queued, 24 running".
-  const wanted = boxes.flatMap((box) => [insets + widthOf(box.label, FONTS.name), widthOf(box.node, FONTS.name), box.members.length > 1 ? 150 : 0]);
+  // Many replicas need room for a caption such as "6 queued, 24 running".
+  const wanted = boxes.flatMap((box) => [insets + widthOf(box.label, FONTS.name), widthOf(box.node, FONTS.name), box.members.length > 2 ? 150 : 0]);
   const x = Math.min(MAX_BOX_WIDTH, Math.ceil(Math.max(leastWidth, ...wanted)) + 1);
   for (const box of boxes) box.title = wrap(box.label, FONTS.name, x - insets);
   return { x, y: 30 + LINE_HEIGHT * Math.max(1, ...boxes.map((box) => box.title.length)) };
