@@ -107,7 +107,7 @@ func TestThePageShowsAFleetLive(t *testing.T) {
 	f.workspace().write(station(t, latencies)...).apply()
 
 	t.Log("nodes")
-	b.await("[data-node=dsp-1]", `^dsp-1 ACTIVE [\d.]+ load 7.0 reserved 8.0 max role=dsp$`)
+	b.await("[data-node=dsp-1]", `^dsp-1 ACTIVE [\d.]+ load 7.0 of 8.0 reserved role=dsp$`)
 	assert.InDelta(t, 7.0/8, b.bounds("[data-node=dsp-1] .reserved").Width/b.bounds("[data-node=dsp-1] .loadbar").Width, 0.02)
 	eventually(t, "the components' load", func() bool { return b.bounds("[data-node=dsp-1] .load").Width > 0 })
 	b.await(".all-clear", "Nothing needs attention")

@@ -45,7 +45,7 @@ function nodeCard(node) {
   return h("a.card.node", { key: node.name, href: href("nodes", node.name), class: toneOf(nodeState(node)), "data-node": node.name },
     h("header", h("h3", node.name), badge(nodeState(node))),
     loadBar(use),
-    h("p.figures", [[figure(use.load, 2), "load"], [cores(use.reserved), "reserved"], [cores(use.maximum), "max"]].map(([value, unit]) => h("span", h("b", value), ` ${unit}`))),
+    h("p.figures", h("span", h("b", figure(use.load, 2)), " load"), h("span", h("b", cores(use.reserved)), ` of ${cores(use.maximum)} reserved`)),
     h("p.note", { title: note }, note));
 }
 
