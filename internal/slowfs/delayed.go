@@ -15,17 +15,24 @@ type delayed struct {
 	fs *FS
 }
 
+func (d delayed) openFlags() uint32 {
+	if d.fs.options.Cached {
+		return fuse.FOPEN_KEEP_CACHE
+	}
+	return fuse.FOPEN_DIRECT_IO
+}
+
 func (d delayed) Create(cancel <-chan struct{}, in *fuse.CreateIn, name string, out *fuse.CreateOut) fuse.Status {
 	d.fs.delay()
 	status := d.RawFileSystem.Create(cancel, in, name, out)
-	out.OpenFlags, out.BackingID = fuse.FOPEN_DIRECT_IO, 0
+	out.OpenFlags, out.BackingID = d.openFlags(), 0
 	return status
 }
 
 func (d delayed) Open(cancel <-chan struct{}, in *fuse.OpenIn, out *fuse.OpenOut) fuse.Status {
 	d.fs.delay()
 	status := d.RawFileSystem.Open(cancel, in, out)
-	out.OpenFlags, out.BackingID = fuse.FOPEN_DIRECT_IO, 0
+	out.OpenFlags, out.BackingID = d.openFlags(), 0
 	return status
 }
 
@@ -61,6 +68,7 @@ func (d delayed) Fsync(<-chan struct{}, *fuse.FsyncIn) fuse.Status {
 
 func (d delayed) Read(cancel <-chan struct{}, in *fuse.ReadIn, buffer []byte) (fuse.ReadResult, fuse.Status) {
 	d.fs.delay()
+	time.Sleep(d.fs.options.Read)
 	return d.RawFileSystem.Read(cancel, in, buffer)
 }
 

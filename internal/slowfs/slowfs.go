@@ -19,7 +19,13 @@ import (
 const Window = 500 * time.Millisecond
 
 // Options give the latency of an operation: Base, plus Slope for each writer.
-type Options struct{ Base, Slope time.Duration }
+type Options struct {
+	Base, Slope time.Duration
+	// Read is added for a read.
+	Read time.Duration
+	// Cached lets the kernel keep the content of files, as an NFS client does.
+	Cached bool
+}
 
 // FS is a mounted file system.
 type FS struct {

@@ -1,5 +1,5 @@
 // Package latency measures a filer from one node: by a probe, from the kernel's
-// NFS statistics, or by asking a command.
+// NFS statistics, or by asking a command. It also measures which jobs load it.
 package latency
 
 import (
@@ -124,5 +124,6 @@ func timeoutFor(spec api.FilerSpec) time.Duration {
 	if spec.Path == nil {
 		return max(spec.Interval(), 10*time.Second)
 	}
-	return 2*time.Second + time.Duration(3*probeOperations*spec.LatencyLimits().L3)*time.Millisecond
+	const roundTrips = 6 // These are the five timed operations and the close.
+	return 2*time.Second + time.Duration(3*roundTrips*spec.LatencyLimits().L3)*time.Millisecond
 }

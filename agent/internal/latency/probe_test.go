@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
@@ -54,6 +55,31 @@ func TestProbeFeelsTheLoadAndLeavesNothing(t *testing.T) {
 	left, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	assert.Empty(t, left)
+}
+
+func TestProbeFeelsSlowReadsThroughTheCache(t *testing.T) {
+	_, dir := mounted(t, slowfs.Options{Read: 200 * time.Millisecond, Cached: true})
+	sample := probing(t).Sample(t.Context(), at(dir))
+	require.NotNil(t, sample.Milliseconds, sample.Error)
+	assert.GreaterOrEqual(t, *sample.Milliseconds, 200.0)
+}
+
+func TestLatencyIsTheMeanUnlessTheReadIsSlower(t *testing.T) {
+	assert.EqualValues(t, 10, (&timings{total: 50, read: 2, operations: 5}).latency())
+	assert.EqualValues(t, 46, (&timings{total: 50, read: 46, operations: 5}).latency())
+}
+
+func TestProbeNeedsNoDirectIO(t *testing.T) {
+	dir := openDir(t)
+	err := syscall.Mount("none", dir, "ramfs", 0, "mode=777")
+	if err != nil {
+		t.Skip(err)
+	}
+	t.Cleanup(func() { assert.NoError(t, syscall.Unmount(dir, syscall.MNT_DETACH)) })
+	_, err = os.OpenFile(filepath.Join(dir, "direct"), os.O_CREATE|syscall.O_DIRECT, 0o600)
+	require.ErrorIs(t, err, syscall.EINVAL)
+	sample := probing(t).Sample(t.Context(), at(dir))
+	assert.NotNil(t, sample.Milliseconds, sample.Error)
 }
 
 func TestHungMountPilesUpNoProbes(t *testing.T) {
