@@ -72,7 +72,7 @@ type FilerStatus struct {
 	Retired   bool       `json:"retired,omitempty"`
 	// Jobs has names such as "scan/read[2]": those that have a slot, and then the suspended and the queued in their turns.
 	Jobs []string `json:"jobs,omitempty"`
-	// Problem says why there is no fresh measurement.
+	// Problem says where its mount is stalled, or why there is no fresh measurement.
 	Problem string `json:"problem,omitempty"`
 	// History is only in a detailed Status, and begins with the oldest cycle.
 	History []FilerCycle `json:"history,omitempty"`

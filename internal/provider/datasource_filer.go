@@ -23,7 +23,7 @@ func newFilerDataSource() datasource.DataSource {
 			"running":    readNumber("The jobs that have a slot."),
 			"queued":     readNumber("The jobs that wait for a slot."),
 			"suspended":  readNumber("The jobs that it has suspended."),
-			"problem":    readString("Why there is no fresh measurement, or null."),
+			"problem":    readString("Where its mount is stalled, or why there is no fresh measurement. Otherwise null."),
 		},
 		read: func(ctx context.Context, s *session, config tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
 			name := stringAttribute(config.Raw, "name")

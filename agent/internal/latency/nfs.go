@@ -3,16 +3,11 @@ package latency
 import (
 	"context"
 	"fmt"
-	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/prometheus/procfs"
 )
-
-// The kernel writes these four in octal.
-var mountEscapes = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
 
 // nfsStats measures the round trips that the node's own work makes to an NFS server.
 type nfsStats struct {
@@ -68,20 +63,12 @@ func (s *nfsStats) advance(path string) (before, now nfsCounters, err error) {
 	return before, s.last, err
 }
 
-// readCounters finds path's mount by name alone, since resolving it could hang.
 func readCounters(proc, path string) (nfsCounters, error) {
 	mounts, err := readMounts(proc)
 	if err != nil {
 		return nfsCounters{}, fmt.Errorf("cannot read the NFS statistics: %w", err)
 	}
-	var holder procfs.Mount
-	for _, mount := range mounts {
-		mount.Mount = mountEscapes.Replace(mount.Mount)
-		holds := strings.HasPrefix(filepath.Clean(path)+"/", strings.TrimSuffix(mount.Mount, "/")+"/")
-		if holds && len(mount.Mount) >= len(holder.Mount) {
-			holder = *mount
-		}
-	}
+	holder := mounts.holding(path)
 	stats, ok := holder.Stats.(*procfs.MountStatsNFS)
 	if !ok {
 		return nfsCounters{}, errAbsent
@@ -96,16 +83,4 @@ func readCounters(proc, path string) (nfsCounters, error) {
 		counters.replies += transport.Receives
 	}
 	return counters, nil
-}
-
-func readMounts(proc string) ([]*procfs.Mount, error) {
-	root, err := procfs.NewFS(proc)
-	if err != nil {
-		return nil, err
-	}
-	self, err := root.Self()
-	if err != nil {
-		return nil, err
-	}
-	return self.MountStats()
 }

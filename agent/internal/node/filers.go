@@ -82,3 +82,16 @@ func (n *Node) samples() []nodeapi.LatencySample {
 	}
 	return samples
 }
+
+// filerPaths returns the path of each filer that has one, by its name.
+func (n *Node) filerPaths() map[string]string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	paths := map[string]string{}
+	for name, probe := range n.filerProbes {
+		if probe.wanted != nil && probe.wanted.Path != nil {
+			paths[name] = *probe.wanted.Path
+		}
+	}
+	return paths
+}

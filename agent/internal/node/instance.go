@@ -60,7 +60,7 @@ func (in *instance) report() nodeapi.InstanceReport {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	report := in.machine.Report(in.env())
-	report.Cores, report.MemoryMB, report.IORate = in.reading.steadyCores, in.reading.steadyMB, in.reading.ioRate
+	report.Cores, report.MemoryMB, report.FilerLoads = in.reading.steadyCores, in.reading.steadyMB, in.node.jobLoads.Of(in.process)
 	return report
 }
 

@@ -85,7 +85,7 @@ func (n *Node) sample(ctx context.Context, now time.Time, sampler *host.Sampler,
 		if r.Idle() {
 			m.forgetRecent(in.process)
 		}
-		if r.Policy.Job && in.process != nil {
+		if r.Policy.Job && in.process != nil && !usages[in.process].Paused {
 			jobs = append(jobs, in.process)
 		}
 		in.mu.Unlock()
@@ -94,11 +94,7 @@ func (n *Node) sample(ctx context.Context, now time.Time, sampler *host.Sampler,
 	if usageErr != nil {
 		load.Errors["processes"] = usageErr.Error()
 	}
-	for _, p := range jobs {
-		r := readings[p]
-		r.ioRate = m.ioRate(p)
-		readings[p] = r
-	}
+	n.jobLoads.Sample(jobs, n.filerPaths())
 	paused := map[process.Identity]bool{}
 	for p, usage := range usages {
 		if usage.Paused {

@@ -23,8 +23,6 @@ type componentMeter struct {
 	seconds float64
 	window  gpp.Window
 	memory  steadyMemory
-	ioCalls uint64
-	ioRate  float64
 }
 
 // reading is the latest sample of a component.
@@ -35,7 +33,6 @@ type reading struct {
 	steadyCores *float64
 	// steadyMB is the memory that the domain charges.
 	steadyMB int64
-	ioRate   float64
 }
 
 func newMeter() *meter {
@@ -72,21 +69,6 @@ func (m *meter) add(now time.Time, sample host.Sample, usages map[*process.Proce
 	load.OtherCores = m.other.Add(max(0, load.SystemCores-load.ComponentCores))
 	m.at, m.components = now, components
 	return load, readings
-}
-
-// ioRate is smoothed over some seconds, as jobs read and write in bursts.
-func (m *meter) ioRate(p *process.Process) float64 {
-	const weight = 0.1
-	c := m.components[p]
-	if c == nil {
-		return 0
-	}
-	calls := p.IOCalls()
-	if c.ioCalls > 0 && calls >= c.ioCalls {
-		c.ioRate += weight * (float64(calls-c.ioCalls)/gpp.SamplePeriod.Seconds() - c.ioRate)
-	}
-	c.ioCalls = calls
-	return c.ioRate
 }
 
 // forgetRecent drops the samples of a component that is not started, so that they

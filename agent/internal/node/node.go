@@ -17,6 +17,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/dedup"
 	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/latency"
 	"terraform-provider-rh/agent/internal/logfile"
 	"terraform-provider-rh/agent/internal/logkeeper"
 	"terraform-provider-rh/agent/internal/model"
@@ -102,6 +103,7 @@ type Node struct {
 	ended       map[string]nodeapi.Ended
 	load        nodeapi.Load
 	filerProbes map[string]*filerProbe
+	jobLoads    latency.JobLoads
 	// reportEvery is from the domain's latest receipt.
 	reportEvery int
 	// rollbackBundles are kept in the cache although no instance may have them.

@@ -72,13 +72,16 @@ type InstanceReport struct {
 	Recovery json.RawMessage `json:"keepsake,omitempty"`
 	// MemoryMB is what its processes hold apart from the page cache, with dips and small changes taken out.
 	MemoryMB int64 `json:"memory_mb,omitempty"`
-	// IORate is a job's recent reads and writes a second.
-	IORate float64 `json:"io_rate,omitempty"`
+	// FilerLoads is how many of a job's threads have lately been waiting for each filer, by its name or AnyFiler.
+	FilerLoads map[string]float64 `json:"filer_loads,omitempty"`
 	// Allocations is set for a FRONTEND device, and for an instance that has been given allocations.
 	Allocations *model.AllocationReport `json:"allocations,omitempty"`
 	// TakenPorts are those of NewPorts that were not free.
 	TakenPorts []int `json:"taken_ports,omitempty"`
 }
+
+// AnyFiler stands in FilerLoads for all network file systems together. It serves for a filer without a path.
+const AnyFiler = "*"
 
 // Ended acknowledges a tombstone: no process of that instance is left.
 type Ended struct {

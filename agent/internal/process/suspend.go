@@ -1,9 +1,6 @@
 package process
 
 import (
-	"bytes"
-	"fmt"
-	"os"
 	"slices"
 	"syscall"
 )
@@ -39,17 +36,4 @@ func (p *Process) Resume() {
 
 func oldestFirst(members []stat) []stat {
 	return slices.SortedFunc(slices.Values(members), func(a, b stat) int { return a.compare(b.Identity) })
-}
-
-// IOCalls counts the reads and writes so far, of the processes that the last sample found.
-func (p *Process) IOCalls() (calls uint64) {
-	for _, member := range p.sampled() {
-		var reads, writes uint64
-		text, _ := os.ReadFile(procFile(member.PID, "io"))
-		if _, counts, found := bytes.Cut(text, []byte("syscr:")); found {
-			_, _ = fmt.Sscanf(string(counts), "%d\nsyscw: %d", &reads, &writes)
-		}
-		calls += reads + writes
-	}
-	return calls
 }

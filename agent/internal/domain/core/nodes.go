@@ -91,7 +91,7 @@ func (c *Core) takeInstances(node string, report nodeapi.Report) {
 	var orphans []nodeapi.InstanceReport
 	c.State.SetLoad(node, report.Load)
 	l.Cores = make(map[state.ComponentKey]*gpp.Millicores, len(report.Instances))
-	l.Samples, l.IORates, l.MemoryMB = report.Samples, nil, map[state.ComponentKey]int64{}
+	l.Samples, l.FilerLoads, l.MemoryMB = report.Samples, nil, map[state.ComponentKey]int64{}
 	for _, reported := range report.Instances {
 		w, in := c.State.InstanceOn(node, reported.Waveform, reported.ID)
 		l.RecordMemory(state.ComponentKey{Waveform: reported.Waveform, Component: reported.Component}, reported.MemoryMB, w, in)

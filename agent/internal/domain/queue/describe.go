@@ -23,6 +23,7 @@ func (qu *Queue) DescribePools() (filers []api.FilerStatus, licenses []api.Licen
 		}
 		if isMeasured(f) {
 			status.State, status.LatencyMS = f.Control.State, new(f.Control.Latency)
+			status.Problem = whereStalled(qu.samples(name))
 		} else if !f.Retired {
 			status.Problem = whyBlind(qu.samples(name))
 		}
@@ -59,6 +60,23 @@ func namesByPool(jobs []placedJob) map[state.ResourceName][]string {
 
 // isMeasured reports whether the filer's latency is fresh. A single late sample does not count as a gap.
 func isMeasured(f *state.Filer) bool { return f.Control.State != "" && f.Control.Blind <= 1 }
+
+// whereStalled is empty unless a node's mount hangs. The latency need not show that, as it is a median.
+func whereStalled(samples map[string]nodeapi.LatencySample) string {
+	var hung []string
+	for node, s := range api.Sorted(samples) {
+		if s.Hung {
+			hung = append(hung, node)
+		}
+	}
+	switch len(hung) {
+	case 0:
+		return ""
+	case 1:
+		return "stalled: its mount does not answer on " + hung[0]
+	}
+	return fmt.Sprintf("stalled: its mount does not answer on %d nodes, such as %s", len(hung), hung[0])
+}
 
 func whyBlind(samples map[string]nodeapi.LatencySample) string {
 	absent := 0

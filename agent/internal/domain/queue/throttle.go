@@ -76,9 +76,10 @@ func (qu *Queue) preempt(f *state.Filer, t *Tally, count int) {
 	for _, j := range t.running {
 		if slices.Contains(j.Job.Filers, f.Spec.Name) {
 			byID[j.ID] = j
+			directory, load := qu.loadByPath(f.Spec, j)
 			candidates = append(candidates, filer.Job{
 				ID: j.ID, Node: j.Node, Age: qu.Now.Sub(cmp.Or(j.Job.Admitted, qu.Now)), Priority: j.Job.Priority,
-				Directory: cmp.Or(j.WorkingDir, j.Node+":"+j.Status.WorkDir), IORate: qu.Session(j.Node).IORates[j.ID],
+				Directory: directory, IORate: load,
 				Exempt: !j.Job.Throttled || j.Status.State != api.StateRunning && !j.Status.State.Failing() || j.Ending || !qu.Connected(j.Node),
 			})
 		}
@@ -89,6 +90,20 @@ func (qu *Queue) preempt(f *state.Filer, t *Tally, count int) {
 		qu.Emit(api.Event{Kind: api.EventPreempted, Filer: f.Spec.Name, Node: j.Node, Waveform: j.Waveform, Component: j.Component,
 			Message: fmt.Sprintf("%s is being suspended, as filer %s is at %.1f ms", j.name(), f.Spec.Name, f.Control.Latency)})
 	}
+}
+
+// loadByPath returns a job's load on a filer, and the directory whose load it shares. A job that leaves
+// the filer alone shares none, as to suspend it would relieve nothing.
+func (qu *Queue) loadByPath(spec api.FilerSpec, j placedJob) (directory string, load float64) {
+	name := spec.Name
+	if spec.Path == nil {
+		name = nodeapi.AnyFiler
+	}
+	load = qu.Session(j.Node).FilerLoads[j.ID][name]
+	if load <= 0 {
+		return "", 0
+	}
+	return cmp.Or(j.WorkingDir, j.Node+":"+j.Status.WorkDir), load
 }
 
 // chooseMeasuringNodes leaves a latency_command to a few of the nodes on which it works. If it works on

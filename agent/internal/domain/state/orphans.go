@@ -31,7 +31,7 @@ func (db *DB) SetOrphans(node string, orphans []nodeapi.InstanceReport) {
 	}
 	for i := range orphans {
 		o := &orphans[i]
-		o.Cores, o.IORate, o.Log = nil, 0, "" // They would make a write of each report, or a large one.
+		o.Cores, o.FilerLoads, o.Log = nil, nil, "" // They would make a write of each report, or a large one.
 		if o.Recovery == nil {
 			o.Recovery = earlier[o.ID]
 		}

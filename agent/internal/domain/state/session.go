@@ -24,8 +24,8 @@ type Session struct {
 	// Orphans are decoded from the node's row in the table of that name.
 	Orphans []Orphan
 	Samples []nodeapi.LatencySample
-	// IORates are by instance.
-	IORates map[string]float64
+	// FilerLoads are by instance, and then by filer.
+	FilerLoads map[string]map[string]float64
 	// TakenPorts holds those on which it found other programs, when a plan last asked.
 	TakenPorts map[api.SocketPort]bool
 }
@@ -55,11 +55,11 @@ func (db *DB) Connected(node string) bool {
 
 // RecordUsage shares the load evenly, as that of a host's guests cannot be told apart.
 func (l *Session) RecordUsage(reported nodeapi.InstanceReport, sharers []string) {
-	if reported.IORate > 0 {
-		if l.IORates == nil {
-			l.IORates = map[string]float64{}
+	if len(reported.FilerLoads) > 0 {
+		if l.FilerLoads == nil {
+			l.FilerLoads = map[string]map[string]float64{}
 		}
-		l.IORates[reported.ID] = reported.IORate
+		l.FilerLoads[reported.ID] = reported.FilerLoads
 	}
 	if reported.Cores != nil {
 		for _, component := range sharers {
