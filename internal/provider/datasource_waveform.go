@@ -115,10 +115,14 @@ func readWaveform(ctx context.Context, s *session, config tfsdk.Config, diags *d
 		return plain(metrics), err
 	}
 	flows, err := s.domain.Flows(ctx, name)
+	if err != nil { // A domain of an earlier release lacks them, and the rest is still of use.
+		diags.AddWarning("Cannot measure the flows of "+name, err.Error())
+		return plain(metrics), nil
+	}
 	values, byConnection := plain(metrics), map[string]any{}
 	for _, flow := range flows {
 		byConnection[flow.Connection] = plain(flow)
 	}
 	values["flows"] = byConnection
-	return values, err
+	return values, nil
 }
