@@ -153,6 +153,12 @@ func (d *domain) deployMessengers(ctx context.Context, name, node string, count 
 		return nil, err
 	}
 	written := &api.WaveformSpec{Name: name, SADFile: &sad, Nodes: []string{node}, Bindings: map[string]string{"news": channel}}
+	return d.deploySAD(ctx, written)
+}
+
+// deploySAD applies a waveform whose sad_file is in the domain's folder sdr.
+func (d *domain) deploySAD(ctx context.Context, written *api.WaveformSpec) (remove func() error, err error) {
+	name := written.Name
 	expanded := assembly.Expand(api.Spec{Waveform: written}, nil, d.dir+"/sdr")
 	for _, source := range expanded.Sources {
 		err = d.Upload(ctx, source)

@@ -42,6 +42,7 @@ var parts = []part{
 	{name: "release", measure: benchRelease},
 	{name: "plan", measure: benchPlan},
 	{name: "channels", measure: benchChannels},
+	{name: "tap", measure: benchTap},
 	{name: "redhawk", measure: benchRedhawk, onRequest: true},
 	{name: "soak", measure: benchSoak, onRequest: true},
 }

@@ -14,8 +14,9 @@ func (c *Client) CallComponent(ctx context.Context, waveform string, call api.Ca
 }
 
 // Tap opens a stream of what a BulkIO output port sends.
-func (c *Client) Tap(ctx context.Context, waveform, component, port string) (*Stream, error) {
-	return c.OpenStream(ctx, "/v1/taps/"+url.PathEscape(waveform)+"?"+url.Values{"component": {component}, "port": {port}}.Encode())
+func (c *Client) Tap(ctx context.Context, waveform string, tap api.Tap) (*Stream, error) {
+	query := url.Values{"component": {tap.Component}, "port": {tap.Port}, "allocation": {tap.Allocation}, "form": {string(tap.Form)}}
+	return c.OpenStream(ctx, "/v1/taps/"+url.PathEscape(waveform)+"?"+query.Encode())
 }
 
 func (c *Client) withoutRetries() *Client {

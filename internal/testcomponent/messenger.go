@@ -32,6 +32,7 @@ const messengerSCD = `<softwarecomponent>
 // Setting a messenger's property send makes it publish numbered messages, with text_bytes of text in each, until
 // it has sent that many. The read-only sent counts its pushes, and failed those that raised an exception. heard
 // counts the messages that came, last is the latest number, and disordered counts those that were damaged or out of order.
+// packets counts those that its BulkIO port has sent.
 func WriteMessengers(sdrroot, name string, count int, port, channel string) (string, error) {
 	program, err := built()
 	if err != nil {
@@ -42,7 +43,7 @@ func WriteMessengers(sdrroot, name string, count int, port, channel string) (str
 		return "", err
 	}
 	var properties, instances, connections strings.Builder
-	for i, id := range []string{"send", "text_bytes", "sent", "failed", "heard", "last", "disordered"} {
+	for i, id := range []string{"send", "text_bytes", "sent", "failed", "heard", "last", "disordered", "packets"} {
 		mode := "readonly"
 		if i < 2 {
 			mode = "readwrite"

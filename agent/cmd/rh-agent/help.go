@@ -31,6 +31,7 @@ var topics = []struct {
 		"start":     {"start fm demod"},
 		"log-level": {"log-level rx SigGen_1", "log-level rx SigGen_1 debug", "log-level rx SigGen_1 trace --logger SigGen_1.ports"},
 		"ior":       {"ior rx SigGen_1", "ior rx SigGen_1.dataFloat_out"},
+		"tap":       {"tap rx SigGen_1.dataFloat_out --output tone --duration 10s", "tap usrp device.dataShort_out --allocation main@fm -n 1000000", "tap rx SigGen_1.dataFloat_out -o - | ./decode"},
 		"attach":    {"attach", "attach --endpoint red-1 --token-file planner.token --listen 127.0.0.1:2810"},
 		"ui":        {"ui"},
 	}},

@@ -30,7 +30,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(serveCommand(), statusCommand(), metricsCommand(), flowsCommand(), eventsCommand(), channelsCommand(), logsCommand(), uiCommand(), getCommand(), setCommand(), restartCommand(),
-		startCommand(), stopCommand(), logLevelCommand(), iorCommand(), attachCommand(),
+		startCommand(), stopCommand(), logLevelCommand(), iorCommand(), tapCommand(), attachCommand(),
 		inspectCommand(), discoverCommand(), backupCommand(), restoreCommand(), tokenCommand(), rotateCommand(), forgetCommand(), endUnmanagedCommand(),
 		caCommand(), versionCommand())
 	addCompletionCommand(root)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"terraform-provider-rh/agent/internal/redhawk/bulkio"
 	"terraform-provider-rh/agent/internal/redhawk/giop"
 	"terraform-provider-rh/agent/internal/redhawk/sca"
+	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/wait"
 )
@@ -99,7 +101,7 @@ func (s *Server) connect(source port, target giop.IOR, id string) error {
 		end()
 		return giop.Raise("IDL:CF/Port/OccupiedPort:1.0", nil)
 	}
-	tap, err := s.domain.Tap(ctx, source.Waveform, source.Component, source.Name)
+	tap, err := s.openTap(ctx, k)
 	if err != nil {
 		s.sinks.remove(k)
 		return invalidPort(err.Error())
@@ -116,6 +118,15 @@ func (s *Server) connect(source port, target giop.IOR, id string) error {
 		}
 	})
 	return nil
+}
+
+// openTap takes a connection id such as "rx@fm" for the allocation whose tuner the script wants, as a FRONTEND device would.
+func (s *Server) openTap(ctx context.Context, k *sink) (*client.Stream, error) {
+	tap := api.Tap{Component: k.source.Component, Port: k.source.Name}
+	if strings.Contains(k.id, "@") {
+		tap.Allocation = k.id
+	}
+	return s.domain.Tap(ctx, k.source.Waveform, tap)
 }
 
 func (s *Server) checkSink(source port, target giop.IOR) error {
@@ -176,7 +187,7 @@ func (s *Server) feed(ctx context.Context, k *sink, tap *client.Stream) {
 			if ctx.Err() != nil {
 				return
 			}
-			tap, _ = s.domain.Tap(ctx, k.source.Waveform, k.source.Component, k.source.Name)
+			tap, _ = s.openTap(ctx, k)
 		}
 	}
 }
@@ -194,15 +205,19 @@ func (s *Server) push(ctx context.Context, k *sink, tap *client.Stream) error {
 		if broken != nil {
 			return nil //nolint:nilerr // That is the end of the tap, and no failure of the script.
 		}
-		if frame.Dropped > 0 {
-			dropped += frame.Dropped
+		switch {
+		case frame.Note != nil:
+			s.warn(fmt.Sprintf("%s: %s", k.source, api.Printable(frame.Note.Text)))
+			continue
+		case frame.Gap != nil:
+			dropped += frame.Gap.Bytes
 			warnings.Do(func() {
 				s.warn(fmt.Sprintf("a script is too slow for %s, and has lost %d bytes so far", k.source, dropped))
 			})
-		}
-		if frame.SRI != nil {
+			continue
+		case frame.SRI != nil:
 			open[frame.SRI.StreamID] = frame.Type
-		} else if frame.Packet.EOS {
+		case frame.Packet.EOS:
 			delete(open, frame.Packet.StreamID)
 		}
 		_, err := script.Call(ctx, frame.Operation(), frame.WriteArguments)

@@ -41,10 +41,10 @@ func (d *Domain) Call(ctx context.Context, waveform string, call api.Call) (api.
 }
 
 // Tap sends a user what a BulkIO output port sends, until either has gone.
-func (d *Domain) Tap(ctx context.Context, waveform, component, port string, user relay.End) error {
-	node, instance, err := d.callee(ctx, waveform, component)
+func (d *Domain) Tap(ctx context.Context, waveform string, tap api.Tap, user relay.End) error {
+	node, instance, err := d.callee(ctx, waveform, tap.Component)
 	if err != nil {
 		return err
 	}
-	return d.Stream(ctx, node, nodeapi.Stream{Tap: &nodeapi.Tap{Instance: instance, Port: port}}, user)
+	return d.Stream(ctx, node, nodeapi.Stream{Tap: &nodeapi.InstanceTap{Instance: instance, Tap: tap}}, user)
 }

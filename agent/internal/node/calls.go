@@ -3,7 +3,6 @@ package node
 import (
 	"context"
 	"errors"
-	"io"
 
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/node/tap"
@@ -33,10 +32,10 @@ func (n *Node) call(ctx context.Context, call nodeapi.InstanceCall) nodeapi.Answ
 	return nodeapi.Answer{Call: &reply}
 }
 
-func (n *Node) taps() tap.Taps { return tap.Taps{CORBA: n.corba, Store: n.store, Log: n.Log} }
+func (n *Node) taps() tap.Taps { return tap.Taps{Store: n.store, Log: n.Log} }
 
 // tap sends a user what a port of a component sends.
-func (n *Node) tap(ctx context.Context, request nodeapi.Tap, accept func() (*client.Stream, error)) error {
+func (n *Node) tap(ctx context.Context, request nodeapi.InstanceTap, accept func() (*client.Stream, error)) error {
 	r, err := n.callee(request.Instance)
 	if err != nil {
 		return err
@@ -45,6 +44,5 @@ func (n *Node) tap(ctx context.Context, request nodeapi.Tap, accept func() (*cli
 		now, _ := n.recordOf(request.Instance)
 		return now.Status.IOR == r.Status.IOR
 	}
-	source := tap.Source{IOR: r.Status.IOR, Port: request.Port, Running: running}
-	return n.taps().Serve(ctx, source, func() (io.ReadWriteCloser, error) { return accept() })
+	return n.taps().Serve(ctx, tap.Source{Tap: request.Tap, IOR: r.Status.IOR, HasTuners: r.HasTuners(), Running: running}, accept)
 }

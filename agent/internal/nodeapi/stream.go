@@ -1,12 +1,14 @@
 package nodeapi
 
+import "terraform-provider-rh/internal/api"
+
 // Stream asks a node to open its end of a stream with a user. The field that is set says what it will carry.
 type Stream struct {
-	Tap *Tap `json:"tap,omitempty"`
+	Tap *InstanceTap `json:"tap,omitempty"`
 }
 
-// Tap asks for what a BulkIO output port sends, as the frames of package bulkio.
-type Tap struct {
+// InstanceTap is a user's tap, with the instance that its component is.
+type InstanceTap struct {
 	Instance string `json:"instance"`
-	Port     string `json:"port"`
+	api.Tap
 }

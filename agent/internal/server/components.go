@@ -30,5 +30,9 @@ func (h *handlers) call(r *http.Request, call api.Call) (api.CallReply, error) {
 
 func (h *handlers) tap(r *http.Request, user relay.End) error {
 	query := r.URL.Query()
-	return h.domain.Tap(r.Context(), r.PathValue("waveform"), query.Get("component"), query.Get("port"), user)
+	tap := api.Tap{Component: query.Get("component"), Port: query.Get("port"), Allocation: query.Get("allocation"), Form: api.TapForm(query.Get("form"))}
+	if !slices.Contains([]api.TapForm{api.TapPackets, api.TapSamples, api.TapSpectrum}, tap.Form) {
+		return api.Errorf(api.CodeInvalid, "form must be %s or %s, or be left out", api.TapSamples, api.TapSpectrum)
+	}
+	return h.domain.Tap(r.Context(), r.PathValue("waveform"), tap, user)
 }

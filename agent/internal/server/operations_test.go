@@ -45,7 +45,11 @@ var operations = map[string]operation{
 	"POST /v1/taps/{waveform}": {
 		id: "tapPort", summary: "Receive what a BulkIO output port sends, over HTTP/2, for as long as the request's body stays open",
 		sends: "application/octet-stream", returns: "application/octet-stream",
-		query: []parameter{{"component", "string", "The component."}, {"port", "string", "Its output port."}},
+		query: []parameter{
+			{"component", "string", "The component."}, {"port", "string", "Its output port."},
+			{"allocation", "string", "On a FRONTEND device, an allocation id of the tuner."},
+			{"form", "string", "samples disconnects the port while the reader is stalled; spectrum answers each byte of the body with a line of JSON."},
+		},
 	},
 	"POST /v1/previews":  {id: "preview", summary: "Plan a change to one resource"},
 	"POST /v1/questions": {id: "askWhatFits", summary: "Ask what would fit, without leaving a trace"},

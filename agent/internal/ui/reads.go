@@ -27,6 +27,7 @@ const (
 
 // Domain is all that the page can do, whatever its token may.
 type Domain interface {
+	Signals
 	DetailedStatus(ctx context.Context) (api.Status, error)
 	Events(ctx context.Context, after uint64, wait bool) ([]api.Event, error)
 	Metrics(ctx context.Context, waveform string, filter api.MetricsFilter) (api.WaveformMetrics, error)

@@ -49,6 +49,7 @@ func (s *Server) Serve(ctx context.Context, domain Domain) error {
 		return err
 	}
 	routes := reads(domain)
+	routeSignals(ctx, routes, domain)
 	routes.Handle("GET /", http.FileServerFS(page))
 	server := &http.Server{
 		Handler:           guard(s.secret, routes),

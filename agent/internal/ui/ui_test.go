@@ -19,7 +19,7 @@ import (
 )
 
 // fakeDomain has one node, no contact for events, no metrics, and a log with very long lines.
-type fakeDomain struct{}
+type fakeDomain struct{ Signals }
 
 func (fakeDomain) DetailedStatus(context.Context) (api.Status, error) {
 	return api.Status{Nodes: []api.NodeStatus{{Name: "red-1"}}}, nil

@@ -123,6 +123,7 @@ class Component : public virtual POA_Test::Component {
 
   const Journal journal;
   const std::string loggingURI;
+  Samples* const samples = new Samples(journal);
 
  private:
   static void deactivate(PortableServer::Servant servant) {
@@ -163,7 +164,9 @@ class Component : public virtual POA_Test::Component {
   }
 
   void sendWhileStarted() {
-    for (; !removed; usleep(50 * 1000)) {
+    const bool paced = !getenv("UNPACED");
+    while (!removed) {
+      if (paced || !running) usleep(50 * 1000);
       if (!running) continue;
       for (auto& [name, port] : currentOutputs()) port->send();
       samples->send();
@@ -173,7 +176,6 @@ class Component : public virtual POA_Test::Component {
   std::atomic<bool> running{false}, removed{false};
   std::atomic<CORBA::ULong> received{0};
   std::atomic<CORBA::Long> level{20000};
-  Samples* const samples = new Samples(journal);
   std::atomic<CORBA::Long> lastPacket{0};
   std::mutex mutex;
   bool initialized = false;

@@ -90,7 +90,8 @@ class Messenger : public ::Component {
 
   void query(Test::Pairs& asked) override {
     std::map<std::string, CORBA::ULong> counts{
-        {"sent", sent}, {"failed", failed}, {"heard", listener->heard}, {"last", listener->last}, {"disordered", listener->disordered}};
+        {"sent", sent}, {"failed", failed}, {"heard", listener->heard}, {"last", listener->last}, {"disordered", listener->disordered},
+        {"packets", samples->packets}};
     for (CORBA::ULong i = 0; i < asked.length(); i++) asked[i].value <<= counts[asked[i].id.in()];
   }
 

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"terraform-provider-rh/agent/internal/domain/schedule/tuner"
 	"terraform-provider-rh/agent/internal/domain/state"
@@ -96,7 +97,8 @@ func (v *View) deviceTuners(radio string) (tuners map[string]api.Tuner, outsider
 		status.Channel = new(int64(i))
 		tuners[name] = status.Tuner
 		for n, id := range status.AllocationIDs {
-			if !ours[id] {
+			// A tap only listens for a while, and must not stand in the way of a plan.
+			if !ours[id] && !strings.HasPrefix(id, api.TapPrefix) {
 				grant := api.TunerGrant{Request: id, Radio: radio, Device: true, Tuner: name, Listens: n > 0, TunerSettings: status.TunerSettings}
 				outsiders = append(outsiders, tuner.Hold{Holder: unplannedHolder(id, ordered), TunerGrant: grant, AllocationID: id})
 			}

@@ -4,152 +4,155 @@ package tap
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"slices"
 	"sync"
 	"time"
 
-	"terraform-provider-rh/agent/internal/node/corba"
+	"golang.org/x/time/rate"
+
 	"terraform-provider-rh/agent/internal/redhawk/bulkio"
 	"terraform-provider-rh/agent/internal/redhawk/giop"
 	"terraform-provider-rh/agent/internal/redhawk/sca"
+	"terraform-provider-rh/agent/internal/spectrum"
 	"terraform-provider-rh/agent/internal/store"
+	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/wait"
 )
 
 const (
-	// table has the port of each connection, by its id, so that the next agent can break what a killed one has left.
-	table = "taps"
 	// callTimeout is for each call to the component.
 	callTimeout = 3 * time.Second
-	// checkPeriod is how soon a tap ends after its component has.
-	checkPeriod = 500 * time.Millisecond
+	// checkPeriod is how soon a tap notices that its component has ended, or that its reader has stalled or reads again.
+	checkPeriod = 100 * time.Millisecond
+	// listenerPeriod is how often a device is asked whether it still has the tap's listener.
+	listenerPeriod = time.Second
 )
 
 // Taps has what the taps of one node share.
 type Taps struct {
-	CORBA *corba.Server
 	Store *store.Store
 	Log   *slog.Logger
 }
 
 // Source is the component to tap.
 type Source struct {
-	IOR, Port string
+	api.Tap
+	IOR string
+	// HasTuners is set for a FRONTEND device.
+	HasTuners bool
 	// Running reports whether that launch of it is still there.
 	Running func() bool
 }
 
-// Serve connects the port, calls accept, and sends frames on the stream until the user or the component has gone.
-func (t Taps) Serve(ctx context.Context, source Source, accept func() (io.ReadWriteCloser, error)) error {
-	port, portType, err := findOutput(ctx, source)
+// sink takes the frames of a port without waiting. It is a bulkio.Receiver or a spectrum.Analyzer.
+type sink interface {
+	Add(bulkio.Frame)
+	Ended() bool
+}
+
+func tell(s sink, final bool, format string, arguments ...any) {
+	s.Add(bulkio.Frame{Note: &bulkio.Note{Text: api.Printable(fmt.Sprintf(format, arguments...)), Final: final}})
+}
+
+// Serve connects the port, calls accept, and serves the stream until the user or the component has gone.
+func (t Taps) Serve(ctx context.Context, source Source, accept func() (*client.Stream, error)) error {
+	c, portType, err := plan(ctx, source)
 	if err != nil {
 		return err
+	}
+	var frames sink = bulkio.NewReceiver()
+	if source.Form == api.TapSpectrum {
+		frames = spectrum.NewAnalyzer()
+	}
+
+	// A tap has a server of its own, so that only its port takes large requests, and only while it lasts.
+	server := giop.NewServer([]byte(rand.Text()), func(giop.Unserved) {})
+	defer server.Close()
+	server.RequestLimit = bulkio.MaxPacketSize
+	server.OnTooLarge = func() {
+		tell(frames, true, "the port has sent a packet of more than %d MiB, which is the most that a tap takes", bulkio.MaxPacketSize>>20)
 	}
 	// The component runs on this machine, so loopback will do whatever its corba_address.
-	at, err := t.CORBA.At("")
+	at, err := server.Listen("127.0.0.1", 0)
 	if err != nil {
 		return err
 	}
-	// The id is never the user's choice, which could be that of a connection of the waveform.
-	id, receiver := "rh-tap-"+rand.Text(), bulkio.NewReceiver(portType)
 	// The id shows in the port's statistics, and so cannot serve as the secret key.
-	key := rand.Text()
-	input := at.Add(key, &giop.Object{Types: portType.Interfaces(), Owner: id, Serve: receiver.Serve})
-	defer at.Remove(key)
+	input := at.Add(rand.Text(), &giop.Object{Types: portType.Interfaces(), Owner: c.id, Serve: bulkio.Servant(portType, frames.Add)})
+	c.input = sca.Object(input.String())
 
-	stored, _ := json.Marshal(port) // It is a string.
-	if err := t.Store.Commit([]store.Write{{Table: table, Key: id, Value: stored}}); err != nil {
-		return fmt.Errorf("cannot record the connection: %w", err)
+	// The port is released first, since the user may take long to read the rest.
+	var carrying sync.WaitGroup
+	defer carrying.Wait()
+	if err := t.record(c); err != nil {
+		return err
 	}
-	defer t.disconnect(ctx, port, id)
-	connecting, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	if err := port.ConnectPort(connecting, sca.Object(input.String()), id); err != nil {
+	defer t.release(ctx, c)
+	if err := c.open(ctx, source, frames); err != nil {
 		return err
 	}
 	stream, err := accept()
 	if err != nil {
 		return err
 	}
-	carry(ctx, receiver, stream, source.Running)
+	open, end := context.WithCancel(ctx)
+	context.AfterFunc(open, func() { _ = stream.Close() })
+	carrying.Go(func() {
+		defer end()
+		carry(open, frames, stream)
+	})
+	c.watch(open, source, frames)
 	return nil
 }
 
-func findOutput(ctx context.Context, source Source) (sca.Object, bulkio.Type, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	ports, err := sca.Object(source.IOR).Ports(ctx)
-	if err != nil {
-		return "", "", err
+// carry returns when the user has gone, or has been sent the end.
+func carry(ctx context.Context, frames sink, stream *client.Stream) {
+	ctx, gone := context.WithCancel(ctx)
+	defer gone()
+	drain := func() {
+		_, _ = io.Copy(io.Discard, stream) // This ends when the stream has.
+		gone()
 	}
-	var outputs []string
-	for _, port := range ports {
-		portType, pushes := bulkio.TypeOf(port.Interface)
+	var err error
+	switch frames := frames.(type) {
+	case *bulkio.Receiver:
+		go drain()
+		err = frames.Send(ctx, stream)
+	case *spectrum.Analyzer:
+		err = frames.Answer(stream)
+		go drain()
+	}
+	if err == nil {
+		stream.Finish()
+		<-ctx.Done()
+	}
+}
+
+// watch returns when the tap is over. Any connection costs the sender a call for each packet, so it
+// disconnects the port while the reader of samples is stalled.
+func (c connection) watch(ctx context.Context, source Source, frames sink) {
+	receiver, _ := frames.(*bulkio.Receiver)
+	pauses := source.Form == api.TapSamples
+	listenerChecks := rate.Sometimes{Interval: listenerPeriod}
+	for wait.For(ctx, checkPeriod) && !frames.Ended() {
 		switch {
-		case !pushes || !port.Uses():
-		case port.Name == source.Port:
-			return port.Object, portType, nil
-		default:
-			outputs = append(outputs, port.Name)
+		case !source.Running():
+			tell(frames, true, "the component has ended, or has been restarted or moved")
+		case pauses && receiver.PauseIfStalled():
+			insist(ctx, c.disconnect)
+		case pauses && receiver.ResumeIfRead():
+			if err := c.connect(ctx); err != nil {
+				tell(frames, true, "cannot connect the port again: %v", err)
+			}
+		case c.Controller != "":
+			listenerChecks.Do(func() {
+				if c.lostListener(ctx) {
+					tell(frames, true, "the allocation %s has been released, as also happens when it is tuned anew", c.Controller)
+				}
+			})
 		}
-	}
-	slices.Sort(outputs)
-	return "", "", fmt.Errorf("%.80q is not one of the component's BulkIO output ports, which are %.80q", source.Port, outputs)
-}
-
-func carry(ctx context.Context, receiver *bulkio.Receiver, stream io.ReadWriteCloser, running func() bool) {
-	ctx, end := context.WithCancel(ctx)
-	var carrying sync.WaitGroup
-	carrying.Go(func() {
-		_, _ = io.Copy(io.Discard, stream) // The user sends nothing, so this ends when the user has gone.
-		end()
-	})
-	carrying.Go(func() {
-		_ = receiver.Send(ctx, stream)
-		end()
-	})
-	for ctx.Err() == nil && running() && !receiver.Overrun() {
-		wait.For(ctx, checkPeriod)
-	}
-	end()
-	_ = stream.Close()
-	carrying.Wait()
-}
-
-// DisconnectLeft breaks the connections that an earlier agent has left, on goroutines of running.
-// It must be called before the first Serve.
-func (t Taps) DisconnectLeft(ctx context.Context, running *sync.WaitGroup) {
-	err := t.Store.Each(table, func(id string, stored []byte) error {
-		var port sca.Object
-		err := json.Unmarshal(stored, &port)
-		running.Go(func() { t.disconnect(ctx, port, id) })
-		return err
-	})
-	if err != nil {
-		t.Log.Error("cannot read the taps of an earlier agent", "error", err)
-	}
-}
-
-// disconnect keeps trying while the component hangs. If the agent ends meanwhile, the record stays for the next.
-func (t Taps) disconnect(ctx context.Context, port sca.Object, id string) {
-	for {
-		attempt, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
-		err := port.DisconnectPort(attempt, id)
-		cancel()
-		// Any other failure means that the connection or the component is gone.
-		if !errors.Is(err, context.DeadlineExceeded) {
-			break
-		}
-		if ctx.Err() != nil {
-			return
-		}
-	}
-	if err := t.Store.Commit([]store.Write{{Table: table, Key: id}}); err != nil {
-		t.Log.Error("cannot record the end of a tap", "error", err)
 	}
 }

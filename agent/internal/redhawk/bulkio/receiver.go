@@ -6,86 +6,147 @@ import (
 	"encoding/binary"
 	"io"
 	"sync"
-
-	"terraform-provider-rh/agent/internal/redhawk/giop"
+	"time"
 )
 
 const (
 	// QueueBytes is how much a Receiver holds for a slow reader before it drops data.
 	QueueBytes = 8 << 20
-	// An SRI or the end of a stream cannot be dropped without misleading the reader. They
-	// are queued up to giveUpBytes, at which the Receiver ends.
-	giveUpBytes = QueueBytes + 4<<20
+	// An SRI or the end of a stream cannot be dropped without misleading the reader. A
+	// full queue takes up to overflowBytes of them, and then the Receiver ends.
+	overflowBytes = 4 << 20
+	// frameOverhead is about what a frame takes beside its data, so that empty ones count too.
+	frameOverhead = 256
+	// stallTime is how long a reader must have taken nothing to count as stalled.
+	stallTime = 250 * time.Millisecond
 
 	writeBufferSize = 32 << 10
 )
 
-// Receiver is an input port that queues what it is sent, and never makes the sender wait.
+// Receiver queues the frames of a port for a reader, and never makes the sender wait.
 type Receiver struct {
-	portType Type
 	// arrived holds a signal if the queue has grown.
 	arrived chan struct{}
 
 	mu    sync.Mutex
-	queue [][]byte
-	// held counts the bytes in the queue.
-	held    int
-	dropped uint64
-	overrun bool
+	queue []queued
+	// held counts the bytes in the queue, and overflow those that were added since it was last not full.
+	held, overflow int
+	// gaps has, by stream, a Gap in the queue that nothing of its stream follows, and that can therefore still grow.
+	gaps map[string]*Gap
+	// taken is when the reader last took a frame, and dropping is set if data has been dropped since.
+	taken    time.Time
+	dropping bool
+	// pausedAt is zero unless the Receiver is paused.
+	pausedAt time.Time
+	ended    bool
 }
 
-// NewReceiver returns a port of a type.
-func NewReceiver(t Type) *Receiver {
-	return &Receiver{portType: t, arrived: make(chan struct{}, 1)}
+type queued struct {
+	Frame
+	size int
 }
 
-// Overrun reports whether the reader has fallen so far behind that the Receiver has ended.
-func (r *Receiver) Overrun() bool {
+// NewReceiver returns an empty one.
+func NewReceiver() *Receiver {
+	return &Receiver{arrived: make(chan struct{}, 1), gaps: map[string]*Gap{}}
+}
+
+// Add queues a frame, or drops its data if the queue is full. Nothing follows a final Note.
+func (r *Receiver) Add(f Frame) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.overrun
+	switch {
+	case f.Note != nil:
+		r.push(f, len(f.Note.Text))
+	case !r.pausedAt.IsZero():
+	case f.SRI != nil:
+		encoded, _ := f.encode() // Only its size is wanted. Send meets any error again.
+		delete(r.gaps, f.SRI.StreamID)
+		r.push(f, len(encoded))
+	default:
+		r.addPacket(f)
+	}
+	if r.overflow > overflowBytes {
+		r.push(Frame{Note: &Note{Text: "the reader has fallen too far behind the port's changes of SRI", Final: true}}, 0)
+	}
 }
 
-// Serve is its giop.Servant.
-func (r *Receiver) Serve(operation string, arguments *giop.Decoder, _ *giop.Encoder) error {
-	f := Frame{Type: r.portType}
-	if !f.readArguments(operation, arguments) {
-		return giop.ErrNotServed
-	}
-	if err := arguments.Err(); err != nil {
-		return err
-	}
-	return r.add(f)
-}
-
-func (r *Receiver) add(f Frame) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.overrun = r.overrun || r.held > giveUpBytes
-	if r.overrun {
-		return nil
-	}
-	if p := f.Packet; p != nil && r.held+len(p.Data) > QueueBytes {
-		r.dropped += uint64(len(p.Data))
+func (r *Receiver) addPacket(f Frame) {
+	p := f.Packet
+	if r.held >= QueueBytes {
+		r.drop(f)
 		if !p.EOS {
-			return nil
+			return
 		}
-		p.Data, p.Bits = nil, 0
+		f.Packet = &Packet{EOS: true, StreamID: p.StreamID}
 	}
-	f.Dropped = r.dropped
-	encoded, err := f.encode()
-	if err != nil {
-		return err
+	delete(r.gaps, p.StreamID)
+	r.push(f, len(f.Packet.Data)+len(p.StreamID))
+}
+
+func (r *Receiver) drop(f Frame) {
+	id := f.Packet.StreamID
+	if len(f.Packet.Data) == 0 || r.ended {
+		return
 	}
-	r.queue, r.held, r.dropped = append(r.queue, encoded), r.held+len(encoded), 0
+	if r.gaps[id] == nil {
+		r.gaps[id] = &Gap{StreamID: id}
+		r.push(Frame{Type: f.Type, Gap: r.gaps[id]}, len(id))
+	}
+	r.gaps[id].Bytes += uint64(len(f.Packet.Data))
+	r.dropping = true
+}
+
+func (r *Receiver) push(f Frame, size int) {
+	if r.ended {
+		return
+	}
+	size += frameOverhead
+	if r.held < QueueBytes {
+		r.overflow = 0
+	} else {
+		r.overflow += size
+	}
+	r.queue, r.held, r.ended = append(r.queue, queued{f, size}), r.held+size, f.Note != nil && f.Note.Final
 	select {
 	case r.arrived <- struct{}{}:
 	default:
 	}
-	return nil
 }
 
-// Send writes the frames as they come, until a write fails or ctx ends.
+// Ended reports whether a final Note has been queued.
+func (r *Receiver) Ended() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.ended
+}
+
+// PauseIfStalled reports whether it has paused, as it does if data is being dropped and the reader takes nothing.
+// It then ignores the port, which ends all its streams when it is disconnected.
+func (r *Receiver) PauseIfStalled() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !r.pausedAt.IsZero() || !r.dropping || time.Since(r.taken) < stallTime {
+		return false
+	}
+	r.pausedAt = time.Now()
+	return true
+}
+
+// ResumeIfRead reports whether a pause has ended, as it does once the reader has taken half of the queue.
+func (r *Receiver) ResumeIfRead() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.pausedAt.IsZero() || r.held > QueueBytes/2 {
+		return false
+	}
+	r.push(Frame{Gap: &Gap{Paused: time.Since(r.pausedAt)}}, 0)
+	r.pausedAt = time.Time{}
+	return true
+}
+
+// Send writes the frames as they come, until a write fails or ctx ends. It returns nil after a final Note.
 func (r *Receiver) Send(ctx context.Context, w io.Writer) error {
 	buffered := bufio.NewWriterSize(w, writeBufferSize)
 	for {
@@ -94,10 +155,17 @@ func (r *Receiver) Send(ctx context.Context, w io.Writer) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		for frame := r.next(); frame != nil && ctx.Err() == nil; frame = r.next() {
-			_, _ = buffered.Write(binary.LittleEndian.AppendUint32(nil, uint32(len(frame))))
-			if _, err := buffered.Write(frame); err != nil {
+		for f, found := r.next(); found; f, found = r.next() {
+			encoded, err := f.encode()
+			if err != nil {
 				return err
+			}
+			_, _ = buffered.Write(binary.LittleEndian.AppendUint32(nil, uint32(len(encoded))))
+			if _, err := buffered.Write(encoded); err != nil {
+				return err
+			}
+			if f.Note != nil && f.Note.Final {
+				return buffered.Flush()
 			}
 		}
 		if err := buffered.Flush(); err != nil {
@@ -106,14 +174,18 @@ func (r *Receiver) Send(ctx context.Context, w io.Writer) error {
 	}
 }
 
-// next takes the oldest frame from the queue, or returns nil.
-func (r *Receiver) next() []byte {
+// next takes the oldest frame from the queue.
+func (r *Receiver) next() (f Frame, found bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.queue) == 0 {
-		return nil
+		return Frame{}, false
 	}
-	frame := r.queue[0]
-	r.queue[0], r.queue, r.held = nil, r.queue[1:], r.held-len(frame)
-	return frame
+	oldest := r.queue[0]
+	r.queue[0], r.queue, r.held = queued{}, r.queue[1:], r.held-oldest.size
+	r.taken, r.dropping = time.Now(), false
+	if gap := oldest.Gap; gap != nil && r.gaps[gap.StreamID] == gap {
+		delete(r.gaps, gap.StreamID)
+	}
+	return oldest.Frame, true
 }

@@ -58,7 +58,7 @@ func (c *connection) serve() {
 	_ = c.socket.SetReadDeadline(time.Now().Add(messageTimeout))
 
 	buffered := bufio.NewReader(c.socket)
-	reader := newMessageReader(buffered, MaxRequestSize)
+	reader := newMessageReader(buffered, c.at.server.RequestLimit)
 	reader.beforeLarge = c.awaitLargeTurn
 	// CloseConnection tells an ORB that it may send its unanswered requests again.
 	farewell := header{kind: closeConnectionMessage}
@@ -76,6 +76,9 @@ func (c *connection) serve() {
 	}
 	if errors.Is(err, ErrMalformed) {
 		farewell.kind = errorMessage
+	}
+	if errors.Is(err, errTooLarge) && c.at.server.OnTooLarge != nil {
+		c.at.server.OnTooLarge()
 	}
 	c.answering.Wait()
 	c.send(encodeMessage(farewell, nil))

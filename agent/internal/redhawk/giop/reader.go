@@ -8,6 +8,8 @@ import (
 // smallMessage is the size up to which memory for a message is taken on its header's word.
 const smallMessage = 64 << 10
 
+var errTooLarge = malformed("the message is too large")
+
 // messageReader joins the fragments of the messages on one connection.
 type messageReader struct {
 	source io.Reader
@@ -94,7 +96,7 @@ func (r *messageReader) readFrame() (header, []byte, error) {
 	h := parseHeader(raw[:])
 	size := int64(byteOrder(h.littleEndian).Uint32(raw[8:]))
 	if int64(r.held)+headerSize+size > int64(r.limit) {
-		return header{}, nil, malformed("the message is too large")
+		return header{}, nil, errTooLarge
 	}
 	r.held += headerSize + int(size)
 	if r.held > smallMessage && r.beforeLarge != nil {

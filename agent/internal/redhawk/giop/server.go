@@ -22,6 +22,11 @@ const (
 // The key in a Reference is a kind, a name and a signature of both. So nobody can guess
 // one, and a later Server with the same secret and port honours it with nothing else stored.
 type Server struct {
+	// RequestLimit is MaxRequestSize unless it is changed before Listen. OnTooLarge,
+	// if set, is called when a request is over it, which also ends that connection.
+	RequestLimit int
+	OnTooLarge   func()
+
 	secret   []byte
 	unserved func(Unserved)
 	ctx      context.Context
@@ -40,7 +45,7 @@ type Finder func(at *Listener, name string) *Object
 // NewServer returns a server that tells unserved of each call that a Servant does not serve.
 func NewServer(secret []byte, unserved func(Unserved)) *Server {
 	ctx, stop := context.WithCancel(context.Background())
-	return &Server{secret: secret, unserved: unserved, ctx: ctx, stop: stop, routes: map[string]Finder{}}
+	return &Server{RequestLimit: MaxRequestSize, secret: secret, unserved: unserved, ctx: ctx, stop: stop, routes: map[string]Finder{}}
 }
 
 // Route says how to find the objects of a kind, which has no slash in it.
