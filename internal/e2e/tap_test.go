@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 )
 
@@ -82,13 +83,13 @@ func TestATapRecordsAToneAndLetsGoOfThePort(t *testing.T) {
 	require.Equal(t, []int{700_000, 0}, []int{samples, gaps})
 	r.awaitCall("src disconnectPort samples")
 	for want, args := range map[string][]string{
-		"replace it with --force":  tap("tone.sigmf-meta"),
-		"needs the planner token":  tap("other", "--token-file", f.tokenFile("viewer")),
-		"is no FRONTEND device":    tap("other", "--allocation", "rx"),
-		"no samples pass through":  {"tap", "w", "src.out"},
-		"only an output":           {"tap", "w", "sink.in"},
-		`of src are ["samples"]`:   {"tap", "w", "src.typo"},
-		"no such file or director": tap("missing/tone"),
+		"replace it with --force": tap("tone.sigmf-meta"),
+		"needs the planner token": tap("other", "--token-file", f.tokenFile("viewer")),
+		"is no FRONTEND device":   tap("other", "--allocation", "rx"),
+		"no samples pass through": {"tap", "w", "src.out"},
+		"only an output":          {"tap", "w", "sink.in"},
+		`of src are ["samples"]`:  {"tap", "w", "src.typo"},
+		"no such file":            tap("missing/tone"),
 	} {
 		output, err := f.run(args...)
 		require.Error(t, err)
@@ -145,9 +146,37 @@ func TestATapListensToATunerAndLeavesNoAllocation(t *testing.T) {
 	f.agents["a"].crashAndRestart()
 	r.awaitCall("usrp deallocated rh-tap-")
 
-	r.requireEmptyPlan()
 	retuned := inBackground(t, f.command(tap...))
 	retuned.await("recording stream", 1)
+	eventually(t, "an empty plan", func() bool { _, err := r.try("plan", "-detailed-exitcode"); return err == nil })
 	deploy("868e6")
 	retuned.await("the allocation rx@two has been released", 1)
+}
+
+func TestThePageShowsTheSpectrumOfATone(t *testing.T) {
+	b := newBrowser(t)
+	f := newFleet(t, "a")
+	r := f.redhawk()
+	r.write(r.node("a", 4), r.toning("a", 5000)).apply()
+	page := f.page("planner")
+	b.open(page + "#/waveforms/w/src")
+	b.await(".signal .outputs button", "^samples$")
+	require.NotContains(t, r.calls(), "src connectPort samples")
+
+	b.click(".signal .outputs button")
+	// The nearest of 1024 bins is at 12305 Hz.
+	b.await(".signal .readings", `^Peak 100\.0123\d? MHz, -\d(\.\d)? dB Stream tone Rate 100 kS/s, complex Centre 100 MHz`)
+	// The brightest column of the waterfall, which is the lower half of the canvas, as a share of the dark area's width.
+	const brightest = `(() => {
+		const canvas = document.querySelector(".signal canvas");
+		const row = canvas.getContext("2d").getImageData(0, 228, canvas.width, 1).data;
+		const greens = [...Array(canvas.width).keys()].filter((x) => x > 56 && row[4 * x + 3] === 255).map((x) => row[4 * x + 1]);
+		return greens.indexOf(Math.max(...greens)) / greens.length;
+	})()`
+	eventually(t, "the tone in the waterfall", func() bool { return math.Abs(inTab(b, chromedp.Evaluate[float64](brightest))-(0.5+0.12345)) < 0.005 })
+	b.screenshot("spectrum")
+
+	r.calls()
+	b.open("about:blank")
+	r.awaitCall("src disconnectPort samples")
 }

@@ -8,6 +8,7 @@ import { componentWords, usesOf } from "./holders.js";
 import { logSection } from "./log.js";
 import { badge, count, duration, empty, facts, figure, link, matching, paged, section, table } from "./parts.js";
 import { heldTuners } from "./radios.js";
+import { signalSection } from "./signal.js";
 import { byNaturalName, componentNote, componentsOf, componentState, isDevice, isTrouble, toneOf, waveformState, worstFirst } from "./states.js";
 import { store } from "./store.js";
 import { troubleList, troublesOf } from "./troubles.js";
@@ -83,6 +84,7 @@ export function waveformPage(status, name, chosen) {
       facts(["Cores", figure(total?.cores, 2)], ["Memory", total?.valid ? `${figure(total.memory)} MB` : "–"], ["Processes", total?.processes ?? "–"], ["Threads", total?.threads ?? "–"])),
     troubles.length > 0 && section("Needs attention", null, paged("waveform troubles", troubles, 5, troubleList)),
     h("div.card.stage", graph(waveform, { metrics, selected })),
+    signalSection(waveform, selected),
     componentsSection(waveform, metrics, selected),
     selected && logSection(waveform, selected),
     connectionsSection(waveform),
