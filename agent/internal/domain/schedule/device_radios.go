@@ -94,7 +94,9 @@ func (v *View) deviceTuners(radio string) (tuners map[string]api.Tuner, outsider
 	tuners = map[string]api.Tuner{}
 	for i, name := range tunerNames(report.Tuners[""], ordered) {
 		status := report.Tuners[""][i]
-		status.Channel = new(int64(i))
+		// The channel goes with the name, or a plan would show a change after two tuners have swapped names.
+		channel, _ := strconv.ParseInt(name, 10, 64)
+		status.Channel = &channel
 		tuners[name] = status.Tuner
 		for n, id := range status.AllocationIDs {
 			// A tap only listens for a while, and must not stand in the way of a plan.
