@@ -110,9 +110,9 @@ func (f *files) finish(m *metadata, samples, unit, sampleSize int64) (int64, err
 		err = cut(samples - (int64(len(m.encode()))+spareBytes)/sampleSize)
 	}
 	err = errors.Join(err, f.data.Sync(), f.data.Close())
-	if f.entries == 0 { // There was no room for any metadata.
+	if f.entries == 0 { // No metadata was ever written, which the first write has reported.
 		_ = os.Remove(f.name + MetaExtension) // That of a recording which was being replaced.
-		return 0, errors.Join(err, os.Remove(f.data.Name()))
+		return 0, os.Remove(f.data.Name())
 	}
 	return samples, err
 }
