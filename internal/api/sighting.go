@@ -131,4 +131,6 @@ type Discovery struct {
 	Unsearched map[string]string `json:"unsearched,omitempty"`
 	// Radios are by node.
 	Radios map[string]NodeRadios `json:"radios,omitempty"`
+	// Providers has, by node, the FPGAs and SR-IOV functions that sysfs shows, unless its rh_node declares them all.
+	Providers map[string]ResourceProviders `json:"providers,omitempty"`
 }

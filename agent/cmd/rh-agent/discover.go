@@ -14,7 +14,7 @@ import (
 func discoverCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "discover",
-		Short: "Print import blocks for all that could be imported, and HCL for attached radios",
+		Short: "Print import blocks for all that could be imported, and HCL for radios and FPGAs",
 		Long: `discover lists the domain's own resources, the applications of live REDHAWK
 domains, and the programs that each node's --run-as user has started. It touches
 none of them. Save the blocks that you want in a .tf file, and run:
@@ -22,7 +22,8 @@ none of them. Save the blocks that you want in a .tf file, and run:
   terraform plan -generate-config-out=imported.tf
 
 It also writes an rh_radio for each radio that SoapySDRUtil finds on a node. It
-probes none, and does not ask a driver that has a radio in use.`,
+probes none, and does not ask a driver that has a radio in use. And it writes
+resource_providers for the FPGAs and SR-IOV functions in each node's sysfs.`,
 		Args: cobra.NoArgs,
 	}
 	out := withJSON(cmd)

@@ -53,6 +53,9 @@ func (n *Node) answer(ctx context.Context, q nodeapi.Query) nodeapi.Answer {
 		answer := n.search(ctx, *q.Search)
 		listing.Wait()
 		answer.Radios = radios
+		if q.ListRadios != nil {
+			answer.Providers = n.Machine.ResourceProviders(n.currentFacts().Topology.MemoryMB)
+		}
 		return answer
 	}
 	if q.Hardware != nil {

@@ -23,7 +23,7 @@ type Query struct {
 	Flows   []FlowProbe   `json:"flows,omitempty"`
 	// Hardware is to be looked for at once. The answer comes after the report that has the result.
 	Hardware *Hardware `json:"hardware,omitempty"`
-	// ListRadios goes with a Search, and has only an env.
+	// ListRadios goes with a Search, and has only an env. It also asks for the resource providers in sysfs.
 	ListRadios *Hardware `json:"list_radios,omitempty"`
 	// Channels asks for the members of event channels.
 	Channels bool `json:"channels,omitempty"`
@@ -36,13 +36,14 @@ type Query struct {
 // Answer is a node's reply to a Query.
 type Answer struct {
 	// Usage is by instance, and lacks one that cannot be measured.
-	Usage     map[string]api.Usage `json:"usage,omitempty"`
-	Log       api.LogChunk         `json:"log,omitzero"`
-	Sightings []api.Sighting       `json:"sightings,omitempty"`
-	Call      *api.CallReply       `json:"call,omitempty"`
-	Probes    []PortProbe          `json:"probes,omitempty"`
-	Radios    api.NodeRadios       `json:"radios,omitzero"`
-	Channels  []api.Channel        `json:"channels,omitempty"`
+	Usage     map[string]api.Usage  `json:"usage,omitempty"`
+	Log       api.LogChunk          `json:"log,omitzero"`
+	Sightings []api.Sighting        `json:"sightings,omitempty"`
+	Call      *api.CallReply        `json:"call,omitempty"`
+	Probes    []PortProbe           `json:"probes,omitempty"`
+	Radios    api.NodeRadios        `json:"radios,omitzero"`
+	Providers api.ResourceProviders `json:"providers,omitempty"`
+	Channels  []api.Channel         `json:"channels,omitempty"`
 	// Flows has the readings of each FlowProbe, in their order. One that is not connected has none.
 	Flows [][]SocketReading `json:"flows,omitempty"`
 	// Values and Ports are by instance too, and lack what could not be had.

@@ -2,12 +2,13 @@ package starter
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"terraform-provider-rh/internal/api"
 )
 
-// Imports returns import blocks, and resources for attached radios, that are valid HCL, whatever the processes have on their command lines.
+// Imports returns import blocks, and resources for attached hardware, that are valid HCL, whatever the processes have on their command lines.
 func Imports(discovery api.Discovery) string {
 	var paragraphs []string
 	for node, why := range api.Sorted(discovery.Unsearched) {
@@ -30,7 +31,7 @@ func Imports(discovery api.Discovery) string {
 		paragraphs = append(paragraphs, comment(importable.Description)+
 			fmt.Sprintf("import {\n  to = %s.%s\n  id = %s\n}\n", importable.Kind.TypeName(), label, quoted(api.Printable(importable.ID))))
 	}
-	paragraphs = append(paragraphs, radioParagraphs(discovery)...)
+	paragraphs = slices.Concat(paragraphs, providerParagraphs(discovery), radioParagraphs(discovery))
 	if paragraphs == nil {
 		return comment("There is nothing to import.")
 	}

@@ -90,3 +90,17 @@ func radiosIn(answers map[string]nodeapi.Answer) map[string]api.NodeRadios {
 	}
 	return radios
 }
+
+// providersIn returns the resource providers that nodes have found, for those whose rh_node lacks one of them.
+func (c *Core) providersIn(answers map[string]nodeapi.Answer) map[string]api.ResourceProviders {
+	found := map[string]api.ResourceProviders{}
+	for node, answer := range answers {
+		for name := range answer.Providers {
+			_, declared := c.State.NodeInfo(node).Spec().ResourceProviders[name]
+			if !declared {
+				found[node] = answer.Providers
+			}
+		}
+	}
+	return found
+}

@@ -16,7 +16,7 @@ func (c *Core) Discover(search bool) Inquiry[api.Discovery] {
 	inquiry := Inquiry[api.Discovery]{Conclude: func(answers map[string]nodeapi.Answer) (api.Discovery, error) {
 		if search {
 			c.Finder.AddSightings(&discovery, answers)
-			discovery.Radios = radiosIn(answers)
+			discovery.Radios, discovery.Providers = radiosIn(answers), c.providersIn(answers)
 		}
 		return discovery, nil
 	}}
