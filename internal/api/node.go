@@ -19,9 +19,11 @@ type NodeSpec struct {
 	AllowExposedSecrets          *bool             `json:"allow_exposed_secrets,omitempty"`
 
 	ResourceProviders ResourceProviders `json:"resource_providers,omitzero"`
-	Cordon            *bool             `json:"cordon,omitempty"`
-	Drain             *bool             `json:"drain,omitempty"`
-	Fenced            *bool             `json:"fenced,omitempty"`
+	// SourceHashes holds the bundle of each accelerator that has a source, by its AcceleratorProvider.
+	SourceHashes map[string]string `json:"source_hashes,omitempty"`
+	Cordon       *bool             `json:"cordon,omitempty"`
+	Drain        *bool             `json:"drain,omitempty"`
+	Fenced       *bool             `json:"fenced,omitempty"`
 	// The provider reads DCDFile into the other fields and into DeviceProperties.
 	DCDFile          *string                   `json:"dcd_file,omitempty"`
 	DeviceProperties map[string]DeviceProperty `json:"device_properties,omitempty"`
@@ -83,6 +85,7 @@ func (s NodeSpec) check(c *checker) {
 		c.fail(Path{"corba_address"}, "%.80q is not a host name or an address of the node, without a port", *address)
 	}
 	s.ResourceProviders.check(c, Path{"resource_providers"})
+	s.checkSourceHashes(c)
 	c.cpuList(Path{"blacklist_cpus"}, s.BlacklistCPUs)
 	Value(s.Thresholds, Thresholds{}).check(c)
 }

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"maps"
 	"math/big"
 	"regexp"
 	"slices"
@@ -55,6 +56,8 @@ type Accelerator struct {
 	Inventories map[string]Inventory `json:"inventories,omitzero"`
 	Command     []string             `json:"command,omitzero"`
 	Timeout     *string              `json:"timeout,omitempty"`
+	// Source is a path on the machine that runs Terraform. Command runs among its files.
+	Source *string `json:"source,omitempty"`
 }
 
 // ProgramTimeout is how long Command may take.
@@ -110,10 +113,45 @@ func (ps ResourceProviders) DevicePaths() (paths []string) {
 	return slices.Compact(paths)
 }
 
+// FollowRenames returns a holding of the providers in was, with the names that its accelerators have in ps.
+func (ps ResourceProviders) FollowRenames(was ResourceProviders, holding Holding) Holding {
+	holding = slices.Clone(holding)
+	for i, grant := range holding {
+		name := ps[grant.Slot].renamed(was[grant.Slot], grant.Accelerator)
+		if name != "" {
+			holding[i].Accelerator, holding[i].Provider = name, AcceleratorProvider(grant.Slot, name)
+		}
+	}
+	return holding
+}
+
+// renamed returns the new name of an accelerator that a slot has lost, or "". It is that of the only accelerator
+// with the same classes that the slot has gained.
+func (p ResourceProvider) renamed(was ResourceProvider, name string) string {
+	lost, had := was.Accelerators[name]
+	_, stays := p.Accelerators[name]
+	if !had || stays {
+		return ""
+	}
+	var successors []string
+	for other, a := range p.Accelerators {
+		_, isOld := was.Accelerators[other]
+		if !isOld && maps.EqualFunc(a.Inventories, lost.Inventories, func(_, _ Inventory) bool { return true }) {
+			successors = append(successors, other)
+		}
+	}
+	if len(successors) != 1 {
+		return ""
+	}
+	return successors[0]
+}
+
 // SlotContent is what a slot is programmed with. The zero value is an empty slot.
 type SlotContent struct {
 	Accelerator string `json:"accelerator,omitempty"`
-	Unknown     bool   `json:"unknown,omitempty"`
+	// Bitstream tells the definitions of one accelerator apart. It is "" until the definition first changes.
+	Bitstream string `json:"bitstream,omitempty"`
+	Unknown   bool   `json:"unknown,omitempty"`
 	// Failed is set if it is unknown because a command has failed.
 	Failed bool `json:"failed,omitempty"`
 }

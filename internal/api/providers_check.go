@@ -86,6 +86,9 @@ func (a Accelerator) check(c *checker, at Path) {
 		c.argument(at.To("command", strconv.Itoa(i)), argument)
 	}
 	c.duration(at.To("timeout"), a.Timeout)
+	if a.Source != nil && *a.Source == "" {
+		c.fail(at.To("source"), "the path is empty")
+	}
 }
 
 func (c *checker) inventories(at Path, inventories map[string]Inventory) {

@@ -86,8 +86,10 @@ func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config,
 	case api.KindWaveform:
 		change.Placement, change.Revisions = stringMapAttribute(plan.Raw, "placement"), stringMapAttribute(plan.Raw, "revisions")
 		change.Holdings = plannedHoldings(plan.Raw)
-		change.Waveform.SourceHashes = stringMapAttribute(plan.Raw, "source_hashes")
-		uploaded = r.uploadSources(ctx, config, *change.Waveform, expanded.Sources, diags)
+	}
+	if r.ships() {
+		change.SetBundles(stringMapAttribute(plan.Raw, "source_hashes"))
+		uploaded = r.uploadSources(ctx, config, change.Proposal, expanded.Sources, diags)
 	}
 	return change, uploaded
 }

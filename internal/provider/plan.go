@@ -50,7 +50,7 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	}
 	var unread diag.Diagnostics
 	files := r.planProfiles(ctx, &request, req, resp, &unread)
-	if request.Waveform != nil && !unread.HasError() {
+	if r.ships() && !unread.HasError() {
 		manifests := planSources(ctx, &request, files, &resp.Plan, &unread)
 		// Listings let an apply name the files that differ from its plan, so a plan without a change needs none.
 		if len(manifests) > 0 && (r.session.isApplying() || !resp.Plan.Raw.Equal(req.State.Raw)) {

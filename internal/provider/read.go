@@ -80,8 +80,8 @@ func (r *domainResource) fill(ctx context.Context, state *tfsdk.State, current a
 	}
 	diags.Append(state.SetAttribute(ctx, path.Root("id"), current.ID)...)
 	r.setComputed(ctx, state, current.Computed, func(string) bool { return true }, diags)
-	if current.Waveform != nil {
-		diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), current.Waveform.SourceHashes)...)
+	if r.ships() {
+		diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), current.Bundles())...)
 	}
 }
 

@@ -21,6 +21,7 @@ func nodeResource() domainResource {
 				"Without it, the node takes only those that have none."),
 			"labels":             stringMap("Labels of the node. `node_labels` selects nodes by them, and `role` counts components by them."),
 			"resource_providers": resourceProvidersAttribute(),
+			"source_hashes":      computedMap("The hash of the files of each accelerator that has a `source`, by `SLOT ACCELERATOR`."),
 			"cordon":             schema.BoolAttribute{Optional: true, MarkdownDescription: "Keeps new work off the node. What is there stays, and can be updated."},
 			"drain":              schema.BoolAttribute{Optional: true, MarkdownDescription: "As `cordon`, and the plan of each waveform and reservation also moves it off."},
 			"fenced": schema.BoolAttribute{

@@ -27,8 +27,9 @@ func resourceProvidersAttribute() schema.MapNestedAttribute {
 			"traits":      traits,
 			"inventories": inventoriesAttribute(),
 			"command": schema.ListAttribute{
-				Required: true, ElementType: types.StringType, MarkdownDescription: "The program on the node that puts it into the slot, and its arguments.",
+				Required: true, ElementType: types.StringType, MarkdownDescription: "The program that puts it into the slot, and its arguments. A change stops the accelerator's holders, programs their slots and starts them again.",
 			},
+			"source":  optionalString("A bitstream, or a folder, that is shipped to the node. `command` runs in a folder with these files, and a change to them counts as one to `command`."),
 			"timeout": optionalString(fmt.Sprintf("How long the command may take. Defaults to `\"%.0fm\"`.", api.DefaultProgramTimeout.Minutes())),
 		}),
 	})
@@ -42,7 +43,7 @@ func inventoriesAttribute() schema.MapNestedAttribute {
 		"max_unit":         optionalInt("The most that one request can get. Defaults to all."),
 		"step_size":        optionalInt("Each grant is a multiple of this. Defaults to `1`."),
 		"allocation_ratio": schema.Float64Attribute{Optional: true, MarkdownDescription: "How many times over the units are granted. Defaults to `1`."},
-		"devices":          stringList("A path for each unit, which its holder is told. A unit whose path does not exist is not offered, and its holder waits."),
+		"devices":          stringList("A path for each unit, which its holder is told and other components cannot open. A unit whose path does not exist is not offered, and its holder waits."),
 		"exclusive": schema.BoolAttribute{
 			Optional: true, MarkdownDescription: "Whether holding any of it and using anything beneath the provider rule each other out. Defaults to `true`, except for `" + api.ClassMemoryMB + "`.",
 		},

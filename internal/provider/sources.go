@@ -15,17 +15,20 @@ import (
 	"terraform-provider-rh/internal/bundle"
 )
 
-// scanSources reads the files of each component for which it is known which they are.
-func scanSources(spec api.WaveformSpec, unknown api.Paths, diags *diag.Diagnostics) map[string]bundle.Source {
+// ships reports whether the resource can have files that go to the nodes.
+func (r *domainResource) ships() bool { return r.attributes["source_hashes"] != nil }
+
+// scanSources reads the files of each component or accelerator for which it is known which they are.
+func scanSources(spec api.Spec, unknown api.Paths, diags *diag.Diagnostics) map[string]bundle.Source {
 	var scanner bundle.Scanner
 	sources := map[string]bundle.Source{}
-	for name, component := range api.Sorted(spec.Components) {
-		if component.Source == nil || unknown.Touch(api.Path{"components", name, "source_exclude"}) {
+	for name, shipped := range api.Sorted(spec.Shipped()) {
+		if unknown.Touch(shipped.At.To("source_exclude")) {
 			continue
 		}
-		source, err := scanner.Scan(*component.Source, component.SourceExclude)
+		source, err := scanner.Scan(shipped.Source, shipped.Exclude)
 		if err != nil {
-			diags.AddAttributeError(path.Root("components").AtMapKey(name), "Cannot read the source of "+name, api.Printable(err.Error()))
+			diags.AddAttributeError(path.Root(shipped.At[0]).AtMapKey(shipped.At[1]), "Cannot read the source of "+name, api.Printable(err.Error()))
 			continue
 		}
 		sources[name] = source
@@ -33,22 +36,25 @@ func scanSources(spec api.WaveformSpec, unknown api.Paths, diags *diag.Diagnosti
 	return sources
 }
 
+// sourcePaths are the attributes that decide which files are shipped.
+var sourcePaths = api.Paths{{"components", "*", "source"}, {"components", "*", "source_exclude"}, {"resource_providers", "*", "accelerators", "*", "source"}}
+
 // planSources puts the hashes of the files into the request and the plan. It returns the manifests by those hashes.
 func planSources(
 	ctx context.Context, request *api.PreviewRequest, ofSAD map[string]bundle.Source, plan *tfsdk.Plan, diags *diag.Diagnostics,
 ) map[string]bundle.Manifest {
-	sources := scanSources(*request.Waveform, request.Unknown, diags)
+	sources := scanSources(request.Spec, request.Unknown, diags)
 	maps.Copy(sources, ofSAD)
 	if len(sources) > 0 {
-		request.Waveform.SourceHashes = map[string]string{}
+		request.SetBundles(map[string]string{})
 	}
 	manifests := map[string]bundle.Manifest{}
 	for name, source := range sources {
-		request.Waveform.SourceHashes[name], manifests[source.ManifestHash] = source.ManifestHash, source.Manifest
+		request.Bundles()[name], manifests[source.ManifestHash] = source.ManifestHash, source.Manifest
 	}
 
-	var planned any = request.Waveform.SourceHashes
-	if request.Unknown.Touch(api.Path{"components", "*", "source"}) || request.Unknown.Touch(api.Path{"components", "*", "source_exclude"}) || unsureOfBuilds(*request) {
+	var planned any = request.Bundles()
+	if slices.ContainsFunc(sourcePaths, request.Unknown.Touch) || request.Waveform != nil && unsureOfBuilds(*request) {
 		planned = types.MapUnknown(types.StringType)
 	}
 	diags.Append(plan.SetAttribute(ctx, path.Root("source_hashes"), planned)...)
@@ -65,15 +71,15 @@ func (r *domainResource) refuseChangedFiles(name, files string, diags *diag.Diag
 }
 
 // uploadSources sends the files, if they are still those that were planned, and returns them.
-func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config, planned api.WaveformSpec, ofSAD map[string]bundle.Source, diags *diag.Diagnostics) (sent []bundle.Source) {
+func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config, planned api.Proposal, ofSAD map[string]bundle.Source, diags *diag.Diagnostics) (sent []bundle.Source) {
 	// The plan's path may be that of another checkout, and the configuration's
 	// may be under ignore_changes. Either will do if the files are right.
 	var unread diag.Diagnostics
-	sources := scanSources(api.Value(r.specOf(config.Raw).Waveform, api.WaveformSpec{}), nil, &unread)
+	sources := scanSources(r.specOf(config.Raw), nil, &unread)
 	maps.Copy(sources, ofSAD)
-	atPlannedPaths := sync.OnceValue(func() map[string]bundle.Source { return scanSources(planned, nil, &unread) })
+	atPlannedPaths := sync.OnceValue(func() map[string]bundle.Source { return scanSources(planned.Spec, nil, &unread) })
 	uploaded := map[string]bool{}
-	for name, hash := range api.Sorted(planned.SourceHashes) {
+	for name, hash := range api.Sorted(planned.Bundles()) {
 		source := sources[name]
 		if source.ManifestHash != hash {
 			source = atPlannedPaths()[name]

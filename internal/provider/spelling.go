@@ -36,16 +36,27 @@ func (r *domainResource) keepPrior(plan, prior tftypes.Value, unknownAtPlan api.
 	return tftypes.NewValue(plan.Type(), planned)
 }
 
-// meaning returns an attribute without its spelling. The hash of a component's files stands
+// meaning returns an attribute without its spelling. The hash of shipped files stands
 // in for their path, so that the same files in another checkout are no change.
 func (r *domainResource) meaning(raw tftypes.Value, name string) any {
 	value := r.decodeAttribute(new(decoder), raw, name)
-	if components, isSet := value.(map[string]any); isSet && name == "components" {
+	entries, _ := value.(map[string]any)
+	hashSources := func(owners map[string]any, key func(owner string) string) {
 		hashes := stringMapAttribute(raw, "source_hashes")
-		for component, attributes := range components {
-			if attributes, isObject := attributes.(map[string]any); isObject && hashes[component] != "" {
-				attributes["source"] = hashes[component]
+		for owner, attributes := range owners {
+			if attributes, isObject := attributes.(map[string]any); isObject && hashes[key(owner)] != "" {
+				attributes["source"] = hashes[key(owner)]
 			}
+		}
+	}
+	switch name {
+	case "components":
+		hashSources(entries, func(component string) string { return component })
+	case "resource_providers":
+		for slot, provider := range entries {
+			attributes, _ := provider.(map[string]any)
+			accelerators, _ := attributes["accelerators"].(map[string]any)
+			hashSources(accelerators, func(accelerator string) string { return api.AcceleratorProvider(slot, accelerator) })
 		}
 	}
 	return value

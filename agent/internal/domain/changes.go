@@ -57,24 +57,21 @@ func (d *Domain) Submit(ctx context.Context, key string, change api.Change) (api
 
 // bundlesOf lists each bundle of a change once.
 func bundlesOf(change api.Change) []string {
-	if change.Waveform == nil {
-		return nil
-	}
-	return slices.Compact(slices.Sorted(maps.Values(change.Waveform.SourceHashes)))
+	return slices.Compact(slices.Sorted(maps.Values(change.Bundles())))
 }
 
 // prepare makes the checks that read files or ask nodes, and so hold no lock.
 func (d *Domain) prepare(ctx context.Context, change *api.Change) error {
 	if change.Waveform == nil {
-		return nil
+		return d.bundles.CheckUploaded(change.Spec)
 	}
 	if err := d.checkPossession(auth.CallerOf(ctx), *change.Waveform); err != nil {
 		return err
 	}
-	if err := d.bundles.CheckUploaded(*change.Waveform); err != nil || change.Takeover == nil {
+	if err := d.bundles.CheckUploaded(change.Spec); err != nil || change.Takeover == nil {
 		return err
 	}
-	return cmp.Or(d.bundles.CheckUploaded(*change.Takeover.Spec.Waveform), d.inspectTakeover(ctx, &change.Proposal))
+	return cmp.Or(d.bundles.CheckUploaded(change.Takeover.Spec), d.inspectTakeover(ctx, &change.Proposal))
 }
 
 func checkOperationKey(key string) error {

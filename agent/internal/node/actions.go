@@ -91,6 +91,8 @@ func (in *instance) prepare(ctx context.Context, r supervise.Record) (done super
 	switch err := n.prepareSlots(ctx, r); {
 	case errors.Is(err, errNotRecorded):
 		done = later("is waiting to be launched, as "+err.Error(), err)
+	case errors.Is(err, client.ErrUnreachable):
+		done = later("is waiting for the domain to send a bitstream", err)
 	case err != nil:
 		done = supervise.Failure(err)
 	default:

@@ -40,8 +40,14 @@ type hardware struct {
 	watchRadios, watchPaths sync.Once
 	// paths are those of the rh_node, and plannedPaths those that the latest plan has added. The node's lock guards both.
 	paths, plannedPaths []string
-	// checkingPaths keeps an earlier result from replacing a later one.
+	// moreDevices has each instance's Slots.MoreDevices, and changes with paths, whereas its record follows later.
+	moreDevices map[string][]string
+	// checkingPaths keeps an earlier result from replacing a later one, and guards the rest.
 	checkingPaths sync.Mutex
+	storedPaths   []string
+	// hiddenFiles are the devices as they were when they were last hidden from the processes in hiddenFrom.
+	hiddenFiles map[string]string
+	hiddenFrom  map[supervise.ProcessID]bool
 }
 
 func (n *Node) openHardware() error {
@@ -52,7 +58,10 @@ func (n *Node) openHardware() error {
 	}
 	h.radios = soapy.NewWatcher(soapy.Config{Account: n.Account, Holders: n.radioHolders, Changed: n.noteRadios, OpeningTime: openingTime}, h.stored)
 	h.radiosChanged, n.facts.Radios = make(chan struct{}, 1), h.stored.Facts()
-	return err
+	lists, pathsErr := readAll[[]string](n.store, devicesTable)
+	h.paths = slices.Concat(lists...)
+	h.storedPaths = h.paths
+	return errors.Join(err, pathsErr)
 }
 
 func (n *Node) noteRadios(memory soapy.Memory) {
@@ -85,11 +94,17 @@ func (n *Node) radioHolders() map[string]string {
 }
 
 // watchHardware takes the domain's list. It is called with the lock held.
-func (n *Node) watchHardware(ctx context.Context, listed nodeapi.Hardware) {
-	h := &n.hardware
+func (n *Node) watchHardware(ctx context.Context, work nodeapi.Assignments) {
+	h, listed := &n.hardware, work.Hardware
+	if len(listed.DevicePaths)+len(h.paths) > 0 {
+		h.moreDevices = map[string][]string{}
+		for _, a := range work.Instances {
+			h.moreDevices[a.ID] = a.Slots.MoreDevices
+		}
+		n.startCheckingPaths(ctx)
+	}
 	if !slices.Equal(listed.DevicePaths, h.paths) {
 		h.paths, h.plannedPaths = listed.DevicePaths, nil
-		n.startCheckingPaths(ctx)
 	}
 	changed := h.radios.List(listed.Radios, listed.RadioEnv)
 	if changed || n.facts.Radios != nil {
@@ -131,8 +146,10 @@ func (n *Node) checkPaths() {
 	h.checkingPaths.Lock()
 	defer h.checkingPaths.Unlock()
 	n.mu.Lock()
-	paths := slices.Concat(h.paths, h.plannedPaths)
+	declared, paths := h.paths, slices.Concat(h.paths, h.plannedPaths)
 	n.mu.Unlock()
+	n.storeDevicePaths(declared)
+	n.hideNewDevices(declared)
 	absent := absentPaths(paths)
 	slices.Sort(absent)
 	n.changeFacts(func(facts *model.Facts) { facts.AbsentDevices = slices.Compact(absent) })

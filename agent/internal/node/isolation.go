@@ -88,7 +88,7 @@ func (n *Node) sandboxFor(r supervise.Record) *sandbox.Sandbox {
 	i, work := &n.isolation, filepath.Dir(n.workDirs.of(r.Assignment))
 	secretFiles := secrets.FilesOf(n.Dir, r.Assignment)
 	return &sandbox.Sandbox{
-		Walls: n.Walls, Hidden: slices.Concat(i.hidden, i.dataDirs.list()), ReadOnly: i.readOnly,
+		Walls: n.Walls, Hidden: slices.Concat(i.hidden, i.dataDirs.list(), n.othersDevices(r)), ReadOnly: i.readOnly,
 		Shown: []sandbox.Mount{
 			{Source: work, Path: work, Writable: true},
 			{Source: n.visible.of(r.Waveform), Path: n.cache.bundles},

@@ -315,7 +315,7 @@ func (n *Node) apply(ctx context.Context, work nodeapi.Assignments) {
 		}
 	}
 	n.measureFilers(ctx, work.Filers)
-	n.watchHardware(ctx, work.Hardware)
+	n.watchHardware(ctx, work)
 	unlisted := maps.Clone(n.instances)
 	for _, a := range work.Instances {
 		delete(unlisted, a.ID)

@@ -49,6 +49,9 @@ func (n *Node) bundlesInUse() map[string]bool {
 	for _, in := range n.allInstances() {
 		r := in.record()
 		inUse[r.Bundle], inUse[r.Application.Files] = true, true
+		for _, p := range r.Slots.Needs {
+			inUse[p.Bundle] = true
+		}
 	}
 	return inUse
 }

@@ -21,6 +21,7 @@ const (
 	bootTable         = "boot"
 	slotsTable        = "slots"
 	radiosTable       = "radios"
+	devicesTable      = "devices"
 	eventsTable       = "events"
 	environmentsTable = "environments"
 )

@@ -132,10 +132,12 @@ func (n *Node) program(ctx context.Context, r supervise.Record, p model.Programm
 		return ctx.Err()
 	}
 	switch content, known := n.slots.known()[p.Slot]; {
-	case content.Accelerator == p.Accelerator:
+	case content == p.Content():
 		return nil
 	case !known && p.ThereAtBoot:
-		return n.setSlot(p.Slot, api.SlotContent{Accelerator: p.Accelerator}, "")
+		return n.setSlot(p.Slot, p.Content(), "")
+	case len(p.Command) == 0:
+		return errors.New("the rh_node no longer has that accelerator")
 	}
 	// The domain prevents this, unless it has lost its record of the other instance.
 	for _, in := range n.allInstances() {
@@ -144,6 +146,10 @@ func (n *Node) program(ctx context.Context, r supervise.Record, p model.Programm
 		if other.Launched && other.Boot == n.Facts.Machine && (needs || slices.Contains(other.Slots.Covers, p.Slot)) {
 			return fmt.Errorf("%s of %s is using the slot", other.Component, other.Waveform)
 		}
+	}
+	dir, err := n.bitstreamFolder(ctx, p)
+	if err != nil {
+		return err
 	}
 	// Unknown first, so that it stays so if the command fails or the agent dies.
 	hook := rand.Text()
@@ -155,11 +161,23 @@ func (n *Node) program(ctx context.Context, r supervise.Record, p model.Programm
 	maps.Copy(env, map[string]string{api.VarSlot: p.Slot, api.VarAccelerator: p.Accelerator, process.VarHook: hook})
 	ctx, cancel := context.WithTimeoutCause(ctx, p.Timeout, fmt.Errorf("it did not end within %s", p.Timeout))
 	defer cancel()
-	if _, err := process.RunHook(ctx, n.Account, p.Command, env); err != nil {
+	if _, err := process.RunHookIn(ctx, dir, n.Account, p.Command, env); err != nil {
 		n.tracker.KillHook(hook)
 		return errors.Join(err, n.setSlot(p.Slot, api.SlotContent{Unknown: true, Failed: true}, ""))
 	}
 	n.awaitProgrammedDevices(ctx, r)
 	n.emit(r.Event(api.EventProgrammed, "had "+p.Slot+" programmed with "+p.Accelerator))
-	return n.setSlot(p.Slot, api.SlotContent{Accelerator: p.Accelerator}, "")
+	return n.setSlot(p.Slot, p.Content(), "")
+}
+
+// bitstreamFolder returns where an accelerator's command runs, once that has the shipped files as they were uploaded.
+func (n *Node) bitstreamFolder(ctx context.Context, p model.Programming) (string, error) {
+	if p.Bundle == "" {
+		return "/", nil
+	}
+	_, err := n.checker.check(ctx, p.Bundle, func(string) error { return nil })
+	if err != nil {
+		return "", err
+	}
+	return n.cache.folder(ctx, p.Bundle)
 }

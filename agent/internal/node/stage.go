@@ -17,6 +17,11 @@ func (n *Node) fetch(ctx context.Context, r supervise.Record) supervise.Done {
 	if err == nil {
 		err = n.cache.fetch(ctx, r.Application.Files)
 	}
+	for _, p := range r.Slots.Needs {
+		if err == nil {
+			err = n.cache.fetch(ctx, p.Bundle)
+		}
+	}
 	if err != nil {
 		return filesFailure("could not fetch its files", err)
 	}

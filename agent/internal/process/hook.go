@@ -21,8 +21,15 @@ const DefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bi
 // output. It is killed with its process group when ctx ends. Only its first process
 // dies with the agent; see KillHook.
 func RunHook(ctx context.Context, account Account, command []string, env map[string]string) ([]byte, error) {
+	return RunHookIn(ctx, "/", account, command, env)
+}
+
+// RunHookIn is RunHook with a working directory.
+func RunHookIn(ctx context.Context, dir string, account Account, command []string, env map[string]string) ([]byte, error) {
 	var stdout, stderr tail
-	_, err := runToEnd(ctx, hookSpec(account, command, env), &stdout, &stderr, time.Second)
+	spec := hookSpec(account, command, env)
+	spec.Dir = dir
+	_, err := runToEnd(ctx, spec, &stdout, &stderr, time.Second)
 	if err == nil {
 		return stdout, nil
 	}

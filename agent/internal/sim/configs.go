@@ -86,6 +86,7 @@ func (u *user) edit(serial int) api.Spec {
 	case api.KindNode:
 		spec := nodeSpec(u.name)
 		spec.Drain, spec.Cordon = new(u.config.Node != nil && w.chance(0.25)), new(w.chance(0.1))
+		spec.SourceHashes = bitstreams(w.latestBitstream())
 		return api.Spec{Node: spec}
 	case api.KindReservation:
 		return api.Spec{Reservation: &api.ReservationSpec{Name: u.name, CPUCores: pick(w, 1.0, 2.0)}}
@@ -106,7 +107,7 @@ func (u *user) edit(serial int) api.Spec {
 
 func nodeSpec(name string) *api.NodeSpec {
 	address := fmt.Sprint("10.0.0.", 1+slices.Index(nodeNames, name))
-	return &api.NodeSpec{Name: name, CORBAAddress: &address, ResourceProviders: providers(), AllowExposedSecrets: new(true)}
+	return &api.NodeSpec{Name: name, CORBAAddress: &address, ResourceProviders: providers(), SourceHashes: bitstreams(0), AllowExposedSecrets: new(true)}
 }
 
 func licenseSpec(total int64) *api.LicenseSpec {

@@ -24,7 +24,7 @@ func providers() api.ResourceProviders {
 	}
 	slot := api.ResourceProvider{Accelerators: map[string]api.Accelerator{}}
 	for _, name := range accelerators {
-		slot.Accelerators[name] = api.Accelerator{Inventories: inventory(name), Command: []string{"program", name}}
+		slot.Accelerators[name] = api.Accelerator{Inventories: inventory(name), Command: []string{"program", name}, Source: new("bitstream")}
 	}
 	return api.ResourceProviders{"card": {Inventories: map[string]api.Inventory{gpu: {Total: unitsOfClass, Devices: gpuPaths}}}, slotName: slot}
 }
@@ -57,20 +57,24 @@ func (u units) are(holding api.Holding) bool {
 func (m *machine) programSlot(r supervise.Record) supervise.Done {
 	w := m.w
 	for _, need := range r.Slots.Needs {
-		if m.slot.Accelerator == need.Accelerator {
+		if m.slot == need.Content() {
 			continue
 		}
 		if user := m.slotUser(); user != nil {
 			w.judge.slotContested(user, r)
 			return supervise.Failure(errors.New("another is using the slot"))
 		}
-		if w.chance(w.weather.writeFaults) {
+		fetched := m.fetchBundle(need.Bundle, r)
+		if fetched.Outcome != supervise.OK {
+			return fetched
+		}
+		if w.chance(w.weather.writeFaults) || need.Bundle == m.refusedBitstream {
 			w.struck("a slot cannot be programmed", m.name)
 			m.slot = api.SlotContent{Unknown: true, Failed: true}
 			return supervise.Failure(errors.New("the command failed"))
 		}
 		w.Work["slots programmed"]++
-		m.slot = api.SlotContent{Accelerator: need.Accelerator}
+		m.slot, m.bitstream = need.Content(), need.Bundle
 	}
 	return supervise.Done{}
 }
@@ -82,7 +86,9 @@ func (m *machine) slotUser() *process {
 
 // slotContested is told that an instance needs another accelerator than a process is using.
 func (j *judge) slotContested(user *process, r supervise.Record) {
-	if !j.writtenOff(user) && !j.wasLost(user.machine, r.ID) {
+	// A restore may bring back the bitstream before.
+	sameName := j.restoredAt > 0 && user.units[r.Slots.Needs[0].Accelerator] != nil
+	if !j.writtenOff(user) && !j.wasLost(user.machine, r.ID) && !sameName {
 		j.w.fail("%s of %s needs the slot that %s is using", r.Component, r.Waveform, user)
 	}
 }

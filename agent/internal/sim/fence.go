@@ -31,6 +31,9 @@ func (u *user) insistOnFence(fenced bool, then func()) {
 	u.run(func(a *apply) {
 		a.Spec = api.Spec{Node: nodeSpec(u.name)}
 		a.Node.Fenced = &fenced
+		if l := u.w.leader; l != nil && a.Prior.ID != "" { // The bitstreams of a node that is down cannot change under their holders.
+			a.Node.SourceHashes = l.core.State.NodeInfo(u.name).Spec().SourceHashes
+		}
 		u.plan(a)
 	}, func(err error) {
 		if err != nil {

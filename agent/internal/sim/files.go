@@ -15,7 +15,7 @@ func (p program) hash() string { return fmt.Sprintf("%064x", p.written) }
 
 // upload gives the domain the files of a change, as the provider does before it submits that.
 func (w *world) upload(change api.Change) {
-	for _, hash := range api.Value(change.Waveform, api.WaveformSpec{}).SourceHashes {
+	for _, hash := range change.Bundles() {
 		w.files[hash] = true
 	}
 }
@@ -34,16 +34,24 @@ func (m *machine) fetch(r supervise.Record) supervise.Done {
 	if done.Outcome != supervise.OK {
 		return done
 	}
+	done = m.fetchBundle(r.Bundle, r)
+	if done.Outcome != supervise.OK {
+		return done
+	}
+	return checkPorts(r)
+}
+
+func (m *machine) fetchBundle(hash string, r supervise.Record) supervise.Done {
 	switch w := m.w; {
-	case r.Bundle == "":
+	case hash == "":
 	case w.leader == nil || m.cut:
 		return supervise.Done{Outcome: supervise.Later}
-	case !w.leader.core.IsAssigned(m.name, r.Bundle):
+	case !w.leader.core.IsAssigned(m.name, hash):
 		return supervise.Failure(errors.New("could not fetch its files: they are not this node's"))
-	case !w.files[r.Bundle]:
+	case !w.files[hash]:
 		w.fail("the domain has removed the files of %s/%s, which %s is to fetch", r.Waveform, r.Component, m.name)
 	default:
 		w.Work["bundles fetched"]++
 	}
-	return checkPorts(r)
+	return supervise.Done{}
 }

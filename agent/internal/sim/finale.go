@@ -38,6 +38,9 @@ func (w *world) finale() {
 	case w.chance(0.25):
 		w.users[0].removeAll()
 		w.allocationDrill()
+	case w.chance(0.4):
+		w.users[0].removeAll()
+		w.bitstreamDrill()
 	}
 }
 

@@ -47,6 +47,8 @@ type judge struct {
 	// the nodes that had not reported when a change from that state was accepted.
 	inState map[string]api.Placement
 	blind   map[string][]string
+	// reprogrammed is when each waveform was last part of a reprogramming.
+	reprogrammed map[string]time.Duration
 	// usageChanged is set if capacity has to be checked after this step.
 	usageChanged bool
 }
@@ -70,7 +72,7 @@ func newJudge(w *world) *judge {
 	return &judge{
 		w: w, stored: map[resource]api.Ref{}, promised: map[string]map[string]string{}, changing: map[string]bool{}, destroyed: map[string]int{}, owners: map[string]*owner{},
 		assigned: map[string]time.Duration{}, heard: map[string]time.Duration{}, lost: map[string]time.Duration{}, fenced: map[string]time.Duration{},
-		tombstoned: map[string]bool{}, startsFirst: map[string]bool{}, inState: map[string]api.Placement{}, blind: map[string][]string{},
+		tombstoned: map[string]bool{}, startsFirst: map[string]bool{}, inState: map[string]api.Placement{}, blind: map[string][]string{}, reprogrammed: map[string]time.Duration{},
 	}
 }
 
@@ -83,6 +85,7 @@ func (j *judge) afterStep() {
 	if j.w.leader == nil {
 		return
 	}
+	j.noteReprogrammings()
 	for _, u := range j.w.users {
 		want, known := j.stored[resource{u.kind, u.name}]
 		have := j.w.leader.core.State.Ref(u.kind, u.name)
@@ -134,7 +137,7 @@ func (j *judge) acknowledged(a *apply, ref api.Ref) {
 		j.checkNoBadVersion(a)
 	}
 	movedSince := isRoving(a.Name) && slices.ContainsFunc(nodeNames, func(node string) bool { return j.lost[node] > a.began })
-	if !movedSince {
+	if !movedSince && j.reprogrammed[a.Name] <= a.began {
 		j.checkAgainstPlan(a)
 	}
 }
@@ -216,6 +219,7 @@ func (j *judge) launched(p *process, r supervise.Record) {
 	if p.owner.first != p && p.owner.oneShot {
 		w.fail("%s is the second run of a job that must never restart", p)
 	}
+	j.checkOneBitstream(p, others)
 	for _, other := range others {
 		samePart := other.owner.waveform == r.Waveform && other.owner.part == r.Component
 		if other.owner == p.owner || samePart && !j.mayRunTwice(p) && !j.mayRunTwice(other) {
@@ -238,7 +242,7 @@ func (j *judge) isUnknownToAll(p *process) bool {
 // stopping checks that there is an order to end a process.
 func (j *judge) stopping(p *process) {
 	switch o := p.owner; {
-	case j.promised[o.waveform][o.part] != o.revision, j.writtenOff(p), p.setUpFailed, p.hasLostParent(), p.isUnhealthy(), j.mayFollow(p):
+	case j.promised[o.waveform][o.part] != o.revision, j.writtenOff(p), p.setUpFailed, p.hasLostParent(), p.isUnhealthy(), j.mayFollow(p), j.mayBeReprogrammed(p):
 	// A replacement restarts those that dial what it has moved.
 	case p.dials != nil && isRoving(o.waveform) && slices.ContainsFunc(j.w.machines, func(m *machine) bool { return j.wasLost(m, o.id) }):
 	// A rollback replaces a REDHAWK component that was configured in place and has crashed.

@@ -18,7 +18,9 @@ const (
 
 // machine is what outlasts a node's agent.
 type machine struct {
-	w *world
+	// bitstream is the hash of what the slot was last programmed with. Programming it with refusedBitstream fails.
+	bitstream, refusedBitstream string
+	w                           *world
 	link
 	boot       string
 	bootNumber int64

@@ -77,3 +77,15 @@ func TestCompositeDevices(t *testing.T) {
 	}
 	require.Equal(t, 10, w.Work["drills of a composite device"])
 }
+
+func TestDrillsOfBitstreams(t *testing.T) {
+	t.Parallel()
+	w := newWorld(1, nil)
+	w.found()
+	w.admitNodes()
+	for range 10 {
+		require.NotPanics(t, w.bitstreamDrill)
+	}
+	require.Positive(t, w.Work["bitstreams changed"])
+	require.Positive(t, w.Work["applies rolled back"])
+}

@@ -106,10 +106,10 @@ func (s *Store) Manifest(hash string) (bundle.Manifest, error) {
 	return manifest, manifest.Validate()
 }
 
-// CheckUploaded refuses a waveform whose files have not all arrived.
-func (s *Store) CheckUploaded(spec api.WaveformSpec) error {
+// CheckUploaded refuses a waveform or a node whose files have not all arrived.
+func (s *Store) CheckUploaded(spec api.Spec) error {
 	checked := map[string]bool{}
-	for component, hash := range api.Sorted(spec.SourceHashes) {
+	for owner, hash := range api.Sorted(spec.Bundles()) {
 		if checked[hash] {
 			continue
 		}
@@ -120,7 +120,7 @@ func (s *Store) CheckUploaded(spec api.WaveformSpec) error {
 		}
 		for _, f := range manifest.Files {
 			if size, err := s.files.Size(f.Hash); err != nil || size != f.Size {
-				return api.Errorf(api.CodeInvalid, "file %q of %s has not been uploaded", f.Name, component).At("components", component, "source")
+				return api.Errorf(api.CodeInvalid, "file %q of %s has not been uploaded", f.Name, owner).At(spec.Shipped()[owner].At...)
 			}
 		}
 	}

@@ -42,9 +42,12 @@ func (c *Core) checkUnderAlarm(change api.Change) error {
 // not.
 func (c *Core) endOperationsOfDeletedWaveforms() {
 	for key, o := range c.State.Operations.Rows {
-		if !o.Done && c.State.Waveforms.Rows[o.Name] == nil {
+		if !o.Done && c.State.RolloutOf(key, o) == nil {
 			o.Done, o.Failure = true, &api.Problem{Message: "The waveform was destroyed before this change had ended."}
 			c.State.Operations.Put(key, o)
+		}
+		if o.Reprograms && c.State.RolloutOf(key, o) == nil {
+			c.Rollouts.DropNextNodes(key)
 		}
 	}
 }

@@ -17,8 +17,8 @@ func (c *Core) Operation(key string) (api.Operation, bool) {
 	}
 	progress := o.Operation
 	if !o.Done {
-		r := c.State.Waveforms.Rows[o.Name].Rollout
-		progress.Waiting, progress.Failure = c.State.DescribeWait(r.Waiting), r.Failure
+		r := c.State.RolloutOf(key, o)
+		progress.Waiting, progress.Failure = c.State.DescribeWait(r.Waiting), cmp.Or(o.Failure, r.Failure)
 	}
 	if w := c.State.Waveforms.Rows[o.Name]; o.Done && w != nil && w.Ref.ID == o.Ref.ID {
 		progress.Status, _ = c.State.StatusOf(w)
@@ -69,6 +69,12 @@ func (c *Core) Submit(key string, change api.Change) error {
 	o.Ref.ID = cmp.Or(o.Ref.ID, c.State.NewID())
 	if change.Kind == api.KindWaveform {
 		return c.Rollouts.Begin(key, o, change)
+	}
+	if change.Node != nil {
+		plan, _ := c.Scheduler.PlanReprogramming(*change.Node) // CheckAcceptable has returned any error.
+		if len(plan.Holders) > 0 {
+			return c.Rollouts.BeginReprogramming(key, o, change, plan)
+		}
 	}
 	news := c.describeChange(change.Proposal)
 	c.State.PutResource(o.Ref, change)

@@ -126,9 +126,11 @@ func (c *Core) Tick(createsWait bool) {
 func (c *Core) CleanUp() {
 	c.State.Memos.DeleteFunc(func(m *state.Memo) bool { return m.Expired(c.State.Now) })
 	c.Scheduler.ForgetPlannedTogether()
-	c.State.Operations.DeleteFunc(func(o *state.Operation) bool {
-		return o.Done && c.State.Now.Sub(o.Accepted) > operationLife && api.Value(c.State.Waveforms.Rows[o.Name], state.Waveform{}).Rollout == nil
-	})
+	for key, o := range c.State.Operations.Rows {
+		if o.Done && c.State.Now.Sub(o.Accepted) > operationLife && c.State.RolloutOf(key, o) == nil {
+			c.State.Operations.Delete(key)
+		}
+	}
 }
 
 // Inquiry is a request that needs answers from nodes. The caller sends each node its entry in Queries, and passes the

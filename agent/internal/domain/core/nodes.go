@@ -22,6 +22,8 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 	}
 	work := nodeapi.Assignments{Holders: c.holders(), Filers: c.Queue.FilersFor(node), Slots: schedule.SlotsAtBoot(c.State.NodeInfo(node))}
 	work.Hardware = c.hardwareOf(node)
+	// Bitstreams stay in the cache while they are idle, or being replaced.
+	work.RollbackBundles = slices.Collect(maps.Values(c.State.NodeInfo(node).Spec().SourceHashes))
 	for _, w := range c.State.WaveformsOn(node) {
 		work.RollbackBundles = slices.AppendSeq(work.RollbackBundles, maps.Keys(c.State.RollingFrom[w.Name].BundlesByNode()[node]))
 		for _, v := range w.Versions() {
@@ -35,7 +37,7 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 			if !in.Ending && !in.Unassigned {
 				assignment := in.Assignment
 				assignment.Seen, assignment.Control = in.Status.State, c.Rollouts.Control(w, in)
-				assignment.Suspension, assignment.Slots = c.Queue.Suspension(in), schedule.SlotsFor(c.State.NodeInfo(node), in.Holding)
+				assignment.Suspension, assignment.Slots = c.Queue.Suspension(in), schedule.SlotsFor(c.State.NodeInfoFor(w, in), in.Holding)
 				assignment.Share, assignment.Application = c.State.ShareOf(w, in), w.ApplicationOf(in)
 				assignment.Allocations = c.State.AllocationsFor(w, in)
 				if in.Status.State == api.StateNodeDown {

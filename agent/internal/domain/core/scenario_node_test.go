@@ -90,6 +90,8 @@ func scriptedStatus(a model.Assignment, finished bool) api.InstanceStatus {
 		return api.InstanceStatus{State: api.StateFetched}
 	case a.Goal == model.GoalStage:
 		return api.InstanceStatus{State: api.StateStaged}
+	case len(a.Slots.Needs) > 0 && slices.Contains(a.Slots.Needs[0].Command, "crash"):
+		return api.InstanceStatus{State: api.StateFailed, Cause: "could not have its slot programmed"}
 	case finished:
 		return api.InstanceStatus{State: api.StateFinished}
 	case a.Suspension != nil && !a.Suspension.Lifted:

@@ -46,7 +46,7 @@ func (c *Core) ExpireUploads() {
 	c.State.Uploads.DeleteFunc(func(u *state.Upload) bool { return c.State.Now.Sub(u.Named) > UploadPatience })
 }
 
-// NeededBundles returns those of the waveforms, and of every apply that has yet to make its change.
+// NeededBundles returns those of the waveforms and the nodes, and of every apply that has yet to make its change.
 func (c *Core) NeededBundles() map[string]bool {
 	needed := map[string]bool{}
 	for hash := range c.State.Uploads.Rows {
@@ -54,6 +54,9 @@ func (c *Core) NeededBundles() map[string]bool {
 	}
 	for _, w := range c.State.Waveforms.Rows {
 		w.AddBundles(needed)
+	}
+	for _, n := range c.State.Nodes.Rows {
+		n.AddBundles(needed)
 	}
 	return needed
 }
@@ -69,9 +72,11 @@ func (c *Core) BundlesUnder(prefix string) map[string]bool {
 	return bundles
 }
 
-// IsAssigned reports whether a node has an instance that needs a bundle.
+// IsAssigned reports whether a node has an instance or an accelerator that needs a bundle.
 func (c *Core) IsAssigned(node, hash string) bool {
-	return hash != "" && slices.ContainsFunc(c.State.WaveformsOn(node), func(w *state.Waveform) bool {
+	ofAccelerators := map[string]bool{}
+	c.State.Nodes.Rows[node].AddBundles(ofAccelerators)
+	return ofAccelerators[hash] || hash != "" && slices.ContainsFunc(c.State.WaveformsOn(node), func(w *state.Waveform) bool {
 		return slices.ContainsFunc(w.InstancesOn(node), func(in *state.Instance) bool { return in.Bundle == hash || w.ApplicationOf(in).Files == hash })
 	})
 }

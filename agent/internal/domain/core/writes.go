@@ -31,7 +31,7 @@ func (c *Core) advanceReported() {
 	for name := range api.Sorted(c.State.Reported) {
 		if w := c.State.Waveforms.Rows[name]; w != nil {
 			slotsFreed = slotsFreed || c.State.WithJobs[name]
-			c.Rollouts.Advance(w)
+			c.Rollouts.AdvanceWithOthers(w)
 		}
 	}
 	clear(c.State.Reported)

@@ -146,6 +146,9 @@ func (q queuePass) admit(j placedJob) string {
 	case q.full[j.Node] != "":
 		return q.full[j.Node]
 	}
+	if q.view.NodeInfo(j.Node).IsReprogramming() && j.Holding.Resources() != nil {
+		return "waits for the accelerators of its node to be reprogrammed"
+	}
 	absent := q.view.NodeInfo(j.Node).AbsentHardware(j.Holding)
 	if absent != "" {
 		return "waits for " + absent + ", which is absent; an apply gives it another if one is free"

@@ -151,7 +151,7 @@ func (s stepper) awaitBystanders() *state.Wait {
 // are broken. Without a health check the settle_time gives them that, but with one the last batch may be up in milliseconds.
 func (s stepper) watchPeers() *state.Wait {
 	r := s.w.Rollout
-	if r.Phase != state.Deploying || r.Restart != nil || s.target.Spec.SettleTime != nil || s.target.Spec.Watch() >= api.DefaultSettleTime {
+	if r.Phase != state.Deploying || isRestart(r) || s.target.Spec.SettleTime != nil || s.target.Spec.Watch() >= api.DefaultSettleTime {
 		return nil
 	}
 	replaced := map[string]bool{}
@@ -170,7 +170,7 @@ func (s stepper) watchPeers() *state.Wait {
 // watch holds a roll-out that has changed something, so that a late failure still takes it back.
 func (s stepper) watch() *state.Wait {
 	r := s.w.Rollout
-	if r.Phase != state.Deploying || r.Restart != nil || s.target.Spec.Watch() == 0 || !s.target.Spec.IsStarted() {
+	if r.Phase != state.Deploying || isRestart(r) || s.target.Spec.Watch() == 0 || !s.target.Spec.IsStarted() {
 		return nil
 	}
 	watched := state.Filter(s.wanted, func(in *state.Instance) bool { return in.Awaited && !in.Excused })

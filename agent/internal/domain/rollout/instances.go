@@ -80,7 +80,7 @@ func (ctl *Controller) newInstance(w *state.Waveform, v *state.Version, revision
 		return in
 	}
 	in.Awaited, in.Excused = true, excusesSuccessor(w, v, part)
-	in.Policy.Proven = in.Excused || r.Restart != nil || !r.MayFail()
+	in.Policy.Proven = in.Excused || isRestart(r) || !r.MayFail()
 	if ctl.NodeInfo(in.Node).Down() && ctl.Liveness.HasListened() {
 		ctl.MarkDown(w, in)
 	}

@@ -16,6 +16,10 @@ func (ctl *Controller) finish(w *state.Waveform) {
 	var failure *api.Problem
 	outcome := "was destroyed"
 	switch {
+	case r.Reprogramming != "" && r.Phase == state.RollingBack:
+		outcome = "was taken back to the accelerators before"
+	case r.Reprogramming != "" && r.Phase != state.Destroying:
+		outcome = "runs on the changed accelerators"
 	case isSwitch(r) && r.Phase == state.RollingBack:
 		outcome = "was not started or stopped as requested"
 		failure = &api.Problem{Path: r.Failure.Path, Message: r.Failure.Message + "\n\nThe request was taken back."}
@@ -35,13 +39,14 @@ func (ctl *Controller) finish(w *state.Waveform) {
 		ctl.Scheduler.DropMemos(api.KindWaveform, w.Name, w.Ref.ID)
 	}
 	warnings := slices.Concat(endWarnings(r, target), ctl.unmanagedWarning(w.Name), queueWarning(w))
+	ctl.noteReprogrammed(w, warnings)
 
 	if target == nil {
 		ctl.Waveforms.Delete(w.Name)
 	} else {
 		w.Current, w.Rollout, target.NewPorts = target, nil, nil
 		ctl.ReleaseOwnerless(w)
-		if failure == nil && r.Restart == nil {
+		if failure == nil && r.Restart == nil && r.Reprogramming == "" {
 			w.Ref.Revision++
 			status, _ := ctl.StatusOf(w)
 			outcome, warnings = "was deployed, and is "+string(status), append(warnings, ctl.statusWarnings(w)...)
@@ -53,7 +58,9 @@ func (ctl *Controller) finish(w *state.Waveform) {
 		ctl.Waveforms.Put(w.Name, w)
 	}
 	ctl.EmitDeploymentOf(w, r, outcome)
+	dropNodeOperation(r)
 	ctl.closeOperations(r, failure, warnings)
+	ctl.finishReprogramming(r.Reprogramming)
 	ctl.SweepRetired()
 }
 

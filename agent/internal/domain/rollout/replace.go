@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -162,8 +163,8 @@ func (ctl *Controller) replace(w *state.Waveform, s schedule.Subject, attempt *s
 	}
 }
 
-// beginReplacing begins a roll-out that has nothing to go back to, and so cannot fail.
-func (ctl *Controller) beginReplacing(w *state.Waveform, at state.Layout, event string) error {
+// withLayout returns a waveform's current version with another layout, for a roll-out that no plan of the waveform has shown.
+func (ctl *Controller) withLayout(w *state.Waveform, at state.Layout) (*state.Version, error) {
 	current := w.Current
 	next := ctl.Scheduler.CurrentView().VersionAfter(current, w.Proposal().Spec, at, schedule.Basis{KeepsSettings: true})
 	next.Tuned, next.Switched = maps.Clone(current.Tuned), current.Switched
@@ -173,7 +174,14 @@ func (ctl *Controller) beginReplacing(w *state.Waveform, at state.Layout, event 
 			next.Revisions[part] = current.Revisions[part]
 		}
 	}
-	if err := ctl.Scheduler.AssignPorts(next, current); err != nil {
+	return next, ctl.Scheduler.AssignPorts(next, current)
+}
+
+// beginReplacing begins a roll-out that has nothing to go back to, and so cannot fail.
+func (ctl *Controller) beginReplacing(w *state.Waveform, at state.Layout, event string) error {
+	next, err := ctl.withLayout(w, at)
+	err = cmp.Or(err, ctl.Scheduler.CurrentView().CheckAccelerators(next))
+	if err != nil {
 		return err
 	}
 	w.Rollout = &state.Rollout{Phase: state.Replacing, Next: next, TakenPorts: map[string][]int{}}

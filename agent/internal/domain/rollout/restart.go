@@ -12,6 +12,9 @@ import (
 // A restart is a roll-out to a copy of the current version, in which some parts get new instances. It
 // leaves the waveform's revision as it is, so that plans which were made before it still apply.
 
+// isRestart reports whether a user has asked for the roll-out, and has changed nothing.
+func isRestart(r *state.Rollout) bool { return r.Restart != nil && r.Reprogramming == "" }
+
 // BeginRestart starts one, or refuses it and changes no record.
 func (ctl *Controller) BeginRestart(key string, o *state.Operation, w *state.Waveform, request api.Restart) error {
 	parts, err := ctl.partsToRestart(w, request.Component)

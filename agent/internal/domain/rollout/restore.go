@@ -15,6 +15,7 @@ func (ctl *Controller) DropAfterRestore(w *state.Waveform) {
 	}
 	ctl.EmitDeployment(w, "was being changed when the backup was made, and is left as it runs")
 	ctl.closeOperations(w.Rollout, &api.Problem{Message: "The domain was restored from a backup before this change had ended. Run plan again."}, nil)
+	ctl.DropNextNodes(w.Rollout.Reprogramming)
 	ctl.release(w, func(in *state.Instance) bool {
 		return w.Current == nil || in.Ending || in.Reclaimed || in.Goal == model.GoalFetch
 	})

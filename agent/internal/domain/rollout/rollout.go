@@ -5,6 +5,7 @@
 //	takeover          Adopting ──► Deploying, or RollingBack
 //	create, update    Deploying ──► CleaningUp, or RollingBack
 //	restart           the same
+//	reprogramming     the same, in step with other waveforms
 //	lost node         Replacing
 //	destroy           any phase ──► Destroying
 //
@@ -48,7 +49,7 @@ func (ctl *Controller) Begin(key string, o *state.Operation, change api.Change) 
 		return api.Errorf(api.CodePlanAgain, "The env, the blacklist or the address of a node, or the address of a connection, has changed since the plan, so waveform %s would not restart as shown. "+
 			"Nothing was changed. Run plan again.", change.Name)
 	}
-	if err := cmp.Or(ctl.Scheduler.CurrentView().CheckLaunches(next), ctl.Scheduler.AssignPorts(next, ctl.Scheduler.RunningVersion(change.Proposal))); err != nil {
+	if err := cmp.Or(ctl.Scheduler.CurrentView().CheckLaunches(next), ctl.Scheduler.CurrentView().CheckAccelerators(next), ctl.Scheduler.AssignPorts(next, ctl.Scheduler.RunningVersion(change.Proposal))); err != nil {
 		return err
 	}
 	transition, err := ctl.transitionTo(w, next)
@@ -97,6 +98,7 @@ func (ctl *Controller) BeginDestroy(key string, w *state.Waveform) {
 		w.Rollout = &state.Rollout{TakenPorts: map[string][]int{}}
 	}
 	if r := w.Rollout; r.Phase != state.Destroying {
+		dropNodeOperation(r)
 		ctl.closeOperations(r, &api.Problem{Message: "The waveform was destroyed before this change was through."}, nil)
 		r.Phase, r.Failure, r.Operations = state.Destroying, nil, nil
 		r.Batches, r.Batch, r.LastBatch, r.Restart = nil, 0, 0, nil
@@ -172,7 +174,7 @@ func (ctl *Controller) firstFaulty(w *state.Waveform, v *state.Version) *state.I
 func (ctl *Controller) rollBack(w *state.Waveform, failure *api.Problem) {
 	// The rest of the message is a component's output, which must not go into an event.
 	cause, _, _ := strings.Cut(failure.Message, "\n")
-	if w.Rollout.Restart != nil {
+	if isRestart(w.Rollout) {
 		ctl.EmitDeployment(w, "restarts no more: "+cause)
 		keepRestarted(w)
 	} else {
@@ -186,4 +188,5 @@ func (ctl *Controller) rollBack(w *state.Waveform, failure *api.Problem) {
 		ctl.loseSupersededParts(w)
 		ctl.ensureInstances(w, w.Current)
 	}
+	ctl.failReprogramming(w, failure)
 }

@@ -19,18 +19,24 @@ type stepper struct {
 	wanted, obsolete []*state.Instance
 }
 
-// step gives the next orders, and says what they wait for. It returns nil if the roll-out is through.
-func (ctl *Controller) step(w *state.Waveform) *state.Wait {
+func (ctl *Controller) newStepper(w *state.Waveform) stepper {
 	s := stepper{Controller: ctl, w: w, target: w.Target()}
 	s.wanted, s.obsolete = w.InStartOrder(s.target)
 	s.wanted = slices.DeleteFunc(s.wanted, (*state.Instance).IsPlaceholder)
+	return s
+}
+
+// step gives the next orders, and says what they wait for. It returns nil if the roll-out is through.
+func (ctl *Controller) step(w *state.Waveform) *state.Wait {
+	s := ctl.newStepper(w)
+	w.Rollout.Ready = false
 	if w.Rollout.Phase == state.Adopting {
 		if waiting := s.adopt(); waiting != nil {
 			return waiting
 		}
 		return ctl.step(w)
 	}
-	return firstWait(s.fetch, s.startReplacements, s.batches, s.watchPeers, s.watch, s.cleanUp)
+	return firstWait(s.fetch, s.awaitOthersFetched, s.startReplacements, s.batches, s.watchPeers, s.watch, s.awaitOthersReady, s.cleanUp)
 }
 
 // firstWait takes steps in turn, until one has to wait.
@@ -50,7 +56,7 @@ func (s stepper) batches() *state.Wait {
 	for {
 		b := s
 		b.wanted, b.obsolete = state.Filter(s.wanted, isReached), state.Filter(s.obsolete, isReached)
-		if waiting := firstWait(b.stopComponents, b.endBeforeStart, b.allocate, b.initialize, b.connect, b.start, b.settle, b.endAfterStart, b.awaitBystanders); waiting != nil {
+		if waiting := firstWait(b.stopComponents, b.endBeforeStart, b.awaitOthersStopped, b.allocate, b.initialize, b.connect, b.start, b.settle, b.endAfterStart, b.awaitBystanders); waiting != nil {
 			waiting.Batch, waiting.Batches = r.Batch+1, r.LastBatch+1
 			return waiting
 		}

@@ -64,5 +64,5 @@ func isSwitch(r *state.Rollout) bool {
 			return false
 		}
 	}
-	return r.Restart != nil
+	return isRestart(r)
 }

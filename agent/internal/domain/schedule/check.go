@@ -74,7 +74,7 @@ func (sch *Scheduler) checkNode(change api.Change) error {
 		err.Retryable = sch.ProjectedView().overlay(sch.plannedBeside(change.Proposal)).checkProviders(*change.Node) == nil
 		return err
 	}
-	return nil
+	return sch.checkReprogramming(*change.Node)
 }
 
 // CheckNotChanging refuses, for now, a second roll-out of a waveform.

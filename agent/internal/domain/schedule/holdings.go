@@ -30,7 +30,7 @@ func (v *View) holdings(subjects []state.Workload) (all []holding) {
 		for _, alloc := range allocations {
 			for part, held := range api.Sorted(alloc.Holdings) {
 				if !alloc.Lost[part] {
-					all = append(all, holding{held, alloc.Name() + "/" + part, alloc.Placement[part], alloc.Waveform.Component(part).Uses})
+					all = append(all, holding{v.followRenames(alloc.Placement[part], held), alloc.Name() + "/" + part, alloc.Placement[part], alloc.Waveform.Component(part).Uses})
 				}
 			}
 		}
@@ -75,7 +75,10 @@ func (v *View) checkProviders(spec api.NodeSpec) *api.Error {
 		return &api.Error{Code: api.CodeInvalid, Problem: orphans[0]}
 	}
 	if was := v.sch.NodeInfo(spec.Name); !state.SameJSON(was.Spec().ResourceProviders, spec.ResourceProviders) {
-		if losses := was.Inventory(v.Held(nil)[spec.Name]).Losses(next.Providers()); len(losses) > 0 {
+		renamed := func(h api.Holding) api.Holding {
+			return spec.ResourceProviders.FollowRenames(was.Spec().ResourceProviders, h)
+		}
+		if losses := was.Inventory(v.Held(nil)[spec.Name]).Losses(next.Providers(), renamed); len(losses) > 0 {
 			return api.Errorf(api.CodeNoFit, "%s\n\nChange or destroy the holders first, in an apply of their own.", losses[0].Message).At(losses[0].Path...)
 		}
 	}
@@ -88,14 +91,15 @@ func SlotsFor(s *state.NodeInfo, holding api.Holding) model.Slots {
 	if holding == nil {
 		return model.Slots{}
 	}
-	slots := model.Slots{Covers: s.Providers().Covers(holding)}
+	slots := model.Slots{Covers: s.Providers().Covers(holding), MoreDevices: s.Providers().MoreDevices(holding)}
 	for _, grant := range holding {
 		slot := s.Spec().ResourceProviders[grant.Slot]
 		if grant.Slot != "" && !slices.ContainsFunc(slots.Needs, func(p model.Programming) bool { return p.Slot == grant.Slot }) {
-			accelerator := slot.Accelerators[grant.Accelerator]
+			accelerator, bitstream := slot.Accelerators[grant.Accelerator], s.Bitstream(grant.Slot, grant.Accelerator).ID
 			slots.Needs = append(slots.Needs, model.Programming{
 				Slot: grant.Slot, Accelerator: grant.Accelerator, Command: accelerator.Command, Timeout: accelerator.ProgramTimeout(),
-				Env: s.Spec().Env, ThereAtBoot: api.Value(slot.Programmed, "") == grant.Accelerator,
+				Bitstream: bitstream, Bundle: s.Spec().SourceHashes[grant.Provider],
+				Env: s.Spec().Env, ThereAtBoot: api.Value(slot.Programmed, "") == grant.Accelerator && bitstream == "",
 			})
 		}
 	}

@@ -51,7 +51,7 @@ func (v *View) overlay(memos []*state.Memo) *View {
 				v.plan.licenses[m.Name] = m.License.Total
 			}
 		case m.Node != nil:
-			s := v.sch.NewNodeInfo(m.Name, &state.Node{Spec: *m.Node})
+			s := v.sch.NewNodeInfo(m.Name, v.sch.NodeWith(*m.Node))
 			s.Planned, s.Unknown = true, m.Unknown
 			v.planNode(s)
 		case m.Kind == api.KindNode:

@@ -13,7 +13,7 @@ import (
 )
 
 // Preview says what a valid proposal would do, after what its run has planned so far.
-// It changes nothing but memos.
+// It changes nothing but memos, and what withdrawNext does.
 func (sch *Scheduler) Preview(request api.PreviewRequest, attempt *Attempt) (api.Preview, error) {
 	if attempt.begun.IsZero() {
 		r := sch.run(request.Run)
@@ -96,7 +96,13 @@ func (sch *Scheduler) previewNode(request api.PreviewRequest) (api.Preview, erro
 		if err := sch.ViewOfRun(request.Run).checkProviders(*request.Node); err != nil {
 			return preview, err
 		}
+		warnings, err := sch.previewReprogramming(*request.Node)
+		if err != nil {
+			return preview, err
+		}
+		preview.Warnings = warnings
 	}
+	sch.withdrawNext(request)
 	if changed {
 		sch.storeMemo(newMemo(request))
 	}
@@ -104,7 +110,7 @@ func (sch *Scheduler) previewNode(request api.PreviewRequest) (api.Preview, erro
 	case a != nil:
 		preview.Hardware = new(request.Node.Hardware(a.Facts.Hardware))
 		if changed && !api.Value(request.Applying, false) {
-			preview.Warnings = append(sch.warnOfOverload(request), sch.ViewOfRun(request.Run).isolationWarning(request.Name)...)
+			preview.Warnings = slices.Concat(preview.Warnings, sch.warnOfOverload(request), sch.ViewOfRun(request.Run).isolationWarning(request.Name))
 		}
 		if !api.Value(request.Applying, false) {
 			preview.Warnings = append(preview.Warnings, sch.warnOfTenants(request)...)

@@ -49,7 +49,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 		})
 		preview.Revisions, preview.Implementations = next.Revisions, next.Implementations()
 		if !pl.applying() {
-			if err := cmp.Or(pl.checkConnections(next), checkHostedHoldings(next), pl.checkStoppable(next, preview.Revisions), pl.checkTransition(next, preview.Revisions)); err != nil {
+			if err := cmp.Or(pl.checkConnections(next), checkHostedHoldings(next), pl.view.checkOneBitstream(next), pl.checkStoppable(next, preview.Revisions), pl.checkTransition(next, preview.Revisions)); err != nil {
 				return err
 			}
 			pl.warnOfLinks(next, preview.Revisions)

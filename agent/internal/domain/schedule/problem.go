@@ -81,6 +81,7 @@ func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subjec
 		} else if s.leavesAbsent {
 			member.HadTuners = nil // They would let it keep a radio that is unplugged.
 		}
+		member.Holding = v.followRenames(cmp.Or(s.Pins.Placement[member.Name], member.Home), member.Holding)
 	}
 	startFrom(unit, s.rebalanceFrom)
 	if s.MayStayAsIs && unit.Pin != "" && unit.Pin == unit.Members[0].Home {

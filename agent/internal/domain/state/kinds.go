@@ -41,7 +41,7 @@ type resourceTable struct {
 // resourceTables lists the kinds of resource, each after those that it can depend on.
 func (db *DB) resourceTables() []resourceTable {
 	return []resourceTable{
-		tableOf(api.KindNode, "nodes", &db.Nodes),
+		tableOf(api.KindNode, nodesTable, &db.Nodes),
 		tableOf(api.KindReservation, "reservations", &db.Reservations),
 		tableOf(api.KindFiler, "filers", &db.Filers),
 		tableOf(api.KindLicense, "licenses", &db.Licenses),
@@ -130,7 +130,15 @@ func (db *DB) LiveResources() []ResourceName {
 }
 
 // PutResource creates or updates any resource but a waveform.
-func (db *DB) PutResource(ref api.Ref, change api.Change) { db.tableFor(change.Kind).put(ref, change) }
+func (db *DB) PutResource(ref api.Ref, change api.Change) {
+	if change.Node == nil {
+		db.tableFor(change.Kind).put(ref, change)
+		return
+	}
+	bitstreams := db.NodeWith(*change.Node).Bitstreams // They follow from the record that is about to be replaced.
+	db.tableFor(change.Kind).put(ref, change)
+	db.Nodes.Change(change.Name, func(n *Node) { n.Bitstreams = bitstreams })
+}
 
 // Retire marks any resource but a waveform as destroyed. SweepRetired removes it.
 func (db *DB) Retire(kind api.Kind, name string) { db.tableFor(kind).retire(name) }

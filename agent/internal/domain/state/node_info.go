@@ -35,6 +35,8 @@ type NodeInfo struct {
 	tree   *inventory.Tree
 	unused *inventory.State
 	env    *Layer
+	// next describes the node as its reprogramming will leave it.
+	next *NodeInfo
 	// settingsHash is zero until PlacementHash has worked it out.
 	settingsHash uint64
 }
@@ -158,7 +160,7 @@ func (s *NodeInfo) ExecLimit() int64 { return cmp.Or(s.Facts().ExecBytes, api.De
 // Providers returns the node's tree, which is made when it is first asked for.
 func (s *NodeInfo) Providers() *inventory.Tree {
 	if s.tree == nil {
-		s.tree = inventory.New(s.Spec().ResourceProviders, s.Facts().Topology.MemoryMB, s.Facts().Slots)
+		s.tree = inventory.New(s.Spec().ResourceProviders, s.Facts().Topology.MemoryMB, s.slotContents())
 		s.unused = s.tree.State(nil)
 	}
 	return s.tree

@@ -36,13 +36,26 @@ type Node struct {
 	Spec    api.NodeSpec `json:"spec"`
 	Origin  *api.Origin  `json:"origin,omitempty"`
 	Retired bool         `json:"retired,omitempty"`
+	// Bitstreams has, by api.AcceleratorProvider, the accelerators whose definitions have changed.
+	Bitstreams map[string]Bitstream `json:"bitstreams,omitempty"`
+	// Next is a change to accelerators that are held. It takes effect once their holders run with it.
+	Next *Node `json:"next,omitempty"`
+	// Reprogramming is the key of the operation that restarts them. It is "" while Next waits for other nodes to change too.
+	Reprogramming string `json:"reprogramming,omitempty"`
+
+	// definitions caches Definition, as a command may be large and have many holders.
+	definitions map[string]string
 }
 
 func (n *Node) identity() (api.Ref, bool) { return n.Ref, n.Retired }
 func (n *Node) retire()                   { n.Retired = true }
 
-func (n *Node) set(ref api.Ref, change api.Change, _ resourceRecord) {
+func (n *Node) set(ref api.Ref, change api.Change, before resourceRecord) {
 	*n = Node{Ref: ref, Spec: *change.Node, Origin: change.Origin}
+	// A node can be fenced while a reprogramming is taken back.
+	if was, existed := before.(*Node); existed && was.Reprogramming != "" {
+		n.Next, n.Reprogramming = was.Next, was.Reprogramming
+	}
 }
 
 func (n *Node) describe(db *DB, resource *api.Resource) {
@@ -227,8 +240,12 @@ type Rollout struct {
 	Timeout  time.Duration `json:"timeout,omitempty"`
 	Deadline time.Time     `json:"deadline"`
 	Repair   []string      `json:"repair,omitempty"`
-	// Restart has the parts that rh-agent restart asked for. It is nil for any other roll-out.
+	// Restart has the parts that rh-agent restart asked for, or that a reprogramming restarts. It is nil for any other roll-out.
 	Restart map[string]bool `json:"restart,omitempty"`
+	// Reprogramming is the key of a node's operation, if the roll-out is one of those that change its accelerators.
+	Reprogramming string `json:"reprogramming,omitempty"`
+	// Ready is set while its last step waited only for the others of those.
+	Ready bool `json:"-"`
 
 	Transition
 	// Batches has, by part, the batch in which it gets its new instance. Any other part belongs to
@@ -294,8 +311,10 @@ type Tombstone struct {
 // Operation is a change that was accepted. It is kept under the client's idempotency key.
 type Operation struct {
 	api.Operation
-	Name     string    `json:"name"`
-	Accepted time.Time `json:"accepted"`
+	Name string `json:"name"`
+	// Reprograms is set if Name is that of a node whose change has roll-outs.
+	Reprograms bool      `json:"reprograms,omitempty"`
+	Accepted   time.Time `json:"accepted"`
 	// By is the name of the token that asked for it.
 	By string `json:"by,omitempty"`
 }

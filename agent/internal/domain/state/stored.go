@@ -1,6 +1,7 @@
 package state
 
 import (
+	"encoding/json"
 	"maps"
 
 	"terraform-provider-rh/agent/internal/dedup"
@@ -119,8 +120,17 @@ func (v *Version) withFieldsVisited(visit dedup.Visit, prefix string) *Version {
 	return v
 }
 
-// StoredBundles adds to bundles those of the waveforms in a store.
+// StoredBundles adds to bundles those of the waveforms and the nodes in a store.
 func StoredBundles(records Reader, bundles map[string]bool) error {
+	err := records.Each(nodesTable, func(_ string, value []byte) error {
+		var n Node
+		err := json.Unmarshal(value, &n)
+		n.AddBundles(bundles)
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	return records.Each(waveformsTable, func(_ string, value []byte) error {
 		var stored storedWaveform
 		_, err := dedup.DecodeSmallFields(value, &stored)

@@ -145,7 +145,7 @@ func TestNothingIsGrantedTwiceAndReleaseRestoresTheStart(t *testing.T) {
 				for i, r := range requests {
 					held = append(held, Held{r.Holder, a.Holdings[i]})
 				}
-				require.Empty(t, tree.State(held).Losses(tree))
+				require.Empty(t, tree.State(held).Losses(tree, slices.Clone))
 			}
 			if len(held) > 0 && rapid.Bool().Draw(t, "release") {
 				at := rapid.IntRange(0, len(held)-1).Draw(t, "which")

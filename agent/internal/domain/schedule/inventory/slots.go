@@ -42,3 +42,31 @@ func (t *Tree) Covers(holding api.Holding) []string {
 	slices.Sort(slots)
 	return slices.Compact(slots)
 }
+
+// MoreDevices lists the device paths that belong to a holding although its grants do not name them. They are those beneath a provider
+// that it has whole, those of the slot that its accelerator is in, and those that its units have been given since they were granted.
+func (t *Tree) MoreDevices(holding api.Holding) (paths []string) {
+	addAllOf := func(providers ...provider) {
+		for _, provider := range providers {
+			for _, p := range provider.pools {
+				paths = append(paths, t.pools[p].devices...)
+			}
+		}
+	}
+	for _, g := range holding {
+		if t.mismatch(g) != "" {
+			continue
+		}
+		n, p := t.find(g)
+		if t.pools[p].exclusive {
+			addAllOf(t.providers[n+1 : t.providers[n].end]...)
+		}
+		if g.Slot != "" {
+			addAllOf(t.providers[t.providers[n].parent])
+		}
+		if len(g.Devices) == 0 && len(t.pools[p].devices) > 0 {
+			paths = append(paths, t.pools[p].paths(g.Units)...)
+		}
+	}
+	return paths
+}

@@ -10,17 +10,22 @@ import (
 
 // Losses lists what the holders of s would lose if next replaced its tree. What
 // is amiss already is left out, so that it blocks no other change to the node.
-func (s *State) Losses(next *Tree) []api.Problem {
+// renamed returns a holding with the names that its providers have in next.
+func (s *State) Losses(next *Tree, renamed func(api.Holding) api.Holding) []api.Problem {
 	var losses []api.Problem
-	after := next.State(s.held)
-	for _, h := range s.held {
-		for _, g := range h.Holding {
+	held := slices.Clone(s.held)
+	for i := range held {
+		held[i].Holding = renamed(held[i].Holding)
+	}
+	after := next.State(held)
+	for i, h := range s.held {
+		for j, g := range h.Holding {
 			if s.tree.mismatch(g) != "" {
 				continue
 			}
-			why := next.mismatch(g)
+			why := next.mismatch(held[i].Holding[j])
 			if _, was := s.tree.find(g); why == "" && !s.excluded(was) {
-				_, p := next.find(g)
+				_, p := next.find(held[i].Holding[j])
 				why = after.excluder(p)
 			}
 			loss := api.Problem{Path: api.Path{"resource_providers"}, Message: fmt.Sprintf("%s holds %s, but with this change %s", h.Holder, g, why)}

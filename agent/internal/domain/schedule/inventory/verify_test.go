@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,8 +31,8 @@ func TestLossesNameWhatAChangeWouldTake(t *testing.T) {
 		held = append(held, granted(t, tree.State(held), r))
 	}
 	s := tree.State(held)
-	assert.Empty(t, s.Losses(tree))
-	assert.Empty(t, s.Losses(specs(dma(api.Inventory{Total: 2, Devices: devices[:2]}))))
+	assert.Empty(t, s.Losses(tree, slices.Clone))
+	assert.Empty(t, s.Losses(specs(dma(api.Inventory{Total: 2, Devices: devices[:2]})), slices.Clone))
 
 	for want, changes := range map[string]api.ResourceProviders{
 		"a holds 1 FPGA from f [0], but with this change there is no provider f": {"f": {}},
@@ -44,7 +45,7 @@ func TestLossesNameWhatAChangeWouldTake(t *testing.T) {
 		"/dev/1 is no longer the device of its unit": dma(api.Inventory{Total: 2, Devices: []string{"/dev/0", "/dev/9"}}),
 		"/dev/0 is no longer the device of its unit": dma(api.Inventory{Total: 4}),
 	} {
-		losses := s.Losses(specs(changes))
+		losses := s.Losses(specs(changes), slices.Clone)
 		require.NotEmpty(t, losses, want)
 		assert.Contains(t, losses[0].Message, want)
 	}
@@ -60,4 +61,21 @@ func TestHoldingsThatNoLongerMatchStayInUse(t *testing.T) {
 	assert.Contains(t, outcome(s, ask("c", "VF", 1)), "s cannot take fft while a uses old in it")
 	assert.Equal(t, "1 DMA from p [0]", outcome(s, ask("c", "DMA", 1)))
 	assert.Contains(t, outcome(s, ask("c", "DMA", 2)), "has at most 1")
+}
+
+func TestMoreDevicesBelongToAHoldingThanItsGrantsName(t *testing.T) {
+	one := func(class, path string) map[string]api.Inventory {
+		return map[string]api.Inventory{class: {Total: 1, Devices: []string{path}}}
+	}
+	tree := New(api.ResourceProviders{
+		"card": {Inventories: one("FPGA", "/dev/fme")},
+		"slot": {Parent: new("card"), Inventories: one("SLOT", "/dev/port"), Accelerators: map[string]api.Accelerator{
+			"fft": {Inventories: map[string]api.Inventory{"VF": {Total: 2, Devices: []string{"/dev/vf0", "/dev/vf1"}}}},
+		}},
+	}, nil, nil)
+	card := api.Grant{Class: "FPGA", Provider: "card", Amount: 1, Units: api.Units{{}}, Devices: []string{"/dev/fme"}}
+	assert.Equal(t, []string{"/dev/port", "/dev/vf0", "/dev/vf1"}, tree.MoreDevices(api.Holding{card}))
+	// This was granted before the inventory had devices.
+	function := api.Grant{Class: "VF", Provider: "slot fft", Slot: "slot", Accelerator: "fft", Amount: 1, Units: api.Units{{First: 1, Last: 1}}}
+	assert.Equal(t, []string{"/dev/port", "/dev/vf1"}, tree.MoreDevices(api.Holding{function}))
 }
