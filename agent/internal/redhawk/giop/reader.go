@@ -111,6 +111,10 @@ func (r *messageReader) readFrame() (header, []byte, error) {
 		return h, frame, err
 	}
 	frame := bytes.NewBuffer(raw[:]) // It grows as the bytes arrive.
+	if r.beforeLarge != nil {
+		// Few such messages are read at once, so their memory can be taken ahead, which spares a sender of samples the wait for copies.
+		frame.Grow(int(min(size, MaxRequestSize)) + bytes.MinRead)
+	}
 	_, err = io.CopyN(frame, r.source, size)
 	return h, frame.Bytes(), err
 }
