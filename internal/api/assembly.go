@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"strings"
 )
 
@@ -34,12 +35,28 @@ const HostKey = ".ComponentHost"
 // configurations that they name, by their paths in REDHAWK. No component is restarted when these change.
 const ProfilesKey = ".profiles"
 
+// WithoutProfiles returns the source hashes that plans compare. That of the profiles changes
+// with a mere comment, so Origin.ProfileHash stands for it.
+func WithoutProfiles(sourceHashes map[string]string) map[string]string {
+	compared := maps.Clone(sourceHashes)
+	delete(compared, ProfilesKey)
+	return compared
+}
+
 // Origin is kept with a spec that the provider has filled in from REDHAWK's files.
 type Origin struct {
 	// Written is the spec as the user wrote it, and as Terraform's state has it.
 	Written json.RawMessage `json:"written,omitempty"`
-	// ProfileHash covers what was read from the files.
+	// ProfileHash covers what was read from the files. For a SAD or a device, a hyphen and a
+	// second hash follow, of what its components are only told, such as their logging configurations.
 	ProfileHash string `json:"profile_hash"`
+}
+
+// HasHash reports whether the files still say what they did when they had that hash.
+// Release 0.1.0 made only the first part, and an upgrade must not show as a change.
+func (o Origin) HasHash(hash string) bool {
+	first, _, _ := strings.Cut(o.ProfileHash, "-")
+	return hash == o.ProfileHash || hash == first
 }
 
 // Link is a connection between CORBA ports.
@@ -70,7 +87,18 @@ type End struct {
 	Port        string `json:"port,omitempty"`
 	// Channel, in place of all the others, is an event channel of this domain. Only a provides end is one.
 	Channel string `json:"channel,omitempty"`
+	// Manager, likewise, is DomainManager or FileManager, as the component at the other end is served it.
+	Manager string `json:"manager,omitempty"`
 }
+
+// The managers that an End can be, by their names in a SAD's domainfinder.
+const (
+	DomainManager = "domainmanager"
+	FileManager   = "filemanager"
+)
+
+// IsServed reports whether the end is an object of the agent on the other end's node.
+func (e End) IsServed() bool { return e.Channel+e.Manager != "" }
 
 // IsService reports whether the end is a service that the domain is to find.
 func (e End) IsService() bool { return e.Service+e.ServiceType != "" }

@@ -36,6 +36,9 @@ func (s WaveformSpec) checkAssembly(c *checker) {
 		if l.Uses.Channel != "" || l.Provides.Channel != "" && CheckChannelName(l.Provides.Channel) != nil {
 			c.fail(at, "connection %.80q has an event channel at its uses end, or one with no valid name", l.Key)
 		}
+		if l.Uses.Manager != "" || !slices.Contains([]string{"", DomainManager, FileManager}, l.Provides.Manager) {
+			c.fail(at, "connection %.80q has a manager at its uses end, or one that is not served", l.Key)
+		}
 	}
 	for _, ref := range s.Assembly.Properties {
 		ends = append(ends, End{Component: ref.Component})

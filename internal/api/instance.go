@@ -80,3 +80,8 @@ func (s InstanceStatus) ForViewers() InstanceStatus {
 	s.Log, s.IOR, s.Applied = "", "", ""
 	return s
 }
+
+// IsInFirstLaunch reports whether a REDHAWK component has neither been initialized nor ended yet.
+func (s InstanceStatus) IsInFirstLaunch() bool {
+	return s.IOR == "" && s.Restarts == 0 && !s.State.Over()
+}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
@@ -44,7 +45,7 @@ func Expand(written api.Spec, unknown api.Paths, sdrroot string) Result {
 		r.remark(sad.Remarks)
 		a, read := newAssembler(&r, sad, *written.Waveform, unknown), essence(*sad)
 		r.Spec.Waveform = a.assemble()
-		r.Spec.Origin = origin(written, a.withRequests(read))
+		r.Spec.Origin = origin(written, a.withRequests(read), a.told())
 	case written.Node != nil && written.Node.DCDFile != nil:
 		dcd, err := profile.ReadDCD(sdrroot, *written.Node.DCDFile)
 		if err != nil {
@@ -69,15 +70,31 @@ func (r *Result) remark(remarks []profile.Remark) {
 	}
 }
 
-func origin(written api.Spec, read any) *api.Origin {
-	encoded, _ := json.Marshal(written) // both were decoded from text
-	profiles, _ := json.Marshal(read)
-	sum := sha256.Sum256(profiles)
-	return &api.Origin{Written: encoded, ProfileHash: hex.EncodeToString(sum[:8])}
+// origin makes a part of the profile hash of each thing that was read.
+func origin(written api.Spec, read ...any) *api.Origin {
+	encoded, _ := json.Marshal(written) // It was decoded from text, as was all that was read.
+	var hashes []string
+	for _, part := range read {
+		text, _ := json.Marshal(part)
+		sum := sha256.Sum256(text)
+		hashes = append(hashes, hex.EncodeToString(sum[:8]))
+	}
+	return &api.Origin{Written: encoded, ProfileHash: strings.Join(hashes, "-")}
+}
+
+// told returns what components are told of their waveform, and what has no bearing on how they are launched.
+func (a *assembler) told() []any {
+	told := []any{a.sad.ID, a.sad.Unaware}
+	for _, file := range a.Sources[api.ProfilesKey].Files {
+		if a.sad.LoggingFiles[file.Name] {
+			told = append(told, file)
+		}
+	}
+	return told
 }
 
 // essence drops where things stand on disk and in their files, which differs
-// between checkouts and changes with a comment.
+// between checkouts and changes with a comment. It also drops what told covers.
 func essence(sad profile.Waveform) profile.Waveform {
 	bare := func(c profile.Component) profile.Component {
 		c.Line, c.Builds = 0, slices.Clone(c.Builds)
@@ -86,7 +103,7 @@ func essence(sad profile.Waveform) profile.Waveform {
 		}
 		return c
 	}
-	sad.Path, sad.File, sad.ID, sad.Remarks = "", "", "", nil
+	sad.Path, sad.File, sad.ID, sad.Unaware, sad.Remarks = "", "", "", false, nil
 	sad.Components, sad.Connections, sad.UsesDevices = slices.Clone(sad.Components), slices.Clone(sad.Connections), slices.Clone(sad.UsesDevices)
 	for i, c := range sad.Components {
 		sad.Components[i] = bare(c)

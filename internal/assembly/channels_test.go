@@ -82,3 +82,13 @@ func TestADCDsChannelIsServedToo(t *testing.T) {
 	require.Len(t, links, 2)
 	assert.Equal(t, []api.End{{Channel: "news"}, {Channel: "orders"}}, []api.End{links[0].Provides, links[1].Provides})
 }
+
+func TestASADsManagersAreServedUnlessTheyAreBound(t *testing.T) {
+	for _, manager := range []string{api.DomainManager, api.FileManager} {
+		t.Run(manager, func(t *testing.T) {
+			withConnection(t, `type="`+manager+`"`)
+			assert.Equal(t, api.End{Manager: manager}, expand(t, "").Spec.Waveform.Links()[0].Provides)
+			assert.Equal(t, api.End{Reference: "IOR:00"}, expand(t, `, "bindings": {"`+manager+`": "IOR:00"}`).Spec.Waveform.Links()[0].Provides)
+		})
+	}
+}

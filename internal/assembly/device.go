@@ -32,7 +32,7 @@ func (r *Result) expandDevice(written api.Spec, sdrroot string) {
 		r.fail(file, "%s has no device or service to run. Its GPP is for the dcd_file of an rh_node", devices.File)
 		return
 	}
-	r.Spec = api.Spec{Origin: origin(written, essence(*devices))}
+	read := essence(*devices)
 	r.remark(devices.Remarks)
 
 	a := newAssembler(r, devices, api.WaveformSpec{}, nil)
@@ -40,7 +40,8 @@ func (r *Result) expandDevice(written api.Spec, sdrroot string) {
 	a.unknown = r.Unknown
 	a.written = a.asWaveform(spec)
 	a.spec = a.written
-	r.Spec.Waveform = a.assemble()
+	r.Spec = api.Spec{Waveform: a.assemble()}
+	r.Spec.Origin = origin(written, read, a.told())
 	a.addDevices(spec)
 	for i, problem := range r.Problems {
 		r.Problems[i] = api.Problem{Path: api.DevicePath(problem.Path), Message: strings.Replace(problem.Message, "the SAD", "the "+file[0], 1)}

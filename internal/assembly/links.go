@@ -28,8 +28,8 @@ func (a *assembler) addLinks() {
 		switch {
 		case taken[onPort{link.Uses, link.ID}]:
 			a.fail(at, "the port at its sending end has a connection with the id %q already", link.ID)
-		case link.Provides.Channel != "" && (link.Uses.Component == "" || link.Uses.Port == ""):
-			a.fail(at, "connection %s has an event channel at one end, so the other must be a port of a component of this waveform", link.ID)
+		case link.Provides.IsServed() && (link.Uses.Component == "" || link.Uses.Port == ""):
+			a.fail(at, "connection %s has an event channel or a manager at one end, so the other must be a port of a component of this waveform", link.ID)
 		case own == "" && (a.sad.Controller == "" || link.Uses.Waveform+link.Provides.Waveform != ""):
 			a.fail(at, "neither end of connection %s is a component of this waveform", link.ID)
 		case link.Uses.Waveform == a.spec.Name || link.Provides.Waveform == a.spec.Name:
@@ -96,7 +96,7 @@ func (a *assembler) checkOutside() {
 		// Once one end is skipped, the other is not needed for this connection.
 		skipped := slices.Contains(a.written.Skip, c.Uses.Outside) || slices.Contains(a.written.Skip, c.Provides.Outside)
 		for _, end := range []profile.End{c.Uses, c.Provides} {
-			if end.Outside != "" && end.Reference == "" && !end.IsDevice() && !end.IsService() && end.Channel() == "" && !skipped {
+			if end.NeedsBinding() && !skipped {
 				demand(end.Outside, end.Kind, a.sad.File, c.Line)
 			}
 		}

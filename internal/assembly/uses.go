@@ -205,6 +205,8 @@ func (a *assembler) domainEnd(end profile.End) (api.End, bool) {
 	case end.IsDevice() && a.request(key) != nil:
 		return api.End{Request: key, Port: end.Port}, true
 	case bound || slices.Contains(a.written.Skip, end.Outside) || a.unknown.Cover(api.Path{"bindings"}) || a.unknown.Touch(api.Path{"skip"}):
+	case end.IsManager():
+		return api.End{Manager: end.Kind}, true
 	case end.Kind == "servicename":
 		return api.End{Service: end.Outside, Port: end.Port}, true
 	case end.Kind == "servicetype":

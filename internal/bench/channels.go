@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -47,16 +48,17 @@ func benchChannels(ctx context.Context, o options, out *report) (err error) {
 	layouts := []struct{ name, channel, node string }{
 		{"omniEvents", foreign, founderName}, {"one node", "channel:news", founderName}, {"two nodes", "channel:news", secondNode},
 	}
-	out.row("channel\tsubscribers\tevents a second\tCPU of the service for each")
+	out.row("channel\tsubscribers\tevents a second\tCPU of the service for each\tof the components\tevents a second if the service took none")
 	for _, subscribers := range []int{1, 4} {
 		var theirs float64
 		for _, layout := range layouts {
 			progress("measuring %s, with %d subscribers", layout.name, subscribers)
-			rate, cpu, err := d.eventRate(ctx, layout.channel, layout.node, subscribers)
+			rate, cpu, floor, err := d.eventRate(ctx, layout.channel, layout.node, subscribers)
 			if err != nil {
 				return err
 			}
-			out.row("%s\t%d\t%.0f\t%s", layout.name, subscribers, rate, cpu.Round(time.Microsecond))
+			ceiling := float64(runtime.NumCPU()) / floor.Seconds()
+			out.row("%s\t%d\t%.0f\t%s\t%s\t%.0f", layout.name, subscribers, rate, cpu.Round(time.Microsecond), floor.Round(time.Microsecond), ceiling)
 			if layout.channel == foreign {
 				theirs = rate
 			} else {
@@ -111,15 +113,15 @@ func startOmniEvents(ctx context.Context, dir string) (channel string, err error
 }
 
 // eventRate is the median over some bursts, each timed until every subscriber has all of it.
-// cpu is what the agents and omniEvents have used for each event.
-func (d *domain) eventRate(ctx context.Context, channel, subscribersNode string, subscribers int) (rate float64, cpu time.Duration, err error) {
+// cpu is what the agents and omniEvents have used for each event, and floor what the components have.
+func (d *domain) eventRate(ctx context.Context, channel, subscribersNode string, subscribers int) (rate float64, cpu, floor time.Duration, err error) {
 	removeSink, err := d.deployMessengers(ctx, "sink", subscribersNode, subscribers, "messages_in", channel)
 	if err != nil {
-		return 0, 0, err
+		return 0, 0, 0, err
 	}
 	removeSource, err := d.deployMessengers(ctx, "source", founderName, 1, "messages_out", channel)
 	if err != nil {
-		return 0, 0, err
+		return 0, 0, 0, err
 	}
 	var heard []string
 	for i := range subscribers {
@@ -128,7 +130,7 @@ func (d *domain) eventRate(ctx context.Context, channel, subscribersNode string,
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var rates []float64
-	before := cpuTime()
+	before, floorBefore := cpuTime(), d.componentsCPUTime(ctx)
 	for round := 1; round <= burstRounds; round++ {
 		total, began := fmt.Sprint(round*burst), time.Now()
 		err = d.Tune(ctx, "source", api.Tuning{Values: map[string]string{"send": total}})
@@ -139,12 +141,23 @@ func (d *domain) eventRate(ctx context.Context, channel, subscribersNode string,
 			behind = slices.ContainsFunc(readings, func(r api.Reading) bool { return string(r.Value) != total })
 		}
 		if err != nil {
-			return 0, 0, err
+			return 0, 0, 0, err
 		}
 		rates = append(rates, burst/time.Since(began).Seconds())
 	}
 	cpu = (cpuTime() - before) / (burstRounds * burst)
-	return median(rates), cpu, errors.Join(removeSource(), removeSink())
+	floor = (d.componentsCPUTime(ctx) - floorBefore) / (burstRounds * burst)
+	return median(rates), cpu, floor, errors.Join(removeSource(), removeSink())
+}
+
+func (d *domain) componentsCPUTime(ctx context.Context) (sum time.Duration) {
+	status, _ := d.Status(ctx) // The bursts fail too if the domain does not answer.
+	for _, w := range status.Waveforms {
+		for _, c := range w.Components {
+			sum += cpuTimeOf(c.PID)
+		}
+	}
+	return sum
 }
 
 func (d *domain) deployMessengers(ctx context.Context, name, node string, count int, port, channel string) (remove func() error, err error) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -58,10 +59,11 @@ func TestEventsCrossNodesInOrderAndOutliveAgents(t *testing.T) {
 
 	sent := 100_000
 	f.must("set", "source", fmt.Sprint("send=", sent))
-	// Each wait has its own time limit, which a busy machine needs.
-	for heard := ""; heard != fmt.Sprint(sent); {
-		before := heard
-		eventually(t, "more events", func() bool { heard = r.get("sink", "heard"); return heard != before })
+	// Each wait has its own time limit, which a busy machine needs. It runs no program, as that would take the events' CPU.
+	for delivered := uint64(0); delivered < uint64(sent); {
+		before := delivered
+		eventually(t, "more events", func() bool { delivered = f.channel("news").Delivered; return delivered > before })
+		time.Sleep(250 * time.Millisecond)
 	}
 	assert.Equal(t, []string{"100000", "0", "0"}, []string{r.get("sink", "last"), r.get("sink", "disordered"), r.get("source", "failed")})
 	assert.Regexp(t, `news +1 +1 +100000 +100000 +0 +0\n`, f.must("channels"))

@@ -45,10 +45,8 @@ func TestAComponentSeesItsOwnWaveformAndNoMore(t *testing.T) {
 		waveform("shy", "a", r.sad("shy", []string{"c Proc"}, `<options><option name="AWARE_APPLICATION" value="false"/></options>`),
 			`properties = { c = { ask = "connectionMgr" } }`)).apply()
 
-	assert.Contains(t, r.answer("w", "src"), "src:w_1,", "it is listed while it is being initialized")
-	eventually(t, "the peer on the other node", func() bool {
-		return r.ask("w", "src", "names") == "w,w:w_1,/waveforms/w.sad.xml,aware" && r.ask("w", "src", "components") == "sink:w_1,src:w_1,"
-	})
+	assert.Equal(t, []string{"sink:w_1,src:w_1,", "sink:w_1,src:w_1,"}, []string{r.answer("w", "src"), r.answer("w", "sink")}, "asked on two nodes while they were initialized")
+	assert.Equal(t, "w,w:w_1,/waveforms/w.sad.xml,aware", r.ask("w", "src", "names"))
 	for question, want := range map[string]string{
 		"/waveforms/w.sad.xml": written, "/components/Proc/Proc.scd.xml": standInSCD, "logging": "first",
 		"/waveforms/shy.sad.xml": "FileFailure", "../../../agent.json": "FileFailure", "connectionMgr": "NO_IMPLEMENT",
@@ -71,9 +69,11 @@ func TestAComponentSeesItsOwnWaveformAndNoMore(t *testing.T) {
 	r.file("sdr/dom/logcfg/w.cfg", "second")
 	r.apply()
 	r.requireEmptyPlan()
-	r.ask("w", "src", "names") // omniORB learns only from a failed call that its connection has gone.
 	assert.Equal(t, "second", r.ask("w", "src", "logging"))
 	assert.Equal(t, pids, f.pids())
+
+	r.file(file, written+"<!-- A comment is no change. -->")
+	r.requireEmptyPlan()
 }
 
 func TestAComponentAllocatesByItself(t *testing.T) {

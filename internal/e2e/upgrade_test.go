@@ -170,6 +170,23 @@ func TestAFleetOfTheEarlierReleaseIsUpgradedOneAgentAtATime(t *testing.T) {
 	}
 }
 
+func TestASADOfTheEarlierReleaseHasAnEmptyPlan(t *testing.T) {
+	e := newEarlierFleet(t, false, "a")
+	r := e.redhawk()
+	current := r.env
+	r.env = e.w.env
+	sad, file := r.sad("w", pair, `<options><option name="AWARE_APPLICATION" value="false"/></options>`), "sdr/dom/waveforms/w.sad.xml"
+	r.file(file, strings.Replace(readFile(t, r.dir+"/"+file), "</usagename>", "</usagename><loggingconfig>sca:///w.cfg</loggingconfig>", 1))
+	r.file("sdr/dom/w.cfg", "a logging configuration")
+	r.write(waveform("w", "", sad, `nodes = ["a"]`)).apply()
+	before := e.pids()
+
+	e.founder.program, r.env = "", current
+	e.founder.crashAndRestart()
+	r.requireEmptyPlan()
+	assert.Equal(t, before, e.pids())
+}
+
 // requireAllGoesOn checks that the records which the earlier release made are still acted on.
 func (e *earlierFleet) requireAllGoesOn() {
 	e.setLatency(1)

@@ -123,7 +123,7 @@ func (r *reader) shipLogging(uri string) bool {
 	if !onDomain || err != nil || found.info == nil || !found.info.Mode().IsRegular() {
 		return false
 	}
-	r.profiles[found.name] = found.disk
+	r.profiles[found.name], r.loggingFiles[found.name] = found.disk, true
 	return true
 }
 

@@ -74,6 +74,8 @@ func (a *assembly) readEnd(e *element) (end End, err error) {
 	case end.IsDevice() || end.IsService():
 	case end.Channel() != "":
 		a.remarkRoutinely(target, "%q is an event channel, which the agents serve unless it is bound or skipped", end.Outside)
+	case end.IsManager():
+		a.remarkRoutinely(target, "%q is served by the agents, unless it is bound or skipped", end.Outside)
 	case end.Outside != "":
 		a.remarkRoutinely(target, "%q (%s) is outside the waveform, and must be bound or skipped at plan", end.Outside, end.Kind)
 	default:

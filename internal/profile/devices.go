@@ -40,11 +40,12 @@ func startDevices(sdrroot, file, rootName string) (*assembly, *element, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	r.libraries = &reader{area: "dom", documents: r.documents, packages: map[string]*softPackage{}, profiles: map[string]string{}}
+	r.libraries = newReader("dom", "")
+	r.libraries.documents = r.documents
 	if r.root != "" {
 		r.libraries.root = realPath(filepath.Join(cmp.Or(sdrroot, filepath.Dir(r.root)), "dom"))
 	}
-	a := &assembly{reader: r, name: name, Waveform: Waveform{ID: root.attr("id"), Profiles: r.profiles, Name: root.attr("name"), Path: "/" + name, File: root.file}}
+	a := newAssembly(r, name, root)
 	return a, root, root.mustBe(rootName)
 }
 
@@ -159,8 +160,7 @@ func (a *assembly) readDevicePlacements(placements []*element, skip []string) (l
 
 // classify uses a reader of its own, since readDevice spares the files that it reads from remarks.
 func (a *assembly) classify(holder *element) (device, error) {
-	r := &reader{area: a.area, root: a.root, documents: map[string]*element{}, profiles: map[string]string{}}
-	return r.readDevice(holder, a.name)
+	return newReader(a.area, a.root).readDevice(holder, a.name)
 }
 
 // readDeviceInstance reads the SPD that holder names. instance is nil if there is no DCD.

@@ -68,6 +68,8 @@ type Waveform struct {
 	Unaware bool   `json:"unaware,omitempty"`
 	// Profiles says where on disk each XML file and logging configuration is, by its name under the root.
 	Profiles map[string]string `json:"-"`
+	// LoggingFiles has the names of the logging configurations among them.
+	LoggingFiles map[string]bool `json:"-"`
 }
 
 // Collocation is a set of components that share a node. ID and Name may be empty.
@@ -111,6 +113,16 @@ func (e End) Channel() string {
 		return api.IDMChannel
 	}
 	return e.Outside
+}
+
+// IsManager reports whether the end is the DomainManager or its file manager.
+func (e End) IsManager() bool {
+	return (e.Kind == api.DomainManager || e.Kind == api.FileManager) && e.Port == ""
+}
+
+// NeedsBinding reports whether the end is outside the waveform, where only the user can say what it is.
+func (e End) NeedsBinding() bool {
+	return e.Outside != "" && e.Reference == "" && e.Channel() == "" && !e.IsDevice() && !e.IsService() && !e.IsManager()
 }
 
 func (e End) String() string {

@@ -18,10 +18,18 @@ type reader struct {
 	documents  map[string]*element
 	packages   map[string]*softPackage
 	remarks    []Remark
-	// profiles is as in Waveform.
-	profiles map[string]string
+	// profiles and loggingFiles are as in Waveform.
+	profiles     map[string]string
+	loggingFiles map[string]bool
 	// libraries reads the soft packages, if those are under another root.
 	libraries *reader
+}
+
+func newReader(area, root string) *reader {
+	return &reader{
+		area: area, root: root, documents: map[string]*element{}, packages: map[string]*softPackage{},
+		profiles: map[string]string{}, loggingFiles: map[string]bool{},
+	}
 }
 
 // place is a file or folder under the root.
@@ -34,7 +42,7 @@ type place struct {
 
 // start finds and parses the file that the user named.
 func start(sdrroot, area, file string) (r *reader, name string, root *element, err error) {
-	r = &reader{area: area, documents: map[string]*element{}, packages: map[string]*softPackage{}, profiles: map[string]string{}}
+	r = newReader(area, "")
 	disk := file
 	if sdrroot != "" {
 		r.root = realPath(filepath.Join(sdrroot, area))

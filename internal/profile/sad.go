@@ -21,6 +21,12 @@ type assembly struct {
 	files map[string]*element
 }
 
+func newAssembly(r *reader, name string, root *element) *assembly {
+	return &assembly{reader: r, name: name, Waveform: Waveform{
+		ID: root.attr("id"), Name: root.attr("name"), Path: "/" + name, File: root.file, Profiles: r.profiles, LoggingFiles: r.loggingFiles,
+	}}
+}
+
 // ReadSAD reads a waveform. The file is looked for under sdrroot/dom, and is
 // otherwise an ordinary path. Without sdrroot, references lead into the nearest
 // folder named dom above the file.
@@ -32,7 +38,7 @@ func ReadSAD(sdrroot, file string) (*Waveform, error) {
 	if err := root.mustBe(sadRoot); err != nil {
 		return nil, err
 	}
-	a := &assembly{reader: r, name: name, Waveform: Waveform{ID: root.attr("id"), Profiles: r.profiles, Name: root.attr("name"), Path: "/" + name, File: root.file}}
+	a := newAssembly(r, name, root)
 	if a.files, err = componentFiles(root); err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config,
 	}
 	expanded := r.expand(change.Spec, nil, diags)
 	change.Spec = expanded.Spec
-	if !diags.HasError() && change.Origin != nil && change.Origin.ProfileHash != stringAttribute(plan.Raw, "profile_hash") {
+	if !diags.HasError() && change.Origin != nil && !change.Origin.HasHash(stringAttribute(plan.Raw, "profile_hash")) {
 		r.refuseChangedFiles(change.Name, "Its profiles", diags)
 	}
 	if diags.HasError() {
@@ -88,7 +88,7 @@ func (r *domainResource) plannedChange(ctx context.Context, config tfsdk.Config,
 		change.Holdings = plannedHoldings(plan.Raw)
 	}
 	if r.ships() {
-		change.SetBundles(stringMapAttribute(plan.Raw, "source_hashes"))
+		change.SetBundles(plannedSources(plan, expanded.Sources))
 		uploaded = r.uploadSources(ctx, config, change.Proposal, expanded.Sources, diags)
 	}
 	return change, uploaded

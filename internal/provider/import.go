@@ -80,7 +80,7 @@ func (r *domainResource) fillFound(ctx context.Context, id string, found api.Fou
 		return nil
 	}
 	diags.Append(state.SetAttribute(ctx, path.Root("profile_hash"), profileHash(expanded))...)
-	diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), expanded.Waveform.SourceHashes)...)
+	diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), api.WithoutProfiles(expanded.Waveform.SourceHashes))...)
 	r.fillRunning(ctx, id, *expanded.Waveform, running, state, diags)
 	return nil
 }

@@ -78,9 +78,13 @@ func (r *domainResource) planProfiles(
 	default:
 		result := r.expand(request.Spec, request.Unknown, diags)
 		request.Spec, request.Unknown, hash, files = result.Spec, result.Unknown, profileHash(result.Spec), result.Sources
+		prior := stringAttribute(req.State.Raw, "profile_hash")
+		if result.Spec.Origin != nil && result.Spec.Origin.HasHash(prior) {
+			hash = types.StringValue(prior)
+		}
 		hasRemarks := len(result.Remarks) > 0 && !r.session.isApplying() && !diags.HasError()
 		// A plan that changes nothing need not say them again.
-		if hasRemarks && (hash.ValueString() != stringAttribute(req.State.Raw, "profile_hash") || r.changesArguments(req)) {
+		if hasRemarks && (hash.ValueString() != prior || r.changesArguments(req)) {
 			diags.AddAttributeWarning(path.Root(attribute), "Remarks on the profiles of "+r.subject(request.Name), api.Printable(strings.Join(result.Remarks, "\n\n")))
 		}
 	}

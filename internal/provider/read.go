@@ -81,7 +81,7 @@ func (r *domainResource) fill(ctx context.Context, state *tfsdk.State, current a
 	diags.Append(state.SetAttribute(ctx, path.Root("id"), current.ID)...)
 	r.setComputed(ctx, state, current.Computed, func(string) bool { return true }, diags)
 	if r.ships() {
-		diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), current.Bundles())...)
+		diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), api.WithoutProfiles(current.Bundles()))...)
 	}
 }
 

@@ -98,7 +98,7 @@ func waveformResource() domainResource {
 			},
 			"revisions": computedMap("For each component, a hash of everything that restarts it when it changes. " +
 				"An update restarts just the components whose entry changes. One that an apply would repair has the reason here, such as `failed`."),
-			"source_hashes": computedMap("The hash of the files of each component that has a `source`, of each implementation of a REDHAWK component, and under `.profiles` of the XML files and logging configurations that components can read."),
+			"source_hashes": computedMap("The hash of the files of each component that has a `source`, and of each implementation of a REDHAWK component."),
 			"status": schema.StringAttribute{
 				Computed: true,
 				MarkdownDescription: "`running`, `stopped`, `finished` once every component has exited with 0, or [`degraded`](../guides/monitoring.md#status). " +

@@ -53,12 +53,24 @@ func planSources(
 		request.Bundles()[name], manifests[source.ManifestHash] = source.ManifestHash, source.Manifest
 	}
 
-	var planned any = request.Bundles()
+	var planned any = api.WithoutProfiles(request.Bundles())
 	if slices.ContainsFunc(sourcePaths, request.Unknown.Touch) || request.Waveform != nil && unsureOfBuilds(*request) {
 		planned = types.MapUnknown(types.StringType)
 	}
 	diags.Append(plan.SetAttribute(ctx, path.Root("source_hashes"), planned)...)
 	return manifests
+}
+
+// plannedSources returns the hashes in a plan, and adds that of the profiles, which no plan shows.
+func plannedSources(plan tfsdk.Plan, ofSAD map[string]bundle.Source) map[string]string {
+	planned := stringMapAttribute(plan.Raw, "source_hashes")
+	profiles, exist := ofSAD[api.ProfilesKey]
+	if !exist {
+		return planned
+	}
+	all := map[string]string{api.ProfilesKey: profiles.ManifestHash}
+	maps.Copy(all, planned)
+	return all
 }
 
 // unsureOfBuilds reports whether it is open which implementations can be used.

@@ -2,7 +2,6 @@ package attach
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/model"
@@ -58,7 +57,24 @@ func (s *Server) application(name string) *giop.Object {
 			}
 			return s.getPort(s.remote(waveform, end.Component), end.Port, results)
 		case "query":
-			return s.queryApplication(d, sca.ReadValues(arguments), results)
+			var ids []string
+			for _, asked := range sca.ReadValues(arguments) {
+				ids = append(ids, asked.ID)
+			}
+			values, err := s.queryApplication(d, ids)
+			sca.WriteValues(results, values)
+			return err
+		case "registerPropertyListener":
+			query := func(ids []string) ([]sca.Value, error) { return s.queryApplication(d, ids) }
+			return s.watchProperties(face.ApplicationIdentifier(waveform, d.ID), arguments, results, query)
+		case "unregisterPropertyListener":
+			return s.unwatchProperties(arguments.Text())
+		case "getPortSet":
+			return s.writeExternalPorts(d, results)
+		case "getNamedLoggers":
+			return s.writeLoggers(d, results)
+		case "getLogLevel", "setLogLevel":
+			return s.forwardToLogger(d, operation, arguments)
 		case "configure":
 			return s.configure(d, arguments, func(id string) api.PropertyRef { return propertyOf(d, id) })
 		}
@@ -66,50 +82,62 @@ func (s *Server) application(name string) *giop.Object {
 	})
 }
 
-// propertyOf finds what an application's property stands for: an external one, or one of its assembly controller.
-func propertyOf(d model.Deployment, id string) api.PropertyRef {
-	return cmp.Or(d.Properties[id], api.PropertyRef{Component: d.Controller, ID: id})
-}
-
-func (s *Server) queryApplication(d model.Deployment, asked []sca.Value, results *giop.Encoder) error {
-	var ids []string
-	for _, value := range asked {
-		ids = append(ids, value.ID)
-	}
-	var values []sca.Value
-	if len(ids) == 0 && d.Controller != "" {
-		var err error
-		values, err = s.remote(d.Name, d.Controller).Query(s.ctx)
+// writeExternalPorts answers getPortSet.
+func (s *Server) writeExternalPorts(d model.Deployment, results *giop.Encoder) error {
+	results.Length(len(d.Ports))
+	for name, end := range api.Sorted(d.Ports) {
+		owner := s.remote(d.Name, end.Component)
+		ports, err := owner.Ports(s.ctx)
 		if err != nil {
 			return err
 		}
-	}
-	if len(ids) == 0 {
-		ids = slices.DeleteFunc(slices.Sorted(maps.Keys(d.Properties)), func(id string) bool { return !declared(d, d.Properties[id]).Queryable })
-	}
-	for i, id := range ids {
-		ref := propertyOf(d, id)
-		if len(asked) > 0 && !declared(d, ref).Queryable {
-			return giop.Raise("IDL:CF/UnknownProperties:1.0", func(e *giop.Encoder) { sca.WriteValues(e, asked[i:i+1]) })
+		port, reference := sca.Port{}, giop.IOR{}
+		if i := slices.IndexFunc(ports, func(p sca.Port) bool { return p.Name == end.Port }); i >= 0 {
+			port, reference = ports[i], s.portReference(owner, ports[i])
 		}
-		answered, err := s.remote(d.Name, ref.Component).Query(s.ctx, ref.ID)
-		if err != nil {
-			return err
-		}
-		for _, value := range answered {
-			values = append(values, sca.Value{ID: id, Any: value.Any})
-		}
+		port.Name = name
+		writePort(results, reference, port)
 	}
-	sca.WriteValues(results, values)
 	return nil
 }
 
-// declared returns a property, or the zero Property if there is none.
-func declared(d model.Deployment, ref api.PropertyRef) api.Property {
-	for _, p := range d.Components[ref.Component].Properties {
-		if p.ID == ref.ID {
-			return p
+// runningIn returns the components of a waveform that can be called.
+func (s *Server) runningIn(d model.Deployment) (components []sca.Remote) {
+	for _, c := range componentsOf(d) {
+		if c.IOR != "" {
+			components = append(components, s.remote(d.Name, c.name))
 		}
 	}
-	return api.Property{}
+	return components
+}
+
+func (s *Server) writeLoggers(d model.Deployment, results *giop.Encoder) error {
+	var all []string
+	for _, component := range s.runningIn(d) {
+		names, err := component.Loggers(s.ctx)
+		if err != nil {
+			return err
+		}
+		all = append(all, names...)
+	}
+	results.Length(len(all))
+	for _, name := range all {
+		results.Text(name)
+	}
+	return nil
+}
+
+// forwardToLogger passes a call that names a logger to the first component that has it, as REDHAWK does.
+func (s *Server) forwardToLogger(d model.Deployment, operation string, arguments *giop.Decoder) error {
+	encoded := arguments.Arguments()
+	for _, component := range s.runningIn(d) {
+		reply, err := component.Forward(s.ctx, "", operation, encoded)
+		if err != nil {
+			return err
+		}
+		if !reply.Raised {
+			return reply
+		}
+	}
+	return giop.Raise("IDL:CF/UnknownIdentifier:1.0", nil)
 }

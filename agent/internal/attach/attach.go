@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"sync"
 
@@ -47,7 +48,9 @@ type Server struct {
 	sinks              sinks
 	events             *events.Service
 	listeners          listeners
-	running            sync.WaitGroup
+	// watches has the context.CancelFunc of each property listener, by its id.
+	watches sync.Map
+	running sync.WaitGroup
 }
 
 // Serve answers on a listener from Listen until ctx ends. It calls ready once the domain has taken the token.
@@ -55,7 +58,7 @@ func Serve(ctx context.Context, socket net.Listener, domain *client.Client, read
 	defer socket.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	s := &Server{ctx: ctx, domain: domain, warn: warn, catalog: catalog{domain: domain, warn: warn}}
+	s := &Server{ctx: ctx, domain: domain, warn: warn, catalog: catalog{domain: domain, warn: warn, profiles: map[string]fs.FS{}}}
 	if _, err := s.catalog.fetch(ctx); err != nil {
 		return err
 	}

@@ -2,9 +2,11 @@ package attach
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/url"
+	"os"
 	"sync"
 	"testing/fstest"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
+	"terraform-provider-rh/internal/profile"
 )
 
 // freshFor lets the dozens of calls with which a script wraps one application share one request to the domain.
@@ -60,13 +63,12 @@ func (c *catalog) fetch(ctx context.Context) (deployments, error) {
 	if err != nil {
 		return nil, err
 	}
-	before, known := c.last(), deployments{}
+	known := deployments{}
 	for _, d := range listed {
-		known[d.Name] = d
-		// REDHAWK's tools leave it out without a word.
-		if d.Files == "" && before[d.Name].Name == "" {
-			c.warn("scripts cannot see " + d.Name + " until its next apply, which uploads its XML files")
+		if d.Files == "" {
+			d.Application = c.readLocally(d)
 		}
+		known[d.Name] = d
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -74,16 +76,37 @@ func (c *catalog) fetch(ctx context.Context) (deployments, error) {
 	return known, nil
 }
 
+// readLocally takes from $SDRROOT the XML files of a waveform that release 0.1.0 deployed, as the domain
+// lacks them until its next update. It tries once for each waveform. The caller holds fetching.
+func (c *catalog) readLocally(d model.Deployment) model.Application {
+	if earlier := c.last()[d.Name]; earlier.Ref == d.Ref {
+		return earlier.Application
+	}
+	sad, err := profile.ReadSAD(os.Getenv("SDRROOT"), d.SADFile)
+	if err != nil {
+		// REDHAWK's tools would leave it out without a word.
+		c.warn(fmt.Sprintf("scripts cannot see %s until its next update, unless $SDRROOT has its XML files: %v", d.Name, err))
+		return d.Application
+	}
+	tree, key := fstest.MapFS{}, "local/"+d.Name
+	for name, disk := range sad.Profiles {
+		content, _ := os.ReadFile(disk) // It has just been read.
+		tree[name] = &fstest.MapFile{Data: content}
+	}
+	c.profiles[key] = tree
+	return model.Application{ID: sad.ID, Profile: sad.Path, Files: key}
+}
+
 // files returns the XML files of the applications, or of the devices and services.
 func (c *catalog) files(ctx context.Context, ofApplications bool) ([]fs.FS, error) {
-	all, err := c.recent(ctx)
+	_, err := c.recent(ctx)
 	if err != nil {
 		return nil, err
 	}
 	c.fetching.Lock()
 	defer c.fetching.Unlock()
 	kept, layers := map[string]fs.FS{}, []fs.FS{}
-	for _, d := range api.Sorted(all) {
+	for _, d := range api.Sorted(c.last()) {
 		if d.Files == "" || kept[d.Files] != nil {
 			continue
 		}

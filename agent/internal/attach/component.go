@@ -2,7 +2,6 @@ package attach
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +11,6 @@ import (
 	"terraform-provider-rh/agent/internal/redhawk/giop"
 	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/property"
 )
 
 // switchTimeout is how long a script's start or stop may take.
@@ -48,14 +46,14 @@ func (s *Server) component(name string) *giop.Object {
 		return nil
 	}
 	remote := s.remote(waveform, component)
+	identifier := face.ComponentIdentifier(waveform, c.ID)
+	if c.Device != nil {
+		identifier = c.ID
+	}
 	return s.object(typesOf(c), func(operation string, arguments *giop.Decoder, results *giop.Encoder) error {
 		switch operation {
 		case "_get_identifier":
-			if c.Device != nil {
-				results.Text(c.ID)
-			} else {
-				results.Text(face.ComponentIdentifier(waveform, c.ID))
-			}
+			results.Text(identifier)
 		case "_get_label":
 			results.Text(c.NameBinding)
 		case "_get_softwareProfile":
@@ -66,6 +64,17 @@ func (s *Server) component(name string) *giop.Object {
 			return s.getPortSet(remote, results)
 		case "configure":
 			return s.configure(d, arguments, func(id string) api.PropertyRef { return api.PropertyRef{Component: component, ID: id} })
+		case "registerPropertyListener":
+			return s.watchProperties(identifier, arguments, results, func(ids []string) ([]sca.Value, error) {
+				for _, id := range ids {
+					if !declared(d, api.PropertyRef{Component: component, ID: id}).Queryable {
+						return nil, unknownProperty(id)
+					}
+				}
+				return remote.Query(s.ctx, ids...)
+			})
+		case "unregisterPropertyListener":
+			return s.unwatchProperties(arguments.Text())
 		case "start", "stop":
 			return s.startOrStop(operation, waveform, component)
 		case "releaseObject":
@@ -111,45 +120,4 @@ func (s *Server) startOrStop(operation, waveform, component string) error {
 		return raise("Resource/StartError", api.Printable(err.Error()))
 	}
 	return raise("Resource/StopError", api.Printable(err.Error()))
-}
-
-// configure does as rh-agent set does. locate says which property an id stands for.
-func (s *Server) configure(d model.Deployment, arguments *giop.Decoder, locate func(id string) api.PropertyRef) error {
-	values := sca.ReadValues(arguments)
-	if err := arguments.Err(); err != nil || len(values) == 0 {
-		return err
-	}
-	tuning, err := tuningOf(d, values, locate)
-	if err == nil {
-		err = s.domain.Tune(s.ctx, d.Name, tuning)
-	}
-	if err == nil {
-		return nil
-	}
-	return giop.Raise("IDL:CF/PropertySet/InvalidConfiguration:1.0", func(e *giop.Encoder) {
-		e.Text(api.Printable(err.Error()))
-		sca.WriteValues(e, values)
-	})
-}
-
-func tuningOf(d model.Deployment, values []sca.Value, locate func(id string) api.PropertyRef) (api.Tuning, error) {
-	tuning := api.Tuning{Values: map[string]string{}}
-	for _, value := range values {
-		ref := locate(value.ID)
-		p := declared(d, ref)
-		var err error
-		p.Value, err = value.JSON(p)
-		if err != nil {
-			return tuning, fmt.Errorf("%.80s: %w", value.ID, err)
-		}
-		if p.Value == nil {
-			return tuning, fmt.Errorf("%.80s cannot be set to no value", value.ID)
-		}
-		text := string(p.Value)
-		if p.Shape == api.ShapeSimple {
-			text = property.Text(p)
-		}
-		tuning.Values[ref.Component+"."+ref.ID] = text
-	}
-	return tuning, nil
 }

@@ -6,8 +6,6 @@ import (
 	"net/netip"
 	"os"
 
-	"golang.org/x/sys/unix"
-
 	"terraform-provider-rh/agent/internal/host"
 )
 
@@ -38,7 +36,7 @@ func (l *ownUserOnly) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		peer, err := peerOf(conn)
+		peer, err := host.PeerOf(conn)
 		switch {
 		case peer != nil && peer.UID == l.uid:
 			return conn, nil
@@ -49,15 +47,4 @@ func (l *ownUserOnly) Accept() (net.Conn, error) {
 		}
 		_ = conn.Close()
 	}
-}
-
-// peerOf returns the socket at the other end of a connection on this machine, or nil if that has been closed.
-func peerOf(conn net.Conn) (peer *host.TCPSocket, err error) {
-	ours, theirs := conn.LocalAddr().(*net.TCPAddr).AddrPort(), conn.RemoteAddr().(*net.TCPAddr).AddrPort()
-	err = host.EachTCPSocket(1<<unix.BPF_TCP_ESTABLISHED, func(socket host.TCPSocket) {
-		if socket.Local == theirs && socket.Remote == ours {
-			peer = &socket
-		}
-	})
-	return peer, err
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/agent/internal/host"
 )
 
 func TestOnlyLoopbackIsListenedOn(t *testing.T) {
@@ -44,12 +46,12 @@ func TestAClosedSocketHasNoOwner(t *testing.T) {
 	require.NoError(t, err)
 	defer ours.Close()
 
-	peer, err := peerOf(ours)
+	peer, err := host.PeerOf(ours)
 	require.NoError(t, err)
 	require.NotNil(t, peer)
 	assert.Equal(t, uint32(os.Geteuid()), peer.UID)
 	require.NoError(t, theirs.Close())
-	peer, err = peerOf(ours)
+	peer, err = host.PeerOf(ours)
 	require.NoError(t, err)
 	assert.Nil(t, peer)
 }

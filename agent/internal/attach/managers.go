@@ -7,11 +7,12 @@ import (
 
 	"terraform-provider-rh/agent/internal/redhawk/face"
 	"terraform-provider-rh/agent/internal/redhawk/giop"
+	"terraform-provider-rh/agent/internal/redhawk/sca"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/token"
 )
 
-var deviceManagerTypes = slices.Concat([]string{"IDL:CF/DeviceManager:1.0", "IDL:CF/PortSet:1.0", "IDL:CF/PortSupplier:1.0"}, face.DomainManagerTypes[1:])
+var deviceManagerTypes = slices.Concat([]string{sca.DeviceManagerID, "IDL:CF/PortSet:1.0", "IDL:CF/PortSupplier:1.0"}, face.DomainManagerTypes[1:])
 
 func (s *Server) domainReference() giop.IOR {
 	return s.at.Reference(domainKind, "", face.DomainManagerID)
@@ -91,38 +92,31 @@ func (s *Server) deviceManager(name string) *giop.Object {
 		}
 		devices := all.devicesByNode()[node]
 		switch operation {
-		case "_get_identifier", "_get_label":
-			results.Text(node)
-		case "_get_deviceConfigurationProfile":
-			results.Text(dcdPath(node))
-		case "_get_fileSys":
-			results.IOR(s.at.Reference(filesKind, devRoot, face.FileSystemID))
-		case "_get_domMgr":
-			results.IOR(s.domainReference())
 		case "query", "getPortSet":
 			results.Length(0)
-		case "_get_registeredDevices":
-			s.writeRegistered(results, devices, false)
-		case "_get_registeredServices":
-			s.writeRegistered(results, devices, true)
 		case "getComponentImplementationId":
 			results.Text(implementationOf(devices, arguments.Text()))
-		default:
+		case "registerDevice", "registerService", "unregisterDevice", "unregisterService":
 			return giop.ErrNotServed
+		default:
+			return sca.DeviceManager{
+				Identifier: node, Label: node, Profile: dcdPath(node), Domain: s.domainReference(),
+				Files: s.at.Reference(filesKind, devRoot, face.FileSystemID), Members: func() []sca.Registered { return s.registered(devices) },
+			}.Serve(operation, arguments, results)
 		}
 		return nil
 	})
 }
 
-func (s *Server) writeRegistered(results *giop.Encoder, devices []located, services bool) {
-	devices = slices.DeleteFunc(devices, func(d located) bool { return d.Device.Service != services })
-	results.Length(len(devices))
+func (s *Server) registered(devices []located) (members []sca.Registered) {
 	for _, d := range devices {
-		results.IOR(s.componentReference(d))
-		if services {
-			results.Text(d.NameBinding)
+		member := sca.Registered{Reference: sca.Object(s.componentReference(d).String())}
+		if d.Device.Service {
+			member.Name = d.NameBinding
 		}
+		members = append(members, member)
 	}
+	return members
 }
 
 func implementationOf(devices []located, id string) string {

@@ -48,6 +48,9 @@ func (s *Server) bindings(all deployments, path []string) map[string]giop.IOR {
 		for name := range members {
 			bound[name] = s.contextReference(path[0], name)
 		}
+		for _, channel := range s.events.Everywhere() {
+			bound[channel.Name] = s.channels().Channel(channel.Name)
+		}
 		bound[path[0]] = s.domainReference()
 	case 2:
 		for _, c := range members[path[1]] {

@@ -68,12 +68,17 @@ func (s *Server) getPortSet(of sca.Remote, results *giop.Encoder) error {
 	ports, err := of.Ports(s.ctx)
 	results.Length(len(ports))
 	for _, p := range ports {
-		results.IOR(s.portReference(of, p))
-		for _, text := range []string{p.Name, p.Interface, p.Description, p.Direction} {
-			results.Text(text)
-		}
+		writePort(results, s.portReference(of, p), p)
 	}
 	return err
+}
+
+// writePort writes an element of what getPortSet returns.
+func writePort(results *giop.Encoder, reference giop.IOR, p sca.Port) {
+	results.IOR(reference)
+	for _, text := range []string{p.Name, p.Interface, p.Description, p.Direction} {
+		results.Text(text)
+	}
 }
 
 func (s *Server) port(name string) *giop.Object {

@@ -2,6 +2,7 @@ package host
 
 import (
 	"encoding/binary"
+	"net"
 	"net/netip"
 	"syscall"
 
@@ -21,6 +22,17 @@ func EachTCPSocket(states uint32, visit func(TCPSocket)) error {
 		return err
 	}
 	return eachOfFamily(unix.AF_INET6, states, visit)
+}
+
+// PeerOf returns the socket at the other end of a TCP connection, or nil if that has been closed or is on another machine.
+func PeerOf(conn net.Conn) (peer *TCPSocket, err error) {
+	ours, theirs := conn.LocalAddr().(*net.TCPAddr).AddrPort(), conn.RemoteAddr().(*net.TCPAddr).AddrPort()
+	err = EachTCPSocket(1<<unix.BPF_TCP_ESTABLISHED, func(socket TCPSocket) {
+		if socket.Local == theirs && socket.Remote == ours {
+			peer = &socket
+		}
+	})
+	return peer, err
 }
 
 // diagRequest is a netlink message with a struct inet_diag_req_v2; see sock_diag(7).

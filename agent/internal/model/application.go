@@ -23,4 +23,6 @@ type Member struct {
 	// IOR is empty until it has registered.
 	IOR     string `json:"ior,omitempty"`
 	Started bool   `json:"started,omitempty"`
+	// Awaited is set while it is in its first launch, and has yet to register.
+	Awaited bool `json:"awaited,omitempty"`
 }

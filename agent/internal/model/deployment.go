@@ -11,6 +11,8 @@ type Deployment struct {
 	Name string  `json:"name"`
 	Ref  api.Ref `json:"ref"`
 	Application
+	// SADFile is the attribute sad_file.
+	SADFile string `json:"sad_file,omitempty"`
 	// StopTimeout is that of the assembly controller.
 	StopTimeout time.Duration `json:"stop_timeout"`
 	// Controller, Links, Ports and Properties are as in api.Assembly.

@@ -51,8 +51,8 @@ func (f Facts) Unsupported(spec api.WaveformSpec, component string) api.Path {
 	if f.Protocol < devicesSince && slices.ContainsFunc(api.Value(spec.Assembly, api.Assembly{}).BoundUses, allocates) {
 		return api.Path{"uses_devices"}
 	}
-	usesChannel := func(l api.Link) bool { return l.Uses.Component == component && l.Provides.Channel != "" }
-	if f.Protocol < channelsSince && slices.ContainsFunc(spec.Links(), usesChannel) {
+	usesDomain := func(l api.Link) bool { return l.Uses.Component == component && l.Provides.IsServed() }
+	if f.Protocol < channelsSince && slices.ContainsFunc(spec.Links(), usesDomain) {
 		return api.Path{"connections"}
 	}
 	if f.Protocol < startFirstSince && spec.StartsFirst() {

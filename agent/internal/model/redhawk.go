@@ -65,8 +65,9 @@ type Plug struct {
 	Instance  string `json:"instance,omitempty"`
 	Reference string `json:"reference,omitempty"`
 	Port      string `json:"port,omitempty"`
-	// Channel names an event channel, whose Reference the node makes.
+	// Channel and Manager are as in api.End. The node makes their Reference.
 	Channel string `json:"channel,omitempty"`
+	Manager string `json:"manager,omitempty"`
 	// Gone is set if it was in another waveform, which no longer has it or where it has failed.
 	Gone bool `json:"gone,omitempty"`
 	// OutOfReach is set beside Gone if it still runs, but on a node that CORBA does not reach from here.
@@ -77,3 +78,6 @@ type Plug struct {
 	// Label names the object in messages.
 	Label string `json:"label"`
 }
+
+// IsServed reports whether the node itself serves the object.
+func (p Plug) IsServed() bool { return p.Channel+p.Manager != "" }

@@ -163,7 +163,7 @@ func Open(config Config) (*Node, error) {
 	if err == nil {
 		n.corba, err = corba.Open(corba.Node{
 			Name: n.Name, Boot: n.Facts.Machine, Store: n.store, Domain: n.Domain, Log: n.Log, Emit: n.emit, Record: n.recordOf, Records: n.allRecords,
-			Registered: func(id string) string { return n.sca.Registered(id) }, Fetch: n.cache.folder,
+			Registered: func(id string) string { return n.sca.Registered(id) }, Fetch: n.cache.folder, UID: n.Account.UID,
 		}, records)
 	}
 	if err == nil {

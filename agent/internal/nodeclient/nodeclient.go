@@ -49,8 +49,8 @@ func JoinStream(ctx context.Context, c *client.Client, id string) (*client.Strea
 }
 
 // Members returns the REDHAWK components in the waveform of one of this node's instances.
-func Members(ctx context.Context, c *client.Client, waveform, instance string) ([]model.Member, error) {
-	return client.Call[[]model.Member](ctx, c, http.MethodGet, "/v1/node/members/"+url.PathEscape(waveform)+"/"+url.PathEscape(instance), nil)
+func Members(ctx context.Context, c *client.Client, request nodeapi.MembersRequest) ([]model.Member, error) {
+	return client.Call[[]model.Member](ctx, c, http.MethodPost, "/v1/node/members", request)
 }
 
 // Allocate asks for an allocation on a device. The same request again tells how it stands.

@@ -43,8 +43,8 @@ func (h *handlers) secrets(r *http.Request) (nodeapi.Secrets, error) {
 	return h.domain.Secrets(callerOf(r).node, r.PathValue("waveform"), r.PathValue("instance"))
 }
 
-func (h *handlers) members(r *http.Request) ([]model.Member, error) {
-	return h.domain.Members(callerOf(r).node, r.PathValue("waveform"), r.PathValue("instance"))
+func (h *handlers) members(r *http.Request, request nodeapi.MembersRequest) ([]model.Member, error) {
+	return h.domain.Members(callerOf(r).node, request)
 }
 
 func (h *handlers) allocate(r *http.Request, request nodeapi.AllocationRequest) (nodeapi.AllocationAnswer, error) {

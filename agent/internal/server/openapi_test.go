@@ -116,7 +116,7 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 	_, err = nodeclient.Allocations(ctx, node, "w", running.ID)
 	require.NoError(t, err)
 	require.NoError(t, nodeclient.Deallocate(ctx, node, nodeapi.AllocationRef{Waveform: "w", Instance: running.ID, ID: "none"}))
-	_, err = nodeclient.Members(ctx, node, "w", running.ID)
+	_, err = nodeclient.Members(ctx, node, nodeapi.MembersRequest{Waveform: "w", Instance: running.ID})
 	require.NoError(t, err)
 
 	call := func(request string, certificates ...tls.Certificate) int {

@@ -96,7 +96,7 @@ var operations = map[string]operation{
 	"POST /v1/node/allocate":                         {id: "allocate", summary: "Allocate on a device for a component that asks; repeat it while the answer is pending"},
 	"POST /v1/node/deallocate":                       {id: "deallocate", summary: "Release such an allocation"},
 	"GET /v1/node/allocations/{waveform}/{instance}": {id: "getAllocations", summary: "List the allocations that an instance has asked for"},
-	"GET /v1/node/members/{waveform}/{instance}": {
+	"POST /v1/node/members": {
 		id: "getMembers", summary: "List the REDHAWK components in the waveform of an instance that the node is assigned",
 	},
 	"GET /v1/node/secrets/{waveform}/{instance}": {

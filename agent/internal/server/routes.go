@@ -97,7 +97,7 @@ func (h *handlers) routes(exporter http.Handler) []route {
 		{"PUT /v1/node/queries/{id}", "act as a node", nodes, noLimit, exchange(h, h.answerQuery)},
 		{"POST /v1/node/streams/{id}", "act as a node", nodes, noLimit, h.stream(h.joinStream)},
 		{"GET /v1/node/secrets/{waveform}/{instance}", "act as a node", nodes, noLimit, answer(h, h.secrets)},
-		{"GET /v1/node/members/{waveform}/{instance}", "act as a node", nodes, noLimit, answer(h, h.members)},
+		{"POST /v1/node/members", "act as a node", nodes, noLimit, exchange(h, h.members)},
 		{"POST /v1/node/allocate", "act as a node", nodes, noLimit, exchange(h, h.allocate)},
 		{"POST /v1/node/deallocate", "act as a node", nodes, noLimit, exchange(h, h.deallocate)},
 		{"GET /v1/node/allocations/{waveform}/{instance}", "act as a node", nodes, noLimit, answer(h, h.allocations)},

@@ -146,7 +146,8 @@ func TestEveryRouteRefusesAllButItsDescribedRoles(t *testing.T) {
 		for role, code := range codes {
 			assert.NotEqual(t, http.StatusUnauthorized, code, "%s as %s", route, role)
 			// This node has not been assigned the bundle or the instance.
-			forbidden := !slices.Contains(allowed[route], any(role)) || strings.HasPrefix(pattern, "/v1/node/bundles/") || strings.HasSuffix(pattern, "/{waveform}/{instance}")
+			unassigned := strings.HasPrefix(pattern, "/v1/node/bundles/") || strings.HasSuffix(pattern, "/{waveform}/{instance}") || pattern == "/v1/node/members"
+			forbidden := !slices.Contains(allowed[route], any(role)) || unassigned
 			assert.Equal(t, forbidden, code == http.StatusForbidden, "%s as %s", route, role)
 		}
 		_, err := s.request(method, path, "", nil, foreignNode)

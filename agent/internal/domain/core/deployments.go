@@ -22,7 +22,7 @@ func deploymentOf(w *state.Waveform) model.Deployment {
 	deployment := model.Deployment{
 		Name: w.Name, Ref: w.Ref, Application: v.Application(), Components: map[string]model.Deployed{},
 		Controller: a.Controller, Links: a.Links, Ports: a.Ports, Properties: a.Properties,
-		StopTimeout: model.PolicyOf(v.Spec, a.Controller).StopTimeout,
+		StopTimeout: model.PolicyOf(v.Spec, a.Controller).StopTimeout, SADFile: api.Value(v.Spec.SADFile, ""),
 	}
 	for name, component := range v.Spec.Components {
 		if !component.SpeaksCORBA() {
@@ -48,7 +48,7 @@ func (c *Core) ProfilesOf(waveform string) (string, error) {
 	}
 	hash := w.Current.Application().Files
 	if hash == "" {
-		return "", api.Errorf(api.CodeNotFound, "the domain lacks the XML files of %s. Its next apply uploads them", waveform)
+		return "", api.Errorf(api.CodeNotFound, "the domain lacks the XML files of %s. Its next update uploads them", waveform)
 	}
 	return hash, nil
 }

@@ -106,7 +106,7 @@ func (s *flowSurvey) addWires(w *state.Waveform, v *state.Version) {
 
 // describeEnd withholds a reference, which is all that it takes to control an object.
 func describeEnd(end api.End) string {
-	name := cmp.Or(end.Component, end.Request, end.Service, end.ServiceType, "object")
+	name := cmp.Or(end.Component, end.Request, end.Service, end.ServiceType, end.Manager, "object")
 	switch {
 	case end.Waveform != "":
 		return end.Label()

@@ -77,6 +77,9 @@ func (ctl *Controller) plug(w *state.Waveform, in *state.Instance, end api.End) 
 	if end.Channel != "" {
 		return model.Plug{Channel: end.Channel, Label: "the event channel " + end.Channel}
 	}
+	if end.Manager != "" {
+		return model.Plug{Manager: end.Manager, Label: "the " + end.Manager}
+	}
 	if end.Reference != "" {
 		label := end.Reference
 		if strings.HasPrefix(label, "IOR:") {

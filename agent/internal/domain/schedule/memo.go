@@ -19,7 +19,7 @@ const profilesKey = "its profiles"
 // sourcesOf returns the hashes of all the files that a waveform was made from.
 func sourcesOf(spec api.Spec) map[string]string {
 	sources := map[string]string{}
-	maps.Copy(sources, spec.Waveform.SourceHashes)
+	maps.Copy(sources, api.WithoutProfiles(spec.Waveform.SourceHashes))
 	if spec.Origin != nil {
 		sources[profilesKey] = spec.Origin.ProfileHash
 	}

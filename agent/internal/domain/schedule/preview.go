@@ -190,8 +190,17 @@ func (sch *Scheduler) changesNothing(request api.PreviewRequest, planned api.Com
 	now, ok := sch.Resource(request.Kind, request.Name)
 	return ok && request.Prior.ID != "" && len(request.Unknown) == 0 && now.Status != api.StatusDegraded &&
 		state.Layout{Placement: now.Placement, Holdings: now.Holdings}.Equal(state.Layout{Placement: planned.Placement, Holdings: planned.Holdings}) &&
-		maps.Equal(now.Revisions, planned.Revisions) &&
-		state.SameJSON(withoutSourcePaths(now.Spec), withoutSourcePaths(request.Spec))
+		maps.Equal(now.Revisions, planned.Revisions) && isUnchanged(now.Spec, request.Spec)
+}
+
+// isUnchanged reports whether Terraform sees no difference between two specs. One that
+// was filled in from REDHAWK's files is known by what it was made from.
+func isUnchanged(was, is api.Spec) bool {
+	if was.Origin == nil || is.Origin == nil || was.Waveform == nil || is.Waveform == nil {
+		return state.SameJSON(withoutSourcePaths(was), withoutSourcePaths(is))
+	}
+	return state.SameJSON(was.Origin.Written, is.Origin.Written) && is.Origin.HasHash(was.Origin.ProfileHash) &&
+		maps.Equal(api.WithoutProfiles(was.Waveform.SourceHashes), api.WithoutProfiles(is.Waveform.SourceHashes))
 }
 
 // withoutSourcePaths drops what differs between checkouts.

@@ -55,7 +55,7 @@ func (pl *planner) refuseChange(refusal *api.Error) error {
 // hasSameConfiguration reports whether the proposal is for a waveform that runs with just this configuration.
 func (pl *planner) hasSameConfiguration() bool {
 	w := pl.sch.Waveforms.Rows[pl.Name]
-	return pl.Prior.ID != "" && w != nil && w.Current != nil && state.SameJSON(withoutSourcePaths(w.Proposal().Spec), withoutSourcePaths(pl.Spec))
+	return pl.Prior.ID != "" && w != nil && w.Current != nil && isUnchanged(w.Proposal().Spec, pl.Spec)
 }
 
 // warnOfUnknownExclusions tells of a not_with that names a component which its waveform does not have.

@@ -95,9 +95,6 @@ func (pl *planner) checkSources() error {
 				changed, which = api.ComponentOf(component), changedFiles(m.Listings[hash], pl.Listings[now])
 			}
 		}
-		if changed == api.ProfilesKey {
-			changed = profilesKey
-		}
 		if changed == "" {
 			return nil
 		}

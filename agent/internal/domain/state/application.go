@@ -31,7 +31,11 @@ func (w *Waveform) MembersBeside(in *Instance) []model.Member {
 	}
 	for name, c := range api.Sorted(v.Spec.Components) {
 		if c.Program != nil {
-			members = append(members, w.MemberOf(v, name))
+			member := w.MemberOf(v, name)
+			if live := w.Live(name); live != nil && c.SpeaksCORBA() && live.Status.IsInFirstLaunch() {
+				member.IOR, member.Awaited = live.Registered, live.Registered == ""
+			}
+			members = append(members, member)
 		}
 	}
 	return members

@@ -206,6 +206,8 @@ type Instance struct {
 	// references.
 	Wanted *ControlSpec `json:"wanted,omitempty"`
 	Ending bool         `json:"ending,omitempty"`
+	// Registered is as in nodeapi.MembersRequest.
+	Registered string `json:"-"`
 }
 
 // Blame is what a roll-out has noted of an instance, to tell which failures are its own. Package

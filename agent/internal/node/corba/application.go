@@ -1,7 +1,6 @@
 package corba
 
 import (
-	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -12,21 +11,13 @@ import (
 
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
-	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/agent/internal/redhawk/face"
 	"terraform-provider-rh/agent/internal/redhawk/giop"
-	"terraform-provider-rh/internal/wait"
+	"terraform-provider-rh/internal/api"
 )
 
-const (
-	// membersLifetime keeps a component that polls its Application from loading the domain.
-	membersLifetime = time.Second
-	// domainPatience is how long a component's call waits for the domain.
-	domainPatience = 3 * time.Second
-	// registrationPatience is well below the time that a component has to be initialized.
-	registrationPatience = 10 * time.Second
-	registrationPoll     = 20 * time.Millisecond
-)
+// domainPatience is how long a component's call waits for the domain.
+const domainPatience = 3 * time.Second
 
 // view is what the node keeps for the objects that one REDHAWK component is given.
 type view struct {
@@ -43,7 +34,7 @@ type view struct {
 // routeApplications serves each REDHAWK component its DomainManager, its Application, its allocations and its files.
 func (s *Server) routeApplications() {
 	s.routeByInstance(face.DomainKind, func(at *giop.Listener, r supervise.Record, _ string) *giop.Object {
-		return face.DomainManager{At: at, Instance: r.ID, HasApplication: r.Application.Profile != "" && !r.IsDevice()}.Object()
+		return face.DomainManager{At: at, Instance: r.ID, HasApplication: !r.IsHost() && !r.IsDevice()}.Object()
 	})
 	s.routeByInstance(face.ApplicationKind, func(_ *giop.Listener, r supervise.Record, _ string) *giop.Object {
 		members := func() []model.Member { return s.members(r) }
@@ -59,6 +50,21 @@ func (s *Server) routeApplications() {
 	s.routeByInstance(face.OneFileKind, func(at *giop.Listener, r supervise.Record, name string) *giop.Object {
 		return s.viewOf(r.ID).files.OneFile(at, name)
 	})
+}
+
+// ReferenceOf returns the reference by which an instance reaches an event channel or a manager.
+func (s *Server) ReferenceOf(r supervise.Record, served model.Plug) (string, error) {
+	at, err := s.At(r.Launch.Address)
+	if err != nil {
+		return "", err
+	}
+	switch served.Manager {
+	case api.DomainManager:
+		return at.Reference(face.DomainKind, r.ID, face.DomainManagerID).String(), nil
+	case api.FileManager:
+		return at.Reference(face.FilesKind, r.ID, face.FileManagerID).String(), nil
+	}
+	return s.channelsOf(at, r).Channel(served.Channel).String(), nil
 }
 
 // routeByInstance serves objects whose names are an instance's id, and perhaps a slash and a rest. They end with the instance.
@@ -121,62 +127,4 @@ func (dir bundleFS) Open(name string) (fs.File, error) {
 		return nil, err
 	}
 	return file, nil
-}
-
-// members returns the components of the instance's waveform. The node knows its own
-// better than the domain does, and while the domain is away may know no others.
-func (s *Server) members(self supervise.Record) []model.Member {
-	if self.Status.IOR == "" {
-		s.awaitPeers(self)
-	}
-	members := s.membersFromDomain(self)
-	for _, r := range s.componentsOf(self.Waveform) {
-		if !r.Launched {
-			continue
-		}
-		i := slices.IndexFunc(members, func(m model.Member) bool { return m.ID == r.Launch.ID })
-		if i < 0 {
-			i, members = len(members), append(members, model.Member{ID: r.Launch.ID, NameBinding: r.Launch.NameBinding, Profile: r.Launch.Profile})
-		}
-		m := &members[i]
-		m.Node, m.PID, m.Started = s.Name, cmp.Or(r.HostProcess.PID, r.Process.PID), r.Status.Started
-		m.IOR = cmp.Or(r.Status.IOR, s.Registered(r.ID))
-	}
-	slices.SortFunc(members, func(a, b model.Member) int { return strings.Compare(a.ID, b.ID) })
-	return members
-}
-
-// componentsOf returns the records of a waveform's REDHAWK components on this node.
-func (s *Server) componentsOf(waveform string) []supervise.Record {
-	return slices.DeleteFunc(s.Records(), func(r supervise.Record) bool { return r.Waveform != waveform || r.Launch == nil || r.IsHost() })
-}
-
-// awaitPeers waits until those in their first launch have registered. REDHAWK initializes none
-// before all have registered. Here only one that asks for the others while it is initialized has to wait.
-func (s *Server) awaitPeers(self supervise.Record) {
-	ctx, cancel := context.WithTimeout(s.Context(), registrationPatience)
-	defer cancel()
-	awaited := func(r supervise.Record) bool {
-		launching := r.Goal == model.GoalRun && !r.Ending && !r.Status.State.Over() && r.Status.Restarts == 0
-		return launching && r.ID != self.ID && r.SpeaksCORBA() && r.Status.IOR == "" && s.Registered(r.ID) == ""
-	}
-	for ctx.Err() == nil && slices.ContainsFunc(s.componentsOf(self.Waveform), awaited) {
-		wait.For(ctx, registrationPoll)
-	}
-}
-
-func (s *Server) membersFromDomain(r supervise.Record) []model.Member {
-	v := s.viewOf(r.ID)
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	if time.Since(v.asked) > membersLifetime {
-		ctx, cancel := context.WithTimeout(context.Background(), domainPatience)
-		defer cancel()
-		members, err := nodeclient.Members(ctx, s.Domain, r.Waveform, r.ID)
-		if err == nil {
-			v.members = members
-		}
-		v.asked = time.Now()
-	}
-	return slices.Clone(v.members)
 }

@@ -44,15 +44,6 @@ func (s *Server) channelsOf(at *giop.Listener, r supervise.Record) events.Scope 
 	return events.Scope{Service: s.Channels, At: at, Owner: r.ID, Name: r.Waveform + "/" + r.Component}
 }
 
-// Channel returns the reference by which an instance reaches an event channel.
-func (s *Server) Channel(r supervise.Record, name string) (string, error) {
-	at, err := s.At(r.Launch.Address)
-	if err != nil {
-		return "", err
-	}
-	return s.channelsOf(at, r).Channel(name).String(), nil
-}
-
 // saveChannelMember does not fail the component's call, since only the next agent needs what it writes.
 func (s *Server) saveChannelMember(key string, member *events.Record) {
 	write := store.Write{Table: channelsTable, Key: key}

@@ -9,8 +9,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"net"
 	"sync"
 
+	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/redhawk/events"
 	"terraform-provider-rh/agent/internal/redhawk/giop"
@@ -34,10 +36,12 @@ type identity struct {
 type Node struct {
 	// Boot identifies the machine's present boot.
 	Name, Boot string
-	Store      *store.Store
-	Domain     *client.Client
-	Log        *slog.Logger
-	Emit       func(api.Event)
+	// UID is that of the user who runs components.
+	UID    int
+	Store  *store.Store
+	Domain *client.Client
+	Log    *slog.Logger
+	Emit   func(api.Event)
 	// Record and Records are as in driver.Node.
 	Record  func(id string) (supervise.Record, bool)
 	Records func() []supervise.Record
@@ -68,8 +72,23 @@ func Open(node Node, running []supervise.Record) (*Server, error) {
 		return nil, fmt.Errorf("cannot read the node's CORBA ports: %w", err)
 	}
 	s.Server = giop.NewServer([]byte(s.identity.Secret), s.reportUnserved)
+	s.Trusts = s.isFromComponentsUser
 	s.routeApplications()
 	return s, s.openChannels(running)
+}
+
+// isFromComponentsUser keeps the machine's other users from the references that they can read on command lines.
+// Root could act as that user anyway, and some devices run under sudo.
+func (s *Server) isFromComponentsUser(conn net.Conn) bool {
+	peer, err := host.PeerOf(conn)
+	if err != nil {
+		return true // On a kernel without socket diagnostics, nothing could register otherwise.
+	}
+	trusted := peer != nil && (int(peer.UID) == s.UID || peer.UID == 0)
+	if !trusted {
+		s.Log.Warn("refused a call with a reference from a component's command line, as it is not from the components' user", "from", conn.RemoteAddr())
+	}
+	return trusted
 }
 
 // Close stops serving.
@@ -80,22 +99,22 @@ func (s *Server) Close() {
 
 // At returns the listener on a node's corba_address, or on loopback for "".
 func (s *Server) At(address string) (*giop.Listener, error) {
-	host := cmp.Or(address, loopback)
+	address = cmp.Or(address, loopback)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.listeners[host] != nil {
-		return s.listeners[host], nil
+	if s.listeners[address] != nil {
+		return s.listeners[address], nil
 	}
-	earlier := s.identity.Ports[host]
-	at, err := s.Listen(host, earlier)
+	earlier := s.identity.Ports[address]
+	at, err := s.Listen(address, earlier)
 	if err != nil && earlier != 0 {
 		s.Log.Error("cannot serve CORBA on the earlier port, so REDHAWK components that are running have no domain until they are restarted", "error", err)
-		at, err = s.Listen(host, 0)
+		at, err = s.Listen(address, 0)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("listening for components: %w", err)
 	}
-	s.listeners[host], s.identity.Ports[host] = at, at.Port
+	s.listeners[address], s.identity.Ports[address] = at, at.Port
 	if at.Port != earlier {
 		s.save()
 	}

@@ -87,6 +87,8 @@ type Session struct {
 	Unconnected bool   `json:"unconnected,omitempty"`
 	// StopFailed is set if a call to stop it failed, so that its release does not wait for another.
 	StopFailed bool `json:"stop_failed,omitempty"`
+	// SaysStarted is set if it said so right after its start. One with a start() of its own may never say so.
+	SaysStarted bool `json:"says_started,omitempty"`
 	// StoppedOutside is set while it says that it is stopped, although the agent has started it.
 	StoppedOutside bool `json:"stopped_outside,omitempty"`
 	// Adopted is set if a REDHAWK domain set it up. Presumed lists the keys of the

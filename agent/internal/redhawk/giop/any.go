@@ -3,7 +3,6 @@ package giop
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
@@ -73,7 +72,7 @@ func (e *Encoder) text(kind Kind, value string) {
 		e.Octet(byte(len(wide)))
 		e.data = append(e.data, wide...)
 	} else {
-		e.octets(wide)
+		e.Octets(wide)
 	}
 }
 
@@ -88,7 +87,7 @@ func (e *Encoder) bytes(kind Kind, value []byte) {
 			slices.Reverse(e.data[len(e.data)-len(value):])
 		}
 	default:
-		e.octets(value)
+		e.Octets(value)
 	}
 }
 
@@ -157,17 +156,17 @@ func (d *Decoder) simpleValue(kind Kind) any {
 	case Long:
 		return d.Long()
 	case LongLong:
-		return int64(d.ulongLong())
+		return int64(d.UlongLong())
 	case Ushort:
 		return d.Ushort()
 	case Ulong:
 		return d.Ulong()
 	case UlongLong:
-		return d.ulongLong()
+		return d.UlongLong()
 	case Float:
-		return math.Float32frombits(d.Ulong())
+		return d.Float()
 	case Double:
-		return math.Float64frombits(d.ulongLong())
+		return d.Double()
 	case LongDouble:
 		number := slices.Concat(d.primitive(8), d.primitive(8))
 		if d.order == byteOrder(true) {
@@ -187,9 +186,9 @@ func (d *Decoder) simpleValue(kind Kind) any {
 		}
 		return d.wideText(d.take(int(size)))
 	case WideString:
-		return d.wideText(d.octets())
+		return d.wideText(d.Octets())
 	case Principal:
-		return d.octets()
+		return d.Octets()
 	case Objref:
 		return d.IOR()
 	}

@@ -121,7 +121,7 @@ func encodeRequest(to Endpoint, operation string, arguments func(*Encoder)) ([]b
 			e.data = append(e.data, 3, 0, 0, 0) // likewise, and three reserved bytes
 			e.Ushort(addressedByKey)
 		}
-		e.octets(to.Key)
+		e.Octets(to.Key)
 		e.Text(operation)
 		if to.Minor < 2 {
 			e.Length(0) // the principal

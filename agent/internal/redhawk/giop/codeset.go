@@ -14,7 +14,7 @@ const (
 func (e *Encoder) codeSetsChosen() {
 	e.Length(1)
 	e.Ulong(codeSetsContext)
-	e.octets(e.encapsulate(func(inner *Encoder) {
+	e.Octets(e.encapsulate(func(inner *Encoder) {
 		inner.Ulong(latin1)
 		inner.Ulong(utf16)
 	}))
@@ -24,7 +24,7 @@ func (e *Encoder) codeSetsChosen() {
 func (e *Encoder) codeSetsOffered() {
 	e.Length(1)
 	e.Ulong(codeSetsComponent)
-	e.octets(e.encapsulate(func(inner *Encoder) {
+	e.Octets(e.encapsulate(func(inner *Encoder) {
 		for _, native := range []uint32{latin1, utf16} {
 			inner.Ulong(native)
 			inner.Length(0) // others that it converts from

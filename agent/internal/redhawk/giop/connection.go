@@ -30,6 +30,7 @@ type connection struct {
 	end       context.CancelFunc
 	slowCalls chan struct{}
 	answering sync.WaitGroup
+	isTrusted func() bool
 
 	// These belong to the goroutine that reads. largeTurn is set while it has its peer's turn to hold a large message.
 	peer      *peer
@@ -39,6 +40,7 @@ type connection struct {
 func (l *Listener) newConnection(socket net.Conn) *connection {
 	c := &connection{at: l, socket: socket, slowCalls: make(chan struct{}, maxSlowCalls)}
 	c.ctx, c.end = context.WithCancel(l.server.ctx)
+	c.isTrusted = sync.OnceValue(func() bool { return l.server.Trusts == nil || l.server.Trusts(socket) })
 	l.server.peers.admit(c)
 	return c
 }
@@ -116,12 +118,24 @@ func (c *connection) identifyEarly(buffered *bufio.Reader) {
 	body := newDecoder(start, h.littleEndian)
 	body.position = headerSize
 	r, _ := readRequest(message{h, body}) // If the key has not arrived, no object is found.
-	c.identify(c.at.findKey(r.key))
+	c.identify(c.find(r.key))
+}
+
+// forbidden stands in for an Exposed object on a connection that is not trusted.
+var forbidden = &Object{Serve: func(string, *Decoder, *Encoder) error { return &SystemException{Name: "NO_PERMISSION"} }}
+
+// find returns the object with a key, or nil.
+func (c *connection) find(key string) *Object {
+	object := c.at.findKey(key)
+	if object != nil && object.Exposed && !c.isTrusted() {
+		return forbidden
+	}
+	return object
 }
 
 // identify counts the connection among those of the owner of an object, which may be nil.
 func (c *connection) identify(object *Object) {
-	if object != nil && !c.peer.known {
+	if object != nil && object != forbidden && !c.peer.known {
 		c.at.server.peers.identify(c, object.Owner)
 	}
 }
@@ -176,7 +190,7 @@ func (c *connection) answer(received message) error {
 	if err != nil {
 		return err
 	}
-	object := c.at.findKey(r.key)
+	object := c.find(r.key)
 	c.identify(object)
 	switch {
 	case received.kind == locateRequestMessage:

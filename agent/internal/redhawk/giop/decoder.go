@@ -1,6 +1,9 @@
 package giop
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // Decoder reads CDR. After its first error, which Err returns, it yields zeros.
 type Decoder struct {
@@ -86,9 +89,6 @@ func (d *Decoder) primitive(size int) []byte {
 
 func (d *Decoder) octet() byte { return d.primitive(1)[0] }
 
-// Octets reads a sequence of octets, which shares the message's memory.
-func (d *Decoder) Octets() []byte { return d.octets() }
-
 // Bool reads a boolean.
 func (d *Decoder) Bool() bool { return d.octet() != 0 }
 
@@ -101,7 +101,14 @@ func (d *Decoder) Ulong() uint32 { return d.order.Uint32(d.primitive(4)) }
 // Long reads a long.
 func (d *Decoder) Long() int32 { return int32(d.Ulong()) }
 
-func (d *Decoder) ulongLong() uint64 { return d.order.Uint64(d.primitive(8)) }
+// UlongLong reads an unsigned long long.
+func (d *Decoder) UlongLong() uint64 { return d.order.Uint64(d.primitive(8)) }
+
+// Float reads a float.
+func (d *Decoder) Float() float32 { return math.Float32frombits(d.Ulong()) }
+
+// Double reads a double.
+func (d *Decoder) Double() float64 { return math.Float64frombits(d.UlongLong()) }
 
 func (d *Decoder) length() int {
 	length := d.Ulong()
@@ -119,7 +126,8 @@ func (d *Decoder) Sequence(element func()) {
 	}
 }
 
-func (d *Decoder) octets() []byte { return d.take(d.length()) }
+// Octets reads a sequence of octets, which shares the message's memory.
+func (d *Decoder) Octets() []byte { return d.take(d.length()) }
 
 // take returns the next bytes, which share the message's memory.
 func (d *Decoder) take(length int) []byte {
@@ -133,7 +141,7 @@ func (d *Decoder) take(length int) []byte {
 
 // Text reads a string.
 func (d *Decoder) Text() string {
-	text := d.octets()
+	text := d.Octets()
 	if len(text) == 0 { // some ORBs write the empty string so
 		return ""
 	}
@@ -146,7 +154,7 @@ func (d *Decoder) Text() string {
 
 // encapsulation keeps the message's positions, as an indirection may point out of it.
 func (d *Decoder) encapsulation() *Decoder {
-	length := len(d.octets())
+	length := len(d.Octets())
 	start := d.position - length
 	inner := &Decoder{data: d.data[:d.position], position: start, origin: start, progress: d.progress}
 	inner.order = byteOrder(inner.Bool())

@@ -56,8 +56,8 @@ func (e *Encoder) UlongLong(value uint64) { e.number(value) }
 // Float writes a float.
 func (e *Encoder) Float(value float32) { e.number(value) }
 
-// Octets writes a sequence of octets.
-func (e *Encoder) Octets(value []byte) { e.octets(value) }
+// Double writes a double.
+func (e *Encoder) Double(value float64) { e.number(value) }
 
 // Ulong writes an unsigned long.
 func (e *Encoder) Ulong(value uint32) { e.number(value) }
@@ -77,7 +77,8 @@ func (e *Encoder) Text(value string) {
 	e.data = append(append(e.data, value...), 0)
 }
 
-func (e *Encoder) octets(value []byte) {
+// Octets writes a sequence of octets.
+func (e *Encoder) Octets(value []byte) {
 	e.Length(len(value))
 	e.data = append(e.data, value...)
 }

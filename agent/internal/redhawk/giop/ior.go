@@ -45,7 +45,7 @@ func NewIOR(typeID string, endpoints ...Endpoint) IOR {
 			e.data = append(e.data, 1, endpoint.Minor)
 			e.Text(endpoint.Host)
 			e.number(endpoint.Port)
-			e.octets(endpoint.Key)
+			e.Octets(endpoint.Key)
 			switch endpoint.Minor {
 			case 1:
 				e.Length(0) // components
@@ -90,11 +90,11 @@ func (r IOR) Endpoints() ([]Endpoint, error) {
 		if major != 1 {
 			continue
 		}
-		first := Endpoint{Minor: min(d.octet(), newestMinor), Host: d.Text(), Port: d.Ushort(), Key: d.octets()}
+		first := Endpoint{Minor: min(d.octet(), newestMinor), Host: d.Text(), Port: d.Ushort(), Key: d.Octets()}
 		endpoints = append(endpoints, first)
 		if first.Minor > 0 {
 			d.Sequence(func() {
-				tag, data := d.Ulong(), d.octets()
+				tag, data := d.Ulong(), d.Octets()
 				if tag == alternateAddress && len(endpoints) < MaxProfiles {
 					component := decodeEncapsulation(data)
 					other := Endpoint{Minor: first.Minor, Host: component.Text(), Port: component.Ushort(), Key: first.Key}
@@ -135,7 +135,7 @@ func (e *Encoder) IOR(r IOR) {
 	e.Length(len(r.profiles))
 	for _, profile := range r.profiles {
 		e.Ulong(profile.tag)
-		e.octets(profile.data)
+		e.Octets(profile.data)
 	}
 }
 
@@ -143,7 +143,7 @@ func (e *Encoder) IOR(r IOR) {
 func (d *Decoder) IOR() IOR {
 	r := IOR{TypeID: d.Text()}
 	d.Sequence(func() {
-		r.profiles = append(r.profiles, profile{d.Ulong(), d.octets()})
+		r.profiles = append(r.profiles, profile{d.Ulong(), d.Octets()})
 		if len(r.profiles) > MaxProfiles {
 			d.fail("a reference has more than %d profiles", MaxProfiles)
 		}

@@ -59,7 +59,7 @@ func encodeMessage(h header, write func(*Encoder)) ([]byte, error) {
 func (d *Decoder) skipServiceContexts() {
 	d.Sequence(func() {
 		d.Ulong()
-		d.octets()
+		d.Octets()
 	})
 }
 

@@ -2,18 +2,8 @@ package giop
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
 )
-
-// Double writes a double.
-func (e *Encoder) Double(value float64) { e.number(value) }
-
-// Double reads a double.
-func (d *Decoder) Double() float64 { return math.Float64frombits(d.ulongLong()) }
-
-// UlongLong reads an unsigned long long.
-func (d *Decoder) UlongLong() uint64 { return d.ulongLong() }
 
 // Numbers writes a sequence of numbers of size bytes each, which data has in the encoder's byte order.
 func (e *Encoder) Numbers(data []byte, size int) {

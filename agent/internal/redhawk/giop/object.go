@@ -27,8 +27,11 @@ type Object struct {
 	Owner string
 	// Slow gives each call a goroutine, for a Servant that waits or makes calls of its
 	// own. Without it, the calls on a connection are carried out one after another.
-	Slow  bool
-	Serve Servant
+	Slow bool
+	// Exposed is set if others can learn the reference, as from a command line. Only a
+	// connection that the Server's Trusts accepts is then served, and any other gets NO_PERMISSION.
+	Exposed bool
+	Serve   Servant
 }
 
 // Unserved is a call for which a Servant returned ErrNotServed.

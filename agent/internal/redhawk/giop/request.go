@@ -25,7 +25,7 @@ func readRequest(m message) (request, error) {
 	case m.minor < 2:
 		d.skipServiceContexts()
 		r.id, r.oneway, r.key, r.operation = d.Ulong(), !d.Bool(), d.targetKey(m.minor), d.Text()
-		d.octets() // the principal
+		d.Octets() // the principal
 	default:
 		r.id = d.Ulong()
 		r.oneway = d.primitive(4)[0]&1 == 0 // the other three bytes are reserved
@@ -38,14 +38,14 @@ func readRequest(m message) (request, error) {
 
 func (d *Decoder) targetKey(minor byte) string {
 	if minor < 2 {
-		return string(d.octets())
+		return string(d.Octets())
 	}
 	var target IOR
 	switch d.Ushort() {
 	case addressedByKey:
-		return string(d.octets())
+		return string(d.Octets())
 	case addressedByProfile:
-		target.profiles = []profile{{d.Ulong(), d.octets()}}
+		target.profiles = []profile{{d.Ulong(), d.Octets()}}
 	case addressedByReference:
 		d.Ulong() // the chosen profile; a Server's references have only one
 		target = d.IOR()

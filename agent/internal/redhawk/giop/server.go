@@ -26,6 +26,8 @@ type Server struct {
 	// if set, is called when a request is over it, which also ends that connection.
 	RequestLimit int
 	OnTooLarge   func()
+	// Trusts is asked once about each connection that calls an Exposed object. It is set before Listen, or is nil to trust all.
+	Trusts func(net.Conn) bool
 
 	secret   []byte
 	unserved func(Unserved)

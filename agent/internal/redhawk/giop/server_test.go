@@ -99,7 +99,7 @@ func testRequest(id uint32, key []byte, operation string, oneway bool, arguments
 		e.Bool(!oneway)
 		e.data = append(e.data, 0, 0, 0)
 		e.Ushort(addressedByKey)
-		e.octets(key)
+		e.Octets(key)
 		e.Text(operation)
 		e.Length(0)
 		e.align(8)
@@ -113,7 +113,7 @@ func testRequest(id uint32, key []byte, operation string, oneway bool, arguments
 func testLocateRequest(key []byte) []byte {
 	data, _ := encodeMessage(header{kind: locateRequestMessage}, func(e *Encoder) {
 		e.Ulong(1)
-		e.octets(key)
+		e.Octets(key)
 	})
 	return data
 }
@@ -294,4 +294,23 @@ func BenchmarkServer(b *testing.B) {
 	s := newTestServer(b, "secret", 0)
 	request := testRequest(1, s.endpoint("a").Key, "size", false, func(e *Encoder) { e.Any(sample()) })
 	s.newConnection(&fuzzSocket{Reader: bytes.NewReader(bytes.Repeat(request, b.N))}).serve()
+}
+
+func TestAnExposedObjectIsServedOnlyOnATrustedConnection(t *testing.T) {
+	for _, trusted := range []bool{true, false} {
+		server := NewServer(nil, nil)
+		t.Cleanup(server.Close)
+		server.Trusts = func(net.Conn) bool { return trusted }
+		at, err := server.Listen("127.0.0.1", 0)
+		require.NoError(t, err)
+		serve := func(string, *Decoder, *Encoder) error { return nil }
+		_, err = Call(t.Context(), at.Add("private", &Object{Types: []string{objectID}, Serve: serve}), "any", nil)
+		require.NoError(t, err)
+		_, err = Call(t.Context(), at.Add("exposed", &Object{Types: []string{objectID}, Exposed: true, Serve: serve}), "any", nil)
+		if trusted {
+			require.NoError(t, err)
+		} else {
+			assert.Equal(t, &SystemException{Name: "NO_PERMISSION"}, err)
+		}
+	}
 }

@@ -108,7 +108,7 @@ func (w typeWriter) write(e *Encoder, origin int, t *TypeCode) {
 		e.number(t.Scale)
 	case t.Kind.hasParameters():
 		w[t] = position
-		e.octets(e.encapsulate(func(inner *Encoder) { w.writeParameters(inner, position+8, t) }))
+		e.Octets(e.encapsulate(func(inner *Encoder) { w.writeParameters(inner, position+8, t) }))
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // DeviceManagerID is the repository id of a DeviceManager.
 const DeviceManagerID = "IDL:CF/DeviceManager:1.0"
 
-// DeviceManager is what a device or a service is given in place of REDHAWK's own.
+// DeviceManager is what a device, a service or a script is given in place of REDHAWK's own.
 type DeviceManager struct {
 	Identifier, Label string
 	// Profile is the path of the DCD, or of the SPD if there is none.
@@ -30,10 +30,11 @@ type Registered struct {
 
 // Object returns the manager for a server, which is to give it to the instance owner.
 func (m DeviceManager) Object(owner string) *giop.Object {
-	return &giop.Object{Types: []string{DeviceManagerID}, Owner: owner, Slow: true, Serve: m.serve}
+	return &giop.Object{Types: []string{DeviceManagerID}, Owner: owner, Slow: true, Exposed: true, Serve: m.Serve}
 }
 
-func (m DeviceManager) serve(operation string, arguments *giop.Decoder, results *giop.Encoder) error {
+// Serve is a giop.Servant.
+func (m DeviceManager) Serve(operation string, arguments *giop.Decoder, results *giop.Encoder) error {
 	switch operation {
 	case "_get_identifier":
 		results.Text(m.Identifier)

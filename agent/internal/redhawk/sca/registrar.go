@@ -27,7 +27,7 @@ type Registration struct {
 // result is served until its Cancel.
 func Expect(at *giop.Listener, owner string, application, domainManager giop.IOR) *Registration {
 	r := &Registration{at: at, key: rand.Text(), application: application, domainManager: domainManager, done: make(chan Object, 1)}
-	r.context = objectOf(at.Add(r.key, &giop.Object{Types: []string{registrarID, namingContextID}, Owner: owner, Serve: r.serve}))
+	r.context = objectOf(at.Add(r.key, &giop.Object{Types: []string{registrarID, namingContextID}, Owner: owner, Exposed: true, Serve: r.serve}))
 	return r
 }
 

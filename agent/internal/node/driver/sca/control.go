@@ -23,9 +23,9 @@ func (d *Driver) connect(ctx context.Context, r *component) supervise.Done {
 	if err != nil {
 		done = supervise.Failure(err)
 	}
-	wires, err := d.withChannels(r, d.withLocalPeers(r.Control.Wires))
+	wires, err := d.withServed(r, d.withLocalPeers(r.Control.Wires))
 	if err != nil {
-		done.Outcome, done.ConnectCause = supervise.Error, "could not be connected to an event channel: "+err.Error()
+		done.Outcome, done.ConnectCause = supervise.Error, "could not be connected to an event channel or a manager: "+err.Error()
 	}
 	for _, failure := range r.rewire(ctx, wires) {
 		done.Outcome, done.ConnectCause = supervise.Error, cmp.Or(done.ConnectCause, failure.Error())
@@ -67,6 +67,10 @@ func (r *component) startIfAsked(ctx context.Context) error {
 		return fmt.Errorf("could not be started: %w", err)
 	}
 	r.Status.Started = true
+	_ = within(ctx, releaseTimeout, func(ctx context.Context) (err error) {
+		r.Session.SaysStarted, err = cf.Object(r.Status.IOR).Started(ctx)
+		return err
+	})
 	return nil
 }
 
@@ -74,7 +78,7 @@ func (r *component) startIfAsked(ctx context.Context) error {
 func (r *component) check(ctx context.Context) supervise.Done {
 	object, started := cf.Object(r.Status.IOR), true
 	var err error
-	if r.Status.Started {
+	if r.Status.Started && (r.Session.SaysStarted || r.Session.Adopted) {
 		started, err = object.Started(ctx)
 	} else {
 		err = object.Ping(ctx) // It may be no Resource, and have no such attribute.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/driver"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
@@ -134,7 +135,7 @@ func (d *Driver) deviceParameters(r component, manager cf.Object, locate locator
 		p.add("DEVICE_LABEL", l.NameBinding)
 		parent, _ := d.parentOf(r.Record) // If it has just ended, this run ends with it.
 		p.add("COMPOSITE_DEVICE_IOR", parent.Status.IOR)
-		channel, _ := d.CORBA.Channel(r.Record, api.IDMChannel) // The listener that it needs has made the manager's reference.
+		channel, _ := d.CORBA.ReferenceOf(r.Record, model.Plug{Channel: api.IDMChannel}) // The listener that it needs has made the manager's reference.
 		p.add("IDM_CHANNEL_IOR", channel)
 	}
 	p.addLogging(r, locate)

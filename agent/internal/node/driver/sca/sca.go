@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"sync"
 	"time"
@@ -106,10 +107,17 @@ func (d *Driver) expect(r supervise.Record) (registration, error) {
 		return d.expectDevice(at, r.ID), nil
 	}
 	var domainManager giop.IOR
-	if !r.Application.Unaware {
+	if !r.Application.Unaware && !isFileWriter(r) {
 		domainManager = at.Reference(face.DomainKind, r.ID, face.DomainManagerID)
 	}
 	return cf.Expect(at, r.ID, at.Reference(face.ApplicationKind, r.ID, face.ApplicationID), domainManager), nil
+}
+
+// isFileWriter reports whether a component is rh.FileWriter, which must get no DomainManager. With one, it
+// sends its recordings to whichever domain omniNames lists last, and loses them when that is switched off.
+// Without, it writes them on its own node.
+func isFileWriter(r supervise.Record) bool {
+	return path.Base(r.Launch.Profile) == "FileWriter.spd.xml"
 }
 
 // Registered returns an instance's reference, which its record has only once it is initialized, or "".

@@ -29,11 +29,11 @@ func (d *Driver) withLocalPeers(wires []model.Wire) []model.Wire {
 	return wires
 }
 
-// withChannels gives each event channel the reference that it has for the component.
-func (d *Driver) withChannels(r *component, wires []model.Wire) (_ []model.Wire, err error) {
+// withServed gives each event channel and manager the reference that it has for the component.
+func (d *Driver) withServed(r *component, wires []model.Wire) (_ []model.Wire, err error) {
 	for i := range wires {
-		if plug := &wires[i].Provides; plug.Channel != "" && err == nil {
-			plug.Reference, err = d.CORBA.Channel(r.Record, plug.Channel)
+		if plug := &wires[i].Provides; plug.IsServed() && err == nil {
+			plug.Reference, err = d.CORBA.ReferenceOf(r.Record, *plug)
 		}
 	}
 	return wires, err
@@ -73,7 +73,7 @@ func (r *component) wire(ctx context.Context, wire model.Wire) error {
 			return fmt.Errorf("%s is on another node, and the two do not both have a corba_address", plug.Label)
 		case plug.Gone:
 			return fmt.Errorf("%s has failed or no longer exists", plug.Label)
-		case plug.Instance != "" || plug.Channel != "" || plug.Reference == "":
+		case plug.Instance != "" || plug.IsServed() || plug.Reference == "":
 		default:
 			err := r.resolve(ctx, plug)
 			// The object may still be there while its naming service is down, so the last reference is kept.
