@@ -6,6 +6,7 @@ package filer
 import (
 	"fmt"
 	"math"
+	"time"
 
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
@@ -17,6 +18,8 @@ type Jobs struct {
 	Running, Queued, Suspended int
 	// Stopped counts the jobs in Running that keep their slot although they are suspended, as by another filer.
 	Stopped int
+	// MeanAge is how long ago the running jobs that can be throttled were admitted. Only Cycle needs it.
+	MeanAge time.Duration
 }
 
 // Controller is all that one filer's throttle remembers. The zero value is a

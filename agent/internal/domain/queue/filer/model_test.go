@@ -1,8 +1,11 @@
 package filer
 
 import (
+	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
@@ -22,29 +25,86 @@ const (
 	usualJobMinutes = 10
 )
 
-// model gives the latency at a load, where 1 is the ideal number of jobs.
+// model is a filer and its jobs. All but the first two fields may be left out.
 type model struct {
-	name    string
+	name string
+	// latency is that at a load, where 1 is the ideal number of jobs.
 	latency func(load float64) float64
+	// capacity is the ideal number of jobs in a cycle.
+	capacity func(cycle int) float64
+	// length draws a job's length, as a multiple of the mean.
+	length           func(*rand.Rand) float64
+	noise, computeMS float64
+	// upgrade replaces latency in the second half of the run.
+	upgrade func(load float64) float64
 }
 
-var models = []model{
-	{"linear", func(x float64) float64 { return 2 + 12*x }},
-	{"knee", func(x float64) float64 { return 2 + 3*x + 9*x*x*x*x }},
+func linear(x float64) float64 { return 2 + 12*x }
+func knee(x float64) float64   { return 2 + 3*x + 9*x*x*x*x }
+
+// The control law is tuned on these, with the seeds from 0.
+var models = []model{{name: "linear", latency: linear}, {name: "knee", latency: knee}}
+
+// These models and the seeds from heldOutSeed only check the law. Do not tune it to them.
+const heldOutSeed = 1000
+
+var heldOut = []model{
+	{name: "knee", latency: knee},
+	{name: "linear", latency: linear},
+	{name: "3 + 11x³", latency: func(x float64) float64 { return 3 + 11*math.Pow(x, 3) }},
+	{name: "2 + 2x + 10x⁶", latency: func(x float64) float64 { return 2 + 2*x + 10*math.Pow(x, 6) }},
+	{name: "2 + 12x²", latency: func(x float64) float64 { return 2 + 12*x*x }},
+	{name: "8 + 6x⁵", latency: func(x float64) float64 { return 8 + 6*math.Pow(x, 5) }},
+	{name: "knee, exponential job lengths", latency: knee, length: (*rand.Rand).ExpFloat64},
+	{name: "knee, 30 % noise", latency: knee, noise: 0.3},
+	{name: "knee, jobs that compute for 60 ms", latency: knee, computeMS: 60},
+	{name: "knee, a third lost every third hour", latency: knee, capacity: func(cycle int) float64 {
+		if cycle/(60*cyclesPerMinute)%3 == 2 {
+			return idealJobs * 2 / 3
+		}
+		return idealJobs
+	}},
 }
 
-// capacity is halved by an outside load for the third quarter of the run.
-func capacity(cycle int) float64 {
+// halvedForAQuarter is the usual capacity: an outside load takes half for the third quarter of the run.
+func halvedForAQuarter(cycle int) float64 {
 	if 4*cycle/cycles == 2 {
 		return idealJobs / 2
 	}
 	return idealJobs
 }
 
+func (m model) withDefaults() model {
+	m.noise, m.computeMS = cmp.Or(m.noise, noise), cmp.Or(m.computeMS, computeMS)
+	if m.capacity == nil {
+		m.capacity = halvedForAQuarter
+	}
+	if m.length == nil {
+		m.length = func(random *rand.Rand) float64 { return 0.5 + random.Float64() }
+	}
+	return m
+}
+
+// simulatedJob has the cycle in which it began, and the work that it has left, in cycles at the target.
+type simulatedJob struct {
+	began int
+	left  float64
+}
+
+func meanAge(jobs []simulatedJob, cycle int) time.Duration {
+	total := 0
+	for _, job := range jobs {
+		total += cycle - job.began
+	}
+	return time.Duration(total) * time.Minute / cyclesPerMinute / time.Duration(max(1, len(jobs)))
+}
+
 // policy is the throttle with a spec or, if fixed is set, a constant limit.
 type policy struct {
 	spec  api.FilerSpec
 	fixed int
+	// noHeadroom hides the jobs' ages from the throttle, which then keeps no headroom.
+	noHeadroom bool
 }
 
 type outcome struct {
@@ -56,42 +116,50 @@ type outcome struct {
 
 func simulate(m model, p policy, jobMinutes float64, seed uint64) (o outcome) {
 	random := rand.New(rand.NewPCG(seed, 0))
+	m = m.withDefaults()
 	var c Controller
-	var running, suspended []float64 // the work that each has left, in cycles at the target
+	var running, suspended []simulatedJob
 	counts := func() Jobs { return Jobs{Running: len(running), Queued: queued, Suspended: len(suspended)} }
-	fill := func() {
+	fill := func(cycle int) {
 		resume, admit := c.Room(p.spec, counts())
 		if p.fixed > 0 {
 			admit = p.fixed - len(running)
 		}
 		running, suspended = append(running, suspended[:resume]...), suspended[resume:]
 		for range admit {
-			running = append(running, jobMinutes*cyclesPerMinute*(0.5+random.Float64()))
+			running = append(running, simulatedJob{cycle, jobMinutes * cyclesPerMinute * m.length(random)})
 		}
 	}
 
 	var done, ideal float64
 	for cycle := range cycles {
-		fill()
-		latency := m.latency(float64(len(running)) / capacity(cycle))
+		if m.upgrade != nil && cycle == cycles/2 {
+			m.latency = m.upgrade
+		}
+		fill(cycle)
+		latency := m.latency(float64(len(running)) / m.capacity(cycle))
 		o.latency, o.running = append(o.latency, latency), append(o.running, float64(len(running)))
 		if latency > p.spec.LatencyLimits().L3 {
 			o.overL3 += 1.0 / cycles
 		}
-		speed := (computeMS + targetMS) / (computeMS + latency)
-		done, ideal = done+speed*float64(len(running)), ideal+capacity(cycle)
+		speed := (m.computeMS + targetMS) / (m.computeMS + latency)
+		done, ideal = done+speed*float64(len(running)), ideal+m.capacity(cycle)
 		for i := range running {
-			running[i] -= speed
+			running[i].left -= speed
 		}
-		running = slices.DeleteFunc(running, func(left float64) bool { return left <= 0 })
+		running = slices.DeleteFunc(running, func(job simulatedJob) bool { return job.left <= 0 })
 		if p.fixed > 0 {
 			continue
 		}
-		fill()
+		fill(cycle + 1)
 
 		// With one node there is no median to take the noise out.
-		sample := nodeapi.LatencySample{Sequence: uint64(cycle), Milliseconds: new(latency * (1 + noise*random.NormFloat64()))}
-		keep := len(running) - c.Cycle(p.spec, map[string]nodeapi.LatencySample{"a": sample}, counts()).Suspend
+		sample := nodeapi.LatencySample{Sequence: uint64(cycle), Milliseconds: new(latency * (1 + m.noise*random.NormFloat64()))}
+		jobs := counts()
+		if !p.noHeadroom {
+			jobs.MeanAge = meanAge(running, cycle+1)
+		}
+		keep := len(running) - c.Cycle(p.spec, map[string]nodeapi.LatencySample{"a": sample}, jobs).Suspend
 		running, suspended = running[:keep], append(suspended, running[keep:]...)
 	}
 	o.work = done / ideal
@@ -105,7 +173,7 @@ func bestFixed(m model) (best int) {
 	for limit := 1; limit <= 2*idealJobs; limit++ {
 		over, work := 0.0, 0.0
 		for cycle := range cycles {
-			latency := m.latency(float64(limit) / capacity(cycle))
+			latency := m.latency(float64(limit) / halvedForAQuarter(cycle))
 			work += float64(limit) / (computeMS + latency)
 			if latency > (api.FilerSpec{}).LatencyLimits().L3 {
 				over++
