@@ -54,9 +54,11 @@ func (qu *Queue) cycle(f *state.Filer, t *Tally) {
 			f.Control.Forget(node)
 		}
 	}
-	decision := f.Control.Cycle(f.Effective(), samples, *t.filers[name])
+	jobs := *t.filers[name]
+	jobs.MeanAge = qu.meanAge(t, name)
+	decision := f.Control.Cycle(f.Effective(), samples, jobs)
 	f.Resumable = decision.Resume
-	recordCycle(f, *t.filers[name], qu.Now)
+	recordCycle(f, jobs, qu.Now)
 	qu.Log(LevelReasoning, "filer cycle", "filer", name, "reason", decision.Reason)
 	if f.Control.State != was {
 		qu.Emit(api.Event{Kind: api.EventFilerState, Filer: name, FilerState: f.Control.State,
@@ -68,6 +70,17 @@ func (qu *Queue) cycle(f *state.Filer, t *Tally) {
 	if f.Spec.LatencyCommand != nil {
 		qu.chooseMeasuringNodes(f, samples)
 	}
+}
+
+// meanAge leaves out the jobs that cannot be throttled, as those are often services that never end.
+func (qu *Queue) meanAge(t *Tally, name string) time.Duration {
+	var seconds, count float64
+	for _, j := range t.running {
+		if j.Job.Throttled && slices.Contains(j.Job.Filers, name) {
+			seconds, count = seconds+max(0, qu.Now.Sub(j.Job.Admitted).Seconds()), count+1
+		}
+	}
+	return time.Duration(seconds/max(1, count)) * time.Second
 }
 
 func (qu *Queue) preempt(f *state.Filer, t *Tally, count int) {

@@ -33,9 +33,12 @@ type Controller struct {
 	Level   float64 `json:"level,omitempty"`
 	// Blind counts the cycles since the last measurement.
 	Blind int `json:"blind,omitempty"`
+	// GrewFast is set if the last measurement let the limit grow fast.
+	GrewFast bool `json:"grew_fast,omitempty"`
 	// Released is set once a disabled filer has let all its jobs go.
 	Released bool                   `json:"released,omitempty"`
 	Hold     Hold                   `json:"hold,omitzero"`
+	Headroom Headroom               `json:"headroom,omitzero"`
 	Nodes    map[string]NodeReading `json:"nodes,omitempty"`
 }
 
@@ -106,7 +109,8 @@ func (c *Controller) throttle(spec api.FilerSpec, latest float64, jobs Jobs) (d 
 
 	rule = "holding the limit"
 	if c.Blind == 0 {
-		rule = c.steer(spec.LatencyLimits(), latest, jobs.Running)
+		c.Headroom.learn(c.State, latest, jobs)
+		rule = c.steer(spec, latest, jobs.Running)
 		d.Suspend = c.preempt(spec, latest, jobs.Running-jobs.Stopped)
 		c.Level = clamp(c.Level, float64(least), float64(most))
 	}

@@ -3,6 +3,7 @@ package filer
 import (
 	"encoding/json"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -136,6 +137,7 @@ func TestInvariants(t *testing.T) {
 		s.cycle(noData)
 		for _, latency := range rapid.SliceOf(rapid.SampledFrom([]float64{noData, 0, 4, 8, 13, 17, 25, 900})).Draw(t, "latencies") {
 			s.spec.Preempt = new(rapid.Bool().Draw(t, "preempt"))
+			s.MeanAge = rapid.SampledFrom([]time.Duration{0, 100 * time.Hour}).Draw(t, "age")
 			before, limit := s.Jobs, s.Limit(s.spec)
 			stored, err := json.Marshal(s.Controller)
 			require.NoError(t, err)

@@ -27,6 +27,7 @@ func plot() string {
 			{"best fixed limit", "#555555", simulate(m, policy{fixed: bestFixed(m)}, usualJobMinutes, 0)},
 			{"throttle with preempt", "#e69f00", simulate(m, preempting, usualJobMinutes, 0)},
 			{"throttle", "#0072b2", simulate(m, throttled, usualJobMinutes, 0)},
+			{"throttle, 60-min jobs", "#009e73", simulate(m, throttled, 60, 0)},
 		}
 		left := 55 + 465*column
 		c.panel(left, 30, m.name+" filer: true latency in ms (log scale)", curves,
@@ -74,6 +75,6 @@ func (c *canvas) panel(left, top int, title string, curves []curve, series func(
 
 func (c *canvas) legend(curves []curve) {
 	for i, line := range curves {
-		c.add(`<rect x="%d" y="503" width="22" height="10" fill="%s"/><text x="%d" y="512">%s</text>`, 110+185*i, line.colour, 138+185*i, line.name)
+		c.add(`<rect x="%d" y="503" width="22" height="10" fill="%s"/><text x="%d" y="512">%s</text>`, 40+170*i, line.colour, 68+170*i, line.name)
 	}
 }

@@ -25,15 +25,22 @@ const (
 )
 
 var (
+	longJobMinutes = []float64{20, 30, 60}
+
 	throttled  = policy{}
+	noHeadroom = policy{noHeadroom: true}
 	preempting = policy{spec: api.FilerSpec{Preempt: new(true)}}
 )
 
 // worst returns the worst of each figure over several runs.
 func worst(m model, p policy, jobMinutes float64) (overL3, work, peak float64) {
+	return worstFrom(0, m, p, jobMinutes)
+}
+
+func worstFrom(firstSeed uint64, m model, p policy, jobMinutes float64) (overL3, work, peak float64) {
 	work = 100
 	for seed := range uint64(runs) {
-		o := simulate(m, p, jobMinutes, seed)
+		o := simulate(m, p, jobMinutes, firstSeed+seed)
 		overL3, work, peak = max(overL3, o.overL3), min(work, o.work), max(peak, slices.Max(o.latency))
 		if p.fixed > 0 {
 			break
@@ -84,6 +91,18 @@ func figures() string {
 			}
 			out.WriteString("\n")
 		}
+	}
+	out.WriteString("\n| Held-out filer | Above L3, 20 min | 30 min | 60 min | Least work |\n|---|--:|--:|--:|--:|\n")
+	for _, m := range heldOut {
+		fmt.Fprintf(&out, "| %s |", m.name)
+		least, leastWithout := 1.0, 1.0
+		for _, minutes := range longJobMinutes {
+			overL3, work, _ := worstFrom(heldOutSeed, m, throttled, minutes)
+			overL3Without, workWithout, _ := worstFrom(heldOutSeed, m, noHeadroom, minutes)
+			least, leastWithout = min(least, work), min(leastWithout, workWithout)
+			fmt.Fprintf(&out, " %.1f %% (%.1f) |", 100*overL3, 100*overL3Without)
+		}
+		fmt.Fprintf(&out, " %.1f %% (%.1f) |\n", 100*least, 100*leastWithout)
 	}
 	return out.String()
 }
