@@ -80,9 +80,13 @@ func (s FilerSpec) check(c *checker) {
 	if least, most := s.JobRange(); least > most && !c.unknown.Cover(Path{"max_jobs"}) {
 		c.fail(Path{"min_jobs"}, "min_jobs is %d, which is more than the %d of max_jobs", least, most)
 	}
-	c.duration(Path{"period"}, s.Period)
-	if period := s.Interval(); period > 0 && period < MinFilerPeriod {
-		c.fail(Path{"period"}, "the period is %v, and the shortest is %v", period, MinFilerPeriod)
+	c.period(s.Period, MinFilerPeriod)
+}
+
+func (c *checker) period(text *string, shortest time.Duration) {
+	c.duration(Path{"period"}, text)
+	if period := DurationOr(text, shortest); period > 0 && period < shortest {
+		c.fail(Path{"period"}, "the period is %v, and the shortest is %v", period, shortest)
 	}
 }
 

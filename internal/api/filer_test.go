@@ -50,6 +50,9 @@ func TestFilerValidation(t *testing.T) {
 }
 
 func TestLicenseValidation(t *testing.T) {
+	assert.Empty(t, faultyPaths[LicenseSpec](t, `"free_command":["a"],"period":"2s","checkout_time":"1m"`, ""))
+	assert.Equal(t, "free_command period checkout_time", faultyPaths[LicenseSpec](t, `"free_command":[],"period":"1s","checkout_time":"soon"`, ""))
+	assert.Equal(t, "period checkout_time", faultyPaths[LicenseSpec](t, `"period":"2s","checkout_time":"1m"`, ""), "neither has an effect without free_command")
 	assert.Empty(t, faultyPaths[LicenseSpec](t, `"total":0,"release_command":["a"]`, ""))
 	assert.Equal(t, "total release_command acquire_command.0",
 		faultyPaths[LicenseSpec](t, `"total":-1,"release_command":[],"acquire_command":[""]`, ""))

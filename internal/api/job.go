@@ -84,6 +84,11 @@ type LicenseStatus struct {
 	Total   int64  `json:"total"`
 	Used    int64  `json:"used"`
 	Retired bool   `json:"retired,omitempty"`
+	// Free is what its free_command last printed. Pending is how many of Used may not have been checked out by then.
+	// Both are nil without a recent count, and Problem is set if that is because the command fails.
+	Free    *int64 `json:"free,omitempty"`
+	Pending *int64 `json:"pending,omitempty"`
+	Problem string `json:"problem,omitempty"`
 	// Holders has how many each job holds, by names such as "scan/read[2]". Queued names the jobs that will need some, in their turns.
 	Holders map[string]int64 `json:"holders,omitempty"`
 	Queued  []string         `json:"queued,omitempty"`

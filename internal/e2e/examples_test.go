@@ -132,7 +132,7 @@ func TestExampleSnippetsApply(t *testing.T) {
 	w.enlarge("red").write(others...).apply()
 	assert.Equal(t, "red-1", w.state()["rh_hostcollocation_reservation.front"].Node)
 
-	for _, kind := range []string{"rh_filer", "rh_node", "rh_waveform", "rh_placement"} {
+	for _, kind := range []string{"rh_filer", "rh_license", "rh_node", "rh_waveform", "rh_placement"} {
 		w.include("data-sources/" + kind)
 	}
 	assert.Regexp(t, "assertion failed .*room_to_lose_a_node.* front", w.write(others...).apply(), "the reservation has only red-1")

@@ -117,5 +117,5 @@ func (p rhProvider) ListResources(ctx context.Context) []func() list.ListResourc
 }
 
 func (rhProvider) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{newNodeDataSource, newNodesDataSource, newWaveformDataSource, newPlacementDataSource, newFilerDataSource}
+	return []func() datasource.DataSource{newNodeDataSource, newNodesDataSource, newWaveformDataSource, newPlacementDataSource, newFilerDataSource, newLicenseDataSource}
 }

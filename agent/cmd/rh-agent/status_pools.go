@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"terraform-provider-rh/agent/internal/domain/schedule/placement"
 	"terraform-provider-rh/internal/api"
@@ -29,7 +30,11 @@ func filerRows(status api.Status) [][]string {
 func licenseRows(status api.Status) [][]string {
 	rows := [][]string{{"LICENSE", "USED", "HELD BY", "QUEUED", "NOTE"}}
 	for _, l := range status.Licenses {
-		rows = append(rows, []string{l.Name, fmt.Sprintf("%d of %d", l.Used, l.Total), holderList(l.Holders), cmp.Or(placement.Abridge(l.Queued), "-"), retiredNote(l.Retired)})
+		note := cmp.Or(l.Problem, retiredNote(l.Retired))
+		if l.Free != nil && l.Pending != nil {
+			note = strings.TrimSuffix(fmt.Sprintf("%d free on its server, %d pending; %s", *l.Free, *l.Pending, note), "; ")
+		}
+		rows = append(rows, []string{l.Name, fmt.Sprintf("%d of %d", l.Used, l.Total), holderList(l.Holders), cmp.Or(placement.Abridge(l.Queued), "-"), note})
 	}
 	return rows
 }

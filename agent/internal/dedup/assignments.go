@@ -55,6 +55,9 @@ func fieldsOf(work *nodeapi.Assignments) Fields {
 		for i := range work.Filers {
 			visit(element("filers", i)+".env", &work.Filers[i].Env)
 		}
+		for i := range work.SeatQueries {
+			visit(element("seat_queries", i)+".env", &work.SeatQueries[i].Env)
+		}
 	}
 }
 

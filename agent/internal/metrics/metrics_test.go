@@ -37,7 +37,7 @@ func (sample) Status(context.Context) api.Status {
 		Radios: []api.RadioStatus{{Name: "rtl", Node: "a", Problem: "is unplugged"}, {Name: "usrp", Node: "a", Device: true, Holders: []api.TunerHolder{
 			{TunerGrant: api.TunerGrant{Tuner: "0"}}, {TunerGrant: api.TunerGrant{Tuner: "0", Listens: true}}, {TunerGrant: api.TunerGrant{Tuner: "0", Listens: true}},
 		}}},
-		Licenses: []api.LicenseStatus{{Name: "l", Total: 4, Used: 3}},
+		Licenses: []api.LicenseStatus{{Name: "l", Total: 4, Used: 3, Free: new(int64(7))}},
 	}
 }
 
@@ -97,6 +97,8 @@ func TestAScrapeTellsTheStateInBaseUnits(t *testing.T) {
 		`rh_node_storage_state{node="a",state="full"} 1`, `rh_node_storage_state{node="a",state="ok"} 0`, `rh_node_storage_free_bytes{node="a"} 9`,
 		`rh_radio_available{node="a",radio="rtl"} 0`, `rh_radio_grants{node="a",radio="usrp",role="controller"} 1`, `rh_radio_grants{node="a",radio="usrp",role="listener"} 2`,
 		`rh_license_used_seats{license="l"} 3`,
+		`rh_license_free_seats{license="l"} 7`,
+		`rh_license_count_failing{license="l"} 0`,
 		`rh_flow_state{connection="iq",state="blocked",waveform="w"} 1`, `rh_flow_bytes_per_second{connection="iq",waveform="w"} 0`,
 		`rh_flow_backlog_bytes{connection="iq",waveform="w"} 70`, `rh_flow_queue_ratio{connection="audio",waveform="w"} 0.25`,
 		`rh_channel_dropped_events_total{channel="news"} 4`, `rh_channel_queued_events{channel="news"} 3`, `rh_channel_members{channel="news",role="subscriber"} 1`,

@@ -11,6 +11,8 @@ var (
 
 	licenseSeats     = gauge("rh_license_seats", "Size of the licence pool.", "license")
 	licenseUsedSeats = gauge("rh_license_used_seats", "Licences that jobs hold.", "license")
+	licenseFreeSeats = gauge("rh_license_free_seats", "Seats that the licence server has free; absent without a recent count.", "license")
+	licenseFailing   = gauge("rh_license_count_failing", "1 while jobs wait because the free seats cannot be counted.", "license")
 )
 
 func (s scrape) filer(f api.FilerStatus) {
@@ -30,4 +32,8 @@ func (s scrape) filer(f api.FilerStatus) {
 func (s scrape) license(l api.LicenseStatus) {
 	s.add(licenseSeats, float64(l.Total), l.Name)
 	s.add(licenseUsedSeats, float64(l.Used), l.Name)
+	s.add(licenseFailing, oneIf(l.Problem != ""), l.Name)
+	if l.Free != nil {
+		s.add(licenseFreeSeats, float64(*l.Free), l.Name)
+	}
 }

@@ -37,6 +37,12 @@ const devicesSince = 1
 // channelsSince is the first Protocol whose nodes serve event channels.
 const channelsSince = 1
 
+// seatsSince is the first Protocol whose nodes run a licence pool's free_command.
+const seatsSince = 1
+
+// CountsSeats reports whether the agent can run a licence pool's free_command.
+func (f Facts) CountsSeats() bool { return f.Protocol >= seatsSince }
+
 // Unsupported returns the path of an attribute that a component needs and the agent is too old for, or nil.
 func (f Facts) Unsupported(spec api.WaveformSpec, component string) api.Path {
 	if f.Protocol < devicesSince && spec.Kind() == api.KindDevice {

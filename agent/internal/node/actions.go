@@ -3,10 +3,7 @@ package node
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
-	"strconv"
-	"time"
 
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/driver"
@@ -15,9 +12,6 @@ import (
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/client"
 )
-
-// licenseTimeout is how long a licence pool's command may run.
-const licenseTimeout = time.Minute
 
 // task is an action, with the record and the run as they were when it was ordered.
 type task struct {
@@ -183,25 +177,6 @@ func signal(action supervise.Action, p *process.Process) {
 	default:
 		p.Resume()
 	}
-}
-
-func (n *Node) runLicenseCommand(ctx context.Context, t task, attribute string, command []string) supervise.Done {
-	if command == nil {
-		return supervise.Done{}
-	}
-	r, loan := t.record, t.loan
-	env := map[string]string{
-		api.VarWaveform: r.Waveform, api.VarComponent: r.Component, api.VarNode: n.Name,
-		api.VarPID: strconv.Itoa(r.Process.PID), api.VarLicense: loan.Pool, api.VarLicenseCount: strconv.FormatInt(loan.Count, 10),
-	}
-	maps.Copy(env, r.Suspended.Order.Env)
-	ctx, cancel := context.WithTimeoutCause(ctx, licenseTimeout, fmt.Errorf("it did not end within %s", licenseTimeout))
-	defer cancel()
-	_, err := process.RunHook(ctx, n.Account, command, env)
-	if err != nil {
-		return supervise.Failure(fmt.Errorf("the %s of licence %s failed: %.300s", attribute, loan.Pool, err.Error()))
-	}
-	return supervise.Done{}
 }
 
 func (n *Node) stop(ctx context.Context, t task) (supervise.Done, driver.Run) {

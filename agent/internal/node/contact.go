@@ -122,7 +122,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 func (n *Node) report() nodeapi.Report {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	report := nodeapi.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Samples: n.samples()}
+	report := nodeapi.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Samples: n.samples(), SeatCounts: n.seatCounts()}
 	var uptime unix.Timespec
 	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) == nil {
 		report.Made = nodeapi.Moment{Boot: n.Facts.Machine, BootNumber: n.bootNumber, Uptime: time.Duration(uptime.Nano())}

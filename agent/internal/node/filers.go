@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/latency"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
@@ -41,6 +42,7 @@ func (n *Node) measureFilers(ctx context.Context, wanted []nodeapi.Measurement) 
 
 func (n *Node) keepSampling(ctx context.Context, probe *filerProbe) {
 	var wanted *nodeapi.Measurement
+	failures := 0 // of a latency_command, in a row
 	meter := latency.NewMeter(latency.Options{Node: n.Name, Account: n.Account, Run: func(ctx context.Context, command []string) ([]byte, error) {
 		n.mu.Lock()
 		env := api.Value(probe.wanted, nodeapi.Measurement{}).Env
@@ -52,6 +54,7 @@ func (n *Node) keepSampling(ctx context.Context, probe *filerProbe) {
 		case <-ctx.Done():
 			return
 		case <-probe.changed:
+			failures = 0
 		case <-due:
 		}
 		n.mu.Lock()
@@ -67,8 +70,12 @@ func (n *Node) keepSampling(ctx context.Context, probe *filerProbe) {
 		}
 		n.mu.Unlock()
 		n.requestReport()
+		failures++
+		if sample.Error == "" || wanted.LatencyCommand == nil {
+			failures = 0
+		}
 		// Samples are taken at multiples of the interval, which is just before the domain reads them.
-		due = time.After(time.Until(time.Now().Truncate(wanted.Interval()).Add(wanted.Interval())))
+		due = time.After(time.Until(time.Now().Truncate(wanted.Interval()).Add(model.CommandPause(wanted.Interval(), failures))))
 	}
 }
 

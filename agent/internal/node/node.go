@@ -104,6 +104,8 @@ type Node struct {
 	load        nodeapi.Load
 	filerProbes map[string]*filerProbe
 	jobLoads    latency.JobLoads
+	// seatCountings are by the ID of their query.
+	seatCountings map[string]*seatCounting
 	// reportEvery is from the domain's latest receipt.
 	reportEvery int
 	// rollbackBundles are kept in the cache although no instance may have them.
@@ -117,7 +119,7 @@ func Open(config Config) (*Node, error) {
 	n := &Node{
 		Config: config, facts: &config.Facts, logs: logfile.NewDir(config.Dir), tracker: process.NewTracker(config.Account),
 		keeper:    logkeeper.NewClient(config.Dir, config.Log),
-		mayReport: make(chan struct{}), filerProbes: map[string]*filerProbe{}, reportEvery: 1,
+		mayReport: make(chan struct{}), filerProbes: map[string]*filerProbe{}, seatCountings: map[string]*seatCounting{}, reportEvery: 1,
 		reportDue: make(chan struct{}, 1), instances: map[string]*instance{}, ended: map[string]nodeapi.Ended{},
 	}
 	n.contact.Store(new(time.Now()))
@@ -316,6 +318,7 @@ func (n *Node) apply(ctx context.Context, work nodeapi.Assignments) {
 	}
 	n.measureFilers(ctx, work.Filers)
 	n.watchHardware(ctx, work)
+	n.countSeats(ctx, work.SeatQueries)
 	unlisted := maps.Clone(n.instances)
 	for _, a := range work.Instances {
 		delete(unlisted, a.ID)

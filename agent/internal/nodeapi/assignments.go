@@ -17,8 +17,9 @@ type Assignments struct {
 	// Tombstones name the instances to end. Nothing else ends one.
 	Tombstones []string `json:"tombstones"`
 	// Slots has what each slot of the rh_node holds when the machine starts. It is nil without an rh_node.
-	Slots  map[string]string `json:"slots,omitzero"`
-	Filers []Measurement     `json:"filers,omitempty"`
+	Slots       map[string]string `json:"slots,omitzero"`
+	Filers      []Measurement     `json:"filers,omitempty"`
+	SeatQueries []SeatQuery       `json:"seat_queries,omitempty"`
 	Hardware
 	// Holders are the addresses of the agents that can hold the domain. Renew asks for a new key.
 	Holders []string `json:"holders,omitempty"`

@@ -11,11 +11,12 @@ import (
 // Report is all that a node has, sent on every change and as its heartbeat.
 type Report struct {
 	// Facts is nil if the domain has them already.
-	Facts     *model.Facts     `json:"facts,omitempty"`
-	Load      Load             `json:"load"`
-	Instances []InstanceReport `json:"instances"`
-	Ended     []Ended          `json:"ended,omitempty"`
-	Samples   []LatencySample  `json:"samples,omitempty"`
+	Facts      *model.Facts     `json:"facts,omitempty"`
+	Load       Load             `json:"load"`
+	Instances  []InstanceReport `json:"instances"`
+	Ended      []Ended          `json:"ended,omitempty"`
+	Samples    []LatencySample  `json:"samples,omitempty"`
+	SeatCounts []SeatCount      `json:"seat_counts,omitempty"`
 	// Events are repeated until a report with them has been accepted.
 	Events []api.Event `json:"events,omitempty"`
 	Made   Moment      `json:"made,omitzero"`

@@ -28,6 +28,8 @@ type agent struct {
 	// ended holds the acknowledgements of the tombstones that the domain still sends.
 	ended  map[string]nodeapi.Ended
 	filers []nodeapi.Measurement
+	// seatCounts answer the latest queries.
+	seatCounts []nodeapi.SeatCount
 	// These are as in supervise.Env.
 	asked, answered bool
 	lastContact     time.Time
@@ -105,6 +107,7 @@ func (a *agent) follow(cursor string) {
 // apply passes the domain's orders to the instances. One that is not mentioned is left alone.
 func (a *agent) apply(work nodeapi.Assignments) {
 	a.filers, a.machine.listedRadios, a.listed = work.Filers, work.Radios, map[string]bool{}
+	a.countSeats(work.SeatQueries)
 	maps.DeleteFunc(a.ended, func(id string, _ nodeapi.Ended) bool { return !slices.Contains(work.Tombstones, id) })
 	for _, id := range work.Tombstones {
 		if in := a.instances[id]; in != nil {
@@ -154,6 +157,7 @@ func (a *agent) report() nodeapi.Report {
 	if facts := a.machine.facts(); !a.delivered || !reflect.DeepEqual(facts, a.facts) {
 		report.Facts, a.facts = &facts, facts
 	}
+	report.SeatCounts = a.seatCounts
 	for _, f := range a.filers {
 		report.Samples = append(report.Samples, nodeapi.LatencySample{Filer: f.Name, Sequence: uint64(w.now / time.Second), Milliseconds: new(w.weather.filerLatency)})
 	}

@@ -100,7 +100,11 @@ func (u *user) edit(serial int) api.Spec {
 	case api.KindRadio:
 		return api.Spec{Radio: w.randomRadio(u.name, serial)}
 	case api.KindLicense:
-		return api.Spec{License: licenseSpec(pick[int64](w, licenseTotal-1, licenseTotal))}
+		spec := licenseSpec(pick[int64](w, licenseTotal-1, licenseTotal))
+		if w.chance(0.5) {
+			spec.FreeCommand, spec.Period, spec.CheckoutTime = []string{"free"}, new("2s"), new("3s")
+		}
+		return api.Spec{License: spec}
 	}
 	return api.Spec{Waveform: u.editWaveform(serial)}
 }

@@ -93,7 +93,8 @@ func (c Caller) checkFiler(p api.Proposal, unknown api.Paths) error {
 
 func (c Caller) checkLicense(p api.Proposal, unknown api.Paths) error {
 	spec := api.Value(p.License, api.LicenseSpec{})
-	return cmp.Or(c.checkNoCommand("release_command", spec.ReleaseCommand, unknown), c.checkNoCommand("acquire_command", spec.AcquireCommand, unknown))
+	return cmp.Or(c.checkNoCommand("release_command", spec.ReleaseCommand, unknown), c.checkNoCommand("acquire_command", spec.AcquireCommand, unknown),
+		c.checkNoCommand("free_command", spec.FreeCommand, unknown))
 }
 
 func (c Caller) checkNoCommand(attribute string, command []string, unknown api.Paths) error {

@@ -76,6 +76,7 @@ func TestAPrefixBoundsWhatAProposalReaches(t *testing.T) {
 		{proposal: license(api.LicenseSpec{Total: 1})},
 		{proposal: license(api.LicenseSpec{ReleaseCommand: command}), refusal: "set release_command"},
 		{proposal: license(api.LicenseSpec{AcquireCommand: command}), refusal: "set acquire_command"},
+		{proposal: license(api.LicenseSpec{FreeCommand: command}), refusal: "set free_command"},
 	} {
 		err := team.CheckProposal(test.proposal, test.unknown)
 		if test.refusal == "" {

@@ -116,6 +116,7 @@ func (c *Core) Tick(createsWait bool) {
 	}
 	c.Rollouts.ReplaceLost()
 	c.Queue.ThrottleFilers()
+	c.Queue.WatchSeats()
 	c.Queue.Run()
 	c.Scheduler.ExpireRuns()
 	c.Scheduler.WatchUsage()

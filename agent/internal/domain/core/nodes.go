@@ -21,7 +21,7 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 		return nodeapi.Assignments{}, api.Errorf(api.CodeNotReady, "the domain has been restored, and needs this agent's report first")
 	}
 	work := nodeapi.Assignments{Holders: c.holders(), Filers: c.Queue.FilersFor(node), Slots: schedule.SlotsAtBoot(c.State.NodeInfo(node))}
-	work.Hardware = c.hardwareOf(node)
+	work.Hardware, work.SeatQueries = c.hardwareOf(node), c.Queue.SeatQueriesFor(node)
 	// Bitstreams stay in the cache while they are idle, or being replaced.
 	work.RollbackBundles = slices.Collect(maps.Values(c.State.NodeInfo(node).Spec().SourceHashes))
 	for _, w := range c.State.WaveformsOn(node) {
@@ -74,6 +74,7 @@ func (c *Core) Report(node string, report nodeapi.Report) (receipt nodeapi.Recei
 	c.takeEvents(node, report.Events)
 	c.Liveness.HeardFrom(node)
 	c.takeInstances(node, report)
+	c.Queue.TakeSeatCounts(node, report.SeatCounts)
 	if c.State.Unheard[node] {
 		c.reconcileAfterRestore(node, report)
 	}

@@ -1,8 +1,11 @@
 package core_test
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"terraform-provider-rh/agent/internal/model"
@@ -18,6 +21,11 @@ type scriptedNode struct {
 	failures *failures
 	// heldPorts are those of other programs.
 	heldPorts []api.SocketPort
+	// seats is a number of free seats, or else why they cannot be counted. counted has the last answer for each pool.
+	seats   string
+	counted map[string]nodeapi.SeatCount
+	// started has when each instance began to run, once seats is set.
+	started map[string]time.Time
 	// work is what it was last assigned. The maps are by instance ID.
 	work      nodeapi.Assignments
 	instances map[string]model.Assignment
@@ -25,11 +33,12 @@ type scriptedNode struct {
 }
 
 func newScriptedNode(name string, cores float64) *scriptedNode {
-	return &scriptedNode{failures: newFailures(), instances: map[string]model.Assignment{}, states: map[string]api.State{}, facts: model.Facts{
-		Protocol: model.Protocol,
-		Hardware: api.Hardware{CPUCores: cores, MemoryMB: 1000, OSName: "Linux", ProcessorName: "x86_64"},
-		Address:  name + ":7421", Machine: name, Ports: model.PortRange{First: 100, Last: 109},
-	}}
+	return &scriptedNode{failures: newFailures(), instances: map[string]model.Assignment{}, states: map[string]api.State{},
+		counted: map[string]nodeapi.SeatCount{}, started: map[string]time.Time{}, facts: model.Facts{
+			Protocol: model.Protocol,
+			Hardware: api.Hardware{CPUCores: cores, MemoryMB: 1000, OSName: "Linux", ProcessorName: "x86_64"},
+			Address:  name + ":7421", Machine: name, Ports: model.PortRange{First: 100, Last: 109},
+		}}
 }
 
 func (n *scriptedNode) obey(work nodeapi.Assignments) {
@@ -49,6 +58,17 @@ func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *
 	report = nodeapi.Report{Facts: &n.facts, Load: nodeapi.Load{Gauges: map[string]float64{api.CPUIdle: 100}}}
 	for _, f := range n.work.Filers {
 		report.Samples = append(report.Samples, nodeapi.LatencySample{Filer: f.Name, Sequence: uint64(now.Unix()), Milliseconds: latency})
+	}
+	for _, query := range n.work.SeatQueries {
+		if n.counted[query.Pool].ID != query.ID {
+			free, err := strconv.ParseInt(n.seats, 10, 64)
+			count := nodeapi.SeatCount{ID: query.ID, Pool: query.Pool, Free: free}
+			if err != nil {
+				count.Error = n.seats
+			}
+			n.counted[query.Pool], news = count, append(news, fmt.Sprintf("counts %s at %s: %s", query.Pool, now.Format("04:05"), n.seats))
+		}
+		report.SeatCounts = append(report.SeatCounts, n.counted[query.Pool])
 	}
 	for _, id := range n.work.Tombstones {
 		report.Ended = append(report.Ended, nodeapi.Ended{ID: id})
@@ -71,6 +91,10 @@ func (n *scriptedNode) report(now time.Time, finished map[string]bool, latency *
 			}
 		}
 		status = n.failures.overlay(a, n.states[id], status, now)
+		if n.seats != "" && status.State == api.StateRunning {
+			n.started[id] = cmp.Or(n.started[id], now)
+			status.StartedAt = n.started[id]
+		}
 		taken := n.checkPorts(a, &status)
 		if n.states[id] != status.State {
 			n.states[id], news = status.State, append(news, name+" "+string(status.State))

@@ -164,6 +164,8 @@ func (s *scenario) do(command, arguments string) {
 		}
 	case "cut", "heal": // NODE
 		s.nodes[first].cutOff = command == "cut"
+	case "old": // NODE, whose agent is then that of release 0.1.0
+		s.nodes[first].facts.Protocol = 0
 	case "unplug": // NODE [PATH...], which are all the devices that it then lacks
 		s.nodes[first].facts.AbsentDevices = strings.Fields(rest)
 	case "unplug-radio": // NODE ARGS
@@ -192,6 +194,8 @@ func (s *scenario) do(command, arguments string) {
 		s.rerun(first, rest, new(command == "start"))
 	case "latency": // MILLISECONDS, which all nodes measure of all filers
 		s.latency = new(s.number(first))
+	case "seats": // NODE NUMBER or NODE ERROR, which is what every free_command then gives there
+		s.nodes[first].seats = rest
 	case "writes": // fail or work
 		s.writesFail = first == "fail"
 	case "backup":
@@ -371,6 +375,9 @@ func (s *scenario) printStatus() {
 	}
 	for _, l := range status.Licenses {
 		s.print("license %s: %d of %d, held by %v, with %v queued", l.Name, l.Used, l.Total, l.Holders, l.Queued)
+		if l.Free != nil || l.Problem != "" {
+			s.print("  %d free, %d pending %s", api.Value(l.Free, 0), api.Value(l.Pending, 0), l.Problem)
+		}
 	}
 	for _, r := range status.Radios {
 		s.print("radio %s on %s %s", r.Name, r.Node, r.Problem)

@@ -32,6 +32,7 @@ func (qu *Queue) DescribePools() (filers []api.FilerStatus, licenses []api.Licen
 		}
 		filers = append(filers, status)
 	}
+	checkedOut := qu.checkedOut(t)
 	for name, l := range api.Sorted(qu.Licenses.Rows) {
 		holders := qu.Scheduler.LicensesHeld(name, "")
 		for part, kept := range t.kept {
@@ -39,10 +40,14 @@ func (qu *Queue) DescribePools() (filers []api.FilerStatus, licenses []api.Licen
 				holders["the roll-out of "+part.Waveform+"/"+part.Component] = kept.Licenses[name]
 			}
 		}
-		licenses = append(licenses, api.LicenseStatus{
-			Name: name, Total: l.Spec.Total, Used: t.licenses[name], Retired: l.Retired,
+		status := api.LicenseStatus{
+			Name: name, Total: l.Spec.Total, Used: t.licenses[name], Retired: l.Retired, Problem: l.Seats.Problem,
 			Holders: holders, Queued: queued[state.ResourceName{Kind: api.KindLicense, Name: name}],
-		})
+		}
+		if l.Seats.Count != nil {
+			status.Free, status.Pending = new(l.Seats.Count.Free), new(status.Used-checkedOut[name])
+		}
+		licenses = append(licenses, status)
 	}
 	return filers, licenses
 }

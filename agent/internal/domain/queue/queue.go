@@ -34,6 +34,9 @@ type queuePass struct {
 	empty map[string]gpp.Ledger
 	// lacking has what to say to the jobs that wait for a licence pool.
 	lacking map[string]string
+	// checkedOut has the seats of each pool that its count includes, and needsCount the pools whose count a job needs.
+	checkedOut map[string]int64
+	needsCount map[string]bool
 	// silent is a node whose jobs are unknown, as it has not reported since a restore. It is usually nil.
 	silent *state.NodeInfo
 }
@@ -47,6 +50,7 @@ func (qu *Queue) Run() {
 		Queue: qu, Tally: qu.tally(), view: qu.Scheduler.CurrentView(), silent: qu.SilentSinceRestore(qu.NodeInfo, nil),
 		saved: map[state.ResourceName]bool{}, full: map[string]string{}, empty: map[string]gpp.Ledger{}, lacking: map[string]string{},
 	}
+	q.checkedOut, q.needsCount = qu.checkedOut(q.Tally), map[string]bool{}
 	for _, j := range q.suspended {
 		j.Job.Lacks = q.resume(j)
 	}
@@ -60,6 +64,7 @@ func (qu *Queue) Run() {
 		}
 		q.keep(key, kept)
 	}
+	q.askForCounts()
 }
 
 // resume lets a suspended job go on, or says why not.
@@ -84,9 +89,9 @@ func (q queuePass) resume(j placedJob) string {
 		if q.silent != nil {
 			return q.waitForSilentNode()
 		}
-		pool := q.shortPool(j)
-		if pool != "" {
-			return q.waitForLicense(pool)
+		lacks := q.lacksLicenses(j)
+		if lacks != "" {
+			return lacks
 		}
 	}
 	if bound {
@@ -115,20 +120,26 @@ func (q queuePass) preempting(name string) bool {
 	return f != nil && f.Effective().Throttles() && f.Spec.Preempts() && f.Control.Blind == 0 && f.Control.State == api.FilerPreemption
 }
 
-// shortPool names a licence pool that has too little for the job, or returns "". It saves each such pool
+// lacksLicenses says which pool has too little for the job, or returns "". It saves each such pool
 // for the job, unless the pool could never serve it. A suspended job needs at most a whole pool, even if
 // that has shrunk.
-func (q queuePass) shortPool(j placedJob) (short string) {
-	for pool, count := range j.Job.Licenses {
-		key, total := state.ResourceName{Kind: api.KindLicense, Name: pool}, api.Value(q.Licenses.Rows[pool], state.License{}).Spec.Total
+func (q queuePass) lacksLicenses(j placedJob) (lacks string) {
+	for pool, count := range api.Sorted(j.Job.Licenses) {
+		key, l := state.ResourceName{Kind: api.KindLicense, Name: pool}, api.Value(q.Licenses.Rows[pool], state.License{})
 		if j.Job.SuspendedBy != "" {
-			count = min(count, total)
+			count = min(count, l.Spec.Total)
 		}
-		if q.saved[key] || q.licenses[pool]+count > total {
-			short, q.saved[key] = max(short, pool), q.saved[key] || count <= total
+		if q.saved[key] || q.licenses[pool]+count > l.Spec.Total {
+			lacks, q.saved[key] = q.waitForLicense(pool), q.saved[key] || count <= l.Spec.Total
+			continue
+		}
+		why := q.lacksSeats(j, l, count)
+		if why != "" {
+			lacks = "waits for licence " + pool + ", " + why
+			q.lacking[pool], q.saved[key] = lacks, true
 		}
 	}
-	return short
+	return lacks
 }
 
 // admit starts the job, or says why not.
@@ -176,8 +187,8 @@ func (q queuePass) admit(j placedJob) string {
 		}
 		return "waits for filer " + crowded
 	}
-	if pool := q.shortPool(j); pool != "" {
-		return q.waitForLicense(pool)
+	if lacks := q.lacksLicenses(j); lacks != "" {
+		return lacks
 	}
 	if lacks := q.lacksRoom(j, q.view.NodeInfo(j.Node)); lacks != "" {
 		return lacks

@@ -28,6 +28,7 @@ func hooksOf(spec api.Spec) []hook {
 	case spec.License != nil:
 		add("the release_command of licence "+spec.License.Name, spec.License.ReleaseCommand, "release_command")
 		add("the acquire_command of licence "+spec.License.Name, spec.License.AcquireCommand, "acquire_command")
+		add("the free_command of licence "+spec.License.Name, spec.License.FreeCommand, "free_command")
 	case spec.Node != nil:
 		hooks = append(hooks, hook{what: "any program", path: api.Path{"env"}})
 		for slot, provider := range api.Sorted(spec.Node.ResourceProviders) {

@@ -46,13 +46,22 @@ type License struct {
 	Ref     api.Ref         `json:"ref"`
 	Spec    api.LicenseSpec `json:"spec"`
 	Retired bool            `json:"retired,omitempty"`
+
+	// Seats is not stored, so no count outlives the domain's process or comes back with a backup.
+	Seats Seats `json:"-"`
+	// RunningSince has, if the pool has a free_command, when this process first saw each of its jobs run.
+	RunningSince map[JobRun]time.Time `json:"-"`
 }
 
 func (l *License) identity() (api.Ref, bool) { return l.Ref, l.Retired }
 func (l *License) retire()                   { l.Retired = true }
 
-func (l *License) set(ref api.Ref, change api.Change, _ resourceRecord) {
+// set forgets the count and the back-off, so that a corrected command is tried at once.
+func (l *License) set(ref api.Ref, change api.Change, before resourceRecord) {
 	*l = License{Ref: ref, Spec: *change.License}
+	if old, exists := before.(*License); exists && l.Spec.FreeCommand != nil {
+		l.RunningSince = old.RunningSince
+	}
 }
 
 func (l *License) describe(_ *DB, resource *api.Resource) { resource.License = &l.Spec }

@@ -9,7 +9,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// suspensionPoll is how often a suspension is checked, and a failed command tried again.
+// suspensionPoll is how often a suspension is checked, and the first pause after a failed command.
 const suspensionPoll = time.Second
 
 // suspensionState is the progress of one pass over the steps of a suspension.
@@ -21,8 +21,39 @@ type suspensionState struct {
 	// tried lists the pools whose release_command has run in this pass. pool is that of the latest command.
 	tried []string
 	pool  string
+	// failing has the commands whose latest run failed.
+	failing map[licenseCommand]commandFailures
 	// resumed is when the job last had SIGCONT.
 	resumed time.Time
+}
+
+// licenseCommand is the release_command or the acquire_command of a pool.
+type licenseCommand struct {
+	action Action
+	pool   string
+}
+
+// commandFailures is how often a command has failed in a row, and when it may run again.
+type commandFailures struct {
+	count int
+	retry time.Time
+}
+
+func (m *Machine) backsOff(action Action, pool string) bool {
+	return m.env.Now.Before(m.suspension.failing[licenseCommand{action, pool}].retry)
+}
+
+func (m *Machine) countFailure(command licenseCommand, failed bool) {
+	s := &m.suspension
+	if !failed {
+		delete(s.failing, command)
+		return
+	}
+	if s.failing == nil {
+		s.failing = map[licenseCommand]commandFailures{}
+	}
+	count := s.failing[command].count + 1
+	s.failing[command] = commandFailures{count, m.env.Now.Add(model.CommandPause(suspensionPoll, count))}
 }
 
 func (s *Suspended) allReleased() bool {
@@ -50,6 +81,7 @@ func (m *Machine) reconcileSuspension() {
 		order := r.Suspended.correctedBy(*r.Suspension)
 		if !reflect.DeepEqual(order, r.Suspended.Order) {
 			m.changeSuspended().Order = order
+			m.suspension.failing = nil // A corrected command is tried at once.
 		}
 	}
 	ordered := r.Suspension != nil && !r.Suspension.Lifted && !r.Status.State.Over()
@@ -92,7 +124,7 @@ func (m *Machine) suspend() {
 		return
 	}
 	for _, loan := range r.Suspended.Order.Licenses {
-		if slices.Contains(r.Suspended.Released, loan.Pool) || slices.Contains(s.tried, loan.Pool) {
+		if slices.Contains(r.Suspended.Released, loan.Pool) || slices.Contains(s.tried, loan.Pool) || m.backsOff(ReleaseLicenses, loan.Pool) {
 			continue
 		}
 		if !slices.Contains(r.Suspended.Begun, loan.Pool) {
@@ -108,10 +140,15 @@ func (m *Machine) suspend() {
 func (m *Machine) resume() {
 	r := &m.record
 	for _, loan := range r.Suspended.Order.Licenses {
-		if slices.Contains(r.Suspended.Begun, loan.Pool) && !r.Status.State.Over() {
-			m.beginCommand(AcquireLicenses, loan)
-			return
+		if !slices.Contains(r.Suspended.Begun, loan.Pool) || r.Status.State.Over() {
+			continue
 		}
+		if m.backsOff(AcquireLicenses, loan.Pool) {
+			m.endPass()
+		} else {
+			m.beginCommand(AcquireLicenses, loan)
+		}
+		return
 	}
 	if m.run.attached {
 		m.begin(Resume)
@@ -146,6 +183,7 @@ func (m *Machine) suspensionDone(action Action, d Done) {
 
 func (m *Machine) commandDone(action Action, pool string, d Done) {
 	before := *m.record.Suspended
+	m.countFailure(licenseCommand{action, pool}, d.Outcome != OK)
 	if d.Cause != before.Failure {
 		m.log("the result of the job's licence commands has changed", "failure", d.Cause)
 		m.changeSuspended().Failure = d.Cause

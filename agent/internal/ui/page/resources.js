@@ -40,10 +40,12 @@ export function resourceTree(node) {
 
 const title = ({ name, retired }) => [h("b", name), retired && [" ", badge("retired")]];
 
+const serverNote = ({ free, pending, problem }) => problem ?? (free === undefined ? "" : `${free} free, ${pending} pending`);
+
 function licenseTable(licenses) {
-  return table(["Licence", "Used", "Held by", "Queued"], licenses.map((pool) => ({
+  return table(["Licence", "Used", "Server", "Held by", "Queued"], licenses.map((pool) => ({
     key: pool.name,
-    cells: [title(pool), share(pool.used, pool.total), holderChips(`holders of ${pool.name}`, holdersIn(pool.holders, (n) => `×${n}`)),
+    cells: [title(pool), share(pool.used, pool.total), serverNote(pool), holderChips(`holders of ${pool.name}`, holdersIn(pool.holders, (n) => `×${n}`)),
       holderChips(`queue of ${pool.name}`, (pool.queued ?? []).map((name) => ({ name })))],
   })));
 }

@@ -40,6 +40,7 @@ export function allTroubles(status) {
       state: filerState(filer), name: filer.name, at: ["filers", filer.name],
       why: filer.problem ?? `${milliseconds(filer.latency_ms)} ms is over its L3 of ${filer.limits[2]}`,
     })),
+    ...(status.licenses ?? []).filter((pool) => pool.problem).map((pool) => ({ state: "failed", name: pool.name, why: pool.problem, at: ["resources"] })),
   ]);
 }
 
