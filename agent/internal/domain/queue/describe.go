@@ -23,9 +23,11 @@ func (qu *Queue) DescribePools() (filers []api.FilerStatus, licenses []api.Licen
 		}
 		if isMeasured(f) {
 			status.State, status.LatencyMS = f.Control.State, new(f.Control.Latency)
-			status.Problem = whereStalled(qu.samples(name))
-		} else if !f.Retired {
-			status.Problem = whyBlind(qu.samples(name))
+		}
+		samples := qu.samples(name)
+		status.Problem = whereStalled(samples)
+		if status.Problem == "" && !isMeasured(f) && !f.Retired {
+			status.Problem = whyBlind(samples)
 		}
 		if !f.Control.Open(f.Effective()) {
 			status.Limit = new(f.Control.Limit(f.Effective()))
