@@ -28,8 +28,16 @@ type DeviceSpec struct {
 	Bindings           map[string]string     `json:"bindings,omitzero"`
 	Skip               []string              `json:"skip,omitzero"`
 	AllowEnvLoss       *bool                 `json:"allow_env_loss,omitempty"`
+	// Tuners hides the Component's, as a device offers tuners and asks for none.
+	Tuners []DeviceTuner `json:"tuners,omitzero"`
 	// Component has the settings of each of its processes.
 	Component
+}
+
+// DeviceTuner is a tuner that a user declares for a FRONTEND device. Device says which, beside a DCD.
+type DeviceTuner struct {
+	Device *string `json:"device,omitempty"`
+	Tuner
 }
 
 // Device is what makes a REDHAWK component a device or a service. Its Program has its
@@ -42,6 +50,8 @@ type Device struct {
 	Interfaces []string `json:"interfaces,omitempty"`
 	// Allocations are its properties of the kind allocation.
 	Allocations []AllocationProperty `json:"allocations,omitempty"`
+	// Tuners are those that were declared for it, in the order of its status.
+	Tuners []Tuner `json:"tuners,omitempty"`
 	// Parent is the composite device that it is a part of.
 	Parent End `json:"parent,omitzero"`
 }
@@ -104,6 +114,11 @@ func (s WaveformSpec) checkDevices(c *checker) {
 		_, hasParent := s.Devices()[d.Parent.Component]
 		if !s.Components[name].SpeaksCORBA() || d.Parent.Component != "" && !hasParent || slices.Contains(s.Ancestors(name), name) {
 			c.fail(Path{"sad_file"}, "the device %.80q is no REDHAWK component that registers, or its parent is no other device", name)
+		}
+		if c.atMost(Path{"tuners"}, len(d.Tuners), MaxTuners, "tuners") {
+			for _, t := range d.Tuners {
+				t.check(c, Path{"tuners"})
+			}
 		}
 	}
 }

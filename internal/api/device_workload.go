@@ -1,6 +1,9 @@
 package api
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+)
 
 // The names that the one component of an rh_device with spd_file has.
 const (
@@ -88,6 +91,12 @@ func (s DeviceSpec) validate(unknown Paths) []Problem {
 		default:
 			c.word(Path{attribute}, *value)
 		}
+	}
+	if s.Tuners != nil && len(s.Tuners) == 0 {
+		c.fail(Path{"tuners"}, "the list is empty; leave the attribute out to go by what the device reports")
+	}
+	for i, t := range s.Tuners {
+		t.check(c, Path{"tuners", strconv.Itoa(i)})
 	}
 	// The settings are checked as those of a component with a command are, and again once the files are read.
 	s.Command = []string{LoneDevice}

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,6 +15,7 @@ const (
 	MaxTuners        = 256   // of one radio, and of one component
 	MaxTunerRequests = 5_000 // of one waveform
 	MaxSampleRates   = 1_000
+	MaxGaps          = 1_000
 	MaxHertz         = 1e15
 	maxArgsBytes     = 1 << 10
 )
@@ -40,15 +43,33 @@ type Tuner struct {
 	MinSampleRate *float64 `json:"min_sample_rate,omitempty"`
 	MaxSampleRate *float64 `json:"max_sample_rate,omitempty"`
 	// SampleRates lists the rates of a tuner that has only certain ones.
-	SampleRates  []float64 `json:"sample_rates,omitzero"`
-	MaxBandwidth *float64  `json:"max_bandwidth,omitempty"`
-	// Only a FRONTEND device reports these.
-	GroupID  string `json:"group_id,omitempty"`
-	RFFlowID string `json:"rf_flow_id,omitempty"`
+	SampleRates []float64 `json:"sample_rates,omitzero"`
+	// The gaps are what it cannot do between its limits.
+	FrequencyGaps  []Band   `json:"frequency_gaps,omitzero"`
+	SampleRateGaps []Band   `json:"sample_rate_gaps,omitzero"`
+	MaxBandwidth   *float64 `json:"max_bandwidth,omitempty"`
+	// Only a FRONTEND device has these.
+	GroupID  *string `json:"group_id,omitempty"`
+	RFFlowID *string `json:"rf_flow_id,omitempty"`
 }
 
 // TypeName returns the tuner's type, or the default.
 func (t Tuner) TypeName() string { return Value(t.Type, DefaultTunerType) }
+
+// Over returns a declared tuner with what it leaves open taken from a reported one. If it has any limit on
+// frequencies, or on rates, it takes none of that kind, so that the two never contradict each other.
+func (t Tuner) Over(reported Tuner) Tuner {
+	if t.MinFrequency == nil && t.MaxFrequency == nil {
+		t.MinFrequency, t.MaxFrequency, t.FrequencyGaps = reported.MinFrequency, reported.MaxFrequency, slices.Concat(t.FrequencyGaps, reported.FrequencyGaps)
+	}
+	if t.MinSampleRate == nil && t.MaxSampleRate == nil && t.SampleRates == nil {
+		t.MinSampleRate, t.MaxSampleRate, t.SampleRateGaps = reported.MinSampleRate, reported.MaxSampleRate, slices.Concat(t.SampleRateGaps, reported.SampleRateGaps)
+	}
+	t.MaxBandwidth = cmp.Or(t.MaxBandwidth, reported.MaxBandwidth)
+	// The device goes by its own word for these, whatever was declared.
+	t.Type, t.GroupID, t.RFFlowID = reported.Type, reported.GroupID, reported.RFFlowID
+	return t
+}
 
 // Channels returns the channel of each tuner. One that sets none gets the lowest
 // number that no other tuner of its type has, in the order of their names.
@@ -133,6 +154,13 @@ func (t Tuner) check(c *checker, at Path) {
 	c.count(at.To("channel"), t.Channel, 0, 65535)
 	c.hertzRange(at, "frequency", t.MinFrequency, t.MaxFrequency)
 	c.hertzRange(at, "sample_rate", t.MinSampleRate, t.MaxSampleRate)
+	c.gaps(at.To("frequency_gaps"), t.FrequencyGaps)
+	c.gaps(at.To("sample_rate_gaps"), t.SampleRateGaps)
+	if t.SampleRates != nil && t.SampleRateGaps != nil {
+		c.fail(at.To("sample_rate_gaps"), "sample_rates has all its rates already, so set only one of the two")
+	}
+	c.optionalWord(at.To("group_id"), t.GroupID)
+	c.optionalWord(at.To("rf_flow_id"), t.RFFlowID)
 	c.hertz(at.To("max_bandwidth"), t.MaxBandwidth)
 	if t.SampleRates != nil && len(t.SampleRates) == 0 {
 		c.fail(at.To("sample_rates"), "an empty list allows no rate; leave the attribute out to allow any")
@@ -148,33 +176,4 @@ func (c *checker) optionalWord(at Path, s *string) {
 	if s != nil {
 		c.word(at, *s)
 	}
-}
-
-func (c *checker) hertz(at Path, hz *float64) {
-	if hz != nil && (*hz < 0 || *hz > MaxHertz) {
-		c.fail(at, "%v is not a number of hertz from 0 to %g, such as 101.1e6", *hz, MaxHertz)
-	}
-}
-
-// hertzRange checks the attributes min_NAME and max_NAME.
-func (c *checker) hertzRange(at Path, name string, least, most *float64) {
-	c.hertz(at.To("min_"+name), least)
-	c.hertz(at.To("max_"+name), most)
-	if least != nil && most != nil && *least > *most {
-		c.fail(at.To("max_"+name), "%s is below min_%s, which is %s", FormatHertz(*most), name, FormatHertz(*least))
-	}
-}
-
-// FormatHertz writes a frequency as in "1.766 GHz".
-func FormatHertz(hz float64) string { return withSIPrefix(hz) + "Hz" }
-
-// FormatSampleRate writes a rate as in "2.4 MS/s".
-func FormatSampleRate(rate float64) string { return withSIPrefix(rate) + "S/s" }
-
-func withSIPrefix(value float64) string {
-	prefixes := []string{"", "k", "M", "G"}
-	for value >= 1000 && len(prefixes) > 1 {
-		value, prefixes = value/1000, prefixes[1:]
-	}
-	return strconv.FormatFloat(value, 'g', 12, 64) + " " + prefixes[0]
 }

@@ -26,6 +26,13 @@ func TestATunerWithoutAChannelGetsTheLowestFreeOneOfItsType(t *testing.T) {
 	assert.Equal(t, map[string]int64{"a": 1, "b": 0, "c": 2, "tx": 0}, channels)
 }
 
+func TestADeclaredTunerTakesWhatItLeavesOpenFromTheReport(t *testing.T) {
+	gaps := []Band{{From: 2, To: 3}}
+	reported := Tuner{Type: new("RX"), MinFrequency: new(1.0), MaxFrequency: new(9.0), MinSampleRate: new(5.0), MaxSampleRate: new(8.0)}
+	want := Tuner{Type: new("RX"), MinFrequency: new(1.0), MaxFrequency: new(9.0), FrequencyGaps: gaps, MaxSampleRate: new(4.0)}
+	assert.Equal(t, want, Tuner{FrequencyGaps: gaps, MaxSampleRate: new(4.0)}.Over(reported))
+}
+
 func TestRadiosThatAreRefused(t *testing.T) {
 	one := new(int64(1))
 	for message, spec := range map[string]RadioSpec{
@@ -33,6 +40,7 @@ func TestRadiosThatAreRefused(t *testing.T) {
 		"needs at least one tuner":                {Args: "serial=1", Tuners: map[string]Tuner{}},
 		"1 MHz is below min_frequency":            {Args: "serial=1", Tuners: map[string]Tuner{"a": {MinFrequency: new(2e6), MaxFrequency: new(1e6)}}},
 		"-1 is not a number of hertz":             {Args: "serial=1", Tuners: map[string]Tuner{"a": {SampleRates: []float64{-1}}}},
+		"a gap must end above its beginning":      {Args: "serial=1", Tuners: map[string]Tuner{"a": {FrequencyGaps: []Band{{From: 2, To: 1}}}}},
 		"a and b are both RX_DIGITIZER channel 1": {Args: "serial=1", Tuners: map[string]Tuner{"a": {Channel: one}, "b": {Channel: one}}},
 	} {
 		spec.Name, spec.Node = "r", "red"

@@ -114,6 +114,8 @@ type Component struct {
 	StopSignal      *string           `json:"stop_signal,omitempty"`
 	CPULimit        *float64          `json:"cpu_limit,omitempty"`
 	MemoryLimitMB   *int64            `json:"memory_limit_mb,omitempty"`
+	// Implementation is the one of its SPD that the user has chosen. The provider leaves only that in Needs.Implementations.
+	Implementation *string `json:"implementation,omitempty"`
 	SecretSettings
 	Needs
 	// Program takes the place of Source and Command for a component of a SAD.

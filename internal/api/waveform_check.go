@@ -83,6 +83,9 @@ func (s WaveformSpec) checkComponent(c *checker, name string) {
 	if component.RegisterTimeout != nil && component.Command != nil {
 		c.fail(at.To("register_timeout"), "only a REDHAWK component registers. For a program with a command, set start_timeout in its health")
 	}
+	if component.Implementation != nil && component.Command != nil {
+		c.fail(at.To("implementation"), "only an instance of a SAD has implementations")
+	}
 	c.oneOf(at.To("stop_signal"), component.StopSignal, StopSignals)
 	component.check(c, at)
 	s.checkLimits(c, name)

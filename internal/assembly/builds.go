@@ -11,7 +11,8 @@ import (
 // addBuilds gives a component those of its implementations that can be run.
 func (a *assembler) addBuilds(name string, instance *profile.Component, c *api.Component) {
 	var reasons []string
-	for _, build := range instance.Builds {
+	builds := a.chosenBuilds(name, instance, c.Implementation)
+	for _, build := range builds {
 		if build.Shared && build.Missing == "" {
 			build.Missing = a.fitToHost(&build, c)
 		}
@@ -24,9 +25,29 @@ func (a *assembler) addBuilds(name string, instance *profile.Component, c *api.C
 			c.Program.Builds[build.Key] = api.Build{Code: build.Code, Properties: deliverable(instance, build.Properties)}
 		}
 	}
-	if len(reasons) == len(instance.Builds) {
+	if len(reasons) == len(builds) {
 		a.fail(api.Path{"sad_file"}, "%s:%d: no implementation of %s can be run. %s", a.sad.File, instance.Line, name, strings.Join(reasons, "; "))
 	}
+}
+
+// chosenBuilds returns the implementation that the user has chosen for a component, or all of them.
+func (a *assembler) chosenBuilds(name string, instance *profile.Component, chosen *string) []profile.Build {
+	at := api.Path{"components", name, "implementation"}
+	if a.unknown.Cover(at) {
+		a.Unknown = append(a.Unknown, api.Path{"sad_file"}) // That leaves the placement to the apply.
+	}
+	if chosen == nil {
+		return instance.Builds
+	}
+	var ids []string
+	for _, build := range instance.Builds {
+		if build.ID == *chosen {
+			return []profile.Build{build}
+		}
+		ids = append(ids, build.ID)
+	}
+	a.fail(at, "%s has no implementation %.80q; it has %q", instance.SPD, *chosen, ids)
+	return instance.Builds
 }
 
 // fitToHost narrows a shared library to where the ComponentHost runs, or says

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/profile"
+	"terraform-provider-rh/internal/property"
 )
 
 // readDevices reads the files that an rh_device names.
@@ -126,6 +128,7 @@ func (a *assembler) addDevices(spec api.DeviceSpec) {
 		}
 		assembly.Devices[name] = device
 	}
+	a.addTuners(spec)
 	for name, instance := range api.Sorted(a.instances) {
 		for _, port := range append([]profile.Port{{}}, instance.Ports...) {
 			assembly.Ports[a.spec.DeviceEnd(name, port.Name).Port] = api.End{Component: name, Port: port.Name}
@@ -133,6 +136,29 @@ func (a *assembler) addDevices(spec api.DeviceSpec) {
 	}
 	for _, name := range keys(a.spec.Connections) {
 		a.fail(api.Path{"connections", name}, "neither end is a port of one of the devices %q", keys(a.instances))
+	}
+}
+
+// addTuners gives each device the tuners that are declared for it.
+func (a *assembler) addTuners(spec api.DeviceSpec) {
+	devices := a.spec.Assembly.Devices
+	if a.unknown.Touch(api.Path{"components", keys(devices)[0], "tuners"}) {
+		return
+	}
+	for i, t := range spec.Tuners {
+		at, name := api.Path{"tuners", strconv.Itoa(i)}, api.Value(t.Device, a.sad.Controller)
+		device, exists := devices[name]
+		switch {
+		case spec.SPDFile != nil && t.Device != nil:
+			a.fail(at.To("device"), "this goes with dcd_file")
+		case !exists:
+			a.fail(at.To("device"), "beside dcd_file, say which of the devices %q has the tuner", keys(devices))
+		case !property.IsFrontend(device):
+			a.fail(at, "its PRF has no %s, so it takes no requests for tuners", property.TunerAllocationID)
+		default:
+			device.Tuners = append(device.Tuners, t.Tuner)
+			devices[name] = device
+		}
 	}
 }
 

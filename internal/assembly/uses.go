@@ -141,7 +141,8 @@ func (a *assembler) chooseImplementations(requests []*request) []*request {
 		c.Implementations = slices.DeleteFunc(c.Implementations, func(i api.Implementation) bool {
 			differs := !reflect.DeepEqual(usesOf(name, i.ID), usesOf(name, first[name]))
 			if differs {
-				a.Remarks = append(a.Remarks, api.Printable("Implementation "+i.ID+" of "+name+" is not used, as its usesdevices differ from those of "+first[name]+"."))
+				a.Remarks = append(a.Remarks, api.Printable("Implementation "+i.ID+" of "+name+" is not used, as its usesdevices differ from those of "+first[name]+
+					". To choose one, set implementation in its entry of components."))
 			}
 			return differs
 		})
@@ -150,19 +151,46 @@ func (a *assembler) chooseImplementations(requests []*request) []*request {
 	return slices.DeleteFunc(requests, func(r *request) bool { return r.Implementation != "" && r.Implementation != first[r.holder] })
 }
 
+// isBoundOrSkipped reports whether the user has taken a device or a service out of the domain's hands.
+func (a *assembler) isBoundOrSkipped(name string) bool {
+	_, bound := a.written.Bindings[name]
+	return bound || slices.Contains(a.written.Skip, name)
+}
+
+// joinCollocations returns the SAD's, with those that name the same usesdevice made one, as they all go to its device's node.
+// The one that they become has the name of the first, and the sum of their floors.
+func (a *assembler) joinCollocations() (joined []profile.Collocation) {
+	shareADevice := func(one, other profile.Collocation) bool {
+		return slices.ContainsFunc(one.Devices, func(ref profile.UsesDevice) bool {
+			return !a.isBoundOrSkipped(ref.ID) && slices.ContainsFunc(other.Devices, func(o profile.UsesDevice) bool { return o.ID == ref.ID })
+		})
+	}
+	for _, c := range a.sad.Collocations {
+		for i, earlier := range slices.Backward(joined) {
+			if !shareADevice(earlier, c) {
+				continue
+			}
+			earlier.Members, earlier.Devices = slices.Concat(earlier.Members, c.Members), slices.Concat(earlier.Devices, c.Devices)
+			if c.Cores != nil {
+				earlier.Cores = new(api.Value(earlier.Cores, 0) + *c.Cores)
+			}
+			c, joined = earlier, slices.Delete(joined, i, i+1)
+		}
+		joined = append(joined, c)
+	}
+	return joined
+}
+
 // collocateRequests puts each request that a usesdeviceref names with a member of that collocation.
 func (a *assembler) collocateRequests() {
 	for _, c := range a.sad.Collocations {
 		for _, ref := range c.Devices {
 			r := a.request(ref.ID)
-			_, bound := a.written.Bindings[ref.ID]
 			switch {
-			case bound || slices.Contains(a.written.Skip, ref.ID):
+			case a.isBoundOrSkipped(ref.ID):
 				a.Remarks = append(a.Remarks, profile.Remark{File: ref.File, Line: ref.Line, Text: "the collocation is not tied to a node, as " + ref.ID + " is bound or skipped"}.String())
 			case r == nil:
 				a.fail(api.Path{"sad_file"}, "%s:%d: the usesdeviceref %q names no usesdevice of the SAD", ref.File, ref.Line, ref.ID)
-			case r.use.Collocated && r.holder != a.names[c.Members[0]]:
-				a.fail(api.Path{"sad_file"}, "%s:%d: another collocation is tied to %q already. They share its node, so make them one", ref.File, ref.Line, ref.ID)
 			default:
 				r.holder, r.use.Collocated = a.names[c.Members[0]], true
 			}
@@ -199,12 +227,11 @@ func (a *assembler) addBoundUse(r *request, reference string) {
 
 // domainEnd returns the end for a device or a service that the domain is to find. It reports false for any other.
 func (a *assembler) domainEnd(end profile.End) (api.End, bool) {
-	_, bound := a.written.Bindings[end.Outside]
 	key := a.requestKey(end.User, end.Outside)
 	switch {
 	case end.IsDevice() && a.request(key) != nil:
 		return api.End{Request: key, Port: end.Port}, true
-	case bound || slices.Contains(a.written.Skip, end.Outside) || a.unknown.Cover(api.Path{"bindings"}) || a.unknown.Touch(api.Path{"skip"}):
+	case a.isBoundOrSkipped(end.Outside) || a.unknown.Cover(api.Path{"bindings"}) || a.unknown.Touch(api.Path{"skip"}):
 	case end.IsManager():
 		return api.End{Manager: end.Kind}, true
 	case end.Kind == "servicename":

@@ -29,11 +29,11 @@ const (
 )
 
 // expandUsing reads a SAD whose components' first implementation has a usesdevice, and whose second has none.
-func expandUsing(t *testing.T, sad, attributes string) Result {
+func expandUsing(t *testing.T, sad, attributes string, moreInSPD ...string) Result {
 	dir := t.TempDir()
 	require.NoError(t, os.MkdirAll(filepath.Join(dir, "dom", "c"), 0o755))
 	for name, content := range root {
-		content = strings.Replace(content, "</implementation>", `<usesdevice id="own">`+tunerXML+`</usesdevice></implementation>
+		content = strings.Replace(content, "</implementation>", `<usesdevice id="own">`+tunerXML+`</usesdevice>`+strings.Join(moreInSPD, "")+`</implementation>
 <implementation id="plain"><code type="Executable"><localfile name="c"/><entrypoint>c</entrypoint></code></implementation>`, 1)
 		require.NoError(t, os.WriteFile(filepath.Join(dir, "dom", name), []byte(content), 0o644))
 	}
@@ -62,6 +62,35 @@ func TestUsesDevicesBecomeRequests(t *testing.T) {
 	assert.Len(t, expandUsing(t, usingSAD, `, "skip": ["own"]`).Spec.Waveform.Components["a"].Implementations, 2)
 }
 
+func TestAChosenImplementationBringsItsOwnUsesDevices(t *testing.T) {
+	result := expandUsing(t, usingSAD, `, "components": {"a": {"implementation": "plain"}}`)
+	require.Empty(t, result.Problems)
+	a := result.Spec.Waveform.Components["a"]
+	require.Len(t, a.Implementations, 1)
+	assert.Equal(t, "plain", a.Implementations[0].ID)
+	assert.Zero(t, a.Use("own"))
+}
+
+func TestAListenerInAnSPDJoinsTheTunerOfItsOwnComponent(t *testing.T) {
+	result := expandUsing(t, usingSAD, "", `<usesdevice id="ear"><structref refid="FRONTEND::listener_allocation">
+<simpleref refid="FRONTEND::listener_allocation::existing_allocation_id" value="rx"/></structref></usesdevice>`)
+	require.Empty(t, result.Problems)
+	a, b := result.Spec.Waveform.Components["a"], result.Spec.Waveform.Components["b"]
+	assert.Equal(t, []string{"a.rx@w", "b.rx@w", "rx@w"}, []string{a.Use("ear").ListensTo, b.Use("ear").ListensTo, a.Use("tap").ListensTo})
+}
+
+func TestCollocationsThatNameOneUsesDeviceBecomeOne(t *testing.T) {
+	const placement = `<componentplacement><componentfileref refid="f"/><componentinstantiation id="a"/></componentplacement>`
+	sad := strings.Replace(usingSAD, placement, `<hostcollocation id="first">`+placement+`<usesdeviceref refid="tuner"/></hostcollocation>`, 1)
+	result := expandUsing(t, sad, "")
+	require.Empty(t, result.Problems)
+	w := result.Spec.Waveform
+	assert.Equal(t, []string{"first"}, keys(w.Collocations))
+	assert.Equal(t, "first", *w.Components["b"].Collocation)
+	assert.True(t, w.Components["a"].Use("tuner").Collocated)
+	assert.Len(t, expandUsing(t, sad, `, "skip": ["tuner"]`).Spec.Waveform.Collocations, 2)
+}
+
 func TestOnlyAnAllocatedRequestCountsInTheProfileHash(t *testing.T) {
 	hash := func(sad, attributes string) string { return expandUsing(t, sad, attributes).Spec.Origin.ProfileHash }
 	edited, byHand := strings.Replace(usingSAD, "1e6", "2e6", 1), `, "skip": ["own", "tap"], "bindings": {"tuner": "IOR:00"}`
@@ -71,6 +100,7 @@ func TestOnlyAnAllocatedRequestCountsInTheProfileHash(t *testing.T) {
 
 func TestSettingsThatDoNotGoWithAUsesDeviceAreRefused(t *testing.T) {
 	for attributes, want := range map[string]string{
+		`"components": {"a": {"implementation": "typo"}}`:                                                      `has no implementation "typo"`,
 		`"uses_devices": {"typo": {}}`:                                                                         `have no usesdevice "typo"; they have ["a.own" "b.own" "tap" "tuner"]`,
 		`"uses_devices": {"tap": {"sample_rate": 1}}`:                                                          "has no FRONTEND::tuner_allocation",
 		`"uses_devices": {"tuner": {"sample_rate": -1}}`:                                                       "not a number of hertz",

@@ -66,7 +66,7 @@ func (a *assembler) tunerUse(r *request) api.DeviceUse {
 
 // nameAllocations puts the waveform's name into the ids of its tuners, so that one SAD can run twice on a device.
 func (a *assembler) nameAllocations() {
-	renamed, owners := map[string]string{}, map[string]string{}
+	owners := map[string]string{}
 	for _, r := range a.requests {
 		tuner := a.tunerUse(r)
 		if tuner.Tuner == nil {
@@ -87,14 +87,26 @@ func (a *assembler) nameAllocations() {
 			a.fail(r.at, "%s has the allocation id %.80q too", owners[id], id)
 		}
 		r.use.Tuner, r.use.AllocationID, r.use.ListensTo = tuner.Tuner, id, tuner.ListensTo
-		r.use.Tuner.Radio, renamed[r.writtenID], owners[id] = r.given.Radio, id, r.key
+		r.use.Tuner.Radio, owners[id] = r.given.Radio, r.key
 		setWant(r.use.Wants, property.ControllerIDField, id)
 		setWant(r.use.Wants, property.ListenerIDField, id)
 	}
 	for _, r := range a.requests {
-		if id := renamed[r.use.ListensTo]; id != "" && r.use.ListensTo != "" {
-			r.use.ListensTo = id
-			setWant(r.use.Wants, property.ExistingIDField, id)
+		if controller := a.controllerOf(r); controller != nil {
+			r.use.ListensTo = controller.use.AllocationID
+			setWant(r.use.Wants, property.ExistingIDField, r.use.ListensTo)
 		}
 	}
+}
+
+// controllerOf returns the request of this waveform that a listener names, or nil. It prefers
+// the listener's own component, since all instances of one SPD have the same ids.
+func (a *assembler) controllerOf(listener *request) (controller *request) {
+	for _, r := range a.requests {
+		named := r != listener && r.writtenID != "" && r.writtenID == listener.use.ListensTo
+		if named && (controller == nil || r.Component == listener.Component) {
+			controller = r
+		}
+	}
+	return controller
 }

@@ -83,6 +83,7 @@ func (a *assembler) assemble() *api.WaveformSpec {
 	for name, instance := range api.Sorted(a.instances) {
 		s.Components[name] = a.component(name, instance, given[name])
 	}
+	a.sad.Collocations = a.joinCollocations()
 	a.addCollocations()
 	a.checkHostEnv()
 	a.addUses()

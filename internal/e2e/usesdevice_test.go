@@ -132,6 +132,60 @@ func TestTunersOfHCLAndOfABoundDevice(t *testing.T) {
 	assert.ElementsMatch(t, []string{"usrp allocated rx@far", "usrp allocated credits", "usrp deallocated rx@far", "usrp deallocated credits"}, r.allocations())
 }
 
+func TestDeclaredTunersLetTheFirstPlanPromiseAndRefuse(t *testing.T) {
+	f := newFleet(t, "a")
+	r := f.redhawk()
+	sad := r.receiverSAD()
+	base := r.node("a", 4) + "\n" + device("usrp", "a", r.deviceSPD("Tuner", "device", tunerPRF, "Device"),
+		"tuners = [for _ in range(2) : { max_frequency = 1e9, frequency_gaps = [{ from = 200e6, to = 300e6 }] }]")
+	at := func(name string, hertz float64) string {
+		return waveform(name, "a", sad, fmt.Sprintf("uses_devices = { tuner = { center_frequency = %g, radio = rh_device.usrp.name } }", hertz))
+	}
+	assert.Contains(t, r.write(base, at("one", 1e8), at("two", 1e8), at("three", 1e8)).fails("plan"), "usrp is held by")
+
+	_, shown := r.write(base, at("one", 433e6)).save()
+	assert.Contains(t, shown, `"tuner" = "usrp"`)
+	r.applySaved()
+	r.awaitTuning("one", 433)
+	assert.Contains(t, r.write(base, at("one", 250e6)).fails("plan"), "usrp has a gap from 200 MHz to 300 MHz")
+
+	// Once it has restarted, the device gives its first tuner to the holder of its second.
+	r.write(base, at("one", 433e6), at("two", 868e6)).apply()
+	r.write(base, at("two", 868e6)).apply()
+	r.killAndAwaitRestart("usrp.device")
+	r.awaitTuning("two", 868)
+	eventually(t, "an empty plan", func() bool { _, err := r.try("plan", "-detailed-exitcode"); return err == nil })
+}
+
+func TestAWaveformThatARestoreHasForgottenKeepsItsTuner(t *testing.T) {
+	f := newFleet(t, "a")
+	r := f.redhawk()
+	base := r.node("a", 4) + "\n" + device("usrp", "a", r.deviceSPD("Tuner", "device", tunerPRF, "Device"), "properties = { TUNERS = 1 }")
+	r.write(base).apply()
+	backup := f.backUp()
+	r.write(base, waveform("one", "a", r.receiverSAD(), "depends_on = [rh_device.usrp]")).apply()
+	pids := f.pids()
+	r.calls()
+	f.restore(backup)
+	f.awaitContact("a")
+	r.apply()
+	r.awaitTuning("one", 100)
+	assert.Equal(t, pids, f.pids())
+	assert.Empty(t, r.allocations())
+}
+
+func TestTheRequestsOfOneWaveformAreSpreadOverDevices(t *testing.T) {
+	f := newFleet(t, "a")
+	r := f.redhawk()
+	spd, credits := r.deviceSPD("Tuner", "device", tunerPRF, "Device"), `<propertyref refid="credits" value="6"/>`
+	sad := r.usingSAD("greedy", credits, `<usesdevice id="more">`+credits+`</usesdevice>`)
+	base := r.node("a", 4) + "\n" + device("d1", "a", spd, "tuners = [{}]")
+	assert.Contains(t, r.write(base, waveform("w", "a", sad, "depends_on = [rh_device.d1]")).fails("plan"), "d1 has 10 of 10 credits free, and not 12")
+	r.write(base, device("d2", "a", spd, "tuners = [{}]"), waveform("w", "a", sad, "depends_on = [rh_device.d1, rh_device.d2]")).apply()
+	assert.ElementsMatch(t, []string{"d1 allocated credits", "d2 allocated credits"}, r.allocations())
+	r.requireEmptyPlan()
+}
+
 func TestAUsesDeviceRefKeepsItsCollocationWithTheDevice(t *testing.T) {
 	f := newFleet(t, "a", "b")
 	r := f.redhawk()

@@ -41,6 +41,8 @@ func TestAScannerIsTypedAndKeepsOnlyItsOwnFields(t *testing.T) {
 }
 
 func TestTheRangesOfATunerStatus(t *testing.T) {
+	gapped := property.TunerStatuses(json.RawMessage(`[{"FRONTEND::tuner_status::available_sample_rate": "8, 1-3, 2-4, 8"}]`))
+	assert.Equal(t, []api.Band{{From: 4, To: 8}}, gapped[0].SampleRateGaps)
 	for text, want := range map[string][]*float64{
 		"24000000.000000-1.766e9": {new(24e6), new(1766e6)}, "4,1, 2": {new(1.0), new(4.0)}, "5": {new(5.0), new(5.0)},
 		"": {nil, nil}, "0": {nil, nil}, "wide": {nil, nil}, "-5-5": {nil, nil}, "nan": {nil, nil},

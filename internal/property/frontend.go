@@ -59,6 +59,11 @@ func FrontendAllocations() (offered []api.AllocationProperty) {
 	return offered
 }
 
+// IsFrontend reports whether a device takes requests for tuners.
+func IsFrontend(d api.Device) bool {
+	return slices.ContainsFunc(d.Allocations, func(p api.AllocationProperty) bool { return p.ID == TunerAllocationID })
+}
+
 // frontendStruct returns a struct with the values that are not nil, which are by the names of its fields.
 func frontendStruct(id string, values map[string]any) api.Property {
 	i, _ := Find(frontendAllocations(), id)
@@ -116,36 +121,35 @@ func TunerStatuses(value json.RawMessage) []api.TunerStatus {
 	for _, entry := range entries[:min(len(entries), api.MaxTuners)] {
 		s := frontendValue{TunerStatusID, entry}
 		t := api.TunerStatus{
-			Tuner:         api.Tuner{Type: unlessZero(s.text("tuner_type")), GroupID: s.text("group_id"), RFFlowID: s.text("rf_flow_id")},
+			Tuner:         api.Tuner{Type: unlessZero(s.text("tuner_type")), GroupID: unlessZero(s.text("group_id")), RFFlowID: unlessZero(s.text("rf_flow_id"))},
 			TunerSettings: api.TunerSettings{CenterFrequency: s.number("center_frequency"), SampleRate: s.number("sample_rate"), Bandwidth: s.number("bandwidth")},
 			AllocationIDs: slices.Collect(strings.FieldsFuncSeq(s.text("allocation_id_csv"), func(r rune) bool { return r == ',' })),
 		}
-		t.MinFrequency, t.MaxFrequency = span(s.text("available_frequency"))
-		t.MinSampleRate, t.MaxSampleRate = span(s.text("available_sample_rate"))
-		_, t.MaxBandwidth = span(s.text("available_bandwidth"))
+		t.MinFrequency, t.MaxFrequency, t.FrequencyGaps = api.Span(parseBands(s.text("available_frequency")))
+		t.MinSampleRate, t.MaxSampleRate, t.SampleRateGaps = api.Span(parseBands(s.text("available_sample_rate")))
+		_, t.MaxBandwidth, _ = api.Span(parseBands(s.text("available_bandwidth")))
 		tuners = append(tuners, t)
 	}
 	return tuners
 }
 
-// span returns the ends of a range such as "1e6-2e6", or of a list such as "1,2,4". Both are nil for any other text.
-func span(text string) (least, most *float64) {
-	var numbers []float64
-	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' || r == '-' || r == ' ' }) {
-		number, err := strconv.ParseFloat(item, 64)
-		if err != nil || !(number <= api.MaxHertz) {
-			return nil, nil
+// parseBands reads a list of ranges and values, such as "1e6-2e6" or "1,2,4". It returns nil for any other text. That includes
+// a range that begins below zero, which is a channel's offset from its parent and says nothing of absolute frequencies.
+func parseBands(text string) (bands []api.Band) {
+	for item := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
+		first, last, isRange := strings.Cut(item, "-")
+		if !isRange {
+			last = first
 		}
-		numbers = append(numbers, number)
+		from, fromErr := strconv.ParseFloat(strings.TrimSpace(first), 64)
+		to, toErr := strconv.ParseFloat(strings.TrimSpace(last), 64)
+		valid := fromErr == nil && toErr == nil && from <= to && to <= api.MaxHertz
+		if !valid {
+			return nil
+		}
+		bands = append(bands, api.Band{From: from, To: to})
 	}
-	if numbers == nil || slices.Max(numbers) == 0 {
-		return nil, nil
-	}
-	// A range that begins below zero is a channel's offset from its parent, and says nothing of absolute frequencies.
-	if strings.HasPrefix(strings.TrimSpace(text), "-") {
-		return nil, nil
-	}
-	return new(slices.Min(numbers)), new(slices.Max(numbers))
+	return bands
 }
 
 // frontendValue is the value of one of FRONTEND's structs.

@@ -57,6 +57,10 @@ func nestedMap(description string, attributes map[string]schema.Attribute) schem
 	return schema.MapNestedAttribute{Optional: true, NestedObject: schema.NestedAttributeObject{Attributes: attributes}, MarkdownDescription: description}
 }
 
+func nestedList(description string, attributes map[string]schema.Attribute) schema.ListNestedAttribute {
+	return schema.ListNestedAttribute{Optional: true, NestedObject: schema.NestedAttributeObject{Attributes: attributes}, MarkdownDescription: description}
+}
+
 func nestedObject(description string, attributes map[string]schema.Attribute) schema.SingleNestedAttribute {
 	return schema.SingleNestedAttribute{Optional: true, Attributes: attributes, MarkdownDescription: description}
 }

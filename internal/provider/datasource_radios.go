@@ -30,6 +30,7 @@ func readMap(description string, attributes map[string]schema.Attribute) schema.
 
 func radioReadings() schema.Attribute {
 	holder := grantReadings()
+	gap := map[string]schema.Attribute{"from": readNumber("The last value below the gap."), "to": readNumber("The first value above it.")}
 	holder["holder"] = readString("`WAVEFORM/COMPONENT`, or a description of an allocation that the domain did not make.")
 	return readMap("Its `rh_radio` resources, and its devices that have tuners or users, by name.", map[string]schema.Attribute{
 		"device":  readBool("Whether it is an `rh_device`."),
@@ -37,14 +38,16 @@ func radioReadings() schema.Attribute {
 		"problem": readString("Why it takes no new holder, as in `is unplugged`, or empty."),
 		"holders": readList("An entry for each request that it serves.", holder),
 		"tuners": readMap("What each can do, as declared, probed or reported by the device. A limit that is not known is null.", map[string]schema.Attribute{
-			"type":            readString("A FRONTEND tuner type, such as `" + api.DefaultTunerType + "`."),
-			"channel":         readNumber("Its number within the radio."),
-			"min_frequency":   readNumber("In Hz."),
-			"max_frequency":   readNumber("In Hz."),
-			"min_sample_rate": readNumber("In samples a second."),
-			"max_sample_rate": readNumber("In samples a second."),
-			"sample_rates":    schema.ListAttribute{Computed: true, ElementType: types.NumberType, MarkdownDescription: "Its rates, if it has only certain ones."},
-			"max_bandwidth":   readNumber("In Hz."),
+			"type":             readString("A FRONTEND tuner type, such as `" + api.DefaultTunerType + "`."),
+			"channel":          readNumber("Its number within the radio."),
+			"min_frequency":    readNumber("In Hz."),
+			"max_frequency":    readNumber("In Hz."),
+			"min_sample_rate":  readNumber("In samples a second."),
+			"max_sample_rate":  readNumber("In samples a second."),
+			"sample_rates":     schema.ListAttribute{Computed: true, ElementType: types.NumberType, MarkdownDescription: "Its rates, if it has only certain ones."},
+			"frequency_gaps":   readList("The frequencies between its limits that it cannot tune to.", gap),
+			"sample_rate_gaps": readList("The rates between its limits that it does not have.", gap),
+			"max_bandwidth":    readNumber("In Hz."),
 		}),
 	})
 }

@@ -41,6 +41,8 @@ func describedType(attributes map[string]schema.Attribute) tftypes.Object {
 			object.AttributeTypes[name] = describedType(attribute.Attributes)
 		case schema.MapNestedAttribute:
 			object.AttributeTypes[name] = tftypes.Map{ElementType: describedType(attribute.NestedObject.Attributes)}
+		case schema.ListNestedAttribute:
+			object.AttributeTypes[name] = tftypes.List{ElementType: describedType(attribute.NestedObject.Attributes)}
 		default:
 			object.AttributeTypes[name] = attribute.GetType().TerraformType(context.Background())
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -46,6 +47,12 @@ func deviceResource() domainResource {
 			"to_port":   connectionObject().Attributes["to_port"],
 			"id":        connectionObject().Attributes["id"],
 		}),
+		"tuners": nestedList("The tuners of a FRONTEND device, in the order of its `frontend_tuner_status`. With these, the plan that creates it can already "+
+			"[place its users](../guides/usesdevice.md#declaring-tuners). If omitted, they are known once it runs.", tunerAttributes(map[string]schema.Attribute{
+			"device":     optionalString("Beside `dcd_file`, the device that has it."),
+			"group_id":   optionalString("The group that it will report."),
+			"rf_flow_id": optionalString("The RF flow that it will report."),
+		})),
 		"bindings":        stringMap("A reference for each end of the DCD's connections that is outside it, by its name: an IOR, a corbaname, or `NAME/port`."),
 		"skip":            stringList("The DCD's devices and services that are not to be run, and the ends outside it that are not to be connected."),
 		"profile_hash":    profileHashAttribute("spd_file` or `dcd_file"),
@@ -95,10 +102,11 @@ func (r *domainResource) inOwnTerms(name string, err error, warnings []api.Warni
 	if r.kind != api.KindDevice {
 		return
 	}
-	rest := " (" + regexp.QuoteMeta(name) + `(?:$|[^\w-]))`
-	lower, upper := regexp.MustCompile(`\bwaveform`+rest), regexp.MustCompile(`\bWaveform`+rest)
+	byName := regexp.MustCompile(`\b[Ww]aveform ` + regexp.QuoteMeta(name) + `(?:$|[^\w-])`)
+	asDevice := strings.NewReplacer("waveform ", "device ", "Waveform ", "Device ")
+	otherTerms := strings.NewReplacer("The waveform was ", "The device was ", "components."+api.LoneDevice+".", "", "components."+api.LoneService+".", "")
 	reword := func(text string) string {
-		return upper.ReplaceAllString(lower.ReplaceAllString(text, "device $1"), "Device $1")
+		return otherTerms.Replace(byName.ReplaceAllStringFunc(text, asDevice.Replace))
 	}
 	if refusal, ok := errors.AsType[*api.Error](err); ok {
 		refusal.Problem = api.Problem{Path: api.DevicePath(refusal.Path), Message: reword(refusal.Message)}

@@ -2,6 +2,7 @@ package provider
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
@@ -22,18 +23,33 @@ func radioResource() domainResource {
 			"args": requiredString("What identifies it to its driver, as in `\"driver=rtlsdr,serial=0001\"`. Its holder gets this as `RH_TUNER_<NAME>_ARGS`. " +
 				"The args of two radios on one node must tell them apart."),
 			"tuners": nestedMap("What each of its channels can do, by names that are HCL identifiers. If omitted, the node probes the radio. "+
-				"A limit that is not set refuses nothing.", map[string]schema.Attribute{
-				"type":            optionalString("A FRONTEND tuner type, such as `TX`. Defaults to `" + api.DefaultTunerType + "`."),
-				"channel":         optionalInt("Its number within the radio. Defaults to the lowest that no other tuner of its type has, in the order of their names."),
-				"min_frequency":   optionalNumber("The lowest center frequency, in Hz."),
-				"max_frequency":   optionalNumber("The highest center frequency, in Hz."),
-				"min_sample_rate": optionalNumber("The lowest rate, in samples a second."),
-				"max_sample_rate": optionalNumber("The highest rate, in samples a second."),
-				"sample_rates":    schema.ListAttribute{Optional: true, ElementType: types.NumberType, MarkdownDescription: "Its rates, if it has only certain ones."},
-				"max_bandwidth":   optionalNumber("The widest band, in Hz. Defaults to the highest rate."),
-			}),
+				"A limit that is not set refuses nothing.", tunerAttributes(map[string]schema.Attribute{
+				"channel": optionalInt("Its number within the radio. Defaults to the lowest that no other tuner of its type has, in the order of their names."),
+			})),
 		},
 	})
+}
+
+// tunerAttributes adds what the tuners of radios and of devices have in common.
+func tunerAttributes(own map[string]schema.Attribute) map[string]schema.Attribute {
+	gaps := func(description string) schema.Attribute {
+		return nestedList(description, map[string]schema.Attribute{
+			"from": schema.NumberAttribute{Required: true, MarkdownDescription: "The last value below the gap."},
+			"to":   schema.NumberAttribute{Required: true, MarkdownDescription: "The first value above it."},
+		})
+	}
+	maps.Copy(own, map[string]schema.Attribute{
+		"type":             optionalString("A FRONTEND tuner type, such as `TX`. Defaults to `" + api.DefaultTunerType + "`."),
+		"min_frequency":    optionalNumber("The lowest center frequency, in Hz."),
+		"max_frequency":    optionalNumber("The highest center frequency, in Hz."),
+		"frequency_gaps":   gaps("The frequencies between those that it cannot tune to."),
+		"min_sample_rate":  optionalNumber("The lowest rate, in samples a second."),
+		"max_sample_rate":  optionalNumber("The highest rate, in samples a second."),
+		"sample_rate_gaps": gaps("The rates between those that it does not have."),
+		"sample_rates":     schema.ListAttribute{Optional: true, ElementType: types.NumberType, MarkdownDescription: "Its rates, if it has only certain ones."},
+		"max_bandwidth":    optionalNumber("The widest band, in Hz. Defaults to the highest rate."),
+	})
+	return own
 }
 
 func optionalNumber(description string) schema.NumberAttribute {

@@ -129,6 +129,7 @@ func componentObject() schema.NestedAttributeObject {
 		"stop_timeout": optionalString(fmt.Sprintf("The time from `stop_signal` to SIGKILL, with SIGTERM halfway. Defaults to `\"%s\"`.",
 			api.DefaultStopTimeout)),
 		"register_timeout": optionalString("How long a REDHAWK component may take from its launch until it has registered. Defaults to `\"1m\"`."),
+		"implementation":   optionalString("The id of the one implementation in its SPD that an instance of a SAD is to run. Defaults to the first that is installed and suits the node."),
 		"os":               optionalString("The `os_name` that the node must have."),
 		"processors":       stringList("The node's `processor_name` must be one of these."),
 		"device_requires":  stringMap("Must equal the node's `deployer_requires`. A member of a collocation without a set takes the collocation's."),

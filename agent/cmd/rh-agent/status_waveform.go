@@ -17,7 +17,7 @@ func showWaveform(out output, status api.Status, name string) error {
 	if err != nil {
 		return err
 	}
-	summary := [][]string{{"WAVEFORM", "STATUS", "NOTE"}, {w.Name, shownStatus(w), waveformNote(w)}}
+	summary := [][]string{{strings.ToUpper(string(cmp.Or(w.Kind, api.KindWaveform))), "STATUS", "NOTE"}, {w.Name, shownStatus(w), waveformNote(w)}}
 	components := [][]string{componentHeadings}
 	for _, c := range w.Components {
 		components = append(components, componentCells(c, w.Troubles))

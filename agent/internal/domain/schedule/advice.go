@@ -77,6 +77,10 @@ func (pl *planner) advice(m *Misfit) []string {
 		paragraphs = append(paragraphs, "If this plan also frees the space, the domain has not been told: Terraform has not come to that yet, or replaces "+
 			"something tainted under a new name. Apply that change first, or use a moved block if a resource only changed its address.")
 	}
+	if mayYetGo && !pl.applying() && pl.Prior.ID != "" && m.forTuner {
+		paragraphs = append(paragraphs, "Waveforms cannot trade radios in one apply, as each keeps its own until its change has succeeded. "+
+			"Move one of them to a free radio first, or leave one out of the configuration for one apply.")
+	}
 	if waveformInTheWay && pl.Reservation != nil && pl.Prior.ID == "" {
 		paragraphs = append(paragraphs, "If the space is held by the waveforms that are to use this reservation, create it small, point them to it, and grow it in a second apply.")
 	}

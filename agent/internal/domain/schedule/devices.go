@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -77,15 +78,16 @@ func (pl *planner) warnOfDeviceUsers(planned map[string]string) {
 		return
 	}
 	var restarted []string
-	for name, revision := range api.Sorted(pl.sch.Waveforms.Rows[pl.Name].Current.Revisions) {
+	current := pl.sch.Waveforms.Rows[pl.Name].Current
+	for name, revision := range api.Sorted(current.Revisions) {
 		if planned[name] != revision {
-			restarted = append(restarted, name)
+			restarted = append(restarted, state.DeviceRadio(current.Spec, name))
 		}
 	}
 	if len(restarted) > 0 {
-		pl.warn("A restart of device "+pl.Name+" disturbs its users", nil, "This change restarts or ends %s of %s, which is used by: %s.\n\n"+
+		pl.warn("A restart of device "+pl.Name+" disturbs its users", nil, "This change restarts or ends %s. The device is used by: %s.\n\n"+
 			"They have to do without it meanwhile. When it is back, their allocations and connections are made again, and its parts are restarted.",
-			placement.Abridge(restarted), pl.Name, placement.Abridge(users))
+			placement.Abridge(restarted), placement.Abridge(users))
 	}
 }
 
@@ -128,4 +130,27 @@ func (sch *Scheduler) kindOfName(kind api.Kind, name string) api.Kind {
 		return w.Kind()
 	}
 	return kind
+}
+
+// FindService returns the rh_device and the component of the first service that an end stands for. Both are empty if there is none.
+func (v *View) FindService(end api.End) (name, component string) {
+	if !end.IsService() {
+		return "", ""
+	}
+	for _, d := range v.offeredDevices() {
+		if d.Service && (end.Service != "" && d.Label == end.Service || d.Supports(end.ServiceType)) {
+			return d.in.Name(), d.component
+		}
+	}
+	return "", ""
+}
+
+// nodeOfService is "" while that is undecided.
+func (v *View) nodeOfService(end api.End) (string, error) {
+	name, component := v.FindService(end)
+	if name == "" {
+		return "", fmt.Errorf("no rh_device is a service with the name or the interface %.80q. If it is in this configuration, "+
+			"put it in depends_on, so that it is planned first. Otherwise give it in bindings, or skip it", end.Service+end.ServiceType)
+	}
+	return v.latest(api.KindWaveform, name).Placement[component], nil
 }

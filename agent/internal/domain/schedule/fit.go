@@ -16,6 +16,8 @@ type Misfit struct {
 	unit *placement.Unit
 	// crowded is set if what others hold stands in the way.
 	crowded bool
+	// forTuner is set if what it lacks is a tuner or a device.
+	forTuner bool
 }
 
 // Solve places subjects together, and returns their layouts by workload key.
@@ -25,7 +27,12 @@ func (v *View) Solve(subjects ...Subject) (map[string]state.Layout, *Misfit) {
 	if m != nil {
 		return nil, m
 	}
-	return v.solve(p, subjects)
+	for {
+		layouts, m := v.solve(p, subjects)
+		if m != nil || !p.AsksForRadios() || !v.ruleOutOverdrawn(p, layouts) {
+			return layouts, m
+		}
+	}
 }
 
 func (v *View) solve(p placement.Problem, subjects []Subject) (map[string]state.Layout, *Misfit) {
@@ -71,6 +78,7 @@ func (v *View) solve(p placement.Problem, subjects []Subject) (map[string]state.
 // misfitOf words a refusal of the solver for the first of the subjects.
 func (v *View) misfitOf(refusal *placement.Refusal, subjects []Subject) *Misfit {
 	m := &Misfit{Problem: api.Problem{Message: refusal.String()}, unit: &refusal.Unit, crowded: refusal.Cause >= placement.CauseBusy && !refusal.OutOfBudget}
+	m.forTuner = refusal.Cause == placement.CauseTuner
 	if refusal.Cause == placement.CauseResources && len(v.Held(nil)) == 0 {
 		m.crowded = false
 	}

@@ -140,7 +140,7 @@ func (sch *Scheduler) warnOfLostTuners(request api.PreviewRequest) []api.Warning
 	return nil
 }
 
-// warnListeners names the listeners of other waveforms whose controller in current will be gone, or be restarted.
+// warnListeners names the listeners of other waveforms whose controller in current will be gone, retuned or restarted.
 // planned has the revisions that are known. Either version may be nil.
 func (v *View) warnListeners(current, next *state.Version, planned map[string]string) []api.Warning {
 	if current == nil || !current.Spec.AsksForRadios() {
@@ -150,10 +150,19 @@ func (v *View) warnListeners(current, next *state.Version, planned map[string]st
 	for part, holding := range current.Holdings {
 		for _, grant := range holding.Tuners() {
 			controller, place := current.Spec.Name+"/"+part, [2]string{grant.Radio, grant.Tuner}
+			var kept []api.TunerGrant
+			if next != nil {
+				kept = next.Holdings[part].Tuners()
+			}
+			i := slices.IndexFunc(kept, func(g api.TunerGrant) bool {
+				return g.Request == grant.Request && g.Radio == grant.Radio && g.Controls()
+			})
 			switch {
 			case !grant.Device || !grant.Controls():
-			case next == nil || !slices.Contains(next.Holdings[part].Tuners(), grant):
+			case i < 0:
 				fates[place] = fmt.Sprintf("loses its controller %s on %s", controller, grant.Radio)
+			case kept[i] != grant:
+				fates[place] = fmt.Sprintf("is cut off while its controller %s on %s is allocated anew, and joins it again if its request still suits", controller, grant.Radio)
 			case planned[part] != current.Revisions[part]:
 				fates[place] = fmt.Sprintf("may get no data while its controller %s on %s restarts", controller, grant.Radio)
 			}

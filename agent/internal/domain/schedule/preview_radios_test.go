@@ -36,7 +36,7 @@ func TestThePlanNamesTheListenersOfAController(t *testing.T) {
 		return warnings[0].Message
 	}
 	assert.Equal(t, "tap/rx loses its controller fm/rx on usrp.", warning(nil))
-	assert.Equal(t, "tap/rx loses its controller fm/rx on usrp.", warning(versionHolding("fm", "second", retuned)))
+	assert.Contains(t, warning(versionHolding("fm", "second", retuned)), "tap/rx is cut off while its controller fm/rx on usrp is allocated anew")
 	assert.Equal(t, "tap/rx may get no data while its controller fm/rx on usrp restarts.", warning(versionHolding("fm", "second", controls)))
 	assert.Empty(t, v.warnListeners(current, current, current.Revisions))
 }

@@ -67,14 +67,16 @@ func parseProbe(output string) (map[string]api.Tuner, error) {
 		}
 		tuner := tuners[name]
 		label, list, _ := strings.Cut(line, ":")
-		switch values := parseList(list); label {
+		switch bands := parseList(list); label {
 		case "  Full freq range":
-			tuner.MinFrequency, tuner.MaxFrequency = values.bounds()
+			tuner.MinFrequency, tuner.MaxFrequency, tuner.FrequencyGaps = api.Span(bands)
 		case "  Filter bandwidths":
-			_, tuner.MaxBandwidth = values.bounds()
+			_, tuner.MaxBandwidth, _ = api.Span(bands)
 		case "  Sample rates":
-			tuner.MinSampleRate, tuner.MaxSampleRate = values.bounds()
-			tuner.SampleRates = values.discrete()
+			tuner.MinSampleRate, tuner.MaxSampleRate, tuner.SampleRateGaps = api.Span(bands)
+			if rates := discrete(bands); rates != nil {
+				tuner.SampleRates, tuner.SampleRateGaps = rates, nil
+			}
 		}
 		tuners[name] = tuner
 	}
@@ -87,22 +89,25 @@ func parseProbe(output string) (map[string]api.Tuner, error) {
 	return tuners, nil
 }
 
-// interval is in hertz. A single value has equal ends.
-type interval struct{ least, most float64 }
-
-type intervals []interval
+// shownOfALongList is how many entries SoapySDRUtil prints of a list that has this many or more. It leaves out
+// the middle, and marks that with "..." only from 16 entries on.
+const shownOfALongList = 10
 
 // parseList reads a list such as "0.25, [0.9, 3.2] MHz", and leaves out all that is not a number or a range.
-func parseList(list string) (values intervals) {
+// A list that may have been cut becomes one range, since anything may be in its middle.
+func parseList(list string) (bands []api.Band) {
 	for _, entry := range listEntry.FindAllString(list, -1) {
 		ends := strings.Split(strings.Trim(entry, "[]"), ",")
-		least, leastErr := parseMega(ends[0])
-		most, mostErr := parseMega(ends[min(1, len(ends)-1)])
-		if cmp.Or(leastErr, mostErr) == nil && least <= most {
-			values = append(values, interval{least, most})
+		from, fromErr := parseMega(ends[0])
+		to, toErr := parseMega(ends[min(1, len(ends)-1)])
+		if cmp.Or(fromErr, toErr) == nil && from <= to {
+			bands = append(bands, api.Band{From: from, To: to})
 		}
 	}
-	return values
+	if least, most, _ := api.Span(bands); len(bands) >= shownOfALongList && most != nil {
+		return []api.Band{{From: *least, To: *most}}
+	}
+	return bands
 }
 
 // parseMega turns megahertz into hertz. A receiver with a mixer may give a range that begins below zero.
@@ -112,32 +117,13 @@ func parseMega(text string) (float64, error) {
 	return min(max(math.Round(mega*1e9)/1e3, 0), api.MaxHertz), err
 }
 
-// bounds returns nil where the driver tells nothing, as by an empty list or the range [0, 0].
-func (values intervals) bounds() (least, most *float64) {
-	all := interval{least: api.MaxHertz}
-	for _, value := range values {
-		all = interval{min(all.least, value.least), max(all.most, value.most)}
-	}
-	if all.most == 0 {
-		return nil, nil
-	}
-	return &all.least, &all.most
-}
-
-// shownOfALongList is how many entries SoapySDRUtil prints of a list that has this many or more. It leaves out
-// the middle, and marks that with "..." only from 16 entries on.
-const shownOfALongList = 10
-
-// discrete returns the values of a list that is known to be whole and has no range in it, and otherwise nil.
-func (values intervals) discrete() (list []float64) {
-	if len(values) >= shownOfALongList {
-		return nil
-	}
-	for _, value := range values {
-		if value.least != value.most || value.most == 0 {
+// discrete returns the values of a list that has no range in it, and otherwise nil.
+func discrete(bands []api.Band) (list []float64) {
+	for _, b := range bands {
+		if b.From != b.To || b.To == 0 {
 			return nil
 		}
-		list = append(list, value.most)
+		list = append(list, b.To)
 	}
 	return list
 }

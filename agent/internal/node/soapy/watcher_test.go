@@ -77,9 +77,10 @@ func TestAProbeReadsWhatTheToolPrints(t *testing.T) {
 	// The wideband radio's rates are cut, so any rate between the ends may exist.
 	const wide = `"min_frequency":1e6,"max_frequency":6e9,"min_sample_rate":1e6,"max_sample_rate":12e6,"max_bandwidth":8.2e6}`
 	for args, want := range map[string]string{
-		dongle: `{"rx0":{"type":"RX_DIGITIZER","channel":0,"min_frequency":24e6,"max_frequency":1766e6,"min_sample_rate":225001,"max_sample_rate":3.2e6}}`,
+		dongle: `{"rx0":{"type":"RX_DIGITIZER","channel":0,"min_frequency":24e6,"max_frequency":1766e6,"min_sample_rate":225001,"max_sample_rate":3.2e6,` +
+			`"sample_rate_gaps":[{"from":300e3,"to":900001}]}}`,
 		"serial=hf": `{"rx0":{"type":"RX_DIGITIZER","channel":0,"min_frequency":9e3,"max_frequency":260e6,"min_sample_rate":192e3,"max_sample_rate":2083330,` +
-			`"sample_rates":[192e3,768e3,2083330]}}`,
+			`"sample_rates":[192e3,768e3,2083330],"frequency_gaps":[{"from":31e6,"to":60e6}]}}`,
 		wideband: `{"rx0":{"type":"RX_DIGITIZER","channel":0,` + wide + `,"rx1":{"type":"RX_DIGITIZER","channel":1,` + wide + `,"tx0":{"type":"TX","channel":0,` + wide + `}`,
 	} {
 		radio := b.probe(args)

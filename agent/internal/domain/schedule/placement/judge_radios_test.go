@@ -53,7 +53,7 @@ func (a asked) suits(p Problem) bool {
 		return a.tuner == ""
 	}
 	t, exists := radio.Tuners[a.tuner]
-	if !exists || t.TypeName() != api.Value(wish.Type, api.DefaultTunerType) || wish.GroupID != nil && *wish.GroupID != t.GroupID {
+	if !exists || t.TypeName() != api.Value(wish.Type, api.DefaultTunerType) || wish.GroupID != nil && *wish.GroupID != api.Value(t.GroupID, "") {
 		return false
 	}
 	if a.listens() {
@@ -61,6 +61,7 @@ func (a asked) suits(p Problem) bool {
 	}
 	frequency, rate := *wish.CenterFrequency, api.Value(wish.SampleRate, 0)
 	return frequency >= api.Value(t.MinFrequency, 0) && frequency <= api.Value(t.MaxFrequency, math.Inf(1)) &&
+		!slices.ContainsFunc(t.FrequencyGaps, func(gap api.Band) bool { return gap.From < frequency && frequency < gap.To }) &&
 		rate <= api.Value(t.MaxSampleRate, math.Inf(1)) && (rate == 0 || t.SampleRates == nil || slices.Contains(t.SampleRates, rate)) &&
 		!slices.ContainsFunc(radio.Held, func(h tuner.Hold) bool { return !radio.Device || h.Tuner == a.tuner })
 }

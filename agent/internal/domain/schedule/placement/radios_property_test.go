@@ -25,9 +25,10 @@ func drawRadio(t *rapid.T, name string, nodes []Node, device bool) tuner.Radio {
 		given := api.Tuner{
 			Type: rarely(t, "type", new("TX")), MinFrequency: oneOf(t, "least", nil, new(1e7), new(2e8)), MaxFrequency: oneOf(t, "most", nil, new(6e9), new(1e9)),
 			MaxSampleRate: oneOf(t, "rate", nil, nil, new(2e6)), SampleRates: rarely(t, "rates", []float64{1e6}),
+			FrequencyGaps: rarely(t, "gaps", []api.Band{{From: 3e8, To: 3e9}}),
 		}
 		if device {
-			given.GroupID = oneOf(t, "group", "", "g")
+			given.GroupID = oneOf(t, "group", nil, new("g"))
 		}
 		radio.Tuners[name] = given
 		if rarely(t, "held", true) {

@@ -177,11 +177,14 @@ func describeShortfall(radio *Radio, n *need) (need, offer string) {
 	case wrongFlow:
 		return "RF flow " + n.flow, fmt.Sprintf("has RF flow %q", t.flow)
 	case wrongFrequency:
+		if gap, inGap := api.GapAround(t.frequencyGaps, n.CenterFrequency); inGap {
+			return "", "has a gap from " + api.FormatHertz(gap.From) + " to " + api.FormatHertz(gap.To)
+		}
 		return "", describeLimit(n.CenterFrequency, t.minFrequency, t.maxFrequency, api.FormatHertz)
 	case wrongRate:
 		need = api.FormatSampleRate(n.SampleRate)
-		if i, _ := slices.BinarySearch(t.rates, n.SampleRate); i < len(t.rates) && n.SampleRate >= t.minRate && n.SampleRate < t.maxRate {
-			return need, "has no such rate, and its next is " + api.FormatSampleRate(t.rates[i])
+		if n.SampleRate >= t.minRate && t.nextRate(n.SampleRate) <= t.maxRate {
+			return need, "has no such rate, and its next is " + api.FormatSampleRate(t.nextRate(n.SampleRate))
 		}
 		return need, describeLimit(n.SampleRate, t.minRate, t.maxRate, api.FormatSampleRate)
 	}

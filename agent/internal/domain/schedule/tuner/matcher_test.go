@@ -50,6 +50,7 @@ func match(radios []Radio, requesters ...Requester) (grants [][]api.TunerGrant, 
 
 func TestRates(t *testing.T) {
 	stepped, ranged := api.Tuner{SampleRates: []float64{2.048e6, 1.024e6}}, api.Tuner{MinSampleRate: new(1e6), MaxSampleRate: new(2e6)}
+	gapped := api.Tuner{FrequencyGaps: []api.Band{{From: 31e6, To: 60e6}}, SampleRateGaps: []api.Band{{From: 3e5, To: 9e5}}}
 	for name, c := range map[string]struct {
 		radio   Radio
 		request api.TunerRequest
@@ -63,6 +64,10 @@ func TestRates(t *testing.T) {
 		"and never less":         {deviceOf("d", nil, stepped), api.TunerRequest{SampleRate: new(2.1e6)}, 0, "a tuner and 2.1 MS/s; d reaches 2.048 MS/s"},
 		"below the range":        {radioOf("r", ranged), api.TunerRequest{SampleRate: new(48e3)}, 0, "a tuner and 48 kS/s; r starts at 1 MS/s"},
 		"a band above the rate":  {radioOf("r", ranged), api.TunerRequest{Bandwidth: new(3e6)}, 0, "a tuner and a bandwidth of 3 MHz; r has a bandwidth of up to 2 MHz"},
+		"a rate in a gap":        {radioOf("r", gapped), api.TunerRequest{SampleRate: new(5e5)}, 0, "a tuner and 500 kS/s; r has no such rate, and its next is 900 kS/s"},
+		"the rate above a gap":   {radioOf("r", gapped), api.TunerRequest{SampleRate: new(5e5), SampleRateTolerance: new(100.0)}, 9e5, ""},
+		"the ends of gaps":       {radioOf("r", gapped), api.TunerRequest{CenterFrequency: new(60e6), SampleRate: new(3e5)}, 3e5, ""},
+		"a frequency in a gap":   {radioOf("r", gapped), api.TunerRequest{CenterFrequency: new(50e6)}, 0, "50 MHz; r has a gap from 31 MHz to 60 MHz"},
 		"a receiver cannot send": {radioOf("r", ranged), api.TunerRequest{Type: new("TX")}, 0, "a tuner and type TX; r has type RX_DIGITIZER"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -116,6 +116,11 @@ func grantFor(grants []api.TunerGrant, r *Request) *api.TunerGrant {
 	return nil
 }
 
+// RadioIn returns the radio that some grants give the request, or "".
+func (r Request) RadioIn(grants []api.TunerGrant) string {
+	return api.Value(grantFor(grants, &r), api.TunerGrant{}).Radio
+}
+
 // waveformOf returns the waveform in a name such as "scan/rx".
 func waveformOf(holder string) string {
 	waveform, _, _ := strings.Cut(holder, "/")

@@ -13,9 +13,10 @@ import (
 type tuner struct {
 	abilities
 	// rates are sorted, and nil if it takes any rate within its limits.
-	rates   []float64
-	name    string
-	channel int64
+	rates                   []float64
+	frequencyGaps, rateGaps []api.Band
+	name                    string
+	channel                 int64
 }
 
 type abilities struct {
@@ -28,10 +29,10 @@ type abilities struct {
 func tunersOf(radio *Radio) []tuner {
 	tuners, channels, unlimited := make([]tuner, 0, len(radio.Tuners)), api.Channels(radio.Tuners), math.Inf(1)
 	for name, given := range radio.Tuners {
-		t := tuner{name: name, channel: channels[name], abilities: abilities{
+		t := tuner{name: name, channel: channels[name], frequencyGaps: given.FrequencyGaps, rateGaps: given.SampleRateGaps, abilities: abilities{
 			minFrequency: api.Value(given.MinFrequency, 0), maxFrequency: api.Value(given.MaxFrequency, unlimited),
 			minRate: api.Value(given.MinSampleRate, 0), maxRate: api.Value(given.MaxSampleRate, unlimited),
-			tunerType: given.TypeName(), group: given.GroupID, flow: given.RFFlowID, ofDevice: radio.Device,
+			tunerType: given.TypeName(), group: api.Value(given.GroupID, ""), flow: api.Value(given.RFFlowID, ""), ofDevice: radio.Device,
 		}}
 		if len(given.SampleRates) > 0 {
 			t.rates = slices.Sorted(slices.Values(given.SampleRates))
@@ -50,7 +51,8 @@ func tunersOf(radio *Radio) []tuner {
 func (t *tuner) span() float64 { return t.maxFrequency - t.minFrequency }
 
 func doTheSame(t, other tuner) bool {
-	return t.abilities == other.abilities && slices.Equal(t.rates, other.rates)
+	return t.abilities == other.abilities && slices.Equal(t.rates, other.rates) &&
+		slices.Equal(t.frequencyGaps, other.frequencyGaps) && slices.Equal(t.rateGaps, other.rateGaps)
 }
 
 // need is an api.TunerRequest with its defaults filled in.
@@ -114,7 +116,7 @@ func (t *tuner) shortfall(n *need) shortfall {
 		return wrongFlow
 	case n.listens: // The rest is up to its controller.
 		return noShortfall
-	case n.CenterFrequency != 0 && (n.CenterFrequency < t.minFrequency || n.CenterFrequency > t.maxFrequency):
+	case n.CenterFrequency != 0 && !t.tunesTo(n.CenterFrequency):
 		return wrongFrequency
 	case n.SampleRate != 0 && t.rateFor(n) == 0:
 		return wrongRate
@@ -122,6 +124,11 @@ func (t *tuner) shortfall(n *need) shortfall {
 		return wrongBandwidth
 	}
 	return noShortfall
+}
+
+func (t *tuner) tunesTo(frequency float64) bool {
+	_, inGap := api.GapAround(t.frequencyGaps, frequency)
+	return t.minFrequency <= frequency && frequency <= t.maxFrequency && !inGap
 }
 
 // roundoff keeps a value that has been through arithmetic, such as a probed rate, equal to the one that a user wrote.
@@ -132,22 +139,31 @@ const sixDigits = 5e-6
 
 // rateFor returns the lowest rate of the tuner that is within a need's tolerance, or 0.
 func (t *tuner) rateFor(n *need) float64 {
-	rate, factor := max(n.SampleRate, t.minRate), n.radioRateFactor
+	factor := n.radioRateFactor
 	if t.ofDevice {
 		factor = n.deviceRateFactor
 	}
 	if slices.ContainsFunc(t.rates, func(listed float64) bool { return math.Abs(listed-n.SampleRate) <= listed*sixDigits }) {
 		return n.SampleRate
 	}
+	if rate := t.nextRate(n.SampleRate); rate <= min(t.maxRate, n.SampleRate*factor)*roundoff {
+		return rate
+	}
+	return 0
+}
+
+// nextRate returns the lowest rate from a given one upwards that the tuner's minimum, and its list or its gaps, allow. It may be above its maximum.
+func (t *tuner) nextRate(rate float64) float64 {
+	rate = max(rate, t.minRate)
 	if t.rates != nil {
 		i, _ := slices.BinarySearch(t.rates, rate/roundoff)
 		if i == len(t.rates) {
-			return 0
+			return math.Inf(1)
 		}
-		rate = t.rates[i]
+		return t.rates[i]
 	}
-	if rate > min(t.maxRate, n.SampleRate*factor)*roundoff {
-		return 0
+	if gap, inGap := api.GapAround(t.rateGaps, rate); inGap {
+		return t.nextRate(gap.To)
 	}
 	return rate
 }
