@@ -51,7 +51,7 @@ const heldOutSeed = 1000
 var heldOut = []model{
 	{name: "knee", latency: knee},
 	{name: "linear", latency: linear},
-	{name: "3 + 11x³", latency: func(x float64) float64 { return 3 + 11*math.Pow(x, 3) }},
+	{name: "3 + 11x³", latency: func(x float64) float64 { return 3 + 11*x*x*x }},
 	{name: "2 + 2x + 10x⁶", latency: func(x float64) float64 { return 2 + 2*x + 10*math.Pow(x, 6) }},
 	{name: "2 + 12x²", latency: func(x float64) float64 { return 2 + 12*x*x }},
 	{name: "8 + 6x⁵", latency: func(x float64) float64 { return 8 + 6*math.Pow(x, 5) }},
