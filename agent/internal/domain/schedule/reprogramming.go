@@ -172,7 +172,8 @@ func (sch *Scheduler) checkRestartable(r Reprogramming) error {
 			if !parts[in.Component] || !in.MayRun() {
 				continue
 			}
-			s, why := sch.NodeInfo(in.Node), ""
+			var why string
+			s := sch.NodeInfo(in.Node)
 			switch absent := s.AbsentHardware(in.Holding); {
 			case s.Down():
 				why = "its node is down. Wait for the node, or fence it and move the waveform in an apply that leaves the accelerator as it is"
