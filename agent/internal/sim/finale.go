@@ -35,7 +35,7 @@ func (w *world) finale() {
 	case w.chance(0.2):
 		w.users[0].removeAll()
 		w.compositeDrill()
-	case w.chance(0.25):
+	case w.chance(0.3):
 		w.users[0].removeAll()
 		w.allocationDrill()
 	case w.chance(0.4):
