@@ -3,8 +3,8 @@ package provider
 import "github.com/hashicorp/terraform-plugin-framework/resource/schema"
 
 func usesDevicesAttribute() schema.MapNestedAttribute {
-	hertz := func(field string) schema.Float64Attribute {
-		return schema.Float64Attribute{Optional: true, MarkdownDescription: "Takes the place of `" + field + "` in its `FRONTEND::tuner_allocation`, in hertz."}
+	hertz := func(field string) schema.Attribute {
+		return optionalNumber("Takes the place of `" + field + "` in its `FRONTEND::tuner_allocation`, in hertz.")
 	}
 	return nestedMap("Changes to a [`usesdevice`](../guides/usesdevice.md), by its id, or for one in an SPD by `INSTANCE.ID`. A change restarts no component.", map[string]schema.Attribute{
 		"center_frequency": hertz("center_frequency"),
