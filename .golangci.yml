@@ -183,7 +183,7 @@ linters:
         - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)$
           msg: the domain's core is told the time, as DB.Now
     misspell:
-      ignore-rules: [repid]
+      ignore-rules: [exportfs, repid]
     staticcheck:
       # ST1005 is off because many errors are shown to users as whole sentences.
       checks: [all, -ST1005]

@@ -55,6 +55,8 @@ func Mount(backing, mountPoint string, options Options) (*FS, error) {
 		Options: []string{"default_permissions"},
 		// With passthrough, reads and writes would never come here.
 		DisabledCapabilities: fuse.CAP_PASSTHROUGH,
+		// Otherwise the kernel drops what it has cached of a file when a stat shows a later time.
+		ExplicitDataCacheControl: options.Cached,
 	}}
 	if f.server, err = fuse.NewServer(delayed{fs.NewNodeFS(root, settings), f}, mountPoint, &settings.MountOptions); err != nil {
 		return nil, fmt.Errorf("cannot mount %s: %w", mountPoint, err)

@@ -41,7 +41,7 @@ func (g *guest) startNFS(version string) nfsServer {
 	g.sh("dmsetup create --noudevsync %s --table '%s'; dmsetup mknodes", s.disk, s.diskTable(0))
 	g.sh("mount -o noatime /dev/mapper/%s /srv/filer; mkdir -m 777 /srv/filer/probe", s.disk)
 	g.sh("dd if=/dev/zero of=/srv/filer/data bs=1M count=%d conv=fsync", dataBlocks*blockSize>>20)
-	g.sh("systemctl start nfs-server; rpc.nfsd %d; exportfs -o rw,no_subtree_check,fsid=7 127.0.0.1:/srv/filer", nfsThreads) //nolint:misspell // That is the name of the program.
+	g.sh("systemctl start nfs-server; rpc.nfsd %d; exportfs -o rw,no_subtree_check,fsid=7 127.0.0.1:/srv/filer", nfsThreads)
 	g.sh("mount -t nfs -o vers=%s,proto=tcp,nolock,nocto,actimeo=3600 127.0.0.1:/srv/filer %s", version, nfsMount)
 	g.Cleanup(func() {
 		g.await(func(c *assert.CollectT) {
