@@ -144,7 +144,7 @@ func TestSlotsAreProgrammedReusedAndReprogrammed(t *testing.T) {
 
 	w.write(slot).apply()
 	output = w.write(slot, holder("one", "a", "SLOW = 1")).fails("apply", "-auto-approve")
-	assert.Contains(t, output, "in place of the idle fft")
+	assert.Contains(t, output, "in place of fft")
 	assert.Contains(t, output, "it did not end within 200ms")
 	assert.Equal(t, api.SlotContent{Unknown: true, Failed: true}, content())
 	assert.Empty(t, f.allProcesses())

@@ -13,7 +13,10 @@ import (
 )
 
 // commonDevices are never hidden, even if an rh_node names them, as programs need them besides their own devices.
-var commonDevices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/vfio/vfio", "/dev/iommu"}
+// These are real paths: in a container, /dev/ptmx is a link to /dev/pts/ptmx.
+var commonDevices = []string{
+	"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/ptmx", "/dev/pts/ptmx", "/dev/vfio/vfio", "/dev/iommu",
+}
 
 // deviceFiles returns the files that are at some paths now, by their real paths. Each has a stamp that
 // changes when it is made anew, which undoes any mount that hid it.

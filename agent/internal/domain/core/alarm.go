@@ -42,11 +42,14 @@ func (c *Core) checkUnderAlarm(change api.Change) error {
 // not.
 func (c *Core) endOperationsOfDeletedWaveforms() {
 	for key, o := range c.State.Operations.Rows {
-		if !o.Done && c.State.RolloutOf(key, o) == nil {
+		if c.State.RolloutOf(key, o) != nil {
+			continue
+		}
+		if !o.Done {
 			o.Done, o.Failure = true, &api.Problem{Message: "The waveform was destroyed before this change had ended."}
 			c.State.Operations.Put(key, o)
 		}
-		if o.Reprograms && c.State.RolloutOf(key, o) == nil {
+		if o.Reprograms {
 			c.Rollouts.DropNextNodes(key)
 		}
 	}

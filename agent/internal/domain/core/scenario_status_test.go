@@ -29,7 +29,7 @@ func (s *scenario) reapply(name string) {
 	key, p := fmt.Sprint("change", s.changes), api.Proposal{Kind: api.KindWaveform, Name: name, Prior: read.Ref, Spec: read.Spec}
 	preview, planned := s.plan(key, p)
 	change := api.Change{
-		Proposal: p, Placement: preview.Placement, Revisions: preview.Revisions, Timeout: 30 * time.Second,
+		Proposal: p, Placement: preview.Placement, Holdings: preview.Holdings, Revisions: preview.Revisions, Timeout: 30 * time.Second,
 		Repair: api.RepairsIn(read.Revisions), Unchanged: maps.Equal(read.Revisions, preview.Revisions),
 	}
 	if change.Unchanged && read.Status != api.StatusDegraded {

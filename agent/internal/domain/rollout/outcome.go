@@ -17,7 +17,7 @@ func (ctl *Controller) finish(w *state.Waveform) {
 	outcome := "was destroyed"
 	switch {
 	case r.Reprogramming != "" && r.Phase == state.RollingBack:
-		outcome = "was taken back to the accelerators before"
+		outcome = "was taken back to its previous bitstreams"
 	case r.Reprogramming != "" && r.Phase != state.Destroying:
 		outcome = "runs on the changed accelerators"
 	case isSwitch(r) && r.Phase == state.RollingBack:
@@ -38,8 +38,10 @@ func (ctl *Controller) finish(w *state.Waveform) {
 	default:
 		ctl.Scheduler.DropMemos(api.KindWaveform, w.Name, w.Ref.ID)
 	}
-	warnings := slices.Concat(endWarnings(r, target), ctl.unmanagedWarning(w.Name), queueWarning(w))
+	warnings := slices.Concat(endWarnings(r, target), ctl.unmanagedWarning(w.Name))
 	ctl.noteReprogrammed(w, warnings)
+	// A node's change is not told of the queue, which admits none of these jobs until that change has ended.
+	warnings = append(warnings, queueWarning(w)...)
 
 	if target == nil {
 		ctl.Waveforms.Delete(w.Name)

@@ -163,24 +163,10 @@ func (ctl *Controller) replace(w *state.Waveform, s schedule.Subject, attempt *s
 	}
 }
 
-// withLayout returns a waveform's current version with another layout, for a roll-out that no plan of the waveform has shown.
-func (ctl *Controller) withLayout(w *state.Waveform, at state.Layout) (*state.Version, error) {
-	current := w.Current
-	next := ctl.Scheduler.CurrentView().VersionAfter(current, w.Proposal().Spec, at, schedule.Basis{KeepsSettings: true})
-	next.Tuned, next.Switched = maps.Clone(current.Tuned), current.Switched
-	// An instance that runs once is not restarted here, even for a peer's new address. Only a plan may do that.
-	for part, id := range current.Instances {
-		if in := w.Instances[id]; in != nil && in.RunsOnce() {
-			next.Revisions[part] = current.Revisions[part]
-		}
-	}
-	return next, ctl.Scheduler.AssignPorts(next, current)
-}
-
 // beginReplacing begins a roll-out that has nothing to go back to, and so cannot fail.
 func (ctl *Controller) beginReplacing(w *state.Waveform, at state.Layout, event string) error {
-	next, err := ctl.withLayout(w, at)
-	err = cmp.Or(err, ctl.Scheduler.CurrentView().CheckAccelerators(next))
+	next := ctl.Scheduler.WithLayout(w, at)
+	err := cmp.Or(ctl.Scheduler.AssignPorts(next, w.Current), ctl.Scheduler.CurrentView().CheckAccelerators(next))
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ func (ctl *Controller) BeginReprogramming(key string, o *state.Operation, change
 	ctl.Operations.Put(key, o)
 	if len(plan.Behind) > 0 {
 		o.Done = true
+		ctl.EmitResourceChange(o.By, api.KindNode, change.Name, "has a change that waits for the same change to "+state.JoinKeys(plan.Behind))
 		o.Warnings = append(o.Warnings, state.Warning("The change to "+change.Name+" waits for other nodes", api.Path{"resource_providers"},
 			"%s If this apply makes that change too, there is nothing to do. Otherwise %s stays as it was, and the next plan shows this change again.", plan.DescribeWait(), change.Name))
 		return nil
@@ -68,7 +69,8 @@ func (ctl *Controller) versionAfterReprogramming(w *state.Waveform, plan schedul
 	if at.Equal(w.Current.Layout) {
 		return w.Current.Again(), nil
 	}
-	return ctl.withLayout(w, at)
+	next := ctl.Scheduler.WithLayout(w, at)
+	return next, ctl.Scheduler.AssignPorts(next, w.Current)
 }
 
 // AdvanceWithOthers advances a waveform, and then any others of its reprogramming, which may have waited for it.
@@ -96,6 +98,7 @@ func (s stepper) others() (others []stepper) {
 	return others
 }
 
+// awaitOthersFetched keeps holders running until every node has its files.
 func (s stepper) awaitOthersFetched() *state.Wait {
 	for _, other := range s.others() {
 		if waiting := other.fetch(); waiting != nil {
@@ -115,7 +118,8 @@ func (s stepper) awaitOthersStopped() *state.Wait {
 	return nil
 }
 
-// awaitOthersReady takes all past the point of no return in one step, once all have got to it.
+// awaitOthersReady waits until the holders in all waveforms are up. It then moves all roll-outs on to CleaningUp at once,
+// since none can be rolled back from there.
 func (s stepper) awaitOthersReady() *state.Wait {
 	r := s.w.Rollout
 	if r.Reprogramming == "" || r.Phase != state.Deploying {
@@ -161,7 +165,7 @@ func (ctl *Controller) noteReprogrammed(w *state.Waveform, warnings []api.Warnin
 	}
 	if r.Phase == state.RollingBack {
 		if in := ctl.firstFaulty(w, w.Current); in != nil {
-			warnings = append(warnings, state.Warning("Waveform "+w.Name+" has failed on the way back too", nil, "%s", in.DescribeFailure()))
+			warnings = append(warnings, state.Warning("Waveform "+w.Name+" has failed on its previous bitstream too", nil, "%s", in.DescribeFailure()))
 		}
 	}
 	ctl.Operations.Change(r.Reprogramming, func(o *state.Operation) { o.Warnings = append(o.Warnings, warnings...) })
@@ -182,7 +186,7 @@ func (ctl *Controller) finishReprogramming(key string) {
 	case o.Failure == nil:
 		ctl.takeNextNodes(key) // This is still to do if all holders were destroyed meanwhile.
 	case !o.Done:
-		o.Failure = &api.Problem{Path: o.Failure.Path, Message: o.Failure.Message + "\n\nThe change was taken back, and all holders with it to the accelerators before."}
+		o.Failure = &api.Problem{Path: o.Failure.Path, Message: o.Failure.Message + "\n\nThe change was taken back, and so were the bitstreams of all holders."}
 	}
 	ctl.DropNextNodes(key)
 	o.Done = true

@@ -1,10 +1,8 @@
 package schedule
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"terraform-provider-rh/agent/internal/domain/schedule/inventory"
 	"terraform-provider-rh/agent/internal/domain/schedule/placement"
@@ -118,28 +116,6 @@ func SlotsAtBoot(s *state.NodeInfo) map[string]string {
 		}
 	}
 	return slots
-}
-
-// warnOfProgramming tells of the slots whose commands the apply will run.
-func (pl *planner) warnOfProgramming(next *state.Version) {
-	lines := map[string]bool{}
-	for part, holding := range next.Holdings {
-		node := next.Placement[part]
-		if !pl.Waveform.IsStarted() && !pl.Waveform.Component(part).SpeaksCORBA() {
-			continue
-		}
-		for _, p := range pl.view.NodeInfo(node).Providers().Programmings(holding.Resources()) {
-			line := fmt.Sprintf("%s on %s with %s", p.Slot, node, p.Accelerator)
-			if p.Was.Accelerator != "" {
-				line += ", in place of the idle " + p.Was.Accelerator
-			}
-			lines[line] = true
-		}
-	}
-	if len(lines) > 0 {
-		pl.warn("Waveform "+pl.Name+" will have slots programmed", nil, "Before the components that need them are launched:\n%s",
-			state.Indent(strings.Join(slices.Sorted(maps.Keys(lines)), "\n")))
-	}
 }
 
 // checkHostedHoldings refuses libraries that one process would have to tell different things.

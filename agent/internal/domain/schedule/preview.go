@@ -13,7 +13,7 @@ import (
 )
 
 // Preview says what a valid proposal would do, after what its run has planned so far.
-// It changes nothing but memos, and what withdrawNext does.
+// It changes no record but memos, except that it drops a node's waiting change that the configuration no longer has.
 func (sch *Scheduler) Preview(request api.PreviewRequest, attempt *Attempt) (api.Preview, error) {
 	if attempt.begun.IsZero() {
 		r := sch.run(request.Run)

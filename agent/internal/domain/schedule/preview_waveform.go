@@ -58,7 +58,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 				return refusal
 			}
 			pl.warnOfDeviceUsers(preview.Revisions)
-			pl.warnOfProgramming(next)
+			pl.warnOfProgramming(next, preview.Revisions)
 			pl.warnings = append(pl.warnings, pl.view.warnListeners(pl.sch.recordedVersion(pl.Proposal), next, preview.Revisions)...)
 			pl.warnOfLimits(next, preview.Revisions)
 			pl.warnOfSpentJobs(next, preview.Revisions)

@@ -21,7 +21,7 @@ type Reprogramming struct {
 	Nodes map[string]*state.Node
 	// Holders has, by waveform, the parts that hold a changed accelerator.
 	Holders map[string]map[string]bool
-	// Behind describes the accelerators that it has to wait for.
+	// Behind names the accelerators on other nodes that must change too before it can begin.
 	Behind map[string]bool
 }
 
@@ -53,7 +53,7 @@ func (sch *Scheduler) changes(next *state.Node, g api.Grant) bool {
 }
 
 // PlanReprogramming finds the holders of the accelerators that a spec changes, and the nodes that must change with it.
-// The result is whole even if there is an error.
+// It returns the full result also with an error.
 func (sch *Scheduler) PlanReprogramming(spec api.NodeSpec) (Reprogramming, error) {
 	r := Reprogramming{Nodes: map[string]*state.Node{spec.Name: sch.NodeWith(spec)}, Holders: map[string]map[string]bool{}, Behind: map[string]bool{}}
 	var refusal error
@@ -108,8 +108,8 @@ func (sch *Scheduler) addReplicas(r Reprogramming, v *state.Version, part string
 			}
 			theirs := heldAccelerator{g, cmp.Or(r.Nodes[node], now)}
 			switch {
-			case theirs.definition() == "" || theirs.definition() == mine.definition():
-			case sch.changes(theirs.node, g) && !mine.differsFrom(theirs):
+			case theirs.definition() == "" || theirs.definition() == mine.definition(): // It is renamed, or it agrees.
+			case sch.changes(theirs.node, g) && !mine.differsFrom(theirs): // It changes too, with a command of its own.
 			case theirs.node == mine.node:
 				return joined, errTwoBitstreams(v, part, mine, theirs).At("resource_providers", g.Slot)
 			default:
@@ -238,7 +238,7 @@ func (sch *Scheduler) previewReprogramming(spec api.NodeSpec) ([]api.Warning, er
 
 // DescribeWait says why the change does not take effect by itself.
 func (r Reprogramming) DescribeWait() string {
-	return "Replicas must run the same bitstream, so this change takes effect only with a like change to " + state.JoinKeys(r.Behind) + "."
+	return "Replicas must run the same bitstream, so this change takes effect only with the same change to " + state.JoinKeys(r.Behind) + "."
 }
 
 // withdrawNext drops a node's change that waits for others, once a plan shows that the configuration no longer has it.
@@ -248,16 +248,6 @@ func (sch *Scheduler) withdrawNext(request api.PreviewRequest) {
 	if n != nil && n.Next != nil && n.Reprogramming == "" && !state.SameJSON(n.Next.Spec, request.Node) {
 		sch.Nodes.Change(request.Name, func(n *state.Node) { n.Next = nil })
 	}
-}
-
-// followRenames returns a holding on a node with the names that the view's plan gives its accelerators. The
-// change of the node renames them before any waveform is applied.
-func (v *View) followRenames(node string, holding api.Holding) api.Holding {
-	planned := v.plan.nodeInfos[node]
-	if planned == nil {
-		return holding
-	}
-	return planned.Spec().ResourceProviders.FollowRenames(v.sch.NodeInfo(node).Spec().ResourceProviders, holding)
 }
 
 // CheckAccelerators refuses a version that would take something of a node while that is reprogrammed, or
@@ -276,7 +266,7 @@ func (v *View) checkOneBitstream(next *state.Version) error {
 	if w := v.sch.Waveforms.Rows[next.Spec.Name]; w != nil && w.Current != nil && w.Current.Equal(next.Layout) {
 		return nil
 	}
-	// It has one accelerator of each definition, by component and name.
+	// seen has, for each component and name of an accelerator, one grant of each definition.
 	seen := map[[2]string]map[string]heldAccelerator{}
 	for part, holding := range api.Sorted(next.Holdings) {
 		for _, g := range holding {

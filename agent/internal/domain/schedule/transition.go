@@ -29,7 +29,7 @@ func (v *View) PlanTransition(w *state.Waveform, next *state.Version, restarts f
 	if w == nil || w.Current == nil || !w.Current.Spec.IsStarted() || !next.Spec.IsStarted() || len(w.Current.Lost) > 0 || len(v.sch.OrphansOf(w.Name)) > 0 {
 		return plan
 	}
-	sizes, counts, handover := state.BatchSizes(w.Current, next), map[string]int{}, findHandover(w.Current, next)
+	sizes, counts, handover := state.BatchSizes(w.Current, next), map[string]int{}, findHandover(v.afterRenames(w), next)
 	portClashes := v.sch.fixedPortClashes(w.Current, next)
 	for part := range next.Placement {
 		name := api.ComponentName(part)
@@ -178,7 +178,8 @@ func (pl *planner) checkTransition(next *state.Version, planned map[string]strin
 		return nil
 	}
 	w := pl.sch.Waveforms.Rows[pl.Name]
-	plan := pl.view.PlanTransition(w, next, func(part string) bool { return planned[part] != "" && planned[part] != current.Revisions[part] })
+	before := pl.view.afterRenames(w)
+	plan := pl.view.PlanTransition(w, next, func(part string) bool { return planned[part] != "" && planned[part] != before.Revisions[part] })
 	if err := pl.view.CheckTransition(w, next, plan); err != nil {
 		return pl.refuseChange(err)
 	}

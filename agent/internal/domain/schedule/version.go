@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
@@ -152,4 +153,19 @@ func InheritTuning(v *state.Version, before *state.Version) {
 			}
 		}
 	}
+}
+
+// WithLayout returns a waveform's current version with another layout, for a roll-out that no plan of the waveform has shown.
+// Its ports are yet to be assigned.
+func (sch *Scheduler) WithLayout(w *state.Waveform, at state.Layout) *state.Version {
+	current := w.Current
+	next := sch.CurrentView().VersionAfter(current, w.Proposal().Spec, at, Basis{KeepsSettings: true})
+	next.Tuned, next.Switched = maps.Clone(current.Tuned), current.Switched
+	// An instance that runs once is not restarted here, even for a peer's new address. Only a plan may do that.
+	for part, id := range current.Instances {
+		if in := w.Instances[id]; in != nil && in.RunsOnce() {
+			next.Revisions[part] = current.Revisions[part]
+		}
+	}
+	return next
 }

@@ -46,7 +46,7 @@ func (db *DB) NodeWith(spec api.NodeSpec) *Node {
 				b = was.Node.Bitstreams[key]
 			case former != "":
 				b = Bitstream{ID: definition, Former: former}
-			case content.Accelerator != name:
+			case content.Accelerator != name: // It is new, and the slot holds something else.
 			case len(was.Session.Orphans) > 0: // A restore has lost the definition, and its holders may still run.
 				b.ID = content.Bitstream
 			default: // The slot still has an earlier accelerator of that name.
@@ -60,7 +60,7 @@ func (db *DB) NodeWith(spec api.NodeSpec) *Node {
 	return is
 }
 
-// Bitstream returns that of one of the node's accelerators.
+// Bitstream returns the current bitstream of one of the node's accelerators.
 func (s *NodeInfo) Bitstream(slot, accelerator string) Bitstream {
 	if s.Node == nil {
 		return Bitstream{}
@@ -88,10 +88,10 @@ func (s *NodeInfo) IsReprogramming() bool { return s.Node != nil && s.Node.Repro
 // those of the node's next version only if a reprogramming has made the instance.
 func (db *DB) NodeInfoFor(w *Waveform, in *Instance) *NodeInfo {
 	s, r := db.NodeInfo(in.Node), w.Rollout
-	if !s.IsReprogramming() || r == nil || r.Reprogramming != s.Node.Reprogramming || w.InstanceOf(w.Current, in.Component) == in {
+	if !s.IsReprogramming() || r == nil || r.Reprogramming != s.Node.Reprogramming {
 		return s
 	}
-	if w.InstanceOf(r.Next, in.Component) != in {
+	if w.InstanceOf(w.Current, in.Component) == in || w.InstanceOf(r.Next, in.Component) != in {
 		return s
 	}
 	if s.next == nil {
@@ -122,7 +122,7 @@ func (db *DB) RolloutOf(key string, o *Operation) *Rollout {
 	return members[0].Rollout
 }
 
-// AddBundles adds those of the node's accelerators, now and next. n may be nil.
+// AddBundles adds the bundles of the node's accelerators, also those of its next change. n may be nil.
 func (n *Node) AddBundles(bundles map[string]bool) {
 	for ; n != nil; n = n.Next {
 		for _, hash := range n.Spec.SourceHashes {

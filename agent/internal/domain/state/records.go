@@ -246,7 +246,7 @@ type Rollout struct {
 	Restart map[string]bool `json:"restart,omitempty"`
 	// Reprogramming is the key of a node's operation, if the roll-out is one of those that change its accelerators.
 	Reprogramming string `json:"reprogramming,omitempty"`
-	// Ready is set while its last step waited only for the others of those.
+	// Ready is set while its holders are up, and it waits only for the other roll-outs of that operation.
 	Ready bool `json:"-"`
 
 	Transition
