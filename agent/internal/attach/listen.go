@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"os"
 
-	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/host/sockets"
 )
 
 // Listen takes an ADDRESS:PORT on loopback. CORBA has no authentication, so the listener
@@ -36,7 +36,7 @@ func (l *ownUserOnly) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		peer, err := host.PeerOf(conn)
+		peer, err := sockets.PeerOf(conn)
 		switch {
 		case peer != nil && peer.UID == l.uid:
 			return conn, nil

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/host/sockets"
 )
 
 func TestOnlyLoopbackIsListenedOn(t *testing.T) {
@@ -46,12 +46,12 @@ func TestAClosedSocketHasNoOwner(t *testing.T) {
 	require.NoError(t, err)
 	defer ours.Close()
 
-	peer, err := host.PeerOf(ours)
+	peer, err := sockets.PeerOf(ours)
 	require.NoError(t, err)
 	require.NotNil(t, peer)
 	assert.Equal(t, uint32(os.Geteuid()), peer.UID)
 	require.NoError(t, theirs.Close())
-	peer, err = host.PeerOf(ours)
+	peer, err = sockets.PeerOf(ours)
 	require.NoError(t, err)
 	assert.Nil(t, peer)
 }

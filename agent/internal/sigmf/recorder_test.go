@@ -56,13 +56,14 @@ func (p port) close() []Summary {
 	return made
 }
 
-// load reads a recording. It checks it against SigMF's own schema if RH_SIGMF_SCHEMA names a copy of that.
+// load reads a recording and checks SigMF's rules. It also uses SigMF's own schema if RH_SIGMF_SCHEMA names a copy of that.
 func load(t *testing.T, name string) (m metadata, data string) {
 	samples, err := os.ReadFile(name + DataExtension)
 	require.NoError(t, err)
 	encoded, err := os.ReadFile(name + MetaExtension)
 	require.NoError(t, err)
 	require.NoError(t, json.Unmarshal(encoded, &m))
+	requireValid(t, encoded)
 	if path := os.Getenv("RH_SIGMF_SCHEMA"); path != "" {
 		faults, err := exec.Command("jsonschema", "--instance", name+MetaExtension, path).CombinedOutput()
 		require.NoError(t, err, "%s", faults)

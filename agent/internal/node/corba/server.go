@@ -12,7 +12,7 @@ import (
 	"net"
 	"sync"
 
-	"terraform-provider-rh/agent/internal/host"
+	"terraform-provider-rh/agent/internal/host/sockets"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/redhawk/events"
 	"terraform-provider-rh/agent/internal/redhawk/giop"
@@ -80,7 +80,7 @@ func Open(node Node, running []supervise.Record) (*Server, error) {
 // isFromComponentsUser keeps the machine's other users from the references that they can read on command lines.
 // Root could act as that user anyway, and some devices run under sudo.
 func (s *Server) isFromComponentsUser(conn net.Conn) bool {
-	peer, err := host.PeerOf(conn)
+	peer, err := sockets.PeerOf(conn)
 	if err != nil {
 		return true // On a kernel without socket diagnostics, nothing could register otherwise.
 	}

@@ -9,19 +9,24 @@ import (
 	"time"
 
 	"github.com/cilium/ebpf"
-	"github.com/cilium/ebpf/asm"
 	"golang.org/x/sys/unix"
-
-	"terraform-provider-rh/agent/internal/model"
 )
 
 // lingering is how much longer than asked the counter stays, for a sample that comes late.
 const lingering = 3 * time.Second
 
-// outgoingKey is added to a port's number in the key of datagrams that are sent to it.
-const outgoingKey = 1 << 16
+// datagramKey picks the datagrams to count. By itself a port's number means those that arrive for that port.
+type datagramKey uint32
 
-// datagramCount is what was sent to a port since some moment. Counts of different epochs cannot be compared.
+// These are added to the port's number.
+const (
+	// outgoing means the datagrams that this machine sends.
+	outgoing datagramKey = 1 << 16
+	// bySource means that the port is the one that they come from.
+	bySource datagramKey = 1 << 17
+)
+
+// datagramCount is what has passed under one key since some moment. Counts of different epochs cannot be compared.
 type datagramCount struct {
 	epoch            int
 	bytes, datagrams int64
@@ -31,7 +36,7 @@ type datagramCount struct {
 // kernelCount is a value in the filters' map. LastNanoseconds is by CLOCK_MONOTONIC.
 type kernelCount struct{ Bytes, Datagrams, LastNanoseconds int64 }
 
-// datagramCounter counts UDP by destination port, which the kernel does for no socket. It attaches eBPF filters to
+// datagramCounter counts UDP by port, which the kernel does for no socket. It attaches eBPF filters to
 // packet sockets. They add up the lengths in UDP headers and then reject the packet, so none reaches the agent.
 type datagramCounter struct {
 	mu sync.Mutex
@@ -44,11 +49,8 @@ type datagramCounter struct {
 	failure error
 }
 
-// count begins to count for an end if need be, and goes on for at least keep.
-func (c *datagramCounter) count(end model.SocketEnd, keep time.Duration) (datagramCount, error) {
-	if end.Listens == end.Sends {
-		return datagramCount{}, errors.New("datagrams are counted only where the receiver listens")
-	}
+// count begins to count under a key if need be, and goes on for at least keep.
+func (c *datagramCounter) count(key datagramKey, keep time.Duration) (datagramCount, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.until.IsZero() {
@@ -65,14 +67,10 @@ func (c *datagramCounter) count(end model.SocketEnd, keep time.Duration) (datagr
 		return datagramCount{}, fmt.Errorf("the kernel cannot count datagrams: %w", c.failure)
 	}
 
-	key := uint32(end.Port)
-	if end.Sends {
-		key += outgoingKey
-	}
 	var value kernelCount
-	err := c.counts.Lookup(key, &value)
+	err := c.counts.Lookup(uint32(key), &value)
 	if errors.Is(err, ebpf.ErrKeyNotExist) {
-		err = c.counts.Put(key, value)
+		err = c.counts.Put(uint32(key), value)
 	}
 	count := datagramCount{epoch: c.epoch, bytes: value.Bytes, datagrams: value.Datagrams}
 	if value.Datagrams > 0 {
@@ -128,73 +126,4 @@ func (c *datagramCounter) closeIfUnused() {
 	}
 	_ = c.counts.Close()
 	c.counts, c.sockets, c.until = nil, nil, time.Time{}
-}
-
-func networkOrder(value uint16) uint16 {
-	return binary.NativeEndian.Uint16(binary.BigEndian.AppendUint16(nil, value))
-}
-
-// countingFilter returns the program for the packets that a machine sends, or for those that are sent to it.
-// A packet begins with its IP header. Of a datagram in fragments only the first counts, as that has the whole length.
-func countingFilter(counts *ebpf.Map, outgoing bool) asm.Instructions {
-	// These are offsets in struct __sk_buff, and in kernelCount.
-	const packetType, etherType = 4, 16
-	const bytes, datagrams, last = 0, 8, 16
-	// These registers outlast calls. The loads from the packet need it in R6, and leave their result in R0.
-	const packet, udpOffset, payload, count = asm.R6, asm.R7, asm.R8, asm.R9
-
-	otherDirection, keyBase := asm.JGT.Imm(asm.R0, unix.PACKET_MULTICAST, "end"), int32(0)
-	if outgoing {
-		otherDirection, keyBase = asm.JNE.Imm(asm.R0, unix.PACKET_OUTGOING, "end"), outgoingKey
-	}
-	return asm.Instructions{
-		asm.Mov.Reg(packet, asm.R1),
-		asm.LoadMem(asm.R0, packet, packetType, asm.Word),
-		otherDirection,
-		asm.LoadMem(asm.R0, packet, etherType, asm.Word),
-		asm.JEq.Imm(asm.R0, int32(networkOrder(unix.ETH_P_IPV6)), "ipv6"),
-		asm.JNE.Imm(asm.R0, int32(networkOrder(unix.ETH_P_IP)), "end"),
-
-		asm.LoadAbs(9, asm.Byte), // protocol
-		asm.JNE.Imm(asm.R0, unix.IPPROTO_UDP, "end"),
-		asm.LoadAbs(6, asm.Half), // fragment offset
-		asm.JSet.Imm(asm.R0, 0x1fff, "end"),
-		asm.LoadAbs(0, asm.Byte), // header length, in words
-		asm.And.Imm(asm.R0, 0xf),
-		asm.LSh.Imm(asm.R0, 2),
-		asm.Mov.Reg(udpOffset, asm.R0),
-		asm.Ja.Label("udp"),
-
-		asm.Mov.Imm(udpOffset, 40).WithSymbol("ipv6"),
-		asm.LoadAbs(6, asm.Byte), // next header
-		asm.JEq.Imm(asm.R0, unix.IPPROTO_UDP, "udp"),
-		asm.JNE.Imm(asm.R0, unix.IPPROTO_FRAGMENT, "end"),
-		asm.LoadAbs(42, asm.Half), // fragment offset
-		asm.JSet.Imm(asm.R0, 0xfff8, "end"),
-		asm.LoadAbs(40, asm.Byte), // next header
-		asm.JNE.Imm(asm.R0, unix.IPPROTO_UDP, "end"),
-		asm.Mov.Imm(udpOffset, 48),
-
-		asm.LoadInd(asm.R0, udpOffset, 4, asm.Half).WithSymbol("udp"), // length, with the header
-		asm.Mov.Reg(payload, asm.R0),
-		asm.Sub.Imm(payload, 8),
-		asm.LoadInd(asm.R0, udpOffset, 2, asm.Half), // destination port
-		asm.Add.Imm(asm.R0, keyBase),
-		asm.StoreMem(asm.RFP, -4, asm.R0, asm.Word),
-		asm.LoadMapPtr(asm.R1, counts.FD()),
-		asm.Mov.Reg(asm.R2, asm.RFP),
-		asm.Add.Imm(asm.R2, -4),
-		asm.FnMapLookupElem.Call(),
-		asm.JEq.Imm(asm.R0, 0, "end"), // Nobody watches this port.
-
-		asm.Mov.Reg(count, asm.R0),
-		asm.AddAtomic.Mem(count, payload, asm.DWord, bytes),
-		asm.Mov.Imm(asm.R0, 1),
-		asm.AddAtomic.Mem(count, asm.R0, asm.DWord, datagrams),
-		asm.FnKtimeGetNs.Call(),
-		asm.StoreMem(count, last, asm.R0, asm.DWord),
-
-		asm.Mov.Imm(asm.R0, 0).WithSymbol("end"),
-		asm.Return(),
-	}
 }

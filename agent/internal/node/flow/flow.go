@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
+	"terraform-provider-rh/agent/internal/host/sockets"
 	"terraform-provider-rh/agent/internal/model"
-	"terraform-provider-rh/agent/internal/node/sockets"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/wait"

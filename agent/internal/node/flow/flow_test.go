@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/host/sockets"
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/redhawk/bulkio"
@@ -93,8 +94,8 @@ func TestDatagramsAreCountedOnceAndDropsAreShown(t *testing.T) {
 			require.NoError(t, err)
 			defer receiver.Close()
 			m, end := &Meter{}, endAt("udp", host, receiver.LocalAddr())
-			sending, sender := model.SocketEnd{Protocol: "udp", Host: host, Port: end.Port, Sends: true}, dial(t, end)
-			_, uncounted := m.datagrams.count(sending, time.Minute)
+			sender := dial(t, end)
+			_, uncounted := m.datagrams.count(datagramKey(end.Port)+outgoing, time.Minute)
 			passed := during(t, m, end, func() {
 				for _, size := range []int{1, 1000, 60_000} {
 					write(t, sender, size)
@@ -108,8 +109,8 @@ func TestDatagramsAreCountedOnceAndDropsAreShown(t *testing.T) {
 				assert.Contains(t, passed.Note, "needs an agent that is root")
 			} else {
 				assert.Equal(t, api.FlowFlowing, passed.State)
-				for _, counted := range []model.SocketEnd{end, sending} {
-					count, err := m.datagrams.count(counted, 0)
+				for _, counted := range []datagramKey{0, outgoing} {
+					count, err := m.datagrams.count(datagramKey(end.Port)+counted, 0)
 					require.NoError(t, err)
 					assert.Equal(t, []int64{3, 61_001}, []int64{count.datagrams, count.bytes})
 				}
@@ -127,6 +128,69 @@ func TestDatagramsAreCountedOnceAndDropsAreShown(t *testing.T) {
 			assert.InDelta(t, 195, *full.Drops, 5)
 		})
 	}
+}
+
+func TestAUDPReaderThatTakesAFewOfManyDatagramsIsNotBlocked(t *testing.T) {
+	full := func(second, arrived, dropped int64) SocketSample {
+		return SocketSample{
+			end: model.SocketEnd{Protocol: "udp", Port: 7, Listens: true}, at: time.Unix(second, 0),
+			sockets:   []*sockets.Socket{{In: sockets.Direction{Queued: 200_000}, Drops: dropped}},
+			datagrams: map[datagramKey]datagramCount{7: {epoch: 1, bytes: 1000 * arrived, datagrams: arrived}},
+		}
+	}
+	assert.Equal(t, api.FlowFlowing, full(1, 1000, 980).Since(full(0, 0, 0), nil)[0].State)
+	assert.Equal(t, api.FlowBlocked, full(1, 1000, 999).Since(full(0, 0, 0), nil)[0].State)
+}
+
+func TestDatagramsFromASenderThatListensAreCounted(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("Counting datagrams needs root.")
+	}
+	sender, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	require.NoError(t, err)
+	defer sender.Close()
+	m, sending := &Meter{}, endAt("udp", "127.0.0.1", sender.LocalAddr())
+	sending.Sends = true
+	receiving := model.SocketEnd{Protocol: "udp", Host: sending.Host, Port: sending.Port}
+	sendTo := func(receiver net.Conn) func() {
+		return func() {
+			_, err := sender.WriteTo(make([]byte, 100), receiver.LocalAddr())
+			require.NoError(t, err)
+			_, err = receiver.Read(make([]byte, 100))
+			require.NoError(t, err)
+		}
+	}
+	unconnected, err := net.ListenUDP("udp4", &net.UDPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	require.NoError(t, err)
+	defer unconnected.Close()
+	assert.Positive(t, *during(t, m, sending, sendTo(unconnected))[0].BytesPerSecond)
+	assert.Positive(t, *during(t, m, receiving, sendTo(unconnected))[0].BytesPerSecond)
+
+	connected := dial(t, receiving)
+	assert.Positive(t, *during(t, m, receiving, sendTo(connected))[0].BytesPerSecond)
+	assert.Equal(t, api.FlowIdle, during(t, m, receiving, sendTo(unconnected))[0].State, "another receiver's datagrams are not its own")
+}
+
+func TestTheRateOfABulkIOStreamThatIsYoungOrComesInBursts(t *testing.T) {
+	at := func(milliseconds int, bytes, span, sinceLast float64) packetSample {
+		return packetSample{bulkio.Statistics{Bytes: bytes, Span: span, SinceLast: sinceLast}, time.UnixMilli(1e9 + int64(milliseconds))}
+	}
+	// Packets of 300 bytes come every 300 ms. There were two, and now there are five.
+	assert.InDelta(t, 1000, *packetReading(at(0, 600, 0, 0.1), at(1000, 1500, 0, 0.2)).BytesPerSecond, 1)
+
+	// bursts samples a sender that twice a second pushes 1000 bytes each millisecond, for a length in milliseconds.
+	bursts := func(length int) api.FlowReading {
+		var samples []packetSample
+		for now := 15; now <= 1015; now += 40 {
+			samples = append(samples, at(now, 9000, 0.009, float64(max(now%500-length, 0))/1000))
+		}
+		return packetReading(samples...)
+	}
+	assert.InEpsilon(t, 1e6, *bursts(500).BytesPerSecond, 0.001)
+	assert.Empty(t, bursts(500).Note)
+	assert.InEpsilon(t, 400_000, *bursts(200).BytesPerSecond, 0.2)
+	assert.Contains(t, bursts(200).Note, "bursts")
+	assert.InEpsilon(t, 20_000, *bursts(5).BytesPerSecond, 0.2, "a burst that no sample meets counts with its last packets")
 }
 
 func TestARateDoesNotDependOnWhereTheSamplesFallBetweenPackets(t *testing.T) {

@@ -41,6 +41,8 @@ type PortSample struct {
 	err         error
 }
 
+func (s PortSample) connection(id string) packetSample { return packetSample{s.connections[id], s.at} }
+
 // SamplePort asks an output port or an input port, and waits until ctx ends. A call that gets no answer is left open,
 // and later samples wait for that one. Each new call would tie up one more thread of a component whose push is blocked.
 func (m *Meter) SamplePort(ctx context.Context, plug model.Plug, output bool) PortSample {
@@ -90,15 +92,14 @@ func (m *Meter) measureWire(ctx context.Context, wire supervise.Connection, paus
 	during, cancel := context.WithTimeout(ctx, window)
 	defer cancel()
 	senderBefore, receiverBefore := sampleBoth(window)
-	// Ten packets of a fast stream are over too soon to give a steady rate, so those of many samples are added up.
-	var sentBefore bulkio.Statistics
-	for sent := senderBefore.connections[id]; sent.Span > 0 && sent.SinceLast < window.Seconds(); {
-		sentBefore.Bytes, sentBefore.Span = sentBefore.Bytes+sent.Bytes, sentBefore.Span+sent.Span
-		wait.For(during, max(pause, time.Duration(sent.Span*float64(time.Second))))
-		if during.Err() != nil {
+	// Ten packets of a fast stream are over too soon to give a steady rate, so its sender is asked again and again.
+	samples := []packetSample{senderBefore.connection(id)}
+	for latest := samples[0]; latest.Span > 0 && latest.SinceLast < longestGap.Seconds(); {
+		if !wait.For(during, max(pause, seconds(latest.Span))) {
 			break
 		}
-		sent = m.SamplePort(during, wire.Uses, true).connections[id]
+		latest = m.SamplePort(during, wire.Uses, true).connection(id)
+		samples = append(samples, latest)
 	}
 	<-during.Done()
 	sender, receiver := sampleBoth(lastPatience)
@@ -107,12 +108,12 @@ func (m *Meter) measureWire(ctx context.Context, wire supervise.Connection, paus
 	reading.Local, _ = sca.Object(wire.Uses.Reference).Address()
 	reading.Remote, _ = sca.Object(wire.Provides.Reference).Address()
 	// The receiver's statistics cover all its connections, so the sender's are better where there are any.
-	sent, listed := sender.connections[id]
+	_, listed := sender.connections[id]
 	switch {
 	case errors.Is(sender.err, sca.ErrUnreachable) || errors.Is(receiver.err, sca.ErrUnreachable):
 		reading.FlowReading = api.FlowReading{State: api.FlowUnconnected, BytesPerSecond: new(0.0)}
 	case listed:
-		own := packetReading(sentBefore, sent, window)
+		own := packetReading(append(samples, sender.connection(id))...)
 		// A receiver that is blocked stays so, unless this sender is not waiting for it and has nothing for it.
 		if reading.State != api.FlowBlocked || own.State == api.FlowIdle && !receiver.input.Full {
 			reading.State, reading.BytesPerSecond, reading.Note = own.State, own.BytesPerSecond, own.Note
@@ -134,7 +135,7 @@ func (s PortSample) InputSince(before PortSample) api.FlowReading {
 		return unknown("the port has no statistics")
 	}
 	then, now, elapsed := before.input, s.input, max(s.at.Sub(before.at), window/2)
-	reading := packetReading(then.Statistics, now.Statistics, elapsed)
+	reading := packetReading(packetSample{then.Statistics, before.at}, packetSample{now.Statistics, s.at})
 	reading.QueueDepth, reading.SecondsSinceFlush, reading.Streams = &now.QueueDepth, now.SinceFlush, describeStreams(now.Streams)
 	// The mean is of the times when packets arrived, so it stays as it is once they stop.
 	if !now.Waiting {
@@ -147,15 +148,15 @@ func (s PortSample) InputSince(before PortSample) api.FlowReading {
 }
 
 // leavesUnread reports whether a queue stays full, overflows, or keeps at least half of the packets that arrive.
-func leavesUnread(then, now bulkio.Input, seconds float64) bool {
-	if now.SinceLast > seconds {
+func leavesUnread(then, now bulkio.Input, elapsed float64) bool {
+	if now.SinceLast > elapsed {
 		return now.Full
 	}
 	// For ten packets after a flush the mean depth falls, although the queue grows.
-	if now.SinceFlush != nil && *now.SinceFlush < seconds+now.Span {
+	if now.SinceFlush != nil && *now.SinceFlush < elapsed+now.Span {
 		return true
 	}
-	return (now.QueueDepth-then.QueueDepth)*usualQueue > max(now.PacketsPerSecond()*seconds/2, 0.5) && then.Span > 0
+	return (now.QueueDepth-then.QueueDepth)*usualQueue > max(now.PacketsPerSecond()*elapsed/2, 0.5) && then.Span > 0
 }
 
 // OutputSince returns the state of an output port since an earlier sample. It is flowing if any connection is.
@@ -174,18 +175,6 @@ func (s PortSample) OutputSince(before PortSample) api.FlowState {
 		}
 	}
 	return api.FlowIdle
-}
-
-func packetReading(then, now bulkio.Statistics, elapsed time.Duration) api.FlowReading {
-	switch {
-	case now.SinceLast > elapsed.Seconds():
-		return api.FlowReading{State: api.FlowIdle, BytesPerSecond: new(0.0)}
-	case now.Span == 0:
-		return api.FlowReading{State: api.FlowFlowing, Note: "a rate needs ten packets"}
-	case now.Span > elapsed.Seconds() || then.SinceLast > elapsed.Seconds():
-		then = bulkio.Statistics{} // Its packets are among the latest ten, or from before a pause.
-	}
-	return api.FlowReading{State: api.FlowFlowing, BytesPerSecond: new((then.Bytes + now.Bytes) / (then.Span + now.Span))}
 }
 
 func describeStreams(all []*bulkio.SRI) (streams []api.FlowStream) {

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -8,8 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/host/sockets"
 	"terraform-provider-rh/agent/internal/model"
-	"terraform-provider-rh/agent/internal/node/sockets"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
@@ -24,9 +25,11 @@ type SocketSample struct {
 	// sockets has, at an end that dials, those of every process that dials the same address.
 	sockets []*sockets.Socket
 	err     error
-	// datagrams is the count for a UDP end, unless uncounted says why there is none.
-	datagrams datagramCount
+	// datagrams has the counts for a UDP end, unless uncounted says why there are none.
+	datagrams map[datagramKey]datagramCount
 	uncounted error
+	// countedAfter is how long after the sockets were listed the counts were read.
+	countedAfter time.Duration
 }
 
 // SampleEnd takes a sample that is from after a time. The next is to be taken within next.
@@ -34,7 +37,6 @@ func (m *Meter) SampleEnd(ctx context.Context, end model.SocketEnd, after time.T
 	s, kind := SocketSample{end: end}, sockets.Connected
 	if end.Protocol == api.ProtocolUDP {
 		kind = sockets.UDP
-		s.datagrams, s.uncounted = m.datagrams.count(end, next)
 	}
 	list, err := m.Sockets.List(kind, after)
 	if err != nil {
@@ -50,14 +52,21 @@ func (m *Meter) SampleEnd(ctx context.Context, end model.SocketEnd, after time.T
 			s.sockets = append(s.sockets, list.ByRemote[netip.AddrPortFrom(hosts[i], uint16(end.Port))]...)
 		}
 	}
-	if !end.Listens {
-		return s
-	}
-	// Another program may have the same port on another address, unless the component has it on all.
-	for _, socket := range list.ByLocalPort[uint16(end.Port)] {
-		if slices.Contains(hosts, socket.Local.Addr()) || onAllAddresses(socket) || kind == sockets.Connected && m.listensOnAllAddresses(end.Port, after) {
-			s.sockets = append(s.sockets, socket)
+	if end.Listens {
+		// Another program may have the same port on another address, unless the component has it on all.
+		for _, socket := range list.ByLocalPort[uint16(end.Port)] {
+			if slices.Contains(hosts, socket.Local.Addr()) || onAllAddresses(socket) || kind == sockets.Connected && m.listensOnAllAddresses(end.Port, after) {
+				s.sockets = append(s.sockets, socket)
+			}
 		}
+	}
+	if kind == sockets.UDP {
+		s.datagrams = map[datagramKey]datagramCount{}
+		for _, key := range s.datagramKeys() {
+			s.datagrams[key], err = m.datagrams.count(key, next)
+			s.uncounted = cmp.Or(s.uncounted, err)
+		}
+		s.countedAfter = time.Since(s.at)
 	}
 	return s
 }
@@ -137,44 +146,6 @@ func rate(bytes int64, lastBefore, last, begin, end time.Time) float64 {
 		span = max(last.Sub(lastBefore), span/2)
 	}
 	return float64(bytes) / span.Seconds()
-}
-
-func (s SocketSample) udpSince(before SocketSample) []nodeapi.SocketReading {
-	if len(s.sockets) == 0 && s.end.Listens {
-		return nil
-	}
-	then, now := before.datagrams, s.datagrams
-	var reading api.FlowReading
-	var arrived, datagrams int64
-	switch {
-	case s.uncounted != nil:
-		reading = unknown(s.uncounted.Error())
-	case now.epoch != then.epoch:
-		reading = unknown("the counting of datagrams has only just begun")
-	default:
-		arrived, datagrams = now.bytes-then.bytes, now.datagrams-then.datagrams
-		reading = api.FlowReading{State: api.FlowIdle, BytesPerSecond: new(rate(arrived, then.last, now.last, before.at, s.at))}
-		if datagrams > 0 {
-			reading.State = api.FlowFlowing
-		}
-	}
-	if s.end.Sends || len(s.sockets) == 0 {
-		return []nodeapi.SocketReading{{FlowReading: reading}}
-	}
-
-	var queuedBefore, queued, dropsBefore, drops int64
-	for _, socket := range s.sockets {
-		earlier := before.find(socket)
-		queuedBefore, queued = queuedBefore+earlier.In.Queued, queued+socket.In.Queued
-		dropsBefore, drops = dropsBefore+earlier.Drops, drops+socket.Drops
-	}
-	reading.BacklogBytes, reading.Drops = &queued, &drops
-	// What arrived and was neither dropped nor queued has been read. The counts are not from quite the same moment, hence the margin.
-	read := arrived - (drops-dropsBefore)*(arrived/max(datagrams, 1)) - (queued - queuedBefore)
-	if queuedBefore > 0 && queued >= queuedBefore && read <= arrived/20 {
-		reading.State, reading.BytesPerSecond = api.FlowBlocked, new(0.0)
-	}
-	return []nodeapi.SocketReading{{Local: s.sockets[0].Local.String(), FlowReading: reading}}
 }
 
 func unknown(note string) api.FlowReading { return api.FlowReading{State: api.FlowUnknown, Note: note} }

@@ -93,8 +93,11 @@ func (c *Checker) socketFlows(ctx context.Context, check model.Check, p *process
 		}
 		readings := sample.Since(before, p)
 		for _, reading := range readings {
-			if end.Sends && api.Value(reading.BacklogBytes, 0) > 0 && reading.State == api.FlowIdle {
-				reading.State = api.FlowBlocked
+			switch {
+			case end.Sends && api.Value(reading.BacklogBytes, 0) > 0 && reading.State == api.FlowIdle:
+				reading.State = api.FlowBlocked // What it has sent waits for the receiver.
+			case end.Name == check.Flow.Port && reading.Note != "":
+				reading.State = api.FlowUnknown // Without a count of datagrams, a slow reader looks like one that has stopped.
 			}
 			add(reading.State)
 		}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"terraform-provider-rh/agent/internal/node/sockets"
+	"terraform-provider-rh/agent/internal/host/sockets"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/process"
 )

@@ -1,5 +1,5 @@
 // Package bulkio receives what a REDHAWK output port sends, carries it over a stream, and
-// pushes it to an input port. A slow reader loses packets, and never slows the sender.
+// pushes it to an input port. A slow reader loses packets, and the sender never waits for it.
 package bulkio
 
 import (

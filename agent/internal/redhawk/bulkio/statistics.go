@@ -11,6 +11,9 @@ import (
 // rememberedGaps is the number of gaps between the ten calls that a port remembers.
 const rememberedGaps = 9
 
+// shortestSpan is the resolution of a port's clock, in seconds.
+const shortestSpan = 1e-6
+
 // The values of an input port's state that say something of its queue.
 const (
 	queueEmpty = 0
@@ -19,7 +22,8 @@ const (
 
 // Statistics describes the last ten packets of an input port, or of one connection of an output port. Times are in seconds.
 type Statistics struct {
-	// Bytes is what the last nine had, and Span the time from the first of the ten to the last. Both are 0 until there have been ten.
+	// Bytes is what the last nine had, and Span the time from the first of the ten to the last.
+	// Until there have been ten, Span is 0 and Bytes is what all of them had.
 	Bytes, Span float64
 	// SinceLast is the age of the last one, which is decades if there was none.
 	SinceLast float64
@@ -114,8 +118,12 @@ func readStatistics(d *giop.Decoder) (s Statistics) {
 	bits, calls := float(), float()
 	d.Sequence(func() { d.Text() }) // streamIDs
 	s.QueueDepth, s.SinceLast = min(float(), 1), float()
-	if untilNow := rememberedGaps / calls; untilNow < year && untilNow > s.SinceLast {
-		s.Bytes, s.Span = bits/8*untilNow, untilNow-s.SinceLast
+	if calls > 0 {
+		untilNow := rememberedGaps / calls
+		s.Bytes = bits / 8 * untilNow
+		if untilNow < year {
+			s.Span = max(untilNow-s.SinceLast, shortestSpan)
+		}
 	}
 	for _, keyword := range sca.ReadValues(d) {
 		if seconds, ok := keyword.Any.Value.(float64); ok && keyword.ID == "timeSinceLastFlush" && seconds < year && seconds >= 0 {

@@ -35,7 +35,7 @@ type diagRequest struct {
 type diagMessage struct {
 	Family, State, _, _ uint8
 	socketID
-	_, ReadQueue, WriteQueue, _, Inode uint32
+	_, ReadQueue, WriteQueue, UID, Inode uint32
 }
 
 // bytesOf returns the memory of a kernel structure. Copying into that also suits a kernel whose version of it is shorter or longer.
@@ -82,7 +82,7 @@ func decode(data []byte, now time.Time) (*Socket, error) {
 	}
 	s := &Socket{
 		Local: m.address(m.Local, m.LocalPort), Remote: m.address(m.Remote, m.RemotePort),
-		Cookie: uint64(m.Cookie[1])<<32 | uint64(m.Cookie[0]), Inode: m.Inode,
+		Cookie: uint64(m.Cookie[1])<<32 | uint64(m.Cookie[0]), UID: m.UID, Inode: m.Inode,
 		In:  Direction{Queued: int64(m.ReadQueue), Closed: m.State == unix.BPF_TCP_CLOSE_WAIT},
 		Out: Direction{Queued: int64(m.WriteQueue), Closed: m.State == unix.BPF_TCP_FIN_WAIT1 || m.State == unix.BPF_TCP_FIN_WAIT2},
 	}

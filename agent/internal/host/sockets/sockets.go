@@ -3,6 +3,7 @@
 package sockets
 
 import (
+	"net"
 	"net/netip"
 	"sync"
 	"time"
@@ -18,6 +19,8 @@ const (
 	Listening Kind = iota
 	Connected
 	UDP
+	// established is quicker to list than Connected, as its sockets come without their counts.
+	established
 )
 
 // filters has the protocol of each kind, and the bits of its states.
@@ -25,9 +28,10 @@ var filters = [...]struct {
 	protocol uint8
 	states   uint32
 }{
-	Listening: {unix.IPPROTO_TCP, 1 << unix.BPF_TCP_LISTEN},
-	Connected: {unix.IPPROTO_TCP, 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_CLOSE_WAIT | 1<<unix.BPF_TCP_FIN_WAIT1 | 1<<unix.BPF_TCP_FIN_WAIT2},
-	UDP:       {unix.IPPROTO_UDP, 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_CLOSE},
+	Listening:   {unix.IPPROTO_TCP, 1 << unix.BPF_TCP_LISTEN},
+	Connected:   {unix.IPPROTO_TCP, 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_CLOSE_WAIT | 1<<unix.BPF_TCP_FIN_WAIT1 | 1<<unix.BPF_TCP_FIN_WAIT2},
+	UDP:         {unix.IPPROTO_UDP, 1<<unix.BPF_TCP_ESTABLISHED | 1<<unix.BPF_TCP_CLOSE},
+	established: {unix.IPPROTO_TCP, 1 << unix.BPF_TCP_ESTABLISHED},
 }
 
 // Socket is one as the kernel described it. An IPv4 peer of a dual-stack socket has its IPv4 address.
@@ -35,6 +39,8 @@ type Socket struct {
 	Local, Remote netip.AddrPort
 	// Cookie tells it from any later socket with the same addresses.
 	Cookie uint64
+	// UID is the user whose process has opened it.
+	UID uint32
 	// Inode is 0 if no process has it open, as before it is accepted.
 	Inode   uint32
 	In, Out Direction
@@ -84,4 +90,17 @@ func (l *Lister) List(kind Kind, after time.Time) (List, error) {
 	}
 	l.lists[kind] = list
 	return list, nil
+}
+
+// PeerOf returns the socket at the other end of a TCP connection, or nil if that has been closed or is on another machine.
+func PeerOf(conn net.Conn) (*Socket, error) {
+	ours, theirs := conn.LocalAddr().(*net.TCPAddr).AddrPort(), conn.RemoteAddr().(*net.TCPAddr).AddrPort()
+	all, err := dump(established)
+	for _, socket := range all {
+		// A socket that its process has closed has no inode, and may be listed as root's.
+		if socket.Local == theirs && socket.Remote == ours && socket.Inode != 0 {
+			return socket, nil
+		}
+	}
+	return nil, err
 }
