@@ -152,6 +152,36 @@ func TestFlowsHaveTheRateThatTheSenderCounted(t *testing.T) {
 	assert.NotNil(t, flow.BytesPerSecond)
 }
 
+func TestTheCommandAndThePageShowBulkIOAndUDPFlows(t *testing.T) {
+	b := newBrowser(t)
+	f := newFleet(t, "a")
+	r := f.redhawk()
+	ports := strings.NewReplacer(">out<", ">samples<", ">in<", ">samples_in<", `"out"`, `"samples"`, `"in"`, `"samples_in"`)
+	r.file("sdr/dom/components/Proc/Proc.scd.xml", ports.Replace(standInSCD))
+	// A packet has 8000 bytes, and the sender sleeps for 50 ms after each.
+	r.write(r.node("a", 4), waveform("w", "a", r.sad("w", pair, ports.Replace(pairLinked())), components(`src = { env = { TONE_SAMPLES = "1000" } }`)),
+		waveform("udp", "a", components(flowStage(t, "src", `LISTENS = "", UDP = 1, BYTES = 60000`), flowStage(t, "sink", `LISTENS = "IN", UDP = 1`)),
+			`connections = { iq = { from = "src.out", to = "sink.in", protocol = "udp" } }`),
+	).apply()
+	eventually(t, "the sender's rate", func() bool { return math.Abs(api.Value(f.flows()["w/c"].BytesPerSecond, 0)/160_000-1) < 0.25 })
+
+	pids, page := f.pids(), f.page("planner")
+	signalSinks := func(signal syscall.Signal) {
+		require.NoError(t, syscall.Kill(pids["w.sink"], signal))
+		require.NoError(t, syscall.Kill(pids["udp.sink"], signal))
+	}
+	signalSinks(syscall.SIGSTOP)
+	f.awaitFlows(map[string]api.FlowState{"w/c": api.FlowBlocked, "udp/iq": api.FlowBlocked})
+	b.open(page + "#/waveforms/udp")
+	b.await("main", `iq udp src.out .* blocked 0 B/s [\d.]+ kB .*\d+ dropped`)
+	b.screenshot("udp-flow")
+	b.open(page + "#/waveforms/w")
+	b.await("main", `c corba src.samples .* blocked 0 B/s`)
+	b.screenshot("bulkio-flow")
+	signalSinks(syscall.SIGCONT)
+	b.await("main", `c corba src.samples .* flowing [\d.]+ kB/s`)
+}
+
 func TestAFlowCheckRestartsOnlyTheStageThatHangs(t *testing.T) {
 	f := newFleet(t, "a")
 	// The stream fills its sockets within a second, so that the stages before the one that hangs stand still too.

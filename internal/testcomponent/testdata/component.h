@@ -74,6 +74,8 @@ class Component : public virtual POA_Test::Component {
     std::string name = wanted;
     if (journal.fails("getPort")) throw Test::NoSuchPort();
     Lock lock(mutex);
+    if (name == "samples") return samples->_this();
+    if (name == "samples_in") return sink->_this();
     if (name.rfind("out", 0) == 0) {
       if (!outputs.count(name)) outputs[name] = new Output(journal, name);
       return outputs[name]->_this();
@@ -173,6 +175,7 @@ class Component : public virtual POA_Test::Component {
     }
   }
 
+  Sink* const sink = new Sink;
   std::atomic<bool> running{false}, removed{false};
   std::atomic<CORBA::ULong> received{0};
   std::atomic<CORBA::Long> level{20000};

@@ -4,13 +4,13 @@
 
 #include <cmath>
 
-#include "ports.h"
+#include "statistics.h"
 
 const char* const samplesType = "IDL:BULKIO/dataFloat:1.0";
 const CORBA::ULong samplesInPacket = 250000;
 const long toneRate = 100000, toneHertz = 12345;
 
-class Samples : public POA_Test::Output {
+class Samples : public POA_Bulk::Output {
  public:
   std::atomic<CORBA::ULong> packets{0};
 
@@ -39,6 +39,13 @@ class Samples : public POA_Test::Output {
 
   Test::Links* connections() override { throw CORBA::BAD_OPERATION(); }
 
+  Bulk::AllStatistics* statistics() override {
+    Lock lock(mutex);
+    auto all = new Bulk::AllStatistics;
+    for (auto& [id, peer] : peers) extend(*all) = {id.c_str(), history.statistics()};
+    return all;
+  }
+
   void send() {
     Bulk::Floats data;
     Bulk::Time time{1, 1, 0, 7, 0.5};
@@ -46,6 +53,7 @@ class Samples : public POA_Test::Output {
     Lock lock(mutex);
     if (!toneSamples && !peers.empty()) fillWithRamp(data);
     for (auto& [id, peer] : peers) push(peer, data, time, false);
+    history.add(data);
     packets++;
   }
 
@@ -78,6 +86,7 @@ class Samples : public POA_Test::Output {
   const long toneSamples = getenv("TONE_SAMPLES") ? atol(getenv("TONE_SAMPLES")) : 0;
   const char* const stream = toneSamples ? "tone" : "ramp";
   const Journal& journal;
+  History history;
   std::mutex mutex;
   std::map<std::string, Bulk::Input_var> peers;
 };
