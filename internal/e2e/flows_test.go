@@ -177,6 +177,7 @@ func TestTheCommandAndThePageShowBulkIOAndUDPFlows(t *testing.T) {
 	b.screenshot("udp-flow")
 	b.open(page + "#/waveforms/w")
 	b.await("main", `c corba src.samples .* blocked 0 B/s`)
+	b.await("main", "not reading")
 	b.screenshot("bulkio-flow")
 	signalSinks(syscall.SIGCONT)
 	b.await("main", `c corba src.samples .* flowing [\d.]+ kB/s`)

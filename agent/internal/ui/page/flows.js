@@ -38,13 +38,15 @@ export function backlogOf({ backlog_bytes: bytes, queue_depth: depth }) {
   return bytes == null ? "–" : withPrefix(bytes, "B", 3);
 }
 
+const backlogPhrase = (path) => ((path.backlog_bytes ?? path.queue_depth) == null ? "" : `, with a backlog of ${backlogOf(path)}`);
+
 // stuckStages maps the components that have stopped reading to a description. One whose own output is blocked
-// is only held up by a later stage, and a path with a note has some other cause.
+// is only held up by a later stage, and a blocked TCP path has a note only if the network or a node is at fault.
 export function stuckStages(waveform) {
   const blocked = (waveform.edges ?? []).flatMap((edge) => (flowOf(waveform, edge)?.paths ?? []).filter((path) => path.state === "blocked").map((path) => ({ edge, path })));
   const heldUp = new Set(blocked.filter(({ edge }) => edge.from.component).map(({ path }) => path.from.part));
-  return new Map(blocked.filter(({ edge, path }) => edge.to.component && path.to.part && !path.note && !heldUp.has(path.to.part))
-    .map(({ edge, path }) => [path.to.part, `has stopped reading ${endName(edge.from)}, with a backlog of ${backlogOf(path)}`]));
+  return new Map(blocked.filter(({ edge, path }) => edge.to.component && path.to.part && !(edge.protocol === "tcp" && path.note) && !heldUp.has(path.to.part))
+    .map(({ edge, path }) => [path.to.part, `has stopped reading ${endName(edge.from)}${backlogPhrase(path)}`]));
 }
 
 export function endName({ component, waveform, channel, port }) {
