@@ -8,6 +8,8 @@ import socket
 import time
 
 UDP = "UDP" in os.environ
+# These stay open, so that no other test is given their ports.
+servers = {}
 
 
 def connect(name):
@@ -18,8 +20,9 @@ def connect(name):
         (datagrams.bind if listens else datagrams.connect)(address)
         return datagrams
     if listens:
-        with socket.create_server(address) as server:
-            return server.accept()[0]
+        if name not in servers:
+            servers[name] = socket.create_server(address)
+        return servers[name].accept()[0]
     while True:
         try:
             return socket.create_connection(address)

@@ -87,6 +87,20 @@ func TestTheStatesOfATCPConnectionToADualStackListener(t *testing.T) {
 	}
 }
 
+// ownerOf has the one socket with that inode.
+type ownerOf uint32
+
+func (o ownerOf) OwnsSocket() func(uint32) bool {
+	return func(inode uint32) bool { return inode == uint32(o) }
+}
+
+func TestAListenerIsNotBlamedForAConnectionThatAnotherProcessHasKept(t *testing.T) {
+	own, strangers, unaccepted := &sockets.Socket{Inode: 1}, &sockets.Socket{Inode: 2}, &sockets.Socket{}
+	sample := SocketSample{end: model.SocketEnd{Listens: true}, sockets: []*sockets.Socket{own, strangers, unaccepted}}
+	assert.Equal(t, []*sockets.Socket{own, unaccepted}, sample.socketsOf(ownerOf(1)))
+	assert.Len(t, sample.socketsOf(ownerOf(3)), 3, "a container listens for it")
+}
+
 func TestDatagramsAreCountedOnceAndDropsAreShown(t *testing.T) {
 	for _, host := range []string{"127.0.0.1", "::1"} {
 		t.Run(host, func(t *testing.T) {

@@ -86,10 +86,7 @@ func (s SocketSample) Since(before SocketSample, owner Owner) (readings []nodeap
 			return []nodeapi.SocketReading{{FlowReading: unknown(err.Error())}}
 		}
 	}
-	if !s.end.Listens && len(s.sockets) > 0 {
-		owns := owner.OwnsSocket()
-		s.sockets = slices.DeleteFunc(slices.Clone(s.sockets), func(socket *sockets.Socket) bool { return !owns(socket.Inode) })
-	}
+	s.sockets = s.socketsOf(owner)
 	if s.end.Protocol == api.ProtocolUDP {
 		return s.udpSince(before)
 	}
@@ -105,6 +102,23 @@ func (s SocketSample) Since(before SocketSample, owner Owner) (readings []nodeap
 		}
 	}
 	return readings
+}
+
+// socketsOf leaves out the sockets of other processes. Those may dial the same address, or may still have a
+// connection from when they listened on it. The owner of an end that listens may be nil.
+func (s SocketSample) socketsOf(owner Owner) []*sockets.Socket {
+	if len(s.sockets) == 0 || s.end.Listens && (owner == nil || len(s.sockets) == 1) {
+		return s.sockets
+	}
+	owns := owner.OwnsSocket()
+	isOwn := func(socket *sockets.Socket) bool { return owns(socket.Inode) }
+	if s.end.Listens && !slices.ContainsFunc(s.sockets, isOwn) {
+		return s.sockets // Something listens for it, such as a container.
+	}
+	return slices.DeleteFunc(slices.Clone(s.sockets), func(socket *sockets.Socket) bool {
+		unaccepted := s.end.Listens && socket.Inode == 0
+		return !unaccepted && !isOwn(socket)
+	})
 }
 
 // find returns a socket as it was in this sample, with all counts zero if it was opened later.
