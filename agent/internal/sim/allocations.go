@@ -43,7 +43,7 @@ func deviceSpec(serial int) *api.WaveformSpec {
 	}
 }
 
-// allocationDrill lets two waveforms change their requests again and again, while replies are lost and the device and its agent are killed.
+// allocationDrill lets two waveforms change their requests again and again, while replies are lost, the device is updated, and it and its agent are killed.
 // The storm seldom gets that far, as most of its applies are refused for other reasons. It returns with all destroyed.
 func (w *world) allocationDrill() {
 	device, users := w.user(deviceName), []*user{w.user("fixedsad"), w.user("rovingsad")}
@@ -59,11 +59,17 @@ func (w *world) allocationDrill() {
 				p.kill()
 			}
 		}
-		strike := pick(w, (*world).crashAgent, (*world).crashAgent, killDevice, (*world).changeLeader)
+		updateDevice := func(*world) {
+			device.run(func(a *apply) {
+				a.Waveform = deviceSpec(a.serial)
+				device.plan(a)
+			}, func(error) {})
+		}
+		strike := pick(w, (*world).crashAgent, (*world).crashAgent, killDevice, updateDevice, (*world).changeLeader)
 		w.after(w.between(0, 5*time.Second), func() { strike(w) })
 		w.wait(5 * time.Second)
 		w.expect(func() string {
-			if users[0].apply != nil || users[1].apply != nil {
+			if users[0].apply != nil || users[1].apply != nil || device.apply != nil {
 				return "an apply of the drill is under way"
 			}
 			return ""

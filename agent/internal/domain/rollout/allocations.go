@@ -29,13 +29,21 @@ func (s stepper) allocate() *state.Wait {
 	var pending []*state.Instance
 	for _, a := range wanted {
 		in, status := s.Allocator(w, a), s.AllocationStatus(w, a)
-		if in == nil || a.Properties == nil {
+		if a.Properties == nil {
+			continue
+		}
+		mustBeAnswered := r.MayFail() && s.isNew(w, a)
+		if in == nil {
+			// A device that is being updated has no process for a while.
+			if device, _ := state.SplitDeviceRadio(a.Radio); mustBeAnswered && s.Waveforms.Rows[device] != nil {
+				pending = append(pending, s.Waveforms.Rows[device].InOrder()...)
+			}
 			continue
 		}
 		if a.Radio == "" {
 			s.raiseGoal(w, in, model.GoalStage) // From then on a rollback waits for its end, and so for the release.
 		}
-		if status.Serial == 0 && status.Refusal == "" && (answers(in) || r.MayFail() && s.isNew(w, a)) {
+		if status.Serial == 0 && status.Refusal == "" && (answers(in) || mustBeAnswered) {
 			pending = append(pending, in)
 		}
 	}
