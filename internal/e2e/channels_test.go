@@ -97,7 +97,9 @@ func TestEventsCrossNodesInOrderAndOutliveAgents(t *testing.T) {
 func TestAFrozenSubscriberHoldsNobodyUp(t *testing.T) {
 	f := newFleet(t, "a")
 	r := f.redhawk()
-	r.write(r.node("a", 4), r.messengers("source", "a", 1, "messages_out"), r.messengers("sink", "a", 2, "messages_in")).apply()
+	// Its health check would restart the frozen one, if the test were slow enough.
+	sink := r.messengers("sink", "a", 2, "messages_in", "components = { Messenger_1 = { health = { call = false } } }")
+	r.write(r.node("a", 4), r.messengers("source", "a", 1, "messages_out"), sink).apply()
 	frozen := f.pids()["sink.Messenger_1"]
 	require.NoError(t, syscall.Kill(frozen, syscall.SIGSTOP))
 

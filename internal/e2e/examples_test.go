@@ -20,6 +20,8 @@ const examplesDir = "../../examples"
 // snippetNeeds names the examples whose resources an example refers to.
 var snippetNeeds = map[string][]string{
 	"resources/rh_hostcollocation_reservation": {"resources/rh_node"},
+	"resources/rh_device":                      {"resources/rh_node"},
+	"resources/rh_radio":                       {"resources/rh_node"},
 	"resources/rh_waveform":                    {"resources/rh_node", "resources/rh_hostcollocation_reservation"},
 }
 

@@ -168,7 +168,7 @@ func TestWhatCannotBeImportedIsRefused(t *testing.T) {
 		fmt.Sprint("pid/a/", os.Getpid()):                           "started the agent",
 		fmt.Sprintf("pid/a/%d,%d", shell, s.await("sleep 7003", 0)): "is a part of that component",
 		fmt.Sprint("pid/c/", shell):                                 `no agent named "c" has joined`,
-		"pid/a/1,1":                                                 "lists pid 1 twice", "pid/a/x": `"x" is not a process id`, "proc/a": "is no import id", "redhawk/none": `application named "none"`,
+		"pid/a/1,1":                                                 "lists pid 1 twice", "pid/a/x": `"x" is not a process id`, "proc/a": "is no import id", "redhawk/none": `or a device of a DeviceManager, named "none"`,
 	}
 	if runAs() != nil {
 		refusals[fmt.Sprint("pid/a/", s.start(nil, "sleep", "7004"))] = "belongs to user root, and the agent takes over only processes of nobody"

@@ -8,6 +8,6 @@ resource "rh_device" "usrp" {
 # All the devices and services of a REDHAWK node, except for its GPP.
 resource "rh_device" "blue" {
   name     = "blue"
-  node     = rh_node.blue.name
+  node     = "blue"
   dcd_file = "/nodes/blue/DeviceManager.dcd.xml"
 }
