@@ -42,25 +42,39 @@ type model struct {
 func linear(x float64) float64 { return 2 + 12*x }
 func knee(x float64) float64   { return 2 + 3*x + 9*x*x*x*x }
 
-// The control law is tuned on these, with the seeds from 0.
 var models = []model{{name: "linear", latency: linear}, {name: "knee", latency: knee}}
 
-// These models and the seeds from heldOutSeed only check the law. Do not tune it to them.
-const heldOutSeed = 1000
-
-var heldOut = []model{
-	{name: "knee", latency: knee},
-	{name: "linear", latency: linear},
+// The control law is tuned on those two and on these, with the seeds from 0.
+var variants = []model{
 	{name: "3 + 11x³", latency: func(x float64) float64 { return 3 + 11*x*x*x }},
 	{name: "2 + 2x + 10x⁶", latency: func(x float64) float64 { return 2 + 2*x + 10*math.Pow(x, 6) }},
 	{name: "2 + 12x²", latency: func(x float64) float64 { return 2 + 12*x*x }},
 	{name: "8 + 6x⁵", latency: func(x float64) float64 { return 8 + 6*math.Pow(x, 5) }},
 	{name: "knee, exponential job lengths", latency: knee, length: (*rand.Rand).ExpFloat64},
 	{name: "knee, 30 % noise", latency: knee, noise: 0.3},
-	{name: "knee, jobs that compute for 60 ms", latency: knee, computeMS: 60},
+	{name: "knee, 60 ms of computing", latency: knee, computeMS: 60},
 	{name: "knee, a third lost every third hour", latency: knee, capacity: func(cycle int) float64 {
 		if cycle/(60*cyclesPerMinute)%3 == 2 {
 			return idealJobs * 2 / 3
+		}
+		return idealJobs
+	}},
+}
+
+// These models and the seeds from heldOutSeed only check the law. Do not tune it to them.
+const heldOutSeed = 2000
+
+var heldOut = []model{
+	{name: "2 + 12x^1.5", latency: func(x float64) float64 { return 2 + 12*math.Pow(x, 1.5) }},
+	{name: "1 + 13x^2.5", latency: func(x float64) float64 { return 1 + 13*math.Pow(x, 2.5) }},
+	{name: "2e^1.95x", latency: func(x float64) float64 { return 2 * math.Pow(7, x) }},
+	{name: "3 + x + 10x⁵, 35 ms of computing", latency: func(x float64) float64 { return 3 + x + 10*math.Pow(x, 5) }, computeMS: 35},
+	{name: "linear, 5 ms of computing", latency: linear, computeMS: 5},
+	{name: "knee, 8 ms of computing", latency: knee, computeMS: 8},
+	{name: "knee, 200 ms of computing", latency: knee, computeMS: 200},
+	{name: "knee, 40 % lost twice", latency: knee, capacity: func(cycle int) float64 {
+		if slices.Contains([]int{4, 5, 9}, cycle/(60*cyclesPerMinute)) {
+			return idealJobs * 0.6
 		}
 		return idealJobs
 	}},
