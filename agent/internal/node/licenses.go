@@ -83,7 +83,7 @@ func (n *Node) freeSeats(ctx context.Context, query nodeapi.SeatQuery) (int64, e
 	}
 	free, err := strconv.ParseUint(string(bytes.TrimSpace(stdout)), 10, 63)
 	if err != nil { // The output may hold a secret, so it is not quoted.
-		return 0, fmt.Errorf("it must print one whole number, 0 or more, but printed %d bytes that are not", len(stdout))
+		return 0, fmt.Errorf("its output (%d bytes) is not one whole number of seats, 0 or more", len(stdout))
 	}
 	return int64(free), nil
 }

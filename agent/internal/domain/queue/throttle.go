@@ -55,7 +55,7 @@ func (qu *Queue) cycle(f *state.Filer, t *Tally) {
 		}
 	}
 	jobs := *t.filers[name]
-	jobs.MeanAge = qu.meanAge(t, name)
+	jobs.MeanAge, jobs.WaitShare = qu.meanJob(t, f.Spec)
 	decision := f.Control.Cycle(f.Effective(), samples, jobs)
 	f.Resumable = decision.Resume
 	recordCycle(f, jobs, qu.Now)
@@ -72,15 +72,23 @@ func (qu *Queue) cycle(f *state.Filer, t *Tally) {
 	}
 }
 
-// meanAge leaves out the jobs that cannot be throttled, as those are often services that never end.
-func (qu *Queue) meanAge(t *Tally, name string) time.Duration {
+// meanJob returns the mean age of a filer's running jobs, and the mean share of their time in which they wait for it.
+// It leaves out the jobs that cannot be throttled, as those are often services that never end.
+func (qu *Queue) meanJob(t *Tally, spec api.FilerSpec) (age time.Duration, waitShare float64) {
 	var seconds, count float64
 	for _, j := range t.running {
-		if j.Job.Throttled && slices.Contains(j.Job.Filers, name) {
-			seconds, count = seconds+max(0, qu.Now.Sub(j.Job.Admitted).Seconds()), count+1
+		if !j.Job.Throttled || !slices.Contains(j.Job.Filers, spec.Name) {
+			continue
 		}
+		_, waiting := qu.loadByPath(spec, j)
+		cores := api.Value(qu.Session(j.Node).Cores[state.ComponentKey{Waveform: j.Waveform, Component: j.Component}], 0)
+		// Other threads of the job may compute while one waits.
+		waitShare += waiting / max(1, waiting+float64(cores)/1000)
+		seconds += max(0, qu.Now.Sub(j.Job.Admitted).Seconds())
+		count++
 	}
-	return time.Duration(seconds/max(1, count)) * time.Second
+	count = max(1, count)
+	return time.Duration(seconds/count) * time.Second, waitShare / count
 }
 
 func (qu *Queue) preempt(f *state.Filer, t *Tally, count int) {

@@ -18,8 +18,10 @@ type Jobs struct {
 	Running, Queued, Suspended int
 	// Stopped counts the jobs in Running that keep their slot although they are suspended, as by another filer.
 	Stopped int
-	// MeanAge is how long ago the running jobs that can be throttled were admitted. Only Cycle needs it.
-	MeanAge time.Duration
+	// The rest is only for Cycle, and describes the running jobs that can be throttled. MeanAge is how long
+	// ago they were admitted, and WaitShare the share of their time in which they wait for the filer.
+	MeanAge   time.Duration
+	WaitShare float64
 }
 
 // Controller is all that one filer's throttle remembers. The zero value is a

@@ -10,11 +10,17 @@ import (
 )
 
 func TestHeadroomShortensOverloadsOfLongJobs(t *testing.T) {
-	for minutes, most := range map[float64]float64{20: 0.028, 30: 0.036, 60: 0.08} {
-		overL3, work, _ := worstFrom(heldOutSeed, model{latency: knee}, throttled, minutes)
-		assert.LessOrEqual(t, overL3, most, "%v minutes", minutes)
+	for _, minutes := range longJobMinutes {
+		overL3, work, _ := worst(model{latency: knee}, throttled, minutes)
+		without, _, _ := worst(model{latency: knee}, incautious, minutes)
+		assert.Less(t, overL3, 0.6*without, "%v minutes", minutes)
 		assert.GreaterOrEqual(t, work, leastWork, "%v minutes", minutes)
 	}
+}
+
+func TestHeadroomSparesJobsThatMostlyCompute(t *testing.T) {
+	_, work, _ := worst(model{latency: knee, computeMS: 60}, throttled, 30)
+	assert.Greater(t, work, 0.95)
 }
 
 func TestHeadroomIsUnlearnt(t *testing.T) {
@@ -23,7 +29,7 @@ func TestHeadroomIsUnlearnt(t *testing.T) {
 		upgrade  func(float64) float64
 		wantJobs float64
 	}{
-		"twice as fast": {func(x float64) float64 { return knee(x / 2) }, 2 * idealJobs * (1 - headroomShare)},
+		"twice as fast": {func(x float64) float64 { return knee(x / 2) }, 2 * idealJobs * 0.76},
 		"no knee":       {linear, idealJobs},
 	} {
 		for seed := range uint64(runs) {
@@ -42,7 +48,9 @@ func TestHeadroomIsOnlyForLongJobsWithoutPreemption(t *testing.T) {
 		s.MeanAge = age
 		for range 200 {
 			s.Running = s.Limit(s.spec) // Jobs end as fast as the limit falls.
-			s.cycle(knee(float64(s.Running) / idealJobs))
+			latency := knee(float64(s.Running) / idealJobs)
+			s.WaitShare = latency / (computeMS + latency)
+			s.cycle(latency)
 		}
 		return s.Limit(s.spec)
 	}

@@ -117,8 +117,10 @@ func meanAge(jobs []simulatedJob, cycle int) time.Duration {
 type policy struct {
 	spec  api.FilerSpec
 	fixed int
-	// noHeadroom hides the jobs' ages from the throttle, which then keeps no headroom.
-	noHeadroom bool
+	// share, if set, is the limit as a share of the capacity, which no real policy knows.
+	share float64
+	// noPrecautions keeps the throttle from leaving headroom and from doubting a sample.
+	noPrecautions bool
 }
 
 type outcome struct {
@@ -129,7 +131,7 @@ type outcome struct {
 }
 
 func simulate(m model, p policy, jobMinutes float64, seed uint64) (o outcome) {
-	random := rand.New(rand.NewPCG(seed, 0))
+	random, waitNoise := rand.New(rand.NewPCG(seed, 0)), rand.New(rand.NewPCG(seed, 1))
 	m = m.withDefaults()
 	var c Controller
 	var running, suspended []simulatedJob
@@ -138,6 +140,9 @@ func simulate(m model, p policy, jobMinutes float64, seed uint64) (o outcome) {
 		resume, admit := c.Room(p.spec, counts())
 		if p.fixed > 0 {
 			admit = p.fixed - len(running)
+		}
+		if p.share > 0 {
+			admit = int(p.share*m.capacity(cycle)) - len(running)
 		}
 		running, suspended = append(running, suspended[:resume]...), suspended[resume:]
 		for range admit {
@@ -162,7 +167,7 @@ func simulate(m model, p policy, jobMinutes float64, seed uint64) (o outcome) {
 			running[i].left -= speed
 		}
 		running = slices.DeleteFunc(running, func(job simulatedJob) bool { return job.left <= 0 })
-		if p.fixed > 0 {
+		if p.fixed > 0 || p.share > 0 {
 			continue
 		}
 		fill(cycle + 1)
@@ -170,14 +175,26 @@ func simulate(m model, p policy, jobMinutes float64, seed uint64) (o outcome) {
 		// With one node there is no median to take the noise out.
 		sample := nodeapi.LatencySample{Sequence: uint64(cycle), Milliseconds: new(latency * (1 + m.noise*random.NormFloat64()))}
 		jobs := counts()
-		if !p.noHeadroom {
+		if p.noPrecautions {
+			c.GrewFast = false
+		} else {
 			jobs.MeanAge = meanAge(running, cycle+1)
+			jobs.WaitShare = latency / (m.computeMS + latency) * (1 + m.noise*waitNoise.NormFloat64())
 		}
 		keep := len(running) - c.Cycle(p.spec, map[string]nodeapi.LatencySample{"a": sample}, jobs).Suspend
 		running, suspended = running[:keep], append(suspended, running[keep:]...)
 	}
 	o.work = done / ideal
 	return o
+}
+
+// clairvoyant returns the policy that always knows the capacity, and runs the least share of it that does enough work.
+func clairvoyant(m model, jobMinutes float64) policy {
+	p := policy{share: 0.4}
+	for simulate(m, p, jobMinutes, 0).work < leastWork {
+		p.share += 0.02
+	}
+	return p
 }
 
 // bestFixed returns the constant limit that does the most work while it keeps

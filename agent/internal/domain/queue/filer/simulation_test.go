@@ -3,6 +3,7 @@ package filer
 import (
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"regexp"
 	"runtime"
@@ -28,7 +29,7 @@ var (
 	longJobMinutes = []float64{20, 30, 60}
 
 	throttled  = policy{}
-	noHeadroom = policy{noHeadroom: true}
+	incautious = policy{noPrecautions: true}
 	preempting = policy{spec: api.FilerSpec{Preempt: new(true)}}
 )
 
@@ -92,17 +93,21 @@ func figures() string {
 			out.WriteString("\n")
 		}
 	}
-	out.WriteString("\n| Held-out filer | Above L3, 20 min | 30 min | 60 min | Least work |\n|---|--:|--:|--:|--:|\n")
-	for _, m := range heldOut {
+	out.WriteString("\n| Filer | Above L3, 20 min | 30 min | 60 min | Least work | Bound, 60 min |\n|---|--:|--:|--:|--:|--:|\n")
+	for i, m := range slices.Concat(models, variants, heldOut) {
+		if i >= len(models)+len(variants) {
+			m.name += " †"
+		}
 		fmt.Fprintf(&out, "| %s |", m.name)
-		least, leastWithout := 1.0, 1.0
+		least, leastWithout := math.Inf(1), math.Inf(1)
 		for _, minutes := range longJobMinutes {
 			overL3, work, _ := worstFrom(heldOutSeed, m, throttled, minutes)
-			overL3Without, workWithout, _ := worstFrom(heldOutSeed, m, noHeadroom, minutes)
+			overL3Without, workWithout, _ := worstFrom(heldOutSeed, m, incautious, minutes)
 			least, leastWithout = min(least, work), min(leastWithout, workWithout)
 			fmt.Fprintf(&out, " %.1f %% (%.1f) |", 100*overL3, 100*overL3Without)
 		}
-		fmt.Fprintf(&out, " %.1f %% (%.1f) |\n", 100*least, 100*leastWithout)
+		bound, _, _ := worstFrom(heldOutSeed, m, clairvoyant(m, 60), 60)
+		fmt.Fprintf(&out, " %.1f %% (%.1f) | %.1f %% |\n", 100*least, 100*leastWithout, 100*bound)
 	}
 	return out.String()
 }
