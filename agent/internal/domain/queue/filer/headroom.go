@@ -17,6 +17,8 @@ const (
 	mostLoss, lossPerJob = 0.07, 0.4
 	// It begins at the first mean age, and is whole at the second. That age is about half the jobs' length.
 	shortAge, longAge = 4 * time.Minute, 9 * time.Minute
+	// A filer that is less steep than this has no knee, and gets no headroom.
+	kneeSteepness = 1.2
 
 	// jobsWeight is that of the newest value in the filters of Age and Slowdown.
 	jobsWeight = 1.0 / 32
@@ -77,7 +79,7 @@ func (h *Headroom) learn(state api.FilerState, latency float64, jobs Jobs) {
 // target returns the latency that leaves the most headroom at an acceptable cost, and whether there is one. As it is
 // a latency and not a number of jobs, more jobs run as soon as the filer gets faster or the jobs get lighter.
 func (h Headroom) target(spec api.FilerSpec) (float64, bool) {
-	if spec.Preempts() {
+	if spec.Preempts() || h.steepness() < kneeSteepness {
 		return 0, false
 	}
 	limits := spec.LatencyLimits()

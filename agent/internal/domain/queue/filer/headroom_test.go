@@ -29,7 +29,7 @@ func TestHeadroomIsUnlearnt(t *testing.T) {
 		upgrade  func(float64) float64
 		wantJobs float64
 	}{
-		"twice as fast": {func(x float64) float64 { return knee(x / 2) }, 2 * idealJobs * 0.76},
+		"twice as fast": {func(x float64) float64 { return knee(x / 2) }, 2 * idealJobs * 0.8},
 		"no knee":       {linear, idealJobs},
 	} {
 		for seed := range uint64(runs) {

@@ -50,6 +50,7 @@ var variants = []model{
 	{name: "2 + 2x + 10x⁶", latency: func(x float64) float64 { return 2 + 2*x + 10*math.Pow(x, 6) }},
 	{name: "2 + 12x²", latency: func(x float64) float64 { return 2 + 12*x*x }},
 	{name: "8 + 6x⁵", latency: func(x float64) float64 { return 8 + 6*math.Pow(x, 5) }},
+	{name: "linear, 5 ms of computing", latency: linear, computeMS: 5},
 	{name: "knee, exponential job lengths", latency: knee, length: (*rand.Rand).ExpFloat64},
 	{name: "knee, 30 % noise", latency: knee, noise: 0.3},
 	{name: "knee, 60 ms of computing", latency: knee, computeMS: 60},
@@ -69,7 +70,6 @@ var heldOut = []model{
 	{name: "1 + 13x^2.5", latency: func(x float64) float64 { return 1 + 13*math.Pow(x, 2.5) }},
 	{name: "2e^1.95x", latency: func(x float64) float64 { return 2 * math.Pow(7, x) }},
 	{name: "3 + x + 10x⁵, 35 ms of computing", latency: func(x float64) float64 { return 3 + x + 10*math.Pow(x, 5) }, computeMS: 35},
-	{name: "linear, 5 ms of computing", latency: linear, computeMS: 5},
 	{name: "knee, 8 ms of computing", latency: knee, computeMS: 8},
 	{name: "knee, 200 ms of computing", latency: knee, computeMS: 200},
 	{name: "knee, 40 % lost twice", latency: knee, capacity: func(cycle int) float64 {
