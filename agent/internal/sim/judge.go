@@ -246,7 +246,7 @@ func (j *judge) stopping(p *process) {
 	// A replacement restarts those that dial what it has moved.
 	case p.dials != nil && isRoving(o.waveform) && slices.ContainsFunc(j.w.machines, func(m *machine) bool { return j.wasLost(m, o.id) }):
 	// A rollback replaces a REDHAWK component that was configured in place and has crashed.
-	case isREDHAWK(o.waveform) && j.changing[o.waveform] && p != o.first:
+	case isREDHAWK(o.waveform) && (j.changing[o.waveform] || j.reprogrammed[o.waveform] >= j.assigned[o.id]) && p != o.first:
 	default:
 		j.w.fail("%s is ended, and no plan has shown that", p)
 	}

@@ -68,7 +68,11 @@ func (c *Core) Submit(key string, change api.Change) error {
 	}
 	o.Ref.ID = cmp.Or(o.Ref.ID, c.State.NewID())
 	if change.Kind == api.KindWaveform {
-		return c.Rollouts.Begin(key, o, change)
+		err := c.Rollouts.Begin(key, o, change)
+		if err == nil && change.IsImported() {
+			c.rememberDisplaced(change.Proposal)
+		}
+		return err
 	}
 	if change.Node != nil {
 		plan, _ := c.Scheduler.PlanReprogramming(*change.Node) // CheckAcceptable has returned any error.

@@ -31,8 +31,8 @@ func (c *Core) noteRestore() {
 	}
 }
 
-// rememberDisplaced is called for a destroy, after which Terraform no longer knows that parts may run on a silent node.
-// A tombstone there, though it names no instance, keeps a new waveform of that name from starting until the node reports.
+// rememberDisplaced is called for a destroy and for the first change to an import, after which Terraform no longer tells that parts
+// may run on a silent node. A tombstone there, though it names no instance, keeps parts of that name from starting until the node reports.
 func (c *Core) rememberDisplaced(p api.Proposal) {
 	if p.Kind != api.KindWaveform {
 		return

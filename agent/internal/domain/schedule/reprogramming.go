@@ -202,6 +202,8 @@ func (sch *Scheduler) checkCanProgram(next *state.Node) error {
 		return api.Errorf(api.CodeInvalid, "The agent of %s is too old for an accelerator that changes or has a source. Upgrade that agent, which restarts no component.", s.Name).At("resource_providers")
 	case changed && sch.Unheard[s.Name] && !s.Fenced():
 		return api.Errorf(api.CodeNotReady, "%s has not reported since the restore, so it is not known what holds the accelerators that change.", s.Name).At("resource_providers")
+	case api.Value(next.Spec.Fenced, false): // Nothing runs on it, and no apply could take up what is unmanaged there.
+		return nil
 	}
 	for _, o := range sch.CurrentView().orphansBeside(s, nil) {
 		if o.Runs() && slices.ContainsFunc(o.Holding, func(g api.Grant) bool { return sch.changes(next, g) && !sch.isLoaded(next, g) }) {

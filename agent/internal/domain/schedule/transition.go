@@ -114,6 +114,9 @@ func sharedRadio(one, other api.Holding) string {
 // there is none.
 func findHandover(current, next *state.Version) string {
 	givers, takers := gainsOf(current, next), gainsOf(next, current)
+	if len(takers) > 0 {
+		addChosenPorts(givers, current)
+	}
 	for what, taking := range api.Sorted(takers) {
 		for _, taker := range taking {
 			// What a version lacks is stopped before the first batch, so a removed part can always give to an added one.
@@ -126,6 +129,19 @@ func findHandover(current, next *state.Version) string {
 		}
 	}
 	return ""
+}
+
+// addChosenPorts adds the ports that the domain chose for v to what its parts may give up, since
+// the next version may give the same number to another part as a fixed port.
+func addChosenPorts(givers map[string][]string, v *state.Version) {
+	for _, stream := range v.Spec.Streams() {
+		if l := v.Listeners[stream.Key]; !stream.Crosses && l.FixedFor == "" {
+			for _, protocol := range api.Protocols {
+				what := api.SocketPort{Protocol: protocol, Number: l.Port}.String() + " on " + l.Node
+				givers[what] = append(givers[what], stream.Listener)
+			}
+		}
+	}
 }
 
 // gainsOf returns, by a description of each exclusive thing, the parts that have more of it in v than in other.
