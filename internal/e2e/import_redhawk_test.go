@@ -72,7 +72,7 @@ func TestARedhawkApplicationIsTakenOverWithoutACall(t *testing.T) {
 	}
 
 	require.NoError(t, syscall.Kill(pids["sink"], syscall.SIGKILL))
-	eventually(t, "the restart", func() bool { c := f.component("sink"); return c.Started && c.PID != pids["sink"] })
+	f.awaitStartedAgain("sink", pids["sink"])
 	r.awaitFlow(name, "sink")
 	assert.Equal(t, "7", r.get(name, "sink.frequency"), "a live value outlasts the restart")
 	calls := strings.Join(r.calls(), "\n")
@@ -126,7 +126,7 @@ func TestARedhawkApplicationIsTakenOverAcrossNodes(t *testing.T) {
 
 	for _, id := range []string{"sink", "src"} {
 		require.NoError(t, syscall.Kill(pids[id], syscall.SIGKILL))
-		eventually(t, "the restart", func() bool { c := f.component(id); return c.Started && c.PID != pids[id] })
+		f.awaitStartedAgain(id, pids[id])
 		r.awaitFlow(name, "sink")
 	}
 	r.requireEmptyPlan()

@@ -166,7 +166,7 @@ func TestTheDevicesOfALiveManagerAreTakenOver(t *testing.T) {
 	assert.Equal(t, []int{box, clock}, []int{f.component("box").PID, f.component("clock").PID})
 
 	require.NoError(t, syscall.Kill(box, syscall.SIGKILL))
-	eventually(t, "the restart", func() bool { c := f.component("box"); return c.Started && c.PID != box })
+	f.awaitStartedAgain("box", box)
 	assert.Equal(t, "3", r.get(label, "box.gain"))
 	r.destroy()
 }

@@ -32,6 +32,15 @@ func (f *fleet) awaitState(name string, state api.State) {
 	eventually(f.t, name+" to be "+string(state), func() bool { return f.component(name).State == state })
 }
 
+// awaitStartedAgain waits until a REDHAWK component is started in another process than the one that was killed.
+func (f *fleet) awaitStartedAgain(name string, killedPID int) {
+	f.t.Helper()
+	eventually(f.t, "the restart of "+name, func() bool {
+		c := f.component(name)
+		return c.Started && c.PID != 0 && c.PID != killedPID
+	})
+}
+
 func TestWhatHasFailedOrWasStoppedIsDriftThatApplyRepairs(t *testing.T) {
 	onEveryTerraform(t)
 	f := newFleet(t, "a")

@@ -64,7 +64,8 @@ func (m *Machine) Report(env Env) nodeapi.InstanceReport {
 	if r.Exit == nil {
 		report.PID = r.Process.PID
 	} else {
-		report.StartedAt = time.Time{}
+		// The record says "started" until what the process left behind has been ended, which can take a while.
+		report.StartedAt, report.Started = time.Time{}, false
 	}
 	// A first launch shows its failure once that is final, with the last output.
 	settled := r.Status.State == api.StateRunning || r.Status.State == api.StateRestarting
