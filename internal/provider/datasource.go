@@ -22,10 +22,29 @@ type domainDataSource struct {
 	attributes  map[string]schema.Attribute
 	// dynamic has the type that each dynamic attribute is held to.
 	dynamic map[string]tftypes.Type
-	// read returns the computed attributes, in the form that inflate takes.
-	read func(context.Context, *session, tfsdk.Config, *diag.Diagnostics) (map[string]any, error)
+	read    reader
 
 	session *session
+}
+
+// reader returns the computed attributes of a data source, in the form that inflate takes.
+type reader func(context.Context, *session, tfsdk.Config, *diag.Diagnostics) (map[string]any, error)
+
+// readFromStatus reads the entry with the configured name from one list of the domain's status.
+func readFromStatus[T any](noun string, list func(api.Status) []T, nameOf func(T) string) reader {
+	return func(ctx context.Context, s *session, config tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
+		name := stringAttribute(config.Raw, "name")
+		status, err := s.domain.Status(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range list(status) {
+			if nameOf(entry) == name {
+				return plain(entry), nil
+			}
+		}
+		return nil, api.Errorf(api.CodeNotFound, "The domain has no %s named %q.", noun, name)
+	}
 }
 
 var (

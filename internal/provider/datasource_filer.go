@@ -1,12 +1,8 @@
 package provider
 
 import (
-	"context"
-
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -25,18 +21,6 @@ func newFilerDataSource() datasource.DataSource {
 			"suspended":  readNumber("The jobs that it has suspended."),
 			"problem":    readString("Where its mount is stalled, or why there is no fresh measurement. Otherwise null."),
 		},
-		read: func(ctx context.Context, s *session, config tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
-			name := stringAttribute(config.Raw, "name")
-			status, err := s.domain.Status(ctx)
-			for _, filer := range status.Filers {
-				if filer.Name == name {
-					return plain(filer), nil
-				}
-			}
-			if err == nil {
-				err = api.Errorf(api.CodeNotFound, "The domain has no filer named %q.", name)
-			}
-			return nil, err
-		},
+		read: readFromStatus("filer", func(s api.Status) []api.FilerStatus { return s.Filers }, func(f api.FilerStatus) string { return f.Name }),
 	}
 }

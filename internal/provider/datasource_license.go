@@ -1,12 +1,8 @@
 package provider
 
 import (
-	"context"
-
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/datasource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -22,18 +18,6 @@ func newLicenseDataSource() datasource.DataSource {
 			"pending": readNumber("How many of `used` may not have been checked out when `free` was counted, or null without a count."),
 			"problem": readString("Why `free_command` gives no count, or null."),
 		},
-		read: func(ctx context.Context, s *session, config tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
-			name := stringAttribute(config.Raw, "name")
-			status, err := s.domain.Status(ctx)
-			if err != nil {
-				return nil, err
-			}
-			for _, pool := range status.Licenses {
-				if pool.Name == name {
-					return plain(pool), nil
-				}
-			}
-			return nil, api.Errorf(api.CodeNotFound, "The domain has no licence pool named %q.", name)
-		},
+		read: readFromStatus("licence pool", func(s api.Status) []api.LicenseStatus { return s.Licenses }, func(l api.LicenseStatus) string { return l.Name }),
 	}
 }
