@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,9 +40,9 @@ func benchRedhawk(ctx context.Context, o options, out *report) (err error) {
 		return err
 	}
 	defer cleanUp(&err)
-	programs, err := installChain(dir)
+	programs, err := installChain(dir, chainLength)
 	if err != nil {
-		return fmt.Errorf("$SDRROOT must hold REDHAWK's managers, the GPP, rh.SigGen and rh.HardLimit: %w", err)
+		return err
 	}
 	theirs, floor, err := timeChainUnderRedhawk(ctx, dir, programs)
 	if err != nil {
@@ -61,15 +62,15 @@ func benchRedhawk(ctx context.Context, o options, out *report) (err error) {
 }
 
 // installChain makes an SDRROOT in dir with a waveform of one SigGen and then HardLimits, and returns their programs.
-func installChain(dir string) (programs []string, err error) {
+func installChain(dir string, length int) (programs []string, err error) {
 	for _, folder := range []string{"dom/mgr", "dom/domain", "dom/components/rh/SigGen", "dom/components/rh/HardLimit", "dev/mgr", "dev/devices/GPP"} {
 		err := os.CopyFS(filepath.Join(dir, "sdr", folder), os.DirFS(filepath.Join(os.Getenv("SDRROOT"), folder)))
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("$SDRROOT must hold REDHAWK's managers, the GPP, rh.SigGen and rh.HardLimit: %w", err)
 		}
 	}
 	var placements, connections strings.Builder
-	for i := range chainLength {
+	for i := range length {
 		kind := "SigGen"
 		if i > 0 {
 			kind = "HardLimit"
@@ -107,15 +108,20 @@ func timeChainUnderAgent(ctx context.Context, dir, program string) (seconds []fl
 	if err != nil {
 		return nil, err
 	}
-	err = d.admit(ctx, api.NodeSpec{Name: founderName, Thresholds: &api.Thresholds{Ignore: new(true)}, Env: map[string]string{
-		"OSSIEHOME": os.Getenv("OSSIEHOME"), "LD_LIBRARY_PATH": os.Getenv("LD_LIBRARY_PATH"),
-	}})
+	err = d.admitForRedhawk(ctx)
 	for round := 0; err == nil && round < chainRounds; round++ {
 		var took time.Duration
 		took, err = d.timeChain(ctx, dir+"/sdr")
 		seconds = append(seconds, took.Seconds())
 	}
 	return seconds, err
+}
+
+// admitForRedhawk lets the founder take any number of components, which find REDHAWK's libraries.
+func (d *domain) admitForRedhawk(ctx context.Context) error {
+	return d.admit(ctx, api.NodeSpec{Name: founderName, Thresholds: &api.Thresholds{Ignore: new(true)}, Env: map[string]string{
+		"OSSIEHOME": os.Getenv("OSSIEHOME"), "LD_LIBRARY_PATH": os.Getenv("LD_LIBRARY_PATH"),
+	}})
 }
 
 // timeChain does all that the provider does for a waveform with default settings, and then destroys it.
@@ -129,13 +135,7 @@ func (d *domain) timeChain(ctx context.Context, sdrroot string) (time.Duration, 
 	if err != nil {
 		return 0, err
 	}
-	uploaded := map[string]bool{}
-	for _, source := range read.Sources {
-		if !uploaded[source.ManifestHash] {
-			uploaded[source.ManifestHash] = true
-			err = errors.Join(err, d.Upload(ctx, source))
-		}
-	}
+	err = d.UploadAll(ctx, slices.Collect(maps.Values(read.Sources)))
 	if err != nil {
 		return 0, err
 	}

@@ -83,13 +83,27 @@ func (c *Client) submitWithFiles(ctx context.Context, key string, change api.Cha
 	if !api.HasCode(err, api.CodeNotUploaded) {
 		return operation, err
 	}
-	for _, source := range uploaded {
-		err = c.Upload(ctx, source)
-		if err != nil {
-			return api.Operation{}, err
-		}
+	err = c.UploadAll(ctx, uploaded)
+	if err != nil {
+		return api.Operation{}, err
 	}
 	return c.Submit(ctx, key, change)
+}
+
+// UploadAll sends the files of a change. It sends each bundle once, however many components share it.
+func (c *Client) UploadAll(ctx context.Context, sources []bundle.Source) error {
+	sent := map[string]bool{}
+	for _, source := range sources {
+		if sent[source.ManifestHash] {
+			continue
+		}
+		sent[source.ManifestHash] = true
+		err := c.Upload(ctx, source)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Restart starts components afresh, and waits for the end of that as ApplyWithProgress does.

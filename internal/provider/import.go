@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -176,13 +177,7 @@ func (r *domainResource) takeOver(ctx context.Context, change api.Change, import
 	} else {
 		change.Takeover, files = r.takeover(req.State.Raw, imported, diags)
 	}
-	for _, source := range files.Sources {
-		if !diags.HasError() && r.session.domain != nil {
-			if err := r.session.domain.Upload(ctx, source); err != nil {
-				addError(diags, r.described, "upload the files of", r.subject(change.Name), err)
-			}
-		}
-	}
+	r.upload(ctx, change.Name, slices.Collect(maps.Values(files.Sources)), diags)
 	// If it fails once the processes are the domain's, the next Read finds that out.
 	name := imported.ID
 	if operation := r.apply(ctx, "take over", change, diags); !diags.HasError() {

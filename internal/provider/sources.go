@@ -90,7 +90,6 @@ func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config,
 	sources := scanSources(r.specOf(config.Raw), nil, &unread)
 	maps.Copy(sources, ofSAD)
 	atPlannedPaths := sync.OnceValue(func() map[string]bundle.Source { return scanSources(planned.Spec, nil, &unread) })
-	uploaded := map[string]bool{}
 	for name, hash := range api.Sorted(planned.Bundles()) {
 		source := sources[name]
 		if source.ManifestHash != hash {
@@ -100,14 +99,19 @@ func (r *domainResource) uploadSources(ctx context.Context, config tfsdk.Config,
 			diags.Append(unread...)
 			r.refuseChangedFiles(planned.Name, "The files of "+name, diags)
 		}
-		if diags.HasError() || uploaded[hash] || r.session.domain == nil {
-			continue
-		}
-		uploaded[hash] = true
 		sent = append(sent, source)
-		if err := r.session.domain.Upload(ctx, source); err != nil {
-			addError(diags, r.described, "upload the files of", r.subject(planned.Name), err)
-		}
 	}
+	r.upload(ctx, planned.Name, sent, diags)
 	return sent
+}
+
+// upload does nothing after an error, or without a domain, which the apply then reports.
+func (r *domainResource) upload(ctx context.Context, name string, sources []bundle.Source, diags *diag.Diagnostics) {
+	if diags.HasError() || r.session.domain == nil {
+		return
+	}
+	err := r.session.domain.UploadAll(ctx, sources)
+	if err != nil {
+		addError(diags, r.described, "upload the files of", r.subject(name), err)
+	}
 }
