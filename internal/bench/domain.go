@@ -22,16 +22,22 @@ const founderName = "bench"
 type domain struct {
 	*client.Client
 	dir     string
+	address string
 	process *os.Process
 }
 
 // startDomain founds one in dir, or opens the one that is there.
 func startDomain(ctx context.Context, dir, program string, flags ...string) (*domain, error) {
-	process, err := startDaemon(dir, program, append([]string{"serve", "--data-dir", "data", "--name", founderName}, flags...)...)
+	return startDomainAt(ctx, client.DefaultAddress, dir, program, flags...)
+}
+
+// startDomainAt is startDomain for one of several that run at once.
+func startDomainAt(ctx context.Context, address, dir, program string, flags ...string) (*domain, error) {
+	process, err := startDaemon(dir, program, append([]string{"serve", "--data-dir", "data", "--name", founderName, "--listen", address}, flags...)...)
 	if err != nil {
 		return nil, err
 	}
-	d := &domain{dir: dir, process: process}
+	d := &domain{dir: dir, address: address, process: process}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	return d, retry(ctx, func() (err error) {
@@ -46,7 +52,7 @@ func (d *domain) tokenFile(role token.Role) string { return d.dir + "/data/" + s
 
 // newClient returns an operator with a connection of its own.
 func (d *domain) newClient() (*client.Client, error) {
-	return client.FromSettings(client.Settings{Endpoint: client.DefaultAddress, TokenFile: d.tokenFile(token.Operator)})
+	return client.FromSettings(client.Settings{Endpoint: d.address, TokenFile: d.tokenFile(token.Operator)})
 }
 
 func (d *domain) admit(ctx context.Context, node api.NodeSpec) error {
@@ -66,7 +72,7 @@ func (d *domain) simulate(ctx context.Context, nodes int) (*simulated.Fleet, err
 		return nil, err
 	}
 	return simulated.Start(ctx, simulated.Config{
-		Address: client.DefaultAddress, JoinToken: joinToken, Nodes: nodes,
+		Address: d.address, JoinToken: joinToken, Nodes: nodes,
 		Admit: func(ctx context.Context, name string) error { return d.admit(ctx, api.NodeSpec{Name: name}) },
 	})
 }

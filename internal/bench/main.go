@@ -22,6 +22,7 @@ type options struct {
 	agent, nomad           string
 	terraform              string
 	provider, nullProvider string
+	earlier                string
 	soak                   time.Duration
 }
 
@@ -41,6 +42,8 @@ var parts = []part{
 	{name: "replace", measure: benchReplace},
 	{name: "release", measure: benchRelease},
 	{name: "plan", measure: benchPlan},
+	{name: "destroy", measure: benchDestroy},
+	{name: "lifecycle", measure: benchLifecycle},
 	{name: "channels", measure: benchChannels},
 	{name: "tap", measure: benchTap},
 	{name: "redhawk", measure: benchRedhawk, onRequest: true},
@@ -55,6 +58,7 @@ func main() {
 	flag.StringVar(&o.terraform, "terraform", "terraform", "the Terraform to plan with")
 	flag.StringVar(&o.provider, "provider", "bin", "the folder of the provider to measure")
 	flag.StringVar(&o.nullProvider, "null-provider", "bin/null", "the folder of the provider that does nothing")
+	flag.StringVar(&o.earlier, "earlier", "bin/earlier", "the folder with the provider and the agent of release 0.1.0")
 	flag.DurationVar(&o.soak, "soak", 10*time.Minute, "how long the soak lasts")
 	port := flag.Int("listen", 0, "be a component of the health part, which listens on this port")
 	stage := flag.Bool("stage", false, "be a component of the flows part")

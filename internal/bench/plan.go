@@ -5,113 +5,112 @@ package main
 import (
 	"context"
 	"fmt"
-	"time"
+	"os"
+
+	"terraform-provider-rh/agent/simulated"
 )
 
 const (
-	planNodes = 50
-	smallPlan = 100
-	largePlan = 1000
-	// growthAllowance is for noise, as growth compares four timings.
-	growthAllowance = 1.25
+	planNodes     = 50
+	planWaveforms = 1000
 )
 
-// comparison is one plan with our provider, and with the one that does nothing.
-type comparison struct{ ours, null cost }
-
-func (c comparison) ratio() float64 { return c.ours.wall.Seconds() / c.null.wall.Seconds() }
-
-// cpuRatio holds steadier on a machine that is shared.
-func (c comparison) cpuRatio() float64 { return c.ours.cpu.Seconds() / c.null.cpu.Seconds() }
-
-// benchPlan measures what the provider and the domain add to Terraform's own time.
-func benchPlan(ctx context.Context, o options, out *report) error {
-	smallFirst, smallEmpty, err := measurePlans(ctx, o, smallPlan, 3)
-	if err != nil {
-		return err
-	}
-	// A long plan evens out the noise by itself.
-	largeFirst, largeEmpty, err := measurePlans(ctx, o, largePlan, 1)
-	if err != nil {
-		return err
-	}
-	out.row("\twaveforms\ttime\tCPU\tnull provider's time\tCPU")
-	reportPlan(out, "first plan", smallFirst, largeFirst)
-	reportPlan(out, "empty plan", smallEmpty, largeEmpty)
-	return nil
+const plannedWaveform = `
+resource "rh_waveform" %[1]q {
+  name        = %[1]q
+  settle_time = "1ms"
+  components = {
+    source = { command = ["/usr/bin/source", "--out", "$(RH_PORT_OUT)"], cpu_cores = 0.2 }
+    demod  = { command = ["/usr/bin/demod", "--in", "$(RH_PORT_IN)"], cpu_cores = 0.5, memory_mb = 256 }
+    status = { command = ["/usr/bin/status"], env = { LEVEL = "info" } }
+  }
+  connections = { samples = { from = "source.out", to = "demod.in" } }
 }
+`
 
-func reportPlan(out *report, name string, small, large comparison) {
-	size := func(waveforms int, c comparison) {
-		out.row("%s\t%d\t%.2f s\t%.2f s\t%.2f s\t%.2f s", name, waveforms, c.ours.wall.Seconds(), c.ours.cpu.Seconds(), c.null.wall.Seconds(), c.null.cpu.Seconds())
-		out.atMost(fmt.Sprintf("%s of %d against the null provider", name, waveforms), 2, c.ratio())
-	}
-	size(smallPlan, small)
-	size(largePlan, large)
-	growth := func(from, to time.Duration) string { return fmt.Sprintf("%.1f times", to.Seconds()/from.Seconds()) }
-	out.row("%s\tgrowth\t%s\t%s\t%s\t%s", name, growth(small.ours.wall, large.ours.wall), growth(small.ours.cpu, large.ours.cpu),
-		growth(small.null.wall, large.null.wall), growth(small.null.cpu, large.null.cpu))
-	out.atMost(name+", growth against the null provider's", growthAllowance, large.ratio()/small.ratio())
-	out.atMost(name+", the same in CPU time", growthAllowance, large.cpuRatio()/small.cpuRatio())
-}
-
-func measurePlans(ctx context.Context, o options, waveforms, repeats int) (first, empty comparison, err error) {
-	progress("planning %d waveforms", waveforms)
+// benchPlan has Terraform plan the same waveforms with release 0.1.0, with this build, and with a provider that does nothing.
+// They take turns at each plan, so that a change in the machine's speed falls on all.
+func benchPlan(ctx context.Context, o options, out *report) (err error) {
 	dir, cleanUp, err := scratchDir()
 	if err != nil {
-		return first, empty, err
+		return err
 	}
 	defer cleanUp(&err)
-	d, err := startDomain(ctx, dir, o.agent)
+	err = os.Mkdir(dir+"/earlier", 0o755)
 	if err != nil {
-		return first, empty, err
+		return err
 	}
-	fleet, err := d.simulate(ctx, planNodes)
+	ours, fleet, err := startRelease(ctx, o.terraform, o.provider, o.agent, dir, "127.0.0.1:7500")
 	if err != nil {
-		return first, empty, err
+		return err
 	}
 	defer fleet.Stop()
-	ours, err := newWorkspace(d, o.terraform, o.provider)
+	earlier, earlierFleet, err := startRelease(ctx, o.terraform, o.earlier, o.earlier+"/rh-agent", dir+"/earlier", "127.0.0.1:7501")
 	if err != nil {
-		return first, empty, err
+		return err
 	}
-	null, err := newWorkspace(d, o.terraform, o.nullProvider)
+	defer earlierFleet.Stop()
+	null, err := newWorkspace(ours.domain, o.terraform, o.nullProvider)
 	if err != nil {
-		return first, empty, err
+		return err
+	}
+	contestants := []*workspace{earlier, ours, null}
+	for _, w := range contestants {
+		err = w.configure(forEachWaveform(planWaveforms, plannedWaveform))
+		if err != nil {
+			return err
+		}
 	}
 
-	first, err = comparePlans(ctx, ours, null, repeats, fmt.Sprintf("Plan: %d to add", waveforms), func(w *workspace, repeat int) error {
-		// Under new names, the domain has no earlier answers to recall.
-		return w.configure(fmt.Sprintf("r%d", repeat), waveforms)
-	})
+	out.row("%d waveforms\t\ttime\tCPU of Terraform\tthe provider\tthe agent", planWaveforms)
+	err = comparePlans(ctx, out, "first plan", fmt.Sprintf("Plan: %d to add", planWaveforms), contestants)
 	if err != nil {
-		return first, empty, err
+		return err
 	}
-	progress("applying %d waveforms", waveforms)
-	if _, err := ours.run(ctx, "Apply complete", "apply", "-auto-approve", "-parallelism=100"); err != nil {
-		return first, empty, err
+	for _, w := range []*workspace{earlier, ours} {
+		progress("applying %d waveforms", planWaveforms)
+		c, err := w.run(ctx, "Apply complete", "apply", "-auto-approve", "-parallelism=100")
+		if err != nil {
+			return err
+		}
+		progress("%v", c)
 	}
-	progress("planning %d waveforms again", waveforms)
-	empty, err = comparePlans(ctx, ours, null, repeats, "No changes", func(w *workspace, _ int) error { return w.copyStateFrom(ours) })
-	return first, empty, err
+	err = null.copyStateFrom(ours)
+	if err != nil {
+		return err
+	}
+	return comparePlans(ctx, out, "empty plan", "No changes", contestants)
 }
 
-// comparePlans takes turns, so that the machine's moods fall on both, and returns the medians.
-func comparePlans(ctx context.Context, ours, null *workspace, repeats int, expected string, prepare func(w *workspace, repeat int) error) (comparison, error) {
-	walls, cpus := map[*workspace][]time.Duration{}, map[*workspace][]time.Duration{}
-	for repeat := range repeats {
-		for _, w := range []*workspace{ours, null} {
-			if err := prepare(w, repeat); err != nil {
-				return comparison{}, err
-			}
-			c, err := w.run(ctx, expected, "plan")
-			if err != nil {
-				return comparison{}, err
-			}
-			walls[w], cpus[w] = append(walls[w], c.wall), append(cpus[w], c.cpu)
-		}
-		progress("  %.1f s with %.1f s of CPU, and the null provider %.1f s with %.1f s",
-			walls[ours][repeat].Seconds(), cpus[ours][repeat].Seconds(), walls[null][repeat].Seconds(), cpus[null][repeat].Seconds())
+// startRelease founds a domain of simulated nodes, and returns a workspace that uses it.
+func startRelease(ctx context.Context, terraform, providerDir, agent, dir, address string) (*workspace, *simulated.Fleet, error) {
+	d, err := startDomainAt(ctx, address, dir, agent)
+	if err != nil {
+		return nil, nil, err
 	}
-	return comparison{cost{median(walls[ours]), median(cpus[ours])}, cost{median(walls[null]), median(cpus[null])}}, nil
+	w, err := newWorkspace(d, terraform, providerDir)
+	if err != nil {
+		return nil, nil, err
+	}
+	fleet, err := d.simulate(ctx, planNodes)
+	return w, fleet, err
+}
+
+// comparePlans takes the workspaces of 0.1.0, this build and the null provider, in that order.
+func comparePlans(ctx context.Context, out *report, plan, expected string, contestants []*workspace) error {
+	var costs []cost
+	for i, name := range []string{"0.1.0", "this build", "null provider"} {
+		progress("%s: %s", plan, name)
+		c, err := contestants[i].run(ctx, expected, "plan")
+		if err != nil {
+			return err
+		}
+		out.row("%s\t%s\t%.2f s\t%.2f s\t%.2f s\t%.2f s", plan, name, c.wall.Seconds(), c.terraform.Seconds(), c.provider.Seconds(), c.agent.Seconds())
+		costs = append(costs, c)
+	}
+	earlier, ours, null := costs[0], costs[1], costs[2]
+	out.atMost(plan+", against 0.1.0", 0.5, ours.wall.Seconds()/earlier.wall.Seconds())
+	out.atMost(plan+", the same in CPU time", 0.5, ours.cpu().Seconds()/earlier.cpu().Seconds())
+	out.atMost(plan+", against the null provider", 2, ours.wall.Seconds()/null.wall.Seconds())
+	return nil
 }

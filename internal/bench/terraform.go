@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -11,7 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"terraform-provider-rh/internal/client"
+	"golang.org/x/sys/unix"
+
 	"terraform-provider-rh/internal/token"
 )
 
@@ -29,28 +31,16 @@ provider "rh" {
 }
 `
 
-// Each waveform is a block of its own, as count slows Terraform and so flatters the provider.
-const waveformConfig = `
-resource "rh_waveform" %[1]q {
-  name        = %[1]q
-  settle_time = "1ms"
-  components = {
-    source = { command = ["/usr/bin/source", "--out", "$(RH_PORT_OUT)"], cpu_cores = 0.2 }
-    demod  = { command = ["/usr/bin/demod", "--in", "$(RH_PORT_IN)"], cpu_cores = 0.5, memory_mb = 256 }
-    status = { command = ["/usr/bin/status"], env = { LEVEL = "info" } }
-  }
-  connections = { samples = { from = "source.out", to = "demod.in" } }
-}
-`
-
 // workspace is a Terraform folder that uses one build of the provider.
 type workspace struct {
 	terraform, dir string
 	domain         *domain
 }
 
-// cost is the time that a command took, and the CPU time of Terraform, the provider and the agent.
-type cost struct{ wall, cpu time.Duration }
+// cost is the time that a command took, and the CPU time that each program spent on it.
+type cost struct{ wall, terraform, provider, agent time.Duration }
+
+func (c cost) cpu() time.Duration { return c.terraform + c.provider + c.agent }
 
 func newWorkspace(d *domain, terraform, providerDir string) (*workspace, error) {
 	providerDir, err := filepath.Abs(providerDir)
@@ -64,12 +54,17 @@ func newWorkspace(d *domain, terraform, providerDir string) (*workspace, error) 
 	return &workspace{terraform, dir, d}, os.WriteFile(dir+"/cli.tfrc", fmt.Appendf(nil, cliConfig, providerDir), 0o644)
 }
 
-func (w *workspace) configure(prefix string, waveforms int) error {
-	config := []byte(providerConfig)
+func (w *workspace) configure(blocks ...string) error {
+	return os.WriteFile(w.dir+"/main.tf", []byte(providerConfig+strings.Join(blocks, "")), 0o644)
+}
+
+// forEachWaveform fills in a block for each name. Each is written out, as count slows Terraform and so flatters the provider.
+func forEachWaveform(waveforms int, block string) string {
+	var config strings.Builder
 	for i := range waveforms {
-		config = fmt.Appendf(config, waveformConfig, prefix+waveformName(i))
+		fmt.Fprintf(&config, block, waveformName(i))
 	}
-	return os.WriteFile(w.dir+"/main.tf", config, 0o644)
+	return config.String()
 }
 
 func (w *workspace) copyStateFrom(other *workspace) error {
@@ -86,15 +81,25 @@ func (w *workspace) run(ctx context.Context, expected string, args ...string) (c
 	cmd.Dir = w.dir
 	cmd.Env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + w.dir, "CHECKPOINT_DISABLE=1", "TF_CLI_CONFIG_FILE=" + w.dir + "/cli.tfrc",
-		"RH_ENDPOINT=" + client.DefaultAddress, "RH_TOKEN_FILE=" + w.domain.tokenFile(token.Operator),
+		"SDRROOT=" + w.domain.dir + "/sdr", "RH_ENDPOINT=" + w.domain.address, "RH_TOKEN_FILE=" + w.domain.tokenFile(token.Operator),
 	}
+	var output bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &output, &output
 	began, agentBefore := time.Now(), cpuTimeOf(w.domain.process.Pid)
-	output, err := cmd.CombinedOutput()
-	if err == nil && !strings.Contains(string(output), expected) {
+	err := cmd.Start()
+	if err != nil {
+		return cost{}, err
+	}
+	// Until it is reaped, Terraform's own time can be told from that of the providers that it has waited for.
+	_ = unix.Waitid(unix.P_PID, cmd.Process.Pid, nil, unix.WEXITED|unix.WNOWAIT, nil) // Wait reports any failure.
+	c := cost{wall: time.Since(began), terraform: cpuTimeOf(cmd.Process.Pid), agent: cpuTimeOf(w.domain.process.Pid) - agentBefore}
+	err = cmd.Wait()
+	if err == nil && !strings.Contains(output.String(), expected) {
 		err = fmt.Errorf("it did not print %q", expected)
 	}
 	if err != nil {
-		return cost{}, fmt.Errorf("terraform %s: %w\n%s", args[0], err, output[max(0, len(output)-2000):])
+		return cost{}, fmt.Errorf("terraform %s: %w\n%s", args[0], err, output.Bytes()[max(0, output.Len()-2000):])
 	}
-	return cost{time.Since(began), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime() + cpuTimeOf(w.domain.process.Pid) - agentBefore}, nil
+	c.provider = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime() - c.terraform
+	return c, nil
 }
