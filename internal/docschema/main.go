@@ -12,7 +12,7 @@ import (
 )
 
 func main() {
-	if err := providerserver.Serve(context.Background(), provider.NewForDocs, providerserver.ServeOpts{Address: "terraform.local/local/rh"}); err != nil {
+	if err := providerserver.Serve(context.Background(), provider.NewForDocs, providerserver.ServeOpts{Address: provider.Address}); err != nil {
 		log.Fatal(err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-rh/internal/api"
@@ -117,14 +118,14 @@ func (r *domainResource) apply(ctx context.Context, verb string, change api.Chan
 // record makes the plan the state, with what only the apply could know.
 func (r *domainResource) record(ctx context.Context, plan tfsdk.Plan, operation api.Operation, state *tfsdk.State, private privateState, diags *diag.Diagnostics) {
 	state.Raw = plan.Raw
-	diags.Append(state.SetAttribute(ctx, path.Root("id"), operation.Ref.ID)...)
+	set(&state.Raw, "id", types.StringValue(operation.Ref.ID))
 	name := stringAttribute(plan.Raw, "name")
 	seen{Ref: operation.Ref, Name: name, Displaced: readSeen(ctx, private, diags).Displaced}.write(ctx, private, diags)
 	if !operation.Done {
 		operation.Status = api.StatusDegraded // The domain says the same until a create is through.
 	}
 	if r.runs() && operation.Status != "" && stringAttribute(plan.Raw, "status") == "" {
-		diags.Append(state.SetAttribute(ctx, path.Root("status"), string(operation.Status))...)
+		set(&state.Raw, "status", types.StringValue(string(operation.Status)))
 	}
 	if state.Raw.IsFullyKnown() {
 		return
@@ -134,5 +135,5 @@ func (r *domainResource) record(ctx context.Context, plan tfsdk.Plan, operation 
 		addError(diags, r.described, "read", r.subject(name), err)
 	}
 	planned := as[map[string]tftypes.Value](state.Raw)
-	r.setComputed(ctx, state, current.Computed, func(attribute string) bool { return !planned[attribute].IsKnown() }, diags)
+	r.setComputed(ctx, state, current.Computed, func(attribute string) bool { return !planned[attribute].IsKnown() })
 }

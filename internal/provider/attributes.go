@@ -1,28 +1,16 @@
 package provider
 
 import (
-	"context"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-rh/internal/api"
 )
 
-const replacesWhen = "A change forces a replacement."
-
 func nameAttribute(description string) schema.StringAttribute {
-	return schema.StringAttribute{
-		Required:            true,
-		MarkdownDescription: description + " It has " + api.NameRule + ". " + replacesWhen,
-		PlanModifiers: []planmodifier.String{stringplanmodifier.RequiresReplaceIf(
-			func(_ context.Context, req planmodifier.StringRequest, resp *stringplanmodifier.RequiresReplaceIfFuncResponse) {
-				resp.RequiresReplace = !unmanaged(req.State.Raw)
-			}, replacesWhen, replacesWhen)},
-	}
+	return requiredString(description + " It has " + api.NameRule + ". A change forces a replacement.")
 }
 
 func candidateNodes() schema.ListAttribute {

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-rh/internal/api"
@@ -24,7 +25,7 @@ import (
 func (r *domainResource) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	resource.ImportStatePassthroughWithIdentity(ctx, path.Root("name"), path.Root("name"), req, resp)
 	if id := stringAttribute(resp.State.Raw, "name"); r.runs() && api.IsImportID(id) {
-		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("id"), id)...)
+		set(&resp.State.Raw, "id", types.StringValue(id))
 	}
 }
 
@@ -50,7 +51,7 @@ func (r *domainResource) readUnmanaged(ctx context.Context, req resource.ReadReq
 			return ""
 		}
 		if err == nil {
-			r.fillRunning(ctx, request.ID, found.Waveform, found.Components, &resp.State, diags)
+			r.fillRunning(ctx, request.ID, found.Waveform, found.Components, &resp.State)
 		}
 	} else if err == nil {
 		request.Seal, err = found.Seal, r.fillFound(ctx, request.ID, found, &resp.State, diags)
@@ -80,22 +81,22 @@ func (r *domainResource) fillFound(ctx context.Context, id string, found api.Fou
 	if diags.HasError() {
 		return nil
 	}
-	diags.Append(state.SetAttribute(ctx, path.Root("profile_hash"), profileHash(expanded))...)
-	diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), api.WithoutProfiles(expanded.Waveform.SourceHashes))...)
-	r.fillRunning(ctx, id, *expanded.Waveform, running, state, diags)
+	set(&state.Raw, "profile_hash", profileHash(expanded))
+	set(&state.Raw, "source_hashes", stringMapValue(api.WithoutProfiles(expanded.Waveform.SourceHashes)))
+	r.fillRunning(ctx, id, *expanded.Waveform, running, state)
 	return nil
 }
 
 // fillRunning sets what is computed, and marks the state as unmanaged.
-func (r *domainResource) fillRunning(ctx context.Context, id string, spec api.WaveformSpec, running map[string]api.Sighting, state *tfsdk.State, diags *diag.Diagnostics) {
+func (r *domainResource) fillRunning(ctx context.Context, id string, spec api.WaveformSpec, running map[string]api.Sighting, state *tfsdk.State) {
 	computed := api.Computed{Placement: api.Placement{}, Revisions: map[string]string{}, Status: spec.IntendedStatus()}
 	for name, s := range running {
 		computed.Placement[name], computed.Revisions[name] = s.Node, s.Revision
 	}
-	r.setComputed(ctx, state, computed, func(string) bool { return true }, diags)
-	for attribute, value := range map[string]any{"id": id, "name": spec.Name, "managed": false} {
-		diags.Append(state.SetAttribute(ctx, path.Root(attribute), value)...)
-	}
+	r.setComputed(ctx, state, computed, func(string) bool { return true })
+	set(&state.Raw, "id", types.StringValue(id))
+	set(&state.Raw, "name", types.StringValue(spec.Name))
+	set(&state.Raw, "managed", types.BoolValue(false))
 }
 
 func refuseReplacement(id string, diags *diag.Diagnostics) {

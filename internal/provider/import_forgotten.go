@@ -16,8 +16,7 @@ import (
 // still run it, the state becomes that of an import, and the next apply takes it up again.
 func (r *domainResource) readForgotten(ctx context.Context, name, id string, resp *resource.ReadResponse) (runs bool) {
 	request := api.FindRequest{ID: api.ImportID{Forgotten: name}.String(), Claim: rand.Text()}
-	var placement map[string]string
-	resp.Diagnostics.Append(resp.State.GetAttribute(ctx, path.Root("placement"), &placement)...)
+	placement := stringMapAttribute(resp.State.Raw, "placement")
 	asking := request
 	asking.Nodes = slices.Compact(slices.Sorted(maps.Values(placement)))
 	found, err := r.session.domain.Find(ctx, asking)
@@ -28,7 +27,7 @@ func (r *domainResource) readForgotten(ctx context.Context, name, id string, res
 		addError(&resp.Diagnostics, r.described, "read", r.subject(name), err)
 		return true
 	}
-	r.fillRunning(ctx, request.ID, found.Waveform, found.Components, &resp.State, &resp.Diagnostics)
+	r.fillRunning(ctx, request.ID, found.Waveform, found.Components, &resp.State)
 	resp.Diagnostics.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), request.ID)...)
 	seen{Import: request, Displaced: placement}.write(ctx, resp.Private, &resp.Diagnostics)
 	return true

@@ -102,7 +102,7 @@ func (r *domainResource) readImportable(ctx context.Context, importable api.Impo
 	} else if current, err := r.session.domain.Read(ctx, r.domainKind(), importable.ID); err != nil {
 		return err.Error()
 	} else {
-		r.fill(ctx, state, current, &diags)
+		r.fill(ctx, state, current)
 	}
 	if diags.HasError() {
 		return diags.Errors()[0].Detail()

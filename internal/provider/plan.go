@@ -19,6 +19,8 @@ import (
 // ModifyPlan asks the domain what the change would do, and plans exactly that.
 func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	diags := &resp.Diagnostics
+	resp.Plan.Raw = r.withDefaults(req)
+	req.Plan = resp.Plan
 	oldName, name := stringAttribute(req.State.Raw, "name"), stringAttribute(req.Plan.Raw, "name")
 	last := readSeen(ctx, req.Private, diags)
 	takingOver := unmanaged(req.State.Raw)
@@ -26,13 +28,16 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	case takingOver && req.Plan.Raw.IsNull():
 		return
 	case takingOver:
-		diags.Append(resp.Plan.SetAttribute(ctx, path.Root("id"), types.StringUnknown())...)
+		set(&resp.Plan.Raw, "id", types.StringUnknown())
 		diags.Append(resp.Identity.SetAttribute(ctx, path.Root("name"), cmp.Or(name, stringAttribute(req.State.Raw, "id")))...)
 	case last.Import.ID != "":
 		refuseReplacement(last.Import.ID, diags)
 		return
 	case oldName != "" && name != oldName:
 		// A destroy, or the first of the two calls for a replacement under a new name.
+		if !req.Plan.Raw.IsNull() {
+			resp.RequiresReplace.Append(path.Root("name"))
+		}
 		if r.session != nil && r.session.domain != nil {
 			destroy := r.preview(ctx, api.PreviewRequest{Proposal: api.Proposal{Name: oldName, Prior: last.Ref}}, resp)
 			r.guardEnvironments(destroy.Imported, req, diags)
@@ -49,9 +54,9 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		return
 	}
 	var unread diag.Diagnostics
-	files := r.planProfiles(ctx, &request, req, resp, &unread)
+	files := r.planProfiles(&request, req, resp, &unread)
 	if r.ships() && !unread.HasError() {
-		manifests := planSources(ctx, &request, files, &resp.Plan, &unread)
+		manifests := planSources(&request, files, &resp.Plan, &unread)
 		// Listings let an apply name the files that differ from its plan, so a plan without a change needs none.
 		if len(manifests) > 0 && (r.session.isApplying() || !resp.Plan.Raw.Equal(req.State.Raw)) {
 			request.Listings = bundle.Listings(manifests)
@@ -97,15 +102,35 @@ func (r *domainResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	configured := as[map[string]tftypes.Value](req.Config.Raw)
 	for attribute, value := range r.computed(name, preview.Computed) {
 		if configured[attribute].IsNull() {
-			diags.Append(resp.Plan.SetAttribute(ctx, path.Root(attribute), value)...)
+			set(&resp.Plan.Raw, attribute, value)
 		}
 	}
 	if r.runs() {
-		r.planStatus(ctx, &resp.Plan, req.State.Raw, diags)
+		r.planStatus(&resp.Plan, req.State.Raw)
 	}
 }
 
-// asked returns the configuration with the schema's defaults. The plan has
+// withDefaults returns the plan that Terraform proposes, with what can be said without the domain:
+// the defaults, no write-only values, and an unknown id for what is new.
+func (r *domainResource) withDefaults(req resource.ModifyPlanRequest) tftypes.Value {
+	plan := req.Plan.Raw
+	if plan.IsNull() {
+		return plan
+	}
+	for name, configured := range as[map[string]tftypes.Value](req.Config.Raw) {
+		if r.attributes[name].IsWriteOnly() {
+			set(&plan, name, types.StringNull())
+		} else if configured.IsNull() && r.defaults[name] != nil {
+			set(&plan, name, r.defaults[name])
+		}
+	}
+	if req.State.Raw.IsNull() {
+		set(&plan, "id", types.StringUnknown())
+	}
+	return plan
+}
+
+// asked returns the configuration with its defaults. The plan has
 // those, but also what the last plan computed.
 func (r *domainResource) asked(config, plan tftypes.Value) tftypes.Value {
 	attributes, configured := map[string]tftypes.Value{}, as[map[string]tftypes.Value](config)

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"context"
 	"encoding/json"
 	"reflect"
 	"slices"
@@ -53,7 +52,7 @@ func (r *domainResource) expand(spec api.Spec, unknown api.Paths, diags *diag.Di
 // planProfiles puts what REDHAWK's files say into the request, and their hash
 // into the plan. It returns the bundles of a SAD's components.
 func (r *domainResource) planProfiles(
-	ctx context.Context, request *api.PreviewRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, diags *diag.Diagnostics,
+	request *api.PreviewRequest, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse, diags *diag.Diagnostics,
 ) (files map[string]bundle.Source) {
 	attributes := profileAttributes[r.kind]
 	if attributes == nil {
@@ -88,7 +87,7 @@ func (r *domainResource) planProfiles(
 			diags.AddAttributeWarning(path.Root(attribute), "Remarks on the profiles of "+r.subject(request.Name), api.Printable(strings.Join(result.Remarks, "\n\n")))
 		}
 	}
-	diags.Append(resp.Plan.SetAttribute(ctx, path.Root("profile_hash"), hash)...)
+	set(&resp.Plan.Raw, "profile_hash", hash)
 	return files
 }
 

@@ -21,18 +21,25 @@ import (
 )
 
 type rhProvider struct {
-	version string
-	forDocs bool
+	version   string
+	resources []domainResource
+	// configured is given the session once Terraform has configured the provider.
+	configured func(*session)
 }
 
-// New returns a constructor of the provider.
-func New(version string) func() provider.Provider {
-	return func() provider.Provider { return rhProvider{version: version} }
+func allResources() []domainResource {
+	return []domainResource{nodeResource(), reservationResource(), waveformResource(), deviceResource(), filerResource(), licenseResource(), radioResource(), secretResource()}
 }
 
 // NewForDocs returns a provider whose schemas show the nested attributes that
 // are dynamic in the real one. It serves only to generate the reference docs.
-func NewForDocs() provider.Provider { return rhProvider{forDocs: true} }
+func NewForDocs() provider.Provider {
+	resources := allResources()
+	for i := range resources {
+		resources[i].served.Attributes = resources[i].attributes
+	}
+	return rhProvider{resources: resources, configured: func(*session) {}}
+}
 
 func (p rhProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
 	resp.TypeName, resp.Version = "rh", p.version
@@ -68,7 +75,7 @@ func (rhProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *prov
 	}
 }
 
-func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+func (p rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	var config struct {
 		Endpoint  types.String `tfsdk:"endpoint"`
 		Token     types.String `tfsdk:"token"`
@@ -81,6 +88,7 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 		return
 	}
 	s := newSession()
+	defer p.configured(s)
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = s, s, s
 	s.sdrroot, s.sdrrootKnown = cmp.Or(config.SDRRoot.ValueString(), os.Getenv("SDRROOT")), !config.SDRRoot.IsUnknown()
 	if !config.Applying.IsUnknown() {
@@ -100,8 +108,7 @@ func (rhProvider) Configure(ctx context.Context, req provider.ConfigureRequest, 
 
 func (p rhProvider) Resources(context.Context) []func() resource.Resource {
 	var constructors []func() resource.Resource
-	for _, r := range []domainResource{nodeResource(), reservationResource(), waveformResource(), deviceResource(), filerResource(), licenseResource(), radioResource(), secretResource()} {
-		r.forDocs = p.forDocs
+	for _, r := range p.resources {
 		// The framework asks for a new resource in every call, and these share one description.
 		constructors = append(constructors, func() resource.Resource { return new(r) })
 	}

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-rh/internal/api"
@@ -60,7 +60,7 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 	}
 	r.session.read.Store(resourceName{r.kind, name}, true)
 
-	r.fill(ctx, &resp.State, current, diags)
+	r.fill(ctx, &resp.State, current)
 	next := seen{Ref: current.Ref, Name: name}
 	if r.runs() {
 		last := readSeen(ctx, req.Private, diags)
@@ -73,21 +73,23 @@ func (r *domainResource) Read(ctx context.Context, req resource.ReadRequest, res
 }
 
 // fill makes a state say what the domain has.
-func (r *domainResource) fill(ctx context.Context, state *tfsdk.State, current api.Resource, diags *diag.Diagnostics) {
+func (r *domainResource) fill(ctx context.Context, state *tfsdk.State, current api.Resource) {
 	state.Raw = r.withSpec(state.Raw, asWritten(current))
 	if r.attributes["profile_hash"] != nil {
-		diags.Append(state.SetAttribute(ctx, path.Root("profile_hash"), profileHash(current.Spec))...)
+		set(&state.Raw, "profile_hash", profileHash(current.Spec))
 	}
-	diags.Append(state.SetAttribute(ctx, path.Root("id"), current.ID)...)
-	r.setComputed(ctx, state, current.Computed, func(string) bool { return true }, diags)
+	set(&state.Raw, "id", types.StringValue(current.ID))
+	// What the user has set in place of a computed value stays as written, with all its digits.
+	written := as[map[string]tftypes.Value](state.Raw)
+	r.setComputed(ctx, state, current.Computed, func(attribute string) bool { return !r.inSpec(attribute) || written[attribute].IsNull() })
 	if r.ships() {
-		diags.Append(state.SetAttribute(ctx, path.Root("source_hashes"), api.WithoutProfiles(current.Bundles()))...)
+		set(&state.Raw, "source_hashes", stringMapValue(api.WithoutProfiles(current.Bundles())))
 	}
 }
 
 // setComputed sets the wanted attributes of a state, in which what cannot be
 // known is null.
-func (r *domainResource) setComputed(ctx context.Context, state *tfsdk.State, c api.Computed, wanted func(string) bool, diags *diag.Diagnostics) {
+func (r *domainResource) setComputed(ctx context.Context, state *tfsdk.State, c api.Computed, wanted func(string) bool) {
 	for attribute, value := range r.computed(stringAttribute(state.Raw, "name"), c) {
 		if !wanted(attribute) {
 			continue
@@ -96,6 +98,6 @@ func (r *domainResource) setComputed(ctx context.Context, state *tfsdk.State, c 
 			typ := value.Type(ctx)
 			value, _ = typ.ValueFromTerraform(ctx, tftypes.NewValue(typ.TerraformType(ctx), nil))
 		}
-		diags.Append(state.SetAttribute(ctx, path.Root(attribute), value)...)
+		set(&state.Raw, attribute, value)
 	}
 }

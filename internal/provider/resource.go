@@ -10,8 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/identityschema"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/planmodifier"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/stringplanmodifier"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-rh/internal/api"
@@ -25,12 +23,15 @@ type domainResource struct {
 	attributes  map[string]schema.Attribute
 	// computed returns each computed attribute, unknown where c lacks it.
 	computed func(name string, c api.Computed) map[string]attr.Value
+	// defaults has what is planned for an attribute that the configuration leaves out.
+	defaults map[string]attr.Value
 
 	// described is the type of the attributes, nested ones included.
 	described tftypes.Object
-	// forDocs has Schema show the nested attributes, and not make them dynamic.
-	forDocs bool
-	session *session
+	// served is the schema that Terraform is given, and servedType its type.
+	served     schema.Schema
+	servedType tftypes.Type
+	session    *session
 }
 
 // define adds to a kind's own attributes what all resources have.
@@ -38,10 +39,11 @@ func define(r domainResource) domainResource {
 	r.attributes["id"] = schema.StringAttribute{
 		Computed:            true,
 		MarkdownDescription: "Issued by the domain. A later " + string(r.kind) + " of the same name gets another.",
-		PlanModifiers:       []planmodifier.String{stringplanmodifier.UseStateForUnknown()},
 	}
 	r.attributes["timeouts"] = timeoutsAttribute()
 	r.described = describedType(r.attributes)
+	r.served = schema.Schema{Version: stateVersion, MarkdownDescription: r.description, Attributes: withDynamicObjects(r.attributes)}
+	r.servedType = r.served.Type().TerraformType(context.Background())
 	return r
 }
 
@@ -63,10 +65,7 @@ func (r *domainResource) Metadata(_ context.Context, _ resource.MetadataRequest,
 }
 
 func (r *domainResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
-	resp.Schema = schema.Schema{Version: stateVersion, MarkdownDescription: r.description, Attributes: r.attributes}
-	if !r.forDocs {
-		resp.Schema.Attributes = withDynamicObjects(r.attributes)
-	}
+	resp.Schema = r.served
 }
 
 func (r *domainResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
@@ -87,6 +86,13 @@ func (r *domainResource) Configure(_ context.Context, req resource.ConfigureRequ
 }
 
 func (r *domainResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
+	// Terraform refuses a required attribute that is left out, but not one that is set to null.
+	for name, value := range api.Sorted(as[map[string]tftypes.Value](req.Config.Raw)) {
+		if r.attributes[name].IsRequired() && value.IsNull() {
+			addProblems(&resp.Diagnostics, r.described, string(r.kind), []api.Problem{{Path: api.Path{name}, Message: "It is required, and so must not be null."}})
+			return
+		}
+	}
 	var spec, timeouts decoder
 	r.validSpec(&spec, req.Config.Raw, &resp.Diagnostics)
 	r.decodeTimeouts(&timeouts, req.Config.Raw)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-rh/internal/api"
@@ -27,7 +26,7 @@ func deviceResource() domainResource {
 		"identifier": optionalString("Beside `spd_file`, the device's identifier. Defaults to `name`."),
 		"parent":     optionalString("Beside `spd_file`, the composite device that this is a part of: the name of an `rh_device` on the same node, or `NAME/DEVICE` for one of a DCD."),
 		"started": schema.BoolAttribute{
-			Optional: true, Computed: true, Default: booldefault.StaticBool(true),
+			Optional: true, Computed: true,
 			MarkdownDescription: "With `false`, it is launched, configured and connected, and not started. Defaults to `true`.",
 		},
 		"start_order": optionalInt("After a reboot, a node's devices with lower numbers are launched first. Beside `dcd_file` it replaces the `startorder` of each device."),
@@ -71,7 +70,7 @@ func deviceResource() domainResource {
 		attributes[name] = ofComponent[name]
 	}
 	return define(domainResource{
-		kind: api.KindDevice, attributes: attributes,
+		kind: api.KindDevice, attributes: attributes, defaults: startedByDefault,
 		description: "An unmodified REDHAWK device or service, or all those of a DCD, run by the agent of one node with no DeviceManager. " +
 			"See [REDHAWK devices and services](../guides/redhawk-devices.md).",
 		computed: func(name string, c api.Computed) map[string]attr.Value {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/int64default"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-rh/internal/api"
@@ -13,7 +13,7 @@ import (
 
 func secretResource() domainResource {
 	return define(domainResource{
-		kind: api.KindSecret,
+		kind: api.KindSecret, defaults: map[string]attr.Value{"value_wo_version": types.Int64Value(1)},
 		computed: func(_ string, c api.Computed) map[string]attr.Value {
 			return map[string]attr.Value{"ref": knownIfSet(string(c.SecretRef))}
 		},
@@ -26,7 +26,7 @@ func secretResource() domainResource {
 				MarkdownDescription: fmt.Sprintf("The value, of up to %d KiB. It may be ephemeral. It is stored only at a create, and when `value_wo_version` changes.", api.MaxSecretBytes>>10),
 			},
 			"value_wo_version": schema.Int64Attribute{
-				Optional: true, Computed: true, Default: int64default.StaticInt64(1),
+				Optional: true, Computed: true,
 				MarkdownDescription: "Change it to store a new value. That restarts the components that use the secret, as the plan shows. Defaults to `1`.",
 			},
 			"ref": schema.StringAttribute{Computed: true, MarkdownDescription: "Names this version of the secret, for `secrets` and `secret_files`. It is known at plan."},

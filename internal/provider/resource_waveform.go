@@ -5,22 +5,23 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
-	"github.com/hashicorp/terraform-plugin-framework/resource/schema/booldefault"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"terraform-provider-rh/internal/api"
 )
 
+var startedByDefault = map[string]attr.Value{"started": types.BoolValue(true)}
+
 func waveformResource() domainResource {
 	return define(domainResource{
-		kind: api.KindWaveform, computed: waveformComputed,
+		kind: api.KindWaveform, computed: waveformComputed, defaults: startedByDefault,
 		description: "A group of connected processes. The plan shows the node of each component, or why there is none. " +
 			"The apply does what was shown, or leaves the waveform as it was.",
 		attributes: map[string]schema.Attribute{
 			"name":  nameAttribute("Unique among the domain's waveforms."),
 			"nodes": candidateNodes(),
 			"started": schema.BoolAttribute{
-				Optional: true, Computed: true, Default: booldefault.StaticBool(true),
+				Optional: true, Computed: true,
 				MarkdownDescription: "With `false`, files are staged and capacity is reserved, and nothing is launched. Defaults to `true`.",
 			},
 			"strategy": choice("How nodes are chosen for what is not running yet; see [Capacity and placement](../guides/capacity.md#choice).", api.Strategies),

@@ -40,9 +40,7 @@ func scanSources(spec api.Spec, unknown api.Paths, diags *diag.Diagnostics) map[
 var sourcePaths = api.Paths{{"components", "*", "source"}, {"components", "*", "source_exclude"}, {"resource_providers", "*", "accelerators", "*", "source"}}
 
 // planSources puts the hashes of the files into the request and the plan. It returns the manifests by those hashes.
-func planSources(
-	ctx context.Context, request *api.PreviewRequest, ofSAD map[string]bundle.Source, plan *tfsdk.Plan, diags *diag.Diagnostics,
-) map[string]bundle.Manifest {
+func planSources(request *api.PreviewRequest, ofSAD map[string]bundle.Source, plan *tfsdk.Plan, diags *diag.Diagnostics) map[string]bundle.Manifest {
 	sources := scanSources(request.Spec, request.Unknown, diags)
 	maps.Copy(sources, ofSAD)
 	if len(sources) > 0 {
@@ -53,11 +51,11 @@ func planSources(
 		request.Bundles()[name], manifests[source.ManifestHash] = source.ManifestHash, source.Manifest
 	}
 
-	var planned any = api.WithoutProfiles(request.Bundles())
+	planned := stringMapValue(api.WithoutProfiles(request.Bundles()))
 	if slices.ContainsFunc(sourcePaths, request.Unknown.Touch) || request.Waveform != nil && unsureOfBuilds(*request) {
 		planned = types.MapUnknown(types.StringType)
 	}
-	diags.Append(plan.SetAttribute(ctx, path.Root("source_hashes"), planned)...)
+	set(&plan.Raw, "source_hashes", planned)
 	return manifests
 }
 

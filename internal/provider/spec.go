@@ -1,13 +1,16 @@
 package provider
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"maps"
 	"reflect"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/diag"
+	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 
 	"terraform-provider-rh/internal/api"
@@ -89,6 +92,23 @@ func (r *domainResource) withSpec(state tftypes.Value, spec api.Spec) tftypes.Va
 func (r *domainResource) attributesOf(spec api.Spec) map[string]any {
 	attributes, _ := plain(spec)[string(r.kind)].(map[string]any)
 	return attributes
+}
+
+// set gives an object another value for one top-level attribute. It copies only the top level.
+func set(object *tftypes.Value, name string, value attr.Value) {
+	converted, err := value.ToTerraformValue(context.Background())
+	if err != nil {
+		panic(err) // The framework's own constructors have checked the value.
+	}
+	attributes := maps.Clone(as[map[string]tftypes.Value](*object))
+	attributes[name] = converted
+	*object = tftypes.NewValue(object.Type(), attributes)
+}
+
+// stringMapValue is null for a nil map.
+func stringMapValue(entries map[string]string) types.Map {
+	value, _ := types.MapValueFrom(context.Background(), types.StringType, entries) // Strings always convert.
+	return value
 }
 
 // stringAttribute returns a top-level attribute, or "" if it is null or unknown.

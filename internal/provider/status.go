@@ -1,11 +1,8 @@
 package provider
 
 import (
-	"context"
 	"reflect"
 
-	"github.com/hashicorp/terraform-plugin-framework/diag"
-	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
@@ -19,12 +16,12 @@ import (
 //
 // It goes by the prior state and never by the domain. Terraform plans again at apply, and then
 // gets the same answer, whatever has happened since.
-func (r *domainResource) planStatus(ctx context.Context, plan *tfsdk.Plan, prior tftypes.Value, diags *diag.Diagnostics) {
+func (r *domainResource) planStatus(plan *tfsdk.Plan, prior tftypes.Value) {
 	status := types.StringUnknown()
 	if was := stringAttribute(prior, "status"); was != string(api.StatusDegraded) && r.changesOnlyStatus(plan.Raw, prior) {
 		status = knownIfSet(was)
 	}
-	diags.Append(plan.SetAttribute(ctx, path.Root("status"), status)...)
+	set(&plan.Raw, "status", status)
 }
 
 // changesOnlyStatus reports whether all other attributes of a plan mean what they do in the prior state.

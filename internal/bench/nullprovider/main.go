@@ -1,43 +1,36 @@
 // Command nullprovider has the provider's schemas and does nothing, which shows
-// what a plan costs in Terraform and the plugin framework alone.
+// what a plan costs in Terraform and its protocol alone.
 package main
 
 import (
 	"context"
 	"log"
 
-	"github.com/hashicorp/terraform-plugin-framework/provider"
-	"github.com/hashicorp/terraform-plugin-framework/providerserver"
-	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
+	"github.com/hashicorp/terraform-plugin-go/tfprotov6/tf6server"
 
-	rh "terraform-provider-rh/internal/provider"
+	"terraform-provider-rh/internal/provider"
 )
 
 func main() {
-	rh.TuneProcess() // so that only the work differs
-	null := func() provider.Provider { return nullProvider{rh.New("null")()} }
-	if err := providerserver.Serve(context.Background(), null, providerserver.ServeOpts{Address: "terraform.local/local/rh"}); err != nil {
+	provider.TuneProcess() // so that only the work differs
+	err := tf6server.Serve(provider.Address, func() tfprotov6.ProviderServer { return nullProvider{provider.NewServer("null")} })
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-type nullProvider struct{ provider.Provider }
+// nullProvider accepts every configuration, finds every resource unchanged, and plans what Terraform proposes.
+type nullProvider struct{ tfprotov6.ProviderServer }
 
-func (nullProvider) Configure(context.Context, provider.ConfigureRequest, *provider.ConfigureResponse) {
+func (nullProvider) ValidateResourceConfig(context.Context, *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
+	return &tfprotov6.ValidateResourceConfigResponse{}, nil
 }
 
-func (p nullProvider) Resources(ctx context.Context) []func() resource.Resource {
-	var resources []func() resource.Resource
-	for _, newResource := range p.Provider.Resources(ctx) {
-		resources = append(resources, func() resource.Resource { return nullResource{newResource().(resource.ResourceWithIdentity)} })
-	}
-	return resources
+func (nullProvider) ReadResource(_ context.Context, req *tfprotov6.ReadResourceRequest) (*tfprotov6.ReadResourceResponse, error) {
+	return &tfprotov6.ReadResourceResponse{NewState: req.CurrentState, NewIdentity: req.CurrentIdentity, Private: req.Private}, nil
 }
 
-// nullResource hides all that is not in the embedded interface, such as ValidateConfig and ModifyPlan.
-type nullResource struct{ resource.ResourceWithIdentity }
-
-func (nullResource) Create(context.Context, resource.CreateRequest, *resource.CreateResponse) {}
-func (nullResource) Read(context.Context, resource.ReadRequest, *resource.ReadResponse)       {}
-func (nullResource) Update(context.Context, resource.UpdateRequest, *resource.UpdateResponse) {}
-func (nullResource) Delete(context.Context, resource.DeleteRequest, *resource.DeleteResponse) {}
+func (nullProvider) PlanResourceChange(_ context.Context, req *tfprotov6.PlanResourceChangeRequest) (*tfprotov6.PlanResourceChangeResponse, error) {
+	return &tfprotov6.PlanResourceChangeResponse{PlannedState: req.ProposedNewState, PlannedIdentity: req.PriorIdentity, PlannedPrivate: req.PriorPrivate}, nil
+}
