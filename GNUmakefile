@@ -10,7 +10,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 linux/arm darwin/amd64 darwin/arm64 windows
 export CGO_ENABLED = 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath -tags=grpcnotrace
 
-.PHONY: build install dist test unit acceptance upgrade-test vm-test chaos simulate demo bench lint docs clean
+.PHONY: build install dist test unit acceptance earlier-release upgrade-test vm-test chaos simulate demo bench lint docs clean
 
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/ . ./agent/cmd/rh-agent
@@ -36,11 +36,13 @@ acceptance:
 	terraform=$$(scripts/terraform-path) && TF_ACC=1 TF_ACC_TERRAFORM_PATH=$$terraform \
 		$(if $(SHORT),go test -short,CGO_ENABLED=1 go test -race) -count=1 -timeout 40m -parallel 8 -run '$(RUN)' -skip '$(SKIP)' ./internal/e2e
 
-upgrade-test:
+earlier-release:
 	rm -rf bin/earlier && mkdir -p bin/earlier/source
 	git archive -o bin/earlier/source.tar $(FROM) && tar -xf bin/earlier/source.tar -C bin/earlier/source
 	go build -C bin/earlier/source -buildvcs=false -o .. . ./agent/cmd/rh-agent
 	rm -rf bin/earlier/source bin/earlier/source.tar
+
+upgrade-test: earlier-release
 	RH_EARLIER_RELEASE='$(CURDIR)/bin/earlier' $(MAKE) acceptance RUN=EarlierRelease
 
 # RUN=PATTERN picks tests, and BOOTS=v1 or BOOTS=v2 boots the guest only once, with that version of
@@ -65,11 +67,11 @@ demo: build
 # ONLY=PART runs one of supervision, solver, commit, replace, plan and soak. The soak
 # runs only so, for SOAK=DURATION. NOMAD=PROGRAM picks the Nomad to compare with, and
 # NOMAD=none leaves it out. All is fetched beforehand, as the parts have no network.
-bench: build
+bench: build $(if $(filter-out plan,$(ONLY)),,earlier-release)
 	go mod download
 	go build -o bin/null/terraform-provider-rh ./internal/bench/nullprovider
 	nomad=$(if $(filter-out supervision,$(ONLY)),,$$(scripts/nomad-path)) && \
-		terraform=$(if $(filter-out plan,$(ONLY)),,$$(scripts/terraform-path)) && \
+		terraform=$(if $(filter-out plan destroy lifecycle,$(ONLY)),,$$(scripts/terraform-path)) && \
 		go run ./internal/bench -only '$(ONLY)' -nomad "$$nomad" -terraform "$$terraform" $(if $(SOAK),-soak $(SOAK))
 
 lint:
