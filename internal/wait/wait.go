@@ -15,3 +15,9 @@ func For(ctx context.Context, d time.Duration) bool {
 		return true
 	}
 }
+
+var origin = time.Now()
+
+// UntilBeat returns the time until the next multiple of period since the program's start. Tasks that
+// repeat on such beats share their wake-ups, which are much of what an idle program costs.
+func UntilBeat(period time.Duration) time.Duration { return period - time.Since(origin)%period }

@@ -44,7 +44,7 @@ func worthReturning(before, now heapUse) bool {
 // Go's runtime would keep what a burst of work has left for minutes, and some of it for good.
 func keepReturningMemory(ctx context.Context) {
 	for before := readHeapUse(); ctx.Err() == nil; {
-		wait.For(ctx, memoryPeriod)
+		wait.For(ctx, wait.UntilBeat(memoryPeriod))
 		now := readHeapUse()
 		if ctx.Err() == nil && worthReturning(before, now) {
 			debug.FreeOSMemory()

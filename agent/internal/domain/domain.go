@@ -27,6 +27,7 @@ import (
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/store"
+	"terraform-provider-rh/internal/wait"
 )
 
 const (
@@ -193,7 +194,7 @@ func (d *Domain) Run(ctx context.Context) error {
 	defer cancel()
 	watcher.Go(func() { d.watchStorage(ctx) })
 
-	ticks, cleanUp := time.Tick(upkeepTick), time.After(firstCleanUp)
+	cleanUp := time.After(firstCleanUp)
 	var err error
 	for {
 		if err != nil {
@@ -208,7 +209,7 @@ func (d *Domain) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-ticks:
+		case <-time.After(wait.UntilBeat(upkeepTick)):
 			d.hub.Expire()
 			err = errors.Join(d.upkeep(ctx), d.recordEndOfGrace(ctx))
 		case <-cleanUp:

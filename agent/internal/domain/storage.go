@@ -27,7 +27,7 @@ func (d *Domain) watchStorage(ctx context.Context) {
 	var previous api.Storage
 	var nextFreeing time.Time
 	told := map[string]api.Storage{}
-	for wait.For(ctx, storagePeriod) {
+	for wait.For(ctx, wait.UntilBeat(storagePeriod)) {
 		storage, err := d.config.Files.Storage()
 		if err != nil {
 			continue // the store is out of reach, which its next write reports

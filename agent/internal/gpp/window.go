@@ -26,6 +26,9 @@ func QuietWindow() *Window { return &Window{added: WindowSize} }
 func (w *Window) Add(sample float64) float64 {
 	w.samples[w.added%WindowSize] = sample
 	w.added++
+	if sample == 0 { // This spares an idle component the sorting, as no load is less.
+		return 0
+	}
 	sorted := w.samples
 	recent := sorted[:min(w.added, WindowSize)]
 	slices.Sort(recent)

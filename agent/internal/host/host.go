@@ -6,9 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/shirou/gopsutil/v3/common"
 	"github.com/shirou/gopsutil/v3/cpu"
@@ -29,14 +30,36 @@ func (m Machine) path(parts ...string) string {
 	return filepath.Join(string(m), filepath.Join(parts...))
 }
 
-func (m Machine) read(parts ...string) (string, error) {
-	text, err := os.ReadFile(m.path(parts...))
-	return strings.TrimSpace(string(text)), err
+// readBuffers spares each sample its garbage.
+var readBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
+
+// Read returns a file of /proc or /sys without the space around it. It makes half the system
+// calls of os.ReadFile, which also offers each file to the runtime's poller.
+func (m Machine) Read(parts ...string) (string, error) {
+	path := m.path(parts...)
+	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return "", &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer func() { _ = unix.Close(fd) }()
+	buffer := readBuffers.Get().(*[16 << 10]byte)
+	defer readBuffers.Put(buffer)
+	var text strings.Builder
+	for {
+		n, err := unix.Read(fd, buffer[:])
+		if err != nil {
+			return "", &fs.PathError{Op: "read", Path: path, Err: err}
+		}
+		if n == 0 {
+			return strings.TrimSpace(text.String()), nil
+		}
+		text.Write(buffer[:n])
+	}
 }
 
 // scan reads the first values of a file.
 func (m Machine) scan(name, format string, values ...any) error {
-	text, err := m.read(name)
+	text, err := m.Read(name)
 	if err != nil {
 		return err
 	}
@@ -70,10 +93,10 @@ func (m Machine) Hardware() (api.Hardware, error) {
 }
 
 // OSVersion is the kernel's release.
-func (m Machine) OSVersion() (string, error) { return m.read("proc/sys/kernel/osrelease") }
+func (m Machine) OSVersion() (string, error) { return m.Read("proc/sys/kernel/osrelease") }
 
 // BootID differs between machines, and between boots of one.
-func (m Machine) BootID() (string, error) { return m.read("proc/sys/kernel/random/boot_id") }
+func (m Machine) BootID() (string, error) { return m.Read("proc/sys/kernel/random/boot_id") }
 
 // DiskMB returns the size of the file system that holds dir.
 func DiskMB(dir string) (int64, error) {

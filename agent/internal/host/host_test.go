@@ -101,8 +101,8 @@ func (f files) write(t *testing.T, m Machine) Machine {
 	return m
 }
 
-// aSecondLater samples the server, and again after a quiet second with those changes.
-func aSecondLater(t *testing.T, changes files, componentThreads int) Sample {
+// twoSecondsLater samples the server, and again after two quiet seconds with those changes.
+func twoSecondsLater(t *testing.T, changes files, componentThreads int) Sample {
 	m := twoSockets.write(t, Machine(t.TempDir()))
 	if limits, changed := changes["proc/77/limits"]; changed {
 		files{"proc/77/limits": limits}.write(t, m)
@@ -115,7 +115,7 @@ func aSecondLater(t *testing.T, changes files, componentThreads int) Sample {
 	later := files{"proc/stat": "cpu  1000 0 1000 101600 0 0 0 0 0 0\n"}
 	maps.Copy(later, changes)
 	later.write(t, m)
-	return sampler.Sample(time.Unix(1, 0), componentThreads)
+	return sampler.Sample(time.Unix(2, 0), componentThreads)
 }
 
 func busyReason(t *testing.T, sample Sample, thresholds string) string {
@@ -125,7 +125,7 @@ func busyReason(t *testing.T, sample Sample, thresholds string) string {
 }
 
 func TestEveryThreshold(t *testing.T) {
-	idle := aSecondLater(t, nil, 0)
+	idle := twoSecondsLater(t, nil, 0)
 	require.Len(t, idle.Gauges, len(api.Gauges))
 	for _, test := range []struct {
 		name, threshold  string
@@ -135,7 +135,7 @@ func TestEveryThreshold(t *testing.T) {
 	}{
 		{api.CPUIdle, "", files{"proc/stat": "cpu  2000 100 1400 100040 40 10 10 0 900 0\n"}, 0, "its cpu_idle is 5.0 %, under the threshold of 10"},
 		{api.MemFree, "", files{"proc/meminfo": "MemTotal: 65536000 kB\nMemAvailable: 9216 kB\n"}, 0, "its mem_free is 9.0 MB, under the threshold of 10"},
-		{api.NICUsage, "", files{"proc/net/dev": netDevHeader + traffic("lo", 9000, 0) + traffic("eth0", 600, 350) + traffic("eth1", 1, 0)}, 0,
+		{api.NICUsage, "", files{"proc/net/dev": netDevHeader + traffic("lo", 9000, 0) + traffic("eth0", 1200, 700) + traffic("eth1", 1, 0)}, 0,
 			"its nic_usage is 950.0 MB/s, over the threshold of 900"},
 		{api.Threads, "", files{"proc/loadavg": "0.80 0.50 0.20 1/39200 12345\n"}, 0, "its threads is 2.0 %, under the threshold of 3"},
 		{api.Threads, "", files{"proc/77/limits": limits("4000", "1000")}, 3960, "its threads is 1.0 %, under the threshold of 3"},
@@ -148,14 +148,14 @@ func TestEveryThreshold(t *testing.T) {
 			}
 			return fmt.Sprintf("%q: %s", test.name, value)
 		}
-		strained := aSecondLater(t, test.changes, test.componentThreads)
+		strained := twoSecondsLater(t, test.changes, test.componentThreads)
 		assert.Empty(t, busyReason(t, idle, set(test.threshold)), test.name)
 		assert.Equal(t, test.reason, busyReason(t, strained, set(test.threshold)))
 		assert.Empty(t, busyReason(t, strained, set("-1")), test.name)
 		assert.Empty(t, busyReason(t, strained, set("0")+`, "ignore": true`), test.name)
 		assert.Equal(t, "its "+test.name+" threshold is 0", busyReason(t, idle, set("0")))
 	}
-	assert.Empty(t, busyReason(t, aSecondLater(t, files{"proc/loadavg": "99.0 0.5 0.2 1/400 1\n"}, 0), ""), "load_avg is off unless set")
+	assert.Empty(t, busyReason(t, twoSecondsLater(t, files{"proc/loadavg": "99.0 0.5 0.2 1/400 1\n"}, 0), ""), "load_avg is off unless set")
 
 	// The fixture's /dev/shm is on a real disk, so the threshold moves and not the measurement.
 	assert.Contains(t, busyReason(t, idle, fmt.Sprintf(`"shm_free": %f`, 2*idle.Gauges[api.ShmFree])), "its shm_free is")
@@ -163,12 +163,12 @@ func TestEveryThreshold(t *testing.T) {
 }
 
 func TestAKernelWithoutMemAvailable(t *testing.T) {
-	sample := aSecondLater(t, files{"proc/meminfo": "MemTotal: 65536000 kB\nMemFree: 1024 kB\nCached: 102400 kB\n"}, 0)
+	sample := twoSecondsLater(t, files{"proc/meminfo": "MemTotal: 65536000 kB\nMemFree: 1024 kB\nCached: 102400 kB\n"}, 0)
 	assert.InDelta(t, 101, sample.Gauges[api.MemFree], 0)
 }
 
 func TestAFailedMeasurementIsReportedAndCrossesNothing(t *testing.T) {
-	sample := aSecondLater(t, files{"proc/meminfo": "", "proc/sys/fs/file-nr": "garbage"}, 0)
+	sample := twoSecondsLater(t, files{"proc/meminfo": "", "proc/sys/fs/file-nr": "garbage"}, 0)
 	assert.Len(t, sample.Errors, 2)
 	assert.Contains(t, sample.Errors[api.FilesAvailable], "file-nr")
 	assert.Len(t, sample.Gauges, len(api.Gauges)-2)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"terraform-provider-rh/agent/internal/model"
 )
 
@@ -23,7 +25,7 @@ type mount struct {
 // visibleMounts returns the mount that each mount point leads to.
 // The kernel also lists mounts that a later one above them has hidden.
 func (m Machine) visibleMounts() (map[string]mount, error) {
-	table, err := m.read("proc/self/mountinfo")
+	table, err := m.Read("proc/self/mountinfo")
 	children, listed := map[string]map[string]mount{}, map[string]bool{}
 	for line := range strings.Lines(table) {
 		fields := strings.Split(line, " ")
@@ -76,6 +78,25 @@ func (m Machine) Mounts() (model.Mounts, error) {
 	visible, err := m.visibleMounts()
 	return listMounts(visible), err
 }
+
+// MountWatch tells when the table of mounts has changed, which costs far less than reading it.
+type MountWatch struct{ fd int }
+
+// WatchMounts returns a watch that must be closed.
+func (m Machine) WatchMounts() MountWatch {
+	// With os.Open, the runtime's poller would use up the notice of a change.
+	fd, _ := unix.Open(m.path("proc/self/mountinfo"), unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	return MountWatch{fd}
+}
+
+// Changed reports whether something may have been mounted or unmounted since the last call.
+func (w MountWatch) Changed() bool {
+	ready, err := unix.Poll([]unix.PollFd{{Fd: int32(w.fd), Events: unix.POLLPRI}}, 0)
+	return w.fd < 0 || err != nil || ready > 0
+}
+
+// Close ends the watch.
+func (w MountWatch) Close() { _ = unix.Close(w.fd) }
 
 func listMounts(visible map[string]mount) model.Mounts {
 	mounts := model.Mounts{Points: slices.Sorted(maps.Keys(visible))}

@@ -157,7 +157,7 @@ func (s providerSearch) device(dir string) (provider api.ResourceProvider) {
 
 // attribute returns the content of a file in sysfs, or "" if the device lacks it.
 func attribute(dir, name string) string {
-	text, _ := Machine(dir).read(name)
+	text, _ := Machine(dir).Read(name)
 	return text
 }
 

@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"time"
 
@@ -11,10 +12,15 @@ import (
 	"github.com/shirou/gopsutil/v3/mem"
 	"golang.org/x/sys/unix"
 
+	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/internal/api"
 )
 
 const megabyte = 1 << 20
+
+// slowPeriod has all gauges but the processor's read at one sample in four. They only decide
+// whether a threshold is crossed, and that takes load which lasts several times as long.
+const slowPeriod = 4*gpp.SamplePeriod - gpp.SamplePeriod/2
 
 // errFirstReading is no failure: a rate needs two readings.
 var errFirstReading = errors.New("first reading")
@@ -33,6 +39,10 @@ type Sampler struct {
 	machine Machine
 	cores   float64
 
+	// slow has all gauges but the processor's, as they were at slowAt.
+	slow   Sample
+	slowAt time.Time
+
 	cpu       *cpu.TimesStat
 	traffic   map[string]uint64
 	trafficAt time.Time
@@ -45,9 +55,20 @@ func (m Machine) NewSampler(cores float64) *Sampler { return &Sampler{machine: m
 // Sample takes every measurement that it can. The components' threads count
 // against the limit of their user.
 func (s *Sampler) Sample(now time.Time, componentThreads int) Sample {
+	if now.Sub(s.slowAt) >= slowPeriod {
+		s.slow, s.slowAt = s.sampleSlow(now, componentThreads), now
+	}
+	sample := Sample{Gauges: maps.Clone(s.slow.Gauges), Errors: maps.Clone(s.slow.Errors)}
+	sample.take(api.CPUIdle, s.cpuIdle)
+	if idle, ok := sample.Gauges[api.CPUIdle]; ok {
+		sample.Cores = s.cores * (1 - idle/100)
+	}
+	return sample
+}
+
+func (s *Sampler) sampleSlow(now time.Time, componentThreads int) Sample {
 	sample := Sample{Gauges: map[string]float64{}, Errors: map[string]string{}}
 	for name, measure := range map[string]func() (float64, error){
-		api.CPUIdle:        s.cpuIdle,
 		api.MemFree:        s.memFree,
 		api.NICUsage:       func() (float64, error) { return s.nicUsage(now) },
 		api.Threads:        func() (float64, error) { return s.threadsAvailable(componentThreads) },
@@ -55,20 +76,21 @@ func (s *Sampler) Sample(now time.Time, componentThreads int) Sample {
 		api.LoadAvg:        s.loadAverage,
 		api.ShmFree:        s.shmFree,
 	} {
-		switch value, err := measure(); {
-		case errors.Is(err, errFirstReading):
-		case err != nil:
-			sample.Errors[name] = err.Error()
-		case math.IsNaN(value) || math.IsInf(value, 0):
-			sample.Errors[name] = "the kernel's figures give no number"
-		default:
-			sample.Gauges[name] = value
-		}
-	}
-	if idle, ok := sample.Gauges[api.CPUIdle]; ok {
-		sample.Cores = s.cores * (1 - idle/100)
+		sample.take(name, measure)
 	}
 	return sample
+}
+
+func (sample Sample) take(name string, measure func() (float64, error)) {
+	switch value, err := measure(); {
+	case errors.Is(err, errFirstReading):
+	case err != nil:
+		sample.Errors[name] = err.Error()
+	case math.IsNaN(value) || math.IsInf(value, 0):
+		sample.Errors[name] = "the kernel's figures give no number"
+	default:
+		sample.Gauges[name] = value
+	}
 }
 
 func (s *Sampler) cpuIdle() (float64, error) {

@@ -25,7 +25,7 @@ func (m Machine) Topology() (model.Topology, error) {
 	var onlineErr, statusErr error
 	t.CPUs, onlineErr = m.readSet("sys/devices/system/cpu/online")
 	t.UsualCPUs = t.CPUs
-	status, statusErr := m.read("proc/self/status")
+	status, statusErr := m.Read("proc/self/status")
 	if match := allowedCPUs.FindStringSubmatch(status); match != nil {
 		t.UsualCPUs, statusErr = cpulist.ParseSet(match[1])
 		t.UsualCPUs = t.UsualCPUs.Within(t.CPUs)
@@ -34,7 +34,7 @@ func (m Machine) Topology() (model.Topology, error) {
 }
 
 func (m Machine) readSet(parts ...string) (cpulist.Set, error) {
-	text, err := m.read(parts...)
+	text, err := m.Read(parts...)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (m Machine) readSockets(t *model.Topology) error {
 		t.Sockets[socket], readErr = m.readSet("sys/devices/system/node", "node"+strconv.Itoa(socket), "cpulist")
 		err = errors.Join(err, readErr)
 		// A cell may have no memory, and then provides none.
-		meminfo, _ := m.read("sys/devices/system/node", "node"+strconv.Itoa(socket), "meminfo")
+		meminfo, _ := m.Read("sys/devices/system/node", "node"+strconv.Itoa(socket), "meminfo")
 		if match := cellMemory.FindStringSubmatch(meminfo); match != nil {
 			if kb, _ := strconv.ParseInt(match[1], 10, 64); kb>>10 > 0 {
 				t.MemoryMB[socket] = kb >> 10
@@ -64,7 +64,7 @@ func (m Machine) readSockets(t *model.Topology) error {
 
 func (m Machine) readNICs(t *model.Topology) error {
 	interfaces, err := os.ReadDir(m.path("sys/class/net"))
-	table, tableErr := m.read("proc/interrupts")
+	table, tableErr := m.Read("proc/interrupts")
 	named := interruptsByName(table)
 	for _, nic := range interfaces {
 		var cpus []int
@@ -134,7 +134,7 @@ func (m Machine) interruptsOf(nic string, named map[string][]string) []string {
 		if len(irqs) > 0 {
 			return irqs
 		}
-		if irq, err := Machine(pci).read("irq"); err == nil && irq != "0" {
+		if irq, err := Machine(pci).Read("irq"); err == nil && irq != "0" {
 			return []string{irq}
 		}
 	}

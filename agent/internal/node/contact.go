@@ -102,8 +102,10 @@ func (n *Node) keepReporting(ctx context.Context) {
 		}
 		n.delivered.Store(facts)
 		n.contact.Store(new(time.Now()))
+		receipt.ReportEvery = max(1, receipt.ReportEvery)
+		receipt.QuietEvery = max(receipt.ReportEvery, receipt.QuietEvery)
 		n.mu.Lock()
-		n.reportEvery = max(1, receipt.ReportEvery)
+		n.pace = receipt
 		n.mu.Unlock()
 		if err := n.outbox.markSent(report.Events); err != nil {
 			n.Log.Error("cannot record that events were sent", "error", err)
@@ -114,7 +116,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case <-n.reportDue:
-		case <-time.After(time.Duration(receipt.ReportEvery)*gpp.SamplePeriod + overdue):
+		case <-time.After(time.Duration(receipt.QuietEvery)*gpp.SamplePeriod + overdue):
 		}
 	}
 }
@@ -122,6 +124,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 func (n *Node) report() nodeapi.Report {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	n.reportedLoad = n.load
 	report := nodeapi.Report{Facts: n.facts, Load: n.load, Ended: slices.Collect(maps.Values(n.ended)), Samples: n.samples(), SeatCounts: n.seatCounts()}
 	var uptime unix.Timespec
 	if unix.ClockGettime(unix.CLOCK_BOOTTIME, &uptime) == nil {

@@ -26,7 +26,8 @@ type instance struct {
 	output  logfile.Log
 	// flooding is set while a goroutine follows the log.
 	flooding atomic.Bool
-	// trimFailed and overMemory belong to the goroutine that measures.
+	// These three belong to the goroutine that measures.
+	meter      componentMeter
 	trimFailed bool
 	overMemory overMemory
 
@@ -36,7 +37,8 @@ type instance struct {
 	// run is nil unless a launch is being watched, and process unless that has one of its own.
 	run     driver.Run
 	process *process.Process
-	reading reading
+	// reading is the latest, and reported the one that was last put in a report.
+	reading, reported reading
 	// cancelAction and cancelWatch end the latest action, and the wait for run's exit.
 	cancelAction, cancelWatch context.CancelFunc
 	timer                     *time.Timer
@@ -60,7 +62,11 @@ func (in *instance) report() nodeapi.InstanceReport {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	report := in.machine.Report(in.env())
-	report.Cores, report.MemoryMB, report.FilerLoads = in.reading.steadyCores, in.reading.steadyMB, in.node.jobLoads.Of(in.process)
+	report.MemoryMB, report.FilerLoads = in.reading.steadyMB, in.node.jobLoads.Of(in.process)
+	if in.reading.hasLoad {
+		report.Cores = new(in.reading.steadyCores)
+	}
+	in.reported = in.reading
 	return report
 }
 

@@ -8,6 +8,7 @@ import (
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/model"
+	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/wait"
@@ -23,20 +24,26 @@ const (
 // stops it: the failure goes into the report.
 func (n *Node) keepMeasuring(ctx context.Context) {
 	sampler, m := n.Machine.NewSampler(n.Facts.Hardware.CPUCores), newMeter()
+	mounts := n.Machine.WatchMounts()
+	defer mounts.Close()
 	var surveyed time.Time
 	var surveyErr error
 	// The count begins at random, so that nodes that start together do not report together.
-	for ticks, count := time.Tick(gpp.SamplePeriod), rand.N(1000); ctx.Err() == nil; count++ {
-		now, facts := time.Now(), n.currentFacts()
-		if now.Sub(surveyed) >= surveyPeriod {
-			surveyed, surveyErr = now, Survey(n.Machine, &facts)
-		} else if mounts, err := n.Machine.Mounts(); err == nil {
-			facts.Mounts = mounts
+	for count := rand.N(1000); ctx.Err() == nil; count++ {
+		now := time.Now()
+		switch {
+		case now.Sub(surveyed) >= surveyPeriod:
+			surveyed = now
+			n.refreshFacts(func(facts *model.Facts) { surveyErr = Survey(n.Machine, facts) })
+		case mounts.Changed() || len(n.isolation.unconfined) > 0:
+			n.refreshFacts(func(facts *model.Facts) {
+				if listed, err := n.Machine.Mounts(); err == nil {
+					facts.Mounts = listed
+				}
+			})
 		}
 
-		facts.Unconfined = n.isolation.unconfinedWaveforms()
-
-		load := n.sample(ctx, now, sampler, m)
+		load, news := n.sample(ctx, now, sampler, m)
 		if disk, err := n.cache.files.Disk(); err != nil {
 			load.Errors["disk"] = err.Error()
 		} else {
@@ -49,7 +56,7 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 		n.mu.Lock()
 		earlier := n.load.Errors
 		n.load = load
-		if count%n.reportEvery == 0 {
+		if count%n.pace.QuietEvery == 0 || count%n.pace.ReportEvery == 0 && (news || loadIsNews(load, n.reportedLoad)) {
 			n.requestReport()
 		}
 		n.mu.Unlock()
@@ -58,72 +65,103 @@ func (n *Node) keepMeasuring(ctx context.Context) {
 				n.Log.Warn("a measurement failed", "measurement", name, "error", failure)
 			}
 		}
-		n.changeFacts(func(own *model.Facts) {
-			facts.Slots, facts.AbsentDevices, facts.Radios = own.Slots, own.AbsentDevices, own.Radios // Others keep these.
-			*own = facts
-		})
 
-		select {
-		case <-ctx.Done():
-		case <-ticks:
+		// A load is not taken over less than half a period, as the kernel counts in hundredths of a second.
+		pause := wait.UntilBeat(gpp.SamplePeriod)
+		if time.Since(now)+pause < gpp.SamplePeriod/2 {
+			pause += gpp.SamplePeriod
 		}
+		wait.For(ctx, pause)
 	}
 }
 
+// refreshFacts has read fill in some of the facts, which it does without the lock.
+func (n *Node) refreshFacts(read func(*model.Facts)) {
+	facts := n.currentFacts()
+	read(&facts)
+	facts.Unconfined = n.isolation.unconfinedWaveforms()
+	n.changeFacts(func(own *model.Facts) {
+		facts.Slots, facts.AbsentDevices, facts.Radios = own.Slots, own.AbsentDevices, own.Radios // Others keep these.
+		*own = facts
+	})
+}
+
+// totals is what one sample finds of all instances together.
+type totals struct {
+	cores   float64
+	threads int
+	// jobs are those that run, and paused the components that have been stopped.
+	jobs   []*process.Process
+	paused map[process.Identity]bool
+	// news is set if the domain should hear of the sample at once.
+	news bool
+}
+
 // sample measures once, and gives each instance its reading.
-func (n *Node) sample(ctx context.Context, now time.Time, sampler *host.Sampler, m *meter) nodeapi.Load {
-	usages, usageErr := n.tracker.Measure()
-	threads := 0
-	for _, usage := range usages {
-		threads += usage.Threads
-	}
-	instances := n.allInstances()
-	var jobs []*process.Process
-	for _, in := range instances {
+func (n *Node) sample(ctx context.Context, now time.Time, sampler *host.Sampler, m *meter) (load nodeapi.Load, news bool) {
+	scanErr := n.tracker.Scan()
+	sum := totals{paused: map[process.Identity]bool{}}
+	var guests []*instance
+	for _, in := range n.allInstances() {
 		in.mu.Lock()
-		r := in.machine.Record()
-		if r.Idle() {
-			m.forgetRecent(in.process)
+		r, p := in.machine.Record(), in.process
+		in.mu.Unlock()
+		if r.Hosted() {
+			guests = append(guests, in)
+		} else if p != nil {
+			in.measure(ctx, now, p, &r, &sum)
 		}
-		if r.Policy.Job && in.process != nil && !usages[in.process].Paused {
-			jobs = append(jobs, in.process)
-		}
+		// The queue is steered by what jobs report, and a suspended one is resumed if the domain seems to be away.
+		sum.news = sum.news || r.Policy.Job && !r.Status.State.Over()
+	}
+	for _, in := range guests {
+		in.mu.Lock()
+		in.reading.Paused = sum.paused[process.Identity(in.machine.Record().HostProcess)]
 		in.mu.Unlock()
 	}
-	load, readings := m.add(now, sampler.Sample(now, threads), usages)
-	if usageErr != nil {
-		load.Errors["processes"] = usageErr.Error()
-	}
-	n.jobLoads.Sample(jobs, n.filerPaths())
-	paused := map[process.Identity]bool{}
-	for p, usage := range usages {
-		if usage.Paused {
-			paused[p.Identity] = true
-		}
-	}
-	for _, in := range instances {
-		hasProcess := in.takeReading(readings, paused)
-		if hasProcess {
-			in.enforceShare(now)
-			in.boundLog(ctx)
-		}
-	}
+	n.jobLoads.Sample(sum.jobs, n.filerPaths())
 	err := n.tracker.Balance()
 	if err != nil {
 		n.Log.Error("cannot weigh the components against each other", "error", err)
 	}
-	return load
+
+	load = m.add(sampler.Sample(now, sum.threads), sum.cores)
+	if scanErr != nil {
+		load.Errors["processes"] = scanErr.Error()
+	}
+	return load, sum.news
 }
 
-// takeReading keeps the latest sample, and reports whether the instance has a process.
-func (in *instance) takeReading(readings map[*process.Process]reading, paused map[process.Identity]bool) bool {
+// measure samples an instance's process, adds it to the totals, and holds it to its bounds.
+func (in *instance) measure(ctx context.Context, now time.Time, p *process.Process, r *supervise.Record, sum *totals) {
+	if in.meter.process != p {
+		in.meter = componentMeter{process: p}
+	}
+	if r.Idle() { // Samples from before its start would lower its load after it.
+		in.meter.window = gpp.Window{}
+	}
+	usage, hasRun := p.Measure(now)
+	var read reading
+	if usage.Processes > 0 {
+		read = in.meter.add(now, usage)
+		in.enforceShare(now, p, r, read)
+	}
+	if hasRun && !p.IsOwnChild() {
+		in.boundLog(ctx)
+	}
+
+	sum.cores, sum.threads = sum.cores+read.cores, sum.threads+read.Threads
+	if read.Paused {
+		sum.paused[p.Identity] = true
+	} else if r.Policy.Job {
+		sum.jobs = append(sum.jobs, p)
+	}
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.reading = readings[in.process]
-	if r := in.machine.Record(); r.Hosted() {
-		in.reading.Paused = paused[process.Identity(r.HostProcess)]
+	if in.process == p {
+		in.reading = read
 	}
-	return in.process != nil
+	sum.news = sum.news || in.reading.isNews(&in.reported)
 }
 
 // boundLog trims the log of a process that release 0.1.0 launched, which the keeper does not

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"maps"
+	"math"
 	"time"
 
 	"terraform-provider-rh/agent/internal/gpp"
@@ -10,16 +12,18 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// meter turns successive samples into loads, and takes the bursts out of those
+// meter turns the machine's successive samples into loads, and takes the bursts out of those
 // that decide something.
 type meter struct {
-	at         time.Time
-	other      *gpp.Window
-	gauges     map[string]*gpp.Window
-	components map[*process.Process]*componentMeter
+	other  *gpp.Window
+	gauges map[string]*gpp.Window
 }
 
+// componentMeter does the same for one launch of a component.
 type componentMeter struct {
+	process *process.Process
+	// at is the time of the latest sample, and seconds the processor time in it.
+	at      time.Time
 	seconds float64
 	window  gpp.Window
 	memory  steadyMemory
@@ -29,8 +33,9 @@ type componentMeter struct {
 type reading struct {
 	process.Usage
 	cores float64
-	// steadyCores is its load without bursts, which the domain charges, and nil until it has been read twice.
-	steadyCores *float64
+	// steadyCores is its load without bursts, which the domain charges. hasLoad is set once it has been read twice.
+	steadyCores float64
+	hasLoad     bool
 	// steadyMB is the memory that the domain charges.
 	steadyMB int64
 }
@@ -44,39 +49,25 @@ func newMeter() *meter {
 	return m
 }
 
-func (m *meter) add(now time.Time, sample host.Sample, usages map[*process.Process]process.Usage) (nodeapi.Load, map[*process.Process]reading) {
-	load := nodeapi.Load{SystemCores: sample.Cores, Gauges: map[string]float64{}, Errors: sample.Errors}
+func (m *meter) add(sample host.Sample, componentCores float64) nodeapi.Load {
+	load := nodeapi.Load{SystemCores: sample.Cores, ComponentCores: componentCores, Gauges: map[string]float64{}, Errors: sample.Errors}
 	for _, g := range api.Gauges {
 		if value, ok := sample.Gauges[g.Name]; ok {
 			load.Gauges[g.Name] = m.steady(g, value)
 		}
 	}
-
-	readings := make(map[*process.Process]reading, len(usages))
-	components := make(map[*process.Process]*componentMeter, len(usages))
-	for p, usage := range usages {
-		r, c := reading{Usage: usage}, m.components[p]
-		if c == nil {
-			c = &componentMeter{}
-		} else {
-			r.cores = max(0, usage.CPUSeconds-c.seconds) / now.Sub(m.at).Seconds()
-			r.steadyCores = new(c.window.Add(r.cores))
-		}
-		r.steadyMB = c.memory.add(now, usage.MemoryBytes>>20)
-		c.seconds, components[p], readings[p] = usage.CPUSeconds, c, r
-		load.ComponentCores += r.cores
-	}
 	load.OtherCores = m.other.Add(max(0, load.SystemCores-load.ComponentCores))
-	m.at, m.components = now, components
-	return load, readings
+	return load
 }
 
-// forgetRecent drops the samples of a component that is not started, so that they
-// do not lower its average once it is.
-func (m *meter) forgetRecent(p *process.Process) {
-	if c := m.components[p]; c != nil {
-		c.window = gpp.Window{}
+func (c *componentMeter) add(now time.Time, usage process.Usage) reading {
+	r := reading{Usage: usage, hasLoad: !c.at.IsZero(), steadyMB: c.memory.add(now, usage.MemoryBytes>>20)}
+	if r.hasLoad {
+		r.cores = max(0, usage.CPUSeconds-c.seconds) / now.Sub(c.at).Seconds()
+		r.steadyCores = c.window.Add(r.cores)
 	}
+	c.at, c.seconds = now, usage.CPUSeconds
+	return r
 }
 
 // steady takes the bursts out of a gauge. A window expects values that rise with load,
@@ -90,4 +81,31 @@ func (m *meter) steady(g api.Gauge, value float64) float64 {
 		return 100 - window.Add(100-value)
 	}
 	return -window.Add(-value)
+}
+
+// A measurement is reported at once if it has moved by more than a tenth,
+// and by more than the least step for its kind. Smaller moves are mostly noise.
+const (
+	noticeablePart = 0.1
+	// A component's and the machine's steps are in cores, and a gauge's is in its own unit.
+	componentStep, machineStep, gaugeStep = 0.05, 0.1, 1
+)
+
+func moved(from, to, leastStep float64) bool {
+	return math.Abs(to-from) > max(leastStep, noticeablePart*from)
+}
+
+// isNews reports whether the domain should hear of a reading at once, given the one that it has. The
+// state of a paused component depends on the time too, so that always counts.
+func (r *reading) isNews(reported *reading) bool {
+	return r.Paused || reported.Paused || r.hasLoad != reported.hasLoad || r.steadyMB != reported.steadyMB ||
+		moved(reported.steadyCores, r.steadyCores, componentStep)
+}
+
+// loadIsNews is isNews for the machine.
+func loadIsNews(load, reported nodeapi.Load) bool {
+	sameGauges := maps.EqualFunc(reported.Gauges, load.Gauges, func(from, to float64) bool { return !moved(from, to, gaugeStep) })
+	sameDisk := api.Value(load.Disk, api.Storage{}).State == api.Value(reported.Disk, api.Storage{}).State
+	return !sameGauges || !sameDisk || !maps.Equal(load.Errors, reported.Errors) ||
+		moved(reported.OtherCores, load.OtherCores, machineStep) || moved(reported.ComponentCores, load.ComponentCores, machineStep)
 }

@@ -106,8 +106,9 @@ type Node struct {
 	jobLoads    latency.JobLoads
 	// seatCountings are by the ID of their query.
 	seatCountings map[string]*seatCounting
-	// reportEvery is from the domain's latest receipt.
-	reportEvery int
+	// pace is the domain's latest receipt, and reportedLoad the load in the latest report.
+	pace         nodeapi.Receipt
+	reportedLoad nodeapi.Load
 	// rollbackBundles are kept in the cache although no instance may have them.
 	rollbackBundles []string
 	// facts is replaced and never changed in place, so a new pointer means new facts.
@@ -119,7 +120,7 @@ func Open(config Config) (*Node, error) {
 	n := &Node{
 		Config: config, facts: &config.Facts, logs: logfile.NewDir(config.Dir), tracker: process.NewTracker(config.Account),
 		keeper:    logkeeper.NewClient(config.Dir, config.Log),
-		mayReport: make(chan struct{}), filerProbes: map[string]*filerProbe{}, seatCountings: map[string]*seatCounting{}, reportEvery: 1,
+		mayReport: make(chan struct{}), filerProbes: map[string]*filerProbe{}, seatCountings: map[string]*seatCounting{}, pace: nodeapi.Receipt{ReportEvery: 1, QuietEvery: 1},
 		reportDue: make(chan struct{}, 1), instances: map[string]*instance{}, ended: map[string]nodeapi.Ended{},
 	}
 	n.contact.Store(new(time.Now()))

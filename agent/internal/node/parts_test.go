@@ -19,15 +19,15 @@ import (
 )
 
 func TestLoadIsSplitBetweenComponentsAndOthers(t *testing.T) {
-	m, component := newMeter(), &process.Process{}
+	m, component := newMeter(), componentMeter{}
 	var load nodeapi.Load
-	var readings map[*process.Process]reading
+	var read reading
 	for second := range gpp.WindowSize {
-		usages := map[*process.Process]process.Usage{component: {CPUSeconds: 2 * float64(second)}}
-		load, readings = m.add(time.Unix(int64(second), 0), host.Sample{Cores: 3}, usages)
-		assert.Equal(t, second > 0, readings[component].steadyCores != nil, "one reading is no sample")
+		read = component.add(time.Unix(int64(second), 0), process.Usage{CPUSeconds: 2 * float64(second)})
+		load = m.add(host.Sample{Cores: 3}, read.cores)
+		assert.Equal(t, second > 0, read.hasLoad, "one reading is no sample")
 	}
-	assert.Equal(t, []float64{3, 2, 1, 2}, []float64{load.SystemCores, load.ComponentCores, load.OtherCores, *readings[component].steadyCores})
+	assert.Equal(t, []float64{3, 2, 1, 2}, []float64{load.SystemCores, load.ComponentCores, load.OtherCores, read.steadyCores})
 }
 
 func TestNoGaugeFollowsABurst(t *testing.T) {
@@ -39,7 +39,7 @@ func TestNoGaugeFollowsABurst(t *testing.T) {
 		m := newMeter()
 		after := func(value float64, samples int) (steady float64) {
 			for range samples {
-				load, _ := m.add(time.Time{}, host.Sample{Gauges: map[string]float64{g.Name: value}}, nil)
+				load := m.add(host.Sample{Gauges: map[string]float64{g.Name: value}}, 0)
 				steady = load.Gauges[g.Name]
 			}
 			return steady

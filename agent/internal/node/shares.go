@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"terraform-provider-rh/agent/internal/node/supervise"
+	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -42,13 +44,7 @@ type overMemory struct {
 }
 
 // enforceShare holds an instance to its floors and limits, by its latest sample.
-func (in *instance) enforceShare(now time.Time) {
-	in.mu.Lock()
-	r, p, read := in.machine.Record(), in.process, in.reading
-	in.mu.Unlock()
-	if p == nil || read.Processes == 0 {
-		return
-	}
+func (in *instance) enforceShare(now time.Time, p *process.Process, r *supervise.Record, read reading) {
 	// It goes over at once, and comes back under only when its charge does.
 	usedMB, floor, was := read.MemoryBytes>>20, r.Share.MemoryMB, &in.overMemory
 	over := floor > 0 && (usedMB > floor || was.over && read.steadyMB > floor)
@@ -59,6 +55,6 @@ func (in *instance) enforceShare(now time.Time) {
 	was.over = over
 	err := p.Enforce(r.Share, read.MemoryBytes, over)
 	if err != nil {
-		in.node.logAbout(r, "cannot apply the component's floors and limits", "error", err)
+		in.node.logAbout(*r, "cannot apply the component's floors and limits", "error", err)
 	}
 }

@@ -26,6 +26,8 @@ type Report struct {
 type Receipt struct {
 	// ReportEvery lets a node report only one in so many samples. A change it reports at once.
 	ReportEvery int `json:"report_every"`
+	// QuietEvery is after how many samples a node reports though it has nothing new. It counts only if it is more than ReportEvery.
+	QuietEvery int `json:"quiet_every,omitempty"`
 }
 
 // Moment orders a machine's reports, whatever becomes of its agent or its wall clock.

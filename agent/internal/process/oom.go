@@ -59,7 +59,10 @@ func dropOOMScore() (restore func()) {
 
 // counter returns the number after a name in text that has a name and a number on each line.
 func counter(text, name string) int64 {
-	_, rest, _ := strings.Cut("\n"+text, "\n"+name+" ")
+	rest, isFirst := strings.CutPrefix(text, name+" ")
+	if !isFirst {
+		_, rest, _ = strings.Cut(text, "\n"+name+" ")
+	}
 	number, _, _ := strings.Cut(rest, "\n")
 	n, _ := strconv.ParseInt(number, 10, 64)
 	return n

@@ -46,9 +46,12 @@ type Process struct {
 	exit        Exit
 	origin      origin
 	tracker     *Tracker
-	// members is replaced by each scan, under the tracker's lock.
+	// members is guarded by the tracker's lock. Its entries are never changed in place.
+	// changed is set from when it changes until the next Measure.
 	members []stat
-	// memory belongs to the caller of Measure.
+	changed bool
+	// usage and memory belong to the caller of Measure.
+	usage       Usage
 	memory      memoryMeter
 	enforcement enforcement
 	// killedFor is set if the agent has killed it for its memory.
@@ -102,6 +105,9 @@ const (
 	launchedEarlier
 	adopted
 )
+
+// IsOwnChild reports whether this very agent has launched the process.
+func (p *Process) IsOwnChild() bool { return p.origin == ownChild }
 
 // Done is closed when the process has ended. What it started may live on.
 func (p *Process) Done() <-chan struct{} { return p.done }

@@ -64,6 +64,13 @@ func run(t *testing.T, tracker *Tracker, text string, changes ...func(*Spec)) sc
 	return script{p, t, output.Name()}
 }
 
+// sample does what the node does twice a second.
+func (s script) sample() Usage {
+	assert.NoError(s.t, s.tracker.Scan())
+	usage, _ := s.Measure(time.Now())
+	return usage
+}
+
 // words waits until the script has printed n.
 func (s script) words(n int) []string {
 	var words []string
@@ -125,8 +132,7 @@ func TestTheWholeTreeIsMeasuredAndEndedAndNothingElse(t *testing.T) {
 			ids = append(ids, st.Identity)
 		}
 		require.Eventually(t, func() bool {
-			usages, _ := tracker.Measure()
-			return usages[s.Process].Processes == len(children)+1 && usages[bystander.Process].Processes == 1
+			return s.sample().Processes == len(children)+1 && bystander.sample().Processes == 1
 		}, time.Minute, 5*time.Millisecond)
 		assert.GreaterOrEqual(t, s.OpenFiles(), 3*len(children))
 
@@ -197,7 +203,7 @@ func TestAStopThatIsTakenUpAgainDoesNotRepeatItsSignal(t *testing.T) {
 func TestAProgramsNameCannotShiftTheFields(t *testing.T) {
 	st, err := parseStat(7, []byte("7 (a) Z 1 1 (b) S 2 7 7 0 -1 4194560 1 2 3 4 10 20 30 40 20 0 3 0 555 9000 66 18446744073709551615 1 1 1 0 0 0 0 2 4 0\n"))
 	require.NoError(t, err)
-	assert.Equal(t, stat{Identity{7, 555}, 'S', 2, 7, 100, 3, 66, 4, 2, 4}, st)
+	assert.Equal(t, stat{Identity{7, 555}, 'S', 2, 7, 100, 3, 66, 4, 2, 4, 0}, st)
 }
 
 func TestABindingIsTheChildsAlone(t *testing.T) {

@@ -25,9 +25,7 @@ func holding(mb int, then string) string {
 func (s script) awaitMemory(mb float64) (bytes int64) {
 	s.t.Helper()
 	require.EventuallyWithT(s.t, func(c *assert.CollectT) {
-		usages, err := s.tracker.Measure()
-		require.NoError(c, err)
-		bytes = usages[s.Process].MemoryBytes
+		bytes = s.sample().MemoryBytes
 		assert.InDelta(c, mb, float64(bytes)/megabyte, 5)
 	}, time.Minute, 20*time.Millisecond)
 	return bytes

@@ -8,12 +8,14 @@ import (
 	"strconv"
 
 	"golang.org/x/sys/unix"
+
+	"terraform-provider-rh/agent/internal/host"
 )
 
 // ticksPerSecond is USER_HZ, which is 100 on every processor that the agent is built for.
 const ticksPerSecond = 100
 
-// stat is the fields of /proc/PID/stat that the agent uses. It is read for every
+// stat is the fields of /proc/PID/stat that the agent uses. It is read for every busy
 // component twice a second, which procfs's parser is too slow for.
 type stat struct {
 	Identity
@@ -24,6 +26,32 @@ type stat struct {
 	threads                       int
 	residentPages, faults         int64
 	ignoredSignals, caughtSignals uint64
+	// cpuClock is what cpuClockOf returned just before the rest was read.
+	cpuClock int64
+}
+
+// cpuClockOf returns the nanoseconds for which the threads of a process have run, or -1 if it is gone.
+// Any user may ask, and it costs a small fraction of a look into /proc.
+func cpuClockOf(pid int) int64 {
+	const scheduledTime = 2 // The clock's ID is made as clock_getcpuclockid(3) makes it.
+	var used unix.Timespec
+	if unix.ClockGettime(int32(^pid<<3|scheduledTime), &used) != nil {
+		return -1
+	}
+	return used.Nano()
+}
+
+// mayHaveChanged is false if the process has not run since s was read. It must run to fork, to
+// take memory, to reap a child, and even to be stopped or killed.
+func (s stat) mayHaveChanged() bool {
+	return s.state == 'R' || s.cpuClock < 0 || cpuClockOf(s.PID) != s.cpuClock
+}
+
+// countForks returns how many processes and threads the machine has started, or 0 if that is not known.
+// The kernel counts each at the moment at which it appears in /proc.
+func countForks() int64 {
+	text, _ := host.This.Read("proc/stat")
+	return counter(text, "processes")
 }
 
 func ticksSinceBoot() uint64 {
@@ -36,11 +64,20 @@ func procFile(pid int, name string) string { return "/proc/" + strconv.Itoa(pid)
 
 func readStat(pid int) (stat, error) {
 	var buffer [1024]byte
+	cpuClock := cpuClockOf(pid)
 	n, err := readStart(procFile(pid, "stat"), buffer[:])
 	if err != nil {
 		return stat{}, err
 	}
-	return parseStat(pid, buffer[:n])
+	st, err := parseStat(pid, buffer[:n])
+	st.cpuClock = cpuClock
+	return st, err
+}
+
+// isGone reports whether a read has failed since the process has ended, or is hidden from the agent.
+// Any other cause, such as a lack of descriptors, may pass.
+func isGone(err error) bool {
+	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH) || errors.Is(err, os.ErrPermission)
 }
 
 // readStart reads the start of a file with half the system calls of os.ReadFile, for the files of every sample.

@@ -1,8 +1,10 @@
 package process
 
 import (
+	"cmp"
 	"math"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,12 +13,15 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// fullScanEvery bounds how long a reused pid can be mistaken for the unrelated process that had it.
-const fullScanEvery = 10 * time.Second
+const (
+	// fullScanEvery bounds how long a reused pid can be mistaken for the process that had it.
+	fullScanEvery = 10 * time.Second
+	// rereadEvery bounds the age of what can change while a process sleeps, as when the kernel takes pages from it.
+	rereadEvery = 30 * time.Second
+)
 
-// Tracker knows which of the machine's processes belong to which component. One
-// scan of /proc serves all components, so the cost grows with their number and
-// not with its square.
+// Tracker knows which of the machine's processes belong to which component. One scan of /proc
+// finds the new processes of all components, and none is made while the machine starts no process.
 type Tracker struct {
 	cgroups  *cgroupTree
 	oomKills oomKills
@@ -33,14 +38,25 @@ type Tracker struct {
 	attributions map[int]attribution
 	// recheckFrom is the start of the oldest component added since the last scan. A process
 	// that is no older may belong to it, even if that scan found it to be unrelated.
-	recheckFrom  uint64
-	lastFullScan time.Time
+	recheckFrom uint64
+	// lastScan may be a full one too.
+	lastScan, lastFullScan scanTime
+	lastReread             time.Time
+	// active is set if the last Scan found that a component had run.
+	active bool
+}
+
+// scanTime is when a scan began, and what countForks returned then.
+type scanTime struct {
+	began time.Time
+	forks int64
 }
 
 // attribution says which component a process belongs to, or nil for none. It is kept, since a
 // process can lose the parent and the session by which it was known.
 type attribution struct {
 	start     uint64
+	cpuClock  int64
 	component *Process
 }
 
@@ -72,54 +88,132 @@ func (t *Tracker) remove(p *Process) {
 	}
 }
 
-// members returns the live processes of p, from a scan that began after the call.
+// Scan brings the members of all components up to date, for Measure. For a process
+// that has not run since the last call, it makes one system call.
+func (t *Tracker) Scan() error {
+	t.oomKills.sample()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	rereadAll := time.Since(t.lastReread) > rereadEvery
+	if rereadAll {
+		t.lastReread = time.Now()
+	}
+	var failure error
+	wasActive := t.active
+	t.active = false
+	for _, p := range t.byInstance {
+		failure = cmp.Or(failure, p.refresh(rereadAll))
+		t.active = t.active || p.changed
+	}
+	// Only a component that has run can have a new process. One more scan
+	// follows, since a process can fork and exit while /proc is being read.
+	full := time.Since(t.lastFullScan.began) > fullScanEvery
+	if full || t.active || wasActive || t.recheckFrom != math.MaxUint64 {
+		failure = cmp.Or(failure, t.scan(full))
+	}
+	return failure
+}
+
+// members returns the live processes of p, as they are at some time after the call.
 func (t *Tracker) members(p *Process) ([]stat, error) {
 	asked := time.Now()
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.lastFullScan.After(asked) {
+	if !t.lastFullScan.began.After(asked) {
 		if err := t.scan(true); err != nil {
 			return nil, err
 		}
 	}
-	return p.members, nil
+	err := p.refresh(true)
+	return p.members, err
 }
 
-// scan gives each Process its members. Unless full, it skips the processes
-// that are known to belong to no component.
-func (t *Tracker) scan(full bool) error {
-	if len(t.byInstance) == 0 {
-		t.attributions = nil
+// refresh reads again all members, or only those that have run, and drops those that have ended.
+// It is called with the tracker's lock held.
+func (p *Process) refresh(all bool) (failure error) {
+	first := slices.IndexFunc(p.members, func(m stat) bool { return all || m.mayHaveChanged() })
+	if first < 0 {
 		return nil
 	}
-	began := time.Now()
-	pids, err := listPIDs()
-	if err != nil {
-		return err
-	}
-	s := scan{Tracker: t, stats: make(map[int]stat, len(t.byInstance)), fresh: make(map[int]attribution, len(pids))}
-	for _, pid := range pids {
-		if v, known := t.attributions[pid]; known && !full && v.component == nil && v.start < t.recheckFrom {
-			s.fresh[pid] = v
-		} else if st, err := readStat(pid); err == nil { // otherwise it has ended since the listing
-			s.stats[pid] = st
+	members := append(make([]stat, 0, len(p.members)), p.members[:first]...)
+	for i, member := range p.members[first:] {
+		if i > 0 && !all && !member.mayHaveChanged() {
+			members = append(members, member)
+			continue
+		}
+		switch st, err := readStat(member.PID); {
+		case err == nil && st.Identity == member.Identity && st.running():
+			members = append(members, st)
+		case err != nil && !isGone(err):
+			members, failure = append(members, member), err
 		}
 	}
-	for _, p := range t.byInstance {
-		p.members = nil
+	p.members, p.changed = members, true
+	return failure
+}
+
+// scan adds new processes to the members of their components. Only a full one
+// checks that each pid which it knows still belongs to the same process.
+func (t *Tracker) scan(full bool) error {
+	if len(t.byInstance) == 0 {
+		t.attributions, t.lastScan, t.lastFullScan = nil, scanTime{}, scanTime{}
+		return nil
 	}
-	for _, st := range s.stats {
-		if component := s.componentOf(st); component != nil && st.running() {
-			component.members = append(component.members, st)
-		}
-	}
-	t.attributions, t.recheckFrom = s.fresh, math.MaxUint64
+	now, last := scanTime{time.Now(), countForks()}, t.lastScan
 	if full {
-		t.lastFullScan = began
+		last = t.lastFullScan
+	}
+	if now.forks == 0 || now.forks != last.forks || t.recheckFrom != math.MaxUint64 {
+		err := t.attributeAll(full)
+		if err != nil {
+			return err
+		}
+	}
+	t.lastScan = now
+	if full {
+		t.lastFullScan = now
 	}
 	return nil
 }
 
+func (t *Tracker) attributeAll(full bool) error {
+	pids, err := listPIDs()
+	if err != nil {
+		return err
+	}
+	s := scan{Tracker: t, stats: map[int]stat{}, fresh: make(map[int]attribution, len(pids))}
+	for _, pid := range pids {
+		v, known := t.attributions[pid]
+		if known && t.stillHolds(v) && (!full || v.cpuClock >= 0 && v.cpuClock == cpuClockOf(pid)) {
+			s.fresh[pid] = v
+			continue
+		}
+		st, err := readStat(pid)
+		if err == nil {
+			s.stats[pid] = st
+		} else if !isGone(err) {
+			return err
+		}
+	}
+	for _, st := range s.stats {
+		p := s.componentOf(st)
+		if p != nil && st.running() && !slices.ContainsFunc(p.members, func(m stat) bool { return m.Identity == st.Identity }) {
+			p.members, p.changed = append(p.members, st), true
+		}
+	}
+	t.attributions, t.recheckFrom = s.fresh, math.MaxUint64
+	return nil
+}
+
+// stillHolds is false if the process's component has gone, or if it had none and may belong to a new one.
+func (t *Tracker) stillHolds(v attribution) bool {
+	if v.component == nil {
+		return v.start < t.recheckFrom
+	}
+	return t.byInstance[v.component.instance] == v.component
+}
+
+// scan has the stats of the processes that had to be read, and the attributions that it has made or kept.
 type scan struct {
 	*Tracker
 	stats map[int]stat
@@ -133,11 +227,10 @@ func (s scan) componentOf(st stat) *Process {
 	// /proc is not read in one instant, so parents could form a cycle.
 	s.fresh[st.PID] = attribution{start: st.Start}
 	v, known := s.attributions[st.PID]
-	valid := v.component == nil && v.start < s.recheckFrom || v.component != nil && s.byInstance[v.component.instance] == v.component
-	if !known || v.start != st.Start || !valid {
-		v = attribution{st.Start, s.attribute(st)}
+	if !known || v.start != st.Start || !s.stillHolds(v) {
+		v.component = s.attribute(st)
 	}
-	s.fresh[st.PID] = v
+	s.fresh[st.PID] = attribution{st.Start, st.cpuClock, v.component}
 	return v.component
 }
 
@@ -151,10 +244,11 @@ func (s scan) attribute(st stat) *Process {
 	if p := s.bySession[st.session]; p != nil && st.Start >= p.sessionFrom && !s.pidReused(p.Identity) {
 		return p
 	}
-	if parent, ok := s.stats[st.parent]; ok {
-		if p := s.componentOf(parent); p != nil {
-			return p
-		}
+	if parent, read := s.stats[st.parent]; read {
+		s.componentOf(parent)
+	}
+	if p := s.fresh[st.parent].component; p != nil {
+		return p
 	}
 	if st.PID == os.Getpid() || st.session == 0 && st.residentPages == 0 {
 		return nil // the agent, or a thread of the kernel
@@ -174,8 +268,8 @@ func (s scan) pidReused(leader Identity) bool {
 	if holder, ok := s.stats[leader.PID]; ok {
 		return holder.Start != leader.Start
 	}
-	_, unrelated := s.fresh[leader.PID]
-	return unrelated
+	holder, listed := s.fresh[leader.PID]
+	return listed && holder.start != leader.Start
 }
 
 // instanceVariable returns the instance in a process's environment. Anybody can copy that,

@@ -1,9 +1,7 @@
 package process
 
 import (
-	"maps"
 	"os"
-	"slices"
 	"time"
 )
 
@@ -19,23 +17,19 @@ type Usage struct {
 	Paused bool
 }
 
-// Measure returns the usage of every component that has a process. Only one goroutine may call it.
-func (t *Tracker) Measure() (map[*Process]Usage, error) {
-	t.oomKills.sample()
-	t.mu.Lock()
-	err := t.scan(time.Since(t.lastFullScan) > fullScanEvery)
-	components := slices.AppendSeq(make([]*Process, 0, len(t.byInstance)), maps.Values(t.byInstance))
-	t.mu.Unlock()
+// Measure returns the usage as of the last Scan, and whether the component has run
+// since the last call. Only one goroutine may call it.
+func (p *Process) Measure(now time.Time) (usage Usage, changed bool) {
+	p.tracker.mu.Lock()
+	members, changed := p.members, p.changed
+	p.changed = false
+	p.tracker.mu.Unlock()
 
-	now, usages := time.Now(), make(map[*Process]Usage, len(components))
-	for _, p := range components {
-		if members := p.sampled(); err == nil && len(members) > 0 {
-			usage := p.usageOf(members)
-			usage.MemoryBytes = p.memory.read(members, now)
-			usages[p] = usage
-		}
+	if changed {
+		p.usage = p.usageOf(members)
 	}
-	return usages, err
+	p.usage.MemoryBytes = p.memory.read(members, now)
+	return p.usage, changed
 }
 
 // Usage measures one component without waiting for the next sample.

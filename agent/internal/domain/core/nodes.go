@@ -81,6 +81,10 @@ func (c *Core) Report(node string, report nodeapi.Report) (receipt nodeapi.Recei
 	for _, ended := range report.Ended {
 		c.acknowledge(node, ended)
 	}
+	// A roll-out's watch ends with a report, which must not be put off.
+	if !slices.ContainsFunc(c.State.WaveformsOn(node), func(w *state.Waveform) bool { return w.Rollout != nil }) {
+		receipt.QuietEvery = liveness.QuietEvery(c.State.DownAfter)
+	}
 	return receipt, c.reportedChanges() != before || len(report.Events) > 0, nil
 }
 

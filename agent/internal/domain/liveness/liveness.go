@@ -135,5 +135,8 @@ func ReportEvery(nodes int, downAfter time.Duration) int {
 	return max(1, int(period/gpp.SamplePeriod))
 }
 
+// QuietEvery returns after how many samples a node that has nothing new is to report all the same.
+func QuietEvery(downAfter time.Duration) int { return int(downAfter / 5 / gpp.SamplePeriod) }
+
 // StartListening is for when the domain begins to take reports.
 func (mon *Monitor) StartListening() { mon.listeningSince, mon.lastUpkeep = mon.Now, mon.Now }
