@@ -84,7 +84,8 @@ func TestABurnerDrivesANodeBusyAndBack(t *testing.T) {
 	burner := waveform("w", "a", components(shell("c", burn)))
 	w.write(ignoring, burner).apply()
 	w.write(theNode, burner).apply()
-	assert.Positive(t, state(api.UsageBusy).Utilization.ComponentLoad)
+	// On a loaded machine the node is BUSY before the component has been sampled twice.
+	eventually(t, "its load", func() bool { return state(api.UsageBusy).Utilization.ComponentLoad > 0 })
 	eventually(t, "the event", func() bool { return len(f.events(api.EventThresholdCrossed)) >= 2 })
 	w.write(theNode).apply()
 	state(api.UsageIdle)
