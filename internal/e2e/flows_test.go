@@ -146,7 +146,14 @@ func TestFlowsHaveTheRateThatTheSenderCounted(t *testing.T) {
 	})
 
 	var flow api.Flow
-	w.file("data.tf", `data "rh_waveform" "rx" { name = "rx" }`)
+	w.file("data.tf", `data "rh_waveform" "unmeasured" { name = "rx" }
+		data "rh_waveform" "rx" {
+		  name          = "rx"
+		  measure_flows = true
+		}`)
+	var isNull bool
+	w.output(`data.rh_waveform.unmeasured.flows == null`, &isNull)
+	assert.True(t, isNull, "a read waits for flows only on request")
 	w.output(`data.rh_waveform.rx.flows["iq"]`, &flow)
 	assert.Equal(t, []string{"radio/iq", "sink.in", "tcp"}, []string{flow.From, flow.To, flow.Protocol})
 	assert.NotNil(t, flow.BytesPerSecond)

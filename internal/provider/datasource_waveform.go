@@ -35,7 +35,7 @@ func newWaveformDataSource() datasource.DataSource {
 		"componenthost":  readString("The component whose process it runs in: itself, unless `shared`."),
 	})
 	return &domainDataSource{
-		typeName: "rh_waveform", description: "The state and the metrics of a waveform's components, and what its connections carry, at this moment.", read: readWaveform,
+		typeName: "rh_waveform", description: "The state and the metrics of a waveform's components, and on request what its connections carry, at this moment.", read: readWaveform,
 		attributes: map[string]schema.Attribute{
 			"name": schema.StringAttribute{Required: true, MarkdownDescription: "The name of the waveform."},
 			"component_filter": schema.ListAttribute{
@@ -63,11 +63,11 @@ func newWaveformDataSource() datasource.DataSource {
 				Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: component}, MarkdownDescription: "The components by name.",
 			},
 			"measure_flows": schema.BoolAttribute{
-				Optional: true, MarkdownDescription: "Whether to fill in `flows`, which takes a second if the waveform has connections. Defaults to `true`.",
+				Optional: true, MarkdownDescription: "Whether to fill in `flows`, which takes a second if the waveform has connections. Defaults to `false`.",
 			},
 			"flows": schema.MapNestedAttribute{
 				Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: flowReadings()},
-				MarkdownDescription: "[What each connection and external port carries](../guides/flows.md), by its name.",
+				MarkdownDescription: "[What each connection and external port carries](../guides/flows.md), by its name. It is null without `measure_flows`.",
 			},
 			"external_ports": readStringMap("The reference of each external port of the SAD."),
 			"application_utilization": schema.SingleNestedAttribute{
@@ -111,7 +111,7 @@ func readWaveform(ctx context.Context, s *session, config tfsdk.Config, diags *d
 	diags.Append(config.GetAttribute(ctx, path.Root("measure_flows"), &measureFlows)...)
 	name := stringAttribute(config.Raw, "name")
 	metrics, err := s.domain.Metrics(ctx, name, filter)
-	if err != nil || !api.Value(measureFlows, true) {
+	if err != nil || !api.Value(measureFlows, false) {
 		return plain(metrics), err
 	}
 	flows, err := s.domain.Flows(ctx, name)

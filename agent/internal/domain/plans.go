@@ -56,6 +56,9 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 		preview, err := d.core.Preview(request, &attempt)
 		switch {
 		case !errors.Is(err, schedule.ErrUnfinished):
+			if request.Radio != nil {
+				d.broadcast() // A waveform may be waiting for it, and an unchanged radio leads to no commit.
+			}
 			preview.Warnings = append(preview.Warnings, unchecked...)
 			return committed(d, preview, err)
 		case attempt.NeedsSolve():

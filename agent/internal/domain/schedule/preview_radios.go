@@ -222,13 +222,25 @@ func (pl *planner) mayMissRadios(m *Misfit) bool {
 	// One wait in a run is enough for all its waveforms.
 	case r.waited || pl.applying():
 		return false
-	case !pl.workload.StaysPut(pl.memo.Layout):
-		return true
 	}
-	for _, holding := range pl.memo.Holdings {
-		if slices.ContainsFunc(holding.Tuners(), func(grant api.TunerGrant) bool { return !grant.Device && !r.radios[grant.Radio] }) {
-			return true
+	for part, holding := range pl.memo.Holdings {
+		for _, grant := range holding.Tuners() {
+			if !pl.isFinal(part, grant) {
+				return true
+			}
 		}
 	}
 	return false
+}
+
+// isFinal reports whether a part gets that grant whatever else the run is yet to plan. For an rh_radio that is so
+// if the run has planned it, and the request names it or holds it already. A device's grant is final only if it is unchanged.
+func (pl *planner) isFinal(part string, grant api.TunerGrant) bool {
+	had := pl.workload.Had[part].Tuners()
+	if grant.Device {
+		return slices.Contains(had, grant)
+	}
+	named := pl.Waveform.Component(part).Tuners[grant.Request].Radio != nil
+	held := slices.ContainsFunc(had, func(old api.TunerGrant) bool { return old.Request == grant.Request && old.Radio == grant.Radio })
+	return pl.sch.run(pl.Run).radios[grant.Radio] && (named || held)
 }
