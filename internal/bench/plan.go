@@ -4,10 +4,17 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"terraform-provider-rh/agent/simulated"
+	"terraform-provider-rh/internal/api"
 )
 
 const (
@@ -68,12 +75,11 @@ func benchPlan(ctx context.Context, o options, out *report) (err error) {
 		return err
 	}
 	for _, w := range []*workspace{earlier, ours} {
-		progress("applying %d waveforms", planWaveforms)
-		c, err := w.run(ctx, "Apply complete", "apply", "-auto-approve", "-parallelism=100")
+		progress("creating %d waveforms", planWaveforms)
+		err = createWaveforms(ctx, w)
 		if err != nil {
 			return err
 		}
-		progress("%v", c)
 	}
 	err = null.copyStateFrom(ours)
 	if err != nil {
@@ -94,6 +100,58 @@ func startRelease(ctx context.Context, terraform, providerDir, agent, dir, addre
 	}
 	fleet, err := d.simulate(ctx, planNodes)
 	return w, fleet, err
+}
+
+// createWaveforms leaves the domain and the state as an apply would. Terraform applies only the first waveform, and
+// the others are copies of it. It would take minutes over all, as it writes its whole state after each.
+func createWaveforms(ctx context.Context, w *workspace) error {
+	_, err := w.run(ctx, "1 added", "apply", "-auto-approve", "-target=rh_waveform."+waveformName(0))
+	if err != nil {
+		return err
+	}
+	first, err := w.domain.Read(ctx, api.KindWaveform, waveformName(0))
+	if err != nil {
+		return err
+	}
+	var state map[string]any
+	stored, err := os.ReadFile(w.dir + "/terraform.tfstate")
+	err = errors.Join(err, json.Unmarshal(stored, &state))
+	if err != nil {
+		return err
+	}
+	resources := slices.Repeat(state["resources"].([]any), planWaveforms)
+	var creates errgroup.Group
+	creates.SetLimit(100)
+	for i := 1; i < planWaveforms; i++ {
+		creates.Go(func() error {
+			spec := *first.Waveform
+			spec.Name = waveformName(i)
+			_, err := w.domain.rollOut(ctx, &spec, api.Ref{})
+			if err != nil {
+				return err
+			}
+			created, err := w.domain.Read(ctx, api.KindWaveform, spec.Name)
+			resources[i] = copyOfEntry(resources[0].(map[string]any), spec.Name, created)
+			return err
+		})
+	}
+	err = creates.Wait()
+	if err != nil {
+		return err
+	}
+	state["resources"] = resources
+	stored, err = json.MarshalIndent(state, "", "  ")
+	return errors.Join(err, os.WriteFile(w.dir+"/terraform.tfstate", stored, 0o600))
+}
+
+// copyOfEntry makes a waveform's entry in Terraform's state from that of another with the same configuration.
+func copyOfEntry(original map[string]any, name string, created api.Resource) map[string]any {
+	entry, instance := maps.Clone(original), maps.Clone(original["instances"].([]any)[0].(map[string]any))
+	attributes := maps.Clone(instance["attributes"].(map[string]any))
+	attributes["name"], attributes["id"], attributes["placement"], attributes["revisions"] = name, created.ID, created.Placement, created.Revisions
+	instance["attributes"], instance["identity"] = attributes, map[string]any{"name": name}
+	entry["name"], entry["instances"] = name, []any{instance}
+	return entry
 }
 
 // comparePlans takes the workspaces of 0.1.0, this build and the null provider, in that order.
