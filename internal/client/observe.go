@@ -14,6 +14,12 @@ func (c *Client) DetailedStatus(ctx context.Context) (api.Status, error) {
 	return Call[api.Status](ctx, c, http.MethodGet, "/v1/status?detail=true", nil)
 }
 
+// StatusAbout is Status with only the nodes, or one that is named, or with only the filers and licence pools.
+// A domain of release 0.1.0 gives all of it.
+func (c *Client) StatusAbout(ctx context.Context, kind api.Kind, node string) (api.Status, error) {
+	return Call[api.Status](ctx, c, http.MethodGet, "/v1/status?"+url.Values{"about": {string(kind)}, "node": {node}}.Encode(), nil)
+}
+
 // Metrics measures a waveform's components.
 func (c *Client) Metrics(ctx context.Context, waveform string, filter api.MetricsFilter) (api.WaveformMetrics, error) {
 	query := url.Values{"component": filter.Components, "metric": filter.Metrics}

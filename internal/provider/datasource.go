@@ -31,10 +31,10 @@ type domainDataSource struct {
 type reader func(context.Context, *session, tfsdk.Config, *diag.Diagnostics) (map[string]any, error)
 
 // readFromStatus reads the entry with the configured name from one list of the domain's status.
-func readFromStatus[T any](noun string, list func(api.Status) []T, nameOf func(T) string) reader {
+func readFromStatus[T any](kind api.Kind, noun string, list func(api.Status) []T, nameOf func(T) string) reader {
 	return func(ctx context.Context, s *session, config tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
 		name := stringAttribute(config.Raw, "name")
-		status, err := s.domain.Status(ctx)
+		status, err := s.domain.StatusAbout(ctx, kind, "")
 		if err != nil {
 			return nil, err
 		}

@@ -21,6 +21,6 @@ func newFilerDataSource() datasource.DataSource {
 			"suspended":  readNumber("The jobs that it has suspended."),
 			"problem":    readString("Where its mount is stalled, or why there is no fresh measurement. Otherwise null."),
 		},
-		read: readFromStatus("filer", func(s api.Status) []api.FilerStatus { return s.Filers }, func(f api.FilerStatus) string { return f.Name }),
+		read: readFromStatus(api.KindFiler, "filer", func(s api.Status) []api.FilerStatus { return s.Filers }, func(f api.FilerStatus) string { return f.Name }),
 	}
 }

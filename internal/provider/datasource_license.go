@@ -18,6 +18,6 @@ func newLicenseDataSource() datasource.DataSource {
 			"pending": readNumber("How many of `used` may not have been checked out when `free` was counted, or null without a count."),
 			"problem": readString("Why `free_command` gives no count, or null."),
 		},
-		read: readFromStatus("licence pool", func(s api.Status) []api.LicenseStatus { return s.Licenses }, func(l api.LicenseStatus) string { return l.Name }),
+		read: readFromStatus(api.KindLicense, "licence pool", func(s api.Status) []api.LicenseStatus { return s.Licenses }, func(l api.LicenseStatus) string { return l.Name }),
 	}
 }

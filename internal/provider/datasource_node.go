@@ -23,9 +23,13 @@ func newNodeDataSource() datasource.DataSource {
 		typeName: "rh_node", description: "The usage state and the measurements of one node, at this moment.", attributes: attributes,
 		read: func(ctx context.Context, s *session, config tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
 			name := stringAttribute(config.Raw, "name")
-			nodes, err := readNodes(ctx, s.domain)
+			nodes, err := readNodes(ctx, s.domain, name)
 			if node, joined := nodes[name].(map[string]any); joined || err != nil {
 				return node, err
+			}
+			nodes, err = readNodes(ctx, s.domain, "")
+			if err != nil {
+				return nil, err
 			}
 			return nil, api.Errorf(api.CodeNotFound, "No agent named %q has joined. Joined agents: %s.", name, strings.Join(slices.Sorted(maps.Keys(nodes)), ", "))
 		},
@@ -42,7 +46,7 @@ func newNodesDataSource() datasource.DataSource {
 			},
 		},
 		read: func(ctx context.Context, s *session, _ tfsdk.Config, _ *diag.Diagnostics) (map[string]any, error) {
-			nodes, err := readNodes(ctx, s.domain)
+			nodes, err := readNodes(ctx, s.domain, "")
 			names := []any{}
 			for _, name := range slices.Sorted(maps.Keys(nodes)) {
 				names = append(names, name)
@@ -52,9 +56,9 @@ func newNodesDataSource() datasource.DataSource {
 	}
 }
 
-// readNodes gives empty values for absent ones, so that expressions need no null test.
-func readNodes(ctx context.Context, domain *client.Client) (map[string]any, error) {
-	status, err := domain.Status(ctx)
+// readNodes reads one node, or with "" all. It gives empty values for absent ones, so that expressions need no null test.
+func readNodes(ctx context.Context, domain *client.Client, name string) (map[string]any, error) {
+	status, err := domain.StatusAbout(ctx, api.KindNode, name)
 	nodes := map[string]any{}
 	for _, node := range status.Nodes {
 		none := map[string]any{}

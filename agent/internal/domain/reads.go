@@ -36,6 +36,13 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 	return d.core.Status()
 }
 
+// StatusAbout is the part of Status that is about one kind of resource.
+func (d *Domain) StatusAbout(ctx context.Context, kind api.Kind, node string) api.Status {
+	d.lockWhenReady(ctx)
+	defer d.unlock()
+	return d.core.StatusAbout(kind, node)
+}
+
 // DetailedStatus adds to Status what only a drawing needs.
 func (d *Domain) DetailedStatus(ctx context.Context) api.Status {
 	d.lockWhenReady(ctx)

@@ -14,7 +14,13 @@ import (
 )
 
 func (h *handlers) status(r *http.Request) (api.Status, error) {
-	if r.URL.Query().Get("detail") == "true" {
+	query := r.URL.Query()
+	switch about := api.Kind(query.Get("about")); {
+	case about == api.KindNode || about == api.KindFiler || about == api.KindLicense:
+		return h.domain.StatusAbout(r.Context(), about, query.Get("node")), nil
+	case about != "":
+		return api.Status{}, api.Errorf(api.CodeInvalid, "about must be node, filer or license, and not %.80q", about)
+	case query.Get("detail") == "true":
 		return h.domain.DetailedStatus(r.Context()), nil
 	}
 	return h.domain.Status(r.Context()), nil

@@ -1,9 +1,12 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/domain/schedule"
+	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -23,9 +26,14 @@ func (c *Core) IsChanging(kind api.Kind, name string) bool {
 	return kind == api.KindWaveform && w != nil && w.Rollout != nil && w.BlockedBy() == ""
 }
 
+// emptyStatus has the lists that the API never leaves null.
+func emptyStatus() api.Status {
+	return api.Status{Nodes: []api.NodeStatus{}, Reservations: []api.ReservationStatus{}, Waveforms: []api.WaveformSummary{}}
+}
+
 // Status describes the whole domain.
 func (c *Core) Status() api.Status {
-	status := api.Status{Nodes: []api.NodeStatus{}, Reservations: []api.ReservationStatus{}, Waveforms: []api.WaveformSummary{}}
+	status := emptyStatus()
 	status.Problem = c.Liveness.DescribeDoubt()
 	if c.storeFailure != nil {
 		status.Problem = c.storeFailure.Error() + ". Components run on, but what is shown of them is out of date."
@@ -35,21 +43,8 @@ func (c *Core) Status() api.Status {
 	}
 	status.Storage = c.State.Storage
 
-	for name, w := range api.Sorted(c.State.Waveforms.Rows) {
-		summary := api.WaveformSummary{Name: name, Kind: w.Kind()}
-		if w.Current != nil {
-			summary.Status, summary.Troubles = c.State.StatusOf(w)
-		}
-		if w.Rollout != nil {
-			summary.Rollout = c.State.DescribeWait(w.Rollout.Waiting)
-		}
-		for _, in := range w.InOrder() {
-			component := c.componentStatus(name, in.Component, in.Node, in.ShownStatus())
-			component.Outgoing = w.InstanceOf(w.Target(), in.Component) != in
-			component.Unenforced, component.Tuners = c.State.LimitGapsOf(w, in), in.Holding.Tuners()
-			summary.Components = append(summary.Components, component)
-		}
-		status.Waveforms = append(status.Waveforms, summary)
+	for _, w := range api.Sorted(c.State.Waveforms.Rows) {
+		status.Waveforms = append(status.Waveforms, c.summarize(w))
 	}
 	v := c.Scheduler.CurrentView()
 	for name, r := range api.Sorted(c.State.Reservations.Rows) {
@@ -60,8 +55,52 @@ func (c *Core) Status() api.Status {
 
 	status.Filers, status.Licenses = c.Queue.DescribePools()
 	status.Radios = v.DescribeRadios()
-	held := v.Held(nil)
-	for _, s := range c.State.AllNodes() {
+	status.Nodes = c.describeNodes(v, c.State.AllNodes())
+	return status
+}
+
+// StatusAbout returns only the part of Status that is about nodes, filers or licence pools. That of nodes
+// has their radios and devices too, and is about one node alone if that is named.
+func (c *Core) StatusAbout(kind api.Kind, node string) api.Status {
+	status := emptyStatus()
+	if kind != api.KindNode {
+		status.Filers, status.Licenses = c.Queue.DescribePools()
+		return status
+	}
+	isOther := func(name string) bool { return node != "" && name != node }
+	v := c.Scheduler.CurrentView()
+	status.Nodes = c.describeNodes(v, slices.DeleteFunc(slices.Clone(c.State.AllNodes()), func(s *state.NodeInfo) bool { return isOther(s.Name) }))
+	status.Radios = slices.DeleteFunc(v.DescribeRadios(), func(radio api.RadioStatus) bool { return isOther(radio.Node) })
+	for _, w := range c.State.Waveforms.Rows {
+		if w.Kind() == api.KindDevice && slices.ContainsFunc(w.InOrder(), func(in *state.Instance) bool { return !isOther(in.Node) }) {
+			status.Waveforms = append(status.Waveforms, c.summarize(w))
+		}
+	}
+	slices.SortFunc(status.Waveforms, func(a, b api.WaveformSummary) int { return cmp.Compare(a.Name, b.Name) })
+	return status
+}
+
+func (c *Core) summarize(w *state.Waveform) api.WaveformSummary {
+	summary := api.WaveformSummary{Name: w.Name, Kind: w.Kind()}
+	if w.Current != nil {
+		summary.Status, summary.Troubles = c.State.StatusOf(w)
+	}
+	if w.Rollout != nil {
+		summary.Rollout = c.State.DescribeWait(w.Rollout.Waiting)
+	}
+	for _, in := range w.InOrder() {
+		component := c.componentStatus(w.Name, in.Component, in.Node, in.ShownStatus())
+		component.Outgoing = w.InstanceOf(w.Target(), in.Component) != in
+		component.Unenforced, component.Tuners = c.State.LimitGapsOf(w, in), in.Holding.Tuners()
+		summary.Components = append(summary.Components, component)
+	}
+	return summary
+}
+
+// describeNodes leaves out those whose agent has not joined.
+func (c *Core) describeNodes(v *schedule.View, nodes []*state.NodeInfo) []api.NodeStatus {
+	described, held := []api.NodeStatus{}, v.Held(nil)
+	for _, s := range nodes {
 		if s.Agent == nil {
 			continue
 		}
@@ -70,9 +109,9 @@ func (c *Core) Status() api.Status {
 		for _, in := range c.State.UnmanagedOn(s.Name) {
 			node.Unmanaged = append(node.Unmanaged, c.componentStatus(in.Waveform, in.Component, node.Name, in.InstanceStatus))
 		}
-		status.Nodes = append(status.Nodes, node)
+		described = append(described, node)
 	}
-	return status
+	return described
 }
 
 func (c *Core) componentStatus(waveform, component, node string, status api.InstanceStatus) api.ComponentStatus {
