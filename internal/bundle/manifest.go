@@ -63,7 +63,7 @@ func (m Manifest) Hash() string {
 // Validate refuses a manifest that is past a limit, or that could not be
 // written out within one folder.
 func (m Manifest) Validate() error {
-	var budget allowance
+	var budget Allowance
 	names := make(map[string]bool, len(m.Files))
 	for i, f := range m.Files {
 		if err := checkName(f.Name); err != nil {
@@ -81,7 +81,7 @@ func (m Manifest) Validate() error {
 			}
 		}
 		names[f.Name] = true
-		if err := budget.take(f.Size); err != nil {
+		if err := budget.Take(f.Size); err != nil {
 			return err
 		}
 	}
@@ -102,13 +102,14 @@ func checkName(name string) error {
 	return nil
 }
 
-// allowance counts files against the limits of a bundle.
-type allowance struct {
+// Allowance counts files against the limits of a bundle.
+type Allowance struct {
 	files int
 	bytes int64
 }
 
-func (a *allowance) take(size int64) error {
+// Take counts one more file.
+func (a *Allowance) Take(size int64) error {
 	a.files++
 	if a.files > api.MaxBundleFiles {
 		return api.Errorf(api.CodeTooLarge, "the source has more than the limit of %d files", api.MaxBundleFiles)

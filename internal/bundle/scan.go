@@ -1,8 +1,6 @@
 package bundle
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"io"
 	"io/fs"
@@ -104,7 +102,7 @@ type lister struct {
 	rules       rules
 	// files are by their names in the bundle.
 	files  map[string]listedFile
-	budget allowance
+	budget Allowance
 }
 
 func (l *lister) addTree(info fs.FileInfo) error {
@@ -162,12 +160,12 @@ func (l *lister) addFile(within string, info fs.FileInfo, decided decision) erro
 		return err
 	}
 	l.files[name] = listedFile{filepath.Join(l.dir, filepath.FromSlash(within)), info.Size(), decided}
-	return l.budget.take(info.Size())
+	return l.budget.Take(info.Size())
 }
 
 // read hashes a file and adds it, unless it is a saved plan that nobody has asked for.
 func (s *Source) read(name string, listed listedFile) error {
-	f, err := os.Open(listed.location)
+	f, err := Open(listed.location)
 	if err != nil {
 		return err
 	}
@@ -175,12 +173,10 @@ func (s *Source) read(name string, listed listedFile) error {
 	if listed.decision == byDefault && isSavedPlan(f, listed.size) {
 		return nil
 	}
-	sum := sha256.New()
-	size, err := io.Copy(sum, f)
+	hash, size, err := CopyAndHash(io.Discard, f)
 	if err != nil {
 		return err
 	}
-	hash := hex.EncodeToString(sum.Sum(nil))
 	s.Files, s.Paths[hash] = append(s.Files, File{name, hash, size}), listed.location
 	return nil
 }

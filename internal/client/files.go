@@ -1,12 +1,14 @@
 package client
 
 import (
+	"archive/tar"
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"sync"
 
 	"github.com/hashicorp/go-retryablehttp"
@@ -16,7 +18,11 @@ import (
 	"terraform-provider-rh/internal/bundle"
 )
 
-const parallelUploads = 8
+const (
+	parallelUploads = 4
+	// archiveBytes is the size at which no more files join a request. It bounds what is sent again after a failure.
+	archiveBytes = 64 << 20
+)
 
 // Upload sends the domain those files of source that it lacks.
 func (c *Client) Upload(ctx context.Context, source bundle.Source) error {
@@ -31,17 +37,81 @@ func (c *Client) Upload(ctx context.Context, source bundle.Source) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelUploads)
-	for _, hash := range missing.Hashes {
-		group.Go(func() error {
-			open := retryablehttp.ReaderFunc(func() (io.Reader, error) { return os.Open(source.Paths[hash]) })
-			answer, err := c.send(ctx, http.MethodPut, "/v1/files/"+hash, open)
-			if err != nil {
-				return err
-			}
-			return answer.Close()
-		})
+	for _, hashes := range divide(missing.Hashes, source.Files) {
+		group.Go(func() error { return c.uploadArchive(ctx, hashes, source.Paths) })
 	}
 	return group.Wait()
+}
+
+// divide says which of the files travel together.
+func divide(hashes []string, files []bundle.File) (archives [][]string) {
+	sizes := map[string]int64{}
+	for _, f := range files {
+		sizes[f.Hash] = f.Size
+	}
+	var room int64
+	for _, hash := range hashes {
+		if room <= 0 {
+			archives, room = append(archives, nil), archiveBytes
+		}
+		last := len(archives) - 1
+		archives[last], room = append(archives[last], hash), room-sizes[hash]
+	}
+	return archives
+}
+
+func (c *Client) uploadArchive(ctx context.Context, hashes []string, paths map[string]string) error {
+	// A file that cannot be read ends the request, which would otherwise be taken for a broken link and repeated.
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	answer, err := c.send(ctx, http.MethodPost, "/v1/files", retryablehttp.ReaderFunc(func() (io.Reader, error) {
+		body, w := io.Pipe()
+		go func() {
+			err := writeArchive(w, hashes, paths)
+			if err != nil && !errors.Is(err, io.ErrClosedPipe) {
+				abandon(err)
+			}
+			w.CloseWithError(err)
+		}()
+		return body, nil
+	}))
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
+	return answer.Close()
+}
+
+func writeArchive(w io.Writer, hashes []string, paths map[string]string) error {
+	buffered := bufio.NewWriterSize(w, 256<<10)
+	archive := tar.NewWriter(buffered)
+	for _, hash := range hashes {
+		err := addToArchive(archive, hash, paths[hash])
+		if err != nil {
+			return err
+		}
+	}
+	return cmp.Or(archive.Close(), buffered.Flush())
+}
+
+func addToArchive(archive *tar.Writer, hash, path string) error {
+	f, err := bundle.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	err = archive.WriteHeader(&tar.Header{Name: hash, Size: info.Size()})
+	if err != nil {
+		return err
+	}
+	size, err := bundle.Copy(archive, io.LimitReader(f, info.Size()))
+	if err == nil && size < info.Size() {
+		err = fmt.Errorf("%s changed while it was being sent", path)
+	}
+	return err
 }
 
 // declare returns the files that the domain lacks. It does not use call, because a

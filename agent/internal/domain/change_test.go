@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/agent/internal/domain/core"
+	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
@@ -168,7 +169,7 @@ func TestOnlyUnusedFilesArePruned(t *testing.T) {
 		spec.Waveform.SourceHashes = map[string]string{"c": used.Hash()}
 		assert.Contains(w, w.refused(w.plan("run", w.proposal(spec))).Message, "has not been uploaded")
 		for content, m := range map[string]bundle.Manifest{"used": used, "unused": unused} {
-			require.NoError(w, w.d.AddFile(m.Files[0].Hash, strings.NewReader(content)))
+			require.NoError(w, w.d.AddFiles("", filestore.One(m.Files[0].Hash, strings.NewReader(content))))
 			require.NoError(w, os.Chtimes(w.d.config.Files.Path(m.Files[0].Hash), time.Time{}, time.Now().Add(-2*unusedFileLife)))
 		}
 		w.apply(w.proposal(spec))

@@ -7,6 +7,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/auth"
 	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 )
@@ -80,20 +81,12 @@ func (d *Domain) checkPossession(caller auth.Caller, spec api.WaveformSpec) erro
 	return nil
 }
 
-// AddFileFor is AddFile for a token with a prefix, and notes that it has the content.
-func (d *Domain) AddFileFor(prefix, hash string, content io.Reader) error {
-	if prefix == "" {
-		return d.AddFile(hash, content)
-	}
-	return d.bundles.Prove(prefix, hash, content, d.AddFile)
-}
-
-// AddFile stores one file of a bundle.
-func (d *Domain) AddFile(hash string, content io.Reader) error {
+// AddFiles stores files of bundles. The prefix is that of the caller's token, if it has one.
+func (d *Domain) AddFiles(prefix string, source filestore.Source) error {
 	d.lock()
 	d.expireUploads()
 	d.unlock()
-	return d.bundles.AddFile(hash, content)
+	return d.bundles.AddFiles(prefix, source)
 }
 
 // expireUploads spares them all while any file arrives, since an apply uploads its bundles one after another.

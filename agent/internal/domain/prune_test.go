@@ -13,6 +13,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/core"
 	"terraform-provider-rh/agent/internal/domain/store/backup"
+	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/token"
@@ -27,7 +28,7 @@ func (w *world) upload(content string, spec api.Spec) api.Proposal {
 	m := bundleOf(content)
 	_, err := w.d.AddBundle(m)
 	require.NoError(w, err)
-	require.NoError(w, w.d.AddFile(m.Files[0].Hash, strings.NewReader(content)))
+	require.NoError(w, w.d.AddFiles("", filestore.One(m.Files[0].Hash, strings.NewReader(content))))
 	spec.Waveform.SourceHashes = map[string]string{"c": m.Hash()}
 	return w.proposal(spec)
 }
@@ -74,7 +75,7 @@ func TestAnUploadIsKeptUntilEachApplyHasMadeItsChange(t *testing.T) {
 
 		// The slow apply sends a file of its next bundle.
 		content, sender := io.Pipe()
-		w.tasks.Go(func() { assert.NoError(w, w.d.AddFile(token.Fingerprint(nil), content)) })
+		w.tasks.Go(func() { assert.NoError(w, w.d.AddFiles("", filestore.One(token.Fingerprint(nil), content))) })
 		time.Sleep(2 * core.UploadPatience)
 		require.True(w, w.survives("shared"))
 		require.NoError(w, sender.Close())

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/singleflight"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
@@ -15,14 +15,14 @@ import (
 // Backing keeps files where they outlive this machine. For a file that it lacks,
 // its errors are fs.ErrNotExist.
 type Backing interface {
-	PutFile(hash string, size int64, content io.Reader) error
+	PutFiles(files []bundle.File, open func(hash string) (io.ReadCloser, error)) error
 	OpenFile(hash string) (io.Reader, error)
 	FileSize(hash string) (int64, error)
 	FileHashes() ([]string, error)
 	// TouchFiles counts as a use of those of the files that it has.
 	TouchFiles(hashes []string) error
 	PruneFiles(keep map[string]bool, before time.Time) error
-	// CheckRoom and PutFile refuse what does not fit with api.CodeTooLarge.
+	// CheckRoom and PutFiles refuse what does not fit with api.CodeTooLarge.
 	CheckRoom(size int64) error
 	Storage() (api.Storage, error)
 	// Compact makes the space of pruned files usable again.
@@ -32,50 +32,47 @@ type Backing interface {
 // OpenBacked returns a store that has exactly the files of backing, and caches them in dir.
 func OpenBacked(dir string, backing Backing) (Store, error) {
 	s, err := Open(dir)
-	s.backing, s.fetching = backing, &singleflight.Group{}
+	s.backing, s.fetching = backing, &sync.Mutex{}
 	return s, err
 }
 
-// Fetch returns the path of a file once it is in the folder, or an error that is
-// fs.ErrNotExist if the store lacks it.
-func (s Store) Fetch(hash string) (string, error) {
-	size, err := s.Size(hash)
-	if err != nil || s.backing == nil {
-		return s.Path(hash), err
+// Fetch returns once the files are in the folder, or an error that is fs.ErrNotExist if the store lacks one.
+func (s Store) Fetch(hashes []string) error {
+	var absent []bundle.File
+	for _, hash := range hashes {
+		size, err := s.Size(hash)
+		if err != nil {
+			return err
+		}
+		if s.backing != nil && !s.cached(hash, size) {
+			absent = append(absent, bundle.File{Hash: hash, Size: size})
+		}
 	}
-	// After a change of leader many nodes may ask for the same file.
-	_, err, _ = s.fetching.Do(hash, func() (any, error) {
-		if s.cached(hash, size) {
-			return nil, nil
+	if len(absent) == 0 {
+		return nil
+	}
+	// After a change of leader many nodes may ask for the same files, which are fetched for the first of them.
+	s.fetching.Lock()
+	defer s.fetching.Unlock()
+	absent = slices.DeleteFunc(absent, func(f bundle.File) bool { return s.cached(f.Hash, f.Size) })
+	_, err := s.putInFolder(func(put Sink) error {
+		for _, f := range absent {
+			content, err := s.backing.OpenFile(f.Hash)
+			if err == nil {
+				err = put(f.Hash, content)
+			}
+			if err != nil {
+				return fmt.Errorf("cannot fetch file %.12s: %w", f.Hash, err)
+			}
 		}
-		content, err := s.backing.OpenFile(hash)
-		if err == nil {
-			err = s.putInFolder(hash, content)
-		}
-		return nil, err
+		return nil
 	})
-	if err != nil {
-		return "", fmt.Errorf("cannot fetch file %.12s: %w", hash, err)
-	}
-	return s.Path(hash), nil
+	return err
 }
 
 func (s Store) cached(hash string, size int64) bool {
 	info, err := os.Stat(s.Path(hash))
 	return err == nil && info.Size() == size
-}
-
-func (s Store) upload(hash string) error {
-	f, err := os.Open(s.Path(hash))
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return err
-	}
-	return s.backing.PutFile(hash, info.Size(), f)
 }
 
 // useBacked records the use of a bundle's files, and returns a test for having

@@ -4,18 +4,14 @@
 package filestore
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 	"syscall"
 	"time"
-
-	"github.com/google/renameio/v2"
-	"golang.org/x/sync/singleflight"
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
@@ -26,7 +22,7 @@ type Store struct {
 	dir string
 	// backing and fetching are nil in a store that is only a folder.
 	backing  Backing
-	fetching *singleflight.Group
+	fetching *sync.Mutex
 	// freeSpace is nil in a store that keeps no reserve.
 	freeSpace func()
 }
@@ -38,15 +34,14 @@ func Open(dir string) (Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return s, err
 	}
-	// These are the names that renameio gives to its temporary files.
-	partial, err := fs.Glob(os.DirFS(dir), ".*")
+	partial, err := fs.Glob(os.DirFS(dir), partialPrefix+"*")
 	for _, name := range partial {
 		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
 	}
 	return s, err
 }
 
-// Path is where the file with that hash is. With a backing, use Fetch.
+// Path is where the file with that hash is. With a backing, Fetch it first.
 func (s Store) Path(hash string) string { return filepath.Join(s.dir, hash) }
 
 // Size is the length of a file, or an error that is fs.ErrNotExist. It fetches nothing.
@@ -69,7 +64,7 @@ func (s Store) Open(hash string) (io.ReadCloser, error) {
 		return nil, err
 	}
 	if s.backing == nil || s.cached(hash, size) {
-		return os.Open(s.Path(hash))
+		return bundle.Open(s.Path(hash))
 	}
 	content, err := s.backing.OpenFile(hash)
 	return io.NopCloser(content), err
@@ -106,31 +101,6 @@ func (s Store) Missing(manifest bundle.Manifest) []bundle.File {
 		seen[f.Hash] = true
 	}
 	return missing
-}
-
-// Put stores content, unless it turns out to have another hash.
-func (s Store) Put(hash string, content io.Reader) error {
-	if err := s.putInFolder(hash, content); err != nil || s.backing == nil {
-		return err
-	}
-	return s.retryWithMoreSpace(func() error { return s.upload(hash) })
-}
-
-func (s Store) putInFolder(hash string, content io.Reader) error {
-	// Every file is executable, because a bundle records no modes.
-	pending, err := renameio.NewPendingFile(s.Path(hash), renameio.WithTempDir(s.dir), renameio.WithStaticPermissions(0o555))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = pending.Cleanup() }()
-	sum := sha256.New()
-	if _, err := io.Copy(io.MultiWriter(reserveKeeper{s, pending}, sum), content); err != nil {
-		return err
-	}
-	if hex.EncodeToString(sum.Sum(nil)) != hash {
-		return api.Errorf(api.CodeInvalid, "a file changed while it was being sent: its content no longer has the hash %.12s", hash)
-	}
-	return pending.CloseAtomicallyReplace()
 }
 
 // Prune removes the files that are not to be kept and were last used before a time.
@@ -176,7 +146,7 @@ func (s Store) Link(hash, name string) error {
 		return err
 	}
 	defer content.Close()
-	if err := s.putInFolder(hash, content); err != nil {
+	if _, err := s.putInFolder(One(hash, content)); err != nil {
 		return err
 	}
 	return os.Link(s.Path(hash), name)

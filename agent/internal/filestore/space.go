@@ -2,7 +2,6 @@ package filestore
 
 import (
 	"fmt"
-	"io"
 
 	"golang.org/x/sys/unix"
 
@@ -101,18 +100,4 @@ func (s Store) retryWithMoreSpace(try func() error) error {
 	}
 	s.freeSpace()
 	return try()
-}
-
-// reserveKeeper checks the disk before each write, because the length of an upload
-// may be unknown, and others write to the disk at the same time.
-type reserveKeeper struct {
-	store Store
-	file  io.Writer
-}
-
-func (w reserveKeeper) Write(p []byte) (int, error) {
-	if err := w.store.makeRoomOnDisk(int64(len(p))); err != nil {
-		return 0, err
-	}
-	return w.file.Write(p)
 }

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -36,12 +37,14 @@ type cache struct {
 	unusedBefore map[string]bool
 	// arriving holds the files of the bundle that is being fetched.
 	arriving map[string]bool
+	// fetched has the manifests that were fetched since the last pruning, which the first checks of those bundles need.
+	fetched map[string]*bundle.Manifest
 	// mayHaveOrphans is set if there may be files of no bundle.
 	mayHaveOrphans bool
 }
 
 func openCache(dir string, account process.Account, domain *client.Client) (*cache, error) {
-	c := &cache{bundles: filepath.Join(dir, "bundles"), domain: domain, fetchLock: make(chan struct{}, 1)}
+	c := &cache{bundles: filepath.Join(dir, "bundles"), domain: domain, fetchLock: make(chan struct{}, 1), fetched: map[string]*bundle.Manifest{}}
 	// Of the machine's users, only the components' may read what was shipped.
 	if err := errors.Join(makeDir(dir, 0o710), os.Chown(dir, -1, account.GID), makeDir(c.bundles, 0o755), os.RemoveAll(filepath.Join(c.bundles, building))); err != nil {
 		return nil, err
@@ -78,13 +81,14 @@ func (c *cache) fetch(ctx context.Context, hash string) error {
 		return err
 	}
 	c.beginFetch(manifest)
+	missing := c.files.Missing(manifest)
 	// Each file also takes a link in the component's working directory.
-	err = c.files.MakeRoom(c.files.Missing(manifest), int64(len(manifest.Files))*filestore.BlockBytes)
+	err = c.files.MakeRoom(missing, int64(len(manifest.Files))*filestore.BlockBytes)
 	if err == nil {
-		err = c.download(ctx, manifest)
+		err = c.download(ctx, hash, missing)
 	}
 	if err == nil {
-		err = c.assemble(manifest)
+		err = c.assemble(hash, manifest)
 	}
 	c.endFetch(err)
 	return err
@@ -132,35 +136,37 @@ func (c *cache) has(hash string) bool {
 	return err == nil
 }
 
-func (c *cache) download(ctx context.Context, manifest bundle.Manifest) error {
-	missing := c.files.Missing(manifest)
+func (c *cache) download(ctx context.Context, hash string, missing []bundle.File) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	stream, err := c.domain.Download(ctx, manifest.Hash(), bundle.Hashes(missing))
+	stream, err := c.domain.Download(ctx, hash, bundle.Hashes(missing))
 	if err != nil {
 		return err
 	}
 	defer stream.Close()
-	for _, f := range missing {
-		if err := c.files.Put(f.Hash, io.LimitReader(stream, f.Size)); err != nil {
-			return err
+	buffered := bufio.NewReaderSize(stream, 256<<10)
+	return c.files.Put(func(put filestore.Sink) error {
+		for _, f := range missing {
+			if err := put(f.Hash, io.LimitReader(buffered, f.Size)); err != nil {
+				return err
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
-// assemble builds the folder aside, so that one under its final name is whole.
-func (c *cache) assemble(manifest bundle.Manifest) error {
+// assemble builds the folder aside, so that one under its final name is whole, even after a power cut.
+func (c *cache) assemble(hash string, manifest bundle.Manifest) error {
 	partial := filepath.Join(c.bundles, building)
 	defer os.RemoveAll(partial)
 	if err := makeDir(partial, 0o755); err != nil {
 		return err
 	}
-	made := map[string]bool{".": true}
+	made, folders := map[string]bool{".": true}, []string{partial}
 	for _, f := range manifest.Files {
 		for dir := path.Dir(f.Name); !made[dir]; dir = path.Dir(dir) {
-			made[dir] = true
+			made[dir], folders = true, append(folders, filepath.Join(partial, dir))
 			if err := makeDir(filepath.Join(partial, dir), 0o755); err != nil {
 				return err
 			}
@@ -169,7 +175,20 @@ func (c *cache) assemble(manifest bundle.Manifest) error {
 			return err
 		}
 	}
-	return os.Rename(partial, filepath.Join(c.bundles, manifest.Hash()))
+	if err := c.files.Sync(folders); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.fetched[hash] = &manifest
+	return os.Rename(partial, filepath.Join(c.bundles, hash))
+}
+
+// fetchedManifest returns nil unless the bundle has only just been fetched.
+func (c *cache) fetchedManifest(hash string) *bundle.Manifest {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.fetched[hash]
 }
 
 // prune removes the bundles that were unused the last time too, and the files that
@@ -177,6 +196,7 @@ func (c *cache) assemble(manifest bundle.Manifest) error {
 func (c *cache) prune(inUse func() map[string]bool, short bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	clear(c.fetched)
 	aside := filepath.Join(c.bundles, removing)
 	err := os.RemoveAll(aside)
 	entries, listErr := os.ReadDir(c.bundles)

@@ -2,8 +2,6 @@ package node
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"io"
 	"io/fs"
@@ -16,14 +14,15 @@ import (
 	"syscall"
 	"time"
 
+	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/internal/bundle"
 )
 
 const (
-	// shippedMode is that of every file in the cache.
-	shippedMode = 0o555
 	// clockTick is longer than the steps of the clock that the kernel stamps files with.
 	clockTick = 20 * time.Millisecond
+	// tickBytes take about that long to hash.
+	tickBytes = 16 << 20
 )
 
 // cacheChecker finds and repairs changes to the cache. A component that is not isolated, and runs
@@ -54,15 +53,12 @@ type fileVersion struct {
 	changed syscall.Timespec
 }
 
-// check makes sure that the cache has a bundle as it was uploaded, and returns its files. It
+// check makes sure that a bundle in the cache is as it was uploaded, and returns its files. It
 // needs the domain only if something is amiss. Before it replaces a file whose content was
 // changed, it calls rescue with that file's name in the bundle.
 func (c *cacheChecker) check(ctx context.Context, hash string, rescue func(name string) error) ([]bundle.File, error) {
 	if hash == "" {
 		return nil, nil
-	}
-	if err := c.cache.fetch(ctx, hash); err != nil {
-		return nil, err
 	}
 	b := c.bundle(hash)
 	b.mu.Lock()
@@ -76,7 +72,7 @@ func (c *cacheChecker) check(ctx context.Context, hash string, rescue func(name 
 	}
 	var damaged []bundle.File
 	for _, f := range b.manifest.Files {
-		if b.hashOf(filepath.Join(b.dir, f.Name)) != f.Hash {
+		if b.hashOf(b.dir+"/"+f.Name) != f.Hash {
 			damaged = append(damaged, f)
 		}
 	}
@@ -100,6 +96,9 @@ func (c *cacheChecker) bundle(hash string) *checkedBundle {
 // manifestOf asks the domain only if the folder is not whole. A bundle is named by the hash
 // of its manifest, so a list of the folder that has this hash is the manifest.
 func (c *cacheChecker) manifestOf(ctx context.Context, b *checkedBundle) (bundle.Manifest, error) {
+	if fetched := c.cache.fetchedManifest(b.hash); fetched != nil {
+		return *fetched, nil
+	}
 	var found bundle.Manifest
 	err := fs.WalkDir(os.DirFS(b.dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
@@ -130,7 +129,7 @@ func (b *checkedBundle) hashOf(path string) string {
 	if err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	if info.Mode() != shippedMode && os.Chmod(path, shippedMode) != nil {
+	if info.Mode() != filestore.Mode && os.Chmod(path, filestore.Mode) != nil {
 		return ""
 	}
 	stat := info.Sys().(*syscall.Stat_t)
@@ -140,16 +139,19 @@ func (b *checkedBundle) hashOf(path string) string {
 	}
 	// A second write within the same tick would leave the version as it is.
 	settled := time.Since(time.Unix(stat.Ctim.Unix())).Abs() > clockTick
-	f, err := os.Open(path)
+	if !settled && stat.Size > tickBytes {
+		time.Sleep(clockTick) // That is quicker than reading the file again at the next check.
+		settled = time.Since(time.Unix(stat.Ctim.Unix())) > clockTick
+	}
+	f, err := bundle.Open(path)
 	if err != nil {
 		return ""
 	}
 	defer f.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, f); err != nil {
+	hash, _, err := bundle.CopyAndHash(io.Discard, f)
+	if err != nil {
 		return ""
 	}
-	hash := hex.EncodeToString(sum.Sum(nil))
 	if settled {
 		b.hashes[version] = hash
 	}
@@ -174,7 +176,7 @@ func (c *cacheChecker) repair(ctx context.Context, b *checkedBundle, damaged []b
 			}
 		}
 	}
-	if err := c.cache.download(ctx, *b.manifest); err != nil {
+	if err := c.cache.download(ctx, b.hash, c.cache.files.Missing(*b.manifest)); err != nil {
 		return err
 	}
 	clear(b.hashes)

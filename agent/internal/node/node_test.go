@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/host"
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/node/supervise"
@@ -216,13 +217,13 @@ func TestTheCacheKeepsWhatIsInUse(t *testing.T) {
 		var m bundle.Manifest
 		for _, content := range contents {
 			m.Files = append(m.Files, bundle.File{Name: content, Hash: token.Fingerprint([]byte(content))})
-			require.NoError(t, c.files.Put(token.Fingerprint([]byte(content)), strings.NewReader(content)))
+			require.NoError(t, c.files.Put(filestore.One(token.Fingerprint([]byte(content)), strings.NewReader(content))))
 		}
 		return m
 	}
 	old, current := add("old", "shared"), add("new", "shared")
-	require.NoError(t, c.assemble(old))
-	require.NoError(t, c.assemble(current))
+	require.NoError(t, c.assemble(old.Hash(), old))
+	require.NoError(t, c.assemble(current.Hash(), current))
 	inUse := func() map[string]bool { return map[string]bool{current.Hash(): true} }
 
 	require.NoError(t, c.prune(inUse, false))
@@ -234,7 +235,7 @@ func TestTheCacheKeepsWhatIsInUse(t *testing.T) {
 	assert.Empty(t, c.files.Missing(current))
 
 	superseded, arriving := add("superseded"), add("arriving")
-	require.NoError(t, c.assemble(superseded))
+	require.NoError(t, c.assemble(superseded.Hash(), superseded))
 	c.beginFetch(arriving)
 	require.NoError(t, c.prune(inUse, true))
 	assert.Len(t, c.files.Missing(superseded), 1, "it goes at once when room is short")

@@ -108,12 +108,19 @@ func (n *Node) handOverWorkDir(ctx context.Context, left model.Assignment) error
 // checkFiles returns an instance's shipped files, once the cache has them as they were planned
 // and its waveform can see them.
 func (n *Node) checkFiles(ctx context.Context, a model.Assignment) ([]bundle.File, error) {
-	files, err := n.checker.check(ctx, a.Bundle, func(name string) error {
-		n.Log.Warn("a shipped file was changed or removed in the cache, and is put back", "waveform", a.Waveform, "component", a.Component, "file", name)
-		return n.workDirs.keepEdited(a, name)
-	})
+	err := n.cache.fetch(ctx, a.Bundle)
 	if err != nil {
 		return nil, err
 	}
-	return files, n.visible.add(a)
+	// A new link counts as a change to a file, so after the check it would have the next one read all files again.
+	linkErr, repaired := n.visible.add(a), false
+	files, err := n.checker.check(ctx, a.Bundle, func(name string) error {
+		n.Log.Warn("a shipped file was changed or removed in the cache, and is put back", "waveform", a.Waveform, "component", a.Component, "file", name)
+		repaired = true
+		return n.workDirs.keepEdited(a, name)
+	})
+	if err == nil && (repaired || linkErr != nil) {
+		err = n.visible.add(a)
+	}
+	return files, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
@@ -35,8 +36,8 @@ func (a *alone) runShipped() (workDir, cached string) {
 }
 
 func (a *alone) addBundle(manifest bundle.Manifest) string {
-	require.NoError(a, a.cache.files.Put(manifest.Files[0].Hash, strings.NewReader(shippedProgram)))
-	require.NoError(a, a.cache.assemble(manifest))
+	require.NoError(a, a.cache.files.Put(filestore.One(manifest.Files[0].Hash, strings.NewReader(shippedProgram))))
+	require.NoError(a, a.cache.assemble(manifest.Hash(), manifest))
 	return manifest.Hash()
 }
 

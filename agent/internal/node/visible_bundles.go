@@ -2,12 +2,12 @@ package node
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
 	"syscall"
 
+	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/model"
 )
 
@@ -29,29 +29,46 @@ func (v *visibleBundles) add(a model.Assignment) error {
 	if err != nil || a.Bundle == "" {
 		return err
 	}
-	return fs.WalkDir(os.DirFS(v.bundles), a.Bundle, func(name string, entry fs.DirEntry, err error) error {
-		visible := filepath.Join(v.of(a.Waveform), name)
+	return mirror(filepath.Join(v.bundles, a.Bundle), filepath.Join(v.of(a.Waveform), a.Bundle))
+}
+
+// mirror fills a folder with hard links to the shipped files in source and below it.
+func mirror(source, folder string) error {
+	entries, err := os.ReadDir(source)
+	if err != nil {
+		return err
+	}
+	err = os.Mkdir(folder, 0o755)
+	isNew := err == nil
+	if errors.Is(err, os.ErrExist) {
+		err = nil
+	}
+	for _, entry := range entries {
+		from, to := source+"/"+entry.Name(), folder+"/"+entry.Name()
 		switch {
 		case err != nil:
-			return err
 		case entry.IsDir():
-			return os.MkdirAll(visible, 0o755)
+			err = mirror(from, to)
+		default:
+			err = relink(from, to, isNew)
 		}
-		return relink(filepath.Join(v.bundles, name), visible)
-	})
+	}
+	return err
 }
 
 // relink makes name a hard link to source, unless it is one already or source was not shipped.
-func relink(source, name string) error {
+func relink(source, name string, inNewFolder bool) error {
 	wanted, err := os.Lstat(source)
 	if err != nil || !wasShipped(wanted) {
 		return err
 	}
-	existing, err := os.Lstat(name)
-	if err == nil && os.SameFile(wanted, existing) {
-		return nil
+	if !inNewFolder {
+		existing, err := os.Lstat(name)
+		if err == nil && os.SameFile(wanted, existing) {
+			return nil
+		}
+		_ = os.Remove(name)
 	}
-	_ = os.Remove(name)
 	err = os.Link(source, name)
 	if !errors.Is(err, syscall.EMLINK) {
 		return err
@@ -61,7 +78,7 @@ func relink(source, name string) error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(name, content, shippedMode)
+	return os.WriteFile(name, content, filestore.Mode)
 }
 
 // prune removes all but the bundles that inUse returns for each waveform.

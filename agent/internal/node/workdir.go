@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -92,7 +91,7 @@ func (w *workDirs) install(a model.Assignment, files []bundle.File, shared bool)
 	return w.of(a), w.change(a, func(root *os.Root) error {
 		w.enter(a)
 		if !shared {
-			if err := w.unlink(root, nil); err != nil {
+			if _, err := w.unlink(root, "", nil); err != nil {
 				return err
 			}
 		}
@@ -118,7 +117,8 @@ func (w *workDirs) takeBack(a model.Assignment, files []bundle.File) error {
 		if users := w.users[w.of(a)]; len(users) != 1 || !users[a.ID] {
 			return nil // It has ended meanwhile, or has a successor.
 		}
-		return errors.Join(w.unlink(root, own), w.link(root, a.Bundle, files))
+		_, err := w.unlink(root, "", own)
+		return errors.Join(err, w.link(root, a.Bundle, files))
 	})
 }
 
@@ -128,56 +128,74 @@ func (w *workDirs) restore(a model.Assignment, files []bundle.File) error {
 	return w.change(a, func(root *os.Root) error { return w.link(root, a.Bundle, files) })
 }
 
+// link places files, whose names are in order, in a directory.
 func (w *workDirs) link(root *os.Root, hash string, files []bundle.File) error {
-	folders := map[string]bool{}
-	for _, f := range files {
-		for end, character := range f.Name {
-			if folder := f.Name[:end]; character == '/' && !folders[folder] {
-				folders[folder] = true
-				if err := w.placeFolder(root, folder); err != nil {
-					return err
-				}
+	return w.linkFolder(root, "", filepath.Join(w.bundles, hash), files)
+}
+
+// linkFolder places the files whose names begin with the prefix of an open folder. Each folder
+// is opened once, since a Root opens all the folders in a name at every call.
+func (w *workDirs) linkFolder(folder *os.Root, prefix, bundleDir string, files []bundle.File) error {
+	for len(files) > 0 {
+		name, _, isFolder := strings.Cut(files[0].Name[len(prefix):], "/")
+		if !isFolder {
+			if err := w.placeLink(folder, prefix, name, bundleDir+"/"+files[0].Name); err != nil {
+				return err
 			}
+			files = files[1:]
+			continue
 		}
-		if err := w.placeLink(root, f.Name, filepath.Join(w.bundles, hash, f.Name)); err != nil {
+		inner := prefix + name + "/"
+		count := slices.IndexFunc(files, func(f bundle.File) bool { return !strings.HasPrefix(f.Name, inner) })
+		if count < 0 {
+			count = len(files)
+		}
+		sub, err := w.placeFolder(folder, prefix, name)
+		if err != nil {
 			return err
 		}
+		if err := errors.Join(w.linkFolder(sub, inner, bundleDir, files[:count]), sub.Close()); err != nil {
+			return err
+		}
+		files = files[count:]
 	}
 	return nil
 }
 
-func (w *workDirs) placeFolder(root *os.Root, name string) error {
-	if existing, err := root.Lstat(name); err == nil && existing.IsDir() {
-		return nil
+func (w *workDirs) placeFolder(folder *os.Root, prefix, name string) (*os.Root, error) {
+	if existing, err := folder.Lstat(name); err != nil || !existing.IsDir() {
+		if err := w.place(folder, prefix, name, func() error { return folder.Mkdir(name, 0o750) }); err != nil {
+			return nil, err
+		}
 	}
-	return w.place(root, name, func() error { return root.Mkdir(name, 0o750) })
+	return folder.OpenRoot(name)
 }
 
-func (w *workDirs) placeLink(root *os.Root, name, target string) error {
-	if existing, _ := root.Readlink(name); existing == target {
+func (w *workDirs) placeLink(folder *os.Root, prefix, name, target string) error {
+	if existing, _ := folder.Readlink(name); existing == target {
 		return nil
 	}
-	return w.place(root, name, func() error { return root.Symlink(target, name) })
+	return w.place(folder, prefix, name, func() error { return folder.Symlink(target, name) })
 }
 
-// place frees a name, has create use it, and gives the result to the components' user.
-func (w *workDirs) place(root *os.Root, name string, create func() error) error {
-	_, err := root.Lstat(name)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		err = nil
-	case w.isShipped(root, name):
-		err = root.Remove(name)
-	case err == nil:
-		err = setAside(root, name)
+// place has create use a name, which it frees if need be, and gives the result to the components' user.
+// The prefix leads from the working directory to the folder.
+func (w *workDirs) place(folder *os.Root, prefix, name string, create func() error) error {
+	err := create()
+	if errors.Is(err, fs.ErrExist) {
+		if w.isShipped(folder, prefix, name) {
+			err = folder.Remove(name)
+		} else {
+			err = setAside(folder, name)
+		}
+		if err == nil {
+			err = create()
+		}
 	}
 	if err != nil {
 		return err
 	}
-	if err := create(); err != nil {
-		return err
-	}
-	return root.Lchown(name, w.account.UID, w.account.GID)
+	return folder.Lchown(name, w.account.UID, w.account.GID)
 }
 
 // keepEdited saves what was written to a shipped file through its link, before the cache is
@@ -189,7 +207,7 @@ func (w *workDirs) keepEdited(a model.Assignment, name string) error {
 		if info, _ := os.Lstat(path); target != path || info == nil || !info.Mode().IsRegular() {
 			return nil
 		}
-		return w.place(root, name, func() error { return copyInto(root, name, path) })
+		return w.place(root, "", name, func() error { return copyInto(root, name, path) })
 	})
 }
 
@@ -220,31 +238,34 @@ func setAside(root *os.Root, name string) error {
 }
 
 // isShipped reports whether name is a link to the file of that name in some bundle.
-func (w *workDirs) isShipped(root *os.Root, name string) bool {
-	target, _ := root.Readlink(name)
+func (w *workDirs) isShipped(folder *os.Root, prefix, name string) bool {
+	target, _ := folder.Readlink(name)
 	inCache, ok := strings.CutPrefix(target, w.bundles+"/")
-	return ok && strings.HasSuffix(inCache, "/"+name)
+	return ok && strings.HasSuffix(inCache, "/"+prefix+name)
 }
 
-// unlink removes the links to shipped files, except for the names in keep.
-func (w *workDirs) unlink(root *os.Root, keep map[string]bool) error {
-	var links []string
-	err := fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		// A folder that the agent cannot read is the component's own.
-		if err == nil && entry.Type()&fs.ModeSymlink != 0 && !keep[name] && w.isShipped(root, name) {
-			links = append(links, name)
-		}
-		return nil
-	})
-	for _, name := range links {
-		err = errors.Join(err, root.Remove(name))
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			if root.Remove(dir) != nil {
-				break // it is not empty
+// unlink removes the links to shipped files, except for the names in keep, and the folders that this leaves empty.
+// It reports whether it removed anything from the folder itself.
+func (w *workDirs) unlink(folder *os.Root, prefix string, keep map[string]bool) (removed bool, err error) {
+	// A folder that the agent cannot read is the component's own.
+	entries, _ := fs.ReadDir(folder.FS(), ".")
+	for _, entry := range entries {
+		name := entry.Name()
+		switch {
+		case entry.IsDir():
+			sub, openErr := folder.OpenRoot(name)
+			if openErr != nil {
+				continue
 			}
+			held, subErr := w.unlink(sub, prefix+name+"/", keep)
+			err = errors.Join(err, subErr, sub.Close())
+			// Only an empty folder can be removed.
+			removed = held && folder.Remove(name) == nil || removed
+		case entry.Type()&fs.ModeSymlink != 0 && !keep[prefix+name] && w.isShipped(folder, prefix, name):
+			removed, err = true, errors.Join(err, folder.Remove(name))
 		}
 	}
-	return err
+	return removed, err
 }
 
 // leave tidies up after the last user of a directory, and returns its path if
@@ -266,7 +287,7 @@ func (w *workDirs) leave(a model.Assignment) (kept string, err error) {
 		return dir, err
 	}
 	defer root.Close()
-	if err := w.unlink(root, nil); err != nil || syscall.Rmdir(dir) != nil {
+	if _, err := w.unlink(root, "", nil); err != nil || syscall.Rmdir(dir) != nil {
 		return dir, err
 	}
 	_ = syscall.Rmdir(filepath.Dir(dir)) // fails while other components have theirs

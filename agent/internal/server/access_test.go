@@ -68,6 +68,7 @@ func TestEveryRouteKeepsAPrefixToItsOwnNames(t *testing.T) {
 	}
 	testedApart := map[string]bool{
 		"GET /v1/flows": true, "GET /v1/deployments": true, "POST /v1/channels/send": true, "POST /v1/channels/receive": true, "GET /v1/metrics/{waveform}": true, "POST /v1/bundles": true, "PUT /v1/files/{hash}": true,
+		"POST /v1/files": true,
 	}
 
 	for pattern, rt := range routeTable() {

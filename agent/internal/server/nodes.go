@@ -1,14 +1,10 @@
 package server
 
 import (
-	"io"
 	"net/http"
-	"os"
 
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
-	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/bundle"
 )
 
 func (h *handlers) join(r *http.Request, request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
@@ -57,36 +53,4 @@ func (h *handlers) allocations(r *http.Request) (map[string]nodeapi.AllocationAn
 
 func (h *handlers) deallocate(r *http.Request, ref nodeapi.AllocationRef) (nothing, error) {
 	return nothing{}, h.domain.Deallocate(callerOf(r).node, ref)
-}
-
-func (h *handlers) manifest(r *http.Request) (bundle.Manifest, error) {
-	return h.domain.Manifest(callerOf(r).node, r.PathValue("hash"))
-}
-
-func (h *handlers) download(w http.ResponseWriter, r *http.Request) {
-	wanted, err := readJSON[api.Hashes](r, api.MaxRequestBytes)
-	var paths []string
-	if err == nil {
-		paths, err = h.domain.FilePaths(callerOf(r).node, r.PathValue("hash"), wanted.Hashes)
-	}
-	if err != nil {
-		h.fail(w, r, err)
-		return
-	}
-	w.Header().Set("Content-Type", "application/octet-stream")
-	for _, path := range paths {
-		if err := copyFile(w, path); err != nil {
-			panic(http.ErrAbortHandler) // breaks the stream, so that the node asks again
-		}
-	}
-}
-
-func copyFile(w io.Writer, path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	_, err = io.Copy(w, f)
-	return err
 }

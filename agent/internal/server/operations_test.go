@@ -67,6 +67,7 @@ var operations = map[string]operation{
 	"POST /v1/channels/receive": {id: "receiveEvents", summary: "Wait some time for the events that a session subscribes to"},
 
 	"POST /v1/bundles":               {id: "addBundle", summary: "Declare a component's files, and learn which are missing"},
+	"POST /v1/files":                 {id: "addFiles", summary: "Upload a tar archive of files, each named by its SHA-256", sends: "application/x-tar"},
 	"PUT /v1/files/{hash}":           {id: "addFile", summary: "Upload a file under its SHA-256", sends: "application/octet-stream"},
 	"PUT /v1/operations/{key}":       {id: "submitChange", summary: "Begin a planned change, once for each key"},
 	"GET /v1/operations/{key}":       {id: "getOperation", summary: "Wait some time for a change to end"},

@@ -71,6 +71,7 @@ func (h *handlers) routes(exporter http.Handler) []route {
 		{"POST /v1/channels/receive", "use event channels", plannersAndNodes, filtered, exchange(h, h.receiveEvents)},
 
 		{"POST /v1/bundles", "change anything", operators, ownFiles, exchangeUpTo(bundle.MaxManifestBytes, h, h.addBundle)},
+		{"POST /v1/files", "change anything", operators, ownFiles, answer(h, h.addFiles)},
 		{"PUT /v1/files/{hash}", "change anything", operators, ownFiles, answer(h, h.addFile)},
 		{"PUT /v1/operations/{key}", "change anything", operators, ownNames, exchange(h, h.submit)},
 		{"GET /v1/operations/{key}", "change anything", operators, filtered, answer(h, h.operation)},

@@ -2,14 +2,12 @@ package server
 
 import (
 	"cmp"
-	"io"
 	"net/http"
 	"slices"
 	"strconv"
 
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/token"
 )
 
@@ -77,16 +75,6 @@ func (h *handlers) discover(r *http.Request) (api.Discovery, error) {
 		return user.CheckProposal(api.Proposal{Kind: found.Kind, Name: found.Name}, nil) != nil
 	})
 	return discovery, nil
-}
-
-func (h *handlers) addBundle(r *http.Request, manifest bundle.Manifest) (api.Hashes, error) {
-	return h.domain.AddBundleFor(userOf(r).Prefix, manifest)
-}
-
-func (h *handlers) addFile(r *http.Request) (nothing, error) {
-	return nothing{}, withinLimit(r, api.MaxBundleBytes, func(body io.Reader) error {
-		return h.domain.AddFileFor(userOf(r).Prefix, r.PathValue("hash"), body)
-	})
 }
 
 func (h *handlers) submit(r *http.Request, change api.Change) (api.Operation, error) {

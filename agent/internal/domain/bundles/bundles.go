@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"terraform-provider-rh/agent/internal/filestore"
@@ -27,6 +28,8 @@ type Store struct {
 	backups int
 
 	proofs proofs
+	// recent is the manifest that was read last. Every node that gets a bundle asks for it twice.
+	recent atomic.Pointer[namedManifest]
 
 	mu sync.Mutex
 	// held counts, by bundle, the requests that are about to refer to it.
@@ -34,6 +37,11 @@ type Store struct {
 	// transfers counts the files that are arriving, and lastTransfer is when one last did.
 	transfers    int
 	lastTransfer time.Time
+}
+
+type namedManifest struct {
+	hash string
+	bundle.Manifest
 }
 
 // New returns a store that prunes all but the needed bundles.
@@ -62,9 +70,10 @@ func (s *Store) countTransfer(change int) {
 func (s *Store) AddManifest(hash string, manifest bundle.Manifest) (missing []bundle.File, err error) {
 	// A bundle that the domain has already needs no room, so it can be applied to a full store.
 	if _, err := s.Manifest(hash); err != nil {
-		if err := s.files.Put(hash, bytes.NewReader(manifest.Encode())); err != nil {
+		if err := s.files.Put(filestore.One(hash, bytes.NewReader(manifest.Encode()))); err != nil {
 			return nil, err
 		}
+		s.recent.Store(&namedManifest{hash, manifest})
 	}
 	// A pruning that began before the manifest was stored does not know of its files, and has to end first.
 	s.pruning.Lock()
@@ -73,22 +82,31 @@ func (s *Store) AddManifest(hash string, manifest bundle.Manifest) (missing []bu
 	return missing, s.files.MakeRoom(missing, 0)
 }
 
-// AddFile stores one file of a bundle.
-func (s *Store) AddFile(hash string, content io.Reader) error {
-	if !api.ValidHash(hash) {
-		return api.Errorf(api.CodeInvalid, "%.80q is not a SHA-256", hash)
-	}
+// AddFiles stores files of bundles. With a prefix, it notes that tokens with that prefix have their content.
+func (s *Store) AddFiles(prefix string, source filestore.Source) error {
 	s.countTransfer(1)
 	defer s.countTransfer(-1)
-	// Another apply may have been quicker, and a second copy would need room.
-	if _, err := s.files.Size(hash); err == nil {
-		_, err = io.Copy(io.Discard, content)
-		return err
-	}
-	return s.files.Put(hash, content)
+	return s.files.Put(func(put filestore.Sink) error {
+		return source(func(hash string, content io.Reader) error {
+			if !api.ValidHash(hash) {
+				return api.Errorf(api.CodeInvalid, "%.80q is not a SHA-256", hash)
+			}
+			_, err := s.files.Size(hash)
+			if err == nil {
+				// Another apply has been quicker, and a second copy would need room.
+				_, err = filestore.CopyChecked(io.Discard, content, hash)
+			} else {
+				err = put(hash, content)
+			}
+			if err == nil && prefix != "" {
+				s.proofs.add(proof{prefix: prefix, file: hash})
+			}
+			return err
+		})
+	})
 }
 
-// Manifest returns the list of a bundle's files.
+// Manifest returns the list of a bundle's files, which the caller must not change.
 func (s *Store) Manifest(hash string) (bundle.Manifest, error) {
 	var manifest bundle.Manifest
 	f, err := s.files.Open(hash)
@@ -99,11 +117,18 @@ func (s *Store) Manifest(hash string) (bundle.Manifest, error) {
 		return manifest, err
 	}
 	defer f.Close()
+	if recent := s.recent.Load(); recent != nil && recent.hash == hash {
+		return recent.Manifest, nil
+	}
 	// Any uploaded file can be named as a bundle, so this one is checked again.
 	if err := json.NewDecoder(io.LimitReader(f, bundle.MaxManifestBytes)).Decode(&manifest); err != nil {
 		return manifest, api.Errorf(api.CodeInvalid, "%.12s is not a bundle", hash)
 	}
-	return manifest, manifest.Validate()
+	err = manifest.Validate()
+	if err == nil {
+		s.recent.Store(&namedManifest{hash, manifest})
+	}
+	return manifest, err
 }
 
 // CheckUploaded refuses a waveform or a node whose files have not all arrived.
@@ -142,10 +167,7 @@ func (s *Store) FilePaths(bundleHash string, files []string) ([]string, error) {
 		if !inBundle[hash] {
 			return nil, api.Errorf(api.CodeForbidden, "that bundle has no file %.80q", hash)
 		}
-		paths[i], err = s.files.Fetch(hash)
-		if err != nil {
-			return nil, err
-		}
+		paths[i] = s.files.Path(hash)
 	}
-	return paths, nil
+	return paths, s.files.Fetch(files)
 }

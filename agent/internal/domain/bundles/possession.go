@@ -1,15 +1,11 @@
 package bundles
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"io"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
-	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 )
 
@@ -46,19 +42,6 @@ func (s *Store) ExpireProofs() {
 	s.proofs.mu.Lock()
 	defer s.proofs.mu.Unlock()
 	maps.DeleteFunc(s.proofs.shown, func(_ proof, at time.Time) bool { return time.Since(at) > proofLife })
-}
-
-// Prove passes a file on to add, which must read all of it, and notes that the prefix has the content.
-func (s *Store) Prove(prefix, hash string, content io.Reader, add func(hash string, content io.Reader) error) error {
-	sum := sha256.New()
-	if err := add(hash, io.TeeReader(content, sum)); err != nil {
-		return err
-	}
-	if hex.EncodeToString(sum.Sum(nil)) != hash {
-		return api.Errorf(api.CodeInvalid, "the content does not have the SHA-256 %s", hash)
-	}
-	s.proofs.add(proof{prefix: prefix, file: hash})
-	return nil
 }
 
 // Unproven returns the files of a manifest that a prefix has yet to upload. owned has the bundles of its waveforms.

@@ -64,6 +64,7 @@ func (s *Store) Prune(age time.Duration) error {
 			keep[f.Hash] = true
 		}
 	}
+	s.recent.Store(nil) // An idle domain need not hold it.
 	if age == 0 {
 		return s.files.PruneAllBut(keep)
 	}

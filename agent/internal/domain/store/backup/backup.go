@@ -22,6 +22,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/store/encrypted"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/store"
+	"terraform-provider-rh/internal/bundle"
 )
 
 const (
@@ -112,7 +113,7 @@ func (w writer) add(name string, size int64, content io.Reader) error {
 	if err := w.archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: w.created}); err != nil {
 		return err
 	}
-	_, err := io.Copy(w.archive, content)
+	_, err := bundle.Copy(w.archive, content)
 	return err
 }
 

@@ -46,7 +46,7 @@ func inEtcd(t *testing.T, cluster *etcdstore.Cluster) domain {
 
 func (d domain) put(content []byte) string {
 	hash := fmt.Sprintf("%x", sha256.Sum256(content))
-	require.NoError(d.t, d.files.Put(hash, bytes.NewReader(content)))
+	require.NoError(d.t, d.files.Put(filestore.One(hash, bytes.NewReader(content))))
 	return hash
 }
 

@@ -41,7 +41,12 @@ func Restore(name string, r io.Reader, into store.Records, files filestore.Store
 	if err := into.Snapshot(func(string, string, []byte) error { return ErrNotEmpty }); err != nil {
 		return Summary{}, err
 	}
-	summary, writes, err := read(name, r, files.Put)
+	var summary Summary
+	var writes []store.Write
+	err := files.Put(func(put filestore.Sink) (err error) {
+		summary, writes, err = read(name, r, put)
+		return err
+	})
 	if err != nil {
 		return Summary{}, err
 	}
@@ -58,7 +63,7 @@ func restorer() string {
 	return name + "@" + host
 }
 
-func read(name string, r io.Reader, putFile func(hash string, content io.Reader) error) (_ Summary, _ []store.Write, err error) {
+func read(name string, r io.Reader, putFile filestore.Sink) (_ Summary, _ []store.Write, err error) {
 	defer func() {
 		if err != nil {
 			err = fmt.Errorf("cannot use the backup %s: %w", name, err)
@@ -152,7 +157,7 @@ func readRecords(archive *tar.Reader, h header) (writes []store.Write, err error
 	}
 }
 
-func readFile(archive *tar.Reader, putFile func(hash string, content io.Reader) error) error {
+func readFile(archive *tar.Reader, putFile filestore.Sink) error {
 	entry, err := archive.Next()
 	if err != nil {
 		return damaged(err)

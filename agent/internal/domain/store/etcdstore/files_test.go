@@ -33,7 +33,11 @@ func TestFiles(t *testing.T) {
 func hashOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 func tryPutFile(term *Term, content []byte) error {
-	return term.PutFile(hashOf(content), int64(len(content)), bytes.NewReader(content))
+	return putAs(term, hashOf(content), int64(len(content)), content)
+}
+
+func putAs(term *Term, hash string, size int64, content []byte) error {
+	return term.PutFiles([]bundle.File{{Hash: hash, Size: size}}, func(string) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(content)), nil })
 }
 
 func putFile(t *testing.T, term *Term, content []byte) string {
@@ -64,7 +68,7 @@ func newLeaderServes(t *testing.T, config Config) {
 		content := storetest.Noise(size)
 		manifest.Files = append(manifest.Files, bundle.File{Hash: hashOf(content), Size: int64(size)})
 		require.Len(t, files.Missing(manifest), 1)
-		require.NoError(t, files.Put(hashOf(content), bytes.NewReader(content)))
+		require.NoError(t, files.Put(filestore.One(hashOf(content), bytes.NewReader(content))))
 	}
 	require.NoError(t, term.Close())
 	assert.Len(t, files.Missing(manifest), 4)
@@ -76,9 +80,8 @@ func newLeaderServes(t *testing.T, config Config) {
 		size, err := files.Size(f.Hash)
 		require.NoError(t, err)
 		assert.Equal(t, f.Size, size)
-		path, err := files.Fetch(f.Hash)
-		require.NoError(t, err)
-		content, err := os.ReadFile(path)
+		require.NoError(t, files.Fetch([]string{f.Hash}))
+		content, err := os.ReadFile(files.Path(f.Hash))
 		require.NoError(t, err)
 		assert.Equal(t, f.Hash, hashOf(content))
 	}
@@ -95,8 +98,8 @@ func onlyWholeFiles(t *testing.T, config Config) {
 	a := newAgent(t, config)
 	term, content := a.lead("a"), storetest.Noise(3*batchBytes)
 	hash, size := hashOf(content), int64(len(content))
-	require.ErrorContains(t, term.PutFile(hashOf(nil), size, bytes.NewReader(content)), "does not have the hash")
-	require.ErrorIs(t, term.PutFile(hash, size, bytes.NewReader(content[:size-1])), io.ErrUnexpectedEOF)
+	require.ErrorContains(t, putAs(term, hashOf(nil), size, content), "does not have the hash")
+	require.ErrorIs(t, putAs(term, hash, size, content[:size-1]), io.ErrUnexpectedEOF)
 	assert.Zero(t, a.count(chunksPrefix))
 
 	a.stopAfter(term, 2)
@@ -145,7 +148,7 @@ func changedChunk(t *testing.T, config Config) {
 	hash := putFile(t, term, []byte("hello"))
 	f, _ := term.files.get(hash)
 	a.seed(map[string]string{numbered(f.chunks(), 0): "jello"})
-	_, err := backedBy(t, term, t.TempDir()).Fetch(hash)
+	err := backedBy(t, term, t.TempDir()).Fetch([]string{hash})
 	assert.ErrorContains(t, err, "it is damaged")
 }
 

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"go.etcd.io/etcd/api/v3/mvccpb"
+
+	"terraform-provider-rh/internal/bundle"
 )
 
 const (
@@ -23,32 +25,75 @@ const (
 	chunksPerBatch = 32
 )
 
-// PutFile stores the first size bytes of content, if they have that SHA-256 and
-// etcd has room. The file is invisible until it is whole.
-func (t *Term) PutFile(hash string, size int64, content io.Reader) error {
-	if err := t.TouchFiles([]string{hash}); err != nil {
+// PutFiles stores files, if what open gives has their sizes and hashes and etcd has room.
+// Each is invisible until it is whole.
+func (t *Term) PutFiles(files []bundle.File, open func(hash string) (io.ReadCloser, error)) error {
+	if err := t.TouchFiles(bundle.Hashes(files)); err != nil {
 		return err
 	}
-	if _, stored := t.files.get(hash); stored {
+	// Small files share a transaction, as long as together they have no more chunks than a large one's batch.
+	var group []*upload
+	var chunks int64
+	seen := map[string]bool{}
+	for _, f := range files {
+		if _, stored := t.files.get(f.Hash); stored || seen[f.Hash] {
+			continue
+		}
+		seen[f.Hash] = true
+		own := f.Size/chunkBytes + 1
+		if chunks+own > chunksPerBatch && len(group) > 0 {
+			if err := t.putGroup(group, open); err != nil {
+				return err
+			}
+			group, chunks = nil, 0
+		}
+		// Each upload has keys of its own, so that a bad one cannot spoil a good one.
+		group, chunks = append(group, &upload{hash: f.Hash, file: file{Size: f.Size, Upload: rand.Text()}}), chunks+own
+	}
+	if len(group) == 0 {
 		return nil
+	}
+	return t.putGroup(group, open)
+}
+
+// upload is a file on its way into etcd.
+type upload struct {
+	hash string
+	file file
+	// last has the chunks that are written together with the file's entry.
+	last      []change
+	published bool
+}
+
+func (t *Term) putGroup(group []*upload, open func(hash string) (io.ReadCloser, error)) error {
+	var size int64
+	for _, u := range group {
+		size += u.file.Size
 	}
 	room, err := t.reserve(size)
 	if err != nil {
 		return err
 	}
-	defer func() { room.spend(room.left) }()
-
-	// Each upload has keys of its own, so that a bad one cannot spoil a good one.
-	f := file{Size: size, Upload: rand.Text()}
-	published := false
-	last, err := t.writeChunks(hash, f, content, room)
-	if err == nil {
-		published, err = t.publish(hash, f, last)
+	defer func() {
+		room.spend(room.left)
+		for _, u := range group {
+			if !u.published && u.file.Size > batchBytes {
+				_ = t.discard(u.file) // or else the next term will
+			}
+		}
+	}()
+	for _, u := range group {
+		content, err := open(u.hash)
+		if err != nil {
+			return err
+		}
+		u.last, err = t.writeChunks(u.hash, u.file, content, room)
+		_ = content.Close()
+		if err != nil {
+			return err
+		}
 	}
-	if !published && size > batchBytes {
-		_ = t.discard(f) // or else the next term will
-	}
-	return err
+	return t.publish(group)
 }
 
 // writeChunks holds back the last batch, so that a small file is one transaction.
@@ -79,19 +124,30 @@ func (t *Term) writeChunks(hash string, f file, content io.Reader, room *reserva
 	return last, nil
 }
 
-// publish reports false if another upload of the same file was quicker.
-func (t *Term) publish(hash string, f file, last []change) (bool, error) {
+// publish makes files visible in one transaction. It passes over those of which another upload was quicker.
+func (t *Term) publish(group []*upload) error {
 	t.files.changing.Lock()
 	defer t.files.changing.Unlock()
-	if _, stored := t.files.get(hash); stored {
-		return false, nil
+	var fresh []*upload
+	var changes []change
+	for _, u := range group {
+		if _, stored := t.files.get(u.hash); stored {
+			continue
+		}
+		u.file.Used = time.Now()
+		fresh, changes = append(fresh, u), append(append(changes, u.last...), u.file.entry(u.hash))
+		if u.file.Size > batchBytes {
+			changes = append(changes, remove(uploadsPrefix+u.file.Upload))
+		}
 	}
-	f.Used = time.Now()
-	if err := t.write(append(last, f.entry(hash), remove(uploadsPrefix+f.Upload))...); err != nil {
-		return false, err
+	if err := t.write(changes...); err != nil {
+		return err
 	}
-	t.files.set(hash, f)
-	return true, nil
+	for _, u := range fresh {
+		u.published = true
+		t.files.set(u.hash, u.file)
+	}
+	return nil
 }
 
 func (t *Term) discard(f file) error {
