@@ -30,11 +30,15 @@ func (n *node) followAssignments(ctx context.Context) {
 	}
 }
 
-// awaitQueries holds the second long poll that a real node costs the domain. Nothing asks.
+// awaitQueries holds the second long poll that a real node costs the domain.
 func (n *node) awaitQueries(ctx context.Context) {
 	for ctx.Err() == nil {
-		if _, err := nodeclient.Queries(ctx, n.domain); err != nil {
+		queries, err := nodeclient.Queries(ctx, n.domain)
+		if err != nil {
 			wait.For(ctx, retryPause)
+		}
+		for _, q := range queries {
+			_ = nodeclient.Answer(ctx, n.domain, q.ID, n.answer(q)) // If it does not arrive, the domain tells its caller so.
 		}
 	}
 }

@@ -46,6 +46,10 @@ var parts = []part{
 	{name: "lifecycle", measure: benchLifecycle},
 	{name: "channels", measure: benchChannels},
 	{name: "tap", measure: benchTap},
+	{name: "bundles", measure: benchBundles},
+	{name: "shipping", measure: benchShipping},
+	{name: "reads", measure: benchReads},
+	{name: "logs", measure: benchLogs},
 	{name: "redhawk", measure: benchRedhawk, onRequest: true},
 	{name: "soak", measure: benchSoak, onRequest: true},
 }

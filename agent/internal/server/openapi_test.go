@@ -141,7 +141,7 @@ func TestRealTrafficMatchesTheDescription(t *testing.T) {
 		"GET /healthz", "GET /v1/openapi.json", "GET /v1/ca", "GET /v1/deployments", "GET /v1/status", "GET /v1/flows?waveform=w", "GET /v1/resources/node/a", "GET /v1/events?after=1", "GET /v1/imports",
 		"GET /v1/backup", "DELETE /v1/agents/b?force=true", `PUT /v1/tokens/viewer {"secret": "` + strings.Repeat("x", 26) + `"}`,
 		"POST /v1/questions {}", `PUT /v1/named-tokens/t {"role": "viewer", "ttl": 1000000000, "secret": "` + strings.Repeat("y", 26) + `"}`,
-		"DELETE /v1/named-tokens/t", "GET /v1/tokens", "DELETE /v1/ca/former",
+		"DELETE /v1/named-tokens/t", "GET /v1/tokens", "DELETE /v1/ca/former", "PUT /v1/files/" + token.Fingerprint([]byte("x")) + " x",
 	} {
 		assert.Equal(t, http.StatusOK, call(request), request)
 	}

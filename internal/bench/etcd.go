@@ -1,0 +1,35 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+)
+
+// startEtcd starts a cluster of the etcd on PATH, and returns its URLs as --etcd takes them.
+// Its members count among the supervisor's processes.
+func startEtcd(dir string, members int) (string, error) {
+	program, err := exec.LookPath("etcd")
+	if err != nil {
+		return "", err
+	}
+	var urls, peers []string
+	for i := range members {
+		urls, peers = append(urls, fmt.Sprint("http://127.0.0.1:", 2400+i)), append(peers, fmt.Sprintf("etcd-%d=http://127.0.0.1:%d", i, 2500+i))
+	}
+	for i, url := range urls {
+		name, peer, _ := strings.Cut(peers[i], "=")
+		err = os.Mkdir(dir+"/"+name, 0o755)
+		if err == nil {
+			_, err = startDaemon(dir+"/"+name, program, "--name", name, "--initial-cluster", strings.Join(peers, ","),
+				"--listen-client-urls", url, "--advertise-client-urls", url, "--listen-peer-urls", peer, "--initial-advertise-peer-urls", peer)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return strings.Join(urls, ","), nil
+}
