@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/nodeapi"
-	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
@@ -20,7 +19,7 @@ const (
 
 func (n *node) followAssignments(ctx context.Context) {
 	for cursor := ""; ctx.Err() == nil; {
-		work, err := nodeclient.Assignments(ctx, n.domain, cursor)
+		work, err := n.line.Assignments(ctx, cursor)
 		if err != nil {
 			wait.For(ctx, retryPause)
 			continue
@@ -33,12 +32,12 @@ func (n *node) followAssignments(ctx context.Context) {
 // awaitQueries holds the second long poll that a real node costs the domain.
 func (n *node) awaitQueries(ctx context.Context) {
 	for ctx.Err() == nil {
-		queries, err := nodeclient.Queries(ctx, n.domain)
+		queries, err := n.line.Queries(ctx)
 		if err != nil {
 			wait.For(ctx, retryPause)
 		}
 		for _, q := range queries {
-			_ = nodeclient.Answer(ctx, n.domain, q.ID, n.answer(q)) // If it does not arrive, the domain tells its caller so.
+			_ = n.line.Answer(ctx, q.ID, n.answer(q)) // If it does not arrive, the domain tells its caller so.
 		}
 	}
 }
@@ -49,6 +48,7 @@ func (n *node) keepReporting(ctx context.Context, running *atomic.Int64) {
 	origin := time.Now().Add(-rand.N(time.Hour))
 	beat := time.NewTimer(rand.N(samplePeriod))
 	defer beat.Stop()
+	defer n.line.Close()
 	var counted int64
 	for {
 		select {
@@ -58,13 +58,13 @@ func (n *node) keepReporting(ctx context.Context, running *atomic.Int64) {
 		case <-beat.C:
 		}
 		began, report := time.Now(), n.report()
-		receipt, err := nodeclient.Report(ctx, n.domain, report)
+		receipt, err := n.line.Report(ctx, report)
 		if err != nil {
 			n.announce()
 			wait.For(ctx, retryPause)
 			continue
 		}
-		period := time.Duration(receipt.ReportEvery) * samplePeriod
+		period := time.Duration(max(receipt.ReportEvery, receipt.QuietEvery)) * samplePeriod // Its load is steady.
 		beat.Reset(period - time.Since(origin)%period)
 		n.markSent(len(report.Events))
 		now := countRunning(report)

@@ -31,12 +31,10 @@ func join(ctx context.Context, config Config, joining *client.Client, number int
 	if err != nil {
 		return nil, err
 	}
-	n := &node{
-		name: name, domain: client.ForNode(client.NewEndpoints(config.Address), config.JoinToken.Authority),
-		news: make(chan struct{}, 1), instances: map[string]*nodeapi.InstanceReport{},
-	}
-	n.domain.Present(tls.Certificate{Certificate: [][]byte{joined.Certificate}, PrivateKey: key})
-	_, err = nodeclient.Report(ctx, n.domain, n.report())
+	domain := client.ForNode(client.NewEndpoints(config.Address), config.JoinToken.Authority)
+	domain.Present(tls.Certificate{Certificate: [][]byte{joined.Certificate}, PrivateKey: key})
+	n := &node{name: name, line: nodeclient.NewLine(domain), news: make(chan struct{}, 1), instances: map[string]*nodeapi.InstanceReport{}}
+	_, err = n.line.Report(ctx, n.report())
 	return n, err
 }
 

@@ -9,14 +9,14 @@ import (
 
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/internal/api"
-	"terraform-provider-rh/internal/client"
 )
 
 // node takes each instance to its goal at once, but for its settle_time.
 type node struct {
-	name   string
-	domain *client.Client
+	name string
+	line *nodeclient.Line
 	// news holds a signal if there is something to report.
 	news chan struct{}
 

@@ -12,43 +12,51 @@ import (
 )
 
 const (
+	commitNodes      = 5000
 	commitClients    = 8
 	commitWaveforms  = 300
 	commitReplicas   = 100
 	commitPlacements = commitWaveforms * commitReplicas
+	// idlePeriod spans two heartbeats of each node. mostIdleCPU is in percent of one core.
+	idlePeriod  = 6700 * time.Millisecond
+	mostIdleCPU = 8
 )
 
-type commitCase struct {
-	nodes    int
-	strategy string
-}
+type commitCase struct{ store, strategy string }
 
-var commitCases = []commitCase{{1000, api.StrategyTogether}, {1000, api.StrategySpread}, {5000, api.StrategyTogether}, {5000, api.StrategySpread}}
+// Each case in etcd is compared with one before it.
+var commitCases = []commitCase{{inBbolt, api.StrategyTogether}, {inBbolt, api.StrategySpread}, {inEtcd, api.StrategyTogether}, {inEtcd, api.StrategySpread}}
 
 type commitResult struct {
-	// idle is the agent's CPU under heartbeats alone, in percent of one core.
+	// idle is the agent's CPU while nothing changes, in percent of one core.
 	idle float64
 	// These count from the first preview, and the CPU times until all run.
-	acknowledged, running, agentCPU, benchCPU time.Duration
-	replans, markedDown                       int
+	acknowledged, running, agentCPU, benchCPU, etcdCPU time.Duration
+	replans, markedDown                                int
 }
 
-// benchCommit measures how fast placements are committed durably through the API.
+// benchCommit measures how fast placements are committed durably through the API, and how fast they come to run.
 func benchCommit(ctx context.Context, o options, out *report) error {
-	out.row("nodes\tstrategy\tidle CPU\tacknowledged\trunning\tagent CPU\tbench CPU\tcores had\tplanned again\tmarked down\tread back")
+	out.row("store\tstrategy\tidle CPU\tacknowledged\trunning\tCPU for each: domain\tetcd\tnodes and clients\tcores had\tplanned again\tmarked down")
+	rates := map[commitCase]float64{}
 	for _, c := range commitCases {
-		name := fmt.Sprintf("%s on %d nodes", c.strategy, c.nodes)
-		progress("committing %d placements, %s", commitPlacements, name)
+		name := c.strategy + " in " + c.store
+		progress("committing %d placements on %d nodes, %s", commitPlacements, commitNodes, name)
 		r, err := c.measure(ctx, o.agent)
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		rate := commitPlacements / r.acknowledged.Seconds()
-		progress("  %.0f a second, with %.1f s of the agent's CPU", rate, r.agentCPU.Seconds())
-		out.row("%d\t%s\t%.0f %%\t%.0f/s\t%.0f/s\t%.1f s\t%.1f s\t%.1f\t%d\t%d\t%d", c.nodes, c.strategy, r.idle,
-			rate, commitPlacements/r.running.Seconds(), r.agentCPU.Seconds(), r.benchCPU.Seconds(),
-			(r.agentCPU+r.benchCPU).Seconds()/r.running.Seconds(), r.replans, r.markedDown, commitPlacements)
-		out.atLeast("placements/s, "+name, 10_000, rate)
+		rates[c] = commitPlacements / r.running.Seconds()
+		each := func(cpu time.Duration) int64 { return cpu.Microseconds() / commitPlacements }
+		out.row("%s\t%s\t%.1f %%\t%.0f/s\t%.0f/s\t%d µs\t%d µs\t%d µs\t%.1f\t%d\t%d", c.store, c.strategy, r.idle,
+			commitPlacements/r.acknowledged.Seconds(), rates[c], each(r.agentCPU), each(r.etcdCPU), each(r.benchCPU),
+			(r.agentCPU+r.etcdCPU+r.benchCPU).Seconds()/r.running.Seconds(), r.replans, r.markedDown)
+		out.atMost("idle CPU in % of a core, before "+name, mostIdleCPU, r.idle)
+		if c.store == inBbolt {
+			out.atLeast("placements/s until all run, "+name, 10_000, rates[c])
+		} else {
+			out.atLeast("the same against bbolt, "+name, 0.5, rates[c]/rates[commitCase{inBbolt, c.strategy}])
+		}
 	}
 	return nil
 }
@@ -61,19 +69,23 @@ func (c commitCase) measure(ctx context.Context, program string) (r commitResult
 		return r, err
 	}
 	defer cleanUp(&err)
-	d, err := startDomain(ctx, dir, program)
+	flags, err := startStore(c.store, dir)
 	if err != nil {
 		return r, err
 	}
-	fleet, err := d.simulate(ctx, c.nodes)
+	d, err := startDomain(ctx, dir, program, flags...)
+	if err != nil {
+		return r, err
+	}
+	fleet, err := d.simulate(ctx, commitNodes)
 	if err != nil {
 		return r, err
 	}
 	defer fleet.Stop()
-	r.idle = cpuPercent(ctx, d.process.Pid, 5*time.Second)
+	r.idle = cpuPercent(ctx, d.process.Pid, idlePeriod)
 
-	began, agentBefore, benchBefore := time.Now(), cpuTimeOf(d.process.Pid), cpuTimeOf(os.Getpid())
-	promised, replans, err := submitAll(ctx, d, c.strategy)
+	began, agentBefore, benchBefore, allBefore := time.Now(), cpuTimeOf(d.process.Pid), cpuTimeOf(os.Getpid()), cpuTime()
+	promised, replans, err := submitAll(ctx, d, c.strategy, commitWaveforms)
 	if err != nil {
 		return r, err
 	}
@@ -82,6 +94,7 @@ func (c commitCase) measure(ctx context.Context, program string) (r commitResult
 		return r, err
 	}
 	r.running, r.agentCPU, r.benchCPU = time.Since(began), cpuTimeOf(d.process.Pid)-agentBefore, cpuTimeOf(os.Getpid())-benchBefore
+	r.etcdCPU = max(0, cpuTime()-allBefore-r.agentCPU)
 
 	// With the nodes gone, all that the next agent knows is from its store.
 	err = kill(d.process)
@@ -93,7 +106,7 @@ func (c commitCase) measure(ctx context.Context, program string) (r commitResult
 		return r, err
 	}
 	// Their silence must not change the records before they are read.
-	if d, err = startDomain(ctx, dir, program, "--down-after", patience.String()); err != nil {
+	if d, err = startDomain(ctx, dir, program, append(flags, "--down-after", patience.String())...); err != nil {
 		return r, err
 	}
 	return r, readBack(ctx, d, promised)

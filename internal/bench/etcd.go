@@ -33,3 +33,18 @@ func startEtcd(dir string, members int) (string, error) {
 	}
 	return strings.Join(urls, ","), nil
 }
+
+// The stores that a domain can have.
+const (
+	inBbolt = "bbolt"
+	inEtcd  = "etcd"
+)
+
+// startStore starts an etcd of three members, if that is the store, and returns the agent's flags for it.
+func startStore(store, dir string) (flags []string, err error) {
+	if store == inBbolt {
+		return nil, nil
+	}
+	urls, err := startEtcd(dir, 3)
+	return []string{"--etcd", urls}, err
+}

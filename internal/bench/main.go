@@ -51,7 +51,8 @@ var parts = []part{
 	{name: "reads", measure: benchReads},
 	{name: "logs", measure: benchLogs},
 	{name: "redhawk", measure: benchRedhawk, onRequest: true},
-	{name: "soak", measure: benchSoak, onRequest: true},
+	{name: "soak", measure: benchSoak(inBbolt), onRequest: true},
+	{name: "soak-etcd", measure: benchSoak(inEtcd), onRequest: true},
 }
 
 func main() {

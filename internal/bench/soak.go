@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/prometheus/procfs"
@@ -17,46 +18,67 @@ import (
 )
 
 const (
-	soakNodes     = 1000
-	soakWaveforms = 100
-	soakReplicas  = 100
-	soakSamples   = 20
-	crashPeriod   = 50 * time.Millisecond
-	updatePeriod  = 5 * time.Second
+	soakNodes      = 10_000
+	soakWaveforms  = 1000
+	soakComponents = soakWaveforms * commitReplicas
+	soakSamples    = 20
+	crashPeriod    = 50 * time.Millisecond
+	updatePeriod   = time.Second
 	// flatGrowth allows for where in the garbage collector's cycle the samples fall.
-	flatGrowth = 1.1
+	flatGrowth      = 1.1
+	mostResidentMiB = 1024
 )
 
 // soak is a domain under steady churn.
 type soak struct {
 	domain *domain
 	fleet  *simulated.Fleet
-	refs   []api.Ref
 
 	crashes, updates, rollbacks int
 }
 
 // benchSoak holds a large fleet for a long time, and watches the agent's memory.
-func benchSoak(ctx context.Context, o options, out *report) (err error) {
-	progress("deploying %d components on %d nodes", soakWaveforms*soakReplicas, soakNodes)
+func benchSoak(store string) func(context.Context, options, *report) error {
+	return func(ctx context.Context, o options, out *report) error { return new(soak).run(ctx, store, o, out) }
+}
+
+func (s *soak) setUp(ctx context.Context, store, dir, program string) error {
+	progress("deploying %d components on %d nodes, in %s", soakComponents, soakNodes, store)
+	flags, err := startStore(store, dir)
+	if err != nil {
+		return err
+	}
+	s.domain, err = startDomain(ctx, dir, program, flags...)
+	if err != nil {
+		return err
+	}
+	s.fleet, err = s.domain.simulate(ctx, soakNodes)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	_, _, err = submitAll(ctx, s.domain, api.StrategySpread, soakWaveforms)
+	if err != nil {
+		return err
+	}
+	return s.fleet.AwaitRunning(ctx, soakComponents)
+}
+
+func (s *soak) run(ctx context.Context, store string, o options, out *report) (err error) {
+	ctx, stopFleet := context.WithCancel(ctx)
+	defer stopFleet()
 	dir, cleanUp, err := scratchDir()
 	if err != nil {
 		return err
 	}
 	defer cleanUp(&err)
-	s := &soak{refs: make([]api.Ref, soakWaveforms)}
-	if s.domain, err = startDomain(ctx, dir, o.agent); err != nil {
+	began := time.Now()
+	err = s.setUp(ctx, store, dir, o.agent)
+	if err != nil {
 		return err
 	}
-	if s.fleet, err = s.domain.simulate(ctx, soakNodes); err != nil {
-		return err
-	}
-	defer s.fleet.Stop()
-	for i := range s.refs {
-		if err := s.restart(ctx, i); err != nil {
-			return err
-		}
-	}
+	out.row("set up in %s", time.Since(began).Round(time.Second))
 
 	progress("holding them for %s", o.soak)
 	var resident []float64
@@ -76,19 +98,24 @@ func benchSoak(ctx context.Context, o options, out *report) (err error) {
 	// The first quarter is left to warming up.
 	const quarter = soakSamples / 4
 	out.atMost("flat memory: last quarter against second", flatGrowth, median(resident[3*quarter:])/median(resident[quarter:2*quarter]))
+	out.atMost("largest resident size in MiB", mostResidentMiB, slices.Max(resident))
 	out.atMost("nodes marked down", 0, float64(markedDown))
-	out.atLeast("components running at the end", soakWaveforms*soakReplicas, float64(s.fleet.Running()))
+	out.atLeast("components running at the end", soakComponents, float64(s.fleet.Running()))
 	return nil
 }
 
-// restart deploys a waveform with a new variable, which starts all its replicas anew.
-func (s *soak) restart(ctx context.Context, index int) (err error) {
-	spec := replicated(waveformName(index), api.StrategySpread, soakReplicas)
+// restart updates a waveform with a new variable, which starts all its replicas anew.
+func (s *soak) restart(ctx context.Context, index int) error {
+	spec := replicated(waveformName(index), api.StrategySpread, commitReplicas)
+	prior, err := s.domain.Read(ctx, api.KindWaveform, spec.Name)
+	if err != nil {
+		return err
+	}
 	*spec = spec.WithComponents(func(c api.Component) api.Component {
-		c.Env = map[string]string{"REVISION": fmt.Sprint(s.refs[index].Revision)}
+		c.Env = map[string]string{"REVISION": fmt.Sprint(prior.Ref.Revision)}
 		return c
 	})
-	s.refs[index], err = s.domain.rollOut(ctx, spec, s.refs[index])
+	_, err = s.domain.rollOut(ctx, spec, prior.Ref)
 	return err
 }
 

@@ -18,8 +18,8 @@ import (
 func waveformName(index int) string { return fmt.Sprintf("w%04d", index) }
 
 // submitAll returns the acknowledged placements, in the order of the waveforms' names.
-func submitAll(ctx context.Context, d *domain, strategy string) ([]api.Placement, int, error) {
-	promised := make([]api.Placement, commitWaveforms)
+func submitAll(ctx context.Context, d *domain, strategy string, waveforms int) ([]api.Placement, int, error) {
+	promised := make([]api.Placement, waveforms)
 	var taken, replans atomic.Int64
 	clients, ctx := errgroup.WithContext(ctx)
 	for range commitClients {

@@ -95,7 +95,7 @@ func decode[Out any](ctx context.Context, c *Client, answer io.ReadCloser) (Out,
 	var out Out
 	defer answer.Close()
 	if err := json.NewDecoder(answer).Decode(&out); err != nil {
-		return out, c.explain(ctx, err)
+		return out, c.Explain(ctx, err)
 	}
 	return out, nil
 }
@@ -104,14 +104,20 @@ func (c *Client) stream(ctx context.Context, method, path string, in any) (io.Re
 	if in == nil {
 		return c.send(ctx, method, path, nil)
 	}
-	body, err := json.Marshal(in)
+	body, err := Encode(in)
 	if err != nil {
 		return nil, err
 	}
+	return c.send(ctx, method, path, body)
+}
+
+// Encode returns the body of a request, unless it is too long for the domain.
+func Encode(in any) ([]byte, error) {
+	body, err := json.Marshal(in)
 	if len(body) > api.MaxRequestBytes {
 		return nil, api.Errorf(api.CodeTooLarge, "the request is %d bytes long, and the limit is %d MiB", len(body), api.MaxRequestBytes>>20)
 	}
-	return c.send(ctx, method, path, body)
+	return body, err
 }
 
 func (c *Client) send(ctx context.Context, method, path string, body any) (io.ReadCloser, error) {
@@ -133,7 +139,7 @@ func (c *Client) authorize(request *http.Request) {
 // bodyOf returns the body of an answer, or the reason why the request failed.
 func (c *Client) bodyOf(ctx context.Context, response *http.Response, err error) (io.ReadCloser, error) {
 	if err != nil {
-		return nil, c.explain(ctx, err)
+		return nil, c.Explain(ctx, err)
 	}
 	if response.StatusCode == http.StatusOK {
 		return response.Body, nil
@@ -146,8 +152,8 @@ func (c *Client) bodyOf(ctx context.Context, response *http.Response, err error)
 	return nil, refusal
 }
 
-// explain puts a failure below HTTP into the user's terms.
-func (c *Client) explain(ctx context.Context, err error) error {
+// Explain puts a failure below HTTP into the user's terms.
+func (c *Client) Explain(ctx context.Context, err error) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()

@@ -20,7 +20,7 @@ type Stream struct {
 func (c *Client) OpenStream(ctx context.Context, path string) (*Stream, error) {
 	connection, err := c.link.transport.Load().NewClientConn(ctx, "https", "domain:443")
 	if err != nil {
-		return nil, c.explain(ctx, err)
+		return nil, c.Explain(ctx, err)
 	}
 	body, outgoing := io.Pipe()
 	open, cancel := context.WithCancel(ctx)

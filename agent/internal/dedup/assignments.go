@@ -35,6 +35,12 @@ func Assignment(visit Visit, prefix string, a *model.Assignment) {
 	}
 }
 
+// HasLarge reports whether any of the fields that Assignment visits is large. It leaves their values as they are.
+func HasLarge(a *model.Assignment) (large bool) {
+	Assignment(func(_ string, field any) { large = large || IsLarge(field) }, "", a)
+	return large
+}
+
 // Suspension does the same for an order to suspend a job.
 func Suspension(visit Visit, prefix string, s *model.Suspension) {
 	visit(prefix+"env", &s.Env)

@@ -15,7 +15,7 @@ const (
 	// After quietTicks with no create, backlogStep nodes are told at each tick. Ticks, unlike
 	// the clock, stand still while the domain is too busy to take a create.
 	quietTicks  = 20
-	backlogStep = 64
+	backlogStep = 256
 	backlogTick = 10 * time.Millisecond
 )
 

@@ -24,6 +24,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/relay"
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/domain/store/compressed"
 	"terraform-provider-rh/agent/internal/filestore"
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/store"
@@ -97,6 +98,8 @@ type Domain struct {
 	// solve is Attempt.Solve, but for tests that have to hold a solve up.
 	solve func(*schedule.Attempt)
 
+	heartbeats heartbeats
+
 	// solvers has an element for each slow problem that is being solved.
 	solvers chan struct{}
 
@@ -121,6 +124,8 @@ type Domain struct {
 
 // Open loads the domain that the records hold, or founds one there. It takes them over.
 func Open(config Config) (*Domain, error) {
+	// Release 0.1.0 cannot read compressed records. Once they are encrypted, no agent of that release can hold the domain.
+	config.Records = compressed.Records{Records: config.Records, Allowed: func() bool { return config.Encrypted == nil || config.Encrypted() }}
 	d := &Domain{
 		config: config, epoch: rand.Text(), solve: (*schedule.Attempt).Solve, changed: make(chan struct{}), gathering: newBatch(),
 		polls: map[string]*poll{}, backlog: newBacklog(), turns: map[turn]chan struct{}{}, solvers: make(chan struct{}, searchesPerCore*runtime.GOMAXPROCS(0)),
@@ -221,6 +226,7 @@ func (d *Domain) Run(ctx context.Context) error {
 func (d *Domain) upkeep(ctx context.Context) error {
 	d.lock()
 	defer d.unlock()
+	d.passOnHeartbeats()
 	d.core.Tick(len(d.backlog.nodes) > 0)
 	d.beginSlowReplacements(ctx)
 	return d.commit()

@@ -181,7 +181,9 @@ func TestAReportThatWasOvertakenIsRefused(t *testing.T) {
 }
 
 func TestALargeFleetReportsLessOftenButInTime(t *testing.T) {
-	for nodes, want := range map[int]int{1: 1, 499: 1, 500: 2, 1000: 4, 10_000: 6} {
-		assert.Equal(t, want, liveness.ReportEvery(nodes, DefaultDownAfter), "%d nodes", nodes)
+	for nodes, want := range map[int]struct{ news, quiet, quietOnLine int }{1: {1, 4, 10}, 499: {1, 4, 10}, 500: {2, 4, 10}, 1000: {4, 4, 13}, 10_000: {6, 6, 60}} {
+		onLine := nodeapi.Receipt{ReportEvery: want.news, QuietEvery: want.quietOnLine, HeartbeatEvery: DefaultDownAfter / 3}
+		assert.Equal(t, onLine, liveness.ReceiptFor(nodes, DefaultDownAfter, true), "%d nodes", nodes)
+		assert.Equal(t, nodeapi.Receipt{ReportEvery: want.news, QuietEvery: want.quiet}, liveness.ReceiptFor(nodes, DefaultDownAfter, false), "%d nodes", nodes)
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/nodeapi"
-	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
@@ -42,7 +41,7 @@ func (n *Node) followAssignments(ctx context.Context) {
 	})
 	defer time.AfterFunc(firstAnswerWait, asked).Stop()
 	for cursor, lost := "", false; ctx.Err() == nil; asked() {
-		work, err := nodeclient.Assignments(ctx, n.Domain, cursor)
+		work, err := n.line.Assignments(ctx, cursor)
 		if work.Renew || api.HasCode(err, api.CodeExpired) {
 			if err := n.Renew(ctx); err != nil && ctx.Err() == nil {
 				n.Log.Error("cannot renew the node's certificate", "error", err)
@@ -86,7 +85,7 @@ func (n *Node) keepReporting(ctx context.Context) {
 			report.Facts = nil
 		}
 		attempt, cancel := context.WithTimeout(ctx, reportTimeout)
-		receipt, err := nodeclient.Report(attempt, n.Domain, report)
+		receipt, err := n.line.Report(attempt, report)
 		cancel()
 		switch {
 		case err != nil && inContact && ctx.Err() == nil:

@@ -29,6 +29,7 @@ import (
 	"terraform-provider-rh/agent/internal/node/secrets"
 	"terraform-provider-rh/agent/internal/node/supervise"
 	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/agent/internal/process"
 	"terraform-provider-rh/agent/internal/process/sandbox"
 	"terraform-provider-rh/agent/internal/store"
@@ -65,6 +66,7 @@ type Config struct {
 // Node converges on its assignments.
 type Node struct {
 	Config
+	line         *nodeclient.Line
 	cache        *cache
 	checker      *cacheChecker
 	workDirs     *workDirs
@@ -119,7 +121,7 @@ type Node struct {
 func Open(config Config) (*Node, error) {
 	n := &Node{
 		Config: config, facts: &config.Facts, logs: logfile.NewDir(config.Dir), tracker: process.NewTracker(config.Account),
-		keeper:    logkeeper.NewClient(config.Dir, config.Log),
+		keeper: logkeeper.NewClient(config.Dir, config.Log), line: nodeclient.NewLine(config.Domain),
 		mayReport: make(chan struct{}), filerProbes: map[string]*filerProbe{}, seatCountings: map[string]*seatCounting{}, pace: nodeapi.Receipt{ReportEvery: 1, QuietEvery: 1},
 		reportDue: make(chan struct{}, 1), instances: map[string]*instance{}, ended: map[string]nodeapi.Ended{},
 	}
@@ -293,6 +295,7 @@ func (n *Node) Run(ctx context.Context) error {
 		n.running.Go(func() { task(ctx) })
 	}
 	n.running.Wait()
+	n.line.Close()
 	n.corba.Close()
 	n.keeper.Close()
 	return n.store.Close()

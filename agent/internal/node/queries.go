@@ -10,7 +10,6 @@ import (
 
 	"terraform-provider-rh/agent/internal/node/discover"
 	"terraform-provider-rh/agent/internal/nodeapi"
-	"terraform-provider-rh/agent/internal/nodeclient"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
@@ -19,7 +18,7 @@ const logPoll = 100 * time.Millisecond
 
 func (n *Node) answerQueries(ctx context.Context) {
 	for ctx.Err() == nil {
-		queries, err := nodeclient.Queries(ctx, n.Domain)
+		queries, err := n.line.Queries(ctx)
 		if err != nil {
 			wait.For(ctx, retryPause)
 		}
@@ -29,7 +28,7 @@ func (n *Node) answerQueries(ctx context.Context) {
 				continue
 			}
 			// If the answer does not arrive, the domain tells its caller so.
-			n.running.Go(func() { _ = nodeclient.Answer(ctx, n.Domain, q.ID, n.answer(ctx, q)) })
+			n.running.Go(func() { _ = n.line.Answer(ctx, q.ID, n.answer(ctx, q)) })
 		}
 	}
 }

@@ -16,7 +16,7 @@ func (n *Node) answerWithStream(ctx context.Context, q nodeapi.Query) {
 	err := n.serveStream(ctx, *q.Stream, func() (*client.Stream, error) { return nodeclient.JoinStream(ctx, n.Domain, q.ID) })
 	if err != nil {
 		// The domain ignores this if the stream had been accepted.
-		_ = nodeclient.Answer(ctx, n.Domain, q.ID, nodeapi.Answer{Failure: err.Error()})
+		_ = n.line.Answer(ctx, q.ID, nodeapi.Answer{Failure: err.Error()})
 	}
 }
 

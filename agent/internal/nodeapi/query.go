@@ -81,3 +81,9 @@ type Search struct {
 func (s Search) Names(m api.Member) bool {
 	return s.Application == m.Application || s.Application == m.Context
 }
+
+// AnswerTo is an Answer on a line, with the ID of its Query.
+type AnswerTo struct {
+	ID     string `json:"id"`
+	Answer Answer `json:"answer"`
+}

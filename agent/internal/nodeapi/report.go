@@ -8,7 +8,7 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Report is all that a node has, sent on every change and as its heartbeat.
+// Report is all that a node has, sent on every change and at the intervals that the Receipt gives.
 type Report struct {
 	// Facts is nil if the domain has them already.
 	Facts      *model.Facts     `json:"facts,omitempty"`
@@ -20,6 +20,8 @@ type Report struct {
 	// Events are repeated until a report with them has been accepted.
 	Events []api.Event `json:"events,omitempty"`
 	Made   Moment      `json:"made,omitzero"`
+	// OnLine is set by the domain if the report came on a line, so that heartbeats can follow it.
+	OnLine bool `json:"-"`
 }
 
 // Receipt answers a Report.
@@ -28,6 +30,8 @@ type Receipt struct {
 	ReportEvery int `json:"report_every"`
 	// QuietEvery is after how many samples a node reports though it has nothing new. It counts only if it is more than ReportEvery.
 	QuietEvery int `json:"quiet_every,omitempty"`
+	// HeartbeatEvery is how often a node on a line is to send a heartbeat while it sends no report.
+	HeartbeatEvery time.Duration `json:"heartbeat_every,omitempty"`
 }
 
 // Moment orders a machine's reports, whatever becomes of its agent or its wall clock.

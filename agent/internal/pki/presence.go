@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"terraform-provider-rh/agent/internal/line"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
 )
@@ -55,7 +56,9 @@ func ServerTLS(presences []Presence, usual func() string) (*tls.Config, error) {
 	}
 	return &tls.Config{
 		MinVersion: tls.VersionTLS13,
-		NextProtos: []string{"h2", "http/1.1"},
+		NextProtos: []string{line.Protocol, "h2", "http/1.1"},
+		// Answers are used only once they are whole, so small records would only add system calls.
+		DynamicRecordSizingDisabled: true,
 		GetCertificate: func(hello *tls.ClientHelloInfo) (*tls.Certificate, error) {
 			for fingerprint, certificate := range certificates {
 				if slices.Contains(hello.SupportedProtos, client.AuthorityHint(fingerprint)) {

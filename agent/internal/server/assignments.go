@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"terraform-provider-rh/agent/internal/dedup"
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/pki"
 )
 
 func (h *handlers) assignmentsEndpoint() endpoint {
@@ -16,21 +18,26 @@ func (h *handlers) assignmentsEndpoint() endpoint {
 }
 
 func (h *handlers) assignments(w http.ResponseWriter, r *http.Request) {
-	work, err := h.domain.Assignments(r.Context(), callerOf(r).node, r.URL.Query().Get("cursor"))
+	work, err := h.awaitAssignments(r.Context(), new(callerOf(r).nodeCert), r.URL.Query().Get("cursor"))
 	h.hangUpIfDeposed()
 	if err != nil {
 		h.fail(w, r, err)
 		return
 	}
-	nodeCert := callerOf(r).nodeCert
-	work.Renew = nodeCert.Due() || nodeCert.Authority != h.domain.Credentials().Authority.Fingerprint()
 	if r.URL.Query().Get("shared") == "true" {
-		dedup.Pack(&work)
+		dedup.Pack(work)
 		writeJSON(w, http.StatusOK, work)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	writeInFull(w, work)
+	writeInFull(w, *work)
+}
+
+// awaitAssignments also tells a node when its certificate is to be renewed.
+func (h *handlers) awaitAssignments(ctx context.Context, nodeCert *pki.NodeCert, cursor string) (*nodeapi.Assignments, error) {
+	work, err := h.domain.Assignments(ctx, nodeCert.Name, cursor)
+	work.Renew = nodeCert.Due() || nodeCert.Authority != h.domain.Credentials().Authority.Fingerprint()
+	return &work, err
 }
 
 // writeInFull answers a node of release 0.1.0, which needs each assignment with

@@ -54,7 +54,7 @@ func (h *handlers) hangUpIfDeposed() {
 func (h *handlers) identify(ctx context.Context, r *http.Request) (context.Context, error) {
 	if r.TLS != nil && len(r.TLS.VerifiedChains) > 0 {
 		nodeCert := pki.NodeCertOf(r.TLS.VerifiedChains[0])
-		return context.WithValue(ctx, callerKey{}, caller{role: roleNode, nodeCert: nodeCert, node: nodeCert.Name}), h.checkNodeCert(nodeCert, r.URL.Path)
+		return context.WithValue(ctx, callerKey{}, caller{role: roleNode, nodeCert: nodeCert, node: nodeCert.Name}), h.checkNodeCert(nodeCert, r.URL.Path == renewRoute)
 	}
 	text, ok := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if !ok {
@@ -71,12 +71,12 @@ func (h *handlers) identify(ctx context.Context, r *http.Request) (context.Conte
 	return context.WithValue(ctx, callerKey{}, caller{role: auth.CallerOf(ctx).Role}), nil
 }
 
-func (h *handlers) checkNodeCert(nodeCert pki.NodeCert, path string) error {
+func (h *handlers) checkNodeCert(nodeCert pki.NodeCert, renewing bool) error {
 	if !h.domain.Recognises(nodeCert) {
 		return api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent; start it again with --join and --token-file")
 	}
 	expired := nodeCert.Expired() || !h.domain.Credentials().Trusts(nodeCert.Authority, time.Now())
-	if expired && path != renewRoute {
+	if expired && !renewing {
 		h.domain.AwaitRenewal(nodeCert.Name)
 		return api.Errorf(api.CodeExpired, "the node's certificate has expired, and is good only for its renewal")
 	}

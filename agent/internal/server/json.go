@@ -106,11 +106,15 @@ func readJSON[In any](r *http.Request, limit int64) (In, error) {
 			err = decoder.Decode(&in)
 		}
 		if err != nil {
-			return fmt.Errorf("%w: %w", api.Errorf(api.CodeInvalid, "this agent does not understand the request: %.300s", err), err)
+			return fmt.Errorf("%w: %w", notUnderstood(err), err)
 		}
 		return nil
 	})
 	return in, err
+}
+
+func notUnderstood(err error) error {
+	return api.Errorf(api.CodeInvalid, "this agent does not understand the request: %.300s", err)
 }
 
 // withinLimit refuses a body that is too long: unread, if it declares its length.
@@ -127,15 +131,22 @@ func withinLimit(r *http.Request, limit int64, read func(io.Reader) error) error
 }
 
 func (h *handlers) fail(w http.ResponseWriter, r *http.Request, err error) {
-	refusal, ok := errors.AsType[*api.Error](err)
-	if !ok {
-		refusal = api.Errorf(api.CodeInternal, "%v", err)
+	refusal := refusalOf(err)
+	if !errors.Is(err, refusal) {
 		// A node repeats its call, and logs the failure once.
 		if c, _ := r.Context().Value(callerKey{}).(caller); r.Context().Err() == nil && c.role != roleNode {
 			h.log.Error("request failed", "path", r.URL.Path, "error", err)
 		}
 	}
 	writeJSON(w, statusCodes[refusal.Code], refusal)
+}
+
+// refusalOf returns what the caller is told of an error.
+func refusalOf(err error) *api.Error {
+	if refusal, ok := errors.AsType[*api.Error](err); ok {
+		return refusal
+	}
+	return api.Errorf(api.CodeInternal, "%v", err)
 }
 
 func writeJSON(w http.ResponseWriter, status int, body any) {

@@ -4,6 +4,7 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -11,12 +12,20 @@ import (
 	"time"
 
 	"terraform-provider-rh/agent/internal/domain"
+	"terraform-provider-rh/agent/internal/line"
 )
 
 // Serve answers calls to the domain until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, d *domain.Domain, log *slog.Logger) error {
+	h := &handlers{domain: d, log: log}
+	var protocols http.Protocols
+	protocols.SetHTTP1(true)
+	protocols.SetHTTP2(true)
 	server := &http.Server{
-		Handler: Routes(d, log), TLSConfig: d.ServerTLS(),
+		Handler: Routes(d, log), TLSConfig: d.ServerTLS(), Protocols: &protocols,
+		TLSNextProto: map[string]func(*http.Server, *tls.Conn, http.Handler){
+			line.Protocol: func(_ *http.Server, conn *tls.Conn, _ http.Handler) { h.serveLine(ctx, conn) },
+		},
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 		// Pings find a caller that has vanished from under a stream.
 		HTTP2:    &http.HTTP2Config{SendPingTimeout: 15 * time.Second},

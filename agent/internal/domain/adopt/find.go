@@ -132,5 +132,5 @@ func (fin *Finder) MayRunUnreported(node, waveform string) bool {
 	l, n := fin.Sessions[node], fin.Nodes.Rows[node]
 	// If the write of a first report fails, its orphans are undone and the node is unheard again.
 	reportUndone := fin.Unheard[node] && !fin.NodesWithOrphans[node]
-	return (l == nil || !l.Reported || reportUndone) && !fin.Forgotten(node) && (n == nil || !api.Value(n.Spec.Fenced, false))
+	return (l == nil || l.Reported.IsZero() || reportUndone) && !fin.Forgotten(node) && (n == nil || !api.Value(n.Spec.Fenced, false))
 }

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"slices"
 	"time"
 
 	"terraform-provider-rh/agent/internal/domain/state"
@@ -65,7 +64,13 @@ func (c *Core) CheckReachable(node string) error {
 
 // AllHaveReported reports whether every node that is not down has reported since the core was made.
 func (c *Core) AllHaveReported() bool {
-	return !slices.ContainsFunc(c.State.AllNodes(), func(s *state.NodeInfo) bool { return !s.Down() && !s.Session.Reported })
+	// The order of a map is random, so this soon meets a node that has not, if there are many.
+	for name, a := range c.State.Agents.Rows {
+		if !a.Down && c.State.Session(name).Reported.IsZero() {
+			return false
+		}
+	}
+	return true
 }
 
 // Recognises reports whether a certificate of the domain's CA is that of a joined agent.
@@ -74,14 +79,14 @@ func (c *Core) AllHaveReported() bool {
 // After its grace period the signature of a former CA proves nothing. A node that was off
 // meanwhile is then known only by the key that is on record for it.
 func (c *Core) Recognises(nodeCert pki.NodeCert) bool {
-	if !c.Credentials().Trusts(nodeCert.Authority, c.State.Now) {
+	onFormer := nodeCert.Authority != c.Credentials().Authority.Fingerprint()
+	if onFormer && !c.Credentials().Trusts(nodeCert.Authority, c.State.Now) {
 		a := c.State.Agents.Rows[nodeCert.Name]
 		return a != nil && a.Lineage == nodeCert.Lineage && a.Key == nodeCert.Key && c.broken == nil
 	}
 	if !c.takeNodeCert(nodeCert) {
 		return false
 	}
-	onFormer := nodeCert.Authority != c.Credentials().Authority.Fingerprint()
 	if c.State.Agents.Rows[nodeCert.Name].OnFormerCA != onFormer {
 		c.State.Agents.Change(nodeCert.Name, func(a *state.Agent) { a.OnFormerCA = onFormer })
 	}

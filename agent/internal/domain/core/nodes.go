@@ -3,12 +3,13 @@ package core
 import (
 	"maps"
 	"slices"
+	"time"
 
-	"terraform-provider-rh/agent/internal/domain/liveness"
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/gpp"
 	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -24,7 +25,12 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 	work.Hardware, work.SeatQueries = c.hardwareOf(node), c.Queue.SeatQueriesFor(node)
 	// Bitstreams stay in the cache while they are idle, or being replaced.
 	work.RollbackBundles = slices.Collect(maps.Values(c.State.NodeInfo(node).Spec().SourceHashes))
-	for _, w := range c.State.WaveformsOn(node) {
+	waveforms, count := c.State.WaveformsOn(node), 0
+	for _, w := range waveforms {
+		count += len(w.InstancesOn(node))
+	}
+	work.Instances = slices.Grow(work.Instances, count) // An assignment is too large to be copied each time that the list grows.
+	for _, w := range waveforms {
 		work.RollbackBundles = slices.AppendSeq(work.RollbackBundles, maps.Keys(c.State.RollingFrom[w.Name].BundlesByNode()[node]))
 		for _, v := range w.Versions() {
 			for _, from := range v.Inherited {
@@ -55,9 +61,8 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 }
 
 // Report takes in a valid report of a node. The next commit moves on the roll-outs that waited
-// for it. If changed is false it was a mere heartbeat, whose receipt need wait for no commit.
+// for it. If changed is false it had only measurements, and its receipt need wait for no commit.
 func (c *Core) Report(node string, report nodeapi.Report) (receipt nodeapi.Receipt, changed bool, err error) {
-	receipt.ReportEvery = liveness.ReportEvery(len(c.State.Agents.Rows), c.State.DownAfter)
 	before := c.reportedChanges()
 	if a := c.State.Agents.Rows[node]; a == nil || a.Facts.Machine == "" && report.Facts == nil {
 		return receipt, false, api.Errorf(api.CodeNotReady, "the domain needs this agent's facts")
@@ -72,7 +77,7 @@ func (c *Core) Report(node string, report nodeapi.Report) (receipt nodeapi.Recei
 		c.State.Agents.Change(node, func(a *state.Agent) { a.Facts = *report.Facts })
 	}
 	c.takeEvents(node, report.Events)
-	c.Liveness.HeardFrom(node)
+	receipt = c.Liveness.HeardFrom(node, report.OnLine)
 	c.takeInstances(node, report)
 	c.Queue.TakeSeatCounts(node, report.SeatCounts)
 	if c.State.Unheard[node] {
@@ -81,11 +86,14 @@ func (c *Core) Report(node string, report nodeapi.Report) (receipt nodeapi.Recei
 	for _, ended := range report.Ended {
 		c.acknowledge(node, ended)
 	}
-	// A roll-out's watch ends with a report, which must not be put off.
-	if !slices.ContainsFunc(c.State.WaveformsOn(node), func(w *state.Waveform) bool { return w.Rollout != nil }) {
-		receipt.QuietEvery = liveness.QuietEvery(c.State.DownAfter)
-	}
 	return receipt, c.reportedChanges() != before || len(report.Events) > 0, nil
+}
+
+// Heartbeat takes note that the agent with a certificate was there at some time since the last Tick.
+func (c *Core) Heartbeat(from pki.NodeCert, at time.Time) {
+	if a := c.State.Agents.Rows[from.Name]; a != nil && a.Key == from.Key && !a.Down {
+		c.Liveness.Heartbeat(from.Name, at)
+	}
 }
 
 // reportedChanges counts the changes to the tables that a report can change.

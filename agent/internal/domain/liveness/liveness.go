@@ -8,6 +8,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -81,18 +82,30 @@ func (mon *Monitor) markInstancesDown(node string) {
 	}
 }
 
-// HeardFrom takes note of a report.
-func (mon *Monitor) HeardFrom(node string) {
-	l := mon.Session(node)
-	if !l.Reported || !mon.Connected(node) {
+// HeardFrom takes note of a report, and says when the node is to be heard again.
+func (mon *Monitor) HeardFrom(node string, onLine bool) nodeapi.Receipt {
+	l, receipt := mon.Session(node), ReceiptFor(len(mon.Agents.Rows), mon.DownAfter, onLine)
+	if mon.IsWatched(node) { // A watch ends with a report, which must not be put off.
+		receipt.QuietEvery = receipt.ReportEvery
+	}
+	if l.Reported.IsZero() || !mon.Connected(node) {
 		mon.Effects.NodeReturned = true
 	}
-	l.Reported, l.Heard = true, mon.Now
+	l.Reported, l.Heard, l.ReportDue = mon.Now, mon.Now, mon.Now.Add(time.Duration(receipt.QuietEvery)*gpp.SamplePeriod)
 	if a := mon.Agents.Rows[node]; a != nil && a.Down {
 		a.Down, a.Doubted = false, false
 		mon.Agents.Put(node, a)
 		mon.Emit(api.Event{Kind: api.EventNodeUp, Node: node, Message: node + " reports again"})
 		mon.markUnfetchedPending(node)
+	}
+	return receipt
+}
+
+// Heartbeat counts as a sign of life only until the node's next report is due. So a node whose line is
+// alive but whose reports have stopped is marked down too.
+func (mon *Monitor) Heartbeat(node string, at time.Time) {
+	if l := mon.Session(node); at.After(l.Heard) && at.Before(l.ReportDue) {
+		l.Heard = at
 	}
 }
 
@@ -124,19 +137,6 @@ func (mon *Monitor) DescribeDoubt() string {
 	return "All other nodes fell silent together (" + state.JoinKeys(doubted) + "), so it may be the domain that is cut off. " +
 		"Nothing on them is replaced until another node is heard, or they are fenced."
 }
-
-// heartbeatsPerSecond is the most reports that the whole fleet should send. Nodes of a large fleet report less often, as
-// far as DownAfter allows.
-const heartbeatsPerSecond = 500
-
-// ReportEvery returns after how many samples a node is to report. A node may miss two such reports before it is down.
-func ReportEvery(nodes int, downAfter time.Duration) int {
-	period := min(time.Duration(nodes)*time.Second/heartbeatsPerSecond, downAfter/3)
-	return max(1, int(period/gpp.SamplePeriod))
-}
-
-// QuietEvery returns after how many samples a node that has nothing new is to report all the same.
-func QuietEvery(downAfter time.Duration) int { return int(downAfter / 5 / gpp.SamplePeriod) }
 
 // StartListening is for when the domain begins to take reports.
 func (mon *Monitor) StartListening() { mon.listeningSince, mon.lastUpkeep = mon.Now, mon.Now }

@@ -6,12 +6,14 @@ package relay
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 // AnswerWait is how long a node has for a query that need not wait.
@@ -20,6 +22,12 @@ const AnswerWait = 5 * time.Second
 type pendingQuery struct {
 	node   string
 	answer chan reply
+}
+
+// queue is where queries wait for a node to poll.
+type queue struct {
+	queries []nodeapi.Query
+	added   wait.Signal
 }
 
 // reply is an answer, or the node's end of a stream.
@@ -33,8 +41,8 @@ type Relay struct {
 	checkReachable func(node string) error
 
 	mu sync.Mutex
-	// queues are where queries wait for each node to poll.
-	queues map[string]chan nodeapi.Query
+	// queues are by node.
+	queues map[string]*queue
 	// asked holds the queries that have no answer yet, by ID.
 	asked map[string]pendingQuery
 	// streams counts those that are open, by node.
@@ -43,14 +51,13 @@ type Relay struct {
 
 // New returns a relay that asks only the nodes for which checkReachable returns nil.
 func New(checkReachable func(node string) error) *Relay {
-	return &Relay{checkReachable: checkReachable, queues: map[string]chan nodeapi.Query{}, asked: map[string]pendingQuery{}, streams: map[string]int{}}
+	return &Relay{checkReachable: checkReachable, queues: map[string]*queue{}, asked: map[string]pendingQuery{}, streams: map[string]int{}}
 }
 
-func (r *Relay) queue(node string) chan nodeapi.Query {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+// queue is called with the lock held.
+func (r *Relay) queue(node string) *queue {
 	if r.queues[node] == nil {
-		r.queues[node] = make(chan nodeapi.Query)
+		r.queues[node] = &queue{}
 	}
 	return r.queues[node]
 }
@@ -69,26 +76,24 @@ func (r *Relay) ask(ctx context.Context, node string, query nodeapi.Query, patie
 		return reply{}, err
 	}
 	query.ID = strings.ToLower(rand.Text()[:20])
-	pending, queue := pendingQuery{node, make(chan reply, 1)}, r.queue(node)
+	pending := pendingQuery{node, make(chan reply, 1)}
 	r.mu.Lock()
-	r.asked[query.ID] = pending
+	q := r.queue(node)
+	r.asked[query.ID], q.queries = pending, append(q.queries, query)
+	q.added.Send()
 	r.mu.Unlock()
 
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for {
-		select {
-		case queue <- query:
-			queue = nil
-		case answer := <-pending.answer:
-			return answer, nil
-		case <-ctx.Done():
-			// Withdrawing the query fails if its reply has come meanwhile, which must then be used.
-			if !r.deliver(node, query.ID, reply{}) {
-				return <-pending.answer, nil
-			}
-			return reply{}, api.Errorf(api.CodeNotReady, "node %s did not answer within %s", node, patience).ForNow()
+	select {
+	case answer := <-pending.answer:
+		return answer, nil
+	case <-ctx.Done():
+		// Withdrawing the query fails if its reply has come meanwhile, which must then be used.
+		if !r.deliver(node, query.ID, reply{}) {
+			return <-pending.answer, nil
 		}
+		return reply{}, api.Errorf(api.CodeNotReady, "node %s did not answer within %s", node, patience).ForNow()
 	}
 }
 
@@ -123,25 +128,37 @@ func (r *Relay) AskAll(ctx context.Context, queries map[string]nodeapi.Query) ma
 	return answers
 }
 
+// AfterQuery calls ready in a goroutine of its own, once there is a question to a node or patience has passed.
+func (r *Relay) AfterQuery(node string, patience time.Duration, ready func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if q := r.queue(node); len(q.queries) == 0 {
+		q.added.After(patience, ready)
+	} else {
+		go ready()
+	}
+}
+
+// Take hands over the questions to a node.
+func (r *Relay) Take(node string) []nodeapi.Query {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	q := r.queue(node)
+	queries := append([]nodeapi.Query{}, q.queries...)
+	q.queries = nil
+	return queries
+}
+
 // Queries waits for at most patience for questions to a node, and hands them over.
 func (r *Relay) Queries(ctx context.Context, node string, patience time.Duration) []nodeapi.Query {
-	queue := r.queue(node)
-	queries := []nodeapi.Query{}
+	ready := make(chan struct{})
+	r.AfterQuery(node, patience, func() { close(ready) })
 	select {
-	case query := <-queue:
-		queries = append(queries, query)
-	case <-time.After(patience):
+	case <-ready:
+		return r.Take(node)
 	case <-ctx.Done():
+		return []nodeapi.Query{}
 	}
-	for len(queries) > 0 {
-		select {
-		case query := <-queue:
-			queries = append(queries, query)
-		default:
-			return queries
-		}
-	}
-	return queries
 }
 
 // Answer delivers a node's reply, if it is still awaited from that node.
@@ -158,6 +175,8 @@ func (r *Relay) deliver(node, id string, answer reply) bool {
 		return false
 	}
 	delete(r.asked, id)
+	q := r.queue(node)
+	q.queries = slices.DeleteFunc(q.queries, func(query nodeapi.Query) bool { return query.ID == id })
 	pending.answer <- answer
 	return true
 }

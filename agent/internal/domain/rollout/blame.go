@@ -184,6 +184,6 @@ func (s stepper) watch() *state.Wait {
 	}
 	// Only a report from after the watch shows that nothing has crashed during it.
 	return waitFor(watched, state.Watched, func(in *state.Instance) bool {
-		return !in.Status.State.Over() && s.Session(in.Node).Heard.Before(r.WatchUntil)
+		return !in.Status.State.Over() && s.Session(in.Node).Reported.Before(r.WatchUntil)
 	})
 }

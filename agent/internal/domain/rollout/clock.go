@@ -23,7 +23,7 @@ func (ctl *Controller) correctTimes(w *state.Waveform) {
 		limit(&r.Deadline, r.Timeout+r.Next.Spec.Watch())
 	}
 	limit(&r.BatchUp, 0)
-	for _, in := range w.Instances {
+	for _, in := range w.InOrder() {
 		limit(&in.Since, 0)
 	}
 }

@@ -31,6 +31,8 @@ type indexes struct {
 	Reported map[string]bool
 	// RollingFrom holds the waveforms with a roll-out, each with the version that it started from, or nil.
 	RollingFrom map[string]*Version
+	// withWatch holds those of them whose roll-out has a watch.
+	withWatch map[string]bool
 	// withLinks holds the waveforms that have CORBA connections, and WithJobs those with jobs.
 	withLinks, WithJobs map[string]bool
 	// WithPeers holds the waveforms that dial others, and MemosWithPorts the keys of the memos that set a port.
@@ -63,7 +65,7 @@ func (db *DB) resetIndexes() {
 		Held: NewAllocationIndex(), Projected: NewAllocationIndex(), staleAllocations: map[string]ResourceName{}, Generation: db.Generation + 1,
 		Reported: map[string]bool{}, withLinks: map[string]bool{}, WithJobs: map[string]bool{}, EventKeys: map[string]bool{},
 		radiosByNode: Groups{}, MemosByRun: Groups{}, MemosByName: Groups{}, TombstonesOn: Groups{}, AbandonedOn: Groups{},
-		RollingFrom: map[string]*Version{}, handovers: map[string]*Handover{},
+		RollingFrom: map[string]*Version{}, withWatch: map[string]bool{}, handovers: map[string]*Handover{},
 		WithPeers: map[string]bool{}, MemosWithPorts: map[string]bool{},
 		NodesWithOrphans: map[string]bool{}, Unheard: map[string]bool{}, withAllocations: map[string]bool{},
 	}
@@ -164,8 +166,12 @@ func (db *DB) resetIndexes() {
 
 // trackRollout follows a change of a waveform, which is nil if it has been deleted.
 func (db *DB) trackRollout(name string, w *Waveform) {
+	delete(db.withWatch, name)
 	if w != nil && w.Rollout != nil {
 		db.RollingFrom[name] = w.Current
+		if next := w.Rollout.Next; next != nil && next.Spec.Watch() > 0 {
+			db.withWatch[name] = true
+		}
 		return
 	}
 	from, ended := db.RollingFrom[name]
@@ -177,6 +183,16 @@ func (db *DB) trackRollout(name string, w *Waveform) {
 		db.wake(node) // It need no longer keep them for a rollback.
 	}
 	db.referencesChanged = true // External ports may have come or gone.
+}
+
+// IsWatched reports whether a node takes part in a roll-out that has a watch.
+func (db *DB) IsWatched(node string) bool {
+	for name := range db.withWatch {
+		if len(db.Waveforms.Rows[name].InstancesOn(node)) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // noteHolder wakes all nodes if the addresses at which the domain may be found have changed. a is nil for

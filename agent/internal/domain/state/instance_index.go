@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+
+	"terraform-provider-rh/internal/api"
 )
 
 // Add gives the waveform an instance.
@@ -25,11 +27,10 @@ func (w *Waveform) DropIndexes() { w.byNode, w.ordered = nil, nil }
 func (w *Waveform) InstancesOn(node string) []*Instance {
 	if w.byNode == nil {
 		w.byNode = map[string][]*Instance{}
-		for _, in := range w.Instances {
+		for _, in := range api.Sorted(w.Instances) {
 			w.byNode[in.Node] = append(w.byNode[in.Node], in)
 		}
 	}
-	slices.SortFunc(w.byNode[node], func(a, b *Instance) int { return cmp.Compare(a.ID, b.ID) })
 	return w.byNode[node]
 }
 

@@ -10,13 +10,14 @@ import (
 
 // Session is what this process has heard from one agent. None of it is stored but its orphans.
 type Session struct {
-	// Reported is set from the node's first report to this process, and Made is when it made its last.
-	Reported bool
+	// Reported is when the node's last report came, or zero before its first to this process. Made is when the node made it.
+	Reported time.Time
 	Made     nodeapi.Moment
-	Heard    time.Time
-	Load     nodeapi.Load
-	Cores    map[ComponentKey]*gpp.Millicores
-	MemoryMB map[ComponentKey]int64
+	// Heard is the time of its last report or heartbeat. Heartbeats count only until the next report is due.
+	Heard, ReportDue time.Time
+	Load             nodeapi.Load
+	Cores            map[ComponentKey]*gpp.Millicores
+	MemoryMB         map[ComponentKey]int64
 	// Version counts the changes to its load and to what is charged there.
 	Version int
 	// Watched is the Version for which its usage state was last checked.

@@ -13,6 +13,8 @@ const waveformsTable = "waveforms"
 type storedWaveform struct {
 	Waveform
 	Rollout *storedRollout `json:"rollout,omitempty"`
+	// encoding is set on the way into the store, when only the fields that are large need a visit.
+	encoding bool
 }
 
 // storedRollout has flags in place of the phase. That is the form of release 0.1.0,
@@ -25,7 +27,7 @@ type storedRollout struct {
 }
 
 func toStored(w *Waveform) *storedWaveform {
-	stored := &storedWaveform{Waveform: *w}
+	stored := &storedWaveform{Waveform: *w, encoding: true}
 	if r := w.Rollout; r != nil {
 		stored.Rollout = &storedRollout{Rollout: *r, Automatic: r.Phase == Replacing, Destroy: r.Phase == Destroying, Settled: r.Phase == CleaningUp}
 	}
@@ -95,6 +97,9 @@ func (db *DB) TrimShared() { db.waveformCodec.shared.Trim() }
 func (s *storedWaveform) largeFields(visit dedup.Visit) {
 	s.Instances = maps.Clone(s.Instances)
 	for id, in := range s.Instances {
+		if s.encoding && !dedup.HasLarge(&in.Assignment) {
+			continue
+		}
 		in = new(*in)
 		dedup.Assignment(visit, id+".", &in.Assignment)
 		s.Instances[id] = in

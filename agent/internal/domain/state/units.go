@@ -33,7 +33,9 @@ func (c Workload) Units() []placement.Unit {
 	for name, component := range api.Sorted(spec.Components) {
 		collocation, needs := api.Value(component.Collocation, ""), needsOf(*spec, name)
 		needs.Mesh, needs.Ports = meshes[name], ports[name]
-		for _, part := range spec.PartsOf(name) {
+		parts := spec.PartsOf(name)
+		units = slices.Grow(units, len(parts))
+		for _, part := range parts {
 			i, ok := collocated[collocation]
 			if !ok {
 				i = len(units)
