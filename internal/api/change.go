@@ -57,7 +57,7 @@ func (p Proposal) Validate(unknown Paths) []Problem {
 			return problems
 		}
 	}
-	return p.Spec.Validate(unknown)
+	return p.validate(given, unknown)
 }
 
 // PreviewRequest asks what a proposal would do. It starts and reserves nothing.

@@ -76,7 +76,9 @@ func (s Spec) given() map[Kind]resourceSpec {
 func (s Spec) Empty() bool { return s == Spec{} }
 
 // Validate lists what is wrong with s, leaving out values that are still unknown.
-func (s Spec) Validate(unknown Paths) []Problem {
+func (s Spec) Validate(unknown Paths) []Problem { return s.validate(s.given(), unknown) }
+
+func (s Spec) validate(given map[Kind]resourceSpec, unknown Paths) []Problem {
 	c := newChecker(unknown)
 	if !c.atMost(nil, len(unknown), MaxUnknownValues, "values that are not known until apply") {
 		return c.problems
@@ -84,7 +86,7 @@ func (s Spec) Validate(unknown Paths) []Problem {
 	if s.Device != nil {
 		return s.Device.validate(unknown)
 	}
-	for _, spec := range s.given() {
+	for _, spec := range given {
 		spec.check(c)
 	}
 	if s.Waveform != nil {

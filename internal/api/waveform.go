@@ -198,13 +198,6 @@ var WaveformDecidingPaths = append(componentPaths("*", needsAttributes...),
 	Path{"components", "*", "secrets"}, Path{"components", "*", "secret_files"},
 	Path{"nodes"}, Path{"node_labels"}, Path{"strategy"}, Path{"rebalance"}, Path{"on_node_loss"}, Path{"collocations"}, Path{"cpu_reservations"}, Path{"sad_file"}, Path{"allow_env_loss"}, Path{"external_ports"})
 
-// RestartingPaths are the attributes whose change can restart the component
-// where it is.
-func RestartingPaths(component string) Paths {
-	return append(componentPaths(component, "source", "source_exclude", "command", "env", "secrets", "secret_files", "working_dir"), Path{"components", component, "health", "notify"},
-		Path{"properties", component}, Path{"connections"}, Path{"external_ports"}, Path{"external_properties"})
-}
-
 // SetupPaths are the attributes of a component's Setup.
 func SetupPaths(component string) Paths { return componentPaths(component) }
 

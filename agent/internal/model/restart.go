@@ -2,6 +2,8 @@ package model
 
 import (
 	"encoding/json"
+	"reflect"
+	"strings"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -25,7 +27,36 @@ type Process struct {
 //
 // The list has types of its own, so a new attribute restarts nothing until it is named here.
 // Add it with omitempty, and change no name or order, or every component gets a new revision.
-func (p Process) RestartsOn() any {
+// Its attribute tag lets a plan name it, and notice when it is unknown.
+func (p Process) RestartsOn() any { return p.restartList() }
+
+// RestartingAttributes returns those of a component's attributes that RestartsOn lists, by paths such as "health.notify".
+func RestartingAttributes(c api.Component) map[string]any {
+	list, attributes := Process{Component: c, Env: c.Env}.restartList(), map[string]any{}
+	for _, part := range []any{list, list.Setup} {
+		for field, value := range reflect.ValueOf(part).Fields() {
+			if path := field.Tag.Get("attribute"); path != "" {
+				attributes[path] = value.Interface()
+			}
+		}
+	}
+	return attributes
+}
+
+// RestartingPaths returns the attributes of a waveform whose change can restart a component where it is.
+func RestartingPaths(component string) api.Paths {
+	// These reach RestartsOn as files, as variables or in the Launch.
+	paths := api.Paths{
+		{"components", component, "source"}, {"components", component, "source_exclude"},
+		{"properties", component}, {"connections"}, {"external_ports"}, {"external_properties"},
+	}
+	for attribute := range api.Sorted(RestartingAttributes(api.Component{})) {
+		paths = append(paths, api.Path{"components", component}.To(strings.Split(attribute, ".")...))
+	}
+	return paths
+}
+
+func (p Process) restartList() restartList {
 	c := p.Component
 	list := restartList{
 		Bundle: p.Bundle, Command: c.Command, WorkingDir: c.WorkingDir, Env: p.Env, Blacklist: p.Blacklist,
@@ -62,9 +93,9 @@ func restartProperties(properties []api.Property) []restartProperty {
 
 type restartList struct {
 	Bundle      string            `json:"bundle,omitempty"`
-	Command     []string          `json:"command"`
-	WorkingDir  *string           `json:"working_dir,omitempty"`
-	Env         map[string]string `json:"env"`
+	Command     []string          `json:"command" attribute:"command"`
+	WorkingDir  *string           `json:"working_dir,omitempty" attribute:"working_dir"`
+	Env         map[string]string `json:"env" attribute:"env"`
 	Setup       restartSetup      `json:"setup,omitzero"`
 	Blacklist   string            `json:"blacklist,omitempty"`
 	Launch      *restartLaunch    `json:"launch,omitempty"`
@@ -72,18 +103,18 @@ type restartList struct {
 	Requeued    int               `json:"requeued,omitempty"`
 	CommandHash string            `json:"command_hash,omitempty"`
 	EnvSum      []byte            `json:"env_sum,omitempty"`
-	Notify      bool              `json:"notify,omitempty"`
+	Notify      bool              `json:"notify,omitempty" attribute:"health.notify"`
 
-	Secrets     map[string]api.SecretRef `json:"secrets,omitempty"`
-	SecretFiles map[string]api.SecretRef `json:"secret_files,omitempty"`
+	Secrets     map[string]api.SecretRef `json:"secrets,omitempty" attribute:"secrets"`
+	SecretFiles map[string]api.SecretRef `json:"secret_files,omitempty" attribute:"secret_files"`
 }
 
 type restartSetup struct {
-	Affinity   map[string]string `json:"affinity,omitempty"`
-	RTPrio     *int64            `json:"rtprio,omitempty"`
-	Memlock    *int64            `json:"memlock,omitempty"`
-	Valgrind   *bool             `json:"valgrind,omitempty"`
-	Unisolated bool              `json:"unisolated,omitempty"`
+	Affinity   map[string]string `json:"affinity,omitempty" attribute:"affinity"`
+	RTPrio     *int64            `json:"rtprio,omitempty" attribute:"rtprio"`
+	Memlock    *int64            `json:"memlock,omitempty" attribute:"memlock"`
+	Valgrind   *bool             `json:"valgrind,omitempty" attribute:"valgrind"`
+	Unisolated bool              `json:"unisolated,omitempty" attribute:"isolated"`
 }
 
 type restartLaunch struct {

@@ -2,6 +2,8 @@ package model
 
 import (
 	"encoding/json"
+	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -31,4 +33,26 @@ func TestWhatRestartsAComponentIsHashedAsReleased(t *testing.T) {
 	text, err := json.Marshal(p.RestartsOn())
 	require.NoError(t, err)
 	require.Equal(t, released, string(text))
+}
+
+func TestEveryAttributeThatRestartsAComponentIsNamed(t *testing.T) {
+	unchanged, err := json.Marshal(Process{}.RestartsOn())
+	require.NoError(t, err)
+	named, restarting := RestartingAttributes(api.Component{}), 0
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[api.Component]()) {
+		attribute, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		// One of these samples suits the attribute's type.
+		var c api.Component
+		for _, sample := range []string{`false`, `1`, `"a"`, `["a"]`, `{"a":"a"}`, `{"notify":true}`} {
+			_ = json.Unmarshal([]byte(`{"`+attribute+`":`+sample+`}`), &c)
+		}
+		changed, err := json.Marshal(Process{Component: c, Env: c.Env}.RestartsOn())
+		require.NoError(t, err)
+		if string(changed) != string(unchanged) {
+			restarting++
+			require.NotEqual(t, named, RestartingAttributes(c), "%s needs an attribute tag", attribute)
+		}
+	}
+	require.Len(t, named, restarting)
+	require.Contains(t, RestartingPaths("rx"), api.Path{"components", "rx", "health", "notify"})
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 
+	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/internal/api"
 )
@@ -59,7 +60,12 @@ func (c *Core) Submit(key string, change api.Change) error {
 		c.State.Operations.Put(key, o)
 		return nil
 	}
-	if err := c.Scheduler.CheckAcceptable(change); err != nil {
+	var reprogramming schedule.Reprogramming
+	err := c.Scheduler.CheckAcceptable(change)
+	if err == nil && change.Node != nil {
+		reprogramming, err = c.Scheduler.CheckReprogramming(*change.Node)
+	}
+	if err != nil {
 		return err
 	}
 	o.Ref = api.Ref{ID: change.Prior.ID, Revision: change.Prior.Revision + 1}
@@ -74,11 +80,8 @@ func (c *Core) Submit(key string, change api.Change) error {
 		}
 		return err
 	}
-	if change.Node != nil {
-		plan, _ := c.Scheduler.PlanReprogramming(*change.Node) // CheckAcceptable has returned any error.
-		if len(plan.Holders) > 0 {
-			return c.Rollouts.BeginReprogramming(key, o, change, plan)
-		}
+	if len(reprogramming.Holders) > 0 {
+		return c.Rollouts.BeginReprogramming(key, o, change, reprogramming)
 	}
 	news := c.describeChange(change.Proposal)
 	c.State.PutResource(o.Ref, change)

@@ -9,7 +9,7 @@ import (
 )
 
 // CheckAcceptable checks a change against the domain as it is now, which may differ from when it was
-// planned.
+// planned. A change to a node must then pass CheckReprogramming too.
 func (sch *Scheduler) CheckAcceptable(change api.Change) error {
 	if w := sch.Waveforms.Rows[change.Name]; change.Kind == api.KindWaveform && w != nil {
 		if err := sch.CheckNotChanging(w); err != nil {
@@ -74,7 +74,7 @@ func (sch *Scheduler) checkNode(change api.Change) error {
 		err.Retryable = sch.ProjectedView().overlay(sch.plannedBeside(change.Proposal)).checkProviders(*change.Node) == nil
 		return err
 	}
-	return sch.checkReprogramming(*change.Node)
+	return nil
 }
 
 // CheckNotChanging refuses, for now, a second roll-out of a waveform.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/domain/state"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -41,7 +42,7 @@ func (pl *planner) describeWaveform(preview *api.Preview) error {
 		}
 		unknownPaths, awaiting := api.SortPaths(pl.Unknown), awaitingAddresses(next)
 		unknown := func(component string) bool {
-			return len(pl.Unknown) > 0 && slices.ContainsFunc(api.RestartingPaths(api.ComponentName(component)), unknownPaths.Touch) || awaiting[api.ComponentName(component)] ||
+			return len(pl.Unknown) > 0 && slices.ContainsFunc(model.RestartingPaths(api.ComponentName(component)), unknownPaths.Touch) || awaiting[api.ComponentName(component)] ||
 				pl.view.NodeInfo(next.Placement[component]).Unknown.Touch(api.Path{"env"})
 		}
 		maps.DeleteFunc(next.Revisions, func(component, _ string) bool {

@@ -52,9 +52,9 @@ func (sch *Scheduler) changes(next *state.Node, g api.Grant) bool {
 	return next != nil && g.Slot != "" && next.Definition(g.Slot, g.Accelerator) != sch.Nodes.Rows[next.Spec.Name].Definition(g.Slot, g.Accelerator)
 }
 
-// PlanReprogramming finds the holders of the accelerators that a spec changes, and the nodes that must change with it.
+// planReprogramming finds the holders of the accelerators that a spec changes, and the nodes that must change with it.
 // It returns the full result also with an error.
-func (sch *Scheduler) PlanReprogramming(spec api.NodeSpec) (Reprogramming, error) {
+func (sch *Scheduler) planReprogramming(spec api.NodeSpec) (Reprogramming, error) {
 	r := Reprogramming{Nodes: map[string]*state.Node{spec.Name: sch.NodeWith(spec)}, Holders: map[string]map[string]bool{}, Behind: map[string]bool{}}
 	var refusal error
 	for queue := []string{spec.Name}; len(queue) > 0; queue = queue[1:] {
@@ -125,31 +125,33 @@ func errTwoBitstreams(v *state.Version, part string, one, other heldAccelerator)
 		v.Spec.Name, api.ComponentName(part), one, other)
 }
 
-// checkReprogramming refuses, at apply, a change to a node that cannot be rolled out now.
-func (sch *Scheduler) checkReprogramming(spec api.NodeSpec) error {
-	r, err := sch.PlanReprogramming(spec)
+// CheckReprogramming returns what follows from an acceptable change to a node, or refuses one that cannot be rolled out now.
+func (sch *Scheduler) CheckReprogramming(spec api.NodeSpec) (Reprogramming, error) {
+	r, err := sch.planReprogramming(spec)
 	if err != nil {
-		return err
+		return r, err
 	}
 	if s := sch.NodeInfo(spec.Name); s.IsReprogramming() {
 		o := sch.Operations.Rows[s.Node.Reprogramming]
 		// A rollback may wait for a node to be fenced, so other changes must get through.
 		if o.Failure == nil || !state.SameJSON(providersOf(s.Spec()), providersOf(spec)) {
 			waiting := sch.DescribeWait(sch.RolloutOf(s.Node.Reprogramming, o).Waiting)
-			return api.Errorf(api.CodeNotReady, "The accelerators of %s are being reprogrammed, which waits for %s", spec.Name, waiting).ForNow()
+			return r, api.Errorf(api.CodeNotReady, "The accelerators of %s are being reprogrammed, which waits for %s", spec.Name, waiting).ForNow()
 		}
 	}
 	for name := range api.Sorted(r.Holders) {
 		err = cmp.Or(err, sch.CheckNotChanging(sch.Waveforms.Rows[name]))
 	}
-	for _, next := range api.Sorted(r.Nodes) {
+	for name, next := range api.Sorted(r.Nodes) {
+		if err != nil || name == spec.Name {
+			continue
+		}
 		// Others may have taken something of a node while its change waited.
-		refusal := sch.CurrentView().checkProviders(next.Spec)
-		if err == nil && refusal != nil {
-			return refusal
+		if refusal := sch.CurrentView().checkProviders(next.Spec); refusal != nil {
+			return r, refusal
 		}
 	}
-	return cmp.Or(err, sch.checkRestartable(r))
+	return r, cmp.Or(err, sch.checkRestartable(r))
 }
 
 func providersOf(spec api.NodeSpec) []any { return []any{spec.ResourceProviders, spec.SourceHashes} }
@@ -215,7 +217,7 @@ func (sch *Scheduler) checkCanProgram(next *state.Node) error {
 
 // previewReprogramming tells of the holders that a change to a node restarts, or refuses it.
 func (sch *Scheduler) previewReprogramming(spec api.NodeSpec) ([]api.Warning, error) {
-	r, err := sch.PlanReprogramming(spec)
+	r, err := sch.planReprogramming(spec)
 	err = cmp.Or(err, sch.checkRestartable(r))
 	if err != nil || len(r.Holders) == 0 {
 		return nil, err

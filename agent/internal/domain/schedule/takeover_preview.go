@@ -114,14 +114,13 @@ func disturbances(name string, s api.Sighting, found, next *state.Version, plann
 	return changes
 }
 
+// differences names what makes a component restart between two versions.
 func differences(name string, found, next *state.Version) string {
 	aspects := func(v *state.Version) map[string]any {
-		c := v.Spec.Components[name]
-		return map[string]any{
-			"command": c.Command, "working_dir": c.WorkingDir, "env": c.Env, "affinity": c.Affinity, "rtprio": c.RTPrio, "memlock": c.Memlock, "valgrind": c.Valgrind,
-			"health.notify": c.Notifies(), "isolated": c.Unisolated(),
-			"resources": v.Holdings[name], "files": v.Bundle(name), "connections": v.Spec.PortVariables()[name], "properties": []any{v.Spec.PropertyVariables(name), model.Process{Launch: v.Launch(name)}.RestartsOn()},
-		}
+		all := model.RestartingAttributes(v.Spec.Components[name])
+		all["resources"], all["files"], all["connections"] = v.Holdings[name], v.Bundle(name), v.Spec.PortVariables()[name]
+		all["properties"] = []any{v.Spec.PropertyVariables(name), model.Process{Launch: v.Launch(name)}.RestartsOn()}
+		return all
 	}
 	was, differing := aspects(found), map[string]bool{}
 	for aspect, is := range aspects(next) {

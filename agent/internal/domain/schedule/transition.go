@@ -114,9 +114,6 @@ func sharedRadio(one, other api.Holding) string {
 // there is none.
 func findHandover(current, next *state.Version) string {
 	givers, takers := gainsOf(current, next), gainsOf(next, current)
-	if len(takers) > 0 {
-		addChosenPorts(givers, current)
-	}
 	for what, taking := range api.Sorted(takers) {
 		for _, taker := range taking {
 			// What a version lacks is stopped before the first batch, so a removed part can always give to an added one.
@@ -131,17 +128,19 @@ func findHandover(current, next *state.Version) string {
 	return ""
 }
 
-// addChosenPorts adds the ports that the domain chose for v to what its parts may give up, since
-// the next version may give the same number to another part as a fixed port.
-func addChosenPorts(givers map[string][]string, v *state.Version) {
+// portsOf returns the ports that each part listens on. One that the domain chose is held for both
+// protocols, and counts because the next version may give its number to another part as a fixed port.
+func portsOf(v *state.Version) map[string][]api.SocketPort {
+	ports := map[string][]api.SocketPort{}
 	for _, stream := range v.Spec.Streams() {
-		if l := v.Listeners[stream.Key]; !stream.Crosses && l.FixedFor == "" {
-			for _, protocol := range api.Protocols {
-				what := api.SocketPort{Protocol: protocol, Number: l.Port}.String() + " on " + l.Node
-				givers[what] = append(givers[what], stream.Listener)
+		for _, protocol := range api.Protocols {
+			port := api.SocketPort{Protocol: protocol, Number: v.Listeners[stream.Key].Port}
+			if !stream.Crosses && port.Overlaps(v.Listeners[stream.Key].SocketPort()) {
+				ports[stream.Listener] = append(ports[stream.Listener], port)
 			}
 		}
 	}
+	return ports
 }
 
 // gainsOf returns, by a description of each exclusive thing, the parts that have more of it in v than in other.
@@ -150,7 +149,7 @@ func gainsOf(v, other *state.Version) map[string][]string {
 	for _, c := range v.Spec.Components {
 		keptApart = keptApart || len(c.NotWith) > 0 || c.Role != nil
 	}
-	gains, ports, otherPorts := map[string][]string{}, v.Spec.FixedPorts(), other.Spec.FixedPorts()
+	gains, ports, otherPorts := map[string][]string{}, portsOf(v), portsOf(other)
 	for part, node := range api.Sorted(v.Placement) {
 		gain := func(what string) { gains[what] = append(gains[what], part) }
 		arrives := other.Placement[part] != node
@@ -160,8 +159,8 @@ func gainsOf(v, other *state.Version) map[string][]string {
 		if resources := v.Holdings[part].Resources(); len(resources) > 0 && (arrives || !state.SameJSON(resources, other.Holdings[part].Resources())) {
 			gain("resources on " + node)
 		}
-		for _, port := range ports[api.ComponentName(part)] {
-			if arrives || !slices.Contains(otherPorts[api.ComponentName(part)], port) {
+		for _, port := range ports[part] {
+			if arrives || !slices.Contains(otherPorts[part], port) {
 				gain(port.String() + " on " + node)
 			}
 		}
