@@ -42,7 +42,9 @@ func ValidHash(s string) bool { return len(s) == 64 && hashPattern.MatchString(s
 // Sorted ranges over m in the order of its keys.
 func Sorted[M ~map[string]V, V any](m M) iter.Seq2[string, V] {
 	return func(yield func(string, V) bool) {
-		for _, key := range slices.Sorted(maps.Keys(m)) {
+		keys := slices.AppendSeq(make([]string, 0, len(m)), maps.Keys(m))
+		slices.Sort(keys)
+		for _, key := range keys {
 			if !yield(key, m[key]) {
 				return
 			}

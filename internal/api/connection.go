@@ -156,21 +156,23 @@ func (c Connection) FixedPort() SocketPort {
 // FixedPorts returns, by component, the fixed ports that it listens on.
 func (s WaveformSpec) FixedPorts() map[string][]SocketPort {
 	ports := map[string][]SocketPort{}
-	for _, c := range Sorted(s.PlainConnections()) {
-		if c.Port != nil {
-			listener, _ := c.Ends()
-			ports[listener] = append(ports[listener], c.FixedPort())
-		}
+	for _, c := range Sorted(withFixedPorts(s.PlainConnections())) {
+		listener, _ := c.Ends()
+		ports[listener] = append(ports[listener], c.FixedPort())
 	}
 	return ports
 }
 
-// connectionsWithFixedPorts returns the connections that can rule a placement out, or nil.
-func (s WaveformSpec) connectionsWithFixedPorts() map[string]Connection {
-	fixed := maps.Clone(s.Connections)
-	maps.DeleteFunc(fixed, func(_ string, c Connection) bool { return c.Port == nil })
-	if len(fixed) == 0 {
-		return nil
+// withFixedPorts returns the connections that set a port, and so can rule a placement out.
+func withFixedPorts(connections map[string]Connection) map[string]Connection {
+	var fixed map[string]Connection
+	for name, c := range connections {
+		if c.Port != nil {
+			if fixed == nil {
+				fixed = map[string]Connection{}
+			}
+			fixed[name] = c
+		}
 	}
 	return fixed
 }

@@ -27,7 +27,7 @@ type Stream struct {
 
 // Streams are in the order of their connections' names, and then of the replicas.
 func (s WaveformSpec) Streams() []Stream {
-	var streams []Stream
+	streams := make([]Stream, 0, len(s.Connections))
 	for name, connection := range Sorted(s.PlainConnections()) {
 		listener, dialer := connection.Ends()
 		if s.size(listener) == 0 {
@@ -39,10 +39,11 @@ func (s WaveformSpec) Streams() []Stream {
 		if !external {
 			dialers = s.PartsOf(dialer)
 		}
+		followsNodes, pairsByNode := s.Components[dialer].IsPerNode(), s.pairsByNode(connection)
 		for _, part := range s.PartsOf(listener) {
 			index := strings.TrimPrefix(part, listener)
-			stream := Stream{name + index, name, part, dialers, s.Components[dialer].IsPerNode(), external, crosses, connection.FixedPort()}
-			if s.pairsByNode(connection) {
+			stream := Stream{name + index, name, part, dialers, followsNodes, external, crosses, connection.FixedPort()}
+			if pairsByNode {
 				stream.Dialers, stream.FollowsNodes = nil, false
 				if slices.Contains(dialers, dialer+index) {
 					stream.Dialers = []string{dialer + index}

@@ -186,7 +186,7 @@ func (s WaveformSpec) Deciding() WaveformSpec {
 		Name: s.Name, Nodes: s.Nodes, NodeLabels: s.NodeLabels, Strategy: s.Strategy, Rebalance: s.Rebalance, OnNodeLoss: s.OnNodeLoss,
 		Components: s.Components, Collocations: s.Collocations, CPUReservations: s.CPUReservations, AllowEnvLoss: s.AllowEnvLoss,
 	}
-	kept.Connections, kept.ExternalPorts = s.connectionsWithFixedPorts(), s.ExternalPorts
+	kept.Connections, kept.ExternalPorts = withFixedPorts(s.Connections), s.ExternalPorts
 	if s.Assembly != nil {
 		kept.Assembly = s.Assembly.deciding()
 	}
