@@ -95,13 +95,15 @@ type Domain struct {
 	firstSubscription sync.Once
 	// healthy copies the core's answer, so that a health check waits for no step.
 	healthy atomic.Bool
-	// solve is Attempt.Solve, but for tests that have to hold a solve up.
+	// solve is cores.solve, but for tests that have to hold a solve up.
 	solve func(*schedule.Attempt)
 
 	heartbeats heartbeats
 
 	// solvers has an element for each slow problem that is being solved.
 	solvers chan struct{}
+	// planning is held for each step of a plan, a what-if or a slow replacement. It is taken before mu.
+	planning sync.Mutex
 
 	// mu guards all below. Take it with lock and unlock.
 	mu   sync.Mutex
@@ -127,7 +129,7 @@ func Open(config Config) (*Domain, error) {
 	// Release 0.1.0 cannot read compressed records. Once they are encrypted, no agent of that release can hold the domain.
 	config.Records = compressed.Records{Records: config.Records, Allowed: func() bool { return config.Encrypted == nil || config.Encrypted() }}
 	d := &Domain{
-		config: config, epoch: rand.Text(), solve: (*schedule.Attempt).Solve, changed: make(chan struct{}), gathering: newBatch(),
+		config: config, epoch: rand.Text(), solve: newCores(runtime.GOMAXPROCS(0)).solve, changed: make(chan struct{}), gathering: newBatch(),
 		polls: map[string]*poll{}, backlog: newBacklog(), turns: map[turn]chan struct{}{}, solvers: make(chan struct{}, searchesPerCore*runtime.GOMAXPROCS(0)),
 		unseenPreviews: map[string]int{},
 	}

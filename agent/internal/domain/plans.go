@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"time"
 
 	"terraform-provider-rh/agent/internal/domain/auth"
 	"terraform-provider-rh/agent/internal/domain/core"
@@ -49,31 +48,34 @@ func (d *Domain) Preview(ctx context.Context, request api.PreviewRequest) (api.P
 		if err := d.awaitTurn(ctx, turn{run: request.Run}); err != nil {
 			return api.Preview{}, err
 		}
-		if err := auth.CallerOf(ctx).Ended(); err != nil {
-			return api.Preview{}, err
-		}
-		attempt.SiblingsWait = d.unseenPreviews[request.Run] > 0
-		preview, err := d.core.Preview(request, &attempt)
-		switch {
-		case !errors.Is(err, schedule.ErrUnfinished):
+		preview, err := d.previewInTurn(ctx, request, &attempt)
+		if !errors.Is(err, schedule.ErrUnfinished) {
 			if request.Radio != nil {
 				d.broadcast() // A waveform may be waiting for it, and an unchanged radio leads to no commit.
 			}
 			preview.Warnings = append(preview.Warnings, unchecked...)
 			return committed(d, preview, err)
-		case attempt.NeedsSolve():
-			d.solveInTurn(ctx, request.Run, &attempt)
-		default:
-			d.waitOn(ctx, d.changed, attempt.RetryAt)
-			d.core.SetTime(time.Now()) // If RetryAt has passed already, the lock was not taken anew.
 		}
-		if ctx.Err() != nil {
-			return api.Preview{}, ctx.Err()
-		}
+		d.waitOn(ctx, d.changed, attempt.RetryAt)
 	}
 }
 
-// awaitFirstTurn counts a preview as unseen while a solve of its run keeps it from the core.
+// previewInTurn keeps the other previews of the run waiting, until this one has its answer or waits for them.
+func (d *Domain) previewInTurn(ctx context.Context, request api.PreviewRequest, attempt *schedule.Attempt) (api.Preview, error) {
+	var preview api.Preview
+	defer d.takeTurn(turn{run: request.Run})()
+	err := d.repeatWithSearches(ctx, attempt, func(attempt *schedule.Attempt) error {
+		err := auth.CallerOf(ctx).Ended()
+		if err == nil {
+			attempt.SiblingsWait = d.unseenPreviews[request.Run] > 0
+			preview, err = d.core.Preview(request, attempt)
+		}
+		return err
+	})
+	return preview, err
+}
+
+// awaitFirstTurn counts a preview as unseen while another of its run keeps it from the core.
 func (d *Domain) awaitFirstTurn(ctx context.Context, run string) error {
 	d.unseenPreviews[run]++
 	err := d.awaitTurn(ctx, turn{run: run})
@@ -92,15 +94,9 @@ func (d *Domain) WhatIf(ctx context.Context, q api.Question) (api.Verdict, error
 	d.lockWhenReady(ctx)
 	defer d.unlock()
 	var verdict api.Verdict
-	err := d.repeatWithSearches(ctx, func(attempt *schedule.Attempt) (err error) {
+	err := d.repeatWithSearches(ctx, new(schedule.Attempt), func(attempt *schedule.Attempt) (err error) {
 		verdict, err = d.core.WhatIf(q, attempt)
 		return err
 	})
 	return verdict, err
-}
-
-// solveInTurn keeps the other previews of a run waiting meanwhile.
-func (d *Domain) solveInTurn(ctx context.Context, run string, attempt *schedule.Attempt) {
-	defer d.takeTurn(turn{run: run})()
-	d.solveUnlocked(ctx, attempt)
 }

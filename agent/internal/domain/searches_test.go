@@ -4,7 +4,9 @@ import (
 	"crypto/rand"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -42,6 +44,44 @@ func TestLongSearchesDoNotHoldUpAShortOne(t *testing.T) {
 		assert.Len(w, w.plan("short", w.proposal(large("short", 1))).Placement, 500)
 		release()
 		slow.Wait()
+	})
+}
+
+func TestSearchesTakeTurnsOnAllCoresButOne(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		shared := newCores(3)
+		var running, ended atomic.Int32
+		search := func(steps int) {
+			shared.share(func(pause func()) {
+				for range steps {
+					assert.LessOrEqual(t, running.Add(1), int32(2))
+					time.Sleep(time.Millisecond)
+					running.Add(-1)
+					pause()
+				}
+			})
+			ended.Add(1)
+		}
+		var long sync.WaitGroup
+		for range 10 {
+			long.Go(func() { search(1000) })
+		}
+		synctest.Wait()
+		search(20)
+		assert.EqualValues(t, 1, ended.Load(), "the short one ends first")
+		long.Wait()
+	})
+}
+
+func TestTheSolverPausesForEachUnitThatItTries(t *testing.T) {
+	inWorld(t, threeNodes, func(w *world) {
+		pauses := 0
+		w.d.solve = func(attempt *schedule.Attempt) {
+			attempt.Pause = func() { pauses++ }
+			attempt.Solve()
+		}
+		w.plan("run", w.proposal(large("w", 1)))
+		assert.GreaterOrEqual(w, pauses, 500)
 	})
 }
 

@@ -24,6 +24,8 @@ type Attempt struct {
 	// SiblingsWait is set by the caller if it holds back new previews of the same run.
 	// The run is then not quiet, however long ago the core saw its last one.
 	SiblingsWait bool
+	// Pause may be set by the caller. Solve calls it often, and it may block.
+	Pause func()
 
 	begun         time.Time
 	unknownAtPlan api.Paths
@@ -57,6 +59,7 @@ func (a *Attempt) HasSearched() bool { return len(a.solved) > 0 }
 // other steps meanwhile. Whoever commits to the answer must therefore Check it first.
 func (a *Attempt) Solve() {
 	slow := *a.pending
+	slow.problem.Pause = a.Pause
 	slow.solution, slow.refusal = placement.Solve(slow.problem)
 	slow.problem = placement.Problem{}
 	if a.solved == nil {

@@ -20,6 +20,8 @@ type Problem struct {
 	Residents []Resident
 	// Radios are needed only if a member asks for one. Their nodes need not be among Nodes.
 	Radios []tuner.Radio
+	// Pause, if set, is called whenever a unit is tried on a node. It may block, to let other work run.
+	Pause func()
 	// Optional lists some pinned units by their indexes, in order. If there are any,
 	// the only question is which of them have no room, and Solution.LeftOut answers it.
 	Optional []int

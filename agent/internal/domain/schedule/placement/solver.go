@@ -11,6 +11,7 @@ import (
 type solver struct {
 	fleet
 	perUnit
+	pause  func()
 	units  []Unit
 	owners map[*Owner]*owner
 	// resourceRequests has those of each unit, by member. It is nil if there are none.
@@ -72,6 +73,7 @@ func newSolver(p Problem) *solver {
 		s.occupancy.radios = s.newRadios(p)
 	}
 	s.link(p.Edges)
+	s.pause = p.Pause
 	return s
 }
 

@@ -68,6 +68,9 @@ func (s *solver) countPlaces(it *item) int {
 }
 
 func (s *solver) take(it *item, o option) {
+	if s.pause != nil {
+		s.pause()
+	}
 	h := &s.capacities[o.node]
 	h.left.Subtract(o.cost)
 	h.cores -= o.cost.CPU
