@@ -67,11 +67,11 @@ demo: build
 # ONLY=PART runs one of supervision, solver, commit, replace, plan and soak. The soak
 # runs only so, for SOAK=DURATION. NOMAD=PROGRAM picks the Nomad to compare with, and
 # NOMAD=none leaves it out. All is fetched beforehand, as the parts have no network.
-bench: build $(if $(filter-out plan,$(ONLY)),,earlier-release)
+bench: build $(if $(filter-out plan largest-node,$(ONLY)),,earlier-release)
 	go mod download
 	go build -o bin/null/terraform-provider-rh ./internal/bench/nullprovider
 	nomad=$(if $(filter-out supervision,$(ONLY)),,$$(scripts/nomad-path)) && \
-		terraform=$(if $(filter-out plan destroy lifecycle,$(ONLY)),,$$(scripts/terraform-path)) && \
+		terraform=$(if $(filter-out plan destroy lifecycle largest-node limits,$(ONLY)),,$$(scripts/terraform-path)) && \
 		go run ./internal/bench -only '$(ONLY)' -nomad "$$nomad" -terraform "$$terraform" $(if $(SOAK),-soak $(SOAK))
 
 lint:

@@ -67,14 +67,15 @@ func (d *domain) admitUnlimited(ctx context.Context, name string) error {
 
 // simulate joins and admits simulated nodes.
 func (d *domain) simulate(ctx context.Context, nodes int) (*simulated.Fleet, error) {
+	return d.joinSimulated(ctx, nodes, func(ctx context.Context, name string) error { return d.admit(ctx, api.NodeSpec{Name: name}) })
+}
+
+func (d *domain) joinSimulated(ctx context.Context, nodes int, admit func(ctx context.Context, name string) error) (*simulated.Fleet, error) {
 	joinToken, err := token.ReadFile(d.tokenFile(token.Join))
 	if err != nil {
 		return nil, err
 	}
-	return simulated.Start(ctx, simulated.Config{
-		Address: d.address, JoinToken: joinToken, Nodes: nodes,
-		Admit: func(ctx context.Context, name string) error { return d.admit(ctx, api.NodeSpec{Name: name}) },
-	})
+	return simulated.Start(ctx, simulated.Config{Address: d.address, JoinToken: joinToken, Nodes: nodes, Admit: admit})
 }
 
 // nodesMarkedDown reads the log, as the domain keeps only its latest events.

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -38,7 +39,11 @@ type workspace struct {
 }
 
 // cost is the time that a command took, and the CPU time that each program spent on it.
-type cost struct{ wall, terraform, provider, agent time.Duration }
+type cost struct {
+	wall, terraform, provider, agent time.Duration
+	// peakMiB is the greatest resident size of Terraform or of the provider.
+	peakMiB float64
+}
 
 func (c cost) cpu() time.Duration { return c.terraform + c.provider + c.agent }
 
@@ -94,12 +99,13 @@ func (w *workspace) run(ctx context.Context, expected string, args ...string) (c
 	_ = unix.Waitid(unix.P_PID, cmd.Process.Pid, nil, unix.WEXITED|unix.WNOWAIT, nil) // Wait reports any failure.
 	c := cost{wall: time.Since(began), terraform: cpuTimeOf(cmd.Process.Pid), agent: cpuTimeOf(w.domain.process.Pid) - agentBefore}
 	err = cmd.Wait()
+	c.provider = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime() - c.terraform
+	c.peakMiB = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	if err == nil && !strings.Contains(output.String(), expected) {
 		err = fmt.Errorf("it did not print %q", expected)
 	}
 	if err != nil {
-		return cost{}, fmt.Errorf("terraform %s: %w\n%s", args[0], err, output.Bytes()[max(0, output.Len()-2000):])
+		return c, fmt.Errorf("terraform %s: %w\n%s", args[0], err, output.Bytes()[max(0, output.Len()-2000):])
 	}
-	c.provider = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime() - c.terraform
 	return c, nil
 }

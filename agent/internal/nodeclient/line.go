@@ -44,6 +44,16 @@ func (l *Line) Report(ctx context.Context, report nodeapi.Report) (nodeapi.Recei
 	return receipt, err
 }
 
+// Heartbeat sends one beside those that the line sends by itself, and waits for the domain's answer.
+func (l *Line) Heartbeat(ctx context.Context) error {
+	_, caller, err := l.connect(ctx)
+	if caller == nil {
+		return cmp.Or(err, errors.New("the domain offers no line"))
+	}
+	_, err = caller.Call(ctx, line.Heartbeat, nil)
+	return err
+}
+
 // Queries is as the function of that name.
 func (l *Line) Queries(ctx context.Context) ([]nodeapi.Query, error) {
 	return call(ctx, l, line.Queries, nil, func() ([]nodeapi.Query, error) { return Queries(ctx, l.domain) })

@@ -53,7 +53,7 @@ func (h *handlers) serveLine(ctx context.Context, conn *tls.Conn) {
 		}
 		if m.Kind == line.Heartbeat {
 			h.domain.Heartbeat(nodeCert)
-			l.conn.Send(line.Message{Kind: line.Heartbeat})
+			l.conn.Send(line.Message{ID: m.ID, Kind: line.Heartbeat})
 			continue
 		}
 		select {

@@ -1,0 +1,4 @@
+resource "rh_node" "real" {
+  name       = "bench"
+  thresholds = { ignore = true }
+}
