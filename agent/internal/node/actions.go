@@ -110,6 +110,8 @@ func later(cause string, err error) supervise.Done {
 }
 
 func (in *instance) launch(r supervise.Record) (supervise.Done, driver.Run) {
+	in.node.launching.Add(1)
+	defer in.node.launching.Add(-1)
 	release := awaitCopyBudget(r.Assignment)
 	defer release()
 	err := in.checker.BeginRun(r)

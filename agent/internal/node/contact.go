@@ -112,6 +112,9 @@ func (n *Node) keepReporting(ctx context.Context) {
 		// While a thousand components start, reports must not take all the time.
 		pause := max(time.Since(began), time.Duration(len(report.Instances))*pausePerInstance)
 		wait.For(ctx, min(pause, retryPause))
+		for n.launching.Load() > 0 && time.Since(began)+pause < retryPause && ctx.Err() == nil {
+			wait.For(ctx, pause)
+		}
 		select {
 		case <-ctx.Done():
 		case <-n.reportDue:

@@ -94,6 +94,8 @@ type Node struct {
 	asked, answered atomic.Bool
 	contact         atomic.Pointer[time.Time]
 	mayReport       chan struct{}
+	// launching counts the launches that are under way.
+	launching atomic.Int64
 	// delivered points to the facts that the domain has, or is nil.
 	delivered atomic.Pointer[model.Facts]
 

@@ -24,9 +24,9 @@ type cloneArguments struct {
 }
 
 // clone begins a script.
-func (c *script) clone(namespaces uintptr, sys *syscall.SysProcAttr) {
+func (c *script) clone(flags uintptr, sys *syscall.SysProcAttr) {
 	c.describe("start a process in namespaces of its own")
-	flags := namespaces | unix.CLONE_VM | unix.CLONE_VFORK
+	flags |= unix.CLONE_VM | unix.CLONE_VFORK
 	if !sys.UseCgroupFD {
 		c.add(unix.SYS_CLONE, flags|uintptr(unix.SIGCHLD))
 		return
@@ -36,7 +36,7 @@ func (c *script) clone(namespaces uintptr, sys *syscall.SysProcAttr) {
 }
 
 // exec ends a script with what syscall.ForkExec does in its child.
-func (c *script) exec(program string, arguments []string, attributes *syscall.ProcAttr) {
+func (c *script) exec(program string, arguments []string, streams []uintptr, attributes *syscall.ProcAttr) {
 	sys := attributes.Sys
 	c.describe("set up its process")
 	if sys.Setsid {
@@ -54,13 +54,13 @@ func (c *script) exec(program string, arguments []string, attributes *syscall.Pr
 		c.add(unix.SYS_PRCTL, unix.PR_SET_PDEATHSIG, uintptr(sys.Pdeathsig))
 	}
 	// Go keeps descriptors 0 to 2 open, so none of the files has such a number.
-	for stream, file := range attributes.Files {
+	for stream, file := range streams {
 		c.add(unix.SYS_DUP3, file, uintptr(stream))
 	}
 	// The exec would close the others too. But if it hangs on a dead mount, they would keep
 	// the agent's port and the locks of its stores from the next agent.
 	if hasCloseRange() {
-		c.add(unix.SYS_CLOSE_RANGE, uintptr(len(attributes.Files)), math.MaxUint32)
+		c.add(unix.SYS_CLOSE_RANGE, uintptr(len(streams)), math.MaxUint32)
 	}
 	var files unix.Rlimit
 	if unix.Getrlimit(unix.RLIMIT_NOFILE, &files) == nil {

@@ -29,6 +29,14 @@ func (w Walls) namespaces() (flags uintptr) {
 	return flags
 }
 
+// descriptors returns those that a child needs to enter the walls.
+func (w Walls) descriptors() []uintptr {
+	if w.Landlock == nil {
+		return nil
+	}
+	return []uintptr{w.Landlock.Fd()}
+}
+
 // Probe finds the walls that work for components that run as uid. It also returns what they
 // can still do for lack of the others, as clauses that follow "components".
 func Probe(uid int) (walls Walls, gaps []string) { return probe(uid, landlockVersion()) }

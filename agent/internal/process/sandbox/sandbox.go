@@ -50,7 +50,14 @@ func (s *Sandbox) ForkExec(program string, arguments []string, attributes *sysca
 	endTurn := awaitTurn()
 	defer endTurn()
 	child := script{calls: make([]call, 0, usualCalls)}
-	child.clone(s.Walls.namespaces(), attributes.Sys)
+	streams, release := lowCopies(attributes.Files)
+	defer release()
+	if hasCloseRange() {
+		child.clone(s.Walls.namespaces()|syscall.CLONE_FILES, attributes.Sys)
+		child.copyOnly(slices.Concat(streams, s.Walls.descriptors()))
+	} else {
+		child.clone(s.Walls.namespaces(), attributes.Sys)
+	}
 	if s.Walls.User {
 		child.mapOwnIDs()
 	}
@@ -60,7 +67,7 @@ func (s *Sandbox) ForkExec(program string, arguments []string, attributes *sysca
 	if s.Walls.Landlock != nil {
 		child.enterLandlock(s.Walls)
 	}
-	child.exec(program, arguments, attributes)
+	child.exec(program, arguments, streams, attributes)
 	return child.run()
 }
 

@@ -122,7 +122,7 @@ func (c *call) failure() error {
 
 // turns bounds the children that are being set up at once. Each takes a thread, which the agent
 // then keeps for good, and they all need the kernel's one lock on mounts.
-var turns = make(chan struct{}, runtime.GOMAXPROCS(0)+1)
+var turns = make(chan struct{}, min(runtime.GOMAXPROCS(0)+1, 8))
 
 // longestTurn ends the turn of a child that hangs, as on a dead mount.
 const longestTurn = 250 * time.Millisecond
