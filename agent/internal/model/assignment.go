@@ -51,6 +51,8 @@ type Assignment struct {
 	Control     *Control    `json:"control,omitempty"`
 	Application Application `json:"application,omitzero"`
 	Suspension  *Suspension `json:"suspension,omitempty"`
+	// StartsInTurn has the node put off the start in Control until the waveform's components with a lower start order on that node have started.
+	StartsInTurn bool `json:"starts_in_turn,omitempty"`
 	// Allocations are those on devices that it is to keep in force.
 	Allocations []Allocation `json:"allocations,omitempty"`
 	// Blacklist is the node's blacklist_cpus.

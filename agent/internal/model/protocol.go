@@ -40,6 +40,12 @@ const channelsSince = 1
 // seatsSince is the first Protocol whose nodes run a licence pool's free_command.
 const seatsSince = 1
 
+// startOrderSince is the first Protocol whose nodes heed StartsInTurn.
+const startOrderSince = 1
+
+// KeepsStartOrder reports whether the agent can start REDHAWK components in turn by itself.
+func (f Facts) KeepsStartOrder() bool { return f.Protocol >= startOrderSince }
+
 // CountsSeats reports whether the agent can run a licence pool's free_command.
 func (f Facts) CountsSeats() bool { return f.Protocol >= seatsSince }
 

@@ -99,6 +99,9 @@ func (in *instance) step(ctx context.Context, event supervise.Event) {
 	}
 	if record := out.Save; record != nil {
 		n.running.Go(func() {
+			if record.SpeaksCORBA() {
+				n.releaseStarts(ctx)
+			}
 			err := n.writeRecord(*record)
 			in.send(ctx, supervise.Saved{Err: err})
 			n.requestReport()

@@ -102,7 +102,8 @@ type Node struct {
 	mu        sync.Mutex
 	instances map[string]*instance
 	// unlisted holds those that the domain's latest assignments left out.
-	unlisted map[string]*instance
+	unlisted   map[string]*instance
+	startOrder supervise.StartOrder
 	// ended holds the acknowledgements of the tombstones that the domain still sends.
 	ended       map[string]nodeapi.Ended
 	load        nodeapi.Load
@@ -234,7 +235,13 @@ func (n *Node) instance(id string) *instance {
 }
 
 func (n *Node) recordOf(id string) (supervise.Record, bool) {
-	in := n.instance(id)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.recordWhileLocked(id)
+}
+
+func (n *Node) recordWhileLocked(id string) (supervise.Record, bool) {
+	in := n.instances[id]
 	if in == nil {
 		return supervise.Record{}, false
 	}
@@ -326,7 +333,7 @@ func (n *Node) apply(ctx context.Context, work nodeapi.Assignments) {
 	n.watchHardware(ctx, work)
 	n.countSeats(ctx, work.SeatQueries)
 	unlisted := maps.Clone(n.instances)
-	for _, a := range work.Instances {
+	for _, a := range n.startOrder.Take(work.Instances, n.recordWhileLocked) {
 		delete(unlisted, a.ID)
 		if in := n.instances[a.ID]; in != nil {
 			n.fetchChangedProfiles(ctx, in, a.Application.Files)
@@ -340,6 +347,17 @@ func (n *Node) apply(ctx context.Context, work nodeapi.Assignments) {
 	n.unlisted = unlisted
 	for _, in := range unlisted {
 		in.send(ctx, supervise.Unlisted{})
+	}
+}
+
+// releaseStarts passes on the orders to start whose turn has come.
+func (n *Node) releaseStarts(ctx context.Context) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for _, a := range n.startOrder.Release(n.recordWhileLocked) {
+		if in := n.instances[a.ID]; in != nil {
+			in.send(ctx, supervise.Assigned{Assignment: a})
+		}
 	}
 }
 

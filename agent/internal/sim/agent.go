@@ -21,8 +21,9 @@ const firstAnswerWait = 3 * time.Second
 // domain's orders, and reports on them. A crash loses all of it.
 type agent struct {
 	life
-	machine   *machine
-	instances map[string]*instance
+	machine    *machine
+	instances  map[string]*instance
+	startOrder supervise.StartOrder
 	// listed holds the instances of the latest assignments, and is nil if the latest request failed.
 	listed map[string]bool
 	// ended holds the acknowledgements of the tombstones that the domain still sends.
@@ -116,7 +117,7 @@ func (a *agent) apply(work nodeapi.Assignments) {
 			a.acknowledge(nodeapi.Ended{ID: id})
 		}
 	}
-	for _, assignment := range work.Instances {
+	for _, assignment := range a.startOrder.Take(work.Instances, a.recordOf) {
 		a.listed[assignment.ID] = true
 		if in := a.instances[assignment.ID]; in != nil {
 			in.send(supervise.Assigned{Assignment: assignment})
@@ -127,6 +128,21 @@ func (a *agent) apply(work nodeapi.Assignments) {
 	for id, in := range api.Sorted(a.instances) {
 		if !a.listed[id] {
 			in.send(supervise.Unlisted{})
+		}
+	}
+}
+
+func (a *agent) recordOf(id string) (supervise.Record, bool) {
+	if in := a.instances[id]; in != nil {
+		return in.supervisor.Record(), true
+	}
+	return supervise.Record{}, false
+}
+
+func (a *agent) releaseStarts() {
+	for _, assignment := range a.startOrder.Release(a.recordOf) {
+		if in := a.instances[assignment.ID]; in != nil {
+			in.send(supervise.Assigned{Assignment: assignment})
 		}
 	}
 }

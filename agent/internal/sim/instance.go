@@ -30,6 +30,7 @@ func (in *instance) send(event supervise.Event) {
 	out := in.supervisor.Step(env, event)
 	if record := out.Save; record != nil {
 		in.after(w.moment(), func() {
+			in.releaseStarts()
 			encoded, err := json.Marshal(record)
 			w.must(err)
 			saved := supervise.Saved{Err: in.write(record.ID, encoded)}

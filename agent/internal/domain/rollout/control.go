@@ -49,7 +49,7 @@ func (ctl *Controller) setControl(w *state.Waveform, in *state.Instance, next st
 
 func (ctl *Controller) setStarted(w *state.Waveform, in *state.Instance, started bool) {
 	if in.Wanted.Started != started {
-		in.Wanted.Started = started
+		in.Wanted.Started, in.StartsInTurn = started, false
 		ctl.awaitChange(w, in)
 	}
 }

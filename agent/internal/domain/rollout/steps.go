@@ -161,7 +161,9 @@ func (s stepper) connect() *state.Wait {
 		for _, in := range group {
 			s.setControl(s.w, in, ControlSpec(s.target, in, s.audit(in)))
 		}
-		if waiting := s.await(group, state.Configured, s.obeys); waiting != nil {
+		// One that waits for its turn to start was configured before it got that order.
+		configured := func(in *state.Instance) bool { return s.obeys(in) || in.StartsInTurn && s.w.BeingCreated() }
+		if waiting := s.await(group, state.Configured, configured); waiting != nil {
 			return waiting
 		}
 	}
@@ -184,7 +186,8 @@ func (s stepper) obeys(in *state.Instance) bool {
 // start goes by start order. A process has to settle before the next is launched.
 // A REDHAWK component is up already, and would fill its peers' queues meanwhile.
 func (s stepper) start() *state.Wait {
-	for _, group := range byStartOrder(state.Filter(s.wanted, not((*state.Instance).IsHost))) {
+	groups := byStartOrder(state.Filter(s.wanted, not((*state.Instance).IsHost)))
+	for i, group := range groups {
 		if s.target.Spec.IsStarted() {
 			s.enqueue(group)
 		}
@@ -202,10 +205,32 @@ func (s stepper) start() *state.Wait {
 		if waiting := s.await(group, state.Started, func(in *state.Instance) bool {
 			return in.SpeaksCORBA() && s.obeys(in) || !in.SpeaksCORBA() && in.HasReachedGoal()
 		}); waiting != nil {
+			s.startAhead(groups[i:])
 			return waiting
 		}
 	}
 	return nil
+}
+
+// startAhead takes the group whose turn it is, and those after it. As far as they are all REDHAWK components on
+// one node, it leaves their order to that node, which spares each a round trip and a write of the domain's. It does so
+// only in a create, where any fault ends them all. Other roll-outs may have to pass over a component that does not start.
+func (s stepper) startAhead(groups [][]*state.Instance) {
+	node := groups[0][0].Node
+	if !s.w.BeingCreated() || !s.NodeInfo(node).Facts().KeepsStartOrder() {
+		return
+	}
+	for _, group := range groups {
+		if slices.ContainsFunc(group, func(in *state.Instance) bool { return in.Node != node || !in.SpeaksCORBA() }) {
+			return
+		}
+		for _, in := range group {
+			if s.target.Starts(in.Component) && !in.Wanted.Started {
+				in.Wanted.Started, in.StartsInTurn = true, true
+				s.awaitChange(s.w, in)
+			}
+		}
+	}
 }
 
 // settle does not pass an instance whose node was down when it was told to start. The next Advance finds it at fault.
