@@ -29,19 +29,43 @@ func (p *poll) wake() {
 	p.changed.Send()
 }
 
+// cursor tells which process gave an answer, after how many wake-ups of the node, and at which Clock of the state.
 func (d *Domain) cursor(node string) string {
-	return fmt.Sprintf("%s.%d", d.epoch, d.poll(node).generation)
+	return fmt.Sprint(d.epoch, " ", d.poll(node).generation, " ", d.core.State.Clock)
+}
+
+// readCursor returns the Clock of a cursor, and whether the node has not been woken since. That of another process is 0 and false.
+func (d *Domain) readCursor(node, cursor string) (clock int, isCurrent bool) {
+	var epoch string
+	var generation int
+	_, err := fmt.Sscan(cursor, &epoch, &generation, &clock)
+	if err != nil || epoch != d.epoch {
+		return 0, false
+	}
+	return clock, generation == d.poll(node).generation
 }
 
 // Assignments returns a node's work, once it differs from that at cursor.
 func (d *Domain) Assignments(ctx context.Context, node, cursor string) (nodeapi.Assignments, error) {
 	d.lock()
 	defer d.unlock()
-	p := d.poll(node)
-	if cursor == d.cursor(node) {
-		d.waitOn(ctx, p.changed.Next().Done(), time.Now().Add(nodePoll))
+	if _, isCurrent := d.readCursor(node, cursor); isCurrent {
+		d.waitOn(ctx, d.poll(node).changed.Next().Done(), time.Now().Add(nodePoll))
 	}
-	work, err := d.core.Assignments(node)
+	return d.assignmentsSince(node, 0)
+}
+
+// ChangedAssignments is Assignments without the wait. It only names the instances that are the same as at cursor.
+func (d *Domain) ChangedAssignments(node, cursor string) (nodeapi.Assignments, error) {
+	d.lock()
+	defer d.unlock()
+	clock, _ := d.readCursor(node, cursor)
+	return d.assignmentsSince(node, clock)
+}
+
+func (d *Domain) assignmentsSince(node string, clock int) (nodeapi.Assignments, error) {
+	p := d.poll(node)
+	work, err := d.core.AssignmentsSince(node, clock)
 	if err != nil {
 		return work, err
 	}
@@ -54,7 +78,7 @@ func (d *Domain) Assignments(ctx context.Context, node, cursor string) (nodeapi.
 func (d *Domain) AfterWorkChanges(node, cursor string, ready func()) {
 	d.lock()
 	defer d.unlock()
-	if cursor == d.cursor(node) {
+	if _, isCurrent := d.readCursor(node, cursor); isCurrent {
 		d.poll(node).changed.After(nodePoll, ready)
 	} else {
 		go ready()

@@ -97,10 +97,14 @@ func (n *Node) radioHolders() map[string]string {
 func (n *Node) watchHardware(ctx context.Context, work nodeapi.Assignments) {
 	h, listed := &n.hardware, work.Hardware
 	if len(listed.DevicePaths)+len(h.paths) > 0 {
-		h.moreDevices = map[string][]string{}
-		for _, a := range work.Instances {
-			h.moreDevices[a.ID] = a.Slots.MoreDevices
+		moreDevices := map[string][]string{}
+		for _, id := range work.Unchanged {
+			moreDevices[id] = h.moreDevices[id]
 		}
+		for _, a := range work.Instances {
+			moreDevices[a.ID] = a.Slots.MoreDevices
+		}
+		h.moreDevices = moreDevices
 		n.startCheckingPaths(ctx)
 	}
 	if !slices.Equal(listed.DevicePaths, h.paths) {

@@ -333,7 +333,10 @@ func (n *Node) apply(ctx context.Context, work nodeapi.Assignments) {
 	n.watchHardware(ctx, work)
 	n.countSeats(ctx, work.SeatQueries)
 	unlisted := maps.Clone(n.instances)
-	for _, a := range n.startOrder.Take(work.Instances, n.recordWhileLocked) {
+	for _, id := range work.Unchanged {
+		delete(unlisted, id)
+	}
+	for _, a := range n.startOrder.Take(work.Instances, work.Unchanged, n.recordWhileLocked) {
 		delete(unlisted, a.ID)
 		if in := n.instances[a.ID]; in != nil {
 			n.fetchChangedProfiles(ctx, in, a.Application.Files)

@@ -14,6 +14,9 @@ type Assignments struct {
 	// Cursor goes into the next request, which waits until it is out of date.
 	Cursor    string             `json:"cursor"`
 	Instances []model.Assignment `json:"instances"`
+	// Unchanged names the instances that are left out of Instances, as they are the same as at the request's cursor.
+	// Only an answer on a line has any.
+	Unchanged []string `json:"unchanged,omitempty"`
 	// Tombstones name the instances to end. Nothing else ends one.
 	Tombstones []string `json:"tombstones"`
 	// Slots has what each slot of the rh_node holds when the machine starts. It is nil without an rh_node.

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -18,26 +17,25 @@ func (h *handlers) assignmentsEndpoint() endpoint {
 }
 
 func (h *handlers) assignments(w http.ResponseWriter, r *http.Request) {
-	work, err := h.awaitAssignments(r.Context(), new(callerOf(r).nodeCert), r.URL.Query().Get("cursor"))
+	nodeCert := new(callerOf(r).nodeCert)
+	work, err := h.domain.Assignments(r.Context(), nodeCert.Name, r.URL.Query().Get("cursor"))
+	work.Renew = h.mustRenew(nodeCert)
 	h.hangUpIfDeposed()
 	if err != nil {
 		h.fail(w, r, err)
 		return
 	}
 	if r.URL.Query().Get("shared") == "true" {
-		dedup.Pack(work)
+		dedup.Pack(&work)
 		writeJSON(w, http.StatusOK, work)
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	writeInFull(w, *work)
+	writeInFull(w, work)
 }
 
-// awaitAssignments also tells a node when its certificate is to be renewed.
-func (h *handlers) awaitAssignments(ctx context.Context, nodeCert *pki.NodeCert, cursor string) (*nodeapi.Assignments, error) {
-	work, err := h.domain.Assignments(ctx, nodeCert.Name, cursor)
-	work.Renew = nodeCert.Due() || nodeCert.Authority != h.domain.Credentials().Authority.Fingerprint()
-	return &work, err
+func (h *handlers) mustRenew(nodeCert *pki.NodeCert) bool {
+	return nodeCert.Due() || nodeCert.Authority != h.domain.Credentials().Authority.Fingerprint()
 }
 
 // writeInFull answers a node of release 0.1.0, which needs each assignment with

@@ -58,7 +58,7 @@ func (h *handlers) serveLine(ctx context.Context, conn *tls.Conn) {
 		}
 		select {
 		case l.calls <- struct{}{}:
-			go l.reply(ctx, m.ID, func() (any, error) { return l.carryOut(ctx, m) })
+			go l.reply(ctx, m.ID, func() (any, error) { return l.carryOut(m) })
 		default:
 			return
 		}
@@ -102,7 +102,7 @@ func (l *nodeLine) reply(ctx context.Context, id uint32, result func() (any, err
 	l.conn.Send(m)
 }
 
-func (l *nodeLine) carryOut(ctx context.Context, call line.Message) (any, error) {
+func (l *nodeLine) carryOut(call line.Message) (any, error) {
 	err := l.checkNodeCert(*l.nodeCert, false)
 	if err != nil {
 		return nil, err
@@ -118,7 +118,7 @@ func (l *nodeLine) carryOut(ctx context.Context, call line.Message) (any, error)
 		return withBody(call, func(cursor string) (any, error) {
 			return longPoll{
 				await:  func(ready func()) { l.domain.AfterWorkChanges(node, cursor, ready) },
-				result: func() (any, error) { return l.packedAssignments(ctx) },
+				result: func() (any, error) { return l.packedAssignments(cursor) },
 			}, nil
 		})
 	case line.Queries:
@@ -136,10 +136,11 @@ func (l *nodeLine) carryOut(ctx context.Context, call line.Message) (any, error)
 	}
 }
 
-func (l *nodeLine) packedAssignments(ctx context.Context) (*nodeapi.Assignments, error) {
-	work, err := l.awaitAssignments(ctx, l.nodeCert, "")
-	dedup.Pack(work)
-	return work, err
+func (l *nodeLine) packedAssignments(cursor string) (*nodeapi.Assignments, error) {
+	work, err := l.domain.ChangedAssignments(l.nodeCert.Name, cursor)
+	work.Renew = l.mustRenew(l.nodeCert)
+	dedup.Pack(&work)
+	return &work, err
 }
 
 // withBody decodes a call for its handler.

@@ -18,7 +18,7 @@ var operations = map[string]operation{
 	"GET /metrics":         {id: "scrape", summary: "Export the domain to Prometheus", returns: "text/plain"},
 	"GET /v1/openapi.json": {id: "getDescription", summary: "Get this description", returns: "application/json"},
 	"GET /v1/ca":           {id: "getAuthority", summary: "Get the domain's CA certificate"},
-	"GET /v1/status":       {id: "getStatus", summary: "List every joined agent, and what runs", query: []parameter{
+	"GET /v1/status": {id: "getStatus", summary: "List every joined agent, and what runs", query: []parameter{
 		{"detail", "boolean", "Add what the web page draws."},
 		{"about", "string", "With node, give only the nodes with their radios and devices. With filer or license, give only the filers and licence pools."},
 		{"node", "string", "With about=node, the one node to give."},

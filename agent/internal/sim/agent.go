@@ -117,7 +117,10 @@ func (a *agent) apply(work nodeapi.Assignments) {
 			a.acknowledge(nodeapi.Ended{ID: id})
 		}
 	}
-	for _, assignment := range a.startOrder.Take(work.Instances, a.recordOf) {
+	for _, id := range work.Unchanged {
+		a.listed[id] = true
+	}
+	for _, assignment := range a.startOrder.Take(work.Instances, work.Unchanged, a.recordOf) {
 		a.listed[assignment.ID] = true
 		if in := a.instances[assignment.ID]; in != nil {
 			in.send(supervise.Assigned{Assignment: assignment})

@@ -1,10 +1,12 @@
 package sim
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"strings"
 	"time"
 
 	"terraform-provider-rh/agent/internal/domain/core"
@@ -36,12 +38,14 @@ type leader struct {
 	// wakeups counts those of each node, and polls has the requests that wait for the next.
 	wakeups map[string]int
 	polls   map[string][]func()
+	// answers are by their cursors.
+	answers map[string]assigned
 	// replacing is set while a replacement waits for its search.
 	replacing bool
 }
 
 func (w *world) startLeader() {
-	l := &leader{life: life{w: w}, name: fmt.Sprint("leader", w.nextSerial()), started: w.now, wakeups: map[string]int{}, polls: map[string][]func(){}}
+	l := &leader{life: life{w: w}, name: fmt.Sprint("leader", w.nextSerial()), started: w.now, wakeups: map[string]int{}, polls: map[string][]func(){}, answers: map[string]assigned{}}
 	w.log("%s starts", l.name)
 	var err error
 	l.core, err = core.New(core.Options{DownAfter: downAfter, Seed: l.name}, w.store)
@@ -182,17 +186,43 @@ func replyWhenStored[T any](l *leader, reply func(T, error), answer T, refusal e
 // assignments is a long poll without a time limit, so a wake-up that is missed is never made up for.
 func (l *leader) assignments(node, cursor string, reply func(nodeapi.Assignments, error)) {
 	current := func() string { return fmt.Sprint(l.name, ".", l.wakeups[node]) }
-	answer := func() {
-		work, err := l.core.Assignments(node)
-		work.Cursor = current()
+	woken, _, _ := strings.Cut(cursor, " ")
+	respond := func() {
+		earlier := l.answers[cursor]
+		work, err := l.core.AssignmentsSince(node, earlier.clock)
+		work.Cursor = fmt.Sprint(current(), " ", node, " ", len(l.answers))
+		l.answers[work.Cursor] = l.checkUnchanged(node, work.Unchanged, earlier)
 		l.w.judge.noteAssigned(work)
 		replyWhenStored(l, reply, work, err)
 	}
-	if cursor == current() {
-		l.polls[node] = append(l.polls[node], answer)
+	if woken == current() {
+		l.polls[node] = append(l.polls[node], respond)
 		return
 	}
-	answer()
+	respond()
+}
+
+// assigned is what a node has once it has got the assignments with some cursor.
+type assigned struct {
+	clock     int
+	instances map[string]string
+}
+
+// checkUnchanged fails the run if an assignment that is left out differs from the one that the node has.
+func (l *leader) checkUnchanged(node string, unchanged []string, earlier assigned) assigned {
+	all, _ := l.core.Assignments(node) // A refusal has none.
+	now := assigned{l.core.State.Clock, map[string]string{}}
+	for _, a := range all.Instances {
+		a.Seen = "" // Only a new agent has a use for it.
+		encoded, _ := json.Marshal(a)
+		now.instances[a.ID] = string(encoded)
+	}
+	for _, id := range unchanged {
+		if now.instances[id] != earlier.instances[id] {
+			l.w.fail("%s is not told that %s has become %s", node, earlier.instances[id], now.instances[id])
+		}
+	}
+	return now
 }
 
 func (l *leader) report(node string, report nodeapi.Report, reply func(nodeapi.Receipt, error)) {

@@ -13,8 +13,13 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// Assignments returns a node's work, without a cursor.
+// Assignments returns all of a node's work, without a cursor.
 func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
+	return c.AssignmentsSince(node, 0)
+}
+
+// AssignmentsSince is Assignments, but only names the instances that have not changed since the state's Clock had that value.
+func (c *Core) AssignmentsSince(node string, clock int) (nodeapi.Assignments, error) {
 	if c.State.Agents.Rows[node] == nil {
 		return nodeapi.Assignments{}, api.Errorf(api.CodeUnauthenticated, "the domain has forgotten this agent")
 	}
@@ -27,7 +32,9 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 	work.RollbackBundles = slices.Collect(maps.Values(c.State.NodeInfo(node).Spec().SourceHashes))
 	waveforms, count := c.State.WaveformsOn(node), 0
 	for _, w := range waveforms {
-		count += len(w.InstancesOn(node))
+		if c.State.ChangedSince(clock, w, node) {
+			count += len(w.InstancesOn(node))
+		}
 	}
 	work.Instances = slices.Grow(work.Instances, count) // An assignment is too large to be copied each time that the list grows.
 	for _, w := range waveforms {
@@ -39,8 +46,13 @@ func (c *Core) Assignments(node string) (nodeapi.Assignments, error) {
 				}
 			}
 		}
+		changed := c.State.ChangedSince(clock, w, node)
 		for _, in := range w.InstancesOn(node) {
-			if !in.Ending && !in.Unassigned {
+			switch {
+			case in.Ending || in.Unassigned:
+			case !changed:
+				work.Unchanged = append(work.Unchanged, in.ID)
+			default:
 				assignment := in.Assignment
 				assignment.Seen, assignment.Control = in.Status.State, c.Rollouts.Control(w, in)
 				assignment.Suspension, assignment.Slots = c.Queue.Suspension(in), schedule.SlotsFor(c.State.NodeInfoFor(w, in), in.Holding)

@@ -72,9 +72,11 @@ type DB struct {
 
 	// wakeups holds the nodes whose assignments have changed, each with whether it must hear at once.
 	wakeups map[string]bool
-	// referencesChanged is set if the nodes with CORBA connections are to be woken too.
-	referencesChanged bool
-	Effects           Effects
+	// referencesChanged holds the waveforms whose CORBA peers are to be woken too.
+	referencesChanged map[string]bool
+	// Clock counts the changes that may alter assignments, so that a node need hear only of those since it last asked.
+	Clock   int
+	Effects Effects
 }
 
 // New returns a DB that has yet to be loaded. Its ids follow from the seed.
@@ -82,7 +84,7 @@ func New(downAfter time.Duration, seed string) *DB {
 	codec := &waveformCodec{}
 	db := &DB{
 		DownAfter: downAfter, seed: seed, Waveforms: Table[Waveform]{codec: codec}, waveformCodec: codec,
-		Sessions: map[string]*Session{}, wakeups: map[string]bool{},
+		Sessions: map[string]*Session{}, wakeups: map[string]bool{}, referencesChanged: map[string]bool{},
 	}
 	db.resources = db.resourceTables()
 	db.tables = map[string]durable{

@@ -109,7 +109,7 @@ func (db *DB) SetAllocations(w *Waveform, allocations []DeviceAllocation) {
 			db.wake(in.Node)
 		}
 	}
-	w.Allocations, db.referencesChanged = allocations, true
+	w.Allocations, db.referencesChanged[w.Name] = allocations, true
 	db.Waveforms.Put(w.Name, w)
 }
 
@@ -124,7 +124,9 @@ func (db *DB) SetAllocationReport(in *Instance, report *model.AllocationReport) 
 	}
 	db.AllocationReports.Put(in.ID, &AllocationReport{in.Node, is})
 	db.Generation++
-	db.referencesChanged = db.referencesChanged || !SameJSON(was.Allocations, is.Allocations)
+	if !SameJSON(was.Allocations, is.Allocations) {
+		db.referencesChanged[in.Waveform] = true
+	}
 	for _, allocations := range []map[string]model.AllocationStatus{was.Allocations, is.Allocations} {
 		for _, status := range allocations {
 			db.Reported[status.Waveform] = true

@@ -2,6 +2,8 @@ package state
 
 import (
 	"log/slog"
+	"maps"
+	"slices"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -31,9 +33,9 @@ type LogLine struct {
 
 // TakeEffects returns the effects that have gathered, and forgets them.
 func (db *DB) TakeEffects() Effects {
-	if db.referencesChanged {
+	if len(db.referencesChanged) > 0 {
 		db.wakeWired()
-		db.referencesChanged = false
+		clear(db.referencesChanged)
 	}
 	effects := db.Effects
 	db.Effects = Effects{}
@@ -54,7 +56,23 @@ func (db *DB) Log(level slog.Level, message string, args ...any) {
 // The functions that wake nodes are not exported. They are called from where records
 // change, so that code outside this package has only to put the record.
 
-func (db *DB) wake(node string) { db.wakeups[node] = true }
+// wake is for a change that may concern any of a node's instances.
+func (db *DB) wake(node string) { db.wakeups[node], db.wokenAt[node] = true, db.tick() }
+
+// wakeForLists is for a change to a node's tombstones or bundles, which alters the assignment of no instance.
+func (db *DB) wakeForLists(node string) { db.wakeups[node] = true }
+
+func (db *DB) tick() int {
+	db.Clock++
+	return db.Clock
+}
+
+// ChangedSince reports whether the assignments of a waveform's instances on a node may differ from those at an earlier Clock.
+func (db *DB) ChangedSince(clock int, w *Waveform, node string) bool {
+	// Outer links and a device's allocations follow the records of other waveforms, so they always may.
+	hasDevices := slices.ContainsFunc(w.Versions(), func(v *Version) bool { return len(v.Spec.Devices()) > 0 })
+	return max(db.loadedAt, db.wokenAt[node], w.changedAt) > clock || db.withOuterLinks[w.Name] || hasDevices
+}
 
 func (db *DB) wakeAll() {
 	for node := range db.Sessions {
@@ -63,15 +81,26 @@ func (db *DB) wakeAll() {
 }
 
 // wakeWired wakes the nodes that may have to connect anew, as a component has
-// got or lost its reference.
+// got or lost its reference. Its peers are in its own waveform, or in one with outer links.
 func (db *DB) wakeWired() {
-	for name := range db.withLinks {
-		for _, in := range db.Waveforms.Rows[name].Instances {
+	maps.Copy(db.referencesChanged, db.withOuterLinks)
+	for name := range db.referencesChanged {
+		w := db.Waveforms.Rows[name]
+		if w == nil {
+			continue
+		}
+		for _, in := range w.Instances {
 			if in.Wanted != nil && len(in.Wanted.Links) > 0 {
-				db.wake(in.Node)
+				db.wakeups[in.Node], w.changedAt = true, db.Clock+1
 			}
 		}
 	}
+	db.tick()
+}
+
+func (v *Version) hasOuterLinks() bool {
+	isOuter := func(end api.End) bool { return end.Waveform != "" || end.Request != "" || end.IsService() }
+	return slices.ContainsFunc(v.Spec.Links(), func(l api.Link) bool { return isOuter(l.Uses) || isOuter(l.Provides) })
 }
 
 // PutInstance stores a change to one instance of w, and has its node told.
@@ -82,6 +111,6 @@ func (db *DB) PutInstance(w *Waveform, in *Instance) {
 		db.invalidateNode(in.Node) // A job is charged only while it has a slot.
 	}
 	if in.Ending && (in.SpeaksCORBA() || in.Status.IOR != "") {
-		db.referencesChanged = true
+		db.referencesChanged[w.Name] = true
 	}
 }

@@ -33,8 +33,11 @@ type indexes struct {
 	RollingFrom map[string]*Version
 	// withWatch holds those of them whose roll-out has a watch.
 	withWatch map[string]bool
-	// withLinks holds the waveforms that have CORBA connections, and WithJobs those with jobs.
-	withLinks, WithJobs map[string]bool
+	// loadedAt is the Clock when the records were read. wokenAt has, by node, the Clock of the last change that may concern all its instances.
+	loadedAt int
+	wokenAt  map[string]int
+	// withOuterLinks holds the waveforms that have CORBA connections to other waveforms, devices or services, and WithJobs those with jobs.
+	withOuterLinks, WithJobs map[string]bool
 	// WithPeers holds the waveforms that dial others, and MemosWithPorts the keys of the memos that set a port.
 	WithPeers, MemosWithPorts map[string]bool
 	// withAllocations holds the waveforms that have ordered any on devices.
@@ -61,9 +64,10 @@ type ResourceName struct {
 
 func (db *DB) resetIndexes() {
 	db.indexes = indexes{
+		loadedAt: db.tick(), wokenAt: map[string]int{},
 		nodeInfos: map[string]*NodeInfo{}, HolderAddresses: map[string]string{},
 		Held: NewAllocationIndex(), Projected: NewAllocationIndex(), staleAllocations: map[string]ResourceName{}, Generation: db.Generation + 1,
-		Reported: map[string]bool{}, withLinks: map[string]bool{}, WithJobs: map[string]bool{}, EventKeys: map[string]bool{},
+		Reported: map[string]bool{}, withOuterLinks: map[string]bool{}, WithJobs: map[string]bool{}, EventKeys: map[string]bool{},
 		radiosByNode: Groups{}, MemosByRun: Groups{}, MemosByName: Groups{}, TombstonesOn: Groups{}, AbandonedOn: Groups{},
 		RollingFrom: map[string]*Version{}, withWatch: map[string]bool{}, handovers: map[string]*Handover{},
 		WithPeers: map[string]bool{}, MemosWithPorts: map[string]bool{},
@@ -112,10 +116,13 @@ func (db *DB) resetIndexes() {
 		db.staleAllocations[ResourceKey(api.KindReservation, name)] = ResourceName{api.KindReservation, name}
 	}
 	db.Waveforms.watch = func(name string, _, w *Waveform) {
+		if w != nil {
+			w.changedAt = db.tick()
+		}
 		db.staleAllocations[ResourceKey(api.KindWaveform, name)] = ResourceName{api.KindWaveform, name}
-		delete(db.withLinks, name)
-		if w != nil && slices.ContainsFunc(w.Versions(), func(v *Version) bool { return len(v.Spec.Links()) > 0 }) {
-			db.withLinks[name] = true
+		delete(db.withOuterLinks, name)
+		if w != nil && slices.ContainsFunc(w.Versions(), (*Version).hasOuterLinks) {
+			db.withOuterLinks[name] = true
 		}
 		delete(db.WithPeers, name)
 		if w != nil && slices.ContainsFunc(w.Versions(), func(v *Version) bool { return len(v.Peers) > 0 }) {
@@ -144,7 +151,7 @@ func (db *DB) resetIndexes() {
 	}
 	db.Tombstones.watch = func(id string, was, is *Tombstone) {
 		if t := cmp.Or(is, was); t != nil {
-			db.wake(t.Node)
+			db.wakeForLists(t.Node)
 		}
 		regroup(db.TombstonesOn, id, was, is, func(t *Tombstone) string { return t.Node })
 		regroup(db.AbandonedOn, id, was, is, func(t *Tombstone) string {
@@ -180,9 +187,9 @@ func (db *DB) trackRollout(name string, w *Waveform) {
 	}
 	delete(db.RollingFrom, name)
 	for node := range from.BundlesByNode() {
-		db.wake(node) // It need no longer keep them for a rollback.
+		db.wakeForLists(node) // It need no longer keep them for a rollback.
 	}
-	db.referencesChanged = true // External ports may have come or gone.
+	db.referencesChanged[name] = true // External ports may have come or gone.
 }
 
 // IsWatched reports whether a node takes part in a roll-out that has a watch.

@@ -104,6 +104,8 @@ type Waveform struct {
 	// byNode groups the Instances, and ordered sorts them. Each is nil if that must be redone.
 	byNode  map[string][]*Instance
 	ordered []*Instance
+	// changedAt is the DB's Clock when the assignments of its instances may last have changed.
+	changedAt int
 
 	TriedReplacing   time.Time `json:"-"`
 	ReportedStranded bool      `json:"-"`

@@ -14,7 +14,7 @@ func (db *DB) SetStatus(in *Instance, status api.InstanceStatus) {
 		db.wake(in.Node) // Its Suspension depends on that.
 	}
 	if in.Status.IOR != status.IOR || in.SpeaksCORBA() && status.State.Over() {
-		db.referencesChanged = true
+		db.referencesChanged[in.Waveform] = true
 	}
 	if in.Job != nil {
 		db.invalidateNode(in.Node) // A job that is over is no longer charged.
@@ -30,7 +30,7 @@ func (db *DB) SetStatus(in *Instance, status api.InstanceStatus) {
 
 // DropStatus forgets an instance that has ended or has been released.
 func (db *DB) DropStatus(node, id string) {
-	db.wake(node)
+	db.wakeForLists(node)
 	if db.AllocationReports.Rows[id] != nil {
 		db.AllocationReports.Delete(id)
 	}

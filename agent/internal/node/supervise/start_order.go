@@ -1,6 +1,8 @@
 package supervise
 
 import (
+	"slices"
+
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/internal/api"
 )
@@ -18,8 +20,11 @@ type StartOrder struct {
 // Records returns the record of an instance, or false if the node has none.
 type Records func(id string) (Record, bool)
 
-// Take returns the domain's assignments as the instances are to get them now.
-func (s *StartOrder) Take(assignments []model.Assignment, recordOf Records) []model.Assignment {
+// Take returns the domain's assignments as the instances are to get them now. unchanged has the IDs of those that
+// the domain has left out, as they are the same as before. It does so only for whole waveforms.
+func (s *StartOrder) Take(assignments []model.Assignment, unchanged []string, recordOf Records) []model.Assignment {
+	kept := slices.DeleteFunc(slices.Clone(s.assignments), func(a model.Assignment) bool { return !slices.Contains(unchanged, a.ID) })
+	assignments = append(kept, assignments...)
 	// By waveform, turn has the lowest start order at which a start is outstanding.
 	turn, held := map[string]int64{}, map[string]bool{}
 	for _, a := range assignments {
@@ -52,7 +57,7 @@ func (s *StartOrder) Take(assignments []model.Assignment, recordOf Records) []mo
 // Release returns the assignments whose turn has come since the last call. It is to be called when a record has changed.
 func (s *StartOrder) Release(recordOf Records) (due []model.Assignment) {
 	wasHeld := s.held
-	for _, a := range s.Take(s.assignments, recordOf) {
+	for _, a := range s.Take(s.assignments, nil, recordOf) {
 		if wasHeld[a.ID] && !s.held[a.ID] {
 			due = append(due, a)
 		}

@@ -28,8 +28,9 @@ func TestStartsAreGivenInTurn(t *testing.T) {
 		ordered("other", "v", 5, true),
 	}
 	var order StartOrder
-	assert.Equal(t, []string{"first", "other"}, started(order.Take(all, recordOf)))
+	assert.Equal(t, []string{"first", "other"}, started(order.Take(all, nil, recordOf)))
 	assert.Empty(t, order.Release(recordOf))
+	order.Take(nil, []string{"last", "first", "left", "right", "other"}, recordOf) // What is unchanged stays held.
 
 	records["first"] = Record{Status: api.InstanceStatus{State: api.StateFailed}}
 	assert.Empty(t, order.Release(recordOf), "the domain rolls this back")
@@ -38,10 +39,10 @@ func TestStartsAreGivenInTurn(t *testing.T) {
 
 	records["left"] = Record{WasStarted: true}
 	assert.Empty(t, order.Release(recordOf))
-	assert.NotContains(t, started(new(StartOrder).Take(all, recordOf)), "last", "the next agent holds it too")
+	assert.NotContains(t, started(new(StartOrder).Take(all, nil, recordOf)), "last", "the next agent holds it too")
 	records["right"] = Record{Status: api.InstanceStatus{State: api.StateFinished}}
 	assert.Equal(t, []string{"last"}, started(order.Release(recordOf)))
 
 	records["last"], records["first"] = Record{Assignment: all[0]}, Record{}
-	assert.Contains(t, started(order.Take(all, recordOf)), "last", "an order that has been given is not taken back")
+	assert.Contains(t, started(order.Take(all, nil, recordOf)), "last", "an order that has been given is not taken back")
 }
