@@ -18,7 +18,6 @@ var (
 	// The lengths of these are checked apart, since a pattern takes memory for each repetition that it counts.
 	variablePattern = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	hostPattern     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9.-]*$`)
-	hashPattern     = regexp.MustCompile(`^[0-9a-f]+$`)
 )
 
 func validVariable(s string) bool { return len(s) <= 255 && variablePattern.MatchString(s) }
@@ -37,7 +36,7 @@ func ValidName(s string) bool { return namePattern.MatchString(s) }
 func ValidComponentName(s string) bool { return identifierPattern.MatchString(s) }
 
 // ValidHash reports whether s is a SHA-256 in lower-case hexadecimal.
-func ValidHash(s string) bool { return len(s) == 64 && hashPattern.MatchString(s) }
+func ValidHash(s string) bool { return len(s) == 64 && strings.Trim(s, "0123456789abcdef") == "" }
 
 // Sorted ranges over m in the order of its keys.
 func Sorted[M ~map[string]V, V any](m M) iter.Seq2[string, V] {

@@ -1,8 +1,8 @@
 package domain
 
 import (
+	"bytes"
 	"context"
-	"os"
 	"path"
 
 	"terraform-provider-rh/agent/internal/model"
@@ -30,20 +30,23 @@ func (d *Domain) Profiles(waveform string) (map[string][]byte, error) {
 		return nil, err
 	}
 	var wanted []bundle.File
-	var hashes []string
 	var size int64
 	for _, f := range manifest.Files {
 		if path.Ext(f.Name) == ".xml" {
-			wanted, hashes, size = append(wanted, f), append(hashes, f.Hash), size+f.Size
+			wanted, size = append(wanted, f), size+f.Size
 		}
 	}
 	if size > api.MaxRequestBytes {
 		return nil, api.Errorf(api.CodeTooLarge, "the XML files of %s have %d bytes, and the limit is %d MiB", waveform, size, api.MaxRequestBytes>>20)
 	}
-	paths, err := d.bundles.FilePaths(hash, hashes)
+	var content bytes.Buffer
+	write, err := d.bundles.Download(hash, bundle.Hashes(wanted))
+	if err == nil {
+		err = write(&content)
+	}
 	files := map[string][]byte{}
-	for i := 0; i < len(paths) && err == nil; i++ {
-		files[wanted[i].Name], err = os.ReadFile(paths[i])
+	for _, f := range wanted {
+		files[f.Name] = content.Next(int(f.Size))
 	}
 	return files, err
 }

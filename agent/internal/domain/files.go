@@ -104,13 +104,13 @@ func (d *Domain) Manifest(node, hash string) (bundle.Manifest, error) {
 	return d.bundles.Manifest(hash)
 }
 
-// FilePaths says where those files are, if they all belong to a bundle that the
+// Download returns a function that writes those files one after another, if they all belong to a bundle that the
 // node has been assigned.
-func (d *Domain) FilePaths(node, bundleHash string, files []string) ([]string, error) {
+func (d *Domain) Download(node, bundleHash string, files []string) (func(io.Writer) error, error) {
 	if err := d.checkAssigned(node, bundleHash); err != nil {
 		return nil, err
 	}
-	return d.bundles.FilePaths(bundleHash, files)
+	return d.bundles.Download(bundleHash, files)
 }
 
 func (d *Domain) checkAssigned(node, hash string) error {

@@ -3,7 +3,6 @@ package filestore
 import (
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -71,8 +70,8 @@ func (s Store) Fetch(hashes []string) error {
 }
 
 func (s Store) cached(hash string, size int64) bool {
-	info, err := os.Stat(s.Path(hash))
-	return err == nil && info.Size() == size
+	at, err := s.find(hash)
+	return err == nil && at.size == size
 }
 
 // useBacked records the use of a bundle's files, and returns a test for having

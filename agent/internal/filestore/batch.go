@@ -1,6 +1,7 @@
 package filestore
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -45,27 +46,58 @@ func (s Store) Put(source Source) error {
 	if s.backing == nil {
 		return err
 	}
-	open := func(hash string) (io.ReadCloser, error) { return os.Open(s.Path(hash)) }
+	open := func(hash string) (io.ReadCloser, error) { return s.openInFolder(hash) }
 	return cmp.Or(err, s.retryWithMoreSpace(func() error { return s.backing.PutFiles(stored, open) }))
 }
 
-func (s Store) putInFolder(source Source) (stored []bundle.File, err error) {
-	b := &batch{store: s, prefix: filepath.Join(s.dir, partialPrefix+rand.Text()[:10])}
-	err = source(b.add)
-	commitErr := b.commit()
-	for i := b.committed; i < len(b.files); i++ {
-		_ = os.Remove(b.partialPath(i)) // Otherwise the next Open removes it.
-	}
-	return b.files[:b.committed], cmp.Or(err, commitErr)
+// PutAt is Put for a linkable store, where each file is also to have the name that pathOf gives, on the same file system.
+// It is written under that name, which spares it a temporary one. A power cut can leave it half written there.
+func (s Store) PutAt(source Source, pathOf func(hash string) string) error {
+	b := &batch{store: s, pathOf: pathOf, publish: replaceWithLink}
+	err := source(b.add)
+	return cmp.Or(err, b.commit())
 }
 
-// batch writes files under temporary names, so that they can all be synced at once before any gets its own.
+func replaceWithLink(from, to string) error {
+	err := unix.Link(from, to)
+	if errors.Is(err, unix.EEXIST) {
+		err = errors.Join(os.RemoveAll(to), unix.Link(from, to))
+	}
+	return err
+}
+
+func (s Store) putInFolder(source Source) (stored []bundle.File, err error) {
+	prefix, count := filepath.Join(s.dir, partialPrefix+rand.Text()[:10]), 0
+	b := &batch{store: s, publish: unix.Rename, pathOf: func(string) string {
+		count++
+		return prefix + strconv.Itoa(count)
+	}}
+	err = source(b.add)
+	commitErr := cmp.Or(b.writePack(), b.commit())
+	for _, path := range b.paths[b.committed:] {
+		_ = os.Remove(path) // Otherwise the next Open removes it.
+	}
+	return append(b.packed, b.files[:b.committed]...), cmp.Or(err, commitErr)
+}
+
+// batch writes files under other names, so that they can all be synced at once before any gets its name in the store.
 type batch struct {
-	store  Store
-	prefix string
-	files  []bundle.File
+	store Store
+	// pathOf says where to write a file, and publish gives it its name in the store.
+	pathOf  func(hash string) string
+	publish func(from, to string) error
+
+	// files have been written, each at its entry of paths.
+	files []bundle.File
+	paths []string
 	// committed counts the files that have their final names.
 	committed int
+
+	// pack gathers small files, and packed has those that have been written in packs.
+	pack   pack
+	packed []bundle.File
+	// head is the start of the latest file, which tells whether that is small.
+	head bytes.Buffer
 
 	// current is the file that is being written.
 	current *os.File
@@ -73,10 +105,54 @@ type batch struct {
 	unchecked int64
 }
 
-func (b *batch) partialPath(index int) string { return b.prefix + strconv.Itoa(index) }
+func (b *batch) add(hash string, content io.Reader) error {
+	// The first files are stored by themselves, so that a store of small bundles has no packs to keep in memory.
+	if !b.store.packsSmallFiles || len(b.files) < maxSingleSyncs {
+		return b.addFile(hash, content)
+	}
+	b.head.Reset()
+	size, err := b.head.ReadFrom(io.LimitReader(content, maxPackedBytes))
+	if err != nil {
+		return err
+	}
+	if size == maxPackedBytes {
+		return b.addFile(hash, io.MultiReader(&b.head, content))
+	}
+	_, err = CopyChecked(io.Discard, bytes.NewReader(b.head.Bytes()), hash)
+	if err != nil {
+		return err
+	}
+	b.pack.content.Write(b.head.Bytes())
+	b.pack.files = append(b.pack.files, bundle.File{Hash: hash, Size: size})
+	if b.pack.content.Len() < fullPackBytes {
+		return nil
+	}
+	return b.writePack()
+}
 
-func (b *batch) add(hash string, content io.Reader) (err error) {
-	path := b.partialPath(len(b.files))
+func (b *batch) writePack() error {
+	if len(b.pack.files) == 0 {
+		return nil
+	}
+	defer func() {
+		b.pack.files = nil
+		b.pack.content.Reset()
+	}()
+	err := b.store.makeRoomOnDisk(int64(b.pack.content.Len()))
+	if err != nil {
+		return err
+	}
+	b.store.packs.mu.Lock()
+	defer b.store.packs.mu.Unlock()
+	err = b.store.packs.write(&b.pack)
+	if err == nil {
+		b.packed = append(b.packed, b.pack.files...)
+	}
+	return err
+}
+
+func (b *batch) addFile(hash string, content io.Reader) (err error) {
+	path := b.pathOf(hash)
 	b.current, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|bundle.NoPolling, Mode)
 	if err != nil {
 		return err
@@ -88,7 +164,7 @@ func (b *batch) add(hash string, content io.Reader) (err error) {
 		_ = os.Remove(path)
 		return err
 	}
-	b.files = append(b.files, bundle.File{Hash: hash, Size: size})
+	b.files, b.paths = append(b.files, bundle.File{Hash: hash, Size: size}), append(b.paths, path)
 	b.unchecked -= BlockBytes
 	return nil
 }
@@ -121,19 +197,14 @@ func (b *batch) commit() error {
 	if len(b.files) == 0 {
 		return nil
 	}
-	partial := make([]string, len(b.files))
-	for i := range partial {
-		partial[i] = b.partialPath(i)
-	}
-	err := b.store.Sync(partial)
+	err := b.store.Sync(b.paths)
 	if err != nil {
 		return err
 	}
 	for i, f := range b.files {
-		// os.Rename would first look whether the new name is a folder.
-		err = unix.Rename(partial[i], b.store.Path(f.Hash))
+		err = b.publish(b.paths[i], b.store.Path(f.Hash))
 		if err != nil {
-			return &os.LinkError{Op: "rename", Old: partial[i], New: b.store.Path(f.Hash), Err: err}
+			return &os.PathError{Op: "store", Path: b.store.Path(f.Hash), Err: err}
 		}
 		b.committed++
 	}

@@ -7,8 +7,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -19,7 +22,10 @@ import (
 
 // Store is a folder of files. Its methods take only valid hashes.
 type Store struct {
-	dir string
+	dir   string
+	packs *packIndex
+	// packsSmallFiles is false in a store whose files can be linked to.
+	packsSmallFiles bool
 	// backing and fetching are nil in a store that is only a folder.
 	backing  Backing
 	fetching *sync.Mutex
@@ -30,44 +36,58 @@ type Store struct {
 // Open makes the folder if need be, and removes what a crash left half written.
 // Only the agent can enter it.
 func Open(dir string) (Store, error) {
-	s := Store{dir: dir}
+	s := Store{dir: dir, packsSmallFiles: true}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return s, err
 	}
-	partial, err := fs.Glob(os.DirFS(dir), partialPrefix+"*")
-	for _, name := range partial {
-		err = errors.Join(err, os.Remove(filepath.Join(dir, name)))
+	entries, err := os.ReadDir(dir)
+	s.packs = &packIndex{dir: dir, places: map[string]place{}, lists: map[string][]bundle.File{}}
+	for _, entry := range entries {
+		switch path := filepath.Join(dir, entry.Name()); {
+		case strings.HasPrefix(entry.Name(), partialPrefix):
+			err = errors.Join(err, os.Remove(path))
+		case strings.HasPrefix(entry.Name(), packPrefix):
+			// The files of a pack that cannot be read count as missing, so the next apply sends them again.
+			_ = withFile(path, s.packs.load)
+		}
 	}
 	return s, err
 }
 
-// Path is where the file with that hash is. With a backing, Fetch it first.
-func (s Store) Path(hash string) string { return filepath.Join(s.dir, hash) }
+// OpenLinkable is Open for a store that keeps every file by itself, as Path and Link need.
+func OpenLinkable(dir string) (Store, error) {
+	s, err := Open(dir)
+	s.packsSmallFiles = false
+	return s, err
+}
+
+// Path is where the file with that hash is, if it is stored by itself.
+func (s Store) Path(hash string) string { return s.dir + "/" + hash }
 
 // Size is the length of a file, or an error that is fs.ErrNotExist. It fetches nothing.
 func (s Store) Size(hash string) (int64, error) {
 	if s.backing != nil {
 		return s.backing.FileSize(hash)
 	}
-	info, err := os.Stat(s.Path(hash))
-	if err != nil {
-		return 0, err
-	}
-	return info.Size(), nil
+	at, err := s.find(hash)
+	return at.size, err
 }
 
 // Open reads a file, or returns an error that is fs.ErrNotExist. It writes nothing
 // to the folder, so it works on a full disk.
-func (s Store) Open(hash string) (io.ReadCloser, error) {
-	size, err := s.Size(hash)
-	if err != nil {
-		return nil, err
+func (s Store) Open(hash string) (Content, error) {
+	if s.backing == nil {
+		return s.openInFolder(hash)
 	}
-	if s.backing == nil || s.cached(hash, size) {
-		return bundle.Open(s.Path(hash))
+	size, err := s.backing.FileSize(hash)
+	if err != nil {
+		return Content{}, err
+	}
+	if s.cached(hash, size) {
+		return s.openInFolder(hash)
 	}
 	content, err := s.backing.OpenFile(hash)
-	return io.NopCloser(content), err
+	return Content{content, io.NopCloser(content), size, s.Path(hash)}, err
 }
 
 // Hashes lists all files, in order.
@@ -76,19 +96,29 @@ func (s Store) Hashes() ([]string, error) {
 		return s.backing.FileHashes()
 	}
 	entries, err := os.ReadDir(s.dir)
-	var hashes []string
+	s.packs.mu.RLock()
+	hashes := slices.Collect(maps.Keys(s.packs.places))
+	s.packs.mu.RUnlock()
 	for _, entry := range entries {
 		if api.ValidHash(entry.Name()) {
 			hashes = append(hashes, entry.Name())
 		}
 	}
-	return hashes, err
+	slices.Sort(hashes)
+	return slices.Compact(hashes), err
 }
 
 // Missing returns one file of the bundle for each content that the store lacks.
 // For the others, asking counts as a use.
 func (s Store) Missing(manifest bundle.Manifest) []bundle.File {
-	use := func(hash string) bool { return os.Chtimes(s.Path(hash), time.Time{}, time.Now()) == nil }
+	touched := map[string]bool{}
+	use := func(hash string) bool {
+		at, err := s.find(hash)
+		if err == nil && !touched[at.path] {
+			touched[at.path] = os.Chtimes(at.path, time.Time{}, time.Now()) == nil
+		}
+		return touched[at.path]
+	}
 	if s.backing != nil {
 		use = s.useBacked(manifest)
 	}
@@ -105,7 +135,8 @@ func (s Store) Missing(manifest bundle.Manifest) []bundle.File {
 
 // Prune removes the files that are not to be kept and were last used before a time.
 func (s Store) Prune(keep map[string]bool, before time.Time) error {
-	err := s.removeFunc(func(info fs.FileInfo) bool { return !keep[info.Name()] && info.ModTime().Before(before) })
+	doomed := func(hash string, used time.Time) bool { return !keep[hash] && used.Before(before) }
+	err := errors.Join(s.removeFunc(func(info fs.FileInfo) bool { return doomed(info.Name(), info.ModTime()) }), s.packs.prune(doomed))
 	if s.backing != nil {
 		err = errors.Join(err, s.backing.PruneFiles(keep, before))
 	}

@@ -50,7 +50,7 @@ func openCache(dir string, account process.Account, domain *client.Client) (*cac
 		return nil, err
 	}
 	var err error
-	c.files, err = filestore.Open(filepath.Join(dir, "files"))
+	c.files, err = filestore.OpenLinkable(filepath.Join(dir, "files"))
 	return c, err
 }
 
@@ -85,10 +85,7 @@ func (c *cache) fetch(ctx context.Context, hash string) error {
 	// Each file also takes a link in the component's working directory.
 	err = c.files.MakeRoom(missing, int64(len(manifest.Files))*filestore.BlockBytes)
 	if err == nil {
-		err = c.download(ctx, hash, missing)
-	}
-	if err == nil {
-		err = c.assemble(hash, manifest)
+		err = c.assemble(hash, manifest, c.download(ctx, hash, missing))
 	}
 	c.endFetch(err)
 	return err
@@ -136,34 +133,36 @@ func (c *cache) has(hash string) bool {
 	return err == nil
 }
 
-func (c *cache) download(ctx context.Context, hash string, missing []bundle.File) error {
-	if len(missing) == 0 {
-		return nil
-	}
-	stream, err := c.domain.Download(ctx, hash, bundle.Hashes(missing))
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	buffered := bufio.NewReaderSize(stream, 256<<10)
-	return c.files.Put(func(put filestore.Sink) error {
-		for _, f := range missing {
+// download is the source of some files of a bundle.
+func (c *cache) download(ctx context.Context, hash string, files []bundle.File) filestore.Source {
+	return func(put filestore.Sink) error {
+		if len(files) == 0 {
+			return nil
+		}
+		stream, err := c.domain.Download(ctx, hash, bundle.Hashes(files))
+		if err != nil {
+			return err
+		}
+		defer stream.Close()
+		buffered := bufio.NewReaderSize(stream, 256<<10)
+		for _, f := range files {
 			if err := put(f.Hash, io.LimitReader(buffered, f.Size)); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
+	}
 }
 
 // assemble builds the folder aside, so that one under its final name is whole, even after a power cut.
-func (c *cache) assemble(hash string, manifest bundle.Manifest) error {
+func (c *cache) assemble(hash string, manifest bundle.Manifest, missing filestore.Source) error {
 	partial := filepath.Join(c.bundles, building)
 	defer os.RemoveAll(partial)
 	if err := makeDir(partial, 0o755); err != nil {
 		return err
 	}
 	made, folders := map[string]bool{".": true}, []string{partial}
+	names := map[string]string{}
 	for _, f := range manifest.Files {
 		for dir := path.Dir(f.Name); !made[dir]; dir = path.Dir(dir) {
 			made[dir], folders = true, append(folders, filepath.Join(partial, dir))
@@ -171,7 +170,22 @@ func (c *cache) assemble(hash string, manifest bundle.Manifest) error {
 				return err
 			}
 		}
-		if err := c.files.Link(f.Hash, filepath.Join(partial, f.Name)); err != nil {
+		names[f.Hash] = f.Name
+	}
+	// A missing file is written under one of its names. All other names are links to what the cache then has.
+	written := map[string]bool{}
+	err := c.files.PutAt(missing, func(hash string) string {
+		written[names[hash]] = true
+		return partial + "/" + names[hash]
+	})
+	if err != nil {
+		return err
+	}
+	for _, f := range manifest.Files {
+		if written[f.Name] {
+			continue
+		}
+		if err := c.files.Link(f.Hash, partial+"/"+f.Name); err != nil {
 			return err
 		}
 	}

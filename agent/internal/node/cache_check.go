@@ -176,7 +176,7 @@ func (c *cacheChecker) repair(ctx context.Context, b *checkedBundle, damaged []b
 			}
 		}
 	}
-	if err := c.cache.download(ctx, b.hash, c.cache.files.Missing(*b.manifest)); err != nil {
+	if err := c.cache.files.Put(c.cache.download(ctx, b.hash, c.cache.files.Missing(*b.manifest))); err != nil {
 		return err
 	}
 	clear(b.hashes)

@@ -222,8 +222,8 @@ func TestTheCacheKeepsWhatIsInUse(t *testing.T) {
 		return m
 	}
 	old, current := add("old", "shared"), add("new", "shared")
-	require.NoError(t, c.assemble(old.Hash(), old))
-	require.NoError(t, c.assemble(current.Hash(), current))
+	require.NoError(t, c.assemble(old.Hash(), old, c.download(t.Context(), old.Hash(), nil)))
+	require.NoError(t, c.assemble(current.Hash(), current, c.download(t.Context(), current.Hash(), nil)))
 	inUse := func() map[string]bool { return map[string]bool{current.Hash(): true} }
 
 	require.NoError(t, c.prune(inUse, false))
@@ -235,7 +235,7 @@ func TestTheCacheKeepsWhatIsInUse(t *testing.T) {
 	assert.Empty(t, c.files.Missing(current))
 
 	superseded, arriving := add("superseded"), add("arriving")
-	require.NoError(t, c.assemble(superseded.Hash(), superseded))
+	require.NoError(t, c.assemble(superseded.Hash(), superseded, c.download(t.Context(), superseded.Hash(), nil)))
 	c.beginFetch(arriving)
 	require.NoError(t, c.prune(inUse, true))
 	assert.Len(t, c.files.Missing(superseded), 1, "it goes at once when room is short")

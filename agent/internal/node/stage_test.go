@@ -36,8 +36,13 @@ func (a *alone) runShipped() (workDir, cached string) {
 }
 
 func (a *alone) addBundle(manifest bundle.Manifest) string {
-	require.NoError(a, a.cache.files.Put(filestore.One(manifest.Files[0].Hash, strings.NewReader(shippedProgram))))
-	require.NoError(a, a.cache.assemble(manifest.Hash(), manifest))
+	missing := a.cache.files.Missing(manifest)
+	require.NoError(a, a.cache.assemble(manifest.Hash(), manifest, func(put filestore.Sink) error {
+		if len(missing) == 0 {
+			return nil
+		}
+		return put(missing[0].Hash, strings.NewReader(shippedProgram))
+	}))
 	return manifest.Hash()
 }
 

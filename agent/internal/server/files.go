@@ -67,9 +67,9 @@ func (h *handlers) manifest(r *http.Request) (bundle.Manifest, error) {
 
 func (h *handlers) download(w http.ResponseWriter, r *http.Request) {
 	wanted, err := readJSON[api.Hashes](r, api.MaxRequestBytes)
-	var paths []string
+	var write func(io.Writer) error
 	if err == nil {
-		paths, err = h.domain.FilePaths(callerOf(r).node, r.PathValue("hash"), wanted.Hashes)
+		write, err = h.domain.Download(callerOf(r).node, r.PathValue("hash"), wanted.Hashes)
 	}
 	if err != nil {
 		h.fail(w, r, err)
@@ -77,20 +77,7 @@ func (h *handlers) download(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
 	out := bufio.NewWriterSize(w, transferBufferBytes)
-	for _, path := range paths {
-		if err := copyFile(out, path); err != nil {
-			panic(http.ErrAbortHandler) // breaks the stream, so that the node asks again
-		}
+	if write(out) != nil || out.Flush() != nil {
+		panic(http.ErrAbortHandler) // breaks the stream, so that the node asks again
 	}
-	_ = out.Flush() // It fails only if the node has gone.
-}
-
-func copyFile(w io.Writer, path string) error {
-	f, err := bundle.Open(path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	_, err = bundle.Copy(w, f)
-	return err
 }

@@ -152,8 +152,8 @@ func (s *Store) CheckUploaded(spec api.Spec) error {
 	return nil
 }
 
-// FilePaths says where those files are, if they all belong to the bundle.
-func (s *Store) FilePaths(bundleHash string, files []string) ([]string, error) {
+// Download returns a function that writes those files one after another, if they all belong to the bundle.
+func (s *Store) Download(bundleHash string, files []string) (func(io.Writer) error, error) {
 	manifest, err := s.Manifest(bundleHash)
 	if err != nil {
 		return nil, err
@@ -162,12 +162,22 @@ func (s *Store) FilePaths(bundleHash string, files []string) ([]string, error) {
 	for _, f := range manifest.Files {
 		inBundle[f.Hash] = true
 	}
-	paths := make([]string, len(files))
-	for i, hash := range files {
+	for _, hash := range files {
 		if !inBundle[hash] {
 			return nil, api.Errorf(api.CodeForbidden, "that bundle has no file %.80q", hash)
 		}
-		paths[i] = s.files.Path(hash)
 	}
-	return paths, s.files.Fetch(files)
+	return func(w io.Writer) error {
+		for _, hash := range files {
+			content, err := s.files.Open(hash)
+			if err != nil {
+				return err
+			}
+			_, err = bundle.Copy(w, content)
+			if err = errors.Join(err, content.Close()); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, s.files.Fetch(files)
 }

@@ -120,14 +120,10 @@ func (w writer) add(name string, size int64, content io.Reader) error {
 // addFile checks the content, since a damaged file would spoil the whole backup
 // and nobody would know until it was needed.
 func (w writer) addFile(files filestore.Store, hash string) error {
-	size, err := files.Size(hash)
-	if err != nil {
-		return err
-	}
 	content, err := files.Open(hash)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	return w.add(filesPrefix+hash, size, newChecked(content, files.Path(hash), hash))
+	return w.add(filesPrefix+hash, content.Size, newChecked(content, content.Path, hash))
 }
