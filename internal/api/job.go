@@ -71,6 +71,7 @@ type FilerStatus struct {
 	Suspended int        `json:"suspended"`
 	Retired   bool       `json:"retired,omitempty"`
 	// Jobs has names such as "scan/read[2]": those that have a slot, and then the suspended and the queued in their turns.
+	// Before them come any that the domain has lost, as in "the unmanaged scan/read[2]".
 	Jobs []string `json:"jobs,omitempty"`
 	// Problem says where its mount is stalled, or why there is no fresh measurement.
 	Problem string `json:"problem,omitempty"`

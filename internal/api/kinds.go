@@ -3,6 +3,7 @@ package api
 import (
 	"maps"
 	"reflect"
+	"strings"
 )
 
 // Kind is one of the things a configuration can describe.
@@ -23,6 +24,11 @@ const (
 
 // Valid reports whether k is a known kind.
 func (k Kind) Valid() bool { return Spec{}.byKind()[k] != nil }
+
+// Subject names a resource at the start of a sentence, as in "Device tuner".
+func (k Kind) Subject(name string) string {
+	return strings.ToUpper(string(k[:1])) + string(k[1:]) + " " + name
+}
 
 // TypeName is the type of the Terraform resource.
 func (k Kind) TypeName() string {

@@ -200,7 +200,7 @@ func benchShipping(ctx context.Context, o options, out *report) (err error) {
 		return err
 	}
 	var table growth
-	for _, store := range []string{"bbolt", "etcd"} {
+	for _, store := range []string{inBbolt, inEtcd} {
 		for _, nodes := range []int{1, 10} {
 			progress("shipping to %d nodes from %s", nodes, store)
 			err = measureShipping(ctx, o, dir, store, nodes, map[string]source{"100 MiB": large, "10,000 files": many}, &table)
@@ -217,12 +217,10 @@ func benchShipping(ctx context.Context, o options, out *report) (err error) {
 func measureShipping(ctx context.Context, o options, parent, store string, nodes int, sources map[string]source, table *growth) error {
 	dir := fmt.Sprintf("%s/%s-%d", parent, store, nodes)
 	err := errors.Join(os.Chmod(parent, 0o755), os.Mkdir(dir, 0o755))
-	var flags []string
-	if err == nil && store == "etcd" {
-		var urls string
-		urls, err = startEtcd(dir, 1)
-		flags = []string{"--etcd", urls}
+	if err != nil {
+		return err
 	}
+	flags, err := startStore(store, dir)
 	if err != nil {
 		return err
 	}

@@ -52,7 +52,9 @@ func measurePage(ctx context.Context, d *domain, statusFloor time.Duration, tabl
 		if err != nil {
 			return err
 		}
-		measured.cpu += renderersCPU() - before
+		inBrowser := renderersCPU() - before
+		progress("in the browser: %.0f ms of CPU", milliseconds(inBrowser))
+		measured.cpu += inBrowser
 		table.add(step.name, measured, step.floor)
 	}
 	return nil

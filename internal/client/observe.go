@@ -9,6 +9,11 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
+// WaveformStatus is Status with only one waveform, and the nodes that run unmanaged components of it.
+func (c *Client) WaveformStatus(ctx context.Context, name string) (api.Status, error) {
+	return Call[api.Status](ctx, c, http.MethodGet, "/v1/status?waveform="+url.QueryEscape(name), nil)
+}
+
 // DetailedStatus is Status with each waveform's edges and each filer's history.
 func (c *Client) DetailedStatus(ctx context.Context) (api.Status, error) {
 	return Call[api.Status](ctx, c, http.MethodGet, "/v1/status?detail=true", nil)

@@ -77,6 +77,8 @@ func TestADeviceFeedsAWaveform(t *testing.T) {
 	r.awaitFlow("w", "sink")
 
 	pids := f.pids()
+	refusal, _ := f.run("get", "usrp", "colour")
+	assert.Contains(t, refusal, "device usrp has no property")
 	f.must("set", "usrp", "frequency=5")
 	f.agents["a"].crashAndRestart()
 	assert.Contains(t, r.apply(), "frequency = 5 -> 200")

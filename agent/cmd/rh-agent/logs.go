@@ -39,7 +39,7 @@ func logsCommand() *cobra.Command {
 		}
 		// Several logs are merged by their times, even if those are not shown.
 		query.Times = !raw || labelled
-		printer := logPrinter{out: bufio.NewWriter(cmd.OutOrStdout()), waveform: query.Waveform, raw: raw, json: *format.json, labelled: labelled}
+		printer := logPrinter{out: bufio.NewWriterSize(cmd.OutOrStdout(), outputBufferBytes), waveform: query.Waveform, raw: raw, json: *format.json, labelled: labelled}
 		view := logview.View{
 			Read: c.Log, Query: query, Components: components, SkipMissing: labelled, Print: printer.print,
 			WholeLines: labelled || printer.json || !raw && !query.Wait,
@@ -85,6 +85,9 @@ type logPrinter struct {
 	raw, json, labelled bool
 	// midLine is set while the last line that was printed has no end.
 	midLine bool
+	// shownTime is lastTime as text. Lines that were written together share it.
+	lastTime  time.Time
+	shownTime string
 }
 
 func (p *logPrinter) print(lines []logview.Line) error {
@@ -104,7 +107,8 @@ func (p *logPrinter) print(lines []logview.Line) error {
 			}{p.waveform, line.Component, line.Time, line.Mark, strings.TrimSuffix(text, "\n")})
 			_, _ = p.out.Write(append(encoded, '\n'))
 		default:
-			_, _ = p.out.WriteString(p.prefix(line) + text)
+			_, _ = p.out.WriteString(p.prefix(line))
+			_, _ = p.out.WriteString(text)
 			p.midLine = !strings.HasSuffix(text, "\n")
 		}
 	}
@@ -119,7 +123,10 @@ func (p *logPrinter) prefix(line logview.Line) (prefix string) {
 		prefix = "\n"
 	}
 	if !line.Time.IsZero() {
-		prefix += line.Time.Format("2006-01-02T15:04:05.000Z07:00 ")
+		if !line.Time.Equal(p.lastTime) {
+			p.lastTime, p.shownTime = line.Time, line.Time.Format("2006-01-02T15:04:05.000Z07:00 ")
+		}
+		prefix += p.shownTime
 	}
 	if p.labelled {
 		prefix += line.Component + " | "

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -12,6 +13,8 @@ import (
 
 	"terraform-provider-rh/internal/api"
 )
+
+const outputBufferBytes = 64 << 10
 
 // output is that of a command with the flag --json.
 type output struct {
@@ -72,10 +75,9 @@ func printTables(out io.Writer, tables ...[][]string) error {
 	_, _ = io.WriteString(aligned, text.String()) // into memory
 	_ = aligned.Flush()
 	// An empty last cell leaves padding, which would wrap in a narrow terminal.
+	buffered := bufio.NewWriterSize(out, outputBufferBytes)
 	for line := range strings.Lines(padded.String()) {
-		if _, err := fmt.Fprintln(out, strings.TrimRight(line, " \n")); err != nil {
-			return err
-		}
+		_, _ = buffered.WriteString(strings.TrimRight(line, " \n") + "\n")
 	}
-	return nil
+	return buffered.Flush() // which has the error of any write
 }

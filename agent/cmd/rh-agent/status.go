@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -18,7 +19,7 @@ func statusCommand() *cobra.Command {
 	cmd.ValidArgsFunction = completing(waveformNames)
 	out := withJSON(cmd)
 	return calling(cmd, func(cmd *cobra.Command, c *client.Client, args []string) error {
-		status, err := c.Status(cmd.Context())
+		status, err := statusFor(cmd.Context(), c, args)
 		if err != nil {
 			return err
 		}
@@ -32,6 +33,18 @@ func statusCommand() *cobra.Command {
 			nodeRows(status), storageRows(status), isolationRows(status), providerRows(status), radioRows(status),
 			reservationRows(status), filerRows(status), licenseRows(status), rolloutRows(status), workloadRows(status, api.KindDevice), componentRows(status))
 	})
+}
+
+// statusFor asks only about the waveform that the arguments name, if any. For one that is not
+// there it returns the whole status, from which a like name can be suggested.
+func statusFor(ctx context.Context, c *client.Client, args []string) (api.Status, error) {
+	if len(args) == 1 {
+		status, err := c.WaveformStatus(ctx, args[0])
+		if err != nil || len(status.Waveforms)+len(status.Nodes) > 0 {
+			return status, err
+		}
+	}
+	return c.Status(ctx)
 }
 
 func nodeRows(status api.Status) [][]string {

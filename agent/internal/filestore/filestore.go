@@ -111,14 +111,8 @@ func (s Store) Hashes() ([]string, error) {
 // Missing returns one file of the bundle for each content that the store lacks.
 // For the others, asking counts as a use.
 func (s Store) Missing(manifest bundle.Manifest) []bundle.File {
-	touched := map[string]bool{}
-	use := func(hash string) bool {
-		at, err := s.find(hash)
-		if err == nil && !touched[at.path] {
-			touched[at.path] = os.Chtimes(at.path, time.Time{}, time.Now()) == nil
-		}
-		return touched[at.path]
-	}
+	packed := s.packs.touch(manifest.Files)
+	use := func(hash string) bool { return packed[hash] || touchFile(s.Path(hash)) == nil }
 	if s.backing != nil {
 		use = s.useBacked(manifest)
 	}

@@ -128,9 +128,9 @@ func TestTheFilesOfALostPackCanBeSentAgain(t *testing.T) {
 	contents := numbered(maxSingleSyncs + 2)
 	s, packed := filled(t, contents), contents[maxSingleSyncs:]
 	require.NoError(t, os.Remove(s.names(packPrefix + "*")[0]))
+	assert.Equal(t, manifestOf(packed).Files, s.Missing(manifestOf(contents)))
 	_, err := s.Size(hashOf(packed[0]))
 	require.ErrorIs(t, err, fs.ErrNotExist)
-	assert.Equal(t, manifestOf(packed).Files, s.Missing(manifestOf(contents)))
 	require.NoError(t, s.Put(sourceOf(packed)))
 	assertHolds(t, s, contents)
 }

@@ -100,9 +100,12 @@ func (x *packIndex) prune(doomed func(hash string, used time.Time) bool) (err er
 	defer x.mu.Unlock()
 	for path, files := range x.lists {
 		info, statErr := os.Stat(path)
+		if statErr != nil {
+			continue // If it is gone, touch finds that out.
+		}
 		// A file that two uploads have brought at once counts in only one of their packs.
 		kept := slices.DeleteFunc(slices.Clone(files), func(f bundle.File) bool {
-			return x.places[f.Hash].path != path || statErr == nil && doomed(f.Hash, info.ModTime())
+			return x.places[f.Hash].path != path || doomed(f.Hash, info.ModTime())
 		})
 		if len(kept) < len(files) {
 			err = errors.Join(err, x.replace(path, kept))
@@ -130,23 +133,44 @@ func (x *packIndex) replace(path string, kept []bundle.File) error {
 			return err
 		}
 	}
+	x.forget(path)
+	return os.RemoveAll(path)
+}
+
+func (x *packIndex) forget(path string) {
 	for _, f := range x.lists[path] {
 		if x.places[f.Hash].path == path {
 			delete(x.places, f.Hash)
 		}
 	}
 	delete(x.lists, path)
-	return os.RemoveAll(path)
 }
+
+// touch counts as a use of the packs that hold any of the files, and returns the hashes of those files.
+// It forgets a pack that is gone, since a damaged one is mended by removing it and applying again.
+func (x *packIndex) touch(files []bundle.File) map[string]bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	held, touched := map[string]bool{}, map[string]bool{}
+	for _, f := range files {
+		at, packed := x.places[f.Hash]
+		switch {
+		case !packed:
+		case touched[at.path] || !errors.Is(touchFile(at.path), os.ErrNotExist):
+			held[f.Hash], touched[at.path] = true, true
+		default:
+			x.forget(at.path)
+		}
+	}
+	return held
+}
+
+func touchFile(path string) error { return os.Chtimes(path, time.Time{}, time.Now()) }
 
 // locate finds a file in the folder, or returns an error that is fs.ErrNotExist. The caller holds s.packs.mu.
 func (s Store) locate(hash string) (place, error) {
 	if at, packed := s.packs.places[hash]; packed {
-		// The pack may be gone, since a damaged one is mended by removing it and applying again.
-		_, err := os.Stat(at.path)
-		if err == nil {
-			return at, nil
-		}
+		return at, nil
 	}
 	info, err := os.Stat(s.Path(hash))
 	if err != nil {

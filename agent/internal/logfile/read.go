@@ -2,11 +2,15 @@ package logfile
 
 import (
 	"bytes"
+	"context"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 const (
@@ -14,6 +18,8 @@ const (
 	tailBytes   = 2 << 10
 	chunkBytes  = 256 << 10
 	chunkStamps = 4096
+	// followPeriod is how often a log that is followed is looked at.
+	followPeriod = 100 * time.Millisecond
 )
 
 // End returns the offset at which the next output will be.
@@ -42,6 +48,40 @@ func (l Log) Tail(offset int64, env map[string]string) string {
 	text := api.HideValues(string(raw), env)
 	lines := strings.Split(strings.TrimRight(strings.ToValidUTF8(text[max(0, len(text)-tailBytes):], "\uFFFD"), "\r\n"), "\n")
 	return strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
+}
+
+// Follow is Read, but waits for something new until ctx ends. It looks only at the sizes and times
+// of the files meanwhile, since a node may have a thousand quiet logs that are being followed.
+func (l Log) Follow(ctx context.Context, q api.LogQuery) (api.LogChunk, error) {
+	for {
+		before := l.version()
+		chunk, err := l.Read(q)
+		if err != nil || len(chunk.Text)+len(chunk.Stamps) > 0 {
+			return chunk, err
+		}
+		for l.version() == before {
+			// All followers wake at the same moments, which costs the process one wake-up.
+			if !wait.For(ctx, followPeriod-time.Duration(time.Now().UnixNano())%followPeriod) {
+				return chunk, nil
+			}
+		}
+	}
+}
+
+type fileVersion struct {
+	inode    uint64
+	size     int64
+	modified unix.Timespec
+}
+
+// version changes with each write to the newer segment or its index, and with each rotation.
+func (l Log) version() (v [2]fileVersion) {
+	for i, path := range []string{l.path, l.path + indexSuffix} {
+		var stat unix.Stat_t
+		_ = unix.Stat(path, &stat) // A file that is not there has zeros.
+		v[i] = fileVersion{stat.Ino, stat.Size, stat.Mtim}
+	}
+	return v
 }
 
 // Read returns the chunk that a query's After, Lines and Times ask for.

@@ -1,6 +1,7 @@
 package logfile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"iter"
@@ -82,7 +83,9 @@ func (s snapshot) text(from, to int64) ([]byte, error) {
 			parts = append(parts, io.NewSectionReader(part.text, start-part.base, end-start))
 		}
 	}
-	return io.ReadAll(io.MultiReader(parts...))
+	text := bytes.NewBuffer(make([]byte, 0, max(min(to, s.end())-max(from, s.first()), 0)+bytes.MinRead))
+	_, err := text.ReadFrom(io.MultiReader(parts...))
+	return text.Bytes(), err
 }
 
 // entries ranges over those from an offset on. Some from before it come first, of which the last

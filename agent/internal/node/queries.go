@@ -6,15 +6,12 @@ import (
 	"errors"
 	"io/fs"
 	"sync"
-	"time"
 
 	"terraform-provider-rh/agent/internal/node/discover"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/wait"
 )
-
-const logPoll = 100 * time.Millisecond
 
 func (n *Node) answerQueries(ctx context.Context) {
 	for ctx.Err() == nil {
@@ -119,12 +116,12 @@ func (n *Node) readLog(ctx context.Context, q api.LogQuery) (api.LogChunk, error
 		return api.LogChunk{Replicas: n.logs.Replicas(q.Waveform, q.Component)}, nil
 	}
 	log := n.logs.Of(q.Waveform, q.Component)
-	for deadline := time.Now().Add(api.LogWait); ; wait.For(ctx, logPoll) {
-		chunk, err := log.Read(q)
-		if err != nil || len(chunk.Text)+len(chunk.Stamps) > 0 || !q.Wait || q.After == nil || time.Now().After(deadline) || ctx.Err() != nil {
-			return chunk, err
-		}
+	if !q.Wait || q.After == nil {
+		return log.Read(q)
 	}
+	ctx, cancel := context.WithTimeout(ctx, api.LogWait)
+	defer cancel()
+	return log.Follow(ctx, q)
 }
 
 // usage leaves out an instance that should have a process and has none.

@@ -22,6 +22,7 @@ var operations = map[string]operation{
 		{"detail", "boolean", "Add what the web page draws."},
 		{"about", "string", "With node, give only the nodes with their radios and devices. With filer or license, give only the filers and licence pools."},
 		{"node", "string", "With about=node, the one node to give."},
+		{"waveform", "string", "Give only this waveform or device, and the nodes that run unmanaged components of it."},
 	}},
 	"GET /v1/resources/{kind}/{name}": {
 		id: "getResource", summary: "Read a resource, after a wait for its roll-out; a viewer gets no env or properties",

@@ -15,6 +15,9 @@ import (
 	"terraform-provider-rh/agent/internal/line"
 )
 
+// maxStreams lets one connection follow the logs of a large waveform. Past it, a client dials once for each further request.
+const maxStreams = 4096
+
 // Serve answers calls to the domain until ctx ends.
 func Serve(ctx context.Context, listener net.Listener, d *domain.Domain, log *slog.Logger) error {
 	h := &handlers{domain: d, log: log}
@@ -28,7 +31,7 @@ func Serve(ctx context.Context, listener net.Listener, d *domain.Domain, log *sl
 		},
 		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 16 << 10,
 		// Pings find a caller that has vanished from under a stream.
-		HTTP2:    &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
+		HTTP2:    &http.HTTP2Config{SendPingTimeout: 15 * time.Second, MaxConcurrentStreams: maxStreams},
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
 	}
 	// Every call is safe to repeat, so none is waited for.

@@ -15,7 +15,7 @@ func (c *Core) Callee(waveform, component string) (node, instance string, err er
 	in := w.Live(component)
 	switch {
 	case !exists:
-		return "", "", api.Errorf(api.CodeNotFound, "waveform %s has no component %.80q; it has %s", waveform, component, state.JoinKeys(w.Current.Spec.Components))
+		return "", "", api.Errorf(api.CodeNotFound, "%s %s has no component %.80q; it has %s", w.Kind(), waveform, component, state.JoinKeys(w.Current.Spec.Components))
 	case !spec.SpeaksCORBA():
 		return "", "", api.Errorf(api.CodeInvalid, "%.80s is a plain program, and only a REDHAWK component can be called", component)
 	case in == nil || in.Status.IOR == "":

@@ -23,7 +23,7 @@ func (c *Core) Metrics(name string, filter api.MetricsFilter) (inquiry Inquiry[a
 	instances := observe(w)
 	for _, component := range filter.Components {
 		if _, ok := instances[component]; !ok && component != api.ApplicationUtilization {
-			return inquiry, api.Errorf(api.CodeInvalid, "waveform %s has no component %.80q; it has %s", name, component, state.JoinKeys(instances))
+			return inquiry, api.Errorf(api.CodeInvalid, "%s %s has no component %.80q; it has %s", w.Kind(), name, component, state.JoinKeys(instances))
 		}
 	}
 	var ports map[string]api.End

@@ -42,7 +42,7 @@ func locate(w *state.Waveform, name string) ([]located, error) {
 			}
 		}
 	}
-	return nil, api.Errorf(api.CodeNotFound, "waveform %[1]s has no property %.80[2]q. Write COMPONENT.PROPERTY; rh-agent get %[1]s lists them", w.Name, name)
+	return nil, api.Errorf(api.CodeNotFound, "%s %s has no property %.80q. Write COMPONENT.PROPERTY; rh-agent get %[2]s lists them", w.Kind(), w.Name, name)
 }
 
 // withAssembly returns a waveform that has REDHAWK components and has been created.

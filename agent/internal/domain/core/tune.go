@@ -32,7 +32,7 @@ func (c *Core) Tune(name string, tuning api.Tuning) (*Tuning, error) {
 		return nil, err
 	}
 	if w.Rollout != nil {
-		return nil, api.Errorf(api.CodeNotReady, "a change to waveform %s is under way", name)
+		return nil, api.Errorf(api.CodeNotReady, "a change to %s %s is under way", w.Kind(), name)
 	}
 	values, audited, err := checkTuning(w, tuning)
 	if err != nil {

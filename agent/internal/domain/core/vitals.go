@@ -1,6 +1,7 @@
 package core
 
 import (
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/internal/api"
 )
@@ -51,10 +52,17 @@ func (c *Core) ReplicasOf(waveform, component string) (replicas []string) {
 // LogOf says where a component writes: a shared library to the log of its host.
 // The node is "" if the domain has no such component.
 func (c *Core) LogOf(waveform, component string) (node, log string) {
-	if w := c.State.Waveforms.Rows[waveform]; w != nil {
-		if in := w.LeadingInstances()[component]; in != nil {
-			return in.Node, w.ProcessOf(in).Component
-		}
+	w := c.State.Waveforms.Rows[waveform]
+	if w == nil {
+		return "", component
 	}
-	return "", component
+	// The log of each component may be asked for at once, so the usual case does not go through them all.
+	in := w.InstanceOf(w.Target(), component)
+	if in == nil || in.Goal != model.GoalRun {
+		in = w.LeadingInstances()[component]
+	}
+	if in == nil {
+		return "", component
+	}
+	return in.Node, w.ProcessOf(in).Component
 }

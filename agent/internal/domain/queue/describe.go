@@ -14,12 +14,20 @@ func (qu *Queue) DescribePools() (filers []api.FilerStatus, licenses []api.Licen
 	t := qu.tally()
 	slices.SortFunc(t.running, inTurn)
 	jobs, queued := namesByPool(slices.Concat(t.running, t.suspended, t.queued)), namesByPool(t.queued)
+	// What the domain has lost runs on, and counts against its filers.
+	unmanaged := map[string][]string{}
+	for _, o := range qu.UnmanagedJobs() {
+		for _, name := range o.Job.Filers {
+			unmanaged[name] = append(unmanaged[name], o.HolderName())
+		}
+	}
 	for name, f := range api.Sorted(qu.Filers.Rows) {
+		slices.Sort(unmanaged[name])
 		limits, counts := f.Spec.LatencyLimits(), t.filers[name]
 		status := api.FilerStatus{
 			Name: name, Resource: "Filer:" + name, Limits: []float64{limits.L1, limits.L2, limits.L3}, TargetMS: limits.Target(), Retired: f.Retired,
 			Running: counts.Running - counts.Stopped, Queued: counts.Queued, Suspended: counts.Suspended + counts.Stopped,
-			Jobs: jobs[state.ResourceName{Kind: api.KindFiler, Name: name}],
+			Jobs: append(unmanaged[name], jobs[state.ResourceName{Kind: api.KindFiler, Name: name}]...),
 		}
 		if isMeasured(f) {
 			status.State, status.LatencyMS = f.Control.State, new(f.Control.Latency)

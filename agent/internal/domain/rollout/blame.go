@@ -81,7 +81,7 @@ func unreadyWarning(w *state.Waveform) []api.Warning {
 	if unready == nil {
 		return nil
 	}
-	return []api.Warning{state.Warning("Waveform "+w.Name+" may still be degraded", nil,
+	return []api.Warning{state.Warning(w.Subject()+" may still be degraded", nil,
 		"These were failing before the apply, and are not ready yet: %s. See rh-agent status %s.", placement.AbridgeFunc(unready, (*state.Instance).String), w.Name)}
 }
 

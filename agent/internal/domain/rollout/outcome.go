@@ -75,22 +75,23 @@ func (ctl *Controller) closeOperations(r *state.Rollout, failure *api.Problem, w
 }
 
 func (ctl *Controller) rollbackOutcome(w *state.Waveform) string {
+	subject := "The " + string(w.Kind())
 	if w.Current == nil && w.Rollout.Found != nil {
 		return "Nothing was taken over, and no process was touched."
 	}
 	if w.Current == nil && len(w.Rollout.Reclaimed) > 0 {
-		return "The waveform was not taken up. What ran as configured runs on."
+		return subject + " was not taken up. What ran as configured runs on."
 	}
 	if w.Current == nil && len(w.Rollout.Abandoned) > 0 {
-		return "The waveform was not created. What it has on a node that is down is ended when that node reports again."
+		return subject + " was not created. What it has on a node that is down is ended when that node reports again."
 	}
 	if w.Current == nil {
-		return "The waveform was not created: no process is left, and nothing is reserved."
+		return subject + " was not created: no process is left, and nothing is reserved."
 	}
 	if in := ctl.firstFaulty(w, w.Current); in != nil {
-		return "The waveform was taken back to the version before, and that has failed too: " + in.DescribeFailure()
+		return subject + " was taken back to the version before, and that has failed too: " + in.DescribeFailure()
 	}
-	return "The waveform was taken back to the version before."
+	return subject + " was taken back to the version before."
 }
 
 // endWarnings tells of files left behind by components that target does not have

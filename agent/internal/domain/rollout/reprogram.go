@@ -147,11 +147,11 @@ func (ctl *Controller) failReprogramming(w *state.Waveform, failure *api.Problem
 		return
 	}
 	ctl.Operations.Change(key, func(o *state.Operation) {
-		o.Failure = &api.Problem{Path: api.Path{"resource_providers"}, Message: "Waveform " + w.Name + ": " + failure.Message}
+		o.Failure = &api.Problem{Path: api.Path{"resource_providers"}, Message: w.Subject() + ": " + failure.Message}
 	})
 	for _, member := range ctl.Reprogrammed(key) {
 		if member.Rollout.MayFail() {
-			ctl.rollBack(member, &api.Problem{Message: "The reprogramming has failed for waveform " + w.Name + "."})
+			ctl.rollBack(member, &api.Problem{Message: "The reprogramming has failed for " + string(w.Kind()) + " " + w.Name + "."})
 		}
 		member.Rollout.Failure = ctl.Operations.Rows[key].Failure
 	}
@@ -165,7 +165,7 @@ func (ctl *Controller) noteReprogrammed(w *state.Waveform, warnings []api.Warnin
 	}
 	if r.Phase == state.RollingBack {
 		if in := ctl.firstFaulty(w, w.Current); in != nil {
-			warnings = append(warnings, state.Warning("Waveform "+w.Name+" has failed on its previous bitstream too", nil, "%s", in.DescribeFailure()))
+			warnings = append(warnings, state.Warning(w.Subject()+" has failed on its previous bitstream too", nil, "%s", in.DescribeFailure()))
 		}
 	}
 	ctl.Operations.Change(r.Reprogramming, func(o *state.Operation) { o.Warnings = append(o.Warnings, warnings...) })

@@ -48,8 +48,8 @@ func (ctl *Controller) BeginRestart(key string, o *state.Operation, w *state.Wav
 func (ctl *Controller) namedParts(w *state.Waveform, name string) (map[string]bool, error) {
 	unconfirmed := slices.ContainsFunc(w.InOrder(), func(in *state.Instance) bool { return ctl.Unheard[in.Node] })
 	if unconfirmed || len(ctl.OrphansOf(w.Name)) > 0 || len(w.Current.Lost) > 0 {
-		return nil, api.Errorf(api.CodeInvalid, "Since a restore, waveform %s may not run as the domain has it on record, so a restart could run a component twice. "+
-			"Once its nodes have reported or are fenced, apply its configuration.", w.Name)
+		return nil, api.Errorf(api.CodeInvalid, "Since a restore, %s %s may not run as the domain has it on record, so a restart could run a component twice. "+
+			"Once its nodes have reported or are fenced, apply its configuration.", w.Kind(), w.Name)
 	}
 	parts := map[string]bool{}
 	for part := range w.Current.Instances {
@@ -58,7 +58,7 @@ func (ctl *Controller) namedParts(w *state.Waveform, name string) (map[string]bo
 		}
 	}
 	if len(parts) == 0 {
-		return nil, api.Errorf(api.CodeNotFound, "Waveform %s runs no component %.80q. It has %s.", w.Name, name, state.JoinKeys(w.Current.Placement))
+		return nil, api.Errorf(api.CodeNotFound, "%s runs no component %.80q. It has %s.", w.Subject(), name, state.JoinKeys(w.Current.Placement))
 	}
 	return parts, nil
 }
@@ -66,7 +66,7 @@ func (ctl *Controller) namedParts(w *state.Waveform, name string) (map[string]bo
 // partsToRestart adds to the named parts the hosts that must be restarted with them.
 func (ctl *Controller) partsToRestart(w *state.Waveform, name string) (map[string]bool, error) {
 	if !w.Current.Spec.IsStarted() {
-		return nil, api.Errorf(api.CodeInvalid, "Waveform %s has started = false, so there is nothing to restart.", w.Name)
+		return nil, api.Errorf(api.CodeInvalid, "%s has started = false, so there is nothing to restart.", w.Subject())
 	}
 	if started, switched := w.Current.Switched[name]; switched && !started {
 		return nil, api.Errorf(api.CodeInvalid, "%s was stopped on request. To start it, run: rh-agent start %s %[1]s", name, w.Name)

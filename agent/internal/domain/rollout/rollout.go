@@ -46,8 +46,8 @@ func (ctl *Controller) Begin(key string, o *state.Operation, change api.Change) 
 	}
 	next := ctl.Scheduler.CurrentView().NewVersion(change.Proposal, schedule.LayoutOf(change))
 	if !maps.Equal(next.Revisions, change.Revisions) {
-		return api.Errorf(api.CodePlanAgain, "The env, the blacklist or the address of a node, or the address of a connection, has changed since the plan, so waveform %s would not restart as shown. "+
-			"Nothing was changed. Run plan again.", change.Name)
+		return api.Errorf(api.CodePlanAgain, "The env, the blacklist or the address of a node, or the address of a connection, has changed since the plan, so %s %s would not restart as shown. "+
+			"Nothing was changed. Run plan again.", change.Waveform.Kind(), change.Name)
 	}
 	if err := cmp.Or(ctl.Scheduler.CurrentView().CheckLaunches(next), ctl.Scheduler.CurrentView().CheckAccelerators(next), ctl.Scheduler.AssignPorts(next, ctl.Scheduler.RunningVersion(change.Proposal))); err != nil {
 		return err
@@ -99,7 +99,7 @@ func (ctl *Controller) BeginDestroy(key string, w *state.Waveform) {
 	}
 	if r := w.Rollout; r.Phase != state.Destroying {
 		dropNodeOperation(r)
-		ctl.closeOperations(r, &api.Problem{Message: "The waveform was destroyed before this change was through."}, nil)
+		ctl.closeOperations(r, &api.Problem{Message: "The " + string(w.Kind()) + " was destroyed before this change was through."}, nil)
 		r.Phase, r.Failure, r.Operations = state.Destroying, nil, nil
 		r.Batches, r.Batch, r.LastBatch, r.Restart = nil, 0, 0, nil
 	}

@@ -54,8 +54,8 @@ func (v *View) checkNoUnknownCopy(p api.Proposal, at api.Placement, revisions ma
 			suspect(part, node)
 		}
 		if silent := suspects[part]; silent != nil && !safe[part] {
-			err := api.Errorf(api.CodeNotReady, "The domain was restored, and has not heard from %s since. So %s of waveform %s may already run there, and is not started. %s",
-				silent.Name, part, p.Name, state.FenceAdvice(silent.Name))
+			err := api.Errorf(api.CodeNotReady, "The domain was restored, and has not heard from %s since. So %s of %s %s may already run there, and is not started. %s",
+				silent.Name, part, api.Value(p.Waveform, api.WaveformSpec{}).Kind(), p.Name, state.FenceAdvice(silent.Name))
 			err.Retryable = !silent.Down()
 			return err
 		}

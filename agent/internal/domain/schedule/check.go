@@ -80,7 +80,7 @@ func (sch *Scheduler) checkNode(change api.Change) error {
 // CheckNotChanging refuses, for now, a second roll-out of a waveform.
 func (sch *Scheduler) CheckNotChanging(w *state.Waveform) error {
 	if w.Rollout != nil {
-		return api.Errorf(api.CodeNotReady, "Another change to waveform %s is under way, and waits for %s", w.Name, sch.DescribeWait(w.Rollout.Waiting)).ForNow()
+		return api.Errorf(api.CodeNotReady, "Another change to %s %s is under way, and waits for %s", w.Kind(), w.Name, sch.DescribeWait(w.Rollout.Waiting)).ForNow()
 	}
 	return nil
 }

@@ -154,3 +154,17 @@ func (v *View) nodeOfService(end api.End) (string, error) {
 	}
 	return v.latest(api.KindWaveform, name).Placement[component], nil
 }
+
+// kind tells a device from a waveform, also in a plan to destroy it.
+func (pl *planner) kind() api.Kind {
+	if pl.Waveform != nil {
+		return pl.Waveform.Kind()
+	}
+	if w := pl.sch.Waveforms.Rows[pl.Name]; w != nil {
+		return w.Kind()
+	}
+	return api.KindWaveform
+}
+
+// subject names what is planned at the start of a sentence.
+func (pl *planner) subject() string { return pl.kind().Subject(pl.Name) }

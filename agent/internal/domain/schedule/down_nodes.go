@@ -14,7 +14,7 @@ func (v *View) checkNoStaleCopy(spec *api.WaveformSpec) *api.Error {
 				if s.Down() {
 					outlook = state.FenceAdvice(node)
 				}
-				err := api.Errorf(api.CodeExists, "Waveform %s was destroyed or rolled back while %s was down, and may still run there. %s", spec.Name, node, outlook).At("name")
+				err := api.Errorf(api.CodeExists, "%s was destroyed or rolled back while %s was down, and may still run there. %s", spec.Kind().Subject(spec.Name), node, outlook).At("name")
 				err.Retryable = !s.Down()
 				return err
 			}

@@ -70,7 +70,7 @@ func (sch *Scheduler) warnOfTenants(request api.PreviewRequest) []api.Warning {
 func (pl *planner) warnOfStaying() {
 	for _, node := range slices.Compact(slices.Sorted(maps.Values(pl.memo.Placement))) {
 		if s := pl.view.NodeInfo(node); s.Draining() || s.Fenced() {
-			pl.warn(notEmpty(node), nil, "It holds waveform %s: %s. This plan leaves %s there.", pl.Name, partsOn(pl.workload.Homes, node), partsOn(pl.memo.Placement, node))
+			pl.warn(notEmpty(node), nil, "It holds %s %s: %s. This plan leaves %s there.", pl.kind(), pl.Name, partsOn(pl.workload.Homes, node), partsOn(pl.memo.Placement, node))
 		}
 	}
 }

@@ -169,7 +169,7 @@ func (pl *planner) stayWithEnvironments() *Misfit {
 	case m == nil:
 		pl.memo.Layout = at
 		if pl.Prior.ID != "" && !pl.applying() {
-			pl.warn("Waveform "+pl.Name+" does not move what was imported", nil, "%s", why)
+			pl.warn(pl.subject()+" does not move what was imported", nil, "%s", why)
 		}
 	case pl.Prior.ID != "" && pl.sch.asksTheSame(pl.Proposal):
 		// The configuration is unchanged, so it stays as it is with a warning.
@@ -209,11 +209,11 @@ func (pl *planner) checkEnvironments() error {
 	}
 	maps.Copy(dropped, moved)
 	if len(dropped) > 0 {
-		pl.warn("Waveform "+pl.Name+" gives up an imported environment", nil,
+		pl.warn(pl.subject()+" gives up an imported environment", nil,
 			"The variables that %s had when it was imported stay only with that component on its node. Whatever takes its place gets just the configured env.", state.JoinKeys(dropped))
 	}
 	if pl.memo.Handover != nil && len(kept) > 0 {
-		pl.warn("Waveform "+pl.Name+" keeps an imported environment", nil,
+		pl.warn(pl.subject()+" keeps an imported environment", nil,
 			"It replaces waveform %s. The apply starts %s anew, with the environment from the import.", pl.memo.Handover.From, state.JoinKeys(kept))
 	}
 	return nil

@@ -20,7 +20,7 @@ func (pl *planner) checkAgents(next *state.Version) error {
 			return refusal
 		}
 		if !pl.applying() {
-			pl.warn("The agent of "+node+" is too old for waveform "+pl.Name, path, "%s", refusal.Message)
+			pl.warn("The agent of "+node+" is too old for "+string(pl.kind())+" "+pl.Name, path, "%s", refusal.Message)
 		}
 		return nil
 	}

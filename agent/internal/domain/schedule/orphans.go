@@ -73,7 +73,7 @@ func (pl *planner) warnOfOrphans(planned map[string]string) {
 		}
 	}
 	if len(kept) > 0 {
-		pl.warn("Waveform "+pl.Name+" takes up what the domain had lost", nil, "These run as configured, and are not restarted: %s.", state.JoinKeys(kept))
+		pl.warn(pl.subject()+" takes up what the domain had lost", nil, "These run as configured, and are not restarted: %s.", state.JoinKeys(kept))
 	}
 	if len(ended) > 0 {
 		pl.warn("The configuration of "+pl.Name+" differs from what runs", nil, "The domain had lost its record of these, and the apply ends or restarts them: %s.", state.JoinKeys(ended))

@@ -164,7 +164,7 @@ func (pl *planner) warnOfMissingReplicas() {
 	explained := map[string]bool{}
 	if r.reason != nil {
 		m := pl.view.misfitOf(r.reason, []Subject{{Proposal: pl.Proposal}})
-		pl.warn("Waveform "+pl.Name+" is not on every node", m.Path,
+		pl.warn(pl.subject()+" is not on every node", m.Path,
 			"There is no room for %s. A later plan adds what fits by then.\n\n%s", placement.Abridge(r.leftOut), m.Message)
 		for _, part := range r.leftOut {
 			explained[api.ComponentName(part)] = true

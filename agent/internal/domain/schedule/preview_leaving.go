@@ -48,7 +48,7 @@ func (pl *planner) refuseChange(refusal *api.Error) error {
 	if !pl.hasSameConfiguration() {
 		return refusal
 	}
-	pl.warn("Waveform "+pl.Name+" cannot be changed now", refusal.Path, "%s", refusal.Message)
+	pl.warn(pl.subject()+" cannot be changed now", refusal.Path, "%s", refusal.Message)
 	return nil
 }
 

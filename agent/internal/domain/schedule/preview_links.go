@@ -37,10 +37,10 @@ func (pl *planner) warnOfLinks(next *state.Version, planned map[string]string) {
 		node := next.Placement[own.Component]
 		switch peerNode, err := pl.view.nodeOfExternal(other); {
 		case err != nil:
-			pl.warn(staysUnconnected(pl.Name), api.Path{"connections"}, "Connection %s of waveform %s stays unconnected, as %s does not exist.", l.Key, pl.Name, other.Label())
+			pl.warn(staysUnconnected(pl.Name), api.Path{"connections"}, "Connection %s of %s %s stays unconnected, as %s does not exist.", l.Key, pl.kind(), pl.Name, other.Label())
 		case !pl.view.nodesReach(node, peerNode):
-			pl.warn(staysUnconnected(pl.Name), api.Path{"connections"}, "Connection %s of waveform %s stays unconnected: %s stays on %s, and %s is on %s. "+
-				"Let %[3]s run on %[6]s, or give both nodes a corba_address.", l.Key, pl.Name, own.Component, node, other.Label(), peerNode)
+			pl.warn(staysUnconnected(pl.Name), api.Path{"connections"}, "Connection %s of %s stays unconnected: %s stays on %s, and %s is on %s. "+
+				"Let %[3]s run on %[6]s, or give both nodes a corba_address.", l.Key, string(pl.kind())+" "+pl.Name, own.Component, node, other.Label(), peerNode)
 		case w.Current.Placement[own.Component] != "" && restarts(own.Component):
 			changes.remade = append(changes.remade, describeLink(pl.Name, l.Key, other.Label()))
 		}

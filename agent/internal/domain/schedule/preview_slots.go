@@ -69,7 +69,7 @@ func (pl *planner) warnOfProgramming(next *state.Version, planned map[string]str
 		}
 	}
 	if len(restartedTwice) > 0 {
-		pl.warn("Waveform "+pl.Name+" first runs unchanged on the new bitstream", nil,
+		pl.warn(pl.subject()+" first runs unchanged on the new bitstream", nil,
 			"The node is changed first, so the present version of %s is restarted on the new bitstream, and all is taken back if it fails there. "+
 				"To change a program and its bitstream in one step, add the bitstream as a second accelerator with a trait of its own, and ask for that in resource_traits.",
 			state.JoinKeys(restartedTwice))
@@ -94,7 +94,7 @@ func (pl *planner) warnOfSlots(next *state.Version, holdings map[string]api.Hold
 		}
 	}
 	if len(lines) > 0 {
-		pl.warn("Waveform "+pl.Name+" will have slots programmed", nil, "Before the components that need them are launched:\n%s",
+		pl.warn(pl.subject()+" will have slots programmed", nil, "Before the components that need them are launched:\n%s",
 			state.Indent(strings.Join(slices.Sorted(maps.Keys(lines)), "\n")))
 	}
 }

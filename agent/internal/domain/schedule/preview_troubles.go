@@ -26,7 +26,7 @@ func (pl *planner) warnOfTrouble(planned map[string]string) {
 	_, troubles := pl.sch.StatusOf(w)
 	troubles = slices.DeleteFunc(troubles, func(t api.Trouble) bool { return superseded[t.Component] })
 	if len(troubles) > 0 {
-		pl.warn("Waveform "+pl.Name+" is degraded "+state.ListReasons(troubles), nil, "When this plan was made, %s", w.DescribeTroubles(troubles, func(t api.Trouble) string {
+		pl.warn(pl.subject()+" is degraded "+state.ListReasons(troubles), nil, "When this plan was made, %s", w.DescribeTroubles(troubles, func(t api.Trouble) string {
 			return pl.outlook(t, changed(t.Component), early[t.Component] != "")
 		}))
 	}

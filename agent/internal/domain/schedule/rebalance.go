@@ -80,7 +80,7 @@ func startFrom(unit *placement.Unit, from state.Layout) {
 
 func (pl *planner) warnOfPostponedRebalance() {
 	if pl.rebalanceWaitsFor != "" {
-		pl.warn("Waveform "+pl.Name+" is not rebalanced yet", api.Path{"rebalance"}, "Its replicas are uneven, and a later plan moves them. For now, %s", pl.rebalanceWaitsFor)
+		pl.warn(pl.subject()+" is not rebalanced yet", api.Path{"rebalance"}, "Its replicas are uneven, and a later plan moves them. For now, %s", pl.rebalanceWaitsFor)
 	}
 }
 

@@ -97,7 +97,7 @@ func (sch *Scheduler) AdoptedProcesses() map[api.ProcessID]string {
 	for _, w := range sch.Waveforms.Rows {
 		for _, in := range w.Instances {
 			if in.Adopt != nil && !in.Hosted() {
-				refusals[in.Adopt.ProcessID] = fmt.Sprintf("is already managed, as %s of waveform %s", in.Component, w.Name)
+				refusals[in.Adopt.ProcessID] = fmt.Sprintf("is already managed, as %s of %s %s", in.Component, w.Kind(), w.Name)
 			}
 		}
 	}

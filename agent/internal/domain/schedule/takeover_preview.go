@@ -78,7 +78,7 @@ func (pl *planner) warnOfTakeover(next *state.Version, planned map[string]string
 	}
 	// Of warnings with the same summary, Terraform shows only the first.
 	if changes != nil {
-		pl.warn("The configuration of "+pl.Name+" differs from what runs", nil, "Waveform %s takes over its processes, and then:\n%s", pl.Name, state.Indent(api.Printable(strings.Join(changes, "\n"))))
+		pl.warn("The configuration of "+pl.Name+" differs from what runs", nil, "%s takes over its processes, and then:\n%s", pl.subject(), state.Indent(api.Printable(strings.Join(changes, "\n"))))
 	}
 	if risks != nil {
 		pl.warn("A restart would not restore all of "+pl.Name, nil, "The takeover leaves these as they are. A component of %s that is restarted later writes to its log, "+

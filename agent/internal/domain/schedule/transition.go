@@ -211,7 +211,7 @@ func (pl *planner) checkTransition(next *state.Version, planned map[string]strin
 		}
 	}
 	if lines != nil {
-		pl.warn("Waveform "+pl.Name+" needs more room during the apply", nil, "While old and new copies run side by side, it also holds:\n%s", state.Indent(strings.Join(lines, "\n")))
+		pl.warn(pl.subject()+" needs more room during the apply", nil, "While old and new copies run side by side, it also holds:\n%s", state.Indent(strings.Join(lines, "\n")))
 	}
 	return nil
 }

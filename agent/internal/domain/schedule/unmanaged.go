@@ -18,7 +18,8 @@ func (sch *Scheduler) DescribeUnmanaged(waveform string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Waveform %s has components that the domain has no record of: %s. To end them, run: rh-agent end-unmanaged %[1]s", waveform, placement.Abridge(names))
+	return fmt.Sprintf("%s has components that the domain has no record of: %s. To end them, run: rh-agent end-unmanaged %s",
+		state.FormerKind(sch.OrphansOf(waveform)).Subject(waveform), placement.Abridge(names), waveform)
 }
 
 // checkNotUnmanaged refuses to start what a node may be running already.
@@ -35,7 +36,7 @@ func (sch *Scheduler) checkNotEnding(spec *api.WaveformSpec) error {
 		for _, o := range sch.Sessions[node].Orphans {
 			t, s := sch.Tombstones.Rows[o.ID], sch.NodeInfo(node)
 			if t != nil && !t.Abandoned && o.Waveform == spec.Name && (sch.Connected(node) || !s.MayBeReplaced(spec)) {
-				return api.Errorf(api.CodeNotReady, "The unmanaged %s of waveform %s on %s has yet to stop.", api.Printable(o.Component), spec.Name, node).ForNow()
+				return api.Errorf(api.CodeNotReady, "The unmanaged %s of %s %s on %s has yet to stop.", api.Printable(o.Component), spec.Kind(), spec.Name, node).ForNow()
 			}
 		}
 	}

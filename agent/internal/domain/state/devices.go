@@ -24,6 +24,9 @@ func deviceTopics(spec api.WaveformSpec) (topics []string) {
 	return topics
 }
 
+// Subject names it at the start of a sentence, as a waveform or a device.
+func (w *Waveform) Subject() string { return w.Kind().Subject(w.Name) }
+
 // Kind returns KindDevice for an rh_device, and otherwise KindWaveform.
 func (w *Waveform) Kind() api.Kind {
 	for _, v := range w.Versions() {

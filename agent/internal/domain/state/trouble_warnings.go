@@ -95,7 +95,7 @@ func (db *DB) WarnIfDegraded(w *Waveform) []api.Warning {
 	if len(troubles) == 0 {
 		return nil
 	}
-	return []api.Warning{Warning("Waveform "+w.Name+" is degraded after the apply "+ListReasons(troubles), nil, "Now %s", w.DescribeTroubles(troubles, func(api.Trouble) string { return "" }))}
+	return []api.Warning{Warning(w.Subject()+" is degraded after the apply "+ListReasons(troubles), nil, "Now %s", w.DescribeTroubles(troubles, func(api.Trouble) string { return "" }))}
 }
 
 // UndeclaredFinishes returns the instances of v that have exited with 0, although nothing in

@@ -6,12 +6,16 @@ import { eventList } from "./events.js";
 import { componentsByName, componentWords, holderLink } from "./holders.js";
 import { badge, empty, legend, link, matching, milliseconds, paged, section, table } from "./parts.js";
 import { componentNote, componentState, filerState, fullName, toneOf, worstFirst } from "./states.js";
-import { store } from "./store.js";
+import { remembered, store } from "./store.js";
 
 const SMALL = { latency: 104, jobs: 44 };
 const LARGE = { latency: 190, jobs: 80 };
 
-const jobsOf = (status, filer) => (filer.jobs ?? []).map((name) => componentsByName(status).get(name)).filter(Boolean);
+// A filer also lists the jobs that the domain has lost, which only their nodes know.
+const unmanagedByName = remembered((status) => new Map(status.nodes.flatMap((node) => node.unmanaged ?? [])
+  .map((c) => [`the unmanaged ${fullName(c)}`, { ...c, state: "unmanaged" }])));
+
+const jobsOf = (status, filer) => (filer.jobs ?? []).map((name) => componentsByName(status).get(name) ?? unmanagedByName(status).get(name)).filter(Boolean);
 const filerWords = (filer) => [`filer ${filer.name}`, filerState(filer)];
 
 export function listedFilers(status) {

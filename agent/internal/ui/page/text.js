@@ -5,9 +5,18 @@ const family = getComputedStyle(document.body).fontFamily;
 
 export const FONTS = { name: `600 13px ${family}`, caption: `12px ${family}` };
 
+// Each drawing measures the same names again, so their widths are kept, up to this many.
+const MAX_WIDTHS = 20000;
+const widths = new Map();
+
 export function widthOf(text, font) {
-  context.font = font;
-  return context.measureText(text).width;
+  const key = `${font}\n${text}`;
+  if (!widths.has(key)) {
+    if (widths.size === MAX_WIDTHS) widths.clear();
+    context.font = font;
+    widths.set(key, context.measureText(text).width);
+  }
+  return widths.get(key);
 }
 
 // wrap breaks a text into lines, after punctuation where it can. It drops nothing, since names may differ in any letter.

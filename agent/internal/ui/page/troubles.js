@@ -17,7 +17,7 @@ export function troublesOf(waveform) {
     const state = componentState(c);
     if (stuck.has(c.name) && c.state === "running") reported.set(c.name, { state: "blocked", why: stuck.get(c.name) });
     else if (state === "restarted") reported.set(c.name, { state, why: `${c.last_exit.cause}, and has been up again for ${duration(c.uptime_seconds)}` });
-    else reported.set(c.name, { state, why: c.cause });
+    else if (isTrouble(toneOf(state))) reported.set(c.name, { state, why: c.cause });
   }
   return worstTroubles([...reported].map(([component, trouble]) => ({ ...trouble, component, name: `${waveform.name}/${component}`, at: ["waveforms", waveform.name, component] })));
 }

@@ -27,6 +27,7 @@ func TestFiles(t *testing.T) {
 		"uploads of one file can race":          racingUploads,
 		"use delays pruning across terms":       pruning,
 		"a changed chunk is noticed":            changedChunk,
+		"small files share transactions":        smallFiles,
 	})
 }
 
@@ -92,6 +93,32 @@ func newLeaderServes(t *testing.T, config Config) {
 	assert.Len(t, files.Missing(manifest), 4)
 	_, err := files.Open(manifest.Files[1].Hash)
 	assert.ErrorIs(t, err, fs.ErrNotExist)
+}
+
+func smallFiles(t *testing.T, config Config) {
+	a := newAgent(t, config)
+	term := a.lead("a")
+	var hashes []string
+	before := term.lastWrite
+	require.NoError(t, backedBy(t, term, t.TempDir()).Put(func(put filestore.Sink) (err error) {
+		for size := 0; size < 10*chunksPerBatch && err == nil; size++ {
+			content := storetest.Noise(size)
+			hashes, err = append(hashes, hashOf(content)), put(hashOf(content), bytes.NewReader(content))
+		}
+		return err
+	}))
+	assert.LessOrEqual(t, term.lastWrite-before, int64(2*10))
+
+	require.NoError(t, term.Close())
+	files := backedBy(t, a.lead("b"), t.TempDir())
+	require.NoError(t, files.Fetch(hashes))
+	for _, hash := range hashes {
+		content, err := files.Open(hash)
+		require.NoError(t, err)
+		_, err = filestore.CopyChecked(io.Discard, content, hash)
+		require.NoError(t, err)
+		require.NoError(t, content.Close())
+	}
 }
 
 func onlyWholeFiles(t *testing.T, config Config) {
