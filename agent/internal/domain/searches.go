@@ -48,6 +48,7 @@ func (d *Domain) solveUnlocked(ctx context.Context, attempt *schedule.Attempt) {
 	select {
 	case d.solvers <- struct{}{}:
 		defer func() { <-d.solvers }()
+		attempt.Cancel = ctx.Done()
 		d.solve(attempt)
 	case <-ctx.Done():
 	}

@@ -101,7 +101,7 @@ func (v *View) fitsWithoutOthers(p api.Proposal) bool {
 	if m != nil {
 		return false
 	}
-	problem.Residents = nil
+	problem.Residents, problem.Budget = nil, placement.ShortBudget
 	if problem.Radios != nil {
 		problem.Radios = v.offeredRadios()
 	}

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -26,6 +27,8 @@ type Attempt struct {
 	SiblingsWait bool
 	// Pause may be set by the caller. Solve calls it often, and it may block.
 	Pause func()
+	// Cancel may be set by the caller. Once it is closed, Solve ends early, and the request must not be repeated.
+	Cancel <-chan struct{}
 
 	begun         time.Time
 	unknownAtPlan api.Paths
@@ -35,6 +38,8 @@ type Attempt struct {
 	// problems counts those of this call.
 	problems int
 	pending  *slowProblem
+	// exhausted counts the searches that ran out of budget.
+	exhausted int
 	// stranded has what PlaceLeaving has found so far, so that a later call need not ask again.
 	stranded []*Misfit
 }
@@ -59,13 +64,23 @@ func (a *Attempt) HasSearched() bool { return len(a.solved) > 0 }
 // other steps meanwhile. Whoever commits to the answer must therefore Check it first.
 func (a *Attempt) Solve() {
 	slow := *a.pending
-	slow.problem.Pause = a.Pause
+	slow.problem.Pause, slow.problem.Cancel = a.Pause, a.Cancel
+	slow.problem.Budget = cmp.Or(slow.problem.Budget, a.budget())
 	slow.solution, slow.refusal = placement.Solve(slow.problem)
+	if slow.refusal != nil && slow.refusal.OutOfBudget {
+		a.exhausted++
+	}
 	slow.problem = placement.Problem{}
 	if a.solved == nil {
 		a.solved = map[int]slowProblem{}
 	}
 	a.solved[slow.position], a.pending, a.problems = slow, nil, 0
+}
+
+// budget is that of the next search. A request that is refused asks many like questions, to find another way or
+// to explain itself. Each that runs out of budget leaves the next a quarter, so together they take little longer than the first.
+func (a *Attempt) budget() int {
+	return max(placement.DefaultBudget>>(2*a.exhausted), placement.ShortBudget)
 }
 
 // waitUntil has the request repeated later, when the answers so far may be out of date.

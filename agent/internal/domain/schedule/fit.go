@@ -172,6 +172,7 @@ func (v *View) unadmittedThatWouldDo(p api.Proposal) []string {
 		return nil
 	}
 	problem.Nodes = slices.DeleteFunc(problem.Nodes, func(n placement.Node) bool { return n.Closed == notAdmitted })
+	problem.Budget = placement.ShortBudget
 	solution, _, _ := v.runSolver(problem)
 	names := slices.DeleteFunc(slices.Clone(solution.Nodes), func(name string) bool { return v.NodeInfo(name).Node != nil })
 	slices.Sort(names)

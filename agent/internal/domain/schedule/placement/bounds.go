@@ -1,99 +1,55 @@
 package placement
 
 import (
+	"cmp"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/gpp"
 )
 
-// bounds is what a search works out beforehand in order to skip branches that
-// cannot succeed. None of it changes the answer.
-type bounds struct {
-	// runEnd has, for each item, the index past the last of the twins that follow it. Twins are items that
-	// could trade places in any solution.
-	runEnd []int
-	// rest sums up the items from each on.
-	rest []rest
-	// specialUntil has, for each node, the index past the last item that has an option of its own there,
-	// such as its home. Until then the node is not interchangeable with another.
-	specialUntil []int
-	// selective are the matches that tell nodes of one class apart.
-	selective []*match
+// The tests in this file show by counting that some items cannot fit, which spares a search that would fail.
+
+// demand sums up some items.
+type demand struct {
+	count int64
+	// smallest is a cost that each of them reaches.
+	sum, smallest gpp.Amount
 }
 
-type rest struct{ sum, smallest gpp.Amount }
-
-func (s *search) prepareBounds() {
-	s.bounds = bounds{runEnd: make([]int, len(s.items)), rest: make([]rest, len(s.items)), specialUntil: make([]int, len(s.capacities))}
-	for i, it := range slices.Backward(s.items) {
-		least := it.cheapest()
-		s.rest[i], s.runEnd[i] = rest{least, least}, i+1
-		if i+1 < len(s.items) {
-			s.rest[i] = rest{s.rest[i+1].sum.Plus(least), s.rest[i+1].smallest.Min(least)}
-			if s.twins(it, s.items[i+1]) {
-				s.runEnd[i] = s.runEnd[i+1]
-			}
-		}
-		if it.match.nodes != nil {
-			s.selective = including(s.selective, it.match)
-		}
-		if !s.typical(it) {
-			for _, o := range it.listed {
-				s.specialUntil[o.node] = max(s.specialUntil[o.node], i+1)
-			}
-		}
+func (d *demand) add(t *twins) {
+	if d.count == 0 {
+		d.smallest = t.least
+	}
+	d.count, d.smallest = d.count+int64(len(t.items)), d.smallest.Min(t.least)
+	for range t.items {
+		d.sum.Add(&t.least)
 	}
 }
 
-// typical reports whether an item's kind says all that this search needs of it.
-func (s *search) typical(it *item) bool {
-	return !it.confined && !slices.ContainsFunc(it.listed, func(o option) bool {
-		h := &s.capacities[o.node]
-		return s.slack != unbounded || !h.open || *o.cost != *it.cost(h.class)
-	})
-}
-
-func (s *search) twins(a, b *item) bool {
-	if s.cutMatters && (s.isLinked(a) || s.isLinked(b)) || !a.sameAs(b.kind) {
-		return false
-	}
-	return s.typical(a) && s.typical(b) || a.confined == b.confined && a.movers == b.movers &&
-		slices.EqualFunc(a.listed, b.listed, func(a, b option) bool { return a.node == b.node && a.moves == b.moves && *a.cost == *b.cost })
-}
-
-// alike reports whether the items from i on cannot tell two nodes apart.
-func (s *search) alike(i, a, b int) bool {
-	x, y := &s.capacities[a], &s.capacities[b]
-	return x.left == y.left && x.class == y.class && x.open == y.open && max(s.specialUntil[a], s.specialUntil[b]) <= i &&
-		s.occupancy.alike(a, b) && !slices.ContainsFunc(s.selective, func(m *match) bool { return m.nodes[a] != m.nodes[b] }) &&
-		(!s.cutMatters || !slices.Contains(s.at, a) && !slices.Contains(s.at, b))
-}
-
-// mightFit is false if the items from i on surely cannot all be placed.
-func (s *search) mightFit(i, slack int) bool {
-	rest, remaining := &s.rest[i], int64(len(s.items)-i)
+// hasRoom is false if the nodes have too little left for a demand, or too few gaps that hold its smallest item.
+func (c *choices) hasRoom(d *demand) bool {
 	var usable gpp.Amount
 	var slots int64
-	for _, n := range s.scope {
-		if left := &s.capacities[n].left; left.Covers(&rest.smallest) {
+	for _, n := range c.scope {
+		if left := &c.capacities[n].left; left.Covers(&d.smallest) {
 			usable.Add(left)
-			if slots < remaining {
-				slots += left.Copies(&rest.smallest, remaining)
+			if slots < d.count {
+				slots += left.Copies(&d.smallest, d.count)
 			}
-			if slots >= remaining && usable.Covers(&rest.sum) {
-				return s.twinsFit(i, slack)
+			if slots >= d.count && usable.Covers(&d.sum) {
+				return true
 			}
 		}
 	}
 	return false
 }
 
-// twinsFit is false if the twins from i on would not fit even without the rest.
-func (s *search) twinsFit(i, slack int) bool {
-	it, twins := s.items[i], s.runEnd[i]-i
-	return twins == 1 || s.hasRoomFor(it.constraints, twins, func(n int) int {
-		if o, ok := s.offer(it, n); ok && o.moves-it.fewest <= slack {
-			return int(s.capacities[n].left.Copies(o.cost, int64(twins)))
+// twinsFit is false if the unplaced items of a set would not fit even without the rest.
+func (c *choices) twinsFit(t *twins, slack int) bool {
+	it, count := t.items[t.placed], t.unplaced()
+	return count == 1 || c.hasRoomFor(it.constraints, count, func(n int) int {
+		if o, ok := c.offer(it, n); ok && o.moves-it.fewest <= slack {
+			return int(c.capacities[n].left.Copies(o.cost, int64(count)))
 		}
 		return 0
 	})
@@ -101,14 +57,14 @@ func (s *search) twinsFit(i, slack int) bool {
 
 // hasRoomFor is false if count items with the same constraints surely cannot be placed. room says how
 // many of them a node has the capacity for.
-func (s *search) hasRoomFor(t *constraints, count int, room func(n int) int) bool {
+func (c *choices) hasRoomFor(t *constraints, count int, room func(n int) int) bool {
 	var entered []int
-	for _, n := range s.scope {
+	for _, n := range c.scope {
 		if t == nil || !t.countable() {
 			count -= room(n)
 		} else {
-			for left := room(n); left > 0 && count > 0 && s.occupancy.admits(t, n); left, count = left-1, count-1 {
-				s.occupancy.enter(t, n)
+			for left := room(n); left > 0 && count > 0 && c.occupancy.admits(t, n); left, count = left-1, count-1 {
+				c.occupancy.enter(t, n)
 				entered = append(entered, n)
 			}
 		}
@@ -117,58 +73,110 @@ func (s *search) hasRoomFor(t *constraints, count int, room func(n int) int) boo
 		}
 	}
 	for _, n := range slices.Backward(entered) {
-		s.occupancy.leave(t, n)
+		c.occupancy.leave(t, n)
 	}
 	return count <= 0
 }
 
-// mightFitAtAll tests each run of twins, each role and each resource request by itself before the
+// mightFitAtAll tests the sum of the items, each set of twins, each role and each resource request before the
 // search begins. Otherwise the search would find that one cannot fit only after trying every
 // arrangement of the items before it.
-func (s *search) mightFitAtAll() bool {
-	for i := 0; i < len(s.items); i = s.runEnd[i] {
-		if !s.twinsFit(i, s.slack) {
+func (c *choices) mightFitAtAll() bool {
+	var all demand
+	for _, t := range c.sets {
+		all.add(t)
+		if !c.twinsFit(t, c.slack) {
 			return false
 		}
 	}
 	loosest := map[*group]roleUsage{}
-	for _, it := range s.items {
+	for _, it := range c.items {
 		if it.constraints != nil {
 			for _, one := range it.constraints.roles {
-				all := loosest[one.group]
-				loosest[one.group] = roleUsage{one.group, all.count + one.count, max(all.atMost, one.atMost)}
+				sum := loosest[one.group]
+				loosest[one.group] = roleUsage{one.group, sum.count + one.count, max(sum.atMost, one.atMost)}
 			}
 		}
 	}
-	for g, all := range loosest {
+	for g, sum := range loosest {
 		room := func(n int) int {
 			if g.zones.of[n] == nowhere {
 				return 0
 			}
-			return all.count
+			return sum.count
 		}
-		if !s.hasRoomFor(&constraints{roles: []roleUsage{{g, 1, all.atMost}}}, all.count, room) {
+		if !c.hasRoomFor(&constraints{roles: []roleUsage{{g, 1, sum.atMost}}}, sum.count, room) {
 			return false
 		}
 	}
-	return s.resourcesMightFit()
+	return c.hasRoom(&all) && c.resourcesMightFit()
 }
 
 // resourcesMightFit counts equal requests, of items that may differ in all else.
-func (s *search) resourcesMightFit() bool {
+func (c *choices) resourcesMightFit() bool {
 	var requests []*resourceRequest
 	counts := map[*resourceRequest]int{}
-	for _, it := range s.items {
+	for _, it := range c.items {
 		if it.constraints != nil {
-			for _, c := range it.constraints.resourceRequests {
-				counts[c.plain]++
-				if counts[c.plain] == 2 && len(c.request.Resources) > 0 {
-					requests = append(requests, c.plain)
+			for _, r := range it.constraints.resourceRequests {
+				counts[r.plain]++
+				if counts[r.plain] == 2 && len(r.request.Resources) > 0 {
+					requests = append(requests, r.plain)
 				}
 			}
 		}
 	}
-	return !slices.ContainsFunc(requests, func(c *resourceRequest) bool {
-		return !s.hasRoomFor(&constraints{resourceRequests: []*resourceRequest{c}}, counts[c], func(int) int { return counts[c] })
+	return !slices.ContainsFunc(requests, func(r *resourceRequest) bool {
+		return !c.hasRoomFor(&constraints{resourceRequests: []*resourceRequest{r}}, counts[r], func(int) int { return counts[r] })
 	})
+}
+
+// largeItemsMightFit tests the largest item, the two largest, and so on, by cores and by memory. Among small
+// items, the counting of hasRoom would not show that the large ones are too many.
+func (c *choices) largeItemsMightFit() bool {
+	byCores := func(a, b *twins) int { return cmp.Compare(b.least.CPU, a.least.CPU) }
+	byMemory := func(a, b *twins) int { return cmp.Compare(b.least.MemoryMB, a.least.MemoryMB) }
+	for _, order := range []func(a, b *twins) int{byCores, byMemory} {
+		var largest demand
+		for _, t := range slices.SortedStableFunc(slices.Values(c.sets), order) {
+			largest.add(t)
+			if !c.hasRoom(&largest) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// rivalsMightFit is false if it finds items that all clash with each other, and have fewer nodes than they need.
+// It gathers such a clique around each set that is in none so far, from the rivals with the most rivals.
+func (c *choices) rivalsMightFit() bool {
+	gathered := make([]bool, len(c.sets))
+	for _, first := range c.sets {
+		if gathered[first.index] || len(first.rivals) == 0 {
+			continue
+		}
+		candidates := slices.SortedStableFunc(slices.Values(first.rivals), func(a, b *twins) int { return len(b.rivals) - len(a.rivals) })
+		candidates = slices.Insert(candidates, 0, first)
+		needed, nodes, possible := 0, 0, make([]bool, len(c.capacities))
+		for len(candidates) > 0 {
+			t := candidates[0]
+			gathered[t.index] = true
+			needed++
+			if slices.Contains(t.rivals, t) {
+				needed += len(t.items) - 1
+			}
+			for _, n := range c.scope {
+				if t.possible[n] && !possible[n] {
+					possible[n] = true
+					nodes++
+				}
+			}
+			if needed > nodes {
+				return false
+			}
+			candidates = slices.DeleteFunc(candidates, func(other *twins) bool { return other == t || !t.constraints().clashes(other.constraints()) })
+		}
+	}
+	return true
 }

@@ -2,7 +2,9 @@ package placement
 
 import (
 	"fmt"
+	"math/big"
 	"slices"
+	"strings"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -11,9 +13,10 @@ import (
 // anti-affinity, fixed ports, roles, CORBA links, resource requests and tuners. A new rule of that sort adds a field here,
 // and its state to occupancy.
 type constraints struct {
-	// keys name the members, and excludes the components that they must not share a node with. Both are
-	// sorted, and keys has only those that someone excludes.
-	keys, excludes []string
+	// keys are those of the members that someone excludes, in the order of their names.
+	keys []excludedKey
+	// excludes has a bit for each key that the members must not share a node with.
+	excludes big.Int
 	// excluders are the members that excludes comes from.
 	excluders        []AntiAffinity
 	ports            []heldPort
@@ -27,6 +30,12 @@ type constraints struct {
 	conflict *conflict
 }
 
+// excludedKey is the key of a component that another excludes. Comparing bits is much faster than comparing names.
+type excludedKey struct {
+	name string
+	bit  int
+}
+
 type conflict struct {
 	unit           int
 	member, reason string
@@ -38,7 +47,8 @@ func (s *solver) constraintsOf(units []int) *constraints {
 	for _, u := range units {
 		for i := range s.units[u].Members {
 			m := &s.units[u].Members[i]
-			isExcluded, asks := s.occupancy.excludedKeys[m.Key], s.resourceRequests != nil && s.resourceRequests[u][i] != nil
+			_, isExcluded := s.occupancy.excludedKeys[m.Key]
+			asks := s.resourceRequests != nil && s.resourceRequests[u][i] != nil
 			if !isExcluded && !asks && len(m.Excludes)+len(m.Ports)+len(m.Tuners) == 0 && m.Role == nil && m.Mesh == "" {
 				continue
 			}
@@ -51,7 +61,7 @@ func (s *solver) constraintsOf(units []int) *constraints {
 			if len(m.Tuners) > 0 {
 				t.radios, t.requesters = s.occupancy.radios, append(t.requesters, s.occupancy.radios.requesterOf[[2]int{u, i}])
 			}
-			reason := s.addConstraints(t, m, isExcluded)
+			reason := s.addConstraints(t, m)
 			if reason != "" && t.conflict == nil {
 				t.conflict = &conflict{u, m.Name, reason}
 			}
@@ -61,25 +71,24 @@ func (s *solver) constraintsOf(units []int) *constraints {
 }
 
 // addConstraints adds those of a member to t, and says why it cannot be with those added before.
-func (s *solver) addConstraints(t *constraints, m *Member, isExcluded bool) (reason string) {
-	excludes := sorted(m.Excludes)
-	if key, found := firstShared(excludes, t.keys); found {
+func (s *solver) addConstraints(t *constraints, m *Member) (reason string) {
+	own := s.occupancy.apartFrom(m.AntiAffinity)
+	if key, found := own.firstExcluded(t); found {
 		reason = m.Key + " excludes " + key
-	} else if _, found := slices.BinarySearch(t.excludes, m.Key); found {
+	} else if _, found := t.firstExcluded(&own); found {
 		reason = t.excluderOf(m.Key) + " excludes " + m.Key
 	}
-	if len(m.Excludes) > 0 {
-		t.excluders = append(t.excluders, m.AntiAffinity)
+	if port, other, found := firstSharedPort(own.ports, t.ports); found {
+		reason = fmt.Sprintf("%s and %s both listen on %s", other.holder, port.holder, port.SocketPort)
 	}
-	if isExcluded {
-		t.keys = union(t.keys, []string{m.Key})
+	for _, key := range own.keys {
+		i, known := slices.BinarySearchFunc(t.keys, key, func(a, b excludedKey) int { return strings.Compare(a.name, b.name) })
+		if !known {
+			t.keys = slices.Insert(t.keys, i, key)
+		}
 	}
-	t.excludes = union(t.excludes, excludes)
-	ports := portsOf(m.AntiAffinity)
-	if own, other, found := firstSharedPort(ports, t.ports); found {
-		reason = fmt.Sprintf("%s and %s both listen on %s", other.holder, own.holder, own.SocketPort)
-	}
-	t.ports = append(t.ports, ports...)
+	t.excludes.Or(&t.excludes, &own.excludes)
+	t.excluders, t.ports = append(t.excluders, own.excluders...), append(t.ports, own.ports...)
 	if m.Mesh != "" {
 		t.meshes = including(t.meshes, s.occupancy.meshNamed(m.Mesh))
 	}
@@ -109,7 +118,7 @@ func (t *constraints) equal(other *constraints) bool {
 	if t == nil || other == nil {
 		return t == other
 	}
-	return slices.Equal(t.keys, other.keys) && slices.Equal(t.excludes, other.excludes) && slices.Equal(t.ports, other.ports) &&
+	return slices.Equal(t.keys, other.keys) && t.excludes.Cmp(&other.excludes) == 0 && slices.Equal(t.ports, other.ports) &&
 		slices.Equal(t.roles, other.roles) && slices.Equal(t.meshes, other.meshes) &&
 		slices.EqualFunc(t.resourceRequests, other.resourceRequests, (*resourceRequest).fitsAs) &&
 		slices.EqualFunc(t.requesters, other.requesters, func(a, b int) bool { return t.radios.Interchangeable(a, b) })
@@ -122,41 +131,36 @@ func (t *constraints) countable() bool {
 	return len(t.meshes)+len(t.requesters) == 0 && len(t.roles) <= 1
 }
 
-// sorted returns the keys themselves if they are in order, and otherwise a sorted copy.
-func sorted(keys []string) []string {
-	if slices.IsSorted(keys) {
-		return keys
-	}
-	return slices.Sorted(slices.Values(keys))
+// keepsApart reports whether there could be another item that this one clashes with. t may be nil.
+func (t *constraints) keepsApart() bool {
+	return t != nil && len(t.keys)+len(t.excluders)+len(t.ports) > 0
 }
 
-// union takes two sorted lists, and may change the first.
-func union(set, more []string) []string {
-	before := len(set)
-	for _, key := range more {
-		_, found := slices.BinarySearch(set[:before], key)
-		if !found {
-			set = append(set, key)
-		}
+// clashes reports whether an exclusion or a fixed port keeps two items off the same node.
+func (t *constraints) clashes(other *constraints) bool {
+	_, excludes := t.firstExcluded(other)
+	_, excluded := other.firstExcluded(t)
+	if excludes || excluded || len(t.ports) == 0 {
+		return excludes || excluded
 	}
-	if len(set) > before {
-		slices.Sort(set)
-	}
-	return set
+	_, _, sharesPort := firstSharedPort(t.ports, other.ports)
+	return sharesPort
 }
 
-// firstShared takes two sorted lists, and reads the whole of only the shorter.
-func firstShared(a, b []string) (string, bool) {
-	if len(b) < len(a) {
-		a, b = b, a
-	}
-	for _, key := range a {
-		_, found := slices.BinarySearch(b, key)
-		if found {
-			return key, true
+// firstExcluded returns the first of the other's keys that t excludes.
+func (t *constraints) firstExcluded(other *constraints) (string, bool) {
+	for _, key := range other.keys {
+		if t.excludes.Bit(key.bit) == 1 {
+			return key.name, true
 		}
 	}
 	return "", false
+}
+
+// shares reports whether the item takes part in something that others may use up: a mesh, a role,
+// resource providers or radios. t may be nil.
+func (t *constraints) shares() bool {
+	return t != nil && len(t.meshes)+len(t.roles)+len(t.resourceRequests)+len(t.requesters) > 0
 }
 
 // heldPort is a fixed port, with the key of the component that listens on it.

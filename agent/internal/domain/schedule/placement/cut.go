@@ -4,7 +4,7 @@ import "slices"
 
 const (
 	// The least cut is searched for among at most exactItems items and about
-	// exactNodes nodes, with this share of the budget.
+	// exactNodes nodes, with this share of the short budget.
 	exactItems     = 12
 	exactNodes     = 16
 	cutBudgetShare = 4
@@ -35,12 +35,12 @@ func (s *solver) searchLeastCut(items []*item) {
 	// What the other items cut among themselves stays cut.
 	fixed, nodes := s.cut(), s.shortlist(items, at, slack)
 	floor := fixed + s.cutFloor(items, nodes)
-	for budget := s.budget / cutBudgetShare; cut > floor; {
-		better := s.newSearch(s.neighboursFirst(items), nodes, slack, budget)
-		if better.run(cut-1-fixed) != found {
+	for budget := s.budget.short / cutBudgetShare; cut > floor; {
+		better := s.newSearch(s.neighboursFirst(items), nodes, slack, cut-1-fixed)
+		if !better.mightFitAtAll() || better.run(budget) != found {
 			break
 		}
-		at, cut, budget = slices.Clone(s.at), s.cut(), better.budget
+		at, cut, budget = slices.Clone(s.at), s.cut(), better.steps
 		s.unplace(items)
 	}
 	s.restore(items, at)

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// placeInOrder gives each item in turn its best node, as the search would if it met no dead end. If an
+// placeInOrder gives each item in turn its best node, and never goes back on a choice. If an
 // item finds no node, all are left unplaced.
 func (s *solver) placeInOrder(items []*item, slack int) bool {
 	for _, it := range items {
@@ -64,7 +64,7 @@ func hardestFirst(items []*item, slack int) []*item {
 	forced := items[:0]
 	for i, it := range items {
 		switch {
-		case it.forced && (slack == 0 || it.fewest == it.movers || it.freedom() == 0):
+		case it.hasOnePlace(slack):
 			forced = append(forced, it)
 		case free == nil:
 			free = append(make([]*item, 0, len(items)-i), it)
@@ -76,6 +76,11 @@ func hardestFirst(items []*item, slack int) []*item {
 		slices.SortFunc(free, harder)
 	}
 	return append(forced, free...)
+}
+
+// hasOnePlace reports whether only one node could take the item, with that many moves beyond its fewest.
+func (it *item) hasOnePlace(slack int) bool {
+	return it.forced && (slack == 0 || it.fewest == it.movers || it.freedom() == 0)
 }
 
 func harder(a, b *item) int {
@@ -106,31 +111,4 @@ func larger(a, b *item) int {
 		cmp.Compare(b.least.CPU, a.least.CPU), cmp.Compare(b.least.MemoryMB, a.least.MemoryMB),
 		cmp.Compare(b.least.DiskMB, a.least.DiskMB), cmp.Compare(b.least.NetworkMbps, a.least.NetworkMbps),
 	)
-}
-
-// placeByBestFit is the last resort when a search runs out of budget. It sets strategy
-// aside for what most often fits: the most constrained items first, each by best fit.
-func (s *solver) placeByBestFit(items []*item, slack int) bool {
-	selectivity := func(it *item) int {
-		switch {
-		case !it.mayUseUnlisted(slack):
-			return -len(it.listed)
-		case it.constraints != nil:
-			return -it.match.size
-		}
-		return -it.match.size - 1
-	}
-	order := slices.Clone(items)
-	slices.SortStableFunc(order, func(a, b *item) int { return cmp.Or(selectivity(b)-selectivity(a), larger(a, b)) })
-	for _, it := range order {
-		packed := *it.kind
-		packed.owner, packed.ranking = &owner{}, ranking{strategy: Pack, by: s.askedBy(it.kind, it.units)}
-		o := s.best(&item{kind: &packed, listed: it.listed, confined: it.confined, movers: it.movers, fewest: it.fewest}, slack)
-		if o.cost == nil {
-			s.unplace(items)
-			return false
-		}
-		s.take(it, o)
-	}
-	return true
 }

@@ -152,3 +152,14 @@ func (it *item) cheapest() gpp.Amount {
 	}
 	return least
 }
+
+// dearest is a cost that none of the item's options exceeds.
+func (it *item) dearest() (most gpp.Amount) {
+	for _, cost := range it.costs {
+		most = most.Max(cost)
+	}
+	for _, o := range it.listed {
+		most = most.Max(*o.cost)
+	}
+	return most
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/internal/api"
 )
 
 // What follows judges whole assignments, with none of the solver's own code.
@@ -100,6 +101,9 @@ func getAlong(all []neighbour) bool {
 		count, atMost := 0, len(all)
 		for j, b := range all {
 			if a.on == b.on && i != j && (slices.Contains(a.Excludes, b.Key) || slices.Contains(b.Excludes, a.Key)) {
+				return false
+			}
+			if a.on == b.on && i != j && slices.ContainsFunc(a.Ports, func(port api.SocketPort) bool { return slices.Contains(b.Ports, port) }) {
 				return false
 			}
 			if a.on != b.on && a.mesh != "" && a.mesh == b.mesh && !a.on.corba {

@@ -125,7 +125,7 @@ func TestLargeProblems(t *testing.T) {
 	for _, c := range largeCases(200) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			c.problem.Budget = DefaultBudget / 20
+			c.problem.Budget = ShortBudget / 20
 			solution, refusal := Solve(c.problem)
 			c.check(t, solution, refusal)
 		})

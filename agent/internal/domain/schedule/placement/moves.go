@@ -9,7 +9,8 @@ import (
 // were alone. It finds any answer, and then better ones while the budget lasts.
 func (s *solver) placeWithMoves(items []*item, stayingRuledOut bool) outcome {
 	if !s.displaceFew(items) {
-		if result := s.placeWithSlack(items, unbounded); result != found {
+		result := s.findFit(items, unbounded, &s.budget.fit)
+		if result != found {
 			return result
 		}
 	}
@@ -17,18 +18,31 @@ func (s *solver) placeWithMoves(items []*item, stayingRuledOut bool) outcome {
 	if stayingRuledOut {
 		fewest = 1
 	}
-	for extraMoves(items) > fewest && s.spare > 0 {
+	for extraMoves(items) > fewest {
 		at, slack := slices.Clone(s.at), extraMoves(items)-1
 		s.unplace(items)
-		better := s.newSearch(hardestFirst(items, slack), s.usable(items, slack), slack, s.spare)
-		result := better.run(unbounded)
-		s.spare = better.budget - len(items)*len(better.scope)
-		if result != found {
+		if !s.placeWithinSlack(items, slack) {
 			s.restore(items, at)
 			break
 		}
 	}
 	return found
+}
+
+// placeWithinSlack searches for a fit with at most that many moves beyond each item's fewest.
+func (s *solver) placeWithinSlack(items []*item, slack int) bool {
+	scope := s.usable(items, slack)
+	s.budget.fewerMoves -= len(items) * len(scope)
+	if s.budget.fewerMoves < 0 {
+		return false
+	}
+	better := s.newSearch(hardestFirst(items, slack), scope, slack, unbounded)
+	if !better.mightFitAtAll() {
+		return false
+	}
+	result := better.run(s.budget.fewerMoves)
+	s.budget.fewerMoves = better.steps
+	return result == found
 }
 
 // displaceFew is a heuristic for the fewest moves, for problems that are too large for the search. An

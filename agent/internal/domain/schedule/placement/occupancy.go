@@ -6,8 +6,8 @@ import "slices"
 // items placed so far. Items may leave in any order.
 type occupancy struct {
 	fleet *fleet
-	// excludedKeys has every key that a member or a resident excludes.
-	excludedKeys map[string]bool
+	// excludedKeys numbers every key that a member or a resident excludes.
+	excludedKeys map[string]int
 	// occupants has the constraints of what is on each node. It is nil until there are any.
 	occupants [][]*constraints
 	groups    map[Role]*group
@@ -38,8 +38,26 @@ func (m *mesh) admits(machine *Machine) bool { return m.placed == 0 || Reaches(m
 
 func (o *occupancy) markExcluded(keys []string) {
 	for _, key := range keys {
-		put(&o.excludedKeys, key, true)
+		_, known := o.excludedKeys[key]
+		if !known {
+			put(&o.excludedKeys, key, len(o.excludedKeys))
+		}
 	}
+}
+
+// apartFrom returns the exclusions and the fixed ports of one component as constraints.
+func (o *occupancy) apartFrom(c AntiAffinity) constraints {
+	t := constraints{ports: portsOf(c)}
+	if bit, isExcluded := o.excludedKeys[c.Key]; isExcluded {
+		t.keys = []excludedKey{{c.Key, bit}}
+	}
+	for _, key := range c.Excludes {
+		t.excludes.SetBit(&t.excludes, o.excludedKeys[key], 1)
+	}
+	if len(c.Excludes) > 0 {
+		t.excluders = []AntiAffinity{c}
+	}
+	return t
 }
 
 // addResidents adds the residents.
@@ -48,7 +66,7 @@ func (o *occupancy) addResidents(residents []Resident) {
 		o.markExcluded(r.Excludes)
 		n := o.fleet.find(r.Machine.Name)
 		if n != nowhere {
-			o.occupy(&constraints{keys: []string{r.Key}, excludes: sorted(r.Excludes), excluders: []AntiAffinity{r.AntiAffinity}, ports: portsOf(r.AntiAffinity)}, n)
+			o.occupy(new(o.apartFrom(r.AntiAffinity)), n)
 		}
 		if r.Role != nil {
 			o.groupOf(r.Role).addResident(r, n)
@@ -72,6 +90,11 @@ func (o *occupancy) on(n int) []*constraints {
 
 // admits reports whether a node can take an item, given what is placed.
 func (o *occupancy) admits(t *constraints, n int) bool {
+	return t.conflict == nil && (!t.keepsApart() || !slices.ContainsFunc(o.on(n), t.clashes)) && o.hasShareFor(t, n)
+}
+
+// hasShareFor is the part of admits that tests meshes, roles, resource providers and radios.
+func (o *occupancy) hasShareFor(t *constraints, n int) bool {
 	for _, m := range t.meshes {
 		if !m.admits(o.fleet.nodes[n].Machine) {
 			return false
@@ -82,16 +105,23 @@ func (o *occupancy) admits(t *constraints, n int) bool {
 			return false
 		}
 	}
-	return t.conflict == nil && (len(t.keys)+len(t.excludes)+len(t.ports) == 0 || !slices.ContainsFunc(o.on(n), t.clashes)) &&
-		(len(t.resourceRequests) == 0 || o.allocator.admits(t, n)) &&
+	return (len(t.resourceRequests) == 0 || o.allocator.admits(t, n)) &&
 		(len(t.requesters) == 0 || !o.radios.started || o.radios.Admits(t.requesters, n))
 }
 
-func (t *constraints) clashes(other *constraints) bool {
-	_, excludes := firstShared(t.excludes, other.keys)
-	_, excluded := firstShared(t.keys, other.excludes)
-	_, _, sharesPort := firstSharedPort(t.ports, other.ports)
-	return excludes || excluded || sharesPort
+// competes reports whether an item on node at may be why hasShareFor refuses t on node n.
+func (t *constraints) competes(n int, other *constraints, at int) bool {
+	inSameZone := func(role roleUsage) bool {
+		zones := role.group.zones.of
+		return zones[n] == zones[at] && slices.ContainsFunc(other.roles, func(r roleUsage) bool { return r.group == role.group })
+	}
+	if slices.ContainsFunc(t.roles, inSameZone) {
+		return true
+	}
+	if at != n {
+		return slices.ContainsFunc(t.meshes, func(m *mesh) bool { return slices.Contains(other.meshes, m) })
+	}
+	return len(t.resourceRequests) > 0 && len(other.resourceRequests) > 0 || len(t.requesters) > 0 && len(other.requesters) > 0
 }
 
 // violation words why a node does not admit an item, resource requests and tuners aside. It is zero if it does.
@@ -106,10 +136,10 @@ func (o *occupancy) violation(t *constraints, n int) Mismatch {
 		if own, held, found := firstSharedPort(t.ports, other.ports); found {
 			return Mismatch{Cause: CausePort, need: own.String(), offer: "has " + held.holder + " on that port"}
 		}
-		if key, found := firstShared(t.excludes, other.keys); found {
+		if key, found := t.firstExcluded(other); found {
 			return Mismatch{Cause: CauseExclusion, need: "a node without " + key, offer: "has " + key}
 		}
-		if key, found := firstShared(t.keys, other.excludes); found {
+		if key, found := other.firstExcluded(t); found {
 			offer := "has " + other.excluderOf(key) + ", which excludes it"
 			return Mismatch{Cause: CauseExclusion, need: "a node where nothing excludes " + key, offer: offer}
 		}

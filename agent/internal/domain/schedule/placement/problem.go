@@ -25,12 +25,19 @@ type Problem struct {
 	// Optional lists some pinned units by their indexes, in order. If there are any,
 	// the only question is which of them have no room, and Solution.LeftOut answers it.
 	Optional []int
-	// Budget bounds each search, in options examined. Zero means DefaultBudget.
+	// Budget bounds the search for a fit. It is counted in steps, each of which is about the work of
+	// examining one node for one unit, so that the answer does not depend on the machine. Zero means DefaultBudget.
 	Budget int
+	// Cancel may be closed to end the search early, as if the budget had run out.
+	Cancel <-chan struct{}
 }
 
-// DefaultBudget is a fraction of a second of backtracking.
-const DefaultBudget = 2_000_000
+const (
+	// DefaultBudget is a few seconds of searching.
+	DefaultBudget = 60_000_000
+	// ShortBudget is a fraction of a second. It is for searches that only improve an answer or add advice to it.
+	ShortBudget = 2_000_000
+)
 
 // Edge stands for Weight connections between two of Problem.Units, by index. It
 // counts only if both have the same owner, and its strategy is Together.

@@ -154,21 +154,3 @@ func TestSpreadOfEqualTasksOverEqualHostsDiffersByAtMostOne(t *testing.T) {
 		require.LessOrEqual(t, sorted[len(sorted)-1]-sorted[0], 1)
 	})
 }
-
-func TestTheSearchAnswersAsTheGreedyPathDoes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		s := newSolver(drawProblem(t, strategies...))
-		defer s.release()
-		items := s.makeItems()
-		if slices.ContainsFunc(items, func(it *item) bool { return !s.findFewestMoves(it) }) {
-			return
-		}
-		s.sumDemand(items)
-		if s.placeInOrder(hardestFirst(items, 0), 0) {
-			greedy := slices.Clone(s.at)
-			s.unplace(items)
-			require.Equal(t, found, s.newSearch(items, s.usable(items, 0), 0, s.budget).run(unbounded))
-			require.Equal(t, greedy, s.at)
-		}
-	})
-}

@@ -53,7 +53,7 @@ func (s *solver) newRadios(p Problem) *radios {
 	for n, node := range s.nodes {
 		nodes[n] = tuner.Node{Name: node.Name, Reachable: node.corba}
 	}
-	r.Matcher = tuner.New(p.Radios, nodes, requesters, s.budget/tunerBudgetShare)
+	r.Matcher = tuner.New(p.Radios, nodes, requesters, s.budget.short/tunerBudgetShare)
 	return r
 }
 
@@ -139,34 +139,6 @@ func (s *solver) bestForTuners(it *item) option {
 		left = left[:len(left)-1]
 	}
 	return option{}
-}
-
-// placeFailuresFirst repeats a greedy placement of items that need tuners, each time with those that found no node at the front.
-// The matcher does not foresee that a node runs out of cores, or that a component's tuners must all be on one
-// node. The dead ends that follow are often too far from their causes for the search.
-func (s *solver) placeFailuresFirst(items []*item, slack int) bool {
-	const rounds = 60
-	if !slices.ContainsFunc(items, (*item).needsTuners) {
-		return false
-	}
-	order := slices.Clone(items)
-	for range rounds {
-		var failed, placed []*item
-		for _, it := range order {
-			if o := s.best(it, slack); o.cost != nil {
-				s.take(it, o)
-				placed = append(placed, it)
-			} else {
-				failed = append(failed, it)
-			}
-		}
-		if failed == nil {
-			return true
-		}
-		s.unplace(placed)
-		order = slices.Concat(failed, placed)
-	}
-	return false
 }
 
 // withTuners adds to a solution what each member gets of the radios.

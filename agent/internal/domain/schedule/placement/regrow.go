@@ -26,7 +26,7 @@ func (p piece) tighterThan(other piece) bool {
 // regrow places the items anew, and keeps that if it cuts less.
 func (s *solver) regrow(items []*item) {
 	at, cut := slices.Clone(s.at), s.cut()
-	g := growth{solver: s, itemOf: make([]*item, len(s.units)), budget: s.budget}
+	g := growth{solver: s, itemOf: make([]*item, len(s.units)), budget: s.budget.short}
 	var linked, unlinked []*item
 	for _, it := range items {
 		for _, u := range it.units {

@@ -68,7 +68,7 @@ func (s *solver) blame(r *rejection, it *item, n int) {
 			return slices.ContainsFunc(s.occupancy.on(n), (&constraints{ports: portsOf(m.AntiAffinity)}).clashes)
 		}
 		if r.Cause == CauseExclusion {
-			return slices.ContainsFunc(s.occupancy.on(n), (&constraints{keys: []string{m.Key}, excludes: m.Excludes}).clashes)
+			return slices.ContainsFunc(s.occupancy.on(n), new(s.occupancy.apartFrom(AntiAffinity{Key: m.Key, Excludes: m.Excludes})).clashes)
 		}
 		return r.Cause == CauseRole && m.Role != nil &&
 			slices.ContainsFunc(it.constraints.roles, func(t roleUsage) bool { return t.group == s.occupancy.groupOf(m.Role) && !t.hasRoom(n) })

@@ -29,10 +29,11 @@ func Solve(p Problem) (Solution, *Refusal) {
 	s := newSolver(p)
 	solution, refusal, _ := s.solve(p, true)
 	keptTuners := s.occupancy.radios != nil && s.occupancy.radios.kept
+	left := s.budget
 	s.release()
 	if refusal != nil && keptTuners {
 		s = newSolver(p)
-		s.occupancy.radios.mayChange = true
+		s.budget, s.occupancy.radios.mayChange = left, true
 		solution, refusal, _ = s.solve(p, true)
 		s.release()
 	}
@@ -133,7 +134,7 @@ func (s *solver) solution(items []*item, holdings [][]api.Holding) Solution {
 	return solution
 }
 
-// placeGreedily solves most problems, with the answer that the search would give.
+// placeGreedily solves most problems, with no search.
 func (s *solver) placeGreedily(items []*item) bool {
 	wholes := s.wholes(items)
 	if wholes == nil {
@@ -149,25 +150,17 @@ func (s *solver) placeGreedily(items []*item) bool {
 // placeBySearch searches ever wider: with owners whole, with everything that can
 // stay in its place, and then with moves.
 func (s *solver) placeBySearch(items []*item) outcome {
-	if wholes := s.wholes(items); wholes != nil && s.placeWithSlack(wholes, 0) == found {
+	wholes := s.wholes(items)
+	if wholes != nil && s.findFit(wholes, 0, &s.budget.wholes) == found {
 		s.takeApart(wholes, items)
 		return found
 	}
-	staying := s.placeWithSlack(items, 0)
-	if staying == found || !slices.ContainsFunc(items, func(it *item) bool { return it.fewest < it.movers && it.freedom() > 0 }) {
-		return staying
+	if !slices.ContainsFunc(items, func(it *item) bool { return it.fewest < it.movers && it.freedom() > 0 }) {
+		return s.findFit(items, 0, &s.budget.fit)
+	}
+	staying := s.findFit(items, 0, &s.budget.staying)
+	if staying == found {
+		return found
 	}
 	return s.placeWithMoves(items, staying == impossible)
-}
-
-// placeWithSlack places items with a slack of either 0 or unbounded.
-func (s *solver) placeWithSlack(items []*item, slack int) outcome {
-	if s.placeInOrder(hardestFirst(items, slack), slack) || s.placeFailuresFirst(items, slack) {
-		return found
-	}
-	result := s.newSearch(items, s.usable(items, slack), slack, s.budget).run(unbounded)
-	if result == outOfBudget && s.placeByBestFit(items, slack) {
-		return found
-	}
-	return result
 }

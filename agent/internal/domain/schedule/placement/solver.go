@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"cmp"
 	"sync"
 
 	"terraform-provider-rh/agent/internal/gpp"
@@ -25,8 +24,7 @@ type solver struct {
 	replicaSets map[string]*replicaSet
 	// smallest is a cost that every item's kind reaches.
 	smallest gpp.Amount
-	// budget is each search's, and spare is shared by those that only save moves.
-	budget, spare int
+	budget budget
 }
 
 // perUnit has an entry for each unit in each slice.
@@ -47,8 +45,7 @@ var idleSolvers = sync.Pool{New: func() any { return &solver{tournaments: make([
 func newSolver(p Problem) *solver {
 	s, count := idleSolvers.Get().(*solver), len(p.Units)
 	s.perUnit = perUnit{resized(s.at, count), resized(s.items, count), resized(s.order, count), resized(s.indexes, count), resized(s.homes, count)}
-	s.units, s.budget = p.Units, cmp.Or(p.Budget, DefaultBudget)
-	s.spare, s.occupancy.fleet = s.budget, &s.fleet
+	s.units, s.budget, s.occupancy.fleet = p.Units, budgetOf(p), &s.fleet
 
 	needsFullKey, needsResources, needsTuners := false, false, false
 	var last *Needs

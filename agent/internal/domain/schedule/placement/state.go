@@ -7,17 +7,23 @@ import (
 
 // offer returns the item's option on a node, if the node can take it now.
 func (s *solver) offer(it *item, n int) (option, bool) {
+	o := s.optionOn(it, n)
+	return o, o.cost != nil && s.admits(it, o)
+}
+
+// optionOn returns the item's option on a node, whatever is placed there. It has no cost if the node does not suit.
+func (s *solver) optionOn(it *item, n int) option {
 	if len(it.listed) > 0 {
-		if i, listed := slices.BinarySearchFunc(it.listed, n, func(o option, n int) int { return o.node - n }); listed {
-			return it.listed[i], s.admits(it, it.listed[i])
+		i, listed := slices.BinarySearchFunc(it.listed, n, func(o option, n int) int { return o.node - n })
+		if listed {
+			return it.listed[i]
 		}
 	}
 	h := &s.capacities[n]
 	if it.confined || !h.open || !it.match.suits(n, h.class) {
-		return option{}, false
+		return option{}
 	}
-	o := option{n, it.movers, it.cost(h.class)}
-	return o, s.admits(it, o)
+	return option{n, it.movers, it.cost(h.class)}
 }
 
 // admits tests what depends on the items placed so far.
@@ -125,8 +131,7 @@ func (s *solver) unplace(items []*item) {
 func (s *solver) restore(items []*item, at []int) {
 	s.unplace(items)
 	for _, it := range items {
-		o, _ := s.offer(it, at[it.units[0]])
-		s.take(it, o)
+		s.take(it, s.optionOn(it, at[it.units[0]]))
 	}
 }
 

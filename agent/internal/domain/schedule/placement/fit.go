@@ -1,0 +1,97 @@
+package placement
+
+import (
+	"cmp"
+	"slices"
+)
+
+// outcome is how a search ended. Only found leaves the items placed.
+type outcome int
+
+const (
+	found outcome = iota
+	impossible
+	outOfBudget
+)
+
+// budget is the steps that are left for each purpose. All the independent sets of a problem draw on it.
+type budget struct {
+	// fit is for finding any fit at all.
+	fit int
+	// The next are for finding a better one: with nothing moved, with fewer moves, or with owners whole.
+	staying, fewerMoves, wholes int
+	// short is not drawn on. Each of the smaller searches, such as the one for a lesser cut, gets that much.
+	short  int
+	cancel <-chan struct{}
+}
+
+func budgetOf(p Problem) budget {
+	all := cmp.Or(p.Budget, DefaultBudget)
+	short := min(all, ShortBudget)
+	return budget{fit: all, staying: all / 2, fewerMoves: short, wholes: short, short: short, cancel: p.Cancel}
+}
+
+func (b *budget) isCancelled() bool {
+	select {
+	case <-b.cancel:
+		return true
+	default:
+		return false
+	}
+}
+
+// findFit places items with a slack of either 0 or unbounded, and takes its steps from an account of the budget.
+func (s *solver) findFit(items []*item, slack int, account *int) outcome {
+	items = hardestFirst(items, slack)
+	if s.placeInOrder(items, slack) {
+		return found
+	}
+	// Those that have no choice come first, and are no part of the search.
+	first := slices.IndexFunc(items, func(it *item) bool { return !it.hasOnePlace(slack) })
+	if first < 0 || !s.placeInOrder(items[:first], slack) {
+		return impossible
+	}
+	result := s.searchInTurns(items[first:], slack, account)
+	if result != found {
+		s.unplace(items)
+	}
+	return result
+}
+
+// repairShare is how many steps the local search gets for each step of the exact one.
+const repairShare = 3
+
+// searchInTurns runs two searches that make up for each other. The exact one follows chains of
+// consequences, and can prove that nothing fits. The local one finds tight fits, where the exact one gets lost.
+// They take turns, and each turn starts afresh with twice the steps, so a bad start is soon left behind.
+// The first turn is taken even if the account is empty, so that one hard set does not starve the easy ones.
+func (s *solver) searchInTurns(items []*item, slack int, account *int) outcome {
+	exact := s.newSearch(items, s.usable(items, slack), slack, unbounded)
+	if !exact.mightFitAtAll() {
+		return impossible
+	}
+	steps := min(len(items)*len(exact.scope), s.budget.short)
+	var local *repair
+	for {
+		result := exact.run(steps)
+		if result != outOfBudget {
+			return result
+		}
+		if local == nil {
+			if !exact.largeItemsMightFit() || !exact.rivalsMightFit() {
+				return impossible
+			}
+			local = newRepair(exact.choices)
+		}
+		*account -= steps + repairShare*steps
+		if local.run(repairShare * steps) {
+			*account += local.steps
+			local.reduceMoves()
+			return found
+		}
+		steps = min(2*steps, *account/(1+repairShare))
+		if steps <= 0 || s.budget.isCancelled() {
+			return outOfBudget
+		}
+	}
+}
