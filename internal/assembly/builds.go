@@ -93,7 +93,7 @@ func (a *assembler) ship(key string, build profile.Build) bool {
 		a.fail(api.Path{"sad_file"}, "cannot read the files of %s: %v", key, err)
 		return false
 	}
-	a.Sources[key], a.spec.SourceHashes[key] = source, source.Hash()
+	a.Sources[key], a.spec.SourceHashes[key] = source, source.ManifestHash
 	return true
 }
 

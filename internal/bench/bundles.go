@@ -15,6 +15,7 @@ import (
 
 	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
+	"terraform-provider-rh/internal/wait"
 )
 
 const (
@@ -148,6 +149,12 @@ func measureBundle(ctx context.Context, o options, files int, table *growth) (er
 		measure func() (expense, error)
 	}{
 		{"hashing at a plan", s.hash, func() (expense, error) { _, measured, err := s.scan(); return measured, err }},
+		{"hashing for a further waveform", s.hash, func() (expense, error) {
+			wait.For(ctx, 2*time.Second) // A source that is newer than that is always read.
+			_, _, err := s.scan()
+			_, measured, againErr := s.scan()
+			return measured, errors.Join(err, againErr)
+		}},
 		{"create", s.floor(1), ship},
 		{"one-file update", s.floor(1), func() (expense, error) {
 			if err := s.write(0, 100); err != nil {

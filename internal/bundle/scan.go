@@ -8,6 +8,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -43,7 +44,7 @@ func (s *Scanner) ScanParts(parts map[string]string, exclude []string) (Source, 
 	if source, ok := s.scanned[key]; ok {
 		return source, nil
 	}
-	source, err := scan(parts, exclude)
+	source, err := scan(key, parts, exclude)
 	if err != nil {
 		return Source{}, err
 	}
@@ -54,12 +55,12 @@ func (s *Scanner) ScanParts(parts map[string]string, exclude []string) (Source, 
 	return source, nil
 }
 
-func scan(parts map[string]string, exclude []string) (Source, error) {
+func scan(key string, parts map[string]string, exclude []string) (Source, error) {
 	rules, err := parseRules(exclude)
 	if err != nil {
 		return Source{}, err
 	}
-	l := &lister{rules: rules, files: map[string]listedFile{}}
+	l, listedAt := &lister{rules: rules, files: map[string]listedFile{}}, time.Now()
 	for l.prefix, l.dir = range api.Sorted(parts) {
 		info, err := os.Stat(l.dir)
 		switch {
@@ -75,6 +76,10 @@ func scan(parts map[string]string, exclude []string) (Source, error) {
 	}
 
 	// Nothing is read until the listing is known to be within the limits.
+	return readOrReuse(key, l.files, listedAt, l.readAll)
+}
+
+func (l *lister) readAll() (Source, error) {
 	scanned := Source{Paths: map[string]string{}}
 	for name, listed := range api.Sorted(l.files) {
 		err := scanned.read(name, listed)
@@ -94,6 +99,7 @@ type listedFile struct {
 	size     int64
 	// decision is byDefault if the file may yet be left out for its content.
 	decision decision
+	version  version
 }
 
 type lister struct {
@@ -129,7 +135,10 @@ func (l *lister) addFolder(tree fs.FS, folder string, ancestors []fs.FileInfo) e
 		if decided == leftOut || decided == byDefault && (matchesDefault(entry.Name()) || isFolder && isVirtualEnvironment(location)) {
 			continue
 		}
-		info, err := fs.Stat(tree, name)
+		info, err := entry.Info()
+		if !entry.Type().IsRegular() {
+			info, err = fs.Stat(tree, name)
+		}
 		switch {
 		case err != nil && entry.Type()&fs.ModeSymlink != 0:
 			return fmt.Errorf("the link %q must be relative and lead to something inside %s, or be left out with source_exclude: %w", name, l.dir, err)
@@ -159,7 +168,7 @@ func (l *lister) addFile(within string, info fs.FileInfo, decided decision) erro
 	if err := checkName(name); err != nil {
 		return err
 	}
-	l.files[name] = listedFile{filepath.Join(l.dir, filepath.FromSlash(within)), info.Size(), decided}
+	l.files[name] = listedFile{filepath.Join(l.dir, filepath.FromSlash(within)), info.Size(), decided, versionOf(info)}
 	return l.budget.Take(info.Size())
 }
 

@@ -1,0 +1,12 @@
+package bundle
+
+import (
+	"io/fs"
+	"syscall"
+	"time"
+)
+
+func versionOf(info fs.FileInfo) version {
+	stat := info.Sys().(*syscall.Stat_t)
+	return version{stat.Dev, stat.Ino, time.Unix(stat.Ctim.Unix())}
+}

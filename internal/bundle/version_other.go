@@ -1,0 +1,7 @@
+//go:build !linux && !darwin
+
+package bundle
+
+import "io/fs"
+
+func versionOf(fs.FileInfo) version { return version{} }
