@@ -18,7 +18,10 @@ var (
 	domainProblem = gauge("rh_domain_problem", "1 while rh-agent status reports a problem of the domain itself.")
 )
 
-type collector struct{ source Source }
+type collector struct {
+	source    Source
+	withFlows bool
+}
 
 // Describe sends nothing, which client_golang allows a collector of changing series.
 func (collector) Describe(chan<- *prometheus.Desc) {}
@@ -30,12 +33,14 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	// Flows take a second to measure, in which the rest is collected.
 	var measuring sync.WaitGroup
 	defer measuring.Wait()
-	measuring.Go(func() {
-		flows, _ := c.source.Flows(ctx, "") // Only a waveform's name can be refused.
-		for _, flow := range flows {
-			s.flow(flow)
-		}
-	})
+	if c.withFlows {
+		measuring.Go(func() {
+			flows, _ := c.source.Flows(ctx, "") // Only a waveform's name can be refused.
+			for _, flow := range flows {
+				s.flow(flow)
+			}
+		})
+	}
 	s.add(domainHealthy, oneIf(c.source.Healthy()))
 	s.add(domainProblem, oneIf(status.Problem != ""))
 	s.storage(domainStorage, status.Storage, string(status.Storage.Kind))

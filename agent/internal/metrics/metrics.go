@@ -33,7 +33,7 @@ type Exporter struct {
 	durations *prometheus.HistogramVec
 }
 
-// New returns an exporter with a registry of its own, as an agent may lead more than once.
+// New returns an exporter with counters of its own, as an agent may lead more than once.
 func New(source Source, log *slog.Logger) *Exporter {
 	e := &Exporter{
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -44,11 +44,13 @@ func New(source Source, log *slog.Logger) *Exporter {
 			Buckets: []float64{0.005, 0.025, 0.1, 0.5, 2.5, 10, 60},
 		}, []string{"method", "route"}),
 	}
-	registry := prometheus.NewRegistry()
-	registry.MustRegister(e.requests, e.durations, collector{source},
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	e.Handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{
-		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), ErrorHandling: promhttp.ContinueOnError,
+	own := []prometheus.Collector{e.requests, e.durations, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{})}
+	options := promhttp.HandlerOpts{ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn), ErrorHandling: promhttp.ContinueOnError}
+	e.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		registry := prometheus.NewRegistry()
+		registry.MustRegister(own...)
+		registry.MustRegister(collector{source: source, withFlows: r.URL.Query().Get("flows") != "false"})
+		promhttp.HandlerFor(registry, options).ServeHTTP(w, r)
 	})
 	return e
 }

@@ -127,3 +127,10 @@ func TestEveryMetricIsWellNamedAndInTheGuide(t *testing.T) {
 		assert.True(t, strings.Contains(string(guide), "`"+match[1]+"`"), match[1])
 	}
 }
+
+func TestAScrapeCanLeaveOutTheFlows(t *testing.T) {
+	response := httptest.NewRecorder()
+	New(sample{}, slog.New(slog.DiscardHandler)).ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics?flows=false", nil))
+	assert.Contains(t, response.Body.String(), "rh_component_state")
+	assert.NotContains(t, response.Body.String(), "rh_flow_")
+}

@@ -14,8 +14,10 @@ func (o operation) isStream() bool { return o.sends != "" && o.returns != "" }
 type parameter struct{ name, kind, meaning string }
 
 var operations = map[string]operation{
-	"GET /healthz":         {id: "getHealth", summary: "Tell whether the domain answers and can write to its store"},
-	"GET /metrics":         {id: "scrape", summary: "Export the domain to Prometheus", returns: "text/plain"},
+	"GET /healthz": {id: "getHealth", summary: "Tell whether the domain answers and can write to its store"},
+	"GET /metrics": {id: "scrape", summary: "Export the domain to Prometheus", returns: "text/plain", query: []parameter{
+		{"flows", "boolean", "With false, leave out the flows, which take a second to measure."},
+	}},
 	"GET /v1/openapi.json": {id: "getDescription", summary: "Get this description", returns: "application/json"},
 	"GET /v1/ca":           {id: "getAuthority", summary: "Get the domain's CA certificate"},
 	"GET /v1/status": {id: "getStatus", summary: "List every joined agent, and what runs", query: []parameter{
