@@ -20,6 +20,10 @@ type Report struct {
 	// Events are repeated until a report with them has been accepted.
 	Events []api.Event `json:"events,omitempty"`
 	Made   Moment      `json:"made,omitzero"`
+	// Unchanged names the instances that are left out of Instances, as they are the same as in the report that was made
+	// at Since. Only a report on a line may have any.
+	Unchanged []string `json:"unchanged,omitempty"`
+	Since     Moment   `json:"since,omitzero"`
 	// OnLine is set by the domain if the report came on a line, so that heartbeats can follow it.
 	OnLine bool `json:"-"`
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"terraform-provider-rh/agent/internal/line"
 	"terraform-provider-rh/agent/internal/nodeapi"
@@ -18,6 +19,8 @@ import (
 // It is safe for concurrent use.
 type Line struct {
 	domain *client.Client
+	// reported is the last report, if the domain has taken it and keeps it.
+	reported atomic.Pointer[nodeapi.Report]
 
 	mu sync.Mutex
 	// conn is nil until the first call, and after a call over HTTP has failed. caller is nil if the domain offers no line.
@@ -35,7 +38,18 @@ func (l *Line) Assignments(ctx context.Context, cursor string) (nodeapi.Assignme
 
 // Report is as the function of that name. Until the next one, the line sends the heartbeats that the receipt asks for.
 func (l *Line) Report(ctx context.Context, report nodeapi.Report) (nodeapi.Receipt, error) {
-	receipt, err := call(ctx, l, line.Report, report, func() (nodeapi.Receipt, error) { return Report(ctx, l.domain, report) })
+	overHTTP := func() (nodeapi.Receipt, error) { return Report(ctx, l.domain, report) }
+	sent, earlier := report, l.reported.Swap(nil)
+	if earlier != nil {
+		sent = report.Abridged(*earlier)
+	}
+	receipt, err := call(ctx, l, line.Report, sent, overHTTP)
+	if earlier != nil && api.HasCode(err, api.CodeNotReady) { // The domain may have dropped the earlier one, as with a new connection.
+		receipt, err = call(ctx, l, line.Report, report, overHTTP)
+	}
+	if err == nil && report.IsWorthKeeping() {
+		l.reported.Store(&report)
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.caller != nil && receipt.HeartbeatEvery > 0 {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"encoding/json"
+	"sync/atomic"
 	"time"
 
 	"terraform-provider-rh/agent/internal/dedup"
@@ -28,6 +29,8 @@ type nodeLine struct {
 	nodeCert *pki.NodeCert
 	// calls has an element for each that is under way.
 	calls chan struct{}
+	// reported is the last report, if the next may be abridged against it.
+	reported atomic.Pointer[keptReport]
 }
 
 // longPoll stands for the result of a call that has to wait. await calls its argument once result has one to give.
@@ -110,10 +113,7 @@ func (l *nodeLine) carryOut(call line.Message) (any, error) {
 	node := l.nodeCert.Name
 	switch call.Kind {
 	case line.Report:
-		return withBody(call, func(report nodeapi.Report) (any, error) {
-			report.OnLine = true
-			return l.domain.Report(node, report)
-		})
+		return withBody(call, func(report nodeapi.Report) (any, error) { return l.takeReport(report, len(call.Body)) })
 	case line.Assignments:
 		return withBody(call, func(cursor string) (any, error) {
 			return longPoll{
@@ -134,6 +134,29 @@ func (l *nodeLine) carryOut(call line.Message) (any, error) {
 	default:
 		return nil, api.Errorf(api.CodeInvalid, "this agent knows no call of kind %d", call.Kind)
 	}
+}
+
+// keptReport has a report, and the length of all the messages that it was put together from.
+type keptReport struct {
+	nodeapi.Report
+	bytes int
+}
+
+func (l *nodeLine) takeReport(sent nodeapi.Report, bytes int) (any, error) {
+	earlier := api.Value(l.reported.Swap(nil), keptReport{})
+	report, complete := sent.Completed(earlier.Report)
+	if !complete {
+		return nil, api.Errorf(api.CodeNotReady, "the domain needs the whole report")
+	}
+	if len(sent.Unchanged) > 0 {
+		bytes += earlier.bytes
+	}
+	// The limit keeps a node from piling up instances in the domain's memory, one report after another.
+	if report.IsWorthKeeping() && bytes <= api.MaxRequestBytes {
+		l.reported.Store(&keptReport{report, bytes})
+	}
+	report.OnLine = true
+	return l.domain.Report(l.nodeCert.Name, report)
 }
 
 func (l *nodeLine) packedAssignments(cursor string) (*nodeapi.Assignments, error) {

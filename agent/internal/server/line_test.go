@@ -2,8 +2,10 @@ package server
 
 import (
 	"crypto/tls"
+	"fmt"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -82,4 +84,36 @@ func TestADomainWithoutLinesIsCalledOverHTTP(t *testing.T) {
 	receipt, err := lineOf(t, node).Report(t.Context(), nodeapi.Report{Facts: &facts})
 	require.NoError(t, err)
 	assert.Zero(t, receipt.HeartbeatEvery)
+}
+
+func TestAReportOnALineRepeatsOnlyWhatHasChanged(t *testing.T) {
+	s := serve(t)
+	l := lineOf(t, s.node("a"))
+	report := func(uptime time.Duration, from, crashed int) nodeapi.Report {
+		r := nodeapi.Report{Facts: &facts, Made: nodeapi.Moment{Uptime: uptime}}
+		for i := from; i < 200; i++ {
+			r.Instances = append(r.Instances, nodeapi.InstanceReport{
+				ID: fmt.Sprint("id", i), Waveform: "lost", Component: fmt.Sprint("c", i), InstanceStatus: api.InstanceStatus{State: api.StateRunning, PID: i},
+			})
+		}
+		r.Instances[crashed].Crashes = 1
+		return r
+	}
+	first, second, third := report(1, 100, 0), report(2, 101, 5), report(3, 102, 9)
+	assert.Len(t, second.Abridged(first).Instances, 1)
+	_, complete := third.Abridged(second).Completed(first)
+	assert.False(t, complete, "It was abridged against another.")
+
+	for i, r := range []nodeapi.Report{first, second, third} {
+		if i == 2 {
+			l.Close() // The next connection has no earlier report.
+		}
+		_, err := l.Report(t.Context(), r)
+		require.NoError(t, err)
+		known := s.domain.Status(t.Context()).Nodes[0].Unmanaged
+		require.Len(t, known, len(r.Instances))
+		for j, in := range r.Instances {
+			assert.Equal(t, in.InstanceStatus, known[j].InstanceStatus)
+		}
+	}
 }

@@ -38,7 +38,9 @@ func (c *Core) AssignmentsSince(node string, clock int) (nodeapi.Assignments, er
 	}
 	work.Instances = slices.Grow(work.Instances, count) // An assignment is too large to be copied each time that the list grows.
 	for _, w := range waveforms {
-		work.RollbackBundles = slices.AppendSeq(work.RollbackBundles, maps.Keys(c.State.RollingFrom[w.Name].BundlesByNode()[node]))
+		if from := c.State.RollingFrom[w.Name]; from != nil {
+			work.RollbackBundles = slices.AppendSeq(work.RollbackBundles, maps.Keys(from.BundlesByNode()[node]))
+		}
 		for _, v := range w.Versions() {
 			for _, from := range v.Inherited {
 				if from.Node == node {

@@ -70,8 +70,7 @@ func (db *DB) tick() int {
 // ChangedSince reports whether the assignments of a waveform's instances on a node may differ from those at an earlier Clock.
 func (db *DB) ChangedSince(clock int, w *Waveform, node string) bool {
 	// Outer links and a device's allocations follow the records of other waveforms, so they always may.
-	hasDevices := slices.ContainsFunc(w.Versions(), func(v *Version) bool { return len(v.Spec.Devices()) > 0 })
-	return max(db.loadedAt, db.wokenAt[node], w.changedAt) > clock || db.withOuterLinks[w.Name] || hasDevices
+	return max(db.loadedAt, db.wokenAt[node], w.changedAt) > clock || db.withOuterLinks[w.Name] || w.Kind() == api.KindDevice
 }
 
 func (db *DB) wakeAll() {
