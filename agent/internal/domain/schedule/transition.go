@@ -113,7 +113,12 @@ func sharedRadio(one, other api.Holding) string {
 // takes it. The first must then have stopped before the second starts, in a rollback too. It returns "" if
 // there is none.
 func findHandover(current, next *state.Version) string {
-	givers, takers := gainsOf(current, next), gainsOf(next, current)
+	// Only a fixed port can be one that another part has, since the domain chooses free ones.
+	var ports, nextPorts map[string][]api.SocketPort
+	if len(next.Spec.FixedPorts()) > 0 {
+		ports, nextPorts = portsOf(current), portsOf(next)
+	}
+	givers, takers := gainsOf(current, next, ports, nextPorts), gainsOf(next, current, nextPorts, ports)
 	for what, taking := range api.Sorted(takers) {
 		for _, taker := range taking {
 			// What a version lacks is stopped before the first batch, so a removed part can always give to an added one.
@@ -144,12 +149,12 @@ func portsOf(v *state.Version) map[string][]api.SocketPort {
 }
 
 // gainsOf returns, by a description of each exclusive thing, the parts that have more of it in v than in other.
-func gainsOf(v, other *state.Version) map[string][]string {
+func gainsOf(v, other *state.Version, ports, otherPorts map[string][]api.SocketPort) map[string][]string {
 	keptApart := false
 	for _, c := range v.Spec.Components {
 		keptApart = keptApart || len(c.NotWith) > 0 || c.Role != nil
 	}
-	gains, ports, otherPorts := map[string][]string{}, portsOf(v), portsOf(other)
+	gains := map[string][]string{}
 	for part, node := range api.Sorted(v.Placement) {
 		gain := func(what string) { gains[what] = append(gains[what], part) }
 		arrives := other.Placement[part] != node
