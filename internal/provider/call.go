@@ -19,11 +19,21 @@ type call struct {
 	resource *domainResource
 	// err gathers the conversions that have failed.
 	err error
+	// decoded has the values so far, by their encoding. The configuration, the plan and the state are often the same.
+	decoded map[string]tftypes.Value
 }
 
 // decode also reads a configuration or a plan, which have the same fields as a state.
 func (c *call) decode(encoded *tfprotov6.DynamicValue) tfsdk.State {
-	return tfsdk.State{Schema: c.resource.served, Raw: c.decodeAs(c.resource.servedType, encoded)}
+	if encoded == nil || encoded.MsgPack == nil {
+		return tfsdk.State{Schema: c.resource.served, Raw: c.decodeAs(c.resource.servedType, encoded)}
+	}
+	value, known := c.decoded[string(encoded.MsgPack)]
+	if !known {
+		value = c.decodeAs(c.resource.servedType, encoded)
+		c.decoded[string(encoded.MsgPack)] = value
+	}
+	return tfsdk.State{Schema: c.resource.served, Raw: value}
 }
 
 func (c *call) decodeAs(typ tftypes.Type, encoded *tfprotov6.DynamicValue) tftypes.Value {

@@ -178,6 +178,10 @@ func (d *decoder) digits(number *big.Float, at api.Path) string {
 		d.fail(at, "the number is infinite, or too large or too small to be used")
 		return "0"
 	}
+	// To find the shortest digits of 512 bits is slow, and most numbers are whole.
+	if whole, accuracy := number.Int64(); accuracy == big.Exact {
+		return strconv.FormatInt(whole, 10)
+	}
 	return number.Text('f', -1)
 }
 

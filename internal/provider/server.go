@@ -39,7 +39,7 @@ func NewServer(version string) tfprotov6.ProviderServer {
 func (s *server) begin(ctx context.Context, typeName string) *call {
 	r := s.resources[typeName]
 	r.session = s.session.Load()
-	return &call{ctx: ctx, resource: &r}
+	return &call{ctx: ctx, resource: &r, decoded: map[string]tftypes.Value{}}
 }
 
 func (s *server) ValidateResourceConfig(ctx context.Context, req *tfprotov6.ValidateResourceConfigRequest) (*tfprotov6.ValidateResourceConfigResponse, error) {
