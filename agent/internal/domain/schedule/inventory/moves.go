@@ -1,9 +1,6 @@
 package inventory
 
-import (
-	"cmp"
-	"slices"
-)
+import "cmp"
 
 // move is a pick that the search may try next.
 type move struct {
@@ -12,7 +9,7 @@ type move struct {
 	score        Score
 }
 
-// listMoves returns the most that each pool can give, best first.
+// listMoves returns the most that each pool can give.
 func (s *search) listMoves(d demand, wanted int64, score Score) []move {
 	s.steps -= len(d.pools)
 	room := func(p int) int64 {
@@ -34,11 +31,14 @@ func (s *search) listMoves(d demand, wanted int64, score Score) []move {
 			s.moves = append(s.moves, m)
 		}
 	}
-	moves := s.moves[base:]
-	slices.SortFunc(moves, func(a, b move) int {
-		return cmp.Or(a.score.Compare(b.score), cmp.Compare(b.amount, a.amount), cmp.Compare(a.left, b.left), a.pool-b.pool)
-	})
-	return moves
+	return s.moves[base:]
+}
+
+func bestFirst(a, b move) int {
+	if a.score != b.score {
+		return a.score.Compare(b.score)
+	}
+	return cmp.Or(cmp.Compare(b.amount, a.amount), cmp.Compare(a.left, b.left), a.pool-b.pool)
 }
 
 func split(score Score, first bool) Score {

@@ -92,22 +92,21 @@ func (s *search) place(i int, wanted int64, score Score) {
 		}
 	}
 	base := len(s.moves)
-	moves := s.listMoves(d, wanted, score)
-	untried := moves
+	moves, tried := s.listMoves(d, wanted, score), 0
 	if len(moves) > longList {
 		// The first move is mostly the right one. A long list on every level would take
 		// the demands times the pools in memory, so it is made again if it is needed.
-		first := moves[0]
+		first := slices.MinFunc(moves, bestFirst)
 		s.moves = s.moves[:base]
 		s.try(i, wanted, first)
 		if s.steps <= 0 {
 			return
 		}
 		s.steps += len(d.pools) // the list has been paid for
-		moves = s.listMoves(d, wanted, score)
-		untried = moves[1:]
+		moves, tried = s.listMoves(d, wanted, score), 1
 	}
-	for _, m := range untried {
+	slices.SortFunc(moves, bestFirst)
+	for _, m := range moves[tried:] {
 		s.try(i, wanted, m)
 	}
 	// Taking less than a pool can give helps only to leave room for a later

@@ -23,11 +23,13 @@ func (al *allocator) floor(t *constraints, n int) *floor {
 	f := &from.floor
 	*f = floor{constraints: t, possible: true}
 	// A resource request may cost nothing where it shares a device with a requester or a kept holding.
-	pays := len(from.resourceRequests) == 0 && !t.holdsOn(n)
+	if len(from.resourceRequests) > 0 || t.holdsOn(n) {
+		return f
+	}
 	for _, c := range t.resourceRequests {
 		cost, possible := al.nodes[n].providers().Floor(c.request.ResourceRequest)
 		f.possible = f.possible && possible
-		if pays && cost.Compare(f.cost) > 0 {
+		if cost.Compare(f.cost) > 0 {
 			f.cost = cost
 		}
 	}
