@@ -67,9 +67,8 @@ func (r *repair) seat(p *part) {
 	}
 	if best.to != nowhere {
 		r.evictFor(p, best.to, victims)
-		return
 	}
-	// What is in the way must be a tuner that is held from another node.
+	// Lifting one more lets a tight packing of tuners shift, and may free a tuner that is held from another node.
 	if other := &r.parts[r.random.IntN(len(r.parts))]; other.isPlaced() && other.needsTuners() {
 		r.lift(other)
 	}

@@ -51,6 +51,9 @@ func (s *solver) findFit(items []*item, slack int, account *int) outcome {
 	if first < 0 || !s.placeInOrder(items[:first], slack) {
 		return impossible
 	}
+	if s.placeFailuresFirst(items[first:], slack) {
+		return found
+	}
 	result := s.searchInTurns(items[first:], slack, account)
 	if result != found {
 		s.unplace(items)

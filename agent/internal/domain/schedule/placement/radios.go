@@ -23,8 +23,12 @@ type radios struct {
 	preferences []preference
 }
 
-// tunerBudgetShare gives the matcher its part of the budget. Its steps take longer than the search's.
-const tunerBudgetShare = 20
+const (
+	// tunerStepCost is how many steps of the search take as long as one of the matcher.
+	tunerStepCost = 5
+	// tunerBudgetShare gives the matcher's own backtracking its part of the short budget.
+	tunerBudgetShare = 20
+)
 
 // AsksForRadios reports whether any member needs a tuner or a device.
 func (p Problem) AsksForRadios() bool {
@@ -111,7 +115,7 @@ func (r *radios) spent() int {
 	if r == nil {
 		return 0
 	}
-	return r.Spent() * tunerBudgetShare
+	return r.Spent() * tunerStepCost
 }
 
 // bestForTuners returns the best node for an item that needs tuners. It asks the matcher about

@@ -28,12 +28,18 @@ type Solution struct {
 func Solve(p Problem) (Solution, *Refusal) {
 	s := newSolver(p)
 	solution, refusal, _ := s.solve(p, true)
-	keptTuners := s.occupancy.radios != nil && s.occupancy.radios.kept
-	left := s.budget
+	r, left := s.occupancy.radios, s.budget
 	s.release()
-	if refusal != nil && keptTuners {
+	if refusal != nil && r != nil && r.kept {
 		s = newSolver(p)
 		s.budget, s.occupancy.radios.mayChange = left, true
+		solution, refusal, _ = s.solve(p, true)
+		s.release()
+	}
+	if refusal != nil && r != nil && refusal.OutOfBudget && !left.isCancelled() {
+		s = newSolver(p)
+		s.occupancy.radios.mayChange = true
+		s.occupancy.radios.StopLookingAhead()
 		solution, refusal, _ = s.solve(p, true)
 		s.release()
 	}

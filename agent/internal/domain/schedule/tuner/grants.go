@@ -12,6 +12,7 @@ func (m *Matcher) Grants() (grants [][]api.TunerGrant, unmet int) {
 	m.budget = m.fullBudget
 	m.Keep()
 	m.narrow()
+	m.chooseTuners()
 	grants = make([][]api.TunerGrant, len(m.requesters))
 	for i, q := range m.requesters {
 		grants[i] = make([]api.TunerGrant, len(q.requests))
@@ -38,6 +39,22 @@ func (m *Matcher) narrow() {
 	}
 }
 
+// chooseTuners shares out the tuners of each rh_radio that is taken, in the order in which the requests were given.
+func (m *Matcher) chooseTuners() {
+	for slot, c := range m.taken {
+		s := &m.slots[slot]
+		if c == nil || s.radio.Device {
+			continue
+		}
+		m.shareOut(s, slices.SortedFunc(slices.Values(c), func(a, b *request) int { return a.index - b.index }))
+		for t, r := range m.users {
+			if r != nil {
+				r.tuner = &s.tuners[t]
+			}
+		}
+	}
+}
+
 func (m *Matcher) grant(r *request) api.TunerGrant {
 	slot := r.slot
 	if slot == none {
@@ -55,8 +72,7 @@ func (m *Matcher) grant(r *request) api.TunerGrant {
 	case s.radio.Device: // Only the device knows which rate it will reach.
 		grant.TunerSettings = m.taken[slot][0].TunerSettings
 	default:
-		m.shareOut(s, slices.SortedFunc(slices.Values(m.taken[slot]), func(a, b *request) int { return a.index - b.index }))
-		t, grant.TunerSettings = &s.tuners[slices.Index(m.users, r)], r.TunerSettings
+		t, grant.TunerSettings = r.tuner, r.TunerSettings
 		if r.SampleRate != 0 {
 			grant.SampleRate = t.rateFor(&r.need)
 		}

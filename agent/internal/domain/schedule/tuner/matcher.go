@@ -30,6 +30,8 @@ type Matcher struct {
 	// budget is what the search has left of fullBudget. work counts the steps since Spent was called.
 	budget, fullBudget, work int
 	gaveUp, hopeless         bool
+	// placedOnly is set by StopLookingAhead.
+	placedOnly bool
 
 	// The rest is memory that augment and shareOut use again.
 	steps   []step
@@ -56,6 +58,24 @@ func New(radios []Radio, nodes []Node, requesters []Requester, budget int) *Matc
 	}
 	m.findFollowed()
 	return m
+}
+
+// StopLookingAhead has the matcher keep no tuners for the requesters that have no node yet. It must come before Start.
+//
+// Looking ahead spares the solver most dead ends. But to share out all radios of a tightly packed fleet can be too
+// hard a search by itself. Without it, Admits searches only one node, and so gets the whole budget each time.
+func (m *Matcher) StopLookingAhead() {
+	// A listener needs its controller to have a tuner, whether that is placed or not.
+	m.placedOnly = !slices.ContainsFunc(m.requests, func(r *request) bool { return r.listens })
+}
+
+// LooksAhead reports whether tuners are kept for the requesters that have no node yet.
+func (m *Matcher) LooksAhead() bool { return !m.placedOnly }
+
+// isLeftOut reports whether no tuners are kept for a requester. They always are for one that may use
+// the devices of other nodes, since its own node says little about which it takes.
+func (m *Matcher) isLeftOut(q *requester) bool {
+	return m.placedOnly && q.node == none && !slices.ContainsFunc(q.requests, func(r *request) bool { return !r.collocated })
 }
 
 // Offer tells the matcher which nodes could take a requester, if it were alone and asked for no tuner.
@@ -121,7 +141,7 @@ func (m *Matcher) Start() (refused []int) {
 		for _, i := range order {
 			q := m.requesters[i]
 			requests := slices.DeleteFunc(slices.Clone(q.requests), func(r *request) bool { return r.controls != controls })
-			if !q.Optional && len(requests) > 0 && !m.rearrange(requests) {
+			if !q.Optional && !m.isLeftOut(q) && len(requests) > 0 && !m.rearrange(requests) {
 				refused = append(refused, i)
 				if !m.hasOptional() {
 					return refused
@@ -183,6 +203,10 @@ func (m *Matcher) Leave(requesters []int) {
 		for _, r := range m.requesters[i].requests {
 			copy(r.allowed, r.possible)
 		}
+		if m.isLeftOut(m.requesters[i]) {
+			m.round++
+			m.withdraw(m.requesters[i].requests)
+		}
 	}
 }
 
@@ -200,6 +224,9 @@ func (m *Matcher) confine(requesters []int, node int) bool {
 				unmet = append(unmet, r)
 			}
 		}
+	}
+	if m.placedOnly {
+		m.budget = m.fullBudget
 	}
 	return unmet == nil || m.rearrange(unmet)
 }

@@ -130,3 +130,25 @@ func TestAListenerThatNamesAnAllocationFollowsItsOwnWaveform(t *testing.T) {
 	grants, _ = match(radios, listener, using(api.DeviceUse{ID: "rx", Tuner: &api.TunerRequest{}, AllocationID: "rx@second"}))
 	assert.Equal(t, "b", grants[0][0].Tuner)
 }
+
+func TestADeadEndThatNoChoiceLedToTakesNoBudget(t *testing.T) {
+	device := func(name, node string, tuners ...string) Radio {
+		radio := Radio{Name: name, Node: node, Device: true, Tuners: map[string]api.Tuner{}}
+		for _, tuner := range tuners {
+			radio.Tuners[tuner] = api.Tuner{}
+		}
+		return radio
+	}
+	requester := Requester{Name: "w/rx"}
+	for _, name := range []string{"x", "y", "z"} {
+		requester.Requests = append(requester.Requests, RequestFor(name, api.TunerRequest{}))
+	}
+	other := Requester{Name: "w/other", Requests: requester.Requests[:1]}
+	radios := []Radio{device("first", "a", "t0", "t1", "t2"), device("second", "b", "t0", "t1", "t2")}
+	m := New(radios, []Node{{Name: "a"}, {Name: "b"}}, []Requester{requester, other}, 0)
+	m.Offer(0, []int{0, 1})
+	m.Offer(1, []int{1})
+	require.Empty(t, m.Start())
+	require.False(t, m.Admits([]int{0}, 1))
+	require.False(t, m.GaveUp())
+}

@@ -34,6 +34,8 @@ type request struct {
 	follows *request
 	// slot is that of the claim which it is a part of, or none.
 	slot int
+	// tuner is the one that it gets of an rh_radio. Only Grants sets it.
+	tuner *tuner
 	// inSearch and inTheWay are the last rounds of the search in which it was rearranged, and in which it blocked another.
 	inSearch, inTheWay int
 }

@@ -79,7 +79,12 @@ func (m *Matcher) assign(requests []*request) bool {
 	if r.isMet() {
 		return m.assign(requests[1:])
 	}
+	wasSeated := false
 	for _, partners := range m.claimsToJoin(r) {
+		// Only a second choice costs budget, so a dead end that no choice led to is free.
+		if wasSeated && !m.spend(len(m.steps)+backtrackCost) {
+			return false
+		}
 		if partners != nil {
 			m.put(partners[0].slot, nil)
 		}
@@ -91,9 +96,7 @@ func (m *Matcher) assign(requests []*request) bool {
 			m.noteBlockers()
 		}
 		m.undo(before)
-		if seated && !m.spend(len(m.steps)+backtrackCost) {
-			return false
-		}
+		wasSeated = seated
 	}
 	return false
 }
@@ -170,7 +173,7 @@ func (m *Matcher) spend(cost int) bool {
 	if m.hopeless {
 		return false
 	}
-	m.budget -= cost
+	m.budget, m.work = m.budget-cost, m.work+cost
 	m.gaveUp = m.gaveUp || m.budget < 0
 	return m.budget >= 0
 }
