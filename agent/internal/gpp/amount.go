@@ -92,6 +92,15 @@ func (a *Amount) raise(b *Amount) {
 	a.Components = max(a.Components, b.Components)
 }
 
+// Lower makes each quantity at most b's.
+func (a *Amount) Lower(b *Amount) {
+	a.CPU = min(a.CPU, b.CPU)
+	a.MemoryMB = min(a.MemoryMB, b.MemoryMB)
+	a.DiskMB = min(a.DiskMB, b.DiskMB)
+	a.NetworkMbps = min(a.NetworkMbps, b.NetworkMbps)
+	a.Components = min(a.Components, b.Components)
+}
+
 // Plus returns a + b.
 func (a Amount) Plus(b Amount) Amount {
 	a.Add(&b)
@@ -112,8 +121,6 @@ func (a Amount) Max(b Amount) Amount {
 
 // Min returns the lesser of each quantity.
 func (a Amount) Min(b Amount) Amount {
-	return Amount{
-		min(a.CPU, b.CPU), min(a.MemoryMB, b.MemoryMB), min(a.DiskMB, b.DiskMB),
-		min(a.NetworkMbps, b.NetworkMbps), min(a.Components, b.Components),
-	}
+	a.Lower(&b)
+	return a
 }

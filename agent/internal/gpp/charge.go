@@ -13,7 +13,7 @@ type Component struct {
 
 // cpu is the greater of the component's load and its floor. With neither, the
 // forecast stands in.
-func (c Component) cpu(forecast Millicores) Millicores {
+func (c *Component) cpu(forecast Millicores) Millicores {
 	switch {
 	case c.Floor != nil && c.Measured != nil:
 		return max(*c.Floor, *c.Measured)
@@ -23,6 +23,15 @@ func (c Component) cpu(forecast Millicores) Millicores {
 		return *c.Measured
 	}
 	return forecast
+}
+
+// AddCharge adds to sum what c costs on a node with that forecast. It is the whole charge of a component on its own.
+func (c *Component) AddCharge(sum *Amount, forecast Millicores) {
+	sum.CPU += c.cpu(forecast)
+	sum.MemoryMB += max(c.MemoryMB, c.MeasuredMB)
+	sum.DiskMB += c.DiskMB
+	sum.NetworkMbps += c.NetworkMbps
+	sum.Components++
 }
 
 // Group is a collocation, or a component on its own.
@@ -40,8 +49,8 @@ func (n *Node) Charge(g Group) Ledger {
 		forecast = 0 // the group's floor is the forecast for all its members
 	}
 	var sum Amount
-	for _, member := range g.Members {
-		sum.Add(&Amount{member.cpu(forecast), max(member.MemoryMB, member.MeasuredMB), member.DiskMB, member.NetworkMbps, 1})
+	for i := range g.Members {
+		g.Members[i].AddCharge(&sum, forecast)
 	}
 	if g.Reservation != "" {
 		drawn := pool{drawn: sum.CPU}

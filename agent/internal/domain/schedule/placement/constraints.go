@@ -47,7 +47,7 @@ func (s *solver) constraintsOf(units []int) *constraints {
 	for _, u := range units {
 		for i := range s.units[u].Members {
 			m := &s.units[u].Members[i]
-			_, isExcluded := s.occupancy.excludedKeys[m.Key]
+			isExcluded := s.occupancy.isExcluded(m.Key)
 			asks := s.resourceRequests != nil && s.resourceRequests[u][i] != nil
 			if !isExcluded && !asks && len(m.Excludes)+len(m.Ports)+len(m.Tuners) == 0 && m.Role == nil && m.Mesh == "" {
 				continue

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 )
 
@@ -72,10 +73,56 @@ func hardestFirst(items []*item, slack int) []*item {
 			free = append(free, it)
 		}
 	}
-	if !slices.IsSortedFunc(free, harder) {
+	sorted := slices.IsSortedFunc(free, harder)
+	if !sorted && len(free) > fewItems {
+		sortBySize(free)
+		sorted = slices.IsSortedFunc(free, harder)
+	}
+	if !sorted {
 		slices.SortFunc(free, harder)
 	}
 	return append(forced, free...)
+}
+
+// fewItems are sorted faster by comparing them than by sortBySize.
+const fewItems = 24
+
+// sortBySize is a radix sort by cores and then memory, the largest first. It is several times faster than
+// sorting by harder, and usually leaves that nothing to do.
+func sortBySize(items []*item) {
+	type entry struct {
+		key  uint64
+		from int
+	}
+	entries, spare := make([]entry, 0, 128), make([]entry, 0, 128)
+	var differing uint64
+	for i, it := range items {
+		entries = append(entries, entry{^uint64(int64(it.least.CPU)<<32 | it.least.MemoryMB), i}) //nolint:gosec // Only the bits matter.
+		differing |= entries[i].key ^ entries[0].key
+	}
+	spare = resized(spare, len(entries))
+	const digits = 64
+	for differing != 0 {
+		shift := bits.TrailingZeros64(differing)
+		differing &^= (digits - 1) << shift
+		var starts [digits + 1]int
+		for _, e := range entries {
+			starts[e.key>>shift%digits+1]++
+		}
+		for digit := range digits {
+			starts[digit+1] += starts[digit]
+		}
+		for _, e := range entries {
+			digit := e.key >> shift % digits
+			spare[starts[digit]] = e
+			starts[digit]++
+		}
+		entries, spare = spare, entries
+	}
+	before := append(make([]*item, 0, 128), items...)
+	for i, e := range entries {
+		items[i] = before[e.from]
+	}
 }
 
 // hasOnePlace reports whether only one node could take the item, with that many moves beyond its fewest.
@@ -84,22 +131,22 @@ func (it *item) hasOnePlace(slack int) bool {
 }
 
 func harder(a, b *item) int {
-	if a.kind != b.kind {
-		aInTurn, bInTurn := a.owner.strategy == FirstFit, b.owner.strategy == FirstFit
-		if aInTurn != bInTurn {
-			return cmp.Compare(b.owner.strategy, a.owner.strategy)
-		}
-		if order := compareTunerChoices(a, b); order != 0 && !aInTurn {
+	aInTurn, bInTurn := a.owner.strategy == FirstFit, b.owner.strategy == FirstFit
+	if aInTurn != bInTurn {
+		return cmp.Compare(b.owner.strategy, a.owner.strategy)
+	}
+	if a.kind != b.kind && !aInTurn {
+		if order := compareTunerChoices(a, b); order != 0 {
 			return order
 		}
 		// Few nodes have the providers, so others should not fill them first.
-		if a.needsResources() != b.needsResources() && !aInTurn {
+		if a.needsResources() != b.needsResources() {
 			if a.needsResources() {
 				return -1
 			}
 			return 1
 		}
-		if order := cmp.Or(larger(a, b), a.match.size-b.match.size); order != 0 && !aInTurn {
+		if order := cmp.Or(larger(a, b), a.match.size-b.match.size); order != 0 {
 			return order
 		}
 	}
@@ -107,8 +154,12 @@ func harder(a, b *item) int {
 }
 
 func larger(a, b *item) int {
-	return cmp.Or(
-		cmp.Compare(b.least.CPU, a.least.CPU), cmp.Compare(b.least.MemoryMB, a.least.MemoryMB),
-		cmp.Compare(b.least.DiskMB, a.least.DiskMB), cmp.Compare(b.least.NetworkMbps, a.least.NetworkMbps),
-	)
+	switch x, y := &a.least, &b.least; {
+	case x.CPU != y.CPU:
+		return cmp.Compare(y.CPU, x.CPU)
+	case x.MemoryMB != y.MemoryMB:
+		return cmp.Compare(y.MemoryMB, x.MemoryMB)
+	default:
+		return cmp.Or(cmp.Compare(y.DiskMB, x.DiskMB), cmp.Compare(y.NetworkMbps, x.NetworkMbps))
+	}
 }

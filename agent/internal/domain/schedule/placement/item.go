@@ -39,13 +39,14 @@ func (s *solver) makeItems() []*item {
 		if u == 0 || !unit.replicates(&s.units[u-1]) {
 			k = s.newKind(s.indexes[u : u+1])
 		}
-		*it = item{kind: k, units: s.indexes[u : u+1], listed: s.homes[u : u : u+1]}
+		*it = item{}
+		it.kind, it.units, it.listed = k, s.indexes[u:u+1], s.homes[u:u:u+1]
 		if unit.Reservation == "" {
 			s.list(it)
 		} else {
 			put(&byReservation, unit.Reservation, append(byReservation[unit.Reservation], it))
 		}
-		if len(byReservation[unit.Reservation]) > 1 {
+		if unit.Reservation != "" && len(byReservation[unit.Reservation]) > 1 {
 			continue
 		}
 		items = append(items, it)
@@ -86,6 +87,9 @@ func (s *solver) list(it *item) {
 		}
 	}
 	it.confined = pin != "" || pooled
+	if !it.confined && it.movers == 0 {
+		return
+	}
 	slices.Sort(nodes)
 	homes := nodes
 	if pin != "" {

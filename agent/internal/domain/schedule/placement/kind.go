@@ -1,7 +1,6 @@
 package placement
 
 import (
-	"maps"
 	"slices"
 
 	"terraform-provider-rh/agent/internal/gpp"
@@ -41,25 +40,44 @@ func (u *Unit) replicates(other *Unit) bool {
 			return false
 		}
 	}
-	return len(u.Requires)+len(other.Requires) == 0 || maps.Equal(u.Requires, other.Requires)
+	return sameEntries(u.Requires, other.Requires)
 }
 
 func (s *solver) newKind(units []int) *kind {
 	u := &s.units[units[0]]
-	k := &kind{owner: s.ownerOf(u), constraints: s.constraintsOf(units)}
+	k := &s.kinds[units[0]]
+	*k = kind{}
+	k.owner, k.constraints = s.ownerOf(u), s.constraintsOf(units)
 	k.match = s.matchOf(u, k.owner)
-	withResourceCost := s.classes[:min(1, len(s.classes))]
-	if slices.ContainsFunc(u.Members, func(m Member) bool { return m.Demand.Floor == nil || len(m.Implementations) > 0 }) {
-		withResourceCost = s.classes
+	if len(s.classes) > 1 && u.costDependsOnClass() {
+		k.costs = make([]gpp.Amount, len(s.classes))
+	} else {
+		k.costs = s.costs[units[0]:][:min(1, len(s.classes))]
 	}
-	k.costs = make([]gpp.Amount, len(withResourceCost))
-	for c, class := range withResourceCost {
-		if len(withResourceCost) == 1 || k.match.classes[c] {
-			k.costs[c] = u.charge(class.sample, false).Total()
+	for c := range k.costs {
+		if len(k.costs) == 1 || k.match.classes[c] {
+			u.setCost(&k.costs[c], s.classes[c].sample)
 		}
 	}
 	s.finish(k, units)
 	return k
+}
+
+func (u *Unit) costDependsOnClass() bool {
+	return slices.ContainsFunc(u.Members, func(m Member) bool { return m.Demand.Floor == nil || len(m.Implementations) > 0 })
+}
+
+// setCost sets cost to what u is charged on a node where it has not been measured.
+func (u *Unit) setCost(cost *gpp.Amount, node *Node) {
+	if len(u.Members) != 1 || u.Floor != nil || u.Reservation != "" {
+		*cost = u.charge(node, false).Total()
+		return
+	}
+	// Most units are a component on its own, which needs no ledger.
+	var demand gpp.Component
+	u.Members[0].setDemand(&demand, node, false)
+	*cost = gpp.Amount{}
+	demand.AddCharge(cost, node.GPP.Forecast)
 }
 
 // joinKinds returns the kind of several items on one node.
@@ -83,7 +101,7 @@ func (s *solver) finish(k *kind, units []int) {
 		if cost := k.cost(int32(c)); suits && first {
 			k.least, first = *cost, false
 		} else if suits {
-			k.least = k.least.Min(*cost)
+			k.least.Lower(cost)
 		}
 	}
 	k.ranking = s.rankingOf(k, units)

@@ -22,8 +22,8 @@ func (m *match) suits(n int, class int32) bool {
 
 // matchOf works out each match once, for all the units that ask the same of a node.
 func (s *solver) matchOf(u *Unit, o *owner) *match {
-	for _, m := range slices.Backward(o.matches) {
-		if maps.Equal(u.Requires, m.sample.Requires) && slices.EqualFunc(u.Members, m.sample.Members, askTheSame) {
+	for i := len(o.matches) - 1; i >= 0; i-- {
+		if m := o.matches[i]; u.asksTheSameAs(m.sample) {
 			return m
 		}
 	}
@@ -51,12 +51,24 @@ func (u *Unit) suitsLocation(machine *Machine) bool {
 	return true
 }
 
-func askTheSame(a, b Member) bool {
-	if a.Needs == b.Needs {
-		return true
+func (u *Unit) asksTheSameAs(other *Unit) bool {
+	if len(u.Members) != len(other.Members) || !sameEntries(u.Requires, other.Requires) {
+		return false
 	}
+	for i := range u.Members {
+		if a, b := u.Members[i].Needs, other.Members[i].Needs; a != b && !askTheSame(a, b) {
+			return false
+		}
+	}
+	return true
+}
+
+// sameEntries is maps.Equal, which takes long even for empty maps.
+func sameEntries(a, b map[string]string) bool { return len(a)+len(b) == 0 || maps.Equal(a, b) }
+
+func askTheSame(a, b *Needs) bool {
 	return a.OS == b.OS && slices.Equal(a.Processors, b.Processors) && a.roleLabel() == b.roleLabel() &&
-		slices.Equal(a.Peers, b.Peers) && len(a.Labels) == len(b.Labels) && (len(a.Labels) == 0 || maps.Equal(a.Labels, b.Labels)) &&
+		slices.Equal(a.Peers, b.Peers) && sameEntries(a.Labels, b.Labels) &&
 		(!a.needsFullKey() && !b.needsFullKey() ||
 			a.SecretsOf == b.SecretsOf && slices.Equal(a.Mounts, b.Mounts) && reflect.DeepEqual(&a.Setup, &b.Setup) && reflect.DeepEqual(a.Implementations, b.Implementations))
 }

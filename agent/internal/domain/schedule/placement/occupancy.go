@@ -45,6 +45,14 @@ func (o *occupancy) markExcluded(keys []string) {
 	}
 }
 
+func (o *occupancy) isExcluded(key string) bool {
+	if o.excludedKeys == nil {
+		return false
+	}
+	_, is := o.excludedKeys[key]
+	return is
+}
+
 // apartFrom returns the exclusions and the fixed ports of one component as constraints.
 func (o *occupancy) apartFrom(c AntiAffinity) constraints {
 	t := constraints{ports: portsOf(c)}

@@ -4,6 +4,7 @@ import "slices"
 
 // owner is what the solver keeps for an Owner.
 type owner struct {
+	of       *Owner
 	strategy Strategy
 	// position has each node's place among the candidates, from 1, or 0 if it is
 	// none. It is nil if all nodes are.
@@ -16,10 +17,17 @@ type owner struct {
 }
 
 func (s *solver) ownerOf(u *Unit) *owner {
-	if o := s.owners[u.Owner]; o != nil {
-		return o
+	if s.lastOwner == nil || s.lastOwner.of != u.Owner {
+		s.lastOwner = s.owners[u.Owner]
 	}
-	o := &owner{strategy: u.Owner.Strategy}
+	if s.lastOwner == nil {
+		s.lastOwner = s.newOwner(u)
+	}
+	return s.lastOwner
+}
+
+func (s *solver) newOwner(u *Unit) *owner {
+	o := &owner{of: u.Owner, strategy: u.Owner.Strategy}
 	if o.strategy == Together {
 		o.present = make([]int32, len(s.nodes))
 	}

@@ -146,18 +146,22 @@ func (u *Unit) charge(node *Node, measured bool) gpp.Ledger {
 		return gpp.Reserve(u.Reservation, *u.Floor)
 	}
 	demands := make([]gpp.Component, 0, 4)
-	for _, member := range u.Members {
-		demand := member.Demand
-		demand.Measured, demand.MeasuredMB = nil, 0
-		if measured && member.Home == node.Name {
-			demand.Measured, demand.MeasuredMB = member.Measured, member.MeasuredMB
-		}
-		if len(member.Implementations) > 0 {
-			// The configuration's floor and memory win over the implementation's.
-			choice, _ := implementation.Choose(member.Implementations, node.Platform)
-			demand.Floor, demand.MemoryMB = cmp.Or(demand.Floor, gpp.Optional(choice.Cores)), cmp.Or(demand.MemoryMB, choice.MemoryMB)
-		}
-		demands = append(demands, demand)
+	for i := range u.Members {
+		demands = append(demands, gpp.Component{})
+		u.Members[i].setDemand(&demands[i], node, measured)
 	}
 	return node.GPP.Charge(gpp.Group{Members: demands, Floor: u.Floor, Reservation: u.Reservation})
+}
+
+// setDemand fills in an empty demand with what m asks of a node. With measured, its load counts if the node is its home.
+func (m *Member) setDemand(demand *gpp.Component, node *Node, measured bool) {
+	demand.Floor, demand.MemoryMB, demand.DiskMB, demand.NetworkMbps = m.Demand.Floor, m.Demand.MemoryMB, m.Demand.DiskMB, m.Demand.NetworkMbps
+	if measured && m.Home == node.Name {
+		demand.Measured, demand.MeasuredMB = m.Measured, m.MeasuredMB
+	}
+	if len(m.Implementations) > 0 {
+		// The configuration's floor and memory win over the implementation's.
+		choice, _ := implementation.Choose(m.Implementations, node.Platform)
+		demand.Floor, demand.MemoryMB = cmp.Or(demand.Floor, gpp.Optional(choice.Cores)), cmp.Or(demand.MemoryMB, choice.MemoryMB)
+	}
 }

@@ -26,16 +26,15 @@ type service struct {
 	taskRAM  [tasksPerService]int64
 	assigned [tasksPerService]int
 
-	// areReplicas is set if the tasks are the replicas of one component.
-	areReplicas bool
+	mode string
 
 	problem  Problem
 	solution Solution
 	refusal  *Refusal
 }
 
-func newService(random *rand.Rand, areReplicas bool) *service {
-	s := &service{areReplicas: areReplicas}
+func newService(random *rand.Rand, mode string) *service {
+	s := &service{mode: mode}
 	for h := range s.hostRAM {
 		s.hostRAM[h] = 2048 + 256*random.Int64N(9)
 		s.problem.Nodes = append(s.problem.Nodes, host(fmt.Sprintf("host-%02d", h), 16, func(spec *api.NodeSpec) { spec.MemoryMB = &s.hostRAM[h] }))
@@ -45,8 +44,14 @@ func newService(random *rand.Rand, areReplicas bool) *service {
 		s.taskRAM[t] = ram
 	}
 	s.problem.Units = replicas(&Owner{Strategy: Spread}, tasksPerService, &Needs{Demand: gpp.Component{MemoryMB: ram}})
-	if areReplicas {
+	switch mode {
+	case "replicas":
 		s.problem.Units[0].Members[0].Key = "service/task"
+	case "100_sizes":
+		for t, step := range random.Perm(tasksPerService) {
+			s.taskRAM[t] = ram/2 + 5*int64(step)
+			s.problem.Units[t].Members[0].Needs = &Needs{Demand: gpp.Component{MemoryMB: s.taskRAM[t]}}
+		}
 	}
 	return s
 }
@@ -82,7 +87,7 @@ func (s *service) solve(down int, homes bool) {
 	s.problem.Nodes[down].Leaving = ""
 }
 
-func (s *service) check(b testing.TB, down int, homes bool) {
+func (s *service) check(b testing.TB, down int) {
 	require.Nil(b, s.refusal)
 	used, evicted := map[string]int64{}, 0
 	for t, node := range s.solution.Nodes {
@@ -98,15 +103,15 @@ func (s *service) check(b testing.TB, down int, homes bool) {
 	}
 	require.Equal(b, evicted, s.solution.Moves)
 	s.worstFit(down)
-	if !homes && !s.areReplicas {
+	if s.mode == "afresh" {
 		require.True(b, slices.EqualFunc(s.assigned[:], s.solution.Nodes, func(h int, name string) bool { return s.problem.Nodes[h].Name == name }))
 	}
 }
 
 func TestSeparateTasksArePlacedByWorstFit(t *testing.T) {
-	s := newService(rand.New(rand.NewPCG(1, 1)), false)
+	s := newService(rand.New(rand.NewPCG(1, 1)), "afresh")
 	s.solve(7, false)
-	s.check(t, 7, false)
+	s.check(t, 7)
 }
 
 // onAllCores runs work once for each core, and returns how long that took.
@@ -122,21 +127,21 @@ func onAllCores(work func(worker, workers int)) time.Duration {
 
 // BenchmarkReschedule takes the services in turn, each time with a random host
 // down. It either places all the tasks afresh, as the bare loop does, or keeps
-// those that need not move, as the domain does. The last mode also keeps
-// the tasks apart, as the replicas of one component.
+// those that need not move, as the domain does. The third mode also keeps
+// the tasks apart, as the replicas of one component. The last places tasks afresh that each have a size of their own.
 func BenchmarkReschedule(b *testing.B) {
-	for _, mode := range []string{"afresh", "with_homes", "replicas"} {
+	for _, mode := range []string{"afresh", "with_homes", "replicas", "100_sizes"} {
 		b.Run(mode, func(b *testing.B) {
-			random, homes := rand.New(rand.NewPCG(1, 1)), mode != "afresh"
+			random, homes := rand.New(rand.NewPCG(1, 1)), mode == "with_homes" || mode == "replicas"
 			all, downs := make([]*service, services), make([]int, reschedules)
 			for i := range all {
-				all[i] = newService(random, mode == "replicas")
+				all[i] = newService(random, mode)
 			}
 			for i := range downs {
 				downs[i] = random.IntN(hostsPerService)
 				s := all[i%services]
 				s.solve(downs[i], homes)
-				s.check(b, downs[i], homes)
+				s.check(b, downs[i])
 			}
 			timed := func(reschedule func(s *service, down int)) time.Duration {
 				return onAllCores(func(worker, workers int) {
@@ -154,7 +159,7 @@ func BenchmarkReschedule(b *testing.B) {
 				solver += timed(func(s *service, down int) { s.solve(down, homes) })
 			}
 			for i := reschedules - services; i < reschedules; i++ {
-				all[i%services].check(b, downs[i], homes)
+				all[i%services].check(b, downs[i])
 			}
 			b.ReportMetric(bare.Seconds()*1000/float64(b.N), "bare-ms")
 			b.ReportMetric(solver.Seconds()*1000/float64(b.N), "solver-ms")

@@ -13,6 +13,8 @@ type solver struct {
 	pause  func()
 	units  []Unit
 	owners map[*Owner]*owner
+	// lastOwner saves a look-up, as the units of an owner are listed in a row.
+	lastOwner *owner
 	// resourceRequests has those of each unit, by member. It is nil if there are none.
 	resourceRequests [][]*resourceRequest
 	// links has the edges of each unit. It is nil if none count.
@@ -36,6 +38,8 @@ type perUnit struct {
 	order   []*item
 	indexes []int
 	homes   []option
+	kinds   []kind
+	costs   []gpp.Amount
 }
 
 // idleSolvers lend their memory to the next call. For a large fleet, allocating
@@ -44,7 +48,10 @@ var idleSolvers = sync.Pool{New: func() any { return &solver{tournaments: make([
 
 func newSolver(p Problem) *solver {
 	s, count := idleSolvers.Get().(*solver), len(p.Units)
-	s.perUnit = perUnit{resized(s.at, count), resized(s.items, count), resized(s.order, count), resized(s.indexes, count), resized(s.homes, count)}
+	s.perUnit = perUnit{
+		resized(s.at, count), resized(s.items, count), resized(s.order, count), resized(s.indexes, count), resized(s.homes, count),
+		resized(s.kinds, count), resized(s.costs, count),
+	}
 	s.units, s.budget, s.occupancy.fleet = p.Units, budgetOf(p), &s.fleet
 
 	needsFullKey, needsResources, needsTuners := false, false, false
@@ -87,7 +94,7 @@ func (s *solver) sumDemand(items []*item) {
 		if i == 0 {
 			s.smallest = it.least
 		} else if it.kind != items[i-1].kind {
-			s.smallest = s.smallest.Min(it.least)
+			s.smallest.Lower(&it.least)
 		}
 	}
 	s.scale = scaleOf(total)

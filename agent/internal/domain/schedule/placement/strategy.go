@@ -96,7 +96,8 @@ func (s *solver) haveFloor(units []int) bool {
 }
 
 func (u *Unit) hasFloor() bool {
-	for _, m := range u.Members {
+	for i := range u.Members {
+		m := u.Members[i].Needs
 		if m.Demand.Floor != nil {
 			return true
 		}
