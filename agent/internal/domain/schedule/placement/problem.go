@@ -34,7 +34,7 @@ type Problem struct {
 
 const (
 	// DefaultBudget is a few seconds of searching.
-	DefaultBudget = 60_000_000
+	DefaultBudget = 40_000_000
 	// ShortBudget is a fraction of a second. It is for searches that only improve an answer or add advice to it.
 	ShortBudget = 2_000_000
 )

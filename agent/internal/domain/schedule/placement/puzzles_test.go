@@ -273,6 +273,13 @@ var families = []family{
 		z := g.planted(components, nodes, g.between(1, 2), g.among(0.8, 0.9, 0.95))
 		return g.exclude(z, int(g.among(0.25, 0.5, 0.75)*float64(components*nodes)))
 	}},
+	{"chains_on_full_nodes", false, func(g generator) *puzzle {
+		z := g.planted(g.between(30, 200), g.between(2, 5), g.between(1, 2), g.among(0.9, 0.95, 0.99)).chained()
+		// The chain is cut into pieces, and every fourth piece falls apart.
+		length := g.between(5, 30)
+		z.apart = slices.DeleteFunc(z.apart, func(pair [2]int) bool { return pair[0]/length != pair[1]/length || pair[0]/length%4 == 3 })
+		return z
+	}},
 	{"unlike_nodes", false, func(g generator) *puzzle {
 		components, count := g.shape()
 		var nodes []size
