@@ -72,7 +72,8 @@ bench: build $(if $(filter-out plan largest-node,$(ONLY)),,earlier-release)
 	go build -o bin/null/terraform-provider-rh ./internal/bench/nullprovider
 	nomad=$(if $(filter-out supervision,$(ONLY)),,$$(scripts/nomad-path)) && \
 		terraform=$(if $(filter-out plan destroy lifecycle largest-node limits,$(ONLY)),,$$(scripts/terraform-path)) && \
-		go run ./internal/bench -only '$(ONLY)' -nomad "$$nomad" -terraform "$$terraform" $(if $(SOAK),-soak $(SOAK))
+		go run ./internal/bench -only '$(ONLY)' -nomad "$$nomad" -terraform "$$terraform" $(if $(SOAK),-soak $(SOAK)) \
+			$(if $(PUZZLES),-puzzles $(PUZZLES)) $(if $(PUZZLE_SEED),-seed $(PUZZLE_SEED))
 
 lint:
 	go vet ./...

@@ -18,7 +18,7 @@ type goBenchmark struct {
 }
 
 var goBenchmarks = []goBenchmark{
-	{"./agent/internal/domain/schedule/placement", "Reschedule", "x-bare", (*report).atMost, 5},
+	{"./agent/internal/domain/schedule/placement", "Reschedule", "x-bare", (*report).atMost, 4},
 	{"./agent/internal/domain/schedule/placement", "Throughput", "placements/s", (*report).atLeast, 100_000},
 	{"./agent/internal/domain/schedule/placement", "LikeChildren", "ns/op", (*report).atMost, 1_000_000},
 	{"./agent/internal/domain/schedule/placement", "Radios", "ms/solve", (*report).atMost, 50},
@@ -26,16 +26,26 @@ var goBenchmarks = []goBenchmark{
 
 func benchGo(ctx context.Context, _ options, out *report) error {
 	for _, b := range goBenchmarks {
-		progress("running Benchmark%s of %s", b.name, b.pkg)
-		output, err := exec.CommandContext(ctx, "go", "test", "-run", "^$", "-bench", "^Benchmark"+b.name+"$", b.pkg).CombinedOutput()
-		if err == nil {
-			err = b.fold(string(output), out)
-		}
+		_, err := b.run(ctx, out)
 		if err != nil {
-			return fmt.Errorf("%s: %w\n%s", b.name, err, output)
+			return err
 		}
 	}
 	return nil
+}
+
+// run adds the benchmark's results to a report, and returns its output.
+func (b goBenchmark) run(ctx context.Context, out *report, flags ...string) (string, error) {
+	progress("running Benchmark%s of %s", b.name, b.pkg)
+	args := append([]string{"test", "-run", "^$", "-bench", "^Benchmark" + b.name + "$", b.pkg}, flags...)
+	output, err := exec.CommandContext(ctx, "go", args...).CombinedOutput()
+	if err == nil {
+		err = b.fold(string(output), out)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%s: %w\n%s", b.name, err, output)
+	}
+	return string(output), nil
 }
 
 // fold reads the result lines: a name, a count, and then pairs of value and unit.

@@ -24,6 +24,7 @@ type options struct {
 	provider, nullProvider string
 	earlier                string
 	soak                   time.Duration
+	puzzles, seed          int
 }
 
 type part struct {
@@ -53,6 +54,7 @@ var parts = []part{
 	{name: "shipping", measure: benchShipping},
 	{name: "reads", measure: benchReads},
 	{name: "logs", measure: benchLogs},
+	{name: "fits", measure: benchFits, onRequest: true},
 	{name: "redhawk", measure: benchRedhawk, onRequest: true},
 	{name: "soak", measure: benchSoak(inBbolt), onRequest: true},
 	{name: "soak-etcd", measure: benchSoak(inEtcd), onRequest: true},
@@ -68,6 +70,8 @@ func main() {
 	flag.StringVar(&o.nullProvider, "null-provider", "bin/null", "the folder of the provider that does nothing")
 	flag.StringVar(&o.earlier, "earlier", "bin/earlier", "the folder with the provider and the agent of release 0.1.0")
 	flag.DurationVar(&o.soak, "soak", 10*time.Minute, "how long the soak lasts")
+	flag.IntVar(&o.puzzles, "puzzles", 16, "how many problems of each family the fits part solves")
+	flag.IntVar(&o.seed, "seed", 1000, "the seed of those problems")
 	port := flag.Int("listen", 0, "be a component of the health part, which listens on this port")
 	stage := flag.Bool("stage", false, "be a component of the flows part")
 	flag.Parse()

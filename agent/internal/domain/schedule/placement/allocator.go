@@ -66,6 +66,8 @@ const (
 	largeAllocation = 4_000
 	// allocationLimit bounds the sizes of all allocations for one problem, to a few seconds.
 	allocationLimit = 100_000_000
+	// mostSets bounds the memory of the sets that are remembered, to some tens of megabytes.
+	mostSets = 50_000
 )
 
 var noProviders = inventory.New(nil, nil, nil).State(nil)
@@ -214,6 +216,11 @@ func (al *allocator) score() (sum inventory.Score) {
 		}
 	}
 	return sum
+}
+
+// isWornOut reports whether a search should give up rather than ask for more allocations. al may be nil.
+func (al *allocator) isWornOut() bool {
+	return al != nil && (al.size > allocationLimit || len(al.known) > mostSets)
 }
 
 // spent returns the steps taken since the last call.

@@ -28,7 +28,7 @@ type budget struct {
 func budgetOf(p Problem) budget {
 	all := cmp.Or(p.Budget, DefaultBudget)
 	short := min(all, ShortBudget)
-	return budget{fit: all, staying: all / 2, fewerMoves: short, wholes: short, short: short, cancel: p.Cancel}
+	return budget{fit: all, staying: all / 4, fewerMoves: short, wholes: short, short: short, cancel: p.Cancel}
 }
 
 func (b *budget) isCancelled() bool {
@@ -93,7 +93,7 @@ func (s *solver) searchInTurns(items []*item, slack int, account *int) outcome {
 			return found
 		}
 		steps = min(2*steps, *account/(1+repairShare))
-		if steps <= 0 || s.budget.isCancelled() {
+		if steps <= 0 || s.budget.isCancelled() || s.occupancy.allocator.isWornOut() {
 			return outOfBudget
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 var (
 	puzzleSeed  = flag.Int("puzzle-seed", 1000, "the seed of BenchmarkFits's puzzles")
-	puzzleCount = flag.Int("puzzles", 8, "how many puzzles of each family BenchmarkFits solves")
+	puzzleCount = flag.Int("puzzles", 16, "how many puzzles of each family BenchmarkFits solves")
 )
 
 // attempt is what one solver made of one puzzle.
@@ -45,8 +45,9 @@ func attemptAt(t require.TestingT, z *puzzle, strategy Strategy) attempt {
 }
 
 // BenchmarkFits gives the puzzles of each family to this solver and to the outside one that suits them.
-// The times are of CPU, and their medians are over the puzzles for which the outside solver found a fit.
+// Run it with -benchtime 1x. The times are of CPU, and their medians are over the puzzles for which the outside solver found a fit.
 func BenchmarkFits(b *testing.B) {
+	var allOurs, allTheirs []attempt
 	for _, f := range families {
 		outside := cbc
 		if f.roomy {
@@ -59,12 +60,8 @@ func BenchmarkFits(b *testing.B) {
 				g := newGenerator(*puzzleSeed, i)
 				return g.shuffled(f.draw(g))
 			}
-			for b.Loop() {
-				for i := range count {
-					ours[i] = attemptAt(b, draw(i), strategies[i%len(strategies)])
-				}
-			}
 			for i := range count {
+				ours[i] = attemptAt(b, draw(i), strategies[i%len(strategies)])
 				puzzles <- i
 			}
 			close(puzzles)
@@ -75,11 +72,16 @@ func BenchmarkFits(b *testing.B) {
 					assert.NoError(b, err)
 					assert.True(b, at == nil || z.holds(at), "%s's fit is wrong", outside.name)
 					theirs[i] = attempt{at != nil, took}
+					if theirs[i].fits && !ours[i].fits {
+						b.Logf("only %s found a fit for puzzle %d, of %d components on %d nodes", outside.name, i, len(z.components), len(z.nodes))
+					}
 				}
 			})
 			reportFits(b, ours, theirs)
+			allOurs, allTheirs = append(allOurs, ours...), append(allTheirs, theirs...)
 		})
 	}
+	b.Run("all", func(b *testing.B) { reportFits(b, allOurs, allTheirs) })
 }
 
 func reportFits(b *testing.B, ours, theirs []attempt) {
