@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"terraform-provider-rh/internal/api"
+	"terraform-provider-rh/internal/wait"
 )
 
 const (
@@ -17,6 +18,8 @@ const (
 	commitWaveforms  = 300
 	commitReplicas   = 100
 	commitPlacements = commitWaveforms * commitReplicas
+	// afterJoins lets the agent tidy up.
+	afterJoins = 3 * time.Second
 	// idlePeriod spans two heartbeats of each node. mostIdleCPU is in percent of one core.
 	idlePeriod  = 6700 * time.Millisecond
 	mostIdleCPU = 8
@@ -82,6 +85,7 @@ func (c commitCase) measure(ctx context.Context, program string) (r commitResult
 		return r, err
 	}
 	defer fleet.Stop()
+	wait.For(ctx, afterJoins)
 	r.idle = cpuPercent(ctx, d.process.Pid, idlePeriod)
 
 	began, agentBefore, benchBefore, allBefore := time.Now(), cpuTimeOf(d.process.Pid), cpuTimeOf(os.Getpid()), cpuTime()

@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -16,6 +17,9 @@ const (
 	quietBytes = 4 << 20
 	// leastReturn is the smallest amount that is worth a garbage collection.
 	leastReturn = 1 << 20
+	// A live heap above largeHeap is that of a large fleet's domain, whose collections are paced to keep it within heapGoal.
+	largeHeap = 64 << 20
+	heapGoal  = 640 << 20
 )
 
 // heapUse is in bytes.
@@ -40,14 +44,29 @@ func worthReturning(before, now heapUse) bool {
 	return now.allocated-before.allocated < quietBytes && now.held > now.live+max(leastReturn, now.live/4)
 }
 
+// gcPercentFor says how much garbage may gather, in percent of the live heap. Go's default of 100 would have a
+// domain of thousands of nodes spend a fifth of its time collecting, and one of ten thousand take a gigabyte for its heap.
+func gcPercentFor(live uint64) int {
+	if live < largeHeap {
+		return 100
+	}
+	return min(max(int(100*heapGoal/live)-100, 25), 300)
+}
+
 // keepReturningMemory gives the freed heap back to the kernel whenever the agent is quiet.
-// Go's runtime would keep what a burst of work has left for minutes, and some of it for good.
+// Go's runtime would keep what a burst of work has left for minutes, and some of it for good. It also
+// paces the collections of a large heap, unless the user has set GOGC.
 func keepReturningMemory(ctx context.Context) {
+	percent := gcPercentFor(0)
 	for before := readHeapUse(); ctx.Err() == nil; {
 		wait.For(ctx, wait.UntilBeat(memoryPeriod))
 		now := readHeapUse()
 		if ctx.Err() == nil && worthReturning(before, now) {
 			debug.FreeOSMemory()
+		}
+		if wanted := gcPercentFor(now.live); wanted != percent && os.Getenv("GOGC") == "" {
+			percent = wanted
+			debug.SetGCPercent(percent)
 		}
 		before = now
 	}

@@ -24,3 +24,9 @@ func TestFreedMemoryCountsAsHeldUntilItIsReturned(t *testing.T) {
 	assert.GreaterOrEqual(t, used.allocated-before.allocated, uint64(size))
 	assert.Less(t, readHeapUse().held+size/2, used.held)
 }
+
+func TestALargeHeapIsCollectedAtAPaceOfItsOwn(t *testing.T) {
+	for mib, want := range map[uint64]int{0: 100, 63: 100, 64: 300, 320: 100, 400: 60, 10_000: 25} {
+		assert.Equal(t, want, gcPercentFor(mib<<20), "%d MiB", mib)
+	}
+}

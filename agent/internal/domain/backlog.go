@@ -14,7 +14,7 @@ const (
 	instancesPerToken = 5
 	// After quietTicks with no create, backlogStep nodes are told at each tick. Ticks, unlike
 	// the clock, stand still while the domain is too busy to take a create.
-	quietTicks  = 20
+	quietTicks  = 5
 	backlogStep = 256
 	backlogTick = 10 * time.Millisecond
 )

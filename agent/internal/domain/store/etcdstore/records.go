@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,11 +26,17 @@ func partsOf(recordKey string) string {
 	return fmt.Sprintf("%s%x/", partsPrefix, digest[:16])
 }
 
-// Commit makes all the writes durable, or none. Up to 62 writes and 900 KiB are
+// Commit makes all the writes durable, or none. Up to 124 writes and 900 KiB are
 // one transaction. After any error but ErrTermOver, nothing was written.
 //
 // While etcd is full it takes only commits of deletions, which a crash can cut short.
 func (t *Term) Commit(writes []store.Write) error {
+	t.committing.Lock()
+	defer t.committing.Unlock()
+	err := t.findRecordsWithParts()
+	if err != nil {
+		return t.failure(err)
+	}
 	var changes []change
 	// etcd refuses a transaction that writes one key twice.
 	seen := map[string]bool{}
@@ -38,11 +45,9 @@ func (t *Term) Commit(writes []store.Write) error {
 			return err
 		}
 		if key := recordKey(w.Table, w.Key); !seen[key] {
-			seen[key], changes = true, append(changes, encodeRecord(key, w.Value)...)
+			seen[key], changes = true, append(changes, t.encodeRecord(key, w.Value)...)
 		}
 	}
-	t.committing.Lock()
-	defer t.committing.Unlock()
 	switch steps := split(changes); len(steps) {
 	case 0:
 		return t.Err()
@@ -53,13 +58,33 @@ func (t *Term) Commit(writes []store.Write) error {
 	}
 }
 
-func encodeRecord(key string, value []byte) []change {
-	parts := partsOf(key)
-	if value == nil {
-		return []change{remove(key), removeAll(parts)}
+// findRecordsWithParts fills in withParts, once in a term.
+func (t *Term) findRecordsWithParts() error {
+	if t.withParts != nil {
+		return nil
 	}
-	first := min(len(value), partBytes)
-	changes := []change{put(key, append(fmt.Appendf(nil, "%d\n", len(value)), value[:first]...))}
+	found := map[string]bool{}
+	err := t.scanRecords(partsPrefix, 0, func(part *mvccpb.KeyValue) error {
+		found[path.Dir(string(part.Key))+"/"] = true
+		return nil
+	})
+	if err == nil {
+		t.withParts = found
+	}
+	return err
+}
+
+// encodeRecord deletes a record's former parts only if it may have any. Few do, and doing so for all would double the transactions.
+func (t *Term) encodeRecord(key string, value []byte) []change {
+	parts, first := partsOf(key), min(len(value), partBytes)
+	changes := []change{remove(key)}
+	if value != nil {
+		changes[0] = put(key, append(fmt.Appendf(nil, "%d\n", len(value)), value[:first]...))
+	}
+	if len(value) <= partBytes && !t.withParts[parts] {
+		return changes
+	}
+	t.withParts[parts] = true
 	for part := range slices.Chunk(value[first:], partBytes) {
 		changes = append(changes, put(numbered(parts, len(changes)), part))
 	}

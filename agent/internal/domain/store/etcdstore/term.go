@@ -28,6 +28,8 @@ type Term struct {
 
 	// committing is held while the records may be between two states.
 	committing sync.Mutex
+	// withParts holds the prefixes of the parts of all records that may have any. committing guards it.
+	withParts map[string]bool
 	// writing is held during a transaction, and lastWrite is the revision of the latest.
 	writing   sync.Mutex
 	lastWrite int64
