@@ -16,6 +16,10 @@ func startEtcd(dir string, members int) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	err = os.Chmod(dir, 0o755) // The members may run as another user.
+	if err != nil {
+		return "", err
+	}
 	var urls, peers []string
 	for i := range members {
 		urls, peers = append(urls, fmt.Sprint("http://127.0.0.1:", 2400+i)), append(peers, fmt.Sprintf("etcd-%d=http://127.0.0.1:%d", i, 2500+i))

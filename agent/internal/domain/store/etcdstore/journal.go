@@ -12,9 +12,10 @@ import (
 	"terraform-provider-rh/agent/internal/store"
 )
 
-// commitThroughJournal first stores the steps aside. From the transaction that
+// commitThroughJournal first stores the changes aside. From the transaction that
 // marks them as whole they count, and this term or the next applies them.
-func (t *Term) commitThroughJournal(steps [][]change) error {
+func (t *Term) commitThroughJournal(changes []change) error {
+	steps := split(changes, maxChanges) // Release 0.1.0 applies each step as one plain transaction.
 	var entries []change
 	for n, step := range steps {
 		encoded, err := json.Marshal(step)
@@ -26,12 +27,12 @@ func (t *Term) commitThroughJournal(steps [][]change) error {
 	// A commit that failed here may have left more entries than this one replaces.
 	entries = append(entries, removeFrom(numbered(journalPrefix, len(steps)), journalPrefix),
 		put(committedKey, []byte(strconv.Itoa(len(steps)))))
-	for _, some := range split(entries) {
+	for _, some := range split(entries, maxChanges) {
 		if err := t.write(some...); err != nil {
 			return err
 		}
 	}
-	if err := t.apply(steps); err != nil {
+	if err := t.apply(changes); err != nil {
 		// The commit stands, but this term must not show the half of it.
 		_ = t.lease.end(err)
 	}
@@ -39,11 +40,9 @@ func (t *Term) commitThroughJournal(steps [][]change) error {
 }
 
 // apply can be repeated, since no step depends on what it replaces.
-func (t *Term) apply(steps [][]change) error {
-	for n, step := range steps {
-		if n == len(steps)-1 {
-			step = append(step, remove(committedKey), removeAll(journalPrefix))
-		}
+func (t *Term) apply(changes []change) error {
+	steps := split(append(changes, remove(committedKey), removeAll(journalPrefix)), maxGroupedChanges)
+	for _, step := range steps {
 		if err := t.write(step...); err != nil {
 			return err
 		}
@@ -73,9 +72,10 @@ func (t *Term) recoverJournal() error {
 	case string(mark.Kvs[0].Value) != strconv.Itoa(len(steps)):
 		return t.cluster.refuse(store.Damaged("its journal lacks a step"))
 	}
-	err = t.apply(steps)
+	changes := slices.Concat(steps...)
+	err = t.apply(changes)
 	if errors.Is(err, store.ErrOnlyDeletes) {
-		t.unapplied = slices.Concat(steps...)
+		t.unapplied = changes
 		go t.awaitRoom()
 		return nil
 	}

@@ -26,17 +26,13 @@ func partsOf(recordKey string) string {
 	return fmt.Sprintf("%s%x/", partsPrefix, digest[:16])
 }
 
-// Commit makes all the writes durable, or none. Up to 124 writes and 900 KiB are
+// Commit makes all the writes durable, or none. Up to 2,000 writes and 900 KiB are
 // one transaction. After any error but ErrTermOver, nothing was written.
 //
 // While etcd is full it takes only commits of deletions, which a crash can cut short.
 func (t *Term) Commit(writes []store.Write) error {
 	t.committing.Lock()
 	defer t.committing.Unlock()
-	err := t.findRecordsWithParts()
-	if err != nil {
-		return t.failure(err)
-	}
 	var changes []change
 	// etcd refuses a transaction that writes one key twice.
 	seen := map[string]bool{}
@@ -48,30 +44,23 @@ func (t *Term) Commit(writes []store.Write) error {
 			seen[key], changes = true, append(changes, t.encodeRecord(key, w.Value)...)
 		}
 	}
-	switch steps := split(changes); len(steps) {
+	switch len(split(changes, maxGroupedChanges)) {
 	case 0:
 		return t.Err()
 	case 1:
 		return t.writeOrDelete(changes...)
 	default:
-		return t.deleteIfRefused(t.commitThroughJournal(steps), changes)
+		return t.deleteIfRefused(t.commitThroughJournal(changes), changes)
 	}
 }
 
-// findRecordsWithParts fills in withParts, once in a term.
+// findRecordsWithParts fills in withParts as a term begins.
 func (t *Term) findRecordsWithParts() error {
-	if t.withParts != nil {
-		return nil
-	}
-	found := map[string]bool{}
-	err := t.scanRecords(partsPrefix, 0, func(part *mvccpb.KeyValue) error {
-		found[path.Dir(string(part.Key))+"/"] = true
+	t.withParts = map[string]bool{}
+	return t.scanRecords(partsPrefix, 0, func(part *mvccpb.KeyValue) error {
+		t.withParts[path.Dir(string(part.Key))+"/"] = true
 		return nil
 	})
-	if err == nil {
-		t.withParts = found
-	}
-	return err
 }
 
 // encodeRecord deletes a record's former parts only if it may have any. Few do, and doing so for all would double the transactions.

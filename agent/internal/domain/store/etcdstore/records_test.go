@@ -28,6 +28,7 @@ func TestRecords(t *testing.T) {
 	shareCluster(t, map[string]func(*testing.T, Config){
 		"a small commit is one transaction":      smallCommit,
 		"an interrupted commit is old or new":    interruptedCommit,
+		"a record that shrinks leaves no parts":  shrinkingRecord,
 		"a lost reply is resolved":               lostReply,
 		"a delayed copy changes nothing":         delayedCopy,
 		"an unknown outcome ends the term":       unknownOutcome,
@@ -49,8 +50,9 @@ func smallCommit(t *testing.T, config Config) {
 	a := newAgent(t, config)
 	term, sent := a.lead("a"), 0
 	a.interfere(func(send func() error) error { sent++; return send() })
-	require.NoError(t, term.Commit(storetest.Rows("t", 62, storetest.Noise(10<<10))))
+	require.NoError(t, term.Commit(storetest.Rows("t", 2000, storetest.Noise(400))))
 	assert.Equal(t, 1, sent)
+	assert.Equal(t, 2000, a.count(recordKey("t", "")))
 }
 
 func interruptedCommit(t *testing.T, config Config) {
@@ -79,6 +81,18 @@ func interruptedCommit(t *testing.T, config Config) {
 	assert.Len(t, outcomes, 2)
 }
 
+func shrinkingRecord(t *testing.T, config Config) {
+	a := newAgent(t, config)
+	term := a.lead("a")
+	require.NoError(t, term.Commit(storetest.Rows("t", 3, storetest.Noise(partBytes+1))))
+	require.NoError(t, term.Commit(storetest.Rows("t", 1, []byte("small"))))
+	assert.Equal(t, 2, a.count(partsPrefix))
+	require.NoError(t, term.Close())
+
+	require.NoError(t, a.lead("a").Commit(storetest.Rows("t", 3, nil)))
+	assert.Zero(t, a.count(partsPrefix))
+}
+
 func lostReply(t *testing.T, config Config) {
 	a := newAgent(t, config)
 	term, sent := a.lead("a"), 0
@@ -94,8 +108,8 @@ func lostReply(t *testing.T, config Config) {
 		return send()
 	})
 	require.NoError(t, term.Commit(storetest.Rows("t", 1, []byte("small"))))
-	require.NoError(t, term.Commit(storetest.Rows("u", 100, []byte("large"))))
-	assert.Equal(t, map[string]int{"small": 1, "large": 100}, values(t, term))
+	require.NoError(t, term.Commit(storetest.Rows("u", 2100, []byte("large"))))
+	assert.Equal(t, map[string]int{"small": 1, "large": 2100}, values(t, term))
 }
 
 func delayedCopy(t *testing.T, config Config) {
@@ -139,8 +153,8 @@ func refusedCommit(t *testing.T, config Config) {
 
 	// What it left in the journal must not become part of the next.
 	a.stopAfter(term, 1)
-	require.NoError(t, term.Commit(storetest.Rows("u", 70, []byte("x"))))
-	assert.Equal(t, map[string]int{"x": 70}, values(t, a.lead("a")))
+	require.NoError(t, term.Commit(storetest.Rows("u", 2100, []byte("x"))))
+	assert.Equal(t, map[string]int{"x": 2100}, values(t, a.lead("a")))
 }
 
 func (a *agent) seed(keys map[string]string) {

@@ -129,20 +129,20 @@ func TestAJournalThatTheAlarmCutsShortIsReadWhole(t *testing.T) {
 	etcd := withQuota(t, 8)
 	a := newAgent(t, newDomain(etcd))
 	term := a.lead("a")
-	require.NoError(t, term.Commit(storetest.Rows("t", 200, []byte("old"))))
+	require.NoError(t, term.Commit(storetest.Rows("t", 2100, []byte("old"))))
 	// One transaction stores the journal, and the next applies its first step.
 	a.stopAfter(term, 2)
-	require.NoError(t, term.Commit(append(storetest.Rows("t", 200, []byte("new")), store.Write{Table: "t", Key: "0"})))
+	require.NoError(t, term.Commit(append(storetest.Rows("t", 2100, []byte("new")), store.Write{Table: "t", Key: "0"})))
 	require.Equal(t, 1, a.count(committedKey))
 	empty := etcd.Fill()
 
 	term, err := a.Caretake(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, map[string]int{"new": 199}, values(t, term))
+	assert.Equal(t, map[string]int{"new": 2099}, values(t, term))
 
 	empty()
 	require.NoError(t, a.EndAlarm(t.Context()))
-	assert.Equal(t, map[string]int{"new": 199}, values(t, a.lead("a")))
+	assert.Equal(t, map[string]int{"new": 2099}, values(t, a.lead("a")))
 	assert.Zero(t, a.count(committedKey))
 }
 

@@ -80,6 +80,9 @@ func (t *Term) takeOver() error {
 	if err := t.recoverJournal(); err != nil {
 		return t.failure(err)
 	}
+	if err := t.findRecordsWithParts(); err != nil {
+		return t.failure(err)
+	}
 	if err := t.discardUploads(); err != nil || founded {
 		return t.failure(err)
 	}

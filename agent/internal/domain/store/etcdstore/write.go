@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 )
@@ -13,7 +14,11 @@ import (
 // also as JSON in the journal, which adds a third.
 const (
 	maxChanges = 124
-	maxBytes   = 900 << 10
+	// That limit is on a transaction's own operations plus those of any one that is nested in it. So
+	// changes that are nested in groups of groupSize can be many more.
+	groupSize         = 80
+	maxGroupedChanges = 25 * groupSize
+	maxBytes          = 900 << 10
 )
 
 // change puts a key, or with a nil Value deletes it, or with End a range of keys.
@@ -41,12 +46,26 @@ func (c change) op() clientv3.Op {
 	return clientv3.OpDelete(string(c.Key), clientv3.WithRange(string(c.End)))
 }
 
-// split divides changes into as few transactions as keeps their order.
-func split(changes []change) (steps [][]change) {
+// opsOf nests changes only if it has to, since etcd does not count nested ones towards its quota until they are written.
+func opsOf(changes []change) (ops []clientv3.Op) {
+	if len(changes) > maxChanges {
+		for group := range slices.Chunk(changes, groupSize) {
+			ops = append(ops, clientv3.OpTxn(nil, opsOf(group), nil))
+		}
+		return ops
+	}
+	for _, c := range changes {
+		ops = append(ops, c.op())
+	}
+	return ops
+}
+
+// split divides changes into as few transactions as keeps their order, each with no more than most.
+func split(changes []change, most int) (steps [][]change) {
 	size := 0
 	for _, c := range changes {
 		n := len(c.Key) + len(c.End) + len(c.Value)
-		if len(steps) == 0 || len(steps[len(steps)-1]) == maxChanges || size+n > maxBytes {
+		if len(steps) == 0 || len(steps[len(steps)-1]) == most || size+n > maxBytes {
 			steps, size = append(steps, nil), 0
 		}
 		steps[len(steps)-1], size = append(steps[len(steps)-1], c), size+n
@@ -69,10 +88,7 @@ func (t *Term) write(changes ...change) error {
 		return errFull
 	}
 	id := rand.Text()
-	ops := []clientv3.Op{clientv3.OpPut(lastWriteKey, id)}
-	for _, c := range changes {
-		ops = append(ops, c.op())
-	}
+	ops := append([]clientv3.Op{clientv3.OpPut(lastWriteKey, id)}, opsOf(changes)...)
 	isNext := clientv3.Compare(clientv3.ModRevision(lastWriteKey), "=", t.lastWrite)
 	attempts := 0
 	answer, err := retry(t.lease.ctx, t.cluster, func(ctx context.Context, m member) (*clientv3.TxnResponse, error) {
