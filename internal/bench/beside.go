@@ -30,17 +30,17 @@ const (
 // slowPlans are the slowest of their kinds. The first spends its time searching, and the second in the domain's steps.
 var slowPlans = []struct {
 	name string
-	spec func(name string) *api.WaveformSpec
+	spec func() api.WaveformSpec
 }{
 	{"longest search", unsettledWaveform},
 	{"largest waveform", largestWaveform},
 }
 
 // unsettledWaveform asks to colour a random graph with a few too few nodes, which no search settles within its budget.
-func unsettledWaveform(name string) *api.WaveformSpec {
+func unsettledWaveform() api.WaveformSpec {
 	const components, nodes = 200, 20
 	random := mathrand.New(mathrand.NewPCG(1, 1))
-	spec := &api.WaveformSpec{Name: name, Components: map[string]api.Component{}}
+	spec := api.WaveformSpec{Components: map[string]api.Component{}}
 	for n := range nodes {
 		spec.Nodes = append(spec.Nodes, fmt.Sprintf("node-%05d", n))
 	}
@@ -57,8 +57,8 @@ func unsettledWaveform(name string) *api.WaveformSpec {
 }
 
 // largestWaveform has all the components and connections that a waveform may.
-func largestWaveform(name string) *api.WaveformSpec {
-	spec := &api.WaveformSpec{Name: name, Components: map[string]api.Component{}, Connections: map[string]api.Connection{}}
+func largestWaveform() api.WaveformSpec {
+	spec := api.WaveformSpec{Components: map[string]api.Component{}, Connections: map[string]api.Connection{}}
 	for i := range api.MaxComponents {
 		spec.Components[fmt.Sprint("c", i)] = api.Component{Command: component, Needs: api.Needs{CPUCores: new(0.1)}}
 	}
@@ -109,7 +109,7 @@ func benchBeside(ctx context.Context, o options, out *report) (err error) {
 	for _, plan := range slowPlans {
 		for _, shape := range planShapes {
 			name := plan.name + ", " + shape.name
-			heartbeat, status, err := measure(name, func(ctx context.Context) error { return d.keepPlanning(ctx, shape, plan.spec) })
+			heartbeat, status, err := measure(name, func(ctx context.Context) error { return d.keepPlanning(ctx, shape, plan.spec()) })
 			if err != nil {
 				return err
 			}
@@ -129,7 +129,7 @@ type planShape struct {
 var planShapes = []planShape{{"one", 1, 1}, {"ten in one run", 1, terraformParallelism}, {"ten runs", terraformParallelism, 1}}
 
 // keepPlanning repeats plans until ctx ends.
-func (d *domain) keepPlanning(ctx context.Context, shape planShape, spec func(name string) *api.WaveformSpec) error {
+func (d *domain) keepPlanning(ctx context.Context, shape planShape, spec api.WaveformSpec) error {
 	operator, err := d.newClient()
 	if err != nil {
 		return err
@@ -143,8 +143,9 @@ func (d *domain) keepPlanning(ctx context.Context, shape planShape, spec func(na
 				for range shape.waveforms {
 					previews.Go(func() error {
 						// Under a new name, the domain has no earlier answer to recall.
-						w := spec(rand.Text())
-						proposal := api.Proposal{Kind: api.KindWaveform, Name: w.Name, Spec: api.Spec{Waveform: w}}
+						w := spec
+						w.Name = rand.Text()
+						proposal := api.Proposal{Kind: api.KindWaveform, Name: w.Name, Spec: api.Spec{Waveform: &w}}
 						_, err := operator.Preview(ctx, api.PreviewRequest{Proposal: proposal, Run: run, Applying: new(false)})
 						if api.HasCode(err, api.CodeNoFit) {
 							return nil
