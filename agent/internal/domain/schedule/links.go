@@ -25,29 +25,47 @@ func (v *View) undecidedPeer(a api.Assembly) string {
 	return ""
 }
 
+// outerLink is a link to another waveform or to a service, seen from the component that has it.
+type outerLink struct {
+	key  string
+	peer api.End
+}
+
+// outerLinksOf returns those of a waveform, by component. spec may be nil.
+func outerLinksOf(spec *api.WaveformSpec) map[string][]outerLink {
+	links := map[string][]outerLink{}
+	for _, l := range api.Value(spec, api.WaveformSpec{}).Links() {
+		own, other, crosses := state.Crossing(l)
+		if l.Uses.IsService() {
+			own, other, crosses = l.Provides, l.Uses, true
+		} else if l.Provides.IsService() {
+			own, other, crosses = l.Uses, l.Provides, true
+		}
+		if crosses {
+			links[own.Component] = append(links[own.Component], outerLink{l.Key, other})
+		}
+	}
+	return links
+}
+
 // findPeers tells the unit's members where their peers in other waveforms are. A peer
 // that is among the subjects has no node yet, and is left to joinMeshes.
-func (v *View) findPeers(unit *placement.Unit, spec api.Spec, subjects []Subject) *Misfit {
-	if spec.Waveform == nil {
-		return nil
-	}
-	for _, l := range spec.Waveform.Links() {
-		own, other, crosses := state.Crossing(l)
-		find := v.nodeOfExternal
-		if l.Uses.IsService() {
-			own, other, crosses, find = l.Provides, l.Uses, true, v.nodeOfService
-		} else if l.Provides.IsService() {
-			own, other, crosses, find = l.Uses, l.Provides, true, v.nodeOfService
-		}
-		for i := range unit.Members {
-			if !crosses || unit.Members[i].Name != own.Component || componentAmong(subjects, other) != "" {
+func (v *View) findPeers(unit *placement.Unit, links map[string][]outerLink, subjects []Subject) *Misfit {
+	for i := range unit.Members {
+		member := &unit.Members[i]
+		for _, l := range links[member.Name] {
+			if componentAmong(subjects, l.peer) != "" {
 				continue
 			}
-			node, err := find(other)
-			if err != nil {
-				return &Misfit{Problem: api.Problem{Path: api.Path{"connections"}, Message: fmt.Sprintf("connection %s of %s: %v", l.Key, own.Component, err)}}
+			find := v.nodeOfExternal
+			if l.peer.IsService() {
+				find = v.nodeOfService
 			}
-			unit.Members[i].Peers = append(unit.Members[i].Peers, v.NodeInfo(node).Machine)
+			node, err := find(l.peer)
+			if err != nil {
+				return &Misfit{Problem: api.Problem{Path: api.Path{"connections"}, Message: fmt.Sprintf("connection %s of %s: %v", l.key, member.Name, err)}}
+			}
+			member.Peers = append(member.Peers, v.NodeInfo(node).Machine)
 		}
 	}
 	return nil

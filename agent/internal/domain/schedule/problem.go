@@ -44,9 +44,9 @@ func (v *View) problemOf(subjects []Subject) (placement.Problem, *Misfit) {
 	var workloads []state.Workload
 	for _, s := range subjects {
 		c := v.sch.proposedWorkload(s.Proposal, state.Layout{})
-		units := c.Units()
+		units, links := c.Units(), outerLinksOf(s.Waveform)
 		for i := range units {
-			if m := v.addConstraints(&units[i], s, subjects); m != nil {
+			if m := v.addConstraints(&units[i], s, links, subjects); m != nil {
 				return p, m
 			}
 		}
@@ -71,7 +71,7 @@ func (v *View) problemOf(subjects []Subject) (placement.Problem, *Misfit) {
 
 // addConstraints adds to a unit its pins, its measured load, and what its reservation and its peers
 // require.
-func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subject) *Misfit {
+func (v *View) addConstraints(unit *placement.Unit, s Subject, links map[string][]outerLink, subjects []Subject) *Misfit {
 	v.measure(unit, s.Name)
 	for i := range unit.Members {
 		member := &unit.Members[i]
@@ -96,7 +96,7 @@ func (v *View) addConstraints(unit *placement.Unit, s Subject, subjects []Subjec
 			return m
 		}
 	}
-	return v.findPeers(unit, s.Spec, subjects)
+	return v.findPeers(unit, links, subjects)
 }
 
 // dropNodeConstraints lets a unit stay on a node that no longer suits it. It keeps the unit's demand, its tuners and
