@@ -16,19 +16,21 @@ var limitFiles embed.FS
 
 // limit is a configuration whose local.size can be raised to a limit that the docs state.
 type limit struct {
-	name  string
-	most  int
-	files []string
+	name    string
+	most    int
+	command func(context.Context, *workspace) (cost, error)
+	files   []string
 }
 
 var limits = []limit{
-	{"a node's providers", 512, []string{"node.tf"}},
-	{"components and connections", 1000, []string{"fleet.tf", "components.tf"}},
-	{"replicas and pairs", 1000, []string{"fleet.tf", "replicas.tf"}},
-	{"properties", 1000, []string{"fleet.tf", "properties.tf"}},
-	{"entries of resources", 1000, []string{"resources.tf"}},
-	{"entries of tuners", 5000, []string{"real_node.tf", "tuners.tf"}},
-	{"instances of a SAD", 1000, []string{"real_node.tf", "sad.tf", "dom/stage.spd.xml", "dom/stage.scd.xml", "dom/stage.prf.xml", "dom/stage"}},
+	{"a node's providers", 512, applying, []string{"node.tf"}},
+	{"components and connections", 1000, applying, []string{"fleet.tf", "components.tf"}},
+	{"replicas and pairs", 1000, applying, []string{"fleet.tf", "replicas.tf"}},
+	{"properties", 1000, applying, []string{"fleet.tf", "properties.tf"}},
+	{"entries of resources", 1000, applying, []string{"resources.tf"}},
+	{"entries of tuners", 5000, applying, []string{"real_node.tf", "tuners.tf"}},
+	// Its components are no REDHAWK programs, so it is only planned.
+	{"instances of a SAD", 1000, planning, []string{"real_node.tf", "sad.tf", "dom/stage.spd.xml", "dom/stage.scd.xml", "dom/stage.prf.xml", "dom/stage"}},
 }
 
 // limitNodes is the count in limits/fleet.tf.
@@ -36,14 +38,14 @@ const limitNodes = 20
 
 // benchLimits plans and applies input at each limit and at a quarter of it, and has input past it refused.
 func benchLimits(ctx context.Context, o options, out *report) error {
-	out.row("CPU time\tsize\tplan and apply of a quarter\tof the whole\tthe agent's part\trefusal of one more")
+	out.row("CPU time\tsize\ta quarter\tthe whole\tthe agent's part\trefusal of one more")
 	for _, l := range limits {
 		progress("%s", l.name)
-		quarter, err := l.measure(ctx, o, l.most/4, applying)
+		quarter, err := l.measure(ctx, o, l.most/4, l.command)
 		if err != nil {
 			return err
 		}
-		whole, err := l.measure(ctx, o, l.most, applying)
+		whole, err := l.measure(ctx, o, l.most, l.command)
 		if err != nil {
 			return err
 		}
@@ -125,6 +127,7 @@ func (l limit) write(w *workspace, size int) error {
 	dir := w.dir
 	err := errors.Join(
 		w.configure(fmt.Sprintf("locals { size = %d }\n", size)),
+		os.Symlink(dir, w.domain.dir+"/sdr"), // That is the workspace's SDRROOT.
 		os.Mkdir(dir+"/dom", 0o755),
 		os.WriteFile(dir+"/dom/chain.sad.xml", stageChain(size), 0o644))
 	for _, name := range l.files {
