@@ -12,8 +12,10 @@ import (
 
 // agent is one rh-agent that is both the domain and the node.
 type agent struct {
-	path   string
-	domain *domain
+	path string
+	// command is that of each component.
+	command []string
+	domain  *domain
 	// deployed yields the end of the create.
 	deployed chan api.Operation
 }
@@ -28,7 +30,7 @@ func (a *agent) start(ctx context.Context, dir string) (err error) {
 func (a *agent) deploy(ctx context.Context, count int) error {
 	spec := &api.WaveformSpec{Name: "bench", Components: map[string]api.Component{}}
 	for i := range count {
-		spec.Components[fmt.Sprint("c", i)] = api.Component{Command: component}
+		spec.Components[fmt.Sprint("c", i)] = api.Component{Command: a.command}
 	}
 	proposal := api.Proposal{Kind: api.KindWaveform, Name: spec.Name, Spec: api.Spec{Waveform: spec}}
 	preview, err := a.domain.Preview(ctx, api.PreviewRequest{Proposal: proposal, Run: "bench"})

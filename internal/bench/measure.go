@@ -5,22 +5,28 @@ package main
 import (
 	"context"
 	"errors"
+	"runtime"
+	"syscall"
 	"time"
 
 	"terraform-provider-rh/internal/wait"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 )
 
 const (
 	// quietTime is the wait before a reading, and window the time over which CPU is read.
-	quietTime = 15 * time.Second
-	window    = 20 * time.Second
-	crashes   = 9
+	quietTime = 6 * time.Second
+	window    = 15 * time.Second
+	crashes   = 7
 	patience  = 10 * time.Minute
 )
 
 var component = []string{"/bin/sleep", "86400"}
+
+// wakefulComponent runs between any two samples, as one that does real work does.
+var wakefulComponent = []string{"/usr/bin/perl", "-e", "select undef, undef, undef, 0.05 while 1"}
 
 // supervisor is a program that holds a fleet's state and runs its components.
 type supervisor interface {
@@ -42,7 +48,16 @@ type result struct {
 	start, stop, notice time.Duration
 }
 
-func measure(ctx context.Context, s supervisor, count int) (r result, err error) {
+// depth is how far a measurement goes. Each includes those before it.
+type depth int
+
+const (
+	untilCPU depth = iota
+	untilStopped
+	untilIdle
+)
+
+func measure(ctx context.Context, s supervisor, count int, until depth) (r result, err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	dir, cleanUp, err := scratchDir()
@@ -66,6 +81,9 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 	wait.For(ctx, window)
 	r.cpu = 100 * float64(cpuTime()-before) / float64(window)
 	r.perComponent = (memory().pss - empty.pss) / float64(count)
+	if until == untilCPU {
+		return r, nil
+	}
 
 	if r.notice, err = timeToNotice(ctx, s); err != nil {
 		return r, err
@@ -74,13 +92,29 @@ func measure(ctx context.Context, s supervisor, count int) (r result, err error)
 		return r, err
 	}
 	wait.For(ctx, time.Second)
-	if r.stop, err = timeUntil(ctx, 0, func() error { return s.remove(ctx) }); err != nil {
+	if r.stop, err = timeUntil(ctx, 0, func() error { return s.remove(ctx) }); err != nil || until == untilStopped {
 		return r, err
 	}
 	// Idle memory is read last, since a program that has done no work yet has touched little of its code.
 	wait.For(ctx, quietTime)
 	r.idle = memory()
 	return r, nil
+}
+
+// timeBareStart is the floor of a start: a fork and an exec for each component, on all cores, and nothing else.
+func timeBareStart(ctx context.Context, count int) (time.Duration, error) {
+	defer endAll()
+	return timeUntil(ctx, count, func() error {
+		var forks errgroup.Group
+		forks.SetLimit(runtime.NumCPU())
+		for range count {
+			forks.Go(func() error {
+				_, err := syscall.ForkExec(component[0], component, nil)
+				return err
+			})
+		}
+		return forks.Wait()
+	})
 }
 
 // timeUntil is the time from an action until the kernel has that many components.
@@ -113,7 +147,7 @@ func timeToNotice(ctx context.Context, s supervisor) (time.Duration, error) {
 			return 0, err
 		}
 		times = append(times, time.Since(began))
-		wait.For(ctx, time.Second+time.Duration(i)*37*time.Millisecond) // out of step with any timer
+		wait.For(ctx, 300*time.Millisecond+time.Duration(i)*37*time.Millisecond) // out of step with any timer
 	}
 	return median(times), nil
 }

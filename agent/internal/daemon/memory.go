@@ -13,10 +13,9 @@ import (
 const (
 	memoryPeriod = 2 * time.Second
 	// An agent that allocates more than quietBytes in a period is at work, and would soon need the memory again.
-	// Samples and reports alone stay below that for up to about 150 components.
 	quietBytes = 4 << 20
 	// leastReturn is the smallest amount that is worth a garbage collection.
-	leastReturn = 1 << 20
+	leastReturn = 2 << 20
 	// A live heap above largeHeap is that of a large fleet's domain, whose collections are paced to keep it within heapGoal.
 	largeHeap = 64 << 20
 	heapGoal  = 640 << 20

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
-	"github.com/shirou/gopsutil/v3/cpu"
 	"github.com/shirou/gopsutil/v3/mem"
 	"golang.org/x/sys/unix"
 
@@ -43,11 +42,14 @@ type Sampler struct {
 	slow   Sample
 	slowAt time.Time
 
-	cpu       *cpu.TimesStat
+	cpu       *cpuTicks
 	traffic   map[string]uint64
 	trafficAt time.Time
 	limits    *procfs.ProcLimits
 }
+
+// cpuTicks is how all processors have spent their time since the boot.
+type cpuTicks struct{ used, idle float64 }
 
 // NewSampler returns a Sampler for a machine with that many cores.
 func (m Machine) NewSampler(cores float64) *Sampler { return &Sampler{machine: m, cores: cores} }
@@ -94,18 +96,18 @@ func (sample Sample) take(name string, measure func() (float64, error)) {
 }
 
 func (s *Sampler) cpuIdle() (float64, error) {
-	times, err := cpu.TimesWithContext(s.machine.context(), false)
-	if err != nil || len(times) == 0 {
-		return 0, fmt.Errorf("cannot read the processor times from %s", s.machine.path("proc/stat"))
+	// Guest time, which follows these, is a part of user time.
+	var user, nice, system, asleep, iowait, irq, softirq, steal float64
+	err := s.machine.scan("proc/stat", "cpu %f %f %f %f %f %f %f %f", &user, &nice, &system, &asleep, &iowait, &irq, &softirq, &steal)
+	if err != nil {
+		return 0, err
 	}
-	before, now := s.cpu, &times[0]
+	before, now := s.cpu, &cpuTicks{used: user + nice + system + irq + softirq + steal, idle: asleep + iowait}
 	s.cpu = now
 	if before == nil {
 		return 0, errFirstReading
 	}
-	// Guest time is a part of user time.
-	busy := func(t *cpu.TimesStat) float64 { return t.User + t.Nice + t.System + t.Irq + t.Softirq + t.Steal }
-	used, idle := max(0, busy(now)-busy(before)), max(0, now.Idle+now.Iowait-before.Idle-before.Iowait)
+	used, idle := max(0, now.used-before.used), max(0, now.idle-before.idle)
 	if used+idle == 0 {
 		return 0, errFirstReading
 	}

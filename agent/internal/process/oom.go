@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"terraform-provider-rh/agent/internal/host"
 )
 
 const (
@@ -83,8 +85,8 @@ func (k *oomKills) refresh() {
 	if time.Since(k.rose) > killDelay {
 		k.settled = k.total
 	}
-	vmstat, _ := os.ReadFile("/proc/vmstat")
-	total := counter(string(vmstat), "oom_kill")
+	vmstat, _ := host.This.Read("proc/vmstat")
+	total := counter(vmstat, "oom_kill")
 	if k.read.IsZero() {
 		k.total, k.settled = total, total
 	}
