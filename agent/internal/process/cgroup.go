@@ -177,12 +177,12 @@ func (c cgroup) remove() bool {
 	return !errors.Is(unix.Rmdir(string(c)), unix.EBUSY)
 }
 
-func (c cgroup) cpuSeconds() (float64, bool) {
+func (c cgroup) cpuSeconds(file *keptFile) (float64, bool) {
 	if c == "" {
 		return 0, false
 	}
 	var buffer [32]byte // The usage is on the first line.
-	n, err := readStart(string(c)+"/cpu.stat", buffer[:])
+	n, err := file.read(string(c)+"/cpu.stat", buffer[:])
 	if err != nil {
 		return 0, false
 	}

@@ -50,6 +50,8 @@ type Process struct {
 	// changed is set from when it changes until the next Measure.
 	members []stat
 	changed bool
+	// These are /proc/PID/stat and its cgroup's cpu.stat. The same lock guards them, and they are open only while it has members.
+	statFile, cgroupFile keptFile
 	// usage and memory belong to the caller of Measure.
 	usage       Usage
 	memory      memoryMeter

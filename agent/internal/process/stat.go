@@ -63,9 +63,15 @@ func ticksSinceBoot() uint64 {
 func procFile(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
 
 func readStat(pid int) (stat, error) {
+	var file keptFile
+	defer file.close()
+	return file.readStat(pid)
+}
+
+func (f *keptFile) readStat(pid int) (stat, error) {
 	var buffer [1024]byte
 	cpuClock := cpuClockOf(pid)
-	n, err := readStart(procFile(pid, "stat"), buffer[:])
+	n, err := f.read(procFile(pid, "stat"), buffer[:])
 	if err != nil {
 		return stat{}, err
 	}
@@ -78,17 +84,6 @@ func readStat(pid int) (stat, error) {
 // Any other cause, such as a lack of descriptors, may pass.
 func isGone(err error) bool {
 	return errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ESRCH) || errors.Is(err, os.ErrPermission)
-}
-
-// readStart reads the start of a file with half the system calls of os.ReadFile, for the files of every sample.
-func readStart(path string, buffer []byte) (int, error) {
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return 0, err
-	}
-	n, err := unix.Read(fd, buffer)
-	_ = unix.Close(fd)
-	return n, err
 }
 
 func parseStat(pid int, line []byte) (stat, error) {

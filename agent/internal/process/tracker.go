@@ -83,6 +83,8 @@ func (t *Tracker) remove(p *Process) {
 	defer t.mu.Unlock()
 	delete(t.byInstance, p.instance)
 	delete(t.byIdentity, p.Identity)
+	p.statFile.close()
+	p.cgroupFile.close()
 	if t.bySession[p.PID] == p {
 		delete(t.bySession, p.PID)
 	}
@@ -141,7 +143,7 @@ func (p *Process) refresh(all bool) (failure error) {
 			members = append(members, member)
 			continue
 		}
-		switch st, err := readStat(member.PID); {
+		switch st, err := p.readMember(member.PID); {
 		case err == nil && st.Identity == member.Identity && st.running():
 			members = append(members, st)
 		case err != nil && !isGone(err):
@@ -150,6 +152,14 @@ func (p *Process) refresh(all bool) (failure error) {
 	}
 	p.members, p.changed = members, true
 	return failure
+}
+
+// readMember keeps only the file of the first process open. The others may be many, and come and go.
+func (p *Process) readMember(pid int) (stat, error) {
+	if pid == p.PID {
+		return p.statFile.readStat(pid)
+	}
+	return readStat(pid)
 }
 
 // scan adds new processes to the members of their components. Only a full one

@@ -65,3 +65,14 @@ func TestWhatAQuietComponentBeginsToDoShowsInTheNextSample(t *testing.T) {
 		s.awaitSample(func(u Usage) bool { return u.Processes == 1 })
 	})
 }
+
+func TestAStopLeavesNoFileOpen(t *testing.T) {
+	eachKernel(t, func(t *testing.T, tracker *Tracker) {
+		s := run(t, tracker, `exec perl -e 'select undef, undef, undef, 0.001 while 1'`)
+		s.awaitSample(func(Usage) bool { return s.statFile.path != "" })
+		s.stop(time.Hour)
+		s.sample()
+		require.Zero(t, s.statFile)
+		require.Zero(t, s.cgroupFile)
+	})
+}

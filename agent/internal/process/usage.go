@@ -47,10 +47,20 @@ func (p *Process) usageOf(members []stat) Usage {
 		u.Paused = u.Paused || member.state == 'T'
 	}
 	// A cgroup also remembers the time of orphans that have ended.
-	if seconds, ok := p.tracker.cgroups.current(p.instance).cpuSeconds(); ok {
+	if seconds, ok := p.cgroupSeconds(); ok {
 		u.CPUSeconds = seconds
 	}
 	return u
+}
+
+func (p *Process) cgroupSeconds() (float64, bool) {
+	group := p.tracker.cgroups.current(p.instance)
+	p.tracker.mu.Lock()
+	defer p.tracker.mu.Unlock()
+	if len(p.members) == 0 {
+		return 0, false
+	}
+	return group.cpuSeconds(&p.cgroupFile)
 }
 
 // OpenFiles counts the open files of the processes that the last sample found. That
