@@ -8,6 +8,7 @@ import (
 	"terraform-provider-rh/agent/internal/domain/schedule"
 	"terraform-provider-rh/agent/internal/domain/state"
 	"terraform-provider-rh/agent/internal/gpp"
+	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
 	"terraform-provider-rh/agent/internal/pki"
 	"terraform-provider-rh/internal/api"
@@ -50,21 +51,17 @@ func (c *Core) AssignmentsSince(node string, clock int) (nodeapi.Assignments, er
 		}
 		changed := c.State.ChangedSince(clock, w, node)
 		for _, in := range w.InstancesOn(node) {
-			switch {
-			case in.Ending || in.Unassigned:
-			case !changed:
-				work.Unchanged = append(work.Unchanged, in.ID)
-			default:
-				assignment := in.Assignment
-				assignment.Seen, assignment.Control = in.Status.State, c.Rollouts.Control(w, in)
-				assignment.Suspension, assignment.Slots = c.Queue.Suspension(in), schedule.SlotsFor(c.State.NodeInfoFor(w, in), in.Holding)
-				assignment.Share, assignment.Application = c.State.ShareOf(w, in), w.ApplicationOf(in)
-				assignment.Allocations = c.State.AllocationsFor(w, in)
-				if in.Status.State == api.StateNodeDown {
-					assignment.Seen = in.LastHeard
-				}
-				work.Instances = append(work.Instances, assignment)
+			if in.Ending || in.Unassigned {
+				continue
 			}
+			if changed {
+				assignment := c.assignmentOf(w, in)
+				if !c.State.SameSince(clock, w, in, assignment) {
+					work.Instances = append(work.Instances, assignment)
+					continue
+				}
+			}
+			work.Unchanged = append(work.Unchanged, in.ID)
 		}
 	}
 	slices.Sort(work.RollbackBundles)
@@ -72,6 +69,19 @@ func (c *Core) AssignmentsSince(node string, clock int) (nodeapi.Assignments, er
 	slices.Sort(work.Inherited)
 	work.Tombstones = slices.Sorted(maps.Keys(c.State.TombstonesOn[node]))
 	return work, nil
+}
+
+// assignmentOf adds to an instance's stored assignment what follows from other records.
+func (c *Core) assignmentOf(w *state.Waveform, in *state.Instance) model.Assignment {
+	assignment := in.Assignment
+	assignment.Seen, assignment.Control = in.Status.State, c.Rollouts.Control(w, in)
+	assignment.Suspension, assignment.Slots = c.Queue.Suspension(in), schedule.SlotsFor(c.State.NodeInfoFor(w, in), in.Holding)
+	assignment.Share, assignment.Application = c.State.ShareOf(w, in), w.ApplicationOf(in)
+	assignment.Allocations = c.State.AllocationsFor(w, in)
+	if in.Status.State == api.StateNodeDown {
+		assignment.Seen = in.LastHeard
+	}
+	return assignment
 }
 
 // Report takes in a valid report of a node. The next commit moves on the roll-outs that waited

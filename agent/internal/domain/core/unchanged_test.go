@@ -6,6 +6,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"terraform-provider-rh/agent/internal/nodeapi"
 )
 
 func TestANodeIsSentOnlyTheAssignmentsThatHaveChanged(t *testing.T) {
@@ -36,4 +38,20 @@ func TestANodeIsSentOnlyTheAssignmentsThatHaveChanged(t *testing.T) {
 		whole, named := sentAfter(step.change)
 		assert.Equal(t, []int{step.whole, step.named}, []int{whole, named}, step.name)
 	}
+}
+
+func TestADestroyInStartOrderDoesNotRepeatTheComponentsThatWait(t *testing.T) {
+	s := play(t, `> join a 8
+> apply waveform w {"components": {"x": {"command": ["run"], "start_order": 1}, "y": {"command": ["run"], "start_order": 2}, "z": {"command": ["run"], "start_order": 3}}}
+> cut a
+> apply waveform w
+`)
+	first, err := s.core.Assignments("a")
+	require.NoError(t, err)
+	require.Len(t, first.Instances, 2)
+	clock := s.core.State.Clock
+	require.NoError(t, s.report("a", nodeapi.Report{Ended: []nodeapi.Ended{{ID: first.Tombstones[0]}}}))
+	next, err := s.core.AssignmentsSince("a", clock)
+	require.NoError(t, err)
+	assert.Equal(t, []int{0, 1, 1}, []int{len(next.Instances), len(next.Unchanged), len(next.Tombstones)})
 }

@@ -62,17 +62,6 @@ func (db *DB) wake(node string) { db.wakeups[node], db.wokenAt[node] = true, db.
 // wakeForLists is for a change to a node's tombstones or bundles, which alters the assignment of no instance.
 func (db *DB) wakeForLists(node string) { db.wakeups[node] = true }
 
-func (db *DB) tick() int {
-	db.Clock++
-	return db.Clock
-}
-
-// ChangedSince reports whether the assignments of a waveform's instances on a node may differ from those at an earlier Clock.
-func (db *DB) ChangedSince(clock int, w *Waveform, node string) bool {
-	// Outer links and a device's allocations follow the records of other waveforms, so they always may.
-	return max(db.loadedAt, db.wokenAt[node], w.changedAt) > clock || db.withOuterLinks[w.Name] || w.Kind() == api.KindDevice
-}
-
 func (db *DB) wakeAll() {
 	for node := range db.Sessions {
 		db.wake(node)

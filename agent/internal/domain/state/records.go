@@ -210,6 +210,10 @@ type Instance struct {
 	Ending bool         `json:"ending,omitempty"`
 	// Registered is as in nodeapi.MembersRequest.
 	Registered string `json:"-"`
+
+	// assigned is its latest assignment during a destroy, and assignedAt the DB's Clock when that was first given.
+	assigned   *model.Assignment
+	assignedAt int
 }
 
 // Blame is what a roll-out has noted of an instance, to tell which failures are its own. Package

@@ -21,7 +21,7 @@ type StartOrder struct {
 type Records func(id string) (Record, bool)
 
 // Take returns the domain's assignments as the instances are to get them now. unchanged has the IDs of those that
-// the domain has left out, as they are the same as before. It does so only for whole waveforms.
+// the domain has left out, as they are the same as before. In a create it does so only for whole waveforms.
 func (s *StartOrder) Take(assignments []model.Assignment, unchanged []string, recordOf Records) []model.Assignment {
 	kept := slices.DeleteFunc(slices.Clone(s.assignments), func(a model.Assignment) bool { return !slices.Contains(unchanged, a.ID) })
 	assignments = append(kept, assignments...)
