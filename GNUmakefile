@@ -65,7 +65,7 @@ demo: build
 	scripts/demo
 
 # ONLY=PART runs one of supervision, solver, commit, replace, plan and soak. The soak
-# runs only so, for SOAK=DURATION. NOMAD=PROGRAM picks the Nomad to compare with, and
+# and soak-etcd run only so, for SOAK=DURATION. NOMAD=PROGRAM picks the Nomad to compare with, and
 # NOMAD=none leaves it out. All is fetched beforehand, as the parts have no network.
 bench: build $(if $(filter-out plan largest-node,$(ONLY)),,earlier-release)
 	go mod download

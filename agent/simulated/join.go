@@ -8,6 +8,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"time"
 
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
@@ -33,7 +34,7 @@ func join(ctx context.Context, config Config, joining *client.Client, number int
 	}
 	domain := client.ForNode(client.NewEndpoints(config.Address), config.JoinToken.Authority)
 	domain.Present(tls.Certificate{Certificate: [][]byte{joined.Certificate}, PrivateKey: key})
-	n := &node{name: name, line: nodeclient.NewLine(domain), news: make(chan struct{}, 1), instances: map[string]*nodeapi.InstanceReport{}}
+	n := &node{name: name, booted: time.Now(), line: nodeclient.NewLine(domain), news: make(chan struct{}, 1), instances: map[string]*nodeapi.InstanceReport{}}
 	_, err = n.line.Report(ctx, n.report())
 	return n, err
 }

@@ -15,8 +15,9 @@ import (
 
 // node takes each instance to its goal at once, but for its settle_time.
 type node struct {
-	name string
-	line *nodeclient.Line
+	name   string
+	line   *nodeclient.Line
+	booted time.Time
 	// news holds a signal if there is something to report.
 	news chan struct{}
 
@@ -111,6 +112,7 @@ func (n *node) report() nodeapi.Report {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	report := nodeapi.Report{Instances: make([]nodeapi.InstanceReport, 0, len(n.instances)), Ended: n.ended, Events: slices.Clone(n.unsent)}
+	report.Made = nodeapi.Moment{Boot: n.name, Uptime: time.Since(n.booted)}
 	load := &report.Load
 	for _, in := range n.instances {
 		reported := *in

@@ -13,19 +13,21 @@ const (
 	rushBurst         = 256
 	instancesPerToken = 5
 	// After quietTicks with no create, backlogStep nodes are told at each tick. Ticks, unlike
-	// the clock, stand still while the domain is too busy to take a create.
-	quietTicks  = 5
-	backlogStep = 256
-	backlogTick = 10 * time.Millisecond
+	// the clock, stand still while the domain is too busy to take a create. They also do during the
+	// first quietCommits after a create, which a client may need for its answer and its next preview.
+	quietCommits = 4
+	quietTicks   = 5
+	backlogStep  = 256
+	backlogTick  = 10 * time.Millisecond
 )
 
 // backlog holds the nodes that have yet to be told of a create. Delaying them leaves the processor to the applies, and a
 // node that has waited hears of many creates in one message, which costs little more than one.
-// Without it, the commit benchmark under spread is 7 times as slow on 1,000 nodes, and 3 times on 5,000.
 type backlog struct {
 	nodes   []string
 	limiter *rate.Limiter
-	quiet   int
+	// quiet and commits count from the last create.
+	quiet, commits int
 }
 
 func newBacklog() backlog { return backlog{limiter: rate.NewLimiter(rushRate, rushBurst)} }
@@ -53,7 +55,9 @@ func (d *Domain) workOffBacklog() {
 	d.lock()
 	defer d.unlock()
 	b := &d.backlog
-	b.quiet++
+	if d.writing == nil || b.commits > quietCommits {
+		b.quiet++
+	}
 	for told := 0; told < backlogStep && len(b.nodes) > 0 && (b.quiet > quietTicks || b.limiter.Allow()); told++ {
 		p := d.poll(b.nodes[0])
 		p.inBacklog = false

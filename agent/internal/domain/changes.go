@@ -85,7 +85,7 @@ func (d *Domain) submit(ctx context.Context, key string, change api.Change) (api
 	return d.begin(ctx, key, func() error {
 		err := d.core.Submit(key, change)
 		if err == nil && change.Waveform != nil && change.Prior.ID == "" {
-			d.backlog.quiet = 0
+			d.backlog.quiet, d.backlog.commits = 0, 0
 		}
 		return err
 	})

@@ -63,6 +63,7 @@ func (d *Domain) write() {
 		d.gathering.finish(err)
 		d.gathering = newBatch()
 	}
+	d.backlog.commits++
 	d.announce()
 	d.writing.finish(err)
 	d.writing = nil
