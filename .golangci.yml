@@ -31,6 +31,7 @@ linters:
             - math$
             - net$ # for SplitHostPort
             - path$
+            - reflect$ # for DeepEqual
             - slices$
             - strconv$
             - strings$
@@ -78,6 +79,7 @@ linters:
             - net$ # for JoinHostPort
             - net/netip$
             - path$
+            - reflect$ # for DeepEqual
             - slices$
             - strconv$
             - strings$
