@@ -111,7 +111,9 @@ linters:
             - iter$
             - maps$
             - math$
+            - math/big$
             - math/bits$
+            - math/rand/v2$ # seeded
             - reflect$
             - slices$
             - sort$

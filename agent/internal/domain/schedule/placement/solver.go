@@ -26,7 +26,7 @@ type solver struct {
 	replicaSets map[string]*replicaSet
 	// smallest is a cost that every item's kind reaches.
 	smallest gpp.Amount
-	budget budget
+	budget   budget
 }
 
 // perUnit has an entry for each unit in each slice.
