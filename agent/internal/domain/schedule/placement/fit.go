@@ -51,9 +51,6 @@ func (s *solver) findFit(items []*item, slack int, account *int) outcome {
 	if first < 0 || !s.placeInOrder(items[:first], slack) {
 		return impossible
 	}
-	if s.placeFailuresFirst(items[first:], slack) {
-		return found
-	}
 	result := s.searchInTurns(items[first:], slack, account)
 	if result != found {
 		s.unplace(items)
@@ -75,6 +72,7 @@ func (s *solver) searchInTurns(items []*item, slack int, account *int) outcome {
 	}
 	steps := min(len(items)*len(exact.scope), s.budget.short)
 	var local *repair
+	tunerOrder := s.orderForTuners(items)
 	for {
 		result := exact.run(steps)
 		if result != outOfBudget {
@@ -85,6 +83,9 @@ func (s *solver) searchInTurns(items []*item, slack int, account *int) outcome {
 				return impossible
 			}
 			local = newRepair(exact.choices)
+		}
+		if tunerOrder != nil && s.placeFailuresFirst(tunerOrder, slack, repairShare*steps) {
+			return found
 		}
 		*account -= steps + repairShare*steps
 		if local.run(repairShare * steps) {

@@ -2,19 +2,22 @@ package placement
 
 import "slices"
 
-// placeFailuresFirst repeats a greedy placement of items that need tuners, each time with those that found no node at the front.
-//
 // The matcher keeps a tuner for every request, but does not foresee that all of a component's tuners must be on one node.
-// So the components with the most requests go first, and those with one can always follow. The dead ends that
-// remain are too far from their causes for the exact search, and the local one cannot evict what is not placed yet.
-func (s *solver) placeFailuresFirst(items []*item, slack int) bool {
-	const rounds = 100
+// The dead ends that follow are too far from their causes for the exact search, and the local one cannot evict what is
+// not placed yet. So a third search takes turns with those two. It repeats the greedy placement in other orders.
+
+// orderForTuners returns the first such order, or nil if that search is of no use. The items with
+// the most requests go first, as the matcher sees to it that those with one can follow.
+func (s *solver) orderForTuners(items []*item) []*item {
 	if !slices.ContainsFunc(items, (*item).needsTuners) || !s.occupancy.radios.LooksAhead() {
-		return false
+		return nil
 	}
-	order := slices.Clone(items)
-	slices.SortStableFunc(order, func(a, b *item) int { return s.tunerRequestsOf(b) - s.tunerRequestsOf(a) })
-	for round := 0; round < rounds && !s.budget.isCancelled(); round++ {
+	return slices.SortedStableFunc(slices.Values(items), func(a, b *item) int { return s.tunerRequestsOf(b) - s.tunerRequestsOf(a) })
+}
+
+// placeFailuresFirst repeats the greedy placement, and each time moves the items that found no node to the front of the order.
+func (s *solver) placeFailuresFirst(order []*item, slack, steps int) bool {
+	for steps > 0 && !s.budget.isCancelled() {
 		var failed, placed []*item
 		for _, it := range order {
 			if o := s.best(it, slack); o.cost != nil {
@@ -28,7 +31,8 @@ func (s *solver) placeFailuresFirst(items []*item, slack int) bool {
 			return true
 		}
 		s.unplace(placed)
-		order = slices.Concat(failed, placed)
+		copy(order, append(failed, placed...))
+		steps -= len(order)*len(s.nodes) + s.occupancy.spent()
 	}
 	return false
 }

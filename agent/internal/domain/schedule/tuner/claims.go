@@ -128,6 +128,7 @@ func (m *Matcher) hasTunersFor(slot int, c claim) bool {
 // It leaves the user of each tuner in m.users.
 func (m *Matcher) shareOut(s *slot, c claim) bool {
 	m.users, m.tried = append(m.users[:0], make([]*request, len(s.tuners))...), append(m.tried[:0], make([]bool, len(s.tuners))...)
+	m.work += len(c)
 	for _, r := range c {
 		clear(m.tried)
 		if !m.findTuner(s, r) {

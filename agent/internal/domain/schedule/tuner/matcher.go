@@ -63,7 +63,7 @@ func New(radios []Radio, nodes []Node, requesters []Requester, budget int) *Matc
 // StopLookingAhead has the matcher keep no tuners for the requesters that have no node yet. It must come before Start.
 //
 // Looking ahead spares the solver most dead ends. But to share out all radios of a tightly packed fleet can be too
-// hard a search by itself. Without it, Admits searches only one node, and so gets the whole budget each time.
+// hard a search by itself. Without it, Admits searches only one node, and gets a budget of its own each time.
 func (m *Matcher) StopLookingAhead() {
 	// A listener needs its controller to have a tuner, whether that is placed or not.
 	m.placedOnly = !slices.ContainsFunc(m.requests, func(r *request) bool { return r.listens })
@@ -137,6 +137,21 @@ func (m *Matcher) Start() (refused []int) {
 	slices.SortStableFunc(order, func(a, b int) int { return slices.Compare(keys[a][:], keys[b][:]) })
 	// If there are too few tuners in all, what follows only has to find a requester to blame.
 	m.hopeless = !m.hasOptional() && !m.hasEnoughFor(m.requests)
+	refused = m.matchInOrder(order)
+	// If the budget has run out, a fresh start with the refused one in front mostly does better than a longer search.
+	for round := 0; round < restarts && refused != nil && m.gaveUp && !m.hasOptional(); round++ {
+		m.undo(0)
+		m.budget, m.gaveUp = m.fullBudget, false
+		order = slices.Concat(refused, slices.DeleteFunc(order, func(i int) bool { return i == refused[0] }))
+		refused = m.matchInOrder(order)
+	}
+	return refused
+}
+
+// restarts bounds how often Start begins again.
+const restarts = 20
+
+func (m *Matcher) matchInOrder(order []int) (refused []int) {
 	for _, controls := range []bool{true, false} {
 		for _, i := range order {
 			q := m.requesters[i]
@@ -175,9 +190,15 @@ func (m *Matcher) Keep() (tied bool) {
 	return tied
 }
 
+// questionShare gives each call of Admits its part of the budget, after StopLookingAhead.
+const questionShare = 20
+
 // Admits reports whether all requests can still be met if some requesters go to a node.
 func (m *Matcher) Admits(requesters []int, node int) bool {
 	m.trail = m.trail[:0]
+	if m.placedOnly {
+		m.budget = m.fullBudget / questionShare
+	}
 	ok := m.confine(requesters, node)
 	// Any other new assignment is as good as the old one, and spares Enter the work.
 	if m.requesters[requesters[0]].Optional {
@@ -224,9 +245,6 @@ func (m *Matcher) confine(requesters []int, node int) bool {
 				unmet = append(unmet, r)
 			}
 		}
-	}
-	if m.placedOnly {
-		m.budget = m.fullBudget
 	}
 	return unmet == nil || m.rearrange(unmet)
 }
