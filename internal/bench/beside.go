@@ -19,21 +19,21 @@ import (
 )
 
 const (
-	besideNodes = 50
-	// Each load lasts besidePeriod, in which a probe is sent after each probePause.
-	besidePeriod = 6 * time.Second
-	probePause   = 5 * time.Millisecond
+	besideNodes    = 50
+	baselinePeriod = 5 * time.Second
+	probePause     = 5 * time.Millisecond
 	// terraformParallelism is how many resources Terraform plans at once.
 	terraformParallelism = 10
 )
 
 // slowPlans are the slowest of their kinds. The first spends its time searching, and the second in the domain's steps.
 var slowPlans = []struct {
-	name string
-	spec func() api.WaveformSpec
+	name   string
+	spec   func() api.WaveformSpec
+	period time.Duration
 }{
-	{"longest search", unsettledWaveform},
-	{"largest waveform", largestWaveform},
+	{"longest search", unsettledWaveform, 20 * time.Second},
+	{"largest waveform", largestWaveform, 5 * time.Second},
 }
 
 // unsettledWaveform asks to colour a random graph with a few too few nodes, which no search settles within its budget.
@@ -93,23 +93,23 @@ func benchBeside(ctx context.Context, o options, out *report) (err error) {
 		return err
 	}
 	out.row("beside\ta heartbeat's median\t99th percentile\tstatus's median\t99th percentile")
-	measure := func(name string, load func(context.Context) error) (heartbeat99, status99 float64, err error) {
+	measure := func(name string, period time.Duration, load func(context.Context) error) (heartbeat99, status99 float64, err error) {
 		progress("%s", name)
-		times, err := probeBeside(ctx, load, fleet.Heartbeat, status)
+		times, err := probeBeside(ctx, period, load, fleet.Heartbeat, status)
 		if err != nil {
 			return 0, 0, err
 		}
 		out.row("%s\t%.2f ms\t%.2f ms\t%.2f ms\t%.2f ms", name, median(times[0]), percentile99(times[0]), median(times[1]), percentile99(times[1]))
 		return percentile99(times[0]), percentile99(times[1]), nil
 	}
-	idleHeartbeat, idleStatus, err := measure("nothing", func(context.Context) error { return nil })
+	idleHeartbeat, idleStatus, err := measure("nothing", baselinePeriod, func(context.Context) error { return nil })
 	if err != nil {
 		return err
 	}
 	for _, plan := range slowPlans {
 		for _, shape := range planShapes {
 			name := plan.name + ", " + shape.name
-			heartbeat, status, err := measure(name, func(ctx context.Context) error { return d.keepPlanning(ctx, shape, plan.spec()) })
+			heartbeat, status, err := measure(name, plan.period, func(ctx context.Context) error { return d.keepPlanning(ctx, shape, plan.spec()) })
 			if err != nil {
 				return err
 			}
@@ -166,8 +166,8 @@ func (d *domain) keepPlanning(ctx context.Context, shape planShape, spec api.Wav
 
 // probeBeside returns the milliseconds that each call of each probe took. A call does not wait
 // for the one before, or a long delay would count only once.
-func probeBeside(ctx context.Context, load func(context.Context) error, probes ...func(context.Context) error) ([][]float64, error) {
-	period, cancel := context.WithTimeout(ctx, besidePeriod)
+func probeBeside(ctx context.Context, length time.Duration, load func(context.Context) error, probes ...func(context.Context) error) ([][]float64, error) {
+	period, cancel := context.WithTimeout(ctx, length)
 	defer cancel()
 	var calls errgroup.Group
 	calls.Go(func() error { return load(period) })
