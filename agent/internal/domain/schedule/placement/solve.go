@@ -36,7 +36,7 @@ func Solve(p Problem) (Solution, *Refusal) {
 		solution, refusal, _ = s.solve(p, true)
 		s.release()
 	}
-	if refusal != nil && r != nil && refusal.OutOfBudget && !left.isCancelled() {
+	if refusal != nil && r != nil && refusal.OutOfBudget && !r.HasListeners() && !left.isCancelled() {
 		s = newSolver(p)
 		s.occupancy.radios.mayChange = true
 		s.occupancy.radios.StopLookingAhead()

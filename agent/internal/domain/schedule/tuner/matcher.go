@@ -64,9 +64,11 @@ func New(radios []Radio, nodes []Node, requesters []Requester, budget int) *Matc
 //
 // Looking ahead spares the solver most dead ends. But to share out all radios of a tightly packed fleet can be too
 // hard a search by itself. Without it, Admits searches only one node, and gets a budget of its own each time.
-func (m *Matcher) StopLookingAhead() {
-	// A listener needs its controller to have a tuner, whether that is placed or not.
-	m.placedOnly = !slices.ContainsFunc(m.requests, func(r *request) bool { return r.listens })
+func (m *Matcher) StopLookingAhead() { m.placedOnly = true }
+
+// HasListeners reports whether any request listens. Its controller needs a tuner even before that is placed, which rules out StopLookingAhead.
+func (m *Matcher) HasListeners() bool {
+	return slices.ContainsFunc(m.requests, func(r *request) bool { return r.listens })
 }
 
 // LooksAhead reports whether tuners are kept for the requesters that have no node yet.
