@@ -112,7 +112,7 @@ func (s *soak) restart(ctx context.Context, index int) error {
 		return err
 	}
 	*spec = spec.WithComponents(func(c api.Component) api.Component {
-		c.Env = map[string]string{"REVISION": fmt.Sprint(prior.Ref.Revision)}
+		c.Env = map[string]string{"REVISION": fmt.Sprint(prior.Revision)}
 		return c
 	})
 	_, err = s.domain.rollOut(ctx, spec, prior.Ref)

@@ -18,7 +18,7 @@ const (
 	leastReturn = 2 << 20
 	// A live heap above largeHeap is that of a large fleet's domain, whose collections are paced to keep it within heapGoal.
 	largeHeap = 64 << 20
-	heapGoal  = 640 << 20
+	heapGoal  = 600 << 20
 )
 
 // heapUse is in bytes.
@@ -49,7 +49,7 @@ func gcPercentFor(live uint64) int {
 	if live < largeHeap {
 		return 100
 	}
-	return min(max(int(100*heapGoal/live)-100, 25), 200)
+	return min(max(int(100*heapGoal/live)-100, 20), 200)
 }
 
 // keepReturningMemory gives the freed heap back to the kernel whenever the agent is quiet.

@@ -19,6 +19,8 @@ const (
 	quietTicks   = 5
 	backlogStep  = 256
 	backlogTick  = 10 * time.Millisecond
+	// No more nodes are told while mostWaiting requests wait for the store, as each holds its message in memory.
+	mostWaiting = 1000
 )
 
 // backlog holds the nodes that have yet to be told of a create. Delaying them leaves the processor to the applies, and a
@@ -58,7 +60,7 @@ func (d *Domain) workOffBacklog() {
 	if d.writing == nil || b.commits > quietCommits {
 		b.quiet++
 	}
-	for told := 0; told < backlogStep && len(b.nodes) > 0 && (b.quiet > quietTicks || b.limiter.Allow()); told++ {
+	for told := 0; told < min(backlogStep, mostWaiting-d.waiting) && len(b.nodes) > 0 && (b.quiet > quietTicks || b.limiter.Allow()); told++ {
 		p := d.poll(b.nodes[0])
 		p.inBacklog = false
 		p.wake()

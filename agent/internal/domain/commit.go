@@ -44,9 +44,11 @@ func (d *Domain) commit() error {
 }
 
 func (d *Domain) awaitBatch(b *batch) {
+	d.waiting++
 	d.unlock()
-	defer d.lock()
 	<-b.done
+	d.lock()
+	d.waiting--
 }
 
 // write stores the batch that has gathered.

@@ -112,6 +112,8 @@ type Domain struct {
 	changed chan struct{}
 	// writing is the batch that is being stored, if any, and gathering the one after it.
 	writing, gathering *batch
+	// waiting counts the requests that wait for a batch to be stored.
+	waiting int
 	// polls are by node.
 	polls   map[string]*poll
 	backlog backlog

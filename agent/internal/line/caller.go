@@ -12,6 +12,9 @@ const (
 	// longestQuiet is the longest time between two heartbeats, and replyWait how long the domain has to answer one.
 	longestQuiet = 3500 * time.Millisecond
 	replyWait    = 3 * time.Second
+	// Heartbeats leave when the wall clock is at a multiple of beatGrid. Where the clocks of a fleet
+	// agree, the domain then wakes once for many of them, and waking is much of what one costs.
+	beatGrid = 100 * time.Millisecond
 )
 
 // Caller is a node's end of a line. It sends the heartbeats, and is safe for concurrent use.
@@ -77,12 +80,17 @@ func (c *Caller) Call(ctx context.Context, kind Kind, body []byte) (Message, err
 	}
 }
 
-// BeatEvery sends the next heartbeat after period and not before, and the later ones at that distance.
+// BeatEvery sends a heartbeat after each period from now on, or a little sooner.
 func (c *Caller) BeatEvery(period time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.period = min(period, longestQuiet)
-	c.heartbeat.Reset(c.period)
+	c.period = min(max(period, beatGrid), longestQuiet)
+	c.scheduleBeat()
+}
+
+// scheduleBeat is called with the lock held.
+func (c *Caller) scheduleBeat() {
+	c.heartbeat.Reset(time.Until(time.Now().Add(c.period).Truncate(beatGrid)))
 }
 
 func (c *Caller) beat() {
@@ -90,7 +98,7 @@ func (c *Caller) beat() {
 		return
 	}
 	c.mu.Lock()
-	c.heartbeat.Reset(c.period)
+	c.scheduleBeat()
 	c.mu.Unlock()
 	c.conn.Send(Message{Kind: Heartbeat})
 }

@@ -117,7 +117,8 @@ func (c *Conn) readFrame() (m Message, more bool, err error) {
 	case more && length != frameBytes:
 		return m, false, errors.New("a frame that is not the last of its message is not full")
 	}
-	m.Body = append(c.unfinished[m.ID], make([]byte, length)...)
+	m.Body = c.unfinished[m.ID]
+	m.Body = append(m.Body, make([]byte, length)...)
 	_, err = io.ReadFull(c.conn, m.Body[len(m.Body)-length:])
 	return m, more, err
 }
