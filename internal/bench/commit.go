@@ -18,14 +18,16 @@ const (
 	commitWaveforms  = 300
 	commitReplicas   = 100
 	commitPlacements = commitWaveforms * commitReplicas
-	// afterJoins lets the agent tidy up.
-	afterJoins = 3 * time.Second
-	// idlePeriod spans two heartbeats of each node. mostIdleCPU is in percent of one core.
-	idlePeriod  = 6700 * time.Millisecond
+	// The idle domain is left for idlePeriod, since the nodes that joined first still report at the pace
+	// of a small fleet. It is then measured for as long. mostIdleCPU is in percent of one core.
+	idlePeriod  = 10 * time.Second
 	mostIdleCPU = 8
 )
 
 type commitCase struct{ store, strategy string }
+
+// measuresIdle is true of one case, as neither store nor strategy bears on an idle domain.
+func (c commitCase) measuresIdle() bool { return c == commitCases[0] }
 
 // Each case in etcd is compared with one before it.
 var commitCases = []commitCase{{inBbolt, api.StrategyTogether}, {inBbolt, api.StrategySpread}, {inEtcd, api.StrategyTogether}, {inEtcd, api.StrategySpread}}
@@ -40,7 +42,7 @@ type commitResult struct {
 
 // benchCommit measures how fast placements are committed durably through the API, and how fast they come to run.
 func benchCommit(ctx context.Context, o options, out *report) error {
-	out.row("store\tstrategy\tidle CPU\tacknowledged\trunning\tCPU for each: domain\tetcd\tnodes and clients\tcores had\tplanned again\tmarked down")
+	out.row("store\tstrategy\tacknowledged\trunning\tCPU for each: domain\tetcd\tnodes and clients\tcores had\tplanned again\tmarked down")
 	rates := map[commitCase]float64{}
 	for _, c := range commitCases {
 		name := c.strategy + " in " + c.store
@@ -51,10 +53,12 @@ func benchCommit(ctx context.Context, o options, out *report) error {
 		}
 		rates[c] = commitPlacements / r.running.Seconds()
 		each := func(cpu time.Duration) int64 { return cpu.Microseconds() / commitPlacements }
-		out.row("%s\t%s\t%.1f %%\t%.0f/s\t%.0f/s\t%d µs\t%d µs\t%d µs\t%.1f\t%d\t%d", c.store, c.strategy, r.idle,
+		out.row("%s\t%s\t%.0f/s\t%.0f/s\t%d µs\t%d µs\t%d µs\t%.1f\t%d\t%d", c.store, c.strategy,
 			commitPlacements/r.acknowledged.Seconds(), rates[c], each(r.agentCPU), each(r.etcdCPU), each(r.benchCPU),
 			(r.agentCPU+r.etcdCPU+r.benchCPU).Seconds()/r.running.Seconds(), r.replans, r.markedDown)
-		out.atMost("idle CPU in % of a core, before "+name, mostIdleCPU, r.idle)
+		if c.measuresIdle() {
+			out.atMost("the idle domain's CPU, in % of a core", mostIdleCPU, r.idle)
+		}
 		if c.store == inBbolt {
 			out.atLeast("placements/s until all run, "+name, 10_000, rates[c])
 		} else {
@@ -85,8 +89,10 @@ func (c commitCase) measure(ctx context.Context, program string) (r commitResult
 		return r, err
 	}
 	defer fleet.Stop()
-	wait.For(ctx, afterJoins)
-	r.idle = cpuPercent(ctx, d.process.Pid, idlePeriod)
+	if c.measuresIdle() {
+		wait.For(ctx, idlePeriod)
+		r.idle = cpuPercent(ctx, d.process.Pid, idlePeriod)
+	}
 
 	began, agentBefore, benchBefore, allBefore := time.Now(), cpuTimeOf(d.process.Pid), cpuTimeOf(os.Getpid()), cpuTime()
 	promised, replans, err := submitAll(ctx, d, c.strategy, commitWaveforms)
