@@ -109,10 +109,8 @@ func (db *DB) resetIndexes() {
 		db.forgetNodeInfo(name)
 		db.wake(name) // It measures the filers, with its env.
 	}
-	db.Reservations.watch = func(name string, _, is *Reservation) {
-		if is != nil {
-			db.wake(is.Node) // Its size is in the shares of its users.
-		}
+	db.Reservations.watch = func(name string, _, _ *Reservation) {
+		db.wakeAll() // Its size is in the shares of its users, and one may still run on a node that it has left.
 		db.staleAllocations[ResourceKey(api.KindReservation, name)] = ResourceName{api.KindReservation, name}
 	}
 	db.Waveforms.watch = func(name string, _, w *Waveform) {
