@@ -202,7 +202,7 @@ func benchShipping(ctx context.Context, o options, out *report) (err error) {
 	}
 	defer cleanUp(&err)
 	large, largeErr := newSource(ctx, dir, 1, largeFileBytes)
-	many, manyErr := newSource(ctx, dir, api.MaxBundleFiles, 4<<10)
+	many, manyErr := newSource(ctx, dir, 3000, 4<<10)
 	if err = errors.Join(largeErr, manyErr); err != nil {
 		return err
 	}
@@ -210,7 +210,7 @@ func benchShipping(ctx context.Context, o options, out *report) (err error) {
 	for _, store := range []string{inBbolt, inEtcd} {
 		for _, nodes := range []int{1, 10} {
 			progress("shipping to %d nodes from %s", nodes, store)
-			err = measureShipping(ctx, o, dir, store, nodes, map[string]source{"100 MiB": large, "10,000 files": many}, &table)
+			err = measureShipping(ctx, o, dir, store, nodes, map[string]source{"100 MiB": large, "3,000 files": many}, &table)
 			endAll()
 			if err != nil {
 				return err
