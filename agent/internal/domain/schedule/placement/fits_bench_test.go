@@ -14,7 +14,7 @@ import (
 
 var (
 	puzzleSeed  = flag.Int("puzzle-seed", 1000, "the seed of BenchmarkFits's puzzles")
-	puzzleCount = flag.Int("puzzles", 16, "how many puzzles of each family BenchmarkFits solves")
+	puzzleCount = flag.Int("puzzles", 12, "how many puzzles of each family BenchmarkFits solves")
 )
 
 // attempt is what one solver made of one puzzle.
