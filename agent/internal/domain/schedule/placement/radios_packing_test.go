@@ -120,7 +120,7 @@ func BenchmarkTunerPackings(b *testing.B) {
 	for _, f := range slices.Concat(packings, hardPackings) {
 		b.Run(f.name, func(b *testing.B) {
 			found := 0
-			for seed := uint64(1000); b.Loop(); seed++ {
+			for seed := uint64(9000); b.Loop(); seed++ {
 				if _, refusal := Solve(f.problem(seed)); refusal == nil {
 					found++
 				}
