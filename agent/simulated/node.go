@@ -61,7 +61,8 @@ func (n *node) advance(in *nodeapi.InstanceReport, a model.Assignment) {
 	case model.GoalStage:
 		n.enter(in, api.StateStaged)
 	case model.GoalRun:
-		in.PID, in.WorkDir = n.newPID(), "/var/lib/rh-agent/work/"+a.Waveform+"/"+a.Component
+		n.launch(in)
+		in.WorkDir = "/var/lib/rh-agent/work/"+a.Waveform+"/"+a.Component
 		n.enter(in, api.StateSettling)
 		time.AfterFunc(a.Policy.SettleTime, func() {
 			n.mu.Lock()
@@ -78,9 +79,9 @@ func (n *node) enter(in *nodeapi.InstanceReport, state api.State) {
 	}
 }
 
-func (n *node) newPID() int {
+func (n *node) launch(in *nodeapi.InstanceReport) {
 	n.lastPID++
-	return n.lastPID
+	in.PID, in.StartedAt = n.lastPID, time.Now().UTC()
 }
 
 func (n *node) crashOne() bool {
@@ -90,7 +91,8 @@ func (n *node) crashOne() bool {
 		if in.State != api.StateRunning {
 			continue
 		}
-		in.PID, in.Crashes, in.Cause = n.newPID(), in.Crashes+1, "exited with status 1"
+		n.launch(in)
+		in.Crashes, in.Cause = in.Crashes+1, "exited with status 1"
 		n.unsent = append(n.unsent, api.Event{
 			Key: fmt.Sprint(in.ID, "-", in.PID), Time: time.Now().UTC(), Kind: api.EventAbnormalTermination,
 			Waveform: in.Waveform, Component: in.Component, ComponentID: in.ID, Cause: in.Cause,
