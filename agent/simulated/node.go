@@ -26,6 +26,8 @@ type node struct {
 	ended     []nodeapi.Ended
 	unsent    []api.Event
 	lastPID   int
+	// sampled is when the loads of the instances were last drawn.
+	sampled time.Time
 }
 
 func (n *node) announce() {
@@ -62,7 +64,7 @@ func (n *node) advance(in *nodeapi.InstanceReport, a model.Assignment) {
 		n.enter(in, api.StateStaged)
 	case model.GoalRun:
 		n.launch(in)
-		in.WorkDir = "/var/lib/rh-agent/work/"+a.Waveform+"/"+a.Component
+		in.WorkDir = "/var/lib/rh-agent/work/" + a.Waveform + "/" + a.Component
 		n.enter(in, api.StateSettling)
 		time.AfterFunc(a.Policy.SettleTime, func() {
 			n.mu.Lock()
@@ -109,20 +111,23 @@ func (n *node) markSent(events int) {
 	n.unsent = n.unsent[events:]
 }
 
-// report has new measurements each time, all well within the thresholds.
+// report has measurements that keep changing, all well within the thresholds.
 func (n *node) report() nodeapi.Report {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	report := nodeapi.Report{Instances: make([]nodeapi.InstanceReport, 0, len(n.instances)), Ended: n.ended, Events: slices.Clone(n.unsent)}
 	report.Made = nodeapi.Moment{Boot: n.name, Uptime: time.Since(n.booted)}
 	load := &report.Load
+	sampleIsDue := time.Since(n.sampled) >= samplePeriod
+	if sampleIsDue {
+		n.sampled = time.Now()
+	}
 	for _, in := range n.instances {
-		reported := *in
-		if in.State == api.StateRunning {
-			reported.Cores = new(0.05 * rand.Float64())
-			load.ComponentCores += *reported.Cores
+		if sampleIsDue && in.State == api.StateRunning {
+			in.Cores = new(0.05 * rand.Float64())
 		}
-		report.Instances = append(report.Instances, reported)
+		load.ComponentCores += api.Value(in.Cores, 0)
+		report.Instances = append(report.Instances, *in)
 	}
 	load.OtherCores = 0.05 * rand.Float64()
 	load.SystemCores, load.Gauges = load.ComponentCores+load.OtherCores, map[string]float64{}
