@@ -49,7 +49,7 @@ func gcPercentFor(live uint64) int {
 	if live < largeHeap {
 		return 100
 	}
-	return min(max(int(100*heapGoal/live)-100, 20), 200)
+	return min(max(int(100*heapGoal/live)-100, 12), 200)
 }
 
 // keepReturningMemory gives the freed heap back to the kernel whenever the agent is quiet.

@@ -26,7 +26,7 @@ func TestFreedMemoryCountsAsHeldUntilItIsReturned(t *testing.T) {
 }
 
 func TestALargeHeapIsCollectedAtAPaceOfItsOwn(t *testing.T) {
-	for mib, want := range map[uint64]int{0: 100, 63: 100, 64: 200, 300: 100, 400: 50, 10_000: 20} {
+	for mib, want := range map[uint64]int{0: 100, 63: 100, 64: 200, 300: 100, 400: 50, 10_000: 12} {
 		assert.Equal(t, want, gcPercentFor(mib<<20), "%d MiB", mib)
 	}
 }

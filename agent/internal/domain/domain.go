@@ -129,7 +129,9 @@ type Domain struct {
 // Open loads the domain that the records hold, or founds one there. It takes them over.
 func Open(config Config) (*Domain, error) {
 	// Release 0.1.0 cannot read compressed records. Once they are encrypted, no agent of that release can hold the domain.
-	config.Records = compressed.Records{Records: config.Records, Allowed: func() bool { return config.Encrypted == nil || config.Encrypted() }}
+	config.Records = compressed.Records{
+		Records: config.Records, Tables: state.BulkyTables, Allowed: func() bool { return config.Encrypted == nil || config.Encrypted() },
+	}
 	d := &Domain{
 		config: config, epoch: rand.Text(), solve: newCores(runtime.GOMAXPROCS(0)).solve, changed: make(chan struct{}), gathering: newBatch(),
 		polls: map[string]*poll{}, backlog: newBacklog(), turns: map[turn]chan struct{}{}, solvers: make(chan struct{}, searchesPerCore*runtime.GOMAXPROCS(0)),

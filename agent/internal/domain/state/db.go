@@ -88,8 +88,8 @@ func New(downAfter time.Duration, seed string) *DB {
 	}
 	db.resources = db.resourceTables()
 	db.tables = map[string]durable{
-		CredentialsTable: &db.Credentials, TokensTable: &db.Tokens, "revocations": &db.Revocations, "agents": &db.Agents, "statuses": &db.Statuses,
-		"tombstones": &db.Tombstones, "operations": &db.Operations, "memos": &db.Memos, "events": &db.Events, "uploads": &db.Uploads, "orphans": &db.Orphans, restoresTable: &db.Restores,
+		CredentialsTable: &db.Credentials, TokensTable: &db.Tokens, "revocations": &db.Revocations, "agents": &db.Agents, statusesTable: &db.Statuses,
+		"tombstones": &db.Tombstones, "operations": &db.Operations, memosTable: &db.Memos, "events": &db.Events, "uploads": &db.Uploads, "orphans": &db.Orphans, restoresTable: &db.Restores,
 		"allocation_reports": &db.AllocationReports,
 	}
 	for _, t := range db.resources {

@@ -7,7 +7,14 @@ import (
 	"terraform-provider-rh/agent/internal/dedup"
 )
 
-const waveformsTable = "waveforms"
+const (
+	waveformsTable = "waveforms"
+	statusesTable  = "statuses"
+	memosTable     = "memos"
+)
+
+// BulkyTables are those whose records grow with the number of instances.
+var BulkyTables = []string{waveformsTable, statusesTable, memosTable}
 
 // storedWaveform is a waveform as every release stores it.
 type storedWaveform struct {

@@ -12,7 +12,7 @@ import (
 )
 
 // leastBytes is the size from which a record is compressed.
-const leastBytes = 4 << 10
+const leastBytes = 1 << 10
 
 // mark begins a compressed record. No JSON begins with it.
 var mark = []byte("\x00snappy\x00")
@@ -20,6 +20,8 @@ var mark = []byte("\x00snappy\x00")
 // Records is a store.Records whose visits, and so the backups, see the records as they were written.
 type Records struct {
 	store.Records
+	// Tables names those that are compressed. Others, such as the credentials, are also read below this layer.
+	Tables []string
 	// Allowed reports whether every agent that may come to read the store can decompress.
 	Allowed func() bool
 }
@@ -32,7 +34,7 @@ func (r Records) Commit(writes []store.Write) error {
 	writes = slices.Clone(writes)
 	var buffer []byte
 	for i, w := range writes {
-		if len(w.Value) >= leastBytes {
+		if len(w.Value) >= leastBytes && slices.Contains(r.Tables, w.Table) {
 			buffer = snappy.Encode(buffer[:cap(buffer)], w.Value)
 			writes[i].Value = slices.Concat(mark, buffer)
 		}

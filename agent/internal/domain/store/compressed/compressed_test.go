@@ -17,16 +17,17 @@ func TestLargeRecordsAreCompressedOnlyOnceThatIsAllowed(t *testing.T) {
 	require.NoError(t, err)
 	defer plain.Close()
 	allowed := false
-	records := Records{Records: plain, Allowed: func() bool { return allowed }}
+	records := Records{Records: plain, Tables: []string{"t"}, Allowed: func() bool { return allowed }}
 	large := bytes.Repeat([]byte(`{"replica":1},`), 1000)
 	require.NoError(t, records.Commit([]store.Write{{Table: "t", Key: "before", Value: large}}))
 	allowed = true
-	require.NoError(t, records.Commit([]store.Write{{Table: "t", Key: "after", Value: large}, {Table: "t", Key: "small", Value: []byte("{}")}}))
+	require.NoError(t, records.Commit([]store.Write{{Table: "t", Key: "after", Value: large}, {Table: "t", Key: "small", Value: []byte("{}")}, {Table: "other", Key: "large", Value: large}}))
 
 	stored := storetest.Dump(t, plain)
 	assert.Equal(t, large, stored[[2]string{"t", "before"}])
+	assert.Equal(t, large, stored[[2]string{"other", "large"}])
 	assert.Less(t, len(stored[[2]string{"t", "after"}]), len(large)/10)
-	assert.Equal(t, map[[2]string][]byte{{"t", "before"}: large, {"t", "after"}: large, {"t", "small"}: []byte("{}")}, storetest.Dump(t, records))
+	assert.Equal(t, map[[2]string][]byte{{"t", "before"}: large, {"t", "after"}: large, {"other", "large"}: large, {"t", "small"}: []byte("{}")}, storetest.Dump(t, records))
 
 	require.NoError(t, plain.Commit([]store.Write{{Table: "t", Key: "after", Value: stored[[2]string{"t", "after"}][:100]}}))
 	require.ErrorContains(t, records.Each("t", func(string, []byte) error { return nil }), "damaged")
