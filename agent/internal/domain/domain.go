@@ -232,7 +232,6 @@ func (d *Domain) Run(ctx context.Context) error {
 func (d *Domain) upkeep(ctx context.Context) error {
 	d.lock()
 	defer d.unlock()
-	d.passOnHeartbeats()
 	d.core.Tick(len(d.backlog.nodes) > 0)
 	d.beginSlowReplacements(ctx)
 	return d.commit()

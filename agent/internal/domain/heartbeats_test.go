@@ -54,3 +54,26 @@ func TestHeartbeatsKeepANodeUpOnlyUntilItsReportIsDue(t *testing.T) {
 		}
 	})
 }
+
+func TestHeartbeatsDoNotPileUpAndCountWithoutUpkeep(t *testing.T) {
+	inWorld(t, nil, func(w *world) {
+		w.d.lock()
+		w.d.core.State.Agents.Put("a", &state.Agent{Key: "key"})
+		w.d.unlock()
+		_, err := w.d.Report("a", nodeapi.Report{Facts: new(w.joinRequest("any", 1).Facts), OnLine: true})
+		require.NoError(w, err)
+		time.Sleep(time.Millisecond)
+
+		w.d.lock()
+		nodeCert := &pki.NodeCert{Name: "a", Key: "key"}
+		for range 1000 {
+			w.d.Heartbeat(nodeCert)
+		}
+		assert.Len(w, w.d.heartbeats.heard, 1)
+		w.d.unlock()
+
+		w.d.lock()
+		defer w.d.unlock()
+		assert.Equal(w, time.Now(), w.d.core.State.Session("a").Heard)
+	})
+}

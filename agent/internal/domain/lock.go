@@ -9,10 +9,11 @@ import (
 // answers back for nodes that have not reported to it.
 const firstReportWait = 5 * time.Second
 
-// lock begins a step of the core, and tells it the time.
+// lock begins a step of the core, and tells it the time and which nodes have been heard.
 func (d *Domain) lock() {
 	d.mu.Lock()
 	d.core.SetTime(time.Now())
+	d.passOnHeartbeats()
 }
 
 // unlock carries out what the step has asked for.

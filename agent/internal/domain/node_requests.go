@@ -74,7 +74,7 @@ func (d *Domain) assignmentsSince(node string, clock int) (nodeapi.Assignments, 
 	return committed(d, work, nil)
 }
 
-// AfterWorkChanges calls ready, in a goroutine of its own, when Assignments would stop waiting. It keeps none meanwhile.
+// AfterWorkChanges calls ready, in a goroutine of its own, when Assignments would stop waiting. No goroutine waits meanwhile.
 func (d *Domain) AfterWorkChanges(node, cursor string, ready func()) {
 	d.lock()
 	defer d.unlock()
@@ -101,15 +101,10 @@ func (d *Domain) Report(node string, report nodeapi.Report) (nodeapi.Receipt, er
 	return receipt, err
 }
 
-// Queries waits some time for questions to a node, and hands them over.
-func (d *Domain) Queries(ctx context.Context, node string) []nodeapi.Query {
-	return d.relay.Queries(ctx, node, nodePoll)
-}
-
-// AfterQuery calls ready, in a goroutine of its own, when Queries would stop waiting. It keeps none meanwhile.
+// AfterQuery calls ready, in a goroutine of its own, once a node has a query or has waited long enough. No goroutine waits meanwhile.
 func (d *Domain) AfterQuery(node string, ready func()) { d.relay.AfterQuery(node, nodePoll, ready) }
 
-// TakeQueries is Queries without the wait.
+// TakeQueries hands over the queries to a node.
 func (d *Domain) TakeQueries(node string) []nodeapi.Query { return d.relay.Take(node) }
 
 // Answer delivers a node's reply, if it is still awaited from that node.

@@ -3,8 +3,9 @@
 // HTTP/2 could carry them too, but it passes each request through four goroutines, and keeps
 // about three times the memory for each connection. On a line a heartbeat is one read and one write.
 //
-// A line is a TLS connection that has negotiated Protocol. A message on it is cut into frames, so
-// that a long one holds up no other. A frame begins with the number of its call (4 bytes), its
+// A line is a TLS connection that has negotiated Protocol. A long message is cut into frames, so that
+// heartbeats and other short ones can pass between them. Long ones are sent one after another, so the
+// receiver puts together only one at a time. A frame begins with the number of its call (4 bytes), its
 // Kind (1), a 1 if more frames follow (1), and the length of the rest (2), all big-endian.
 package line
 
@@ -13,6 +14,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"sync"
 	"time"
 )
 
@@ -49,24 +51,30 @@ type Message struct {
 // Conn is either end of a line. Any goroutine may Send, but only one may Receive.
 type Conn struct {
 	conn *tls.Conn
-	// patience is how long the other end may be silent, and limit bounds the bytes of unfinished messages.
+	// patience is how long the other end may be silent, and limit is the most bytes that a message from it may have.
 	patience time.Duration
 	limit    int
 
+	// sendingLong is held while a message of several frames is being sent.
+	sendingLong sync.Mutex
+
 	header [headerBytes]byte
-	// unfinished has the bodies of which more frames are to come, and buffered is the sum of their lengths.
-	unfinished map[uint32][]byte
-	buffered   int
+	// unfinished is the message of which more frames are to come. Its Body is nil if there is none.
+	unfinished Message
 }
 
-// New takes over a connection. The line fails if nothing arrives for as long as patience, or if the
-// messages that are arriving come to more than limit bytes.
+// New takes over a connection. The line fails if nothing arrives for as long as patience, or if a
+// message that arrives is longer than limit.
 func New(conn *tls.Conn, patience time.Duration, limit int) *Conn {
-	return &Conn{conn: conn, patience: patience, limit: limit, unfinished: map[uint32][]byte{}}
+	return &Conn{conn: conn, patience: patience, limit: limit}
 }
 
 // Send writes a message. If it cannot, it closes the line, so that Receive fails.
 func (c *Conn) Send(m Message) {
+	if len(m.Body) > frameBytes {
+		c.sendingLong.Lock()
+		defer c.sendingLong.Unlock()
+	}
 	frame := make([]byte, 0, headerBytes+min(len(m.Body), frameBytes))
 	for rest, more := m.Body, byte(1); more == 1; {
 		length := min(len(rest), frameBytes)
@@ -88,15 +96,10 @@ func (c *Conn) Send(m Message) {
 func (c *Conn) Receive() (Message, error) {
 	for {
 		m, more, err := c.readFrame()
-		if err != nil {
-			return Message{}, err
+		if err != nil || !more {
+			return m, err
 		}
-		if !more {
-			c.buffered -= len(m.Body)
-			delete(c.unfinished, m.ID)
-			return m, nil
-		}
-		c.unfinished[m.ID] = m.Body
+		c.unfinished = m
 	}
 }
 
@@ -110,14 +113,17 @@ func (c *Conn) readFrame() (m Message, more bool, err error) {
 	}
 	m.ID, m.Kind, more = binary.BigEndian.Uint32(c.header[:]), Kind(c.header[4]), c.header[5] == 1
 	length := int(binary.BigEndian.Uint16(c.header[6:]))
-	c.buffered += length
+	if m.ID == c.unfinished.ID {
+		m.Body, c.unfinished = c.unfinished.Body, Message{}
+	}
 	switch {
-	case c.buffered > c.limit:
-		return m, false, errors.New("the messages are too long")
+	case len(m.Body)+length > c.limit:
+		return m, false, errors.New("a message is too long")
+	case more && c.unfinished.Body != nil:
+		return m, false, errors.New("a long message has begun before the last one has ended")
 	case more && length != frameBytes:
 		return m, false, errors.New("a frame that is not the last of its message is not full")
 	}
-	m.Body = c.unfinished[m.ID]
 	m.Body = append(m.Body, make([]byte, length)...)
 	_, err = io.ReadFull(c.conn, m.Body[len(m.Body)-length:])
 	return m, more, err

@@ -3,6 +3,7 @@ package line
 import (
 	"bytes"
 	"crypto/tls"
+	"encoding/binary"
 	"io"
 	"net"
 	"net/http/httptest"
@@ -35,8 +36,8 @@ func TestMessagesOfAnyLengthArriveWholeBesideEachOther(t *testing.T) {
 				domain.Send(Message{ID: m.ID, Kind: Result, Body: m.Body})
 			}
 		}()
-		for range 3 { // Together they are above the limit.
-			for i, length := range []int{0, 1, frameBytes, frameBytes + 1, 300_000, 400_000} {
+		for range 3 {
+			for i, length := range []int{0, 1, frameBytes, frameBytes + 1, 700_000, 800_000} {
 				go func() {
 					body := bytes.Repeat([]byte{byte(i)}, length)
 					reply, err := node.Call(t.Context(), Report, body)
@@ -78,5 +79,18 @@ func TestHeartbeatsKeepALineOpenUntilTheDomainFallsSilent(t *testing.T) {
 		_, err := node.Call(t.Context(), Queries, nil)
 		require.Error(t, err)
 		assert.Equal(t, 20*time.Second+longestQuiet+replyWait, time.Since(began))
+	})
+}
+
+func TestASecondUnfinishedMessageEndsTheLine(t *testing.T) {
+	onLine(t, func(t *testing.T, node *Caller, domain *Conn) {
+		go func() {
+			for id := range byte(2) {
+				frame := binary.BigEndian.AppendUint16([]byte{0, 0, 0, 1 + id, byte(Report), 1}, frameBytes)
+				_, _ = node.conn.conn.Write(append(frame, make([]byte, frameBytes)...))
+			}
+		}()
+		_, err := domain.Receive()
+		require.ErrorContains(t, err, "before the last one has ended")
 	})
 }

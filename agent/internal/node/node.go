@@ -297,6 +297,7 @@ func (n *Node) Run(ctx context.Context) error {
 	n.broadcast(ctx, supervise.Tick{})
 	n.running.Go(func() {
 		<-ctx.Done()
+		n.line.Close() // On a slow link, a call may still be sending.
 		n.broadcast(ctx, supervise.Tick{})
 	})
 	n.taps().DisconnectLeft(ctx, &n.running)
@@ -304,7 +305,6 @@ func (n *Node) Run(ctx context.Context) error {
 		n.running.Go(func() { task(ctx) })
 	}
 	n.running.Wait()
-	n.line.Close()
 	n.corba.Close()
 	n.keeper.Close()
 	return n.store.Close()

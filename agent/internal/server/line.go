@@ -17,9 +17,8 @@ import (
 const (
 	// linePatience is how long a line may be silent before it is closed.
 	linePatience = 30 * time.Second
-	// A line is closed if more than lineCalls are under way on it, or if those that are arriving exceed lineBytes.
-	lineCalls = 1000
-	lineBytes = 4 * api.MaxRequestBytes
+	// While lineCalls are under way on a line, no more is read from it.
+	lineCalls = 100
 )
 
 // nodeLine is the domain's end of one node's line; see package line.
@@ -45,7 +44,7 @@ func (h *handlers) serveLine(ctx context.Context, conn *tls.Conn) {
 	if nodeCert == nil {
 		return // Only a node may have a line.
 	}
-	l := &nodeLine{handlers: h, conn: line.New(conn, linePatience, lineBytes), nodeCert: nodeCert, calls: make(chan struct{}, lineCalls)}
+	l := &nodeLine{handlers: h, conn: line.New(conn, linePatience, api.MaxRequestBytes), nodeCert: nodeCert, calls: make(chan struct{}, lineCalls)}
 	defer l.conn.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -62,7 +61,7 @@ func (h *handlers) serveLine(ctx context.Context, conn *tls.Conn) {
 		select {
 		case l.calls <- struct{}{}:
 			go l.reply(ctx, m.ID, func() (any, error) { return l.carryOut(m) })
-		default:
+		case <-ctx.Done():
 			return
 		}
 	}
@@ -124,7 +123,7 @@ func (l *nodeLine) carryOut(call line.Message) (any, error) {
 	case line.Queries:
 		return longPoll{
 			await:  func(ready func()) { l.domain.AfterQuery(node, ready) },
-			result: func() (any, error) { return l.domain.TakeQueries(node), nil },
+			result: func() (any, error) { return l.takeQueries(*l.nodeCert) },
 		}, nil
 	case line.Answer:
 		return withBody(call, func(a nodeapi.AnswerTo) (any, error) {

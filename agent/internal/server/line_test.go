@@ -1,9 +1,14 @@
 package server
 
 import (
+	"context"
 	"crypto/tls"
 	"fmt"
+	"net"
 	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -116,4 +121,81 @@ func TestAReportOnALineRepeatsOnlyWhatHasChanged(t *testing.T) {
 			assert.Equal(t, in.InstanceStatus, known[j].InstanceStatus)
 		}
 	}
+}
+
+func TestALineCarriesAnyNumberOfAnswersAtOnce(t *testing.T) {
+	s := serve(t)
+	l := lineOf(t, s.node("a"))
+	for count, bytes := range map[int]int{5000: 1, 100: 512 << 10} {
+		var answering sync.WaitGroup
+		var lost atomic.Int64
+		answer := nodeapi.Answer{Failure: strings.Repeat("x", bytes)}
+		for range count {
+			answering.Go(func() {
+				err := l.Answer(t.Context(), "id", answer)
+				if err != nil {
+					lost.Add(1)
+				}
+			})
+		}
+		answering.Wait()
+		assert.Zero(t, lost.Load(), "of %d answers of %d bytes", count, bytes)
+	}
+}
+
+func TestACallOnALineIsNoLongerThanARequest(t *testing.T) {
+	s := serve(t)
+	conn, err := s.node("a").Dial(t.Context(), line.Protocol)
+	require.NoError(t, err)
+	caller := line.NewCaller(conn.Conn)
+	defer caller.Close()
+	body := []byte("{}" + strings.Repeat(" ", api.MaxRequestBytes-2))
+	reply, err := caller.Call(t.Context(), line.Answer, body)
+	require.NoError(t, err)
+	assert.Equal(t, line.Result, reply.Kind)
+
+	_, err = caller.Call(t.Context(), line.Answer, append(body, ' '))
+	require.Error(t, err)
+}
+
+func TestAForgottenNodeThatStillWaitsGetsNoQueryOfItsSuccessor(t *testing.T) {
+	s := serve(t)
+	forgotten := s.node("a")
+	conn, err := forgotten.Dial(t.Context(), line.Protocol)
+	require.NoError(t, err)
+	l := line.New(conn.Conn, time.Minute, api.MaxRequestBytes)
+	defer l.Close()
+	l.Send(line.Message{ID: 1, Kind: line.Queries})
+	overHTTP := make(chan error)
+	go func() {
+		_, err := nodeclient.Queries(t.Context(), forgotten)
+		overHTTP <- err
+	}()
+	time.Sleep(200 * time.Millisecond) // A call that has not arrived by then is refused as well.
+
+	require.NoError(t, s.domain.Forget(t.Context(), "a", true))
+	successor := s.node("a")
+	go func() { _, _ = s.domain.Log(t.Context(), api.LogQuery{Node: "a", Waveform: "w", Component: "c"}) }()
+	reply, err := l.Receive()
+	require.NoError(t, err)
+	require.Equal(t, line.Refusal, reply.Kind)
+	require.True(t, api.HasCode(<-overHTTP, api.CodeUnauthenticated))
+	queries, err := lineOf(t, successor).Queries(t.Context())
+	require.NoError(t, err)
+	assert.Len(t, queries, 1)
+}
+
+func TestALineEndsWithItsServer(t *testing.T) {
+	s := serve(t)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	go func() { _ = Serve(ctx, listener, s.domain, quiet) }()
+	s.address = listener.Addr().String()
+	l := lineOf(t, s.node("a"))
+	require.NoError(t, l.Heartbeat(t.Context()))
+
+	stop()
+	require.Eventually(t, func() bool { return l.Heartbeat(t.Context()) != nil }, time.Minute, time.Millisecond)
 }

@@ -5,6 +5,7 @@ import (
 
 	"terraform-provider-rh/agent/internal/model"
 	"terraform-provider-rh/agent/internal/nodeapi"
+	"terraform-provider-rh/agent/internal/pki"
 )
 
 func (h *handlers) join(r *http.Request, request nodeapi.JoinRequest) (nodeapi.JoinResponse, error) {
@@ -27,7 +28,24 @@ func (h *handlers) report(r *http.Request, report nodeapi.Report) (nodeapi.Recei
 }
 
 func (h *handlers) queries(r *http.Request) ([]nodeapi.Query, error) {
-	return h.domain.Queries(r.Context(), callerOf(r).node), nil
+	ready := make(chan struct{})
+	h.domain.AfterQuery(callerOf(r).node, func() { close(ready) })
+	select {
+	case <-ready:
+		return h.takeQueries(callerOf(r).nodeCert)
+	case <-r.Context().Done():
+		return nil, r.Context().Err()
+	}
+}
+
+// takeQueries ends a wait for queries. It checks the certificate again, since the node
+// may have been forgotten meanwhile, and the queries be for another that has its name now.
+func (h *handlers) takeQueries(nodeCert pki.NodeCert) ([]nodeapi.Query, error) {
+	err := h.checkNodeCert(nodeCert, false)
+	if err != nil {
+		return nil, err
+	}
+	return h.domain.TakeQueries(nodeCert.Name), nil
 }
 
 func (h *handlers) answerQuery(r *http.Request, answer nodeapi.Answer) (nothing, error) {

@@ -113,7 +113,7 @@ func (c *Core) Report(node string, report nodeapi.Report) (receipt nodeapi.Recei
 	return receipt, c.reportedChanges() != before || len(report.Events) > 0, nil
 }
 
-// Heartbeat takes note that the agent with a certificate was there at some time since the last Tick.
+// Heartbeat takes note that the agent with a certificate was there at an earlier time.
 func (c *Core) Heartbeat(from pki.NodeCert, at time.Time) {
 	if a := c.State.Agents.Rows[from.Name]; a != nil && a.Key == from.Key && !a.Down {
 		c.Liveness.Heartbeat(from.Name, at)

@@ -149,18 +149,6 @@ func (r *Relay) Take(node string) []nodeapi.Query {
 	return queries
 }
 
-// Queries waits for at most patience for questions to a node, and hands them over.
-func (r *Relay) Queries(ctx context.Context, node string, patience time.Duration) []nodeapi.Query {
-	ready := make(chan struct{})
-	r.AfterQuery(node, patience, func() { close(ready) })
-	select {
-	case <-ready:
-		return r.Take(node)
-	case <-ctx.Done():
-		return []nodeapi.Query{}
-	}
-}
-
 // Answer delivers a node's reply, if it is still awaited from that node.
 func (r *Relay) Answer(node, id string, answer nodeapi.Answer) {
 	r.deliver(node, id, reply{Answer: answer})
