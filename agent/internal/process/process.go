@@ -31,6 +31,12 @@ func (id Identity) Alive() bool {
 	return err == nil && st.Start == id.Start && st.running()
 }
 
+// pidReused reports whether another process now has its pid.
+func (id Identity) pidReused() bool {
+	holder, err := readStat(id.PID)
+	return err == nil && holder.Start != id.Start
+}
+
 // compare puts a parent before its children.
 func (id Identity) compare(other Identity) int {
 	return cmp.Or(cmp.Compare(id.Start, other.Start), cmp.Compare(id.PID, other.PID))
@@ -50,7 +56,7 @@ type Process struct {
 	// changed is set from when it changes until the next Measure.
 	members []stat
 	changed bool
-	// These are /proc/PID/stat and its cgroup's cpu.stat. The same lock guards them, and they are open only while it has members.
+	// These are /proc/PID/stat and its cgroup's cpu.stat. The same lock guards them, and Stop closes them.
 	statFile, cgroupFile keptFile
 	// usage and memory belong to the caller of Measure.
 	usage       Usage

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// fullScanEvery bounds how long a reused pid can be mistaken for the process that had it.
+	// fullScanEvery bounds how long a new process goes unnoticed if it has the pid of one that the last scan saw.
 	fullScanEvery = 10 * time.Second
 	// rereadEvery bounds the age of what can change while a process sleeps, as when the kernel takes pages from it.
 	rereadEvery = 30 * time.Second
@@ -39,7 +39,7 @@ type Tracker struct {
 	// recheckFrom is the start of the oldest component added since the last scan. A process
 	// that is no older may belong to it, even if that scan found it to be unrelated.
 	recheckFrom uint64
-	// lastScan may be a full one too.
+	// lastScan is the latest scan of either kind, and lastReread the latest time that all members were read.
 	lastScan, lastFullScan scanTime
 	lastReread             time.Time
 	// active is set if the last Scan found that a component had run.
@@ -193,6 +193,7 @@ func (t *Tracker) attributeAll(full bool) error {
 	}
 	s := scan{Tracker: t, stats: map[int]stat{}, fresh: make(map[int]attribution, len(pids))}
 	for _, pid := range pids {
+		// A process whose clock stands where it did is still the same one.
 		v, known := t.attributions[pid]
 		if known && t.stillHolds(v) && (!full || v.cpuClock >= 0 && v.cpuClock == cpuClockOf(pid)) {
 			s.fresh[pid] = v
@@ -251,14 +252,15 @@ func (s scan) attribute(st stat) *Process {
 	}
 	// The kernel reuses a pid only once no session bears it, so another process with the
 	// leader's pid shows that the session is over.
-	if p := s.bySession[st.session]; p != nil && st.Start >= p.sessionFrom && !s.pidReused(p.Identity) {
+	if p := s.bySession[st.session]; p != nil && st.Start >= p.sessionFrom && !p.pidReused() {
 		return p
 	}
 	if parent, read := s.stats[st.parent]; read {
 		s.componentOf(parent)
 	}
-	if p := s.fresh[st.parent].component; p != nil {
-		return p
+	// The parent may not have been read in this scan, and a stranger may have its pid by now.
+	if parent := s.fresh[st.parent]; parent.component != nil && !(Identity{st.parent, parent.start}).pidReused() {
+		return parent.component
 	}
 	if st.PID == os.Getpid() || st.session == 0 && st.residentPages == 0 {
 		return nil // the agent, or a thread of the kernel
@@ -271,15 +273,6 @@ func (s scan) attribute(st stat) *Process {
 		return p
 	}
 	return nil
-}
-
-// pidReused reports whether another process now has the leader's pid.
-func (s scan) pidReused(leader Identity) bool {
-	if holder, ok := s.stats[leader.PID]; ok {
-		return holder.Start != leader.Start
-	}
-	holder, listed := s.fresh[leader.PID]
-	return listed && holder.start != leader.Start
 }
 
 // instanceVariable returns the instance in a process's environment. Anybody can copy that,

@@ -1,6 +1,8 @@
 package process
 
 import (
+	"bufio"
+	"os/exec"
 	"syscall"
 	"testing"
 	"time"
@@ -75,4 +77,27 @@ func TestAStopLeavesNoFileOpen(t *testing.T) {
 		require.Zero(t, s.statFile)
 		require.Zero(t, s.cgroupFile)
 	})
+}
+
+func TestTheChildOfAStrangerWithAMembersOldPIDIsNoMember(t *testing.T) {
+	tracker := NewTracker(self)
+	s := run(t, tracker, "exec sleep 3600")
+	s.awaitQuiet()
+
+	stranger := exec.CommandContext(t.Context(), "sh", "-c", "sleep 3600 & echo forked; wait")
+	stranger.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	output, err := stranger.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, stranger.Start())
+	defer func() {
+		_ = syscall.Kill(-stranger.Process.Pid, syscall.SIGKILL)
+		_ = stranger.Wait()
+	}()
+	_, err = bufio.NewReader(output).ReadString('\n')
+	require.NoError(t, err)
+
+	// This is what the tracker knows if a member had the stranger's pid at the last scan.
+	tracker.attributions[stranger.Process.Pid] = attribution{start: 1, component: s.Process}
+	require.NoError(t, tracker.scan(false))
+	require.Len(t, s.sampled(), 1)
 }
