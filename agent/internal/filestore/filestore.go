@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -90,18 +89,22 @@ func (s Store) Open(hash string) (Content, error) {
 	return Content{content, io.NopCloser(content), size, s.Path(hash)}, err
 }
 
-// Hashes lists all files, in order.
+// Hashes lists all files, in order. It fails if a pack is damaged, since a backup would lack those files unnoticed.
 func (s Store) Hashes() ([]string, error) {
 	if s.backing != nil {
 		return s.backing.FileHashes()
 	}
-	entries, err := os.ReadDir(s.dir)
 	s.packs.mu.RLock()
-	hashes := slices.Collect(maps.Keys(s.packs.places))
-	s.packs.mu.RUnlock()
+	defer s.packs.mu.RUnlock()
+	entries, err := os.ReadDir(s.dir)
+	var hashes []string
 	for _, entry := range entries {
-		if api.ValidHash(entry.Name()) {
-			hashes = append(hashes, entry.Name())
+		switch name := entry.Name(); {
+		case api.ValidHash(name):
+			hashes = append(hashes, name)
+		case strings.HasPrefix(name, packPrefix):
+			packed, packErr := s.packs.hashesIn(filepath.Join(s.dir, name))
+			hashes, err = append(hashes, packed...), errors.Join(err, packErr)
 		}
 	}
 	slices.Sort(hashes)

@@ -128,9 +128,10 @@ func TestTheFilesOfALostPackCanBeSentAgain(t *testing.T) {
 	contents := numbered(maxSingleSyncs + 2)
 	s, packed := filled(t, contents), contents[maxSingleSyncs:]
 	require.NoError(t, os.Remove(s.names(packPrefix + "*")[0]))
-	assert.Equal(t, manifestOf(packed).Files, s.Missing(manifestOf(contents)))
 	_, err := s.Size(hashOf(packed[0]))
 	require.ErrorIs(t, err, fs.ErrNotExist)
+	assertHolds(t, s, contents[:maxSingleSyncs])
+	assert.Equal(t, manifestOf(packed).Files, s.Missing(manifestOf(contents)))
 	require.NoError(t, s.Put(sourceOf(packed)))
 	assertHolds(t, s, contents)
 }
@@ -138,8 +139,19 @@ func TestTheFilesOfALostPackCanBeSentAgain(t *testing.T) {
 func TestWhatACrashLeftIsNotTakenForAFile(t *testing.T) {
 	s := filled(t, nil)
 	require.NoError(t, os.WriteFile(filepath.Join(s.dir, partialPrefix+"x"), []byte("half"), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(s.dir, packPrefix+"x"), []byte(`[{"hash`), 0o600))
 	s, err := Open(s.dir)
 	require.NoError(t, err)
+	assertHolds(t, s, nil)
+}
+
+func TestADamagedPackIsNotLeftOutOfAListInSilence(t *testing.T) {
+	dir := t.TempDir()
+	damaged := filepath.Join(dir, packPrefix+"x")
+	require.NoError(t, os.WriteFile(damaged, []byte(`[{"hash`), 0o600))
+	s, err := Open(dir)
+	require.NoError(t, err)
+	_, err = s.Hashes()
+	require.ErrorContains(t, err, damaged)
+	require.NoError(t, os.Remove(damaged))
 	assertHolds(t, s, nil)
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -100,8 +101,11 @@ func (x *packIndex) prune(doomed func(hash string, used time.Time) bool) (err er
 	defer x.mu.Unlock()
 	for path, files := range x.lists {
 		info, statErr := os.Stat(path)
+		if errors.Is(statErr, os.ErrNotExist) {
+			x.forget(path)
+		}
 		if statErr != nil {
-			continue // If it is gone, touch finds that out.
+			continue
 		}
 		// A file that two uploads have brought at once counts in only one of their packs.
 		kept := slices.DeleteFunc(slices.Clone(files), func(f bundle.File) bool {
@@ -147,22 +151,32 @@ func (x *packIndex) forget(path string) {
 }
 
 // touch counts as a use of the packs that hold any of the files, and returns the hashes of those files.
-// It forgets a pack that is gone, since a damaged one is mended by removing it and applying again.
 func (x *packIndex) touch(files []bundle.File) map[string]bool {
-	x.mu.Lock()
-	defer x.mu.Unlock()
+	x.mu.RLock()
+	defer x.mu.RUnlock()
 	held, touched := map[string]bool{}, map[string]bool{}
 	for _, f := range files {
 		at, packed := x.places[f.Hash]
-		switch {
-		case !packed:
-		case touched[at.path] || !errors.Is(touchFile(at.path), os.ErrNotExist):
-			held[f.Hash], touched[at.path] = true, true
-		default:
-			x.forget(at.path)
+		if packed && !touched[at.path] {
+			touched[at.path] = touchFile(at.path) == nil
 		}
+		held[f.Hash] = touched[at.path]
 	}
 	return held
+}
+
+// hashesIn lists the files that count in a pack. The caller holds mu.
+func (x *packIndex) hashesIn(path string) (hashes []string, err error) {
+	files, loaded := x.lists[path]
+	if !loaded {
+		return nil, fmt.Errorf("%s could not be read when the agent started; remove it, and the next change that needs its files sends them again", path)
+	}
+	for _, f := range files {
+		if x.places[f.Hash].path == path {
+			hashes = append(hashes, f.Hash)
+		}
+	}
+	return hashes, nil
 }
 
 func touchFile(path string) error { return os.Chtimes(path, time.Time{}, time.Now()) }
@@ -170,7 +184,11 @@ func touchFile(path string) error { return os.Chtimes(path, time.Time{}, time.No
 // locate finds a file in the folder, or returns an error that is fs.ErrNotExist. The caller holds s.packs.mu.
 func (s Store) locate(hash string) (place, error) {
 	if at, packed := s.packs.places[hash]; packed {
-		return at, nil
+		// A damaged pack is mended by removing it, and its files may then arrive by themselves.
+		_, err := os.Stat(at.path)
+		if !errors.Is(err, os.ErrNotExist) {
+			return at, err
+		}
 	}
 	info, err := os.Stat(s.Path(hash))
 	if err != nil {
