@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -29,6 +30,8 @@ const (
 // as root or as the agent's user, can write to a shipped file through the link in its working directory.
 type cacheChecker struct {
 	cache *cache
+	// repairs counts those that have ended, well or not.
+	repairs atomic.Int64
 
 	mu      sync.Mutex
 	bundles map[string]*checkedBundle
@@ -166,6 +169,7 @@ func (c *cacheChecker) repair(ctx context.Context, b *checkedBundle, damaged []b
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	defer c.repairs.Add(1)
 	c.cache.beginFetch(*b.manifest)
 	defer c.cache.endFetch(nil)
 	for _, f := range damaged {

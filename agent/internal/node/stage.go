@@ -112,14 +112,15 @@ func (n *Node) checkFiles(ctx context.Context, a model.Assignment) ([]bundle.Fil
 	if err != nil {
 		return nil, err
 	}
-	// A new link counts as a change to a file, so after the check it would have the next one read all files again.
-	linkErr, repaired := n.visible.add(a), false
+	// The links are made first. A new link counts as a change to a file, so the next check would otherwise read all files again.
+	repairs := n.checker.repairs.Load()
+	linkErr := n.visible.add(a)
 	files, err := n.checker.check(ctx, a.Bundle, func(name string) error {
 		n.Log.Warn("a shipped file was changed or removed in the cache, and is put back", "waveform", a.Waveform, "component", a.Component, "file", name)
-		repaired = true
 		return n.workDirs.keepEdited(a, name)
 	})
-	if err == nil && (repaired || linkErr != nil) {
+	// A repair replaces files that were linked, and it may have been made for another waveform.
+	if err == nil && (n.checker.repairs.Load() != repairs || linkErr != nil) {
 		err = n.visible.add(a)
 	}
 	return files, err

@@ -2,6 +2,7 @@ package node
 
 import (
 	"crypto/rand"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -108,4 +109,30 @@ func TestAWholeCacheIsCheckedWithoutTheDomain(t *testing.T) {
 	a.crash()
 	a.awaitRuns(dir, "planned\nplanned\n")
 	assert.NoDirExists(t, filepath.Join(dir, "bin", "__pycache__"))
+}
+
+func TestAWaveformSeesARepairThatAnotherHasMadeMeanwhile(t *testing.T) {
+	a := newRefused(t)
+	_, cached := a.runShipped()
+	second := model.Assignment{Waveform: "second", Component: "c", Bundle: filepath.Base(cached)}
+	program, visible := filepath.Join(cached, "bin", "run"), filepath.Join(a.visible.of("second"), second.Bundle, "bin", "run")
+	swapped := filepath.Join(a.Dir, "swapped")
+	writeProgram(t, swapped)
+	require.NoError(t, errors.Join(os.Remove(program), os.Link(swapped, program)))
+
+	// The second waveform links the damaged file, and then waits for the check of the first.
+	b, checked := a.checker.bundle(second.Bundle), make(chan error)
+	b.mu.Lock()
+	go func() {
+		_, err := a.checkFiles(a.ctx, second)
+		checked <- err
+	}()
+	a.await(func() bool { _, err := os.Stat(visible); return err == nil })
+	err := a.checker.repair(a.ctx, b, b.manifest.Files, func(string) error { return nil })
+	b.mu.Unlock()
+	require.NoError(t, errors.Join(err, <-checked))
+
+	content, err := os.ReadFile(visible)
+	require.NoError(t, err)
+	assert.Equal(t, shippedProgram, string(content))
 }
