@@ -32,7 +32,7 @@ func (h *handlers) addFile(r *http.Request) (nothing, error) {
 func (h *handlers) addFiles(r *http.Request) (nothing, error) {
 	return nothing{}, withinLimit(r, maxArchiveBytes, func(body io.Reader) error {
 		err := h.domain.AddFiles(userOf(r).Prefix, filesOf(tar.NewReader(bufio.NewReaderSize(body, transferBufferBytes))))
-		if errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF) {
+		if errors.Is(err, tar.ErrHeader) || errors.Is(err, tar.ErrFieldTooLong) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return api.Errorf(api.CodeInvalid, "the request is not a whole tar archive")
 		}
 		return err

@@ -7,11 +7,13 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/internal/api"
 	"terraform-provider-rh/internal/bundle"
 	"terraform-provider-rh/internal/client"
 	"terraform-provider-rh/internal/token"
@@ -27,6 +29,21 @@ func archiveOf(t *testing.T, name, content string) string {
 	return out.String()
 }
 
+// headerOf returns the header of an entry, without its content. tar.Writer refuses some kinds, so the kind is put in afterwards.
+func headerOf(t *testing.T, kind byte, size int64) string {
+	var out bytes.Buffer
+	require.NoError(t, tar.NewWriter(&out).WriteHeader(&tar.Header{Name: "name", Size: size}))
+	const checksumAt, kindAt = 148, 156
+	header, checksum := out.Bytes(), 0
+	header[kindAt] = kind
+	copy(header[checksumAt:kindAt], "        ")
+	for _, b := range header {
+		checksum += int(b)
+	}
+	copy(header[checksumAt:], fmt.Sprintf("%06o", checksum))
+	return string(header)
+}
+
 func TestABadArchiveIsRefused(t *testing.T) {
 	s := serve(t)
 	team, hash := s.create("team", teamScope, 0), token.Fingerprint([]byte("content"))
@@ -35,11 +52,15 @@ func TestABadArchiveIsRefused(t *testing.T) {
 		"no longer has the hash":  archiveOf(t, hash, "other"),
 		"not a whole tar archive": archiveOf(t, hash, "content")[:515],
 		"is not a whole tar":      "plain text",
+		"whole tar":               headerOf(t, tar.TypeGNULongName, 2<<20) + strings.Repeat("a", 2<<20),
 	} {
 		status, answer := s.call(team, "POST /v1/files "+body)
 		assert.Equal(t, http.StatusBadRequest, status, complaint)
 		assert.Contains(t, answer, complaint)
 	}
+	status, answer := s.call(team, "POST /v1/files "+headerOf(t, tar.TypeReg, api.MaxBundleBytes+1))
+	assert.Equal(t, http.StatusRequestEntityTooLarge, status)
+	assert.Contains(t, answer, "larger than the limit")
 }
 
 func TestAnUploadNamesAFileThatIsGoneAndCanBeRepeated(t *testing.T) {
