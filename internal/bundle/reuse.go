@@ -9,11 +9,12 @@ import (
 // coarsestTick is the longest step of the clock with which a file system stamps its files.
 const coarsestTick = 2 * time.Second
 
-// version changes with every write to a file. Unlike the time of modification, that of the last
-// change cannot be set back. It is zero on a system that does not tell it.
+// version changes with every write to a file. It is zero on a system that does not tell when a file last changed.
 type version struct {
 	device, inode uint64
-	changed       time.Time
+	// The time of modification can be set back, and that of the last change cannot. But some
+	// file systems, such as FAT and shared folders, give the time of creation for the latter.
+	modified, changed time.Time
 }
 
 // lastReads holds a *lastRead for each source. Many waveforms may have the same one, and an apply scans
@@ -42,7 +43,7 @@ func readOrReuse(key string, files map[string]listedFile, listedAt time.Time, re
 	}
 	for _, f := range files {
 		// A second write within the same tick would leave the version as it is.
-		if f.version.changed.IsZero() || listedAt.Sub(f.version.changed) <= coarsestTick {
+		if f.version.changed.IsZero() || min(listedAt.Sub(f.version.changed), listedAt.Sub(f.version.modified)) <= coarsestTick {
 			return source, nil
 		}
 	}

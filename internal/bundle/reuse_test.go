@@ -39,3 +39,17 @@ func TestASourceIsReadAgainOnlyIfItMayHaveChanged(t *testing.T) {
 	scanAfter(time.Minute)
 	assert.Equal(t, 3, reads, "the size and the time of modification are the same, and the content is not")
 }
+
+func TestAnEditShowsWhereTheTimeOfChangeIsThatOfCreation(t *testing.T) {
+	key, created, reads := t.TempDir(), time.Unix(1000, 0), 0
+	scan := func(modified, at time.Duration) {
+		files := map[string]listedFile{"program": {version: version{changed: created, modified: created.Add(modified)}}}
+		_, err := readOrReuse(key, files, created.Add(at), func() (Source, error) { reads++; return Source{}, nil })
+		require.NoError(t, err)
+	}
+	scan(0, time.Minute)
+	scan(time.Hour, time.Hour)
+	assert.Equal(t, 2, reads)
+	scan(time.Hour, time.Hour+time.Second)
+	assert.Equal(t, 3, reads, "a second edit may have come within the same tick")
+}

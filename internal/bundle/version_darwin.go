@@ -8,5 +8,5 @@ import (
 
 func versionOf(info fs.FileInfo) version {
 	stat := info.Sys().(*syscall.Stat_t)
-	return version{uint64(stat.Dev), stat.Ino, time.Unix(stat.Ctimespec.Unix())}
+	return version{uint64(stat.Dev), stat.Ino, info.ModTime(), time.Unix(stat.Ctimespec.Unix())}
 }

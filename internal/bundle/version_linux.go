@@ -8,5 +8,5 @@ import (
 
 func versionOf(info fs.FileInfo) version {
 	stat := info.Sys().(*syscall.Stat_t)
-	return version{stat.Dev, stat.Ino, time.Unix(stat.Ctim.Unix())}
+	return version{stat.Dev, stat.Ino, info.ModTime(), time.Unix(stat.Ctim.Unix())}
 }
