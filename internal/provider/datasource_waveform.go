@@ -67,7 +67,7 @@ func newWaveformDataSource() datasource.DataSource {
 			},
 			"flows": schema.MapNestedAttribute{
 				Computed: true, NestedObject: schema.NestedAttributeObject{Attributes: flowReadings()},
-				MarkdownDescription: "[What each connection and external port carries](../guides/flows.md), by its name. It is null without `measure_flows`.",
+				MarkdownDescription: "[What each connection and external port carries](../guides/flows.md), by its name. It is null unless you set `measure_flows = true`.",
 			},
 			"external_ports": readStringMap("The reference of each external port of the SAD."),
 			"application_utilization": schema.SingleNestedAttribute{
