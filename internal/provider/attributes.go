@@ -60,6 +60,10 @@ func choice(description string, values []string) schema.StringAttribute {
 
 func codeList(values []string) string { return "`" + strings.Join(values, "`, `") + "`" }
 
+func isReadOnly(attribute schema.Attribute) bool {
+	return !attribute.IsRequired() && !attribute.IsOptional()
+}
+
 func knownIfSet(s string) types.String {
 	if s == "" {
 		return types.StringUnknown()

@@ -32,7 +32,7 @@ func describedType(attributes map[string]schema.Attribute) tftypes.Object {
 			object.OptionalAttributes[name] = struct{}{}
 		}
 		// rh_placement can be given a whole rh_waveform, and passes over what that has computed.
-		if !attribute.IsRequired() && !attribute.IsOptional() {
+		if isReadOnly(attribute) {
 			object.AttributeTypes[name] = tftypes.DynamicPseudoType
 			continue
 		}

@@ -60,14 +60,13 @@ func (r *domainResource) subject(name string) string { return string(r.kind) + "
 
 func (r *domainResource) Metadata(_ context.Context, _ resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = r.kind.TypeName()
-	// That of imported processes is the import id, until they are taken over.
-	resp.ResourceBehavior.MutableIdentity = r.runs()
 }
 
 func (r *domainResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = r.served
 }
 
+// IdentitySchema has only the name. For imported processes that is the import id, until they are taken over.
 func (r *domainResource) IdentitySchema(_ context.Context, _ resource.IdentitySchemaRequest, resp *resource.IdentitySchemaResponse) {
 	description := "The name of the " + string(r.kind) + "."
 	switch r.kind {
@@ -86,17 +85,28 @@ func (r *domainResource) Configure(_ context.Context, req resource.ConfigureRequ
 }
 
 func (r *domainResource) ValidateConfig(_ context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	// Terraform refuses a required attribute that is left out, but not one that is set to null.
-	for name, value := range api.Sorted(as[map[string]tftypes.Value](req.Config.Raw)) {
-		if r.attributes[name].IsRequired() && value.IsNull() {
-			addProblems(&resp.Diagnostics, r.described, string(r.kind), []api.Problem{{Path: api.Path{name}, Message: "It is required, and so must not be null."}})
-			return
-		}
+	if problems := r.checkPresence(req.Config.Raw); len(problems) > 0 {
+		addProblems(&resp.Diagnostics, r.described, string(r.kind), problems)
+		return
 	}
 	var spec, timeouts decoder
 	r.validSpec(&spec, req.Config.Raw, &resp.Diagnostics)
 	r.decodeTimeouts(&timeouts, req.Config.Raw)
 	addProblems(&resp.Diagnostics, r.described, string(r.kind), slices.Concat(timeouts.problems, refuseCRLFHeredocs(spec.crlf), checkSecretValue(req.Config.Raw)))
+}
+
+// checkPresence finds what Terraform leaves to providers: a required attribute that is
+// set to null, and a read-only one that is set at all.
+func (r *domainResource) checkPresence(config tftypes.Value) (problems []api.Problem) {
+	for name, value := range api.Sorted(as[map[string]tftypes.Value](config)) {
+		switch attribute := r.attributes[name]; {
+		case attribute.IsRequired() && value.IsNull():
+			problems = append(problems, api.Problem{Path: api.Path{name}, Message: "It is required, and so must not be null."})
+		case isReadOnly(attribute) && !value.IsNull():
+			problems = append(problems, api.Problem{Path: api.Path{name}, Message: "It is read-only, as the provider computes it. Remove it from the configuration."})
+		}
+	}
+	return problems
 }
 
 // seenKey is where private state keeps a seen.

@@ -19,6 +19,7 @@ const Address = "terraform.local/local/rh"
 // The framework would copy a resource's whole value once for each attribute, and several times more, to look for
 // defaults, validators, plan modifiers and blocks. That was most of the provider's CPU time. So the schemas of
 // resources must have none of those, and ValidateConfig and ModifyPlan do such work themselves.
+// server_limits_test.go lists all that is not served, and fails if any of it is used.
 type server struct {
 	tfprotov6.ProviderServerWithListResource //nolint:staticcheck // No other interface has the calls of terraform query yet.
 	resources                                map[string]domainResource
@@ -65,7 +66,8 @@ func (s *server) UpgradeResourceState(ctx context.Context, req *tfprotov6.Upgrad
 	options := tfprotov6.UnmarshalOpts{ValueFromJSONOpts: tftypes.ValueFromJSONOpts{IgnoreUndefinedAttributes: true}}
 	state, err := req.RawState.UnmarshalWithOpts(c.resource.servedType, options)
 	if err != nil {
-		return nil, err
+		// The framework fails in the same way, and tells the user what to do about it.
+		return s.ProviderServerWithListResource.UpgradeResourceState(ctx, req)
 	}
 	upgraded := &tfprotov6.UpgradeResourceStateResponse{UpgradedState: c.encode(state)}
 	return upgraded, c.err
@@ -112,7 +114,7 @@ func (s *server) ApplyResourceChange(ctx context.Context, req *tfprotov6.ApplyRe
 	resp := resource.UpdateResponse{State: prior, Identity: c.decodeIdentity(req.PlannedIdentity)}
 	private := req.PlannedPrivate
 	if prior.Raw.IsNull() {
-		private = nil // The plan of a replacement has that of the resource which is gone.
+		private = nil // The plan of a replacement carries the private state of the resource that it replaces.
 	}
 	decodePrivate(c, private, &resp.Private)
 	if c.err != nil {

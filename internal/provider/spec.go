@@ -58,7 +58,7 @@ func (r *domainResource) decodeSpec(d *decoder, raw tftypes.Value) api.Spec {
 // inSpec reports whether an attribute is one that the user writes for the domain, and that is read back.
 func (r *domainResource) inSpec(name string) bool {
 	attribute, ok := r.attributes[name]
-	return ok && name != "timeouts" && !attribute.IsWriteOnly() && (attribute.IsOptional() || attribute.IsRequired())
+	return ok && name != "timeouts" && !attribute.IsWriteOnly() && !isReadOnly(attribute)
 }
 
 // validSpec is decodeSpec with the checks that the domain will make too. It returns what is unknown.
