@@ -9,20 +9,15 @@ import (
 	"terraform-provider-rh/internal/api"
 )
 
-// WaveformStatus is Status with only one waveform, and the nodes that run unmanaged components of it.
-func (c *Client) WaveformStatus(ctx context.Context, name string) (api.Status, error) {
-	return Call[api.Status](ctx, c, http.MethodGet, "/v1/status?waveform="+url.QueryEscape(name), nil)
-}
-
 // DetailedStatus is Status with each waveform's edges and each filer's history.
 func (c *Client) DetailedStatus(ctx context.Context) (api.Status, error) {
 	return Call[api.Status](ctx, c, http.MethodGet, "/v1/status?detail=true", nil)
 }
 
-// StatusAbout is Status with only the nodes, or one that is named, or with only the filers and licence pools.
+// StatusAbout is Status with only the named waveform, the named node (all for ""), or the filers and licence pools.
 // A domain of release 0.1.0 gives all of it.
-func (c *Client) StatusAbout(ctx context.Context, kind api.Kind, node string) (api.Status, error) {
-	return Call[api.Status](ctx, c, http.MethodGet, "/v1/status?"+url.Values{"about": {string(kind)}, "node": {node}}.Encode(), nil)
+func (c *Client) StatusAbout(ctx context.Context, kind api.Kind, name string) (api.Status, error) {
+	return Call[api.Status](ctx, c, http.MethodGet, "/v1/status?"+url.Values{"about": {string(kind)}, "name": {name}}.Encode(), nil)
 }
 
 // Metrics measures a waveform's components.

@@ -39,7 +39,7 @@ func statusCommand() *cobra.Command {
 // there it returns the whole status, from which a like name can be suggested.
 func statusFor(ctx context.Context, c *client.Client, args []string) (api.Status, error) {
 	if len(args) == 1 {
-		status, err := c.WaveformStatus(ctx, args[0])
+		status, err := c.StatusAbout(ctx, api.KindWaveform, args[0])
 		if err != nil || len(status.Waveforms)+len(status.Nodes) > 0 {
 			return status, err
 		}

@@ -37,10 +37,10 @@ func (d *Domain) Status(ctx context.Context) api.Status {
 }
 
 // StatusAbout is the part of Status that is about one kind of resource.
-func (d *Domain) StatusAbout(ctx context.Context, kind api.Kind, node string) api.Status {
+func (d *Domain) StatusAbout(ctx context.Context, kind api.Kind, name string) api.Status {
 	d.lockWhenReady(ctx)
 	defer d.unlock()
-	return d.core.StatusAbout(kind, node)
+	return d.core.StatusAbout(kind, name)
 }
 
 // DetailedStatus adds to Status what only a drawing needs.

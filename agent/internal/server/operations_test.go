@@ -22,9 +22,9 @@ var operations = map[string]operation{
 	"GET /v1/ca":           {id: "getAuthority", summary: "Get the domain's CA certificate"},
 	"GET /v1/status": {id: "getStatus", summary: "List every joined agent, and what runs", query: []parameter{
 		{"detail", "boolean", "Add what the web page draws."},
-		{"about", "string", "With node, give only the nodes with their radios and devices. With filer or license, give only the filers and licence pools."},
-		{"node", "string", "With about=node, the one node to give."},
-		{"waveform", "string", "Give only this waveform or device, and the nodes that run unmanaged components of it."},
+		{"about", "string", "With waveform, give only the named waveform or device, and the nodes that run unmanaged components of it. " +
+			"With node, give only the nodes with their radios and devices. With filer or license, give only the filers and licence pools."},
+		{"name", "string", "With about=waveform or about=node, the one to give."},
 	}},
 	"GET /v1/resources/{kind}/{name}": {
 		id: "getResource", summary: "Read a resource, after a wait for its roll-out; a viewer gets no env or properties",

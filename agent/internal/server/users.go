@@ -14,27 +14,14 @@ import (
 func (h *handlers) status(r *http.Request) (api.Status, error) {
 	query := r.URL.Query()
 	switch about := api.Kind(query.Get("about")); {
-	case about == api.KindNode || about == api.KindFiler || about == api.KindLicense:
-		return h.domain.StatusAbout(r.Context(), about, query.Get("node")), nil
+	case slices.Contains([]api.Kind{api.KindWaveform, api.KindNode, api.KindFiler, api.KindLicense}, about):
+		return h.domain.StatusAbout(r.Context(), about, query.Get("name")), nil
 	case about != "":
-		return api.Status{}, api.Errorf(api.CodeInvalid, "about must be node, filer or license, and not %.80q", about)
-	case query.Get("waveform") != "":
-		return onlyWaveform(h.domain.Status(r.Context()), query.Get("waveform")), nil
+		return api.Status{}, api.Errorf(api.CodeInvalid, "about must be waveform, node, filer or license, and not %.80q", about)
 	case query.Get("detail") == "true":
 		return h.domain.DetailedStatus(r.Context()), nil
 	}
 	return h.domain.Status(r.Context()), nil
-}
-
-// onlyWaveform keeps one waveform, and the nodes that have unmanaged components under its name.
-func onlyWaveform(status api.Status, name string) api.Status {
-	return api.Status{
-		Problem: status.Problem, Storage: status.Storage, Reservations: []api.ReservationStatus{},
-		Waveforms: slices.DeleteFunc(status.Waveforms, func(w api.WaveformSummary) bool { return w.Name != name }),
-		Nodes: slices.DeleteFunc(status.Nodes, func(n api.NodeStatus) bool {
-			return !slices.ContainsFunc(n.Unmanaged, func(c api.ComponentStatus) bool { return c.Waveform == name })
-		}),
-	}
 }
 
 func (h *handlers) read(r *http.Request) (api.Resource, error) {

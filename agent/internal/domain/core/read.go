@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -26,14 +27,9 @@ func (c *Core) IsChanging(kind api.Kind, name string) bool {
 	return kind == api.KindWaveform && w != nil && w.Rollout != nil && w.BlockedBy() == ""
 }
 
-// emptyStatus has the lists that the API never leaves null.
-func emptyStatus() api.Status {
-	return api.Status{Nodes: []api.NodeStatus{}, Reservations: []api.ReservationStatus{}, Waveforms: []api.WaveformSummary{}}
-}
-
-// Status describes the whole domain.
-func (c *Core) Status() api.Status {
-	status := emptyStatus()
+// baseStatus has what is true of the whole domain, and the lists that the API never leaves null.
+func (c *Core) baseStatus() api.Status {
+	status := api.Status{Nodes: []api.NodeStatus{}, Reservations: []api.ReservationStatus{}, Waveforms: []api.WaveformSummary{}}
 	status.Problem = c.Liveness.DescribeDoubt()
 	if c.storeFailure != nil {
 		status.Problem = c.storeFailure.Error() + ". Components run on, but what is shown of them is out of date."
@@ -42,7 +38,12 @@ func (c *Core) Status() api.Status {
 		status.Problem = alarmProblem + "."
 	}
 	status.Storage = c.State.Storage
+	return status
+}
 
+// Status describes the whole domain.
+func (c *Core) Status() api.Status {
+	status := c.baseStatus()
 	for _, w := range api.Sorted(c.State.Waveforms.Rows) {
 		status.Waveforms = append(status.Waveforms, c.summarize(w))
 	}
@@ -59,14 +60,39 @@ func (c *Core) Status() api.Status {
 	return status
 }
 
-// StatusAbout returns only the part of Status that is about nodes, filers or licence pools. That of nodes
-// has their radios and devices too, and is about one node alone if that is named.
-func (c *Core) StatusAbout(kind api.Kind, node string) api.Status {
-	status := emptyStatus()
-	if kind != api.KindNode {
-		status.Filers, status.Licenses = c.Queue.DescribePools()
-		return status
+// StatusAbout builds only one part of Status: that of a waveform, of one node or all, or of the filers and licence pools.
+func (c *Core) StatusAbout(kind api.Kind, name string) api.Status {
+	switch kind {
+	case api.KindWaveform:
+		return c.waveformStatus(name)
+	case api.KindNode:
+		return c.nodeStatus(name)
 	}
+	status := c.baseStatus()
+	status.Filers, status.Licenses = c.Queue.DescribePools()
+	return status
+}
+
+// waveformStatus has one waveform, and the nodes that run unmanaged components under its name.
+func (c *Core) waveformStatus(name string) api.Status {
+	status := c.baseStatus()
+	if w := c.State.Waveforms.Rows[name]; w != nil {
+		status.Waveforms = append(status.Waveforms, c.summarize(w))
+	}
+	nodes := map[string]*state.NodeInfo{}
+	for _, orphan := range c.State.OrphansOf(name) {
+		nodes[orphan.Node] = c.State.NodeInfo(orphan.Node)
+	}
+	if len(nodes) > 0 {
+		byName := func(a, b *state.NodeInfo) int { return cmp.Compare(a.Name, b.Name) }
+		status.Nodes = c.describeNodes(c.Scheduler.CurrentView(), slices.SortedFunc(maps.Values(nodes), byName))
+	}
+	return status
+}
+
+// nodeStatus has one node, or with "" all, and their radios and devices.
+func (c *Core) nodeStatus(node string) api.Status {
+	status := c.baseStatus()
 	isOther := func(name string) bool { return node != "" && name != node }
 	v := c.Scheduler.CurrentView()
 	status.Nodes = c.describeNodes(v, slices.DeleteFunc(slices.Clone(c.State.AllNodes()), func(s *state.NodeInfo) bool { return isOther(s.Name) }))

@@ -1,9 +1,11 @@
 package core_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"terraform-provider-rh/internal/api"
 )
@@ -25,4 +27,35 @@ func TestAPartOfTheStatusDoesNotGrowWithTheRest(t *testing.T) {
 	for _, part := range []api.Status{one, all, pools} {
 		assert.Empty(t, part.Waveforms)
 	}
+}
+
+func TestTheStatusOfAWaveformCostsTheSameInALargerDomain(t *testing.T) {
+	const spec = ` {"components": {"c": {"command": ["run"], "cpu_cores": 0.1}}}` + "\n"
+	allocations := func(others int) float64 {
+		script := "> join a 8\n> apply waveform w" + spec
+		for i := range others {
+			script += fmt.Sprintf("> join b%d 8\n> apply waveform x%d%s", i, i, spec)
+		}
+		s := play(t, script)
+		one := s.core.StatusAbout(api.KindWaveform, "w")
+		assert.Equal(t, s.core.Status().Waveforms[:1], one.Waveforms)
+		assert.Empty(t, one.Nodes)
+		assert.Empty(t, s.core.StatusAbout(api.KindWaveform, "absent").Waveforms)
+		return testing.AllocsPerRun(10, func() { s.core.StatusAbout(api.KindWaveform, "w") })
+	}
+	assert.Less(t, allocations(20), allocations(0)+10)
+}
+
+func TestTheStatusOfALostWaveformHasTheNodesThatRunIt(t *testing.T) {
+	s := play(t, `> join a 8
+> join b 8
+> backup
+> apply waveform lost {"nodes": ["b"], "components": {"c": {"command": ["run"], "replicas": 2}}}
+> apply waveform other {"nodes": ["a"], "components": {"c": {"command": ["run"]}}}
+> restore
+> wait 11
+`)
+	nodes := s.core.StatusAbout(api.KindWaveform, "lost").Nodes
+	require.Equal(t, s.core.Status().Nodes[1:], nodes)
+	assert.Len(t, nodes[0].Unmanaged, 2)
 }
