@@ -106,6 +106,31 @@ func TestASlowReplacementHoldsUpNobodyAndTakesNoRoomThatHasGone(t *testing.T) {
 	})
 }
 
+func TestAHopelessReplacementLeavesTheCoreMostlyIdle(t *testing.T) {
+	const searchTime = time.Second
+	inWorld(t, map[string]float64{"a": 10, "b": 10}, func(w *world) {
+		w.apply(w.proposal(largeAndReplacing("w", 5)))
+		w.apply(w.proposal(largeAndReplacing("w", 5, "b")))
+		w.apply(w.proposal(sized("rival", 4.05, "b")))
+		var searches atomic.Int32
+		w.d.solve = func(attempt *schedule.Attempt) {
+			if !attempt.HasSearched() {
+				searches.Add(1)
+				time.Sleep(searchTime)
+			}
+			attempt.Solve()
+		}
+		w.lose("a")
+		time.Sleep(15 * searchTime)
+		assert.Equal(w, map[string]int{"a": 5, "b": 495}, w.partsOn("w"))
+		assert.EqualValues(w, 3, searches.Load(), "one found room for most parts, and two a rest apart found none")
+
+		w.begin(w.plan("destroy", w.destruction(api.KindWaveform, "rival")))()
+		time.Sleep(15 * searchTime)
+		assert.Equal(w, map[string]int{"b": 500}, w.partsOn("w"))
+	})
+}
+
 func TestAWaveformThatIsDestroyedDuringItsSearchIsNotReplaced(t *testing.T) {
 	inWorld(t, threeNodes, func(w *world) {
 		w.apply(w.proposal(largeAndReplacing("w", 5, "b")))

@@ -14,6 +14,13 @@ import (
 // ReplaceRetry is how long a waveform that found no room waits for its next try.
 const ReplaceRetry = 3 * time.Second
 
+// A waveform whose search found no room rests before the next, or a hopeless one would keep a core busy for ever.
+// The rest is restFactor times as long as the search took, up to longestRest. Tries that need no search go on meanwhile.
+const (
+	restFactor  = 10
+	longestRest = 5 * time.Minute
+)
+
 // ReplaceLost starts elsewhere the parts that were lost with a node, for waveforms with on_node_loss =
 // "replace". A waveform that needs a search is left to ReplaceNext.
 func (ctl *Controller) ReplaceLost() {
@@ -32,7 +39,11 @@ func (ctl *Controller) ReplaceLost() {
 		if ctl.Now.Sub(w.TriedReplacing) >= ReplaceRetry && !slices.Contains(ctl.awaitingSearch, w.Name) {
 			var attempt schedule.Attempt
 			ctl.tryReplacing(w, &attempt)
-			if attempt.NeedsSolve() {
+			switch {
+			case !attempt.NeedsSolve():
+			case ctl.Now.Before(w.NextSearch):
+				w.TriedReplacing = ctl.Now
+			default:
 				ctl.awaitingSearch = append(ctl.awaitingSearch, w.Name)
 			}
 		}
@@ -50,11 +61,18 @@ func (ctl *Controller) HasSlowReplacements() bool { return len(ctl.awaitingSearc
 // ReplaceNext works on the waveform that has waited longest for a search, and may return
 // ErrUnfinished. They take turns because searches side by side would all choose the same room.
 func (ctl *Controller) ReplaceNext(attempt *schedule.Attempt) error {
-	if w := ctl.Waveforms.Rows[ctl.awaitingSearch[0]]; w != nil && ctl.mayReplace() {
+	if !attempt.HasSearched() {
+		ctl.searchBegan = ctl.Now
+	}
+	w := ctl.Waveforms.Rows[ctl.awaitingSearch[0]]
+	if w != nil && ctl.mayReplace() {
 		ctl.tryReplacing(w, attempt)
 	}
 	if attempt.NeedsSolve() {
 		return schedule.ErrUnfinished
+	}
+	if foundNoRoom := w != nil && w.TriedReplacing.Equal(ctl.Now); foundNoRoom {
+		w.NextSearch = ctl.Now.Add(min(restFactor*ctl.Now.Sub(ctl.searchBegan), longestRest))
 	}
 	ctl.awaitingSearch = ctl.awaitingSearch[1:]
 	return nil

@@ -19,6 +19,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 	"strings"
 
 	"terraform-provider-rh/agent/internal/domain/liveness"
@@ -36,6 +37,8 @@ type Controller struct {
 	Liveness  *liveness.Monitor
 	// awaitingSearch names the waveforms whose replacement needs a search, the earliest first.
 	awaitingSearch []string
+	// searchBegan is when the first of them had its turn.
+	searchBegan time.Time
 }
 
 // Begin starts the roll-out of a create, an update or a takeover, or refuses it and changes no record.

@@ -108,6 +108,7 @@ type Waveform struct {
 	changedAt int
 
 	TriedReplacing   time.Time `json:"-"`
+	NextSearch       time.Time `json:"-"`
 	ReportedStranded bool      `json:"-"`
 }
 
