@@ -125,7 +125,7 @@ func (s *solver) explain(it *item) *Refusal {
 	}
 	return &Refusal{
 		Unit: s.units[closest.unit], Index: closest.unit, Cause: closest.Cause, Member: closest.Member, Reason: reason, Shortages: shortages,
-		OutOfBudget: s.resourceRequests != nil && s.occupancy.allocator.gaveUp,
+		OutOfBudget: s.occupancy.gaveUp(),
 	}
 }
 

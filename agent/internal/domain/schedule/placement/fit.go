@@ -18,8 +18,10 @@ const (
 type budget struct {
 	// fit is for finding any fit at all.
 	fit int
-	// The next are for finding a better one: with nothing moved, with fewer moves, or with owners whole.
-	staying, fewerMoves, wholes int
+	// staying is for finding one that moves nothing, and wholes for one that keeps each owner on one node.
+	staying, wholes int
+	// fewerMoves is for the exact search for a fit with fewer moves, and sendingHome for the local one.
+	fewerMoves, sendingHome int
 	// short is not drawn on. Each of the smaller searches, such as the one for a lesser cut, gets that much.
 	short  int
 	cancel <-chan struct{}
@@ -28,8 +30,11 @@ type budget struct {
 func budgetOf(p Problem) budget {
 	all := cmp.Or(p.Budget, DefaultBudget)
 	short := min(all, ShortBudget)
-	return budget{fit: all, staying: all / 4, fewerMoves: short, wholes: short, short: short, cancel: p.Cancel}
+	return budget{fit: all, staying: all / 4, wholes: short, fewerMoves: short, sendingHome: short, short: short, cancel: p.Cancel}
 }
+
+// divide leaves one of several passes over a problem its share of the long searches.
+func (b *budget) divide(passes int) { b.fit, b.staying = b.fit/passes, b.staying/passes }
 
 func (b *budget) isCancelled() bool {
 	select {
@@ -58,11 +63,13 @@ func (s *solver) findFit(items []*item, slack int, account *int) outcome {
 	return result
 }
 
-// repairShare is how many steps the local search gets for each step of the exact one.
+// repairShare is how many steps each of the other searches gets for each step of the exact one.
 const repairShare = 3
 
-// searchInTurns runs two searches that make up for each other. The exact one follows chains of
-// consequences, and can prove that nothing fits. The local one finds tight fits, where the exact one gets lost.
+// searchInTurns runs searches that make up for each other. The exact one (search.go) follows chains of
+// consequences, and can prove that nothing fits. The local one (repair.go) finds tight fits, where the exact one gets lost.
+// A third (radios_packing.go) joins them if items need tuners.
+//
 // They take turns, and each turn starts afresh with twice the steps, so a bad start is soon left behind.
 // The first turn is taken even if the account is empty, so that one hard set does not starve the easy ones.
 func (s *solver) searchInTurns(items []*item, slack int, account *int) outcome {
@@ -73,12 +80,18 @@ func (s *solver) searchInTurns(items []*item, slack int, account *int) outcome {
 	steps := min(len(items)*len(exact.scope), s.budget.short)
 	var local *repair
 	tunerOrder := s.orderForTuners(items)
+	// A turn costs that many steps for each one of the exact search.
+	turnCost := 1 + repairShare
+	if tunerOrder != nil {
+		turnCost += repairShare
+	}
 	for {
 		result := exact.run(steps)
 		if result != outOfBudget {
 			return result
 		}
 		if local == nil {
+			// These slower bounds are worth their time only once the first turn has failed.
 			if !exact.largeItemsMightFit() || !exact.rivalsMightFit() {
 				return impossible
 			}
@@ -87,13 +100,12 @@ func (s *solver) searchInTurns(items []*item, slack int, account *int) outcome {
 		if tunerOrder != nil && s.placeFailuresFirst(tunerOrder, slack, repairShare*steps) {
 			return found
 		}
-		*account -= steps + repairShare*steps
+		*account -= turnCost * steps
 		if local.run(repairShare * steps) {
 			*account += local.steps
-			local.reduceMoves()
 			return found
 		}
-		steps = min(2*steps, *account/(1+repairShare))
+		steps = min(2*steps, *account/turnCost)
 		if steps <= 0 || s.budget.isCancelled() || s.occupancy.allocator.isWornOut() {
 			return outOfBudget
 		}

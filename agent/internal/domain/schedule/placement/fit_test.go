@@ -144,13 +144,18 @@ func TestTightlyPackedReplicasAreKeptApart(t *testing.T) {
 }
 
 func TestARepairMovesLittleOfWhatRuns(t *testing.T) {
-	for i := range 10 {
+	for i := range 16 {
 		g := newGenerator(4, i)
 		z := g.exclude(g.planted(120, 12, 2, 0.98), 200)
+		if i >= 10 {
+			// With more room the first fit is found without the local search.
+			g = newGenerator(40, i-10)
+			z = g.exclude(g.planted(200, 20, 2, 0.96), 600)
+		}
 		// Six components have traded places, so six moves are enough. The search need not find the very fewest.
 		homes := slices.Clone(z.planted)
 		slices.Reverse(homes[:6])
-		p := z.problem(Spread)
+		p := z.problem(strategies[(i+2)%len(strategies)])
 		for u, n := range homes {
 			p.Units[u].Members[0].Home = p.Nodes[n].Name
 		}
@@ -230,4 +235,29 @@ func TestALongSearchIsRepeatable(t *testing.T) {
 	first := solved(t, p)
 	require.Greater(t, *tries, 10*len(p.Units))
 	assert.Equal(t, first, solved(t, p))
+}
+
+func TestARefusalThatNeedsTunersTakesOneBudget(t *testing.T) {
+	triesWith := func(change func(p *Problem)) int {
+		p := hopeless()
+		p.Budget = ShortBudget / 4
+		change(&p)
+		tries := triesOf(&p)
+		require.True(t, refusalOf(t, p).OutOfBudget)
+		return *tries
+	}
+	askForATuner := func(p *Problem) {
+		for _, node := range p.Nodes {
+			p.Radios = append(p.Radios, tuner.Radio{Name: node.Name, Node: node.Name, Tuners: map[string]api.Tuner{"t": {}}})
+		}
+		p.Units[0].Members[0].Tuners = []tuner.Request{tuner.RequestFor("q", api.TunerRequest{})}
+	}
+	holdATuner := func(p *Problem) {
+		askForATuner(p)
+		p.Units[0].Members[0].HadTuners = []api.TunerGrant{{Request: "q", Radio: p.Nodes[0].Name, Node: p.Nodes[0].Name, Tuner: "t"}}
+	}
+	// The search that only tuners bring in tries more units for each step, so one budget makes about twice the tries.
+	most := 3 * triesWith(func(*Problem) {})
+	assert.Less(t, triesWith(askForATuner), most)
+	assert.Less(t, triesWith(holdATuner), most)
 }

@@ -21,28 +21,47 @@ func (s *solver) placeWithMoves(items []*item, stayingRuledOut bool) outcome {
 	for extraMoves(items) > fewest {
 		at, slack := slices.Clone(s.at), extraMoves(items)-1
 		s.unplace(items)
-		if !s.placeWithinSlack(items, slack) {
+		switch s.placeWithinSlack(items, slack) {
+		case found:
+			continue
+		case impossible:
 			s.restore(items, at)
-			break
+		case outOfBudget:
+			s.restoreWithFewerMoves(items, at)
 		}
+		break
 	}
 	return found
 }
 
 // placeWithinSlack searches for a fit with at most that many moves beyond each item's fewest.
-func (s *solver) placeWithinSlack(items []*item, slack int) bool {
+func (s *solver) placeWithinSlack(items []*item, slack int) outcome {
 	scope := s.usable(items, slack)
 	s.budget.fewerMoves -= len(items) * len(scope)
 	if s.budget.fewerMoves < 0 {
-		return false
+		return outOfBudget
 	}
 	better := s.newSearch(hardestFirst(items, slack), scope, slack, unbounded)
 	if !better.mightFitAtAll() {
-		return false
+		return impossible
 	}
 	result := better.run(s.budget.fewerMoves)
 	s.budget.fewerMoves = better.steps
-	return result == found
+	return result
+}
+
+// restoreWithFewerMoves puts unplaced items back where they fitted, and then has the local search send some of them home.
+func (s *solver) restoreWithFewerMoves(items []*item, at []int) {
+	scope := s.usable(items, unbounded)
+	s.budget.sendingHome -= len(items) * len(scope)
+	if s.budget.sendingHome < 0 {
+		s.restore(items, at)
+		return
+	}
+	all := s.newSearch(hardestFirst(items, unbounded), scope, unbounded, unbounded)
+	all.prepare()
+	s.restore(items, at)
+	newRepair(all.choices).reduceMoves()
 }
 
 // displaceFew is a heuristic for the fewest moves, for problems that are too large for the search. An

@@ -205,3 +205,8 @@ func (o *occupancy) alike(a, b int) bool {
 
 // spent returns the work that testing resource requests and tuners has taken since it was last called.
 func (o *occupancy) spent() int { return o.allocator.spent() + o.radios.spent() }
+
+// gaveUp reports whether such a test has run out of steps. It may then have refused what is possible, so no refusal is proven.
+func (o *occupancy) gaveUp() bool {
+	return o.allocator != nil && o.allocator.gaveUp || o.radios != nil && o.radios.GaveUp()
+}

@@ -17,8 +17,8 @@ type radios struct {
 	requesterOf map[[2]int]int
 	// started is set once the matcher has a say in which nodes admit an item.
 	started bool
-	// kept is set if members were tied to the tuners that they hold. With mayChange none is, until all are placed.
-	kept, mayChange bool
+	// anyHeld is set if some members hold tuners now, and kept if they were tied to those. With mayChange none is, until all are placed.
+	anyHeld, kept, mayChange bool
 	// preferences is memory for bestForTuners.
 	preferences []preference
 }
@@ -46,6 +46,7 @@ func (s *solver) newRadios(p Problem) *radios {
 			if len(m.Tuners) == 0 {
 				continue
 			}
+			r.anyHeld = r.anyHeld || len(m.HadTuners) > 0
 			waveform, _ := api.SplitQualified(m.Key)
 			r.requesterOf[[2]int{u, i}], r.members = len(requesters), append(r.members, [2]int{u, i})
 			requesters = append(requesters, tuner.Requester{
@@ -195,7 +196,7 @@ func (s *solver) explainTuners(it *item) *Refusal {
 	})
 	at := r.members[explained.Requester]
 	refusal.Unit, refusal.Index, refusal.Member = s.units[at[0]], at[0], s.units[at[0]].Members[at[1]].Name
-	refusal.Request, refusal.OutOfBudget = explained.Request, r.GaveUp()
+	refusal.Request, refusal.OutOfBudget = explained.Request, s.occupancy.gaveUp()
 	label := refusal.Member
 	if explained.Request.OfAssembly {
 		label = refusal.Unit.Owner.Name

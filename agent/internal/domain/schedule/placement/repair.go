@@ -256,12 +256,12 @@ func (r *repair) put(p *part, n int) {
 	r.work += 2 * lightSteps
 }
 
-// reduceMoves follows a run that found a fit. It sends one moved part after another home, repairs
+// reduceMoves starts from a fit. It sends one moved part after another home, repairs
 // what that breaks, and keeps the result unless it has more moves.
 func (r *repair) reduceMoves() {
 	// patience is how many attempts in a row may gain nothing, for each part that has moved.
 	const patience = 32
-	for failures := 0; r.budget.fewerMoves > 0 && !r.budget.isCancelled(); failures++ {
+	for failures := 0; r.budget.sendingHome > 0 && !r.budget.isCancelled(); failures++ {
 		var moved []*part
 		for i := range r.parts {
 			if p := &r.parts[i]; p.placed.moves > p.fewest {
@@ -282,6 +282,6 @@ func (r *repair) reduceMoves() {
 		} else if extraMoves(r.items) < before {
 			failures = -1
 		}
-		r.budget.fewerMoves -= steps - r.steps + len(r.parts)
+		r.budget.sendingHome -= steps - r.steps + len(r.parts)
 	}
 }

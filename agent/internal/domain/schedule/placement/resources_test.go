@@ -1,11 +1,13 @@
 package placement
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"terraform-provider-rh/agent/internal/domain/schedule/tuner"
 	"terraform-provider-rh/internal/api"
 )
 
@@ -148,4 +150,13 @@ func TestAnAllocationThatGivesUpIsOutOfBudget(t *testing.T) {
 	require.NotNil(t, refusal)
 	assert.True(t, refusal.OutOfBudget)
 	assert.Contains(t, refusal.String(), "n0 may have room")
+
+	// It is the same if the members are units of their own, and the refusal is worded by the tuners that they also need.
+	p := Problem{Nodes: []Node{equipped(host("n0", 64), card(totals...))}}
+	for i, m := range unit.Members {
+		m.Tuners = []tuner.Request{tuner.RequestFor("q", api.TunerRequest{})}
+		p.Units = append(p.Units, Unit{Owner: waveform, Label: m.Name, Members: []Member{m}})
+		p.Radios = append(p.Radios, tuner.Radio{Name: fmt.Sprint("r", i), Node: "n0", Tuners: map[string]api.Tuner{"t": {}}})
+	}
+	assert.True(t, refusalOf(t, p).OutOfBudget)
 }

@@ -27,21 +27,41 @@ type Solution struct {
 // reads p, so goroutines may solve problems that share their parts.
 func Solve(p Problem) (Solution, *Refusal) {
 	s := newSolver(p)
-	solution, refusal, _ := s.solve(p, true)
-	r, left := s.occupancy.radios, s.budget
-	s.release()
-	if refusal != nil && r != nil && r.kept {
-		s = newSolver(p)
-		s.budget, s.occupancy.radios.mayChange = left, true
-		solution, refusal, _ = s.solve(p, true)
-		s.release()
+	defer s.release()
+	if s.occupancy.radios != nil {
+		return s.solveWithRadios(p)
 	}
-	if refusal != nil && r != nil && refusal.OutOfBudget && !r.HasListeners() && !left.isCancelled() {
-		s = newSolver(p)
-		s.occupancy.radios.mayChange = true
-		s.occupancy.radios.StopLookingAhead()
-		solution, refusal, _ = s.solve(p, true)
-		s.release()
+	solution, refusal, _ := s.solve(p, true)
+	return solution, refusal
+}
+
+// solveWithRadios makes up to three passes, which share one budget. In the first, members keep the tuners that they hold.
+// In the second they need not. In the third the matcher does not look ahead, which helps where that is too hard a search by itself.
+func (s *solver) solveWithRadios(p Problem) (Solution, *Refusal) {
+	first, passes := s.occupancy.radios, 1
+	if first.anyHeld {
+		passes++
+	}
+	if !first.HasListeners() {
+		passes++
+	}
+	s.budget.divide(passes)
+	solution, refusal, _ := s.solve(p, true)
+	startOver := func(lookAhead bool) {
+		next := newSolver(p)
+		defer next.release()
+		next.budget.divide(passes)
+		next.occupancy.radios.mayChange = true
+		if !lookAhead {
+			next.occupancy.radios.StopLookingAhead()
+		}
+		solution, refusal, _ = next.solve(p, true)
+	}
+	if refusal != nil && first.kept {
+		startOver(true)
+	}
+	if refusal != nil && refusal.OutOfBudget && !first.HasListeners() && !s.budget.isCancelled() {
+		startOver(false)
 	}
 	return solution, refusal
 }
