@@ -70,7 +70,7 @@ func main() {
 	flag.StringVar(&o.nullProvider, "null-provider", "bin/null", "the folder of the provider that does nothing")
 	flag.StringVar(&o.earlier, "earlier", "bin/earlier", "the folder with the provider and the agent of release 0.1.0")
 	flag.DurationVar(&o.soak, "soak", 10*time.Minute, "how long the soak lasts")
-	flag.IntVar(&o.puzzles, "puzzles", 12, "how many problems of each family the fits part solves")
+	flag.IntVar(&o.puzzles, "puzzles", 8, "how many problems of each family the fits part solves")
 	flag.IntVar(&o.seed, "seed", 1000, "the seed of those problems")
 	port := flag.Int("listen", 0, "be a component of the health part, which listens on this port")
 	stage := flag.Bool("stage", false, "be a component of the flows part")

@@ -33,9 +33,6 @@ func budgetOf(p Problem) budget {
 	return budget{fit: all, staying: all / 4, wholes: short, fewerMoves: short, sendingHome: short, short: short, cancel: p.Cancel}
 }
 
-// divide leaves one of several passes over a problem its share of the long searches.
-func (b *budget) divide(passes int) { b.fit, b.staying = b.fit/passes, b.staying/passes }
-
 func (b *budget) isCancelled() bool {
 	select {
 	case <-b.cancel:

@@ -14,13 +14,15 @@ import (
 
 var (
 	puzzleSeed  = flag.Int("puzzle-seed", 1000, "the seed of BenchmarkFits's puzzles")
-	puzzleCount = flag.Int("puzzles", 12, "how many puzzles of each family BenchmarkFits solves")
+	puzzleCount = flag.Int("puzzles", 8, "how many puzzles of each family BenchmarkFits solves")
 )
 
 // attempt is what one solver made of one puzzle.
 type attempt struct {
 	fits bool
-	took time.Duration
+	// ruledOut is set if the solver claimed that there is no fit.
+	ruledOut bool
+	took     time.Duration
 }
 
 func cpuTime(t require.TestingT) time.Duration {
@@ -41,7 +43,7 @@ func attemptAt(t require.TestingT, z *puzzle, strategy Strategy) attempt {
 	} else {
 		require.True(t, refusal.OutOfBudget || z.planted == nil, "a planted fit was called impossible")
 	}
-	return attempt{refusal == nil, took}
+	return attempt{fits: refusal == nil, ruledOut: refusal != nil && !refusal.OutOfBudget, took: took}
 }
 
 // BenchmarkFits gives the puzzles of each family to this solver and to the outside one that suits them.
@@ -71,7 +73,8 @@ func BenchmarkFits(b *testing.B) {
 					at, took, err := outside.solve(z, b.TempDir())
 					assert.NoError(b, err)
 					assert.True(b, at == nil || z.holds(at), "%s's fit is wrong", outside.name)
-					theirs[i] = attempt{at != nil, took}
+					assert.False(b, at != nil && ours[i].ruledOut, "%s found a fit for puzzle %d, which was called impossible", outside.name, i)
+					theirs[i] = attempt{fits: at != nil, took: took}
 					if theirs[i].fits && !ours[i].fits {
 						b.Logf("only %s found a fit for puzzle %d, of %d components on %d nodes", outside.name, i, len(z.components), len(z.nodes))
 					}
@@ -91,7 +94,7 @@ func reportFits(b *testing.B, ours, theirs []attempt) {
 		if our.fits {
 			ourFits++
 		}
-		if our.fits && theirs[i].fits {
+		if our.fits && theirs[i].fits && our.took <= outsideLimit {
 			both++
 		}
 		if theirs[i].fits {

@@ -47,6 +47,10 @@ func (o outsideSolver) solve(z *puzzle, dir string) (at []int, took time.Duratio
 	}
 	took = cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	if !cmd.ProcessState.Exited() {
+		// A crash must not count as a fit that the program failed to find.
+		if took < outsideLimit*9/10 {
+			return nil, 0, fmt.Errorf("%s ended before its time was up: %w\n%s", o.name, err, output)
+		}
 		return nil, took, nil
 	}
 	answer, err := os.ReadFile(filepath.Join(dir, "answer"))

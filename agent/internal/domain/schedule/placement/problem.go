@@ -1,5 +1,13 @@
 // Package placement decides which node runs what, and says why where none can.
 // It does no I/O and reads no clock: equal problems get equal answers.
+//
+// Solve (solve.go) turns the units into items, each of which gets one node, and takes these steps:
+//
+//  1. Each item takes its best node in turn (greedy.go). That settles most problems.
+//  2. If one finds none, the items are split into sets that do not bear on each other (independent.go).
+//     Counting may show that a set cannot fit (bounds.go). Otherwise searches take turns at it (fit.go).
+//  3. They first leave all that runs where it is. If that fails, they allow moves and then look for fewer (moves.go).
+//  4. The fit is improved, as by cutting fewer connections (cut.go), or the refusal is worded (explain.go).
 package placement
 
 import (

@@ -17,8 +17,8 @@ type radios struct {
 	requesterOf map[[2]int]int
 	// started is set once the matcher has a say in which nodes admit an item.
 	started bool
-	// anyHeld is set if some members hold tuners now, and kept if they were tied to those. With mayChange none is, until all are placed.
-	anyHeld, kept, mayChange bool
+	// kept is set if members were tied to the tuners that they hold. With mayChange none is, until all are placed.
+	kept, mayChange bool
 	// preferences is memory for bestForTuners.
 	preferences []preference
 }
@@ -46,7 +46,6 @@ func (s *solver) newRadios(p Problem) *radios {
 			if len(m.Tuners) == 0 {
 				continue
 			}
-			r.anyHeld = r.anyHeld || len(m.HadTuners) > 0
 			waveform, _ := api.SplitQualified(m.Key)
 			r.requesterOf[[2]int{u, i}], r.members = len(requesters), append(r.members, [2]int{u, i})
 			requesters = append(requesters, tuner.Requester{

@@ -27,40 +27,27 @@ type Solution struct {
 // reads p, so goroutines may solve problems that share their parts.
 func Solve(p Problem) (Solution, *Refusal) {
 	s := newSolver(p)
-	defer s.release()
-	if s.occupancy.radios != nil {
-		return s.solveWithRadios(p)
-	}
 	solution, refusal, _ := s.solve(p, true)
-	return solution, refusal
-}
-
-// solveWithRadios makes up to three passes, which share one budget. In the first, members keep the tuners that they hold.
-// In the second they need not. In the third the matcher does not look ahead, which helps where that is too hard a search by itself.
-func (s *solver) solveWithRadios(p Problem) (Solution, *Refusal) {
-	first, passes := s.occupancy.radios, 1
-	if first.anyHeld {
-		passes++
+	r, left := s.occupancy.radios, s.budget
+	s.release()
+	if refusal == nil || r == nil {
+		return solution, refusal
 	}
-	if !first.HasListeners() {
-		passes++
-	}
-	s.budget.divide(passes)
-	solution, refusal, _ := s.solve(p, true)
+	// A problem with tuners gets up to two more passes, in which members may change tuners. Each has what is left of the budget.
 	startOver := func(lookAhead bool) {
-		next := newSolver(p)
-		defer next.release()
-		next.budget.divide(passes)
-		next.occupancy.radios.mayChange = true
+		s := newSolver(p)
+		defer s.release()
+		s.budget, s.occupancy.radios.mayChange = left, true
 		if !lookAhead {
-			next.occupancy.radios.StopLookingAhead()
+			s.occupancy.radios.StopLookingAhead()
 		}
-		solution, refusal, _ = next.solve(p, true)
+		solution, refusal, _ = s.solve(p, true)
+		left = s.budget
 	}
-	if refusal != nil && first.kept {
+	if r.kept {
 		startOver(true)
 	}
-	if refusal != nil && refusal.OutOfBudget && !first.HasListeners() && !s.budget.isCancelled() {
+	if refusal != nil && refusal.OutOfBudget && !r.HasListeners() && !left.isCancelled() {
 		startOver(false)
 	}
 	return solution, refusal
