@@ -19,8 +19,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 	"strings"
+	"time"
 
 	"terraform-provider-rh/agent/internal/domain/liveness"
 	"terraform-provider-rh/agent/internal/domain/queue"
