@@ -86,9 +86,26 @@ func (db *DB) wakeWired() {
 	db.tick()
 }
 
-func (v *Version) hasOuterLinks() bool {
+// hasOuterLinks reports whether a CORBA connection of w ends outside it.
+func (w *Waveform) hasOuterLinks() bool {
+	if slices.ContainsFunc(w.Versions(), func(v *Version) bool { return slices.ContainsFunc(v.Spec.Links(), isOuterLink) }) {
+		return true
+	}
+	if w.Current == nil || w.Current.Spec.Assembly == nil {
+		return false
+	}
+	// A restore drops a roll-out, and its instances keep the connections that they had been told to make.
+	for _, in := range w.Instances {
+		if in.Wanted != nil && slices.ContainsFunc(in.Wanted.Links, isOuterLink) {
+			return true
+		}
+	}
+	return false
+}
+
+func isOuterLink(l api.Link) bool {
 	isOuter := func(end api.End) bool { return end.Waveform != "" || end.Request != "" || end.IsService() }
-	return slices.ContainsFunc(v.Spec.Links(), func(l api.Link) bool { return isOuter(l.Uses) || isOuter(l.Provides) })
+	return isOuter(l.Uses) || isOuter(l.Provides)
 }
 
 // PutInstance stores a change to one instance of w, and has its node told.

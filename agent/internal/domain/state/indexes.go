@@ -119,7 +119,7 @@ func (db *DB) resetIndexes() {
 		}
 		db.staleAllocations[ResourceKey(api.KindWaveform, name)] = ResourceName{api.KindWaveform, name}
 		delete(db.withOuterLinks, name)
-		if w != nil && slices.ContainsFunc(w.Versions(), (*Version).hasOuterLinks) {
+		if w != nil && w.hasOuterLinks() {
 			db.withOuterLinks[name] = true
 		}
 		delete(db.WithPeers, name)
