@@ -64,10 +64,6 @@ func (m *machine) programSlot(r supervise.Record) supervise.Done {
 			w.judge.slotContested(user, r)
 			return supervise.Failure(errors.New("another is using the slot"))
 		}
-		fetched := m.fetchBundle(need.Bundle, r)
-		if fetched.Outcome != supervise.OK {
-			return fetched
-		}
 		if w.chance(w.weather.writeFaults) || need.Bundle == m.refusedBitstream {
 			w.struck("a slot cannot be programmed", m.name)
 			m.slot = api.SlotContent{Unknown: true, Failed: true}

@@ -35,6 +35,11 @@ func (m *machine) fetch(r supervise.Record) supervise.Done {
 		return done
 	}
 	done = m.fetchBundle(r.Bundle, r)
+	for _, need := range r.Slots.Needs {
+		if done.Outcome == supervise.OK {
+			done = m.fetchBundle(need.Bundle, r)
+		}
+	}
 	if done.Outcome != supervise.OK {
 		return done
 	}
