@@ -64,9 +64,9 @@ simulate:
 demo: build
 	scripts/demo
 
-# ONLY=PART runs one of supervision, solver, commit, replace, plan and soak. The soak
-# and soak-etcd run only so, for SOAK=DURATION. NOMAD=PROGRAM picks the Nomad to compare with, and
-# NOMAD=none leaves it out. All is fetched beforehand, as the parts have no network.
+# ONLY=PART runs one of the parts that internal/bench/main.go lists. Some run only so, as the soaks
+# do, for SOAK=DURATION. NOMAD=PROGRAM picks the Nomad to compare with, and NOMAD=none leaves
+# it out. All is fetched beforehand, as the parts have no network.
 bench: build $(if $(filter-out plan largest-node,$(ONLY)),,earlier-release)
 	go mod download
 	go build -o bin/null/terraform-provider-rh ./internal/bench/nullprovider
