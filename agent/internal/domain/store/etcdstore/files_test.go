@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -99,7 +100,12 @@ func smallFiles(t *testing.T, config Config) {
 	a := newAgent(t, config)
 	term := a.lead("a")
 	var hashes []string
-	before := term.lastWrite
+	// The cluster's revision would also count the writes of the other tests.
+	var transactions atomic.Int64
+	a.interfere(func(send func() error) error {
+		transactions.Add(1)
+		return send()
+	})
 	require.NoError(t, backedBy(t, term, t.TempDir()).Put(func(put filestore.Sink) (err error) {
 		for size := 0; size < 10*chunksPerBatch && err == nil; size++ {
 			content := storetest.Noise(size)
@@ -107,7 +113,8 @@ func smallFiles(t *testing.T, config Config) {
 		}
 		return err
 	}))
-	assert.LessOrEqual(t, term.lastWrite-before, int64(2*10))
+	assert.Positive(t, transactions.Load())
+	assert.LessOrEqual(t, transactions.Load(), int64(2*10))
 
 	require.NoError(t, term.Close())
 	files := backedBy(t, a.lead("b"), t.TempDir())
